@@ -1,0 +1,1 @@
+//! Drives Chromium over a DevTools pipe. Internal to surefoot: no stable API.

@@ -1,0 +1,148 @@
+//! What every call answers with. These names are public: programs match on them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// The answer to one call.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// What the model reads, the verdict first.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    pub receipt: Receipt,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub mime_type: String,
+    pub base64: String,
+}
+
+/// The record of one call: what was asked, what was read back, what was sent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// Such as `a41`. Only actions have one; reads are not journalled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub outcome: Outcome,
+    /// Why it is not a success.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    pub tool: String,
+    /// The verdict in one line.
+    pub summary: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tab: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// Each value that was read, under the name of what was read.
+    #[serde(default)]
+    pub evidence: Map<String, Value>,
+    #[serde(default)]
+    pub writes: Vec<Write>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// Read back as asked, or `expect` held.
+    Verified,
+    /// The input reached its target.
+    Delivered,
+    /// Nothing was sent.
+    Refused,
+    /// It was sent, and the result is wrong.
+    Failed,
+    /// It may have taken effect.
+    Uncertain,
+}
+
+/// A request or WebSocket message that an action caused and that may change something.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Write {
+    /// An HTTP method, or `WS`.
+    pub method: String,
+    pub url: String,
+    pub state: WriteState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// The browser's name for a network error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WriteState {
+    /// It left, and no answer has come yet.
+    Pending,
+    /// The site answered with a status below 400, or a WebSocket took the message.
+    Accepted,
+    /// The site answered with an error of its own, or the request never left the browser.
+    Rejected,
+    /// A gateway gave up or the connection broke: the site may have acted.
+    Unknown,
+}
+
+impl Outcome {
+    pub fn is_error(self) -> bool {
+        !matches!(self, Self::Verified | Self::Delivered)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Verified => "verified",
+            Self::Delivered => "delivered",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+            Self::Uncertain => "uncertain",
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Receipt {
+    pub fn new(tool: &str, outcome: Outcome, summary: impl Into<String>) -> Self {
+        Self {
+            id: None,
+            outcome,
+            code: None,
+            tool: tool.to_owned(),
+            summary: summary.into(),
+            tab: None,
+            url: None,
+            profile: None,
+            task: None,
+            evidence: Map::new(),
+            writes: Vec::new(),
+        }
+    }
+
+    /// `delivered a41: click button "Publish" [ref=e9]`
+    pub fn verdict(&self) -> String {
+        match &self.id {
+            Some(id) => format!("{} {id}: {}", self.outcome, self.summary),
+            None => format!("{}: {}", self.outcome, self.summary),
+        }
+    }
+}
+
+impl Reply {
+    /// An error that no page had a part in, such as a bad argument or a host that went away.
+    pub fn error(tool: &str, outcome: Outcome, code: &str, message: impl Into<String>) -> Self {
+        let receipt = Receipt { code: Some(code.to_owned()), ..Receipt::new(tool, outcome, message) };
+        Self { text: format!("### Error\n{}", receipt.verdict()), images: Vec::new(), receipt }
+    }
+}

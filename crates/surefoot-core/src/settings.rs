@@ -1,0 +1,94 @@
+//! What a client asks of the host. It travels with the connection, since one host serves many projects.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Flags, variables and config files, already merged. Paths are absolute.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The project's folder: relative paths start here, and file access ends here.
+    pub workspace: PathBuf,
+    /// Names the project in place of its folder.
+    pub project: Option<String>,
+    /// A profile shared between projects, in place of the project's own.
+    pub profile: Option<String>,
+    /// A profile that is thrown away with the client.
+    pub isolated: bool,
+    /// `None` is headed where there is a display.
+    pub headless: Option<bool>,
+    pub executable_path: Option<PathBuf>,
+    /// More switches for the browser.
+    pub browser_args: Vec<String>,
+    pub no_sandbox: bool,
+    pub viewport_size: Option<(u32, u32)>,
+    /// Milliseconds to wait for a control to become usable, and for what an action started.
+    pub timeout_action: u64,
+    /// Milliseconds to wait for a page, and for the answer to a write.
+    pub timeout_navigation: u64,
+    pub evaluate: Evaluate,
+    pub allow_unrestricted_file_access: bool,
+    /// Where downloads and screenshots go. `None` is `.surefoot/output` in the workspace.
+    pub output_dir: Option<PathBuf>,
+    /// Bundles whose tools are listed.
+    pub caps: Vec<String>,
+    /// Requests that change nothing despite their method, such as `POST /api/search*`.
+    pub reads: Vec<String>,
+    /// The client's values of [`FORWARDED_VARIABLES`].
+    pub environment: BTreeMap<String, String>,
+}
+
+/// What finding and showing a browser depends on. The host may have been started without them.
+pub const FORWARDED_VARIABLES: &[&str] =
+    &["PATH", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
+
+/// What `browser_evaluate` may do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evaluate {
+    Off,
+    #[default]
+    Read,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            workspace: PathBuf::new(),
+            project: None,
+            profile: None,
+            isolated: false,
+            headless: None,
+            executable_path: None,
+            browser_args: Vec::new(),
+            no_sandbox: false,
+            viewport_size: None,
+            timeout_action: 5_000,
+            timeout_navigation: 20_000,
+            evaluate: Evaluate::default(),
+            allow_unrestricted_file_access: false,
+            output_dir: None,
+            caps: Vec::new(),
+            reads: Vec::new(),
+            environment: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The project's identity: its name if it was given one, else its folder.
+    pub fn project_key(&self) -> String {
+        self.project.clone().unwrap_or_else(|| self.workspace.to_string_lossy().into_owned())
+    }
+
+    pub fn action_timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_action)
+    }
+
+    pub fn navigation_timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_navigation)
+    }
+}

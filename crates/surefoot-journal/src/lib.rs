@@ -1,0 +1,1 @@
+//! The SQLite journal. Internal to surefoot: no stable API.
