@@ -1,0 +1,43 @@
+//! `surefoot host`: the daemon, seen from outside.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::output::Output;
+use crate::home::Home;
+use crate::link::dial;
+
+pub async fn status(home: &Home, output: Output) -> Result<()> {
+    let mut json = json!({
+        "pid": null, "version": null, "home": home.path().to_string_lossy(),
+        "clients": 0, "running_calls": 0, "browsers": [],
+    });
+    let mut text = format!("No host is running in {}. The next call starts one.", home.path().display());
+    if let Some(mut line) = dial::running(home).await?
+        && let Some(Value::Object(status)) = line.status().await?
+    {
+        status.into_iter().for_each(|(name, value)| json[name] = value);
+        json["pid"] = line.host.pid.into();
+        json["version"] = line.host.version.into();
+        text = describe(&json);
+    }
+    Ok(output.print(&text, &json)?)
+}
+
+fn describe(status: &Value) -> String {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let fields = ["pid", "version", "home", "clients", "running_calls"];
+    let mut lines = fields.map(|name| format!("{}: {}", name.replace('_', " "), plain(&status[name]))).to_vec();
+    for browser in status["browsers"].as_array().into_iter().flatten() {
+        let window = if browser["headless"] == true { "headless" } else { "headed" };
+        let (profile, pid, tabs) = (plain(&browser["profile"]), &browser["pid"], &browser["tabs"]);
+        lines.push(format!("browser: profile {profile}, pid {pid}, {window}, tabs {tabs}"));
+    }
+    lines.join("\n")
+}
+
+pub async fn stop(home: &Home, output: Output) -> Result<()> {
+    let pid = dial::stop(home).await?;
+    let text = pid.map_or("No host was running.".into(), |pid| format!("Stopped the host (pid {pid})."));
+    Ok(output.print(&text, &json!({ "stopped": pid.is_some(), "pid": pid }))?)
+}

@@ -1,0 +1,94 @@
+//! Reads a config file, however an editor saved it, and says where it is wrong.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use surefoot_core::suggest;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Entry;
+use super::table::{SETTINGS, Shape};
+
+const MAX_BYTES: u64 = 256 << 10;
+
+/// A missing file has no entries.
+pub fn read(path: &Path) -> Result<Vec<Entry>> {
+    let Some(text) = load(path).with_context(|| format!("cannot read {}", path.display()))? else {
+        return Ok(Vec::new());
+    };
+    let place = |offset: usize| {
+        let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        format!("{}, line {line}", path.display())
+    };
+    let table = DeTable::parse(&text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        anyhow!("{}: {}. A line reads like: viewport-size = '1280x720'", place(offset), error.message().trim())
+    })?;
+
+    let mut pairs: Vec<_> = table.get_ref().iter().collect();
+    pairs.sort_by_key(|(key, _)| key.span().start);
+    let mut entries: Vec<Entry> = Vec::new();
+    for (key, value) in pairs {
+        let place = place(key.span().start);
+        let key: &str = key.get_ref();
+        if value.get_ref().is_table() {
+            bail!("{place}: this file has no sections. Remove {key:?} and put the settings at the top level.");
+        }
+        let Some(setting) = SETTINGS.iter().find(|setting| setting.name == key) else {
+            let hint = suggest::hint(key, SETTINGS.iter().map(|setting| setting.name));
+            bail!("{place}: there is no setting {key:?}.{hint} `surefoot --help` lists them.");
+        };
+        let values = match (value.get_ref(), setting.shape) {
+            (DeValue::Array(items), Shape::Many(..)) => items.iter().map(scalar).collect(),
+            _ => scalar(value).map(|value| vec![value]),
+        };
+        let wanted = if matches!(setting.shape, Shape::Many(..)) { "a list of strings" } else { "a single value" };
+        let values = values.with_context(|| format!("{place}: {key} must be {wanted}."))?;
+        entries.push(Entry { setting, values, origin: format!("{place}: {key}") });
+    }
+    Ok(entries)
+}
+
+fn scalar(value: &Spanned<DeValue<'_>>) -> Option<String> {
+    match value.get_ref() {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Boolean(on) => Some(on.to_string()),
+        DeValue::Integer(number) => Some(i64::from_str_radix(number.as_str(), number.radix()).ok()?.to_string()),
+        DeValue::Float(number) => Some(number.as_str().to_owned()),
+        DeValue::Datetime(_) | DeValue::Array(_) | DeValue::Table(_) => None,
+    }
+}
+
+fn load(path: &Path) -> Result<Option<String>> {
+    match path.metadata() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        Ok(metadata) if !metadata.is_file() => bail!("it is not a file"),
+        _ => {}
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        bail!("it is over {} KiB", MAX_BYTES >> 10);
+    }
+    Ok(Some(decode(&bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
+}
+
+/// Windows PowerShell writes UTF-16. Without a mark, it shows in the zero half of the first character.
+fn decode(bytes: &[u8]) -> Result<String> {
+    let unit = match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
+        _ => {
+            return str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
+                let line = 1 + bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count();
+                anyhow!("line {line} is not UTF-8. Save the file as UTF-8.")
+            });
+        }
+    };
+    let (pairs, rest) = bytes.as_chunks();
+    let text = String::from_utf16(&pairs.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok();
+    text.filter(|_| rest.is_empty()).context("it is broken UTF-16. Save the file as UTF-8.")
+}

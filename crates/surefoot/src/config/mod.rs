@@ -1,0 +1,115 @@
+//! Merges the settings. Flags beat variables, which beat the project's file, which beats the user's.
+
+mod file;
+pub mod table;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use surefoot_core::settings::{FORWARDED_VARIABLES, Settings};
+
+use self::table::{Given, InProject, OPPOSITES, SETTINGS, Setting, Shape};
+use crate::home::Home;
+use crate::wire::{Hello, VERSION};
+
+const PROJECT_FILE: &str = ".surefoot/config.toml";
+const WORKSPACE_MARKS: &[&str] = &[PROJECT_FILE, ".surefoot/programs", ".git"];
+
+#[derive(Clone)]
+pub struct Config {
+    pub settings: Settings,
+    pub idle_timeout: Option<u64>,
+    pub client: String,
+    pub token: Option<String>,
+    /// The config files that set something.
+    pub files: Vec<PathBuf>,
+}
+
+/// One setting as one source gives it.
+pub struct Entry {
+    pub setting: &'static Setting,
+    pub values: Vec<String>,
+    /// Starts a message about it, such as `--caps`.
+    pub origin: String,
+}
+
+impl Config {
+    pub fn load(home: &Home, flags: &[Entry]) -> Result<Self> {
+        let here = std::env::current_dir().context("the working folder is gone; change to another")?;
+        let workspace = workspace_of(&here);
+        let environment =
+            FORWARDED_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
+        let settings = Settings { workspace: workspace.to_owned(), environment, ..Settings::default() };
+        let mut config = Self { settings, idle_timeout: None, client: "cli".into(), token: None, files: Vec::new() };
+
+        let (user_file, project_file) = (home.config_file(), workspace.join(PROJECT_FILE));
+        config.apply_file(&user_file, home.path(), None)?;
+        // A home called `.surefoot` makes the user's file look like a project's.
+        if project_file.canonicalize().ok() != user_file.canonicalize().ok() {
+            config.apply_file(&project_file, workspace, Some(&user_file))?;
+        }
+        config.apply(&variables()?, &here, None)?;
+        config.apply(flags, &here, None)?;
+        serde_json::to_value(&config.settings).context("the project's paths must be Unicode; rename the folder")?;
+        Ok(config)
+    }
+
+    pub fn hello(&self, name: Option<String>) -> Hello {
+        Hello { version: VERSION.into(), settings: self.settings.clone(), name, idle_timeout: self.idle_timeout }
+    }
+
+    fn apply_file(&mut self, path: &Path, base: &Path, trusted_file: Option<&Path>) -> Result<()> {
+        let entries = file::read(path)?;
+        self.files.extend((!entries.is_empty()).then(|| path.to_owned()));
+        self.apply(&entries, base, trusted_file)
+    }
+
+    /// `trusted_file` is given for a project's entries: it is where those that widen policy belong.
+    fn apply(&mut self, entries: &[Entry], base: &Path, trusted_file: Option<&Path>) -> Result<()> {
+        let turned_on = |name: &str| {
+            let entry = entries.iter().find(|entry| entry.setting.name == name)?;
+            let is_switch = matches!(entry.setting.shape, Shape::Switch);
+            (!is_switch || Given { values: &entry.values, base }.switch() == Ok(true)).then_some(entry)
+        };
+        if let Some((one, other)) = OPPOSITES.iter().find_map(|(one, other)| turned_on(one).zip(turned_on(other))) {
+            bail!("{} contradicts {}. Keep one of them.", one.origin, other.origin);
+        }
+        for Entry { setting, values, origin } in entries {
+            let before = self.clone();
+            (setting.apply)(self, &Given { values, base }).map_err(|problem| anyhow!("{origin} {problem}."))?;
+            let Some(trusted_file) = trusted_file else { continue };
+            let rule = match setting.in_project {
+                InProject::Only(what, holds) if !holds(&before, self) => format!("may only be {what}"),
+                InProject::Refused => "is not allowed".into(),
+                InProject::Allowed | InProject::Only(..) => continue,
+            };
+            bail!(
+                "{origin} {rule} in a project's file, which cannot widen what surefoot may do. \
+                 Remove it there. If you want it, pass --{} or put it in {}.",
+                setting.name,
+                trusted_file.display()
+            );
+        }
+        Ok(())
+    }
+}
+
+fn workspace_of(folder: &Path) -> &Path {
+    folder.ancestors().find(|folder| WORKSPACE_MARKS.iter().any(|mark| folder.join(mark).exists())).unwrap_or(folder)
+}
+
+/// An empty variable counts as unset.
+fn variables() -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for setting in SETTINGS {
+        let origin = setting.variable();
+        let Some(value) = std::env::var_os(&origin).filter(|value| !value.is_empty()) else { continue };
+        let value = value.into_string().map_err(|_| anyhow!("{origin} must be Unicode."))?;
+        let values = match setting.shape {
+            Shape::Many(_, separator) => value.split(separator).map(str::to_owned).collect(),
+            Shape::Switch | Shape::One(_) => vec![value],
+        };
+        entries.push(Entry { setting, values, origin });
+    }
+    Ok(entries)
+}

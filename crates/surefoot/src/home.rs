@@ -1,0 +1,76 @@
+//! The one folder that holds a user's state. The host's address derives from it alone.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::platform;
+
+pub const VARIABLE: &str = "SUREFOOT_HOME";
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    path: PathBuf,
+}
+
+impl Home {
+    /// Says where the home is, without making it.
+    pub fn locate() -> Result<Self> {
+        let path = match std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
+            Some(path) => std::path::absolute(expand_tilde(Path::new(&path)))?,
+            None => platform::data_folder()
+                .with_context(|| format!("this user has no home folder; set {VARIABLE} to a folder of your own"))?
+                .join("surefoot"),
+        };
+        Ok(Self { path })
+    }
+
+    /// Makes the home if it is missing, and makes sure that only this user can enter it.
+    pub fn prepare(&self) -> Result<()> {
+        platform::make_private_folder(&self.path).with_context(|| {
+            format!("cannot use {} as the home (set {VARIABLE} to a folder of your own)", self.path.display())
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.path.join("config.toml")
+    }
+
+    pub fn log_file(&self) -> PathBuf {
+        self.path.join("host.log")
+    }
+
+    pub fn lock_file(&self) -> PathBuf {
+        self.path.join("host.lock")
+    }
+
+    pub fn token_file(&self) -> PathBuf {
+        self.path.join("http-token")
+    }
+
+    /// The lock that a host holds for as long as its process lives, or `None` if another process has it.
+    pub fn try_lock(&self) -> Result<Option<File>> {
+        let path = self.lock_file();
+        let failure =
+            || format!("cannot lock {} (set {VARIABLE} to a writable folder on a local disk)", path.display());
+        let file = platform::private_file().write(true).create(true).open(&path).with_context(failure)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(failure),
+        }
+    }
+}
+
+/// MCP clients and config files pass paths on with no shell to expand them.
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}

@@ -1,0 +1,130 @@
+//! Finds the home's host, and starts, replaces or stops it.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::time::{sleep, timeout};
+
+use crate::home::{self, Home};
+use crate::platform::{self, Reader, Writer};
+use crate::wire::{self, FromHost, Greeting, ToHost, VERSION};
+
+const ANSWER_WAIT: Duration = Duration::from_secs(10);
+const START_WAIT: Duration = Duration::from_secs(20);
+const STOP_WAIT: Duration = Duration::from_secs(20);
+/// A new host gives way to one that is listening, which may then exit before this client reaches it.
+const RESTART_INTERVAL: Duration = Duration::from_secs(3);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+
+/// An open connection, after the host's greeting.
+pub struct Line {
+    pub host: Greeting,
+    pub incoming: Lines<BufReader<Reader>>,
+    pub outgoing: Writer,
+}
+
+impl Line {
+    pub async fn send(&mut self, message: &ToHost) -> io::Result<()> {
+        self.outgoing.write_all(&wire::encode(message)).await
+    }
+
+    /// `None` if the host exits first.
+    pub async fn status(&mut self) -> Result<Option<Value>> {
+        let _ = self.send(&ToHost::Status).await;
+        let pid = self.host.pid;
+        let line = timeout(ANSWER_WAIT, self.incoming.next_line()).await;
+        let line = line.map_err(|_| anyhow!("the host does not answer. End process {pid}."))?;
+        Ok(match line.ok().flatten().map(|line| serde_json::from_str(&line)) {
+            Some(Ok(FromHost::Status(status))) => Some(status),
+            _ => None,
+        })
+    }
+
+    async fn wait_for_end(&mut self) {
+        while let Ok(Some(_)) = self.incoming.next_line().await {}
+    }
+}
+
+/// The host that is running, if one is. Starts nothing.
+pub async fn running(home: &Home) -> Result<Option<Line>> {
+    let greeted = async {
+        let connected = platform::connect(home.path()).await.context("cannot reach the host")?;
+        let Some((reader, outgoing)) = connected else { return Ok(None) };
+        let mut incoming = BufReader::with_capacity(32 << 10, reader).lines();
+        let Ok(Some(greeting)) = incoming.next_line().await else { return Ok(None) };
+        let host = serde_json::from_str(&greeting).context("what listens in the home is no surefoot host")?;
+        Ok(Some(Line { host, incoming, outgoing }))
+    };
+    let silence = || anyhow!("the host does not answer. End it: {} has its pid.", home.log_file().display());
+    timeout(ANSWER_WAIT, greeted).await.map_err(|_| silence())?
+}
+
+/// A host of this version or a newer one.
+pub async fn running_or_started(home: &Home) -> Result<Line> {
+    home.prepare()?;
+    let deadline = Instant::now() + START_WAIT;
+    let mut started: Option<Instant> = None;
+    while Instant::now() < deadline {
+        match running(home).await? {
+            Some(line) if !wire::is_older(&line.host.version, VERSION) => return Ok(line),
+            Some(mut older) => {
+                let _ = older.send(&ToHost::Retire).await;
+                if tokio::time::timeout_at(deadline.into(), older.wait_for_end()).await.is_err() {
+                    let version = older.host.version;
+                    bail!("an older host ({version}) is still busy. Call again, or run `surefoot host stop`.");
+                }
+                started = None;
+            }
+            None if started.is_none_or(|at| at.elapsed() > RESTART_INTERVAL) => {
+                // A home that cannot be locked is reported here, where someone reads it.
+                drop(home.try_lock()?);
+                start(home).await.context("cannot start the host")?;
+                started = Some(Instant::now());
+            }
+            None => sleep(POLL_INTERVAL).await,
+        }
+    }
+    bail!("the host did not start in {} s. See {}.", START_WAIT.as_secs(), home.log_file().display())
+}
+
+async fn start(home: &Home) -> Result<()> {
+    let mut command = tokio::process::Command::new(this_program()?);
+    command.args(["host", "detach"]).current_dir(home.path());
+    // One client's settings must not become everybody's, nor its token reach a browser.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SUREFOOT_")) {
+        command.env_remove(name);
+    }
+    command.env(home::VARIABLE, home.path()).stdin(Stdio::null()).stdout(Stdio::null());
+    let status = timeout(START_WAIT, command.status()).await??;
+    if status.success() { Ok(()) } else { bail!("`surefoot host detach` ended with {status}") }
+}
+
+/// The path that this program was started from, even if an upgrade has since replaced the file.
+pub fn this_program() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from).unwrap_or(path))
+}
+
+/// Returns once the host has exited, with its pid if one was listening.
+pub async fn stop(home: &Home) -> Result<Option<u32>> {
+    let mut line = running(home).await?;
+    let pid = line.as_ref().map(|line| line.host.pid);
+    let exited = async {
+        if let Some(line) = &mut line {
+            let _ = line.send(&ToHost::Stop).await;
+            line.wait_for_end().await;
+        }
+        // A host that listens now is a successor, which had to get the lock first.
+        while home.lock_file().exists() && home.try_lock()?.is_none() && running(home).await?.is_none() {
+            sleep(POLL_INTERVAL).await;
+        }
+        Ok(pid)
+    };
+    let stuck = || anyhow!("the host did not exit. End it: {} has its pid.", home.log_file().display());
+    timeout(STOP_WAIT, exited).await.map_err(|_| stuck())?
+}

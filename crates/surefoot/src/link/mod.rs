@@ -1,0 +1,225 @@
+//! A front end's way to the host. It connects when first needed and again after a loss, and never repeats a call
+//! that a host may have started.
+
+pub mod dial;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use surefoot_core::receipt::{Outcome, Reply};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::oneshot;
+
+use self::dial::Line;
+use crate::home::Home;
+use crate::wire::{self, CallId, FromHost, Hello, ToHost};
+
+/// The host answers within 45 s, and most MCP clients give up at 60 s.
+const REPLY_WAIT: Duration = Duration::from_secs(55);
+
+/// One client of the host. What is asked of it reaches the host in that order. Dropping it is hanging up.
+pub struct Link {
+    commands: UnboundedSender<Command>,
+    next_id: AtomicU64,
+}
+
+enum Command {
+    Call(CallId, Pending),
+    Cancel(CallId),
+    Acknowledge,
+    HangUp,
+}
+
+struct Pending {
+    tool: String,
+    request: Vec<u8>,
+    is_sent: bool,
+    is_cancelled: bool,
+    reply: oneshot::Sender<Reply>,
+}
+
+impl Link {
+    pub fn new(home: Home, hello: Hello) -> Self {
+        let (commands, queue) = mpsc::unbounded_channel();
+        tokio::spawn(Courier { home, hello, commands: queue, pending: BTreeMap::new() }.run());
+        Self { commands, next_id: AtomicU64::new(1) }
+    }
+
+    /// Sends the call now. The future gives its reply, whatever becomes of the host.
+    pub fn call(&self, tool: &str, arguments: Map<String, Value>) -> (CallId, impl Future<Output = Reply> + use<'_>) {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let tool = tool.to_owned();
+        let request = wire::encode(&ToHost::Call { id, tool: tool.clone(), arguments });
+        let (reply, answer) = oneshot::channel();
+        let pending = Pending { tool: tool.clone(), request, is_sent: false, is_cancelled: false, reply };
+        let _ = self.commands.send(Command::Call(id, pending));
+        let reply = async move {
+            match tokio::time::timeout(REPLY_WAIT, answer).await {
+                Ok(Ok(reply)) => reply,
+                Ok(Err(_)) => wire::unanswered(&tool, "cancelled", "the client hung up during this call"),
+                Err(_) => {
+                    self.cancel(id);
+                    wire::unanswered(&tool, "host_lost", "the host did not answer in time")
+                }
+            }
+        };
+        (id, reply)
+    }
+
+    /// Calls it off or, after its reply, says that the reply did not reach its reader.
+    pub fn cancel(&self, id: CallId) {
+        let _ = self.commands.send(Command::Cancel(id));
+    }
+
+    pub fn acknowledge(&self) {
+        let _ = self.commands.send(Command::Acknowledge);
+    }
+
+    /// Ends the connection, which cancels the calls that are running.
+    pub fn hang_up(&self) {
+        let _ = self.commands.send(Command::HangUp);
+    }
+
+    /// Hangs up, and waits until all that came before has been written.
+    pub async fn close(&self) {
+        self.hang_up();
+        let _ = tokio::time::timeout(Duration::from_secs(1), self.commands.closed()).await;
+    }
+}
+
+/// The task behind a [`Link`]. `Break` means that the client has hung up.
+struct Courier {
+    home: Home,
+    hello: Hello,
+    commands: UnboundedReceiver<Command>,
+    pending: BTreeMap<CallId, Pending>,
+}
+
+impl Courier {
+    async fn run(mut self) -> ControlFlow<()> {
+        loop {
+            let line = self.connect().await?;
+            self.converse(line).await?;
+            for (_, call) in self.pending.extract_if(.., |_, call| call.is_sent || call.is_cancelled) {
+                if call.is_sent {
+                    let cause = "the host died during this call, and its tabs are gone";
+                    let _ = call.reply.send(wire::unanswered(&call.tool, "host_lost", cause));
+                } else {
+                    call.withdraw();
+                }
+            }
+        }
+    }
+
+    /// Waits until there is a call to make, and a host to make it to.
+    async fn connect(&mut self) -> ControlFlow<(), Line> {
+        loop {
+            while self.pending.is_empty() {
+                let command = self.commands.recv().await;
+                self.hold(command)?;
+            }
+            let home = self.home.clone();
+            let mut dialling = std::pin::pin!(dial::running_or_started(&home));
+            let error = loop {
+                tokio::select! {
+                    biased;
+                    command = self.commands.recv() => self.hold(command)?,
+                    dialled = &mut dialling => match dialled {
+                        Ok(line) => return ControlFlow::Continue(line),
+                        Err(error) => break format!("{error:#}"),
+                    },
+                }
+            };
+            for call in std::mem::take(&mut self.pending).into_values() {
+                call.refuse("host_unavailable", &error);
+            }
+        }
+    }
+
+    fn hold(&mut self, command: Option<Command>) -> ControlFlow<()> {
+        match command {
+            Some(Command::Call(id, call)) => drop(self.pending.insert(id, call)),
+            Some(Command::Cancel(id)) => self.pending.remove(&id).into_iter().for_each(Pending::withdraw),
+            Some(Command::Acknowledge) => {}
+            Some(Command::HangUp) | None => {
+                std::mem::take(&mut self.pending).into_values().for_each(Pending::withdraw);
+                return ControlFlow::Break(());
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Returns when the connection ends. After a failed write, what the host had already said is still read.
+    async fn converse(&mut self, mut line: Line) -> ControlFlow<()> {
+        let mut can_write = line.send(&ToHost::Hello(Box::new(self.hello.clone()))).await.is_ok();
+        loop {
+            for call in self.pending.values_mut().filter(|call| !call.is_sent) {
+                // The host ignores a line that lacks its end, so a write that failed started nothing.
+                can_write = can_write && line.outgoing.write_all(&call.request).await.is_ok();
+                call.is_sent = can_write;
+            }
+            let message = tokio::select! {
+                biased;
+                incoming = line.incoming.next_line() => match incoming {
+                    Ok(Some(text)) if self.receive(&text).is_continue() => continue,
+                    _ => return ControlFlow::Continue(()),
+                },
+                command = self.commands.recv(), if can_write => match command {
+                    Some(Command::Call(id, call)) => {
+                        self.pending.insert(id, call);
+                        continue;
+                    }
+                    Some(Command::Cancel(id)) => {
+                        self.pending.entry(id).and_modify(|call| call.is_cancelled = true);
+                        ToHost::Cancel { id }
+                    }
+                    Some(Command::Acknowledge) => ToHost::Acknowledge,
+                    Some(Command::HangUp) | None => return ControlFlow::Break(()),
+                },
+            };
+            can_write = line.send(&message).await.is_ok();
+        }
+    }
+
+    /// `Break` if the host is closing.
+    fn receive(&mut self, text: &str) -> ControlFlow<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        enum Envelope {
+            Reply { id: CallId },
+        }
+
+        match serde_json::from_str(text) {
+            Ok(FromHost::Reply { id, reply }) => drop(self.pending.remove(&id).map(|call| call.reply.send(*reply))),
+            Ok(FromHost::Closing) => {
+                self.pending.values_mut().for_each(|call| call.is_sent = false);
+                return ControlFlow::Break(());
+            }
+            Ok(FromHost::Status(_) | FromHost::Error(_)) => {}
+            Err(_) => {
+                if let Ok(Envelope::Reply { id }) = serde_json::from_str(text)
+                    && let Some(call) = self.pending.remove(&id)
+                {
+                    let cause = "this version of surefoot cannot read the host's reply";
+                    let _ = call.reply.send(wire::unanswered(&call.tool, "internal_error", cause));
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Pending {
+    fn refuse(self, code: &str, message: &str) {
+        let _ = self.reply.send(Reply::error(&self.tool, Outcome::Refused, code, message));
+    }
+
+    fn withdraw(self) {
+        self.refuse("cancelled", "the call was cancelled before it was sent.");
+    }
+}

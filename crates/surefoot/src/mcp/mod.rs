@@ -1,0 +1,118 @@
+//! The MCP server, over either transport. Nothing outside this module knows the protocol's library.
+
+pub mod stdio;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock, Implementation,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam, RequestId, ServerCapabilities,
+    ServerConfig, ToolAnnotations,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use surefoot_core::operation::{INSTRUCTIONS, Tool};
+use surefoot_core::receipt::Reply;
+
+use crate::link::Link;
+use crate::wire::{CallId, VERSION};
+
+const RECEIPT_KEY: &str = "surefoot/receipt";
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// Longer than a call can run, plus the time for which the host heeds a late cancel.
+const CALL_MEMORY: Duration = Duration::from_secs(70);
+
+/// Answers one MCP client.
+struct Server {
+    caps: Vec<String>,
+    link: Arc<Link>,
+    /// Recent calls, answered ones too: the library forgets a request once it has its reply.
+    calls: Mutex<HashMap<RequestId, (CallId, Instant)>>,
+}
+
+impl Server {
+    fn new(caps: Vec<String>, link: Arc<Link>) -> Self {
+        Self { caps, link, calls: Mutex::default() }
+    }
+
+    fn remember(&self, request: RequestId, call: CallId) {
+        let mut calls = self.calls.lock();
+        calls.retain(|_, (_, started)| started.elapsed() < CALL_MEMORY);
+        calls.insert(request, (call, Instant::now()));
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("surefoot", VERSION))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(Tool::listed(&self.caps).map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (id, reply) = self.link.call(&request.name, request.arguments.unwrap_or_default());
+        self.remember(context.id.clone(), id);
+        let attend = async {
+            tokio::select! {
+                () = context.ct.cancelled() => self.link.cancel(id),
+                () = report_progress(&context) => {}
+            }
+            std::future::pending().await
+        };
+        let reply = tokio::select! {
+            biased;
+            never = attend => never,
+            reply = reply => reply,
+        };
+        Ok(present(reply).into())
+    }
+
+    async fn on_cancelled(&self, cancelled: CancelledNotificationParam, _context: NotificationContext<RoleServer>) {
+        if let Some((id, _)) = cancelled.request_id.and_then(|request| self.calls.lock().remove(&request)) {
+            self.link.cancel(id);
+        }
+    }
+}
+
+fn describe(tool: &Tool) -> rmcp::model::Tool {
+    let described = rmcp::model::Tool::new(tool.definition.name, tool.definition.summary, tool.listed_schema());
+    if tool.is_read_only() { described.with_annotations(ToolAnnotations::new().read_only(true)) } else { described }
+}
+
+/// No `structuredContent`: some clients would show the model that in place of the text.
+fn present(reply: Reply) -> CallToolResult {
+    let mut content = vec![ContentBlock::text(reply.text)];
+    content.extend(reply.images.into_iter().map(|image| ContentBlock::image(image.base64, image.mime_type)));
+    let is_error = reply.receipt.outcome.is_error();
+    let result = if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+    let mut meta = MetaObject::new();
+    meta.0.insert(RECEIPT_KEY.into(), serde_json::to_value(reply.receipt).unwrap_or_default());
+    result.with_meta(Some(meta))
+}
+
+/// Never ends. Clients that asked for progress may use it to extend their deadline.
+async fn report_progress(context: &RequestContext<RoleServer>) {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let started = Instant::now();
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        let seconds = started.elapsed().as_secs();
+        let progress = ProgressNotificationParam::new(token.clone(), seconds as f64);
+        let _ = context.peer.notify_progress(progress.with_message(format!("running for {seconds} s"))).await;
+    }
+}

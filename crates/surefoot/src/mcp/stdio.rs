@@ -1,0 +1,108 @@
+//! MCP over standard input and output. The library's own transport has no way to answer a line that it cannot parse.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+use super::{Server, present};
+use crate::config::Config;
+use crate::home::Home;
+use crate::link::Link;
+use crate::platform::{self, Reader, Writer};
+use crate::wire;
+use crate::wire::lines::{Lines, Unusable};
+
+const FLUSH_WAIT: Duration = Duration::from_secs(1);
+
+/// Serves until the input ends or the output breaks.
+pub async fn serve(home: Home, config: Config) -> Result<()> {
+    let link = Arc::new(Link::new(home, config.hello(None)));
+    let (reader, writer) = platform::stdio_sockets().unwrap_or_else(|| {
+        let (reader, writer) = rmcp::transport::io::stdio_pipes();
+        (Box::new(reader), Box::new(writer))
+    });
+    let (outgoing, queue) = mpsc::unbounded_channel();
+    let writing = tokio::spawn(write(writer, queue));
+    let transport = Stdio { lines: Lines::new(reader), outgoing, link: link.clone() };
+    let served = match Server::new(config.settings.caps, link).serve(transport).await {
+        Ok(service) => service.waiting().await.map(drop).map_err(Into::into),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(error.into()),
+    };
+    let _ = tokio::time::timeout(FLUSH_WAIT, writing).await;
+    served
+}
+
+async fn write(mut writer: Writer, mut queue: UnboundedReceiver<Vec<u8>>) -> io::Result<()> {
+    while let Some(line) = queue.recv().await {
+        writer.write_all(&line).await?;
+        writer.flush().await?;
+    }
+    Ok(())
+}
+
+struct Stdio {
+    lines: Lines<Reader>,
+    outgoing: UnboundedSender<Vec<u8>>,
+    link: Arc<Link>,
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        std::future::ready(self.outgoing.send(wire::encode(&message)).map_err(|_| io::ErrorKind::BrokenPipe.into()))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            let line = tokio::select! {
+                line = self.lines.next() => line.ok().flatten(),
+                () = self.outgoing.closed() => None,
+            };
+            match line {
+                // This server sends no requests, and a stray response would end the library's handshake.
+                Some(Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_))) => {}
+                Some(Ok(message)) => return Some(message),
+                Some(Err(unusable)) if is_notification(&unusable.outline) => {}
+                Some(Err(unusable)) => drop(self.outgoing.send(wire::encode(&refusal(&unusable)))),
+                None => {
+                    // The library would let running calls go on, and act for a client that has left.
+                    self.link.hang_up();
+                    return None;
+                }
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn is_notification(outline: &Value) -> bool {
+    outline["method"].is_string() && outline.get("id").is_none()
+}
+
+/// The JSON-RPC answer to a message that cannot be used: a tool result for a call, so that the model reads it.
+pub(super) fn refusal(unusable: &Unusable) -> Value {
+    const PARSE_ERROR: i32 = -32700;
+    const INVALID_REQUEST: i32 = -32600;
+    let outline = &unusable.outline;
+    let id = Some(&outline["id"]).filter(|id| id.is_string() || id.is_number());
+    if id.is_some() && outline["method"] == "tools/call" {
+        let reply = unusable.reply(outline["params"]["name"].as_str().unwrap_or_default());
+        return json!({ "jsonrpc": "2.0", "id": id, "result": present(reply) });
+    }
+    let code = if outline.is_null() { PARSE_ERROR } else { INVALID_REQUEST };
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": unusable.message() } })
+}

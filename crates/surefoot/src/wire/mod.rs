@@ -1,0 +1,111 @@
+//! What clients and the host say to each other: one JSON value a line.
+//!
+//! Any two versions may meet. The host speaks first, with [`Greeting`]. That line, `"retire"`, `"stop"` and
+//! `"closing"` are frozen. The rest may only gain optional fields, since an old client goes on using a newer host.
+
+pub mod lines;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use surefoot_core::operation::Tool;
+use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::settings::Settings;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub type CallId = u64;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Greeting {
+    pub version: String,
+    pub pid: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToHost {
+    /// Comes before the first call.
+    Hello(Box<Hello>),
+    Call {
+        id: CallId,
+        tool: String,
+        arguments: Map<String, Value>,
+    },
+    /// Calls it off or, after its reply, says that the reply did not reach its reader.
+    Cancel {
+        id: CallId,
+    },
+    /// Every reply so far has reached its reader.
+    Acknowledge,
+    Status,
+    /// Exit as soon as nothing is running: a newer version is waiting.
+    Retire,
+    Stop,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Hello {
+    pub version: String,
+    pub settings: Settings,
+    /// A client with a name lasts between connections.
+    pub name: Option<String>,
+    /// Milliseconds. It replaces the host's.
+    pub idle_timeout: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FromHost {
+    Reply {
+        id: CallId,
+        reply: Box<Reply>,
+    },
+    Status(Value),
+    /// A line that was no call could not be used.
+    Error(String),
+    /// The host is exiting, and has started none of the calls that it has not answered.
+    Closing,
+}
+
+/// One line, with its newline.
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    // Only a path that is not Unicode fails to serialise, and those are refused when the settings are read.
+    let mut line = serde_json::to_vec(message).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+/// The reply to a call that was started and whose end nobody saw.
+pub fn unanswered(tool: &str, code: &str, cause: &str) -> Reply {
+    if Tool::named(tool).is_some_and(Tool::is_read_only) {
+        return Reply::error(tool, Outcome::Failed, code, format!("{cause}. Nothing was changed; call again."));
+    }
+    let advice = "It may have taken effect, and was not sent again. Check the site before repeating it.";
+    Reply::error(tool, Outcome::Uncertain, code, format!("{cause}. {advice}"))
+}
+
+/// Compares versions such as `1.10.0` and `1.10.0-rc.1`. A pre-release is older than its release.
+pub fn is_older(version: &str, than: &str) -> bool {
+    fn key(version: &str) -> (Vec<u64>, bool, Vec<Result<u64, &str>>) {
+        let version = version.split('+').next().unwrap_or_default();
+        let (release, pre) = version.split_once('-').unwrap_or((version, ""));
+        let numbers = release.split('.').map(|part| part.parse().unwrap_or(0)).collect();
+        (numbers, pre.is_empty(), pre.split('.').map(|part| part.parse().map_err(|_| part)).collect())
+    }
+    key(version) < key(than)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_compare_as_numbers() {
+        let ascending = ["0.1.0", "0.9.0", "0.10.0-rc.2", "0.10.0-rc.10", "0.10.0", "1.0.0+build"];
+        for (i, a) in ascending.iter().enumerate() {
+            for (j, b) in ascending.iter().enumerate() {
+                assert_eq!(is_older(a, b), i < j, "{a} and {b}");
+            }
+        }
+    }
+}
