@@ -1,0 +1,149 @@
+//! The input schemas of page tools. The browser checks neither them nor the input, and any page can supply one.
+
+mod prepare;
+mod signature;
+#[cfg(test)]
+mod tests;
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
+use serde_json::{Map, Value};
+
+pub use signature::signature;
+
+const MAX_PROBLEMS: usize = 5;
+const MAX_PROBLEM_CHARS: usize = 200;
+const MAX_INPUT_DEPTH: usize = 64;
+/// The schema's cost times the input's size. Beyond this the input goes to the page unchecked.
+const MAX_WORK: usize = 1_000_000;
+const MAX_COMPILED_PATTERN_BYTES: usize = 128 << 10;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mismatch {
+    /// Each names an argument and never quotes its value, which may be a password.
+    pub problems: Vec<String>,
+    /// The schemas of the arguments at fault, by name; or the whole, if the fault is in no one of them.
+    pub schema_part: Value,
+}
+
+/// Refuses only input that is known to be wrong: what cannot be checked safely is left to the page.
+pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
+    let Ok(prepared) = prepare::prepare(schema) else { return Ok(()) };
+    if size(input, MAX_INPUT_DEPTH).is_none_or(|size| size.saturating_mul(prepared.cost) > MAX_WORK) {
+        return Ok(());
+    }
+    let Ok(validator) = compile(&prepared.schema) else { return Ok(()) };
+    if validator.is_valid(input) {
+        return Ok(());
+    }
+    let mut problems = Vec::new();
+    let mut parts = Map::new();
+    let mut needs_whole = false;
+    let mut named = Vec::new();
+    for error in validator.iter_errors(input) {
+        let (argument, path) = place(&error);
+        // One wrong value often breaks several keywords, such as a form's `anyOf` and `enum`.
+        let is_vague = matches!(error.kind(), ValidationErrorKind::AnyOf { .. });
+        let has_enum = || prepared.schema.pointer(&error.schema_path().as_str().replace("/anyOf", "/enum")).is_some();
+        if (is_vague && has_enum()) || (argument.is_some() && named.contains(&path)) {
+            continue;
+        }
+        problems.push(clip(&describe(&error, &path, &prepared.schema), MAX_PROBLEM_CHARS));
+        named.push(path);
+        match argument.and_then(|name| Some((prepared.schema["properties"].get(&name)?, name))) {
+            Some((inlined, name)) => {
+                let written = schema["properties"].get(&name).filter(|part| part.get("$ref").is_none());
+                parts.insert(name, written.unwrap_or(inlined).clone());
+            }
+            None => needs_whole = true,
+        }
+        if problems.len() == MAX_PROBLEMS {
+            break;
+        }
+    }
+    Err(Mismatch { problems, schema_part: if needs_whole { schema.clone() } else { parts.into() } })
+}
+
+/// Why nothing can be checked against this schema, if that is so.
+pub fn fault(schema: &Value) -> Option<String> {
+    prepare::prepare(schema).and_then(|prepared| compile(&prepared.schema)).err()
+}
+
+fn compile(schema: &Value) -> Result<Validator, String> {
+    let options = jsonschema::options()
+        .offline()
+        .with_draft(Draft::Draft202012)
+        .should_validate_formats(false)
+        .with_pattern_options(PatternOptions::regex().size_limit(MAX_COMPILED_PATTERN_BYTES));
+    options.build(schema).map_err(|error| {
+        clip(&format!("it is invalid at #{}: {}", error.instance_path(), error.masked()), MAX_PROBLEM_CHARS)
+    })
+}
+
+/// The top-level argument that an error is about, and the path to the value, such as `legs[0].from`.
+fn place(error: &ValidationError) -> (Option<String>, String) {
+    let pointer = error.instance_path().as_str();
+    let mut steps: Vec<String> =
+        pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
+    if let ValidationErrorKind::Required { property: Value::String(name) } = error.kind() {
+        steps.push(name.clone());
+    }
+    let mut path = steps.first().map_or("input".to_owned(), |name| clip(name, 60));
+    for step in steps.iter().skip(1) {
+        path += &if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{}", clip(step, 60)) };
+    }
+    (steps.into_iter().next(), path)
+}
+
+fn describe(error: &ValidationError, path: &str, schema: &Value) -> String {
+    let holder = || schema.pointer(error.schema_path().as_str().rsplit_once('/')?.0);
+    match error.kind() {
+        ValidationErrorKind::Required { .. } => format!("{path} is required"),
+        ValidationErrorKind::AdditionalProperties { unexpected }
+        | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
+            let known = holder().and_then(|holder| holder["properties"].as_object()).into_iter().flat_map(Map::keys);
+            let hint = unexpected.first().map(|name| crate::suggest::hint(name, known.map(String::as_str)));
+            format!("{path} takes no {}.{}", clip(&unexpected.join(", "), 80), hint.unwrap_or_default())
+        }
+        ValidationErrorKind::Constant { expected_value } => format!("{path} must be {expected_value}"),
+        ValidationErrorKind::Enum { .. }
+        | ValidationErrorKind::Type { .. }
+        | ValidationErrorKind::AnyOf { .. }
+        | ValidationErrorKind::OneOfNotValid { .. } => {
+            let wanted = holder().map(|holder| signature::type_of(holder, schema)).unwrap_or_default();
+            format!("{path} must be {wanted}")
+        }
+        ValidationErrorKind::FalseSchema => format!("{path} is not allowed"),
+        _ => error.masked_with(path).to_string(),
+    }
+}
+
+/// About how many small values this is worth, or nothing if it nests deeper than `levels`.
+fn size(value: &Value, levels: usize) -> Option<usize> {
+    let inner = |value| size(value, levels.checked_sub(1)?);
+    let inside = match value {
+        Value::Array(items) => items.iter().map(inner).sum::<Option<usize>>()?,
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| Some(name.len() / 64 + inner(value)?)).sum::<Option<_>>()?
+        }
+        Value::String(text) => text.len() / 64,
+        _ => 0,
+    };
+    Some(1 + inside)
+}
+
+/// One line of at most `max_chars` characters.
+fn clip(text: &str, max_chars: usize) -> String {
+    let chars = text.chars().map(|c| if c.is_control() || c.is_whitespace() { ' ' } else { c });
+    if text.chars().nth(max_chars).is_none() {
+        return chars.collect();
+    }
+    chars.take(max_chars.saturating_sub(1)).chain(['…']).take(max_chars).collect()
+}
+
+/// What a `$ref` within the same schema points to.
+fn resolve<'a>(reference: &str, root: &'a Value) -> Option<&'a Value> {
+    let fragment = reference.strip_prefix('#')?;
+    let escaped = format!("={}", fragment.replace('+', "%2B").replace('&', "%26"));
+    root.pointer(&url::form_urlencoded::parse(escaped.as_bytes()).next()?.1)
+}
