@@ -1,0 +1,166 @@
+//! An action's record, from its writes to its receipt, and the ways to look it up.
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde_json::Value;
+use surefoot_core::receipt::{Outcome, Receipt, Write};
+
+use crate::admission::assign_hold;
+use crate::columns::{Json, Name, sql_id, sql_limit};
+use crate::{Durability, HOLD_MS, Journal, Result, Standing};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    /// The host counts on from `last_action_id`.
+    pub id: u64,
+    pub project: String,
+    pub profile: String,
+    pub run: Option<u64>,
+    /// With secrets already taken out.
+    pub arguments: Value,
+    pub receipt: Receipt,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stored {
+    pub id: u64,
+    /// When it was admitted or recorded.
+    pub at: i64,
+    pub standing: Standing,
+    pub arguments: Value,
+    pub receipt: Receipt,
+}
+
+/// A query whose rows `stored` can read.
+macro_rules! select_stored {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, at, iif(unsettled, standing, 'settled'), arguments, receipt, arguments_hash FROM actions ",
+            $rest
+        )
+    };
+}
+pub(crate) use select_stored;
+
+pub fn stored(row: &Row) -> rusqlite::Result<Stored> {
+    Ok(Stored {
+        id: row.get::<_, i64>(0)?.cast_unsigned(),
+        at: row.get(1)?,
+        standing: row.get::<_, Name<_>>(2)?.0,
+        arguments: row.get::<_, Json<_>>(3)?.0,
+        receipt: row.get::<_, Json<_>>(4)?.0,
+    })
+}
+
+impl Journal {
+    /// The highest id ever stored, even if it has since been withdrawn or pruned; 0 at first.
+    pub fn last_action_id(&self) -> Result<u64> {
+        let sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'actions'";
+        self.read(|db| db.query_row(sql, [], |row| row.get(0)).map(i64::cast_unsigned))
+    }
+
+    /// Stores an action that is no submit, or that was refused, as settled.
+    pub fn record(&self, entry: &Entry, now: i64) -> Result<()> {
+        let Entry { id, project, profile, run, arguments, receipt } = entry;
+        // If this is lost, so is only history: it guards nothing.
+        self.write(Durability::Unsynced, |db| {
+            db.prepare_cached(
+                "INSERT INTO actions (id, project, profile, run, at, arguments, receipt, standing, holds)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, 'settled', 0)",
+            )?
+            .execute(params![sql_id(*id), project, profile, run.map(sql_id), now, Json(arguments), Json(receipt)])
+            .map(drop)
+        })
+    }
+
+    /// Replaces the writes of an action in flight with `writes`: all of them so far.
+    pub fn record_writes(&self, id: u64, writes: &[Write]) -> Result<()> {
+        // If this is lost, the action is recovered as uncertain all the same.
+        self.write(Durability::Unsynced, |db| {
+            db.prepare_cached(
+                "UPDATE actions SET receipt = json_set(receipt, '$.writes', json(?)) WHERE id = ? AND standing = 'in_flight'",
+            )?
+            .execute((Json(writes), sql_id(id)))
+            .map(drop)
+        })
+    }
+
+    /// Stores how an action ended, and again if a late answer changes that. One that was resent stays settled.
+    pub fn finish(&self, id: u64, receipt: &Receipt, standing: Standing) -> Result<()> {
+        self.with_state(|state| {
+            let was_settled = state
+                .connection
+                .prepare_cached("SELECT 1 FROM actions WHERE id = ? AND standing = 'settled'")?
+                .exists([sql_id(id)])?;
+            // Losing this leaves the action as it was, which is safe only if it was unsettled or stays settled.
+            let durability =
+                if was_settled && !standing.is_settled() { Durability::Synced } else { Durability::Unsynced };
+            state.write(durability, |db| {
+                let fingerprint: Option<Option<String>> = db
+                    .prepare_cached("UPDATE actions SET receipt = ?, standing = ? WHERE id = ? RETURNING fingerprint")?
+                    .query_row((Json(receipt), standing.as_str(), sql_id(id)), |row| row.get(0))
+                    .optional()?;
+                assign_hold(db, fingerprint.flatten().as_deref())
+            })
+        })
+    }
+
+    /// These replies have arrived, which settles the actions that were waiting only for that.
+    pub fn acknowledge(&self, ids: &[u64]) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        // If this is lost, they stay unsettled.
+        self.write(Durability::Unsynced, |db| {
+            let mut settle = db.prepare_cached(
+                "UPDATE actions SET standing = 'settled' WHERE id = ? AND standing = 'unacknowledged' RETURNING fingerprint",
+            )?;
+            ids.iter().try_for_each(|id| {
+                let fingerprint: Option<Option<String>> = settle.query_row([sql_id(*id)], |row| row.get(0)).optional()?;
+                assign_hold(db, fingerprint.flatten().as_deref())
+            })
+        })
+    }
+
+    pub fn action(&self, project: &str, id: u64) -> Result<Option<Stored>> {
+        let sql = select_stored!("WHERE id = ? AND project = ?");
+        self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), stored).optional())
+    }
+
+    /// Unsettled actions younger than `HOLD_MS` that are no longer in flight, newest first.
+    pub fn unsettled(&self, project: &str, now: i64, limit: usize) -> Result<Vec<Stored>> {
+        let sql = select_stored!(
+            "WHERE project = ? AND unsettled AND at > ? AND standing != 'in_flight' ORDER BY at DESC, id DESC LIMIT ?"
+        );
+        let oldest = now.saturating_sub(HOLD_MS);
+        self.read(|db| db.prepare_cached(sql)?.query_map((project, oldest, sql_limit(limit)), stored)?.collect())
+    }
+
+    /// A run's last `limit` actions, oldest first.
+    pub fn actions_of(&self, run: u64, limit: usize) -> Result<Vec<Stored>> {
+        let sql = select_stored!("WHERE run = ? ORDER BY id DESC LIMIT ?");
+        let mut actions: Vec<Stored> =
+            self.read(|db| db.prepare_cached(sql)?.query_map((sql_id(run), sql_limit(limit)), stored)?.collect())?;
+        actions.reverse();
+        Ok(actions)
+    }
+}
+
+/// What a dead host left in flight may have been sent.
+pub fn recover(db: &Connection) -> rusqlite::Result<()> {
+    let lost: Vec<Stored> =
+        db.prepare(select_stored!("WHERE standing = 'in_flight'"))?.query_map([], stored)?.collect::<Result<_, _>>()?;
+    for Stored { id, receipt, .. } in lost {
+        let receipt = Receipt {
+            id: Some(format!("a{id}")),
+            outcome: Outcome::Uncertain,
+            code: Some("host_lost".to_owned()),
+            summary: format!(
+                "{}: the host stopped before it saw the result, so it may have taken effect",
+                receipt.summary
+            ),
+            ..receipt
+        };
+        db.execute("UPDATE actions SET standing = 'doubtful', receipt = ? WHERE id = ?", (Json(receipt), sql_id(id)))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! A journal that each format's own code wrote is kept for good, and every later version must open it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::*;
+
+fn fixture(version: i64) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/journal-v{version}.sqlite"))
+}
+
+#[test]
+#[ignore = "run once for each new format"]
+fn write_the_fixture_of_this_format() {
+    let (folder, journal) = fresh();
+    let (ended, open) = (journal.begin_task(&task(), 0).unwrap(), journal.begin_task(&task(), 0).unwrap());
+    journal.record(&Entry { run: Some(ended), ..entry(1) }, 0).unwrap();
+    journal.end_run(ended, RunStatus::Succeeded, &receipt(1), 1).unwrap();
+    for (id, standing) in
+        [(2, Standing::Settled), (3, Standing::Unacknowledged), (4, Standing::Doubtful), (5, Standing::Doubtful)]
+    {
+        admit(&journal, &Intent { key: Some(key(&format!("k{id}"), "h")), ..intent(id, &format!("f{id}")) });
+        journal.finish(id, &Receipt { writes: vec![post()], ..receipt(id) }, standing).unwrap();
+    }
+    admit(&journal, &Intent { entry: Entry { run: Some(open), ..entry(6) }, resend: Some(5), ..intent(6, "f5") });
+    journal.record_writes(6, &[post()]).unwrap();
+    let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
+    drop(journal);
+    if !fixture(version).exists() {
+        fs::write(fixture(version), fs::read(folder.path().join("journal.sqlite")).unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn the_first_format_opens_whole_and_still_guards() {
+    use Standing::*;
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(fixture(1), folder.path().join("journal.sqlite")).unwrap();
+    let journal = open(folder.path());
+    let actions: Vec<Stored> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
+    let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
+    assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);
+    assert_eq!(actions[3].receipt, Receipt { writes: vec![post()], ..receipt(4) });
+    assert_eq!(journal.actions_of(2, 9).unwrap()[0].receipt.code.as_deref(), Some("host_lost"));
+    assert_eq!(journal.last_action_id().unwrap(), 6);
+    let runs: Vec<_> =
+        journal.runs("blog", 9).unwrap().into_iter().map(|run| (run.status, run.guard, run.receipt)).collect();
+    assert_eq!(
+        runs,
+        [(RunStatus::Running, task().guard, None), (RunStatus::Succeeded, task().guard, Some(receipt(1)))]
+    );
+    assert_eq!(journal.by_key("blog", &key("k2", "h")).unwrap().map(brief), Some(("same key", 2)));
+    for (fingerprint, holder) in [("f3", 3), ("f4", 4), ("f5", 6)] {
+        assert_eq!(admit(&journal, &intent(7, fingerprint)), ("equal", holder));
+    }
+}

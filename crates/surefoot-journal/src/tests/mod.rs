@@ -1,0 +1,77 @@
+//! Inside the crate, because staging a fault takes the journal's own connection.
+
+mod faults;
+mod fixture;
+mod model;
+mod rules;
+
+use std::path::Path;
+
+use serde_json::json;
+use surefoot_core::receipt::{Outcome, Receipt, Write, WriteState};
+use tempfile::TempDir;
+
+use crate::*;
+
+fn open(folder: &Path) -> Journal {
+    let opened = Journal::open(folder, 0).unwrap();
+    assert_eq!(opened.notices, [""; 0]);
+    opened.journal
+}
+
+fn fresh() -> (TempDir, Journal) {
+    let folder = tempfile::tempdir().unwrap();
+    let journal = open(folder.path());
+    (folder, journal)
+}
+
+fn receipt(id: u64) -> Receipt {
+    Receipt { id: Some(format!("a{id}")), ..Receipt::new("browser_click", Outcome::Delivered, "click Publish") }
+}
+
+fn entry(id: u64) -> Entry {
+    let arguments = json!({"target": "e9"});
+    Entry { id, project: "blog".into(), profile: "work".into(), run: None, arguments, receipt: receipt(id) }
+}
+
+fn intent(id: u64, fingerprint: &str) -> Intent {
+    Intent { entry: entry(id), fingerprint: Some(fingerprint.into()), key: None, resend: None }
+}
+
+fn key(key: &str, arguments_hash: &str) -> IdempotencyKey {
+    IdempotencyKey { key: key.into(), arguments_hash: arguments_hash.into() }
+}
+
+fn task() -> NewTask {
+    let (guard, success) = (Some("shows('Signed in')".into()), Some("shows('Published')".into()));
+    NewTask { project: "blog".into(), profile: "work".into(), goal: "Publish".into(), guard, success }
+}
+
+fn post() -> Write {
+    Write {
+        method: "POST".into(),
+        url: "https://blog.test/posts".into(),
+        state: WriteState::Pending,
+        status: None,
+        error: None,
+    }
+}
+
+/// An admission's kind, and the id that it names.
+fn brief(admission: Admission) -> (&'static str, u64) {
+    match admission {
+        Admission::Admitted => ("admitted", 0),
+        Admission::Equal(stored) => ("equal", stored.id),
+        Admission::SameKey(stored) => ("same key", stored.id),
+        Admission::KeyConflict(stored) => ("key conflict", stored.id),
+        Admission::BadResend => ("bad resend", 0),
+    }
+}
+
+fn admit(journal: &Journal, intent: &Intent) -> (&'static str, u64) {
+    brief(journal.admit(intent, 0).unwrap())
+}
+
+fn sql(journal: &Journal, sql: &str) {
+    journal.read(|db| db.execute_batch(sql)).unwrap();
+}
