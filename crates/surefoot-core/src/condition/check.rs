@@ -99,6 +99,7 @@ fn parse_and_check(source: &str) -> Result<Parsed, ConditionError> {
         // The parser goes on to list every token that could have come next.
         let message = first.and_then(|error| error.msg.split(" expecting ").next()).unwrap_or_default();
         let message = message.trim_start_matches("Syntax error: ").replace("input '<EOF>'", "end");
+        let message = message.replace(" at '<EOF>'", "");
         let message = message.replace("mismatched", "unexpected").replace("token recognition error at:", "unexpected");
         mistake(place, &format!("syntax error: {message}"), EXAMPLE)
     })?;

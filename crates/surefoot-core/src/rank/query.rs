@@ -135,6 +135,10 @@ impl Query {
 
     fn mark(&self, folded: &str) -> Mark {
         let mut mark = self.stems.get(&*english::stem(folded)).copied().unwrap_or_default();
+        // One word must not answer for two words of the query.
+        if mark.same != 0 {
+            mark.synonym = 0;
+        }
         mark.places = self.spellings.get(folded).copied().unwrap_or_default();
         for (prefix, term) in &self.prefixes {
             if folded.starts_with(prefix) {
@@ -142,6 +146,10 @@ impl Query {
             }
         }
         mark
+    }
+
+    fn mark_number(&self, digits: &str) -> Mark {
+        if self.spellings.contains_key(digits) { self.mark(digits) } else { Mark::default() }
     }
 
     fn mark_gram(&self, c: char, next: Option<char>) -> Mark {
@@ -176,7 +184,7 @@ impl<'a> Scanner<'a> {
             match script {
                 Script::Cjk => self.scan_cjk(word, range.start, &mut visit),
                 // Numbers seldom repeat, so remembering them would only fill the table.
-                Script::Spaced if is_number(word) && word.len() < 40 => visit(self.query.mark(word), range),
+                Script::Spaced if is_number(word) && word.len() < 40 => visit(self.query.mark_number(word), range),
                 Script::Spaced => {
                     let marks = self.marks_of(word);
                     self.marks[marks].iter().for_each(|mark| visit(*mark, range.clone()));

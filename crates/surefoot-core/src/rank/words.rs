@@ -18,19 +18,23 @@ pub enum Script {
 
 /// The runs of letters and digits in `text`, as byte ranges.
 pub fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, Script)> {
-    let mut chars = text.char_indices().peekable();
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let (start, script) = chars.find_map(|(at, c)| Some((at, script_of(c)?)))?;
+        let (start, script) = text[end..].char_indices().find_map(|(at, c)| Some((end + at, script_of(c)?)))?;
         let continues = |c: char| script_of(c) == Some(script) || (!c.is_ascii() && is_combining_mark(c));
-        while chars.next_if(|&(_, c)| continues(c)).is_some() {}
-        Some((start..chars.peek().map_or(text.len(), |&(at, _)| at), script))
+        end = text[start..].find(|c| !continues(c)).map_or(text.len(), |length| start + length);
+        Some((start..end, script))
     })
 }
 
+#[inline]
 fn script_of(c: char) -> Option<Script> {
+    if c.is_ascii() { (c.is_ascii_alphanumeric() || c == '_').then_some(Script::Spaced) } else { script_beyond_ascii(c) }
+}
+
+fn script_beyond_ascii(c: char) -> Option<Script> {
     match c {
-        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' => Some(Script::Spaced),
-        _ if c.is_ascii() || !c.is_alphanumeric() => None,
+        _ if !c.is_alphanumeric() => None,
         '\u{3005}'..='\u{30ff}' | '\u{ff66}'..='\u{ffdc}' => Some(Script::Cjk),
         _ if is_han(c) || is_hangul(c) => Some(Script::Cjk),
         _ => Some(Script::Spaced),
