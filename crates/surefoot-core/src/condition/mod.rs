@@ -51,7 +51,7 @@ pub enum Evaluation {
     Holds(bool),
     /// Read this, add it to what is known, and evaluate again.
     Needs(Reading),
-    /// One line, which holds nothing that was read from the page.
+    /// One line. It names readings and never quotes their values.
     Error(String),
 }
 

@@ -29,7 +29,11 @@ pub fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, Script)> {
 
 #[inline]
 fn script_of(c: char) -> Option<Script> {
-    if c.is_ascii() { (c.is_ascii_alphanumeric() || c == '_').then_some(Script::Spaced) } else { script_beyond_ascii(c) }
+    if c.is_ascii() {
+        (c.is_ascii_alphanumeric() || c == '_').then_some(Script::Spaced)
+    } else {
+        script_beyond_ascii(c)
+    }
 }
 
 fn script_beyond_ascii(c: char) -> Option<Script> {

@@ -15,7 +15,10 @@ const MAX_PROBLEMS: usize = 5;
 const MAX_PROBLEM_CHARS: usize = 200;
 const MAX_INPUT_DEPTH: usize = 64;
 /// The schema's cost times the input's size. Beyond this the input goes to the page unchecked.
-const MAX_WORK: usize = 1_000_000;
+const MAX_WORK: usize = 200_000;
+/// Patterns times the input's size. A long input is matched against fewer of them, and the rest is still checked.
+const MAX_PATTERN_WORK: usize = 512;
+const MAX_PATTERNS: usize = 32;
 const MAX_COMPILED_PATTERN_BYTES: usize = 128 << 10;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -28,8 +31,9 @@ pub struct Mismatch {
 
 /// Refuses only input that is known to be wrong: what cannot be checked safely is left to the page.
 pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
-    let Ok(prepared) = prepare::prepare(schema) else { return Ok(()) };
-    if size(input, MAX_INPUT_DEPTH).is_none_or(|size| size.saturating_mul(prepared.cost) > MAX_WORK) {
+    let Some(size) = size(input, MAX_INPUT_DEPTH) else { return Ok(()) };
+    let Ok(prepared) = prepare::prepare(schema, MAX_PATTERNS.min(MAX_PATTERN_WORK / size)) else { return Ok(()) };
+    if size.saturating_mul(prepared.cost) > MAX_WORK {
         return Ok(());
     }
     let Ok(validator) = compile(&prepared.schema) else { return Ok(()) };
@@ -66,7 +70,7 @@ pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
 
 /// Why nothing can be checked against this schema, if that is so.
 pub fn fault(schema: &Value) -> Option<String> {
-    prepare::prepare(schema).and_then(|prepared| compile(&prepared.schema)).err()
+    prepare::prepare(schema, 0).and_then(|prepared| compile(&prepared.schema)).err()
 }
 
 fn compile(schema: &Value) -> Result<Validator, String> {

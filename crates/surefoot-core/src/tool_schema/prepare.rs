@@ -7,8 +7,6 @@ use super::{clip, compile, resolve, size};
 /// In values, as written and again with every reference expanded.
 const MAX_SIZE: usize = 10_000;
 const MAX_DEPTH: usize = 40;
-/// Patterns beyond these are skipped.
-const MAX_PATTERNS: usize = 32;
 const MAX_PATTERN_BYTES: usize = 1000;
 
 pub struct Prepared {
@@ -17,13 +15,14 @@ pub struct Prepared {
     pub cost: usize,
 }
 
-pub fn prepare(schema: &Value) -> Result<Prepared, String> {
+/// Only the first `max_patterns` patterns are kept.
+pub fn prepare(schema: &Value, max_patterns: usize) -> Result<Prepared, String> {
     match size(schema, MAX_DEPTH) {
         None => return Err(too_deep()),
         Some(size) if size > MAX_SIZE => return Err(format!("it is too large (over {MAX_SIZE} values)")),
         Some(_) => {}
     }
-    let mut rewriter = Rewriter { root: schema, open: Vec::new(), cost: 0, patterns: 0, skipped: 0 };
+    let mut rewriter = Rewriter { root: schema, open: Vec::new(), cost: 0, patterns_left: max_patterns, skipped: 0 };
     Ok(Prepared { schema: rewriter.schema(schema, 1)?, cost: rewriter.cost })
 }
 
@@ -36,7 +35,7 @@ struct Rewriter<'a> {
     /// The schemas that enclose the current one.
     open: Vec<&'a Value>,
     cost: usize,
-    patterns: usize,
+    patterns_left: usize,
     /// How many constraints have been left out so far.
     skipped: usize,
 }
@@ -142,10 +141,9 @@ impl<'a> Rewriter<'a> {
     }
 
     fn can_match(&mut self, pattern: &str) -> bool {
-        self.patterns += 1;
-        self.patterns <= MAX_PATTERNS
-            && pattern.len() <= MAX_PATTERN_BYTES
-            && compile(&json!({ "pattern": pattern })).is_ok()
+        let Some(left) = self.patterns_left.checked_sub(1) else { return false };
+        self.patterns_left = left;
+        pattern.len() <= MAX_PATTERN_BYTES && compile(&json!({ "pattern": pattern })).is_ok()
     }
 
     fn skip(&mut self) -> Option<Value> {

@@ -90,6 +90,12 @@ fn a_skipped_pattern_refuses_nothing_and_the_rest_is_checked() {
 }
 
 #[test]
+fn a_long_input_is_checked_without_its_patterns() {
+    let input = json!({"from": "x".repeat(100_000), "layer": "sauce", "seats": 0});
+    assert_eq!(problems(&booking(), input), ["seats is less than the minimum of 1"]);
+}
+
+#[test]
 fn older_dialects_are_understood() {
     for (schema, good, bad) in [
         (
