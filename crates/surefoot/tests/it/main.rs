@@ -1,0 +1,7 @@
+//! The real binary, driven as its users drive it. One test binary, since each costs a link.
+
+// A test that cannot go on should stop where it is.
+#![allow(clippy::unwrap_used)]
+
+mod fixture;
+mod support;
