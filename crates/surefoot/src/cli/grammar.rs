@@ -1,19 +1,49 @@
 //! The commands and flags. Those of tools and settings derive from their tables.
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use std::path::PathBuf;
 
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
+
+use super::tools;
 use crate::config::Entry;
 use crate::config::table::{SETTINGS, Setting, Shape};
 use crate::wire::VERSION;
+
+const FOOTER: &str = "\
+A setting --some-name is also SUREFOOT_SOME_NAME, and some-name in .surefoot/config.toml or the home's config.toml.
+SUREFOOT_HOME says where all state is kept.
+Exit codes: 0 success, 1 failed, 2 usage, 3 refused, 4 uncertain.
+
+Examples:
+  surefoot open example.com
+  surefoot find 'more information'
+  surefoot click e12
+  claude mcp add surefoot -- surefoot mcp";
 
 pub fn command() -> Command {
     let host = Command::new("host")
         .about("Look at or stop the daemon that owns the browsers.")
         .subcommand_required(true)
-        .subcommand(Command::new("status").about("Say whether a host is running. Starts nothing."))
-        .subcommand(Command::new("stop").about("Close the browsers, and return once the host has exited."))
+        .subcommand(Command::new("status").about("Say whether a host is running. Starts nothing.").defer(with_settings))
+        .subcommand(
+            Command::new("stop").about("Close the browsers, and return once the host has exited.").defer(with_settings),
+        )
         .subcommand(Command::new("serve").hide(true))
         .subcommand(Command::new("detach").hide(true));
+    let call = Command::new("call")
+        .about("Call any tool by its MCP name.")
+        .arg(Arg::new("tool").value_name("TOOL").required(true).help("Such as browser_click"))
+        .arg(Arg::new("arguments").value_name("JSON").value_parser(tools::json).help("An object; - reads stdin"))
+        .after_help("Example:\n  surefoot call browser_click '{\"target\":\"e12\"}'");
+    let doctor = Command::new("doctor").about("Check the home, host, config and browser, and say how to fix them.");
+    let completions = Command::new("completions")
+        .about("Print a shell's completion script.")
+        .arg(Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell)))
+        .after_help("Example:\n  source <(surefoot completions bash)");
+    let reference = Command::new("reference")
+        .hide(true)
+        .arg(Arg::new("folder").default_value("docs").value_parser(value_parser!(PathBuf)));
     Command::new("surefoot")
         .bin_name("surefoot")
         .version(VERSION)
@@ -23,14 +53,16 @@ pub fn command() -> Command {
         .arg(Arg::new("json").long("json").global(true).action(ArgAction::SetTrue).help("Print one JSON object"))
         .arg(port().hide(true))
         .args(SETTINGS.iter().map(flag))
-        //TOOLS
+        .after_help(FOOTER)
+        .subcommands(tools::commands())
+        .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")
                 .about("Serve MCP over stdio, or over HTTP with --port.")
                 .arg(port())
                 .args(SETTINGS.iter().map(flag)),
         )
-        .subcommand(host.defer(with_settings))
+        .subcommands([host, doctor.defer(with_settings), completions, reference])
 }
 
 fn port() -> Arg {

@@ -1,15 +1,21 @@
 //! The command line: it reads the arguments and hands over to the front end that they name.
 
+mod call;
+mod doctor;
 mod grammar;
 mod host;
-pub mod output;
+mod output;
+mod reference;
+mod tools;
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use clap::ArgMatches;
-use serde_json::json;
+use clap_complete::Shell;
+use serde_json::{Map, Value, json};
 
-use self::output::{Exit, Failure, Output};
+use self::output::{Exit, Failure, Output, note};
 use crate::config::Config;
 use crate::home::Home;
 use crate::link::dial;
@@ -38,26 +44,64 @@ fn explain(error: &clap::Error) -> Exit {
 
 async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure> {
     let home = Home::locate()?;
-    let config = || Config::load(&home, &grammar::settings(matches)).map_err(Failure::Config);
+    let load = || Config::load(&home, &grammar::settings(matches));
+    let config = || load().map_err(Failure::Config);
     let port = |matches: &ArgMatches| matches.get_one::<u16>("port").copied();
     match matches.subcommand() {
         None if port(matches).is_none() && std::io::stdin().is_terminal() => {
             let help = grammar::command().render_help().to_string();
             output.print(&help, &json!({ "text": help }))?;
         }
-        None => serve_mcp(home.clone(), config()?, port(matches)).await?,
-        Some(("mcp", own)) => serve_mcp(home.clone(), config()?, port(own).or(port(matches))).await?,
+        None => serve_mcp(home.clone(), config()?, port(matches), output).await?,
+        Some(("mcp", own)) => serve_mcp(home.clone(), config()?, port(own).or(port(matches)), output).await?,
+        Some(_) if port(matches).is_some() => return Err(Failure::Usage("--port goes only with mcp.".into())),
         Some(("host", own)) => match own.subcommand_name() {
             Some("serve") => daemon::serve(&home).await?,
             Some("detach") => platform::spawn_detached(&dial::this_program()?)?,
             Some("stop") => host::stop(&home, output).await?,
             _ => host::status(&home, output).await?,
         },
-        Some(_) => {}
+        Some(("doctor", _)) => return Ok(doctor::run(&home, load(), output).await?),
+        Some(("completions", own)) => {
+            let mut script = Vec::new();
+            clap_complete::generate(required::<Shell>(own, "shell")?, &mut grammar::command(), "surefoot", &mut script);
+            let script = String::from_utf8(script)?;
+            output.print(&script, &json!({ "text": script }))?;
+        }
+        Some(("reference", own)) => reference::write(&required::<PathBuf>(own, "folder")?)?,
+        Some((command, own)) => {
+            let (tool, arguments) = match tools::by_command(command) {
+                Some(tool) => (tool.definition.name.to_owned(), tools::arguments(tool, own)),
+                None => (required(own, "tool")?, raw_arguments(own)?),
+            };
+            return Ok(call::run(home.clone(), config()?, &tool, arguments, output).await?);
+        }
     }
     Ok(Exit::Success)
 }
 
-async fn serve_mcp(home: Home, config: Config, _port: Option<u16>) -> anyhow::Result<()> {
-    mcp::stdio::serve(home, config).await
+fn required<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Result<T, Failure> {
+    matches.get_one(name).cloned().ok_or_else(|| Failure::Usage(format!("{name} is missing.")))
+}
+
+fn raw_arguments(matches: &ArgMatches) -> Result<Map<String, Value>, Failure> {
+    match matches.get_one("arguments") {
+        None => Ok(Map::new()),
+        Some(Value::Object(arguments)) => Ok(arguments.clone()),
+        Some(_) => Err(Failure::Usage(r#"the arguments must be a JSON object, such as {"target":"e12"}."#.into())),
+    }
+}
+
+async fn serve_mcp(home: Home, config: Config, port: Option<u16>, output: Output) -> anyhow::Result<()> {
+    let Some(port) = port else { return mcp::stdio::serve(home, config).await };
+    let interruption = platform::interruption()?;
+    let server = mcp::http::Bound::new(home, config, port).await?;
+    note(&server.banner());
+    if output.is_json {
+        output.print(&server.url, &json!({ "url": server.url }))?;
+    }
+    tokio::select! {
+        served = server.serve() => served,
+        () = interruption => Ok(()),
+    }
 }

@@ -26,6 +26,8 @@ const REPLY_WAIT: Duration = Duration::from_secs(55);
 pub struct Link {
     commands: UnboundedSender<Command>,
     next_id: AtomicU64,
+    home: Home,
+    hello: Hello,
 }
 
 enum Command {
@@ -46,8 +48,15 @@ struct Pending {
 impl Link {
     pub fn new(home: Home, hello: Hello) -> Self {
         let (commands, queue) = mpsc::unbounded_channel();
-        tokio::spawn(Courier { home, hello, commands: queue, pending: BTreeMap::new() }.run());
-        Self { commands, next_id: AtomicU64::new(1) }
+        tokio::spawn(
+            Courier { home: home.clone(), hello: hello.clone(), commands: queue, pending: BTreeMap::new() }.run(),
+        );
+        Self { commands, next_id: AtomicU64::new(1), home, hello }
+    }
+
+    /// Another client with the same settings.
+    pub fn sibling(&self) -> Self {
+        Self::new(self.home.clone(), self.hello.clone())
     }
 
     /// Sends the call now. The future gives its reply, whatever becomes of the host.

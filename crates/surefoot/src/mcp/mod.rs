@@ -1,23 +1,26 @@
 //! The MCP server, over either transport. Nothing outside this module knows the protocol's library.
 
+pub mod http;
 pub mod stdio;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock, Implementation,
-    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam, RequestId, ServerCapabilities,
-    ServerConfig, ToolAnnotations,
+    InitializeRequestParams, InitializeResult, ListToolsResult, MetaObject, PaginatedRequestParams,
+    ProgressNotificationParam, RequestId, ServerCapabilities, ServerConfig, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Value, json};
 use surefoot_core::operation::{INSTRUCTIONS, Tool};
 use surefoot_core::receipt::Reply;
 
 use crate::link::Link;
+use crate::wire::lines::Unusable;
 use crate::wire::{CallId, VERSION};
 
 const RECEIPT_KEY: &str = "surefoot/receipt";
@@ -28,14 +31,20 @@ const CALL_MEMORY: Duration = Duration::from_secs(70);
 /// Answers one MCP client.
 struct Server {
     caps: Vec<String>,
-    link: Arc<Link>,
+    shared_link: Arc<Link>,
+    /// An HTTP session is a client of its own. Requests with no session share one.
+    session_link: OnceLock<Link>,
     /// Recent calls, answered ones too: the library forgets a request once it has its reply.
     calls: Mutex<HashMap<RequestId, (CallId, Instant)>>,
 }
 
 impl Server {
-    fn new(caps: Vec<String>, link: Arc<Link>) -> Self {
-        Self { caps, link, calls: Mutex::default() }
+    fn new(caps: Vec<String>, shared_link: Arc<Link>) -> Self {
+        Self { caps, shared_link, session_link: OnceLock::new(), calls: Mutex::default() }
+    }
+
+    fn link(&self) -> &Link {
+        self.session_link.get().unwrap_or(&self.shared_link)
     }
 
     fn remember(&self, request: RequestId, call: CallId) {
@@ -52,6 +61,18 @@ impl ServerHandler for Server {
             .with_instructions(INSTRUCTIONS)
     }
 
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        if http::is_over_http(&context.extensions) {
+            self.session_link.get_or_init(|| self.shared_link.sibling());
+        }
+        context.peer.set_peer_info(request.clone());
+        self.negotiate_initialize(&request)
+    }
+
     async fn list_tools(
         &self,
         _page: Option<PaginatedRequestParams>,
@@ -65,13 +86,15 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (id, reply) = self.link.call(&request.name, request.arguments.unwrap_or_default());
+        let (id, reply) = self.link().call(&request.name, request.arguments.unwrap_or_default());
         self.remember(context.id.clone(), id);
         let attend = async {
             tokio::select! {
-                () = context.ct.cancelled() => self.link.cancel(id),
-                () = report_progress(&context) => {}
-            }
+                            () = context.ct.cancelled() => {}
+            () = http::stream_closed(&context.extensions) => {}
+                            () = report_progress(&context) => {}
+                        }
+            self.link().cancel(id);
             std::future::pending().await
         };
         let reply = tokio::select! {
@@ -84,7 +107,7 @@ impl ServerHandler for Server {
 
     async fn on_cancelled(&self, cancelled: CancelledNotificationParam, _context: NotificationContext<RoleServer>) {
         if let Some((id, _)) = cancelled.request_id.and_then(|request| self.calls.lock().remove(&request)) {
-            self.link.cancel(id);
+            self.link().cancel(id);
         }
     }
 }
@@ -103,6 +126,20 @@ fn present(reply: Reply) -> CallToolResult {
     let mut meta = MetaObject::new();
     meta.0.insert(RECEIPT_KEY.into(), serde_json::to_value(reply.receipt).unwrap_or_default());
     result.with_meta(Some(meta))
+}
+
+/// The JSON-RPC answer to a message that cannot be used: a tool result for a call, so that the model reads it.
+fn refusal(unusable: &Unusable) -> Value {
+    const PARSE_ERROR: i32 = -32700;
+    const INVALID_REQUEST: i32 = -32600;
+    let outline = &unusable.outline;
+    let id = Some(&outline["id"]).filter(|id| id.is_string() || id.is_number());
+    if id.is_some() && outline["method"] == "tools/call" {
+        let reply = unusable.reply(outline["params"]["name"].as_str().unwrap_or_default());
+        return json!({ "jsonrpc": "2.0", "id": id, "result": present(reply) });
+    }
+    let code = if outline.is_null() { PARSE_ERROR } else { INVALID_REQUEST };
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": unusable.message() } })
 }
 
 /// Never ends. Clients that asked for progress may use it to extend their deadline.

@@ -9,17 +9,17 @@ use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use super::{Server, present};
+use super::{Server, refusal};
 use crate::config::Config;
 use crate::home::Home;
 use crate::link::Link;
 use crate::platform::{self, Reader, Writer};
 use crate::wire;
-use crate::wire::lines::{Lines, Unusable};
+use crate::wire::lines::Lines;
 
 const FLUSH_WAIT: Duration = Duration::from_secs(1);
 
@@ -91,18 +91,4 @@ impl Transport<RoleServer> for Stdio {
 
 fn is_notification(outline: &Value) -> bool {
     outline["method"].is_string() && outline.get("id").is_none()
-}
-
-/// The JSON-RPC answer to a message that cannot be used: a tool result for a call, so that the model reads it.
-pub(super) fn refusal(unusable: &Unusable) -> Value {
-    const PARSE_ERROR: i32 = -32700;
-    const INVALID_REQUEST: i32 = -32600;
-    let outline = &unusable.outline;
-    let id = Some(&outline["id"]).filter(|id| id.is_string() || id.is_number());
-    if id.is_some() && outline["method"] == "tools/call" {
-        let reply = unusable.reply(outline["params"]["name"].as_str().unwrap_or_default());
-        return json!({ "jsonrpc": "2.0", "id": id, "result": present(reply) });
-    }
-    let code = if outline.is_null() { PARSE_ERROR } else { INVALID_REQUEST };
-    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": unusable.message() } })
 }

@@ -1,0 +1,93 @@
+//! Makes one call for a shell, and tells the host whether its reply was printed.
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use base64::Engine;
+use serde_json::{Map, Value};
+use surefoot_core::receipt::{Image, Reply};
+use surefoot_core::settings::Settings;
+
+use super::output::{Exit, Output, note};
+use crate::config::Config;
+use crate::home::Home;
+use crate::link::Link;
+use crate::{platform, wire};
+
+/// How long an interrupted call gets to say how it ended.
+const CANCEL_WAIT: Duration = Duration::from_secs(3);
+
+pub async fn run(
+    home: Home,
+    config: Config,
+    tool: &str,
+    arguments: Map<String, Value>,
+    output: Output,
+) -> Result<Exit> {
+    let interruption = platform::interruption()?;
+    let link = Link::new(home, config.hello(Some(config.client.clone())));
+    let (id, reply) = link.call(tool, arguments);
+    let mut reply = std::pin::pin!(reply);
+    let (reply, is_the_hosts) = tokio::select! {
+        reply = &mut reply => (reply, true),
+        () = interruption => {
+            link.cancel(id);
+            match tokio::time::timeout(CANCEL_WAIT, reply).await {
+                Ok(reply) => (reply, true),
+                Err(_) => (wire::unanswered(tool, "cancelled", "this call was interrupted"), false),
+            }
+        }
+    };
+
+    let mut exit = Exit::of(&reply.receipt);
+    let (text, json) = render(reply, &config.settings, &mut exit)?;
+    match output.try_print(&text, &json) {
+        Ok(()) if is_the_hosts => link.acknowledge(),
+        Ok(()) => {}
+        Err(error) => {
+            link.cancel(id);
+            if error.kind() != ErrorKind::BrokenPipe {
+                note(&format!("error: cannot print the reply ({error}). It was {}.", json["outcome"]));
+                exit = if exit == Exit::Success { Exit::Failed } else { exit };
+            }
+        }
+    }
+    link.close().await;
+    Ok(exit)
+}
+
+/// A terminal cannot show a picture, so each goes to a file.
+fn render(reply: Reply, settings: &Settings, exit: &mut Exit) -> Result<(String, Value)> {
+    let (mut text, mut json) = (reply.text, serde_json::to_value(reply.receipt)?);
+    let folder = settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"));
+    let mut saved = Vec::new();
+    for (index, image) in reply.images.iter().enumerate() {
+        match save(image, index, folder.clone()) {
+            Ok(path) => {
+                text += &format!("\n- saved {}", path.display());
+                saved.push(Value::from(path.to_string_lossy()));
+            }
+            Err(error) => {
+                text += &format!("\n- cannot save the picture in {} ({error}). Pass --output-dir.", folder.display());
+                *exit = if *exit == Exit::Success { Exit::Failed } else { *exit };
+            }
+        }
+    }
+    json["text"] = text.as_str().into();
+    if !saved.is_empty() {
+        json["images"] = saved.into();
+    }
+    Ok((text, json))
+}
+
+fn save(image: &Image, index: usize, folder: PathBuf) -> Result<PathBuf> {
+    let bytes = base64::engine::general_purpose::STANDARD.decode(&image.base64)?;
+    let extension = image.mime_type.rsplit('/').next().unwrap_or_default();
+    let microseconds = SystemTime::UNIX_EPOCH.elapsed()?.as_micros() + index as u128;
+    std::fs::create_dir_all(&folder)?;
+    let path = folder.join(format!("screenshot-{microseconds}.{extension}"));
+    std::fs::File::create_new(&path)?.write_all(&bytes)?;
+    Ok(path)
+}

@@ -1,0 +1,200 @@
+//! MCP over Streamable HTTP. Other users and web pages can reach a loopback port too, so every request is checked.
+
+use std::io::{IsTerminal, Read, Write};
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use futures_util::StreamExt;
+use rmcp::model::{ClientJsonRpcMessage, Extensions};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+use subtle::ConstantTimeEq;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use super::{Server, refusal};
+use crate::config::Config;
+use crate::home::Home;
+use crate::link::Link;
+use crate::platform;
+use crate::wire::lines::{MAX_BYTES, Message};
+
+const BODY_WAIT: Duration = Duration::from_secs(30);
+/// A model may think, or wait for its user, for much longer than the library's five minutes.
+const SESSION_IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
+const SHORTEST_TOKEN: usize = 16;
+
+/// A server that has its port, and has yet to answer.
+pub struct Bound {
+    pub url: String,
+    listener: TcpListener,
+    token: String,
+    home: Home,
+    config: Config,
+}
+
+/// Cancelled when a request's response stream is dropped.
+#[derive(Clone)]
+struct StreamEnd(CancellationToken);
+
+impl Bound {
+    pub async fn new(home: Home, config: Config, port: u16) -> Result<Self> {
+        let token = config.token.clone().map_or_else(|| stored_token(&home), Ok)?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+        let listener = listener.with_context(|| format!("cannot listen on port {port} (--port 0 picks a free one)"))?;
+        Ok(Self { url: format!("http://{}/mcp", listener.local_addr()?), listener, token, home, config })
+    }
+
+    /// The address and a client's config, for standard error. Only a terminal is shown the token: logs get copied.
+    pub fn banner(&self) -> String {
+        let (token, source) = match &self.config.token {
+            Some(_) => ("TOKEN", "TOKEN is the one that you set.".into()),
+            None => {
+                let shown = if std::io::stderr().is_terminal() { &self.token } else { "TOKEN" };
+                (shown, format!("The token is in {}.", self.home.token_file().display()))
+            }
+        };
+        let server =
+            json!({ "type": "http", "url": self.url, "headers": { "Authorization": format!("Bearer {token}") } });
+        format!("Listening on {}\n{}\n{source}", self.url, json!({ "mcpServers": { "surefoot": server } }))
+    }
+
+    pub async fn serve(self) -> Result<()> {
+        let sessionless = Arc::new(Link::new(self.home, self.config.hello(None)));
+        let caps = self.config.settings.caps;
+        let mut sessions = LocalSessionManager::default();
+        sessions.session_config.keep_alive = Some(SESSION_IDLE_TIMEOUT);
+        // A broken stream cancels its call, so there is no point in inviting clients to resume one.
+        sessions.session_config.sse_retry = None;
+        let service = StreamableHttpService::new(
+            move || Ok(Server::new(caps.clone(), sessionless.clone())),
+            Arc::new(sessions),
+            StreamableHttpServerConfig::default().with_sse_retry(None).with_max_request_body_bytes(MAX_BYTES),
+        );
+        let router = Router::new()
+            .route_service("/mcp", service)
+            .route_layer(middleware::from_fn(screen))
+            .fallback((StatusCode::NOT_FOUND, "The MCP endpoint is /mcp.\n"))
+            .layer(middleware::from_fn_with_state(Arc::<str>::from(self.token), admit));
+        // Without this, the end of each event stream waits for the client's delayed acknowledgement.
+        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        Ok(axum::serve(listener, router).await?)
+    }
+}
+
+pub(super) fn is_over_http(extensions: &Extensions) -> bool {
+    extensions.get::<Parts>().is_some()
+}
+
+/// Resolves when nobody is left to read the response. Over stdio it never does.
+pub(super) async fn stream_closed(extensions: &Extensions) {
+    match extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<StreamEnd>()) {
+        Some(StreamEnd(end)) => end.cancelled().await,
+        None => std::future::pending().await,
+    }
+}
+
+fn stored_token(home: &Home) -> Result<String> {
+    home.prepare()?;
+    let path = home.token_file();
+    let read_or_make = || -> Result<String> {
+        let mut file = platform::private_file().read(true).write(true).create(true).open(&path)?;
+        // Two servers that start together must end up with one token.
+        file.lock()?;
+        let mut token = String::new();
+        (&file).take(4096).read_to_string(&mut token)?;
+        if token.is_empty() {
+            let mut random = [0; 32];
+            getrandom::fill(&mut random).map_err(|error| anyhow!("no randomness: {error}"))?;
+            token = random.iter().map(|byte| format!("{byte:02x}")).collect();
+            file.write_all(token.as_bytes())?;
+        }
+        let token = token.trim_start_matches('\u{feff}').trim();
+        ensure!(token.len() >= SHORTEST_TOKEN, "it is shorter than {SHORTEST_TOKEN} characters");
+        Ok(token.to_owned())
+    };
+    read_or_make().with_context(|| format!("cannot use the token in {} (remove it for a new one)", path.display()))
+}
+
+async fn admit(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
+    let headers = request.headers();
+    let Some(host) = loopback_host(headers) else {
+        return (StatusCode::FORBIDDEN, "Host must be 127.0.0.1 or localhost.\n").into_response();
+    };
+    let own_origin = format!("http://{host}");
+    if !headers
+        .get_all(header::ORIGIN)
+        .iter()
+        .all(|origin| origin.as_bytes().eq_ignore_ascii_case(own_origin.as_bytes()))
+    {
+        return (StatusCode::FORBIDDEN, "Web pages may not call this server: Origin is not its own.\n").into_response();
+    }
+    if !bearer(headers).is_some_and(|given| given.as_bytes().ct_eq(token.as_bytes()).into()) {
+        let advice = "Send `Authorization: Bearer TOKEN`. The token is in http-token in surefoot's home, or --token.\n";
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], advice).into_response();
+    }
+    next.run(request).await
+}
+
+/// Any port passes, so that a tunnel works. What stops DNS rebinding is the name.
+fn loopback_host(headers: &HeaderMap) -> Option<Authority> {
+    let host: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
+    ["127.0.0.1", "localhost", "[::1]"].iter().any(|name| host.host().eq_ignore_ascii_case(name)).then_some(host)
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Holds a message to the limits that stdio has, and watches for the end of its response.
+async fn screen(request: Request, next: Next) -> Response {
+    if request.method() != Method::POST {
+        return next.run(request).await;
+    }
+    let (mut parts, body) = request.into_parts();
+    let Ok(Ok((message, bytes))) = tokio::time::timeout(BODY_WAIT, receive(body)).await else {
+        return (StatusCode::REQUEST_TIMEOUT, "The request's body did not arrive whole.\n").into_response();
+    };
+    let is_too_large = message.is_too_large();
+    if let Err(unusable) = message.parse::<ClientJsonRpcMessage>() {
+        let answer = refusal(&unusable);
+        let status = match answer.get("result") {
+            Some(_) => StatusCode::OK,
+            None if is_too_large => StatusCode::PAYLOAD_TOO_LARGE,
+            None => StatusCode::BAD_REQUEST,
+        };
+        return (status, Json(answer)).into_response();
+    }
+
+    let end = CancellationToken::new();
+    parts.extensions.insert(StreamEnd(end.clone()));
+    let guard = end.drop_guard();
+    let response = next.run(Request::from_parts(parts, bytes.into())).await;
+    response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = &guard)))
+}
+
+/// Reads on past the limit, keeping nothing: a client that is still sending would miss the answer.
+async fn receive(body: Body) -> Result<(Message, Vec<u8>), axum::Error> {
+    let (mut message, mut bytes) = (Message::default(), Vec::new());
+    let mut chunks = body.into_data_stream();
+    while let Some(chunk) = chunks.next().await.transpose()? {
+        message.push(&chunk);
+        if bytes.len() <= MAX_BYTES {
+            bytes.extend_from_slice(&chunk);
+        }
+    }
+    Ok((message, bytes))
+}
