@@ -58,7 +58,7 @@ fn positional(argument: Arg, property: &Value) -> Arg {
 
 fn flag(argument: Arg, property: &Value) -> Arg {
     if property["type"] == "boolean" {
-        return argument.value_name(None).num_args(0).default_missing_value("true");
+        return argument.value_name(None).action(ArgAction::Set).num_args(0).default_missing_value("true");
     }
     argument.allow_negative_numbers(true).action(if takes_many(property) { ArgAction::Append } else { ArgAction::Set })
 }

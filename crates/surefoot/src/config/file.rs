@@ -19,13 +19,20 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     let Some(text) = load(path).with_context(|| format!("cannot read {}", path.display()))? else {
         return Ok(Vec::new());
     };
-    let place = |offset: usize| {
-        let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        format!("{}, line {line}", path.display())
-    };
+    let line_number = |offset: usize| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+    let place = |offset: usize| format!("{}, line {}", path.display(), line_number(offset));
     let table = DeTable::parse(&text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        anyhow!("{}: {}. A line reads like: viewport-size = '1280x720'", place(offset), error.message().trim())
+        // Text that was copied from a web page or a word processor looks right and is not.
+        let line = text.lines().nth(line_number(offset) - 1).unwrap_or_default();
+        match line.chars().find(|c| "\u{a0}\u{200b}\u{202f}“”‘’".contains(*c)) {
+            Some(odd) => {
+                anyhow!("{}: it has U+{:04X}. Retype it with plain spaces and quotes.", place(offset), odd as u32)
+            }
+            None => {
+                anyhow!("{}: {}. A line reads like: viewport-size = '1280x720'", place(offset), error.message().trim())
+            }
+        }
     })?;
 
     let mut pairs: Vec<_> = table.get_ref().iter().collect();

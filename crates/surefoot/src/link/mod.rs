@@ -204,7 +204,11 @@ impl Courier {
         }
 
         match serde_json::from_str(text) {
-            Ok(FromHost::Reply { id, reply }) => drop(self.pending.remove(&id).map(|call| call.reply.send(*reply))),
+            Ok(FromHost::Reply { id, reply }) => {
+                if let Some(call) = self.pending.remove(&id) {
+                    let _ = call.reply.send(*reply);
+                }
+            }
             Ok(FromHost::Closing) => {
                 self.pending.values_mut().for_each(|call| call.is_sent = false);
                 return ControlFlow::Break(());

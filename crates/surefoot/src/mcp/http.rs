@@ -86,6 +86,7 @@ impl Bound {
         let router = Router::new()
             .route_service("/mcp", service)
             .route_layer(middleware::from_fn(screen))
+            .route_layer(middleware::from_fn(confirm_delete))
             .fallback((StatusCode::NOT_FOUND, "The MCP endpoint is /mcp.\n"))
             .layer(middleware::from_fn_with_state(Arc::<str>::from(self.token), admit));
         // Without this, the end of each event stream waits for the client's delayed acknowledgement.
@@ -157,6 +158,13 @@ fn loopback_host(headers: &HeaderMap) -> Option<Authority> {
 fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// The library answers the end of a session with 202, which the official Python client takes for a failure.
+async fn confirm_delete(request: Request, next: Next) -> Response {
+    let is_delete = request.method() == Method::DELETE;
+    let response = next.run(request).await;
+    if is_delete && response.status().is_success() { StatusCode::NO_CONTENT.into_response() } else { response }
 }
 
 /// Holds a message to the limits that stdio has, and watches for the end of its response.

@@ -3,5 +3,11 @@
 // A test that cannot go on should stop where it is.
 #![allow(clippy::unwrap_used)]
 
+mod cli;
+mod config;
+#[cfg(unix)]
+mod daemon;
 mod fixture;
+mod http;
+mod mcp;
 mod support;

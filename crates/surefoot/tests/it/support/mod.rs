@@ -4,13 +4,19 @@
 #![allow(dead_code, unused_imports)]
 
 mod agent;
+mod raw;
 mod site;
+#[cfg(unix)]
+mod stand_in;
 mod world;
 
 use std::time::Duration;
 
 pub use self::agent::{Agent, Answer, Call, refs_in};
+pub use self::raw::{Raw, modern_meta};
 pub use self::site::{Gate, Received, Site};
+#[cfg(unix)]
+pub use self::stand_in::StandIn;
 pub use self::world::{Ran, World, is_alive, signal};
 
 /// Generous, since it only ever ends a test that has failed.
