@@ -1,0 +1,20 @@
+// Bundles the page scripts into dist/, which is committed so that building surefoot needs no Node.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const here = fileURLToPath(new URL('.', import.meta.url));
+const common = { absWorkingDir: here, bundle: true, format: 'iife', target: 'chrome120', logLevel: 'warning' };
+
+await build({ ...common, entryPoints: ['src/world/main.ts'], outfile: 'dist/world.js', minify: true });
+// The host tells requests apart by the names of the probe's functions, so they are not shortened.
+await build({
+  ...common,
+  entryPoints: ['src/probe/main.ts'],
+  outfile: 'dist/probe.js',
+  minifyWhitespace: true,
+  minifySyntax: true,
+});
+
+const licence = readFileSync(new URL('../LICENSE.md', import.meta.resolve('dom-accessibility-api')), 'utf8');
+writeFileSync(`${here}dist/NOTICE`, `world.js includes dom-accessibility-api, under this licence:\n\n${licence}`);

@@ -1,0 +1,66 @@
+// Short timers and frames that the action set are waited for. Clocks and animation loops are not.
+import { age, type Cause, enter, hold, isLoading, noteLongTimer, schedule } from './cause';
+import { type Args, apply, type Callable, wrap } from './wrap';
+
+/** Debounces are shorter than this; the timers that dismiss a message are longer. */
+const SHORT_MS = 1000;
+const SHORT_AT_LOAD_MS = 350;
+/** A timer that sets itself again is followed for this long. */
+const LOOP_MS = 1500;
+const LOOP_AT_LOAD_MS = 300;
+const MAX_FRAMES = 20;
+
+const sourceOf = Function.prototype.toString;
+
+type Kind = 'timeout' | 'interval' | 'frame' | 'idle';
+
+function isWorthWaiting(kind: Kind, cause: Cause, delay: number): boolean {
+  if (isLoading()) {
+    if (kind === 'interval' || kind === 'idle' || delay > SHORT_AT_LOAD_MS) return false;
+    return cause.repeats === 0 || (kind === 'timeout' && delay < 20 && age() < LOOP_AT_LOAD_MS);
+  }
+  if (delay >= SHORT_MS) {
+    noteLongTimer(delay);
+    return false;
+  }
+  if (kind === 'frame') return cause.repeats < MAX_FRAMES;
+  return cause.repeats < 2 || age() + delay < LOOP_MS;
+}
+
+function track(kind: Kind, set: string, clears: string[], releases: Map<unknown, () => void>): void {
+  wrap(window, set, (native, self, args) => {
+    const callback: Callable = args[0];
+    if (typeof callback !== 'function') return apply(native, self, args);
+    const delay = (kind === 'timeout' || kind === 'interval') && typeof args[1] === 'number' ? args[1] || 0 : 0;
+    let cause = schedule(`${kind} ${delay} ${apply(sourceOf, callback, []).slice(0, 120)}`);
+    args[0] = function (this: unknown, ...given: Args) {
+      enter(cause);
+      // Only an interval's first tick follows from the action.
+      cause = null;
+      release(id);
+      return apply(callback, this, given);
+    };
+    const id = apply(native, self, args);
+    if (cause && isWorthWaiting(kind, cause, delay)) releases.set(id, hold(kind === 'frame' ? 'a frame' : 'a timer'));
+    return id;
+  });
+  const release = (id: unknown): void => {
+    releases.get(id)?.();
+    releases.delete(id);
+  };
+  for (const clear of clears) {
+    wrap(window, clear, (native, self, args) => {
+      release(args[0]);
+      return apply(native, self, args);
+    });
+  }
+}
+
+export function trackTimers(): void {
+  // Timeouts and intervals share their ids, and either function clears both.
+  const timers = new Map<unknown, () => void>();
+  track('timeout', 'setTimeout', ['clearTimeout', 'clearInterval'], timers);
+  track('interval', 'setInterval', [], timers);
+  track('frame', 'requestAnimationFrame', ['cancelAnimationFrame'], new Map());
+  track('idle', 'requestIdleCallback', ['cancelIdleCallback'], new Map());
+}

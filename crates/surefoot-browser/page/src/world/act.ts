@@ -1,0 +1,249 @@
+// An action as this document sees it: checks before the input, and what was read back after it.
+import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
+import { closest, collapse, elementAt, focused, isRendered, pageRoot, queryAll, shadowOf } from './dom';
+import { checkedOf, currentValue, errorOf, isDisabled, isPassword, isReadOnly, type Kind, kindOf } from './field';
+import { frameIds, ownerOf, pointThrough } from './frames';
+import { arm, armKeys, type Delivery, delivery, disarm } from './guard';
+import type { Line } from './line';
+import { catchUp, freshElement, Refusal } from './locate';
+import { keepInSight, type Look, lineOf, look } from './look';
+import { nameOf } from './name';
+import { type OwnAction, stillMatches, submitIdentity } from './refs';
+import { roleOf } from './role';
+import { ask, beginWatching, expectFrame, settle } from './settle';
+import { capture, version } from './watch';
+
+export type Purpose = 'click' | 'hover' | 'edit' | 'inspect';
+
+/** Mirrors `Control` in surefoot-browser. */
+export interface Control {
+  line: Line;
+  kind: Kind;
+  inputType: string;
+  isPassword: boolean;
+  maxLength: number | null;
+  checked: boolean;
+  value: string;
+  point: Point | null;
+  /** What makes two submits equal: role, name, record and visible field values. */
+  identity: string;
+  origin: string;
+  /** With the focus in a frame, keys go there. */
+  frame?: string;
+}
+
+/** Mirrors `Report` in surefoot-browser. */
+export interface Report {
+  delivery: Delivery;
+  pending: string[];
+  sockets: string[];
+  longTimer: number | null;
+  /** The target's value, or that of all the fields that took input, joined. `null` if it is gone. */
+  value: string | null;
+  checked: boolean | null;
+  /** Fields that stopped a form from being sent, each with the reason as its text. */
+  invalid: Line[];
+  /** Messages that were announced and have gone again. */
+  flashes: string[];
+  look: Look;
+}
+
+interface Action extends OwnAction {
+  edited: Element[];
+  invalid: Element[];
+  hasSubmitted: boolean;
+  messages: Set<string>;
+}
+
+const FIELD = 'input:not([type=hidden], [type=submit], [type=button]), textarea, select, [contenteditable]';
+const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
+const MAX_FIELDS = 300;
+
+let action: Action | null = null;
+
+export function begin(target: Element | null, isEdit = false): void {
+  disarm();
+  beginWatching();
+  action = { target, isEdit, edited: [], invalid: [], hasSubmitted: false, messages: new Set() };
+  announcements.observe(document, { subtree: true, childList: true, characterData: true });
+}
+
+export function actionTarget(): Element {
+  if (!action?.target?.isConnected) throw new Refusal({ problem: 'stale' });
+  return action.target;
+}
+
+/** The field inside a wrapper or behind a label, if there is just one. */
+function fieldOf(element: Element): Element {
+  if (kindOf(element, roleOf(element)) !== 'other') return element;
+  if (element instanceof HTMLLabelElement && element.control) return element.control;
+  const host = closest(element, (each) => kindOf(each, '') === 'editor');
+  const [only, second] = [...(shadowOf(element) ?? element).querySelectorAll(FIELD)].filter(isRendered);
+  return host ?? (only && !second ? only : element);
+}
+
+function fieldValues(control: Element): string[] {
+  const scope =
+    (control as HTMLInputElement).form ?? closest(control, (each) => each.matches('form, dialog, [role=dialog]'));
+  const fields = scope ? [...scope.querySelectorAll(FIELD)] : queryAll(FIELD);
+  return fields
+    .slice(0, MAX_FIELDS)
+    .filter((field) => isRendered(field) || field.matches('[type=file]'))
+    .map((field) => {
+      if (field.matches('[type=checkbox], [type=radio]')) return checkedOf(field);
+      // Even a hash of a password should not be stored.
+      return isPassword(field) ? `${currentValue(field).length}` : currentValue(field);
+    });
+}
+
+/** Enter in a form's field is the same submit as a click on its default button. */
+function submitterFor(element: Element): Element {
+  const { form } = element as HTMLInputElement;
+  if (!(form instanceof HTMLFormElement) || kindOf(element, '') !== 'line') return element;
+  return (
+    [...form.querySelectorAll('button, input')].find((each) => (each as HTMLInputElement).type === 'submit') ?? element
+  );
+}
+
+export function describeControl(element: Element, point: Point | null): Control {
+  const line = lineOf(element);
+  const kind = kindOf(element, line.role);
+  const { maxLength } = element as HTMLInputElement;
+  return {
+    line,
+    kind,
+    inputType: element instanceof HTMLInputElement ? element.type : '',
+    isPassword: isPassword(element),
+    maxLength: maxLength >= 0 ? maxLength : null,
+    checked: checkedOf(element) === 'true',
+    value: kind === 'other' ? '' : currentValue(element),
+    point,
+    identity: JSON.stringify([submitIdentity(submitterFor(element)), fieldValues(element)]),
+    origin: location.origin,
+    frame: frameIds.get(element),
+  };
+}
+
+/** Checks that a ref can be acted on now, and arms the guard. */
+export function prepare(id: number, purpose: Purpose): Control {
+  const named = freshElement(id);
+  const element = purpose === 'edit' || purpose === 'inspect' ? fieldOf(named) : named;
+  if (purpose === 'inspect') return describeControl(element, null);
+  if (purpose !== 'hover' && isDisabled(element)) throw new Refusal({ problem: 'disabled', line: lineOf(element) });
+  if (purpose === 'edit' && isReadOnly(element)) throw new Refusal({ problem: 'read_only', line: lineOf(element) });
+
+  const isField = kindOf(element, '') === 'line' || kindOf(element, '') === 'select';
+  const accepts = (hit: Element | null): boolean => reaches(hit, element) || (isField && isPartOfWidget(hit, element));
+  const { x, y, hasScrolled } = aim(element, accepts);
+  const control = describeControl(element, { x, y });
+  keepInSight(element);
+  begin(element, purpose === 'edit');
+  if (hasScrolled) expectFrame();
+  if (purpose === 'edit') return control;
+
+  const seen = version();
+  const role = control.line.role;
+  const isUnchanged = (): boolean => version() === seen || stillMatches(element, role, nameOf(element, role));
+  arm('pointer', (hit) => accepts(hit) && isUnchanged());
+  return control;
+}
+
+/** For a key press, which goes to whatever has the focus. */
+export function prepareFocused(): Control {
+  catchUp();
+  const element = focused() ?? pageRoot();
+  const control = describeControl(element, null);
+  begin(element);
+  armKeys(element);
+  return control;
+}
+
+/** Carries a point out of a child frame, checking that nothing here lies over it. */
+export function passThrough(frame: string, x: number, y: number): Point & { hasScrolled: boolean } {
+  const owner = ownerOf(frame);
+  if (!owner) throw new Refusal({ problem: 'unknown' });
+  catchUp();
+  let obstacle: Element | null = null;
+  for (const block of [null, ...ALIGNMENTS]) {
+    if (block) {
+      owner.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+      // A frame taller than the view cannot be shown whole.
+      const { y: at } = pointThrough(owner, x, y);
+      if (at < 0 || at > innerHeight) scrollBy({ top: at - innerHeight / 2, behavior: 'instant' });
+    }
+    const point = pointThrough(owner, x, y);
+    const hit = elementAt(point.x, point.y);
+    if (hit === owner) {
+      begin(null);
+      arm('pointer', () => false);
+      return { x: point.x, y: point.y, hasScrolled: !!block };
+    }
+    obstacle ??= hit;
+  }
+  if (!obstacle) throw new Refusal({ problem: 'out_of_reach', line: lineOf(owner) });
+  throw new Refusal({ problem: 'covered', line: lineOf(owner), cover: lineOf(coverAt(obstacle)) });
+}
+
+function readBack({ target, edited }: Action): string | null {
+  const fields = edited.length > 1 ? edited : target?.isConnected ? [target] : edited;
+  const shown = fields.filter((field) => field.isConnected);
+  return shown.length ? shown.map(currentValue).join('') : null;
+}
+
+/** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
+export async function report(ms: number): Promise<Report> {
+  const { pending, sockets, longTimer } = await settle(ms, !action);
+  const seen = look(action);
+  const idle = { value: null, checked: null, invalid: [], flashes: [] };
+  if (!action) return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, ...idle };
+
+  const { target, invalid, hasSubmitted, messages } = action;
+  const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');
+  const stillSaid = messages.size
+    ? collapse([...document.querySelectorAll(LIVE)].map((each) => each.textContent).join(' '))
+    : '';
+  return {
+    delivery: delivery(),
+    pending,
+    sockets,
+    longTimer,
+    value: isField ? readBack(action) : null,
+    checked: target?.isConnected ? checkedOf(target) === 'true' : null,
+    invalid: hasSubmitted ? [] : invalid.slice(0, 10).map((field) => ({ ...lineOf(field), text: errorOf(field) })),
+    flashes: [...messages].filter((message) => !stillSaid.includes(message)).slice(-3),
+    look: seen,
+  };
+}
+
+export function finish(): void {
+  action = null;
+  disarm();
+  announcements.disconnect();
+  ask('end');
+}
+
+const announcements = new MutationObserver((records) => {
+  for (const { target, addedNodes } of records.slice(0, 50)) {
+    for (const node of addedNodes.length ? [...addedNodes].slice(0, 5) : [target]) {
+      const region = (node instanceof Element ? node : node.parentElement)?.closest(LIVE);
+      const message = region && collapse(region.textContent);
+      if (message && message.length < 300 && action && action.messages.size < 20) action.messages.add(message);
+    }
+  }
+});
+
+capture(['input'], () => {
+  const field = focused();
+  if (field && action?.isEdit && !action.edited.includes(field)) action.edited.push(field);
+});
+capture(['invalid'], (event) => {
+  // Scripts check validity at will; only the browser's own check, on a submit, stops a form.
+  const field = event.target;
+  const { target } = action ?? {};
+  const isSubmit =
+    !action?.isEdit && target && field instanceof Element && submitterFor(target).matches('button, input');
+  if (isSubmit && (field as HTMLInputElement).form === (target as HTMLInputElement).form) action?.invalid.push(field);
+});
+capture(['submit'], () => {
+  if (action) action.hasSubmitted = true;
+});

@@ -1,0 +1,117 @@
+// Finds a point where a press will reach an element, scrolling if it must.
+import { closest, contains, elementAt, isRendered, lineage, parentOf } from './dom';
+import { Refusal } from './locate';
+import { lineOf } from './look';
+import { CONTAINERS, CONTROLS, roleOf } from './role';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Aim extends Point {
+  hasScrolled: boolean;
+}
+
+/** Fractions of a box to try, the middle first. */
+const SPOTS: [number, number][] = [
+  [0.5, 0.5],
+  [0.15, 0.5],
+  [0.85, 0.5],
+  [0.5, 0.2],
+  [0.5, 0.8],
+  [0.03, 0.5],
+  [0.97, 0.5],
+];
+/** Sticky bars may hide one alignment and leave another free. */
+export const ALIGNMENTS: ScrollLogicalPosition[] = ['center', 'end', 'start'];
+const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|(max|min)?(height|width))/i;
+
+function labelsOf(element: Element): Element[] {
+  return [...((element as HTMLInputElement).labels ?? [])].filter(isRendered);
+}
+
+/** Whether a press on `hit` goes to `element`: on it, inside it or on its label, and not on another control there. */
+export function reaches(hit: Element | null, element: Element): boolean {
+  const labels = labelsOf(element);
+  const receiver = closest(hit, (each) => each === element || labels.includes(each) || isOwnControl(each, element));
+  return receiver === element || (!!receiver && labels.includes(receiver));
+}
+
+function isOwnControl(each: Element, element: Element): boolean {
+  // A wrapper that the agent aims at, such as a custom element, may be filled by its one control.
+  if (!each.matches('a[href], button, input, select, textarea')) return false;
+  const [inner, outer] = [each.getBoundingClientRect(), element.getBoundingClientRect()];
+  return !contains(element, each) || inner.width * inner.height < (outer.width * outer.height) / 2;
+}
+
+/** Widgets lay placeholders and chosen values over their own input. */
+export function isPartOfWidget(hit: Element | null, field: Element): boolean {
+  const widget = [...lineage(field)].slice(1, 4).findLast((each) => each.getBoundingClientRect().height < 120);
+  return !!widget && widget !== document.body && contains(widget, hit);
+}
+
+/** A wrapped link has one box for each line, and the middle of its bounding box may be in neither. */
+function spotsOn(element: Element): Point[] {
+  const range = document.createRange();
+  range.selectNodeContents(element);
+  const hasArea = (box: DOMRect): boolean => box.width >= 1 && box.height >= 1;
+  const own = [...element.getClientRects()].filter(hasArea);
+  const boxes = (own.length ? own : [...range.getClientRects()].filter(hasArea)).slice(0, 4);
+  const [width, height] = [innerWidth, innerHeight];
+  return SPOTS.flatMap(([across, down]) =>
+    boxes.flatMap((box) => {
+      const [left, right] = [Math.max(box.left, 0), Math.min(box.right, width)];
+      const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, height)];
+      return right - left >= 1 && bottom - top >= 1
+        ? [{ x: left + (right - left) * across, y: top + (bottom - top) * down }]
+        : [];
+    }),
+  );
+}
+
+function isMoving(element: Element): boolean {
+  return document.getAnimations().some((animation) => {
+    const effect = animation.effect as KeyframeEffect | null;
+    if (animation.playState !== 'running' || !effect?.target || effect.pseudoElement) return false;
+    if (!Number.isFinite(effect.getComputedTiming().endTime) || !contains(effect.target, element)) return false;
+    return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => MOVES.test(property)));
+  });
+}
+
+/** What a person would say is in the way: the dialog or bar, not the span inside it. */
+export function coverAt(hit: Element): Element {
+  const isLayer = (each: Element): boolean => /fixed|sticky/.test(getComputedStyle(each).position);
+  const named = (each: Element): boolean => CONTAINERS.has(roleOf(each)) || CONTROLS.has(roleOf(each));
+  const layer = closest(hit, isLayer);
+  const dialogs = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].filter(isRendered);
+  // A backdrop stands for the dialog above it.
+  const dialog = dialogs.find((each) => contains(each, hit)) ?? (layer?.textContent.trim() ? null : dialogs.at(-1));
+  return (
+    dialog ??
+    (layer && dialogs.find((each) => contains(layer, each))) ??
+    layer ??
+    (named(hit) ? hit : (closest(parentOf(hit), (each) => CONTROLS.has(roleOf(each))) ?? hit))
+  );
+}
+
+export function aim(element: Element, accepts: (hit: Element | null) => boolean): Aim {
+  const surfaces = [element, ...labelsOf(element)].filter(isRendered);
+  const [first] = surfaces;
+  if (!first) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
+  if (isMoving(element)) throw new Refusal({ problem: 'moving', line: lineOf(element) });
+
+  let obstacle: Element | null = null;
+  for (const block of [null, ...ALIGNMENTS]) {
+    const anchor = surfaces.find((each) => each.getBoundingClientRect().right > 1) ?? first;
+    if (block) anchor.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+    for (const spot of surfaces.flatMap(spotsOn)) {
+      const hit = elementAt(spot.x, spot.y);
+      if (accepts(hit)) return { ...spot, hasScrolled: !!block };
+      if (block && hit && !contains(hit, element)) obstacle ??= hit;
+    }
+  }
+  obstacle ??= [...document.querySelectorAll(':modal')].find((modal) => !contains(modal, element)) ?? null;
+  if (!obstacle) throw new Refusal({ problem: 'out_of_reach', line: lineOf(element) });
+  throw new Refusal({ problem: 'covered', line: lineOf(element), cover: lineOf(coverAt(obstacle)) });
+}

@@ -1,0 +1,118 @@
+// The composed tree: the page as it is drawn, through shadow roots and slots.
+
+const closedRoots = new WeakMap<Element, ShadowRoot>();
+
+export function adoptClosedRoot(root: ShadowRoot): void {
+  closedRoots.set(root.host, root);
+}
+
+export function shadowOf(element: Element): ShadowRoot | undefined {
+  return element.shadowRoot ?? closedRoots.get(element);
+}
+
+export function childrenOf(element: Element): Iterable<Node> {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  return siblingsFrom((shadowOf(element) ?? element).firstChild);
+}
+
+function* siblingsFrom(first: Node | null): Iterable<Node> {
+  for (let node = first; node; node = node.nextSibling) yield node;
+}
+
+export function parentOf(node: Node): Element | null {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const root = shadowOf(parent);
+  if (!root) return parent;
+  // `assignedSlot` is null under a closed root.
+  const slot = (node as Element).assignedSlot;
+  return (
+    slot ?? [...root.querySelectorAll('slot')].find((each) => each.assignedNodes().includes(node as Text)) ?? parent
+  );
+}
+
+/** `element` itself, then its ancestors. */
+export function* lineage(element: Element | null): Iterable<Element> {
+  for (let each = element; each; each = parentOf(each)) yield each;
+}
+
+export function closest(element: Element | null, matches: (each: Element) => boolean): Element | null {
+  for (const each of lineage(element)) if (matches(each)) return each;
+  return null;
+}
+
+export function contains(outer: Element, inner: Element | null): boolean {
+  return closest(inner, (each) => each === outer) !== null;
+}
+
+/** The document, then every shadow root in it. */
+export function* roots(root: Document | ShadowRoot = document): Iterable<Document | ShadowRoot> {
+  yield root;
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+  while (walker.nextNode()) {
+    const inner = shadowOf(walker.currentNode as Element);
+    if (inner) yield* roots(inner);
+  }
+}
+
+export function queryAll(selector: string): Element[] {
+  return [...roots()].flatMap((root) => [...root.querySelectorAll(selector)]);
+}
+
+export function elementAt(x: number, y: number): Element | null {
+  let element = document.elementFromPoint(x, y);
+  while (element) {
+    const inner = shadowOf(element)?.elementFromPoint(x, y);
+    if (!inner || inner === element) break;
+    element = inner;
+  }
+  return element;
+}
+
+export function focused(): Element | null {
+  let element = document.activeElement;
+  while (element) {
+    const inner = shadowOf(element)?.activeElement;
+    if (!inner) break;
+    element = inner;
+  }
+  return element;
+}
+
+/** Whether it is drawn. `opacity: 0` counts, since styled checkboxes rely on it. */
+export function isRendered(element: Element): boolean {
+  if (element.checkVisibility({ visibilityProperty: true })) return true;
+  const parent = parentOf(element);
+  if (!parent) return false;
+  const hasNoBox = element instanceof HTMLOptionElement || getComputedStyle(element).display === 'contents';
+  return hasNoBox && isRendered(parent);
+}
+
+export function byIds(element: Element, attribute: string): Element[] {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
+  return ids.flatMap((id) => root.getElementById?.(id) ?? []);
+}
+
+/** Elements whose content is never page text. */
+export const SILENT = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist', 'title', 'defs']);
+
+export function collapse(text: string): string {
+  return text
+    .replace(/[\u200b\u00ad\ufeff]/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+/** Cuts between characters, never inside a surrogate pair. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+export function pageRoot(): Element {
+  return document.body ?? document.documentElement ?? document.createElement('body');
+}

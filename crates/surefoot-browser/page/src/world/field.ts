@@ -1,0 +1,100 @@
+// What a control holds and what state it is in.
+import { byIds, closest, collapse } from './dom';
+import { CHECKABLE, isEditingHost } from './role';
+
+/** How a value is put into it. */
+export type Kind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
+
+const PICKERS = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'color', 'range']);
+const BUTTONS = new Set(['button', 'submit', 'reset', 'image', 'hidden']);
+
+const passwords = new Set<HTMLInputElement>();
+
+/** Stays true when a "show password" button changes the field's type. */
+export function isPassword(element: Element): boolean {
+  if (!(element instanceof HTMLInputElement)) return false;
+  if (element.type === 'password' || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
+  return passwords.has(element);
+}
+
+export function passwordValues(): string[] {
+  document.querySelectorAll('input[type=password]').forEach(isPassword);
+  for (const input of passwords) if (!input.isConnected) passwords.delete(input);
+  return [...passwords].slice(0, 10).flatMap((input) => input.value.slice(0, 500) || []);
+}
+
+export function kindOf(element: Element, role: string): Kind {
+  if (CHECKABLE.has(role)) return role.endsWith('radio') ? 'radio' : 'check';
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'file') return 'file';
+    if (element.type === 'checkbox' || element.type === 'radio') return element.type === 'radio' ? 'radio' : 'check';
+    return PICKERS.has(element.type) ? 'picker' : BUTTONS.has(element.type) ? 'other' : 'line';
+  }
+  if (element instanceof HTMLTextAreaElement) return 'area';
+  if (element instanceof HTMLSelectElement) return 'select';
+  return isEditingHost(element) ? 'editor' : 'other';
+}
+
+export function checkedOf(element: Element): 'true' | 'false' | 'mixed' {
+  if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
+    return element.indeterminate ? 'mixed' : `${element.checked}`;
+  }
+  const state = element.ariaChecked;
+  return state === 'true' || state === 'mixed' ? state : 'false';
+}
+
+export function isDisabled(element: Element): boolean {
+  return element.matches(':disabled') || closest(element, (each) => each.ariaDisabled === 'true') !== null;
+}
+
+export function isReadOnly(element: Element): boolean {
+  return (element as HTMLInputElement).readOnly === true || element.ariaReadOnly === 'true';
+}
+
+export function filesOf(input: HTMLInputElement): string {
+  return [...(input.files ?? [])].map((file) => `${file.name} (${file.size} bytes)`).join(', ');
+}
+
+/** The value as a person would read it. A password's is returned too, so callers check `isPassword`. */
+export function currentValue(element: Element): string {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(optionLabel).join(', ');
+  if (element instanceof HTMLInputElement) return element.type === 'file' ? filesOf(element) : element.value;
+  if (element instanceof HTMLTextAreaElement) return element.value;
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) return `${element.value}`;
+  if (isEditingHost(element)) return editorText(element);
+  return element.ariaValueText ?? element.ariaValueNow ?? collapse((element as HTMLElement).innerText ?? '');
+}
+
+export function optionLabel(option: HTMLOptionElement): string {
+  return collapse(option.label);
+}
+
+/** One line for each block or break. `innerText` would double the breaks between paragraphs. */
+function editorText(host: Element): string {
+  const lines = [''];
+  const breakLine = (always: boolean): void => {
+    if (always || lines.at(-1)) lines.push('');
+  };
+  const visit = (node: Node, depth: number): void => {
+    if (node instanceof Text) lines[lines.length - 1] += node.data.replace(/[\u200b\ufeff]/g, '');
+    if (!(node instanceof Element) || depth > 100 || node.hasAttribute('data-slate-placeholder')) return;
+    if (node.localName === 'br') breakLine(true);
+    const { display } = getComputedStyle(node);
+    if (display === 'none') return;
+    const isBlock = !display.startsWith('inline');
+    if (isBlock) breakLine(false);
+    for (const child of node.childNodes) visit(child, depth + 1);
+    if (isBlock) breakLine(false);
+  };
+  visit(host, 0);
+  return lines
+    .join('\n')
+    .replace(/\u00a0/g, ' ')
+    .trim();
+}
+
+/** The page's or the browser's words for what is wrong with a field. */
+export function errorOf(element: Element): string {
+  const said = byIds(element, 'aria-errormessage').map((each) => each.textContent);
+  return collapse(said.join(' ') || ((element as HTMLInputElement).validationMessage ?? ''));
+}

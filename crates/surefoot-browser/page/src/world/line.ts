@@ -1,0 +1,107 @@
+// One element as a line of a snapshot: its role, name, states and value.
+import { clip, collapse } from './dom';
+import { checkedOf, currentValue, isDisabled, isPassword, isReadOnly, kindOf, optionLabel } from './field';
+import { placeholderOf } from './name';
+import { CHECKABLE, CONTROLS, FIELDS } from './role';
+
+/** Mirrors `Node` in surefoot-core. */
+export interface Line {
+  role: string;
+  id: number;
+  /** The ref is shown. Other lines have an id only so that a fold can start at them. */
+  hasRef?: boolean;
+  name?: string;
+  states?: string[];
+  url?: string;
+  placeholder?: string;
+  text?: string;
+  children?: Line[];
+  inView?: boolean;
+  /** It was there before, in a part of a long page that had not been walked. */
+  revealed?: boolean;
+  /** An iframe's frame id. */
+  frame?: string;
+  /** For the role `more`: how many elements were not walked. */
+  skipped?: number;
+}
+
+export const MAX_TEXT = 2000;
+const MAX_OPTIONS = 25;
+const PLAIN_TYPES = new Set(['text', 'search', 'number', 'range', 'checkbox', 'radio', 'submit', 'button', 'image']);
+
+export function statesOf(element: Element, role: string): string[] {
+  const states: string[] = [];
+  const flag = (name: string, value: string | boolean | null): void => {
+    if (value === true || value === 'true') states.push(name);
+    else if (value && value !== 'false') states.push(/^[\w-]{1,16}$/.test(value) ? `${name}=${value}` : name);
+  };
+  if (role === 'heading') flag('level', element.ariaLevel ?? /^h(\d)$/.exec(element.localName)?.[1] ?? '2');
+  if (!CONTROLS.has(role) && role !== 'row' && role !== 'gridcell' && role !== 'columnheader') return states;
+
+  if (CHECKABLE.has(role)) flag('checked', checkedOf(element));
+  flag('disabled', role !== 'link' ? isDisabled(element) : element.ariaDisabled);
+  flag(
+    'expanded',
+    element.localName === 'summary' ? !!element.parentElement?.hasAttribute('open') : element.ariaExpanded,
+  );
+  flag('invalid', element.ariaInvalid ?? ('validity' in element && element.matches(':user-invalid')));
+  flag('pressed', element.ariaPressed);
+  flag('selected', element.ariaSelected);
+  flag('current', !!element.ariaCurrent && element.ariaCurrent !== 'false');
+  flag('sort', element.ariaSort !== 'none' && element.ariaSort);
+  if (role === 'link') return states;
+  flag('required', (element as HTMLInputElement).required || element.ariaRequired);
+  flag('readonly', FIELDS.has(role) && isReadOnly(element));
+  if (isPassword(element)) flag('type', 'password');
+  else if (element instanceof HTMLInputElement && !PLAIN_TYPES.has(element.type)) flag('type', element.type);
+  return states;
+}
+
+/** Fills in what a field holds. Returns whether that is all there is to say of its content. */
+export function describeField(element: Element, line: Line): boolean {
+  const kind = kindOf(element, line.role);
+  const isGauge = ['slider', 'spinbutton', 'progressbar', 'meter'].includes(line.role);
+  if (kind === 'check' || kind === 'radio' || (kind === 'other' && !isGauge)) return element.localName === 'input';
+
+  const value = currentValue(element);
+  if (value) line.text = isPassword(element) ? '(hidden)' : clip(value, MAX_TEXT);
+  const placeholder = collapse(placeholderOf(element));
+  if (!value && placeholder && placeholder !== line.name) line.placeholder = clip(placeholder, 100);
+  if (element instanceof HTMLSelectElement) {
+    const options = [...element.options].filter((option) => !option.hidden);
+    const shown = options.filter((option, index) => index < MAX_OPTIONS || option.selected);
+    line.text = undefined;
+    line.children = shown.map((option) => ({
+      role: 'option',
+      id: 0,
+      name: clip(optionLabel(option), 100),
+      states: [...(option.disabled ? ['disabled'] : []), ...(option.selected ? ['selected'] : [])],
+    }));
+    if (shown.length < options.length) {
+      line.children.push({ role: 'text', id: 0, text: `… ${options.length - shown.length} more options` });
+    }
+  }
+  return true;
+}
+
+export function urlOf(element: Element): string | undefined {
+  const href = element.getAttribute('href')?.trim();
+  return href && !/^(#(?![/!])|javascript:)/i.test(href) ? clip(href, href.startsWith('data:') ? 30 : 120) : undefined;
+}
+
+/** Which ways it can scroll further, such as `scrollable=up,down`. */
+export function scrollState(element: Element, horizontally: boolean, vertically: boolean): string | undefined {
+  const { scrollTop, scrollHeight, clientHeight, scrollWidth, clientWidth } = element;
+  const scrollLeft = Math.abs(element.scrollLeft);
+  const ways = Object.entries({
+    up: vertically && scrollTop > 4,
+    down: vertically && scrollTop + clientHeight < scrollHeight - 4,
+    left: horizontally && scrollLeft > 4,
+    right: horizontally && scrollLeft + clientWidth < scrollWidth - 4,
+  }).flatMap(([way, can]) => (can ? [way] : []));
+  return ways.length ? `scrollable=${ways.join(',')}` : undefined;
+}
+
+export function scrolls(overflow: string): boolean {
+  return overflow === 'auto' || overflow === 'scroll';
+}

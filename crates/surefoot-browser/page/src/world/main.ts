@@ -1,0 +1,130 @@
+// Our script, in an isolated world of every frame: the same DOM as the page, but built-ins that it cannot patch.
+// The host calls one method at a time, through `surefoot.call`.
+import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
+import { adoptClosedRoot, isRendered } from './dom';
+import { choose, enter, expectFiles, fileInput, findOption, pick, receivedFiles, shownChoice } from './edit';
+import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
+import { adoptFrame, ownerOf, pointThrough } from './frames';
+import { hasPointer } from './guard';
+import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
+import { look, lookAt, takeSuspects } from './look';
+import { describeHits, passages } from './passages';
+import { attribute, type Format, mainContent, read, shows } from './read';
+import { forgetRefs } from './refs';
+import { roleOf } from './role';
+import { scroll } from './scroll';
+import { nextFrame } from './settle';
+import { nextChange, observeDocument } from './watch';
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+const methods = {
+  look: () => look(null),
+  lookAt: (id: number, onward: boolean) => lookAt(freshNode(id), onward),
+  locate,
+  count: (locator: Locator) => elementsOf(locator, false).length,
+  passages,
+  describeHits,
+  read: (id: number | null, format: Format, limit: number) =>
+    read(id === null ? mainContent() : freshElement(id), format, limit),
+  attribute: (id: number, name: string) => attribute(freshElement(id), name),
+  value(id: number): string | boolean {
+    const element = freshElement(id);
+    const kind = kindOf(element, roleOf(element));
+    if (kind === 'check' || kind === 'radio') return checkedOf(element) === 'true';
+    return isPassword(element) ? '(hidden)' : currentValue(element);
+  },
+  shows,
+  passwords: passwordValues,
+  isShown: (frame: string) => [ownerOf(frame)].some((owner) => owner && isRendered(owner)),
+  nextChange,
+  nextFrame,
+  /** The viewport, and an element's box within it once it is in view. */
+  measure(id: number | null) {
+    const element = id === null ? null : freshElement(id);
+    element?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+    const page = document.scrollingElement ?? document.documentElement;
+    const view: Box = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
+    const box: Box | undefined = element?.getBoundingClientRect().toJSON();
+    return { view, box, pageWidth: page.scrollWidth, pageHeight: page.scrollHeight, density: devicePixelRatio };
+  },
+  boxThrough(frame: string, box: Box): Box {
+    const owner = ownerOf(frame);
+    if (!owner) throw new Refusal({ problem: 'unknown' });
+    const { x, y, scale } = pointThrough(owner, box.x, box.y);
+    return { x, y, width: box.width * scale, height: box.height * scale };
+  },
+  /** GETs with the profile's cookies, past every cache. */
+  async get(path: string, limit: number): Promise<string | null> {
+    const response = await fetch(path, { cache: 'no-store', credentials: 'include', mode: 'same-origin' });
+    if (response.status === 404 || response.status === 410) return null;
+    if (!response.ok) throw new Error(`the site answered ${response.status}`);
+    const body = await response.text();
+    if (body.length > limit) throw new Error(`the body is over ${limit} characters`);
+    return body;
+  },
+  hasWebMcp: () => 'modelContext' in document,
+
+  begin(): void {
+    catchUp();
+    begin(null);
+  },
+  prepare,
+  prepareFocused,
+  passThrough,
+  hasPointer,
+  enter,
+  pick,
+  choose,
+  findOption,
+  shownChoice,
+  receivedFiles,
+  scroll,
+  report,
+  finish,
+
+  // These take or give a node, through the DevTools protocol.
+  element: freshElement,
+  fileInput,
+  takeSuspects,
+  adoptClosedRoot,
+  adoptFrame,
+  expectFiles,
+};
+
+type Method = keyof typeof methods;
+
+let documentNumber: number | undefined;
+
+/** Context ids repeat between processes, so each call says which document it is meant for. */
+function run(meantFor: number, method: Method | 'adopt', args: unknown[]): unknown {
+  if (method === 'adopt') {
+    // A page that comes back from the back/forward cache is a new document to the agent.
+    if (documentNumber !== undefined && documentNumber !== meantFor) {
+      forgetRefs();
+      finish();
+    }
+    documentNumber = meantFor;
+    return null;
+  }
+  if (documentNumber !== meantFor) throw new Error('another document');
+  observeDocument();
+  return Reflect.apply(methods[method], null, args);
+}
+
+/** One JSON string crosses the protocol much faster than a deep object. */
+async function call(meantFor: number, method: Method, args: unknown[]): Promise<string> {
+  try {
+    return JSON.stringify({ ok: (await run(meantFor, method, args)) ?? null });
+  } catch (error) {
+    if (documentNumber !== meantFor) return '"replaced"';
+    return JSON.stringify(error instanceof Refusal ? { refused: error.problem } : { threw: `${error}`.slice(0, 300) });
+  }
+}
+
+Object.assign(globalThis, { surefoot: { run, call } });

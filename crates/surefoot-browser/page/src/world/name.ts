@@ -1,0 +1,96 @@
+// Accessible names, and a name of last resort for controls that have none.
+import { computeAccessibleName } from 'dom-accessibility-api';
+import { childrenOf, clip, collapse, isRendered, shadowOf } from './dom';
+import { isPassword } from './field';
+import { FIELDS, isLabelled, NAMED_BY_CONTENT } from './role';
+
+const MAX_NAME = 300;
+const NAMED_BY_PART = new Set(['fieldset', 'table', 'img', 'svg', 'input', 'optgroup', 'area', 'meter', 'progress']);
+/** Class names that say how something looks and nothing of what it is. */
+const NOISE = /^(fa[a-z]?|icons?|btn|button|bi|mdi|material|glyphicon|svg|js|is|has|sm|md|lg|xs|xl|solid|outlined?)$/;
+
+/** The text that a `::before` or `::after` draws, without icon-font glyphs. */
+export function generatedText(element: Element, pseudo: '::before' | '::after'): string {
+  const style = getComputedStyle(element, pseudo);
+  const { content } = style;
+  if (!content.includes('"') || content.startsWith('url(') || style.display === 'none') return '';
+  const spoken = content.split(/ \/ (?=")/).at(-1) ?? '';
+  return [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
+    .map((match) => (match[1] ?? '').replace(/\\[0-9a-f]+ ?/g, ' ').replace(/\\(.)/g, '$1'))
+    .join('')
+    .replace(/\p{Co}/gu, '');
+}
+
+export function nameOf(element: Element, role: string): string {
+  return clip(collapse(rawName(element, role).replace(/\p{Co}/gu, '')), MAX_NAME);
+}
+
+function rawName(element: Element, role: string): string {
+  const isByContent = NAMED_BY_CONTENT.has(role);
+  const hasLabels = !!(element as HTMLInputElement).labels?.length;
+  if (!isLabelled(element) && !hasLabels && !NAMED_BY_PART.has(element.localName)) {
+    if (!isByContent) return FIELDS.has(role) ? placeholderOf(element) : '';
+    // Most controls hold plain text, and the general algorithm is slow.
+    if (!element.firstElementChild && !shadowOf(element)) {
+      return generatedText(element, '::before') + element.textContent + generatedText(element, '::after');
+    }
+  }
+  const name = computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
+  if (name.trim()) return withoutPasswords(name, element);
+  if (FIELDS.has(role)) return placeholderOf(element);
+  return isByContent ? drawnText(element) : '';
+}
+
+/** A name may take in the value of a field inside it or inside its label. */
+function withoutPasswords(name: string, element: Element): string {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  if (!element.hasAttribute('aria-labelledby') && !element.querySelector('input')) return name;
+  return [...root.querySelectorAll('input')]
+    .filter((input) => isPassword(input) && input.value)
+    .reduce((text, input) => text.replaceAll(input.value, ''), name);
+}
+
+export function placeholderOf(element: Element): string {
+  const [text] = ['placeholder', 'aria-placeholder', 'data-placeholder'].flatMap(
+    (at) => element.getAttribute(at) ?? [],
+  );
+  return text ?? '';
+}
+
+/** Reaches into closed shadow roots, which the library cannot. */
+function drawnText(element: Element, depth = 0): string {
+  let text = '';
+  for (const child of childrenOf(element)) {
+    if (text.length > MAX_NAME) break;
+    if (child instanceof Text) text += child.data;
+    else if (child instanceof Element && depth < 20 && child.ariaHidden !== 'true' && isRendered(child)) {
+      text += drawnText(child, depth + 1);
+    }
+  }
+  return text;
+}
+
+/** What an unnamed control probably is, from its image, icon or class. */
+export function guessName(element: Element): string {
+  const parts = [element, ...[...element.querySelectorAll('img, svg, use, i, span')].slice(0, 4)].reverse();
+  for (const part of parts) {
+    const file = (part.getAttribute('src') ?? part.getAttribute('href'))?.match(
+      /^(?!data:).*?([\w-]+)(\.\w+)?(\?.*)?$/,
+    );
+    const clues = [
+      part.getAttribute('data-icon'),
+      part.getAttribute('data-testid'),
+      file?.[1],
+      part.getAttribute('class'),
+    ];
+    for (const clue of [...clues, part.id]) {
+      const said = (clue ?? '')
+        .replace(/([a-z])([A-Z])/g, '$1 $2')
+        .toLowerCase()
+        .split(/[\s_-]+/)
+        .filter((word) => /^[a-z]{2,}$/.test(word) && !NOISE.test(word));
+      if (said.length) return [...new Set(said)].slice(0, 4).join(' ');
+    }
+  }
+  return '';
+}

@@ -1,0 +1,143 @@
+// The record around a control: the row, card or dialog that says what pressing it is about.
+import { childrenOf, clip, collapse, contains, lineage, parentOf, SILENT } from './dom';
+import { CONTROLS, LANDMARKS, roleOf } from './role';
+
+export interface Context {
+  element: WeakRef<Element>;
+  /** One of many like it, which a list may reuse for other data. */
+  isRepeated: boolean;
+  /** Its first words, which usually name it. */
+  lead: string;
+  /** Its words outside controls and fields. */
+  text: string;
+  /** Kept apart, since links come and go on hover. */
+  links: string[];
+}
+
+const MAX_PIECES = 40;
+const MAX_NODES = 400;
+const MAX_CARD_CLIMB = 8;
+const REPEATED = new Set(['row', 'listitem', 'article', 'treeitem']);
+const DIALOGS = new Set(['dialog', 'alertdialog']);
+const CELLS = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
+/** Their words report on the moment, not on the record. */
+const PASSING = new Set(['status', 'alert', 'timer', 'tooltip', 'progressbar', 'marquee', 'menu']);
+const HEADING = 'h1, h2, h3, h4, h5, h6, [role=heading]';
+
+const AMOUNT = String.raw`(?:(?:about|over|almost|less than) )?(?:\d+|a few|an?)`;
+const UNIT = '(?:s|m|h|d|w|y|mo|(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year|moment)s?)';
+const SPAN = `(?:${AMOUNT} ?${UNIT},? )*${AMOUNT} ?${UNIT}`;
+const RELATIVE_TIME = new RegExp(
+  [
+    String.raw`\b${SPAN}\.? (?:ago|left|remaining)\b`,
+    String.raw`\bin ${SPAN}\b`,
+    String.raw`\b(?:just now|moments ago|yesterday)\b`,
+    String.raw`\b(?:vor|il y a|hace|há) (?:\d+|eine[mr]|une?|una|uma?) \p{L}+`,
+    String.raw`\d+ ?(?:초|분|시간|일|주|개월|년) ?전|방금(?: 전)?`,
+    String.raw`\d+ ?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日)前|刚刚|たった今`,
+  ].join('|'),
+  'giu',
+);
+
+/** The same words whatever the time is. */
+export function timeless(text: string): string {
+  return text.replace(RELATIVE_TIME, '⏲');
+}
+
+/** Finds records, remembering what it read for as long as the page does not change. */
+export class Records {
+  private readonly read = new Map<Element, Context>();
+  private readonly headings = new Map<Element, Element | null>();
+
+  /** `earlier` is kept while it still holds the control, so that a card stays one when its siblings go. */
+  around(control: Element, role: string, earlier?: Context | null): Context | null {
+    const kept = earlier?.isRepeated ? earlier.element.deref() : undefined;
+    if (kept && contains(kept, control)) return this.of(kept, true);
+
+    let card: Context | null = null;
+    let climbed = 0;
+    const says = (context: Context): boolean => !!context.text || (role !== 'link' && context.links.length > 0);
+    for (const ancestor of lineage(parentOf(control))) {
+      const ancestorRole = roleOf(ancestor);
+      if (REPEATED.has(ancestorRole)) {
+        const context = this.of(ancestor, true);
+        if (says(context)) return context;
+      } else if (DIALOGS.has(ancestorRole)) {
+        return card ?? this.of(ancestor, false);
+      } else if (!card && climbed++ < MAX_CARD_CLIMB && !CELLS.has(ancestorRole) && hasTwin(ancestor)) {
+        const context = this.of(ancestor, true);
+        if (says(context)) card = context;
+      }
+    }
+    return card ?? (role === 'link' ? null : this.underHeading(control));
+  }
+
+  /** A single-page app may keep its buttons and change only the page's subject. */
+  private underHeading(control: Element): Context | null {
+    for (const ancestor of lineage(parentOf(control))) {
+      if (!this.headings.has(ancestor)) this.headings.set(ancestor, ancestor.querySelector(HEADING));
+      const heading = this.headings.get(ancestor);
+      if (heading && !contains(heading, control)) {
+        const text = timeless(collapse(heading.textContent.replace(/\(\d+\+?\)/g, ''))).slice(0, 200);
+        return { element: new WeakRef(heading), isRepeated: false, lead: text, text, links: [] };
+      }
+      const role = roleOf(ancestor);
+      if (LANDMARKS.has(role) && role !== 'form' && role !== 'region') break;
+    }
+    return null;
+  }
+
+  private of(element: Element, isRepeated: boolean): Context {
+    let context = this.read.get(element);
+    if (!context) {
+      context = { element: new WeakRef(element), isRepeated, ...wordsOf(element) };
+      this.read.set(element, context);
+    }
+    return context;
+  }
+}
+
+/** Whether a neighbour is built the same way, as cards in a list are. */
+export function hasTwin(element: Element): boolean {
+  const shape = (each: Element): string =>
+    `${each.localName} ${each.classList[0]} ${each.firstElementChild?.localName} ${each.lastElementChild?.localName}`;
+  const own = shape(element);
+  return [element.previousElementSibling, element.nextElementSibling].some((other) => other && shape(other) === own);
+}
+
+/** Reads the markup and not the rendering, so that what a style shows on hover is no change. */
+function wordsOf(record: Element): Pick<Context, 'lead' | 'text' | 'links'> {
+  const texts: string[] = [];
+  const links: string[] = [];
+  let lead = '';
+  let nodes = 0;
+  const add = (list: string[], raw: string): void => {
+    const piece = collapse(raw.slice(0, 400)).replace(/^(\d+[smhdw]|now)$/, '⏲');
+    if (!piece) return;
+    list.push(piece);
+    if (!lead && /[\p{L}\p{N}]/u.test(timeless(piece))) lead = timeless(piece);
+  };
+  const visit = (element: Element): void => {
+    let run = '';
+    for (const child of childrenOf(element)) {
+      if (texts.length + links.length >= MAX_PIECES || nodes++ > MAX_NODES) break;
+      if (child instanceof Text) run += child.data;
+      if (!(child instanceof Element) || SILENT.has(child.localName)) continue;
+      add(texts, run);
+      run = '';
+      const role = roleOf(child);
+      const moment = child.getAttribute('datetime');
+      if (role === 'link') add(links, child.textContent);
+      else if (moment) add(texts, moment);
+      else if (!CONTROLS.has(role) && !PASSING.has(role) && !child.ariaLive) visit(child);
+    }
+    add(texts, run);
+  };
+  visit(record);
+  return { lead, text: timeless(texts.join(' ')), links: links.map(timeless) };
+}
+
+export function summary(context: Context | null): string | undefined {
+  if (!context) return undefined;
+  return clip([...context.links, context.text].join(' ').replaceAll('⏲', '').trim(), 160);
+}

@@ -1,0 +1,162 @@
+// ARIA roles, as Chromium's accessibility tree gives them.
+import { closest, parentOf } from './dom';
+
+const words = (text: string): Set<string> => new Set(text.split(/\s+/));
+
+export const FIELDS = words('textbox searchbox combobox listbox spinbutton slider');
+export const CHECKABLE = words('checkbox radio switch menuitemcheckbox menuitemradio');
+export const CONTROLS = new Set([...FIELDS, ...CHECKABLE, ...words('button link menuitem option tab treeitem')]);
+export const LANDMARKS = words('banner navigation main complementary contentinfo search form region');
+/** Given a ref, so that they can be read, opened or scrolled. */
+export const CONTAINERS = new Set([
+  ...LANDMARKS,
+  ...words(`alert alertdialog application article dialog feed grid iframe list log menu menubar progressbar meter
+    radiogroup status table tablist tabpanel timer toolbar tree treegrid`),
+]);
+/** Their text runs on in the line around them. */
+export const INLINE = words(`code deletion emphasis insertion mark strong subscript superscript time none rowgroup
+  sectionheader sectionfooter`);
+export const NAMED_BY_CONTENT = new Set([...CHECKABLE, ...words('button heading link menuitem option tab tooltip')]);
+
+const KNOWN = new Set([
+  ...CONTROLS,
+  ...CONTAINERS,
+  ...INLINE,
+  ...words(`blockquote caption cell columnheader definition document figure generic gridcell group heading img listitem
+    marquee math note paragraph row rowheader scrollbar separator term tooltip`),
+]);
+
+const SYNONYMS = new Map(Object.entries({ presentation: 'none', image: 'img', directory: 'list' }));
+
+const BY_TAG = new Map(
+  Object.entries({
+    article: 'article',
+    blockquote: 'blockquote',
+    button: 'button summary',
+    caption: 'caption',
+    code: 'code',
+    definition: 'dd',
+    deletion: 'del s',
+    dialog: 'dialog',
+    emphasis: 'em',
+    figure: 'figure',
+    form: 'form',
+    group: 'fieldset details optgroup address hgroup',
+    heading: 'h1 h2 h3 h4 h5 h6',
+    iframe: 'iframe frame',
+    insertion: 'ins',
+    list: 'ul ol menu',
+    main: 'main',
+    mark: 'mark',
+    math: 'math',
+    meter: 'meter',
+    navigation: 'nav',
+    option: 'option',
+    paragraph: 'p',
+    progressbar: 'progress',
+    search: 'search',
+    separator: 'hr',
+    status: 'output',
+    strong: 'strong',
+    subscript: 'sub',
+    superscript: 'sup',
+    table: 'table',
+    term: 'dt dfn',
+    textbox: 'textarea',
+    time: 'time',
+  }).flatMap(([role, tags]) => [...words(tags)].map((tag) => [tag, role] as const)),
+);
+
+const BY_INPUT_TYPE = new Map(
+  Object.entries({
+    button: 'button',
+    checkbox: 'checkbox',
+    file: 'button',
+    image: 'button',
+    number: 'spinbutton',
+    radio: 'radio',
+    range: 'slider',
+    reset: 'button',
+    search: 'searchbox',
+    submit: 'button',
+  }),
+);
+
+export function roleOf(element: Element): string {
+  const explicit = element
+    .getAttribute('role')
+    ?.toLowerCase()
+    .split(/\s+/)
+    .map((token) => SYNONYMS.get(token) ?? token)
+    .find((token) => KNOWN.has(token));
+  if (element instanceof HTMLIFrameElement) return 'iframe';
+  if (!explicit) return implicitRole(element);
+  // What takes focus cannot be presentational.
+  return explicit === 'none' && (element as HTMLElement).tabIndex >= 0 ? implicitRole(element) : explicit;
+}
+
+export function isLabelled(element: Element): boolean {
+  return element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby') || element.hasAttribute('title');
+}
+
+export function isEditingHost(element: Element): boolean {
+  if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
+  return element === document.body || !element.parentElement?.isContentEditable;
+}
+
+function isWithin(element: Element, selector: string): boolean {
+  return closest(parentOf(element), (each) => each.matches(selector)) !== null;
+}
+
+function implicitRole(element: Element): string {
+  const tag = element.localName;
+  if ((element.hasAttribute('contenteditable') || tag === 'body') && isEditingHost(element)) return 'textbox';
+  switch (tag) {
+    case 'a':
+    case 'area':
+      return element.hasAttribute('href') ? 'link' : 'generic';
+    case 'input': {
+      const { type, list } = element as HTMLInputElement;
+      const role = BY_INPUT_TYPE.get(type) ?? 'textbox';
+      return list && (role === 'textbox' || role === 'searchbox') ? 'combobox' : role;
+    }
+    case 'select': {
+      const { multiple, size } = element as HTMLSelectElement;
+      return multiple || size > 1 ? 'listbox' : 'combobox';
+    }
+    case 'img':
+      return element.getAttribute('alt') === '' && !isLabelled(element) ? 'none' : 'img';
+    case 'svg':
+      return isLabelled(element) || element.querySelector(':scope > title') ? 'img' : 'generic';
+    case 'header':
+    case 'footer':
+      if (isWithin(element, 'article, aside, main, nav, section, [role=main], [role=article]')) return `section${tag}`;
+      return tag === 'header' ? 'banner' : 'contentinfo';
+    case 'aside':
+      return isLabelled(element) || !isWithin(element, 'article, aside, nav, section') ? 'complementary' : 'generic';
+    case 'section':
+      return isLabelled(element) ? 'region' : 'generic';
+    case 'li':
+      return element.parentElement && roleOf(element.parentElement) === 'none' ? 'none' : 'listitem';
+    case 'tr':
+    case 'td':
+    case 'th':
+      return tablePartRole(element);
+    default:
+      return BY_TAG.get(tag) ?? 'generic';
+  }
+}
+
+function tablePartRole(part: Element): string {
+  const table = part.closest('table');
+  const tableRole = table ? roleOf(table) : 'none';
+  if (tableRole === 'none') return 'none';
+  if (part.localName === 'tr') return 'row';
+  if (part.localName === 'td') return tableRole === 'table' ? 'cell' : 'gridcell';
+  const scope = part.getAttribute('scope');
+  if (scope) return scope.startsWith('row') ? 'rowheader' : 'columnheader';
+  const besideData = [part.nextElementSibling, part.previousElementSibling].some(
+    (cell) => cell?.localName === 'td' && cell.hasChildNodes(),
+  );
+  return besideData && !part.closest('thead') ? 'rowheader' : 'columnheader';
+}

@@ -1,0 +1,127 @@
+// Waits for the work that an action started in this document, and for nothing else.
+import { type Activity, ASK, channel, PROGRESS, type Question, TELL } from '../channel';
+import { capture, version } from './watch';
+
+/** Longer animations are decoration. */
+const MAX_ANIMATION_MS = 1000;
+/** A frame that is off screen may never be drawn. */
+const FRAME_MS = 100;
+const SHOWS_OR_HIDES =
+  /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
+const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [], longTimer: null };
+
+let earlierAnimations = new WeakSet<Animation>();
+let drawnVersion = -1;
+let needsFrame = false;
+
+export function ask(question: Question): Activity {
+  let answer = IDLE;
+  const hear = (event: Event): void => {
+    try {
+      // The page can tamper with the probe, so nothing in its answer is taken on trust.
+      const told: Partial<Activity> = JSON.parse((event as CustomEvent<string>).detail);
+      const texts = (list: unknown): string[] =>
+        Array.isArray(list) ? list.slice(0, 20).map((each) => `${each}`.slice(0, 200)) : [];
+      answer = {
+        pending: texts(told.pending),
+        sockets: texts(told.sockets),
+        steps: Number(told.steps) || 0,
+        watchesLayout: !!told.watchesLayout,
+        longTimer: Number(told.longTimer) || null,
+      };
+    } catch {
+      answer = IDLE;
+    }
+  };
+  channel.addEventListener(TELL, hear);
+  channel.dispatchEvent(new CustomEvent(ASK, { detail: question }));
+  channel.removeEventListener(TELL, hear);
+  return answer;
+}
+
+export function beginWatching(): void {
+  ask('begin');
+  earlierAnimations = new WeakSet(document.getAnimations());
+  drawnVersion = version();
+  needsFrame = false;
+}
+
+/** Scroll events, and what listens to them, wait for the next frame. */
+export function expectFrame(): void {
+  needsFrame = true;
+}
+
+const tasks = new MessageChannel();
+const taskWaiters: (() => void)[] = [];
+tasks.port1.onmessage = () => taskWaiters.shift()?.();
+
+/** Lets the tasks that are already queued run. Unlike a timer, it is never clamped. */
+export function nextTask(): Promise<void> {
+  return new Promise((resolve) => {
+    taskWaiters.push(resolve);
+    tasks.port2.postMessage(null);
+  });
+}
+
+export async function nextFrame(): Promise<void> {
+  await new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, FRAME_MS);
+  });
+  await nextTask();
+}
+
+/** Those that the action began, and that show, hide or move some content. */
+function ownAnimations(): Animation[] {
+  return document.getAnimations().filter((animation) => {
+    const effect = animation.effect as KeyframeEffect | null;
+    if (earlierAnimations.has(animation) || animation.playState !== 'running' || !effect?.target) return false;
+    if (!(Number(effect.getComputedTiming().endTime) <= MAX_ANIMATION_MS)) return false;
+    if (effect.pseudoElement || !effect.target.textContent.trim()) return false;
+    return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => SHOWS_OR_HIDES.test(property)));
+  });
+}
+
+function progress(ms: number, animations: Animation[]): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      channel.removeEventListener(PROGRESS, done);
+      resolve();
+    };
+    const timer = setTimeout(done, ms);
+    channel.addEventListener(PROGRESS, done);
+    if (animations.length) Promise.allSettled(animations.map((animation) => animation.finished)).then(done);
+  });
+}
+
+/** Resolves when the action's work has ended, or after `ms` with what has not. */
+export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
+  const deadline = performance.now() + ms;
+  let { steps } = ask('status');
+  let framesLeft = isLoad ? 1 : 3;
+  for (;;) {
+    await nextTask();
+    const activity = ask('status');
+    const animations = isLoad ? [] : ownAnimations();
+    const left = deadline - performance.now();
+    if (left <= 0) return activity;
+    if (activity.pending.length || animations.length) {
+      await progress(left, animations);
+      // Events that end an animation are sent with the next frame.
+      needsFrame ||= animations.length > 0;
+    } else if (activity.steps === steps) {
+      const observersMayRun = activity.watchesLayout && drawnVersion !== version() && framesLeft-- > 0;
+      if (!needsFrame && !observersMayRun) return activity;
+      needsFrame = false;
+      drawnVersion = version();
+      await nextFrame();
+      // Intersection observers are told in a task after the frame.
+      await nextTask();
+    }
+    steps = activity.steps;
+  }
+}
+
+// These are followed by events that are queued for later.
+capture(['toggle', 'hashchange', 'popstate', 'close'], expectFrame);
