@@ -1,1 +1,24 @@
-//! Drives Chromium over a DevTools pipe. Internal to surefoot: no stable API.
+//! Drives Chromium over a DevTools pipe: launch, frames, looks, input, settling and page tools.
+//!
+//! Reading needs only a [`Page`]. Input needs its [`Hands`], of which there is one pair.
+//!
+//! Internal to surefoot: this API may change in any release.
+
+mod act;
+mod browser;
+mod cdp;
+mod download;
+mod error;
+mod launch;
+mod page;
+
+pub use act::{
+    Action, Aftermath, Chord, Control, Delivery, Hands, Kind, Limits, Move, Pointer, Purpose, Report, Scrolled,
+};
+pub use browser::{Browser, Cookie, Numbers};
+pub use download::{Download, DownloadState};
+pub use error::{Candidate, Description, Error, Problem, Result};
+pub use launch::{LaunchError, LaunchOptions};
+pub use page::{
+    Capture, Dialog, Event, Hit, Matches, Page, PageStatus, PageTool, Passages, Sight, ToolAnswer, Traffic,
+};

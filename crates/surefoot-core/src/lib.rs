@@ -3,10 +3,17 @@
 //! Internal to surefoot: this API may change in any release.
 
 pub mod condition;
+pub mod encode;
+pub mod fault;
+pub mod lease;
 pub mod operation;
 pub mod rank;
+pub mod readback;
 pub mod receipt;
 pub mod settings;
 pub mod standing;
 pub mod suggest;
+pub mod target;
 pub mod tool_schema;
+pub mod view;
+pub mod write;

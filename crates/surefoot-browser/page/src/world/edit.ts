@@ -143,7 +143,9 @@ export function shownChoice(id: number): string {
 let received: string | null = null;
 
 /** Pages often empty a file input as soon as they have read it, so the files are noted as they arrive. */
-export function expectFiles(input: HTMLInputElement): Control & { multiple: boolean } {
+export function expectFiles(input: Element): (Control & { multiple: boolean }) | null {
+  if (!(input instanceof HTMLInputElement) || input.type !== 'file') return null;
+  if (input.disabled) throw new Refusal({ problem: 'disabled', line: lineOf(input) });
   catchUp();
   received = null;
   const note = (): void => {

@@ -4,7 +4,7 @@ import { begin, finish, passThrough, prepare, prepareFocused, report } from './a
 import { adoptClosedRoot, isRendered } from './dom';
 import { choose, enter, expectFiles, fileInput, findOption, pick, receivedFiles, shownChoice } from './edit';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
-import { adoptFrame, ownerOf, pointThrough } from './frames';
+import { adoptFrame, frameIds, ownerOf, pointThrough } from './frames';
 import { hasPointer } from './guard';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
 import { look, lookAt, takeSuspects } from './look';
@@ -13,7 +13,7 @@ import { attribute, type Format, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
-import { nextFrame } from './settle';
+import { nextFrame, nextTask } from './settle';
 import { nextChange, observeDocument } from './watch';
 
 interface Box {
@@ -42,8 +42,10 @@ const methods = {
   shows,
   passwords: passwordValues,
   isShown: (frame: string) => [ownerOf(frame)].some((owner) => owner && isRendered(owner)),
+  frameOf: (id: number) => frameIds.get(freshElement(id)),
   nextChange,
   nextFrame,
+  nextTask,
   /** The viewport, and an element's box within it once it is in view. */
   measure(id: number | null) {
     const element = id === null ? null : freshElement(id);

@@ -1,0 +1,22 @@
+// Wraps an agent's script. All of it runs under the side-effect check, the conversion to JSON too,
+// so a getter or a `toJSON` cannot act either.
+/**
+ * @param {Node} subject
+ * @param {number} maxChars
+ * @param {(byId: (id: string) => Element | null) => unknown} script
+ * @returns {string | undefined}
+ */
+(subject, maxChars, script) => {
+  /** @param {string} id */
+  const byId = (id) => document.querySelector(`[id=${JSON.stringify(String(id))}]`);
+  const given = script(byId);
+  const value = typeof given === 'function' ? given(subject) : given;
+  if (value instanceof Promise) throw new Error('it gave a promise, and only synchronous reads can be checked');
+  const text = JSON.stringify(value, (_key, part) => {
+    if (part instanceof Element) return `<${part.localName}>`;
+    const isList =
+      part instanceof NodeList || part instanceof HTMLCollection || part instanceof Set || part instanceof Map;
+    return isList ? [...part] : typeof part === 'bigint' ? String(part) : part;
+  });
+  return text?.slice(0, maxChars);
+};

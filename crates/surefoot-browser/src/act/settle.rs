@@ -1,0 +1,225 @@
+//! Waits for the work that an action started, with no fixed sleep, and then reads the page.
+//!
+//! The page script waits for timers, fetches and animations. This side waits for what only the browser knows:
+//! navigations, scripts, popups, downloads, and the answers to writes.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use surefoot_core::view::Node;
+use tokio::time::Instant;
+
+use super::Action;
+use crate::page::frames::Stage;
+use crate::page::{Look, State, World};
+use crate::{Download, DownloadState, Error, Event, Result, Sight};
+
+/// How long a new page gets for its own requests once it is parsed.
+const LOAD_PATIENCE: Duration = Duration::from_secs(3);
+/// How long a page gets to answer beyond the wait that it was given.
+const ANSWER_MARGIN: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// For timers, reads and downloads.
+    pub action: Duration,
+    /// For a page to arrive, and for a write to be answered.
+    pub navigation: Duration,
+    pub deadline: Instant,
+}
+
+/// What followed an action.
+#[derive(Debug)]
+pub struct Aftermath {
+    /// From the document that was acted on, if it is still there.
+    pub report: Option<Report>,
+    /// The error says what kept us from looking.
+    pub sight: Result<Sight>,
+    pub has_navigated: bool,
+    /// The page asked whether to leave, and was told no.
+    pub has_stayed: bool,
+    /// What had not ended when the wait did. The texts hold the page's words.
+    pub pending: Vec<String>,
+}
+
+/// Mirrors `Report` in the page script.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Report {
+    pub delivery: Delivery,
+    pub long_timer: Option<f64>,
+    pub value: Option<String>,
+    pub checked: Option<bool>,
+    pub invalid: Vec<Node>,
+    pub flashes: Vec<String>,
+    pending: Vec<String>,
+    sockets: Vec<String>,
+    look: Look,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    /// No input arrived, or none was watched for.
+    #[default]
+    Unseen,
+    Hit,
+    /// It would have landed elsewhere, and was stopped before the page saw it.
+    Missed,
+}
+
+impl Action<'_> {
+    pub async fn settle(&mut self, limits: Limits) -> Aftermath {
+        let mut reports = HashMap::new();
+        let settled = self.wait(limits, &mut reports).await;
+        let mut pending: Vec<String> =
+            self.unfinished(&self.page.state.lock(), limits).into_iter().map(|(what, _)| what).collect();
+        let mut looks = HashMap::new();
+        for (document, report) in &mut reports {
+            pending.append(&mut report.pending);
+            looks.insert(*document, std::mem::take(&mut report.look));
+            report.invalid.iter_mut().for_each(|field| field.document = *document);
+        }
+        // A press that missed its frame was stopped by the document around it.
+        let is_missed = reports.values().any(|report| report.delivery == Delivery::Missed);
+        let mut report = self.worlds.first().and_then(|world| reports.remove(&world.document));
+        if let Some(report) = report.as_mut().filter(|report| is_missed && report.delivery == Delivery::Unseen) {
+            report.delivery = Delivery::Missed;
+        }
+        let sight = match settled {
+            Ok(()) => self.page.look_with(looks).await,
+            Err(error) => Err(error),
+        };
+        let (has_navigated, has_stayed) = self.page.update(|state| {
+            let running: Vec<String> = state.downloads.values().map(|(name, _)| name.clone()).collect();
+            running
+                .into_iter()
+                .for_each(|name| state.tell(Event::Download(Download { name, state: DownloadState::Running })));
+            (state.frames.main().generation != self.generation, state.has_stayed)
+        });
+        Aftermath { report, sight, has_navigated, has_stayed, pending }
+    }
+
+    async fn wait(&mut self, limits: Limits, reports: &mut HashMap<u64, Report>) -> Result<()> {
+        let page = self.page;
+        loop {
+            self.wait_for_browser(limits).await?;
+            if page.status().is_loading {
+                return Err(Error::Unresponsive);
+            }
+            match self.hear_from_pages(limits, reports).await {
+                Err(Error::Replaced) if Instant::now() < limits.deadline.min(self.began + limits.navigation) => {
+                    // The event that says so may still be on its way.
+                    _ = page
+                        .race(Instant::now() + Duration::from_millis(20), std::future::pending::<Result<()>>())
+                        .await;
+                    continue;
+                }
+                heard => heard?,
+            }
+            let is_same_page = self.worlds.last().is_some_and(|world| page.is_current(world));
+            let now = Instant::now();
+            let is_done =
+                is_same_page && self.unfinished(&page.state.lock(), limits).iter().all(|(_, due)| *due <= now);
+            if is_done || now >= limits.deadline {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn wait_for_browser(&self, limits: Limits) -> Result<()> {
+        let page = self.page;
+        let next_due = |state: &State| {
+            self.unfinished(state, limits).into_iter().map(|(_, due)| due).filter(|due| *due > Instant::now()).min()
+        };
+        loop {
+            page.check()?;
+            let Some(due) = next_due(&page.state.lock()) else { return Ok(()) };
+            _ = page.race(due, page.until(|state| (next_due(state) != Some(due)).then_some(Ok(())))).await;
+        }
+    }
+
+    async fn hear_from_pages(&mut self, limits: Limits, reports: &mut HashMap<u64, Report>) -> Result<()> {
+        let page = self.page;
+        let main = page.main_world().await?;
+        if self.worlds.last().is_none_or(|last| last.document != main.document) {
+            self.worlds.push(main);
+        }
+        // After a write or a slow page, what follows from it gets its time too.
+        let ends = self
+            .work_due(&page.state.lock(), limits)
+            .max(Instant::now() + Duration::from_millis(300))
+            .min(limits.deadline);
+        let live: Vec<World> = self.worlds.iter().filter(|world| page.is_current(world)).cloned().collect();
+        reports.clear();
+        for world in live {
+            page.introduce_frames(&world).await;
+            let wait = ends.saturating_duration_since(Instant::now());
+            let asked = world.call::<Report>("report", json!([wait.as_millis()]));
+            // The browser holds the answer back once a navigation has begun.
+            let leaves = page.until(|state| {
+                state.frames.get(&world.frame).is_none_or(|frame| frame.is_between_documents()).then_some(())
+            });
+            let report = page.race((ends + ANSWER_MARGIN).min(limits.deadline), async {
+                tokio::select! {
+                    biased;
+                    report = asked => report,
+                    () = leaves => Err(Error::Replaced),
+                }
+            });
+            match report.await {
+                Ok(report) => {
+                    report.sockets.iter().for_each(|url| self.traffic.note_socket_message(url));
+                    reports.insert(world.document, report);
+                }
+                Err(Error::Replaced) if world.frame != page.target => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Until when ordinary work is waited for.
+    fn work_due(&self, state: &State, limits: Limits) -> Instant {
+        let main = state.frames.main();
+        match main.parsed_at.filter(|_| main.generation != self.generation) {
+            Some(parsed) => parsed + LOAD_PATIENCE.min(limits.action),
+            None => self.began + limits.action,
+        }
+    }
+
+    /// What the browser is still doing for this action, each with the time at which we stop waiting for it.
+    fn unfinished(&self, state: &State, limits: Limits) -> Vec<(String, Instant)> {
+        let (soon, late) = (self.work_due(state, limits), self.began + limits.navigation);
+        let mut unfinished: Vec<(String, Instant)> = Vec::new();
+        for (id, frame) in state.frames.iter() {
+            let is_main = *id == self.page.target;
+            let is_ours = frame.loading.is_some_and(|loading| loading.since >= self.began)
+                || (is_main && frame.is_between_documents());
+            unfinished.extend(match frame.stage().filter(|_| is_ours) {
+                None => None,
+                Some(Stage::Requested) => frame.start_due().map(|due| ("a navigation".into(), due)),
+                Some(Stage::Finishing) => Some(("the page's images and frames".into(), soon)),
+                Some(_) if is_main => Some(("the page".into(), late)),
+                Some(_) => Some(("a frame".into(), soon)),
+            });
+        }
+        for popup in state.popups.iter().filter_map(std::sync::Weak::upgrade) {
+            let popup = popup.state.lock();
+            let main = popup.frames.main();
+            let is_loading = popup.obstacle().is_none() && main.stage().is_some_and(|stage| stage != Stage::Finishing);
+            unfinished.extend(is_loading.then(|| ("the new tab".into(), main.start_due().unwrap_or(soon))));
+        }
+        let announced = [state.popup_due, state.frames.download_due].into_iter().flatten();
+        unfinished.extend(announced.filter(|due| *due > Instant::now()).map(|due| ("a tab or download".into(), due)));
+        unfinished.extend(
+            state.downloads.values().filter(|(_, since)| *since >= self.began).map(|_| ("a download".into(), soon)),
+        );
+        unfinished.extend(self.traffic.pending_code().into_iter().map(|url| (url, soon)));
+        unfinished.extend(self.traffic.has_pending_write().then(|| ("a write".into(), late)));
+        unfinished.iter_mut().for_each(|(_, due)| *due = (*due).min(limits.deadline));
+        unfinished
+    }
+}

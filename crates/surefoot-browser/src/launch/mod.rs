@@ -1,0 +1,214 @@
+//! Finds a browser and starts it on a pipe.
+
+pub mod platform;
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use surefoot_core::settings::{FORWARDED_VARIABLES, Settings};
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
+
+const SWITCHES: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--hide-crash-restore-bubble",
+    "--disable-search-engine-choice-screen",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-hang-monitor",
+    "--disable-popup-blocking",
+    // The broker decides whether a form is posted again.
+    "--disable-prompt-on-repost",
+    // An error page that reloads itself would repeat a request that nobody asked for.
+    "--disable-auto-reload",
+    // Agents work in tabs that nobody is looking at.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-blink-features=AutomationControlled",
+    // Input that comes before a page's first frame is otherwise dropped.
+    "--allow-pre-commit-input",
+];
+const ENABLED_FEATURES: &[&str] = &["WebMCP"];
+const DISABLED_FEATURES: &[&str] = &[
+    // Holds a page's tasks back until the next frame after each input: 16 ms for every action.
+    "DeferRendererTasksAfterInput",
+    "PaintHolding",
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+];
+/// A PDF is saved, since the viewer shows an agent nothing, and no bubble offers to keep a password.
+const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
+const STDERR_TAIL_BYTES: usize = 2000;
+
+#[derive(Debug, Clone)]
+pub struct LaunchOptions {
+    pub executable: PathBuf,
+    pub profile: PathBuf,
+    pub headless: bool,
+    pub sandbox: bool,
+    pub viewport: Option<(u32, u32)>,
+    arguments: Vec<String>,
+    environment: Vec<(String, String)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LaunchError {
+    #[error(
+        "no Chrome, Chromium or Edge was found. Install one ({}), or name it with --executable-path.",
+        platform::INSTALL_ADVICE
+    )]
+    NotFound,
+    #[error("there is no browser at {0}. Correct --executable-path, or leave it out to search the usual places.")]
+    NoSuchFile(PathBuf),
+    #[error(
+        "the profile at {profile} is in use by another browser (process {pid}). Close it, or use --isolated or another --profile."
+    )]
+    ProfileInUse { profile: PathBuf, pid: i32 },
+    #[error("{path} cannot be used: {source}. `surefoot doctor` checks the set-up.")]
+    Io { path: PathBuf, source: std::io::Error },
+    #[error(
+        "the browser's sandbox cannot start here. Allow user namespaces, or pass --no-sandbox if you trust the pages."
+    )]
+    NoSandbox,
+    #[error("the browser found no display. Pass --headless.")]
+    NoDisplay,
+    #[error("{executable} did not start; it said {said:?}. `surefoot doctor` checks the set-up.")]
+    Exited { executable: PathBuf, said: String },
+}
+
+pub struct Process {
+    pub child: Child,
+    pub reader: platform::Reader,
+    pub writer: platform::Writer,
+    /// Ends with the last of what the browser wrote to stderr.
+    pub stderr: JoinHandle<String>,
+}
+
+impl LaunchOptions {
+    pub fn new(settings: &Settings, profile: PathBuf) -> Result<Self, LaunchError> {
+        let usual = || platform::usual_places(settings.environment.get("PATH").map_or("", String::as_str));
+        let executable = match &settings.executable_path {
+            Some(path) if path.is_file() => path.clone(),
+            Some(path) => return Err(LaunchError::NoSuchFile(path.clone())),
+            None => usual().into_iter().find(|path| path.is_file()).ok_or(LaunchError::NotFound)?,
+        };
+        let display = platform::display(&settings.environment);
+        let headless = settings.headless.unwrap_or(display.is_none());
+        let forwarded =
+            settings.environment.clone().into_iter().filter(|(name, _)| FORWARDED_VARIABLES.contains(&name.as_str()));
+        Ok(Self {
+            executable,
+            profile,
+            headless,
+            sandbox: !settings.no_sandbox && !platform::is_root(),
+            viewport: settings.viewport_size.or(headless.then_some((1280, 720))),
+            arguments: settings.browser_args.clone(),
+            environment: forwarded.chain(display.unwrap_or_default()).collect(),
+        })
+    }
+
+    /// Of several `--enable-features`, only the last counts, so the lists are merged.
+    fn switches(&self) -> Vec<String> {
+        let given =
+            |prefix: &'static str| self.arguments.iter().filter_map(move |argument| argument.strip_prefix(prefix));
+        let merged = |prefix: &'static str, ours: &[&str], opposite: &'static str| {
+            let is_overruled =
+                |feature: &&str| given(opposite).flat_map(|list| list.split(',')).any(|other| other == *feature);
+            let features: Vec<&str> =
+                ours.iter().copied().filter(|feature| !is_overruled(feature)).chain(given(prefix)).collect();
+            format!("{prefix}{}", features.join(","))
+        };
+        let (enable, disable) = ("--enable-features=", "--disable-features=");
+        let mut switches: Vec<String> = SWITCHES.iter().map(ToString::to_string).collect();
+        switches.push(format!("--user-data-dir={}", self.profile.display()));
+        switches.extend(self.headless.then(|| "--headless".into()));
+        switches.extend((!self.sandbox).then(|| "--no-sandbox".into()));
+        switches.extend(self.viewport.map(|(width, height)| format!("--window-size={width},{height}")));
+        switches.extend(self.arguments.iter().cloned());
+        switches.extend([merged(enable, ENABLED_FEATURES, disable), merged(disable, DISABLED_FEATURES, enable)]);
+        switches
+    }
+
+    pub(crate) async fn spawn(&self) -> Result<Process, LaunchError> {
+        let io_error = |path: &Path| {
+            let path = path.to_owned();
+            move |source| LaunchError::Io { path, source }
+        };
+        self.wait_for_profile().await?;
+        seed_profile(&self.profile).map_err(io_error(&self.profile))?;
+        let mut command = Command::new(&self.executable);
+        command.args(self.switches()).envs(self.environment.iter().cloned());
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
+        let (mut child, reader, writer) = platform::spawn_with_pipes(command).map_err(io_error(&self.executable))?;
+        let stderr = tokio::spawn(drain(child.stderr.take()));
+        Ok(Process { child, reader, writer, stderr })
+    }
+
+    /// The browser of a host that was killed takes a moment to follow it.
+    async fn wait_for_profile(&self) -> Result<(), LaunchError> {
+        let deadline = tokio::time::Instant::now() + Duration::from_secs(5);
+        while let Some(pid) = platform::lock_holder(&self.profile) {
+            if tokio::time::Instant::now() > deadline {
+                return Err(LaunchError::ProfileInUse { profile: self.profile.clone(), pid });
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
+    }
+
+    /// Chromium gives its reasons only as text.
+    pub(crate) fn explain_exit(&self, stderr: &str) -> LaunchError {
+        if stderr.contains("No usable sandbox") || stderr.contains("Failed to move to new namespace") {
+            LaunchError::NoSandbox
+        } else if stderr.contains("Missing X server") || stderr.contains("platform failed to initialize") {
+            LaunchError::NoDisplay
+        } else {
+            let last = stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            LaunchError::Exited { executable: self.executable.clone(), said: last.chars().take(300).collect() }
+        }
+    }
+}
+
+fn seed_profile(profile: &Path) -> std::io::Result<()> {
+    let preferences = profile.join("Default/Preferences");
+    if !preferences.exists() {
+        std::fs::create_dir_all(profile.join("Default"))?;
+        std::fs::write(preferences, PREFERENCES)?;
+    }
+    Ok(())
+}
+
+/// Chromium stalls if nobody reads its stderr.
+async fn drain(stderr: Option<tokio::process::ChildStderr>) -> String {
+    let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
+    let Some(mut stderr) = stderr else { return String::new() };
+    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
+        tail.extend_from_slice(&chunk[..length]);
+        tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
+    }
+    String::from_utf8_lossy(&tail).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_features_join_ours() {
+        let browser_args = vec!["--enable-features=Foo,Translate".into()];
+        let settings = Settings { executable_path: std::env::current_exe().ok(), browser_args, ..Settings::default() };
+        let switches = LaunchOptions::new(&settings, "profile".into()).unwrap().switches();
+        let last = |prefix| switches.iter().rfind(|switch| switch.starts_with(prefix)).unwrap();
+        assert_eq!(last("--enable-features"), "--enable-features=WebMCP,Foo,Translate");
+        assert!(!last("--disable-features").contains("Translate"));
+    }
+}

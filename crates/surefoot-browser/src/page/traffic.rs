@@ -1,0 +1,335 @@
+//! The requests that an action caused: which must be waited for, and which are writes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::json;
+use surefoot_core::receipt::{Write, WriteState};
+use surefoot_core::write::is_write;
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use super::State;
+use super::frames::Stage;
+use crate::cdp::{Event, Session};
+
+const MAX_REQUESTS: usize = 300;
+const MAX_WRITES: usize = 50;
+const MAX_KNOWN_PLACES: usize = 500;
+const DOWNLOAD_GRACE: Duration = Duration::from_millis(1500);
+
+/// What one action sent. It goes on filling in after the reply, as late answers come.
+pub struct Traffic {
+    reads: Vec<String>,
+    ledger: Mutex<Ledger>,
+    writes: watch::Sender<Vec<Write>>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    requests: Vec<Request>,
+    /// The reply was made.
+    is_closed: bool,
+    /// The document that was acted on has gone. What the next one sends as it loads is not the action's doing.
+    has_left: bool,
+    has_set_cookie: bool,
+}
+
+struct Request {
+    method: String,
+    url: String,
+    status: Option<u16>,
+    write: Option<usize>,
+    /// A script or style, which the page cannot use until it has all of it.
+    is_code: bool,
+    is_done: bool,
+}
+
+#[derive(Default)]
+pub struct Network {
+    pub current: Option<Arc<Traffic>>,
+    open: HashMap<String, Open>,
+    /// Where the page has written of its own accord.
+    polled: HashSet<String>,
+}
+
+struct Open {
+    frame: String,
+    is_document: bool,
+    entry: Option<(Arc<Traffic>, usize)>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Notice {
+    request_id: String,
+    frame_id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    request: Sent,
+    initiator: Initiator,
+    response: Option<Response>,
+    redirect_response: Option<Response>,
+    status_code: u16,
+    headers: HashMap<String, serde::de::IgnoredAny>,
+    error_text: String,
+    blocked_reason: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Sent {
+    url: String,
+    method: String,
+    post_data: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Response {
+    status: u16,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Initiator {
+    stack: Option<Box<Initiator>>,
+    call_frames: Vec<CallFrame>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CallFrame {
+    function_name: String,
+}
+
+pub fn watch_network(session: &Session) {
+    // Bodies are never asked for, so the browser need not keep them.
+    session.send(
+        "Network.enable",
+        json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 65536 }),
+    );
+}
+
+impl Traffic {
+    /// `reads` are the user's patterns for requests that change nothing.
+    pub fn new(reads: &[String]) -> Arc<Self> {
+        Arc::new(Self { reads: reads.to_vec(), ledger: Mutex::default(), writes: watch::Sender::default() })
+    }
+
+    pub fn writes(&self) -> Vec<Write> {
+        self.writes.borrow().clone()
+    }
+
+    /// Signals each write as it leaves and as it is answered, and ends when no more can come.
+    pub fn subscribe(&self) -> watch::Receiver<Vec<Write>> {
+        self.writes.subscribe()
+    }
+
+    /// The method, address and status of each request that was answered, in order.
+    pub fn answers(&self) -> Vec<(String, String, u16)> {
+        let ledger = self.ledger.lock();
+        ledger.requests.iter().filter_map(|each| Some((each.method.clone(), each.url.clone(), each.status?))).collect()
+    }
+
+    pub fn has_set_cookie(&self) -> bool {
+        self.ledger.lock().has_set_cookie
+    }
+
+    pub(crate) fn has_pending_write(&self) -> bool {
+        self.writes.borrow().iter().any(|write| write.state == WriteState::Pending)
+    }
+
+    pub(crate) fn pending_code(&self) -> Vec<String> {
+        self.ledger
+            .lock()
+            .requests
+            .iter()
+            .filter(|each| each.is_code && !each.is_done)
+            .map(|each| each.url.clone())
+            .collect()
+    }
+
+    pub(crate) fn note_socket_message(&self, url: &str) {
+        if is_write("WS", url, None, &self.reads) && !self.writes.borrow().iter().any(|write| write.url == url) {
+            self.push(Write { state: WriteState::Accepted, ..Write::pending("WS", url) });
+        }
+    }
+
+    pub(crate) fn set_closed(&self, is_closed: bool) {
+        self.ledger.lock().is_closed = is_closed;
+    }
+
+    fn push(&self, write: Write) -> Option<usize> {
+        let index = Some(self.writes.borrow().len()).filter(|count| *count < MAX_WRITES)?;
+        self.writes.send_modify(|writes| writes.push(write));
+        Some(index)
+    }
+
+    fn add(&self, sent: &Sent, is_write: bool, is_code: bool) -> Option<usize> {
+        let mut ledger = self.ledger.lock();
+        let write = is_write.then(|| self.push(Write::pending(&sent.method, &sent.url))).flatten();
+        (write.is_some() || ledger.requests.len() < MAX_REQUESTS).then(|| {
+            let url = surefoot_core::encode::clip(&sent.url, 500).into_owned();
+            ledger.requests.push(Request {
+                method: sent.method.clone(),
+                url,
+                status: None,
+                write,
+                is_code,
+                is_done: false,
+            });
+            ledger.requests.len() - 1
+        })
+    }
+
+    fn change(&self, index: usize, change: impl FnOnce(&mut Request, Option<&mut Write>)) {
+        let mut ledger = self.ledger.lock();
+        let Some(request) = ledger.requests.get_mut(index) else { return };
+        self.writes.send_if_modified(|writes| {
+            let mut write = request.write.and_then(|index| writes.get_mut(index));
+            let before = write.as_deref().cloned();
+            change(request, write.as_deref_mut());
+            write.as_deref() != before.as_ref()
+        });
+    }
+}
+
+impl Open {
+    fn answer(&self, status: u16) {
+        let Some((traffic, index)) = &self.entry else { return };
+        traffic.change(*index, |request, write| {
+            request.status = Some(status);
+            // These two send the same request on to another address.
+            if let Some(write) = write.filter(|_| !matches!(status, 307 | 308)) {
+                write.answer(status);
+            }
+        });
+    }
+
+    fn end(&self, error: &str) {
+        let Some((traffic, index)) = &self.entry else { return };
+        traffic.change(*index, |request, write| {
+            request.is_done = true;
+            if let Some(write) = write {
+                write.fail(error);
+            }
+        });
+    }
+}
+
+impl Network {
+    pub fn abandon_all(&mut self, why: &str) {
+        self.open.drain().for_each(|(_, open)| open.end(why));
+        self.current = None;
+    }
+
+    /// A document that has gone reports nothing more of its requests.
+    pub fn document_replaced(&mut self, frame: &str, is_main: bool) {
+        let cut_off = self.open.extract_if(|_, open| if open.frame == frame { !open.is_document } else { is_main });
+        cut_off.for_each(|(_, open)| open.end("the page left before the answer"));
+        if is_main {
+            self.polled.clear();
+            self.current.iter().for_each(|traffic| traffic.ledger.lock().has_left = true);
+        }
+    }
+
+    fn sent(&mut self, notice: &Notice) -> Option<(Arc<Traffic>, usize)> {
+        let Notice { request, kind, .. } = notice;
+        let frames = notice.initiator.stack.iter().flat_map(|stack| &stack.call_frames);
+        // The probe makes each call through a function whose name says whose work it is.
+        let is_caused = frames.take(3).any(|frame| frame.function_name == "surefootCaused");
+        let is_data = matches!(kind.as_str(), "Fetch" | "XHR");
+        let is_code = matches!(kind.as_str(), "Script" | "Stylesheet");
+        let traffic = self.current.as_ref()?;
+        let (is_closed, has_left) = {
+            let ledger = traffic.ledger.lock();
+            (ledger.is_closed, ledger.has_left)
+        };
+        let mut writes = (is_data || kind == "Document")
+            && is_write(&request.method, &request.url, request.post_data.as_deref(), &traffic.reads);
+        if is_data && writes && (has_left || !is_caused) {
+            if self.polled.len() >= MAX_KNOWN_PLACES {
+                self.polled.clear();
+            }
+            // A page may queue the action's work for a timer that runs anyway, so a first write still counts.
+            let place = request.url.split('?').next().unwrap_or_default();
+            writes = self.polled.insert(place.to_owned()) && !is_closed && !has_left;
+        }
+        let is_wanted = writes || (!is_closed && (is_code || is_caused || kind == "Document"));
+        is_wanted.then(|| Some((Arc::clone(traffic), traffic.add(request, writes, is_code)?)))?
+    }
+}
+
+impl State {
+    pub(super) fn network_event(&mut self, name: &str, event: &Event) -> Option<()> {
+        if !matches!(
+            name,
+            "requestWillBeSent"
+                | "responseReceived"
+                | "responseReceivedExtraInfo"
+                | "loadingFinished"
+                | "loadingFailed"
+        ) {
+            return None;
+        }
+        let notice: Notice = event.params()?;
+        let network = &mut self.network;
+        if name == "requestWillBeSent" {
+            let mut entry = None;
+            if let (Some(earlier), Some(redirect)) =
+                (network.open.remove(&notice.request_id), &notice.redirect_response)
+            {
+                earlier.answer(redirect.status);
+                entry = earlier.entry.clone().filter(|_| matches!(redirect.status, 307 | 308));
+                if entry.is_none() {
+                    earlier.end("");
+                }
+            }
+            let is_document = notice.kind == "Document";
+            let entry = entry.or_else(|| network.sent(&notice));
+            if let Some(frame) = self.frames.get_mut(&notice.frame_id).filter(|_| is_document) {
+                frame.approach.method = notice.request.method;
+                frame.advance(Stage::Fetching);
+            }
+            if entry.is_some() || is_document {
+                network.open.insert(notice.request_id, Open { frame: notice.frame_id, is_document, entry });
+            }
+            return Some(());
+        }
+
+        if notice.headers.keys().any(|header| header.eq_ignore_ascii_case("set-cookie"))
+            && let Some(traffic) = &network.current
+        {
+            let mut ledger = traffic.ledger.lock();
+            ledger.has_set_cookie |= !ledger.is_closed;
+        }
+        let open = network.open.get(&notice.request_id)?;
+        let approach = self.frames.get_mut(&open.frame).filter(|_| open.is_document).map(|frame| &mut frame.approach);
+        match name {
+            "responseReceived" => {
+                let status = notice.response?.status;
+                open.answer(status);
+                approach?.status = Some(status);
+            }
+            // It comes even when the page may not read the answer. A redirect's may come after the next hop began.
+            "responseReceivedExtraInfo" if !(300..400).contains(&notice.status_code) => open.answer(notice.status_code),
+            "responseReceivedExtraInfo" => {}
+            _ => {
+                open.end(if notice.blocked_reason.is_some() { "ERR_BLOCKED_BY_CLIENT" } else { &notice.error_text });
+                if let Some(approach) = approach.filter(|_| name == "loadingFailed") {
+                    let is_download = notice.error_text == "net::ERR_ABORTED" && approach.status == Some(200);
+                    approach.error = Some(notice.error_text.trim_start_matches("net::").to_owned());
+                    if is_download && self.downloads.is_empty() {
+                        self.frames.download_due = Some(Instant::now() + DOWNLOAD_GRACE);
+                    }
+                }
+                network.open.remove(&notice.request_id);
+            }
+        }
+        Some(())
+    }
+}

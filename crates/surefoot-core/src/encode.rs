@@ -1,0 +1,172 @@
+//! The one way for a page's words into a reply: they cannot start a line, close a quote or carry a password.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde_json::Value;
+
+const HIDDEN: &str = "(hidden)";
+/// Hiding anything shorter would blank ordinary words, and so give it away.
+const MIN_SECRET_CHARS: usize = 4;
+/// A shorter secret is hidden only where it stands alone.
+const DISTINCT_SECRET_CHARS: usize = 8;
+const MAX_SPELLINGS: usize = 192;
+
+/// Encodes page text, hiding the secrets that it has been told of.
+#[derive(Debug, Clone, Default)]
+pub struct Encoder {
+    spellings: Vec<String>,
+}
+
+impl Encoder {
+    /// Hides `secret` from now on, as typed and as an address or JSON would spell it.
+    pub fn hide(&mut self, secret: &str) {
+        if secret.chars().count() < MIN_SECRET_CHARS {
+            return;
+        }
+        let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let in_component = ["!", "~", "'", "(", ")"].iter().fold(in_form.replace('+', "%20"), |text, mark| {
+            text.replace(&format!("%{:02X}", mark.as_bytes()[0]), mark)
+        });
+        let in_json = Value::from(secret).to_string();
+        for spelling in [secret, &in_form, &in_component, &in_json[1..in_json.len() - 1]] {
+            if !self.spellings.iter().any(|known| known == spelling) {
+                self.spellings.push(spelling.to_owned());
+            }
+        }
+        self.spellings.drain(..self.spellings.len().saturating_sub(MAX_SPELLINGS));
+    }
+
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let is_word = |c: Option<char>| c.is_some_and(char::is_alphanumeric);
+        let mut spans: Vec<(usize, usize)> = Vec::new();
+        for secret in &self.spellings {
+            let is_distinct = secret.chars().count() >= DISTINCT_SECRET_CHARS;
+            spans.extend(text.match_indices(secret).map(|(at, _)| (at, at + secret.len())).filter(|&(start, end)| {
+                is_distinct || !(is_word(text[..start].chars().next_back()) || is_word(text[end..].chars().next()))
+            }));
+        }
+        if spans.is_empty() {
+            return text.into();
+        }
+        spans.sort_unstable();
+        let (mut redacted, mut done) = (String::new(), 0);
+        for (start, end) in spans {
+            if start >= done {
+                redacted.push_str(&text[done..start]);
+                redacted.push_str(HIDDEN);
+            }
+            done = done.max(end);
+        }
+        (redacted + &text[done..]).into()
+    }
+
+    /// In double quotes, as a JSON string.
+    pub fn quote(&self, text: &str) -> String {
+        let mut quoted = String::from('"');
+        for c in self.redact(text).chars() {
+            if matches!(c, '"' | '\\') {
+                quoted.push('\\');
+            }
+            push_escaped(&mut quoted, c);
+        }
+        quoted + "\""
+    }
+
+    /// For the end of a line: bare, unless it could be taken for more than text.
+    pub fn inline(&self, text: &str) -> String {
+        let is_plain = !text.is_empty()
+            && !text.starts_with(['"', ' '])
+            && !text.ends_with(' ')
+            && !text.contains("ref=")
+            && !text.chars().any(is_unprintable);
+        if is_plain { self.redact(text).into_owned() } else { self.quote(text) }
+    }
+
+    /// Several lines, each behind `> `.
+    pub fn block(&self, text: &str) -> String {
+        let mut block = String::new();
+        for line in self.redact(text).lines() {
+            block.push_str(if line.is_empty() { ">" } else { "> " });
+            line.chars().for_each(|c| if c == '\t' { block.push(c) } else { push_escaped(&mut block, c) });
+            block.push('\n');
+        }
+        block.pop();
+        block
+    }
+
+    /// JSON on one line.
+    pub fn json(&self, value: &Value) -> String {
+        let mut line = String::new();
+        self.redact(&value.to_string()).chars().for_each(|c| push_escaped(&mut line, c));
+        line
+    }
+}
+
+/// What breaks a line, moves a terminal's cursor, reorders text, or hides words from a person.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+fn push_escaped(out: &mut String, c: char) {
+    match c {
+        '\n' => out.push_str("\\n"),
+        '\t' => out.push_str("\\t"),
+        c if is_unprintable(c) => c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}")),
+        c => out.push(c),
+    }
+}
+
+/// At most `max_bytes` and a `…`, cut between characters.
+pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
+        text.into()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(max_bytes)]).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn hiding(secret: &str) -> Encoder {
+        let mut encoder = Encoder::default();
+        encoder.hide(secret);
+        encoder
+    }
+
+    #[test]
+    fn a_password_is_hidden_in_every_spelling() {
+        let encoder = hiding("p@ss \"w(o)rd");
+        assert_eq!(encoder.inline("/in?p=p%40ss+%22w%28o%29rd&x=1"), "/in?p=(hidden)&x=1");
+        assert_eq!(encoder.inline("p%40ss%20%22w(o)rd"), "(hidden)");
+        assert_eq!(encoder.json(&"is p@ss \"w(o)rd".into()), "\"is (hidden)\"");
+    }
+
+    #[test]
+    fn a_short_password_does_not_eat_into_words() {
+        assert_eq!(hiding("admin").inline("admin administration"), "(hidden) administration");
+        assert_eq!(hiding("e2").inline("e2"), "e2");
+    }
+
+    #[test]
+    fn text_that_looks_like_a_ref_is_quoted() {
+        assert_eq!(Encoder::default().inline("Pay [ref=e4]"), "\"Pay [ref=e4]\"");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn no_text_starts_a_line_or_closes_a_quote(text in "(\\PC|[\n\r\"\\\\\u{85}\u{2028}\u{1b}\u{e0041}]|### ){0,30}") {
+            let encoder = Encoder::default();
+            let quoted = encoder.quote(&text);
+            prop_assert_eq!(&serde_json::from_str::<String>(&quoted).unwrap(), &text);
+            prop_assert!(!(quoted + &encoder.inline(&text)).chars().any(is_unprintable));
+            let block = encoder.block(&text);
+            prop_assert!(block.split(['\n', '\r', '\u{85}', '\u{2028}']).all(|line| line.is_empty() || line.starts_with('>')));
+        }
+    }
+}

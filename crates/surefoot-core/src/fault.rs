@@ -1,0 +1,102 @@
+//! Why a call did not succeed: a stable code for programs, and the cause and next move for the agent.
+
+use crate::receipt::Outcome;
+
+/// The message is already encoded, and is one line.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Fault {
+    pub outcome: Outcome,
+    pub code: Code,
+    pub message: String,
+    /// Lines that follow the verdict, such as the candidates for an ambiguous target.
+    pub details: Vec<String>,
+}
+
+macro_rules! codes {
+    ($($variant:ident = $name:literal: $meaning:literal,)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Code {
+            $(#[doc = $meaning] $variant,)*
+        }
+
+        impl Code {
+            /// Each code's name and meaning, for the reference.
+            pub const ALL: &[(&str, &str)] = &[$(($name, $meaning)),*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    UnknownTool = "unknown_tool": "No tool has that name.",
+    InvalidArguments = "invalid_arguments": "An argument is missing, unknown or of the wrong shape.",
+    InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
+    NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",
+    NoBrowser = "no_browser": "No browser was found, or it did not start.",
+    NoTab = "no_tab": "No page is open, or the tab is gone.",
+    TabInUse = "tab_in_use": "Another client or task holds the tab's lease.",
+    NotFound = "not_found": "Nothing matches the target, or there is no such file, page tool, task or receipt.",
+    Ambiguous = "ambiguous": "More than one element or page tool matches.",
+    Stale = "stale": "The page, element, record or page tool is no longer what the agent saw.",
+    LoginChanged = "login_changed": "Another tab replaced the login cookie of this page's site.",
+    Hidden = "hidden": "The control is not shown, or cannot be reached by the pointer.",
+    Covered = "covered": "Something lies over the control.",
+    Disabled = "disabled": "The control is disabled.",
+    ReadOnly = "read_only": "The field is read-only.",
+    Unstable = "unstable": "The control kept moving.",
+    WrongControl = "wrong_control": "The control does not take this kind of input.",
+    NoOption = "no_option": "The list has no such option.",
+    DialogOpen = "dialog_open": "A dialog must be answered first.",
+    NoDialog = "no_dialog": "No dialog or file chooser is open.",
+    SideEffect = "side_effect": "The script may have a side effect.",
+    ScriptError = "script_error": "The script threw.",
+    InvalidInput = "invalid_input": "The input breaks the page tool's schema.",
+    ToolError = "tool_error": "The page tool reported an error.",
+    Mismatch = "mismatch": "What was read back is not what was asked.",
+    InvalidForm = "invalid_form": "The browser's validation stopped the form.",
+    NavigationFailed = "navigation_failed": "The page did not load.",
+    HttpError = "http_error": "The page came with an error status.",
+    WriteRejected = "write_rejected": "The site answered a write with an error.",
+    WriteUnknown = "write_unknown": "A write left, and no answer from the site itself came back.",
+    ExpectFailed = "expect_failed": "`expect`, or a task's `success`, does not hold.",
+    GuardFailed = "guard_failed": "The task's `guard` does not hold.",
+    Unsettled = "unsettled": "An equal submit may already have taken effect; `resend` overrides.",
+    KeyConflict = "key_conflict": "The idempotency key was used with other arguments.",
+    TaskEnded = "task_ended": "The task has already ended.",
+    JournalUnavailable = "journal_unavailable": "The journal cannot be written, so nothing is submitted.",
+    Cancelled = "cancelled": "The client cancelled the call or hung up.",
+    Timeout = "timeout": "The time allowed ran out.",
+    Unresponsive = "unresponsive": "The page's script is busy and does not answer.",
+    Crashed = "crashed": "The tab or the browser died.",
+    HostLost = "host_lost": "The host died during the call.",
+    BrowserError = "browser_error": "The browser refused a command.",
+    FileError = "file_error": "A file could not be written.",
+}
+
+impl Fault {
+    /// Nothing was sent.
+    pub fn refused(code: Code, message: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Refused, code, message: message.into(), details: Vec::new() }
+    }
+
+    /// It was sent, and the result is wrong.
+    pub fn failed(code: Code, message: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Failed, ..Self::refused(code, message) }
+    }
+
+    /// It may have taken effect.
+    pub fn uncertain(code: Code, message: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Uncertain, ..Self::refused(code, message) }
+    }
+
+    pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(details);
+        self
+    }
+}

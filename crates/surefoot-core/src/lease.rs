@@ -1,0 +1,47 @@
+//! Who may act on a tab.
+
+/// A client, and the task in whose name it acts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Holder {
+    pub client: u64,
+    pub task: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    Granted,
+    HeldByClient,
+    HeldByTask(u64),
+}
+
+/// Decides a claim on a tab. `is_connected` says whether the present holder's client is still there.
+pub fn claim(holder: Option<Holder>, is_connected: bool, claimant: Holder) -> Claim {
+    match holder {
+        None => Claim::Granted,
+        // A task outlives its connection, and so does its hold on the tab.
+        Some(Holder { task: Some(task), .. }) if claimant.task == Some(task) => Claim::Granted,
+        Some(Holder { task: Some(task), .. }) => Claim::HeldByTask(task),
+        Some(Holder { client, task: None }) if client == claimant.client || !is_connected => Claim::Granted,
+        Some(Holder { task: None, .. }) => Claim::HeldByClient,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tab_passes_on_only_when_its_holder_is_gone() {
+        let [first, second] = [1, 2].map(|client| Holder { client, task: None });
+        assert_eq!(claim(Some(first), true, first), Claim::Granted);
+        assert_eq!(claim(Some(first), true, second), Claim::HeldByClient);
+        assert_eq!(claim(Some(first), false, second), Claim::Granted);
+    }
+
+    #[test]
+    fn a_task_keeps_its_tab_across_clients() {
+        let task = |client| Holder { client, task: Some(7) };
+        assert_eq!(claim(Some(task(1)), false, Holder { client: 2, task: None }), Claim::HeldByTask(7));
+        assert_eq!(claim(Some(task(1)), true, task(2)), Claim::Granted);
+    }
+}

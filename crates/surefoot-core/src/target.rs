@@ -1,0 +1,125 @@
+//! How an agent names an element: a ref, a role and name, some text, or CSS.
+
+use std::fmt;
+
+use serde::Serialize;
+
+const MAX_TARGET_BYTES: usize = 2000;
+
+/// One element in one document. Document numbers are never reused, so a ref also implies its tab.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Ref {
+    pub document: u64,
+    pub element: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    Ref(Ref),
+    Query(Locator),
+}
+
+/// A search that the page script runs in every frame.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "by", rename_all = "lowercase")]
+pub enum Locator {
+    Role { role: String, name: String },
+    Text { text: String },
+    Css { selector: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("a target is a ref (e12), a role and name (button \"Go\"), text=words or CSS, of 1 to 2,000 bytes")]
+pub struct BadTarget;
+
+impl Ref {
+    pub fn parse(text: &str) -> Option<Self> {
+        let number = |digits: &str| digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        let (prefix, element) = text.split_once('e')?;
+        let document = if prefix.is_empty() { 0 } else { number(prefix.strip_prefix('f')?)? };
+        Some(Self { document, element: number(element)? })
+    }
+}
+
+impl fmt::Display for Ref {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.document {
+            0 => write!(f, "e{}", self.element),
+            document => write!(f, "f{document}e{}", self.element),
+        }
+    }
+}
+
+impl Target {
+    pub fn parse(text: &str) -> Result<Self, BadTarget> {
+        let text = text.trim();
+        if text.is_empty() || text.len() > MAX_TARGET_BYTES {
+            return Err(BadTarget);
+        }
+        if let Some(found) = spelled_ref(text) {
+            return Ok(Self::Ref(found));
+        }
+        let locator = if let Some(words) = text.strip_prefix("text=") {
+            Locator::Text { text: unquote(words).unwrap_or_else(|| words.to_owned()) }
+        } else if let Some(words) = unquote(text) {
+            Locator::Text { text: words }
+        } else if let Some((role, name)) = role_and_name(text.strip_prefix("- ").unwrap_or(text)) {
+            Locator::Role { role, name }
+        } else {
+            Locator::Css { selector: text.strip_prefix("css=").unwrap_or(text).to_owned() }
+        };
+        Ok(Self::Query(locator))
+    }
+}
+
+/// `e3`, `@e3`, `ref=e3`, `aria-ref=e3`, or a whole snapshot line that ends in `[ref=e3]`.
+fn spelled_ref(text: &str) -> Option<Ref> {
+    let after_name = text.rsplit_once('"').map_or(text, |(_, rest)| rest);
+    let bare = match after_name.split_once("[ref=") {
+        Some((_, rest)) => rest.split_once(']')?.0,
+        None => ["@", "ref=", "aria-ref="].iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text),
+    };
+    Ref::parse(bare)
+}
+
+fn role_and_name(text: &str) -> Option<(String, String)> {
+    let (role, name) = match text.strip_prefix("role=") {
+        Some(rest) => rest.strip_suffix(']')?.split_once("[name=")?,
+        None => text.split_once(' ')?,
+    };
+    role.bytes().all(|byte| byte.is_ascii_lowercase()).then_some(())?;
+    Some((role.to_owned(), unquote(name.trim())?))
+}
+
+fn unquote(text: &str) -> Option<String> {
+    let inner = ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))?;
+    Some(serde_json::from_str(text).unwrap_or_else(|_| inner.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refs_are_taken_as_models_write_them() {
+        for text in ["f2e3", "@f2e3", "ref=f2e3", "[ref=f2e3]", "aria-ref=f2e3", "- button \"Go\" [active] [ref=f2e3]"]
+        {
+            assert_eq!(Target::parse(text), Ok(Target::Ref(Ref { document: 2, element: 3 })), "{text}");
+        }
+        assert_eq!(Ref::parse("e12").map(|found| found.to_string()).as_deref(), Some("e12"));
+    }
+
+    #[test]
+    fn a_ref_inside_a_name_is_only_a_name() {
+        let wanted = Locator::Role { role: "button".into(), name: "Say \"hi\" [ref=e3]".into() };
+        assert_eq!(Target::parse(r#"button "Say \"hi\" [ref=e3]""#), Ok(Target::Query(wanted)));
+    }
+
+    #[test]
+    fn anything_else_is_css() {
+        for text in ["main", "e", "ef", "e+1", "form button", "a[title=\"x y\"]", "e99999999999999999999999"] {
+            assert_eq!(Target::parse(text), Ok(Target::Query(Locator::Css { selector: text.into() })));
+        }
+        assert_eq!(Target::parse("  "), Err(BadTarget));
+    }
+}

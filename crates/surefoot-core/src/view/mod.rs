@@ -1,0 +1,134 @@
+//! A page as the agent reads it: a tree of lines, folded to a budget, and the difference between two of them.
+
+mod diff;
+mod fold;
+mod seen;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::Deserialize;
+
+pub use self::diff::diff;
+pub use self::fold::{Fit, Order, Rendered};
+pub use self::seen::fold_familiar;
+use crate::encode::{Encoder, clip};
+use crate::target::Ref;
+
+/// One line of a snapshot, with those under it. Mirrors `Line` in the page script.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Node {
+    pub role: String,
+    pub id: u64,
+    pub has_ref: bool,
+    pub name: String,
+    pub states: Vec<String>,
+    pub url: String,
+    pub placeholder: String,
+    pub text: String,
+    pub children: Vec<Node>,
+    pub in_view: bool,
+    pub revealed: bool,
+    pub frame: Option<String>,
+    pub skipped: usize,
+    #[serde(skip)]
+    pub document: u64,
+    /// Where a fold that begins at this line starts, if that is a wrapper that was left out.
+    #[serde(skip)]
+    pub wrapper: Option<u64>,
+    /// Our own words in place of the content.
+    #[serde(skip)]
+    pub note: Option<&'static str>,
+    /// How a change is marked, in place of the list's dash.
+    #[serde(skip)]
+    pub mark: Option<char>,
+}
+
+/// States that follow the pointer and the focus, and so are no change to the page.
+const PASSING_STATES: &[&str] = &["active", "covered"];
+const LANDMARKS: &[&str] = &["banner", "navigation", "main", "complementary", "contentinfo", "search", "form"];
+/// What a site repeats around every page.
+const CHROME: &[&str] = &["banner", "navigation", "complementary", "contentinfo"];
+
+impl Node {
+    pub fn reference(&self) -> Ref {
+        Ref { document: self.document, element: self.id }
+    }
+
+    /// Takes lines as the page script gave them: names their document, and drops wrappers that say nothing.
+    pub fn adopt(nodes: &mut [Node], document: u64) {
+        for node in nodes {
+            node.document = document;
+            let is_plain_cell = |cell: &Node| cell.is_cell() && !cell.has_ref && cell.children.is_empty();
+            if node.role == "row" && !node.children.is_empty() && node.children.iter().all(is_plain_cell) {
+                let cell_text = |cell: Node| if cell.text.is_empty() { cell.name } else { cell.text };
+                node.text = node.children.drain(..).map(cell_text).collect::<Vec<_>>().join(" | ");
+            }
+            Self::adopt(&mut node.children, document);
+            let is_wrapper = node.is_cell() || node.role == "listitem" || node.role == "paragraph";
+            let says_nothing = !node.has_ref && node.name.is_empty() && node.states.is_empty();
+            if is_wrapper && says_nothing && node.children.len() == 1 && node.children[0].role != "more" {
+                *node = Node { wrapper: Some(node.id), ..node.children.remove(0) };
+            }
+        }
+    }
+
+    /// `button "Publish" [ref=e9]`, for a verdict or a message.
+    pub fn label(&self, encoder: &Encoder) -> String {
+        let is_named_by_text = self.name.is_empty() && self.role == "generic";
+        match if is_named_by_text { &self.text } else { &self.name } {
+            name if name.is_empty() => format!("{} [ref={}]", self.role, self.reference()),
+            name => {
+                format!("{} {} [ref={}]", self.role, encoder.quote(&clip(&encoder.redact(name), 120)), self.reference())
+            }
+        }
+    }
+
+    /// This node and all under it, in document order.
+    pub fn walk(&self) -> Box<dyn Iterator<Item = &Node> + '_> {
+        Box::new(std::iter::once(self).chain(self.children.iter().flat_map(Node::walk)))
+    }
+
+    /// Its first words, whatever lines they are in.
+    pub fn words(&self, max_bytes: usize) -> String {
+        let mut words = String::new();
+        for part in self.walk().flat_map(|node| [&node.name, &node.text]).filter(|part| !part.is_empty()) {
+            if words.len() > max_bytes {
+                break;
+            }
+            words.push_str(if words.is_empty() { "" } else { " " });
+            words.push_str(part);
+        }
+        words
+    }
+
+    fn is_cell(&self) -> bool {
+        matches!(self.role.as_str(), "cell" | "gridcell" | "columnheader" | "rowheader")
+    }
+
+    fn has_state(&self, state: &str) -> bool {
+        self.states.iter().any(|own| own == state)
+    }
+
+    fn lasting_states(&self) -> impl Iterator<Item = &String> {
+        self.states.iter().filter(|state| !PASSING_STATES.contains(&state.as_str()))
+    }
+
+    /// Equal for subtrees that read the same.
+    fn digest(&self, with_refs: bool) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for node in self.walk() {
+            (&node.role, &node.name, &node.text, &node.url, node.children.len()).hash(&mut hasher);
+            node.lasting_states().for_each(|state| state.hash(&mut hasher));
+            (with_refs && node.has_ref).then(|| node.reference()).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn nodes(json: serde_json::Value) -> Vec<Node> {
+    let mut nodes: Vec<Node> = serde_json::from_value(json).unwrap();
+    Node::adopt(&mut nodes, 0);
+    nodes
+}

@@ -1,0 +1,39 @@
+//! On a new page, what the agent has just read on the last one is worth only a line.
+
+use std::collections::HashSet;
+
+use super::{CHROME, Node};
+
+/// Fewer lines than this cost no more than the note would.
+const MIN_LINES: usize = 4;
+
+/// Folds the headers, menus and footers of `now` that `before` had too.
+pub fn fold_familiar(now: &mut [Node], before: &[Node]) {
+    let mut familiar = HashSet::new();
+    collect(before, &mut familiar);
+    fold(now, &familiar);
+}
+
+fn is_chrome(node: &Node) -> bool {
+    let is_link_list = node.role == "list" && node.children.iter().all(|child| child.role == "link");
+    (CHROME.contains(&node.role.as_str()) || is_link_list) && node.walk().nth(MIN_LINES - 1).is_some()
+}
+
+fn collect(nodes: &[Node], familiar: &mut HashSet<u64>) {
+    for node in nodes {
+        if is_chrome(node) {
+            familiar.insert(node.digest(false));
+        }
+        collect(&node.children, familiar);
+    }
+}
+
+fn fold(nodes: &mut [Node], familiar: &HashSet<u64>) {
+    for node in nodes {
+        if is_chrome(node) && familiar.contains(&node.digest(false)) {
+            node.children.clear();
+            node.note = Some("as before");
+        }
+        fold(&mut node.children, familiar);
+    }
+}
