@@ -66,6 +66,8 @@ struct TargetInfo {
     title: String,
     opener_id: Option<String>,
     subtype: Option<String>,
+    #[serde(default)]
+    embedder_data: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -149,6 +151,19 @@ impl Browser {
         let Created { target_id } = self.root.call("Target.createTarget", params).await?;
         // The browser attaches to a new tab before it answers.
         self.page_of_target(&target_id).ok_or(Error::Closed)
+    }
+
+    /// The tab that a person at the browser is looking at.
+    pub async fn page_in_front(&self) -> Option<u64> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Listed {
+            target_infos: Vec<TargetInfo>,
+        }
+        // Only a page's outer "tab" target knows, and it shares nothing with the page but its address and title.
+        let listed: Listed = self.root.call("Target.getTargets", json!({ "filter": [{ "type": "tab" }] })).await.ok()?;
+        let active = listed.target_infos.into_iter().find(|tab| tab.embedder_data["tabActive"] == true)?;
+        self.pages().iter().rfind(|page| page.status().url == active.url).map(|page| page.number)
     }
 
     /// Every cookie of the profile.

@@ -16,6 +16,7 @@ pub use act::{
     Action, Aftermath, Chord, Control, Delivery, Hands, Kind, Limits, Move, Pointer, Purpose, Report, Scrolled,
 };
 pub use browser::{Browser, Cookie, Numbers};
+pub use cdp::json::decode as decode_json;
 pub use download::{Download, DownloadState};
 pub use error::{Candidate, Description, Error, Problem, Result};
 pub use launch::{LaunchError, LaunchOptions};

@@ -182,6 +182,10 @@ impl Chord {
         key.name == "Enter" || !(moves || (in_text_field && self.modifiers & !SHIFT == 0))
     }
 
+    pub fn moves_focus(&self) -> bool {
+        self.key.as_ref().is_some_and(|key| key.name == "Tab")
+    }
+
     pub fn is_enter(&self) -> bool {
         self.modifiers == 0 && self.key.as_ref().is_some_and(|key| key.name == "Enter")
     }

@@ -182,7 +182,10 @@ impl Hands<'_> {
         };
         let control: Option<Control> = page.promptly(world.call_with_node("expectFiles", node, json!([]))).await?;
         world.release();
-        Ok(control.map(|control| Action { file_input: Some(node), ..self.action(control, vec![world], traffic) }))
+        let Some(control) = control else { return Ok(None) };
+        let mut action = self.action(control, vec![world], traffic);
+        action.file_input = Some(node);
+        Ok(Some(action))
     }
 
     pub fn dismiss_chooser(&self) -> bool {

@@ -120,7 +120,7 @@ impl LaunchOptions {
     fn switches(&self) -> Vec<String> {
         let given =
             |prefix: &'static str| self.arguments.iter().filter_map(move |argument| argument.strip_prefix(prefix));
-        let merged = |prefix: &'static str, ours: &[&str], opposite: &'static str| {
+        let merged = |prefix: &'static str, ours: &[&'static str], opposite: &'static str| {
             let is_overruled =
                 |feature: &&str| given(opposite).flat_map(|list| list.split(',')).any(|other| other == *feature);
             let features: Vec<&str> =

@@ -198,6 +198,21 @@ impl Page {
         std::mem::take(&mut self.state.lock().events)
     }
 
+    /// The cookies that the page has refreshed of its own accord since this was last asked.
+    pub fn take_refreshed_cookies(&self) -> Vec<String> {
+        self.state.lock().network.refreshed_cookies.drain().collect()
+    }
+
+    /// The number of the top document, once it has been looked at.
+    pub fn document(&self) -> Option<u64> {
+        self.state.lock().frames.main().document
+    }
+
+    /// Whether an action is under way.
+    pub fn is_busy(&self) -> bool {
+        self.hands.try_lock().is_err()
+    }
+
     pub fn save_downloads_in(&self, folder: PathBuf) {
         self.state.lock().download_folder = Some(folder);
     }

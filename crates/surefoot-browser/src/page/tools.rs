@@ -78,6 +78,13 @@ impl Page {
     }
 }
 
+impl PageTool {
+    /// Whether calling either would mean the same to the agent.
+    pub fn is_defined_as(&self, other: &Self) -> bool {
+        (&self.name, &self.description, &self.schema, &self.origin) == (&other.name, &other.description, &other.schema, &other.origin)
+    }
+}
+
 impl Tools {
     /// A tool that navigates answers twice, and the first answer is its result.
     pub fn take_answer(&mut self, invocation: &str) -> Option<ToolAnswer> {

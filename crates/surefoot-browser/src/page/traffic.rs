@@ -35,10 +35,13 @@ struct Ledger {
     is_closed: bool,
     /// The document that was acted on has gone. What the next one sends as it loads is not the action's doing.
     has_left: bool,
-    has_set_cookie: bool,
+    cookies: Vec<String>,
 }
 
 struct Request {
+    id: String,
+    /// A page or a write, as against a read that only refreshes a session.
+    may_sign_in: bool,
     method: String,
     url: String,
     status: Option<u16>,
@@ -54,6 +57,8 @@ pub struct Network {
     open: HashMap<String, Open>,
     /// Where the page has written of its own accord.
     polled: HashSet<String>,
+    /// Cookies that were set by requests which no action caused.
+    pub refreshed_cookies: HashSet<String>,
 }
 
 struct Open {
@@ -74,7 +79,7 @@ struct Notice {
     response: Option<Response>,
     redirect_response: Option<Response>,
     status_code: u16,
-    headers: HashMap<String, serde::de::IgnoredAny>,
+    headers: HashMap<String, String>,
     error_text: String,
     blocked_reason: Option<String>,
 }
@@ -135,8 +140,9 @@ impl Traffic {
         ledger.requests.iter().filter_map(|each| Some((each.method.clone(), each.url.clone(), each.status?))).collect()
     }
 
-    pub fn has_set_cookie(&self) -> bool {
-        self.ledger.lock().has_set_cookie
+    /// The names of the cookies that its pages and writes set.
+    pub fn cookies_set(&self) -> Vec<String> {
+        self.ledger.lock().cookies.clone()
     }
 
     pub(crate) fn has_pending_write(&self) -> bool {
@@ -169,13 +175,15 @@ impl Traffic {
         Some(index)
     }
 
-    fn add(&self, sent: &Sent, is_write: bool, is_code: bool) -> Option<usize> {
+    fn add(&self, notice: &Notice, is_write: bool, is_code: bool) -> Option<usize> {
+        let (sent, id) = (&notice.request, notice.request_id.clone());
+        let may_sign_in = is_write || notice.kind == "Document";
         let mut ledger = self.ledger.lock();
         let write = is_write.then(|| self.push(Write::pending(&sent.method, &sent.url))).flatten();
         (write.is_some() || ledger.requests.len() < MAX_REQUESTS).then(|| {
             let url = surefoot_core::encode::clip(&sent.url, 500).into_owned();
             ledger.requests.push(Request {
-                method: sent.method.clone(),
+                id, may_sign_in, method: sent.method.clone(),
                 url,
                 status: None,
                 write,
@@ -237,6 +245,21 @@ impl Network {
         }
     }
 
+    fn note_cookies(&mut self, notice: &Notice) {
+        let Some((_, lines)) = notice.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("set-cookie")) else {
+            return;
+        };
+        let names = lines.lines().take(50).filter_map(|line| Some(line.split_once('=')?.0.trim().to_owned()));
+        let owner = self.current.iter().map(|traffic| traffic.ledger.lock()).find(|ledger| {
+            !ledger.is_closed && ledger.requests.iter().any(|each| each.id == notice.request_id && each.may_sign_in)
+        });
+        match owner {
+            Some(mut ledger) => ledger.cookies.extend(names),
+            None if self.refreshed_cookies.len() < MAX_KNOWN_PLACES => self.refreshed_cookies.extend(names),
+            None => {}
+        }
+    }
+
     fn sent(&mut self, notice: &Notice) -> Option<(Arc<Traffic>, usize)> {
         let Notice { request, kind, .. } = notice;
         let frames = notice.initiator.stack.iter().flat_map(|stack| &stack.call_frames);
@@ -260,7 +283,7 @@ impl Network {
             writes = self.polled.insert(place.to_owned()) && !is_closed && !has_left;
         }
         let is_wanted = writes || (!is_closed && (is_code || is_caused || kind == "Document"));
-        is_wanted.then(|| Some((Arc::clone(traffic), traffic.add(request, writes, is_code)?)))?
+        is_wanted.then(|| Some((Arc::clone(traffic), traffic.add(notice, writes, is_code)?)))?
     }
 }
 
@@ -301,12 +324,7 @@ impl State {
             return Some(());
         }
 
-        if notice.headers.keys().any(|header| header.eq_ignore_ascii_case("set-cookie"))
-            && let Some(traffic) = &network.current
-        {
-            let mut ledger = traffic.ledger.lock();
-            ledger.has_set_cookie |= !ledger.is_closed;
-        }
+        network.note_cookies(&notice);
         let open = network.open.get(&notice.request_id)?;
         let approach = self.frames.get_mut(&open.frame).filter(|_| open.is_document).map(|frame| &mut frame.approach);
         match name {

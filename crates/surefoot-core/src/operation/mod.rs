@@ -134,6 +134,11 @@ impl Tool {
         matches!(self.definition.kind, Kind::Read | Kind::HostRead)
     }
 
+    /// Its own arguments, without those that tools share.
+    pub fn own_schema(&self) -> Map<String, Value> {
+        (self.own_schema)()
+    }
+
     /// Every argument with its description: for help, the reference and `toolbox`.
     pub fn schema(&self) -> Map<String, Value> {
         let mut schema = (self.own_schema)();

@@ -166,7 +166,8 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.running.values().for_each(|(_, cancel)| cancel.cancel());
-        if self.client.is_some() {
+        if let Some(client) = &self.client {
+            client.hang_up();
             self.daemon.state.lock().clients -= 1;
         }
     }

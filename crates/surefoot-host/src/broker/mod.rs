@@ -1,0 +1,194 @@
+//! The one door to a page: lease, freshness, guard, journal, input, settling, read-back and verdict, in that order.
+//!
+//! An operation gets an [`Act`], and through it the tab's only pair of hands.
+
+mod follow;
+pub mod once;
+mod verdict;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use surefoot_browser::{Action, Aftermath, Error, Hands, Purpose, Traffic};
+use surefoot_core::condition::Condition;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_core::target::Ref;
+use tokio::time::Instant;
+
+use self::follow::Follower;
+use self::once::Entered;
+use crate::call::Call;
+use crate::draft::Draft;
+use crate::show::Style;
+use crate::tabs::{self, Need, Place, Tab};
+use crate::{conditions, explain, login, ops};
+
+/// Style and layout can change with no event, so a blocked control is looked at this often.
+const RECHECK: Duration = Duration::from_millis(50);
+
+/// One action on its way through the broker.
+pub struct Act<'a> {
+    pub call: &'a Call<'a>,
+    pub place: &'a Place,
+    pub hands: &'a Hands<'a>,
+    pub traffic: Arc<Traffic>,
+    /// Its summary says what is being done. An operation sets the outcome to verified once it has read back.
+    pub draft: Draft,
+    pub style: Style,
+    /// Typed text reaches the journal only once its field is known to be no password.
+    pub plain_texts: Vec<String>,
+    has_sent: bool,
+    is_submit: bool,
+    follower: Option<Follower>,
+    /// The receipt of an earlier call with the same key.
+    repeated: Option<Draft>,
+    after: Option<Aftermath>,
+    has_navigated: bool,
+}
+
+pub async fn run(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
+    let expect = conditions::parse("expect", call.request.terms.expect.as_deref())?;
+    // Before anything else: the first call's page, and even its host, may have gone.
+    if let Some(first) = once::by_key(call).await? {
+        return Ok(first);
+    }
+    ops::check_arguments(call)?;
+    let place = tabs::place(call, need).await?;
+    run_in(call, &place, expect.as_ref()).await
+}
+
+pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) -> Result<Draft, Fault> {
+    let tab = &place.tab;
+    tab.claim(call, place.task.as_ref())?;
+    let hands = call.unless_called_off(tab.page.hands()).await?;
+    // The lease may have passed on, and the key been used, while this call stood in line.
+    tab.claim(call, place.task.as_ref())?;
+    if let Some(first) = once::by_key(call).await? {
+        return Ok(first);
+    }
+    let mut act = Act {
+        call,
+        place,
+        hands: &hands,
+        traffic: Traffic::new(&call.settings.reads),
+        draft: Draft::of(Receipt::new(call.tool(), Outcome::Delivered, "")),
+        style: Style::Changes,
+        plain_texts: Vec::new(),
+        has_sent: false,
+        is_submit: false,
+        follower: None,
+        repeated: None,
+        after: None,
+        has_navigated: false,
+    };
+    let performed = tokio::time::timeout_at(call.last_moment(), Box::pin(ops::act(&mut act))).await;
+    let performed = performed.unwrap_or_else(|_| Err(act.fault(&Error::Unresponsive)));
+    Ok(Box::pin(verdict::conclude(act, performed, expect)).await)
+}
+
+impl<'a> Act<'a> {
+    pub fn tab(&self) -> &'a Tab {
+        &self.place.tab
+    }
+
+    pub fn fault(&self, error: &Error) -> Fault {
+        explain::fault(error, &self.tab().encoder())
+    }
+
+    pub fn describe(&mut self, what: String) {
+        self.draft.receipt.summary = what;
+    }
+
+    pub fn set_verified(&mut self, is_verified: bool) {
+        self.draft.receipt.outcome = if is_verified { Outcome::Verified } else { Outcome::Delivered };
+    }
+
+    /// Waits until the target can be used, checking each time that it is still what the agent saw.
+    pub async fn ready(&self, target: Ref, purpose: Purpose) -> Result<Action<'a>, Fault> {
+        let (hands, patience) = (self.hands, Instant::now() + self.call.limits().action);
+        loop {
+            self.call.check_wanted()?;
+            match hands.prepare(target, purpose, &self.traffic).await {
+                Err(Error::Problem(problem)) if problem.may_pass() && Instant::now() < patience => {
+                    let changed = async { tokio::join!(self.tab().page.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0 };
+                    _ = self.call.unless_called_off(changed).await?;
+                }
+                prepared => return prepared.map_err(|error| self.fault(&error)),
+            }
+        }
+    }
+
+    /// The gate for a submit. When it passes, the intent is on disk. `identity` is what makes two submits equal.
+    pub async fn commit(&mut self, identity: &[&str]) -> Result<(), Fault> {
+        self.commit_as(crate::profile::hex_digest(&[&[self.tab().profile.identity().as_str()], identity].concat())).await
+    }
+
+    pub async fn commit_as(&mut self, fingerprint: String) -> Result<(), Fault> {
+        let (call, tab) = (self.call, self.tab());
+        login::check(tab)?;
+        if let Some(task) = &self.place.task {
+            if !call.host.tasks.lock().contains_key(&task.id) {
+                return Err(Fault::refused(Code::TaskEnded, format!("task r{} was stopped while this call waited.", task.id)));
+            }
+            if let Some(guard) = &task.guard {
+                self.check_guard(guard).await?;
+            }
+        }
+        if self.follower.is_none() {
+            match once::enter(self, Some(fingerprint.clone())).await? {
+                Entered::First(id) => self.follower = Some(Follower::start(self, id)),
+                Entered::Repeated(first) => {
+                    self.repeated = Some(*first);
+                    return Err(Fault::refused(Code::KeyConflict, "the key was used meanwhile."));
+                }
+            }
+            tab.state.lock().last_fingerprint = fingerprint;
+        }
+        self.is_submit = true;
+        Ok(())
+    }
+
+    async fn check_guard(&mut self, guard: &Condition) -> Result<(), Fault> {
+        let tab = self.tab();
+        // A dialog freezes the page. The submit that raised it has just passed the guard.
+        if tab.page.status().dialog.is_some() && tab.state.lock().guarded_dialog {
+            return Ok(());
+        }
+        let finding = self.call.unless_called_off(conditions::check(guard, tab, None, Instant::now())).await?;
+        finding.record(&tab.encoder(), &mut self.draft);
+        tab.state.lock().guarded_dialog = finding.holds;
+        let refusal = || Fault::refused(Code::GuardFailed, format!("{} Put that right, or stop the task.", finding.complaint("the task's guard")));
+        finding.holds.then_some(()).ok_or_else(refusal)
+    }
+
+    /// Sends input, unless the call has been called off. `None` if a dialog or a navigation cut the sending short.
+    pub async fn send<T>(&mut self, input: impl Future<Output = Result<T, Error>>) -> Result<Option<T>, Fault> {
+        self.call.check_wanted()?;
+        let had_sent = std::mem::replace(&mut self.has_sent, true);
+        match input.await {
+            Ok(done) => Ok(Some(done)),
+            Err(Error::Dialog | Error::Replaced | Error::Closed) => Ok(None),
+            Err(error) => {
+                // The page script refuses before it does anything.
+                self.has_sent = had_sent || !matches!(error, Error::Problem(_));
+                Err(self.fault(&error))
+            }
+        }
+    }
+
+    pub fn has_sent(&self) -> bool {
+        self.has_sent
+    }
+
+    /// For input that the page script stopped before the page saw it.
+    pub fn unsend(&mut self, had_sent: bool) {
+        self.has_sent = had_sent || !self.traffic.writes().is_empty();
+    }
+
+    pub async fn settle(&mut self, mut action: Action<'_>) -> &mut Aftermath {
+        let after = action.settle(self.call.limits()).await;
+        self.has_navigated |= after.has_navigated;
+        self.after.insert(after)
+    }
+}

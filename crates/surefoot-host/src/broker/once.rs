@@ -1,0 +1,174 @@
+//! At most once: the journal's answer to a submit, and how a repeat is told of the first.
+
+use serde_json::Value;
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::{Outcome, Receipt, Write};
+use surefoot_core::standing::Standing;
+use surefoot_journal::{Admission, Entry, IdempotencyKey, Intent, Stored};
+
+use super::Act;
+use crate::call::{Call, Caller};
+use crate::client::Parcel;
+use crate::draft::Draft;
+use crate::ledger::{self, number_in};
+use crate::profile::hex_digest;
+use crate::show;
+
+const MAX_KEY_BYTES: usize = 200;
+const MAX_STORED_TEXT_BYTES: usize = 4000;
+const MAX_WRITES_SHOWN: usize = 5;
+
+pub enum Entered {
+    First(u64),
+    Repeated(Box<Draft>),
+}
+
+fn key_of(call: &Call) -> Result<Option<IdempotencyKey>, Fault> {
+    let Some(key) = call.request.terms.idempotency_key.clone() else { return Ok(None) };
+    if key.is_empty() || key.len() > MAX_KEY_BYTES {
+        return Err(Fault::refused(Code::InvalidArguments, format!("idempotencyKey is 1 to {MAX_KEY_BYTES} bytes long.")));
+    }
+    let mut arguments = Value::from(call.request.arguments.clone());
+    arguments.sort_all_objects();
+    let expect = call.request.terms.expect.as_deref().unwrap_or_default();
+    Ok(Some(IdempotencyKey { arguments_hash: hex_digest(&[&key, call.tool(), &arguments.to_string(), expect]), key }))
+}
+
+/// The first receipt again, if this call's key has been used.
+pub async fn by_key(call: &Call<'_>) -> Result<Option<Draft>, Fault> {
+    let Some(key) = key_of(call)? else { return Ok(None) };
+    loop {
+        let finished = call.host.ledger.finished.notified();
+        let (project, key) = (call.settings.project_key(), key.clone());
+        match call.host.ledger.with(move |journal| journal.by_key(&project, &key)).await? {
+            Some(Admission::SameKey(first)) if first.standing == Standing::InFlight => call.unless_called_off(finished).await?,
+            Some(Admission::SameKey(first)) => return Ok(Some(repeat(call, first))),
+            Some(Admission::KeyConflict(first)) => return Err(key_conflict(&first)),
+            _ => return Ok(None),
+        }
+    }
+}
+
+/// Puts the intent on disk, unless the journal knows of an equal submit or of the key.
+pub async fn enter(act: &mut Act<'_>, fingerprint: Option<String>) -> Result<Entered, Fault> {
+    let (call, ledger) = (act.call, &act.call.host.ledger);
+    let bad_resend = || Fault::refused(Code::InvalidArguments, "resend must be the id of a receipt for this same action, such as a41.");
+    let mut resend = call.request.terms.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
+    let id = ledger.next_id().await?;
+    let mut entry = entry(act, id);
+    entry.receipt.outcome = Outcome::Uncertain;
+    loop {
+        let finished = ledger.finished.notified();
+        let intent = Intent { entry: entry.clone(), fingerprint: fingerprint.clone(), key: key_of(call)?, resend: resend.filter(|_| fingerprint.is_some()) };
+        match ledger.with(move |journal| journal.admit(&intent, ledger::now())).await? {
+            Admission::Admitted => return Ok(Entered::First(id)),
+            // Whether the other one writes at all is not known until it ends.
+            Admission::Equal(other) | Admission::SameKey(other) if other.standing == Standing::InFlight => {
+                call.unless_called_off(finished).await.map_err(|fault| if fault.code == Code::Timeout { equal(&other) } else { fault })?;
+            }
+            // Two equal steps of one batch are meant.
+            Admission::Equal(other) if other.standing == Standing::Unacknowledged && resend != Some(other.id) && is_own(call, other.id) => {
+                resend = Some(other.id);
+            }
+            Admission::Equal(other) => {
+                act.draft.witness("first", serde_json::to_value(&other.receipt).unwrap_or_default());
+                return Err(equal(&other));
+            }
+            Admission::SameKey(first) => return Ok(Entered::Repeated(Box::new(repeat(call, first)))),
+            Admission::KeyConflict(first) => return Err(key_conflict(&first)),
+            Admission::BadResend => return Err(bad_resend()),
+        }
+    }
+}
+
+fn is_own(call: &Call, id: u64) -> bool {
+    call.parcels.lock().iter().any(|parcel| parcel.id == id)
+}
+
+/// The action as the journal keeps it.
+pub fn entry(act: &mut Act, id: u64) -> Entry {
+    show::locate(act.place, &mut act.draft);
+    let mut arguments = Value::from(act.call.request.arguments.clone());
+    mask(&mut arguments, "", &act.plain_texts, &act.tab().encoder());
+    Entry {
+        id,
+        project: act.call.settings.project_key(),
+        profile: act.tab().profile.name.clone(),
+        run: act.place.task.as_ref().map(|task| task.id),
+        arguments,
+        receipt: Receipt { id: Some(format!("a{id}")), ..act.draft.receipt.clone() },
+    }
+}
+
+fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
+    match value {
+        Value::String(text) => {
+            let is_unchecked = matches!(name, "text" | "value" | "promptText") && !plain.contains(text);
+            *text = if is_unchecked { "(hidden)".into() } else { clip(&encoder.redact(text), MAX_STORED_TEXT_BYTES).into_owned() };
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, name, plain, encoder)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| mask(field, name, plain, encoder)),
+        _ => {}
+    }
+}
+
+fn repeat(call: &Call, first: Stored) -> Draft {
+    call.parcels.lock().push(Parcel { id: first.id, has_arrived: Default::default(), is_held: first.standing == Standing::Unacknowledged });
+    let lines = sent_lines(&first.receipt);
+    let mut draft = Draft::of(first.receipt);
+    lines.into_iter().for_each(|line| draft.note(line));
+    draft.note(format!("This is the receipt of the first call with that key, {}. Nothing was sent now.", age(first.at)));
+    draft
+}
+
+fn key_conflict(first: &Stored) -> Fault {
+    Fault::refused(Code::KeyConflict, "that idempotencyKey was used with other arguments. Use a new key for a new action.")
+        .with_details([format!("- {}", line(first))])
+}
+
+fn equal(first: &Stored) -> Fault {
+    let id = first.id;
+    let message = format!(
+        "the same was already done as a{id}, and may have taken effect. Nothing was sent now. Check on the site; only if it has to happen again, repeat with resend \"a{id}\"."
+    );
+    Fault::refused(Code::Unsettled, message).with_details([format!("- {}", line(first))])
+}
+
+/// A receipt on one line, with its age and what it sent.
+pub fn line(stored: &Stored) -> String {
+    let receipt = &stored.receipt;
+    let mut parts = vec![format!("{}, {}", age(stored.at), clip(&receipt.verdict(), 300))];
+    parts.extend(sent_lines(receipt));
+    parts.join("; ")
+}
+
+pub fn sent_lines(receipt: &Receipt) -> Vec<String> {
+    let page = receipt.url.as_deref().unwrap_or_default();
+    let mut lines: Vec<String> = receipt.writes.iter().take(MAX_WRITES_SHOWN).map(|write| sent_line(write, page)).collect();
+    lines.extend(receipt.writes.len().checked_sub(MAX_WRITES_SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more writes")));
+    lines
+}
+
+pub fn sent_line(write: &Write, page: &str) -> String {
+    format!("sent {}", Encoder::default().inline(&format!("{} {}: {}", write.method, clip(&write.place(page), 150), write.ending())))
+}
+
+pub fn age(at: i64) -> String {
+    match (ledger::now() - at).max(0) / 1000 {
+        seconds @ ..120 => format!("{seconds} s ago"),
+        seconds @ ..7200 => format!("{} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{} h ago", seconds / 3600),
+        seconds => format!("{} days ago", seconds / 86_400),
+    }
+}
+
+/// The project's unsettled submits, without those whose replies are simply on their way.
+pub async fn unsettled(caller: &Caller<'_>, limit: usize) -> Result<Vec<String>, Fault> {
+    let (project, ledger) = (caller.settings.project_key(), &caller.host.ledger);
+    let mut all = ledger.with(move |journal| journal.unsettled(&project, ledger::now(), 200)).await?;
+    all.retain(|stored| stored.standing == Standing::Doubtful || !ledger.travelling.lock().contains(&stored.id));
+    let mut lines: Vec<String> = all.iter().take(limit).map(|stored| format!("Unsettled, so not to be repeated unchecked: {}", line(stored))).collect();
+    lines.extend((all.len() > limit).then(|| "More are unsettled; run with action \"list\" gives them.".into()));
+    Ok(lines)
+}

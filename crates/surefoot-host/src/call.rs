@@ -1,0 +1,151 @@
+//! One call, from its arguments to its reply.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::{Map, Value};
+use surefoot_browser::Limits;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::{ArgumentError, Operation, Request};
+use surefoot_core::receipt::Reply;
+use surefoot_core::settings::Settings;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::broker::once;
+use crate::client::{Connection, Parcel, Session};
+use crate::draft::{BUDGET_BYTES, Draft, Section};
+use crate::host::Shared;
+use crate::ops;
+
+/// Waiting ends here, which leaves time to read the page and answer within 45 s.
+const WORK_DEADLINE: Duration = Duration::from_secs(38);
+const ANSWER_MARGIN: Duration = Duration::from_secs(5);
+
+/// What the steps of a batch share, and all there is to a single call.
+pub struct Caller<'a> {
+    pub host: &'a Arc<Shared>,
+    pub settings: &'a Settings,
+    pub session: &'a Arc<Session>,
+    pub deadline: Instant,
+    pub parcels: Mutex<Vec<Parcel>>,
+    cancel: CancellationToken,
+}
+
+pub struct Call<'a> {
+    pub caller: &'a Caller<'a>,
+    pub request: Request,
+    /// Bytes for the reply.
+    pub budget: usize,
+    /// An action in the middle of a batch leaves its changes for the last one to show.
+    pub shows_page: bool,
+    /// An earlier step of the batch may have changed the page without showing it.
+    pub is_blind: bool,
+}
+
+impl<'a> std::ops::Deref for Call<'a> {
+    type Target = Caller<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.caller
+    }
+}
+
+pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
+    let within_call = |wanted: Duration| wanted.min(WORK_DEADLINE);
+    Limits { action: within_call(settings.action_timeout()), navigation: within_call(settings.navigation_timeout()), deadline }
+}
+
+pub fn parse(tool: &str, arguments: Map<String, Value>) -> Result<Request, Fault> {
+    Request::parse(tool, arguments).map_err(|error| {
+        let code = if matches!(error, ArgumentError::UnknownTool { .. }) { Code::UnknownTool } else { Code::InvalidArguments };
+        Fault::refused(code, error.to_string())
+    })
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(connection: &'a Connection, cancel: CancellationToken) -> Self {
+        let Connection { host, settings, session, .. } = connection;
+        Self { host, settings, session, deadline: Instant::now() + WORK_DEADLINE, parcels: Mutex::default(), cancel }
+    }
+
+    pub async fn answer(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
+        let work = async {
+            match parse(tool, arguments) {
+                Ok(request) => {
+                    let call = Call { caller: self, request, budget: BUDGET_BYTES, shows_page: true, is_blind: false };
+                    match &call.request.operation {
+                        Operation::Batch(batch) => Box::pin(ops::batch::run(&call, batch)).await,
+                        _ => ops::perform(&call).await,
+                    }
+                }
+                Err(fault) => Draft::fault(&surefoot_core::encode::clip(tool, 100), fault),
+            }
+        };
+        // Asked first, so that this call's own writes are not among them.
+        let greeting = self.greeting().await;
+        let mut draft = work.await;
+        if self.cancel.is_cancelled() {
+            // Nobody will read this reply, so what it would have told is told again.
+            self.session.is_greeted.store(false, Ordering::Relaxed);
+            self.session.views.lock().values_mut().for_each(|view| view.sight = None);
+        } else {
+            let notices = [self.host.ledger.take_notices(), greeting, self.session.take_notices()].concat();
+            notices.into_iter().for_each(|notice| draft.add(Section::Events, format!("- {notice}")));
+        }
+        draft.finish()
+    }
+
+    /// What a client must know before it does anything.
+    async fn greeting(&self) -> Vec<String> {
+        if self.session.is_greeted.swap(true, Ordering::Relaxed) {
+            return Vec::new();
+        }
+        let mut lines = once::unsettled(self, 5).await.unwrap_or_else(|fault| vec![fault.message]);
+        lines.extend(self.host.tabs.take_lost(&self.settings.project_key()));
+        lines
+    }
+
+    pub fn limits(&self) -> Limits {
+        limits(self.settings, self.deadline)
+    }
+
+    /// Fails if nothing more may be sent for this call.
+    pub fn check_wanted(&self) -> Result<(), Fault> {
+        if self.cancel.is_cancelled() {
+            return Err(Fault::refused(Code::Cancelled, "the call was cancelled."));
+        }
+        if Instant::now() >= self.deadline {
+            return Err(out_of_time());
+        }
+        Ok(())
+    }
+
+    /// For work that sends nothing, and so can be dropped at any point.
+    pub async fn unless_called_off<T>(&self, work: impl Future<Output = T>) -> Result<T, Fault> {
+        self.check_wanted()?;
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            () = self.cancel.cancelled() => Err(Fault::refused(Code::Cancelled, "the call was cancelled.")),
+            () = tokio::time::sleep_until(self.deadline + ANSWER_MARGIN / 2) => Err(out_of_time()),
+        }
+    }
+
+    /// The last moment for anything, after which the reply is made from what is known.
+    pub fn last_moment(&self) -> Instant {
+        self.deadline + ANSWER_MARGIN
+    }
+}
+
+fn out_of_time() -> Fault {
+    Fault::refused(Code::Timeout, "the call's 45 s ran out. Call again for what is left.")
+}
+
+impl Call<'_> {
+    pub fn tool(&self) -> &'static str {
+        self.request.definition.name
+    }
+}

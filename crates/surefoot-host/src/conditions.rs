@@ -1,0 +1,136 @@
+//! Evaluates `expect`, `guard` and `success` against a tab, keeping each value that was read.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use surefoot_browser::{Error, Traffic};
+use surefoot_core::condition::{Condition, Evaluation, Reading};
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::see::Format;
+use surefoot_core::target::Target;
+use tokio::time::Instant;
+use url::Url;
+
+use crate::draft::Draft;
+use crate::explain;
+use crate::ops::target;
+use crate::tabs::Tab;
+
+const MAX_TEXT_CHARS: usize = 200_000;
+const MAX_EVIDENCE_BYTES: usize = 1000;
+const MAX_SHOWN_BYTES: usize = 200;
+const MAX_SHOWN_READINGS: usize = 8;
+/// Between tries, so that a condition which asks the site does not hammer it.
+const PAUSE: Duration = Duration::from_millis(200);
+
+/// What a condition came to.
+pub struct Finding {
+    pub holds: bool,
+    /// Why it could not be decided. Such a condition does not hold.
+    pub trouble: Option<String>,
+    pub has_waited: bool,
+    readings: Vec<(Reading, Value)>,
+}
+
+/// `what` names the argument in the message.
+pub fn parse(what: &str, source: Option<&str>) -> Result<Option<Condition>, Fault> {
+    let Some(source) = source else { return Ok(None) };
+    let invalid = |cause: String| Fault::refused(Code::InvalidCondition, format!("{what}: {}", Encoder::default().inline(&cause)));
+    let condition = Condition::parse(source).map_err(|error| invalid(error.to_string()))?;
+    for target in condition.literal_targets() {
+        Target::parse(&target).map_err(|error| invalid(error.to_string()))?;
+    }
+    Ok(Some(condition))
+}
+
+/// Tries again as the page changes, until the condition holds or `until` has come.
+pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, until: Instant) -> Finding {
+    let mut has_waited = false;
+    loop {
+        let finding = Finding { has_waited, ..evaluate(condition, tab, traffic).await };
+        if finding.holds || Instant::now() >= until || tab.page.check().is_err() {
+            return finding;
+        }
+        has_waited = true;
+        let pause = if finding.has_asked_site() { PAUSE } else { PAUSE / 10 };
+        _ = tokio::join!(tab.page.next_change(PAUSE), tokio::time::sleep(pause));
+    }
+}
+
+async fn evaluate(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>) -> Finding {
+    let mut readings = Vec::new();
+    let (holds, trouble) = loop {
+        match condition.evaluate(&readings) {
+            Evaluation::Holds(holds) => break (holds, None),
+            Evaluation::Error(cause) => break (false, Some(tab.encoder().inline(&clip(&cause, 400)))),
+            Evaluation::Needs(reading) => match read(&reading, tab, traffic).await {
+                Ok(value) => readings.push((reading, value)),
+                Err(fault) => break (false, Some(format!("{} could not be read: {}", tab.encoder().inline(&reading.to_string()), fault.message))),
+            },
+        }
+    };
+    Finding { holds, trouble, has_waited: false, readings }
+}
+
+async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, Fault> {
+    let page = &tab.page;
+    let element = async |name: &str| match target::resolve(tab, name).await {
+        Err(fault) if matches!(fault.code, Code::NotFound | Code::Stale) => Ok(None),
+        found => found.map(Some),
+    };
+    let value = match reading {
+        Reading::Url => Ok(page.status().url.into()),
+        Reading::Title => Ok(page.status().title.into()),
+        Reading::Shows(text) => page.shows(text).await.map(Value::from),
+        Reading::Get(path) => page.get(path).await.map(Value::from),
+        Reading::StatusOf(pattern) => {
+            let answers = traffic.map(Traffic::answers).unwrap_or_default();
+            let is_meant = |method: &str, url: &str| Url::parse(url).is_ok_and(|url| surefoot_core::write::matches(pattern, method, &url));
+            Ok(answers.iter().rfind(|(method, url, _)| is_meant(method, url)).map(|(.., status)| *status).into())
+        }
+        Reading::Count(name) => match target::parse(name)? {
+            Target::Query(locator) => page.count(&locator).await.map(Value::from),
+            Target::Ref(found) => Ok(u8::from(page.inspect(found).await.is_ok()).into()),
+        },
+        Reading::Text(name) | Reading::Value(name) | Reading::Attr(name, _) => match (element(name).await?, reading) {
+            (None, _) => Ok(Value::Null),
+            (Some(found), Reading::Attr(_, attribute)) => page.attribute(found, attribute).await.map(Value::from),
+            (Some(found), Reading::Value(_)) => page.value(found).await,
+            (Some(found), _) => page.read(Some(found), Format::Text, MAX_TEXT_CHARS).await.map(Value::from),
+        },
+    };
+    match value {
+        // A ref whose element has gone is absent, like anything else that is not there.
+        Err(Error::Problem(_)) => Ok(Value::Null),
+        Err(Error::Replaced) if matches!(reading, Reading::Text(_) | Reading::Value(_) | Reading::Attr(..)) => Ok(Value::Null),
+        value => value.map_err(|error| explain::fault(&error, &tab.encoder())),
+    }
+}
+
+impl Finding {
+    /// Only the site can say that a write whose answer was lost took effect. The page may be showing a hope.
+    pub fn has_asked_site(&self) -> bool {
+        self.readings.iter().any(|(reading, _)| matches!(reading, Reading::Get(_)))
+    }
+
+    /// Puts every value in the receipt, and the first few in the reply.
+    pub fn record(&self, encoder: &Encoder, draft: &mut Draft) {
+        for (index, (reading, value)) in self.readings.iter().enumerate() {
+            let cut = |max_bytes| value.as_str().map_or_else(|| value.clone(), |text| clip(&encoder.redact(text), max_bytes).into_owned().into());
+            let name = encoder.redact(&reading.to_string()).into_owned();
+            if index < MAX_SHOWN_READINGS {
+                draft.note(format!("{} = {}", encoder.inline(&clip(&name, MAX_SHOWN_BYTES)), encoder.json(&cut(MAX_SHOWN_BYTES))));
+            }
+            draft.witness(name, cut(MAX_EVIDENCE_BYTES));
+        }
+    }
+
+    /// `expect does not hold`, and why if it could not be decided.
+    pub fn complaint(&self, what: &str) -> String {
+        match &self.trouble {
+            Some(trouble) => format!("{what} could not be decided: {}.", trouble.trim_end_matches('.')),
+            None => format!("{what} does not hold."),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Which files and addresses an agent may name.
+
+use std::path::{Component, Path, PathBuf};
+
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::settings::Settings;
+use url::Url;
+
+const FLAG: &str = "--allow-unrestricted-file-access";
+const MAX_URL_BYTES: usize = 2_000_000;
+
+/// Completes an address as a person would, and refuses those that reach past the web.
+pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
+    let given = given.trim();
+    let host = given.split(['/', '?', '#']).next().unwrap_or_default();
+    let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, "0"));
+    let lacks_scheme = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
+    let is_loopback = matches!(name, "localhost" | "[::1]" | "0.0.0.0") || name.ends_with(".localhost") || name.starts_with("127.");
+    let whole = match (lacks_scheme, is_loopback) {
+        (true, true) => format!("http://{given}"),
+        (true, false) => format!("https://{given}"),
+        (false, _) => given.to_owned(),
+    };
+    let url = Url::parse(&whole).ok().filter(|_| !name.is_empty() && given.len() <= MAX_URL_BYTES).ok_or_else(|| {
+        Fault::refused(Code::InvalidArguments, "that is no address. Give a whole one, such as https://example.com/page.")
+    })?;
+    match url.scheme() {
+        "http" | "https" | "data" => Ok(url.into()),
+        "about" if url.path() == "blank" => Ok(url.into()),
+        "file" if settings.allow_unrestricted_file_access => Ok(url.into()),
+        // Even a page in the project could frame or link to any other file.
+        "file" => Err(Fault::refused(Code::NotAllowed, format!("file: pages are off. Serve the folder over HTTP, or start surefoot with {FLAG}."))),
+        scheme => Err(Fault::refused(Code::NotAllowed, format!("{scheme}: addresses cannot be opened. Use http or https."))),
+    }
+}
+
+/// A file that may be uploaded, with links resolved.
+pub fn readable(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
+    let path = within_project(given, settings)?;
+    if !path.is_file() {
+        return Err(Fault::refused(Code::NotFound, format!("there is no file {given:?}. Relative paths start at {:?}.", settings.workspace)));
+    }
+    Ok(path)
+}
+
+/// Resolves the links in as much of the path as exists, and refuses one that then leaves the project.
+pub fn within_project(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
+    let path = resolved(&settings.workspace.join(given));
+    // A client that starts us in the root folder has no project.
+    let folders = [Some(&settings.workspace), settings.output_dir.as_ref()].into_iter().flatten();
+    let is_inside = folders.filter(|folder| folder.parent().is_some()).any(|folder| path.starts_with(resolved(folder)));
+    if settings.allow_unrestricted_file_access || (is_inside && !path.components().any(|part| part == Component::ParentDir)) {
+        return Ok(path);
+    }
+    let message = format!("{given:?} is outside the project's folder {:?}. Use a file inside it, or start surefoot with {FLAG}.", settings.workspace);
+    Err(Fault::refused(Code::NotAllowed, message))
+}
+
+fn resolved(path: &Path) -> PathBuf {
+    let real = |ancestor: &Path| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?));
+    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned()).components().collect()
+}
+
+/// Where downloads and screenshots go.
+pub fn output_folder(settings: &Settings, home: &Path) -> PathBuf {
+    settings.output_dir.clone().unwrap_or_else(|| match settings.workspace.parent() {
+        Some(_) => settings.workspace.join(".surefoot/output"),
+        None => home.join("output"),
+    })
+}
+
+/// Relative to the project where it is inside it.
+pub fn shown(path: &Path, settings: &Settings) -> String {
+    let inside = [settings.workspace.clone(), resolved(&settings.workspace)].into_iter().find_map(|root| path.strip_prefix(root).ok());
+    inside.filter(|_| settings.workspace.parent().is_some()).unwrap_or(path).display().to_string()
+}
+
+/// Leaves the old content or the new, whenever the process dies. A link in its place is replaced, not followed.
+pub fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    std::io::Write::write_all(&mut file, bytes)?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_completed_or_refused() {
+        let open = |given| address(given, &Settings::default()).unwrap_or_else(|fault| fault.code.as_str().into());
+        assert_eq!(open("example.com/a:b"), "https://example.com/a:b");
+        assert_eq!(open("localhost:3000"), "http://localhost:3000/");
+        assert_eq!(open("[::1]:80/x"), "http://[::1]/x");
+        assert_eq!(open("about:blank"), "about:blank");
+        for refused in ["file:///etc/hosts", " FILE:/x", "javascript:alert(1)", "chrome://settings", "view-source:file:///x"] {
+            assert_eq!(open(refused), "not_allowed", "{refused}");
+        }
+        assert_eq!(open("/login"), "invalid_arguments");
+    }
+}

@@ -1,0 +1,98 @@
+//! browser_select_option, for a select and for a list that the page draws itself.
+
+use surefoot_browser::{Action, Control, Error, Kind, Pointer, Problem, Purpose};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::input::SelectOption;
+use surefoot_core::target::Ref;
+use surefoot_core::view::Node;
+
+use super::{click, fill, invalid, target};
+use crate::broker::Act;
+
+const MAX_VALUES: usize = 100;
+
+pub async fn select_option(act: &mut Act<'_>, select: &SelectOption) -> Result<(), Fault> {
+    if select.values.len() > MAX_VALUES {
+        return Err(invalid(format!("values has at most {MAX_VALUES} entries.")));
+    }
+    let target = target::resolve(act.tab(), &select.target).await?;
+    choose(act, target, &select.values).await
+}
+
+pub async fn choose(act: &mut Act<'_>, target: Ref, values: &[String]) -> Result<(), Fault> {
+    let control = act.tab().page.inspect(target).await.map_err(|error| act.fault(&error))?;
+    let label = control.line.label(&act.tab().encoder());
+    if act.draft.receipt.summary.is_empty() {
+        act.describe(format!("select in {label}"));
+    }
+    act.plain_texts.extend_from_slice(values);
+    match control.line.role.as_str() {
+        _ if control.kind == Kind::Select => {
+            let action = act.ready(target, Purpose::Edit).await?;
+            in_select(act, action, values).await
+        }
+        "combobox" | "listbox" if !values.is_empty() => in_drawn_list(act, &control, values).await,
+        "combobox" | "listbox" => Err(invalid("values needs at least one option.")),
+        _ => Err(Fault::refused(Code::WrongControl, format!("{label} is no select or combobox. Click it, and then the option that appears."))),
+    }
+}
+
+pub async fn in_select(act: &mut Act<'_>, mut action: Action<'_>, values: &[String]) -> Result<(), Fault> {
+    let control = action.control.clone();
+    act.commit(&[&control.origin, &control.identity, &values.join("\n")]).await?;
+    let wanted = act.send(action.choose(values)).await?.unwrap_or_else(|| values.join(", "));
+    let shown = fill::read_back(act, action).await;
+    fill::judge(act, &control, &wanted, shown)
+}
+
+async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) -> Result<(), Fault> {
+    let (page, list) = (&act.tab().page, control.line.reference());
+    let mut chosen = Vec::new();
+    for value in values {
+        let option = reveal_option(act, control, value).await?;
+        // In a list that takes several, a second click would take the choice back.
+        if !(option.states.iter().any(|state| state == "selected") && (control.line.role == "listbox" || values.len() > 1)) {
+            click::press(act, option.reference(), &Pointer::default(), None).await?;
+        }
+        chosen.push(option.name);
+    }
+
+    let encoder = act.tab().encoder();
+    let label = control.line.label(&encoder);
+    let Ok(shown) = page.shown_choice(list).await else {
+        act.set_verified(false);
+        return Ok(());
+    };
+    act.draft.witness(label.clone(), encoder.redact(&shown).into_owned());
+    // The box may show a short form of the option, or the option among other chips.
+    let (text, is_any) = (shown.to_lowercase(), !shown.is_empty());
+    let is_shown = |name: &String| text.contains(&name.to_lowercase()) || (is_any && name.to_lowercase().contains(&text));
+    act.set_verified(chosen.iter().all(is_shown));
+    if !chosen.iter().all(is_shown) {
+        act.draft.note(format!("the option was clicked, and {label} shows {}", encoder.quote(&surefoot_core::encode::clip(&shown, 200))));
+    }
+    Ok(())
+}
+
+/// Looks for the option as a person would: where it is, then in the opened list, then by typing its name.
+async fn reveal_option(act: &mut Act<'_>, control: &Control, value: &str) -> Result<Node, Fault> {
+    let (page, list) = (&act.tab().page, control.line.reference());
+    let is_missing = |found: &Result<Node, Error>| matches!(found, Err(Error::Problem(problem)) if matches!(**problem, Problem::NoOption { .. }));
+    let is_open = page.inspect(list).await.is_ok_and(|now| now.line.states.iter().any(|state| state == "expanded"));
+    let mut found = page.find_option(list, value).await;
+    if is_missing(&found) && !is_open && control.line.role == "combobox" {
+        click::press(act, list, &Pointer::default(), None).await?;
+        found = page.find_option(list, value).await;
+    }
+    if is_missing(&found) && control.kind == Kind::Line && !control.line.states.iter().any(|state| state == "readonly") {
+        let action = act.ready(list, Purpose::Edit).await?;
+        fill::put_text(act, action, value, false).await?;
+        // If typing finds nothing either, the options of the whole list are the better advice.
+        let typed = page.find_option(list, value).await;
+        let has_listed = matches!(&typed, Err(Error::Problem(problem)) if matches!(&**problem, Problem::NoOption { options, .. } if !options.is_empty()));
+        if !is_missing(&typed) || has_listed {
+            found = typed;
+        }
+    }
+    found.map_err(|error| act.fault(&error))
+}

@@ -1,0 +1,96 @@
+//! browser_click and browser_hover.
+
+use std::time::Duration;
+
+use surefoot_browser::{Chord, Control, Delivery, Kind, Pointer, Problem, Purpose};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::input::{Button, Click, Hover};
+use surefoot_core::target::Ref;
+use tokio::time::Instant;
+
+use super::{invalid, target};
+use crate::broker::Act;
+
+/// An aim that is older than this is taken again.
+const AIM_LASTS: Duration = Duration::from_millis(250);
+
+/// A press that reached its target.
+pub struct Pressed {
+    pub control: Control,
+    /// `None` if the control has gone.
+    pub checked: Option<bool>,
+}
+
+pub async fn click(act: &mut Act<'_>, click: &Click) -> Result<(), Fault> {
+    let modifiers = Chord::holding(click.modifiers.iter().map(String::as_str)).map_err(invalid)?;
+    let pointer = Pointer { button: click.button.unwrap_or_default(), is_double: click.double_click, modifiers };
+    let verb = match (pointer.button, pointer.is_double) {
+        (Button::Right, _) => "right-click",
+        (Button::Middle, _) => "middle-click",
+        (Button::Left, true) => "double-click",
+        (Button::Left, false) => "click",
+    };
+    let target = target::resolve(act.tab(), &click.target).await?;
+    let pressed = press(act, target, &pointer, Some(verb)).await?;
+    match pressed.control.kind {
+        Kind::Check if verb == "click" => confirm_checked(act, &pressed, !pressed.control.checked),
+        Kind::Radio if verb == "click" => confirm_checked(act, &pressed, true),
+        _ => Ok(()),
+    }
+}
+
+/// Presses once. It aims again only while the page has seen nothing of the press.
+pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Option<&str>) -> Result<Pressed, Fault> {
+    let (had_sent, patience) = (act.has_sent(), Instant::now() + act.call.limits().action);
+    let mut is_committed = false;
+    loop {
+        let mut action = act.ready(target, Purpose::Click).await?;
+        let (control, aimed) = (action.control.clone(), Instant::now());
+        if let Some(verb) = verb {
+            act.describe(format!("{verb} {}", control.line.label(&act.tab().encoder())));
+        }
+        if !std::mem::replace(&mut is_committed, true) {
+            act.commit(&[&control.origin, &control.identity]).await?;
+            if aimed.elapsed() > AIM_LASTS {
+                continue;
+            }
+        }
+        act.send(action.click(pointer)).await?;
+        let has_written = |act: &Act| !act.traffic.writes().is_empty();
+        let after = act.settle(action).await;
+        let (delivery, checked) = after.report.as_ref().map_or((Delivery::Hit, None), |report| (report.delivery, report.checked));
+        match delivery {
+            Delivery::Missed if Instant::now() < patience => act.unsend(had_sent),
+            Delivery::Missed => {
+                act.unsend(had_sent);
+                return Err(act.fault(&Problem::Moving { line: control.line }.into()));
+            }
+            Delivery::Unseen if !has_written(act) => {
+                return Err(Fault::uncertain(Code::Unresponsive, "the press was sent, but was not seen to arrive. Look at the page before repeating it."));
+            }
+            Delivery::Hit | Delivery::Unseen => return Ok(Pressed { control, checked }),
+        }
+    }
+}
+
+pub fn confirm_checked(act: &mut Act, pressed: &Pressed, wanted: bool) -> Result<(), Fault> {
+    act.set_verified(pressed.checked.is_some());
+    let Some(checked) = pressed.checked else { return Ok(()) };
+    let label = pressed.control.line.label(&act.tab().encoder());
+    act.draft.witness(label.clone(), checked);
+    // A box that asks first has not refused.
+    if checked == wanted || act.tab().page.status().dialog.is_some() {
+        return Ok(());
+    }
+    let state = if checked { "checked" } else { "unchecked" };
+    Err(Fault::failed(Code::Mismatch, format!("{label} is still {state}: the page did not take the click. It may say why.")))
+}
+
+pub async fn hover(act: &mut Act<'_>, hover: &Hover) -> Result<(), Fault> {
+    let target = target::resolve(act.tab(), &hover.target).await?;
+    let mut action = act.ready(target, Purpose::Hover).await?;
+    act.describe(format!("hover {}", action.control.line.label(&act.tab().encoder())));
+    act.send(action.hover()).await?;
+    act.settle(action).await;
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! browser_evaluate. It can read whatever the page can, so hiding cookies and passwords here only prevents slips.
+
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::see::Evaluate;
+use surefoot_core::receipt::Outcome;
+use surefoot_core::settings;
+
+use super::{invalid, target};
+use crate::call::Call;
+use crate::draft::{Draft, Section};
+use crate::tabs::Tab;
+use crate::{explain, login};
+
+const MAX_SOURCE_BYTES: usize = 100_000;
+/// A shorter cookie value, such as `true`, is hidden only beside its name.
+const MIN_COOKIE_CHARS: usize = 8;
+
+pub async fn run(call: &Call<'_>, tab: &Tab, evaluate: &Evaluate) -> Result<Draft, Fault> {
+    if call.settings.evaluate == settings::Evaluate::Off {
+        return Err(Fault::refused(Code::NotAllowed, "scripts are off (--evaluate off). Use browser_read."));
+    }
+    if evaluate.function.len() > MAX_SOURCE_BYTES {
+        return Err(invalid("function is at most 100,000 bytes long."));
+    }
+    let target = target::resolve_optional(tab, evaluate.target.as_deref()).await?;
+    let encoder = hiding_cookies(tab).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
+    let result = tab.page.evaluate(&evaluate.function, target, call.budget * 2).await.map_err(|error| match explain::fault(&error, &encoder) {
+        threw if threw.code == Code::ScriptError => Fault { outcome: Outcome::Failed, ..threw },
+        fault => fault,
+    })?;
+
+    let mut draft = Draft::read(call.tool(), "evaluate");
+    let json = result.as_deref().map_or("undefined".into(), |json| encoder.redact(json));
+    let value = surefoot_browser::decode_json::<serde_json::Value>(&json).ok();
+    let (room, line) = (draft.room(call.budget), value.as_ref().map_or_else(|| encoder.block(&json), |value| format!("> {}", encoder.json(value))));
+    draft.add(Section::Result, clip(&line, room));
+    if line.len() > room {
+        draft.note("the result was cut; return less, or use browser_read");
+    } else {
+        draft.witness("value", value.unwrap_or_default());
+    }
+    Ok(draft)
+}
+
+async fn hiding_cookies(tab: &Tab) -> Result<Encoder, surefoot_browser::Error> {
+    tab.hide(&tab.page.passwords().await?);
+    let (mut encoder, url) = (tab.encoder(), tab.page.status().url);
+    let browser = tab.profile.running().ok_or(surefoot_browser::Error::BrowserGone)?;
+    for cookie in browser.cookies().await?.iter().filter(|cookie| login::applies_to(&cookie.domain, &url)) {
+        let is_distinct = cookie.value.len() >= MIN_COOKIE_CHARS;
+        encoder.hide(&if is_distinct { cookie.value.clone() } else { format!("{}={}", cookie.name, cookie.value) });
+    }
+    Ok(encoder)
+}

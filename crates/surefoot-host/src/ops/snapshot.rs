@@ -1,0 +1,36 @@
+//! browser_snapshot.
+
+use surefoot_core::fault::Fault;
+use surefoot_core::operation::see::Snapshot;
+use surefoot_core::view::{Fit, Order};
+
+use super::{invalid, target};
+use crate::call::Call;
+use crate::draft::{Draft, Section};
+use crate::explain;
+use crate::show::{self, Style};
+use crate::tabs::Tab;
+
+const BYTES: std::ops::RangeInclusive<usize> = 1000..=200_000;
+
+pub async fn run(call: &Call<'_>, tab: &Tab, snapshot: &Snapshot) -> Result<Draft, Fault> {
+    let budget = snapshot.max_bytes.unwrap_or(call.budget);
+    if !BYTES.contains(&budget) {
+        return Err(invalid("maxBytes is from 1,000 to 200,000."));
+    }
+    let max_depth = snapshot.depth.map_or(usize::MAX, |depth| depth.max(1));
+    let fault = |error| explain::fault(&error, &tab.encoder());
+    let mut draft = Draft::read(call.tool(), "snapshot");
+    let Some(target) = target::resolve_optional(tab, snapshot.target.as_deref()).await? else {
+        let sight = tab.page.look().await.map_err(fault)?;
+        show::page(call, tab, sight, Style::Whole { max_depth }, budget, &mut draft);
+        return Ok(draft);
+    };
+
+    let is_fold = show::with_view(call, tab, |view| view.folds.contains(&target));
+    let sight = tab.page.look_at(target, is_fold).await.map_err(fault)?;
+    tab.hide(&sight.passwords);
+    let fit = Fit { max_depth, ..Fit::new(draft.room(budget), Order::Document) };
+    show::lines(call, tab, &sight.nodes, fit, Section::Snapshot, &mut draft);
+    Ok(draft)
+}

@@ -1,0 +1,80 @@
+//! Open tasks: work done by hand under conditions that were fixed at its start.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use surefoot_browser::Traffic;
+use surefoot_core::condition::Condition;
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::Receipt;
+use surefoot_core::standing::RunStatus;
+use surefoot_journal::RunRecord;
+
+use crate::call::Call;
+use crate::conditions;
+use crate::ledger::{self, number_in};
+use crate::tabs::Tab;
+
+pub struct Task {
+    pub id: u64,
+    pub project: String,
+    pub profile: String,
+    pub guard: Option<Condition>,
+    pub success: Option<Condition>,
+    pub tab: Mutex<Option<Arc<Tab>>>,
+    /// Of its last action that sent anything, for `statusOf` in `success`.
+    pub traffic: Mutex<Option<Arc<Traffic>>>,
+}
+
+pub async fn record(call: &Call<'_>, id: &str) -> Result<RunRecord, Fault> {
+    let (project, number) = (call.settings.project_key(), number_in(id, 'r'));
+    let found = call.host.ledger.with(move |journal| number.map_or(Ok(None), |number| journal.run(&project, number))).await?;
+    found.ok_or_else(|| {
+        let id = Encoder::default().quote(&clip(id, 40));
+        Fault::refused(Code::NotFound, format!("this project has no task {id}. run with action \"list\" gives those it has."))
+    })
+}
+
+/// Finds an open task, also one that an earlier client or host began, and makes it one of this client's.
+pub async fn open_task(call: &Call<'_>, id: &str) -> Result<Arc<Task>, Fault> {
+    let known = number_in(id, 'r').and_then(|number| call.host.tasks.lock().get(&number).cloned());
+    let task = match known.filter(|task| task.project == call.settings.project_key()) {
+        Some(task) => task,
+        None => {
+            let RunRecord { id, project, profile, guard, success, status, .. } = record(call, id).await?;
+            if !status.is_open() {
+                return Err(Fault::refused(Code::TaskEnded, format!("task r{id} has ended ({}). Begin another, or leave task out.", status.as_str())));
+            }
+            let (guard, success) = (conditions::parse("guard", guard.as_deref())?, conditions::parse("success", success.as_deref())?);
+            let task = Task { id, project, profile, guard, success, tab: Mutex::default(), traffic: Mutex::default() };
+            Arc::clone(call.host.tasks.lock().entry(id).or_insert_with(|| Arc::new(task)))
+        }
+    };
+    let mut own = call.session.tasks.lock();
+    if !own.contains(&task.id) {
+        own.push(task.id);
+    }
+    Ok(task)
+}
+
+pub fn of_session(call: &Call) -> Vec<Arc<Task>> {
+    let (open, mut own) = (call.host.tasks.lock(), call.session.tasks.lock());
+    own.retain(|id| open.contains_key(id));
+    own.iter().filter_map(|id| open.get(id).cloned()).collect()
+}
+
+/// For a call that names no task: the one that holds the client's current tab, else its latest.
+pub fn implied(call: &Call) -> Option<Arc<Task>> {
+    let mut own = of_session(call);
+    let holding = call.session.current.lock().as_ref().and_then(|tab| tab.state.lock().holder?.task);
+    own.iter().find(|task| Some(task.id) == holding).cloned().or_else(|| own.pop())
+}
+
+pub async fn end(call: &Call<'_>, id: u64, status: RunStatus, receipt: Receipt) -> Result<(), Fault> {
+    let has_ended_now = call.host.ledger.with(move |journal| journal.end_run(id, status, &receipt, ledger::now())).await?;
+    call.host.tasks.lock().remove(&id);
+    call.host.tabs.release_task(id);
+    let too_late = || Fault::refused(Code::TaskEnded, format!("task r{id} had already ended. run with action \"status\" says how."));
+    has_ended_now.then_some(()).ok_or_else(too_late)
+}
