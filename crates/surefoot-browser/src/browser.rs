@@ -161,7 +161,8 @@ impl Browser {
             target_infos: Vec<TargetInfo>,
         }
         // Only a page's outer "tab" target knows, and it shares nothing with the page but its address and title.
-        let listed: Listed = self.root.call("Target.getTargets", json!({ "filter": [{ "type": "tab" }] })).await.ok()?;
+        let listed: Listed =
+            self.root.call("Target.getTargets", json!({ "filter": [{ "type": "tab" }] })).await.ok()?;
         let active = listed.target_infos.into_iter().find(|tab| tab.embedder_data["tabActive"] == true)?;
         self.pages().iter().rfind(|page| page.status().url == active.url).map(|page| page.number)
     }

@@ -166,7 +166,8 @@ mod tests {
             prop_assert_eq!(&serde_json::from_str::<String>(&quoted).unwrap(), &text);
             prop_assert!(!(quoted + &encoder.inline(&text)).chars().any(is_unprintable));
             let block = encoder.block(&text);
-            prop_assert!(block.split(['\n', '\r', '\u{85}', '\u{2028}']).all(|line| line.is_empty() || line.starts_with('>')));
+            let mut lines = block.split(['\n', '\r', '\u{85}', '\u{2028}']);
+            prop_assert!(lines.all(|line| line.is_empty() || line.starts_with('>')));
         }
     }
 }

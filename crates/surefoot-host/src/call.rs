@@ -55,12 +55,17 @@ impl<'a> std::ops::Deref for Call<'a> {
 
 pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
     let within_call = |wanted: Duration| wanted.min(WORK_DEADLINE);
-    Limits { action: within_call(settings.action_timeout()), navigation: within_call(settings.navigation_timeout()), deadline }
+    Limits {
+        action: within_call(settings.action_timeout()),
+        navigation: within_call(settings.navigation_timeout()),
+        deadline,
+    }
 }
 
 pub fn parse(tool: &str, arguments: Map<String, Value>) -> Result<Request, Fault> {
     Request::parse(tool, arguments).map_err(|error| {
-        let code = if matches!(error, ArgumentError::UnknownTool { .. }) { Code::UnknownTool } else { Code::InvalidArguments };
+        let code =
+            if matches!(error, ArgumentError::UnknownTool { .. }) { Code::UnknownTool } else { Code::InvalidArguments };
         Fault::refused(code, error.to_string())
     })
 }

@@ -160,7 +160,9 @@ impl Connection {
     fn confirm<F: Fn(u64) -> bool>(&self, is_chosen: F) -> impl Future<Output = ()> + use<F> {
         let ledger = Arc::clone(&self.host.ledger);
         let mut held = Vec::new();
-        for Travelling { parcel, cancel } in self.travelling.lock().iter_mut().flat_map(|all| all.extract_if(.., |each| is_chosen(each.parcel.id))) {
+        for Travelling { parcel, cancel } in
+            self.travelling.lock().iter_mut().flat_map(|all| all.extract_if(.., |each| is_chosen(each.parcel.id)))
+        {
             ledger.travelling.lock().remove(&parcel.id);
             if cancel.is_cancelled() {
                 self.session.is_greeted.fetch_and(!parcel.is_held, Ordering::Relaxed);

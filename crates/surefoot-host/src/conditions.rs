@@ -36,7 +36,9 @@ pub struct Finding {
 /// `what` names the argument in the message.
 pub fn parse(what: &str, source: Option<&str>) -> Result<Option<Condition>, Fault> {
     let Some(source) = source else { return Ok(None) };
-    let invalid = |cause: String| Fault::refused(Code::InvalidCondition, format!("{what}: {}", Encoder::default().inline(&cause)));
+    let invalid = |cause: String| {
+        Fault::refused(Code::InvalidCondition, format!("{what}: {}", Encoder::default().inline(&cause)))
+    };
     let condition = Condition::parse(source).map_err(|error| invalid(error.to_string()))?;
     for target in condition.literal_targets() {
         Target::parse(&target).map_err(|error| invalid(error.to_string()))?;
@@ -66,7 +68,16 @@ async fn evaluate(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>) -
             Evaluation::Error(cause) => break (false, Some(tab.encoder().inline(&clip(&cause, 400)))),
             Evaluation::Needs(reading) => match read(&reading, tab, traffic).await {
                 Ok(value) => readings.push((reading, value)),
-                Err(fault) => break (false, Some(format!("{} could not be read: {}", tab.encoder().inline(&reading.to_string()), fault.message))),
+                Err(fault) => {
+                    break (
+                        false,
+                        Some(format!(
+                            "{} could not be read: {}",
+                            tab.encoder().inline(&reading.to_string()),
+                            fault.message
+                        )),
+                    );
+                }
             },
         }
     };
@@ -86,7 +97,9 @@ async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result
         Reading::Get(path) => page.get(path).await.map(Value::from),
         Reading::StatusOf(pattern) => {
             let answers = traffic.map(Traffic::answers).unwrap_or_default();
-            let is_meant = |method: &str, url: &str| Url::parse(url).is_ok_and(|url| surefoot_core::write::matches(pattern, method, &url));
+            let is_meant = |method: &str, url: &str| {
+                Url::parse(url).is_ok_and(|url| surefoot_core::write::matches(pattern, method, &url))
+            };
             Ok(answers.iter().rfind(|(method, url, _)| is_meant(method, url)).map(|(.., status)| *status).into())
         }
         Reading::Count(name) => match target::parse(name)? {
@@ -103,7 +116,9 @@ async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result
     match value {
         // A ref whose element has gone is absent, like anything else that is not there.
         Err(Error::Problem(_)) => Ok(Value::Null),
-        Err(Error::Replaced) if matches!(reading, Reading::Text(_) | Reading::Value(_) | Reading::Attr(..)) => Ok(Value::Null),
+        Err(Error::Replaced) if matches!(reading, Reading::Text(_) | Reading::Value(_) | Reading::Attr(..)) => {
+            Ok(Value::Null)
+        }
         value => value.map_err(|error| explain::fault(&error, &tab.encoder())),
     }
 }
@@ -117,10 +132,18 @@ impl Finding {
     /// Puts every value in the receipt, and the first few in the reply.
     pub fn record(&self, encoder: &Encoder, draft: &mut Draft) {
         for (index, (reading, value)) in self.readings.iter().enumerate() {
-            let cut = |max_bytes| value.as_str().map_or_else(|| value.clone(), |text| clip(&encoder.redact(text), max_bytes).into_owned().into());
+            let cut = |max_bytes| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.clone(), |text| clip(&encoder.redact(text), max_bytes).into_owned().into())
+            };
             let name = encoder.redact(&reading.to_string()).into_owned();
             if index < MAX_SHOWN_READINGS {
-                draft.note(format!("{} = {}", encoder.inline(&clip(&name, MAX_SHOWN_BYTES)), encoder.json(&cut(MAX_SHOWN_BYTES))));
+                draft.note(format!(
+                    "{} = {}",
+                    encoder.inline(&clip(&name, MAX_SHOWN_BYTES)),
+                    encoder.json(&cut(MAX_SHOWN_BYTES))
+                ));
             }
             draft.witness(name, cut(MAX_EVIDENCE_BYTES));
         }

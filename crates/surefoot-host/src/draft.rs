@@ -51,7 +51,8 @@ impl Draft {
     /// Makes the fault the verdict, after what was being done.
     pub fn fail(&mut self, fault: Fault) {
         let receipt = &mut self.receipt;
-        let summary = if receipt.summary.is_empty() { fault.message } else { format!("{}: {}", receipt.summary, fault.message) };
+        let summary =
+            if receipt.summary.is_empty() { fault.message } else { format!("{}: {}", receipt.summary, fault.message) };
         receipt.summary = clip(&summary, MAX_VERDICT_BYTES).into_owned();
         (receipt.outcome, receipt.code) = (fault.outcome, Some(fault.code.as_str().to_owned()));
         self.has_verdict = true;
@@ -77,7 +78,8 @@ impl Draft {
         }
         // Only the last state of the page is still true.
         let is_superseded = |section: &Section| {
-            matches!(section, Section::Page | Section::Modal | Section::OpenTabs) && step.lines.iter().any(|(other, _)| other == section)
+            matches!(section, Section::Page | Section::Modal | Section::OpenTabs)
+                && step.lines.iter().any(|(other, _)| other == section)
         };
         self.lines.retain(|(section, _)| !is_superseded(section));
         self.lines.extend(step.lines);

@@ -34,34 +34,64 @@ pub fn candidate_line(candidate: &Candidate, encoder: &Encoder) -> String {
 }
 
 fn within(record: Option<&str>, encoder: &Encoder) -> String {
-    record.filter(|record| !record.is_empty()).map(|record| format!(" in {}", encoder.quote(record))).unwrap_or_default()
+    record
+        .filter(|record| !record.is_empty())
+        .map(|record| format!(" in {}", encoder.quote(record)))
+        .unwrap_or_default()
 }
 
 fn of_problem(problem: &Problem, encoder: &Encoder) -> Fault {
     let label = |line: &surefoot_core::view::Node| line.label(encoder);
     let (code, message) = match problem {
-        Problem::Unknown => (Code::NotFound, "no element has that ref. Take one from a reply, or from browser_snapshot.".into()),
+        Problem::Unknown => {
+            (Code::NotFound, "no element has that ref. Take one from a reply, or from browser_snapshot.".into())
+        }
         Problem::Stale { was, now } => {
             let was = match was {
-                Some(Description { role, name, record }) => format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder)),
+                Some(Description { role, name, record }) => {
+                    format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder))
+                }
                 None => "the element".into(),
             };
             match now {
-                Some(now) => (Code::Stale, format!("what was {was} is now {}. Use the new ref only if you mean that.", &candidate_line(now, encoder)[2..])),
+                Some(now) => (
+                    Code::Stale,
+                    format!(
+                        "what was {was} is now {}. Use the new ref only if you mean that.",
+                        &candidate_line(now, encoder)[2..]
+                    ),
+                ),
                 None => (Code::Stale, format!("{was} has left the page. Choose from what is there now.")),
             }
         }
-        Problem::Hidden { line } => (Code::Hidden, format!("{} is not shown. Open the menu or section that holds it first.", label(line))),
-        Problem::OutOfReach { line } => (Code::Hidden, format!("{} takes no pointer input where it is. Try the control around it, or the keyboard.", label(line))),
-        Problem::Disabled { line } => (Code::Disabled, format!("{} is disabled. Something else on the page has to be done first.", label(line))),
-        Problem::ReadOnly { line } => (Code::ReadOnly, format!("{} is read-only. If it has a picker, click it.", label(line))),
-        Problem::Moving { line } => (Code::Unstable, format!("{} keeps moving. Try again when the page is still.", label(line))),
-        Problem::NoFocus { line } => (Code::WrongControl, format!("{} does not keep the focus. Click it, and type into the field that appears.", label(line))),
-        Problem::Covered { line, cover } => (Code::Covered, format!("{} is covered by {}. Close or answer that first.", label(line), label(cover))),
+        Problem::Hidden { line } => {
+            (Code::Hidden, format!("{} is not shown. Open the menu or section that holds it first.", label(line)))
+        }
+        Problem::OutOfReach { line } => (
+            Code::Hidden,
+            format!("{} takes no pointer input where it is. Try the control around it, or the keyboard.", label(line)),
+        ),
+        Problem::Disabled { line } => {
+            (Code::Disabled, format!("{} is disabled. Something else on the page has to be done first.", label(line)))
+        }
+        Problem::ReadOnly { line } => {
+            (Code::ReadOnly, format!("{} is read-only. If it has a picker, click it.", label(line)))
+        }
+        Problem::Moving { line } => {
+            (Code::Unstable, format!("{} keeps moving. Try again when the page is still.", label(line)))
+        }
+        Problem::NoFocus { line } => (
+            Code::WrongControl,
+            format!("{} does not keep the focus. Click it, and type into the field that appears.", label(line)),
+        ),
+        Problem::Covered { line, cover } => {
+            (Code::Covered, format!("{} is covered by {}. Close or answer that first.", label(line), label(cover)))
+        }
         Problem::Unfit { line, reason } => (Code::WrongControl, format!("{} {reason}.", label(line))),
         Problem::NoOption { line, wanted, options } => {
             let listed: Vec<String> = options.iter().map(|option| encoder.quote(option)).collect();
-            let offer = if listed.is_empty() { "It shows none.".into() } else { format!("It has {}.", listed.join(", ")) };
+            let offer =
+                if listed.is_empty() { "It shows none.".into() } else { format!("It has {}.", listed.join(", ")) };
             (Code::NoOption, format!("{} has no option {}. {offer}", label(line), encoder.quote(&clip(wanted, 100))))
         }
     };
@@ -76,7 +106,9 @@ pub fn load_error(name: &str) -> String {
         "ERR_UNSAFE_PORT" => "browsers do not open that port. Serve it on another",
         "ERR_CACHE_MISS" => "that page was the answer to a form. browser_reload sends the form again",
         "ERR_ABORTED" => "the site sent no page, so the tab stayed where it was",
-        name if name.starts_with("ERR_CERT") || name.starts_with("ERR_SSL") => "the secure connection failed. Check whether the site wants http",
+        name if name.starts_with("ERR_CERT") || name.starts_with("ERR_SSL") => {
+            "the secure connection failed. Check whether the site wants http"
+        }
         _ => "the page did not load. Check the address, or try again",
     };
     format!("{advice} ({}).", Encoder::default().inline(name))

@@ -15,22 +15,32 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
     let host = given.split(['/', '?', '#']).next().unwrap_or_default();
     let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, "0"));
     let lacks_scheme = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
-    let is_loopback = matches!(name, "localhost" | "[::1]" | "0.0.0.0") || name.ends_with(".localhost") || name.starts_with("127.");
+    let is_loopback =
+        matches!(name, "localhost" | "[::1]" | "0.0.0.0") || name.ends_with(".localhost") || name.starts_with("127.");
     let whole = match (lacks_scheme, is_loopback) {
         (true, true) => format!("http://{given}"),
         (true, false) => format!("https://{given}"),
         (false, _) => given.to_owned(),
     };
-    let url = Url::parse(&whole).ok().filter(|_| !name.is_empty() && given.len() <= MAX_URL_BYTES).ok_or_else(|| {
-        Fault::refused(Code::InvalidArguments, "that is no address. Give a whole one, such as https://example.com/page.")
-    })?;
+    let url =
+        Url::parse(&whole).ok().filter(|_| !name.is_empty() && given.len() <= MAX_URL_BYTES).ok_or_else(|| {
+            Fault::refused(
+                Code::InvalidArguments,
+                "that is no address. Give a whole one, such as https://example.com/page.",
+            )
+        })?;
     match url.scheme() {
         "http" | "https" | "data" => Ok(url.into()),
         "about" if url.path() == "blank" => Ok(url.into()),
         "file" if settings.allow_unrestricted_file_access => Ok(url.into()),
         // Even a page in the project could frame or link to any other file.
-        "file" => Err(Fault::refused(Code::NotAllowed, format!("file: pages are off. Serve the folder over HTTP, or start surefoot with {FLAG}."))),
-        scheme => Err(Fault::refused(Code::NotAllowed, format!("{scheme}: addresses cannot be opened. Use http or https."))),
+        "file" => Err(Fault::refused(
+            Code::NotAllowed,
+            format!("file: pages are off. Serve the folder over HTTP, or start surefoot with {FLAG}."),
+        )),
+        scheme => {
+            Err(Fault::refused(Code::NotAllowed, format!("{scheme}: addresses cannot be opened. Use http or https.")))
+        }
     }
 }
 
@@ -38,7 +48,10 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
 pub fn readable(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
     let path = within_project(given, settings)?;
     if !path.is_file() {
-        return Err(Fault::refused(Code::NotFound, format!("there is no file {given:?}. Relative paths start at {:?}.", settings.workspace)));
+        return Err(Fault::refused(
+            Code::NotFound,
+            format!("there is no file {given:?}. Relative paths start at {:?}.", settings.workspace),
+        ));
     }
     Ok(path)
 }
@@ -49,10 +62,15 @@ pub fn within_project(given: &str, settings: &Settings) -> Result<PathBuf, Fault
     // A client that starts us in the root folder has no project.
     let folders = [Some(&settings.workspace), settings.output_dir.as_ref()].into_iter().flatten();
     let is_inside = folders.filter(|folder| folder.parent().is_some()).any(|folder| path.starts_with(resolved(folder)));
-    if settings.allow_unrestricted_file_access || (is_inside && !path.components().any(|part| part == Component::ParentDir)) {
+    if settings.allow_unrestricted_file_access
+        || (is_inside && !path.components().any(|part| part == Component::ParentDir))
+    {
         return Ok(path);
     }
-    let message = format!("{given:?} is outside the project's folder {:?}. Use a file inside it, or start surefoot with {FLAG}.", settings.workspace);
+    let message = format!(
+        "{given:?} is outside the project's folder {:?}. Use a file inside it, or start surefoot with {FLAG}.",
+        settings.workspace
+    );
     Err(Fault::refused(Code::NotAllowed, message))
 }
 
@@ -71,7 +89,9 @@ pub fn output_folder(settings: &Settings, home: &Path) -> PathBuf {
 
 /// Relative to the project where it is inside it.
 pub fn shown(path: &Path, settings: &Settings) -> String {
-    let inside = [settings.workspace.clone(), resolved(&settings.workspace)].into_iter().find_map(|root| path.strip_prefix(root).ok());
+    let inside = [settings.workspace.clone(), resolved(&settings.workspace)]
+        .into_iter()
+        .find_map(|root| path.strip_prefix(root).ok());
     inside.filter(|_| settings.workspace.parent().is_some()).unwrap_or(path).display().to_string()
 }
 
@@ -95,7 +115,9 @@ mod tests {
         assert_eq!(open("localhost:3000"), "http://localhost:3000/");
         assert_eq!(open("[::1]:80/x"), "http://[::1]/x");
         assert_eq!(open("about:blank"), "about:blank");
-        for refused in ["file:///etc/hosts", " FILE:/x", "javascript:alert(1)", "chrome://settings", "view-source:file:///x"] {
+        for refused in
+            ["file:///etc/hosts", " FILE:/x", "javascript:alert(1)", "chrome://settings", "view-source:file:///x"]
+        {
             assert_eq!(open(refused), "not_allowed", "{refused}");
         }
         assert_eq!(open("/login"), "invalid_arguments");

@@ -78,7 +78,9 @@ impl Host {
     /// A client with a `name` lasts between connections, as the command line does.
     pub fn connect(&self, settings: Settings, name: Option<String>) -> Client {
         let session = match name {
-            Some(name) => Arc::clone(self.0.named.lock().entry((settings.project_key(), name)).or_insert_with(|| Session::new(true))),
+            Some(name) => Arc::clone(
+                self.0.named.lock().entry((settings.project_key(), name)).or_insert_with(|| Session::new(true)),
+            ),
             None => Session::new(false),
         };
         Client::new(Arc::clone(&self.0), settings, session)
@@ -87,7 +89,12 @@ impl Host {
     pub fn status(&self) -> Status {
         let describe = |profile: &Arc<Profile>| {
             let browser = profile.running()?;
-            Some(BrowserStatus { profile: profile.name.clone(), pid: browser.pid, headless: browser.options.headless, tabs: browser.pages().len() })
+            Some(BrowserStatus {
+                profile: profile.name.clone(),
+                pid: browser.pid,
+                headless: browser.options.headless,
+                tabs: browser.pages().len(),
+            })
         };
         let browsers = self.0.profiles.lock().iter().filter_map(describe).collect();
         let activity = self.0.activity.lock();
@@ -116,7 +123,8 @@ impl Shared {
 
     /// The profile that `name`, or else the client's settings, ask for. No browser is started.
     pub fn profile(&self, name: Option<&str>, settings: &Settings, session: &Session) -> Result<Arc<Profile>, Fault> {
-        let own = if settings.isolated { profile::ISOLATED } else { settings.profile.as_deref().unwrap_or(profile::DEFAULT) };
+        let own =
+            if settings.isolated { profile::ISOLATED } else { settings.profile.as_deref().unwrap_or(profile::DEFAULT) };
         let name = name.unwrap_or(own);
         let folder = match name {
             profile::ISOLATED => session

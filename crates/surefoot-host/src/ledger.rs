@@ -43,7 +43,10 @@ impl Ledger {
         Arc::new(Self { folder, state: Mutex::default(), finished: Notify::new(), travelling: Mutex::default() })
     }
 
-    pub async fn with<T: Send + 'static>(self: &Arc<Self>, work: impl FnOnce(&Journal) -> Result<T, JournalError> + Send + 'static) -> Result<T, Fault> {
+    pub async fn with<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Journal) -> Result<T, JournalError> + Send + 'static,
+    ) -> Result<T, Fault> {
         let ledger = Arc::clone(self);
         let done = tokio::task::spawn_blocking(move || {
             let result = work(&*ledger.journal()?);
@@ -53,7 +56,8 @@ impl Ledger {
             }
             result
         });
-        let unavailable = |cause: String| Fault::refused(Code::JournalUnavailable, format!("{cause}. Reading pages still works."));
+        let unavailable =
+            |cause: String| Fault::refused(Code::JournalUnavailable, format!("{cause}. Reading pages still works."));
         done.await.map_err(|error| unavailable(error.to_string()))?.map_err(|error| unavailable(error.to_string()))
     }
 
@@ -67,7 +71,9 @@ impl Ledger {
         if now() - state.pruned_at > PRUNE_EVERY_MS {
             state.pruned_at = now();
             let ledger = Arc::clone(self);
-            tokio::spawn(async move { while ledger.with(|journal| journal.prune(now())).await.is_ok_and(|count| count >= PRUNE_BATCH) {} });
+            tokio::spawn(async move {
+                while ledger.with(|journal| journal.prune(now())).await.is_ok_and(|count| count >= PRUNE_BATCH) {}
+            });
         }
         Ok(state.last_id)
     }

@@ -80,7 +80,8 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
             continue;
         }
         // Signing out and in again replaces a login in two steps, of which the first warns.
-        let is_affected = |other: &&Arc<Tab>| other.page.number != tab.page.number && applies_to(&key.0, &other.page.status().url);
+        let is_affected =
+            |other: &&Arc<Tab>| other.page.number != tab.page.number && applies_to(&key.0, &other.page.status().url);
         for other in tabs.iter().filter(is_affected).filter(|_| before.contains_key(key)) {
             other.state.lock().login_replaced = Some((other.page.document(), tab.page.number));
         }
@@ -94,7 +95,9 @@ pub fn check(tab: &Tab) -> Result<(), Fault> {
         None => Ok(()),
         Some((_, by)) => Err(Fault::refused(
             Code::LoginChanged,
-            format!("t{by} replaced this site's login cookie after this page was loaded, so it might act as another account. Reload and check who is signed in, or repeat the call to go ahead."),
+            format!(
+                "t{by} replaced this site's login cookie after this page was loaded, so it might act as another account. Reload and check who is signed in, or repeat the call to go ahead."
+            ),
         )),
     }
 }

@@ -49,7 +49,8 @@ pub fn hex_digest(parts: &[&str]) -> String {
 pub fn folder_of(home: &Path, name: &str, project: &str) -> Result<PathBuf, Fault> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     if name.is_empty() || name.len() > 64 || name.starts_with('.') || !name.chars().all(is_plain) {
-        let message = "a profile's name is 1 to 64 letters, digits, dashes, underscores or dots, and starts with no dot.";
+        let message =
+            "a profile's name is 1 to 64 letters, digits, dashes, underscores or dots, and starts with no dot.";
         return Err(Fault::refused(Code::InvalidArguments, message));
     }
     Ok(match name {
@@ -60,7 +61,13 @@ pub fn folder_of(home: &Path, name: &str, project: &str) -> Result<PathBuf, Faul
 
 impl Profile {
     pub fn new(name: &str, folder: PathBuf) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), folder, logins: Mutex::default(), browser: Mutex::default(), starting: tokio::sync::Mutex::default() })
+        Arc::new(Self {
+            name: name.to_owned(),
+            folder,
+            logins: Mutex::default(),
+            browser: Mutex::default(),
+            starting: tokio::sync::Mutex::default(),
+        })
     }
 
     /// Tells it from every other profile, wherever the home is moved. Throwaway ones count as one, since a client
@@ -80,7 +87,9 @@ impl Profile {
         if let Some(browser) = self.running() {
             return Ok(browser);
         }
-        let browser = launch(settings, &self.folder, numbers).await.map_err(|error| Fault::refused(Code::NoBrowser, error.to_string()))?;
+        let browser = launch(settings, &self.folder, numbers)
+            .await
+            .map_err(|error| Fault::refused(Code::NoBrowser, error.to_string()))?;
         *self.browser.lock() = Some(Arc::clone(&browser));
         Ok(browser)
     }
@@ -97,10 +106,14 @@ impl Profile {
 }
 
 async fn launch(settings: &Settings, folder: &Path, numbers: &Arc<Numbers>) -> Result<Arc<Browser>, LaunchError> {
-    let start = async |settings: &Settings| Browser::launch(LaunchOptions::new(settings, folder.to_owned())?, Arc::clone(numbers) as _).await;
+    let start = async |settings: &Settings| {
+        Browser::launch(LaunchOptions::new(settings, folder.to_owned())?, Arc::clone(numbers) as _).await
+    };
     match start(settings).await {
         // The display was only a guess.
-        Err(LaunchError::NoDisplay) if settings.headless.is_none() => start(&Settings { headless: Some(true), ..settings.clone() }).await,
+        Err(LaunchError::NoDisplay) if settings.headless.is_none() => {
+            start(&Settings { headless: Some(true), ..settings.clone() }).await
+        }
         started => started,
     }
 }
@@ -109,7 +122,8 @@ async fn launch(settings: &Settings, folder: &Path, numbers: &Arc<Numbers>) -> R
 pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String> {
     let scratch = tempfile::tempdir().map_err(|error| format!("no temporary folder could be made: {error}"))?;
     let numbers = Arc::new(Numbers::open(scratch.path().join("numbers.json")));
-    let browser = launch(settings, &scratch.path().join("profile"), &numbers).await.map_err(|error| error.to_string())?;
+    let browser =
+        launch(settings, &scratch.path().join("profile"), &numbers).await.map_err(|error| error.to_string())?;
     let checked = async {
         // WebMCP needs a secure context, which a blank tab is not.
         let blank = scratch.path().join("blank.html");
@@ -124,7 +138,8 @@ pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String>
     };
     let checked = checked.await;
     browser.close().await;
-    let (version, webmcp) = checked.map_err(|error| format!("the browser started but opened no page ({error}). Try a newer one."))?;
+    let (version, webmcp) =
+        checked.map_err(|error| format!("the browser started but opened no page ({error}). Try a newer one."))?;
     let LaunchOptions { executable, headless, sandbox, .. } = browser.options.clone();
     Ok(BrowserReport { executable, version, headless, sandbox, webmcp })
 }

@@ -34,7 +34,9 @@ pub enum Style {
     /// The page, with what the last one had too folded.
     Arrival,
     /// The page, assuming nothing.
-    Whole { max_depth: usize },
+    Whole {
+        max_depth: usize,
+    },
 }
 
 pub fn with_view<T>(call: &Call, tab: &Tab, use_view: impl FnOnce(&mut View) -> T) -> T {
@@ -51,7 +53,9 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
     tab.hide(&sight.passwords);
     let encoder = tab.encoder();
     let before = with_view(call, tab, |view| view.sight.take());
-    let same_page = before.as_ref().filter(|before| before.document == sight.document && matches!(style, Style::Changes | Style::Scrolled));
+    let same_page = before
+        .as_ref()
+        .filter(|before| before.document == sight.document && matches!(style, Style::Changes | Style::Scrolled));
     let changes = same_page.and_then(|before| {
         let changes = view::diff(&before.nodes, &sight.nodes, &|node| sight.is_gone(node), style == Style::Scrolled);
         let has_moved = before.url.split('#').next() != sight.url.split('#').next();
@@ -66,7 +70,9 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
     page_tool::announce(call, tab, matches!(style, Style::Whole { .. }), draft);
     match changes {
         Some(changes) if changes.is_empty() => {}
-        Some(changes) => lines(call, tab, &changes, Fit::new(draft.room(budget), Order::Importance), Section::Changes, draft),
+        Some(changes) => {
+            lines(call, tab, &changes, Fit::new(draft.room(budget), Order::Importance), Section::Changes, draft)
+        }
         None => {
             let mut nodes = sight.nodes.clone();
             let mut fit = Fit::new(draft.room(budget), Order::Importance);
@@ -79,7 +85,9 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
         }
     }
     with_view(call, tab, |view| view.sight = Some(sight));
-    [Section::Page, Section::Changes, Section::Snapshot, Section::PageTools].into_iter().any(|section| draft.has(section))
+    [Section::Page, Section::Changes, Section::Snapshot, Section::PageTools]
+        .into_iter()
+        .any(|section| draft.has(section))
 }
 
 pub fn heading(tab: &Tab, sight: &Sight, encoder: &Encoder, draft: &mut Draft) {
@@ -133,8 +141,12 @@ pub fn locate(place: &Place, draft: &mut Draft) {
 pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
     let (status, encoder) = (tab.page.status(), tab.encoder());
     if let Some(dialog) = &status.dialog {
-        let (kind, message) = (encoder.quote(&dialog.kind), encoder.quote(&clip(&encoder.redact(&dialog.message), 1000)));
-        draft.add(Section::Modal, format!("- [{kind} dialog with message {message}]: can be handled by browser_handle_dialog"));
+        let (kind, message) =
+            (encoder.quote(&dialog.kind), encoder.quote(&clip(&encoder.redact(&dialog.message), 1000)));
+        draft.add(
+            Section::Modal,
+            format!("- [{kind} dialog with message {message}]: can be handled by browser_handle_dialog"),
+        );
     }
     if status.has_chooser {
         draft.add(Section::Modal, "- [File chooser]: can be handled by browser_file_upload");
@@ -143,20 +155,30 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
     let is_ours = tab.state.lock().holder.is_none_or(|holder| holder.client == call.session.id);
     for event in if is_ours { tab.page.take_events() } else { Vec::new() } {
         let line = match event {
-            Event::PopupOpened(number) => match call.host.tabs.of(&tab.profile).iter().find(|popup| popup.page.number == number) {
-                Some(popup) => format!("New tab t{number}: {}. Pass tab \"t{number}\" to work in it.", address(&popup.page.status().url, &encoder)),
-                None => format!("New tab t{number} opened."),
-            },
+            Event::PopupOpened(number) => {
+                match call.host.tabs.of(&tab.profile).iter().find(|popup| popup.page.number == number) {
+                    Some(popup) => format!(
+                        "New tab t{number}: {}. Pass tab \"t{number}\" to work in it.",
+                        address(&popup.page.status().url, &encoder)
+                    ),
+                    None => format!("New tab t{number} opened."),
+                }
+            }
             Event::PopupClosed(number) => format!("Tab t{number} has closed."),
             Event::Download(Download { name, state }) => {
                 let name = encoder.quote(&name);
                 match state {
                     DownloadState::Running => format!("Downloading file {name}; a later reply says when it is whole."),
                     DownloadState::Saved { path, bytes } => {
-                        format!("Downloaded file {name} ({bytes} bytes) to {}", encoder.quote(&files::shown(&path, call.settings)))
+                        format!(
+                            "Downloaded file {name} ({bytes} bytes) to {}",
+                            encoder.quote(&files::shown(&path, call.settings))
+                        )
                     }
                     DownloadState::CutShort => format!("The download of {name} was cut short, and nothing was kept."),
-                    DownloadState::NotSaved(why) => format!("The download of {name} could not be saved: {why}. See --output-dir."),
+                    DownloadState::NotSaved(why) => {
+                        format!("The download of {name} could not be saved: {why}. See --output-dir.")
+                    }
                 }
             }
         };

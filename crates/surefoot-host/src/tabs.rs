@@ -102,8 +102,12 @@ impl Tab {
                 self.page.save_downloads_in(files::output_folder(call.settings, &call.host.home));
                 return Ok(());
             }
-            Claim::HeldByClient => format!("another client is working in {name}. Open a tab of your own with browser_tabs."),
-            Claim::HeldByTask(id) => format!("{name} belongs to task r{id}. Pass task \"r{id}\" to work in it, or open a tab of your own."),
+            Claim::HeldByClient => {
+                format!("another client is working in {name}. Open a tab of your own with browser_tabs.")
+            }
+            Claim::HeldByTask(id) => {
+                format!("{name} belongs to task r{id}. Pass task \"r{id}\" to work in it, or open a tab of your own.")
+            }
         };
         Err(Fault::refused(Code::TabInUse, message))
     }
@@ -164,7 +168,8 @@ impl Tabs {
 
     pub fn write_record(&self) {
         let mut open = self.lost.lock().clone();
-        for tab in self.known.lock().iter().filter(|tab| tab.is_open() && tab.profile.name != crate::profile::ISOLATED) {
+        for tab in self.known.lock().iter().filter(|tab| tab.is_open() && tab.profile.name != crate::profile::ISOLATED)
+        {
             open.entry(tab.state.lock().project.clone()).or_default().push(tab.page.number);
         }
         _ = files::replace(&self.record, &serde_json::to_vec(&open).unwrap_or_default());
@@ -174,7 +179,10 @@ impl Tabs {
         let numbers = self.lost.lock().remove(project)?;
         self.write_record();
         let names: Vec<String> = numbers.iter().take(10).map(|number| format!("t{number}")).collect();
-        Some(format!("The host has restarted. Its tabs ({}) are gone, with their refs and anything typed and not sent.", names.join(", ")))
+        Some(format!(
+            "The host has restarted. Its tabs ({}) are gone, with their refs and anything typed and not sent.",
+            names.join(", ")
+        ))
     }
 }
 
@@ -199,7 +207,9 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
     if let Some(tab) = named {
         // A tab that one of this client's tasks holds implies that task.
         let holding = tab.state.lock().holder.and_then(|holder| holder.task);
-        let own = tasks::of_session(call).into_iter().find(|own| Some(own.id) == holding && call.request.scope.task.is_none());
+        let own = tasks::of_session(call)
+            .into_iter()
+            .find(|own| Some(own.id) == holding && call.request.scope.task.is_none());
         return Ok(Place { tab, task: own.or(task) });
     }
 
@@ -207,7 +217,9 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
     let current = slot.lock().clone().filter(|tab| need != Need::New && Arc::ptr_eq(&tab.profile, &profile));
     let mut place = match current {
         Some(tab) if tab.is_open() => return Ok(Place { tab, task }),
-        Some(gone) => successor(call, &gone, &reachable, need).inspect_err(|_| *slot.lock() = None)?.map(|tab| Place { tab, task: task.clone() }),
+        Some(gone) => successor(call, &gone, &reachable, need)
+            .inspect_err(|_| *slot.lock() = None)?
+            .map(|tab| Place { tab, task: task.clone() }),
         None => None,
     };
     if place.is_none() && need != Need::New {
@@ -216,7 +228,8 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
             let is_spare = need == Need::Existing || (!tab.page.is_busy() && tab.page.status().dialog.is_none());
             let is_ours = Arc::ptr_eq(&tab.profile, &profile) && tab.state.lock().project == project;
             // A client's own other tabs are open for a reason.
-            let is_abandoned = need == Need::Existing || tab.state.lock().holder.is_none_or(|holder| holder.client != claimant.client);
+            let is_abandoned =
+                need == Need::Existing || tab.state.lock().holder.is_none_or(|holder| holder.client != claimant.client);
             is_spare && is_ours && is_abandoned && tab.standing_for(claimant) == Claim::Granted
         };
         let inherited = reachable.iter().filter(is_free).max_by_key(|tab| tab.state.lock().used_at);
@@ -224,7 +237,9 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
     }
     let place = match place {
         Some(place) => place,
-        None if need == Need::Existing => return Err(Fault::refused(Code::NoTab, "no page is open. Open one with browser_navigate.")),
+        None if need == Need::Existing => {
+            return Err(Fault::refused(Code::NoTab, "no page is open. Open one with browser_navigate."));
+        }
         None => Place { tab: open_tab(call, &profile, reachable.len()).await?, task },
     };
     select(call, &place)?;
@@ -262,17 +277,22 @@ fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, Fa
     }
     let arguments = &call.request.arguments;
     let target = arguments.get("target").or_else(|| arguments.get("fields")?.get(0)?.get("target"));
-    let Some(Ok(Target::Ref(found))) = target.and_then(|target| target.as_str()).map(Target::parse) else { return Ok(None) };
+    let Some(Ok(Target::Ref(found))) = target.and_then(|target| target.as_str()).map(Target::parse) else {
+        return Ok(None);
+    };
     Ok(reachable.iter().find(|tab| tab.page.has_had_document(found.document)).cloned())
 }
 
 /// Says that the current tab has gone. Only a navigation goes on regardless; other calls were meant for that page.
 fn successor(call: &Call, gone: &Tab, reachable: &[Arc<Tab>], need: Need) -> Result<Option<Arc<Tab>>, Fault> {
     let name = gone.name();
-    let opener = gone.page.opener().and_then(|opener| reachable.iter().find(|tab| Arc::ptr_eq(&tab.page, &opener)).cloned());
+    let opener =
+        gone.page.opener().and_then(|opener| reachable.iter().find(|tab| Arc::ptr_eq(&tab.page, &opener)).cloned());
     let is_read = call.request.definition.kind == surefoot_core::operation::Kind::Read;
     let loss = match gone.page.status().ended {
-        Some(Error::BrowserGone) => format!("the browser died, and {name} with it: its refs and anything typed and not sent are lost"),
+        Some(Error::BrowserGone) => {
+            format!("the browser died, and {name} with it: its refs and anything typed and not sent are lost")
+        }
         _ => format!("{name} has closed"),
     };
     match opener {
@@ -284,13 +304,19 @@ fn successor(call: &Call, gone: &Tab, reachable: &[Arc<Tab>], need: Need) -> Res
             call.session.tell(format!("Since the last call, {loss}."));
             Ok(None)
         }
-        _ => Err(Fault::refused(Code::NoTab, format!("{loss}. Open a page with browser_navigate, or choose one with browser_tabs."))),
+        _ => Err(Fault::refused(
+            Code::NoTab,
+            format!("{loss}. Open a page with browser_navigate, or choose one with browser_tabs."),
+        )),
     }
 }
 
 async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Result<Arc<Tab>, Fault> {
     if open >= MAX_TABS {
-        return Err(Fault::refused(Code::NotAllowed, format!("{MAX_TABS} tabs are open. Close some with browser_tabs.")));
+        return Err(Fault::refused(
+            Code::NotAllowed,
+            format!("{MAX_TABS} tabs are open. Close some with browser_tabs."),
+        ));
     }
     let mut is_last_try = false;
     loop {

@@ -29,10 +29,14 @@ pub struct Task {
 
 pub async fn record(call: &Call<'_>, id: &str) -> Result<RunRecord, Fault> {
     let (project, number) = (call.settings.project_key(), number_in(id, 'r'));
-    let found = call.host.ledger.with(move |journal| number.map_or(Ok(None), |number| journal.run(&project, number))).await?;
+    let found =
+        call.host.ledger.with(move |journal| number.map_or(Ok(None), |number| journal.run(&project, number))).await?;
     found.ok_or_else(|| {
         let id = Encoder::default().quote(&clip(id, 40));
-        Fault::refused(Code::NotFound, format!("this project has no task {id}. run with action \"list\" gives those it has."))
+        Fault::refused(
+            Code::NotFound,
+            format!("this project has no task {id}. run with action \"list\" gives those it has."),
+        )
     })
 }
 
@@ -44,9 +48,13 @@ pub async fn open_task(call: &Call<'_>, id: &str) -> Result<Arc<Task>, Fault> {
         None => {
             let RunRecord { id, project, profile, guard, success, status, .. } = record(call, id).await?;
             if !status.is_open() {
-                return Err(Fault::refused(Code::TaskEnded, format!("task r{id} has ended ({}). Begin another, or leave task out.", status.as_str())));
+                return Err(Fault::refused(
+                    Code::TaskEnded,
+                    format!("task r{id} has ended ({}). Begin another, or leave task out.", status.as_str()),
+                ));
             }
-            let (guard, success) = (conditions::parse("guard", guard.as_deref())?, conditions::parse("success", success.as_deref())?);
+            let (guard, success) =
+                (conditions::parse("guard", guard.as_deref())?, conditions::parse("success", success.as_deref())?);
             let task = Task { id, project, profile, guard, success, tab: Mutex::default(), traffic: Mutex::default() };
             Arc::clone(call.host.tasks.lock().entry(id).or_insert_with(|| Arc::new(task)))
         }
@@ -72,9 +80,12 @@ pub fn implied(call: &Call) -> Option<Arc<Task>> {
 }
 
 pub async fn end(call: &Call<'_>, id: u64, status: RunStatus, receipt: Receipt) -> Result<(), Fault> {
-    let has_ended_now = call.host.ledger.with(move |journal| journal.end_run(id, status, &receipt, ledger::now())).await?;
+    let has_ended_now =
+        call.host.ledger.with(move |journal| journal.end_run(id, status, &receipt, ledger::now())).await?;
     call.host.tasks.lock().remove(&id);
     call.host.tabs.release_task(id);
-    let too_late = || Fault::refused(Code::TaskEnded, format!("task r{id} had already ended. run with action \"status\" says how."));
+    let too_late = || {
+        Fault::refused(Code::TaskEnded, format!("task r{id} had already ended. run with action \"status\" says how."))
+    };
     has_ended_now.then_some(()).ok_or_else(too_late)
 }

@@ -172,14 +172,13 @@ impl Page {
             }
             "javascriptDialogOpening" => state.dialog = event.params(),
             "javascriptDialogClosed" => {
-                if state.dialog.take()?.kind == "beforeunload" {
-                    state.has_stayed = !notice.result;
-                    let frame = state.frames.get_mut(&self.target)?;
-                    match notice.result {
-                        false => frame.loading = None,
-                        true if !frame.is_between_documents() => frame.advance(Stage::Requested),
-                        true => {}
-                    }
+                state.dialog.take().filter(|dialog| dialog.kind == "beforeunload")?;
+                state.has_stayed = !notice.result;
+                let frame = state.frames.get_mut(&self.target)?;
+                match notice.result {
+                    false => frame.loading = None,
+                    true if !frame.is_between_documents() => frame.advance(Stage::Requested),
+                    true => {}
                 }
             }
             "fileChooserOpened" => state.chooser = Some((notice.frame_id, notice.backend_node_id?)),

@@ -81,7 +81,8 @@ impl Page {
 impl PageTool {
     /// Whether calling either would mean the same to the agent.
     pub fn is_defined_as(&self, other: &Self) -> bool {
-        (&self.name, &self.description, &self.schema, &self.origin) == (&other.name, &other.description, &other.schema, &other.origin)
+        (&self.name, &self.description, &self.schema, &self.origin)
+            == (&other.name, &other.description, &other.schema, &other.origin)
     }
 }
 

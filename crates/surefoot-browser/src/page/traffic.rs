@@ -183,7 +183,9 @@ impl Traffic {
         (write.is_some() || ledger.requests.len() < MAX_REQUESTS).then(|| {
             let url = surefoot_core::encode::clip(&sent.url, 500).into_owned();
             ledger.requests.push(Request {
-                id, may_sign_in, method: sent.method.clone(),
+                id,
+                may_sign_in,
+                method: sent.method.clone(),
                 url,
                 status: None,
                 write,

@@ -71,7 +71,11 @@ impl Follower {
 }
 
 impl Row {
-    async fn follow(mut self, intent: Receipt, mut ended: oneshot::Receiver<(Ending, oneshot::Sender<Result<(), Fault>>)>) {
+    async fn follow(
+        mut self,
+        intent: Receipt,
+        mut ended: oneshot::Receiver<(Ending, oneshot::Sender<Result<(), Fault>>)>,
+    ) {
         let (id, ledger) = (self.id, Arc::clone(&self.host.ledger));
         let (ending, stored) = loop {
             tokio::select! {
@@ -129,13 +133,16 @@ impl Row {
             }
             let writes = self.current();
             let page = receipt.url.clone().unwrap_or_default();
-            let is_news = |(index, write): &(usize, &Write)| write.state != WriteState::Pending && receipt.writes.get(*index) != Some(write);
+            let is_news = |(index, write): &(usize, &Write)| {
+                write.state != WriteState::Pending && receipt.writes.get(*index) != Some(write)
+            };
             for (_, write) in writes.iter().enumerate().filter(is_news) {
                 let notice = format!("After its reply, a{} ended: {}", self.id, once::sent_line(write, &page));
                 self.session.upgrade().inspect(|session| session.tell(notice));
             }
             let all_rejected = !writes.is_empty() && writes.iter().all(|write| write.state == WriteState::Rejected);
-            let is_answered = writes.iter().all(|write| matches!(write.state, WriteState::Accepted | WriteState::Rejected));
+            let is_answered =
+                writes.iter().all(|write| matches!(write.state, WriteState::Accepted | WriteState::Rejected));
             if is_answered && receipt.code.as_deref() == Some(Code::WriteUnknown.as_str()) {
                 receipt.outcome = if all_rejected { Outcome::Failed } else { Outcome::Delivered };
                 receipt.code = all_rejected.then(|| Code::WriteRejected.as_str().to_owned());

@@ -111,7 +111,8 @@ impl<'a> Act<'a> {
             self.call.check_wanted()?;
             match hands.prepare(target, purpose, &self.traffic).await {
                 Err(Error::Problem(problem)) if problem.may_pass() && Instant::now() < patience => {
-                    let changed = async { tokio::join!(self.tab().page.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0 };
+                    let changed =
+                        async { tokio::join!(self.tab().page.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0 };
                     _ = self.call.unless_called_off(changed).await?;
                 }
                 prepared => return prepared.map_err(|error| self.fault(&error)),
@@ -121,7 +122,8 @@ impl<'a> Act<'a> {
 
     /// The gate for a submit. When it passes, the intent is on disk. `identity` is what makes two submits equal.
     pub async fn commit(&mut self, identity: &[&str]) -> Result<(), Fault> {
-        self.commit_as(crate::profile::hex_digest(&[&[self.tab().profile.identity().as_str()], identity].concat())).await
+        self.commit_as(crate::profile::hex_digest(&[&[self.tab().profile.identity().as_str()], identity].concat()))
+            .await
     }
 
     pub async fn commit_as(&mut self, fingerprint: String) -> Result<(), Fault> {
@@ -129,7 +131,10 @@ impl<'a> Act<'a> {
         login::check(tab)?;
         if let Some(task) = &self.place.task {
             if !call.host.tasks.lock().contains_key(&task.id) {
-                return Err(Fault::refused(Code::TaskEnded, format!("task r{} was stopped while this call waited.", task.id)));
+                return Err(Fault::refused(
+                    Code::TaskEnded,
+                    format!("task r{} was stopped while this call waited.", task.id),
+                ));
             }
             if let Some(guard) = &task.guard {
                 self.check_guard(guard).await?;
@@ -158,7 +163,12 @@ impl<'a> Act<'a> {
         let finding = self.call.unless_called_off(conditions::check(guard, tab, None, Instant::now())).await?;
         finding.record(&tab.encoder(), &mut self.draft);
         tab.state.lock().guarded_dialog = finding.holds;
-        let refusal = || Fault::refused(Code::GuardFailed, format!("{} Put that right, or stop the task.", finding.complaint("the task's guard")));
+        let refusal = || {
+            Fault::refused(
+                Code::GuardFailed,
+                format!("{} Put that right, or stop the task.", finding.complaint("the task's guard")),
+            )
+        };
         finding.holds.then_some(()).ok_or_else(refusal)
     }
 

@@ -27,7 +27,10 @@ pub enum Entered {
 fn key_of(call: &Call) -> Result<Option<IdempotencyKey>, Fault> {
     let Some(key) = call.request.terms.idempotency_key.clone() else { return Ok(None) };
     if key.is_empty() || key.len() > MAX_KEY_BYTES {
-        return Err(Fault::refused(Code::InvalidArguments, format!("idempotencyKey is 1 to {MAX_KEY_BYTES} bytes long.")));
+        return Err(Fault::refused(
+            Code::InvalidArguments,
+            format!("idempotencyKey is 1 to {MAX_KEY_BYTES} bytes long."),
+        ));
     }
     let mut arguments = Value::from(call.request.arguments.clone());
     arguments.sort_all_objects();
@@ -42,7 +45,9 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<Draft>, Fault> {
         let finished = call.host.ledger.finished.notified();
         let (project, key) = (call.settings.project_key(), key.clone());
         match call.host.ledger.with(move |journal| journal.by_key(&project, &key)).await? {
-            Some(Admission::SameKey(first)) if first.standing == Standing::InFlight => call.unless_called_off(finished).await?,
+            Some(Admission::SameKey(first)) if first.standing == Standing::InFlight => {
+                call.unless_called_off(finished).await?
+            }
             Some(Admission::SameKey(first)) => return Ok(Some(repeat(call, first))),
             Some(Admission::KeyConflict(first)) => return Err(key_conflict(&first)),
             _ => return Ok(None),
@@ -53,22 +58,34 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<Draft>, Fault> {
 /// Puts the intent on disk, unless the journal knows of an equal submit or of the key.
 pub async fn enter(act: &mut Act<'_>, fingerprint: Option<String>) -> Result<Entered, Fault> {
     let (call, ledger) = (act.call, &act.call.host.ledger);
-    let bad_resend = || Fault::refused(Code::InvalidArguments, "resend must be the id of a receipt for this same action, such as a41.");
-    let mut resend = call.request.terms.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
+    let bad_resend = || {
+        Fault::refused(Code::InvalidArguments, "resend must be the id of a receipt for this same action, such as a41.")
+    };
+    let mut resend =
+        call.request.terms.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
     let id = ledger.next_id().await?;
     let mut entry = entry(act, id);
     entry.receipt.outcome = Outcome::Uncertain;
     loop {
         let finished = ledger.finished.notified();
-        let intent = Intent { entry: entry.clone(), fingerprint: fingerprint.clone(), key: key_of(call)?, resend: resend.filter(|_| fingerprint.is_some()) };
+        let intent = Intent {
+            entry: entry.clone(),
+            fingerprint: fingerprint.clone(),
+            key: key_of(call)?,
+            resend: resend.filter(|_| fingerprint.is_some()),
+        };
         match ledger.with(move |journal| journal.admit(&intent, ledger::now())).await? {
             Admission::Admitted => return Ok(Entered::First(id)),
             // Whether the other one writes at all is not known until it ends.
             Admission::Equal(other) | Admission::SameKey(other) if other.standing == Standing::InFlight => {
-                call.unless_called_off(finished).await.map_err(|fault| if fault.code == Code::Timeout { equal(&other) } else { fault })?;
+                call.unless_called_off(finished)
+                    .await
+                    .map_err(|fault| if fault.code == Code::Timeout { equal(&other) } else { fault })?;
             }
             // Two equal steps of one batch are meant.
-            Admission::Equal(other) if other.standing == Standing::Unacknowledged && resend != Some(other.id) && is_own(call, other.id) => {
+            Admission::Equal(other)
+                if other.standing == Standing::Unacknowledged && resend != Some(other.id) && is_own(call, other.id) =>
+            {
                 resend = Some(other.id);
             }
             Admission::Equal(other) => {
@@ -105,7 +122,11 @@ fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
     match value {
         Value::String(text) => {
             let is_unchecked = matches!(name, "text" | "value" | "promptText") && !plain.contains(text);
-            *text = if is_unchecked { "(hidden)".into() } else { clip(&encoder.redact(text), MAX_STORED_TEXT_BYTES).into_owned() };
+            *text = if is_unchecked {
+                "(hidden)".into()
+            } else {
+                clip(&encoder.redact(text), MAX_STORED_TEXT_BYTES).into_owned()
+            };
         }
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, name, plain, encoder)),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| mask(field, name, plain, encoder)),
@@ -114,17 +135,25 @@ fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
 }
 
 fn repeat(call: &Call, first: Stored) -> Draft {
-    call.parcels.lock().push(Parcel { id: first.id, has_arrived: Default::default(), is_held: first.standing == Standing::Unacknowledged });
+    call.parcels.lock().push(Parcel {
+        id: first.id,
+        has_arrived: Default::default(),
+        is_held: first.standing == Standing::Unacknowledged,
+    });
     let lines = sent_lines(&first.receipt);
     let mut draft = Draft::of(first.receipt);
     lines.into_iter().for_each(|line| draft.note(line));
-    draft.note(format!("This is the receipt of the first call with that key, {}. Nothing was sent now.", age(first.at)));
+    draft
+        .note(format!("This is the receipt of the first call with that key, {}. Nothing was sent now.", age(first.at)));
     draft
 }
 
 fn key_conflict(first: &Stored) -> Fault {
-    Fault::refused(Code::KeyConflict, "that idempotencyKey was used with other arguments. Use a new key for a new action.")
-        .with_details([format!("- {}", line(first))])
+    Fault::refused(
+        Code::KeyConflict,
+        "that idempotencyKey was used with other arguments. Use a new key for a new action.",
+    )
+    .with_details([format!("- {}", line(first))])
 }
 
 fn equal(first: &Stored) -> Fault {
@@ -145,13 +174,24 @@ pub fn line(stored: &Stored) -> String {
 
 pub fn sent_lines(receipt: &Receipt) -> Vec<String> {
     let page = receipt.url.as_deref().unwrap_or_default();
-    let mut lines: Vec<String> = receipt.writes.iter().take(MAX_WRITES_SHOWN).map(|write| sent_line(write, page)).collect();
-    lines.extend(receipt.writes.len().checked_sub(MAX_WRITES_SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more writes")));
+    let mut lines: Vec<String> =
+        receipt.writes.iter().take(MAX_WRITES_SHOWN).map(|write| sent_line(write, page)).collect();
+    lines.extend(
+        receipt
+            .writes
+            .len()
+            .checked_sub(MAX_WRITES_SHOWN)
+            .filter(|more| *more > 0)
+            .map(|more| format!("and {more} more writes")),
+    );
     lines
 }
 
 pub fn sent_line(write: &Write, page: &str) -> String {
-    format!("sent {}", Encoder::default().inline(&format!("{} {}: {}", write.method, clip(&write.place(page), 150), write.ending())))
+    format!(
+        "sent {}",
+        Encoder::default().inline(&format!("{} {}: {}", write.method, clip(&write.place(page), 150), write.ending()))
+    )
 }
 
 pub fn age(at: i64) -> String {
@@ -168,7 +208,11 @@ pub async fn unsettled(caller: &Caller<'_>, limit: usize) -> Result<Vec<String>,
     let (project, ledger) = (caller.settings.project_key(), &caller.host.ledger);
     let mut all = ledger.with(move |journal| journal.unsettled(&project, ledger::now(), 200)).await?;
     all.retain(|stored| stored.standing == Standing::Doubtful || !ledger.travelling.lock().contains(&stored.id));
-    let mut lines: Vec<String> = all.iter().take(limit).map(|stored| format!("Unsettled, so not to be repeated unchecked: {}", line(stored))).collect();
+    let mut lines: Vec<String> = all
+        .iter()
+        .take(limit)
+        .map(|stored| format!("Unsettled, so not to be repeated unchecked: {}", line(stored)))
+        .collect();
     lines.extend((all.len() > limit).then(|| "More are unsettled; run with action \"list\" gives them.".into()));
     Ok(lines)
 }

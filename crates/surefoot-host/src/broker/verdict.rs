@@ -50,12 +50,14 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     once::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
     let fault = weigh(&act, fault, finding.as_ref());
     // An agent that was refused for a stale ref needs fresh ones.
-    let wants_look = fault.as_ref().is_some_and(|fault| matches!(fault.code, Code::Stale | Code::Covered | Code::NoOption));
+    let wants_look =
+        fault.as_ref().is_some_and(|fault| matches!(fault.code, Code::Stale | Code::Covered | Code::NoOption));
     let is_error = fault.is_some();
     fault.into_iter().for_each(|fault| act.draft.fail(fault));
     journal(&mut act).await;
 
-    let mut has_news = after.as_ref().is_some_and(|after| note_aftermath(&mut act, after)) || !act.draft.receipt.writes.is_empty();
+    let mut has_news =
+        after.as_ref().is_some_and(|after| note_aftermath(&mut act, after)) || !act.draft.receipt.writes.is_empty();
     let long_timer = after.as_ref().and_then(|after| after.report.as_ref()?.long_timer);
     let mut sight = after.take().and_then(|after| after.sight.ok());
     if (wants_look && sight.is_none()) || finding.is_some_and(|finding| finding.has_waited) {
@@ -65,14 +67,16 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     if let Some(sight) = sight.filter(|_| (call.shows_page || is_error) && tab.page.status().load_error.is_none()) {
         has_news |= show::page(call, tab, sight, act.style, call.budget, &mut act.draft);
         if !has_news && act.draft.receipt.outcome == Outcome::Delivered && act.draft.receipt.evidence.is_empty() {
-            let timer = long_timer.map(|ms| format!(" yet; the page set a timer of {:.1} s", ms / 1000.0)).unwrap_or_default();
+            let timer =
+                long_timer.map(|ms| format!(" yet; the page set a timer of {:.1} s", ms / 1000.0)).unwrap_or_default();
             act.draft.note(format!("no effect seen{timer}"));
         }
     }
 
     if act.has_navigated && act.is_submit && act.hands.came_by_post() {
         let mut state = tab.state.lock();
-        let (post, surplus) = ((tab.page.status().url, state.last_fingerprint.clone()), state.posts.len().saturating_sub(MAX_POSTS));
+        let (post, surplus) =
+            ((tab.page.status().url, state.last_fingerprint.clone()), state.posts.len().saturating_sub(MAX_POSTS));
         state.posts.drain(..surplus);
         state.posts.push(post);
     }
@@ -90,7 +94,11 @@ fn trouble(act: &Act, after: &Aftermath) -> Option<Fault> {
     match &after.sight {
         Err(Error::Unresponsive) if status.is_loading => {
             let message = "the site has not answered yet. Wait with browser_wait_for, or navigate elsewhere.";
-            return Some(if act.is_submit { Fault::uncertain(Code::Timeout, message) } else { Fault::failed(Code::Timeout, message) });
+            return Some(if act.is_submit {
+                Fault::uncertain(Code::Timeout, message)
+            } else {
+                Fault::failed(Code::Timeout, message)
+            });
         }
         Ok(_) | Err(Error::Dialog | Error::Closed | Error::Replaced) => {}
         Err(error) => return Some(act.fault(error)),
@@ -102,8 +110,11 @@ fn trouble(act: &Act, after: &Aftermath) -> Option<Fault> {
         return status.load_error.map(|name| Fault::failed(Code::NavigationFailed, explain::load_error(&name)));
     }
     let invalid = after.report.as_ref().map(|report| &report.invalid).filter(|invalid| !invalid.is_empty())?;
-    let lines = invalid.iter().map(|field| format!("- {}: {}", field.label(&encoder), encoder.inline(&clip(&field.text, 200))));
-    act.traffic.writes().is_empty().then(|| Fault::failed(Code::InvalidForm, "the form was not sent. Correct these fields first.").with_details(lines))
+    let lines =
+        invalid.iter().map(|field| format!("- {}: {}", field.label(&encoder), encoder.inline(&clip(&field.text, 200))));
+    act.traffic.writes().is_empty().then(|| {
+        Fault::failed(Code::InvalidForm, "the form was not sent. Correct these fields first.").with_details(lines)
+    })
 }
 
 /// Sets what the page showed against what the network did.
@@ -115,7 +126,12 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
             _ if !act.has_sent && fault.code != Code::ExpectFailed => Outcome::Refused,
             Outcome::Refused if is_lost && (act.is_submit || fault.code == Code::Unresponsive) => Outcome::Uncertain,
             // Typing may have come first, but the submit itself was never sent.
-            Outcome::Refused if matches!(fault.code, Code::Unsettled | Code::GuardFailed | Code::LoginChanged | Code::JournalUnavailable) && !act.is_submit => {
+            Outcome::Refused
+                if matches!(
+                    fault.code,
+                    Code::Unsettled | Code::GuardFailed | Code::LoginChanged | Code::JournalUnavailable
+                ) && !act.is_submit =>
+            {
                 Outcome::Refused
             }
             Outcome::Refused => Outcome::Failed,
@@ -129,13 +145,25 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
 
     let holds = finding.is_some_and(|finding| finding.holds);
     let is_confirmed = holds && finding.is_some_and(Finding::has_asked_site);
-    if receipt.writes.iter().any(|write| matches!(write.state, WriteState::Pending | WriteState::Unknown)) && !is_confirmed {
-        let cause = fault.filter(|fault| fault.code == Code::Crashed).map(|fault| format!(" Also, {}", fault.message)).unwrap_or_default();
-        let message = format!("a write got no answer from the site itself, so it may or may not have taken effect. Check on the site before repeating it.{cause}");
+    if receipt.writes.iter().any(|write| matches!(write.state, WriteState::Pending | WriteState::Unknown))
+        && !is_confirmed
+    {
+        let cause = fault
+            .filter(|fault| fault.code == Code::Crashed)
+            .map(|fault| format!(" Also, {}", fault.message))
+            .unwrap_or_default();
+        let message = format!(
+            "a write got no answer from the site itself, so it may or may not have taken effect. Check on the site before repeating it.{cause}"
+        );
         return Some(Fault::uncertain(Code::WriteUnknown, message));
     }
     let rejected = decisive_rejection(&receipt.writes, receipt.url.as_deref().unwrap_or_default()).filter(|_| !holds);
-    fault.or_else(|| Some(Fault::failed(Code::WriteRejected, format!("the write was not accepted ({}). The page may say why.", rejected?.ending()))))
+    fault.or_else(|| {
+        Some(Fault::failed(
+            Code::WriteRejected,
+            format!("the write was not accepted ({}). The page may say why.", rejected?.ending()),
+        ))
+    })
 }
 
 async fn journal(act: &mut Act<'_>) {
@@ -147,7 +175,8 @@ async fn journal(act: &mut Act<'_>) {
         return;
     }
     // A key is kept for any action, not only for a submit.
-    if act.follower.is_none() && call.request.terms.idempotency_key.is_some()
+    if act.follower.is_none()
+        && call.request.terms.idempotency_key.is_some()
         && let Ok(Entered::First(id)) = once::enter(act, None).await
     {
         act.follower = Some(Follower::start(act, id));
@@ -162,7 +191,11 @@ async fn journal(act: &mut Act<'_>) {
                 standing => standing,
             };
             let is_held = standing == Standing::Unacknowledged;
-            call.parcels.lock().push(Parcel { id: follower.id, has_arrived: Arc::clone(&follower.has_arrived), is_held });
+            call.parcels.lock().push(Parcel {
+                id: follower.id,
+                has_arrived: Arc::clone(&follower.has_arrived),
+                is_held,
+            });
             follower.end(Ending::Concluded(Box::new(receipt.clone()), standing)).await
         }
         None => record(act).await,

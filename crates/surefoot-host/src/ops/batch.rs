@@ -19,9 +19,12 @@ pub async fn run(call: &Call<'_>, batch: &Batch) -> Draft {
         Err(fault) => return Draft::fault(call.tool(), fault),
     };
     let count = requests.len();
-    let changes_page = |request: &Request| matches!(request.definition.kind, Kind::Act | Kind::Input) || matches!(request.operation, Operation::WaitFor(_));
+    let changes_page = |request: &Request| {
+        matches!(request.definition.kind, Kind::Act | Kind::Input) || matches!(request.operation, Operation::WaitFor(_))
+    };
     let last_action = requests.iter().rposition(changes_page);
-    let mut talkers = requests.iter().filter(|request| !changes_page(request)).count() + usize::from(last_action.is_some());
+    let mut talkers =
+        requests.iter().filter(|request| !changes_page(request)).count() + usize::from(last_action.is_some());
 
     let mut draft = Draft::of(Receipt::new(call.tool(), Outcome::Verified, format!("{count} of {count} calls")));
     let (mut steps, mut is_blind) = (Vec::new(), false);
@@ -38,7 +41,8 @@ pub async fn run(call: &Call<'_>, batch: &Batch) -> Draft {
         }
         own.writes.extend(receipt.writes.iter().cloned());
         if receipt.tab.is_some() {
-            (own.tab, own.url, own.profile, own.task) = (receipt.tab.clone(), receipt.url.clone(), receipt.profile.clone(), receipt.task.clone());
+            (own.tab, own.url, own.profile, own.task) =
+                (receipt.tab.clone(), receipt.url.clone(), receipt.profile.clone(), receipt.task.clone());
         }
         let is_error = receipt.outcome.is_error();
         steps.push(serde_json::to_value(receipt).unwrap_or_default());
@@ -70,6 +74,14 @@ fn parse_all(batch: &Batch) -> Result<Vec<Request>, Fault> {
             _ => Ok(request),
         }
     };
-    let numbered = |index: usize, fault: Fault| Fault { message: format!("call {}: {} Nothing was run.", index + 1, fault.message), ..fault };
-    batch.calls.iter().enumerate().map(|(index, each)| parse(&each.name, each.arguments.clone()).map_err(|fault| numbered(index, fault))).collect()
+    let numbered = |index: usize, fault: Fault| Fault {
+        message: format!("call {}: {} Nothing was run.", index + 1, fault.message),
+        ..fault
+    };
+    batch
+        .calls
+        .iter()
+        .enumerate()
+        .map(|(index, each)| parse(&each.name, each.arguments.clone()).map_err(|fault| numbered(index, fault)))
+        .collect()
 }

@@ -33,7 +33,10 @@ pub async fn choose(act: &mut Act<'_>, target: Ref, values: &[String]) -> Result
         }
         "combobox" | "listbox" if !values.is_empty() => in_drawn_list(act, &control, values).await,
         "combobox" | "listbox" => Err(invalid("values needs at least one option.")),
-        _ => Err(Fault::refused(Code::WrongControl, format!("{label} is no select or combobox. Click it, and then the option that appears."))),
+        _ => Err(Fault::refused(
+            Code::WrongControl,
+            format!("{label} is no select or combobox. Click it, and then the option that appears."),
+        )),
     }
 }
 
@@ -51,7 +54,9 @@ async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) 
     for value in values {
         let option = reveal_option(act, control, value).await?;
         // In a list that takes several, a second click would take the choice back.
-        if !(option.states.iter().any(|state| state == "selected") && (control.line.role == "listbox" || values.len() > 1)) {
+        if !(option.states.iter().any(|state| state == "selected")
+            && (control.line.role == "listbox" || values.len() > 1))
+        {
             click::press(act, option.reference(), &Pointer::default(), None).await?;
         }
         chosen.push(option.name);
@@ -66,10 +71,14 @@ async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) 
     act.draft.witness(label.clone(), encoder.redact(&shown).into_owned());
     // The box may show a short form of the option, or the option among other chips.
     let (text, is_any) = (shown.to_lowercase(), !shown.is_empty());
-    let is_shown = |name: &String| text.contains(&name.to_lowercase()) || (is_any && name.to_lowercase().contains(&text));
+    let is_shown =
+        |name: &String| text.contains(&name.to_lowercase()) || (is_any && name.to_lowercase().contains(&text));
     act.set_verified(chosen.iter().all(is_shown));
     if !chosen.iter().all(is_shown) {
-        act.draft.note(format!("the option was clicked, and {label} shows {}", encoder.quote(&surefoot_core::encode::clip(&shown, 200))));
+        act.draft.note(format!(
+            "the option was clicked, and {label} shows {}",
+            encoder.quote(&surefoot_core::encode::clip(&shown, 200))
+        ));
     }
     Ok(())
 }
@@ -84,7 +93,8 @@ async fn reveal_option(act: &mut Act<'_>, control: &Control, value: &str) -> Res
         click::press(act, list, &Pointer::default(), None).await?;
         found = page.find_option(list, value).await;
     }
-    if is_missing(&found) && control.kind == Kind::Line && !control.line.states.iter().any(|state| state == "readonly") {
+    if is_missing(&found) && control.kind == Kind::Line && !control.line.states.iter().any(|state| state == "readonly")
+    {
         let action = act.ready(list, Purpose::Edit).await?;
         fill::put_text(act, action, value, false).await?;
         // If typing finds nothing either, the options of the whole list are the better advice.

@@ -58,7 +58,8 @@ pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Opti
         act.send(action.click(pointer)).await?;
         let has_written = |act: &Act| !act.traffic.writes().is_empty();
         let after = act.settle(action).await;
-        let (delivery, checked) = after.report.as_ref().map_or((Delivery::Hit, None), |report| (report.delivery, report.checked));
+        let (delivery, checked) =
+            after.report.as_ref().map_or((Delivery::Hit, None), |report| (report.delivery, report.checked));
         match delivery {
             Delivery::Missed if Instant::now() < patience => act.unsend(had_sent),
             Delivery::Missed => {
@@ -66,7 +67,10 @@ pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Opti
                 return Err(act.fault(&Problem::Moving { line: control.line }.into()));
             }
             Delivery::Unseen if !has_written(act) => {
-                return Err(Fault::uncertain(Code::Unresponsive, "the press was sent, but was not seen to arrive. Look at the page before repeating it."));
+                return Err(Fault::uncertain(
+                    Code::Unresponsive,
+                    "the press was sent, but was not seen to arrive. Look at the page before repeating it.",
+                ));
             }
             Delivery::Hit | Delivery::Unseen => return Ok(Pressed { control, checked }),
         }
@@ -83,7 +87,10 @@ pub fn confirm_checked(act: &mut Act, pressed: &Pressed, wanted: bool) -> Result
         return Ok(());
     }
     let state = if checked { "checked" } else { "unchecked" };
-    Err(Fault::failed(Code::Mismatch, format!("{label} is still {state}: the page did not take the click. It may say why.")))
+    Err(Fault::failed(
+        Code::Mismatch,
+        format!("{label} is still {state}: the page did not take the click. It may say why."),
+    ))
 }
 
 pub async fn hover(act: &mut Act<'_>, hover: &Hover) -> Result<(), Fault> {

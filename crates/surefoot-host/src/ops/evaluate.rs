@@ -25,15 +25,20 @@ pub async fn run(call: &Call<'_>, tab: &Tab, evaluate: &Evaluate) -> Result<Draf
     }
     let target = target::resolve_optional(tab, evaluate.target.as_deref()).await?;
     let encoder = hiding_cookies(tab).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
-    let result = tab.page.evaluate(&evaluate.function, target, call.budget * 2).await.map_err(|error| match explain::fault(&error, &encoder) {
-        threw if threw.code == Code::ScriptError => Fault { outcome: Outcome::Failed, ..threw },
-        fault => fault,
+    let result = tab.page.evaluate(&evaluate.function, target, call.budget * 2).await.map_err(|error| {
+        match explain::fault(&error, &encoder) {
+            threw if threw.code == Code::ScriptError => Fault { outcome: Outcome::Failed, ..threw },
+            fault => fault,
+        }
     })?;
 
     let mut draft = Draft::read(call.tool(), "evaluate");
     let json = result.as_deref().map_or("undefined".into(), |json| encoder.redact(json));
     let value = surefoot_browser::decode_json::<serde_json::Value>(&json).ok();
-    let (room, line) = (draft.room(call.budget), value.as_ref().map_or_else(|| encoder.block(&json), |value| format!("> {}", encoder.json(value))));
+    let (room, line) = (
+        draft.room(call.budget),
+        value.as_ref().map_or_else(|| encoder.block(&json), |value| format!("> {}", encoder.json(value))),
+    );
     draft.add(Section::Result, clip(&line, room));
     if line.len() > room {
         draft.note("the result was cut; return less, or use browser_read");

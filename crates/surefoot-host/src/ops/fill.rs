@@ -49,7 +49,11 @@ pub async fn fill_form(act: &mut Act<'_>, form: &FillForm) -> Result<(), Fault> 
     let mut filled = Vec::new();
     let mut is_all_read = true;
     for (index, field) in form.fields.iter().enumerate() {
-        act.describe(format!("fill field {} of {count}{}", index + 1, if index > 0 { " (those before it are filled)" } else { "" }));
+        act.describe(format!(
+            "fill field {} of {count}{}",
+            index + 1,
+            if index > 0 { " (those before it are filled)" } else { "" }
+        ));
         filled.push(fill_field(act, field).await?);
         is_all_read &= act.draft.receipt.outcome == Outcome::Verified;
     }
@@ -57,10 +61,15 @@ pub async fn fill_form(act: &mut Act<'_>, form: &FillForm) -> Result<(), Fault> 
     // A later field may have reset an earlier one, as a country does a region.
     for (target, held) in filled.into_iter().take(count - 1) {
         let Ok(now) = act.tab().page.inspect(target).await else { continue };
-        let is_changed = |held: &Control| held.checked != now.checked || readback::compare(&held.value, &now.value) == Likeness::Different;
+        let is_changed = |held: &Control| {
+            held.checked != now.checked || readback::compare(&held.value, &now.value) == Likeness::Different
+        };
         if held.as_ref().is_some_and(is_changed) {
             let label = now.line.label(&act.tab().encoder());
-            return Err(Fault::failed(Code::Mismatch, format!("{label} changed again while later fields were filled. Fill it once more.")));
+            return Err(Fault::failed(
+                Code::Mismatch,
+                format!("{label} changed again while later fields were filled. Fill it once more."),
+            ));
         }
     }
     act.set_verified(is_all_read);
@@ -98,7 +107,10 @@ async fn set_checked(act: &mut Act<'_>, control: &Control, value: &str) -> Resul
         return Ok(());
     }
     if control.kind == Kind::Radio && !wanted {
-        return Err(Fault::refused(Code::WrongControl, format!("{label} cannot be unchecked. Check another of its group.")));
+        return Err(Fault::refused(
+            Code::WrongControl,
+            format!("{label} cannot be unchecked. Check another of its group."),
+        ));
     }
     let pressed = click::press(act, control.line.reference(), &Pointer::default(), None).await?;
     click::confirm_checked(act, &pressed, wanted)
@@ -211,7 +223,10 @@ pub async fn press_key(act: &mut Act<'_>, key: &PressKey) -> Result<(), Fault> {
     // A key has no ref to go stale, so the page itself must be the one that the agent saw.
     let seen = show::with_view(act.call, act.tab(), |view| view.sight.as_ref().map(|sight| sight.document));
     if seen.is_some() && seen != act.tab().page.document() && !act.call.is_blind {
-        return Err(Fault::refused(Code::Stale, "the page was replaced since you last looked. Press the key again if you still mean it."));
+        return Err(Fault::refused(
+            Code::Stale,
+            "the page was replaced since you last looked. Press the key again if you still mean it.",
+        ));
     }
     press(act, &chord, Some(&key.key)).await
 }
@@ -222,7 +237,11 @@ async fn press(act: &mut Act<'_>, chord: &Chord, name: Option<&str>) -> Result<(
     let (encoder, had_sent) = (act.tab().encoder(), act.has_sent());
     if let Some(name) = name {
         let name = if control.is_password && name.chars().count() == 1 { "a key".into() } else { encoder.inline(name) };
-        let place = if control.line.role == "generic" { String::new() } else { format!(" in {}", control.line.label(&encoder)) };
+        let place = if control.line.role == "generic" {
+            String::new()
+        } else {
+            format!(" in {}", control.line.label(&encoder))
+        };
         act.describe(format!("press {name}{place}"));
     }
     if chord.may_submit(matches!(control.kind, Kind::Line | Kind::Area | Kind::Editor)) {
@@ -236,7 +255,8 @@ async fn press(act: &mut Act<'_>, chord: &Chord, name: Option<&str>) -> Result<(
         return Err(act.fault(&Error::from(surefoot_browser::Problem::NoFocus { line: control.line })));
     }
     if chord.moves_focus() {
-        let focused = act.hands.prepare_focused(&act.traffic).await.ok().map(|action| action.control.line.label(&encoder));
+        let focused =
+            act.hands.prepare_focused(&act.traffic).await.ok().map(|action| action.control.line.label(&encoder));
         focused.iter().for_each(|label| act.draft.witness("focus", label.as_str()));
         focused.iter().for_each(|label| act.draft.note(format!("the focus is on {label}")));
     }

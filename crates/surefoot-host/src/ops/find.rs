@@ -21,7 +21,9 @@ const MAX_HIT_BYTES: usize = 1000;
 
 pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault> {
     let query = match (&find.text, &find.regex) {
-        (Some(query), None) | (None, Some(query)) if !query.trim().is_empty() && query.len() <= MAX_QUERY_BYTES => query,
+        (Some(query), None) | (None, Some(query)) if !query.trim().is_empty() && query.len() <= MAX_QUERY_BYTES => {
+            query
+        }
         _ => return Err(invalid("give either text or regex, of 1 to 1,000 bytes.")),
     };
     let fault = |error| explain::fault(&error, &tab.encoder());
@@ -41,8 +43,12 @@ pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault
     draft.add(
         Section::Result,
         match count {
-            0 => format!("No matches found for {shown}. Try other words; a long list may have to be scrolled to load more."),
-            _ if ranking.total > count && count == limit => format!("Found {} matches for {shown}; the best {count} follow (maxResults gives more):", ranking.total),
+            0 => format!(
+                "No matches found for {shown}. Try other words; a long list may have to be scrolled to load more."
+            ),
+            _ if ranking.total > count && count == limit => {
+                format!("Found {} matches for {shown}; the best {count} follow (maxResults gives more):", ranking.total)
+            }
             _ => format!("Found {count} match{} for {shown}, best first:", if count == 1 { "" } else { "es" }),
         },
     );

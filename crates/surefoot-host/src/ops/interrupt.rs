@@ -16,7 +16,12 @@ const MAX_FILES: usize = 100;
 
 pub async fn answer_dialog(act: &mut Act<'_>, answer: &HandleDialog) -> Result<(), Fault> {
     let (tab, status) = (act.tab(), act.tab().page.status());
-    let dialog = status.dialog.ok_or_else(|| Fault::refused(Code::NoDialog, "no dialog is open. One that the page draws itself is answered with browser_click."))?;
+    let dialog = status.dialog.ok_or_else(|| {
+        Fault::refused(
+            Code::NoDialog,
+            "no dialog is open. One that the page draws itself is answered with browser_click.",
+        )
+    })?;
     let verb = if answer.accept { "accept" } else { "dismiss" };
     let message = if dialog.message.is_empty() { &dialog.kind } else { &dialog.message };
     act.describe(format!("{verb} dialog {}", tab.encoder().quote(&clip(&tab.encoder().redact(message), 120))));
@@ -36,12 +41,17 @@ pub async fn upload(act: &mut Act<'_>, upload: &FileUpload) -> Result<(), Fault>
     if upload.paths.len() > MAX_FILES {
         return Err(invalid(format!("paths has at most {MAX_FILES} entries.")));
     }
-    let paths: Vec<PathBuf> = upload.paths.iter().map(|path| files::readable(path, act.call.settings)).collect::<Result<_, _>>()?;
+    let paths: Vec<PathBuf> =
+        upload.paths.iter().map(|path| files::readable(path, act.call.settings)).collect::<Result<_, _>>()?;
     let target = target::resolve_optional(act.tab(), upload.target.as_deref()).await?;
     if paths.is_empty() {
         act.describe("cancel the file chooser".into());
         act.set_verified(true);
-        return act.hands.dismiss_chooser().then_some(()).ok_or_else(|| invalid("paths is empty, and no file chooser is open to cancel."));
+        return act
+            .hands
+            .dismiss_chooser()
+            .then_some(())
+            .ok_or_else(|| invalid("paths is empty, and no file chooser is open to cancel."));
     }
 
     let describe = |path: &PathBuf| {
@@ -64,7 +74,8 @@ pub async fn upload(act: &mut Act<'_>, upload: &FileUpload) -> Result<(), Fault>
     let Some(received) = received.flatten().or(kept) else { return Ok(()) };
     act.draft.witness("files", encoder.redact(&received).into_owned());
     act.set_verified(true);
-    let differs = || Fault::failed(Code::Mismatch, format!("the input received {}.", encoder.quote(&clip(&received, 300))));
+    let differs =
+        || Fault::failed(Code::Mismatch, format!("the input received {}.", encoder.quote(&clip(&received, 300))));
     (received == wanted).then_some(()).ok_or_else(differs)
 }
 
@@ -79,7 +90,9 @@ async fn file_input<'a>(act: &mut Act<'a>, target: Option<Ref>, wanted: &str) ->
         action = hands.prepare_files(None, &act.traffic).await.map_err(|error| act.fault(&error))?;
     }
     let advice = match target {
-        Some(_) => "the target was clicked, and opened no file chooser. Name the file input, or the control that opens it.",
+        Some(_) => {
+            "the target was clicked, and opened no file chooser. Name the file input, or the control that opens it."
+        }
         None => "no file chooser is open. Pass target: a file input, or the control that opens one.",
     };
     action.ok_or_else(|| Fault::refused(Code::NoDialog, advice))

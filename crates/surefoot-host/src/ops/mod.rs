@@ -38,14 +38,18 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
     use Operation as Op;
     call.check_wanted()?;
     match &call.request.operation {
-        Op::Snapshot(_) | Op::Find(_) | Op::Read(_) | Op::WaitFor(_) | Op::Evaluate(_) | Op::Screenshot(_) => look(call).await,
+        Op::Snapshot(_) | Op::Find(_) | Op::Read(_) | Op::WaitFor(_) | Op::Evaluate(_) | Op::Screenshot(_) => {
+            look(call).await
+        }
         Op::PageTool(tool) if tool.name.is_none() => look(call).await,
         Op::Navigate(_) => broker::run(call, Need::Any).await,
         Op::Tabs(tabs) => tab_list::run(call, tabs).await,
         Op::Task(task) => task::run(call, task).await,
         Op::Run(run) => run::run(call, run).await,
         Op::Toolbox(toolbox) => toolbox::run(call, toolbox),
-        Op::Batch(_) => Err(Fault::refused(Code::InvalidArguments, "a batch cannot hold another. List its calls in this one.")),
+        Op::Batch(_) => {
+            Err(Fault::refused(Code::InvalidArguments, "a batch cannot hold another. List its calls in this one."))
+        }
         _ => broker::run(call, Need::Existing).await,
     }
 }

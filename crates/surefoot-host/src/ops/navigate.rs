@@ -16,7 +16,9 @@ pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
 pub async fn step(act: &mut Act<'_>, steps: isize) -> Result<(), Fault> {
     let way = if steps < 0 { "back" } else { "forward" };
     let entry = act.hands.history_entry(steps).await.map_err(|error| act.fault(&error))?;
-    let (to, url) = entry.ok_or_else(|| Fault::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate.")))?;
+    let (to, url) = entry.ok_or_else(|| {
+        Fault::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
+    })?;
     files::address(&url, act.call.settings)?;
     act.describe(format!("go {way}"));
     // The browser never posts again for this. It shows ERR_CACHE_MISS, and leaves that to a reload.
@@ -29,7 +31,8 @@ pub async fn reload(act: &mut Act<'_>) -> Result<(), Fault> {
         let url = act.tab().page.status().url;
         act.describe(format!("reload, posting to {} again", show::address(&url, &act.tab().encoder())));
         // It is the submit that led here, sent again.
-        let first = act.tab().state.lock().posts.iter().rfind(|(to, _)| *to == url).map(|(_, fingerprint)| fingerprint.clone());
+        let first =
+            act.tab().state.lock().posts.iter().rfind(|(to, _)| *to == url).map(|(_, fingerprint)| fingerprint.clone());
         match first {
             Some(fingerprint) => act.commit_as(fingerprint).await?,
             None => act.commit(&["reload", &url]).await?,

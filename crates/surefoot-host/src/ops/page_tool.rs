@@ -26,7 +26,11 @@ pub fn announce(call: &Call, tab: &Tab, all: bool, draft: &mut Draft) {
         format!("- {signature}: {}", encoder.quote(&clip(&tool.description, 160)))
     };
     add_within(draft, new.map(line), ANNOUNCEMENT_BYTES, "page_tool without a name lists them");
-    let gone: Vec<&str> = known.iter().filter(|old| !all && tools.iter().all(|tool| tool.name != old.name)).map(|old| old.name.as_str()).collect();
+    let gone: Vec<&str> = known
+        .iter()
+        .filter(|old| !all && tools.iter().all(|tool| tool.name != old.name))
+        .map(|old| old.name.as_str())
+        .collect();
     if !gone.is_empty() {
         draft.add(Section::PageTools, format!("- no longer offered: {}", encoder.inline(&clip(&gone.join(", "), 200))));
     }
@@ -50,7 +54,12 @@ pub fn list(call: &Call, tab: &Tab) -> Draft {
     }
     let line = |tool: &PageTool| {
         let schema = encoder.json(&tool.schema);
-        format!("- {}: {}\n  - inputSchema: {}", encoder.inline(&tool.name), encoder.quote(&tool.description), clip(&schema, 4000))
+        format!(
+            "- {}: {}\n  - inputSchema: {}",
+            encoder.inline(&tool.name),
+            encoder.quote(&tool.description),
+            clip(&schema, 4000)
+        )
     };
     let room = draft.room(call.budget);
     add_within(&mut draft, tools.iter().map(line), room, "they can still be called by name");
@@ -70,7 +79,8 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     if let Err(mismatch) = tool_schema::check_input(&tool.schema, &whole) {
         let problems = mismatch.problems.iter().map(|problem| format!("- {}", encoder.inline(problem)));
         let schema = format!("- schema: {}", clip(&encoder.json(&mismatch.schema_part), 1500));
-        return Err(Fault::refused(Code::InvalidInput, "the input does not fit the tool's schema.").with_details(problems.chain([schema])));
+        return Err(Fault::refused(Code::InvalidInput, "the input does not fit the tool's schema.")
+            .with_details(problems.chain([schema])));
     }
 
     whole.sort_all_objects();
@@ -86,7 +96,10 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
         Some(Some(ToolAnswer::Completed(output))) => (text_of(&output), output["isError"] == true),
         Some(Some(ToolAnswer::Failed(message))) => (message, true),
         Some(Some(ToolAnswer::Cancelled) | None) => {
-            return Err(Fault::uncertain(Code::Timeout, "the tool gave no answer, and may have done part of its work. Check the page before repeating it."));
+            return Err(Fault::uncertain(
+                Code::Timeout,
+                "the tool gave no answer, and may have done part of its work. Check the page before repeating it.",
+            ));
         }
     };
     let output = encoder.redact(&output);
@@ -108,29 +121,45 @@ fn fresh_tool(act: &Act, name: &str, encoder: &Encoder) -> Result<PageTool, Faul
     let shown = encoder.quote(&clip(name, 130));
     let Some(tool) = tools.iter().find(|tool| tool.name == name) else {
         let hint = suggest::hint(name, tools.iter().map(|tool| tool.name.as_str()));
-        let advice = if tools.is_empty() { "It offers none; act on its controls instead." } else { "page_tool without a name lists its tools." };
+        let advice = if tools.is_empty() {
+            "It offers none; act on its controls instead."
+        } else {
+            "page_tool without a name lists its tools."
+        };
         return Err(Fault::refused(Code::NotFound, format!("the page has no tool {shown}.{hint} {advice}")));
     };
-    let is_changed = show::with_view(act.call, act.tab(), |view| view.tools.iter().any(|old| old.name == name && !old.is_defined_as(tool)));
+    let is_changed = show::with_view(act.call, act.tab(), |view| {
+        view.tools.iter().any(|old| old.name == name && !old.is_defined_as(tool))
+    });
     if is_changed {
-        return Err(Fault::refused(Code::Stale, format!("the page has changed its tool {shown} since you saw it. Call it again only if you mean the new one.")));
+        return Err(Fault::refused(
+            Code::Stale,
+            format!(
+                "the page has changed its tool {shown} since you saw it. Call it again only if you mean the new one."
+            ),
+        ));
     }
     Ok(tool.clone())
 }
 
 fn hide_passwords(value: &Value, is_secret: bool, tab: &Tab) {
-    let names_secret = |name: &str| ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.to_lowercase().contains(word));
+    let names_secret = |name: &str| {
+        ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.to_lowercase().contains(word))
+    };
     match value {
         Value::String(text) if is_secret => tab.hide(std::slice::from_ref(text)),
         Value::Array(items) => items.iter().for_each(|item| hide_passwords(item, is_secret, tab)),
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), tab)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), tab))
+        }
         _ => {}
     }
 }
 
 /// Plain text where the tool gave that, or an MCP result of text parts. JSON otherwise.
 fn text_of(output: &Value) -> String {
-    let parts = output["content"].as_array().filter(|parts| !parts.is_empty() && output.get("structuredContent").is_none());
+    let parts =
+        output["content"].as_array().filter(|parts| !parts.is_empty() && output.get("structuredContent").is_none());
     let texts = parts.and_then(|parts| parts.iter().map(|part| part["text"].as_str()).collect::<Option<Vec<_>>>());
     match (output, texts) {
         (_, Some(texts)) => texts.join("\n"),

@@ -32,9 +32,10 @@ pub async fn run(call: &Call<'_>, tab: &Tab, read: &Read) -> Result<Draft, Fault
     tab.hide(&tab.page.passwords().await.map_err(fault)?);
     let encoder = tab.encoder();
     let (content, lack) = match (&read.attribute, target) {
-        (Some(name), Some(target)) => {
-            (tab.page.attribute(target, name).await.map_err(fault)?, format!("the element has no attribute {}.", encoder.quote(&clip(name, 100))))
-        }
+        (Some(name), Some(target)) => (
+            tab.page.attribute(target, name).await.map_err(fault)?,
+            format!("the element has no attribute {}.", encoder.quote(&clip(name, 100))),
+        ),
         (Some(_), None) => return Err(invalid("attribute needs a target.")),
         (None, _) => {
             // The page script counts in UTF-16 units, of which a character may be two.

@@ -30,7 +30,13 @@ pub async fn run(call: &Call<'_>, asked: &Run) -> Result<Draft, Fault> {
 }
 
 fn line(run: &RunRecord) -> String {
-    format!("r{} {}, begun {}: {}", run.id, run.status.as_str(), once::age(run.began), Encoder::default().quote(&clip(&run.goal, 150)))
+    format!(
+        "r{} {}, begun {}: {}",
+        run.id,
+        run.status.as_str(),
+        once::age(run.began),
+        Encoder::default().quote(&clip(&run.goal, 150))
+    )
 }
 
 fn fields(run: &RunRecord) -> Value {
@@ -60,7 +66,9 @@ async fn status(call: &Call<'_>, run: RunRecord) -> Result<Draft, Fault> {
     let mut draft = Draft::read(call.tool(), line(&run));
     draft.add(Section::Result, line(&run));
     for (name, condition) in [("guard", &run.guard), ("success", &run.success)] {
-        condition.iter().for_each(|source| draft.note(format!("{name}: {}", Encoder::default().quote(&clip(source, 500)))));
+        condition
+            .iter()
+            .for_each(|source| draft.note(format!("{name}: {}", Encoder::default().quote(&clip(source, 500)))));
     }
     let mut room = draft.room(call.budget);
     let fits = |line: &String| room.checked_sub(line.len() + 3).inspect(|left| room = *left).is_some();
@@ -78,11 +86,17 @@ async fn status(call: &Call<'_>, run: RunRecord) -> Result<Draft, Fault> {
 
 async fn receipt(call: &Call<'_>, id: u64) -> Result<Draft, Fault> {
     let project = call.settings.project_key();
-    let missing = || Fault::refused(Code::NotFound, format!("this project has no receipt a{id}. Settled ones are kept for 30 days."));
+    let missing = || {
+        Fault::refused(Code::NotFound, format!("this project has no receipt a{id}. Settled ones are kept for 30 days."))
+    };
     let stored = call.host.ledger.with(move |journal| journal.action(&project, id)).await?.ok_or_else(missing)?;
     let mut draft = Draft::read(call.tool(), format!("receipt a{id}"));
     draft.add(Section::Result, once::line(&stored));
-    draft.note(if stored.standing.is_settled() { "settled" } else { "unsettled: for 24 hours an equal submit needs resend" });
+    draft.note(if stored.standing.is_settled() {
+        "settled"
+    } else {
+        "unsettled: for 24 hours an equal submit needs resend"
+    });
     if !stored.receipt.evidence.is_empty() {
         draft.note(format!("read: {}", clip(&Encoder::default().json(&json!(stored.receipt.evidence)), 6000)));
     }

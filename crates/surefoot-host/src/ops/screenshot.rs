@@ -15,7 +15,10 @@ use crate::{explain, files};
 pub async fn run(call: &Call<'_>, tab: &Tab, screenshot: &Screenshot) -> Result<Draft, Fault> {
     let named = screenshot.filename.as_deref().map(|name| files::within_project(name, call.settings)).transpose()?;
     // The ending keeps a picture from replacing a file of another kind.
-    let by_name = named.as_deref().map(|path| type_of(path).ok_or_else(|| invalid("filename ends in .png, .jpg, .jpeg or .webp."))).transpose()?;
+    let by_name = named
+        .as_deref()
+        .map(|path| type_of(path).ok_or_else(|| invalid("filename ends in .png, .jpg, .jpeg or .webp.")))
+        .transpose()?;
     let kind = screenshot.image_type.or(by_name).unwrap_or(ImageType::Png);
     let target = target::resolve_optional(tab, screenshot.target.as_deref()).await?;
     if target.is_some() && screenshot.full_page {
@@ -35,16 +38,31 @@ pub async fn run(call: &Call<'_>, tab: &Tab, screenshot: &Screenshot) -> Result<
     let mut draft = Draft::read(call.tool(), format!("screenshot of {width}x{height} px"));
     match files::replace(&path, &bytes) {
         Ok(()) => {
-            draft.add(Section::Result, format!("- [Screenshot, {width}x{} px]({})", capture.original_height, tab.encoder().inline(&shown)));
+            draft.add(
+                Section::Result,
+                format!("- [Screenshot, {width}x{} px]({})", capture.original_height, tab.encoder().inline(&shown)),
+            );
             draft.witness("file", path.display().to_string());
         }
-        Err(error) if is_named => return Err(Fault::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))),
+        Err(error) if is_named => {
+            return Err(Fault::failed(
+                Code::FileError,
+                format!("{shown:?} could not be written: {error}. Name another file."),
+            ));
+        }
         Err(error) => draft.note(format!("No file was kept: {error}. See --output-dir.")),
     }
     if let Some(image) = capture.inline {
         if capture.inline_scale < 1.0 || capture.inline_height < height {
-            let part = if capture.inline_height < height { format!("the top {} of {height} px", capture.inline_height) } else { "all of it".into() };
-            draft.note(format!("The picture here shows {part}, at scale {:.2}. For detail, scroll or give a target.", capture.inline_scale));
+            let part = if capture.inline_height < height {
+                format!("the top {} of {height} px", capture.inline_height)
+            } else {
+                "all of it".into()
+            };
+            draft.note(format!(
+                "The picture here shows {part}, at scale {:.2}. For detail, scroll or give a target.",
+                capture.inline_scale
+            ));
         }
         draft.images.push(image);
     }

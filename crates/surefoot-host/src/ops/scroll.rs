@@ -16,10 +16,16 @@ pub async fn run(act: &mut Act<'_>, scroll: &Scroll) -> Result<(), Fault> {
     act.tab().page.check().map_err(|error| act.fault(&error))?;
     act.describe("scroll".into());
     let (hands, traffic) = (act.hands, std::sync::Arc::clone(&act.traffic));
-    let Some((action, scrolled)) = act.send(hands.scroll(target, scroll.direction, screens, &traffic)).await? else { return Ok(()) };
+    let Some((action, scrolled)) = act.send(hands.scroll(target, scroll.direction, screens, &traffic)).await? else {
+        return Ok(());
+    };
     act.settle(action).await;
     let position = scrolled.position;
-    act.describe(if scrolled.has_moved { format!("scroll to {position}%") } else { format!("scroll: it is at {position}% and goes no further") });
+    act.describe(if scrolled.has_moved {
+        format!("scroll to {position}%")
+    } else {
+        format!("scroll: it is at {position}% and goes no further")
+    });
     act.draft.witness("position", position);
     act.set_verified(true);
     act.style = Style::Scrolled;

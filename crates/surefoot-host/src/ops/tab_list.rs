@@ -13,9 +13,9 @@ use super::{invalid, navigate};
 use crate::broker::{self, Act};
 use crate::call::Call;
 use crate::draft::{Draft, Section};
+use crate::files;
 use crate::show::{self, Style};
 use crate::tabs::{self, Need, Place};
-use crate::files;
 
 const MAX_LISTED: usize = 50;
 
@@ -26,7 +26,9 @@ pub async fn run(call: &Call<'_>, asked: &Tabs) -> Result<Draft, Fault> {
             asked.url.as_deref().map(|url| files::address(url, call.settings)).transpose()?;
             broker::run(call, Need::New).await?
         }
-        TabsAction::Select if asked.index.is_none() && call.request.scope.tab.is_none() => return Err(invalid("select needs tab or index.")),
+        TabsAction::Select if asked.index.is_none() && call.request.scope.tab.is_none() => {
+            return Err(invalid("select needs tab or index."));
+        }
         TabsAction::Select | TabsAction::Close => broker::run_in(call, &chosen(call, asked).await?, None).await?,
     };
     let section = if asked.action == TabsAction::List { Section::Result } else { Section::OpenTabs };
@@ -35,10 +37,17 @@ pub async fn run(call: &Call<'_>, asked: &Tabs) -> Result<Draft, Fault> {
 }
 
 async fn chosen(call: &Call<'_>, asked: &Tabs) -> Result<Place, Fault> {
-    let Some(index) = asked.index.filter(|_| call.request.scope.tab.is_none()) else { return tabs::place(call, Need::Existing).await };
+    let Some(index) = asked.index.filter(|_| call.request.scope.tab.is_none()) else {
+        return tabs::place(call, Need::Existing).await;
+    };
     let (profile, task) = tabs::setting(call).await?;
     let open = call.host.tabs.of(&profile);
-    let missing = || Fault::refused(Code::NoTab, format!("there is no tab at index {index}: {} are open, counted from 0.", open.len()));
+    let missing = || {
+        Fault::refused(
+            Code::NoTab,
+            format!("there is no tab at index {index}: {} are open, counted from 0.", open.len()),
+        )
+    };
     Ok(Place { tab: Arc::clone(open.get(index).ok_or_else(missing)?), task })
 }
 
@@ -59,12 +68,16 @@ pub async fn act(act: &mut Act<'_>, asked: &Tabs) -> Result<(), Fault> {
         (TabsAction::Close, _) => {
             act.describe(format!("close {}", tab.name()));
             let hands = act.hands;
-            let is_closed = act.send(hands.close()).await?.is_some() || matches!(tab.page.status().ended, Some(Error::Closed));
+            let is_closed =
+                act.send(hands.close()).await?.is_some() || matches!(tab.page.status().ended, Some(Error::Closed));
             act.set_verified(is_closed);
             if is_closed {
                 // The next call inherits this client's most recent other tab.
                 let slots = [Some(&call.session.current), act.place.task.as_ref().map(|task| &task.tab)];
-                slots.into_iter().flatten().for_each(|slot| _ = slot.lock().take_if(|current| current.page.number == tab.page.number));
+                slots
+                    .into_iter()
+                    .flatten()
+                    .for_each(|slot| _ = slot.lock().take_if(|current| current.page.number == tab.page.number));
                 call.host.tabs.write_record();
             }
         }
@@ -96,7 +109,10 @@ async fn list(call: &Call<'_>, section: Section, draft: &mut Draft) -> Result<()
         });
         marks.extend(status.has_crashed.then(|| "[crashed]".into()));
         marks.extend(status.dialog.map(|_| "[dialog open]".into()));
-        let (title, url) = (clip(&encoder.redact(&status.title), 60).into_owned(), clip(&encoder.redact(&status.url), 100).into_owned());
+        let (title, url) = (
+            clip(&encoder.redact(&status.title), 60).into_owned(),
+            clip(&encoder.redact(&status.url), 100).into_owned(),
+        );
         marks.extend([encoder.quote(&title), encoder.inline(&url)]);
         draft.add(section, format!("- {index}: {} {}", tab.name(), marks.join(" ")));
         listed.push(json!({ "tab": tab.name(), "title": title, "url": url, "current": number == current }));

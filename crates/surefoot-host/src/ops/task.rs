@@ -30,31 +30,54 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     let task = match (&asked.task, &tasks::of_session(call)[..]) {
         (Some(id), _) => tasks::open_task(call, id).await?,
         (None, [only]) => Arc::clone(only),
-        (None, []) => return Err(Fault::refused(Code::NotFound, "this client has no open task. Pass task; run with action \"list\" gives the ids.")),
+        (None, []) => {
+            return Err(Fault::refused(
+                Code::NotFound,
+                "this client has no open task. Pass task; run with action \"list\" gives the ids.",
+            ));
+        }
         (None, _) => return Err(Fault::refused(Code::Ambiguous, "this client has several open tasks. Pass task.")),
     };
     if asked.action == TaskAction::Stop { stop(call, task.id).await } else { finish(call, &task).await }
 }
 
 fn draft_for(call: &Call, id: u64, verb: &str) -> Draft {
-    Draft::of(Receipt { task: Some(format!("r{id}")), ..Receipt::new(call.tool(), Outcome::Verified, format!("{verb} task r{id}")) })
+    Draft::of(Receipt {
+        task: Some(format!("r{id}")),
+        ..Receipt::new(call.tool(), Outcome::Verified, format!("{verb} task r{id}"))
+    })
 }
 
 async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
-    let goal = asked.goal.clone().filter(|goal| !goal.trim().is_empty() && goal.len() <= MAX_GOAL_BYTES && asked.task.is_none());
-    let goal = goal.ok_or_else(|| invalid("begin needs a goal of 1 to 2,000 bytes, and gives the task's id itself."))?;
+    let goal = asked
+        .goal
+        .clone()
+        .filter(|goal| !goal.trim().is_empty() && goal.len() <= MAX_GOAL_BYTES && asked.task.is_none());
+    let goal =
+        goal.ok_or_else(|| invalid("begin needs a goal of 1 to 2,000 bytes, and gives the task's id itself."))?;
     conditions::parse("guard", asked.guard.as_deref())?;
     conditions::parse("success", asked.success.as_deref())?;
     let profile = call.host.profile(asked.profile.as_deref(), call.settings, call.session)?;
     let is_free = |tab: &Arc<tabs::Tab>| tab.standing_for(tabs::holder(call, None)) == Claim::Granted;
     let tab = match &asked.tab {
         Some(name) => Some(tabs::by_name(name, &call.host.tabs.of(&profile))?),
-        None => call.session.current.lock().clone().filter(|tab| Arc::ptr_eq(&tab.profile, &profile) && tab.is_open() && is_free(tab)),
+        None => call
+            .session
+            .current
+            .lock()
+            .clone()
+            .filter(|tab| Arc::ptr_eq(&tab.profile, &profile) && tab.is_open() && is_free(tab)),
     };
     tab.iter().try_for_each(|tab| tab.claim(call, None))?;
 
     let summary = Encoder::default().quote(&clip(&goal, 200));
-    let new = NewTask { project: call.settings.project_key(), profile: profile.name.clone(), goal, guard: asked.guard.clone(), success: asked.success.clone() };
+    let new = NewTask {
+        project: call.settings.project_key(),
+        profile: profile.name.clone(),
+        goal,
+        guard: asked.guard.clone(),
+        success: asked.success.clone(),
+    };
     let id = call.host.ledger.with(move |journal| journal.begin_task(&new, ledger::now())).await?;
     let task = tasks::open_task(call, &format!("r{id}")).await?;
     let mut draft = draft_for(call, id, "begin");
@@ -77,20 +100,30 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>) -> Result<Draft, Fault
     let mut draft = draft_for(call, id, "finish");
     let tab = task.tab.lock().clone().filter(|tab| tab.is_open());
     let actions = call.host.ledger.with(move |journal| journal.actions_of(id, 1000)).await?;
-    let mut doubtful: Vec<_> = actions.iter().filter(|action| matches!(action.standing, Standing::Doubtful | Standing::InFlight)).collect();
+    let mut doubtful: Vec<_> =
+        actions.iter().filter(|action| matches!(action.standing, Standing::Doubtful | Standing::InFlight)).collect();
     match (&task.success, tab) {
         (Some(success), Some(tab)) => {
-            let (traffic, until) = (task.traffic.lock().clone(), (Instant::now() + call.limits().action).min(call.deadline));
+            let (traffic, until) =
+                (task.traffic.lock().clone(), (Instant::now() + call.limits().action).min(call.deadline));
             let finding = call.unless_called_off(conditions::check(success, &tab, traffic.as_deref(), until)).await?;
             finding.record(&tab.encoder(), &mut draft);
             show::locate(&Place { tab, task: Some(Arc::clone(task)) }, &mut draft);
             if !finding.holds {
-                draft.fail(Fault::failed(Code::ExpectFailed, format!("{} The task stays open: go on, or stop it.", finding.complaint("success"))));
+                draft.fail(Fault::failed(
+                    Code::ExpectFailed,
+                    format!("{} The task stays open: go on, or stop it.", finding.complaint("success")),
+                ));
                 return Ok(draft);
             }
             doubtful.retain(|_| !finding.has_asked_site());
         }
-        (Some(_), None) => return Err(Fault::refused(Code::NoTab, format!("task r{id} has no tab to check success in. Open its page with browser_navigate first."))),
+        (Some(_), None) => {
+            return Err(Fault::refused(
+                Code::NoTab,
+                format!("task r{id} has no tab to check success in. Open its page with browser_navigate first."),
+            ));
+        }
         (None, _) => {
             draft.receipt.outcome = Outcome::Delivered;
             draft.note("it has no success condition, so nothing was checked");
@@ -98,7 +131,13 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>) -> Result<Draft, Fault
     }
     if !doubtful.is_empty() {
         let lines = doubtful.iter().take(5).map(|action| format!("- {}", once::line(action)));
-        draft.fail(Fault::uncertain(Code::WriteUnknown, "it has ended, but these may or may not have taken effect. Check on the site.").with_details(lines));
+        draft.fail(
+            Fault::uncertain(
+                Code::WriteUnknown,
+                "it has ended, but these may or may not have taken effect. Check on the site.",
+            )
+            .with_details(lines),
+        );
     }
     let status = if doubtful.is_empty() { RunStatus::Succeeded } else { RunStatus::Uncertain };
     tasks::end(call, id, status, draft.receipt.clone()).await?;

@@ -10,14 +10,19 @@ use crate::call::Call;
 use crate::draft::{Draft, Section};
 
 pub fn run(call: &Call, toolbox: &Toolbox) -> Result<Draft, Fault> {
-    let in_bundle = |name: &str| -> Vec<&Tool> { Tool::all().iter().filter(|tool| tool.definition.bundle.is_some_and(|bundle| bundle.name == name)).collect() };
+    let in_bundle = |name: &str| -> Vec<&Tool> {
+        Tool::all().iter().filter(|tool| tool.definition.bundle.is_some_and(|bundle| bundle.name == name)).collect()
+    };
     let mut draft = Draft::read(call.tool(), "toolbox");
     let Some(name) = toolbox.name.as_deref() else {
         for bundle in BUNDLES {
             let names: Vec<&str> = in_bundle(bundle.name).iter().map(|tool| tool.definition.name).collect();
             draft.note(format!("{}: {} ({})", bundle.name, bundle.summary, names.join(", ")));
         }
-        draft.add(Section::Result, "Call these through batch. toolbox with the name of a bundle, or of any tool, gives its arguments.");
+        draft.add(
+            Section::Result,
+            "Call these through batch. toolbox with the name of a bundle, or of any tool, gives its arguments.",
+        );
         return Ok(draft);
     };
 
@@ -25,12 +30,20 @@ pub fn run(call: &Call, toolbox: &Toolbox) -> Result<Draft, Fault> {
     if tools.is_empty() {
         let known = BUNDLES.iter().map(|bundle| bundle.name).chain(Tool::all().iter().map(|tool| tool.definition.name));
         let (shown, hint) = (Encoder::default().quote(&clip(name, 80)), suggest::hint(name, known));
-        return Err(Fault::refused(Code::NotFound, format!("there is no bundle or tool {shown}.{hint} Without a name, toolbox lists the bundles.")));
+        return Err(Fault::refused(
+            Code::NotFound,
+            format!("there is no bundle or tool {shown}.{hint} Without a name, toolbox lists the bundles."),
+        ));
     }
     for tool in &tools {
         // The arguments that all of a bundle's tools share are not worth repeating.
         let schema = if tools.len() == 1 { tool.schema() } else { tool.own_schema() };
-        draft.note(format!("{}: {}\n  - inputSchema: {}", tool.definition.name, tool.definition.summary, serde_json::Value::from(schema)));
+        draft.note(format!(
+            "{}: {}\n  - inputSchema: {}",
+            tool.definition.name,
+            tool.definition.summary,
+            serde_json::Value::from(schema)
+        ));
     }
     Ok(draft)
 }

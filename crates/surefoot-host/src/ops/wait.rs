@@ -20,7 +20,10 @@ const MAX_SECONDS: f64 = 30.0;
 const RECHECK: Duration = Duration::from_millis(100);
 
 pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fault> {
-    let texts: Vec<(&str, bool)> = [(&wait.text, true), (&wait.text_gone, false)].into_iter().filter_map(|(text, wanted)| Some((text.as_deref()?, wanted))).collect();
+    let texts: Vec<(&str, bool)> = [(&wait.text, true), (&wait.text_gone, false)]
+        .into_iter()
+        .filter_map(|(text, wanted)| Some((text.as_deref()?, wanted)))
+        .collect();
     let patience = match wait.time {
         Some(seconds) if seconds >= 0.0 => Duration::from_secs_f64(seconds.min(MAX_SECONDS)),
         None if !texts.is_empty() => call.limits().action,
@@ -28,7 +31,9 @@ pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fa
     };
     let (began, encoder) = (Instant::now(), tab.encoder());
     let until = (began + patience).min(call.deadline);
-    let state = |(text, is_shown): (&str, bool)| format!("{} is {}", encoder.quote(&clip(text, 100)), if is_shown { "shown" } else { "not shown" });
+    let state = |(text, is_shown): (&str, bool)| {
+        format!("{} is {}", encoder.quote(&clip(text, 100)), if is_shown { "shown" } else { "not shown" })
+    };
 
     let mut draft = Draft::read(call.tool(), "");
     draft.has_verdict = true;
@@ -37,15 +42,25 @@ pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fa
             sleep_until(until).await;
             draft.receipt.summary = format!("waited {:.1} s", began.elapsed().as_secs_f64());
         }
-        Some(&(text, wanted)) => match first_met(tab, &texts, until).await.map_err(|error| explain::fault(&error, &encoder))? {
-            Some(met) => draft.receipt.summary = state(met),
-            None => {
-                let seconds = began.elapsed().as_secs_f64();
-                draft.fail(Fault::failed(Code::Timeout, format!("after {seconds:.1} s, {}. Wait again with a longer time, or check the wording.", state((text, !wanted)))));
+        Some(&(text, wanted)) => {
+            match first_met(tab, &texts, until).await.map_err(|error| explain::fault(&error, &encoder))? {
+                Some(met) => draft.receipt.summary = state(met),
+                None => {
+                    let seconds = began.elapsed().as_secs_f64();
+                    draft.fail(Fault::failed(
+                        Code::Timeout,
+                        format!(
+                            "after {seconds:.1} s, {}. Wait again with a longer time, or check the wording.",
+                            state((text, !wanted))
+                        ),
+                    ));
+                }
             }
-        },
+        }
     }
-    if call.shows_page && let Ok(sight) = tab.page.look().await {
+    if call.shows_page
+        && let Ok(sight) = tab.page.look().await
+    {
         show::page(call, tab, sight, Style::Changes, call.budget, &mut draft);
     }
     Ok(draft)
