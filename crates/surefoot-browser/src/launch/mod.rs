@@ -41,6 +41,13 @@ const DISABLED_FEATURES: &[&str] = &[
     // Holds a page's tasks back until the next frame after each input: 16 ms for every action.
     "DeferRendererTasksAfterInput",
     "PaintHolding",
+    // Builds a new frame and compositor for every navigation, even within a site.
+    "RenderDocument",
+    // The address bar's popups load in renderers of their own at start, which takes a second of processor time.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "PreloadTopChromeWebUI",
     "Translate",
     "MediaRouter",
     "OptimizationHints",
