@@ -1,24 +1,24 @@
 //! One call, from its arguments to its reply.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use surefoot_browser::Limits;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::operation::{ArgumentError, Operation, Request};
+use surefoot_core::operation::{ArgumentError, Operation, Request, Tool};
 use surefoot_core::receipt::Reply;
 use surefoot_core::settings::Settings;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::broker::once;
-use crate::client::{Connection, Parcel, Session};
+use crate::arrival::Parcel;
+use crate::client::{Connection, Session};
 use crate::draft::{BUDGET_BYTES, Draft, Section};
 use crate::host::Shared;
-use crate::ops;
+use crate::{greeting, ops, tasks};
 
 /// Waiting ends here, which leaves time to read the page and answer within 45 s.
 const WORK_DEADLINE: Duration = Duration::from_secs(38);
@@ -30,8 +30,8 @@ pub struct Caller<'a> {
     pub settings: &'a Settings,
     pub session: &'a Arc<Session>,
     pub deadline: Instant,
-    pub parcels: Mutex<Vec<Parcel>>,
-    cancel: CancellationToken,
+    pub parcels: Mutex<Vec<Arc<Parcel>>>,
+    pub cancel: CancellationToken,
 }
 
 pub struct Call<'a> {
@@ -63,6 +63,11 @@ pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
 }
 
 pub fn parse(tool: &str, arguments: Map<String, Value>) -> Result<Request, Fault> {
+    // An agent that asks for a limit must not be left thinking that it is a slip of spelling.
+    if tool == "task" && arguments.get("origins").is_some_and(|origins| !origins.is_null()) {
+        let message = "origins is not supported yet, so no task was begun. Leave it out; a guard on url limits where submits are made.";
+        return Err(Fault::refused(Code::InvalidArguments, message));
+    }
     Request::parse(tool, arguments).map_err(|error| {
         let code =
             if matches!(error, ArgumentError::UnknownTool { .. }) { Code::UnknownTool } else { Code::InvalidArguments };
@@ -89,13 +94,17 @@ impl<'a> Caller<'a> {
                 Err(fault) => Draft::fault(&surefoot_core::encode::clip(tool, 100), fault),
             }
         };
+        let resumed = tasks::resume(self).await;
         // Asked first, so that this call's own writes are not among them.
-        let greeting = self.greeting().await;
-        let mut draft = work.await;
+        let greeting = greeting::lines(self).await;
+        // Without the journal its guards are unknown. It may still open pages and read them.
+        let is_read = tool == "browser_navigate" || Tool::named(tool).is_some_and(Tool::is_read_only);
+        let mut draft = match resumed {
+            Err(fault) if !is_read => Draft::fault(&surefoot_core::encode::clip(tool, 100), fault),
+            _ => work.await,
+        };
         if self.cancel.is_cancelled() {
-            // Nobody will read this reply, so what it would have told is told again.
-            self.session.is_greeted.store(false, Ordering::Relaxed);
-            self.session.views.lock().values_mut().for_each(|view| view.sight = None);
+            self.session.missed_a_reply();
         } else {
             let notices = [self.host.ledger.take_notices(), greeting, self.session.take_notices()].concat();
             notices.into_iter().for_each(|notice| draft.add(Section::Events, format!("- {notice}")));
@@ -103,14 +112,16 @@ impl<'a> Caller<'a> {
         draft.finish()
     }
 
-    /// What a client must know before it does anything.
-    async fn greeting(&self) -> Vec<String> {
-        if self.session.is_greeted.swap(true, Ordering::Relaxed) {
-            return Vec::new();
+    pub async fn poll(&self, id: &str) -> Reply {
+        let arguments = Map::from_iter([("action".into(), "status".into()), ("id".into(), id.into())]);
+        match parse("run", arguments) {
+            Ok(request) => {
+                ops::perform(&Call { caller: self, request, budget: BUDGET_BYTES, shows_page: false, is_blind: false })
+                    .await
+            }
+            Err(fault) => Draft::fault("run", fault),
         }
-        let mut lines = once::unsettled(self, 5).await.unwrap_or_else(|fault| vec![fault.message]);
-        lines.extend(self.host.tabs.take_lost(&self.settings.project_key()));
-        lines
+        .finish()
     }
 
     pub fn limits(&self) -> Limits {

@@ -1,10 +1,9 @@
-//! A client: its connection, what it has seen, and whether its replies have arrived.
+//! A client: its connection, and what it keeps between calls.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
@@ -12,24 +11,22 @@ use surefoot_core::receipt::Reply;
 use surefoot_core::settings::Settings;
 use tokio_util::sync::CancellationToken;
 
+use crate::arrival::Arrivals;
 use crate::call::Caller;
 use crate::host::Shared;
 use crate::show::View;
 use crate::tabs::Tab;
 
-/// MCP has no acknowledgement. A client that is still there this long after a reply is taken to have it.
-const ARRIVAL_AFTER: Duration = Duration::from_secs(5);
 const MAX_NOTICES: usize = 10;
 
 /// One connection's standing with the host.
-pub struct Client(Arc<Connection>);
+pub struct Client(Connection);
 
 pub struct Connection {
     pub host: Arc<Shared>,
     pub settings: Settings,
     pub session: Arc<Session>,
-    /// `None` once it has hung up.
-    travelling: Mutex<Option<Vec<Travelling>>>,
+    arrivals: Arc<Arrivals>,
 }
 
 /// What a client keeps between calls, and a named one between connections too.
@@ -42,22 +39,13 @@ pub struct Session {
     /// The open tasks that it began or has worked in.
     pub tasks: Mutex<Vec<u64>>,
     pub is_greeted: AtomicBool,
+    /// It was using an earlier host.
+    pub is_returning: AtomicBool,
+    /// The tasks that it had there, until they have been looked up.
+    pub former_tasks: Mutex<Vec<String>>,
     is_lasting: bool,
     is_gone: AtomicBool,
     notices: Mutex<Vec<String>>,
-}
-
-/// A submit's receipt, in a reply that is not yet known to have arrived.
-pub struct Parcel {
-    pub id: u64,
-    pub has_arrived: Arc<AtomicBool>,
-    /// The journal holds it as unsettled until then.
-    pub is_held: bool,
-}
-
-struct Travelling {
-    parcel: Parcel,
-    cancel: CancellationToken,
 }
 
 impl Session {
@@ -70,6 +58,8 @@ impl Session {
             views: Mutex::default(),
             tasks: Mutex::default(),
             is_greeted: AtomicBool::new(false),
+            is_returning: AtomicBool::new(false),
+            former_tasks: Mutex::default(),
             is_lasting,
             is_gone: AtomicBool::new(false),
             notices: Mutex::default(),
@@ -88,6 +78,12 @@ impl Session {
         }
     }
 
+    /// What that reply would have told is told again.
+    pub fn missed_a_reply(&self) {
+        self.is_greeted.store(false, Ordering::Relaxed);
+        self.views.lock().values_mut().for_each(|view| view.sight = None);
+    }
+
     pub fn take_notices(&self) -> Vec<String> {
         std::mem::take(&mut self.notices.lock())
     }
@@ -96,7 +92,14 @@ impl Session {
 impl Client {
     pub(crate) fn new(host: Arc<Shared>, settings: Settings, session: Arc<Session>) -> Self {
         host.activity.lock().clients += 1;
-        Self(Arc::new(Connection { host, settings, session, travelling: Mutex::new(Some(Vec::new())) }))
+        let arrivals = Arrivals::new(Arc::clone(&host), Arc::clone(&session));
+        Self(Connection { host, settings, session, arrivals })
+    }
+
+    /// For a client whose last host has gone: it is told what was lost, and stays under its tasks' guards.
+    pub fn resume(&self, tasks: Vec<String>) {
+        self.0.session.is_returning.store(true, Ordering::Relaxed);
+        *self.0.session.former_tasks.lock() = tasks;
     }
 
     /// Answers within 45 s. Spawn it and never drop it: `cancel` is how a call is called off.
@@ -104,36 +107,41 @@ impl Client {
     /// Cancelling also counts after the reply was made, since it shows that the reply did not arrive.
     pub async fn call(&self, tool: &str, arguments: Map<String, Value>, cancel: CancellationToken) -> Reply {
         let _working = self.0.host.working();
-        self.0.confirm(|_| true).await;
+        self.0.arrivals.confirm();
+        self.0.arrivals.store().await;
         let caller = Caller::new(&self.0, cancel.clone());
         let reply = caller.answer(tool, arguments).await;
-
-        let parcels = caller.parcels.into_inner();
-        let ids: Vec<u64> = parcels.iter().map(|parcel| parcel.id).collect();
-        if let Some(travelling) = self.0.travelling.lock().as_mut().filter(|_| !ids.is_empty()) {
-            self.0.host.ledger.travelling.lock().extend(&ids);
-            travelling.extend(parcels.into_iter().map(|parcel| Travelling { parcel, cancel: cancel.clone() }));
-            let connection = Arc::downgrade(&self.0);
-            tokio::spawn(async move {
-                tokio::time::sleep(ARRIVAL_AFTER).await;
-                if let Some(connection) = connection.upgrade() {
-                    connection.confirm(|id| ids.contains(&id)).await;
-                }
-            });
-        }
+        self.0.arrivals.watch(caller.parcels.into_inner(), cancel);
         reply
+    }
+
+    /// How a run or a receipt stands, for a program that polls. It confirms no reply and uses up no notice.
+    pub async fn poll(&self, id: &str) -> Reply {
+        let _working = self.0.host.working();
+        Caller::new(&self.0, CancellationToken::new()).poll(id).await
     }
 
     /// Says that every reply so far has reached its reader.
     pub fn acknowledge(&self) {
-        tokio::spawn(self.0.confirm(|_| true));
+        self.0.arrivals.confirm();
+        self.store_soon();
+    }
+
+    fn store_soon(&self) {
+        let (arrivals, working) = (Arc::clone(&self.0.arrivals), self.0.host.working());
+        tokio::spawn(async move {
+            arrivals.store().await;
+            drop(working);
+        });
     }
 
     /// Replies that were not yet known to have arrived now never will be.
     pub fn hang_up(&self) {
-        let Connection { host, session, travelling, .. } = &*self.0;
-        let Some(lost) = travelling.lock().take() else { return };
-        host.ledger.travelling.lock().retain(|id| !lost.iter().any(|each| each.parcel.id == *id));
+        let Connection { host, session, arrivals, .. } = &self.0;
+        if !arrivals.hang_up() {
+            return;
+        }
+        self.store_soon();
         host.activity.lock().clients -= 1;
         if session.is_lasting {
             return;
@@ -152,32 +160,5 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         self.hang_up();
-    }
-}
-
-impl Connection {
-    /// Takes the chosen replies to have arrived, unless their calls were cancelled.
-    fn confirm<F: Fn(u64) -> bool>(&self, is_chosen: F) -> impl Future<Output = ()> + use<F> {
-        let ledger = Arc::clone(&self.host.ledger);
-        let mut held = Vec::new();
-        for Travelling { parcel, cancel } in
-            self.travelling.lock().iter_mut().flat_map(|all| all.extract_if(.., |each| is_chosen(each.parcel.id)))
-        {
-            ledger.travelling.lock().remove(&parcel.id);
-            if cancel.is_cancelled() {
-                self.session.is_greeted.fetch_and(!parcel.is_held, Ordering::Relaxed);
-            } else {
-                parcel.has_arrived.store(true, Ordering::Relaxed);
-                held.extend(parcel.is_held.then_some(parcel.id));
-            }
-        }
-        let working = self.host.working();
-        async move {
-            if !held.is_empty() {
-                // If this fails they stay unsettled, which is the safe side.
-                _ = ledger.with(move |journal| journal.acknowledge(&held)).await;
-            }
-            drop(working);
-        }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use surefoot_core::fault::Fault;
+use surefoot_core::fault::{Code, Fault};
 use surefoot_core::settings::Settings;
 
 use crate::client::{Client, Session};
@@ -127,6 +127,9 @@ impl Shared {
             if settings.isolated { profile::ISOLATED } else { settings.profile.as_deref().unwrap_or(profile::DEFAULT) };
         let name = name.unwrap_or(own);
         let folder = match name {
+            profile::ISOLATED if !session.is_connected() => {
+                return Err(Fault::refused(Code::Cancelled, "the client has hung up."));
+            }
             profile::ISOLATED => session
                 .isolated
                 .get_or_init(|| self.home.join(format!("profiles/isolated/{}-{}", ledger::now(), session.id)))

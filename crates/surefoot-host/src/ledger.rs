@@ -1,6 +1,6 @@
 //! The host's hold on the journal: opened when it can be, used off the runtime's thread, and pruned.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_journal::{Journal, JournalError, PRUNE_BATCH};
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 const PRUNE_EVERY_MS: i64 = 60 * 60 * 1000;
 
@@ -18,6 +19,8 @@ pub struct Ledger {
     pub finished: Notify,
     /// Actions whose replies are on their way to a client that is still connected.
     pub travelling: Mutex<HashSet<u64>>,
+    /// Actions whose rows this host may yet change, each with its call's cancellation.
+    pub followed: Mutex<HashMap<u64, CancellationToken>>,
 }
 
 #[derive(Default)]
@@ -40,7 +43,13 @@ pub fn number_in(id: &str, prefix: char) -> Option<u64> {
 
 impl Ledger {
     pub fn new(folder: PathBuf) -> Arc<Self> {
-        Arc::new(Self { folder, state: Mutex::default(), finished: Notify::new(), travelling: Mutex::default() })
+        Arc::new(Self {
+            folder,
+            state: Mutex::default(),
+            finished: Notify::new(),
+            travelling: Mutex::default(),
+            followed: Mutex::default(),
+        })
     }
 
     pub async fn with<T: Send + 'static>(

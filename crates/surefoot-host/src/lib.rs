@@ -2,6 +2,7 @@
 //!
 //! Internal to surefoot: this API may change in any release.
 
+mod arrival;
 mod broker;
 mod call;
 mod client;
@@ -9,6 +10,7 @@ mod conditions;
 mod draft;
 mod explain;
 mod files;
+mod greeting;
 mod host;
 mod ledger;
 mod login;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -24,6 +25,7 @@ pub struct Profile {
     pub logins: Mutex<Logins>,
     browser: Mutex<Option<Arc<Browser>>>,
     starting: tokio::sync::Mutex<()>,
+    is_closed: AtomicBool,
 }
 
 /// What starting a browser once showed.
@@ -67,6 +69,7 @@ impl Profile {
             logins: Mutex::default(),
             browser: Mutex::default(),
             starting: tokio::sync::Mutex::default(),
+            is_closed: AtomicBool::new(false),
         })
     }
 
@@ -91,10 +94,16 @@ impl Profile {
             .await
             .map_err(|error| Fault::refused(Code::NoBrowser, error.to_string()))?;
         *self.browser.lock() = Some(Arc::clone(&browser));
+        // Its client left while it was starting, and nothing else would ever close it.
+        if self.is_closed.load(Ordering::Relaxed) {
+            self.close().await;
+            return Err(Fault::refused(Code::Cancelled, "the profile was closed while its browser started."));
+        }
         Ok(browser)
     }
 
     pub async fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
         let browser = self.browser.lock().take();
         if let Some(browser) = browser {
             browser.close().await;

@@ -1,6 +1,6 @@
 //! Open tasks: work done by hand under conditions that were fixed at its start.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use surefoot_browser::Traffic;
@@ -11,7 +11,8 @@ use surefoot_core::receipt::Receipt;
 use surefoot_core::standing::RunStatus;
 use surefoot_journal::RunRecord;
 
-use crate::call::Call;
+use crate::call::{Call, Caller};
+use crate::client::Session;
 use crate::conditions;
 use crate::ledger::{self, number_in};
 use crate::tabs::Tab;
@@ -23,11 +24,13 @@ pub struct Task {
     pub guard: Option<Condition>,
     pub success: Option<Condition>,
     pub tab: Mutex<Option<Arc<Tab>>>,
+    /// The client that last worked in it.
+    session: Mutex<Weak<Session>>,
     /// Of its last action that sent anything, for `statusOf` in `success`.
     pub traffic: Mutex<Option<Arc<Traffic>>>,
 }
 
-pub async fn record(call: &Call<'_>, id: &str) -> Result<RunRecord, Fault> {
+pub async fn record(call: &Caller<'_>, id: &str) -> Result<RunRecord, Fault> {
     let (project, number) = (call.settings.project_key(), number_in(id, 'r'));
     let found =
         call.host.ledger.with(move |journal| number.map_or(Ok(None), |number| journal.run(&project, number))).await?;
@@ -41,7 +44,7 @@ pub async fn record(call: &Call<'_>, id: &str) -> Result<RunRecord, Fault> {
 }
 
 /// Finds an open task, also one that an earlier client or host began, and makes it one of this client's.
-pub async fn open_task(call: &Call<'_>, id: &str) -> Result<Arc<Task>, Fault> {
+pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> {
     let known = number_in(id, 'r').and_then(|number| call.host.tasks.lock().get(&number).cloned());
     let task = match known.filter(|task| task.project == call.settings.project_key()) {
         Some(task) => task,
@@ -55,15 +58,43 @@ pub async fn open_task(call: &Call<'_>, id: &str) -> Result<Arc<Task>, Fault> {
             }
             let (guard, success) =
                 (conditions::parse("guard", guard.as_deref())?, conditions::parse("success", success.as_deref())?);
-            let task = Task { id, project, profile, guard, success, tab: Mutex::default(), traffic: Mutex::default() };
+            let task = Task {
+                id,
+                project,
+                profile,
+                guard,
+                success,
+                tab: Mutex::default(),
+                session: Mutex::default(),
+                traffic: Mutex::default(),
+            };
             Arc::clone(call.host.tasks.lock().entry(id).or_insert_with(|| Arc::new(task)))
         }
     };
+    *task.session.lock() = Arc::downgrade(call.session);
     let mut own = call.session.tasks.lock();
     if !own.contains(&task.id) {
         own.push(task.id);
     }
     Ok(task)
+}
+
+/// Gives a client back the open tasks that it had with the last host. Calls that run side by side each do so.
+pub async fn resume(caller: &Caller<'_>) -> Result<(), Fault> {
+    let former = caller.session.former_tasks.lock().clone();
+    for id in &former {
+        match open_task(caller, id).await {
+            Err(fault) if fault.code == Code::JournalUnavailable => return Err(fault),
+            Ok(_) | Err(_) => {}
+        }
+    }
+    caller.session.former_tasks.lock().clear();
+    Ok(())
+}
+
+pub fn is_attended(caller: &Caller, id: u64) -> bool {
+    let session = caller.host.tasks.lock().get(&id).and_then(|task| task.session.lock().upgrade());
+    session.is_some_and(|session| session.is_connected())
 }
 
 pub fn of_session(call: &Call) -> Vec<Arc<Task>> {

@@ -121,6 +121,19 @@ impl Journal {
         })
     }
 
+    /// Takes back `acknowledge`: the reply did not arrive after all.
+    pub fn unacknowledge(&self, id: u64) -> Result<()> {
+        self.write(Durability::Synced, |db| {
+            let fingerprint: Option<Option<String>> = db
+                .prepare_cached(
+                    "UPDATE actions SET standing = 'unacknowledged' WHERE id = ? AND standing = 'settled' RETURNING fingerprint",
+                )?
+                .query_row([sql_id(id)], |row| row.get(0))
+                .optional()?;
+            assign_hold(db, fingerprint.flatten().as_deref())
+        })
+    }
+
     pub fn action(&self, project: &str, id: u64) -> Result<Option<Stored>> {
         let sql = select_stored!("WHERE id = ? AND project = ?");
         self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), stored).optional())

@@ -55,6 +55,12 @@ impl Journal {
         self.read(|db| by_key(db, project, key))
     }
 
+    /// Whether a submit with this fingerprint would now be refused. Only `admit` decides.
+    pub fn is_held(&self, fingerprint: &str, now: i64) -> Result<bool> {
+        let sql = "SELECT 1 FROM actions WHERE fingerprint = ? AND holds AND at > ?";
+        self.read(|db| db.prepare_cached(sql)?.exists((fingerprint, now.saturating_sub(HOLD_MS))))
+    }
+
     /// Removes an action in flight of which nothing was sent after all, and undoes its `resend`.
     pub fn withdraw(&self, id: u64) -> Result<()> {
         // If this is lost, the action is recovered as uncertain.

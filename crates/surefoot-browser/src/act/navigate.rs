@@ -47,6 +47,12 @@ impl Hands<'_> {
             || state.frames.main().arrival.error.as_deref() == Some("ERR_CACHE_MISS")
     }
 
+    /// The fingerprints of the submits that may have posted this page, newest first.
+    pub fn submits_that_led_here(&self) -> Vec<String> {
+        let state = self.page.state.lock();
+        state.network.submits_to(&state.frames.main().arrival.url)
+    }
+
     pub fn bring_to_front(&self) {
         self.page.session.send("Page.bringToFront", json!({}));
     }

@@ -148,6 +148,7 @@ impl Page {
             "frameStartedNavigating" => {
                 let frame = state.frames.get_mut(id)?;
                 frame.approach = Default::default();
+                frame.approach.is_from_history = notice.navigation_type == "historyDifferentDocument";
                 match notice.navigation_type.as_str() {
                     "sameDocument" | "historySameDocument" => frame.advance(Stage::Requested),
                     "historyDifferentDocument" => frame.advance(Stage::Restoring),

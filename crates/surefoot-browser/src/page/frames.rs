@@ -49,6 +49,8 @@ pub struct Frame {
 #[derive(Debug, Clone, Default)]
 pub struct Arrival {
     pub method: String,
+    pub url: String,
+    pub is_from_history: bool,
     pub status: Option<u16>,
     pub error: Option<String>,
 }

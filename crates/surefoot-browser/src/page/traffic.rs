@@ -19,6 +19,8 @@ use crate::cdp::{Event, Session};
 const MAX_REQUESTS: usize = 300;
 const MAX_WRITES: usize = 50;
 const MAX_KNOWN_PLACES: usize = 500;
+/// As many as a tab's history holds.
+const MAX_FORMS: usize = 50;
 const DOWNLOAD_GRACE: Duration = Duration::from_millis(1500);
 
 /// What one action sent. It goes on filling in after the reply, as late answers come.
@@ -36,6 +38,10 @@ struct Ledger {
     /// The document that was acted on has gone. What the next one sends as it loads is not the action's doing.
     has_left: bool,
     cookies: Vec<String>,
+    /// The fingerprint of the submit, if it is one.
+    submit: Option<String>,
+    /// Where it has written with no known cause.
+    uncaused: HashSet<String>,
 }
 
 struct Request {
@@ -57,6 +63,8 @@ pub struct Network {
     open: HashMap<String, Open>,
     /// Where the page has written of its own accord.
     polled: HashSet<String>,
+    /// The addresses that forms were posted to, oldest first, each with the fingerprint of its submit.
+    forms: Vec<(String, String)>,
     /// Cookies that were set by requests which no action caused.
     pub refreshed_cookies: HashSet<String>,
 }
@@ -123,6 +131,11 @@ impl Traffic {
     /// `reads` are the user's patterns for requests that change nothing.
     pub fn new(reads: &[String]) -> Arc<Self> {
         Arc::new(Self { reads: reads.to_vec(), ledger: Mutex::default(), writes: watch::Sender::default() })
+    }
+
+    /// Remembered with each form that it posts, so that a reload is known for the same submit.
+    pub fn set_submit(&self, fingerprint: &str) {
+        self.ledger.lock().submit = Some(fingerprint.to_owned());
     }
 
     pub fn writes(&self) -> Vec<Write> {
@@ -247,6 +260,18 @@ impl Network {
         }
     }
 
+    /// Newest first. A page may have changed its address since, so if none went to `url`, it may be any.
+    pub fn submits_to(&self, url: &str) -> Vec<String> {
+        let is_known = self.forms.iter().any(|(to, _)| to == url);
+        self.forms.iter().rev().filter(|(to, _)| !is_known || to == url).map(|(_, submit)| submit.clone()).collect()
+    }
+
+    fn note_form(&mut self, url: &str) {
+        let submit = self.current.as_ref().and_then(|traffic| traffic.ledger.lock().submit.clone());
+        self.forms.extend(submit.map(|submit| (url.to_owned(), submit)));
+        self.forms.drain(..self.forms.len().saturating_sub(MAX_FORMS));
+    }
+
     fn note_cookies(&mut self, notice: &Notice) {
         let Some((_, lines)) = notice.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("set-cookie")) else {
             return;
@@ -262,7 +287,7 @@ impl Network {
         }
     }
 
-    fn sent(&mut self, notice: &Notice) -> Option<(Arc<Traffic>, usize)> {
+    fn sent(&mut self, notice: &Notice, is_from_cache: bool) -> Option<(Arc<Traffic>, usize)> {
         let Notice { request, kind, .. } = notice;
         let frames = notice.initiator.stack.iter().flat_map(|stack| &stack.call_frames);
         // The probe makes each call through a function whose name says whose work it is.
@@ -274,7 +299,7 @@ impl Network {
             let ledger = traffic.ledger.lock();
             (ledger.is_closed, ledger.has_left)
         };
-        let mut writes = (is_data || kind == "Document")
+        let mut writes = (is_data || (kind == "Document" && !is_from_cache))
             && is_write(&request.method, &request.url, request.post_data.as_deref(), &traffic.reads);
         if is_data && writes && (has_left || !is_caused) {
             if self.polled.len() >= MAX_KNOWN_PLACES {
@@ -282,7 +307,12 @@ impl Network {
             }
             // A page may queue the action's work for a timer that runs anyway, so a first write still counts.
             let place = request.url.split('?').next().unwrap_or_default();
-            writes = self.polled.insert(place.to_owned()) && !is_closed && !has_left;
+            let is_first = !is_closed && !has_left && traffic.ledger.lock().uncaused.insert(place.to_owned());
+            // One write for each action is no sign of polling: the next submit may go the same way.
+            if !is_first {
+                self.polled.insert(place.to_owned());
+            }
+            writes = !self.polled.contains(place);
         }
         let is_wanted = writes || (!is_closed && (is_code || is_caused || kind == "Document"));
         is_wanted.then(|| Some((Arc::clone(traffic), traffic.add(notice, writes, is_code)?)))?
@@ -315,9 +345,15 @@ impl State {
                 }
             }
             let is_document = notice.kind == "Document";
-            let entry = entry.or_else(|| network.sent(&notice));
+            // A history move asks only the cache for a page that came by POST.
+            let is_restoring = self.frames.get(&notice.frame_id).is_some_and(|frame| frame.approach.is_from_history);
+            let entry = entry.or_else(|| network.sent(&notice, is_restoring));
+            if is_document && notice.request.method == "POST" && !is_restoring {
+                network.note_form(&notice.request.url);
+            }
             if let Some(frame) = self.frames.get_mut(&notice.frame_id).filter(|_| is_document) {
                 frame.approach.method = notice.request.method;
+                frame.approach.url = notice.request.url;
                 frame.advance(Stage::Fetching);
             }
             if entry.is_some() || is_document {
@@ -339,7 +375,12 @@ impl State {
             "responseReceivedExtraInfo" if !(300..400).contains(&notice.status_code) => open.answer(notice.status_code),
             "responseReceivedExtraInfo" => {}
             _ => {
-                open.end(if notice.blocked_reason.is_some() { "ERR_BLOCKED_BY_CLIENT" } else { &notice.error_text });
+                // The other reasons, such as a resource policy, block the answer and not the request.
+                let is_stopped = matches!(
+                    notice.blocked_reason.as_deref(),
+                    Some("csp" | "mixed-content" | "inspector" | "subresource-filter")
+                );
+                open.end(if is_stopped { "ERR_BLOCKED_BY_CLIENT" } else { &notice.error_text });
                 if let Some(approach) = approach.filter(|_| name == "loadingFailed") {
                     let is_download = notice.error_text == "net::ERR_ABORTED" && approach.status == Some(200);
                     approach.error = Some(notice.error_text.trim_start_matches("net::").to_owned());

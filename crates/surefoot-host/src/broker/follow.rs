@@ -1,6 +1,6 @@
 //! Keeps a submit's journal row true: each write as it leaves, and the answers that come after the reply.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -11,7 +11,9 @@ use surefoot_core::standing::Standing;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, timeout_at};
 
+use super::verdict::NO_ANSWER;
 use super::{Act, once};
+use crate::arrival::Parcel;
 use crate::client::Session;
 use crate::host::Shared;
 
@@ -21,8 +23,7 @@ const LATE_ANSWER_WINDOW: Duration = Duration::from_secs(600);
 
 /// Dropping it without an ending leaves the submit uncertain, as a crash would.
 pub struct Follower {
-    pub id: u64,
-    pub has_arrived: Arc<AtomicBool>,
+    pub parcel: Arc<Parcel>,
     ending: oneshot::Sender<(Ending, oneshot::Sender<Result<(), Fault>>)>,
 }
 
@@ -37,7 +38,7 @@ struct Row {
     host: Arc<Shared>,
     session: Weak<Session>,
     encoder: Encoder,
-    has_arrived: Arc<AtomicBool>,
+    parcel: Arc<Parcel>,
     writes: watch::Receiver<Vec<Write>>,
 }
 
@@ -49,17 +50,18 @@ pub fn redacted(mut writes: Vec<Write>, encoder: &Encoder) -> Vec<Write> {
 impl Follower {
     pub fn start(act: &mut Act, id: u64) -> Self {
         let (ending, ended) = oneshot::channel();
-        let has_arrived = Arc::new(AtomicBool::new(false));
+        let parcel = Parcel::new(id, false);
+        act.call.host.ledger.followed.lock().insert(id, act.call.cancel.clone());
         let row = Row {
             id,
             host: Arc::clone(act.call.host),
             session: Arc::downgrade(act.call.session),
             encoder: act.tab().encoder(),
-            has_arrived: Arc::clone(&has_arrived),
+            parcel: Arc::clone(&parcel),
             writes: act.traffic.subscribe(),
         };
         tokio::spawn(row.follow(once::entry(act, id).receipt, ended));
-        Self { id, has_arrived, ending }
+        Self { parcel, ending }
     }
 
     /// Resolves once the journal has it.
@@ -146,16 +148,28 @@ impl Row {
             if is_answered && receipt.code.as_deref() == Some(Code::WriteUnknown.as_str()) {
                 receipt.outcome = if all_rejected { Outcome::Failed } else { Outcome::Delivered };
                 receipt.code = all_rejected.then(|| Code::WriteRejected.as_str().to_owned());
-                receipt.summary.push_str(" The answer came later.");
+                let what = receipt.summary.split(NO_ANSWER).next().unwrap_or_default();
+                receipt.summary = format!("{what}the site's answer came after the reply.");
             }
             receipt.writes = writes;
             let standing = match Standing::after(receipt.outcome, &receipt.writes, false) {
                 // The agent was told that it may have happened, and a notice settles nothing.
                 _ if first_standing == Standing::Doubtful && !all_rejected => Standing::Doubtful,
-                Standing::Unacknowledged if self.has_arrived.load(Ordering::Relaxed) => Standing::Settled,
                 standing => standing,
             };
+            self.parcel.is_held.store(standing == Standing::Unacknowledged, Ordering::Relaxed);
             _ = self.store(&receipt, standing).await;
+            // Asked afterwards, since an arrival during the store may have reached the journal before it.
+            if standing == Standing::Unacknowledged && self.parcel.has_arrived.load(Ordering::Relaxed) {
+                let id = self.id;
+                _ = self.host.ledger.with(move |journal| journal.acknowledge(&[id])).await;
+            }
         }
+    }
+}
+
+impl Drop for Row {
+    fn drop(&mut self) {
+        self.host.ledger.followed.lock().remove(&self.id);
     }
 }

@@ -148,6 +148,7 @@ impl<'a> Act<'a> {
                     return Err(Fault::refused(Code::KeyConflict, "the key was used meanwhile."));
                 }
             }
+            self.traffic.set_submit(&fingerprint);
             tab.state.lock().last_fingerprint = fingerprint;
         }
         self.is_submit = true;

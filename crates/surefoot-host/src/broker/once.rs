@@ -7,9 +7,11 @@ use surefoot_core::receipt::{Outcome, Receipt, Write};
 use surefoot_core::standing::Standing;
 use surefoot_journal::{Admission, Entry, IdempotencyKey, Intent, Stored};
 
+use tokio_util::sync::CancellationToken;
+
 use super::Act;
+use crate::arrival::Parcel;
 use crate::call::{Call, Caller};
-use crate::client::Parcel;
 use crate::draft::Draft;
 use crate::ledger::{self, number_in};
 use crate::profile::hex_digest;
@@ -24,7 +26,8 @@ pub enum Entered {
     Repeated(Box<Draft>),
 }
 
-fn key_of(call: &Call) -> Result<Option<IdempotencyKey>, Fault> {
+/// With `has_password`, typed texts count only by their lengths, since a password can be guessed from its hash.
+fn key_of(call: &Call, has_password: bool) -> Result<Option<IdempotencyKey>, Fault> {
     let Some(key) = call.request.terms.idempotency_key.clone() else { return Ok(None) };
     if key.is_empty() || key.len() > MAX_KEY_BYTES {
         return Err(Fault::refused(
@@ -34,17 +37,37 @@ fn key_of(call: &Call) -> Result<Option<IdempotencyKey>, Fault> {
     }
     let mut arguments = Value::from(call.request.arguments.clone());
     arguments.sort_all_objects();
+    if has_password {
+        typed_texts(&mut arguments).for_each(|text| *text = text.as_str().map(str::len).into());
+    }
     let expect = call.request.terms.expect.as_deref().unwrap_or_default();
     Ok(Some(IdempotencyKey { arguments_hash: hex_digest(&[&key, call.tool(), &arguments.to_string(), expect]), key }))
 }
 
+fn typed_texts(arguments: &mut Value) -> impl Iterator<Item = &mut Value> {
+    arguments.as_object_mut().into_iter().flatten().flat_map(|(name, value)| match (name.as_str(), value) {
+        ("text", text) => vec![text],
+        ("fields", Value::Array(fields)) => fields.iter_mut().filter_map(|field| field.get_mut("value")).collect(),
+        _ => Vec::new(),
+    })
+}
+
+fn types_password(act: &Act) -> bool {
+    let (mut arguments, encoder) = (Value::from(act.call.request.arguments.clone()), act.tab().encoder());
+    typed_texts(&mut arguments).any(|text| text.as_str().is_some_and(|text| encoder.redact(text) != text))
+}
+
 /// The first receipt again, if this call's key has been used.
 pub async fn by_key(call: &Call<'_>) -> Result<Option<Draft>, Fault> {
-    let Some(key) = key_of(call)? else { return Ok(None) };
+    let (Some(key), Some(veiled)) = (key_of(call, false)?, key_of(call, true)?) else { return Ok(None) };
     loop {
         let finished = call.host.ledger.finished.notified();
-        let (project, key) = (call.settings.project_key(), key.clone());
-        match call.host.ledger.with(move |journal| journal.by_key(&project, &key)).await? {
+        let (project, key, veiled) = (call.settings.project_key(), key.clone(), veiled.clone());
+        let found = call.host.ledger.with(move |journal| match journal.by_key(&project, &key)? {
+            Some(Admission::KeyConflict(_)) => journal.by_key(&project, &veiled),
+            found => Ok(found),
+        });
+        match found.await? {
             Some(Admission::SameKey(first)) if first.standing == Standing::InFlight => {
                 call.unless_called_off(finished).await?
             }
@@ -63,6 +86,7 @@ pub async fn enter(act: &mut Act<'_>, fingerprint: Option<String>) -> Result<Ent
     };
     let mut resend =
         call.request.terms.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
+    let key = key_of(call, call.request.terms.idempotency_key.is_some() && types_password(act))?;
     let id = ledger.next_id().await?;
     let mut entry = entry(act, id);
     entry.receipt.outcome = Outcome::Uncertain;
@@ -71,7 +95,7 @@ pub async fn enter(act: &mut Act<'_>, fingerprint: Option<String>) -> Result<Ent
         let intent = Intent {
             entry: entry.clone(),
             fingerprint: fingerprint.clone(),
-            key: key_of(call)?,
+            key: key.clone(),
             resend: resend.filter(|_| fingerprint.is_some()),
         };
         match ledger.with(move |journal| journal.admit(&intent, ledger::now())).await? {
@@ -135,11 +159,7 @@ fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
 }
 
 fn repeat(call: &Call, first: Stored) -> Draft {
-    call.parcels.lock().push(Parcel {
-        id: first.id,
-        has_arrived: Default::default(),
-        is_held: first.standing == Standing::Unacknowledged,
-    });
+    call.parcels.lock().push(Parcel::new(first.id, first.standing == Standing::Unacknowledged));
     let lines = sent_lines(&first.receipt);
     let mut draft = Draft::of(first.receipt);
     lines.into_iter().for_each(|line| draft.note(line));
@@ -206,7 +226,20 @@ pub fn age(at: i64) -> String {
 /// The project's unsettled submits, without those whose replies are simply on their way.
 pub async fn unsettled(caller: &Caller<'_>, limit: usize) -> Result<Vec<String>, Fault> {
     let (project, ledger) = (caller.settings.project_key(), &caller.host.ledger);
-    let mut all = ledger.with(move |journal| journal.unsettled(&project, ledger::now(), 200)).await?;
+    let is_abandoned = |(id, cancel): (&u64, &CancellationToken)| cancel.is_cancelled().then_some(*id);
+    let abandoned: Vec<u64> = ledger.followed.lock().iter().filter_map(is_abandoned).collect();
+    let found = ledger.with(move |journal| {
+        let mut all = Vec::new();
+        // Nobody will read the replies of these, so they are told of while they are still in flight.
+        for id in abandoned {
+            all.extend(journal.action(&project, id)?.filter(|stored| stored.standing == Standing::InFlight));
+        }
+        let mut ended = journal.unsettled(&project, ledger::now(), 200)?;
+        all.retain(|stored| ended.iter().all(|other| other.id != stored.id));
+        all.append(&mut ended);
+        Ok(all)
+    });
+    let mut all = found.await?;
     all.retain(|stored| stored.standing == Standing::Doubtful || !ledger.travelling.lock().contains(&stored.id));
     let mut lines: Vec<String> = all
         .iter()

@@ -1,6 +1,7 @@
 //! From the evidence to the outcome, the journal's row and the reply.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use surefoot_browser::{Aftermath, Error};
 use surefoot_core::condition::Condition;
@@ -14,13 +15,12 @@ use tokio::time::{Instant, timeout_at};
 use super::Act;
 use super::follow::{self, Ending, Follower};
 use super::once::{self, Entered};
-use crate::client::Parcel;
+
 use crate::conditions::{self, Finding};
 use crate::draft::Draft;
 use crate::{explain, ledger, login, show};
 
-/// As many as a tab's history holds.
-const MAX_POSTS: usize = 50;
+pub const NO_ANSWER: &str = "a write got no answer from the site itself";
 
 pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Option<&Condition>) -> Draft {
     if let Some(first) = act.repeated.take() {
@@ -54,7 +54,7 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
         fault.as_ref().is_some_and(|fault| matches!(fault.code, Code::Stale | Code::Covered | Code::NoOption));
     let is_error = fault.is_some();
     fault.into_iter().for_each(|fault| act.draft.fail(fault));
-    journal(&mut act).await;
+    journal(&mut act, after.as_ref().is_some_and(may_write_unseen)).await;
 
     let mut has_news =
         after.as_ref().is_some_and(|after| note_aftermath(&mut act, after)) || !act.draft.receipt.writes.is_empty();
@@ -73,13 +73,6 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
         }
     }
 
-    if act.has_navigated && act.is_submit && act.hands.came_by_post() {
-        let mut state = tab.state.lock();
-        let (post, surplus) =
-            ((tab.page.status().url, state.last_fingerprint.clone()), state.posts.len().saturating_sub(MAX_POSTS));
-        state.posts.drain(..surplus);
-        state.posts.push(post);
-    }
     if act.has_navigated || !act.draft.receipt.writes.is_empty() {
         let (names, tabs) = (act.traffic.cookies_set(), call.host.tabs.of(&tab.profile));
         _ = timeout_at(call.last_moment(), login::after_action(tab, &names, &tabs)).await;
@@ -153,7 +146,7 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
             .map(|fault| format!(" Also, {}", fault.message))
             .unwrap_or_default();
         let message = format!(
-            "a write got no answer from the site itself, so it may or may not have taken effect. Check on the site before repeating it.{cause}"
+            "{NO_ANSWER}, so it may or may not have taken effect. Check on the site before repeating it.{cause}"
         );
         return Some(Fault::uncertain(Code::WriteUnknown, message));
     }
@@ -166,7 +159,14 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
     })
 }
 
-async fn journal(act: &mut Act<'_>) {
+/// Work that outlasts the wait may still write, and a tab that closed may have written without our hearing of it.
+fn may_write_unseen(after: &Aftermath) -> bool {
+    let has_timer = after.report.as_ref().is_some_and(|report| report.long_timer.is_some());
+    let is_working = after.sight.is_ok() && !after.has_navigated && !after.pending.is_empty();
+    has_timer || is_working || matches!(after.sight, Err(Error::Closed))
+}
+
+async fn journal(act: &mut Act<'_>, may_write_unseen: bool) {
     let (call, is_refused) = (act.call, act.draft.receipt.outcome == Outcome::Refused);
     if is_refused || !act.has_sent {
         if let Some(follower) = act.follower.take() {
@@ -184,18 +184,15 @@ async fn journal(act: &mut Act<'_>) {
     let stored = match act.follower.take() {
         Some(follower) => {
             let receipt = &mut act.draft.receipt;
-            receipt.id = Some(format!("a{}", follower.id));
+            receipt.id = Some(format!("a{}", follower.parcel.id));
             let standing = match Standing::after(receipt.outcome, &receipt.writes, receipt.outcome == Outcome::Failed) {
                 _ if !act.is_submit => Standing::Settled,
+                Standing::Settled if may_write_unseen => Standing::Unacknowledged,
                 Standing::Doubtful if receipt.outcome == Outcome::Verified => Standing::Unacknowledged,
                 standing => standing,
             };
-            let is_held = standing == Standing::Unacknowledged;
-            call.parcels.lock().push(Parcel {
-                id: follower.id,
-                has_arrived: Arc::clone(&follower.has_arrived),
-                is_held,
-            });
+            follower.parcel.is_held.store(standing == Standing::Unacknowledged, Ordering::Relaxed);
+            call.parcels.lock().push(Arc::clone(&follower.parcel));
             follower.end(Ending::Concluded(Box::new(receipt.clone()), standing)).await
         }
         None => record(act).await,

@@ -5,7 +5,7 @@ use surefoot_core::fault::{Code, Fault};
 
 use crate::broker::Act;
 use crate::show::{self, Style};
-use crate::{explain, files};
+use crate::{explain, files, ledger};
 
 pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
     let url = files::address(url, act.call.settings)?;
@@ -30,10 +30,17 @@ pub async fn reload(act: &mut Act<'_>) -> Result<(), Fault> {
     if act.hands.came_by_post() {
         let url = act.tab().page.status().url;
         act.describe(format!("reload, posting to {} again", show::address(&url, &act.tab().encoder())));
-        // It is the submit that led here, sent again.
-        let first =
-            act.tab().state.lock().posts.iter().rfind(|(to, _)| *to == url).map(|(_, fingerprint)| fingerprint.clone());
-        match first {
+        // It is the submit that led here, sent again. Of several to this address, an unsettled one decides.
+        let submits = act.hands.submits_that_led_here();
+        let first = act.call.host.ledger.with(move |journal| {
+            for fingerprint in &submits {
+                if journal.is_held(fingerprint, ledger::now())? {
+                    return Ok(Some(fingerprint.clone()));
+                }
+            }
+            Ok(submits.into_iter().next())
+        });
+        match first.await? {
             Some(fingerprint) => act.commit_as(fingerprint).await?,
             None => act.commit(&["reload", &url]).await?,
         }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::work::{Run, RunAction};
-use surefoot_journal::RunRecord;
+use surefoot_core::receipt::WriteState;
+use surefoot_journal::{RunRecord, Standing};
 
 use super::{invalid, task};
 use crate::broker::once;
@@ -39,8 +40,11 @@ fn line(run: &RunRecord) -> String {
     )
 }
 
+fn time(at: i64) -> Option<String> {
+    jiff::Timestamp::from_millisecond(at).ok().map(|time| time.to_string())
+}
+
 fn fields(run: &RunRecord) -> Value {
-    let time = |at: i64| jiff::Timestamp::from_millisecond(at).ok().map(|time| time.to_string());
     json!({
         "id": format!("r{}", run.id), "status": run.status, "goal": run.goal, "profile": run.profile,
         "guard": run.guard, "success": run.success, "began": time(run.began), "ended": run.ended.and_then(time),
@@ -89,6 +93,8 @@ async fn receipt(call: &Call<'_>, id: u64) -> Result<Draft, Fault> {
     let missing = || {
         Fault::refused(Code::NotFound, format!("this project has no receipt a{id}. Settled ones are kept for 30 days."))
     };
+    // Asked first: once it is no longer followed, its row is final.
+    let is_followed = call.host.ledger.followed.lock().contains_key(&id);
     let stored = call.host.ledger.with(move |journal| journal.action(&project, id)).await?.ok_or_else(missing)?;
     let mut draft = Draft::read(call.tool(), format!("receipt a{id}"));
     draft.add(Section::Result, once::line(&stored));
@@ -102,5 +108,8 @@ async fn receipt(call: &Call<'_>, id: u64) -> Result<Draft, Fault> {
     }
     draft.witness("receipt", json!(stored.receipt));
     draft.witness("settled", stored.standing.is_settled());
+    let is_pending = stored.receipt.writes.iter().any(|write| write.state == WriteState::Pending);
+    draft.witness("running", is_followed && (is_pending || stored.standing == Standing::InFlight));
+    draft.witness("began", time(stored.at));
     Ok(draft)
 }

@@ -79,6 +79,9 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
         success: asked.success.clone(),
     };
     let id = call.host.ledger.with(move |journal| journal.begin_task(&new, ledger::now())).await?;
+    // A journal that replaced a damaged one counts from 1 again.
+    call.host.tasks.lock().remove(&id);
+    call.host.tabs.release_task(id);
     let task = tasks::open_task(call, &format!("r{id}")).await?;
     let mut draft = draft_for(call, id, "begin");
     draft.receipt.summary.push_str(&format!(" {summary}"));

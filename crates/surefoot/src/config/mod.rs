@@ -55,7 +55,13 @@ impl Config {
     }
 
     pub fn hello(&self, name: Option<String>) -> Hello {
-        Hello { version: VERSION.into(), settings: self.settings.clone(), name, idle_timeout: self.idle_timeout }
+        Hello {
+            version: VERSION.into(),
+            settings: self.settings.clone(),
+            name,
+            idle_timeout: self.idle_timeout,
+            resumes: None,
+        }
     }
 
     fn apply_file(&mut self, path: &Path, base: &Path, trusted_file: Option<&Path>) -> Result<()> {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value};
 use surefoot_core::receipt::{Outcome, Reply};
 use surefoot_host::Client;
 use tokio::io::AsyncWriteExt;
@@ -66,7 +65,16 @@ impl Connection {
     fn handle(&mut self, message: ToHost) {
         match message {
             ToHost::Hello(hello) => self.join(*hello),
-            ToHost::Call { id, tool, arguments } => self.start(id, tool, arguments),
+            ToHost::Call { id, tool, arguments } => {
+                self.start(
+                    id,
+                    tool.clone(),
+                    |client, cancel| async move { client.call(&tool, arguments, cancel).await },
+                );
+            }
+            ToHost::Poll { id, about } => {
+                self.start(id, "run".into(), |client, _| async move { client.poll(&about).await })
+            }
             ToHost::Cancel { id } => {
                 let running = self.running.get(&id).map(|(_, cancel)| cancel);
                 if let Some(cancel) = running.or(self.answered.get(&id).map(|(_, cancel)| cancel)) {
@@ -89,7 +97,11 @@ impl Connection {
         if self.client.is_some() {
             return self.send(&FromHost::Error("a connection says hello only once".into()));
         }
-        self.client = Some(Arc::new(self.daemon.host.connect(hello.settings, hello.name)));
+        let client = self.daemon.host.connect(hello.settings, hello.name);
+        if let Some(tasks) = hello.resumes {
+            client.resume(tasks);
+        }
+        self.client = Some(Arc::new(client));
         let mut state = self.daemon.state.lock();
         state.clients += 1;
         state.last_needed = Instant::now();
@@ -99,7 +111,10 @@ impl Connection {
         }
     }
 
-    fn start(&mut self, id: CallId, tool: String, arguments: Map<String, Value>) {
+    fn start<F>(&mut self, id: CallId, tool: String, work: impl FnOnce(Arc<Client>, CancellationToken) -> F)
+    where
+        F: Future<Output = Reply> + Send + 'static,
+    {
         let refuse = |code, message: &str| self.reply(id, Reply::error(&tool, Outcome::Refused, code, message));
         let Some(client) = self.client.clone() else {
             return refuse("host_unavailable", "the host got no hello that it could read. Run `surefoot host stop`.");
@@ -114,8 +129,9 @@ impl Connection {
         self.running.insert(id, (tool.clone(), cancel.clone()));
         let (daemon, finished) = (self.daemon.clone(), self.finished.clone());
         daemon.state.lock().calls += 1;
+        let work = work(client, cancel.clone());
         tokio::spawn(async move {
-            let reply = survive_panic(&tool, client.call(&tool, arguments, cancel.clone())).await;
+            let reply = survive_panic(&tool, work).await;
             if finished.send((id, reply)).is_err() {
                 cancel.cancel();
             }

@@ -21,6 +21,7 @@ use crate::wire::{self, CallId, FromHost, Hello, ToHost};
 
 /// The host answers within 45 s, and most MCP clients give up at 60 s.
 const REPLY_WAIT: Duration = Duration::from_secs(55);
+const MAX_TASKS_RESUMED: usize = 50;
 
 /// One client of the host. What is asked of it reaches the host in that order. Dropping it is hanging up.
 pub struct Link {
@@ -62,12 +63,20 @@ impl Link {
     /// Sends the call now. The future gives its reply, whatever becomes of the host.
     pub fn call(&self, tool: &str, arguments: Map<String, Value>) -> (CallId, impl Future<Output = Reply> + use<'_>) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let tool = tool.to_owned();
-        let request = wire::encode(&ToHost::Call { id, tool: tool.clone(), arguments });
+        (id, self.ask(id, tool.to_owned(), wire::encode(&ToHost::Call { id, tool: tool.to_owned(), arguments })))
+    }
+
+    /// The status of a run or a receipt. Unlike a call, it says nothing of what the model has read.
+    pub async fn poll(&self, about: &str) -> Reply {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        self.ask(id, "run".into(), wire::encode(&ToHost::Poll { id, about: about.to_owned() })).await
+    }
+
+    fn ask(&self, id: CallId, tool: String, request: Vec<u8>) -> impl Future<Output = Reply> + use<'_> {
         let (reply, answer) = oneshot::channel();
         let pending = Pending { tool: tool.clone(), request, is_sent: false, is_cancelled: false, reply };
         let _ = self.commands.send(Command::Call(id, pending));
-        let reply = async move {
+        async move {
             match tokio::time::timeout(REPLY_WAIT, answer).await {
                 Ok(Ok(reply)) => reply,
                 Ok(Err(_)) => wire::unanswered(&tool, "cancelled", "the client hung up during this call"),
@@ -76,8 +85,7 @@ impl Link {
                     wire::unanswered(&tool, "host_lost", "the host did not answer in time")
                 }
             }
-        };
-        (id, reply)
+        }
     }
 
     /// Calls it off or, after its reply, says that the reply did not reach its reader.
@@ -195,6 +203,18 @@ impl Courier {
         }
     }
 
+    /// Keeps what the next host needs to know of this client, should there be one.
+    fn remember(&mut self, reply: &Reply) {
+        let tasks = self.hello.resumes.get_or_insert_default();
+        // Reading a task's history is not working in it.
+        if let Some(task) =
+            reply.receipt.task.as_ref().filter(|task| reply.receipt.tool != "run" && !tasks.contains(task))
+        {
+            tasks.push(task.clone());
+            tasks.drain(..tasks.len().saturating_sub(MAX_TASKS_RESUMED));
+        }
+    }
+
     /// `Break` if the host is closing.
     fn receive(&mut self, text: &str) -> ControlFlow<()> {
         #[derive(Deserialize)]
@@ -206,6 +226,7 @@ impl Courier {
         match serde_json::from_str(text) {
             Ok(FromHost::Reply { id, reply }) => {
                 if let Some(call) = self.pending.remove(&id) {
+                    self.remember(&reply);
                     let _ = call.reply.send(*reply);
                 }
             }

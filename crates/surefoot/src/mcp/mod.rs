@@ -2,6 +2,7 @@
 
 pub mod http;
 pub mod stdio;
+mod tasks;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -9,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock, Implementation,
-    InitializeRequestParams, InitializeResult, ListToolsResult, MetaObject, PaginatedRequestParams,
-    ProgressNotificationParam, RequestId, ServerCapabilities, ServerConfig, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, CancelTaskParams, CancelledNotificationParam,
+    ContentBlock, GetTaskParams, GetTaskResult, Implementation, InitializeRequestParams, InitializeResult,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam, RequestId, ServerCapabilities,
+    ServerConfig, ToolAnnotations, UpdateTaskParams,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -56,7 +58,7 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
             .with_server_info(Implementation::new("surefoot", VERSION))
             .with_instructions(INSTRUCTIONS)
     }
@@ -90,10 +92,10 @@ impl ServerHandler for Server {
         self.remember(context.id.clone(), id);
         let attend = async {
             tokio::select! {
-                            () = context.ct.cancelled() => {}
-            () = http::stream_closed(&context.extensions) => {}
-                            () = report_progress(&context) => {}
-                        }
+                () = context.ct.cancelled() => {}
+                () = http::stream_closed(&context.extensions) => {}
+                () = report_progress(&context) => {}
+            }
             self.link().cancel(id);
             std::future::pending().await
         };
@@ -102,7 +104,38 @@ impl ServerHandler for Server {
             never = attend => never,
             reply = reply => reply,
         };
+        if tasks::is_unfinished(&reply)
+            && context.client_capabilities().is_some_and(|capabilities| capabilities.supports_tasks())
+            && let Some(task) = tasks::hand_over(self.link(), &reply).await
+        {
+            return Ok(task.into());
+        }
         Ok(present(reply).into())
+    }
+
+    async fn get_task(
+        &self,
+        request: GetTaskParams,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<GetTaskResult, ErrorData> {
+        tasks::get(self.link(), &request.task_id).await.map(GetTaskResult::new)
+    }
+
+    /// No task asks for input, and answers to questions that were not asked are ignored.
+    async fn update_task(
+        &self,
+        request: UpdateTaskParams,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        tasks::get(self.link(), &request.task_id).await.map(drop)
+    }
+
+    async fn cancel_task(
+        &self,
+        request: CancelTaskParams,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        tasks::cancel(self.link(), &request.task_id).await
     }
 
     async fn on_cancelled(&self, cancelled: CancelledNotificationParam, _context: NotificationContext<RoleServer>) {

@@ -135,6 +135,8 @@ pub fn spawn_detached(program: &Path) -> io::Result<()> {
 
 /// Resolves when the process is asked to end. It listens from this call on.
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {
+    // Once this has a handler, a write past the file size limit fails as on a full disk, and does not end the process.
+    drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! {

@@ -31,6 +31,11 @@ pub enum ToHost {
         tool: String,
         arguments: Map<String, Value>,
     },
+    /// Answered like a call of `run` for this run's or receipt's status, but no model reads the reply.
+    Poll {
+        id: CallId,
+        about: String,
+    },
     /// Calls it off or, after its reply, says that the reply did not reach its reader.
     Cancel {
         id: CallId,
@@ -51,6 +56,9 @@ pub struct Hello {
     pub name: Option<String>,
     /// Milliseconds. It replaces the host's.
     pub idle_timeout: Option<u64>,
+    /// Given by a client whose last host has gone: the tasks that it was working in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumes: Option<Vec<String>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

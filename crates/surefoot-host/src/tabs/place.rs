@@ -1,54 +1,21 @@
-//! Which tab a call means, and who holds it.
+//! Which tab a call means: the one it names, the current one, an abandoned one or a new one.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Weak};
-use std::time::Instant;
+use std::sync::Arc;
 
-use parking_lot::Mutex;
-use surefoot_browser::{Error, Page};
+use surefoot_browser::Error;
 use surefoot_core::encode::Encoder;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::lease::{self, Claim, Holder};
+use surefoot_core::lease::Claim;
 use surefoot_core::target::Target;
 
+use super::{Tab, holder};
 use crate::call::Call;
-use crate::client::Session;
+use crate::explain;
 use crate::ledger::number_in;
 use crate::profile::Profile;
 use crate::tasks::{self, Task};
-use crate::{explain, files};
 
 const MAX_TABS: usize = 200;
-
-pub struct Tab {
-    pub page: Arc<Page>,
-    pub profile: Arc<Profile>,
-    pub state: Mutex<TabState>,
-}
-
-pub struct TabState {
-    pub holder: Option<Holder>,
-    session: Weak<Session>,
-    project: String,
-    used_at: Instant,
-    pub encoder: Encoder,
-    /// The document that is to refuse one submit, and the tab that replaced its login.
-    pub login_replaced: Option<(Option<u64>, u64)>,
-    /// Of the last submit, which a dialog's OK continues.
-    pub last_fingerprint: String,
-    /// The last submit passed its task's guard, so a dialog that it raised needs no second check.
-    pub guarded_dialog: bool,
-    /// The addresses of recent pages that came by POST, each with the fingerprint of its submit.
-    pub posts: Vec<(String, String)>,
-}
-
-pub struct Tabs {
-    known: Mutex<Vec<Arc<Tab>>>,
-    /// Lists the open tabs by project, so that the next host can say what was lost.
-    record: PathBuf,
-    lost: Mutex<BTreeMap<String, Vec<u64>>>,
-}
 
 /// Where a call works.
 #[derive(Clone)]
@@ -64,126 +31,6 @@ pub enum Need {
     /// One is opened if there is none.
     Any,
     New,
-}
-
-impl Tab {
-    pub fn name(&self) -> String {
-        format!("t{}", self.page.number)
-    }
-
-    pub fn encoder(&self) -> Encoder {
-        self.state.lock().encoder.clone()
-    }
-
-    pub fn hide(&self, passwords: &[String]) {
-        let mut state = self.state.lock();
-        passwords.iter().for_each(|password| state.encoder.hide(password));
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.page.status().ended.is_none()
-    }
-
-    /// How a claim would be decided.
-    pub fn standing_for(&self, claimant: Holder) -> Claim {
-        let state = self.state.lock();
-        lease::claim(state.holder, state.session.upgrade().is_some_and(|session| session.is_connected()), claimant)
-    }
-
-    /// Takes the lease, or says who has it.
-    pub fn claim(&self, call: &Call, task: Option<&Arc<Task>>) -> Result<(), Fault> {
-        let claimant = holder(call, task);
-        let name = self.name();
-        let message = match self.standing_for(claimant) {
-            Claim::Granted => {
-                let mut state = self.state.lock();
-                (state.holder, state.session) = (Some(claimant), Arc::downgrade(call.session));
-                (state.project, state.used_at) = (call.settings.project_key(), Instant::now());
-                self.page.save_downloads_in(files::output_folder(call.settings, &call.host.home));
-                return Ok(());
-            }
-            Claim::HeldByClient => {
-                format!("another client is working in {name}. Open a tab of your own with browser_tabs.")
-            }
-            Claim::HeldByTask(id) => {
-                format!("{name} belongs to task r{id}. Pass task \"r{id}\" to work in it, or open a tab of your own.")
-            }
-        };
-        Err(Fault::refused(Code::TabInUse, message))
-    }
-}
-
-pub fn holder(call: &Call, task: Option<&Arc<Task>>) -> Holder {
-    Holder { client: call.session.id, task: task.map(|task| task.id) }
-}
-
-impl Tabs {
-    pub fn open(record: PathBuf) -> Self {
-        let lost = std::fs::read(&record).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Self { known: Mutex::default(), record, lost: Mutex::new(lost.unwrap_or_default()) }
-    }
-
-    /// A profile's open tabs, oldest first. A popup starts with its opener's lease.
-    pub fn of(&self, profile: &Arc<Profile>) -> Vec<Arc<Tab>> {
-        let mut known = self.known.lock();
-        known.retain(|tab| tab.is_open());
-        let pages = profile.running().map(|browser| browser.pages()).unwrap_or_default();
-        let mut tab_of = |page: Arc<Page>| {
-            let find = |page: &Arc<Page>| known.iter().find(|tab| Arc::ptr_eq(&tab.page, page)).cloned();
-            if let Some(tab) = find(&page) {
-                return tab;
-            }
-            let opener = page.opener().and_then(|opener| find(&opener));
-            let opener = opener.as_ref().map(|opener| opener.state.lock());
-            let state = TabState {
-                holder: opener.as_ref().and_then(|opener| opener.holder),
-                session: opener.as_ref().map(|opener| opener.session.clone()).unwrap_or_default(),
-                project: opener.as_ref().map(|opener| opener.project.clone()).unwrap_or_default(),
-                encoder: opener.as_ref().map(|opener| opener.encoder.clone()).unwrap_or_default(),
-                used_at: Instant::now(),
-                login_replaced: None,
-                last_fingerprint: String::new(),
-                guarded_dialog: false,
-                posts: Vec::new(),
-            };
-            let tab = Arc::new(Tab { page, profile: Arc::clone(profile), state: Mutex::new(state) });
-            known.push(Arc::clone(&tab));
-            tab
-        };
-        pages.into_iter().map(&mut tab_of).collect()
-    }
-
-    pub fn open_numbers(&self) -> Vec<u64> {
-        self.known.lock().iter().filter(|tab| tab.is_open()).map(|tab| tab.page.number).collect()
-    }
-
-    /// A task's tabs stay with the client that last worked in them.
-    pub fn release_task(&self, task: u64) {
-        for tab in self.known.lock().iter() {
-            if let Some(holder) = tab.state.lock().holder.as_mut().filter(|holder| holder.task == Some(task)) {
-                holder.task = None;
-            }
-        }
-    }
-
-    pub fn write_record(&self) {
-        let mut open = self.lost.lock().clone();
-        for tab in self.known.lock().iter().filter(|tab| tab.is_open() && tab.profile.name != crate::profile::ISOLATED)
-        {
-            open.entry(tab.state.lock().project.clone()).or_default().push(tab.page.number);
-        }
-        _ = files::replace(&self.record, &serde_json::to_vec(&open).unwrap_or_default());
-    }
-
-    pub fn take_lost(&self, project: &str) -> Option<String> {
-        let numbers = self.lost.lock().remove(project)?;
-        self.write_record();
-        let names: Vec<String> = numbers.iter().take(10).map(|number| format!("t{number}")).collect();
-        Some(format!(
-            "The host has restarted. Its tabs ({}) are gone, with their refs and anything typed and not sent.",
-            names.join(", ")
-        ))
-    }
 }
 
 /// The profile that a call works in, and its task if that is known without a tab.

@@ -1,0 +1,91 @@
+//! The tasks extension of MCP. A task id is a receipt's or a run's id, and all that is said of it comes from the
+//! journal, so it resolves on any connection and any later host.
+
+use rmcp::ErrorData;
+use rmcp::model::{CreateTaskResult, DetailedTask, Task, TaskPayload, TaskStatus};
+use serde_json::{Map, Value};
+use surefoot_core::fault::Code;
+use surefoot_core::receipt::{Outcome, Receipt, Reply, WriteState};
+use surefoot_core::standing::RunStatus;
+
+use super::present;
+use crate::link::Link;
+
+/// The journal keeps everything for at least this long.
+const TTL_MS: u64 = 30 * 24 * 60 * 60 * 1000;
+const POLL_INTERVAL_MS: u64 = 500;
+
+/// Whether all that a reply has to say is that its write has no answer yet.
+///
+/// A dialog or a notice is for the model to read now, and a task would keep it back.
+pub fn is_unfinished(reply: &Reply) -> bool {
+    reply.receipt.outcome == Outcome::Uncertain
+        && reply.receipt.writes.iter().any(|write| write.state == WriteState::Pending)
+        && !reply.text.lines().any(|line| matches!(line, "### Modal state" | "### Events"))
+}
+
+/// The task that stands in for such a reply, if the journal has its receipt.
+pub async fn hand_over(link: &Link, reply: &Reply) -> Option<CreateTaskResult> {
+    Some(CreateTaskResult::new(get(link, reply.receipt.id.as_deref()?).await.ok()?.task))
+}
+
+pub async fn get(link: &Link, id: &str) -> Result<DetailedTask, ErrorData> {
+    let status = checked(link.poll(id).await)?;
+    let evidence = &status.receipt.evidence;
+    let (times, payload) = match evidence.get("run") {
+        Some(run) => (run.clone(), of_run(&status, run)),
+        None => (Value::from(evidence.clone()), of_receipt(&status)),
+    };
+    let payload = payload
+        .map_err(|error| ErrorData::internal_error(format!("the host's answer is unreadable: {error}"), None))?;
+    let began = times["began"].as_str().unwrap_or_default();
+    let task = Task::new(id, TaskStatus::Working, began, times["ended"].as_str().unwrap_or(began))
+        .with_status_message(status.text.lines().nth(1).unwrap_or_default())
+        .with_ttl_ms(TTL_MS)
+        .with_poll_interval_ms(POLL_INTERVAL_MS);
+    Ok(DetailedTask::new(task, payload))
+}
+
+/// Stops a run. A write that has left cannot be called back, so its task goes on to its true end.
+pub async fn cancel(link: &Link, id: &str) -> Result<(), ErrorData> {
+    if !checked(link.poll(id).await)?.receipt.evidence.contains_key("run") {
+        return Ok(());
+    }
+    let arguments = Map::from_iter([("action".into(), "stop".into()), ("id".into(), id.into())]);
+    let reply = link.call("run", arguments).1.await;
+    if reply.receipt.code.as_deref() == Some(Code::TaskEnded.as_str()) { Ok(()) } else { checked(reply).map(drop) }
+}
+
+fn checked(reply: Reply) -> Result<Reply, ErrorData> {
+    match reply.receipt.code.as_deref() {
+        None => Ok(reply),
+        Some(code) if code == Code::NotFound.as_str() => Err(ErrorData::invalid_params(reply.receipt.summary, None)),
+        Some(_) => Err(ErrorData::internal_error(reply.receipt.summary, None)),
+    }
+}
+
+fn of_run(status: &Reply, run: &Value) -> serde_json::Result<TaskPayload> {
+    let outcome = match serde_json::from_value(run["status"].clone())? {
+        RunStatus::Running | RunStatus::Waiting => return Ok(TaskPayload::Working),
+        RunStatus::Stopped => return Ok(TaskPayload::Cancelled),
+        RunStatus::Succeeded => Outcome::Verified,
+        RunStatus::Failed => Outcome::Failed,
+        RunStatus::Uncertain => Outcome::Uncertain,
+    };
+    completed(status.text.clone(), Receipt { outcome, ..status.receipt.clone() })
+}
+
+fn of_receipt(status: &Reply) -> serde_json::Result<TaskPayload> {
+    let field = |name: &str| status.receipt.evidence.get(name).cloned().unwrap_or_default();
+    if field("running") == true {
+        return Ok(TaskPayload::Working);
+    }
+    let text = format!("{}\n- browser_snapshot shows the page as it is now", status.text);
+    completed(text, serde_json::from_value(field("receipt"))?)
+}
+
+fn completed(text: String, receipt: Receipt) -> serde_json::Result<TaskPayload> {
+    let text = if receipt.outcome.is_error() { text.replacen("### Result", "### Error", 1) } else { text };
+    let result = serde_json::to_value(present(Reply { text, images: Vec::new(), receipt }))?;
+    Ok(TaskPayload::Completed { result: serde_json::from_value(result)? })
+}
