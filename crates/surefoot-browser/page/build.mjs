@@ -6,7 +6,11 @@ import { build } from 'esbuild';
 const here = fileURLToPath(new URL('.', import.meta.url));
 const common = { absWorkingDir: here, bundle: true, format: 'iife', target: 'chrome120', logLevel: 'warning' };
 
-await build({ ...common, entryPoints: ['src/world/main.ts'], outfile: 'dist/world.js', minify: true });
+const world = await build({ ...common, entryPoints: ['src/world/main.ts'], minify: true, write: false });
+// See unmask.ts.
+const masked = JSON.parse(readFileSync(`${here}src/world/masked.json`, 'utf8'));
+const member = new RegExp(String.raw`(?<!\.)\.(?=(?:${masked.join('|')})\b)`, 'g');
+writeFileSync(`${here}dist/world.js`, world.outputFiles[0].text.replace(member, '.$$'));
 // The host tells requests apart by the names of the probe's functions, so they are not shortened.
 await build({
   ...common,

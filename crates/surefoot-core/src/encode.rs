@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -19,7 +20,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Hides `secret` from now on, as typed and as an address or JSON would spell it.
+    /// Hides `secret` from now on, as typed and as an address, JSON, markup or a snapshot would spell it.
     pub fn hide(&mut self, secret: &str) {
         if secret.chars().count() < MIN_SECRET_CHARS {
             return;
@@ -29,7 +30,17 @@ impl Encoder {
             text.replace(&format!("%{:02X}", mark.as_bytes()[0]), mark)
         });
         let in_json = Value::from(secret).to_string();
-        for spelling in [secret, &in_form, &in_component, &in_json[1..in_json.len() - 1]] {
+        let in_markup = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let in_attribute = in_markup.replace('"', "&quot;");
+        let in_table = secret.replace('|', "\\|");
+        let collapsed = secret.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut address = url::Url::parse("http://host/").ok();
+        address.iter_mut().for_each(|address| address.set_query(Some(secret)));
+        let in_query = address.as_ref().and_then(url::Url::query).unwrap_or(secret);
+        let in_json = &in_json[1..in_json.len() - 1];
+        let spellings =
+            [secret, &in_form, &in_component, in_query, in_json, &in_markup, &in_attribute, &in_table, &collapsed];
+        for spelling in spellings.into_iter().filter(|spelling| spelling.chars().count() >= MIN_SECRET_CHARS) {
             if !self.spellings.iter().any(|known| known == spelling) {
                 self.spellings.push(spelling.to_owned());
             }
@@ -45,6 +56,7 @@ impl Encoder {
             spans.extend(text.match_indices(secret).map(|(at, _)| (at, at + secret.len())).filter(|&(start, end)| {
                 is_distinct || !(is_word(text[..start].chars().next_back()) || is_word(text[end..].chars().next()))
             }));
+            spans.extend(text.match_indices('…').flat_map(|(at, mark)| cut_parts(text, at..at + mark.len(), secret)));
         }
         if spans.is_empty() {
             return text.into();
@@ -103,6 +115,16 @@ impl Encoder {
     }
 }
 
+/// What is left of `secret` on either side of a `…`, where text was cut before anyone knew to hide it.
+fn cut_parts(text: &str, mark: Range<usize>, secret: &str) -> impl Iterator<Item = (usize, usize)> + use<> {
+    let is_telling = |part: &&str| part.chars().nth(MIN_SECRET_CHARS - 1).is_some();
+    let cuts = || secret.char_indices().map(|(at, _)| secret.split_at(at));
+    let head = cuts().rev().map(|(head, _)| head).find(|head| text[..mark.start].ends_with(head)).filter(is_telling);
+    let tail = cuts().map(|(_, tail)| tail).find(|tail| text[mark.end..].starts_with(tail)).filter(is_telling);
+    let head = head.map(|head| (mark.start - head.len(), mark.start));
+    head.into_iter().chain(tail.map(|tail| (mark.end, mark.end + tail.len())))
+}
+
 /// What breaks a line, moves a terminal's cursor, reorders text, or hides words from a person.
 fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
@@ -144,6 +166,13 @@ mod tests {
         assert_eq!(encoder.inline("/in?p=p%40ss+%22w%28o%29rd&x=1"), "/in?p=(hidden)&x=1");
         assert_eq!(encoder.inline("p%40ss%20%22w(o)rd"), "(hidden)");
         assert_eq!(encoder.json(&"is p@ss \"w(o)rd".into()), "\"is (hidden)\"");
+    }
+
+    #[test]
+    fn a_password_that_was_cut_in_two_is_still_hidden() {
+        let encoder = hiding("correct-horse");
+        assert_eq!(encoder.inline("is correct-ho…"), "is (hidden)…");
+        assert_eq!(encoder.inline("…t-horse it is, of co…"), "…(hidden) it is, of co…");
     }
 
     #[test]

@@ -1,11 +1,11 @@
 //! Tells a client about a page: all of it on arrival, and afterwards only what changed since that client looked.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use surefoot_browser::{Download, DownloadState, Event, PageTool, Sight};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::target::Ref;
-use surefoot_core::view::{self, Fit, Node, Order};
+use surefoot_core::view::{self, Extent, Fit, Node, Order};
 
 use crate::call::Call;
 use crate::draft::{Draft, Section};
@@ -18,11 +18,15 @@ const NEW_PAGE_LINES: usize = 25;
 const MAX_FOLDS: usize = 2000;
 const FOLD_ADVICE: &str = "browser_snapshot opens a `more` line by its ref; browser_find searches all of the page.";
 
+const CUT_ADVICE: &str = "A long text ends in … where it was cut; browser_read gives all of it.";
+/// On arrival, a page that is several replies long gets this share of one: the agent will search it anyway.
+const LONG_PAGE_PERCENT: usize = 60;
+
 /// What one client knows of one tab.
 #[derive(Default)]
 pub struct View {
     pub sight: Option<Sight>,
-    pub folds: HashSet<Ref>,
+    pub folds: HashMap<Ref, Extent>,
     pub tools: Vec<PageTool>,
 }
 
@@ -81,6 +85,10 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
                 (_, Some(before)) => view::fold_familiar(&mut nodes, &before.nodes),
                 (_, None) => {}
             }
+            let is_long = sight.is_partial() || nodes.iter().map(Node::weight).sum::<usize>() > budget * 2;
+            if is_long && !matches!(style, Style::Whole { .. }) {
+                fit.max_bytes = draft.room(budget * LONG_PAGE_PERCENT / 100);
+            }
             lines(call, tab, &nodes, fit, Section::Snapshot, draft);
         }
     }
@@ -110,7 +118,7 @@ pub fn address(url: &str, encoder: &Encoder) -> String {
 
 /// Prints lines within a budget, and remembers the folds so that their refs can open them.
 pub fn lines(call: &Call, tab: &Tab, nodes: &[Node], mut fit: Fit, section: Section, draft: &mut Draft) {
-    fit.max_bytes = fit.max_bytes.saturating_sub(FOLD_ADVICE.len());
+    fit.max_bytes = fit.max_bytes.saturating_sub(FOLD_ADVICE.len() + CUT_ADVICE.len());
     let rendered = fit.render(nodes, &tab.encoder());
     match section {
         Section::Snapshot if rendered.text.is_empty() => draft.add(section, "The page shows nothing."),
@@ -119,6 +127,9 @@ pub fn lines(call: &Call, tab: &Tab, nodes: &[Node], mut fit: Fit, section: Sect
     }
     if !rendered.folds.is_empty() && section != Section::Result {
         draft.add(section, FOLD_ADVICE);
+    }
+    if rendered.has_cut_text && section != Section::Result {
+        draft.add(section, CUT_ADVICE);
     }
     with_view(call, tab, |view| {
         if view.folds.len() > MAX_FOLDS {

@@ -7,9 +7,9 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 use surefoot_core::target::Ref;
-use surefoot_core::view::Node;
+use surefoot_core::view::{Extent, Node};
 use tokio::time::{Instant, timeout};
 
 use super::script::{ANSWER_DEADLINE, Remote};
@@ -33,6 +33,8 @@ pub struct Sight {
     /// Such as `scrollable=down`, for the page itself.
     pub scroll: Option<String>,
     pub passwords: Vec<String>,
+    /// Where its outermost lines end.
+    pub extent: Extent,
     /// The documents that were walked only in part, each with the lines known to have gone.
     partial: HashMap<u64, HashSet<u64>>,
 }
@@ -48,6 +50,7 @@ pub(crate) struct Look {
     gone: Vec<u64>,
     scroll: Option<String>,
     has_suspects: bool,
+    extent: Extent,
     passwords: Vec<String>,
 }
 
@@ -55,6 +58,10 @@ pub(crate) struct Look {
 type Taken = parking_lot::Mutex<HashMap<u64, Look>>;
 
 impl Sight {
+    pub fn is_partial(&self) -> bool {
+        self.partial.contains_key(&self.document)
+    }
+
     /// Whether a line of an earlier sight that this one lacks has left the page.
     pub fn is_gone(&self, node: &Node) -> bool {
         self.partial.get(&node.document).is_none_or(|gone| gone.contains(&node.id))
@@ -66,11 +73,11 @@ impl Page {
         self.look_with(HashMap::new()).await
     }
 
-    /// One element, or with `onward`, an element and what follows it.
-    pub async fn look_at(&self, target: Ref, onward: bool) -> Result<Sight> {
+    /// One element, a heading's section, or the fold that starts at `target`.
+    pub async fn look_at(&self, target: Ref, fold: Option<Extent>) -> Result<Sight> {
         let world = self.world_of(target.document).await?;
         self.introduce_frames(&world).await;
-        let look = self.ask(&world, "lookAt", json!([target.element, onward])).await?;
+        let look = self.through_closed_roots(&world, None, "lookAt", json!([target.element, fold])).await?;
         Ok(self.stitch(&world, look, &Taken::default(), 0).await)
     }
 
@@ -100,23 +107,35 @@ impl Page {
             let world = self.world(frame).await?;
             let has_new_frames = self.introduce_frames(&world).await;
             let ready = taken.lock().remove(&world.document).filter(|_| !has_new_frames);
-            let mut look = match ready {
-                Some(look) => look,
-                None => self.ask(&world, "look", json!([])).await?,
-            };
-            for _ in 0..MAX_ROOT_DEPTH {
-                if !look.has_suspects || !self.promptly(open_closed_roots(&world)).await? {
-                    break;
-                }
-                look = self.ask(&world, "look", json!([])).await?;
-            }
+            let look = self.through_closed_roots(&world, ready, "look", json!([])).await?;
             Ok(self.stitch(&world, look, taken, depth).await)
         }
         .boxed()
     }
 
+    /// Looks again for as long as a look comes upon closed shadow roots.
+    async fn through_closed_roots(
+        &self,
+        world: &World,
+        ready: Option<Look>,
+        method: &str,
+        arguments: Value,
+    ) -> Result<Look> {
+        let mut look = match ready {
+            Some(look) => look,
+            None => self.ask(world, method, arguments.clone()).await?,
+        };
+        for _ in 0..MAX_ROOT_DEPTH {
+            if !look.has_suspects || !self.promptly(open_closed_roots(world)).await? {
+                break;
+            }
+            look = self.ask(world, method, arguments.clone()).await?;
+        }
+        Ok(look)
+    }
+
     async fn stitch(&self, world: &World, look: Look, taken: &Taken, depth: usize) -> Sight {
-        let Look { url, title, lines: mut nodes, scroll, mut passwords, .. } = look;
+        let Look { url, title, lines: mut nodes, scroll, mut passwords, extent, .. } = look;
         Node::adopt(&mut nodes, world.document);
         let mut partial = HashMap::new();
         if look.is_partial {
@@ -141,7 +160,7 @@ impl Page {
                 None => owner.note = Some("not opened; browser_snapshot takes its ref"),
             }
         }
-        Sight { document: world.document, url, title, nodes, scroll, passwords, partial }
+        Sight { document: world.document, url, title, nodes, scroll, passwords, extent, partial }
     }
 
     /// Tells the script which of its iframe elements holds which frame. Returns whether any was new.

@@ -42,7 +42,7 @@ impl<'a> Differ<'a> {
         let after: Vec<&Node> = after.iter().filter(|node| node.role != "more").collect();
         let mut pairs = Pairs { partners: vec![None; after.len()], is_taken: vec![false; before.len()], before, after };
         pairs.match_by(|node| node.has_ref.then(|| node.reference()));
-        pairs.match_by(|node| Some(node.digest(true)));
+        pairs.match_by(|node| Some(node.digest()));
         pairs.match_by(first_ref);
         let has_moved = !pairs.partners.iter().flatten().is_sorted();
         pairs.match_by(|node| (node.id != 0).then(|| (node.reference(), node.role.clone())));
@@ -79,7 +79,7 @@ impl<'a> Differ<'a> {
             && (!after.has_ref || before.reference() == after.reference());
         let is_record = is_item(after) && after.walk().nth(RECORD_LINES).is_none();
         if is_record {
-            if before.digest(true) != after.digest(true) {
+            if before.digest() != after.digest() {
                 self.changes.push(marked('~', after));
             }
         } else if after.role == "combobox" && after.children.iter().any(|option| option.id == 0) {

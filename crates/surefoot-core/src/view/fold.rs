@@ -2,56 +2,50 @@
 
 use std::fmt::Write;
 
-use super::{CHROME, LANDMARKS, Node};
+use super::Node;
+use super::priority::{self, Order, Ranked};
 use crate::encode::{Encoder, clip};
 use crate::target::Ref;
 
-/// A row or list item this small is shown whole or not at all.
-const ATOMIC_LINES: usize = 14;
-const FIELD_ROLES: &[&str] = &["textbox", "searchbox", "combobox"];
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Order {
-    /// Dialogs, what is in view and the page's outline come before the rest.
-    Importance,
-    /// From the top, so that opening one fold after another reads everything once.
-    #[default]
-    Document,
-}
+/// The page script cuts a text at 2,000 characters.
+const CUT_TEXT_BYTES: usize = 1990;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Fit {
     pub max_bytes: usize,
     pub max_depth: usize,
     pub order: Order,
+    /// Where the outermost lines end.
+    pub extent: Extent,
+}
+
+/// Where a fold ends, so that opening it repeats nothing. Both are ids in the fold's document.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Extent {
+    /// At the end of this element, or else of the document.
+    pub within: Option<u64>,
+    /// Or before this line, if that comes first.
+    pub until: Option<u64>,
 }
 
 #[derive(Debug, Default)]
 pub struct Rendered {
     pub text: String,
     /// The refs on `more` lines. Each stands for its element and what follows it.
-    pub folds: Vec<Ref>,
-}
-
-/// A node with the place in the queue at which it gets printed.
-struct Ranked<'a> {
-    node: &'a Node,
-    rank: usize,
-    children: Vec<Ranked<'a>>,
+    pub folds: Vec<(Ref, Extent)>,
+    pub has_cut_text: bool,
 }
 
 impl Fit {
     pub fn new(max_bytes: usize, order: Order) -> Self {
-        Self { max_bytes, max_depth: usize::MAX, order }
+        Self { max_bytes, max_depth: usize::MAX, order, extent: Extent::default() }
     }
 
     pub fn render(self, nodes: &[Node], encoder: &Encoder) -> Rendered {
-        let mut ranker = Ranker { order: self.order, ..Ranker::default() };
-        let ranked = ranker.rank(nodes, Region::Content, None);
-        ranker.ranks.sort_unstable();
-        let print = |last_rank: usize, max_bytes: usize| {
-            let mut printer = Printer { fit: Fit { max_bytes, ..self }, last_rank, encoder, out: Rendered::default() };
-            printer.list(&ranked, 0);
+        let (ranked, ranks) = priority::rank(nodes, self.order, self.max_bytes / 3);
+        let print = |last_rank: usize, stop_at: usize| {
+            let mut printer = Printer { fit: self, last_rank, stop_at, encoder, out: Rendered::default() };
+            printer.list(&ranked, 0, self.extent);
             printer.out.text.pop();
             printer.out
         };
@@ -59,80 +53,11 @@ impl Fit {
         if whole.text.len() < self.max_bytes {
             return whole;
         }
-        let fitting = ranker.ranks.partition_point(|&rank| print(rank, self.max_bytes).text.len() < self.max_bytes);
-        // The first line is printed even if it is too long, so that opening a fold always gets further.
-        print(ranker.ranks.get(fitting.saturating_sub(1)).copied().unwrap_or_default(), usize::MAX)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Region {
-    Content,
-    Chrome,
-    Dialog,
-}
-
-#[derive(Default)]
-struct Ranker {
-    order: Order,
-    ranks: Vec<usize>,
-    has_reached_view: bool,
-    chrome_lines: usize,
-    outline_lines: usize,
-}
-
-impl Ranker {
-    const TIER: usize = 1 << 24;
-
-    fn rank<'a>(&mut self, nodes: &'a [Node], region: Region, shared: Option<usize>) -> Vec<Ranked<'a>> {
-        nodes.iter().map(|node| self.rank_one(node, region, shared)).collect()
-    }
-
-    fn rank_one<'a>(&mut self, node: &'a Node, outer: Region, shared: Option<usize>) -> Ranked<'a> {
-        let region = match node.role.as_str() {
-            "dialog" | "alertdialog" | "menu" => Region::Dialog,
-            role if outer == Region::Content && CHROME.contains(&role) => {
-                self.chrome_lines = 0;
-                Region::Chrome
-            }
-            _ => outer,
-        };
-        let is_atomic = node.walk().nth(ATOMIC_LINES).is_none();
-        let own = shared.unwrap_or_else(|| {
-            let tier = if self.order == Order::Document { 0 } else { self.tier(node, region, is_atomic) };
-            self.ranks.push(tier * Self::TIER + self.ranks.len());
-            self.ranks[self.ranks.len() - 1]
-        });
-        let children = self.rank(&node.children, region, is_atomic.then_some(own));
-        let rank = children.iter().map(|child| child.rank).fold(own, usize::min);
-        Ranked { node, rank, children }
-    }
-
-    fn tier(&mut self, node: &Node, region: Region, is_atomic: bool) -> usize {
-        let any = |test: &dyn Fn(&Node) -> bool| if is_atomic { node.walk().any(test) } else { test(node) };
-        let is_in_view = node.in_view && is_atomic;
-        self.has_reached_view |= is_in_view && region == Region::Content;
-        self.chrome_lines += usize::from(region == Region::Chrome);
-        if any(&|part| {
-            part.has_state("active") || matches!(part.role.as_str(), "alert" | "status") || part.has_state("level=1")
-        }) || LANDMARKS.contains(&node.role.as_str())
-            || matches!(node.mark, Some('~'))
-        {
-            return 0;
-        }
-        let is_outline = any(&|part| FIELD_ROLES.contains(&part.role.as_str()) || part.has_state("level=2"));
-        self.outline_lines += usize::from(is_outline && !is_in_view);
-        match region {
-            Region::Dialog if node.in_view => 1,
-            _ if is_outline && is_in_view => 1,
-            Region::Chrome if is_in_view && self.chrome_lines <= 8 => 2,
-            Region::Content if is_in_view => 3,
-            _ if is_outline && self.outline_lines <= 24 => 4,
-            Region::Chrome if is_in_view && self.chrome_lines <= 30 => 5,
-            Region::Dialog => 5,
-            Region::Content if self.has_reached_view => 6,
-            Region::Content => 7,
-            Region::Chrome => 8,
+        match ranks.partition_point(|&rank| print(rank, self.max_bytes).text.len() < self.max_bytes) {
+            // The lines above the most important one are too long by themselves.
+            0 if self.order == Order::Importance => Self { order: Order::Document, ..self }.render(nodes, encoder),
+            // The first line is printed even if it is too long, so that opening a fold always gets further.
+            fitting => print(ranks.get(fitting.saturating_sub(1)).copied().unwrap_or_default(), usize::MAX),
         }
     }
 }
@@ -140,28 +65,47 @@ impl Ranker {
 struct Printer<'a> {
     fit: Fit,
     last_rank: usize,
+    /// Past this many bytes, the attempt has failed.
+    stop_at: usize,
     encoder: &'a Encoder,
     out: Rendered,
 }
 
 impl Printer<'_> {
-    fn list(&mut self, siblings: &[Ranked], depth: usize) {
+    fn list(&mut self, siblings: &[Ranked], depth: usize, extent: Extent) {
         let (last_rank, is_too_deep) = (self.last_rank, depth >= self.fit.max_depth);
         let is_folded = |each: &Ranked| is_too_deep || each.rank > last_rank || each.node.role == "more";
+        let mut rest = siblings;
         for run in siblings.chunk_by(|a, b| is_folded(a) && is_folded(b)) {
-            if self.out.text.len() > self.fit.max_bytes {
+            rest = &rest[run.len()..];
+            if self.out.text.len() > self.stop_at {
                 return;
             }
+            let Ranked { node, children, .. } = &run[0];
             if is_folded(&run[0]) {
-                self.fold(run, depth);
+                let until = rest.iter().find_map(|next| next.node.start()).map(|next| next.element);
+                self.fold(run, depth, Extent { until: until.or(extent.until), ..extent });
             } else {
-                self.line(run[0].node, depth);
-                self.list(&run[0].children, depth + 1);
+                self.line(node, depth);
+                let inner = Extent { within: Some(node.id), ..extent };
+                self.list(children, depth + 1, if node.frame.is_some() { Extent::default() } else { inner });
             }
         }
     }
 
+    /// Encoded, and cut so that one line cannot fill a reply.
+    fn text(&mut self, text: &str) -> String {
+        let (mut encoded, mut keep) = (self.encoder.inline(text), text.len());
+        while encoded.len() > self.fit.max_bytes * 2 / 3 && keep > 100 {
+            keep = keep * 3 / 4;
+            encoded = self.encoder.inline(&clip(text, keep));
+        }
+        self.out.has_cut_text |= keep < text.len() || (text.len() >= CUT_TEXT_BYTES && text.ends_with('…'));
+        encoded
+    }
+
     fn line(&mut self, node: &Node, depth: usize) {
+        let content = self.text(&node.text);
         let (encoder, text) = (self.encoder, &mut self.out.text);
         let indent = "  ".repeat(depth);
         _ = write!(text, "{indent}{} {}", node.mark.unwrap_or('-'), node.role);
@@ -182,17 +126,19 @@ impl Printer<'_> {
         let properties = [("/url", &node.url), ("/placeholder", &node.placeholder)];
         let has_lines = !node.children.is_empty() || properties.iter().any(|(_, value)| !value.is_empty());
         if !has_lines && !node.text.is_empty() {
-            _ = writeln!(text, ": {}", encoder.inline(&node.text));
+            _ = writeln!(text, ": {content}");
             return;
         }
         text.push_str(if has_lines { ":\n" } else { "\n" });
-        for (key, value) in properties.into_iter().chain([("text", &node.text)]).filter(|(_, value)| !value.is_empty())
-        {
+        for (key, value) in properties.into_iter().filter(|(_, value)| !value.is_empty()) {
             _ = writeln!(text, "{indent}  - {key}: {}", encoder.inline(value));
+        }
+        if !node.text.is_empty() {
+            _ = writeln!(text, "{indent}  - text: {content}");
         }
     }
 
-    fn fold(&mut self, run: &[Ranked], depth: usize) {
+    fn fold(&mut self, run: &[Ranked], depth: usize, extent: Extent) {
         let nodes = || run.iter().map(|each| each.node);
         let count: usize = nodes().map(|node| node.skipped.max(1)).sum();
         let indent = "  ".repeat(depth);
@@ -204,6 +150,7 @@ impl Printer<'_> {
         let headings = nodes().take(200).flat_map(Node::walk).filter(|node| node.role == "heading");
         let mut preview: Vec<&str> = headings.take(5).map(|heading| heading.name.as_str()).collect();
         let words = first.words(40);
+        let words = if first.role == "more" { words.as_str().into() } else { clip(&words, 50) };
         if preview.is_empty() {
             preview.push(&words);
         }
@@ -215,9 +162,8 @@ impl Printer<'_> {
         );
         let preview = self.encoder.quote(&clip(&self.encoder.redact(&preview.join(", ")), 160));
         _ = write!(self.out.text, "{indent}- more");
-        if let Some(node) = nodes().find(|node| node.id != 0) {
-            let start = Ref { document: node.document, element: node.wrapper.unwrap_or(node.id) };
-            self.out.folds.push(start);
+        if let Some(start) = nodes().find_map(Node::start) {
+            self.out.folds.push((start, extent));
             _ = write!(self.out.text, " [ref={start}]");
         }
         _ = writeln!(self.out.text, ": {count} folded, from {preview}");
@@ -252,7 +198,8 @@ mod tests {
           - more [ref=e204]: 297 folded, from "Entry 204"
         - dialog [ref=e601]: Sure?
         "#);
-        assert_eq!(rendered.folds.len(), 2);
+        let ends: Vec<_> = rendered.folds.iter().map(|(_, extent)| (extent.within, extent.until)).collect();
+        assert_eq!(ends, [(Some(600), Some(200)), (Some(600), None)]);
     }
 
     #[test]

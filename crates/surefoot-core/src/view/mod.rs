@@ -2,6 +2,7 @@
 
 mod diff;
 mod fold;
+mod priority;
 mod seen;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,7 +10,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::Deserialize;
 
 pub use self::diff::diff;
-pub use self::fold::{Fit, Order, Rendered};
+pub use self::fold::{Extent, Fit, Rendered};
+pub use self::priority::Order;
 pub use self::seen::fold_familiar;
 use crate::encode::{Encoder, clip};
 use crate::target::Ref;
@@ -50,6 +52,9 @@ const LANDMARKS: &[&str] = &["banner", "navigation", "main", "complementary", "c
 /// What a site repeats around every page.
 const CHROME: &[&str] = &["banner", "navigation", "complementary", "contentinfo"];
 
+/// A longer row keeps a line for each cell, so that it can be folded.
+const MAX_JOINED_ROW_BYTES: usize = 2000;
+
 impl Node {
     pub fn reference(&self) -> Ref {
         Ref { document: self.document, element: self.id }
@@ -60,7 +65,9 @@ impl Node {
         for node in nodes {
             node.document = document;
             let is_plain_cell = |cell: &Node| cell.is_cell() && !cell.has_ref && cell.children.is_empty();
-            if node.role == "row" && !node.children.is_empty() && node.children.iter().all(is_plain_cell) {
+            let is_plain_row =
+                node.role == "row" && !node.children.is_empty() && node.children.iter().all(is_plain_cell);
+            if is_plain_row && node.weight() <= MAX_JOINED_ROW_BYTES {
                 let cell_text = |cell: Node| if cell.text.is_empty() { cell.name } else { cell.text };
                 node.text = node.children.drain(..).map(cell_text).collect::<Vec<_>>().join(" | ");
             }
@@ -102,6 +109,20 @@ impl Node {
         words
     }
 
+    /// About how many bytes it takes to print, with all under it.
+    pub fn weight(&self) -> usize {
+        let own = |node: &Node| {
+            node.role.len() + node.name.len() + node.text.len() + node.url.len() + if node.has_ref { 24 } else { 8 }
+        };
+        self.walk().map(own).sum()
+    }
+
+    /// Where a fold that begins at this line starts.
+    fn start(&self) -> Option<Ref> {
+        let element = self.wrapper.unwrap_or(self.id);
+        (element != 0).then_some(Ref { document: self.document, element })
+    }
+
     fn is_cell(&self) -> bool {
         matches!(self.role.as_str(), "cell" | "gridcell" | "columnheader" | "rowheader")
     }
@@ -114,13 +135,13 @@ impl Node {
         self.states.iter().filter(|state| !PASSING_STATES.contains(&state.as_str()))
     }
 
-    /// Equal for subtrees that read the same.
-    fn digest(&self, with_refs: bool) -> u64 {
+    /// Equal for subtrees that read the same and have the same refs.
+    fn digest(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         for node in self.walk() {
             (&node.role, &node.name, &node.text, &node.url, node.children.len()).hash(&mut hasher);
             node.lasting_states().for_each(|state| state.hash(&mut hasher));
-            (with_refs && node.has_ref).then(|| node.reference()).hash(&mut hasher);
+            node.has_ref.then(|| node.reference()).hash(&mut hasher);
         }
         hasher.finish()
     }

@@ -1,6 +1,7 @@
 //! On a new page, what the agent has just read on the last one is worth only a line.
 
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{CHROME, Node};
 
@@ -19,10 +20,22 @@ fn is_chrome(node: &Node) -> bool {
     (CHROME.contains(&node.role.as_str()) || is_link_list) && node.walk().nth(MIN_LINES - 1).is_some()
 }
 
+/// Leaves out what differs on every page of a site: relative addresses, and which link is the current one.
+fn wording(region: &Node) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for node in region.walk() {
+        (&node.role, &node.name, &node.text, node.children.len()).hash(&mut hasher);
+        // Outside a menu, the same words may well lead elsewhere.
+        (region.role == "list").then_some(&node.url).hash(&mut hasher);
+        node.lasting_states().filter(|state| *state != "current").for_each(|state| state.hash(&mut hasher));
+    }
+    hasher.finish()
+}
+
 fn collect(nodes: &[Node], familiar: &mut HashSet<u64>) {
     for node in nodes {
         if is_chrome(node) {
-            familiar.insert(node.digest(false));
+            familiar.insert(wording(node));
         }
         collect(&node.children, familiar);
     }
@@ -30,7 +43,7 @@ fn collect(nodes: &[Node], familiar: &mut HashSet<u64>) {
 
 fn fold(nodes: &mut [Node], familiar: &HashSet<u64>) {
     for node in nodes {
-        if is_chrome(node) && familiar.contains(&node.digest(false)) {
+        if is_chrome(node) && familiar.contains(&wording(node)) {
             node.children.clear();
             node.note = Some("as before");
         }

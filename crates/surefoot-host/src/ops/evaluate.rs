@@ -49,8 +49,13 @@ pub async fn run(call: &Call<'_>, tab: &Tab, evaluate: &Evaluate) -> Result<Draf
 }
 
 async fn hiding_cookies(tab: &Tab) -> Result<Encoder, surefoot_browser::Error> {
-    tab.hide(&tab.page.passwords().await?);
+    let passwords = tab.page.passwords().await?;
+    tab.hide(&passwords);
     let (mut encoder, url) = (tab.encoder(), tab.page.status().url);
+    // One that is too short to hide in running text is still hidden where it is a whole string.
+    for short in passwords.iter().filter(|password| encoder.redact(password) == password.as_str()).collect::<Vec<_>>() {
+        encoder.hide(&serde_json::Value::from(short.as_str()).to_string());
+    }
     let browser = tab.profile.running().ok_or(surefoot_browser::Error::BrowserGone)?;
     for cookie in browser.cookies().await?.iter().filter(|cookie| login::applies_to(&cookie.domain, &url)) {
         let is_distinct = cookie.value.len() >= MIN_COOKIE_CHARS;

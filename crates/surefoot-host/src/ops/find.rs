@@ -1,6 +1,6 @@
 //! browser_find: ranks the passages of every frame, and shows the best with their headings and refs.
 
-use surefoot_browser::Passages;
+use surefoot_browser::{Hit, Passages};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::Fault;
 use surefoot_core::operation::see::Find;
@@ -17,7 +17,7 @@ const DEFAULT_HITS: usize = 8;
 const MAX_HITS: usize = 50;
 const MAX_QUERY_BYTES: usize = 1000;
 const EXCERPT_CHARS: usize = 300;
-const MAX_HIT_BYTES: usize = 1000;
+const MAX_HIT_BYTES: usize = 1600;
 
 pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault> {
     let query = match (&find.text, &find.regex) {
@@ -56,22 +56,50 @@ pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault
         draft.note("the page is too long to search to its end");
     }
     let pattern = if find.regex.is_some() && !query.starts_with('/') { format!("/{query}/") } else { query.clone() };
-    for (place, hit) in ranking.hits.iter().enumerate() {
-        let (document, index) = origins[*hit];
-        let Some(hit) = tab.page.describe_hits(document, &[index]).await.map_err(fault)?.pop() else { continue };
-        let mut nodes: Vec<Node> = hit.heading.into_iter().chain(hit.lines).collect();
-        shorten(&mut nodes, &|text| rank::excerpt(&pattern, &encoder.redact(text), EXCERPT_CHARS));
-        if draft.room(call.budget) < MAX_HIT_BYTES / 2 {
-            draft.note(format!("{} more did not fit", count - place));
-            break;
-        }
-        if place > 0 {
-            draft.add(Section::Result, "----");
-        }
-        let fit = Fit::new(draft.room(call.budget).min(MAX_HIT_BYTES), Order::Document);
-        show::lines(call, tab, &nodes, fit, Section::Result, &mut draft);
+    let mut groups: Vec<Group> = Vec::new();
+    for (document, index) in ranking.hits.iter().map(|hit| origins[*hit]) {
+        let Some(mut hit) = tab.page.describe_hits(document, &[index]).await.map_err(fault)?.pop() else { continue };
+        shorten(&mut hit.lines, &|text| rank::excerpt(&pattern, &encoder.redact(text), EXCERPT_CHARS));
+        Group::file(&mut groups, hit);
     }
+    print(call, tab, &groups, &mut draft);
     Ok(draft)
+}
+
+/// The hits under one heading, which is then printed once.
+struct Group {
+    heading: Option<Node>,
+    hits: Vec<Node>,
+}
+
+impl Group {
+    fn file(groups: &mut Vec<Self>, Hit { heading, lines }: Hit) {
+        let key = heading.as_ref().map(Node::reference);
+        match groups.iter_mut().find(|group| group.heading.as_ref().map(Node::reference) == key) {
+            Some(group) => {
+                let new: Vec<Node> = lines.into_iter().filter(|line| !group.hits.contains(line)).collect();
+                group.hits.extend(new);
+            }
+            None => groups.push(Self { heading, hits: lines }),
+        }
+    }
+}
+
+fn print(call: &Call, tab: &Tab, groups: &[Group], draft: &mut Draft) {
+    let mut left: usize = groups.iter().map(|group| group.hits.len().max(1)).sum();
+    for (place, group) in groups.iter().enumerate() {
+        for (index, node) in group.heading.iter().chain(&group.hits).enumerate() {
+            if draft.room(call.budget) < MAX_HIT_BYTES {
+                return draft.note(format!("{left} more did not fit; narrow the search"));
+            }
+            if place > 0 && index == 0 {
+                draft.add(Section::Result, "----");
+            }
+            let fit = Fit::new(MAX_HIT_BYTES, Order::Document);
+            show::lines(call, tab, std::slice::from_ref(node), fit, Section::Result, draft);
+            left -= usize::from(index > 0 || group.heading.is_none() || group.hits.is_empty());
+        }
+    }
 }
 
 fn shorten(nodes: &mut [Node], excerpt: &dyn Fn(&str) -> String) {

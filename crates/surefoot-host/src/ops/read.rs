@@ -70,7 +70,12 @@ fn quote_from(draft: &mut Draft, content: &str, offset: usize, budget: usize, en
     }
     let part = &rest[..end];
     draft.witness("value", part);
-    draft.add(Section::Result, if part.is_empty() { "empty".into() } else { encoder.block(part) });
+    let shown = match part {
+        "" if offset > 0 => format!("empty: the content ends at offset {}.", content.chars().count()),
+        "" => "empty".into(),
+        part => encoder.block(part),
+    };
+    draft.add(Section::Result, shown);
     if end < rest.len() {
         let next = offset + part.chars().count();
         draft.witness("nextOffset", next);

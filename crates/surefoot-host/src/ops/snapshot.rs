@@ -2,6 +2,7 @@
 
 use surefoot_core::fault::Fault;
 use surefoot_core::operation::see::Snapshot;
+use surefoot_core::target::Target;
 use surefoot_core::view::{Fit, Order};
 
 use super::{invalid, target};
@@ -27,10 +28,12 @@ pub async fn run(call: &Call<'_>, tab: &Tab, snapshot: &Snapshot) -> Result<Draf
         return Ok(draft);
     };
 
-    let is_fold = show::with_view(call, tab, |view| view.folds.contains(&target));
-    let sight = tab.page.look_at(target, is_fold).await.map_err(fault)?;
+    // A selector means its element alone, even where a fold happens to start there.
+    let is_ref = matches!(snapshot.target.as_deref().map(Target::parse), Some(Ok(Target::Ref(_))));
+    let fold = show::with_view(call, tab, |view| view.folds.get(&target).copied()).filter(|_| is_ref);
+    let sight = tab.page.look_at(target, fold).await.map_err(fault)?;
     tab.hide(&sight.passwords);
-    let fit = Fit { max_depth, ..Fit::new(draft.room(budget), Order::Document) };
+    let fit = Fit { max_depth, extent: sight.extent, ..Fit::new(draft.room(budget), Order::Document) };
     show::lines(call, tab, &sight.nodes, fit, Section::Snapshot, &mut draft);
     Ok(draft)
 }

@@ -24,6 +24,9 @@ pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fa
         .into_iter()
         .filter_map(|(text, wanted)| Some((text.as_deref()?, wanted)))
         .collect();
+    if texts.iter().any(|(text, _)| text.trim().is_empty()) {
+        return Err(invalid("text and textGone need some words."));
+    }
     let patience = match wait.time {
         Some(seconds) if seconds >= 0.0 => Duration::from_secs_f64(seconds.min(MAX_SECONDS)),
         None if !texts.is_empty() => call.limits().action,

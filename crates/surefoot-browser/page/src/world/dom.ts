@@ -18,6 +18,13 @@ export function childrenOf(element: Element): Iterable<Node> {
   return siblingsFrom((shadowOf(element) ?? element).firstChild);
 }
 
+/** The children of `parent` after `child`, or from it on. */
+export function childrenFrom(parent: Element, child: Node, isIncluded: boolean): Iterable<Node> {
+  const assigned = parent instanceof HTMLSlotElement ? parent.assignedNodes() : [];
+  if (assigned.length) return assigned.slice(assigned.indexOf(child) + Number(!isIncluded));
+  return siblingsFrom(isIncluded ? child : child.nextSibling);
+}
+
 function* siblingsFrom(first: Node | null): Iterable<Node> {
   for (let node = first; node; node = node.nextSibling) yield node;
 }

@@ -1,8 +1,8 @@
 // One element as a line of a snapshot: its role, name, states and value.
 import { clip, collapse } from './dom';
 import { checkedOf, currentValue, isDisabled, isPassword, isReadOnly, kindOf, optionLabel } from './field';
-import { placeholderOf } from './name';
-import { CHECKABLE, CONTROLS, FIELDS } from './role';
+import { nameOf, placeholderOf } from './name';
+import { CHECKABLE, CONTROLS, FIELDS, levelOf } from './role';
 
 /** Mirrors `Node` in surefoot-core. */
 export interface Line {
@@ -35,7 +35,7 @@ export function statesOf(element: Element, role: string): string[] {
     if (value === true || value === 'true') states.push(name);
     else if (value && value !== 'false') states.push(/^[\w-]{1,16}$/.test(value) ? `${name}=${value}` : name);
   };
-  if (role === 'heading') flag('level', element.ariaLevel ?? /^h(\d)$/.exec(element.localName)?.[1] ?? '2');
+  if (role === 'heading') flag('level', `${levelOf(element)}`);
   if (!CONTROLS.has(role) && role !== 'row' && role !== 'gridcell' && role !== 'columnheader') return states;
 
   if (CHECKABLE.has(role)) flag('checked', checkedOf(element));
@@ -82,6 +82,15 @@ export function describeField(element: Element, line: Line): boolean {
     }
   }
   return true;
+}
+
+/** The links of an image map. They have no box to click, so they get an address and no ref. */
+export function areasOf(image: Element): Line[] | undefined {
+  const name = image.getAttribute('usemap')?.slice(1);
+  const map = name && (image.getRootNode() as ParentNode).querySelector(`map[name="${CSS.escape(name)}"]`);
+  if (!map) return undefined;
+  const areas = [...map.querySelectorAll('area[href]')].slice(0, MAX_OPTIONS);
+  return areas.map((area) => ({ role: 'link', id: 0, name: nameOf(area, 'link'), url: urlOf(area) }));
 }
 
 export function urlOf(element: Element): string | undefined {

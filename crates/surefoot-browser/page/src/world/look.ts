@@ -1,10 +1,10 @@
 // A look at the whole document, or at one part of it.
-import { closest, elementAt, focused, isRendered, lineage, pageRoot, parentOf, shadowOf } from './dom';
+import { closest, contains, elementAt, focused, isRendered, lineage, pageRoot, parentOf, shadowOf } from './dom';
 import { passwordValues } from './field';
 import { type Line, scrollState } from './line';
 import { idOf, nodeOf, type OwnAction } from './refs';
-import { INLINE, roleOf } from './role';
-import { type Plan, walk } from './walk';
+import { HEADING, LANDMARKS, levelOf, roleOf } from './role';
+import { type Plan, type Walked, walk, walkOnward } from './walk';
 import { closedHosts, takeChanges } from './watch';
 
 /** Mirrors `Look` in surefoot-browser. */
@@ -21,6 +21,13 @@ export interface Look {
   hasSuspects: boolean;
   /** For the host to keep out of replies, should the page echo them. */
   passwords: string[];
+  extent?: Extent;
+}
+
+/** Where a fold ends. Mirrors `Extent` in surefoot-core. */
+export interface Extent {
+  within: number | null;
+  until: number | null;
 }
 
 /** A page with more elements than this is walked only near the viewport. */
@@ -28,6 +35,8 @@ const SMALL_PAGE = 3000;
 const PAGE_QUOTA = 5000;
 const PART_QUOTA = 2500;
 const MAX_SUSPECTS = 24;
+/** How many characters, such as a date or a link, may stand before the heading that a section opens with. */
+const MAX_LEAD_IN = 60;
 const ALWAYS = 'dialog[open], :popover-open, [role=dialog], [role=alertdialog], [role=alert], [role=status], h1';
 
 let hasLooked = false;
@@ -65,11 +74,13 @@ function pins(touched: Set<Element>): Set<Element> {
   return all;
 }
 
-/** A closed root that the parser attached leaves one sign: a box with nothing in it. */
+/** A closed root that the parser attached leaves few signs: a box with nothing in it, or a custom element's name. */
 function suspect(element: Element): void {
   const canHost = /-|^(div|span|section|article|main|p)$/.test(element.localName);
   if (canHost && suspects.size < MAX_SUSPECTS && !examined.has(element) && !shadowOf(element)) {
-    if (element.localName.includes('-') || element.computedStyleMap().get('height')?.toString() === 'auto') {
+    const isBlank = (): boolean =>
+      !element.textContent.trim() && element.computedStyleMap().get('height')?.toString() === 'auto';
+    if (element.localName.includes('-') ? !element.firstChild || !hasLooked || isBlank() : isBlank()) {
       suspects.add(element);
     }
   }
@@ -134,23 +145,43 @@ function heading(): Pick<Look, 'url' | 'title' | 'passwords'> {
   return { url: location.href.slice(0, 4000), title: document.title.slice(0, 300), passwords: passwordValues() };
 }
 
-/** One element, or with `onward`, a node and all that follows it in the same region. */
-export function lookAt(node: Node, onward: boolean, quota = PART_QUOTA): Look {
-  const parent = parentOf(node);
-  let walked: ReturnType<typeof walk>;
-  if (onward || !(node instanceof Element)) {
-    const hasLine = (each: Element): boolean => roleOf(each) !== 'generic' && !INLINE.has(roleOf(each));
-    const region = closest(parent, hasLine) ?? pageRoot();
-    walked = walk(region, { quota, from: node, pinned: withAncestors([parent]) });
+/** What a snapshot's target stands for: the fold that starts at it, a heading's section, or else the element. */
+export function lookAt(node: Node, fold: Extent | null): Look {
+  const extent = fold ?? (node instanceof Element && roleOf(node) === 'heading' ? sectionOf(node) : null);
+  const plan: Plan = { quota: PART_QUOTA, onHollow: suspect };
+  let walked: Walked;
+  if (extent || !(node instanceof Element)) {
+    const within = extent?.within ? nodeOf(extent.within) : null;
+    plan.until = extent?.until ? nodeOf(extent.until) : undefined;
+    walked = walkOnward(node, within instanceof Element ? within : pageRoot(), plan);
   } else {
-    walked = walk(node, { quota, subject: node === pageRoot() ? undefined : node, onHollow: suspect });
+    walked = walk(node, { ...plan, subject: node === pageRoot() ? undefined : node });
   }
-  return { ...heading(), ...walked, gone: [], hasSuspects: hasSuspects() };
+  return { ...heading(), ...walked, gone: [], hasSuspects: hasSuspects(), extent: extent ?? undefined };
+}
+
+/** Up to the next heading that is not below this one. */
+function sectionOf(title: Element): Extent {
+  const region = closest(parentOf(title), (each) => LANDMARKS.has(roleOf(each)) || each.matches('dialog, article'));
+  const all = [...(title.getRootNode() as ParentNode).querySelectorAll(HEADING)];
+  const next = all.slice(all.indexOf(title) + 1).find((each) => levelOf(each) <= levelOf(title) && isRendered(each));
+  let end = next;
+  // The wrappers that open with the next heading belong to its section.
+  for (const wrapper of lineage(next ? parentOf(next) : null)) {
+    if (contains(wrapper, title) || wrapper.textContent.indexOf(next?.textContent ?? '') > MAX_LEAD_IN) break;
+    end = wrapper;
+  }
+  return { within: region && idOf(region), until: end ? idOf(end) : null };
+}
+
+/** An element's lines, as far as `quota` elements reach. */
+export function linesOf(element: Element, quota: number): Line[] {
+  return walk(element, { quota, subject: element === pageRoot() ? undefined : element }).lines;
 }
 
 /** One element's own line, with a ref and without its children. */
 export function lineOf(element: Element): Line {
-  const [line] = lookAt(element, false, 40).lines;
+  const [line] = linesOf(element, 40);
   if (!line || nodeOf(line.id) !== element) return { role: roleOf(element), id: idOf(element), hasRef: true };
   const words = (each: Line): string => each.text ?? each.name ?? '';
   const text = line.text ?? (line.name ? undefined : line.children?.map(words).join(' ').slice(0, 80));

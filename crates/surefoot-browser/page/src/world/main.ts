@@ -1,14 +1,16 @@
 // Our script, in an isolated world of every frame: the same DOM as the page, but built-ins that it cannot patch.
 // The host calls one method at a time, through `surefoot.call`.
+import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
 import { adoptClosedRoot, isRendered } from './dom';
 import { choose, enter, expectFiles, fileInput, findOption, pick, receivedFiles, shownChoice } from './edit';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
 import { adoptFrame, frameIds, ownerOf, pointThrough } from './frames';
 import { hasPointer } from './guard';
+import { describeHits } from './hits';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
-import { look, lookAt, takeSuspects } from './look';
-import { describeHits, passages } from './passages';
+import { type Extent, lineOf, look, lookAt, takeSuspects } from './look';
+import { passages } from './passages';
 import { attribute, type Format, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
@@ -25,7 +27,7 @@ interface Box {
 
 const methods = {
   look: () => look(null),
-  lookAt: (id: number, onward: boolean) => lookAt(freshNode(id), onward),
+  lookAt: (id: number, fold: Extent | null) => lookAt(freshNode(id), fold),
   locate,
   count: (locator: Locator) => elementsOf(locator, false).length,
   passages,
@@ -49,6 +51,7 @@ const methods = {
   /** The viewport, and an element's box within it once it is in view. */
   measure(id: number | null) {
     const element = id === null ? null : freshElement(id);
+    if (element && !isRendered(element)) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
     element?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
     const page = document.scrollingElement ?? document.documentElement;
     const view: Box = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };

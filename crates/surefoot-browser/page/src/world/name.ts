@@ -1,10 +1,12 @@
 // Accessible names, and a name of last resort for controls that have none.
 import { computeAccessibleName } from 'dom-accessibility-api';
-import { childrenOf, clip, collapse, isRendered, shadowOf } from './dom';
-import { isPassword } from './field';
-import { FIELDS, isLabelled, NAMED_BY_CONTENT } from './role';
+import { childrenOf, clip, collapse, isRendered, SILENT } from './dom';
+import { currentValue, isPassword } from './field';
+import { FIELDS, isLabelled, NAMED_BY_CONTENT, roleOf } from './role';
 
 const MAX_NAME = 300;
+const MAX_DEPTH = 30;
+const SUBTREES = new Set(['group', 'menu', 'tree']);
 const NAMED_BY_PART = new Set(['fieldset', 'table', 'img', 'svg', 'input', 'optgroup', 'area', 'meter', 'progress']);
 /** Class names that say how something looks and nothing of what it is. */
 const NOISE = /^(fa[a-z]?|icons?|btn|button|bi|mdi|material|glyphicon|svg|js|is|has|sm|md|lg|xs|xl|solid|outlined?)$/;
@@ -28,17 +30,23 @@ export function nameOf(element: Element, role: string): string {
 function rawName(element: Element, role: string): string {
   const isByContent = NAMED_BY_CONTENT.has(role);
   const hasLabels = !!(element as HTMLInputElement).labels?.length;
+  if (isByContent && !hasLabels && !hasOwnName(element)) return contentName(element, 0).trim() || titleOf(element);
   if (!isLabelled(element) && !hasLabels && !NAMED_BY_PART.has(element.localName)) {
-    if (!isByContent) return FIELDS.has(role) ? placeholderOf(element) : '';
-    // Most controls hold plain text, and the general algorithm is slow.
-    if (!element.firstElementChild && !shadowOf(element)) {
-      return generatedText(element, '::before') + element.textContent + generatedText(element, '::after');
-    }
+    return FIELDS.has(role) ? placeholderOf(element) : '';
   }
   const name = computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
   if (name.trim()) return withoutPasswords(name, element);
   if (FIELDS.has(role)) return placeholderOf(element);
-  return isByContent ? drawnText(element) : '';
+  return isByContent ? contentName(element, 0) : '';
+}
+
+function hasOwnName(element: Element): boolean {
+  const hasLabel = element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
+  return hasLabel || NAMED_BY_PART.has(element.localName);
+}
+
+function titleOf(element: Element): string {
+  return element.getAttribute('title') ?? '';
 }
 
 /** A name may take in the value of a field inside it or inside its label. */
@@ -57,17 +65,29 @@ export function placeholderOf(element: Element): string {
   return text ?? '';
 }
 
-/** Reaches into closed shadow roots, which the library cannot. */
-function drawnText(element: Element, depth = 0): string {
-  let text = '';
+/** The library's version of this step is slow, enters no shadow root and joins the words around a line break. */
+function contentName(element: Element, depth: number): string {
+  let text = generatedText(element, '::before');
   for (const child of childrenOf(element)) {
-    if (text.length > MAX_NAME) break;
-    if (child instanceof Text) text += child.data;
-    else if (child instanceof Element && depth < 20 && child.ariaHidden !== 'true' && isRendered(child)) {
-      text += drawnText(child, depth + 1);
-    }
+    if (text.length > MAX_NAME * 4) break;
+    if (child instanceof Text) text += child.data.slice(0, MAX_NAME * 20).replace(/\s+/g, ' ');
+    else if (child instanceof Element && depth < MAX_DEPTH) text += partName(child, depth + 1);
   }
-  return text;
+  return text + generatedText(element, '::after');
+}
+
+function partName(part: Element, depth: number): string {
+  if (part.localName === 'br') return ' ';
+  if (SILENT.has(part.localName) || part.ariaHidden === 'true' || !isRendered(part)) return '';
+  const role = roleOf(part);
+  // A submenu is no part of its item's name.
+  if (SUBTREES.has(role) && part.hasAttribute('role')) return '';
+  if (FIELDS.has(role)) return isPassword(part) ? ' ' : ` ${currentValue(part)} `;
+  const own = hasOwnName(part) ? nameOf(part, role) : '';
+  if (own) return ` ${own} `;
+  const content = contentName(part, depth);
+  const text = content.trim() || role === 'generic' || role === 'none' ? content : ` ${titleOf(part)} `;
+  return /^(inline|contents)$/.test(getComputedStyle(part).display) ? text : ` ${text} `;
 }
 
 /** What an unnamed control probably is, from its image, icon or class. */
@@ -83,7 +103,7 @@ export function guessName(element: Element): string {
       file?.[1],
       part.getAttribute('class'),
     ];
-    for (const clue of [...clues, part.id]) {
+    for (const clue of [...clues, part.getAttribute('id')]) {
       const said = (clue ?? '')
         .replace(/([a-z])([A-Z])/g, '$1 $2')
         .toLowerCase()

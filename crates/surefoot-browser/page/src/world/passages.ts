@@ -1,9 +1,7 @@
-// Cuts the document into passages for the host to rank, and describes the ones that it picks.
-import { childrenOf, collapse, isRendered, pageRoot, SILENT } from './dom';
+// Cuts the document into passages for the host to rank.
+import { childrenOf, collapse, isRendered, pageRoot, SILENT, shadowOf } from './dom';
 import { currentValue, isPassword } from './field';
-import type { Line } from './line';
-import { catchUp } from './locate';
-import { keepInSight, lineOf, lookAt } from './look';
+import { levelOf } from './role';
 
 /** Mirrors `Passages` in surefoot-browser. */
 export interface Passages {
@@ -15,92 +13,146 @@ export interface Passages {
   isCut: boolean;
 }
 
-export interface Hit {
-  heading: Line | null;
-  lines: Line[];
+export interface Passage {
+  holder: Element;
+  text: string;
+  isControl: boolean;
+  /** It is a heading, of this level. */
+  level?: number;
+  /** The heading of its section. */
+  heading?: Passage;
 }
 
 const MAX_PASSAGES = 100_000;
 const MAX_CHARS = 8_000_000;
-const MAX_PASSAGE = 4000;
-const MAX_DEPTH = 400;
-const HIT_QUOTA = 60;
+/** A longer text becomes several passages. */
+const MAX_PASSAGE = 2000;
+const MAX_HEADING = 300;
+const MAX_DEPTH = 1000;
+/** A subheading that a page has this often, such as "Example", names no subject. */
+const REPEATS = 3;
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 /** Tags decide, since asking for every element's style would cost more than the rest together. */
 const BLOCKS = words(`address article aside blockquote caption dd details dialog div dl dt fieldset figcaption figure
   footer form h1 h2 h3 h4 h5 h6 header legend li main menu nav ol p pre section summary table tr ul`);
 const CONTROLS = words('a button input select textarea');
+const SET_APART = words('td th br option button text');
 
-let holders: Element[] = [];
-let headingOf: (Element | null)[] = [];
+let latest: Passage[] = [];
+
+/** One of the passages that the host was last given. */
+export function passageAt(index: number): Passage | undefined {
+  return latest[index];
+}
 
 export function passages(): Passages {
-  const all: Passages = { texts: [], sections: [], controls: [], headings: [''], isCut: false };
-  holders = [];
-  headingOf = [];
-  let heading: Element | null = null;
-  let chars = 0;
+  const cutter = new Cutter();
+  cutter.read(pageRoot(), false, 0);
+  latest = cutter.all;
+  assignHeadings(latest);
+  const all: Passages = { texts: [], sections: [], controls: [], headings: [''], isCut: cutter.isCut };
+  const sections = new Map<Passage | undefined, number>();
+  for (const [index, passage] of latest.entries()) {
+    if (passage.heading === passage) sections.set(passage, all.headings.push(passage.text.slice(0, MAX_HEADING)) - 1);
+    if (passage.isControl) all.controls.push(index);
+    all.texts.push(passage.text);
+    all.sections.push(sections.get(passage.heading) ?? 0);
+  }
+  return all;
+}
 
-  const emit = (holder: Element, raw: string, isControl: boolean): void => {
-    const text = collapse(raw.slice(0, MAX_PASSAGE));
-    if (!text) return;
-    if (isControl) all.controls.push(all.texts.length);
-    all.texts.push(text);
-    all.sections.push(all.headings.length - 1);
-    holders.push(holder);
-    headingOf.push(heading);
-    chars += text.length;
-    all.isCut = all.texts.length >= MAX_PASSAGES || chars > MAX_CHARS;
-  };
+/**
+ * A minor heading starts no section, so what is under it stays with the subject that it is about. Minor is a subheading
+ * that repeats all over the page, and any other at a level where most do.
+ */
+function assignHeadings(all: Passage[]): void {
+  const headings = all.filter((passage) => passage.level);
+  const wording = ({ text }: Passage): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const counts = Map.groupBy(headings, wording);
+  const repeats = (heading: Passage): boolean => (counts.get(wording(heading))?.length ?? 0) >= REPEATS;
+  const deepest = headings.reduce((level, heading) => Math.max(level, heading.level ?? 0), 0);
+  const minorLevels = [...Map.groupBy(headings, (heading) => heading.level ?? 0)]
+    .filter(([level, peers]) => level >= deepest - 1 && peers.filter(repeats).length > peers.length * 0.75)
+    .map(([level]) => level);
+  let open: Passage[] = [];
+  for (const passage of all) {
+    const { level } = passage;
+    if (level) {
+      open = open.filter((heading) => (heading.level ?? 0) < level);
+      if (!open.length || !(repeats(passage) || minorLevels.includes(level))) open.push(passage);
+    }
+    passage.heading = open.at(-1);
+  }
+}
+
+class Cutter {
+  readonly all: Passage[] = [];
+  isCut = false;
+  private chars = 0;
+
+  private emit(holder: Element, raw: string, isControl: boolean, level?: number): void {
+    const whole = collapse(raw.slice(0, MAX_CHARS));
+    for (let start = 0; start < whole.length && !this.isCut; ) {
+      let end = start + MAX_PASSAGE;
+      if (end < whole.length) end = start + (whole.slice(start, end).lastIndexOf(' ') + 1 || MAX_PASSAGE);
+      if (/[\udc00-\udfff]/.test(whole[end] ?? '')) end--;
+      // The marks also let the host know a password that was cut in two.
+      const text = `${start ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
+      this.all.push({ holder, text, isControl, level: start ? undefined : level });
+      this.chars += text.length;
+      this.isCut = this.all.length >= MAX_PASSAGES || this.chars > MAX_CHARS;
+      start = end;
+    }
+  }
 
   /** Returns the text that belongs to the passage around `element`. */
-  const read = (element: Element, inRow: boolean, depth: number): string => {
+  read(element: Element, inRow: boolean, depth: number): string {
     const tag = element.localName;
-    if (SILENT.has(tag) || depth > MAX_DEPTH || all.isCut) return '';
-    const isHeading = /^h[1-6]$/.test(tag);
-    const isBlock = BLOCKS.has(tag) && (!inRow || tag === 'tr');
+    if (SILENT.has(tag) || depth > MAX_DEPTH || this.isCut) return '';
     // What a closed disclosure holds is worth finding; what a style hides is not.
-    if (tag !== 'td' && !isRendered(element) && !element.closest('details:not([open])')) return '';
-    if (isHeading) {
-      heading = element;
-      all.headings.push(collapse(element.textContent).slice(0, 300));
-    }
+    if (tag !== 'td' && !isRendered(element) && !isInClosedDetails(element)) return '';
+    const role = element.getAttribute('role');
+    const isRow = tag === 'tr' || role === 'row';
+    const isHeading = !inRow && (role === 'heading' || /^h[1-6]$/.test(tag));
+    const isBlock = isRow || isHeading || (BLOCKS.has(tag) && !inRow);
+    // A table that lays out the page has whole articles in its rows.
+    const isRecord = isRow && element.getElementsByTagName('*').length < 100 && !element.querySelector('h1, h2, h3');
     let text = element.hasAttributes() ? labelText(element) : '';
     let controls = 0;
     for (const child of childrenOf(element)) {
       if (child instanceof Text) text += child.data;
       else if (child instanceof Element && tag !== 'textarea') {
-        text += read(child, inRow || tag === 'tr', depth + 1);
         if (CONTROLS.has(child.localName)) controls++;
+        const isOwnPassage = BLOCKS.has(child.localName) && !inRow && !isRow;
+        // Text before a block comes before it, under the heading that it was written under.
+        if (isBlock && !isHeading && isOwnPassage && text.length > 80) {
+          this.emit(element, text, false);
+          text = '';
+        }
+        text += this.read(child, inRow || isRecord, depth + 1);
       }
     }
     if (tag === 'input' || tag === 'textarea') text += isPassword(element) ? '' : ` ${currentValue(element)}`;
-    // A bar of links is no passage; each link is.
-    if (
-      isBlock &&
-      controls > 5 &&
-      controls === element.childElementCount &&
-      tag !== 'p' &&
-      tag !== 'pre' &&
-      !isHeading
-    ) {
+    const isProse = tag === 'p' || tag === 'pre' || isHeading;
+    if (isBlock && !isProse && controls > 5 && controls === element.childElementCount && !shadowOf(element)) {
+      // A bar of links is no passage; each link is.
       const parts = [...element.children].filter(isRendered);
-      for (const part of parts) emit(part, `${labelText(part)} ${part.textContent}`, true);
+      for (const part of parts) this.emit(part, `${labelText(part)} ${part.textContent}`, true);
       const loose = [...element.childNodes].filter((child) => child instanceof Text);
-      emit(element, loose.map((child) => child.data).join(' '), false);
+      this.emit(element, loose.map((child) => child.data).join(' '), false);
     } else if (isBlock || depth === 0) {
-      emit(element, text, controls === 1 && text.length < 60);
+      this.emit(element, text, controls === 1 && text.length < 60, isHeading ? levelOf(element) : undefined);
     } else if (isLoose(element)) {
-      emit(element, text, true);
+      this.emit(element, text, true);
     } else {
-      return tag === 'td' || tag === 'th' || tag === 'br' || tag === 'option' || tag === 'button' || BLOCKS.has(tag)
-        ? ` ${text} `
-        : text;
+      return SET_APART.has(tag) || BLOCKS.has(tag) ? ` ${text} ` : text;
     }
     return ' ';
-  };
-  read(pageRoot(), false, 0);
-  return all;
+  }
+}
+
+function isInClosedDetails(element: Element): boolean {
+  return !!element.closest('details:not([open])') && getComputedStyle(element).display !== 'none';
 }
 
 /** A control that stands directly in a large region, whose passage would be too big to show. */
@@ -114,20 +166,4 @@ function labelText(element: Element): string {
   for (const attribute of ['aria-label', 'alt', 'placeholder']) text += ` ${element.getAttribute(attribute) ?? ''}`;
   if (!element.firstChild) text += ` ${element.getAttribute('title') ?? ''}`;
   return text.trim() ? `${text} ` : '';
-}
-
-export function describeHits(indices: number[]): Hit[] {
-  catchUp();
-  return indices.map((index) => {
-    const holder = holders[index];
-    const heading = headingOf[index];
-    if (!holder?.isConnected) return { heading: null, lines: [] };
-    keepInSight(holder);
-    const closed = !isRendered(holder) && holder.closest('details:not([open])')?.querySelector('summary');
-    const labelled = holder instanceof HTMLLabelElement && holder.control;
-    return {
-      heading: heading && heading !== holder && isRendered(heading) ? lineOf(heading) : null,
-      lines: lookAt(closed || labelled || holder, false, HIT_QUOTA).lines,
-    };
-  });
 }

@@ -5,7 +5,7 @@ import { roleOf } from './role';
 
 export type Format = 'text' | 'markdown' | 'table' | 'html';
 
-const MAX_DEPTH = 300;
+const MAX_DEPTH = 1000;
 const MAX_SPAN = 50;
 
 /** Stops reading once it has this many characters, so that the work is bounded as well as the reply. */
@@ -182,7 +182,8 @@ export function attribute(element: Element, name: string): string | null {
 export function shows(text: string): boolean {
   const wanted = collapse(text);
   const has = (part: Element): boolean =>
-    part instanceof HTMLElement && isRendered(part) && collapse(part.innerText).includes(wanted);
+    isRendered(part) &&
+    collapse(part instanceof HTMLElement ? part.innerText : (read(part, 'text', 100_000) ?? '')).includes(wanted);
   if (has(pageRoot())) return true;
   const hosts = [...roots()].flatMap((root) => (root instanceof ShadowRoot ? [root.host] : []));
   return hosts.some((host) => isRendered(host) && collapse(read(host, 'text', 100_000) ?? '').includes(wanted));

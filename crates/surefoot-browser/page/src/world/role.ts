@@ -16,7 +16,10 @@ export const CONTAINERS = new Set([
 /** Their text runs on in the line around them. */
 export const INLINE = words(`code deletion emphasis insertion mark strong subscript superscript time none rowgroup
   sectionheader sectionfooter`);
-export const NAMED_BY_CONTENT = new Set([...CHECKABLE, ...words('button heading link menuitem option tab tooltip')]);
+export const NAMED_BY_CONTENT = new Set([
+  ...CHECKABLE,
+  ...words('button heading link menuitem option tab tooltip treeitem'),
+]);
 
 const KNOWN = new Set([
   ...CONTROLS,
@@ -93,6 +96,13 @@ export function roleOf(element: Element): string {
   if (!explicit) return implicitRole(element);
   // What takes focus cannot be presentational.
   return explicit === 'none' && (element as HTMLElement).tabIndex >= 0 ? implicitRole(element) : explicit;
+}
+
+export const HEADING = 'h1, h2, h3, h4, h5, h6, [role=heading]';
+
+export function levelOf(heading: Element): number {
+  const level = Number(heading.ariaLevel);
+  return Number.isInteger(level) && level > 0 ? level : Number(/^h(\d)$/.exec(heading.localName)?.[1] ?? 2);
 }
 
 export function isLabelled(element: Element): boolean {

@@ -1,12 +1,26 @@
 // Turns part of the page into lines. The work is bounded: what is far from view on a long page, or past the
 // quota, becomes a `more` line that can be opened later.
-import { byIds, childrenOf, clip, collapse, contains, elementAt, focused, SILENT, shadowOf } from './dom';
+import {
+  byIds,
+  childrenFrom,
+  childrenOf,
+  clip,
+  collapse,
+  contains,
+  elementAt,
+  focused,
+  lineage,
+  parentOf,
+  SILENT,
+  shadowOf,
+} from './dom';
 import { frameIds } from './frames';
-import { describeField, type Line, MAX_TEXT, scrollState, scrolls, statesOf, urlOf } from './line';
+import { areasOf, describeField, type Line, scrollState, scrolls, statesOf, urlOf } from './line';
 import { generatedText, guessName, nameOf } from './name';
 import { hasTwin } from './record';
 import { assignRefs, idOf, type OwnAction, type Sighting } from './refs';
 import { CONTAINERS, CONTROLS, FIELDS, INLINE, LANDMARKS, NAMED_BY_CONTENT, roleOf } from './role';
+import { type Gap, gapLine, Sink, setContent } from './sink';
 import { listening, observeRoot } from './watch';
 
 export interface Plan {
@@ -16,58 +30,26 @@ export interface Plan {
   nearViewOnly?: boolean;
   /** Walked whatever the quota and the viewport say. It holds their ancestors too. */
   pinned?: Set<Element>;
-  /** Start at this node. `pinned` holds its ancestors. */
-  from?: Node;
+  /** Stop before this node. */
+  until?: Node;
   /** Shown with a ref even if it is a plain wrapper. */
   subject?: Element;
   own?: OwnAction | null;
   /** Called for each element that is visited; says whether it had been skipped by the walk before. */
   wasSkipped?: (element: Element, parent: Element | null) => boolean;
   onEnter?: (element: Element) => void;
-  /** Called for boxes that are drawn though they seem empty. */
+  /** Called for boxes that may draw more than they seem to hold. */
   onHollow?: (element: Element) => void;
 }
 
-const MAX_LINE_DEPTH = 40;
+/** Deeper than this, only controls and headings get lines; from twice as deep, nothing does. */
+const MAX_LINE_DEPTH = 24;
 const MAX_DOM_DEPTH = 400;
 const SCREENS_AROUND = 1.5;
 const MAX_LAYERS = 200;
 /** After this many siblings below the view, the rest are not even measured. */
 const LONG_RUN = 40;
-
-/** Collects lines, joining the text that runs on between them. */
-class Sink {
-  readonly lines: Line[] = [];
-  private run = '';
-  private start: Text | null = null;
-  private flags: Pick<Line, 'inView' | 'revealed'> = {};
-
-  write(text: string, node: Text | null, scope: Scope): void {
-    if (!this.start && node && text.trim()) {
-      this.start = node;
-      this.flags = { inView: scope.inView || undefined, revealed: scope.revealed || undefined };
-    }
-    if (this.run.length <= MAX_TEXT * 2) this.run += text.slice(0, MAX_TEXT * 4);
-  }
-
-  endLine(): void {
-    const text = collapse(this.run);
-    if (text)
-      this.lines.push({
-        role: 'text',
-        id: this.start ? idOf(this.start) : 0,
-        text: clip(text, MAX_TEXT),
-        ...this.flags,
-      });
-    this.run = '';
-    this.start = null;
-  }
-
-  push(...lines: Line[]): void {
-    this.endLine();
-    for (const line of lines) this.lines.push(line);
-  }
-}
+const LINE_ALLOWANCE = 50;
 
 /** What an element inherits from those around it. */
 interface Scope {
@@ -80,22 +62,60 @@ interface Scope {
   inControl: boolean;
   /** In a label whose control already shows these words as its name. */
   inLabel: boolean;
+  /** In code or a poem, where a line break means something. */
+  keepsBreaks: boolean;
 }
 
-export function walk(root: Element, plan: Plan): { lines: Line[]; isPartial: boolean } {
+export interface Walked {
+  lines: Line[];
+  isPartial: boolean;
+}
+
+const TOP: Scope = {
+  lineDepth: 0,
+  domDepth: 0,
+  isVisible: true,
+  inView: true,
+  revealed: false,
+  hasPointer: false,
+  inControl: false,
+  inLabel: false,
+  keepsBreaks: false,
+};
+
+export function walk(root: Element, plan: Plan): Walked {
   const walker = new Walker(plan);
   const sink = new Sink();
-  const flags = { isVisible: true, inView: true, revealed: false, hasPointer: false, inControl: false, inLabel: false };
-  walker.visit(root, null, sink, { lineDepth: 0, domDepth: 0, ...flags });
-  sink.endLine();
-  walker.finish();
-  return { lines: sink.lines, isPartial: walker.isPartial };
+  walker.visit(root, null, sink, TOP);
+  return walker.finish(sink);
+}
+
+/** `from` and all that follows it inside `within`. It climbs, so that what comes before costs nothing. */
+export function walkOnward(from: Node, within: Element, plan: Plan): Walked {
+  const walker = new Walker(plan);
+  const sink = new Sink();
+  let node = from;
+  for (const parent of lineage(parentOf(from))) {
+    const { visibility, cursor, display } = getComputedStyle(parent);
+    const scope = {
+      ...TOP,
+      isVisible: visibility === 'visible',
+      hasPointer: cursor === 'pointer',
+      keepsBreaks: !!parent.closest('pre'),
+    };
+    walker.visitNodes(parent, childrenFrom(parent, node, node === from), sink, scope);
+    if (parent === within) break;
+    if (!display.startsWith('inline') && display !== 'contents') sink.endLine();
+    node = parent;
+  }
+  return walker.finish(sink);
 }
 
 class Walker {
-  isPartial = false;
+  private isPartial = false;
   private visits = 0;
-  private hasStarted: boolean;
+  private hasEnded = false;
+  private readonly aroundEnd: Set<Node>;
   private readonly seen = new Set<Element>();
   private readonly sightings: Sighting[] = [];
   private readonly layers: [Element, DOMRect][] = [];
@@ -105,14 +125,16 @@ class Walker {
   private readonly width = innerWidth;
 
   constructor(private readonly plan: Plan) {
-    this.hasStarted = !plan.from;
+    this.aroundEnd = new Set(plan.until ? lineage(parentOf(plan.until)) : []);
   }
 
-  finish(): void {
+  finish(sink: Sink): Walked {
+    sink.endLine();
     assignRefs(this.sightings, this.plan.own ?? null);
     for (const [element, box, line] of this.controlsInView) {
       if (this.isCovered(element, box)) line.states = [...(line.states ?? []), 'covered'];
     }
+    return { lines: sink.lines, isPartial: this.isPartial };
   }
 
   /** A hit test is slow, so it is made only under something that is positioned over the page. */
@@ -147,7 +169,7 @@ class Walker {
     if (isEmpty && display !== 'contents' && style.overflow === 'hidden' && tag !== 'input') return;
     if (position !== 'static' && position !== 'relative' && this.layers.length < MAX_LAYERS)
       this.layers.push([element, box]);
-    if (!isEmpty && !element.firstChild) this.plan.onHollow?.(element);
+    if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.plan.onHollow?.(element);
     const scope: Scope = {
       ...outer,
       domDepth: outer.domDepth + 1,
@@ -158,6 +180,7 @@ class Walker {
       revealed,
       hasPointer: style.cursor === 'pointer',
       inLabel: outer.inLabel || namesItsControl(element),
+      keepsBreaks: outer.keepsBreaks || tag === 'pre',
     };
 
     const role = scope.isVisible ? roleOf(element) : 'none';
@@ -167,8 +190,11 @@ class Walker {
       element !== document.body && (scrolls(style.overflowY) || scrolls(style.overflowX))
         ? scrollState(element, scrolls(style.overflowX), scrolls(style.overflowY))
         : undefined;
-    const isPlain = role === 'generic' || INLINE.has(role) || outer.lineDepth >= MAX_LINE_DEPTH;
-    if (!isPlain || isClickable || scroll || element === this.plan.subject) {
+    const isTooDeep =
+      outer.lineDepth >=
+      MAX_LINE_DEPTH * (CONTROLS.has(role) || role === 'heading' || role === 'iframe' || isClickable ? 2 : 1);
+    const saysMore = (role !== 'generic' && !INLINE.has(role)) || isClickable || scroll;
+    if ((saysMore && !isTooDeep) || element === this.plan.subject) {
       const line: Line = { role: INLINE.has(role) ? 'generic' : role, id: 0, states: statesOf(element, role) };
       if (element === this.active && element !== document.body) line.states?.push('active');
       if (scroll) line.states?.push(scroll);
@@ -221,7 +247,9 @@ class Walker {
     const { role } = line;
     const isControl = CONTROLS.has(role) || isClickable;
     line.name = nameOf(element, role);
-    if (role === 'img' && !line.name && !isClickable && element !== this.plan.subject) return;
+    if (role === 'img' && document.contentType.startsWith('image/')) line.name ||= document.title;
+    if (role === 'img') line.children = areasOf(element);
+    if (role === 'img' && !line.name && !line.children && !isClickable && element !== this.plan.subject) return;
     if (scope.inView) line.inView = true;
     if (scope.revealed) line.revealed = true;
     if (role === 'link') line.url = urlOf(element);
@@ -268,24 +296,32 @@ class Walker {
     if (showsText && !element.firstChild && !root) {
       sink.write(generatedText(element, '::before') + generatedText(element, '::after'), null, scope);
     }
+    this.visitNodes(element, childrenOf(element), sink, scope);
+    for (const owned of byIds(element, 'aria-owns')) {
+      if (!this.hasEnded && !contains(owned, element)) this.visit(owned, null, sink, scope);
+    }
+  }
+
+  visitNodes(element: Element, nodes: Iterable<Node>, sink: Sink, scope: Scope): void {
     const isFolded = element instanceof HTMLDetailsElement && !element.open;
+    const showsText = scope.isVisible && !scope.inLabel && !isFolded;
     let gap: Gap | null = null;
     const closeGap = (): void => {
       if (gap) sink.push(gapLine(gap));
       gap = null;
     };
-    for (const child of childrenOf(element)) {
-      this.hasStarted ||= child === this.plan.from;
+    for (const child of nodes) {
+      this.hasEnded ||= child === this.plan.until;
+      if (this.hasEnded) break;
       if (child instanceof Text) {
-        if (showsText && this.hasStarted && !gap && !isFolded) sink.write(child.data, child, scope);
+        if (showsText && !gap) sink.write(child.data, child, scope);
       } else if (child instanceof Element) {
-        const isPinned = this.plan.pinned?.has(child);
-        if (!this.hasStarted && !isPinned) continue;
-        if (!isPinned && this.shouldSkip(child, gap, scope)) {
+        if (!this.plan.pinned?.has(child) && this.shouldSkip(child, gap, scope)) {
           this.isPartial = true;
           gap ??= { first: child, last: child, count: 0, below: 0 };
           gap.last = child;
           gap.count++;
+          this.hasEnded = this.aroundEnd.has(child);
         } else if (!SILENT.has(child.localName)) {
           closeGap();
           this.visit(child, element, sink, scope);
@@ -293,14 +329,14 @@ class Walker {
       }
     }
     closeGap();
-    for (const owned of byIds(element, 'aria-owns'))
-      if (!contains(owned, element)) this.visit(owned, null, sink, scope);
   }
 
   private shouldSkip(child: Element, gap: Gap | null, scope: Scope): boolean {
     if (gap && gap.below > LONG_RUN && child.nextElementSibling) return true;
     if (SILENT.has(child.localName)) return false;
-    if (this.visits >= this.plan.quota || scope.domDepth > MAX_DOM_DEPTH) return true;
+    // A line that is under way is finished first, so that no fold starts in the middle of one.
+    const quota = this.plan.quota + (gap || !isInMidLine(child) ? 0 : LINE_ALLOWANCE);
+    if (this.visits >= quota || scope.domDepth > MAX_DOM_DEPTH) return true;
     if (!this.plan.nearViewOnly || scope.inControl) return false;
     const { top, bottom, height } = child.getBoundingClientRect();
     if (height === 0) return !!gap && !child.firstElementChild;
@@ -310,27 +346,9 @@ class Walker {
   }
 }
 
-interface Gap {
-  first: Element;
-  last: Element;
-  count: number;
-  below: number;
-}
-
-/** Names the main headings in what was skipped, or else its first words. */
-function gapLine({ first, last, count }: Gap): Line {
-  const titles: string[] = [];
-  for (const selector of ['h1, h2', 'h3, h4']) {
-    let part: Element | null = first;
-    for (let read = 0; part && read < 100 && titles.length < 6; read++) {
-      const headings = part.matches(selector) ? [part] : [...part.querySelectorAll(selector)].slice(0, 6);
-      titles.push(...headings.map((heading) => clip(collapse(heading.textContent), 40)));
-      part = part === last ? null : part.nextElementSibling;
-    }
-    if (titles.length) break;
-  }
-  const text = titles.slice(0, 6).join(', ') || clip(collapse(first.textContent.slice(0, 300)), 40);
-  return { role: 'more', id: idOf(first), skipped: count, text };
+function isInMidLine(element: Element): boolean {
+  const { display } = getComputedStyle(element);
+  return display.startsWith('inline') || display === 'table-cell';
 }
 
 /** Icons and duplicates are hidden from assistive technology, but so is a whole page behind a dialog. */
@@ -343,18 +361,4 @@ function namesItsControl(element: Element): boolean {
   if (!(element instanceof HTMLLabelElement)) return false;
   const { control } = element;
   return !!control && !control.hasAttribute('aria-label') && control.checkVisibility({ visibilityProperty: true });
-}
-
-/** Leaves out content that only repeats the name. */
-function setContent(line: Line, content: Line[]): void {
-  const squeeze = (text = ''): string => text.replace(/\s/g, '');
-  const name = squeeze(line.name);
-  const isRepeat = (child: Line): boolean =>
-    (child.role === 'text' || child.role === 'img' || child.role === 'paragraph') &&
-    !child.children &&
-    name.includes(squeeze(child.text ?? child.name));
-  const rest = name && NAMED_BY_CONTENT.has(line.role) ? content.filter((child) => !isRepeat(child)) : content;
-  const [only, second] = rest;
-  if (only?.role === 'text' && !second) line.text = squeeze(only.text) === name ? undefined : only.text;
-  else if (only) line.children = rest;
 }
