@@ -10,4 +10,5 @@ mod daemon;
 mod fixture;
 mod http;
 mod mcp;
+mod seeing;
 mod support;
