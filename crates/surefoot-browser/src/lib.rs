@@ -23,3 +23,5 @@ pub use launch::{LaunchError, LaunchOptions};
 pub use page::{
     Capture, Dialog, Event, Hit, Matches, Page, PageStatus, PageTool, Passages, Sight, ToolAnswer, Traffic,
 };
+
+pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};

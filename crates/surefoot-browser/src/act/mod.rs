@@ -4,14 +4,14 @@ mod keys;
 mod navigate;
 mod pointer;
 mod settle;
+mod tool;
 mod typing;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use surefoot_core::operation::input::Direction;
 use surefoot_core::target::Ref;
 use surefoot_core::view::Node;
@@ -22,7 +22,7 @@ pub use self::navigate::Move;
 pub use self::pointer::Pointer;
 pub use self::settle::{Aftermath, Delivery, Limits, Report};
 use crate::page::World;
-use crate::{Error, Page, PageTool, Problem, Result, ToolAnswer, Traffic};
+use crate::{Error, Page, Problem, Result, Traffic};
 
 /// The right to send input to a tab. There is one pair, and the next taker waits for it.
 pub struct Hands<'a> {
@@ -152,13 +152,6 @@ impl Hands<'_> {
         }
     }
 
-    /// For what goes to the page as a whole, such as a page tool.
-    pub async fn prepare_page(&self, traffic: &Arc<Traffic>) -> Result<Action<'_>> {
-        let world = self.page.main_world().await?;
-        self.page.ask::<IgnoredAny>(&world, "begin", json!([])).await?;
-        Ok(self.action(Control::default(), vec![world], traffic))
-    }
-
     /// For what must work while the page cannot answer: a dialog's answer, or a navigation.
     pub fn prepare_tab(&self, traffic: &Arc<Traffic>) -> Action<'_> {
         self.action(Control::default(), Vec::new(), traffic)
@@ -259,37 +252,6 @@ impl Action<'_> {
         }
         // The page script is still watching the action that the dialog interrupted.
         self.page.session.command("Page.handleJavaScriptDialog", params).await
-    }
-
-    /// `None` if the tool had not answered at the deadline, or went with its document.
-    pub async fn call_tool(
-        &mut self,
-        tool: &PageTool,
-        input: &Map<String, Value>,
-        patience: Duration,
-    ) -> Result<Option<ToolAnswer>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Invoked {
-            invocation_id: String,
-        }
-        self.start();
-        let (page, session, generation) = (self.page, self.world()?.session.clone(), self.generation);
-        let params = json!({ "frameId": tool.frame, "toolName": tool.name, "input": input });
-        let Invoked { invocation_id } = page.promptly(session.call("WebMCP.invokeTool", params)).await?;
-        let answered = page.until(|state| {
-            // A tool that navigates is answered once the new page is parsed. After that, nothing will come.
-            let main = state.frames.main();
-            let is_orphan = main.generation != generation && main.loading.is_none();
-            state.tools.take_answer(&invocation_id).map(Some).or(is_orphan.then_some(None)).map(Ok)
-        });
-        match page.race(Instant::now() + patience, answered).await {
-            Err(Error::Unresponsive) => {
-                session.send("WebMCP.cancelInvocation", json!({ "invocationId": invocation_id }));
-                Ok(None)
-            }
-            answer => answer,
-        }
     }
 }
 

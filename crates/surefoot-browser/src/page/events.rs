@@ -58,6 +58,7 @@ struct FrameTree {
 
 impl Page {
     pub(crate) fn event(self: &Arc<Self>, event: &Event, session: &Session) {
+        self.state.lock().note_for_tools(event);
         match event.method.split_once('.') {
             Some(("Network", name)) => self.update(|state| state.network_event(name, event)),
             Some(("WebMCP", name)) => self.update(|state| state.tool_event(name, event)),

@@ -85,6 +85,7 @@ impl Page {
         let taken = Taken::new(taken);
         let sight = self.steadily(|| self.look_in(&self.target, &taken, 0)).await?;
         self.retitle(&sight.title);
+        self.refresh_tools().await;
         Ok(sight)
     }
 

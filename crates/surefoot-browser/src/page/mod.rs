@@ -25,7 +25,7 @@ pub(crate) use self::look::Look;
 pub use self::look::Sight;
 pub use self::read::{Hit, Matches, Passages};
 pub(crate) use self::script::World;
-pub use self::tools::{PageTool, ToolAnswer};
+pub use self::tools::{FormCheck, FormState, Invocation, Submit, PageTool, ToolAnswer, ToolForm, ToolHints, ToolSource, ToolTrouble};
 pub use self::traffic::Traffic;
 pub(crate) use self::traffic::watch_network;
 use crate::cdp::Session;
@@ -153,6 +153,7 @@ impl Page {
     /// A frame from another site has a process and a session of its own.
     pub(crate) fn attach_frame(self: &Arc<Self>, session: &Session, frame: &str) {
         self.update(|state| state.frames.move_to(frame, session));
+        self.state.lock().tools.forget_document(frame);
         self.set_up(session);
     }
 

@@ -14,6 +14,7 @@ use crate::{Error, Problem, Result};
 const WORLD_NAME: &str = "surefoot";
 const WORLD_SCRIPT: &str = include_str!("../../page/dist/world.js");
 const PROBE_SCRIPT: &str = include_str!("../../page/dist/probe.js");
+const WEBMCP_SCRIPT: &str = include_str!("../../page/dist/webmcp.js");
 /// A page that takes longer than this to answer is taken to be stuck.
 pub const ANSWER_DEADLINE: Duration = Duration::from_secs(12);
 const OBJECT_GROUP: &str = "surefoot";
@@ -70,6 +71,7 @@ pub fn install(session: &Session) {
     let method = "Page.addScriptToEvaluateOnNewDocument";
     session.send(method, json!({ "source": WORLD_SCRIPT, "worldName": WORLD_NAME, "runImmediately": true }));
     session.send(method, json!({ "source": PROBE_SCRIPT, "runImmediately": true }));
+    session.send(method, json!({ "source": WEBMCP_SCRIPT, "runImmediately": true }));
 }
 
 impl Remote {
@@ -145,6 +147,11 @@ impl World {
             .object
             .object_id
             .ok_or(Error::Replaced)
+    }
+
+    /// Lets the document do what only follows a person's input, such as opening a window.
+    pub fn give_user_activation(&self) {
+        self.session.send("Runtime.evaluate", json!({ "expression": "0", "contextId": self.context, "userGesture": true }));
     }
 
     pub fn release(&self) {

@@ -185,6 +185,8 @@ pub struct PageTool {
     pub name: Option<String>,
     /// The tool's input.
     pub input: Option<Map<String, Value>>,
+    /// Lists only the tools that best match these words, or the one of this name.
+    pub find: Option<String>,
 }
 
 impl PageTool {

@@ -1,5 +1,6 @@
 //! The input schemas of page tools. The browser checks neither them nor the input, and any page can supply one.
 
+mod plain;
 mod prepare;
 mod signature;
 #[cfg(test)]
@@ -31,6 +32,9 @@ pub struct Mismatch {
 
 /// Refuses only input that is known to be wrong: what cannot be checked safely is left to the page.
 pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
+    if schema.is_null() || plain::accepts(schema, input) {
+        return Ok(());
+    }
     let Some(size) = size(input, MAX_INPUT_DEPTH) else { return Ok(()) };
     let Ok(prepared) = prepare::prepare(schema, MAX_PATTERNS.min(MAX_PATTERN_WORK / size)) else { return Ok(()) };
     if size.saturating_mul(prepared.cost) > MAX_WORK {
@@ -71,6 +75,22 @@ pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
 /// Why nothing can be checked against this schema, if that is so.
 pub fn fault(schema: &Value) -> Option<String> {
     prepare::prepare(schema, 0).and_then(|prepared| compile(&prepared.schema)).err()
+}
+
+/// As [`fault`], for a call: input that is plainly valid has been checked, whatever else the schema holds.
+pub fn why_unchecked(schema: &Value, input: &Value) -> Option<String> {
+    (!schema.is_null() && !plain::accepts(schema, input)).then(|| fault(schema)).flatten()
+}
+
+/// A form's schema as the form itself applies it: it takes no other names, and its steps count from its minimum.
+pub fn for_form(schema: &Value) -> Value {
+    let mut schema = schema.clone();
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.insert("additionalProperties".into(), false.into());
+        let properties = keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+        properties.filter_map(Value::as_object_mut).for_each(|property| drop(property.shift_remove("multipleOf")));
+    }
+    schema
 }
 
 fn compile(schema: &Value) -> Result<Validator, String> {

@@ -33,8 +33,9 @@ pub async fn answer_dialog(act: &mut Act<'_>, answer: &HandleDialog) -> Result<(
     }
     let mut action = act.hands.prepare_tab(&act.traffic);
     act.send(action.answer_dialog(answer.accept, answer.prompt_text.as_deref())).await?;
+    let resumed = super::page_tool::resume(act).await;
     act.settle(action).await;
-    Ok(())
+    resumed
 }
 
 pub async fn upload(act: &mut Act<'_>, upload: &FileUpload) -> Result<(), Fault> {

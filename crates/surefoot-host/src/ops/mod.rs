@@ -72,7 +72,8 @@ async fn read_tab(call: &Call<'_>, tab: &Tab) -> Result<Draft, Fault> {
         Operation::WaitFor(wait) => wait::run(call, tab, wait).await,
         Operation::Evaluate(evaluate) => evaluate::run(call, tab, evaluate).await,
         Operation::Screenshot(screenshot) => screenshot::run(call, tab, screenshot).await,
-        _ => Ok(page_tool::list(call, tab)),
+        Operation::PageTool(tool) => page_tool::list(call, tab, tool.find.as_deref()).await,
+        _ => Err(Fault::refused(Code::UnknownTool, format!("{} does not read a page.", call.tool()))),
     }
 }
 
@@ -85,6 +86,12 @@ pub fn check_arguments(call: &Call) -> Result<(), Fault> {
 }
 
 pub async fn act(act: &mut Act<'_>) -> Result<(), Fault> {
+    let held = act.tab().page.held_tool_calls();
+    operate(act).await?;
+    page_tool::report_held(act, held).await
+}
+
+async fn operate(act: &mut Act<'_>) -> Result<(), Fault> {
     let call = act.call;
     match &call.request.operation {
         Operation::Navigate(navigate) => navigate::open(act, &navigate.url).await,

@@ -16,6 +16,7 @@ import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
 import { nextFrame, nextTask } from './settle';
+import { toolMethods } from './tools';
 import { nextChange, observeDocument } from './watch';
 
 interface Box {
@@ -74,6 +75,7 @@ const methods = {
     return body;
   },
   hasWebMcp: () => 'modelContext' in document,
+  ...toolMethods,
 
   begin(): void {
     catchUp();

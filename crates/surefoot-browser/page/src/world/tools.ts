@@ -1,0 +1,192 @@
+// Page tools as our own world sees them: it passes the host's requests to the page's world, and watches a tool's form.
+import { channel } from '../channel';
+import { type Control, choicesOf, elementsOf, heldBy, parametersOf, submitButtonOf } from '../webmcp/controls';
+import { isOriginKeyed } from '../webmcp/own/rules';
+import { ANSWER, type Answer, FORM, MAX_TEXT, REQUEST, RESULT, type Request } from '../webmcp/protocol';
+import { isPassword } from './field';
+import { ownerOf } from './frames';
+import type { Line } from './line';
+import { lineOf } from './look';
+import { nextTask } from './settle';
+
+const MAX_LISTING = 8_000_000;
+const MAX_ANSWERS = 16;
+/** Within the protocol's own deadline. The host then asks again. */
+const POLL_MS = 30_000;
+
+/** Mirrors `Offer` in surefoot-browser. */
+interface Offer {
+  origin: string;
+  isNative: boolean | null;
+  listing: string | null;
+}
+
+/** Mirrors `FormCheck` in surefoot-browser. */
+interface FormCheck {
+  passwords: string[];
+  disabledChoices: string[];
+}
+
+/** Mirrors `FormState` in surefoot-browser. */
+interface FormState {
+  submit: 'none' | 'handled' | 'sent';
+  values: Record<string, unknown>;
+  invalid: Line[];
+  button: Line | null;
+}
+
+interface Watch {
+  form: HTMLFormElement;
+  names: string[];
+  submit: Event | null;
+  control: AbortController;
+}
+
+const watches = new Map<string, Watch>();
+const answers = new Map<string, Promise<Answer>>();
+
+function hearing<T extends Event>(type: string, during: () => void): T | undefined {
+  let heard: Event | undefined;
+  const hear = (event: Event): void => {
+    heard = event;
+  };
+  channel.addEventListener(type, hear);
+  during();
+  channel.removeEventListener(type, hear);
+  return heard as T | undefined;
+}
+
+function send(request: Request): void {
+  channel.dispatchEvent(new CustomEvent(REQUEST, { detail: JSON.stringify(request) }));
+}
+
+/** The page's word, as JSON. */
+function ask(request: Request): string | null {
+  const text = hearing<CustomEvent<unknown>>(RESULT, () => send(request))?.detail;
+  return typeof text === 'string' && text.length <= MAX_LISTING ? text : null;
+}
+
+function offerTools(since: number | null): Offer {
+  if (!isSecureContext) return { origin, isNative: null, listing: null };
+  const isNative = 'modelContext' in Document.prototype;
+  let listing = ask({ kind: 'list', since });
+  if (listing && !isNative && !isOriginKeyed()) listing = JSON.stringify({ troubles: JSON.parse(listing).troubles });
+  return { origin, isNative, listing };
+}
+
+/** Whether an `iframe` element lets the document in it, of `inner` origin, have tools. */
+function delegatesTools(frame: string, inner: string): boolean {
+  const owner = ownerOf(frame);
+  const directives = (owner?.getAttribute('allow') ?? '').split(';').map((directive) => directive.trim().split(/\s+/));
+  const [, ...allowlist] = directives.find(([feature]) => feature === 'tools') ?? ['tools', "'self'"];
+  const originOf = (address: string, base?: string): string =>
+    URL.canParse(address, base) ? new URL(address, base).origin : '';
+  const source = owner?.hasAttribute('srcdoc') ? '' : owner?.getAttribute('src');
+  const keywords = new Map([
+    ["'self'", origin],
+    ["'src'", source ? originOf(source, document.baseURI) : origin],
+  ]);
+  const matches = (item: string): boolean =>
+    item === '*' || (inner !== 'null' && (keywords.get(item) ?? originOf(item)) === inner);
+  return (allowlist.length ? allowlist : ["'src'"]).some(matches);
+}
+
+/** Starts to watch the form that a call is about to fill. Without `given`, our own implementation knows which it is. */
+function watchForm(given: unknown, name: string, inputJson: string): FormCheck {
+  const form = given ?? hearing<SubmitEvent>(FORM, () => send({ kind: 'form', name }))?.submitter;
+  if (!(form instanceof HTMLFormElement)) throw new Error('the form has gone');
+  const input = Object.entries<unknown>(JSON.parse(inputJson));
+  const watch: Watch = { form, names: input.map(([key]) => key), submit: null, control: new AbortController() };
+  watches.get(name)?.control.abort();
+  watches.set(name, watch);
+  const root = Node.prototype.getRootNode.call(form);
+  const hear = (event: Event): void => {
+    if (event.target === form && event.isTrusted) watch.submit = event;
+  };
+  (root === document ? window : root).addEventListener('submit', hear, { capture: true, signal: watch.control.signal });
+
+  const parameters = parametersOf(form);
+  const check: FormCheck = { passwords: [], disabledChoices: [] };
+  for (const [key, value] of input) {
+    const parameter = parameters.get(key);
+    if (parameter && isPassword(parameter.first)) check.passwords.push(`${value}`);
+    // The browser would choose it, and then send the form without that field.
+    const choices = parameter?.first instanceof HTMLSelectElement ? choicesOf(parameter) : [];
+    if (choices.some((choice) => choice.isDisabled && [value].flat().includes(choice.value)))
+      check.disabledChoices.push(key);
+  }
+  return check;
+}
+
+async function formState(name: string): Promise<FormState> {
+  await nextTask();
+  const watch = watches.get(name);
+  if (!watch) throw new Error('the form has gone');
+  const { form, names, submit } = watch;
+  if (submit) return { submit: submit.defaultPrevented ? 'handled' : 'sent', values: {}, invalid: [], button: null };
+  const [parameters, button] = [parametersOf(form), submitButtonOf(form)];
+  const values = names.map((key): [string, unknown] => {
+    const parameter = parameters.get(key);
+    return [key, parameter ? heldBy(parameter) : null];
+  });
+  const invalid = (elementsOf(form) as Control[]).filter((control) => control.willValidate && !control.validity.valid);
+  return {
+    submit: 'none',
+    values: Object.fromEntries(values),
+    invalid: invalid.slice(0, 10).map((control) => ({ ...lineOf(control), text: control.validationMessage })),
+    button: button ? lineOf(button) : null,
+  };
+}
+
+/** Returns whether the tool at once set out for another document. */
+async function runTool(id: string, name: string, input: string): Promise<boolean> {
+  const answer = new Promise<Answer>((resolve) => {
+    const hear = (event: Event): void => {
+      const told = JSON.parse((event as CustomEvent<string>).detail);
+      if (told.id !== id) return;
+      channel.removeEventListener(ANSWER, hear);
+      resolve({ status: told.status, text: `${told.text}`.slice(0, MAX_TEXT) });
+    };
+    channel.addEventListener(ANSWER, hear);
+  });
+  answers.set(id, answer);
+  for (const old of [...answers.keys()].slice(0, -MAX_ANSWERS)) answers.delete(old);
+  let isLeaving = false;
+  const leave = (): void => {
+    isLeaving = true;
+  };
+  addEventListener('beforeunload', leave);
+  send({ kind: 'run', id, name, input });
+  await nextTask();
+  removeEventListener('beforeunload', leave);
+  return isLeaving;
+}
+
+async function toolAnswer(id: string): Promise<Answer | null> {
+  const answer = answers.get(id) ?? Promise.reject(new Error('no such call'));
+  return Promise.race([answer, new Promise<null>((resolve) => setTimeout(resolve, POLL_MS, null))]);
+}
+
+/** The page's JSON-LD, which is the result of a tool that led to it. */
+function linkedData(): string {
+  const blocks = [...document.querySelectorAll('script[type="application/ld+json"]')].flatMap((script) => {
+    try {
+      return [JSON.parse(script.textContent)];
+    } catch {
+      return [];
+    }
+  });
+  return JSON.stringify(blocks).slice(0, MAX_TEXT);
+}
+
+export const toolMethods = {
+  offerTools,
+  delegatesTools,
+  watchForm,
+  formState,
+  runTool,
+  toolAnswer,
+  linkedData,
+  cancelTool: (id: string): void => send({ kind: 'cancel', id }),
+  formRejection: (): string | null => JSON.parse(ask({ kind: 'rejection' }) ?? 'null'),
+};
