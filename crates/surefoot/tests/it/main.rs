@@ -12,3 +12,4 @@ mod http;
 mod mcp;
 mod seeing;
 mod support;
+mod webmcp;
