@@ -75,6 +75,9 @@ codes! {
     Unresponsive = "unresponsive": "The page's script is busy and does not answer.",
     Crashed = "crashed": "The tab or the browser died.",
     HostLost = "host_lost": "The host died during the call.",
+    HostUnavailable = "host_unavailable": "The host could not be started or reached.",
+    TooManyCalls = "too_many_calls": "The client has too many calls running.",
+    RequestTooLarge = "request_too_large": "The request is too long, or nested too deeply.",
     BrowserError = "browser_error": "The browser refused a command.",
     FileError = "file_error": "A file could not be written.",
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
+use surefoot_core::fault::Code;
 use surefoot_core::operation::{BUNDLES, INSTRUCTIONS, Tool};
 
 use super::output::Exit;
@@ -22,7 +23,9 @@ pub fn write(folder: &Path) -> Result<()> {
 
 fn tools_page() -> String {
     let bundles = BUNDLES.iter().map(|bundle| vec![format!("`{}`", bundle.name), bundle.summary.into()]);
+    let codes = Code::ALL.iter().map(|(code, meaning)| vec![format!("`{code}`"), (*meaning).into()]);
     include_str!("reference/tools.md")
+        .replace("{codes}\n", &table(&["Code", "Meaning"], codes))
         .replace("{instructions}", INSTRUCTIONS)
         .replace("{bundles}\n", &table(&["Bundle", "Tools"], bundles))
         .replace("{tools}\n", &Tool::all().iter().map(tool_section).collect::<Vec<_>>().join("\n"))
