@@ -26,6 +26,10 @@ impl Home {
         Ok(Self { path })
     }
 
+    pub fn at(path: PathBuf) -> Self {
+        Self { path }
+    }
+
     /// Makes the home if it is missing, and makes sure that only this user can enter it.
     pub fn prepare(&self) -> Result<()> {
         platform::make_private_folder(&self.path).with_context(|| {

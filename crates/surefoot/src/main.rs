@@ -3,6 +3,7 @@
 mod cli;
 mod config;
 mod daemon;
+mod demo;
 mod home;
 mod link;
 mod mcp;

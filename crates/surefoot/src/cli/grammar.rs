@@ -62,6 +62,7 @@ pub fn command() -> Command {
                 .arg(port())
                 .args(SETTINGS.iter().map(flag)),
         )
+        .subcommand(super::demo::command())
         .subcommands([host, doctor.defer(with_settings), completions, reference])
 }
 

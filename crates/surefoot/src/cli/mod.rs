@@ -1,6 +1,7 @@
 //! The command line: it reads the arguments and hands over to the front end that they name.
 
 mod call;
+mod demo;
 mod doctor;
 mod grammar;
 mod host;
@@ -62,6 +63,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             _ => host::status(&home, output).await?,
         },
         Some(("doctor", _)) => return Ok(doctor::run(&home, load(), output).await?),
+        Some(("demo", _)) => return Ok(demo::run(&config()?, output).await?),
         Some(("completions", own)) => {
             let mut script = Vec::new();
             clap_complete::generate(required::<Shell>(own, "shell")?, &mut grammar::command(), "surefoot", &mut script);

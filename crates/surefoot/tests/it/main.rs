@@ -7,9 +7,11 @@ mod cli;
 mod config;
 #[cfg(unix)]
 mod daemon;
+mod demo;
 mod fixture;
 mod http;
 mod mcp;
+mod no_browser;
 mod seeing;
 mod support;
 mod webmcp;
