@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Set-up that scripts/demo, scripts/test and .ci/run share. Each function installs only what is missing, and says so first.
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# install_packages WHY PACKAGE...
+install_packages() {
+    local why=$1 as_root=(env DEBIAN_FRONTEND=noninteractive)
+    shift
+    has apt-get || fail "$why, and there is no apt-get here. Install your system's equivalent of: $*"
+    if [ "$(id -u)" != 0 ]; then
+        has sudo || fail "$why, and there is no sudo here. As root, run: apt-get install $*"
+        as_root=(sudo "${as_root[@]}")
+    fi
+    echo "$why. Installing with apt-get: $*" >&2
+    if [ -z "${apt_is_updated:-}" ]; then
+        # One broken source fails the update, though the others may well have the packages.
+        "${as_root[@]}" apt-get update -qq >&2 || true
+        apt_is_updated=1
+    fi
+    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >&2 || fail "apt-get could not install: $*"
+}
+
+# Rust links with the C compiler, and SQLite is built from source.
+need_toolchain() {
+    has cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+    has cargo || fail "There is no cargo on PATH. Install Rust from https://rustup.rs, then run this again."
+    has cc || install_packages "There is no C compiler" gcc libc6-dev
+}
+
+# Looks where surefoot looks: see usual_places in crates/surefoot-browser/src/launch/platform.rs.
+need_browser() {
+    local name
+    [ -z "${SUREFOOT_EXECUTABLE_PATH:-}" ] || return 0
+    for name in google-chrome google-chrome-stable chromium chromium-browser microsoft-edge; do
+        if PATH=$PATH:/usr/bin:/usr/local/bin:/snap/bin has "$name"; then return 0; fi
+    done
+    for name in "Google Chrome" Chromium "Microsoft Edge"; do
+        if [ -d "/Applications/$name.app" ] || [ -d "$HOME/Applications/$name.app" ]; then return 0; fi
+    done
+    # chromium-sandbox lets the sandbox start where user namespaces are off.
+    install_packages "No Chrome, Chromium or Edge was found" chromium chromium-sandbox fonts-liberation
+}
+
+need_node_modules() {
+    has node || install_packages "There is no Node" nodejs
+    has npm || install_packages "There is no npm" npm
+    if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
+        echo "Installing the development packages in node_modules" >&2
+        npm ci --ignore-scripts --no-audit --no-fund >&2
+        cp package-lock.json node_modules/.installed-lock.json
+    fi
+}
