@@ -49,6 +49,13 @@ need_browser() {
     install_packages "No Chrome, Chromium or Edge was found" chromium chromium-sandbox fonts-liberation
 }
 
+# The tests use the standard library's docs as a large real site. rustup's minimal profile leaves them out.
+need_rust_docs() {
+    [ ! -d "$(rustc --print sysroot)/share/doc/rust/html/std" ] || return 0
+    echo "The toolchain has no docs. Installing with rustup: rust-docs" >&2
+    rustup component add rust-docs || echo "Without them, the tests that read them will fail." >&2
+}
+
 need_node_modules() {
     has node || install_packages "There is no Node" nodejs
     has npm || install_packages "There is no npm" npm
