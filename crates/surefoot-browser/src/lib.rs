@@ -13,7 +13,8 @@ mod launch;
 mod page;
 
 pub use act::{
-    Action, Aftermath, Chord, Control, Delivery, Hands, Kind, Limits, Move, Pointer, Purpose, Report, Scrolled,
+    Action, Aftermath, Choice, Chord, Control, Delivery, Hands, Holds, Kind, Limits, Move, Pointer, Purpose, Report,
+    Scrolled,
 };
 pub use browser::{Browser, Cookie, Numbers};
 pub use cdp::json::decode as decode_json;

@@ -51,8 +51,13 @@ impl Draft {
     /// Makes the fault the verdict, after what was being done.
     pub fn fail(&mut self, fault: Fault) {
         let receipt = &mut self.receipt;
-        let summary =
-            if receipt.summary.is_empty() { fault.message } else { format!("{}: {}", receipt.summary, fault.message) };
+        // The control that was just named is not named again.
+        let subject = fault.message.find("[ref=").and_then(|at| Some(at + fault.message[at..].find(']')? + 1));
+        let summary = match subject.map(|end| fault.message.split_at(end)) {
+            Some((subject, rest)) if receipt.summary.ends_with(subject) => format!("{}: it{rest}", receipt.summary),
+            _ if receipt.summary.is_empty() => fault.message,
+            _ => format!("{}: {}", receipt.summary, fault.message),
+        };
         receipt.summary = clip(&summary, MAX_VERDICT_BYTES).into_owned();
         (receipt.outcome, receipt.code) = (fault.outcome, Some(fault.code.as_str().to_owned()));
         self.has_verdict = true;

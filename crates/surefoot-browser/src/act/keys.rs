@@ -145,7 +145,7 @@ impl Chord {
             (None, None) => {
                 let hint = suggest::hint(last, NAMED.iter().map(|key| key.0));
                 return Err(format!(
-                    "{last:?} is no key.{hint} Keys are such as Enter, ArrowLeft, a or Control+a; browser_type enters text."
+                    "no key is called {last:?}.{hint} Keys are such as Enter, ArrowLeft, a or Control+a; browser_type enters text."
                 ));
             }
         }
@@ -169,6 +169,10 @@ impl Chord {
 
     pub fn enter() -> Self {
         Self { modifiers: 0, key: Key::named("Enter") }
+    }
+
+    pub fn escape() -> Self {
+        Self { modifiers: 0, key: Key::named("Escape") }
     }
 
     pub(super) fn delete() -> Self {

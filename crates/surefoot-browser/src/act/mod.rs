@@ -2,6 +2,7 @@
 
 mod keys;
 mod navigate;
+mod options;
 mod pointer;
 mod settle;
 mod tool;
@@ -19,6 +20,7 @@ use tokio::time::Instant;
 
 pub use self::keys::Chord;
 pub use self::navigate::Move;
+pub use self::options::{Choice, Holds};
 pub use self::pointer::Pointer;
 pub use self::settle::{Aftermath, Delivery, Limits, Report};
 use crate::page::World;
@@ -63,6 +65,8 @@ pub struct Control {
     pub checked: bool,
     pub value: String,
     pub multiple: bool,
+    /// The year, month and day of a date that is drawn in parts, if this is one or a part of one.
+    pub date_parts: Option<[u64; 3]>,
     /// What makes two submits equal: role, name, record and visible field values.
     pub identity: String,
     pub origin: String,

@@ -59,7 +59,7 @@ impl Action<'_> {
                 }
             };
             self.send(commands).await?;
-            self.page.ask::<IgnoredAny>(self.world()?, "nextTask", json!([])).await?;
+            self.page.ask::<IgnoredAny>(self.world()?, "afterKey", json!([])).await?;
             rest = &rest[length..];
         }
         Ok(())

@@ -35,6 +35,8 @@ const SWITCHES: &[&str] = &[
     "--disable-blink-features=AutomationControlled",
     // Input that comes before a page's first frame is otherwise dropped.
     "--allow-pre-commit-input",
+    // Input comes as a mouse's. Without one attached, pages would take this for a touch screen and drop hover styles.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 const ENABLED_FEATURES: &[&str] = &["WebMCP"];
 const DISABLED_FEATURES: &[&str] = &[

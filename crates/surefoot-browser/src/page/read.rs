@@ -167,15 +167,6 @@ impl Page {
         self.ask_about(target, "value", json!([])).await
     }
 
-    /// What a combobox that the page draws itself shows as chosen.
-    pub async fn shown_choice(&self, target: Ref) -> Result<String> {
-        self.ask_about(target, "shownChoice", json!([])).await
-    }
-
-    pub async fn find_option(&self, list: Ref, wanted: &str) -> Result<Node> {
-        Ok(Node { document: list.document, ..self.ask_about(list, "findOption", json!([wanted])).await? })
-    }
-
     /// The body of an uncached GET on the tab's origin. `None` if there is no such thing.
     pub async fn get(&self, path: &str) -> Result<Option<String>> {
         self.ask(&self.main_world().await?, "get", json!([path, MAX_GET_CHARS])).await

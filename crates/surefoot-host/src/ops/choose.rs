@@ -1,12 +1,13 @@
 //! browser_select_option, for a select and for a list that the page draws itself.
 
-use surefoot_browser::{Action, Control, Error, Kind, Pointer, Problem, Purpose};
+use surefoot_browser::{Action, Chord, Control, Error, Holds, Kind, Pointer, Problem, Purpose};
+use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input::SelectOption;
 use surefoot_core::target::Ref;
 use surefoot_core::view::Node;
 
-use super::{click, fill, invalid, target};
+use super::{click, fill, invalid, keys, target};
 use crate::broker::Act;
 
 const MAX_VALUES: usize = 100;
@@ -49,36 +50,60 @@ pub async fn in_select(act: &mut Act<'_>, mut action: Action<'_>, values: &[Stri
 }
 
 async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) -> Result<(), Fault> {
-    let (page, list) = (&act.tab().page, control.line.reference());
-    let mut chosen = Vec::new();
+    let mut names = Vec::new();
     for value in values {
         let option = reveal_option(act, control, value).await?;
-        // In a list that takes several, a second click would take the choice back.
-        if !(option.states.iter().any(|state| state == "selected")
-            && (control.line.role == "listbox" || values.len() > 1))
-        {
-            click::press(act, option.reference(), &Pointer::default(), None).await?;
-        }
-        chosen.push(option.name);
+        names.push(take(act, control, option).await?);
     }
+    confirm(act, control, &names).await
+}
 
-    let encoder = act.tab().encoder();
-    let label = control.line.label(&encoder);
-    let Ok(shown) = page.shown_choice(list).await else {
-        act.set_verified(false);
-        return Ok(());
+/// Typed text is no choice yet: a combobox that offers an option of that name is given it.
+pub async fn take_if_offered(act: &mut Act<'_>, control: &Control, text: &str) -> Result<(), Fault> {
+    let (page, list) = (&act.tab().page, control.line.reference());
+    if let Ok(option) = page.find_option(list, text).await {
+        let name = take(act, control, option).await?;
+        return confirm(act, control, &[name]).await;
+    }
+    if !text.is_empty() && page.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open) {
+        act.draft
+            .note(format!("{} holds the text, and no option was chosen", control.line.label(&act.tab().encoder())));
+    }
+    Ok(())
+}
+
+/// Returns the option's name.
+async fn take(act: &mut Act<'_>, control: &Control, option: Node) -> Result<String, Fault> {
+    // In a list that takes several, a second click would take the choice back. Some lists mark as selected what is
+    // merely highlighted, so the box has to agree.
+    let is_chosen = option.states.iter().any(|state| state == "selected") && {
+        let choice = act.tab().page.choice_of(control.line.reference(), std::slice::from_ref(&option.name)).await;
+        choice.is_ok_and(|choice| choice.holds == Holds::Wanted && !choice.is_typed)
     };
-    act.draft.witness(label.clone(), encoder.redact(&shown).into_owned());
-    // The box may show a short form of the option, or the option among other chips.
-    let (text, is_any) = (shown.to_lowercase(), !shown.is_empty());
-    let is_shown =
-        |name: &String| text.contains(&name.to_lowercase()) || (is_any && name.to_lowercase().contains(&text));
-    act.set_verified(chosen.iter().all(is_shown));
-    if !chosen.iter().all(is_shown) {
-        act.draft.note(format!(
-            "the option was clicked, and {label} shows {}",
-            encoder.quote(&surefoot_core::encode::clip(&shown, 200))
-        ));
+    if !is_chosen {
+        click::press(act, option.reference(), &Pointer::default(), None).await?;
+    }
+    Ok(option.name)
+}
+
+async fn confirm(act: &mut Act<'_>, control: &Control, names: &[String]) -> Result<(), Fault> {
+    let (page, list) = (&act.tab().page, control.line.reference());
+    let mut choice = page.choice_of(list, names).await;
+    // A list that stays open covers the rest of the form. In a dialog, Escape might close that instead.
+    if choice.as_ref().is_ok_and(|choice| choice.is_open && !choice.in_dialog && choice.holds == Holds::Wanted) {
+        keys::press(act, &Chord::escape(), None).await?;
+        choice = page.choice_of(list, names).await;
+    }
+    act.set_verified(choice.as_ref().is_ok_and(|choice| choice.holds == Holds::Wanted));
+    let Ok(choice) = choice else { return Ok(()) };
+    let encoder = act.tab().encoder();
+    let (label, shown) = (control.line.label(&encoder), clip(&encoder.redact(&choice.shown), 300).into_owned());
+    let finding = format!("the option was clicked, and {label} shows {}", encoder.quote(&shown));
+    act.draft.witness(label, shown);
+    match choice.holds {
+        Holds::Wanted => {}
+        Holds::Unclear => act.draft.note(finding),
+        Holds::Other => return Err(Fault::failed(Code::Mismatch, format!("{finding}. The page may say why."))),
     }
     Ok(())
 }

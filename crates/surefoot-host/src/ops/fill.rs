@@ -1,17 +1,16 @@
-//! browser_type, browser_fill_form and browser_press_key.
+//! browser_type and browser_fill_form.
 
-use surefoot_browser::{Action, Chord, Control, Delivery, Error, Kind, Pointer, Purpose};
+use surefoot_browser::{Action, Chord, Control, Kind, Pointer, Purpose};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::operation::input::{Field, FillForm, PressKey, Type};
+use surefoot_core::operation::input::{Field, FillForm, Type};
 use surefoot_core::readback::{self, Likeness};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
-use super::{choose, click, invalid, target};
+use super::{choose, click, invalid, keys, target};
 use crate::broker::Act;
-use crate::show;
 
 const MAX_TEXT_BYTES: usize = 1_000_000;
 const MAX_FIELDS: usize = 100;
@@ -28,7 +27,7 @@ pub async fn type_text(act: &mut Act<'_>, typed: &Type) -> Result<(), Fault> {
     if action.control.kind == Kind::Select {
         choose::in_select(act, action, std::slice::from_ref(&typed.text)).await?;
     } else {
-        put_text(act, action, &typed.text, typed.slowly).await?;
+        put_value(act, action, &typed.text, typed.slowly).await?;
     }
     if typed.submit {
         if act.draft.receipt.outcome != Outcome::Verified {
@@ -36,7 +35,7 @@ pub async fn type_text(act: &mut Act<'_>, typed: &Type) -> Result<(), Fault> {
             return Ok(());
         }
         act.set_verified(false);
-        press(act, &Chord::enter(), None).await?;
+        keys::press(act, &Chord::enter(), None).await?;
     }
     Ok(())
 }
@@ -91,7 +90,10 @@ async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<(Ref, Option<Con
         }
         _ => {
             let action = act.ready(target, Purpose::Edit).await?;
-            put_text(act, action, &field.value, false).await?;
+            put_value(act, action, &field.value, false).await?;
+            if is_list {
+                choose::take_if_offered(act, &control, &field.value).await?;
+            }
         }
     }
     Ok((target, page.inspect(target).await.ok()))
@@ -116,6 +118,23 @@ async fn set_checked(act: &mut Act<'_>, control: &Control, value: &str) -> Resul
     click::confirm_checked(act, &pressed, wanted)
 }
 
+/// As [`put_text`], but an ISO date fills all the parts of a date that is drawn in parts.
+async fn put_value<'a>(act: &mut Act<'a>, action: Action<'a>, text: &str, append: bool) -> Result<(), Fault> {
+    let values: Vec<&str> = text.split('-').collect();
+    let is_iso = values.iter().map(|value| value.len()).eq([4, 2, 2]);
+    let Some(parts) = action.control.date_parts.filter(|_| is_iso) else {
+        return put_text(act, action, text, append).await;
+    };
+    let document = action.control.line.document;
+    drop(action);
+    // The year and month first, since they limit the day.
+    for (element, value) in parts.into_iter().zip(values) {
+        let action = act.ready(Ref { document, element }, Purpose::Edit).await?;
+        put_text(act, action, value, false).await?;
+    }
+    Ok(())
+}
+
 /// Enters text and reads it back.
 pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str, append: bool) -> Result<(), Fault> {
     let control = action.control.clone();
@@ -133,7 +152,9 @@ pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str,
 
     let wanted = if append { format!("{}{text}", control.value) } else { text.to_owned() };
     let length = text.chars().count();
-    let mut is_by_key = append || control.max_length.is_some_and(|most| most < length && most <= MAX_BOX_CHARS);
+    let mut is_by_key = append
+        || control.date_parts.is_some()
+        || control.max_length.is_some_and(|most| most < length && most <= MAX_BOX_CHARS);
     loop {
         let (patience, holds_text) = (Instant::now() + act.call.limits().navigation, !action.control.value.is_empty());
         let entering = async {
@@ -149,8 +170,14 @@ pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str,
             }
         };
         act.send(entering).await?;
+        let is_late = is_by_key && Instant::now() >= patience;
         let shown = read_back(act, action).await;
-        let is_wrong = shown.as_ref().is_some_and(|shown| readback::compare(&wanted, shown) == Likeness::Different);
+        let is_wrong = shown.as_ref().is_some_and(|shown| likeness(&control, &wanted, shown) == Likeness::Different);
+        if is_wrong && is_late {
+            act.draft.note(
+                "the time ran out, since the page is slow to take keys. Without slowly, the text is replaced at once",
+            );
+        }
         let is_cut = control.max_length.is_some_and(|most| most < length);
         if !is_wrong || is_by_key || is_cut || !(1..=MAX_RETYPED_CHARS).contains(&length) || text.contains('\n') {
             return judge(act, &control, &wanted, shown);
@@ -168,6 +195,7 @@ fn check_fit(act: &Act, control: &Control, text: &str) -> Result<(), Fault> {
         _ if text.len() > MAX_TEXT_BYTES => "cannot be given more than 1 MB at once",
         Kind::Line if text.contains(['\n', '\r']) => "holds one line. Leave the line break out; submit presses Enter",
         Kind::Line | Kind::Area | Kind::Editor | Kind::Picker => return Ok(()),
+        _ if control.date_parts.is_some() => "takes a date as YYYY-MM-DD",
         Kind::File => "takes files. Use browser_file_upload",
         Kind::Check | Kind::Radio => "takes no text. Use browser_click",
         Kind::Select | Kind::Other if control.line.role == "combobox" => "takes no text. Use browser_select_option",
@@ -186,6 +214,19 @@ pub async fn read_back(act: &mut Act<'_>, action: Action<'_>) -> Option<String> 
     }
 }
 
+fn likeness(control: &Control, wanted: &str, shown: &str) -> Likeness {
+    match readback::compare(wanted, shown) {
+        // Leading zeros matter in a postcode, and not in a month.
+        Likeness::Different
+            if control.line.role == "spinbutton"
+                && wanted.parse::<f64>().is_ok_and(|number| shown.parse() == Ok(number)) =>
+        {
+            Likeness::Formatted
+        }
+        likeness => likeness,
+    }
+}
+
 pub fn judge(act: &mut Act, control: &Control, wanted: &str, shown: Option<String>) -> Result<(), Fault> {
     let encoder = act.tab().encoder();
     let label = control.line.label(&encoder);
@@ -201,12 +242,13 @@ pub fn judge(act: &mut Act, control: &Control, wanted: &str, shown: Option<Strin
     }
     let cut = |text: &str| clip(&encoder.redact(text), 300).into_owned();
     act.draft.witness(label.clone(), cut(&shown));
-    match readback::compare(wanted, &shown) {
+    match likeness(control, wanted, &shown) {
         Likeness::Same => {}
         Likeness::Formatted => act.draft.note(format!("{label} shows it as {}", encoder.quote(&cut(&shown)))),
         Likeness::Different => {
             let (held, given) = (shown.chars().count(), wanted.chars().count());
             let why = match control.max_length.filter(|most| *most < given) {
+                Some(1) => "It takes one character.".into(),
                 Some(most) => format!("It takes at most {most} characters."),
                 None if held < given && wanted.starts_with(&shown) => format!("It took {held} of {given} characters."),
                 None => "The page changed or refused the value.".into(),
@@ -214,51 +256,6 @@ pub fn judge(act: &mut Act, control: &Control, wanted: &str, shown: Option<Strin
             let (shown, wanted) = (encoder.quote(&cut(&shown)), encoder.quote(&cut(wanted)));
             return Err(Fault::failed(Code::Mismatch, format!("{label} holds {shown}, not {wanted}. {why}")));
         }
-    }
-    Ok(())
-}
-
-pub async fn press_key(act: &mut Act<'_>, key: &PressKey) -> Result<(), Fault> {
-    let chord = Chord::parse(&key.key).map_err(|message| invalid(act.tab().encoder().inline(&clip(&message, 300))))?;
-    // A key has no ref to go stale, so the page itself must be the one that the agent saw.
-    let seen = show::with_view(act.call, act.tab(), |view| view.sight.as_ref().map(|sight| sight.document));
-    if seen.is_some() && seen != act.tab().page.document() && !act.call.is_blind {
-        return Err(Fault::refused(
-            Code::Stale,
-            "the page was replaced since you last looked. Press the key again if you still mean it.",
-        ));
-    }
-    press(act, &chord, Some(&key.key)).await
-}
-
-async fn press(act: &mut Act<'_>, chord: &Chord, name: Option<&str>) -> Result<(), Fault> {
-    let mut action = act.hands.prepare_focused(&act.traffic).await.map_err(|error| act.fault(&error))?;
-    let control = action.control.clone();
-    let (encoder, had_sent) = (act.tab().encoder(), act.has_sent());
-    if let Some(name) = name {
-        let name = if control.is_password && name.chars().count() == 1 { "a key".into() } else { encoder.inline(name) };
-        let place = if control.line.role == "generic" {
-            String::new()
-        } else {
-            format!(" in {}", control.line.label(&encoder))
-        };
-        act.describe(format!("press {name}{place}"));
-    }
-    if chord.may_submit(matches!(control.kind, Kind::Line | Kind::Area | Kind::Editor)) {
-        // Enter on a button, or in its form, is the same submit as a click on it.
-        let key = name.filter(|_| !chord.is_enter());
-        act.commit(&[control.origin.as_str(), &control.identity].into_iter().chain(key).collect::<Vec<_>>()).await?;
-    }
-    act.send(action.press(chord)).await?;
-    if act.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
-        act.unsend(had_sent);
-        return Err(act.fault(&Error::from(surefoot_browser::Problem::NoFocus { line: control.line })));
-    }
-    if chord.moves_focus() {
-        let focused =
-            act.hands.prepare_focused(&act.traffic).await.ok().map(|action| action.control.line.label(&encoder));
-        focused.iter().for_each(|label| act.draft.witness("focus", label.as_str()));
-        focused.iter().for_each(|label| act.draft.note(format!("the focus is on {label}")));
     }
     Ok(())
 }

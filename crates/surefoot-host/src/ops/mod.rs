@@ -7,6 +7,7 @@ mod evaluate;
 mod fill;
 mod find;
 mod interrupt;
+mod keys;
 mod navigate;
 pub mod page_tool;
 mod read;
@@ -101,7 +102,7 @@ async fn operate(act: &mut Act<'_>) -> Result<(), Fault> {
         Operation::Tabs(tabs) => tab_list::act(act, tabs).await,
         Operation::Click(click) => click::click(act, click).await,
         Operation::Hover(hover) => click::hover(act, hover).await,
-        Operation::PressKey(press) => fill::press_key(act, press).await,
+        Operation::PressKey(press) => keys::press_key(act, press).await,
         Operation::Type(typed) => fill::type_text(act, typed).await,
         Operation::FillForm(form) => fill::fill_form(act, form).await,
         Operation::SelectOption(select) => choose::select_option(act, select).await,

@@ -1,9 +1,13 @@
 // Requests, messages and other slow calls that the action made are waited for. Polling and streams are not.
-import { assign, assignPorts, type Cause, enter, hold, isLoading, noteSocket, schedule } from './cause';
+import { age, assign, assignPorts, type Cause, enter, hold, isLoading, noteSocket, schedule } from './cause';
 import { type Args, apply, type Callable, listen, wrap } from './wrap';
 
 /** Nothing says that a message will be answered at all. */
 const ANSWER_MS = 500;
+
+/** A body that is read piece by piece may never end, so it is followed only this long, and while pieces come. */
+const STREAM_MS = 2000;
+const STREAM_AT_LOAD_MS = 1000;
 
 const later = setTimeout.bind(window);
 const then = Promise.prototype.then;
@@ -29,9 +33,10 @@ function label(method: string, url: string): string {
 }
 
 /** The same promise to the page, whose continuations run as `cause`'s. */
-function follow(result: unknown, cause: Cause | null, what: string): unknown {
+function follow(result: unknown, cause: Cause | null, what: string, patience = Infinity): unknown {
   if (!(result instanceof Promise)) return result;
-  const release = cause && hold(what);
+  const release = cause && patience > 0 ? hold(what) : null;
+  if (release && patience < Infinity) later(release, patience);
   const resume = (): void => {
     enter(cause);
     release?.();
@@ -120,6 +125,23 @@ function trackLocalWork(): void {
       wrap(owner, name, (native, self, args) => follow(apply(native, self, args), schedule(''), what));
     }
   }
+  wrap(ReadableStreamDefaultReader.prototype, 'read', (native, self, args) => {
+    const left = (isLoading() ? STREAM_AT_LOAD_MS : STREAM_MS) - age();
+    return follow(
+      apply(native, self, args),
+      left > 0 ? schedule('') : null,
+      'a response body',
+      Math.min(left, ANSWER_MS),
+    );
+  });
+  wrap(Document.prototype, 'startViewTransition', (native, self, args) => {
+    const transition = apply(native, self, args) as ViewTransition;
+    if (schedule('')) {
+      const release = hold('a transition');
+      apply(then, transition.updateCallbackDone, [release, release]);
+    }
+    return transition;
+  });
   for (const name of ['readAsText', 'readAsDataURL', 'readAsArrayBuffer']) {
     wrap<FileReader>(FileReader.prototype, name, (native, self, args) => {
       const result = apply(native, self, args);

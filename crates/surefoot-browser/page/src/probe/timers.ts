@@ -1,6 +1,6 @@
 // Short timers and frames that the action set are waited for. Clocks and animation loops are not.
 import { age, type Cause, enter, hold, isLoading, noteLongTimer, schedule } from './cause';
-import { type Args, apply, type Callable, wrap } from './wrap';
+import { type Args, apply, type Callable, listen, wrap } from './wrap';
 
 /** Debounces are shorter than this; the timers that dismiss a message are longer. */
 const SHORT_MS = 1000;
@@ -56,7 +56,26 @@ function track(kind: Kind, set: string, clears: string[], releases: Map<unknown,
   }
 }
 
+function trackTasks(): void {
+  wrap(window.Scheduler?.prototype, 'postTask', (native, self, args) => {
+    const [callback, options] = args;
+    if (typeof callback !== 'function') return apply(native, self, args);
+    const delay = Number(options?.delay) || 0;
+    const cause = schedule(`task ${delay} ${apply(sourceOf, callback, []).slice(0, 120)}`);
+    const release = cause && isWorthWaiting('timeout', cause, delay) ? hold('a timer') : null;
+    const signal = options?.signal;
+    if (release && signal instanceof AbortSignal) signal.aborted ? release() : listen(signal, 'abort', release);
+    args[0] = () => {
+      enter(cause);
+      release?.();
+      return callback();
+    };
+    return apply(native, self, args);
+  });
+}
+
 export function trackTimers(): void {
+  trackTasks();
   // Timeouts and intervals share their ids, and either function clears both.
   const timers = new Map<unknown, () => void>();
   track('timeout', 'setTimeout', ['clearTimeout', 'clearInterval'], timers);

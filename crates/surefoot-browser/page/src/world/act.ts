@@ -1,7 +1,18 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
 import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
-import { closest, collapse, elementAt, focused, isRendered, pageRoot, queryAll, shadowOf } from './dom';
-import { checkedOf, currentValue, errorOf, isDisabled, isPassword, isReadOnly, type Kind, kindOf } from './field';
+import { closest, collapse, elementAt, focused, isRendered, lineage, pageRoot, queryAll, shadowOf } from './dom';
+import {
+  checkedOf,
+  currentValue,
+  datePartsOf,
+  errorOf,
+  hasShownLabel,
+  isDisabled,
+  isPassword,
+  isReadOnly,
+  type Kind,
+  kindOf,
+} from './field';
 import { frameIds, ownerOf, pointThrough } from './frames';
 import { arm, armKeys, type Delivery, delivery, disarm } from './guard';
 import type { Line } from './line';
@@ -24,6 +35,7 @@ export interface Control {
   maxLength: number | null;
   checked: boolean;
   value: string;
+  dateParts?: number[];
   point: Point | null;
   /** What makes two submits equal: role, name, record and visible field values. */
   identity: string;
@@ -50,6 +62,8 @@ export interface Report {
 
 interface Action extends OwnAction {
   edited: Element[];
+  /** Of the text that is typed. */
+  length: number;
   invalid: Element[];
   hasSubmitted: boolean;
   messages: Set<string>;
@@ -58,13 +72,14 @@ interface Action extends OwnAction {
 const FIELD = 'input:not([type=hidden], [type=submit], [type=button]), textarea, select, [contenteditable]';
 const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const MAX_FIELDS = 300;
+const MAX_CODE = 12;
 
 let action: Action | null = null;
 
 export function begin(target: Element | null, isEdit = false): void {
   disarm();
   beginWatching();
-  action = { target, isEdit, edited: [], invalid: [], hasSubmitted: false, messages: new Set() };
+  action = { target, isEdit, edited: [], length: 0, invalid: [], hasSubmitted: false, messages: new Set() };
   announcements.observe(document, { subtree: true, childList: true, characterData: true });
 }
 
@@ -88,7 +103,7 @@ function fieldValues(control: Element): string[] {
   const fields = scope ? [...scope.querySelectorAll(FIELD)] : queryAll(FIELD);
   return fields
     .slice(0, MAX_FIELDS)
-    .filter((field) => isRendered(field) || field.matches('[type=file]'))
+    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
     .map((field) => {
       if (field.matches('[type=checkbox], [type=radio]')) return checkedOf(field);
       // Even a hash of a password should not be stored.
@@ -117,6 +132,7 @@ export function describeControl(element: Element, point: Point | null): Control 
     maxLength: maxLength >= 0 ? maxLength : null,
     checked: checkedOf(element) === 'true',
     value: kind === 'other' ? '' : currentValue(element),
+    dateParts: datePartsOf(element, line.role)?.map((part) => lineOf(part).id),
     point,
     identity: JSON.stringify([submitIdentity(submitterFor(element)), fieldValues(element)]),
     origin: location.origin,
@@ -184,8 +200,22 @@ export function passThrough(frame: string, x: number, y: number): Point & { hasS
   throw new Refusal({ problem: 'covered', line: lineOf(owner), cover: lineOf(coverAt(obstacle)) });
 }
 
-function readBack({ target, edited }: Action): string | null {
-  const fields = edited.length > 1 ? edited : target?.isConnected ? [target] : edited;
+/** Notes how many characters are about to be typed. */
+export function expectText(length: number): void {
+  if (action) action.length = length;
+}
+
+/** The boxes over which the page spread a code that was given to the first, one character in each. */
+function codeBoxes(first: Element, length: number): Element[] | undefined {
+  if (length < 2 || length > MAX_CODE || !(first instanceof HTMLInputElement) || first.value.length !== 1) return;
+  const row = [...lineage(first)].slice(1, 4).find((each) => each.querySelectorAll('input').length >= length);
+  const inputs = [...(row?.querySelectorAll('input') ?? [])].filter(isRendered);
+  const boxes = inputs.slice(inputs.indexOf(first)).slice(0, length);
+  return boxes.length === length && boxes.every((box) => box.value.length === 1) ? boxes : undefined;
+}
+
+function readBack({ target, edited, length }: Action): string | null {
+  const fields = edited.length > 1 ? edited : target?.isConnected ? (codeBoxes(target, length) ?? [target]) : edited;
   const shown = fields.filter((field) => field.isConnected);
   return shown.length ? shown.map(currentValue).join('') : null;
 }

@@ -45,10 +45,34 @@ function isOwnControl(each: Element, element: Element): boolean {
   return !contains(element, each) || inner.width * inner.height < (outer.width * outer.height) / 2;
 }
 
+function isLayer(element: Element): boolean {
+  return /fixed|sticky/.test(getComputedStyle(element).position);
+}
+
+/** The bar or dialog that `hit` is part of and `element` is not. */
+function layerOver(hit: Element | null, element: Element): Element | null {
+  return closest(hit, (each) => (isLayer(each) || each.matches(':modal')) && !contains(each, element));
+}
+
 /** Widgets lay placeholders and chosen values over their own input. */
 export function isPartOfWidget(hit: Element | null, field: Element): boolean {
-  const widget = [...lineage(field)].slice(1, 4).findLast((each) => each.getBoundingClientRect().height < 120);
-  return !!widget && widget !== document.body && contains(widget, hit);
+  const isSmall = (each: Element): boolean => !each.matches('html, body') && each.getBoundingClientRect().height < 120;
+  const widget = [...lineage(field)].slice(1, 4).findLast(isSmall);
+  return !!widget && contains(widget, hit) && !layerOver(hit, field);
+}
+
+/** Scrolls to the middle of what the page's bars leave free, for when they hide every usual alignment. */
+function scrollClearOfBars(element: Element): void {
+  const box = element.getBoundingClientRect();
+  const x = Math.min(Math.max(box.left + box.width / 2, 0), innerWidth - 1);
+  const heights = Array.from({ length: 24 }, (_, step) => ((step + 0.5) * innerHeight) / 24);
+  const free = heights.filter((y) => !layerOver(elementAt(x, y), element));
+  const y = free[free.length >> 1];
+  if (y === undefined) return;
+  const scrolls = (each: Element): boolean =>
+    each.scrollHeight > each.clientHeight && /auto|scroll/.test(getComputedStyle(each).overflowY);
+  const scroller = closest(parentOf(element), (each) => each !== document.body && scrolls(each)) ?? window;
+  scroller.scrollBy({ top: box.top + box.height / 2 - y, behavior: 'instant' });
 }
 
 /** A wrapped link has one box for each line, and the middle of its bounding box may be in neither. */
@@ -81,7 +105,6 @@ function isMoving(element: Element): boolean {
 
 /** What a person would say is in the way: the dialog or bar, not the span inside it. */
 export function coverAt(hit: Element): Element {
-  const isLayer = (each: Element): boolean => /fixed|sticky/.test(getComputedStyle(each).position);
   const named = (each: Element): boolean => CONTAINERS.has(roleOf(each)) || CONTROLS.has(roleOf(each));
   const layer = closest(hit, isLayer);
   const dialogs = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].filter(isRendered);
@@ -96,15 +119,19 @@ export function coverAt(hit: Element): Element {
 }
 
 export function aim(element: Element, accepts: (hit: Element | null) => boolean): Aim {
-  const surfaces = [element, ...labelsOf(element)].filter(isRendered);
+  // A combobox that takes no text may shrink its input to nothing. Its label would only focus it.
+  const isShrunk = element.matches('input[role=combobox]') && element.getBoundingClientRect().width < 2;
+  const frame = isShrunk && isRendered(element) ? parentOf(element) : null;
+  const surfaces = [frame ?? element, ...labelsOf(element)].filter(isRendered);
   const [first] = surfaces;
   if (!first) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
   if (isMoving(element)) throw new Refusal({ problem: 'moving', line: lineOf(element) });
 
   let obstacle: Element | null = null;
-  for (const block of [null, ...ALIGNMENTS]) {
+  for (const block of [null, ...ALIGNMENTS, 'clear' as const]) {
     const anchor = surfaces.find((each) => each.getBoundingClientRect().right > 1) ?? first;
-    if (block) anchor.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+    if (block === 'clear') scrollClearOfBars(anchor);
+    else if (block) anchor.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
     for (const spot of surfaces.flatMap(spotsOn)) {
       const hit = elementAt(spot.x, spot.y);
       if (accepts(hit)) return { ...spot, hasScrolled: !!block };

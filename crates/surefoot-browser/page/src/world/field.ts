@@ -1,5 +1,5 @@
 // What a control holds and what state it is in.
-import { byIds, closest, collapse } from './dom';
+import { byIds, closest, collapse, isRendered } from './dom';
 import { CHECKABLE, isEditingHost } from './role';
 
 /** How a value is put into it. */
@@ -35,12 +35,28 @@ export function kindOf(element: Element, role: string): Kind {
   return isEditingHost(element) ? 'editor' : 'other';
 }
 
+/** The year, month and day of a date that is drawn in parts. Their ranges tell them apart in any language. */
+export function datePartsOf(element: Element, role: string): Element[] | undefined {
+  const group = role === 'group' ? element : role === 'spinbutton' ? element.closest('[role=group]') : null;
+  const parts = [...(group?.querySelectorAll('[role=spinbutton][contenteditable]') ?? [])];
+  const upTo = (least: number, most: number): Element[] =>
+    parts.filter((part) => Number(part.ariaValueMax) >= least && Number(part.ariaValueMax) <= most);
+  const date = [...upTo(1000, Infinity), ...upTo(12, 12), ...upTo(28, 31)];
+  return parts.length === 3 && date.length === 3 ? date : undefined;
+}
+
 export function checkedOf(element: Element): 'true' | 'false' | 'mixed' {
   if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
     return element.indeterminate ? 'mixed' : `${element.checked}`;
   }
   const state = element.ariaChecked;
   return state === 'true' || state === 'mixed' ? state : 'false';
+}
+
+/** A box or a file input may be hidden, and be worked through its label. */
+export function hasShownLabel(element: Element): boolean {
+  const takesPress = element instanceof HTMLInputElement && /^(checkbox|radio|file)$/.test(element.type);
+  return takesPress && [...(element.labels ?? [])].some(isRendered);
 }
 
 export function isDisabled(element: Element): boolean {

@@ -1,5 +1,6 @@
 // From a target to the one element that it names.
 import { collapse, isRendered, pageRoot, queryAll, SILENT } from './dom';
+import { hasShownLabel } from './field';
 import type { Line } from './line';
 import { keepInSight, lineOf, look } from './look';
 import { guessName, nameOf } from './name';
@@ -80,14 +81,20 @@ const fold = (text: string): string => collapse(text).toLowerCase();
 function byRole(role: string, name: string): { found: Element[]; near: Element[] } {
   const wanted = fold(name);
   const named = queryAll('*')
-    .filter((element) => roleOf(element) === role && isRendered(element))
+    .filter((element) => roleOf(element) === role && (isRendered(element) || hasShownLabel(element)))
     .map((element) => {
       const own = nameOf(element, role) || (role === 'generic' || !CONTROLS.has(role) ? '' : guessName(element));
-      return { element, name: own || collapse(element.childElementCount < 20 ? element.textContent : '') };
+      return {
+        element,
+        isOwn: !!own,
+        name: own || collapse(element.childElementCount < 20 ? element.textContent : ''),
+      };
     });
   const pick = (test: (name: string) => boolean): Element[] =>
     named.filter((each) => test(each.name)).map((each) => each.element);
-  const exact = pick((each) => each === collapse(name));
+  // Text stands in for a name only where nothing has that name.
+  const owners = named.filter((each) => each.isOwn && each.name === collapse(name)).map((each) => each.element);
+  const exact = owners.length ? owners : pick((each) => each === collapse(name));
   // A required field's star and a label's colon are not worth a refusal.
   const found = exact.length ? exact : pick((each) => fold(each).replace(/ ?[*:]+$/, '') === wanted);
   const near = pick((each) => !!each && (fold(each).includes(wanted) || wanted.includes(fold(each))));

@@ -3,20 +3,22 @@
 import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
 import { adoptClosedRoot, isRendered } from './dom';
-import { choose, enter, expectFiles, fileInput, findOption, pick, receivedFiles, shownChoice } from './edit';
+import { afterKey, enter, pick } from './edit';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
 import { adoptFrame, frameIds, ownerOf, pointThrough } from './frames';
 import { hasPointer } from './guard';
 import { describeHits } from './hits';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
 import { type Extent, lineOf, look, lookAt, takeSuspects } from './look';
+import { choiceOf, choose, findOption } from './options';
 import { passages } from './passages';
 import { attribute, type Format, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
-import { nextFrame, nextTask } from './settle';
+import { nextFrame } from './settle';
 import { toolMethods } from './tools';
+import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
 
 interface Box {
@@ -48,7 +50,6 @@ const methods = {
   frameOf: (id: number) => frameIds.get(freshElement(id)),
   nextChange,
   nextFrame,
-  nextTask,
   /** The viewport, and an element's box within it once it is in view. */
   measure(id: number | null) {
     const element = id === null ? null : freshElement(id);
@@ -86,10 +87,11 @@ const methods = {
   passThrough,
   hasPointer,
   enter,
+  afterKey,
   pick,
   choose,
   findOption,
-  shownChoice,
+  choiceOf,
   receivedFiles,
   scroll,
   report,

@@ -1,7 +1,7 @@
 // Accessible names, and a name of last resort for controls that have none.
 import { computeAccessibleName } from 'dom-accessibility-api';
 import { childrenOf, clip, collapse, isRendered, SILENT } from './dom';
-import { currentValue, isPassword } from './field';
+import { currentValue, hasShownLabel, isPassword } from './field';
 import { FIELDS, isLabelled, NAMED_BY_CONTENT, roleOf } from './role';
 
 const MAX_NAME = 300;
@@ -34,7 +34,10 @@ function rawName(element: Element, role: string): string {
   if (!isLabelled(element) && !hasLabels && !NAMED_BY_PART.has(element.localName)) {
     return FIELDS.has(role) ? placeholderOf(element) : '';
   }
-  const name = computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
+  const name = computeAccessibleName(element, {
+    computedStyleSupportsPseudoElements: true,
+    hidden: hasShownLabel(element) && !isRendered(element),
+  });
   if (name.trim()) return withoutPasswords(name, element);
   if (FIELDS.has(role)) return placeholderOf(element);
   return isByContent ? contentName(element, 0) : '';

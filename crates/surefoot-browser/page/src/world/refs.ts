@@ -4,12 +4,15 @@
 // one goes stale, unless the agent's own action changed it. A stale ref moves to a redrawn element that is its only equal.
 import { contains } from './dom';
 import { type Context, Records, summary, timeless } from './record';
+import { currentRoute, followsRoute, type Route } from './route';
 
 interface Identity {
   role: string;
   name: string;
   href: string | null;
   record: Context | null;
+  /** Set for a control that only the page's address ties to a subject. */
+  route: Route | null;
 }
 
 interface Binding {
@@ -119,6 +122,7 @@ function isSameRecord(before: Context | null, after: Context | null, ticking?: S
 
 function isSame(before: Identity, after: Identity, ticking?: Set<number>): boolean {
   const isSameName = before.name === after.name || timeless(before.name) === timeless(after.name);
+  if (before.route && after.route && before.route !== after.route) return false;
   return before.role === after.role && isSameName && isSameRecord(before.record, after.record, ticking);
 }
 
@@ -153,19 +157,24 @@ function isOwnChange(binding: Binding, before: Identity, after: Identity, elemen
   return element === own.target || letters(before.name) === letters(after.name);
 }
 
-function identityOf({ element, role, name, isStrict }: Omit<Sighting, 'receive'>, records: Records): Identity {
+function identityOf(
+  { element, role, name, isStrict }: Omit<Sighting, 'receive'>,
+  records: Records,
+  route: Route,
+): Identity {
   const record = isStrict ? records.around(element, role, byNode.get(element)?.identity?.record) : null;
-  return { role, name, record, href: element.getAttribute('href') };
+  const isRouted = isStrict && !record?.isRepeated && followsRoute(element, role);
+  return { role, name, record, href: element.getAttribute('href'), route: isRouted ? route : null };
 }
 
 /** Gives each sighting its ref: the one it had, the one of the element it redraws, or a new one. */
 export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
-  const records = new Records();
+  const [records, route] = [new Records(), currentRoute(!!own)];
   const updates: [Binding, Identity][] = [];
   const displaced: Binding[] = [];
   const unbound = new Map<string, { sighting: Sighting; identity: Identity; ticking?: Set<number> }[]>();
   for (const sighting of sightings) {
-    const identity = identityOf(sighting, records);
+    const identity = identityOf(sighting, records, route);
     const binding = byNode.get(sighting.element);
     const before = binding?.identity;
     if (binding && before && isSame(before, identity, binding.ticking)) {
@@ -222,13 +231,20 @@ export function stillMatches(element: Element, role: string, name: string): bool
   const before = binding?.identity;
   if (!before) return true;
   // Without a name of its own, it went by a guess or by its text.
-  const now = identityOf({ element, role, name: name || before.name, isStrict: !!before.record }, new Records());
+  const now = identityOf(
+    { element, role, name: name || before.name, isStrict: !!before.record },
+    new Records(),
+    currentRoute(false),
+  );
   return isSame(before, now, binding.ticking);
 }
 
 export function describeRef(id: number): Description | undefined {
   const identity = byId.get(id)?.identity;
-  return identity ? { role: identity.role, name: identity.name, record: summary(identity.record) } : undefined;
+  if (!identity) return undefined;
+  const { role, name, record, route } = identity;
+  const place = route && route !== currentRoute(false) ? route.address : undefined;
+  return { role, name, record: [summary(record), place].filter(Boolean).join(' at ') || undefined };
 }
 
 /** What makes two presses the same press, even after the first has changed a status in its row. */

@@ -14,6 +14,7 @@ import {
   SILENT,
   shadowOf,
 } from './dom';
+import { hasShownLabel } from './field';
 import { frameIds } from './frames';
 import { areasOf, describeField, type Line, scrollState, scrolls, statesOf, urlOf } from './line';
 import { generatedText, guessName, nameOf } from './name';
@@ -161,7 +162,8 @@ class Walker {
     const revealed = this.plan.wasSkipped?.(element, parent) ?? false;
     const style = getComputedStyle(element);
     const { display, position } = style;
-    if (display === 'none' || (display !== 'contents' && !element.checkVisibility())) return;
+    const isHidden = display === 'none' || (display !== 'contents' && !element.checkVisibility());
+    if (isHidden && !hasShownLabel(element)) return;
     if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.plan.subject) return;
 
     const box = element.getBoundingClientRect();
@@ -183,7 +185,7 @@ class Walker {
       keepsBreaks: outer.keepsBreaks || tag === 'pre',
     };
 
-    const role = scope.isVisible ? roleOf(element) : 'none';
+    const role = scope.isVisible || hasShownLabel(element) ? roleOf(element) : 'none';
     const isClickable =
       scope.isVisible && !isEmpty && !CONTROLS.has(role) && this.looksClickable(element, box, scope, outer);
     const scroll =

@@ -1,0 +1,126 @@
+// Choosing: in a select, and in a list that the page draws itself.
+import { actionTarget } from './act';
+import { byIds, closest, collapse, contains, isRendered, lineage, queryAll } from './dom';
+import { announceChange, unfit } from './edit';
+import { currentValue, optionLabel } from './field';
+import type { Line } from './line';
+import { catchUp, freshElement, Refusal } from './locate';
+import { lineOf } from './look';
+import { nameOf } from './name';
+
+/** Mirrors `Choice` in surefoot-browser. */
+export interface Choice {
+  shown: string;
+  /** `other`: it shows a different option. `unclear`: it shows none, as a menu of commands does. */
+  holds: 'wanted' | 'other' | 'unclear';
+  /** What it shows is the text of its own field, which may only have been typed. */
+  isTyped: boolean;
+  isOpen: boolean;
+  inDialog: boolean;
+}
+
+const MAX_OPTIONS_LISTED = 30;
+const MAX_WIDGET_HEIGHT = 120;
+
+/** The names that each list last showed. */
+const offered = new WeakMap<Element, string[]>();
+
+function bestMatches<T>(options: T[], wanted: string, namesOf: (option: T) => string[]): T[] {
+  const tests = [
+    (name: string) => name === collapse(wanted),
+    (name: string) => name.toLowerCase() === collapse(wanted).toLowerCase(),
+  ];
+  for (const test of tests) {
+    for (const which of [0, 1]) {
+      const found = options.filter((option) => test(namesOf(option)[which] ?? '\n'));
+      if (found.length) return found;
+    }
+  }
+  return [];
+}
+
+function noOption(owner: Element, wanted: string, labels: string[]): Refusal {
+  const stem = wanted.toLowerCase().slice(0, 3);
+  const isNear = (label: string): number => Number(label.toLowerCase().includes(stem));
+  const ranked = labels.length > MAX_OPTIONS_LISTED ? labels.toSorted((a, b) => isNear(b) - isNear(a)) : labels;
+  const options = ranked.slice(0, MAX_OPTIONS_LISTED).map((label) => label.slice(0, 80));
+  return new Refusal({ problem: 'no_option', line: lineOf(owner), wanted, options });
+}
+
+/** A select's popup is not part of the page, so its options are set directly. Returns what it should then show. */
+export function choose(values: string[]): string {
+  const select = actionTarget() as HTMLSelectElement;
+  if (!select.multiple && values.length !== 1) throw unfit(select, 'takes exactly one value');
+  const options = [...select.options];
+  const chosen = values.map((value) => {
+    const [option] = bestMatches(options, value, (each) => [optionLabel(each), each.value]);
+    if (!option) throw noOption(select, value, options.map(optionLabel));
+    if (option.matches(':disabled')) throw unfit(select, 'has that option disabled');
+    return option;
+  });
+  select.focus({ preventScroll: true });
+  for (const option of options) option.selected = chosen.includes(option);
+  const wanted = currentValue(select);
+  announceChange(select);
+  return wanted;
+}
+
+/** The option of a list that the page draws itself. Refuses with the options on show if it is not among them. */
+export function findOption(id: number, wanted: string): Line {
+  const box = freshElement(id);
+  catchUp();
+  const owners = [box, ...box.querySelectorAll('[aria-controls]')];
+  const lists = owners.flatMap((each) => [...byIds(each, 'aria-controls'), ...byIds(each, 'aria-owns')]);
+  const shown = queryAll('[role=option], [role=menuitem], [role=menuitemradio]').filter(isRendered);
+  const own = shown.filter((option) => [box, ...lists].some((list) => contains(list, option)));
+  const options = own.length || lists.length ? own : shown.filter((option) => option.role === 'option');
+  const label = (option: Element): string => nameOf(option, 'option');
+  offered.set(box, options.length ? options.map(label) : (offered.get(box) ?? []));
+  const [only, second] = bestMatches(options, wanted, (each) => [label(each), each.getAttribute('data-value') ?? '\n']);
+  if (second) throw unfit(box, 'has several options with that name; click the one you mean');
+  if (!only) throw noOption(box, wanted, options.map(label));
+  return lineOf(only);
+}
+
+/** The chips, or the label, that a widget draws beside its field. */
+function textBeside(box: Element): string {
+  for (const widget of [...lineage(box)].slice(1, 5)) {
+    const isMore = widget.getBoundingClientRect().height > MAX_WIDGET_HEIGHT || widget.querySelector('[role=option]');
+    if (isMore || widget.querySelectorAll('[role=combobox]').length > 1) break;
+    const text = (widget as HTMLElement).innerText.trim();
+    if (collapse(text)) return text.split('\n').map(collapse).filter(Boolean).join(', ');
+  }
+  return '';
+}
+
+function hasWords(text: string, words: string): boolean {
+  const spaced = (each: string): string =>
+    ` ${each
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, ' ')
+      .trim()} `;
+  return spaced(words).trim() ? spaced(text).includes(spaced(words)) : !!words && text.includes(words);
+}
+
+/** Whether a drawn list now shows the options with these names as chosen. */
+export function choiceOf(id: number, names: string[]): Choice {
+  const box = freshElement(id);
+  const isList = box.role === 'listbox';
+  const marked = [...box.querySelectorAll('[aria-selected=true], [aria-checked=true]')];
+  const value = isList ? marked.map((option) => nameOf(option, 'option')).join(', ') : currentValue(box);
+  const shown = value || (isList ? '' : textBeside(box));
+  const others = (offered.get(box) ?? []).filter((name) => !names.includes(name));
+  // The box may show an option among other chips, or a short form of it. "Not active" does not show "Active".
+  const isShown = (name: string): boolean => {
+    const longer = others.filter((other) => other.length > name.length && hasWords(other, name));
+    const rest = longer.reduce((text, other) => text.replace(other, ''), shown);
+    return hasWords(rest, name) || hasWords(name, shown);
+  };
+  return {
+    shown,
+    holds: others.includes(shown) ? 'other' : names.every(isShown) ? 'wanted' : 'unclear',
+    isTyped: !!value && box instanceof HTMLInputElement,
+    isOpen: box.ariaExpanded === 'true',
+    inDialog: !!closest(box, (each) => each.matches('dialog, [role=dialog], [role=alertdialog]')),
+  };
+}
