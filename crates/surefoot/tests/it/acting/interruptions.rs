@@ -1,0 +1,111 @@
+//! Dialogs, popups and crashes.
+
+use serde_json::json;
+
+use super::Bench;
+
+#[tokio::test]
+async fn a_dialog_is_reported_and_blocks_the_page_until_it_is_answered() {
+    let bench = Bench::new().await;
+    bench
+        .show(
+            "<button onclick=\"confirm('Really?') && post('/api/erase')\">Erase</button>
+            <button onclick=\"$('h1').textContent = prompt('New name'); alert('Renamed')\">Rename</button><h1>Old</h1>
+            <label><input type=checkbox onclick=\"return confirm('Sure?')\">Public</label>",
+        )
+        .await;
+    bench.click("button \"Erase\"").await.is("delivered").says("Really?").says("browser_handle_dialog");
+    bench.click("button \"Rename\"").await.is("refused").has_code("dialog_open");
+    bench.answer_dialog(false).await.is("delivered");
+    assert_eq!(bench.posted("/api/erase"), json!([]));
+    bench.click("button \"Erase\"").await.is("delivered");
+    bench.answer_dialog(true).await.is("delivered").says("POST /api/erase");
+
+    bench.click("button \"Rename\"").await.says("New name");
+    bench.call("browser_handle_dialog", json!({ "accept": true, "promptText": "Fresh" })).await.says("Renamed");
+    bench.answer_dialog(true).await.says("Fresh");
+    bench.click("checkbox \"Public\"").await.is("delivered").says("Sure?");
+    bench.answer_dialog(true).await.says("checked");
+    assert_eq!(bench.site.posts_to("/api/erase").len(), 1);
+}
+
+#[tokio::test]
+async fn a_leave_page_prompt_is_reported_and_can_be_declined() {
+    let bench = Bench::new().await;
+    let draft = "<input><a href=/away>Away</a><script>onbeforeunload = event => event.preventDefault()</script>";
+    bench.serve("/away", "<h1>Elsewhere</h1>");
+    bench.show(draft).await;
+    bench.click("input").await.succeeds();
+    bench.type_into("input", "unsaved").await.is("verified");
+    for (tool, arguments) in [
+        ("browser_navigate", json!({ "url": bench.site.url("/away") })),
+        ("browser_reload", json!({})),
+        ("browser_click", json!({ "target": "a" })),
+    ] {
+        bench.call(tool, arguments).await.says("beforeunload");
+        bench.answer_dialog(false).await.succeeds().says("stayed on the page");
+        assert_eq!(bench.ask("$('input').value").await, "unsaved");
+    }
+    bench.go("/away").await.says("beforeunload");
+    bench.answer_dialog(true).await.succeeds().says("Elsewhere");
+
+    bench.show(draft).await;
+    bench.click("input").await.succeeds();
+    bench.call("browser_tabs", json!({ "action": "close" })).await.says("beforeunload");
+    bench.answer_dialog(true).await.succeeds().says("closed");
+
+    // Stopping the host waits for no answer.
+    bench.show(draft).await;
+    bench.click("a").await.says("beforeunload");
+    let browser = bench.world.browser_pids().await[0];
+    bench.world.cli(&["host", "stop"]).await.exits(0);
+    crate::support::until("the browser to end", async || !crate::support::is_alive(browser)).await;
+}
+
+#[tokio::test]
+async fn a_popup_is_named_and_may_close_itself() {
+    let bench = Bench::new().await;
+    bench.serve("/sign-in", "<button onclick=\"opener.postMessage('Signed in', '*'); window.close()\">Allow</button>");
+    bench.serve("/instant", "<script>opener.postMessage('Renewed', '*'); close()</script>");
+    let page = bench
+        .show(
+            "<button onclick=\"window.open('{other}/sign-in', '', 'popup')\">Sign in</button><output></output>
+            <button onclick=\"window.open('/instant')\">Renew</button>
+            <script>onmessage = ({ data }) => $('output').value = data</script>",
+        )
+        .await;
+    let opener = page.receipt["tab"].clone();
+    let opened = bench.click("button \"Sign in\"").await.is("delivered").says("/sign-in");
+    let popup = regex::Regex::new(r"New tab (t\d+)").unwrap().captures(&opened.text).unwrap()[1].to_owned();
+    bench.call("browser_tabs", json!({ "action": "list" })).await.says(&popup);
+    bench.call("browser_click", json!({ "target": "button \"Allow\"", "tab": popup })).await.succeeds().says("closed");
+    bench.call("browser_wait_for", json!({ "text": "Signed in", "tab": opener })).await.succeeds();
+    bench.click("button \"Renew\"").await.is("delivered");
+    bench.call("browser_wait_for", json!({ "text": "Renewed" })).await.succeeds();
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_crash_during_a_call_is_called_a_crash_and_reloading_mends_it() {
+    let bench = Bench::new().await;
+    let gate = bench.site.gate("/api/slow");
+    bench.show("<button onclick=\"fetch('/api/slow')\">Load</button>").await;
+    let click = bench.agent.send("browser_click", json!({ "target": "button" })).await;
+    gate.reached().await;
+    for renderer in renderers_under(bench.world.browser_pids().await[0]) {
+        crate::support::signal(renderer, "KILL");
+    }
+    click.answer().await.has_code("crashed").says("Reload");
+    bench.click("button").await.is("refused").has_code("crashed");
+    bench.call("browser_reload", json!({})).await.succeeds().says("button \"Load\"");
+}
+
+#[cfg(target_os = "linux")]
+fn renderers_under(browser: u32) -> Vec<u32> {
+    let read = |pid: u32, file: &str| std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let parent = |pid: &u32| read(*pid, "stat").rsplit(") ").next()?.split(' ').nth(1)?.parse::<u32>().ok();
+    let all = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    all.filter(|pid| std::iter::successors(Some(*pid), parent).any(|ancestor| ancestor == browser))
+        .filter(|pid| read(*pid, "cmdline").contains("--type=renderer"))
+        .collect()
+}
