@@ -11,7 +11,8 @@ const HIDDEN: &str = "(hidden)";
 const MIN_SECRET_CHARS: usize = 4;
 /// A shorter secret is hidden only where it stands alone.
 const DISTINCT_SECRET_CHARS: usize = 8;
-const MAX_SPELLINGS: usize = 192;
+/// Room for a site's cookies too, which must not push a password out.
+const MAX_SPELLINGS: usize = 2000;
 
 /// Encodes page text, hiding the secrets that it has been told of.
 #[derive(Debug, Clone, Default)]
@@ -32,8 +33,8 @@ impl Encoder {
         let in_json = Value::from(secret).to_string();
         let in_markup = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let in_attribute = in_markup.replace('"', "&quot;");
-        let in_table = secret.replace('|', "\\|");
         let collapsed = secret.split_whitespace().collect::<Vec<_>>().join(" ");
+        let in_table = collapsed.replace('|', "\\|");
         let mut address = url::Url::parse("http://host/").ok();
         address.iter_mut().for_each(|address| address.set_query(Some(secret)));
         let in_query = address.as_ref().and_then(url::Url::query).unwrap_or(secret);

@@ -41,8 +41,10 @@ impl Page {
             }
         };
         self.check()?;
+        let began = tokio::time::Instant::now();
         let evaluated = self.promptly(run).await.map_err(|error| match error {
-            Error::Protocol { message, .. } if message.contains("terminated") => {
+            // Chromium's words for a script that it stopped vary, down to "Internal error".
+            Error::Protocol { .. } if began.elapsed().as_millis() >= RUN_MS.into() => {
                 Error::Threw("it ran for over 5 s and was stopped".into())
             }
             error => error,

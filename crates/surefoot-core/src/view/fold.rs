@@ -9,6 +9,8 @@ use crate::target::Ref;
 
 /// The page script cuts a text at 2,000 characters.
 const CUT_TEXT_BYTES: usize = 1990;
+/// A line that is no longer than this costs no more than its fold would.
+const FOLD_BYTES: usize = 60;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Fit {
@@ -82,7 +84,8 @@ impl Printer<'_> {
                 return;
             }
             let Ranked { node, children, .. } = &run[0];
-            if is_folded(&run[0]) {
+            let is_tiny = run.len() == 1 && children.is_empty() && node.role != "more" && node.weight() <= FOLD_BYTES;
+            if is_folded(&run[0]) && (is_too_deep || !is_tiny) {
                 let until = rest.iter().find_map(|next| next.node.start()).map(|next| next.element);
                 self.fold(run, depth, Extent { until: until.or(extent.until), ..extent });
             } else {

@@ -1,7 +1,7 @@
 // One element as a line of a snapshot: its role, name, states and value.
 import { clip, collapse } from './dom';
 import { checkedOf, currentValue, isDisabled, isPassword, isReadOnly, kindOf, optionLabel } from './field';
-import { nameOf, placeholderOf } from './name';
+import { placeholderOf } from './name';
 import { CHECKABLE, CONTROLS, FIELDS, levelOf } from './role';
 
 /** Mirrors `Node` in surefoot-core. */
@@ -90,7 +90,8 @@ export function areasOf(image: Element): Line[] | undefined {
   const map = name && (image.getRootNode() as ParentNode).querySelector(`map[name="${CSS.escape(name)}"]`);
   if (!map) return undefined;
   const areas = [...map.querySelectorAll('area[href]')].slice(0, MAX_OPTIONS);
-  return areas.map((area) => ({ role: 'link', id: 0, name: nameOf(area, 'link'), url: urlOf(area) }));
+  const label = (area: Element): string => clip(collapse(area.ariaLabel ?? area.getAttribute('alt') ?? ''), 100);
+  return areas.map((area) => ({ role: 'link', id: 0, name: label(area), url: urlOf(area) }));
 }
 
 export function urlOf(element: Element): string | undefined {

@@ -93,8 +93,11 @@ function partName(part: Element, depth: number): string {
   return /^(inline|contents)$/.test(getComputedStyle(part).display) ? text : ` ${text} `;
 }
 
-/** What an unnamed control probably is, from its image, icon or class. */
+/** What an unnamed control probably is, from a labelled part, or its image, icon or class. */
 export function guessName(element: Element): string {
+  const labelled = element.querySelector('[aria-label], [title]');
+  const label = labelled && collapse(labelled.getAttribute('aria-label') ?? titleOf(labelled));
+  if (label) return clip(label, MAX_NAME);
   const parts = [element, ...[...element.querySelectorAll('img, svg, use, i, span')].slice(0, 4)].reverse();
   for (const part of parts) {
     const file = (part.getAttribute('src') ?? part.getAttribute('href'))?.match(

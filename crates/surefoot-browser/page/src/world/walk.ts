@@ -221,7 +221,7 @@ class Walker {
   /** A wrapper leaves no line of its own, unless it is a card that keeps controls with their text. */
   private flatten(element: Element, display: string, sink: Sink, scope: Scope): void {
     if (display.startsWith('inline') || display === 'contents' || display === 'ruby' || scope.inControl) {
-      const gap = display === 'inline' || display === 'contents' ? '' : ' ';
+      const gap = display === 'inline' || display === 'contents' || element.matches('code, kbd') ? '' : ' ';
       sink.write(gap, null, scope);
       this.visitContent(element, sink, scope);
       sink.write(gap, null, scope);
