@@ -3,16 +3,21 @@
 //! Internal to surefoot: this API may change in any release.
 
 pub mod condition;
+pub mod contract;
+pub mod crawl;
 pub mod encode;
 pub mod fault;
 pub mod lease;
+pub mod lint;
 pub mod operation;
 pub mod rank;
 pub mod readback;
 pub mod receipt;
 pub mod settings;
+pub mod sites;
 pub mod standing;
 pub mod suggest;
+pub mod survey;
 pub mod target;
 pub mod tool_schema;
 pub mod view;

@@ -27,6 +27,7 @@ pub struct Shared {
     pub numbers: Arc<Numbers>,
     pub ledger: Arc<Ledger>,
     pub tabs: Tabs,
+    pub sites: crate::sites::Sites,
     pub tasks: Mutex<HashMap<u64, Arc<Task>>>,
     profiles: Mutex<Vec<Arc<Profile>>>,
     /// Clients that last between connections, by project and name.
@@ -68,6 +69,7 @@ impl Host {
             numbers: Arc::new(Numbers::open(home.join("numbers.json"))),
             ledger: Ledger::new(home.to_owned()),
             tabs: Tabs::open(home.join("open-tabs.json")),
+            sites: Default::default(),
             tasks: Mutex::default(),
             profiles: Mutex::default(),
             named: Mutex::default(),

@@ -18,6 +18,7 @@ mod numbers;
 mod ops;
 mod profile;
 mod show;
+mod sites;
 mod tabs;
 mod tasks;
 

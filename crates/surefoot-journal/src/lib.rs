@@ -10,6 +10,7 @@ mod error;
 mod open;
 mod prune;
 mod runs;
+mod sites;
 #[cfg(test)]
 mod tests;
 

@@ -7,6 +7,7 @@ pub(crate) mod frames;
 mod look;
 mod read;
 mod script;
+mod survey;
 mod tools;
 mod traffic;
 

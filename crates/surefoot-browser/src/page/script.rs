@@ -25,7 +25,7 @@ pub struct World {
     pub frame: String,
     pub document: u64,
     pub session: Session,
-    context: i64,
+    pub(super) context: i64,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,6 +5,7 @@ pub mod input;
 pub mod navigate;
 mod schema;
 pub mod see;
+pub mod sites;
 pub mod work;
 
 use serde_json::{Map, Value};
@@ -52,7 +53,7 @@ pub struct Bundle {
 }
 
 pub const MOVE: Bundle = Bundle { name: "move", summary: "Hover, scroll, back, forward and reload." };
-pub const BUNDLES: &[&Bundle] = &[&MOVE];
+pub const BUNDLES: &[&Bundle] = &[&MOVE, &sites::SITES];
 
 /// The server's instructions: the loop, in as few tokens as will teach it.
 pub const INSTRUCTIONS: &str = "Prefer page tools (page_tool) where a page offers them. Otherwise look \
@@ -104,6 +105,11 @@ operations![
     navigate::Back,
     navigate::Forward,
     navigate::Reload,
+    sites::SiteTools,
+    sites::SiteLint,
+    sites::SiteSearch,
+    sites::SiteScan,
+    sites::SiteForget,
 ];
 
 /// One row of the table.

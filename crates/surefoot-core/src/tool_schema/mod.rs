@@ -166,7 +166,7 @@ fn clip(text: &str, max_chars: usize) -> String {
 }
 
 /// What a `$ref` within the same schema points to.
-fn resolve<'a>(reference: &str, root: &'a Value) -> Option<&'a Value> {
+pub(crate) fn resolve<'a>(reference: &str, root: &'a Value) -> Option<&'a Value> {
     let fragment = reference.strip_prefix('#')?;
     let escaped = format!("={}", fragment.replace('+', "%2B").replace('&', "%26"));
     root.pointer(&url::form_urlencoded::parse(escaped.as_bytes()).next()?.1)

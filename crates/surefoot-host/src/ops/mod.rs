@@ -32,7 +32,9 @@ use crate::tabs::{self, Need, Tab};
 
 /// Any operation but a batch.
 pub async fn perform(call: &Call<'_>) -> Draft {
-    Box::pin(route(call)).await.unwrap_or_else(|fault| Draft::fault(call.tool(), fault))
+    let mut draft = Box::pin(route(call)).await.unwrap_or_else(|fault| Draft::fault(call.tool(), fault));
+    crate::sites::observe(call, &mut draft).await;
+    draft
 }
 
 async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
@@ -47,6 +49,9 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
         Op::Tabs(tabs) => tab_list::run(call, tabs).await,
         Op::Task(task) => task::run(call, task).await,
         Op::Run(run) => run::run(call, run).await,
+        Op::SiteTools(_) | Op::SiteLint(_) | Op::SiteSearch(_) | Op::SiteScan(_) | Op::SiteForget(_) => {
+            Box::pin(crate::sites::run(call)).await
+        }
         Op::Toolbox(toolbox) => toolbox::run(call, toolbox),
         Op::Batch(_) => {
             Err(Fault::refused(Code::InvalidArguments, "a batch cannot hold another. List its calls in this one."))

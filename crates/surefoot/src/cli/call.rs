@@ -19,18 +19,29 @@ use crate::{platform, wire};
 /// How long an interrupted call gets to say how it ended.
 const CANCEL_WAIT: Duration = Duration::from_secs(3);
 
-pub async fn run(
-    home: Home,
-    config: Config,
+/// What a command needs to reach the host and to answer.
+pub struct Shell {
+    pub home: Home,
+    pub config: Config,
+    pub output: Output,
+}
+
+pub async fn run(shell: Shell, tool: &str, arguments: Map<String, Value>) -> Result<Exit> {
+    run_with(shell, tool, arguments, |_| Ok(())).await
+}
+
+/// `finish` may rework the reply before it is printed.
+pub async fn run_with(
+    Shell { home, config, output }: Shell,
     tool: &str,
     arguments: Map<String, Value>,
-    output: Output,
+    finish: impl FnOnce(&mut Reply) -> Result<()>,
 ) -> Result<Exit> {
     let interruption = platform::interruption()?;
     let link = Link::new(home, config.hello(Some(config.client.clone())));
     let (id, reply) = link.call(tool, arguments);
     let mut reply = std::pin::pin!(reply);
-    let (reply, is_the_hosts) = tokio::select! {
+    let (mut reply, is_the_hosts) = tokio::select! {
         reply = &mut reply => (reply, true),
         () = interruption => {
             link.cancel(id);
@@ -41,6 +52,7 @@ pub async fn run(
         }
     };
 
+    finish(&mut reply)?;
     let mut exit = Exit::of(&reply.receipt);
     let (text, json) = render(reply, &config.settings, &mut exit)?;
     match output.try_print(&text, &json) {

@@ -55,6 +55,7 @@ pub fn command() -> Command {
         .args(SETTINGS.iter().map(flag))
         .after_help(FOOTER)
         .subcommands(tools::commands())
+        .subcommand(super::sites::command())
         .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")

@@ -1,5 +1,6 @@
 //! The command line: it reads the arguments and hands over to the front end that they name.
 
+mod author;
 mod call;
 mod demo;
 mod doctor;
@@ -7,6 +8,7 @@ mod grammar;
 mod host;
 mod output;
 mod reference;
+mod sites;
 mod tools;
 
 use std::io::IsTerminal;
@@ -47,6 +49,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
     let home = Home::locate()?;
     let load = || Config::load(&home, &grammar::settings(matches));
     let config = || load().map_err(Failure::Config);
+    let shell = || Ok::<_, Failure>(call::Shell { home: home.clone(), config: config()?, output });
     let port = |matches: &ArgMatches| matches.get_one::<u16>("port").copied();
     match matches.subcommand() {
         None if port(matches).is_none() && std::io::stdin().is_terminal() => {
@@ -71,12 +74,17 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             output.print(&script, &json!({ "text": script }))?;
         }
         Some(("reference", own)) => reference::write(&required::<PathBuf>(own, "folder")?)?,
+        Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
         Some((command, own)) => {
             let (tool, arguments) = match tools::by_command(command) {
                 Some(tool) => (tool.definition.name.to_owned(), tools::arguments(tool, own)),
                 None => (required(own, "tool")?, raw_arguments(own)?),
             };
-            return Ok(call::run(home.clone(), config()?, &tool, arguments, output).await?);
+            return match command {
+                "tools" => author::tools(shell()?, arguments, own).await,
+                "lint" => author::lint(shell()?, arguments, own).await,
+                _ => Ok(call::run(shell()?, &tool, arguments).await?),
+            };
         }
     }
     Ok(Exit::Success)

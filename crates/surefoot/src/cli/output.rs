@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
+use surefoot_core::encode::Encoder;
 use surefoot_core::receipt::{Outcome, Receipt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +59,12 @@ impl Output {
     /// Prints one of the two and flushes it.
     pub fn try_print(self, text: &str, json: &Value) -> io::Result<()> {
         let mut stdout = io::stdout().lock();
-        if self.is_json { writeln!(stdout, "{json}") } else { writeln!(stdout, "{}", text.trim_end_matches('\n')) }?;
+        match self.is_json {
+            // Evidence holds a page's words, and a terminal may be reading.
+            true => writeln!(stdout, "{}", Encoder::default().json(json))?,
+            false if text.is_empty() => {}
+            false => writeln!(stdout, "{}", text.trim_end_matches('\n'))?,
+        }
         stdout.flush()
     }
 

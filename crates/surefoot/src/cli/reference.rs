@@ -93,8 +93,9 @@ fn command_rows(parent: &clap::Command, prefix: &str) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     for command in parent.get_subcommands().filter(|command| !command.is_hide_set() && command.get_name() != "help") {
         let mut usage = format!("{prefix}{}", command.get_name());
-        if command.has_subcommands() {
-            rows.extend(command_rows(command, &format!("{usage} ")));
+        let below = command_rows(command, &format!("{usage} "));
+        if command.is_subcommand_required_set() {
+            rows.extend(below);
             continue;
         }
         let tool = tools::by_command(&usage).map(|tool| format!("[{0}](tools.md#{0})", tool.definition.name));
@@ -103,6 +104,7 @@ fn command_rows(parent: &clap::Command, prefix: &str) -> Vec<Vec<String>> {
         usage.extend(positionals.iter().map(|positional| format!(" {positional}")));
         let about = command.get_about().map(ToString::to_string).unwrap_or_default();
         rows.push(vec![format!("`{usage}`"), tool.unwrap_or_default(), about]);
+        rows.extend(below);
     }
     rows
 }

@@ -39,8 +39,13 @@ fn complete(command: Command) -> Command {
     });
     let examples: String = tool.definition.examples.iter().map(|example| format!("  surefoot {example}\n")).collect();
     let tool = tool.definition.name;
-    let footer = format!("Examples:\n{examples}\nThe MCP tool is {tool}. `surefoot --help` lists the settings.");
-    with_settings(command.args(arguments).after_help(footer))
+    let calling = "It calls the tools of the current tab, which `surefoot open URL` sets and `surefoot tools` lists.\n";
+    let listing = "To call one: surefoot open URL && surefoot page-tool NAME '{\"argument\":\"value\"}'\n";
+    let advice = [("page_tool", calling), ("site_tools", listing)].into_iter().find(|(name, _)| *name == tool);
+    let advice = advice.map_or("", |(_, advice)| advice);
+    let footer =
+        format!("Examples:\n{examples}\n{advice}The MCP tool is {tool}. `surefoot --help` lists the settings.");
+    with_settings(super::author::with_files(command.args(arguments)).after_help(footer))
 }
 
 fn argument(name: &str, property: &Value) -> Arg {

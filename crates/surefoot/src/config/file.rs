@@ -16,7 +16,7 @@ const MAX_BYTES: u64 = 256 << 10;
 
 /// A missing file has no entries.
 pub fn read(path: &Path) -> Result<Vec<Entry>> {
-    let Some(text) = load(path).with_context(|| format!("cannot read {}", path.display()))? else {
+    let Some(text) = load(path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))? else {
         return Ok(Vec::new());
     };
     let line_number = |offset: usize| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
@@ -69,16 +69,17 @@ fn scalar(value: &Spanned<DeValue<'_>>) -> Option<String> {
     }
 }
 
-fn load(path: &Path) -> Result<Option<String>> {
+/// The text of any file that a person may have saved, or `None` if it is missing.
+pub fn load(path: &Path, max_bytes: u64) -> Result<Option<String>> {
     match path.metadata() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         Ok(metadata) if !metadata.is_file() => bail!("it is not a file"),
         _ => {}
     }
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        bail!("it is over {} KiB", MAX_BYTES >> 10);
+    File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > max_bytes {
+        bail!("it is over {} KiB", max_bytes >> 10);
     }
     Ok(Some(decode(&bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
 }

@@ -1,6 +1,6 @@
 //! Merges the settings. Flags beat variables, which beat the project's file, which beats the user's.
 
-mod file;
+pub mod file;
 pub mod table;
 
 use std::path::{Path, PathBuf};

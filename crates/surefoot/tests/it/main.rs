@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod acting;
+mod authors;
 mod cli;
 mod config;
 #[cfg(unix)]
@@ -14,5 +15,6 @@ mod http;
 mod mcp;
 mod no_browser;
 mod seeing;
+mod sites;
 mod support;
 mod webmcp;

@@ -108,9 +108,11 @@ impl Page {
             (Some(true), Some(listed)) => {
                 let mut notes: HashMap<String, Listed> = listed.into_iter().map(|each| (each.name.clone(), each)).collect();
                 for tool in document.tools_mut().filter(|tool| tool.form.is_none()) {
-                    let Some(Listed { hints, is_legacy, .. }) = notes.remove(&tool.name) else { continue };
+                    let Some(Listed { hints, is_legacy, source, .. }) = notes.remove(&tool.name) else { continue };
                     let denied = |given: Option<bool>| given.map(|_| false);
                     tool.is_legacy = is_legacy;
+                    // The browser gives only the top of the stack, which is our own wrapper.
+                    tool.source = tool.source.take().or(source);
                     tool.hints.read_only = tool.hints.read_only.or(denied(hints.read_only));
                     tool.hints.untrusted_content = tool.hints.untrusted_content.or(denied(hints.untrusted_content));
                     tool.hints.consequential = tool.hints.consequential.or(denied(hints.consequential));

@@ -71,7 +71,7 @@ fn lists(allowlist: &str, own: &str, origin: &str) -> bool {
 
 impl Page {
     /// Each document from this one up must allow itself, and be allowed by its parent's header and `iframe` element.
-    pub(super) async fn policy_allows_tools(&self, frame: &str) -> Result<bool> {
+    pub(crate) async fn policy_allows_tools(&self, frame: &str) -> Result<bool> {
         let mut frame = frame.to_owned();
         for _ in 0..MAX_FRAME_DEPTH {
             let (parent, origin) = {

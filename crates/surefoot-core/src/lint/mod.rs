@@ -1,0 +1,115 @@
+//! Checks a page's tools for its author: why there are none, and what would mislead an agent.
+
+mod definitions;
+mod documents;
+mod rules;
+pub mod sarif;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::rules::{RULES, Rule, Severity};
+use crate::encode::{Encoder, clip};
+use crate::survey::{Location, Survey};
+
+pub const MAX_FINDINGS: usize = 1000;
+
+/// These names are public. The message has passed the encoder; the rest is redacted, and encoded when printed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub code: String,
+    pub severity: Severity,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    pub message: String,
+    pub location: Location,
+    pub fix: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub errors: usize,
+    pub warnings: usize,
+    /// Errors first, and at most [`MAX_FINDINGS`]. The counts include the rest.
+    pub findings: Vec<Finding>,
+}
+
+struct Linter<'a> {
+    survey: &'a Survey,
+    encoder: &'a Encoder,
+    ignored: &'a [String],
+    has_met_error: bool,
+    report: Report,
+}
+
+/// Findings with an `ignored` code are left out.
+pub fn lint(survey: &Survey, ignored: &[String], encoder: &Encoder) -> Report {
+    let mut linter = Linter { survey, encoder, ignored, has_met_error: false, report: Report::default() };
+    linter.check_documents();
+    linter.check_definitions();
+    if survey.tools.is_empty() && !linter.has_met_error {
+        linter.raise(rules::NO_TOOLS, None, None, "No script registered a tool, and no form declares one.".into());
+    }
+    let mut report = linter.report;
+    report.findings.sort_by_key(|finding| finding.severity);
+    report.findings.truncate(MAX_FINDINGS);
+    report
+}
+
+impl Linter<'_> {
+    /// Without a location, the finding is the page's.
+    fn raise(&mut self, rule: &Rule, tool: Option<&str>, location: Option<&Location>, message: String) {
+        self.has_met_error |= rule.severity == Severity::Error;
+        if self.ignored.iter().any(|code| code == rule.code) {
+            return;
+        }
+        let count = match rule.severity {
+            Severity::Error => &mut self.report.errors,
+            Severity::Warning => &mut self.report.warnings,
+        };
+        *count += 1;
+        if *count > MAX_FINDINGS {
+            return;
+        }
+        let known = location.filter(|location| !location.url.is_empty()).cloned();
+        let mut location = known.unwrap_or_else(|| Location { url: self.survey.url.clone(), ..Location::default() });
+        let tidy = |text: &str, max_bytes| clip(&self.encoder.redact(text), max_bytes).into_owned();
+        // Reports get uploaded, and a query may hold a token.
+        location.url = tidy(location.url.split(['?', '#']).next().unwrap_or_default(), 500);
+        location.selector = location.selector.map(|selector| tidy(&selector, 300));
+        let (code, fix, tool) = (rule.code.to_owned(), rule.fix.to_owned(), tool.map(|name| tidy(name, 130)));
+        self.report.findings.push(Finding { code, severity: rule.severity, tool, message, location, fix });
+    }
+
+    fn quote(&self, text: &str) -> String {
+        self.encoder.quote(&clip(&self.encoder.redact(text), 200))
+    }
+}
+
+impl Report {
+    pub fn summary(&self) -> String {
+        format!("{}, {}", counted(self.errors, "error"), counted(self.warnings, "warning"))
+    }
+
+    /// How many findings are counted but not listed.
+    pub fn omitted(&self) -> usize {
+        (self.errors + self.warnings).saturating_sub(self.findings.len())
+    }
+}
+
+impl Finding {
+    /// Three lines: what, where, and the fix.
+    pub fn describe(&self) -> String {
+        let (encoder, Location { url, line, column, selector }) = (Encoder::default(), &self.location);
+        let mut place = encoder.inline(url);
+        place.extend([line, column].into_iter().flatten().map(|number| format!(":{number}")));
+        place.extend(selector.iter().map(|selector| format!(" {}", encoder.inline(selector))));
+        format!("- {} {}: {}\n  at {place}\n  fix: {}", self.severity.as_str(), self.code, self.message, self.fix)
+    }
+}
+
+/// `1 tool`, `2 tools`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
