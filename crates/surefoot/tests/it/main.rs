@@ -12,9 +12,15 @@ mod daemon;
 mod demo;
 mod fixture;
 mod http;
+mod journal;
 mod mcp;
 mod no_browser;
+mod once;
+#[cfg(target_os = "linux")]
+mod recovery;
 mod seeing;
+mod sharing;
 mod sites;
 mod support;
+mod tasks;
 mod webmcp;

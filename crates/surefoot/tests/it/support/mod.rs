@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod agent;
+pub mod blog;
 mod raw;
 mod site;
 #[cfg(unix)]
