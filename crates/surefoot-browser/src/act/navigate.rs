@@ -1,5 +1,6 @@
 //! Sends a tab to another page, or closes it, whatever state its script is in.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -89,13 +90,17 @@ impl Action<'_> {
         if is_loading {
             _ = timeout(STUCK_AFTER, page.session.command("Page.stopLoading", json!({}))).await;
         }
+        // A new tab runs no script. If it is slow to answer, its process is still starting.
+        let is_new = page.is_blank() && page.opener().is_none();
         let is_stuck = !has_crashed
+            && !is_new
             && timeout(STUCK_AFTER, page.session.command("Runtime.evaluate", json!({ "expression": "0" })))
                 .await
                 .is_err();
-        if is_stuck {
-            _ = timeout(STUCK_AFTER, page.session.command("Runtime.terminateExecution", json!({}))).await;
-        }
+        let end_script = || page.session.command("Runtime.terminateExecution", json!({}));
+        // An order to end the script that has no answer yet may strike the next page's instead.
+        let is_first_unanswered = is_stuck && timeout(STUCK_AFTER, end_script()).await.is_err();
+        let is_last_unanswered = AtomicBool::new(false);
 
         self.start();
         page.update(|state| {
@@ -120,14 +125,34 @@ impl Action<'_> {
             loop {
                 tokio::time::sleep(STUCK_AFTER / 3).await;
                 if is_stuck {
-                    page.session.send("Runtime.terminateExecution", json!({}));
+                    is_last_unanswered.store(true, Ordering::Relaxed);
+                    _ = timeout(STUCK_AFTER, end_script())
+                        .await
+                        .map(|_| is_last_unanswered.store(false, Ordering::Relaxed));
                 }
             }
         };
         let started = tokio::select! {
+            biased;
             started = page.race(self.began + patience, arrived) => started,
             () = keep_ending => Err(Error::Unresponsive),
         };
+        let may_be_struck = is_first_unanswered || is_last_unanswered.load(Ordering::Relaxed);
+        if may_be_struck && started.is_ok() && page.state.lock().frames.main().arrival.method == "GET" {
+            _ = timeout(STUCK_AFTER * 2, page.session.command("Runtime.evaluate", json!({ "expression": "0" }))).await;
+            // The page may have moved on meanwhile, and a form is never posted again from here.
+            let can_reload = page.update(|state| {
+                let main = state.frames.main();
+                let can_reload = main.arrival.method == "GET" && !main.is_between_documents();
+                if can_reload {
+                    state.frames.expect_navigation(&page.target);
+                }
+                can_reload
+            });
+            if can_reload {
+                _ = timeout(STUCK_AFTER, page.session.command("Page.reload", json!({}))).await;
+            }
+        }
         match started {
             Ok(Started { is_download: true, .. }) => Ok(None),
             Ok(Started { error_text, .. }) => Ok(error_text.map(|text| text.trim_start_matches("net::").to_owned())),

@@ -147,3 +147,21 @@ async fn reading_a_tab_never_brings_it_to_the_front() {
     agent.call("browser_tabs", json!({ "action": "select", "tab": tab })).await.succeeds();
     until("select to raise the tab", async || raises() == 1).await;
 }
+
+/// On a busy machine a healthy page answers as late as a hung one.
+#[tokio::test]
+async fn leaving_a_page_that_was_only_slow_spares_the_next_ones_script() {
+    let next = "<p id=out></p><script>for (const end = Date.now() + 700; Date.now() < end; ); out.append('Ran to its end')</script>";
+    let (site, world) = (Site::serve(&[("/", "<h1>Slow</h1>"), ("/next", next)]).await, World::new());
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    let mut renderers = descendants(world.browser_pids().await[0]);
+    renderers.retain(|(_, command)| command.contains("--type=renderer"));
+    renderers.iter().for_each(|(pid, _)| signal(*pid, "STOP"));
+    let gate = site.gate("/next");
+    let leaving = agent.send("browser_navigate", json!({ "url": site.url("/next") })).await;
+    gate.reached().await;
+    gate.release();
+    renderers.iter().for_each(|(pid, _)| signal(*pid, "CONT"));
+    leaving.answer().await.says("Ran to its end");
+}
