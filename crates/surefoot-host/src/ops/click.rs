@@ -64,7 +64,9 @@ pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Opti
             Delivery::Missed if Instant::now() < patience => act.unsend(had_sent),
             Delivery::Missed => {
                 act.unsend(had_sent);
-                return Err(act.fault(&Problem::Moving { line: control.line }.into()));
+                // What took the press may be a layer that has just come up, which is the better thing to say.
+                let cause = act.hands.prepare(target, Purpose::Click, &act.traffic).await.err();
+                return Err(act.fault(&cause.unwrap_or_else(|| Problem::Moving { line: control.line }.into())));
             }
             Delivery::Unseen if !has_written(act) => {
                 return Err(Fault::uncertain(
