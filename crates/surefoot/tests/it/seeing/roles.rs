@@ -62,6 +62,8 @@ async fn roles_and_names_are_chromiums() {
             &stage.agent.call("browser_snapshot", json!({ "target": "body", "maxBytes": 200_000 })).await.text,
         );
         if deliberate.is_empty() {
+            // A hidden checkbox is shown through its label, which is what a person clicks.
+            ours.retain(|line| line != r#"checkbox "Toggle Table of Contents""#);
             // Chromium puts a space at each `<wbr>`, which would split the names of types.
             ours.iter_mut().chain(&mut theirs).for_each(|line| line.retain(|c| c != ' '));
         }
