@@ -31,6 +31,7 @@ interface FormCheck {
 interface FormState {
   submit: 'none' | 'handled' | 'sent';
   values: Record<string, unknown>;
+  secretNames: string[];
   invalid: Line[];
   button: Line | null;
 }
@@ -123,7 +124,14 @@ async function formState(name: string): Promise<FormState> {
   const watch = watches.get(name);
   if (!watch) throw new Error('the form has gone');
   const { form, names, submit } = watch;
-  if (submit) return { submit: submit.defaultPrevented ? 'handled' : 'sent', values: {}, invalid: [], button: null };
+  if (submit)
+    return {
+      submit: submit.defaultPrevented ? 'handled' : 'sent',
+      values: {},
+      secretNames: [],
+      invalid: [],
+      button: null,
+    };
   const [parameters, button] = [parametersOf(form), submitButtonOf(form)];
   const values = names.map((key): [string, unknown] => {
     const parameter = parameters.get(key);
@@ -133,6 +141,7 @@ async function formState(name: string): Promise<FormState> {
   return {
     submit: 'none',
     values: Object.fromEntries(values),
+    secretNames: [...parameters].flatMap(([key, { first }]) => (isPassword(first) ? [key] : [])),
     invalid: invalid.slice(0, 10).map((control) => ({ ...lineOf(control), text: control.validationMessage })),
     button: button ? lineOf(button) : null,
   };

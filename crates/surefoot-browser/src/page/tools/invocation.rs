@@ -34,10 +34,13 @@ pub struct FormCheck {
 
 /// Mirrors `FormState` in the page script.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FormState {
     pub submit: Submit,
     /// What the fields that were given input hold.
     pub values: Map<String, Value>,
+    /// Those of its password fields.
+    pub secret_names: Vec<String>,
     /// The fields that would stop a submit, each with the reason as its text.
     pub invalid: Vec<Node>,
     pub button: Option<Node>,

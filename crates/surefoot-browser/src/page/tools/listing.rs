@@ -101,7 +101,8 @@ impl Page {
 
         let State { tools, frames, .. } = &mut *self.state.lock();
         frames.get(frame).filter(|frame| frame.document == Some(world.document)).ok_or(Error::Replaced)?;
-        tools.is_native = offer.is_native.or(tools.is_native);
+        // An origin trial gives WebMCP to one page and not to the next, so a no stands.
+        tools.is_native = tools.is_native.filter(|is_native| !is_native).or(offer.is_native).or(tools.is_native);
         let document = tools.document(frame, frames).ok_or(Error::Replaced)?;
         document.origin = Some(offer.origin);
         match (offer.is_native, listing.tools) {

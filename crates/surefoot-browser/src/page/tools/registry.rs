@@ -243,7 +243,7 @@ impl State {
         match name {
             "toolResponded" => tools.calls.responded(event.params()?, frames),
             "toolsAdded" | "toolsRemoved" => {
-                tools.is_native = Some(true);
+                tools.is_native.get_or_insert(true);
                 for mut announced in event.params::<Announcement>()?.tools {
                     let Some(document) = tools.document(&announced.frame_id, frames) else { continue };
                     if name == "toolsRemoved" {

@@ -22,6 +22,10 @@ const SEARCH_ADVICE: &str = "page_tool with find searches them all";
 
 /// Names the tools that came, changed or went since this client was last told, or with `all`, every one.
 pub fn announce(call: &Call, tab: &Tab, all: bool, draft: &mut Draft) {
+    // Nobody will read the reply.
+    if call.cancel.is_cancelled() {
+        return;
+    }
     outcome::tell_answers(call, tab, draft);
     let tools = tab.page.tools();
     let known = show::with_view(call, tab, |view| std::mem::take(&mut view.tools));

@@ -1,6 +1,6 @@
 //! From a tool's answer to the reply: its output, marked as the page's, and the true outcome.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use surefoot_browser::{FormState, Invocation, PageTool, Submit, ToolAnswer};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
@@ -137,21 +137,21 @@ pub fn check_read_only(act: &mut Act, tool: &PageTool) {
 /// The form is filled, and the call stays open until it is submitted.
 pub async fn report_waiting_form(act: &mut Act<'_>, invocation: &Invocation, input: &Value) -> Result<(), Fault> {
     let (page, encoder) = (&act.tab().page, act.tab().encoder());
-    let FormState { submit, values, invalid, button } = page.form_state(invocation).await.map_err(|error| act.fault(&error))?;
+    let FormState { submit, values, secret_names, invalid, button } = page.form_state(invocation).await.map_err(|error| act.fault(&error))?;
     if submit != Submit::None {
         act.draft.note("the page has submitted the form; a later reply gives its result");
         return Ok(());
     }
-    let shown = |value: &Value| clip(&encoder.json(value), 200).into_owned();
+    let safe = |name: &String, value: &Value| match value {
+        _ if secret_names.contains(name) => "(hidden)".into(),
+        Value::String(text) => clip(&encoder.redact(text), 200).into_owned().into(),
+        other => other.clone(),
+    };
+    let shown = |value: &Value| clip(&encoder.json(value), 250).into_owned();
+    let held: Map<String, Value> = values.iter().take(MAX_VALUES_SHOWN).map(|(name, value)| (name.clone(), safe(name, value))).collect();
     act.draft.note("the form is filled and not sent");
-    for (name, value) in values.iter().take(MAX_VALUES_SHOWN) {
-        act.draft.note(format!("{} holds {}", encoder.quote(&clip(name, 100)), shown(value)));
-    }
-    let evidence = values.iter().take(MAX_VALUES_SHOWN).map(|(name, value)| {
-        let held = value.as_str().map_or_else(|| value.clone(), |text| clip(&encoder.redact(text), 200).into_owned().into());
-        (name.clone(), held)
-    });
-    act.draft.witness("values", evidence.collect::<serde_json::Map<_, _>>());
+    held.iter().for_each(|(name, value)| act.draft.note(format!("{} holds {}", encoder.quote(&clip(name, 100)), shown(value))));
+    act.draft.witness("values", held);
     for field in &invalid {
         act.draft.note(format!("correct {} first: {}", field.label(&encoder), encoder.quote(&clip(&encoder.redact(&field.text), 200))));
     }
@@ -160,7 +160,7 @@ pub async fn report_waiting_form(act: &mut Act<'_>, invocation: &Invocation, inp
     act.set_verified(true);
     match values.iter().find(|(name, held)| !is_alike(&input[name.as_str()], held)) {
         Some((name, _)) => {
-            let message = format!("{} does not hold {}. Correct it before the form is sent.", encoder.quote(&clip(name, 100)), shown(&input[name]));
+            let message = format!("{} does not hold {}. Correct it before the form is sent.", encoder.quote(&clip(name, 100)), shown(&safe(name, &input[name])));
             Err(Fault::failed(Code::Mismatch, message))
         }
         None => Ok(()),

@@ -146,7 +146,7 @@ async fn a_waiting_form_answers_at_once(stage: &Stage) {
     stage.open(&form("book", RESPONDS, fields)).await.says("[waits for submit]");
     stage.call("book", json!({ "code": "1234" })).await.has_code("mismatch").says(r#""code" holds "12""#);
     stage.call("book", json!({ "mail": "nope" })).await.says(r#"correct textbox "Mail" [ref="#);
-    let filled = stage.call("book", json!({ "guest": "Test Guest", "pin": "open-sesame", "mail": "" })).await.is("verified").never_says("open-sesame");
+    let filled = stage.call("book", json!({ "guest": "Test Guest", "pin": "q7z", "mail": "" })).await.is("verified").never_says("q7z");
     assert_eq!(filled.evidence("values")["guest"], "Test Guest");
     stage.agent.click(&filled.ref_of("to send it, click button \"Send\"")).await.says("page tool book has ended").says("> Booked for Test Guest");
     stage.agent.click("button \"Send\"").await.never_says("page tool");

@@ -3,16 +3,23 @@
 /// Runs each `async fn(&Stage)` in turn, once with the browser's WebMCP and once with the feature off.
 macro_rules! on_both {
     ($($case:ident),+ $(,)?) => {
+        async fn run_cases(is_native: bool) {
+            use futures_util::FutureExt;
+            let (stage, mut failed) = (super::Stage::new(is_native).await, Vec::new());
+            $(if std::panic::AssertUnwindSafe(Box::pin($case(&stage))).catch_unwind().await.is_err() {
+                failed.push(stringify!($case));
+            })+
+            assert!(failed.is_empty(), "{failed:?}");
+        }
+
         #[tokio::test]
         async fn native() {
-            let stage = super::Stage::new(true).await;
-            $(Box::pin($case(&stage)).await;)+
+            run_cases(true).await;
         }
 
         #[tokio::test]
         async fn own() {
-            let stage = super::Stage::new(false).await;
-            $(Box::pin($case(&stage)).await;)+
+            run_cases(false).await;
         }
     };
 }
