@@ -26,7 +26,9 @@ pub(crate) use self::look::Look;
 pub use self::look::Sight;
 pub use self::read::{Hit, Matches, Passages};
 pub(crate) use self::script::World;
-pub use self::tools::{FormCheck, FormState, Invocation, Submit, PageTool, ToolAnswer, ToolForm, ToolHints, ToolSource, ToolTrouble};
+pub use self::tools::{
+    FormCheck, FormState, Invocation, PageTool, Submit, ToolAnswer, ToolForm, ToolHints, ToolSource, ToolTrouble,
+};
 pub use self::traffic::Traffic;
 pub(crate) use self::traffic::watch_network;
 use crate::cdp::Session;

@@ -151,7 +151,8 @@ impl World {
 
     /// Lets the document do what only follows a person's input, such as opening a window.
     pub fn give_user_activation(&self) {
-        self.session.send("Runtime.evaluate", json!({ "expression": "0", "contextId": self.context, "userGesture": true }));
+        self.session
+            .send("Runtime.evaluate", json!({ "expression": "0", "contextId": self.context, "userGesture": true }));
     }
 
     pub fn release(&self) {

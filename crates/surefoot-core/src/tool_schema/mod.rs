@@ -87,7 +87,8 @@ pub fn for_form(schema: &Value) -> Value {
     let mut schema = schema.clone();
     if let Some(keywords) = schema.as_object_mut() {
         keywords.insert("additionalProperties".into(), false.into());
-        let properties = keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+        let properties =
+            keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
         properties.filter_map(Value::as_object_mut).for_each(|property| drop(property.shift_remove("multipleOf")));
     }
     schema

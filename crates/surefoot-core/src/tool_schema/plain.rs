@@ -18,9 +18,13 @@ pub fn accepts(schema: &Value, input: &Value) -> bool {
 
 fn fits(schema: &Value, value: &Value, levels: usize, steps: &mut usize) -> bool {
     let (Value::Object(keywords), Some(levels)) = (schema, levels.checked_sub(1)) else { return *schema == true };
-    let Some(left) = steps.checked_sub(1 + keywords.values().map(breadth).sum::<usize>() + breadth(value)) else { return false };
+    let Some(left) = steps.checked_sub(1 + keywords.values().map(breadth).sum::<usize>() + breadth(value)) else {
+        return false;
+    };
     *steps = left;
-    keywords.iter().all(|(keyword, wanted)| holds(keyword, wanted, keywords, value, &mut |schema, value| fits(schema, value, levels, steps)))
+    keywords.iter().all(|(keyword, wanted)| {
+        holds(keyword, wanted, keywords, value, &mut |schema, value| fits(schema, value, levels, steps))
+    })
 }
 
 fn breadth(value: &Value) -> usize {
@@ -32,9 +36,17 @@ fn breadth(value: &Value) -> usize {
     }
 }
 
-fn holds(keyword: &str, wanted: &Value, siblings: &Map<String, Value>, value: &Value, fits: &mut dyn FnMut(&Value, &Value) -> bool) -> bool {
+fn holds(
+    keyword: &str,
+    wanted: &Value,
+    siblings: &Map<String, Value>,
+    value: &Value,
+    fits: &mut dyn FnMut(&Value, &Value) -> bool,
+) -> bool {
     let exact = |number: &Value| number.as_f64().filter(|number| number.abs() < MAX_EXACT);
-    let compared = |test: fn(f64, f64) -> bool| !value.is_number() || exact(value).zip(exact(wanted)).is_some_and(|(a, b)| test(a, b));
+    let compared = |test: fn(f64, f64) -> bool| {
+        !value.is_number() || exact(value).zip(exact(wanted)).is_some_and(|(a, b)| test(a, b))
+    };
     let counted = |count: Option<usize>, test: fn(&u64, &u64) -> bool| {
         wanted.as_u64().is_some_and(|limit| count.is_none_or(|count| test(&(count as u64), &limit)))
     };
@@ -49,10 +61,12 @@ fn holds(keyword: &str, wanted: &Value, siblings: &Map<String, Value>, value: &V
         ("required", Value::Array(names)) => {
             names.iter().all(|name| name.as_str().is_some_and(|name| !value.is_object() || value.get(name).is_some()))
         }
-        ("properties", Value::Object(schemas)) => fields.all(|(name, field)| schemas.get(name).is_none_or(|schema| fits(schema, field))),
-        ("additionalProperties", _) => {
-            fields.all(|(name, field)| siblings.get("properties").is_some_and(|known| known.get(name).is_some()) || fits(wanted, field))
+        ("properties", Value::Object(schemas)) => {
+            fields.all(|(name, field)| schemas.get(name).is_none_or(|schema| fits(schema, field)))
         }
+        ("additionalProperties", _) => fields.all(|(name, field)| {
+            siblings.get("properties").is_some_and(|known| known.get(name).is_some()) || fits(wanted, field)
+        }),
         ("items", Value::Object(_)) => value.as_array().into_iter().flatten().all(|item| fits(wanted, item)),
         ("minimum", _) => compared(|number, bound| number >= bound),
         ("maximum", _) => compared(|number, bound| number <= bound),

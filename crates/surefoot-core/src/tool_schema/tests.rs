@@ -140,7 +140,8 @@ fn the_shortcut_accepts_only_what_the_validator_does() {
         {"minimum": 2}, {"maximum": 2}, {"exclusiveMinimum": 2}, {"exclusiveMaximum": 2}, {"minLength": 2},
         {"maxLength": 1}, {"minItems": 2}, {"maxItems": 1}, {"pattern": "^a"}, {"not": {}}, {"format": "date"},
     ]);
-    let values = json!([null, true, 1, 2, 2.5, 3, "", "é", "ab", [], [1], [1, "a"], {}, {"a": "x"}, {"a": 1}, {"b": 1}]);
+    let values =
+        json!([null, true, 1, 2, 2.5, 3, "", "é", "ab", [], [1], [1, "a"], {}, {"a": "x"}, {"a": 1}, {"b": 1}]);
     let keywords = keywords.as_array().unwrap();
     for (first, second) in keywords.iter().flat_map(|first| keywords.iter().map(move |second| (first, second))) {
         let schema: Value = [first, second].iter().flat_map(|part| part.as_object().unwrap().clone()).collect();

@@ -6,8 +6,19 @@ interface Registration {
   unregister(): void;
 }
 
-export function installLegacyApi(context: Context): void {
-  // A library may later put its own object on `document`, and pass its calls on to this one.
+export function installLegacyApi(context: () => Context): void {
+  const settle = (value: unknown): unknown => {
+    Object.defineProperty(navigator, 'modelContext', { value, configurable: true, writable: true });
+    return value;
+  };
+  Object.defineProperty(navigator, 'modelContext', {
+    configurable: true,
+    get: () => settle(legacyApi(context())),
+    set: settle,
+  });
+}
+
+function legacyApi(context: Context): EventTarget {
   const register = context.registerTool.bind(context);
   const registrations = new Map<string, Registration>();
 
@@ -58,5 +69,5 @@ export function installLegacyApi(context: Context): void {
 
   const value = Object.assign(new EventTarget(), { registerTool, unregisterTool, provideContext, clearContext });
   context.addEventListener('toolchange', () => value.dispatchEvent(new Event('toolchange')));
-  Object.defineProperty(navigator, 'modelContext', { value, configurable: true, writable: true });
+  return value;
 }

@@ -5,7 +5,7 @@ import { apply, listen } from '../probe/wrap';
 import { installLegacyApi } from './legacy';
 import { lastRejection, notes, troubles, watchRegistrations, watchResponses } from './notes';
 import { installOwnApi, serve } from './own/api';
-import { REQUEST, RESULT, type Request } from './protocol';
+import { PRESENT, REQUEST, RESULT, type Request } from './protocol';
 import type { Context } from './types';
 
 const dispatch = EventTarget.prototype.dispatchEvent;
@@ -19,11 +19,14 @@ function tell(type: string, detail: unknown): void {
 function install(): void {
   const isNative = 'modelContext' in Document.prototype;
   if (!isNative) installOwnApi();
-  const context: Context = Reflect.get(document, 'modelContext');
-  watchRegistrations(Object.getPrototypeOf(context));
+  // The browser connects a document's context when it is first read, which a page without tools should not pay for.
+  const read = Object.getOwnPropertyDescriptor(Document.prototype, 'modelContext')?.get;
+  const context = (): Context => read?.call(document);
+  watchRegistrations(isNative ? Reflect.get(window, 'ModelContext')?.prototype : Object.getPrototypeOf(context()));
   if (isNative) watchResponses();
   if (!('modelContext' in navigator)) installLegacyApi(context);
 
+  listen(channel, PRESENT, (event) => event.preventDefault());
   listen(channel, REQUEST, (event) => {
     const request: Request = parse((event as CustomEvent<string>).detail);
     if (!isNative) tell(RESULT, serve(request, tell));
@@ -31,4 +34,5 @@ function install(): void {
   });
 }
 
-if (isSecureContext) install();
+// A cross-site frame that returns from the back/forward cache is given our scripts a second time.
+if (isSecureContext && channel.dispatchEvent(new Event(PRESENT, { cancelable: true }))) install();

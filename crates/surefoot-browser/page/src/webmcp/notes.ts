@@ -27,7 +27,7 @@ function caller(): Source | undefined {
   return url ? { url, line: Number(line), column: Number(column) } : undefined;
 }
 
-export function watchRegistrations(prototype: object): void {
+export function watchRegistrations(prototype: object | undefined): void {
   wrap(prototype, 'registerTool', (native, self, args) => {
     const [tool, options] = args as [Tool | undefined, Options | undefined];
     const name = typeof tool?.name === 'string' ? tool.name.slice(0, 200) : '';

@@ -1,5 +1,7 @@
 // How our WebMCP script (in the page's world) and our own world talk. Details are JSON texts.
 
+/** The script cancels this once it is installed. */
+export const PRESENT = 'surefoot:tools-present';
 /** World to page, with a `Request`. */
 export const REQUEST = 'surefoot:tool-request';
 /** Page to world, at once, with the request's result. */

@@ -130,7 +130,9 @@ impl Responded {
             // Chromium has only words for its errors, and these two come after the work was done.
             _ if said.starts_with("The site has a programming error") => ToolAnswer::Submitted,
             _ if said.starts_with("Cannot return tool results after") => ToolAnswer::Navigated(Value::Null),
-            _ if said.starts_with("Input contains a parameter") || said.starts_with("Invalid value") => ToolAnswer::Unfit(said),
+            _ if said.starts_with("Input contains a parameter") || said.starts_with("Invalid value") => {
+                ToolAnswer::Unfit(said)
+            }
             _ => match said.strip_prefix("Form validation failed: ") {
                 Some(fields) => ToolAnswer::Invalid(fields.replace(".. ", ". ").trim().to_owned()),
                 None => ToolAnswer::Threw(self.exception.message().map_or(said, |message| bounded(&message))),

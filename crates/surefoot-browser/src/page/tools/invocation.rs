@@ -104,7 +104,9 @@ impl Page {
     fn hear_id(&self, number: u64, invoked: Result<Invoked>) -> Option<()> {
         self.update(|State { tools, frames, .. }| match invoked {
             Ok(Invoked { invocation_id }) => tools.calls.name(number, invocation_id, frames),
-            Err(Error::Protocol { message, .. }) if message == "Tool not found" || message.starts_with("Invalid param") => {
+            Err(Error::Protocol { message, .. })
+                if message == "Tool not found" || message.starts_with("Invalid param") =>
+            {
                 tools.calls.get(number).map(|open| open.answer = Some(ToolAnswer::Unfit(message)))
             }
             Err(_) => tools.calls.get(number).map(|open| open.answer = Some(ToolAnswer::Lost)),
@@ -150,7 +152,12 @@ impl Page {
             match asked.await? {
                 // The browser never answers for a submit that brings no page, such as one to a new tab.
                 Some(Submit::Sent) => {
-                    self.state.lock().tools.calls.get(invocation.number).map(|open| open.presumed = Some(ToolAnswer::Submitted));
+                    self.state
+                        .lock()
+                        .tools
+                        .calls
+                        .get(invocation.number)
+                        .map(|open| open.presumed = Some(ToolAnswer::Submitted));
                     return Ok(());
                 }
                 Some(Submit::None) if invocation.waits_for_submit() => return Ok(()),
@@ -207,7 +214,8 @@ impl Page {
     }
 
     async fn describe_thrown(&self, world: &World, object: Option<String>) -> Option<String> {
-        let params = json!({ "objectId": object?, "functionDeclaration": "function () { return this }", "returnByValue": true });
+        let params =
+            json!({ "objectId": object?, "functionDeclaration": "function () { return this }", "returnByValue": true });
         let copied: Evaluated = self.promptly(world.session.call("Runtime.callFunctionOn", params)).await.ok()?;
         Some(copied.result.value?.to_string())
     }
@@ -231,8 +239,12 @@ impl Page {
     /// The held calls that have been answered meanwhile.
     pub fn take_tool_answers(&self) -> Vec<(Invocation, ToolAnswer)> {
         let calls = &mut self.state.lock().tools.calls;
-        let numbers: Vec<u64> = calls.held().filter(|open| open.answer.is_some()).map(|open| open.invocation.number).collect();
-        numbers.into_iter().filter_map(|number| calls.close(number).and_then(|open| Some((open.invocation, open.answer?)))).collect()
+        let numbers: Vec<u64> =
+            calls.held().filter(|open| open.answer.is_some()).map(|open| open.invocation.number).collect();
+        numbers
+            .into_iter()
+            .filter_map(|number| calls.close(number).and_then(|open| Some((open.invocation, open.answer?))))
+            .collect()
     }
 
     /// The HTTP status or else the network error of a frame that the call led to an error page.
@@ -242,7 +254,9 @@ impl Page {
         let is_any = invocation.tool.form.is_some() && !invocation.has_lost_document(&state.frames);
         let mut frames = state.frames.iter().filter(|(id, frame)| {
             let is_new = frame.parsed_at.is_some_and(|parsed| parsed >= invocation.began);
-            **id != self.target && is_new && (is_any || (**id == invocation.world.frame && frame.document != Some(invocation.world.document)))
+            **id != self.target
+                && is_new
+                && (is_any || (**id == invocation.world.frame && frame.document != Some(invocation.world.document)))
         });
         frames.find_map(|(_, frame)| {
             let load_error = frame.arrival.error.clone().filter(|_| frame.is_error_page);

@@ -63,6 +63,11 @@ impl Page {
         .await;
     }
 
+    /// Also makes sure that no news is still on its way, at the price of a round trip to each frame.
+    pub async fn survey_tools(&self) {
+        self.ask_frames(|_, _| true).await;
+    }
+
     /// The registrations that were rejected in the present documents.
     pub async fn tool_troubles(&self) -> Vec<ToolTrouble> {
         self.ask_frames(|_, _| true).await
@@ -107,7 +112,8 @@ impl Page {
         document.origin = Some(offer.origin);
         match (offer.is_native, listing.tools) {
             (Some(true), Some(listed)) => {
-                let mut notes: HashMap<String, Listed> = listed.into_iter().map(|each| (each.name.clone(), each)).collect();
+                let mut notes: HashMap<String, Listed> =
+                    listed.into_iter().map(|each| (each.name.clone(), each)).collect();
                 for tool in document.tools_mut().filter(|tool| tool.form.is_none()) {
                     let Some(Listed { hints, is_legacy, source, .. }) = notes.remove(&tool.name) else { continue };
                     let denied = |given: Option<bool>| given.map(|_| false);
@@ -125,7 +131,16 @@ impl Page {
                 // Until the policy has been read.
                 document.is_allowed.get_or_insert(false);
                 for Listed { name, description, schema, hints, form, source, is_legacy } in listed {
-                    let tool = PageTool { name, description, hints, form, source, is_legacy, is_served: true, ..PageTool::default() };
+                    let tool = PageTool {
+                        name,
+                        description,
+                        hints,
+                        form,
+                        source,
+                        is_legacy,
+                        is_served: true,
+                        ..PageTool::default()
+                    };
                     document.add(tool, schema.as_deref());
                 }
             }
@@ -136,7 +151,9 @@ impl Page {
 
     /// The browser knows no `tools` policy if it has no WebMCP, and a frame cannot be left to apply it to itself.
     async fn apply_policy(&self, frame: &str) -> Result<Vec<ToolTrouble>> {
-        let is_open = |state: &State| state.tools.get(frame).is_some_and(|each| each.has_tools() && each.is_allowed == Some(false));
+        let is_open = |state: &State| {
+            state.tools.get(frame).is_some_and(|each| each.has_tools() && each.is_allowed == Some(false))
+        };
         if !is_open(&self.state.lock()) {
             return Ok(Vec::new());
         }

@@ -40,15 +40,24 @@ impl Headers {
             headers: HashMap<String, String>,
         }
         let received = event.params::<Received>().filter(|received| received.kind == "Document")?;
-        let (_, value) = received.response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("permissions-policy"))?;
+        let (_, value) =
+            received.response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("permissions-policy"))?;
         let allowlist = value.rsplit([',', '\n']).find_map(|member| member.trim().strip_prefix("tools="))?.to_owned();
         self.0.drain(..self.0.len().saturating_sub(MAX_HEADERS));
-        self.0.push_back(Header { frame: received.frame_id?, loader: received.loader_id, allowlist, is_replaced: false });
+        self.0.push_back(Header {
+            frame: received.frame_id?,
+            loader: received.loader_id,
+            allowlist,
+            is_replaced: false,
+        });
         Some(())
     }
 
     pub fn committed(&mut self, frame: &str, loader: &str) {
-        self.0.iter_mut().filter(|header| header.frame == frame).for_each(|header| header.is_replaced = header.loader != loader);
+        self.0
+            .iter_mut()
+            .filter(|header| header.frame == frame)
+            .for_each(|header| header.is_replaced = header.loader != loader);
     }
 
     /// Whether the document in `frame`, whose origin is `own`, lets `origin` have tools.
@@ -77,7 +86,8 @@ impl Page {
             let (parent, origin) = {
                 let state = self.state.lock();
                 let (headers, origin_of) = (&state.tools.headers, |id: &str| state.tools.origin_of(id, &state.frames));
-                let (parent, origin) = (state.frames.get(&frame).ok_or(Error::Replaced)?.parent.clone(), origin_of(&frame));
+                let (parent, origin) =
+                    (state.frames.get(&frame).ok_or(Error::Replaced)?.parent.clone(), origin_of(&frame));
                 if !parent.iter().chain([&frame]).all(|id| headers.allow(id, &origin_of(id), &origin)) {
                     return Ok(false);
                 }

@@ -162,9 +162,12 @@ impl Tools {
         let needs_label = |each: &Document| each.label.is_none() && each.frame != top && each.offers_tools(frames);
         while let Some(index) = self.documents.iter().position(needs_label) {
             let origin = self.origin_of(&self.documents[index].frame, frames);
-            let host = origin.split_once("://").map(|(_, host)| host).filter(|host| !host.is_empty()).unwrap_or("frame");
+            let host =
+                origin.split_once("://").map(|(_, host)| host).filter(|host| !host.is_empty()).unwrap_or("frame");
             let is_taken = |label: &String| {
-                self.documents.iter().any(|each| each.label.as_ref() == Some(label) && frames.get(&each.frame).is_some())
+                self.documents
+                    .iter()
+                    .any(|each| each.label.as_ref() == Some(label) && frames.get(&each.frame).is_some())
             };
             let mut labels = std::iter::once(host.to_owned()).chain((2..).map(|number| format!("{host}#{number}")));
             let label = labels.find(|label| !is_taken(label));

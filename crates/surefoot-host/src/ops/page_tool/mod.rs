@@ -27,6 +27,9 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     hide_passwords(&input, false, tab);
     page.check().map_err(|error| act.fault(&error))?;
     page.refresh_tools().await;
+    if namesakes(tab, name).is_empty() {
+        page.survey_tools().await;
+    }
     let tool = fresh_tool(act, name)?;
     act.describe(format!("page tool {}", tab.encoder().inline(&tool.full_name)));
     let mut action = act.hands.prepare_tool(&tool, &act.traffic).await.map_err(|error| act.fault(&error))?;
@@ -43,7 +46,10 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     }
     let Some(invocation) = act.send(async { action.call_tool(page, &latest, &input) }).await? else {
         act.unsend(false);
-        return Err(Fault::refused(Code::Stale, "the tool's page has been replaced by another. Call it again if you mean the new one."));
+        return Err(Fault::refused(
+            Code::Stale,
+            "the tool's page has been replaced by another. Call it again if you mean the new one.",
+        ));
     };
     let followed = follow(act, &invocation).await;
     act.settle(action).await;
@@ -69,12 +75,17 @@ async fn follow(act: &Act<'_>, invocation: &Invocation) -> Result<(), Fault> {
     let deadline = (Instant::now() + limits.navigation).min(limits.deadline);
     let (code, what) = match act.call.unless_called_off(page.follow_tool(invocation, deadline)).await {
         Ok(Ok(()) | Err(Error::Dialog | Error::Closed)) => return Ok(()),
-        Ok(Err(Error::Unresponsive)) => (Code::Timeout, "gave no answer in time (--timeout-navigation), and was told to stop"),
+        Ok(Err(Error::Unresponsive)) => {
+            (Code::Timeout, "gave no answer in time (--timeout-navigation), and was told to stop")
+        }
         Ok(Err(_)) => (Code::Crashed, "died with its tab"),
         Err(fault) => (fault.code, "was told to stop"),
     };
     page.cancel_tool(invocation);
-    Err(Fault::uncertain(code, format!("the tool {what}. It may have done part of its work: check the page before repeating it.")))
+    Err(Fault::uncertain(
+        code,
+        format!("the tool {what}. It may have done part of its work: check the page before repeating it."),
+    ))
 }
 
 /// After a dialog's answer: lets the tool that raised it finish.
@@ -100,18 +111,26 @@ pub async fn report_held(act: &mut Act<'_>, held: Vec<Invocation>) -> Result<(),
 fn fresh_tool(act: &Act, name: &str) -> Result<PageTool, Fault> {
     let (page, encoder) = (&act.tab().page, act.tab().encoder());
     let shown = encoder.quote(&clip(name, 200));
-    let namesakes = page.tools_named(name.split('@').next().unwrap_or(name));
+    let namesakes = namesakes(act.tab(), name);
     let tool = match meant(name, &namesakes)[..] {
         [tool] => tool,
         [] => {
             let tools = page.tools();
             let hint = suggest::hint(name, tools.iter().map(|tool| tool.full_name.as_str()));
-            let advice = if tools.is_empty() { "It offers none; act on its controls instead." } else { "page_tool without a name lists its tools." };
+            let advice = if tools.is_empty() {
+                "It offers none; act on its controls instead."
+            } else {
+                "page_tool without a name lists its tools."
+            };
             return Err(Fault::refused(Code::NotFound, format!("the page has no tool {shown}.{hint} {advice}")));
         }
         ref several => {
             let lines = several.iter().take(MAX_CANDIDATES).map(|tool| offer::brief(tool, true, &encoder));
-            return Err(Fault::refused(Code::Ambiguous, format!("several frames have a tool {shown}. Pass one of these names.")).with_details(lines));
+            return Err(Fault::refused(
+                Code::Ambiguous,
+                format!("several frames have a tool {shown}. Pass one of these names."),
+            )
+            .with_details(lines));
         }
     };
     let is_as_seen = show::with_view(act.call, act.tab(), |view| {
@@ -124,6 +143,10 @@ fn fresh_tool(act: &Act, name: &str) -> Result<PageTool, Fault> {
         None if tool.is_third_party && name != tool.full_name => Err(changed(act, tool, "has only a third party's")),
         _ => Ok(tool.clone()),
     }
+}
+
+fn namesakes(tab: &Tab, name: &str) -> Vec<PageTool> {
+    tab.page.tools_named(name.split_once('@').map_or(name, |(bare, _)| bare))
 }
 
 /// A full name means one tool. A frame's tool also answers to its bare name, unless the top document has that.
@@ -140,7 +163,8 @@ fn changed(act: &Act, tool: &PageTool, how: &str) -> Fault {
         view.tools.retain(|old| old.full_name != tool.full_name);
         view.tools.push(tool.clone());
     });
-    let message = format!("the page {how} tool {}. Call it again only if you mean this one.", encoder.quote(&tool.name));
+    let message =
+        format!("the page {how} tool {}. Call it again only if you mean this one.", encoder.quote(&tool.name));
     Fault::refused(Code::Stale, message).with_details([offer::whole(tool, 2000, &encoder)])
 }
 
@@ -156,22 +180,36 @@ async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Resul
     if let Err(mismatch) = tool_schema::check_input(schema, input) {
         let problems = mismatch.problems.iter().map(|problem| format!("- {}", encoder.inline(problem)));
         let schema = format!("- schema: {}", clip(&encoder.json(&mismatch.schema_part), 1500));
-        return Err(Fault::refused(Code::InvalidInput, "the input does not fit the tool's schema.").with_details(problems.chain([schema])));
+        return Err(Fault::refused(Code::InvalidInput, "the input does not fit the tool's schema.")
+            .with_details(problems.chain([schema])));
     }
     if let Some(name) = form.disabled_choices.first() {
-        return Err(Fault::refused(Code::Disabled, format!("that option of {} is disabled. Choose another.", encoder.quote(name))));
+        return Err(Fault::refused(
+            Code::Disabled,
+            format!("that option of {} is disabled. Choose another.", encoder.quote(name)),
+        ));
     }
-    let unusable = if tool.has_lost_schema { Some("it is too large or deep".into()) } else { tool_schema::why_unchecked(schema, input) };
-    unusable.inspect(|why| act.draft.note(format!("the input was not checked, since the schema is unusable: {}", encoder.inline(why))));
+    let unusable = if tool.has_lost_schema {
+        Some("it is too large or deep".into())
+    } else {
+        tool_schema::why_unchecked(schema, input)
+    };
+    unusable.inspect(|why| {
+        act.draft.note(format!("the input was not checked, since the schema is unusable: {}", encoder.inline(why)))
+    });
     Ok(())
 }
 
 fn hide_passwords(value: &Value, is_secret: bool, tab: &Tab) {
-    let names_secret = |name: &str| ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.to_lowercase().contains(word));
+    let names_secret = |name: &str| {
+        ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.to_lowercase().contains(word))
+    };
     match value {
         Value::String(text) if is_secret => tab.hide(std::slice::from_ref(text)),
         Value::Array(items) => items.iter().for_each(|item| hide_passwords(item, is_secret, tab)),
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), tab)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), tab))
+        }
         _ => {}
     }
 }

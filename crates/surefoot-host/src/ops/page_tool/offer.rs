@@ -33,13 +33,15 @@ pub fn announce(call: &Call, tab: &Tab, all: bool, draft: &mut Draft) {
         return;
     }
     let (encoder, before) = (tab.encoder(), by_name(&known));
-    let is_new = |tool: &&PageTool| all || before.get(tool.full_name.as_str()).is_none_or(|old| !old.is_defined_as(tool));
+    let is_new =
+        |tool: &&PageTool| all || before.get(tool.full_name.as_str()).is_none_or(|old| !old.is_defined_as(tool));
     let new: Vec<&PageTool> = tools.iter().filter(is_new).collect();
     let details = [Detail::Signature, Detail::Name];
     let shown = add_within(draft, &new, &details, ANNOUNCEMENT_BYTES, &encoder);
 
     let now = by_name(&tools);
-    let gone: Vec<&str> = known.iter().map(|old| old.full_name.as_str()).filter(|name| !all && !now.contains_key(name)).collect();
+    let gone: Vec<&str> =
+        known.iter().map(|old| old.full_name.as_str()).filter(|name| !all && !now.contains_key(name)).collect();
     if !gone.is_empty() {
         draft.add(Section::PageTools, format!("- no longer offered: {}", encoder.inline(&clip(&gone.join(", "), 200))));
     }
@@ -51,7 +53,7 @@ pub async fn list(call: &Call<'_>, tab: &Tab, find: Option<&str>) -> Result<Draf
     if tab.page.status().dialog.is_none() {
         tab.page.check().map_err(|error| explain::fault(&error, &encoder))?;
     }
-    tab.page.refresh_tools().await;
+    tab.page.survey_tools().await;
     let tools = tab.page.tools();
     let hits = find.map_or_else(|| tools.iter().collect(), |query| search(query, &tools));
     let count = if find.is_some() { format!("{} of {}", hits.len(), tools.len()) } else { tools.len().to_string() };
@@ -59,13 +61,22 @@ pub async fn list(call: &Call<'_>, tab: &Tab, find: Option<&str>) -> Result<Draf
     if tools.is_empty() {
         draft.add(Section::Result, "The page offers no tools. Use browser_snapshot, and act on its refs.");
     } else if hits.is_empty() {
-        draft.add(Section::Result, format!("None of the page's {} tools matches. Try other words, or leave find out.", tools.len()));
+        draft.add(
+            Section::Result,
+            format!("None of the page's {} tools matches. Try other words, or leave find out.", tools.len()),
+        );
+    } else if hits.len() < tools.len() {
+        draft.add(Section::Result, format!("{count} page tools"));
     }
     outcome::tell_answers(call, tab, &mut draft);
     let room = draft.room(call.budget);
     let schema_bytes = if hits.len() == 1 { room.saturating_sub(2500) } else { LISTED_SCHEMA_BYTES };
-    let shown = add_within(&mut draft, &hits, &[Detail::Schema(schema_bytes), Detail::Signature, Detail::Name], room, &encoder);
-    draft.witness("tools", hits.iter().take(MAX_NAMES_IN_RECEIPT).map(|tool| tool.full_name.clone()).collect::<Vec<_>>());
+    let shown =
+        add_within(&mut draft, &hits, &[Detail::Schema(schema_bytes), Detail::Signature, Detail::Name], room, &encoder);
+    draft.witness(
+        "tools",
+        hits.iter().take(MAX_NAMES_IN_RECEIPT).map(|tool| tool.full_name.clone()).collect::<Vec<_>>(),
+    );
     let known = show::with_view(call, tab, |view| std::mem::take(&mut view.tools));
     remember(call, tab, tools, &known, &shown);
     Ok(draft)
@@ -78,8 +89,11 @@ fn search<'a>(query: &str, tools: &'a [PageTool]) -> Vec<&'a PageTool> {
         return named;
     }
     let words = |tool: &PageTool| {
-        let parameters = tool.schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().take(30));
-        parameters.fold(format!("{} {}", tool.name.replace(['_', '.', '-'], " "), tool.description), |words, name| words + " " + name)
+        let parameters =
+            tool.schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().take(30));
+        parameters.fold(format!("{} {}", tool.name.replace(['_', '.', '-'], " "), tool.description), |words, name| {
+            words + " " + name
+        })
     };
     let texts: Vec<String> = tools.iter().map(words).collect();
     let passages: Vec<Passage> = texts.iter().map(|text| Passage { text, section: 0, is_control: false }).collect();
@@ -110,7 +124,13 @@ enum Detail {
 }
 
 /// Adds the tools in the first of `details` that lets them all fit, or as many as fit in the last. Returns those shown.
-fn add_within(draft: &mut Draft, tools: &[&PageTool], details: &[Detail], room: usize, encoder: &Encoder) -> HashSet<String> {
+fn add_within(
+    draft: &mut Draft,
+    tools: &[&PageTool],
+    details: &[Detail],
+    room: usize,
+    encoder: &Encoder,
+) -> HashSet<String> {
     let (mut lines, mut is_cut_down) = (Vec::new(), false);
     for detail in details {
         let all = tools.iter().map(|tool| match detail {
@@ -144,7 +164,8 @@ pub fn brief(tool: &PageTool, has_signature: bool, encoder: &Encoder) -> String 
 }
 
 pub fn whole(tool: &PageTool, schema_bytes: usize, encoder: &Encoder) -> String {
-    let line = format!("- {}{}: {}", encoder.inline(&tool.full_name), marks(tool, encoder), encoder.quote(&tool.description));
+    let line =
+        format!("- {}{}: {}", encoder.inline(&tool.full_name), marks(tool, encoder), encoder.quote(&tool.description));
     match &tool.schema {
         _ if tool.has_lost_schema => format!("{line}\n  - its inputSchema is too large or deep to show"),
         serde_json::Value::Null => line,

@@ -21,7 +21,9 @@ pub fn report(act: &mut Act, invocation: &Invocation, answer: ToolAnswer) -> Res
     // The broker sees to the top document. The browser calls an error page in a frame a success too.
     match tab.page.failed_frame(invocation) {
         Some(Ok(status)) => Err(Fault::failed(Code::HttpError, format!("in a frame, {}", explain::http_error(status)))),
-        Some(Err(name)) => Err(Fault::failed(Code::NavigationFailed, format!("in a frame, {}", explain::load_error(&name)))),
+        Some(Err(name)) => {
+            Err(Fault::failed(Code::NavigationFailed, format!("in a frame, {}", explain::load_error(&name))))
+        }
         None => Ok(()),
     }
 }
@@ -51,7 +53,9 @@ fn introduce(invocation: &Invocation, answer: ToolAnswer, encoder: &Encoder, dra
     let name = encoder.inline(&invocation.tool.full_name);
     match answer {
         ToolAnswer::Lost => draft.note(format!("page tool {name} has gone with its page, and gave no result")),
-        ToolAnswer::Cancelled(_) => draft.note(format!("page tool {name} no longer waits: its form was reset or changed")),
+        ToolAnswer::Cancelled(_) => {
+            draft.note(format!("page tool {name} no longer waits: its form was reset or changed"))
+        }
         answer => {
             draft.note(format!("page tool {name} has ended"));
             return Some(answer);
@@ -76,21 +80,37 @@ fn tell(tool: &PageTool, answer: ToolAnswer, encoder: &Encoder, budget: usize, d
             show("Error", &message);
             return tool_error();
         }
-        ToolAnswer::Navigated(linked) if !linked.is_null() && linked.as_array().is_none_or(|blocks| !blocks.is_empty()) => {
+        ToolAnswer::Navigated(linked)
+            if !linked.is_null() && linked.as_array().is_none_or(|blocks| !blocks.is_empty()) =>
+        {
             show("JSON-LD of the new page", &text_of(&linked));
         }
         ToolAnswer::Navigated(_) | ToolAnswer::Submitted if tool.form.is_some() => draft.note("the form was submitted"),
         ToolAnswer::Navigated(_) | ToolAnswer::Submitted => draft.note("the tool led to another page"),
         ToolAnswer::Unfit(why) => {
-            return Err(Fault::refused(Code::InvalidInput, format!("the tool did not take the call: {}. Look at its schema again.", quoted(&why))));
+            return Err(Fault::refused(
+                Code::InvalidInput,
+                format!("the tool did not take the call: {}. Look at its schema again.", quoted(&why)),
+            ));
         }
         ToolAnswer::Invalid(why) => {
-            return Err(Fault::failed(Code::InvalidForm, format!("the form was filled and not sent. Correct this first: {}", quoted(&why))));
+            return Err(Fault::failed(
+                Code::InvalidForm,
+                format!("the form was filled and not sent. Correct this first: {}", quoted(&why)),
+            ));
         }
         ToolAnswer::Cancelled(why) => {
-            return Err(Fault::uncertain(Code::Cancelled, format!("the page cancelled the call ({}). {unknown}", quoted(&why))));
+            return Err(Fault::uncertain(
+                Code::Cancelled,
+                format!("the page cancelled the call ({}). {unknown}", quoted(&why)),
+            ));
         }
-        ToolAnswer::Lost => return Err(Fault::uncertain(Code::Stale, format!("the tool's page went away before it answered. {unknown}"))),
+        ToolAnswer::Lost => {
+            return Err(Fault::uncertain(
+                Code::Stale,
+                format!("the tool's page went away before it answered. {unknown}"),
+            ));
+        }
     }
     Ok(())
 }
@@ -101,7 +121,11 @@ fn show_output(tool: &PageTool, what: &str, output: &str, encoder: &Encoder, bud
     if output.is_empty() {
         return;
     }
-    let third_party = if tool.is_third_party { format!(" from third-party {}", encoder.inline(&clip(&tool.origin, 300))) } else { String::new() };
+    let third_party = if tool.is_third_party {
+        format!(" from third-party {}", encoder.inline(&clip(&tool.origin, 300)))
+    } else {
+        String::new()
+    };
     let hint = if tool.hints.untrusted_content == Some(true) { ", untrustedContentHint" } else { "" };
     let room = draft.room(budget) * 2 / 3;
     let block = encoder.block(&clip(&output, room));
@@ -117,7 +141,9 @@ fn text_of(output: &Value) -> String {
     let texts = parts.and_then(|parts| parts.iter().map(|part| part["text"].as_str()).collect::<Option<Vec<_>>>());
     match (output, texts.map(|texts| texts.join("\n")), output.get("structuredContent")) {
         // MCP has a tool say it twice.
-        (_, Some(text), Some(data)) if serde_json::from_str::<Value>(&text).is_ok_and(|same| same == *data) => data.to_string(),
+        (_, Some(text), Some(data)) if serde_json::from_str::<Value>(&text).is_ok_and(|same| same == *data) => {
+            data.to_string()
+        }
         (_, Some(text), Some(data)) => format!("{text}\n{data}"),
         (_, Some(text), None) => text,
         // The browser's spelling of no result at all.
@@ -137,7 +163,8 @@ pub fn check_read_only(act: &mut Act, tool: &PageTool) {
 /// The form is filled, and the call stays open until it is submitted.
 pub async fn report_waiting_form(act: &mut Act<'_>, invocation: &Invocation, input: &Value) -> Result<(), Fault> {
     let (page, encoder) = (&act.tab().page, act.tab().encoder());
-    let FormState { submit, values, secret_names, invalid, button } = page.form_state(invocation).await.map_err(|error| act.fault(&error))?;
+    let FormState { submit, values, secret_names, invalid, button } =
+        page.form_state(invocation).await.map_err(|error| act.fault(&error))?;
     if submit != Submit::None {
         act.draft.note("the page has submitted the form; a later reply gives its result");
         return Ok(());
@@ -148,19 +175,30 @@ pub async fn report_waiting_form(act: &mut Act<'_>, invocation: &Invocation, inp
         other => other.clone(),
     };
     let shown = |value: &Value| clip(&encoder.json(value), 250).into_owned();
-    let held: Map<String, Value> = values.iter().take(MAX_VALUES_SHOWN).map(|(name, value)| (name.clone(), safe(name, value))).collect();
+    let held: Map<String, Value> =
+        values.iter().take(MAX_VALUES_SHOWN).map(|(name, value)| (name.clone(), safe(name, value))).collect();
     act.draft.note("the form is filled and not sent");
-    held.iter().for_each(|(name, value)| act.draft.note(format!("{} holds {}", encoder.quote(&clip(name, 100)), shown(value))));
+    held.iter().for_each(|(name, value)| {
+        act.draft.note(format!("{} holds {}", encoder.quote(&clip(name, 100)), shown(value)))
+    });
     act.draft.witness("values", held);
     for field in &invalid {
-        act.draft.note(format!("correct {} first: {}", field.label(&encoder), encoder.quote(&clip(&encoder.redact(&field.text), 200))));
+        act.draft.note(format!(
+            "correct {} first: {}",
+            field.label(&encoder),
+            encoder.quote(&clip(&encoder.redact(&field.text), 200))
+        ));
     }
     let button = button.map_or("its submit button".into(), |button| button.label(&encoder));
     act.draft.note(format!("to send it, click {button}; the tool's result comes with that"));
     act.set_verified(true);
     match values.iter().find(|(name, held)| !is_alike(&input[name.as_str()], held)) {
         Some((name, _)) => {
-            let message = format!("{} does not hold {}. Correct it before the form is sent.", encoder.quote(&clip(name, 100)), shown(&safe(name, &input[name])));
+            let message = format!(
+                "{} does not hold {}. Correct it before the form is sent.",
+                encoder.quote(&clip(name, 100)),
+                shown(&safe(name, &input[name]))
+            );
             Err(Fault::failed(Code::Mismatch, message))
         }
         None => Ok(()),
@@ -171,7 +209,9 @@ fn is_alike(asked: &Value, held: &Value) -> bool {
     match (asked, held) {
         (Value::String(asked), Value::String(held)) => readback::compare(asked, held) != Likeness::Different,
         (Value::Number(asked), Value::Number(held)) => asked.as_f64() == held.as_f64(),
-        (Value::Array(asked), Value::Array(held)) => asked.len() == held.len() && asked.iter().all(|one| held.contains(one)),
+        (Value::Array(asked), Value::Array(held)) => {
+            asked.len() == held.len() && asked.iter().all(|one| held.contains(one))
+        }
         _ => asked == held,
     }
 }

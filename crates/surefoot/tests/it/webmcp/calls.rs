@@ -4,7 +4,7 @@ use axum::response::Redirect;
 use serde_json::json;
 
 use super::{Evidence, Stage};
-use crate::support::until;
+use crate::support::{signal, until};
 
 on_both!(
     outputs,
@@ -20,6 +20,7 @@ on_both!(
     a_tool_has_activation_and_frames,
     hints_are_not_trusted,
     a_closed_tab_ends_the_call,
+    a_dead_browser_ends_the_call,
 );
 
 async fn outputs(stage: &Stage) {
@@ -42,7 +43,8 @@ async fn outputs(stage: &Stage) {
         ("new Date(0)", "1970-01-01T00:00:00.000Z"),
         (r"'a\ud800b'", "a\u{fffd}b"),
     ];
-    let script: String = rows.iter().enumerate().map(|(n, (value, _))| format!("add('t{n}', async () => {value});")).collect();
+    let script: String =
+        rows.iter().enumerate().map(|(n, (value, _))| format!("add('t{n}', async () => {value});")).collect();
     stage.open_script(&script).await;
     for (n, (value, wanted)) in rows.iter().enumerate() {
         let answer = stage.run(&format!("t{n}")).await.is("delivered");
@@ -61,7 +63,8 @@ async fn errors(stage: &Stage) {
         ("return Promise.reject({ code: 7 })", r#"{"code":7}"#),
         ("return { isError: true, content: [{ type: 'text', text: 'Sold out' }] }", "Sold out"),
     ];
-    let script: String = rows.iter().enumerate().map(|(n, (body, _))| format!("add('e{n}', () => {{ {body} }});")).collect();
+    let script: String =
+        rows.iter().enumerate().map(|(n, (body, _))| format!("add('e{n}', () => {{ {body} }});")).collect();
     stage.open_script(&script).await;
     for (n, (_, wanted)) in rows.iter().enumerate() {
         stage.run(&format!("e{n}")).await.is("failed").has_code("tool_error").says(wanted).says("(page data)");
@@ -70,7 +73,11 @@ async fn errors(stage: &Stage) {
 }
 
 async fn huge_outputs(stage: &Stage) {
-    stage.open_script("add('long', () => 'word '.repeat(4e6)); add('deep', ({ n }) => JSON.parse('['.repeat(n) + ']'.repeat(n)))").await;
+    stage
+        .open_script(
+            "add('long', () => 'word '.repeat(4e6)); add('deep', ({ n }) => JSON.parse('['.repeat(n) + ']'.repeat(n)))",
+        )
+        .await;
     let long = stage.run("long").await.is("delivered").says("> word word").says("the output was cut");
     assert!(long.text.len() < 11_000 && long.receipt.to_string().len() < 6000);
     for n in [250, 400] {
@@ -85,7 +92,11 @@ async fn bad_input_never_reaches_the_tool(stage: &Stage) {
                required: ['seats'], additionalProperties: false, properties: { seats: { type: 'integer', minimum: 1 }, who: { type: 'string' } } } })",
         )
         .await;
-    for (input, problem) in [(json!({}), "seats is required"), (json!({ "seats": "x" }), r#"schema: {"seats":"#), (json!({ "seats": 1, "zz": 1 }), "takes no zz")] {
+    for (input, problem) in [
+        (json!({}), "seats is required"),
+        (json!({ "seats": "x" }), r#"schema: {"seats":"#),
+        (json!({ "seats": 1, "zz": 1 }), "takes no zz"),
+    ] {
         stage.call("book", input).await.is("refused").has_code("invalid_input").says(problem);
     }
     stage.call("book", json!({ "seats": 2 })).await.is("delivered").says("Booked");
@@ -133,7 +144,11 @@ async fn results_survive_navigation(stage: &Stage) {
 
 /// Each tool posts and then never answers, and something else takes its document away.
 async fn an_orphaned_call_is_uncertain(stage: &Stage) {
-    let hang = |name: &str| format!("<script>add('{name}', () => fetch('/api/{name}', {{ method: 'POST' }}).then(() => new Promise(() => {{}})))</script>");
+    let hang = |name: &str| {
+        format!(
+            "<script>add('{name}', () => fetch('/api/{name}', {{ method: 'POST' }}).then(() => new Promise(() => {{}})))</script>"
+        )
+    };
     for (name, is_framed, script) in [
         ("reloaded", false, "setTimeout(() => location.reload(), 50)"),
         ("moved", true, "frames[0].location = '/plain'"),
@@ -163,7 +178,11 @@ async fn a_cancelled_call_aborts_the_tool_and_is_not_repeated(stage: &Stage) {
 
     let refusal = stage.run("order").await.has_code("unsettled");
     assert_eq!(stage.site.posts_to("/api/order").len(), 1);
-    stage.agent.call("page_tool", json!({ "name": "order", "resend": refusal.evidence("first")["id"] })).await.says("> Ordered");
+    stage
+        .agent
+        .call("page_tool", json!({ "name": "order", "resend": refusal.evidence("first")["id"] }))
+        .await
+        .says("> Ordered");
     assert_eq!(stage.site.posts_to("/api/order").len(), 2);
 }
 
@@ -186,7 +205,13 @@ async fn a_dialog_holds_the_result_back(stage: &Stage) {
     for (accept, code, wanted) in [(false, "tool_error", "Error: Kept"), (true, "", "> Wiped")] {
         stage.run("wipe").await.is("delivered").says("Wipe it?").says("waits for the dialog");
         stage.run("wipe").await.has_code("dialog_open");
-        stage.agent.call("browser_handle_dialog", json!({ "accept": accept })).await.has_code(code).says("page tool wipe").says(wanted);
+        stage
+            .agent
+            .call("browser_handle_dialog", json!({ "accept": accept }))
+            .await
+            .has_code(code)
+            .says("page tool wipe")
+            .says(wanted);
     }
     assert_eq!(stage.site.posts_to("/api/wipe").len(), 1);
 }
@@ -224,6 +249,16 @@ async fn a_closed_tab_ends_the_call(stage: &Stage) {
     stage.agent.call("page_tool", json!({ "name": "leave", "tab": tab })).await.is("uncertain");
 }
 
+async fn a_dead_browser_ends_the_call(stage: &Stage) {
+    stage
+        .open_script("add('last', () => fetch('/api/last', { method: 'POST' }).then(() => new Promise(() => {})))")
+        .await;
+    let call = stage.agent.send("page_tool", json!({ "name": "last" })).await;
+    stage.site.wait_for_post("/api/last").await;
+    signal(stage.world.browser_pids().await[0], "KILL");
+    call.answer().await.is("uncertain");
+}
+
 #[tokio::test]
 async fn a_tool_that_never_answers_is_cancelled_at_the_deadline() {
     for is_native in [true, false] {
@@ -235,6 +270,6 @@ async fn a_tool_that_never_answers_is_cancelled_at_the_deadline() {
         let tab = json!("t1");
         hasty.call("page_tool", json!({ "name": "hang", "tab": tab })).await.is("uncertain").has_code("timeout");
         assert_eq!(stage.site.ask("stopped").await, true);
-        hasty.call("page_tool", json!({ "tab": tab })).await.says("2 page tools");
+        hasty.call("page_tool", json!({ "tab": tab })).await.says("- next: ");
     }
 }

@@ -22,7 +22,10 @@ fn form(name: &str, attributes: &str, inner: &str) -> String {
 }
 
 async fn schema_of(stage: &Stage, name: &str) -> Value {
-    serde_json::from_str(stage.find(name).await.text.lines().find_map(|line| line.strip_prefix("  - inputSchema: ")).unwrap()).unwrap()
+    serde_json::from_str(
+        stage.find(name).await.text.lines().find_map(|line| line.strip_prefix("  - inputSchema: ")).unwrap(),
+    )
+    .unwrap()
 }
 
 async fn controls_become_parameters(stage: &Stage) {
@@ -31,11 +34,18 @@ async fn controls_become_parameters(stage: &Stage) {
     let one = json!({ "type": "string", "anyOf": [option("1", "One"), option("2", "Two")], "enum": ["1", "2"] });
     let many = json!({ "type": "array", "items": one, "uniqueItems": true });
     let options = "<option value=1>One<option value=2 disabled>Two</select>";
-    let boxes = |kind: &str| format!("<label><input type={kind} name=@ value=1>One</label><label><input type={kind} name=@ value=2>Two</label>");
+    let boxes = |kind: &str| {
+        format!(
+            "<label><input type={kind} name=@ value=1>One</label><label><input type={kind} name=@ value=2>Two</label>"
+        )
+    };
     let mut rows: Vec<(String, Value)> = [
         ("<input name=@ pattern=a+ maxlength=3 placeholder=P value=V>", json!({ "type": "string", "pattern": "a+" })),
         ("<textarea name=@ required></textarea>", string.clone()),
-        ("<input name=@ type=number min=1 max=9>", json!({ "type": "number", "minimum": 1, "maximum": 9, "multipleOf": 1 })),
+        (
+            "<input name=@ type=number min=1 max=9>",
+            json!({ "type": "number", "minimum": 1, "maximum": 9, "multipleOf": 1 }),
+        ),
         ("<input name=@ type=number step=any>", json!({ "type": "number" })),
         ("<input name=@ type=range>", json!({ "type": "number", "minimum": 0, "maximum": 100, "multipleOf": 1 })),
         ("<input name=@ type=month>", json!({ "type": "string", "format": "^[0-9]{4}-(0[1-9]|1[0-2])$" })),
@@ -54,7 +64,10 @@ async fn controls_become_parameters(stage: &Stage) {
     ]
     .map(|(html, schema)| (html.to_owned(), schema))
     .into();
-    rows.extend(["email", "url", "tel", "search", "password"].map(|kind| (format!("<input name=@ type={kind}>"), string.clone())));
+    rows.extend(
+        ["email", "url", "tel", "search", "password"]
+            .map(|kind| (format!("<input name=@ type={kind}>"), string.clone())),
+    );
     rows.extend([(format!("<select name=@>{options}"), one.clone()), (boxes("radio"), one)]);
     rows.extend([(format!("<select name=@ multiple>{options}"), many.clone()), (boxes("checkbox"), many)]);
     let pickers = ["date", "time", "datetime-local", "week", "color"];
@@ -74,12 +87,18 @@ async fn controls_become_parameters(stage: &Stage) {
 }
 
 async fn forms_become_tools(stage: &Stage) {
-    let closed = format!("<div id=host></div><script>host.attachShadow({{ mode: 'closed' }}).innerHTML = '{}'</script>", form("closed", "", "<input name=q>"));
+    let closed = format!(
+        "<div id=host></div><script>host.attachShadow({{ mode: 'closed' }}).innerHTML = '{}'</script>",
+        form("closed", "", "<input name=q>")
+    );
     let duds = "<form toolname=mute></form><form toolname='a b' tooldescription=Bad></form><form toolname=unseen tooldescription=Again></form>";
     stage.open(&[&form("unseen", "hidden id=f", ""), &closed, duds].concat()).await.never_says("Again");
     assert_eq!(stage.names().await, ["closed", "unseen"]);
     stage.call("closed", json!({ "q": "inside" })).await.is("verified").says(r#""q" holds "inside""#);
-    stage.site.ask("f.insertAdjacentHTML('afterbegin', '<input name=added>'); new Promise(done => setTimeout(done))").await;
+    stage
+        .site
+        .ask("f.insertAdjacentHTML('afterbegin', '<input name=added>'); new Promise(done => setTimeout(done))")
+        .await;
     stage.run("unseen").await.has_code("stale").says("added");
 }
 
@@ -102,16 +121,25 @@ async fn input_is_checked_and_sent(stage: &Stage) {
     assert!(stage.site.posts().is_empty());
     let input = json!({ "q": "a", "day": "2027-01-02", "n": 4, "pin": "hunter2222", "size": "M", "gift": true, "tag": ["b"], "by": "sea" });
     stage.call("save", input).await.is("delivered").says("Saved").never_says("hunter2222");
-    assert_eq!(stage.site.posts()[0].body, "q=a&kept=old&day=2027-01-02&n=4&pin=hunter2222&size=M&gift=on&tag=b&by=sea");
+    assert_eq!(
+        stage.site.posts()[0].body,
+        "q=a&kept=old&day=2027-01-02&n=4&pin=hunter2222&size=M&gift=on&tag=b&by=sea"
+    );
 }
 
 async fn handlers_give_the_result(stage: &Stage) {
     let rows = [
-        ("event.respondWith(fetch('/api/slow?ms=50').then(() => ({ agent: event.agentInvoked })))", "", r#"> {"agent":true}"#),
+        (
+            "event.respondWith(fetch('/api/slow?ms=50').then(() => ({ agent: event.agentInvoked })))",
+            "",
+            r#"> {"agent":true}"#,
+        ),
         ("event.respondWith(Promise.reject(new Error('Full')))", "tool_error", "Error: Full"),
         ("document.body.append('Handled')", "", "Handled"),
     ];
-    let forms = rows.iter().enumerate().map(|(n, (code, ..))| form(&format!("h{n}"), &format!("toolautosubmit onsubmit=\"event.preventDefault(); {code}\""), ""));
+    let forms = rows.iter().enumerate().map(|(n, (code, ..))| {
+        form(&format!("h{n}"), &format!("toolautosubmit onsubmit=\"event.preventDefault(); {code}\""), "")
+    });
     stage.open(&(forms.collect::<String>() + "<form toolname=bare tooldescription=Works.><input name=q></form>")).await;
     for (n, (_, code, wanted)) in rows.iter().enumerate() {
         stage.run(&format!("h{n}")).await.has_code(code).says(wanted);
@@ -146,9 +174,18 @@ async fn a_waiting_form_answers_at_once(stage: &Stage) {
     stage.open(&form("book", RESPONDS, fields)).await.says("[waits for submit]");
     stage.call("book", json!({ "code": "1234" })).await.has_code("mismatch").says(r#""code" holds "12""#);
     stage.call("book", json!({ "mail": "nope" })).await.says(r#"correct textbox "Mail" [ref="#);
-    let filled = stage.call("book", json!({ "guest": "Test Guest", "pin": "q7z", "mail": "" })).await.is("verified").never_says("q7z");
+    let filled = stage
+        .call("book", json!({ "guest": "Test Guest", "pin": "q7z", "mail": "" }))
+        .await
+        .is("verified")
+        .never_says("q7z");
     assert_eq!(filled.evidence("values")["guest"], "Test Guest");
-    stage.agent.click(&filled.ref_of("to send it, click button \"Send\"")).await.says("page tool book has ended").says("> Booked for Test Guest");
+    stage
+        .agent
+        .click(&filled.ref_of("to send it, click button \"Send\""))
+        .await
+        .says("page tool book has ended")
+        .says("> Booked for Test Guest");
     stage.agent.click("button \"Send\"").await.never_says("page tool");
 
     stage.open(&form("order", "method=post action=/found", "<input name=item>")).await;

@@ -90,8 +90,13 @@ async fn tools_follow_their_frames(stage: &Stage) {
     stage.page("/next", "<script>add('next')</script>");
     stage.open("<iframe id=pane src=/inner allow='tools *'></iframe>").await;
     let (own, other) = (stage.site.url(""), stage.site.other_url(""));
-    for (origin, path, names) in [(&other, "/next", &["next"][..]), (&other, "/inner", &["inner", "inner_form"]), (&own, "/next", &["next"])] {
-        stage.site.ask(&format!("new Promise(onload => Object.assign(pane, {{ onload, src: '{origin}{path}' }}))")).await;
+    for (origin, path, names) in
+        [(&other, "/next", &["next"][..]), (&other, "/inner", &["inner", "inner_form"]), (&own, "/next", &["next"])]
+    {
+        stage
+            .site
+            .ask(&format!("new Promise(onload => Object.assign(pane, {{ onload, src: '{origin}{path}' }}))"))
+            .await;
         let wanted: Vec<String> = names.iter().map(|name| format!("{name}@{}", host(origin))).collect();
         assert_eq!(stage.names().await, wanted);
     }

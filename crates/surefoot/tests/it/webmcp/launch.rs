@@ -13,6 +13,7 @@ async fn only_secure_pages_have_tools() {
     for is_native in [true, false] {
         let flags = [
             "--browser-arg=--enable-features=Foo",
+            "--allow-unrestricted-file-access",
             "--browser-arg=--no-proxy-server",
             "--browser-arg=--host-resolver-rules=MAP *.test 127.0.0.1",
         ];
@@ -40,10 +41,14 @@ async fn only_secure_pages_have_tools() {
 }
 
 #[tokio::test]
-async fn other_switches_that_bring_webmcp_work_too() {
-    for switch in ["--enable-features=WebMCPTesting", "--enable-blink-features=WebMCP", "--enable-experimental-web-platform-features"] {
-        let stage = Stage::with(false, &[&format!("--browser-arg={switch}")]).await;
-        stage.open(OFFER).await;
-        stage.call("work", json!({})).await.says("> Done");
-    }
+async fn other_switches_for_webmcp_do_no_harm() {
+    let switches = [
+        "--browser-arg=--enable-features=WebMCPTesting,DevToolsWebMCPSupport",
+        "--browser-arg=--enable-blink-features=WebMCP",
+        "--browser-arg=--enable-experimental-web-platform-features",
+    ];
+    let stage = Stage::with(true, &switches).await;
+    stage.open(OFFER).await;
+    stage.call("work", json!({})).await.says("> Done");
+    assert_eq!(stage.site.ask(IS_NATIVE).await, true);
 }

@@ -14,19 +14,25 @@ fn root() -> PathBuf {
 }
 
 fn serve_script(stage: &Stage, path: &str, script: String) {
-    stage.site.handle(path, move |_| std::future::ready(([("content-type", "text/javascript; charset=utf-8")], script.clone())));
+    stage.site.handle(path, move |_| {
+        std::future::ready(([("content-type", "text/javascript; charset=utf-8")], script.clone()))
+    });
 }
 
 const TOOL: &str = "var tool = name => ({ name, description: 'Adds.', inputSchema: { type: 'object', properties: { a: { type: 'number' } } },
     execute: async ({ a }) => ({ content: [{ type: 'text', text: `${name} gives ${a + 1}` }] }) });";
 
 async fn the_older_api_works_alone_and_under_each_polyfill(stage: &Stage) {
-    for (package, has_context_methods) in [("", true), ("mcp-b-global-old", true), ("@mcp-b/global", false), ("@mcp-b/webmcp-polyfill", false)] {
+    for (package, has_context_methods) in
+        [("", true), ("mcp-b-global-old", true), ("@mcp-b/global", false), ("@mcp-b/webmcp-polyfill", false)]
+    {
         let file = root().join("node_modules").join(package).join("dist/index.iife.js");
-        let library = if package.is_empty() { String::new() } else { std::fs::read_to_string(file).expect("run `npm ci` first") };
+        let library =
+            if package.is_empty() { String::new() } else { std::fs::read_to_string(file).expect("run `npm ci` first") };
         let path = format!("/library{}.js", package.len());
         serve_script(stage, &path, library);
-        let script = "navigator.modelContext.registerTool(tool('old')); document.modelContext.registerTool(tool('new'))";
+        let script =
+            "navigator.modelContext.registerTool(tool('old')); document.modelContext.registerTool(tool('new'))";
         stage.open(&format!("<script src={path}></script><script>{TOOL}{script}</script>")).await;
         assert_eq!(stage.names().await, ["new", "old"], "{package}");
         for name in ["old", "new"] {
@@ -64,7 +70,8 @@ function Cart() {
 createRoot(document.querySelector('main')).render(h(StrictMode, null, h(Cart)));";
 
 async fn a_react_hook_keeps_its_tool_current(stage: &Stage) {
-    let bundle = "require('esbuild').buildSync({ stdin: { contents: process.argv[1], resolveDir: '.' }, bundle: true })";
+    let bundle =
+        "require('esbuild').buildSync({ stdin: { contents: process.argv[1], resolveDir: '.' }, bundle: true })";
     let built = std::process::Command::new("node").args(["-e", bundle, APP]).current_dir(root()).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     serve_script(stage, "/app.js", String::from_utf8(built.stdout).unwrap());
@@ -74,5 +81,9 @@ async fn a_react_hook_keeps_its_tool_current(stage: &Stage) {
     stage.call("add_to_cart", json!({ "items": 2 })).await.says(r#"> {"total":2}"#).says("Cart holds 2");
     stage.call("add_to_cart", json!({ "items": 10 })).await.has_code("tool_error").says("Too many");
     stage.call("note", json!({ "text": "Gift" })).await.is("verified").says("note: Gift");
-    stage.call("add_to_cart", json!({ "items": 3 })).await.says(r#"> {"total":5}"#).says("no longer offered: add_to_cart");
+    stage
+        .call("add_to_cart", json!({ "items": 3 }))
+        .await
+        .says(r#"> {"total":5}"#)
+        .says("no longer offered: add_to_cart");
 }

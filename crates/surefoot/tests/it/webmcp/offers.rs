@@ -58,7 +58,7 @@ async fn a_thousand_tools_stay_within_the_budget(stage: &Stage) {
         add('refund_order', undefined, { description: 'Gives the money back.', inputSchema: { properties: { amount: { minimum: 1 } } } })";
     let arrival = stage.open_script(script).await.says("more; page_tool with find").says("Ready");
     assert!(arrival.text.len() < 3000, "{}", arrival.text);
-    assert!(stage.list().await.says("1000 page tools").text.len() < 10_500);
+    assert!(stage.list().await.says("more; page_tool with find").text.len() < 10_500);
     stage.find("refunding orders").await.says("1 of 1000").says(r#"{"amount":{"minimum":1}}"#);
     stage.find("report_73").await.says("1 of 1000").says("year73");
     stage.find("sales").await.says("10 of 1000");
@@ -77,14 +77,18 @@ async fn the_page_can_call_its_own_tools(stage: &Stage) {
 /// The manual has a page, then calls, each with its reply. Ids and refs differ from run to run.
 async fn the_manuals_example_works(stage: &Stage) {
     let manual = include_str!("../../../../../docs/page-tools.md");
-    let blocks = |language: &'static str| manual.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language));
+    let blocks = |language: &'static str| {
+        manual.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
+    };
     let numbers = regex::Regex::new(r"\b(a|(f\d+)?e)\d+\b").unwrap();
     let plain = |text: &str| numbers.replace_all(text, "N").into_owned();
     let mut reply = stage.open(blocks("html\n").next().unwrap()).await;
     for line in blocks("text\n").flat_map(str::lines).filter(|line| !line.is_empty()) {
         match line.strip_prefix("→ ").and_then(|call| call.split_once(' ')) {
             Some((tool, arguments)) => reply = stage.agent.call(tool, serde_json::from_str(arguments).unwrap()).await,
-            None => assert!(plain(&reply.text).lines().any(|said| said == plain(line)), "no {line:?} in:\n{}", reply.text),
+            None => {
+                assert!(plain(&reply.text).lines().any(|said| said == plain(line)), "no {line:?} in:\n{}", reply.text)
+            }
         }
     }
     assert_eq!(stage.site.posts_to("/api/orders").len(), 1);
