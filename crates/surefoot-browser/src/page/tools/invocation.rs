@@ -152,12 +152,9 @@ impl Page {
             match asked.await? {
                 // The browser never answers for a submit that brings no page, such as one to a new tab.
                 Some(Submit::Sent) => {
-                    self.state
-                        .lock()
-                        .tools
-                        .calls
-                        .get(invocation.number)
-                        .map(|open| open.presumed = Some(ToolAnswer::Submitted));
+                    if let Some(open) = self.state.lock().tools.calls.get(invocation.number) {
+                        open.presumed = Some(ToolAnswer::Submitted);
+                    }
                     return Ok(());
                 }
                 Some(Submit::None) if invocation.waits_for_submit() => return Ok(()),
