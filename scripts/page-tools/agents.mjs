@@ -24,17 +24,12 @@ function pick(text, pattern) {
   return found.at(-1);
 }
 
-/**
- * @param {Call} call @param {string} url
- * @param {boolean} skipsPage Whether to open the shop inside a batch, whose reply lists the tools and shows no page.
- * @returns {Promise<string>}
- */
-export async function byPageTools(call, url, skipsPage = false) {
-  const calls = [{ name: 'browser_navigate', arguments: { url } }, { name: 'page_tool' }];
-  const arrival = await (skipsPage ? call('batch', { calls }) : call('browser_navigate', { url }));
+/** @param {Call} call @param {string} url @returns {Promise<string>} */
+export async function byPageTools(call, url) {
+  const arrival = await call('browser_navigate', { url });
   /** A tool is used only with arguments that a reply has named. @param {RegExp} purpose @param {object} input */
   const use = async (purpose, input) => {
-    const signature = pick(arrival, new RegExp(`^- (\\w*${purpose.source}\\w*\\b.*(?:\\n .*)*)`, 'm'));
+    const signature = pick(arrival, new RegExp(`^- (\\w*${purpose.source}\\w*\\(.*)`, 'm'));
     for (const argument of Object.keys(input)) pick(signature, new RegExp(`\\b${argument}\\b`));
     return call('page_tool', { name: pick(signature, /^\w+/), input });
   };

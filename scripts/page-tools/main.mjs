@@ -52,12 +52,6 @@ const WAYS = [
   { way: 'surefoot, page tools', start: surefoot, shop: byPageTools },
   { way: 'surefoot, snapshots', start: surefoot, shop: (call, url) => bySnapshots(call, url, { maxBytes: 100_000 }) },
   { way: 'Playwright MCP, snapshots', start: playwright, shop: (call, url) => bySnapshots(call, url, {}) },
-  // For comparison only: the goal is judged on the way that an agent takes unprompted.
-  {
-    way: 'surefoot, page tools, opened in a batch',
-    start: surefoot,
-    shop: (call, url) => byPageTools(call, url, true),
-  },
 ];
 
 /** @param {Way} way @param {boolean} isVerbose */
