@@ -147,8 +147,10 @@ impl Shared {
     }
 
     pub async fn discard_profile(&self, folder: &Path) {
-        let discarded: Vec<_> = self.profiles.lock().extract_if(.., |profile| profile.folder == folder).collect();
+        let discarded = self.profiles.lock().iter().find(|profile| profile.folder == folder).cloned();
+        // It stays listed until it has closed, so that a shutdown waits for it.
         join_all(discarded.iter().map(|profile| profile.close())).await;
+        self.profiles.lock().retain(|profile| profile.folder != folder);
     }
 }
 

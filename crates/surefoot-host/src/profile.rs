@@ -25,6 +25,7 @@ pub struct Profile {
     pub logins: Mutex<Logins>,
     browser: Mutex<Option<Arc<Browser>>>,
     starting: tokio::sync::Mutex<()>,
+    closing: tokio::sync::Mutex<()>,
     is_closed: AtomicBool,
 }
 
@@ -69,6 +70,7 @@ impl Profile {
             logins: Mutex::default(),
             browser: Mutex::default(),
             starting: tokio::sync::Mutex::default(),
+            closing: tokio::sync::Mutex::default(),
             is_closed: AtomicBool::new(false),
         })
     }
@@ -104,6 +106,7 @@ impl Profile {
 
     pub async fn close(&self) {
         self.is_closed.store(true, Ordering::Relaxed);
+        let _closing = self.closing.lock().await;
         let browser = self.browser.lock().take();
         if let Some(browser) = browser {
             browser.close().await;
