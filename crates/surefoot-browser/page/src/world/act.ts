@@ -22,6 +22,7 @@ import { nameOf } from './name';
 import { type OwnAction, stillMatches, submitIdentity } from './refs';
 import { roleOf } from './role';
 import { ask, beginWatching, expectFrame, settle } from './settle';
+import { lookUnlessStill } from './still';
 import { capture, version } from './watch';
 
 export type Purpose = 'click' | 'hover' | 'edit' | 'inspect';
@@ -223,7 +224,7 @@ function readBack({ target, edited, length }: Action): string | null {
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
 export async function report(ms: number): Promise<Report> {
   const { pending, sockets, longTimer } = await settle(ms, !action);
-  const seen = look(action);
+  const seen = action && !action.target ? lookUnlessStill(action) : look(action);
   const idle = { value: null, checked: null, invalid: [], flashes: [] };
   if (!action) return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, ...idle };
 

@@ -49,6 +49,7 @@ export interface Description {
 }
 
 const MAX_BINDINGS = 40_000;
+const MAX_LABELS_COMPARED = 5000;
 
 let lastId = 0;
 let sweepAt = MAX_BINDINGS;
@@ -154,7 +155,18 @@ function isOwnChange(binding: Binding, before: Identity, after: Identity, elemen
   }
   if (before.record?.isRepeated) return before.record.lead === after.record?.lead && isDistinct(binding);
   const letters = (name: string): string => name.replace(/[^\p{L}]/gu, '');
-  return element === own.target || letters(before.name) === letters(after.name);
+  return element === own.target || letters(before.name) === letters(after.name) || keepsLabel(binding, before, after);
+}
+
+/** A name such as "Seat 12, free" is a label and a state. The label must be this control's alone. */
+function keepsLabel(binding: Binding, before: Identity, after: Identity): boolean {
+  const label = /^[^,:]+[,:]/.exec(before.name)?.[0];
+  if (!label || !after.name.startsWith(label) || byKey.size > MAX_LABELS_COMPARED) return false;
+  for (const [key, peers] of byKey) {
+    if (key.startsWith(`${before.role}\n${label}`) && [...peers].some((peer) => peer !== binding && isLive(peer)))
+      return false;
+  }
+  return true;
 }
 
 function identityOf(

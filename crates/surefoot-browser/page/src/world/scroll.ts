@@ -4,6 +4,7 @@ import { closest, elementAt } from './dom';
 import { scrollState, scrolls } from './line';
 import { catchUp, freshElement } from './locate';
 import { expectFrame } from './settle';
+import { forgetLook } from './still';
 
 export type Direction = 'down' | 'up' | 'left' | 'right' | 'top' | 'bottom';
 
@@ -39,6 +40,7 @@ export function scroll(id: number | null, direction: Direction | null, screens: 
   const scroller = inner ?? closest(target, isScroller) ?? mainScroller();
   const [left, top] = [scroller.scrollLeft, scroller.scrollTop];
   begin(null);
+  forgetLook();
   expectFrame();
   const [across, down] = [
     scroller.clientWidth * SCREEN * screens,

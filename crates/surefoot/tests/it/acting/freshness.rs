@@ -143,3 +143,19 @@ async fn freshness_is_checked_after_the_wait_for_a_control() {
     click.answer().await.is("refused").has_code("stale").says("Beta");
     assert_eq!(bench.notes().await, json!([]));
 }
+
+#[tokio::test]
+async fn a_control_whose_state_our_action_changed_keeps_its_ref() {
+    let bench = Bench::new().await;
+    let page = bench
+        .show(
+            "<button onclick=\"b.textContent = 'Seat B, held'; c.textContent = 'Buy: chair'\">Seat A, free</button>
+            <button id=b onclick=note('B')>Seat B, free</button>
+            <button id=c onclick=note('C')>Buy: lamp</button><button>Buy: desk</button>",
+        )
+        .await;
+    bench.click(&page.ref_of("Seat A")).await.says("Seat B, held");
+    bench.click(&page.ref_of("Seat B")).await.is("delivered");
+    bench.click(&page.ref_of("Buy: lamp")).await.has_code("stale");
+    assert_eq!(bench.notes().await, json!(["B"]));
+}

@@ -25,6 +25,7 @@ macro_rules! on_both {
 }
 
 mod calls;
+mod effects;
 mod forms;
 mod frames;
 mod launch;
