@@ -25,7 +25,8 @@ pub async fn answer_dialog(act: &mut Act<'_>, answer: &HandleDialog) -> Result<(
     let verb = if answer.accept { "accept" } else { "dismiss" };
     let message = if dialog.message.is_empty() { &dialog.kind } else { &dialog.message };
     act.describe(format!("{verb} dialog {}", tab.encoder().quote(&clip(&tab.encoder().redact(message), 120))));
-    if answer.accept {
+    // An alert has only OK, and the script goes on after it either way.
+    if answer.accept || dialog.kind == "alert" {
         // "Are you sure?" is the same for every row, so the submit that raised it is part of what it is.
         let raised_by = tab.state.lock().last_fingerprint.clone();
         let text = answer.prompt_text.as_deref().unwrap_or_default();
