@@ -21,6 +21,8 @@ const FOLD_ADVICE: &str = "browser_snapshot opens a `more` line by its ref; brow
 const CUT_ADVICE: &str = "A long text ends in … where it was cut; browser_read gives all of it.";
 /// On arrival, a page that is several replies long gets this share of one: the agent will search it anyway.
 const LONG_PAGE_PERCENT: usize = 60;
+/// Page tools come first, so on arrival at a page that offers them, its outline is enough.
+const PAGE_WITH_TOOLS_BYTES: usize = 2000;
 
 /// What one client knows of one tab.
 #[derive(Default)]
@@ -88,6 +90,9 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
             let is_long = sight.is_partial() || nodes.iter().map(Node::weight).sum::<usize>() > budget * 2;
             if is_long && !matches!(style, Style::Whole { .. }) {
                 fit.max_bytes = draft.room(budget * LONG_PAGE_PERCENT / 100);
+            }
+            if !matches!(style, Style::Whole { .. }) && !tab.page.tools().is_empty() {
+                fit.max_bytes = fit.max_bytes.min(PAGE_WITH_TOOLS_BYTES);
             }
             lines(call, tab, &nodes, fit, Section::Snapshot, draft);
         }

@@ -137,7 +137,13 @@ impl Action<'_> {
         loop {
             page.check()?;
             let Some(due) = next_due(&page.state.lock()) else { return Ok(()) };
-            _ = page.race(due, page.until(|state| (next_due(state) != Some(due)).then_some(Ok(())))).await;
+            if page.state.lock().frames.main().stage() == Some(Stage::Parsing) {
+                // Finding our script in the new page takes two round trips, which can pass while it loads.
+                _ = page.race(due, page.main_world()).await;
+            }
+            let stage = page.state.lock().frames.main().stage();
+            let has_moved_on = |state: &State| next_due(state) != Some(due) || state.frames.main().stage() != stage;
+            _ = page.race(due, page.until(|state| has_moved_on(state).then_some(Ok(())))).await;
         }
     }
 

@@ -45,6 +45,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "PaintHolding",
     // Builds a new frame and compositor for every navigation, even within a site.
     "RenderDocument",
+    // Keeping each page alive as it is left costs every navigation a tenth of its time, and agents seldom go back.
+    "BackForwardCache",
     // The address bar's popups load in renderers of their own at start, which takes a second of processor time.
     "WebUIOmniboxPopup",
     "WebUIOmniboxAimPopup",

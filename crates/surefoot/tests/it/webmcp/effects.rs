@@ -1,4 +1,4 @@
-//! What a tool does to the page is reported, also when it leaves the markup as it was.
+//! How much of a page with tools is shown: an outline on arrival, and then whatever a tool changes.
 
 use super::Stage;
 
@@ -14,4 +14,14 @@ async fn changes_that_are_no_mutations_are_reported() {
         stage.run("idle").await.succeeds().never_says("### Changes");
         stage.run(tool).await.succeeds().says(change);
     }
+}
+
+#[tokio::test]
+async fn a_page_with_tools_arrives_as_an_outline() {
+    let stage = Stage::new(true).await;
+    let rows: String = (1..=100).map(|n| format!("<p><a href=/item/{n}>Item {n}</a>")).collect();
+    let arrival = stage.open(&format!("<h1>Shop</h1>{rows}<script>add('search')</script>")).await;
+    assert!(arrival.text.len() < 2500, "{}", arrival.text);
+    arrival.says("search").says("Shop").says("- more [ref=");
+    stage.agent.snapshot().await.says("Item 100");
 }

@@ -58,7 +58,9 @@ impl Stage {
     async fn with(is_native: bool, flags: &[&str]) -> Self {
         let (site, world) = (Site::serve(&[]).await, World::new());
         let off: &[&str] = if is_native { &[] } else { &["--browser-arg=--disable-features=WebMCP"] };
-        let agent = world.agent_with(&[off, flags].concat()).await;
+        // Users can switch the cache on, and tools must then come back with their page.
+        let cache: &[&str] = &["--browser-arg=--enable-features=BackForwardCache"];
+        let agent = world.agent_with(&[off, cache, flags].concat()).await;
         Self { site, agent, world, is_native, pages: AtomicUsize::new(0) }
     }
 
