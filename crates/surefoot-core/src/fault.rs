@@ -79,6 +79,7 @@ codes! {
     TooManyCalls = "too_many_calls": "The client has too many calls running.",
     RequestTooLarge = "request_too_large": "The request is too long, or nested too deeply.",
     BrowserError = "browser_error": "The browser refused a command.",
+    BreakingChange = "breaking_change": "A page's tools changed in a way that breaks calls to the saved ones.",
     LintFailed = "lint_failed": "The check of a page's tools found faults.",
     RobotsDisallowed = "robots_disallowed": "The site's robots.txt forbids a scan of the page, or cannot be read.",
     FileError = "file_error": "A file could not be written.",

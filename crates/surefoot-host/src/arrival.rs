@@ -26,12 +26,15 @@ pub struct Parcel {
     pub is_held: AtomicBool,
 }
 
+/// A receipt, with the token of the call whose reply carried it.
+type Sent = (Arc<Parcel>, CancellationToken);
+
 /// The recent replies of one connection.
 pub struct Arrivals {
     host: Arc<Shared>,
     session: Arc<Session>,
     /// `None` once it has hung up.
-    recent: Mutex<Option<Vec<(Arc<Parcel>, CancellationToken)>>>,
+    recent: Mutex<Option<Vec<Sent>>>,
     /// What the journal has yet to hear, in order: an action, and whether its reply arrived.
     unstored: Mutex<Vec<(u64, bool)>>,
     storing: tokio::sync::Mutex<()>,

@@ -76,7 +76,7 @@ fn compare(saved: &[Offer], tools: &[Offer], reply: &mut Reply) -> Vec<String> {
     match changes.breaking.len() {
         0 if lines.is_empty() => reply.receipt.summary += ": no change",
         0 => reply.receipt.summary += ": no breaking change",
-        count => fail(reply, "breaking_change", &counted(count, "breaking change")),
+        count => fail(reply, surefoot_core::fault::Code::BreakingChange.as_str(), &counted(count, "breaking change")),
     }
     reply.receipt.evidence.insert("changes".into(), json!(changes));
     lines

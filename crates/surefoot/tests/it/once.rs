@@ -24,9 +24,9 @@ async fn a_reply_lost_to_a_hang_up_makes_one_post() {
         let agent = world.agent().await;
         agent.compose(&url, title).await.says("Unsettled").says(PUBLISH);
         gate.release();
-        let first = agent.publish(json!({})).await.says(&format!("sent POST {to}: 200")).is_held();
+        let first = agent.publish(json!({})).await.says(&format!("sent POST {to}: 200")).held_by();
         // Neither the notice nor the refusal settled it, and Enter is the same submit.
-        agent.call("browser_type", json!({ "target": TITLE, "text": title, "submit": true })).await.is_held();
+        agent.call("browser_type", json!({ "target": TITLE, "text": title, "submit": true })).await.held_by();
         assert_eq!(site.published(title), 1);
 
         agent.start_over(&url, &format!("{title}more")).await.succeeds();
@@ -65,7 +65,7 @@ async fn a_cancel_stops_what_has_not_left_and_holds_what_has() {
     gate.reached().await;
     call.cancel().await;
     gate.release();
-    agent.publish(json!({})).await.is_held();
+    agent.publish(json!({})).await.held_by();
     assert_eq!(site.published("late"), 1);
 
     // Another agent on the connection calls between the reply and the cancel, which looks like an acknowledgement.
@@ -75,7 +75,7 @@ async fn a_cancel_stops_what_has_not_left_and_holds_what_has() {
     world.until_running(0).await;
     agent.snapshot().await;
     call.cancel().await;
-    agent.publish(json!({})).await.says("Unsettled").is_held();
+    agent.publish(json!({})).await.says("Unsettled").held_by();
     assert_eq!(site.published("crossed"), 1);
 }
 
@@ -115,7 +115,7 @@ async fn a_gateway_error_or_a_failed_expect_stays_unsettled() {
     for (form, status) in [("script", 502), ("script", 504), ("plain", 502), ("plain", 504)] {
         let (url, title) = (site.url(&format!("/{form}?to=/api/publish%3Fstatus={status}")), format!("{form}{status}"));
         let first = agent.start_over(&url, &title).await.is("uncertain").has_code("write_unknown");
-        assert_eq!(agent.start_over(&url, &title).await.is_held(), first.id());
+        assert_eq!(agent.start_over(&url, &title).await.held_by(), first.id());
         assert_eq!(site.published(&title), 1);
     }
     agent.compose(&site.url("/script?to=/api/publish"), "odd").await;
@@ -123,7 +123,7 @@ async fn a_gateway_error_or_a_failed_expect_stays_unsettled() {
     world.until_clients(0).await;
     let agent = world.agent_with(&["--timeout-action", "300"]).await;
     agent.publish(json!({ "expect": "shows('Live')" })).await.is("failed").has_code("expect_failed");
-    agent.publish(json!({})).await.is_held();
+    agent.publish(json!({})).await.held_by();
     assert_eq!(site.published("odd"), 1);
     agent.call("run", json!({ "action": "list" })).await.says("/api/publish: 504");
 }
@@ -168,7 +168,7 @@ async fn a_write_in_flight_at_the_cap_is_reported_when_it_ends() {
     until_told(&agent, &format!("{} ended: sent POST /api/publish: 200", first.id())).await;
     let status = async || agent.call("run", json!({ "action": "status", "id": first.id() })).await;
     until("the receipt to change", async || status().await.text.contains("delivered")).await;
-    agent.publish(json!({})).await.is_held();
+    agent.publish(json!({})).await.held_by();
     agent.close().await;
 
     // The page that arrives after the reply is still known for that submit's.
@@ -177,7 +177,7 @@ async fn a_write_in_flight_at_the_cap_is_reported_when_it_ends() {
     let first = agent.publish(json!({})).await.is("uncertain");
     gate.release();
     until("the page", async || agent.snapshot().await.text.contains("Thank you")).await;
-    assert_eq!(agent.call("browser_reload", json!({})).await.is_held(), first.id());
+    assert_eq!(agent.call("browser_reload", json!({})).await.held_by(), first.id());
     assert_eq!((site.published("slow"), site.published("slower")), (1, 1));
 }
 
@@ -213,7 +213,7 @@ async fn writes_that_come_late_or_by_a_queue_are_held_too() {
     gate.reached().await;
     lost.cancel().await;
     gate.release();
-    agent.publish(json!({})).await.is_held();
+    agent.publish(json!({})).await.held_by();
 }
 
 #[tokio::test]
@@ -230,10 +230,10 @@ async fn no_move_posts_a_form_again_unasked() {
     let go = async |tool: &str, arguments: Value| agent.call(tool, arguments).await;
 
     let first = agent.start_over(&site.url("/plain?to=/shaky"), "doubt").await.is("uncertain");
-    assert_eq!(go("browser_reload", json!({})).await.is_held(), first.id());
+    assert_eq!(go("browser_reload", json!({})).await.held_by(), first.id());
     agent.open(&site.url("/other")).await;
     go("browser_navigate_back", json!({})).await.says("ERR_CACHE_MISS").never_says("sent POST");
-    assert_eq!(go("browser_reload", json!({})).await.is_held(), first.id());
+    assert_eq!(go("browser_reload", json!({})).await.held_by(), first.id());
     go("browser_navigate_back", json!({})).await.says("New post");
     go("browser_navigate_forward", json!({})).await.says("ERR_CACHE_MISS");
     assert_eq!(site.published("doubt"), 1);
@@ -265,7 +265,7 @@ async fn a_dialogs_ok_is_a_submit_of_its_own_row() {
     agent.click(r#"button "Delete a""#).await.says("Sure?");
     answer(true).await.is("uncertain");
     agent.click(r#"button "Delete a""#).await.says("Sure?");
-    answer(true).await.is_held();
+    answer(true).await.held_by();
     answer(false).await.succeeds();
     agent.click(r#"button "Delete b""#).await;
     answer(true).await.is("uncertain");

@@ -47,7 +47,7 @@ async fn a_kill_during_a_write_makes_one_post_and_no_orphan() {
             .await;
         }
         gate.release();
-        agent.start_over(&url, &title).await.is_held();
+        agent.start_over(&url, &title).await.held_by();
         assert_eq!(site.published(&title), 1, "{victim}");
     }
     agent.start_over(&site.url("/plain?to=/posted"), "fresh").await.succeeds();
@@ -115,7 +115,7 @@ async fn a_running_call_is_not_idle_and_stopping_waits_for_no_page() {
 
     world.cli(&["host", "stop"]).await.exits(0);
     until("the host and the browser to end", async || !is_alive(host) && !is_alive(browser)).await;
-    world.agent().await.start_over(&url, "stuck").await.is_held();
+    world.agent().await.start_over(&url, "stuck").await.held_by();
     assert_eq!(site.published("stuck"), 1);
 }
 

@@ -68,7 +68,7 @@ impl Answer {
 
     /// Asserts that it was refused as a repeat, and gives the first one's id.
     #[track_caller]
-    pub fn is_held(self) -> String {
+    pub fn held_by(self) -> String {
         let answer = self.is("refused").has_code("unsettled");
         answer.receipt["evidence"]["first"]["id"].as_str().unwrap().to_owned()
     }
