@@ -104,12 +104,14 @@ impl Action<'_> {
 
     async fn wait(&mut self, limits: Limits, reports: &mut HashMap<u64, Report>) -> Result<()> {
         let page = self.page;
+        let mut may_hurry = true;
         loop {
-            self.wait_for_browser(limits).await?;
+            let is_early = self.wait_for_browser(limits, may_hurry).await?;
+            may_hurry &= !is_early;
             if page.status().is_loading {
                 return Err(Error::Unresponsive);
             }
-            match self.hear_from_pages(limits, reports).await {
+            match self.hear_from_pages(limits, is_early, reports).await {
                 Err(Error::Replaced) if Instant::now() < limits.deadline.min(self.began + limits.navigation) => {
                     // The event that says so may still be on its way.
                     _ = page
@@ -117,9 +119,12 @@ impl Action<'_> {
                         .await;
                     continue;
                 }
+                // A page that is too busy loading to answer has the rest of its time.
+                Err(Error::Unresponsive) if is_early => continue,
                 heard => heard?,
             }
-            let is_same_page = self.worlds.last().is_some_and(|world| page.is_current(world));
+            let is_same_page =
+                self.worlds.last().is_some_and(|world| page.is_current(world) && reports.contains_key(&world.document));
             let now = Instant::now();
             let is_done =
                 is_same_page && self.unfinished(&page.state.lock(), limits).iter().all(|(_, due)| *due <= now);
@@ -129,25 +134,34 @@ impl Action<'_> {
         }
     }
 
-    async fn wait_for_browser(&self, limits: Limits) -> Result<()> {
+    /// With `may_hurry`, it returns true as soon as a new page has begun to load. The browser is slow to pass messages
+    /// on just then, so that page is asked at once, and waits for its own load.
+    async fn wait_for_browser(&self, limits: Limits, may_hurry: bool) -> Result<bool> {
         let page = self.page;
         let next_due = |state: &State| {
             self.unfinished(state, limits).into_iter().map(|(_, due)| due).filter(|due| *due > Instant::now()).min()
         };
         loop {
             page.check()?;
-            let Some(due) = next_due(&page.state.lock()) else { return Ok(()) };
-            if page.state.lock().frames.main().stage() == Some(Stage::Parsing) {
-                // Finding our script in the new page takes two round trips, which can pass while it loads.
-                _ = page.race(due, page.main_world()).await;
+            let Some(due) = next_due(&page.state.lock()) else { return Ok(false) };
+            let (stage, generation) = {
+                let state = page.state.lock();
+                (state.frames.main().stage(), state.frames.main().generation)
+            };
+            if may_hurry && generation != self.generation && matches!(stage, Some(Stage::Parsing | Stage::Finishing)) {
+                return Ok(true);
             }
-            let stage = page.state.lock().frames.main().stage();
             let has_moved_on = |state: &State| next_due(state) != Some(due) || state.frames.main().stage() != stage;
             _ = page.race(due, page.until(|state| has_moved_on(state).then_some(Ok(())))).await;
         }
     }
 
-    async fn hear_from_pages(&mut self, limits: Limits, reports: &mut HashMap<u64, Report>) -> Result<()> {
+    async fn hear_from_pages(
+        &mut self,
+        limits: Limits,
+        is_early: bool,
+        reports: &mut HashMap<u64, Report>,
+    ) -> Result<()> {
         let page = self.page;
         let main = page.main_world().await?;
         if self.worlds.last().is_none_or(|last| last.document != main.document) {
@@ -158,12 +172,17 @@ impl Action<'_> {
             .work_due(&page.state.lock(), limits)
             .max(Instant::now() + Duration::from_millis(300))
             .min(limits.deadline);
+        let ends =
+            if is_early { (Instant::now() + LOAD_PATIENCE.min(limits.action)).min(limits.deadline) } else { ends };
         let live: Vec<World> = self.worlds.iter().filter(|world| page.is_current(world)).cloned().collect();
         reports.clear();
         for world in live {
             page.introduce_frames(&world).await;
             let wait = ends.saturating_duration_since(Instant::now());
-            let asked = world.call::<Report>("report", json!([wait.as_millis()]));
+            let asked = world.call::<Option<Report>>(
+                if is_early { "reportOnceLoaded" } else { "report" },
+                json!([wait.as_millis()]),
+            );
             // The browser holds the answer back once a navigation has begun.
             let leaves = page.until(|state| {
                 state.frames.get(&world.frame).is_none_or(|frame| frame.is_between_documents()).then_some(())
@@ -176,7 +195,8 @@ impl Action<'_> {
                 }
             });
             match report.await {
-                Ok(report) => {
+                Ok(None) => {}
+                Ok(Some(report)) => {
                     report.sockets.iter().for_each(|url| self.traffic.note_socket_message(url));
                     reports.insert(world.document, report);
                 }

@@ -3,10 +3,17 @@
 use std::fs;
 use std::path::PathBuf;
 
+use surefoot_core::sites::{KnownPage, KnownTool};
+
 use super::*;
 
 fn fixture(version: i64) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/journal-v{version}.sqlite"))
+}
+
+fn known_page() -> KnownPage {
+    let tools = vec![KnownTool { name: "publish".into(), description: "Publishes a post.".into() }];
+    KnownPage { origin: "https://blog.test".into(), path: "/new".into(), tools }
 }
 
 #[test]
@@ -24,6 +31,7 @@ fn write_the_fixture_of_this_format() {
     }
     admit(&journal, &Intent { entry: Entry { run: Some(open), ..entry(6) }, resend: Some(5), ..intent(6, "f5") });
     journal.record_writes(6, &[post()]).unwrap();
+    journal.remember_page(&known_page()).unwrap();
     let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
     drop(journal);
     if !fixture(version).exists() {
@@ -32,11 +40,17 @@ fn write_the_fixture_of_this_format() {
 }
 
 #[test]
-fn the_first_format_opens_whole_and_still_guards() {
+fn every_format_opens_whole_and_still_guards() {
+    check_fixture(1, &[]);
+    check_fixture(2, &[known_page()]);
+}
+
+fn check_fixture(version: i64, pages: &[KnownPage]) {
     use Standing::*;
     let folder = tempfile::tempdir().unwrap();
-    fs::copy(fixture(1), folder.path().join("journal.sqlite")).unwrap();
+    fs::copy(fixture(version), folder.path().join("journal.sqlite")).unwrap();
     let journal = open(folder.path());
+    assert_eq!(journal.known_pages(None).unwrap(), pages);
     let actions: Vec<Stored> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
     let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
     assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);

@@ -119,8 +119,10 @@ pub async fn stop(home: &Home) -> Result<Option<u32>> {
             let _ = line.send(&ToHost::Stop).await;
             line.wait_for_end().await;
         }
-        // A host that listens now is a successor, which had to get the lock first.
-        while home.lock_file().exists() && home.try_lock()?.is_none() && running(home).await?.is_none() {
+        // Another host that listens now had to get the lock first. The old one may still greet as it exits.
+        let is_successor = |line: Line| Some(line.host.pid) != pid;
+        while home.lock_file().exists() && home.try_lock()?.is_none() && !running(home).await?.is_some_and(is_successor)
+        {
             sleep(POLL_INTERVAL).await;
         }
         Ok(pid)

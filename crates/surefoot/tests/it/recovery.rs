@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::once::impatient_at;
-use crate::support::blog::{blog, descendants};
+use crate::support::blog::{blog, descendants, kill_renderers};
 use crate::support::{Site, World, is_alive, signal, until};
 
 #[tokio::test]
@@ -22,13 +22,7 @@ async fn a_kill_during_a_write_makes_one_post_and_no_orphan() {
         match victim {
             "host" => world.kill_host().await,
             "browser" => signal(browser, "KILL"),
-            _ => {
-                let renderers = family.iter().filter(|(_, command)| command.contains("--type=renderer"));
-                // One may have ended by itself since it was listed.
-                let kill =
-                    |pid: &u32| std::process::Command::new("sh").args(["-c", &format!("kill -9 {pid}")]).output();
-                renderers.for_each(|(pid, _)| drop(kill(pid)));
-            }
+            _ => kill_renderers(browser),
         }
         call.answer().await.is("uncertain");
         let next = agent.snapshot().await;

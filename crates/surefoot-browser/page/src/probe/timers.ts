@@ -24,6 +24,8 @@ function isWorthWaiting(kind: Kind, cause: Cause, delay: number): boolean {
     return false;
   }
   if (kind === 'frame') return cause.repeats < MAX_FRAMES;
+  // A chain of timers with no delay is one long computation that yields, however slow the machine is.
+  if (kind === 'timeout' && delay === 0) return true;
   return cause.repeats < 2 || age() + delay < LOOP_MS;
 }
 

@@ -1,7 +1,7 @@
 // Our script, in an isolated world of every frame: the same DOM as the page, but built-ins that it cannot patch.
 // The host calls one method at a time, through `surefoot.call`.
 import './unmask';
-import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
+import { begin, finish, passThrough, prepare, prepareFocused, type Report, report } from './act';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, enter, pick } from './edit';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
@@ -16,7 +16,7 @@ import { attribute, type Format, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
-import { nextFrame } from './settle';
+import { loadsSoon, nextFrame } from './settle';
 import { toolMethods } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
@@ -95,6 +95,12 @@ const methods = {
   receivedFiles,
   scroll,
   report,
+  /** Null if the page is slow to load, and the host must go by the browser's events. */
+  async reportOnceLoaded(ms: number): Promise<Report | null> {
+    if (!(await loadsSoon())) return null;
+    observeDocument();
+    return report(ms);
+  },
   finish,
 
   // These take or give a node, through the DevTools protocol.
@@ -122,7 +128,7 @@ function run(meantFor: number, method: Method | 'adopt', args: unknown[]): unkno
     return null;
   }
   if (documentNumber !== meantFor) throw new Error('another document');
-  observeDocument();
+  if (method !== 'reportOnceLoaded') observeDocument();
   return Reflect.apply(methods[method], null, args);
 }
 

@@ -6,6 +6,7 @@ import { capture, version } from './watch';
 const MAX_ANIMATION_MS = 1000;
 /** A frame that is off screen may never be drawn. */
 const FRAME_MS = 100;
+const QUICK_LOAD_MS = 500;
 const SHOWS_OR_HIDES =
   /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
 const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [], longTimer: null };
@@ -69,6 +70,19 @@ export async function nextFrame(): Promise<void> {
     setTimeout(resolve, FRAME_MS);
   });
   await nextTask();
+}
+
+/** Resolves true once the page's own load handlers have run, or false if that takes long. */
+export function loadsSoon(): Promise<boolean> {
+  if (document.readyState === 'complete') return Promise.resolve(true);
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => resolve(false), QUICK_LOAD_MS);
+    const loaded = (): void => {
+      clearTimeout(timer);
+      nextTask().then(() => resolve(true));
+    };
+    addEventListener('load', loaded, { once: true });
+  });
 }
 
 /** Those that the action began, and that show, hide or move some content. */

@@ -92,20 +92,8 @@ async fn a_crash_during_a_call_is_called_a_crash_and_reloading_mends_it() {
     bench.show("<button onclick=\"fetch('/api/slow')\">Load</button>").await;
     let click = bench.agent.send("browser_click", json!({ "target": "button" })).await;
     gate.reached().await;
-    for renderer in renderers_under(bench.world.browser_pids().await[0]) {
-        crate::support::signal(renderer, "KILL");
-    }
+    crate::support::blog::kill_renderers(bench.world.browser_pids().await[0]);
     click.answer().await.has_code("crashed").says("Reload");
     bench.click("button").await.is("refused").has_code("crashed");
     bench.call("browser_reload", json!({})).await.succeeds().says("button \"Load\"");
-}
-
-#[cfg(target_os = "linux")]
-fn renderers_under(browser: u32) -> Vec<u32> {
-    let read = |pid: u32, file: &str| std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
-    let parent = |pid: &u32| read(*pid, "stat").rsplit(") ").next()?.split(' ').nth(1)?.parse::<u32>().ok();
-    let all = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    all.filter(|pid| std::iter::successors(Some(*pid), parent).any(|ancestor| ancestor == browser))
-        .filter(|pid| read(*pid, "cmdline").contains("--type=renderer"))
-        .collect()
 }

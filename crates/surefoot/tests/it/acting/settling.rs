@@ -99,3 +99,15 @@ async fn a_rejected_write_has_failed_whatever_the_page_says() {
     bench.click("button \"Save\"").await.is("failed").has_code("write_rejected").says("422");
     bench.click("button \"Copy\"").await.is("delivered").says("Copied");
 }
+
+#[tokio::test]
+async fn a_long_computation_that_yields_is_waited_for() {
+    let bench = Bench::with(&["--timeout-action", "20000"]).await;
+    let work = "for (const end = Date.now() + 1800; Date.now() < end; ) await new Promise(done => setTimeout(done))";
+    bench
+        .show(&format!(
+            "<button onclick='(async () => {{ {work}; out.textContent = `Indexed` }})()'>Index</button><p id=out>"
+        ))
+        .await;
+    bench.click("button \"Index\"").await.says("Indexed");
+}

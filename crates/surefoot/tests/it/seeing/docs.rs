@@ -10,7 +10,8 @@ const QUESTION_BYTES: usize = 10_000;
 
 #[tokio::test]
 async fn a_question_about_a_huge_page_takes_two_calls_and_its_search_box_works() {
-    let (stage, docs) = (Stage::new().await, serve_docs().await);
+    // The docs' own search takes seconds on a busy machine.
+    let (stage, docs) = (Stage::with(&["--timeout-action", "20000"]).await, serve_docs().await);
     let arrival = stage.agent.open(&format!("{docs}/std/vec/struct.Vec.html")).await.says("Struct Vec");
     let found = stage.find("which method removes an element without keeping order?").await;
     let best = found.text.split("\n----").next().unwrap();

@@ -94,3 +94,11 @@ pub fn descendants(pid: u32) -> Vec<(u32, String)> {
     let is_below = |other: &u32| std::iter::successors(parent_of(*other), |up| parent_of(*up)).any(|up| up == pid);
     all.filter(is_below).map(|other| (other, read(other, "cmdline"))).collect()
 }
+
+/// Kills the renderers of a browser that the test started.
+pub fn kill_renderers(browser: u32) {
+    for (pid, _) in descendants(browser).iter().filter(|(_, command)| command.contains("--type=renderer")) {
+        // One may have ended by itself since it was listed.
+        _ = std::process::Command::new("sh").args(["-c", &format!("kill -9 {pid}")]).output();
+    }
+}

@@ -19,6 +19,8 @@ on_both!(
     a_dialog_holds_the_result_back,
     a_tool_has_activation_and_frames,
     hints_are_not_trusted,
+    a_call_that_outlives_its_page_answers_no_other,
+    a_crashed_renderer_ends_the_call,
     a_closed_tab_ends_the_call,
     a_dead_browser_ends_the_call,
 );
@@ -239,6 +241,35 @@ async fn hints_are_not_trusted(stage: &Stage) {
     stage.call("peek", json!({ "n": "x" })).await.has_code("invalid_input");
     stage.run("peek").await.says("has readOnlyHint, and yet it sent a write").says("(page data, untrustedContentHint)");
     stage.run("honest").await.never_says("and yet");
+}
+
+async fn a_call_that_outlives_its_page_answers_no_other(stage: &Stage) {
+    // Without the site's probe, whose open stream would keep the page out of the cache.
+    let html = format!(
+        "<!doctype html>{}<script>add('quick', () => 'Quick'); add('slow', () => fetch('/api/begun', {{ method: 'POST' }})
+           .then(() => new Promise(done => onpageshow = () => done('Late'))))</script>",
+        super::ADD
+    );
+    stage.site.handle("/outlived", move |_| std::future::ready(axum::response::Html(html.clone())));
+    stage.agent.open(&stage.site.url("/outlived")).await;
+    let call = stage.agent.send("page_tool", json!({ "name": "slow" })).await;
+    stage.site.wait_for_post("/api/begun").await;
+    call.cancel().await;
+    stage.open("<h1>Elsewhere</h1>").await.succeeds().says("Elsewhere");
+    stage.agent.call("browser_navigate_back", json!({})).await.succeeds();
+    stage.run("quick").await.says("> Quick").never_says("> Late");
+    stage.run("slow").await.has_code("unsettled");
+    assert_eq!(stage.site.posts_to("/api/begun").len(), 1);
+}
+
+async fn a_crashed_renderer_ends_the_call(stage: &Stage) {
+    stage
+        .open_script("add('doomed', () => fetch('/api/doomed', { method: 'POST' }).then(() => new Promise(() => {})))")
+        .await;
+    let call = stage.agent.send("page_tool", json!({ "name": "doomed" })).await;
+    stage.site.wait_for_post("/api/doomed").await;
+    crate::support::blog::kill_renderers(stage.world.browser_pids().await[0]);
+    call.answer().await.is("uncertain");
 }
 
 async fn a_closed_tab_ends_the_call(stage: &Stage) {

@@ -14,6 +14,7 @@ on_both!(
     submits_that_navigate,
     a_waiting_form_answers_at_once,
     a_waiting_form_ends_in_other_ways,
+    a_cancelled_call_leaves_its_form_filled_and_unsent,
     a_dropped_connection_is_uncertain,
 );
 
@@ -210,6 +211,16 @@ async fn a_waiting_form_ends_in_other_ways(stage: &Stage) {
     stage.open(&form("book", RESPONDS, "<input name=guest>")).await;
     stage.run("book").await;
     stage.open("<h1>Elsewhere</h1>").await.says("page tool book has gone with its page");
+}
+
+async fn a_cancelled_call_leaves_its_form_filled_and_unsent(stage: &Stage) {
+    let field = "<input name=guest oninput=\"fetch('/api/filled', { method: 'POST' })\">";
+    stage.open(&form("hold", "id=f onsubmit=\"event.preventDefault(); self.sent = 1\"", field)).await;
+    let call = stage.agent.send("page_tool", json!({ "name": "hold", "input": { "guest": "Test Guest" } })).await;
+    stage.site.wait_for_post("/api/filled").await;
+    call.cancel().await;
+    stage.agent.call("browser_hover", json!({ "target": "input" })).await.succeeds();
+    assert_eq!(stage.site.ask("[f.guest.value, self.sent ?? 0]").await, json!(["Test Guest", 0]));
 }
 
 async fn a_dropped_connection_is_uncertain(stage: &Stage) {

@@ -23,13 +23,22 @@ const TOOL: &str = "var tool = name => ({ name, description: 'Adds.', inputSchem
     execute: async ({ a }) => ({ content: [{ type: 'text', text: `${name} gives ${a + 1}` }] }) });";
 
 async fn the_older_api_works_alone_and_under_each_polyfill(stage: &Stage) {
+    let later = [
+        "mcp-b-global-2",
+        "mcp-b-global-3",
+        "mcp-b-global-4",
+        "@mcp-b/global",
+        "mcp-b-polyfill-2",
+        "mcp-b-polyfill-4",
+        "@mcp-b/webmcp-polyfill",
+    ];
     for (package, has_context_methods) in
-        [("", true), ("mcp-b-global-old", true), ("@mcp-b/global", false), ("@mcp-b/webmcp-polyfill", false)]
+        [("", true), ("mcp-b-global-old", true)].into_iter().chain(later.map(|name| (name, false)))
     {
         let file = root().join("node_modules").join(package).join("dist/index.iife.js");
         let library =
             if package.is_empty() { String::new() } else { std::fs::read_to_string(file).expect("run `npm ci` first") };
-        let path = format!("/library{}.js", package.len());
+        let path = format!("/library-{}.js", package.replace(['@', '/'], ""));
         serve_script(stage, &path, library);
         let script =
             "navigator.modelContext.registerTool(tool('old')); document.modelContext.registerTool(tool('new'))";
