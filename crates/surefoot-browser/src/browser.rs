@@ -1,5 +1,7 @@
 //! One running browser: its process, its tabs, and the routing of its events to them.
 
+mod storage;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -33,6 +35,7 @@ pub struct Browser {
     numbers: Arc<dyn Numbers>,
     child: Mutex<Option<Child>>,
     targets: Mutex<Targets>,
+    storage: Mutex<storage::Storage>,
 }
 
 #[derive(Default)]
@@ -102,6 +105,7 @@ impl Browser {
             numbers,
             child: Mutex::new(Some(child)),
             targets: Mutex::default(),
+            storage: Mutex::default(),
         });
         browser.connection.listen(reader, Arc::downgrade(&browser));
 
@@ -196,6 +200,7 @@ impl Browser {
     fn attached(&self, parent: Option<Arc<Page>>, session_id: String, info: TargetInfo) {
         let session = self.connection.session(Some(&session_id));
         let page = match (parent, info.kind.as_str()) {
+            (None, "page") if info.url == storage::ERRAND_URL => None,
             (None, "page") if info.subtype.is_none() && !info.url.starts_with("devtools:") => {
                 // A tab opened with a modifier key names no opener.
                 let opener = info.opener_id.and_then(|opener| self.page_of_target(&opener));
@@ -251,6 +256,9 @@ impl Browser {
     }
 
     fn route(&self, event: &Event) -> Option<()> {
+        if self.storage_event(event).is_some() {
+            return Some(());
+        }
         let page = event.session.and_then(|session| self.targets.lock().sessions.get(session).cloned());
         match event.method {
             "Target.attachedToTarget" => {

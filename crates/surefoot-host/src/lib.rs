@@ -19,9 +19,11 @@ mod ops;
 mod profile;
 mod show;
 mod sites;
+mod state_file;
 mod tabs;
 mod tasks;
 
 pub use client::Client;
 pub use host::{BrowserStatus, Host, Status};
 pub use profile::{BrowserReport, check_browser};
+pub use state_file::read_storage_state;

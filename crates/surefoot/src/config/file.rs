@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use surefoot_core::suggest;
+use surefoot_core::{suggest, text};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -19,16 +19,11 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     let Some(text) = load(path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))? else {
         return Ok(Vec::new());
     };
-    let line_number = |offset: usize| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-    let place = |offset: usize| format!("{}, line {}", path.display(), line_number(offset));
+    let place = |offset: usize| format!("{}, line {}", path.display(), text::line_at(&text, offset));
     let table = DeTable::parse(&text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        // Text that was copied from a web page or a word processor looks right and is not.
-        let line = text.lines().nth(line_number(offset) - 1).unwrap_or_default();
-        match line.chars().find(|c| "\u{a0}\u{200b}\u{202f}“”‘’".contains(*c)) {
-            Some(odd) => {
-                anyhow!("{}: it has U+{:04X}. Retype it with plain spaces and quotes.", place(offset), odd as u32)
-            }
+        match text::lookalike_in(&text, text::line_at(&text, offset)) {
+            Some(cause) => anyhow!("{}: {cause}.", place(offset)),
             None => {
                 anyhow!("{}: {}. A line reads like: viewport-size = '1280x720'", place(offset), error.message().trim())
             }
@@ -81,22 +76,5 @@ pub fn load(path: &Path, max_bytes: u64) -> Result<Option<String>> {
     if bytes.len() as u64 > max_bytes {
         bail!("it is over {} KiB", max_bytes >> 10);
     }
-    Ok(Some(decode(&bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
-}
-
-/// Windows PowerShell writes UTF-16. Without a mark, it shows in the zero half of the first character.
-fn decode(bytes: &[u8]) -> Result<String> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => {
-            return str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
-                let line = 1 + bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count();
-                anyhow!("line {line} is not UTF-8. Save the file as UTF-8.")
-            });
-        }
-    };
-    let (pairs, rest) = bytes.as_chunks();
-    let text = String::from_utf16(&pairs.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok();
-    text.filter(|_| rest.is_empty()).context("it is broken UTF-16. Save the file as UTF-8.")
+    Ok(Some(text::decode(&bytes)?))
 }
