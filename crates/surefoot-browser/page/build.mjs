@@ -13,6 +13,7 @@ const member = new RegExp(String.raw`(?<!\.)\.(?=(?:${masked.join('|')})\b)`, 'g
 writeFileSync(`${here}dist/world.js`, world.outputFiles[0].text.replace(member, '.$$'));
 await build({ ...common, entryPoints: ['src/webmcp/main.ts'], outfile: 'dist/webmcp.js', minify: true });
 await build({ ...common, entryPoints: ['src/survey/main.ts'], outfile: 'dist/survey.js', minify: true });
+await build({ ...common, entryPoints: ['src/sockets/main.ts'], outfile: 'dist/sockets.js', minify: true });
 // The host tells requests apart by the names of the probe's functions, so they are not shortened.
 await build({
   ...common,

@@ -1,6 +1,7 @@
 //! One running browser: its process, its tabs, and the routing of its events to them.
 
 mod storage;
+mod warden;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -33,6 +34,7 @@ pub struct Browser {
     connection: Connection,
     root: Session,
     numbers: Arc<dyn Numbers>,
+    warden: Mutex<warden::Warden>,
     child: Mutex<Option<Child>>,
     targets: Mutex<Targets>,
     storage: Mutex<storage::Storage>,
@@ -103,6 +105,7 @@ impl Browser {
             root: connection.session(None),
             connection,
             numbers,
+            warden: Mutex::default(),
             child: Mutex::new(Some(child)),
             targets: Mutex::default(),
             storage: Mutex::default(),
@@ -204,8 +207,10 @@ impl Browser {
             (None, "page") if info.subtype.is_none() && !info.url.starts_with("devtools:") => {
                 // A tab opened with a modifier key names no opener.
                 let opener = info.opener_id.and_then(|opener| self.page_of_target(&opener));
+                let policy = if opener.is_none() { self.policy_for_stray() } else { Default::default() };
                 let opener = opener.or_else(|| self.pages().into_iter().find(|page| page.awaits_popup()));
-                let birth = page::Birth { target: info.target_id, url: info.url, viewport: self.options.viewport };
+                let birth =
+                    page::Birth { target: info.target_id, url: info.url, policy, viewport: self.options.viewport };
                 let page = Page::attach(birth, session.clone(), self.root.clone(), Arc::clone(&self.numbers), opener);
                 self.targets.lock().pages.push(Arc::clone(&page));
                 Some(page)
@@ -216,6 +221,7 @@ impl Browser {
             }
             (Some(page), "worker") => {
                 page::watch_network(&session);
+                page.guard_worker(&session);
                 Some(page)
             }
             _ => None,
@@ -256,7 +262,7 @@ impl Browser {
     }
 
     fn route(&self, event: &Event) -> Option<()> {
-        if self.storage_event(event).is_some() {
+        if self.storage_event(event).is_some() || self.warden_event(event).is_some() {
             return Some(());
         }
         let page = event.session.and_then(|session| self.targets.lock().sessions.get(session).cloned());

@@ -25,4 +25,5 @@ pub use page::{
     Capture, Dialog, Event, Hit, Matches, Page, PageStatus, PageTool, Passages, Sight, ToolAnswer, Traffic,
 };
 
+pub use page::intercept::{Authenticator, Blocked, Challenge, HeldRequest, Router, Ruling};
 pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};

@@ -38,6 +38,7 @@ codes! {
     InvalidArguments = "invalid_arguments": "An argument is missing, unknown or of the wrong shape.",
     InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
     NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",
+    OriginBlocked = "origin_blocked": "Origin policy forbids the address; the message names the rule.",
     NoBrowser = "no_browser": "No browser was found, or it did not start.",
     NoTab = "no_tab": "No page is open, or the tab is gone.",
     TabInUse = "tab_in_use": "Another client or task holds the tab's lease.",

@@ -10,6 +10,7 @@ pub mod fault;
 pub mod lease;
 pub mod lint;
 pub mod operation;
+pub mod origin;
 pub mod rank;
 pub mod readback;
 pub mod receipt;

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::origin::Pattern;
+
 /// Flags, variables and config files, already merged. Paths are absolute.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +33,9 @@ pub struct Settings {
     pub timeout_navigation: u64,
     pub evaluate: Evaluate,
     pub allow_unrestricted_file_access: bool,
+    /// The only origins that its tabs may reach. An empty list sets no limit.
+    pub allowed_origins: Vec<Pattern>,
+    pub blocked_origins: Vec<Pattern>,
     /// Where downloads and screenshots go. `None` is `.surefoot/output` in the workspace.
     pub output_dir: Option<PathBuf>,
     /// Bundles whose tools are listed.
@@ -70,6 +75,8 @@ impl Default for Settings {
             timeout_navigation: 20_000,
             evaluate: Evaluate::default(),
             allow_unrestricted_file_access: false,
+            allowed_origins: Vec::new(),
+            blocked_origins: Vec::new(),
             output_dir: None,
             caps: Vec::new(),
             reads: Vec::new(),

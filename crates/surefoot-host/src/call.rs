@@ -63,11 +63,6 @@ pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
 }
 
 pub fn parse(tool: &str, arguments: Map<String, Value>) -> Result<Request, Fault> {
-    // An agent that asks for a limit must not be left thinking that it is a slip of spelling.
-    if tool == "task" && arguments.get("origins").is_some_and(|origins| !origins.is_null()) {
-        let message = "origins is not supported yet, so no task was begun. Leave it out; a guard on url limits where submits are made.";
-        return Err(Fault::refused(Code::InvalidArguments, message));
-    }
     Request::parse(tool, arguments).map_err(|error| {
         let code =
             if matches!(error, ArgumentError::UnknownTool { .. }) { Code::UnknownTool } else { Code::InvalidArguments };

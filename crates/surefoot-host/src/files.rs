@@ -30,7 +30,7 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
             )
         })?;
     match url.scheme() {
-        "http" | "https" | "data" => Ok(url.into()),
+        "http" | "https" | "data" => crate::policy::check(url.as_str(), settings, None).map(|()| url.into()),
         "about" if url.path() == "blank" => Ok(url.into()),
         "file" if settings.allow_unrestricted_file_access => Ok(url.into()),
         // Even a page in the project could frame or link to any other file.

@@ -16,6 +16,7 @@ mod ledger;
 mod login;
 mod numbers;
 mod ops;
+mod policy;
 mod profile;
 mod show;
 mod sites;

@@ -169,6 +169,9 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
     }
     // News of a tab is for whoever works in it.
     let is_ours = tab.state.lock().holder.is_none_or(|holder| holder.client == call.session.id);
+    if is_ours {
+        crate::policy::report(tab, draft);
+    }
     for event in if is_ours { tab.page.take_events() } else { Vec::new() } {
         let line = match event {
             Event::PopupOpened(number) => {

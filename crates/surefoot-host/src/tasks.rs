@@ -21,6 +21,8 @@ pub struct Task {
     pub id: u64,
     pub project: String,
     pub profile: String,
+    /// The only origins that its tabs may reach. An empty list sets no limit.
+    pub origins: Vec<surefoot_core::origin::Pattern>,
     pub guard: Option<Condition>,
     pub success: Option<Condition>,
     pub tab: Mutex<Option<Arc<Tab>>>,
@@ -49,7 +51,7 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
     let task = match known.filter(|task| task.project == call.settings.project_key()) {
         Some(task) => task,
         None => {
-            let RunRecord { id, project, profile, guard, success, status, .. } = record(call, id).await?;
+            let RunRecord { id, project, profile, origins, guard, success, status, .. } = record(call, id).await?;
             if !status.is_open() {
                 return Err(Fault::refused(
                     Code::TaskEnded,
@@ -62,6 +64,7 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
                 id,
                 project,
                 profile,
+                origins: crate::policy::parse_origins(&origins)?,
                 guard,
                 success,
                 tab: Mutex::default(),

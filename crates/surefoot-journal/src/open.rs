@@ -12,8 +12,11 @@ use rusqlite::{Connection, OpenFlags};
 use crate::{Durability, Journal, JournalError, Result, State, actions};
 
 /// `PRAGMA user_version` counts how many have run. A released one never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/001-actions-and-runs.sql"), include_str!("../migrations/002-site-pages.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001-actions-and-runs.sql"),
+    include_str!("../migrations/002-site-pages.sql"),
+    include_str!("../migrations/003-run-origins.sql"),
+];
 const VERSION: u32 = MIGRATIONS.len() as u32;
 
 const FILE_NAME: &str = "journal.sqlite";

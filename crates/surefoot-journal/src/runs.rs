@@ -11,6 +11,7 @@ pub struct NewTask {
     pub project: String,
     pub profile: String,
     pub goal: String,
+    pub origins: Vec<String>,
     pub guard: Option<String>,
     pub success: Option<String>,
 }
@@ -21,6 +22,7 @@ pub struct RunRecord {
     pub project: String,
     pub profile: String,
     pub goal: String,
+    pub origins: Vec<String>,
     pub guard: Option<String>,
     pub success: Option<String>,
     pub status: RunStatus,
@@ -31,13 +33,13 @@ pub struct RunRecord {
 
 impl Journal {
     pub fn begin_task(&self, task: &NewTask, now: i64) -> Result<u64> {
-        let NewTask { project, profile, goal, guard, success } = task;
+        let NewTask { project, profile, goal, origins, guard, success } = task;
         self.write(Durability::Synced, |db| {
             db.prepare_cached(
-                "INSERT INTO runs (kind, status, project, profile, goal, guard, success, began)
-                 VALUES ('task', 'running', ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO runs (kind, status, project, profile, goal, origins, guard, success, began)
+                 VALUES ('task', 'running', ?, ?, ?, ?, ?, ?, ?)",
             )?
-            .insert((project, profile, goal, guard, success, now))
+            .insert((project, profile, goal, Json(origins), guard, success, now))
             .map(i64::cast_unsigned)
         })
     }
@@ -68,6 +70,7 @@ fn record(row: &Row) -> rusqlite::Result<RunRecord> {
         project: row.get("project")?,
         profile: row.get("profile")?,
         goal: row.get("goal")?,
+        origins: row.get::<_, Json<_>>("origins")?.0,
         guard: row.get("guard")?,
         success: row.get("success")?,
         status: row.get::<_, Name<_>>("status")?.0,

@@ -57,7 +57,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "OptimizationHints",
 ];
 /// A PDF is saved, since the viewer shows an agent nothing, and no bubble offers to keep a password.
-const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
+/// Pages are not loaded ahead of a click, since the protocol cannot hold those requests to an origin policy.
+const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"net":{"network_prediction_options":2},"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
 const STDERR_TAIL_BYTES: usize = 2000;
 
 #[derive(Debug, Clone)]

@@ -60,6 +60,10 @@ impl Page {
     pub(crate) fn event(self: &Arc<Self>, event: &Event, session: &Session) {
         self.state.lock().note_for_tools(event);
         match event.method.split_once('.') {
+            Some(("Fetch", name)) => self.fetch_event(name, event, session),
+            Some(("Network", "webSocketCreated" | "webTransportCreated")) => {
+                super::intercept::refused_socket(event).map(|address| self.note_blocked(&address, false))
+            }
             Some(("Network", name)) => self.update(|state| state.network_event(name, event)),
             Some(("WebMCP", name)) => self.update(|state| state.tool_event(name, event)),
             Some(("Page", "frameNavigated")) => event.params().map(|navigated| self.navigated(navigated, session)),

@@ -4,6 +4,7 @@ mod capture;
 mod evaluate;
 mod events;
 pub(crate) mod frames;
+pub(crate) mod intercept;
 mod look;
 mod read;
 mod script;
@@ -55,6 +56,7 @@ pub(crate) struct State {
     pub frames: Frames,
     pub network: traffic::Network,
     pub tools: tools::Tools,
+    pub interception: intercept::Interception,
     pub title: String,
     pub dialog: Option<Dialog>,
     /// The frame and node of an open file chooser.
@@ -105,6 +107,8 @@ pub struct PageStatus {
 pub(crate) struct Birth {
     pub target: String,
     pub url: String,
+    /// For a tab that may have another opener than it was given, or none.
+    pub policy: surefoot_core::origin::Policy,
     pub viewport: Option<(u32, u32)>,
 }
 
@@ -128,6 +132,9 @@ impl Page {
             // An action waits for its popups too, so they ring the same bell.
             changed: opener.as_ref().map_or_else(Arc::default, |opener| Arc::clone(&opener.changed)),
         });
+        let mut rules = opener.as_ref().map(|own| own.state.lock().interception.rules.clone()).unwrap_or_default();
+        rules.policy = Arc::new(birth.policy.and(&rules.policy));
+        page.state.lock().interception = intercept::Interception::new(rules);
         if let Some(opener) = opener {
             let (traffic, folder) = opener.update(|state| {
                 state.popup_due = None;
@@ -164,6 +171,7 @@ impl Page {
         session.send("Page.enable", json!({}));
         watch_network(session);
         script::install(session);
+        self.intercept(session);
         session.send("WebMCP.enable", json!({}));
         session.send("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
         session.send(

@@ -16,6 +16,8 @@ pub struct Task {
     pub profile: Option<String>,
     /// With begin: the tab to work in. Default: the current tab, or a new one if another task has it.
     pub tab: Option<String>,
+    /// With begin: the only origins that its tabs may reach, such as https://example.com or *.example.com.
+    pub origins: Option<Vec<String>>,
     /// With begin: a CEL condition that must hold before every submit.
     pub guard: Option<String>,
     /// With begin: a CEL condition that must hold for finish.

@@ -60,6 +60,7 @@ pub async fn run(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
 
 pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) -> Result<Draft, Fault> {
     let tab = &place.tab;
+    crate::policy::check_tab(call, place)?;
     tab.claim(call, place.task.as_ref())?;
     let hands = call.unless_called_off(tab.page.hands()).await?;
     // The lease may have passed on, and the key been used, while this call stood in line.
@@ -67,6 +68,7 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
     if let Some(first) = once::by_key(call).await? {
         return Ok(first);
     }
+    tab.page.confirm_interception().await;
     let mut act = Act {
         call,
         place,

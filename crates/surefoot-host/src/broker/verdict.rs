@@ -49,6 +49,7 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     act.draft.receipt.writes = follow::redacted(act.traffic.writes(), &tab.encoder());
     once::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
     let fault = weigh(&act, fault, finding.as_ref());
+    let fault = fault.map(|fault| crate::policy::blame(call, act.place, &act.draft.receipt, fault));
     // An agent that was refused for a stale ref needs fresh ones.
     let wants_look =
         fault.as_ref().is_some_and(|fault| matches!(fault.code, Code::Stale | Code::Covered | Code::NoOption));

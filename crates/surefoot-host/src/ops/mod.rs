@@ -63,6 +63,7 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
 /// Reads take no lease and leave no row in the journal.
 async fn look(call: &Call<'_>) -> Result<Draft, Fault> {
     let place = tabs::place(call, Need::Existing).await?;
+    crate::policy::check_tab(call, &place)?;
     let read = call.unless_called_off(read_tab(call, &place.tab)).await.flatten();
     let mut draft = read.unwrap_or_else(|fault| Draft::fault(call.tool(), fault));
     show::locate(&place, &mut draft);

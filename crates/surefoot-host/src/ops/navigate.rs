@@ -9,6 +9,7 @@ use crate::{explain, files, ledger};
 
 pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
     let url = files::address(url, act.call.settings)?;
+    crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("navigate {}", act.tab().name()));
     go(act, Move::To(url)).await
 }
@@ -20,6 +21,7 @@ pub async fn step(act: &mut Act<'_>, steps: isize) -> Result<(), Fault> {
         Fault::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
     })?;
     files::address(&url, act.call.settings)?;
+    crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("go {way}"));
     // The browser never posts again for this. It shows ERR_CACHE_MISS, and leaves that to a reload.
     go(act, to).await

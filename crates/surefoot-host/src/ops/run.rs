@@ -47,7 +47,7 @@ fn time(at: i64) -> Option<String> {
 fn fields(run: &RunRecord) -> Value {
     json!({
         "id": format!("r{}", run.id), "status": run.status, "goal": run.goal, "profile": run.profile,
-        "guard": run.guard, "success": run.success, "began": time(run.began), "ended": run.ended.and_then(time),
+        "origins": run.origins, "guard": run.guard, "success": run.success, "began": time(run.began), "ended": run.ended.and_then(time),
     })
 }
 

@@ -24,8 +24,12 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     if asked.action == TaskAction::Begin {
         return begin(call, asked).await;
     }
-    if [&asked.goal, &asked.profile, &asked.tab, &asked.guard, &asked.success].iter().any(|given| given.is_some()) {
-        return Err(invalid("goal, profile, tab, guard and success were fixed by begin, and cannot be given again."));
+    if [&asked.goal, &asked.profile, &asked.tab, &asked.guard, &asked.success].iter().any(|given| given.is_some())
+        || asked.origins.is_some()
+    {
+        return Err(invalid(
+            "goal, profile, tab, origins, guard and success were fixed by begin, and cannot be given again.",
+        ));
     }
     let task = match (&asked.task, &tasks::of_session(call)[..]) {
         (Some(id), _) => tasks::open_task(call, id).await?,
@@ -57,6 +61,10 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
         goal.ok_or_else(|| invalid("begin needs a goal of 1 to 2,000 bytes, and gives the task's id itself."))?;
     conditions::parse("guard", asked.guard.as_deref())?;
     conditions::parse("success", asked.success.as_deref())?;
+    let origins = crate::policy::parse_origins(asked.origins.as_deref().unwrap_or_default())?;
+    if asked.origins.is_some() && origins.is_empty() {
+        return Err(invalid("origins is empty. Name the origins that the task may reach, or leave it out."));
+    }
     let profile = call.host.profile(asked.profile.as_deref(), call.settings, call.session)?;
     let is_free = |tab: &Arc<tabs::Tab>| tab.standing_for(tabs::holder(call, None)) == Claim::Granted;
     let tab = match &asked.tab {
@@ -75,6 +83,7 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
         project: call.settings.project_key(),
         profile: profile.name.clone(),
         goal,
+        origins: origins.iter().map(ToString::to_string).collect(),
         guard: asked.guard.clone(),
         success: asked.success.clone(),
     };

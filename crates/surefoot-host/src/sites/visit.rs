@@ -97,8 +97,15 @@ impl<'a> Visit<'a> {
         crate::ops::check_arguments(&call)?;
         let receipt = Box::pin(broker::run_in(&call, &self.place, None)).await?.receipt;
         let Some(code) = receipt.code else { return Ok(()) };
-        let known =
-            [Code::HttpError, Code::Timeout, Code::Cancelled, Code::Crashed, Code::Unresponsive, Code::NotAllowed];
+        let known = [
+            Code::HttpError,
+            Code::Timeout,
+            Code::Cancelled,
+            Code::Crashed,
+            Code::Unresponsive,
+            Code::NotAllowed,
+            Code::OriginBlocked,
+        ];
         let code = known.into_iter().find(|known| known.as_str() == code).unwrap_or(Code::NavigationFailed);
         // The summary starts with what was done in a tab that the caller never had.
         let message = receipt.summary.split_once(": ").map_or(receipt.summary.as_str(), |(_, cause)| cause);

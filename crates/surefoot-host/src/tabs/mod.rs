@@ -74,6 +74,7 @@ impl Tab {
                 (state.holder, state.session) = (Some(claimant), Arc::downgrade(call.session));
                 (state.project, state.used_at) = (call.settings.project_key(), Instant::now());
                 self.page.save_downloads_in(files::output_folder(call.settings, &call.host.home));
+                crate::policy::bind(self, call.settings, task.map(Arc::as_ref));
                 return Ok(());
             }
             Claim::HeldByClient => {

@@ -44,7 +44,14 @@ fn key(key: &str, arguments_hash: &str) -> IdempotencyKey {
 
 fn task() -> NewTask {
     let (guard, success) = (Some("shows('Signed in')".into()), Some("shows('Published')".into()));
-    NewTask { project: "blog".into(), profile: "work".into(), goal: "Publish".into(), guard, success }
+    NewTask {
+        project: "blog".into(),
+        profile: "work".into(),
+        goal: "Publish".into(),
+        origins: Vec::new(),
+        guard,
+        success,
+    }
 }
 
 fn post() -> Write {

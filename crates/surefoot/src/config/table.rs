@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use surefoot_core::operation::BUNDLES;
+use surefoot_core::origin::Pattern;
 use surefoot_core::settings::Evaluate;
 use surefoot_core::suggest;
 
@@ -152,6 +153,25 @@ pub const SETTINGS: &[Setting] = &[
         help: "Allow file: pages, and files outside the project's folder",
         in_project: InProject::Only("false", |_, after| !after.settings.allow_unrestricted_file_access),
         apply: |config, given| given.switch().map(|on| config.settings.allow_unrestricted_file_access = on),
+    },
+    Setting {
+        name: "allowed-origins",
+        shape: Shape::Many("ORIGINS", ';'),
+        help: "The only origins that pages may reach, such as 'https://example.com;http://localhost:*'",
+        in_project: InProject::Only("a part of the user's list", |before, after| {
+            let (user, own) = (&before.settings.allowed_origins, &after.settings.allowed_origins);
+            user.is_empty() || (!own.is_empty() && own.iter().all(|own| user.iter().any(|user| user.covers(own))))
+        }),
+        apply: |config, given| Pattern::parse_all(given.values).map(|list| config.settings.allowed_origins = list),
+    },
+    Setting {
+        name: "blocked-origins",
+        shape: Shape::Many("ORIGINS", ';'),
+        help: "Origins that pages may not reach, even if allowed. The lists of all sources add up",
+        in_project: InProject::Allowed,
+        apply: |config, given| {
+            Pattern::parse_all(given.values).map(|list| config.settings.blocked_origins.extend(list))
+        },
     },
     Setting {
         name: "output-dir",

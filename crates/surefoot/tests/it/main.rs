@@ -16,6 +16,7 @@ mod journal;
 mod mcp;
 mod no_browser;
 mod once;
+mod policy;
 #[cfg(target_os = "linux")]
 mod recovery;
 mod seeing;

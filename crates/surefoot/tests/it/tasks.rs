@@ -52,7 +52,7 @@ async fn a_task_keeps_its_conditions_past_the_connection_and_the_host() {
     let account = Arc::clone(&is_right);
     site.handle("/me", move |_| std::future::ready(if account.load(Ordering::Relaxed) { "team" } else { "private" }));
     let (agent, url) = (world.agent().await, site.url("/script?to=/api/publish"));
-    begin(&agent, json!({ "origins": [site.url("")] })).await.is("refused").says("origins is not supported yet");
+    begin(&agent, json!({ "origins": [site.url("/blog")] })).await.is("refused").says("more than an origin");
     begin(&agent, json!({ "guard": "url ==" })).await.has_code("invalid_condition").says("guard");
     let task =
         begin(&agent, json!({ "guard": "get('/me') == 'team'", "success": "shows('Published')" })).await.field("task");

@@ -87,13 +87,15 @@ function trackHttp(): void {
 }
 
 function trackMessages(): void {
+  // Under an origin policy, the page must find no way from here to the browser's own WebSocket.
+  const create = Reflect.construct;
   for (const Stream of [WebSocket, EventSource, Worker]) {
     const construct = (native: typeof Stream, args: Args, target: Callable): object => {
-      const stream: EventTarget = Reflect.construct(native, args, target);
+      const stream: EventTarget = create(native, args, target);
       assign(stream, null);
       return stream;
     };
-    const watched = new Proxy(Stream, { construct });
+    const watched = new Proxy(Stream, Object.assign(Object.create(null), { construct }));
     Reflect.set(window, Stream.name, watched);
     Reflect.set(Stream.prototype, 'constructor', watched);
   }
