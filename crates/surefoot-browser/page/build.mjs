@@ -6,11 +6,13 @@ import { build } from 'esbuild';
 const here = fileURLToPath(new URL('.', import.meta.url));
 const common = { absWorkingDir: here, bundle: true, format: 'iife', target: 'chrome120', logLevel: 'warning' };
 
-const world = await build({ ...common, entryPoints: ['src/world/main.ts'], minify: true, write: false });
 // See unmask.ts.
 const masked = JSON.parse(readFileSync(`${here}src/world/masked.json`, 'utf8'));
 const member = new RegExp(String.raw`(?<!\.)\.(?=(?:${masked.join('|')})\b)`, 'g');
-writeFileSync(`${here}dist/world.js`, world.outputFiles[0].text.replace(member, '.$$'));
+for (const name of ['world', 'extras']) {
+  const built = await build({ ...common, entryPoints: [`src/${name}/main.ts`], minify: true, write: false });
+  writeFileSync(`${here}dist/${name}.js`, built.outputFiles[0].text.replace(member, '.$$'));
+}
 await build({ ...common, entryPoints: ['src/webmcp/main.ts'], outfile: 'dist/webmcp.js', minify: true });
 await build({ ...common, entryPoints: ['src/survey/main.ts'], outfile: 'dist/survey.js', minify: true });
 await build({ ...common, entryPoints: ['src/sockets/main.ts'], outfile: 'dist/sockets.js', minify: true });

@@ -1,5 +1,6 @@
 //! One running browser: its process, its tabs, and the routing of its events to them.
 
+mod isolation;
 mod storage;
 mod warden;
 
@@ -35,6 +36,7 @@ pub struct Browser {
     root: Session,
     numbers: Arc<dyn Numbers>,
     warden: Mutex<warden::Warden>,
+    contexts: isolation::Contexts,
     child: Mutex<Option<Child>>,
     targets: Mutex<Targets>,
     storage: Mutex<storage::Storage>,
@@ -71,6 +73,7 @@ struct TargetInfo {
     title: String,
     opener_id: Option<String>,
     subtype: Option<String>,
+    browser_context_id: Option<String>,
     #[serde(default)]
     embedder_data: serde_json::Value,
 }
@@ -106,6 +109,7 @@ impl Browser {
             connection,
             numbers,
             warden: Mutex::default(),
+            contexts: Default::default(),
             child: Mutex::new(Some(child)),
             targets: Mutex::default(),
             storage: Mutex::default(),
@@ -212,6 +216,7 @@ impl Browser {
                 let birth =
                     page::Birth { target: info.target_id, url: info.url, policy, viewport: self.options.viewport };
                 let page = Page::attach(birth, session.clone(), self.root.clone(), Arc::clone(&self.numbers), opener);
+                page.state.lock().isolated_context = info.browser_context_id.and_then(|id| self.contexts.name_of(&id));
                 self.targets.lock().pages.push(Arc::clone(&page));
                 Some(page)
             }

@@ -25,5 +25,7 @@ pub use page::{
     Capture, Dialog, Event, Hit, Matches, Page, PageStatus, PageTool, Passages, Sight, ToolAnswer, Traffic,
 };
 
+pub use act::Position;
 pub use page::intercept::{Authenticator, Blocked, Challenge, HeldRequest, Router, Ruling};
+pub use page::{ConsoleMessage, Details, JarCookie, LoggedRequest, Wishes};
 pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};

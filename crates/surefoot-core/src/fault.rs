@@ -35,6 +35,7 @@ macro_rules! codes {
 
 codes! {
     UnknownTool = "unknown_tool": "No tool has that name.",
+    Unsupported = "unsupported": "Playwright MCP has that tool and surefoot does not; the message says what to use.",
     InvalidArguments = "invalid_arguments": "An argument is missing, unknown or of the wrong shape.",
     InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
     NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",

@@ -5,6 +5,7 @@
 pub mod condition;
 pub mod contract;
 pub mod crawl;
+pub mod credentials;
 pub mod encode;
 pub mod fault;
 pub mod lease;
@@ -14,6 +15,7 @@ pub mod origin;
 pub mod rank;
 pub mod readback;
 pub mod receipt;
+pub mod route;
 pub mod settings;
 pub mod sites;
 pub mod standing;

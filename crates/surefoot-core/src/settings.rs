@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::operation::logs::Level;
 use crate::origin::Pattern;
 
 /// Flags, variables and config files, already merged. Paths are absolute.
@@ -40,6 +41,17 @@ pub struct Settings {
     pub output_dir: Option<PathBuf>,
     /// Bundles whose tools are listed.
     pub caps: Vec<String>,
+    pub tools: ToolList,
+    pub no_webmcp: bool,
+    /// The current tab's page tools are in `tools/list` too.
+    pub list_page_tools: bool,
+    /// `None` is `data-testid`.
+    pub test_id_attribute: Option<String>,
+    /// With one, the console is followed from the start and kept across pages.
+    pub console_level: Option<Level>,
+    pub snapshot_mode: SnapshotMode,
+    pub snapshot_boxes: bool,
+    pub image_responses: ImageResponses,
     /// Requests that change nothing despite their method, such as `POST /api/search*`.
     pub reads: Vec<String>,
     /// The client's values of [`FORWARDED_VARIABLES`].
@@ -57,6 +69,40 @@ pub enum Evaluate {
     Off,
     #[default]
     Read,
+    /// It may act, and passes the broker as a submit.
+    Full,
+}
+
+/// Which tools are listed, beside those of `--caps`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ToolList {
+    #[default]
+    Default,
+    /// Also every default tool of Playwright MCP that we have.
+    Playwright,
+}
+
+/// Whether the replies to actions show the page.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SnapshotMode {
+    #[default]
+    #[serde(alias = "incremental")]
+    Full,
+    None,
+}
+
+/// Whether a screenshot's reply holds the picture.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ImageResponses {
+    #[default]
+    #[serde(alias = "auto")]
+    Allow,
+    Omit,
+    /// The picture, without the text.
+    Only,
 }
 
 impl Default for Settings {
@@ -79,6 +125,14 @@ impl Default for Settings {
             blocked_origins: Vec::new(),
             output_dir: None,
             caps: Vec::new(),
+            tools: ToolList::default(),
+            no_webmcp: false,
+            list_page_tools: false,
+            test_id_attribute: None,
+            console_level: None,
+            snapshot_mode: SnapshotMode::default(),
+            snapshot_boxes: false,
+            image_responses: ImageResponses::default(),
             reads: Vec::new(),
             environment: BTreeMap::new(),
         }

@@ -1,8 +1,17 @@
-//! How an agent names an element: a ref, a role and name, some text, or CSS.
+//! How an agent names an element: a ref, a role and name, some text, CSS, or a chain as Playwright writes one.
+
+mod calls;
+#[cfg(test)]
+mod chain_tests;
+mod scan;
+mod selector;
+mod step;
 
 use std::fmt;
 
 use serde::Serialize;
+
+pub use self::step::{RoleQuery, Step, Words};
 
 const MAX_TARGET_BYTES: usize = 2000;
 
@@ -26,11 +35,35 @@ pub enum Locator {
     Role { role: String, name: String },
     Text { text: String },
     Css { selector: String },
+    Chain { steps: Vec<Step> },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("a target is a ref (e12), a role and name (button \"Go\"), text=words or CSS, of 1 to 2,000 bytes")]
-pub struct BadTarget;
+pub enum BadTarget {
+    #[error("a target is a ref (e12), a role and name (button \"Go\"), text=words or CSS, of 1 to 2,000 bytes")]
+    Size,
+    /// It quotes only names, which are plain ASCII.
+    #[error("the target cannot be read: {0}. A ref, such as e12, always works")]
+    Syntax(String),
+}
+
+impl BadTarget {
+    fn unknown(what: &str, name: &str) -> Self {
+        Self::Syntax(format!("{:?} is no {what} that surefoot knows", crate::encode::clip(name, 40)))
+    }
+}
+
+impl Locator {
+    fn chain(steps: Vec<Step>) -> Result<Self, BadTarget> {
+        if steps.last() == Some(&Step::EnterFrame) {
+            return Err(BadTarget::Syntax("it ends at a frame; go on to an element in it".into()));
+        }
+        if steps.iter().skip(1).any(|step| matches!(step, Step::Ref { .. })) {
+            return Err(BadTarget::Syntax("only the first part of a chain can be a ref".into()));
+        }
+        Ok(Self::Chain { steps })
+    }
+}
 
 impl Ref {
     pub fn parse(text: &str) -> Option<Self> {
@@ -54,7 +87,14 @@ impl Target {
     pub fn parse(text: &str) -> Result<Self, BadTarget> {
         let text = text.trim();
         if text.is_empty() || text.len() > MAX_TARGET_BYTES {
-            return Err(BadTarget);
+            return Err(BadTarget::Size);
+        }
+        if calls::is_chain(text) {
+            return calls::steps(text).and_then(Locator::chain).map(Self::Query);
+        }
+        // A snapshot's line may hold anything after its colon.
+        if !text.starts_with("- ") && selector::is_chain(text) {
+            return selector::steps(text).and_then(Locator::chain).map(Self::Query);
         }
         if let Some(found) = spelled_ref(text) {
             return Ok(Self::Ref(found));
@@ -83,10 +123,7 @@ fn spelled_ref(text: &str) -> Option<Ref> {
 }
 
 fn role_and_name(text: &str) -> Option<(String, String)> {
-    let (role, name) = match text.strip_prefix("role=") {
-        Some(rest) => rest.strip_suffix(']')?.split_once("[name=")?,
-        None => text.split_once(' ')?,
-    };
+    let (role, name) = text.split_once(' ')?;
     role.bytes().all(|byte| byte.is_ascii_lowercase()).then_some(())?;
     Some((role.to_owned(), unquote(name.trim())?))
 }
@@ -120,6 +157,6 @@ mod tests {
         for text in ["main", "e", "ef", "e+1", "form button", "a[title=\"x y\"]", "e99999999999999999999999"] {
             assert_eq!(Target::parse(text), Ok(Target::Query(Locator::Css { selector: text.into() })));
         }
-        assert_eq!(Target::parse("  "), Err(BadTarget));
+        assert_eq!(Target::parse("  "), Err(BadTarget::Size));
     }
 }

@@ -30,6 +30,8 @@ const TELEMETRY_HOSTS: &[&str] = &[
 ];
 const TELEMETRY_PATHS: &[&str] =
     &["/g/collect", "/cdn-cgi/rum", "/_vercel/insights/event", "/_vercel/insights/view", "/gen_204", "/matomo.php"];
+/// Our name for the failure of a request that was made after `browser_network_state_set` took the tab offline.
+pub const SET_OFFLINE: &str = "OFFLINE";
 /// Errors that come before any byte of the request is sent.
 const NEVER_LEFT: &[&str] = &[
     "ERR_CONNECTION_REFUSED",
@@ -37,6 +39,7 @@ const NEVER_LEFT: &[&str] = &[
     "ERR_ADDRESS_UNREACHABLE",
     "ERR_BLOCKED_BY_CLIENT",
     "ERR_UNSAFE_PORT",
+    SET_OFFLINE,
     "ERR_CERT_",
     "ERR_PROXY_CONNECTION_FAILED",
 ];

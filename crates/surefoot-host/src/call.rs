@@ -64,8 +64,11 @@ pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
 
 pub fn parse(tool: &str, arguments: Map<String, Value>) -> Result<Request, Fault> {
     Request::parse(tool, arguments).map_err(|error| {
-        let code =
-            if matches!(error, ArgumentError::UnknownTool { .. }) { Code::UnknownTool } else { Code::InvalidArguments };
+        let code = match error {
+            ArgumentError::UnknownTool { .. } => Code::UnknownTool,
+            ArgumentError::Unsupported { .. } => Code::Unsupported,
+            _ => Code::InvalidArguments,
+        };
         Fault::refused(code, error.to_string())
     })
 }
@@ -93,7 +96,8 @@ impl<'a> Caller<'a> {
         // Asked first, so that this call's own writes are not among them.
         let greeting = greeting::lines(self).await;
         // Without the journal its guards are unknown. It may still open pages and read them.
-        let is_read = tool == "browser_navigate" || Tool::named(tool).is_some_and(Tool::is_read_only);
+        let is_read = tool == "browser_navigate"
+            || Tool::named(tool).is_some_and(|tool| tool.is_read_only() && !tool.definition.runs_script(self.settings));
         let mut draft = match resumed {
             Err(fault) if !is_read => Draft::fault(&surefoot_core::encode::clip(tool, 100), fault),
             _ => work.await,
@@ -104,6 +108,7 @@ impl<'a> Caller<'a> {
             let notices = [self.host.ledger.take_notices(), greeting, self.session.take_notices()].concat();
             notices.into_iter().for_each(|notice| draft.add(Section::Events, format!("- {notice}")));
         }
+        ops::page_tool::listed::attach(self, &mut draft);
         draft.finish()
     }
 

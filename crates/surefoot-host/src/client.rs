@@ -38,6 +38,8 @@ pub struct Session {
     pub views: Mutex<HashMap<u64, View>>,
     /// The open tasks that it began or has worked in.
     pub tasks: Mutex<Vec<u64>>,
+    /// Its routes, and whether it is offline.
+    pub wishes: Mutex<surefoot_browser::Wishes>,
     pub is_greeted: AtomicBool,
     /// It was using an earlier host.
     pub is_returning: AtomicBool,
@@ -57,6 +59,7 @@ impl Session {
             current: Mutex::default(),
             views: Mutex::default(),
             tasks: Mutex::default(),
+            wishes: Mutex::default(),
             is_greeted: AtomicBool::new(false),
             is_returning: AtomicBool::new(false),
             former_tasks: Mutex::default(),

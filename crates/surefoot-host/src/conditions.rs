@@ -94,6 +94,13 @@ async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result
         Reading::Url => Ok(page.status().url.into()),
         Reading::Title => Ok(page.status().title.into()),
         Reading::Shows(text) => page.shows(text).await.map(Value::from),
+        // Else the agent could answer its own guard.
+        Reading::Get(_) if page.has_routes() => {
+            return Err(Fault::refused(
+                Code::NotAllowed,
+                "a route could answer for the site. Call browser_unroute first.",
+            ));
+        }
         Reading::Get(path) => page.get(path).await.map(Value::from),
         Reading::StatusOf(pattern) => {
             let answers = traffic.map(Traffic::answers).unwrap_or_default();

@@ -76,6 +76,11 @@ impl Draft {
         self.receipt.evidence.insert(what.into(), value.into());
     }
 
+    /// Removes a section's lines, and gives them.
+    pub fn take(&mut self, section: Section) -> Vec<String> {
+        self.lines.extract_if(.., |(other, _)| *other == section).map(|(_, text)| text).collect()
+    }
+
     /// Takes in a step of a batch.
     pub fn absorb(&mut self, step: Self) {
         if step.has_verdict {

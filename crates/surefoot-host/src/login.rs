@@ -82,7 +82,8 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
         // Signing out and in again replaces a login in two steps, of which the first warns.
         let is_affected =
             |other: &&Arc<Tab>| other.page.number != tab.page.number && applies_to(&key.0, &other.page.status().url);
-        for other in tabs.iter().filter(is_affected).filter(|_| before.contains_key(key)) {
+        let sharing = tabs.iter().filter(|other| other.page.isolated_context().is_none());
+        for other in sharing.filter(is_affected).filter(|_| before.contains_key(key)) {
             other.state.lock().login_replaced = Some((other.page.document(), tab.page.number));
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use surefoot_browser::{Download, DownloadState, Event, PageTool, Sight};
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::settings::SnapshotMode;
 use surefoot_core::target::Ref;
 use surefoot_core::view::{self, Extent, Fit, Node, Order};
 
@@ -74,7 +75,10 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
         heading(tab, &sight, &encoder, draft);
     }
     page_tool::announce(call, tab, matches!(style, Style::Whole { .. }), draft);
+    let is_quiet = call.settings.snapshot_mode == SnapshotMode::None && !matches!(style, Style::Whole { .. });
+    let has_untold = is_quiet && changes.as_ref().is_none_or(|changes| !changes.is_empty());
     match changes {
+        _ if is_quiet => {}
         Some(changes) if changes.is_empty() => {}
         Some(changes) => {
             lines(call, tab, &changes, Fit::new(draft.room(budget), Order::Importance), Section::Changes, draft)
@@ -91,16 +95,17 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
             if is_long && !matches!(style, Style::Whole { .. }) {
                 fit.max_bytes = draft.room(budget * LONG_PAGE_PERCENT / 100);
             }
-            if !matches!(style, Style::Whole { .. }) && !tab.page.tools().is_empty() {
+            if !matches!(style, Style::Whole { .. }) && !call.settings.no_webmcp && !tab.page.tools().is_empty() {
                 fit.max_bytes = fit.max_bytes.min(PAGE_WITH_TOOLS_BYTES);
             }
             lines(call, tab, &nodes, fit, Section::Snapshot, draft);
         }
     }
     with_view(call, tab, |view| view.sight = Some(sight));
-    [Section::Page, Section::Changes, Section::Snapshot, Section::PageTools]
-        .into_iter()
-        .any(|section| draft.has(section))
+    has_untold
+        || [Section::Page, Section::Changes, Section::Snapshot, Section::PageTools]
+            .into_iter()
+            .any(|section| draft.has(section))
 }
 
 pub fn heading(tab: &Tab, sight: &Sight, encoder: &Encoder, draft: &mut Draft) {
@@ -202,6 +207,9 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
             }
         };
         draft.add(Section::Events, format!("- {line}"));
+    }
+    if is_ours {
+        crate::ops::bundled::tell_console_news(call, tab, draft);
     }
     draft.has(Section::Modal) || draft.has(Section::Events)
 }

@@ -1,6 +1,8 @@
 //! Input. An [`Action`] is made by checking a target, is sent once, and ends by settling.
 
+mod adjust;
 mod keys;
+mod mouse;
 mod navigate;
 mod options;
 mod pointer;
@@ -19,6 +21,8 @@ use surefoot_core::view::Node;
 use tokio::time::Instant;
 
 pub use self::keys::Chord;
+pub(crate) use self::mouse::Mouse;
+pub use self::mouse::Position;
 pub use self::navigate::Move;
 pub use self::options::{Choice, Holds};
 pub use self::pointer::Pointer;
@@ -28,7 +32,7 @@ use crate::{Error, Page, Problem, Result, Traffic};
 
 /// The right to send input to a tab. There is one pair, and the next taker waits for it.
 pub struct Hands<'a> {
-    page: &'a Page,
+    pub(crate) page: &'a Page,
     _turn: tokio::sync::MutexGuard<'a, ()>,
 }
 

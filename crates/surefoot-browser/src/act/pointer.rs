@@ -15,8 +15,8 @@ const ROUTING_TRIES: usize = 12;
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Point {
-    x: f64,
-    y: f64,
+    pub x: f64,
+    pub y: f64,
     #[serde(default)]
     has_scrolled: bool,
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use surefoot_core::operation::see::ImageType;
+use surefoot_core::operation::see::{ImageType, Scale};
 use surefoot_core::receipt::Image;
 use surefoot_core::target::Ref;
 
@@ -55,6 +55,7 @@ impl Page {
         target: Option<Ref>,
         full_page: bool,
         kind: ImageType,
+        pixels: Scale,
         wants_inline: bool,
     ) -> Result<Capture> {
         let element = match target {
@@ -92,13 +93,17 @@ impl Page {
 
         let whole =
             Area { width: area.width.min(MAX_ORIGINAL_SIDE), height: area.height.min(MAX_ORIGINAL_SIDE), ..area };
-        let original = shoot(whole, 1.0, kind, 85).await?;
+        let original_scale = if pixels == Scale::Device { measures.density } else { 1.0 };
+        let original = shoot(whole, original_scale, kind, 85).await?;
         let scale = (MAX_SIDE / whole.height).max(MIN_SCALE).min(MAX_SIDE / whole.width).min(1.0);
         let part = Area { height: whole.height.min(MAX_SIDE / scale), ..whole };
         let mut inline = None;
         if wants_inline {
-            let mut image =
-                if part == whole && scale == 1.0 { original.clone() } else { shoot(part, scale, kind, 85).await? };
+            let mut image = if part == whole && scale == original_scale {
+                original.clone()
+            } else {
+                shoot(part, scale, kind, 85).await?
+            };
             for quality in [70, 30, 10] {
                 if image.base64.len() > MAX_INLINE_BASE64 {
                     image = shoot(part, scale, ImageType::Jpeg, quality).await?;

@@ -59,6 +59,8 @@ struct FrameTree {
 impl Page {
     pub(crate) fn event(self: &Arc<Self>, event: &Event, session: &Session) {
         self.state.lock().note_for_tools(event);
+        self.state.lock().note_for_console(event, session);
+        self.state.lock().note_for_requests(event, session, &self.target);
         match event.method.split_once('.') {
             Some(("Fetch", name)) => self.fetch_event(name, event, session),
             Some(("Network", "webSocketCreated" | "webTransportCreated")) => {
@@ -68,6 +70,10 @@ impl Page {
             Some(("WebMCP", name)) => self.update(|state| state.tool_event(name, event)),
             Some(("Page", "frameNavigated")) => event.params().map(|navigated| self.navigated(navigated, session)),
             Some(("Page", name)) => self.update(|state| self.page_event(state, name, event, session)),
+            Some(("Input", "dragIntercepted")) => {
+                let data = event.params::<serde_json::Value>().map(|mut intercepted| intercepted["data"].take());
+                self.update(|state| data.map(|data| state.mouse.dragged = Some(data)))
+            }
             Some(("Inspector", "targetCrashed")) => self.update(|state| self.crashed(state, session)),
             _ => None,
         };

@@ -1,12 +1,19 @@
 //! One tab: what its events have told us, and waiting on that.
 
 mod capture;
+mod chain;
+mod console;
 mod evaluate;
 mod events;
+mod extras;
 pub(crate) mod frames;
 pub(crate) mod intercept;
+mod jar;
 mod look;
+mod overrides;
+mod pdf;
 mod read;
+mod requests;
 mod script;
 mod survey;
 mod tools;
@@ -22,11 +29,16 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub use self::capture::Capture;
+pub use self::console::ConsoleMessage;
+pub(crate) use self::extras::Rectangle;
 use self::frames::Frames;
+pub use self::jar::JarCookie;
 pub(crate) use self::look::Look;
 pub use self::look::Sight;
+pub use self::overrides::Wishes;
 pub use self::read::{Hit, Matches, Passages};
-pub(crate) use self::script::World;
+pub use self::requests::{Details, LoggedRequest};
+pub(crate) use self::script::{Evaluated, World, classify};
 pub use self::tools::{
     FormCheck, FormState, Invocation, PageTool, Submit, ToolAnswer, ToolForm, ToolHints, ToolSource, ToolTrouble,
 };
@@ -57,6 +69,13 @@ pub(crate) struct State {
     pub network: traffic::Network,
     pub tools: tools::Tools,
     pub interception: intercept::Interception,
+    pub console: console::Console,
+    pub requests: requests::Requests,
+    pub overrides: overrides::Overrides,
+    pub mouse: crate::act::Mouse,
+    /// The documents that have the extra part of our script.
+    pub extended: Vec<u64>,
+    pub isolated_context: Option<String>,
     pub title: String,
     pub dialog: Option<Dialog>,
     /// The frame and node of an open file chooser.
@@ -179,6 +198,7 @@ impl Page {
             json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }),
         );
         self.learn_frames(session);
+        self.carry_overrides(session);
     }
 
     pub fn status(&self) -> PageStatus {

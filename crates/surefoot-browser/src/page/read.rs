@@ -12,7 +12,7 @@ use surefoot_core::view::Node;
 use tokio::time::timeout;
 
 use super::look::FRAME_DEADLINE;
-use super::{Page, World};
+use super::{Page, World, chain};
 use crate::{Candidate, Result};
 
 const MAX_FRAMES: usize = 30;
@@ -48,9 +48,21 @@ pub struct Hit {
 impl Page {
     /// Asks the top document and every frame that is shown. A frame that does not answer is left out.
     async fn ask_all<T: DeserializeOwned>(&self, method: &str, arguments: Value) -> Result<Vec<(u64, T)>> {
+        self.ask_each(method, arguments, false).await
+    }
+
+    pub(super) async fn ask_each<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        arguments: Value,
+        is_extra: bool,
+    ) -> Result<Vec<(u64, T)>> {
         let (main, answer) = self
             .steadily(|| async {
                 let main = self.main_world().await?;
+                if is_extra {
+                    self.extend(&main);
+                }
                 let answer = self.ask(&main, method, arguments.clone()).await?;
                 Ok((main, answer))
             })
@@ -59,6 +71,7 @@ impl Page {
         let mut parents = vec![main];
         while !parents.is_empty() && answers.len() < MAX_FRAMES {
             let children = join_all(parents.iter().map(|parent| self.shown_children(parent))).await.concat();
+            children.iter().filter(|_| is_extra).for_each(|child| self.extend(child));
             let asked = join_all(
                 children.iter().map(|child| timeout(FRAME_DEADLINE, self.ask(child, method, arguments.clone()))),
             )
@@ -99,6 +112,9 @@ impl Page {
 
     /// CSS that matches in the top document is not tried in its frames, where `main` or `h1` would match again.
     pub async fn locate(&self, locator: &Locator) -> Result<Matches> {
+        if let Locator::Chain { steps } = locator {
+            return self.locate_chain(steps).await;
+        }
         let mut all = Matches::default();
         for (index, (document, mut found)) in
             self.ask_all::<Matches>("locate", json!([locator])).await?.into_iter().enumerate()
@@ -111,11 +127,21 @@ impl Page {
             all.matches.extend(found.matches);
             all.near.extend(found.near);
         }
-        Ok(all)
+        match chain::wider(locator).filter(|_| all.count == 0) {
+            Some(steps) => Ok(Matches { near: all.near, ..chain::unless_invalid(self.locate_chain(&steps).await)? }),
+            None => Ok(all),
+        }
     }
 
     pub async fn count(&self, locator: &Locator) -> Result<usize> {
-        Ok(self.ask_all::<usize>("count", json!([locator])).await?.iter().map(|(_, count)| count).sum())
+        if let Locator::Chain { steps } = locator {
+            return self.count_chain(steps).await;
+        }
+        let count = self.ask_all::<usize>("count", json!([locator])).await?.iter().map(|(_, count)| count).sum();
+        match chain::wider(locator).filter(|_| count == 0) {
+            Some(steps) => chain::unless_invalid(self.count_chain(&steps).await),
+            None => Ok(count),
+        }
     }
 
     pub async fn shows(&self, text: &str) -> Result<bool> {

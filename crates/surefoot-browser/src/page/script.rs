@@ -83,7 +83,7 @@ impl Remote {
 }
 
 /// Chromium has only words for a context that has gone.
-fn classify(error: Error) -> Error {
+pub fn classify(error: Error) -> Error {
     let signs = ["context", "navigated or closed", "No frame", "Session with given id", "given id does not belong"];
     match error {
         Error::Protocol { message, .. } if signs.iter().any(|sign| message.contains(sign)) => Error::Replaced,

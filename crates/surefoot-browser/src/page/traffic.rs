@@ -120,10 +120,10 @@ struct CallFrame {
 }
 
 pub fn watch_network(session: &Session) {
-    // Bodies are never asked for, so the browser need not keep them.
+    // The browser keeps the newest answers within these sizes, for `browser_network_request`.
     session.send(
         "Network.enable",
-        json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 65536 }),
+        json!({ "maxTotalBufferSize": 4_000_000, "maxResourceBufferSize": 1_000_000, "maxPostDataSize": 65536 }),
     );
 }
 
@@ -380,7 +380,9 @@ impl State {
                     notice.blocked_reason.as_deref(),
                     Some("csp" | "mixed-content" | "inspector" | "subresource-filter")
                 );
-                open.end(if is_stopped { "ERR_BLOCKED_BY_CLIENT" } else { &notice.error_text });
+                let is_offline = name == "loadingFailed" && self.requests.was_offline(&notice.request_id);
+                let error = if is_offline { surefoot_core::write::SET_OFFLINE } else { &notice.error_text };
+                open.end(if is_stopped { "ERR_BLOCKED_BY_CLIENT" } else { error });
                 if let Some(approach) = approach.filter(|_| name == "loadingFailed") {
                     let is_download = notice.error_text == "net::ERR_ABORTED" && approach.status == Some(200);
                     approach.error = Some(notice.error_text.trim_start_matches("net::").to_owned());

@@ -1,5 +1,7 @@
 //! Turns what a client sent into a checked request, forgiving the slips that models make.
 
+use std::sync::{LazyLock, OnceLock};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -42,6 +44,8 @@ pub struct Terms {
 pub enum ArgumentError {
     #[error("there is no tool {name:?}.{hint} toolbox lists the tools beyond the default ones.")]
     UnknownTool { name: String, hint: String },
+    #[error("{name} is not supported: {why}.")]
+    Unsupported { name: String, why: &'static str },
     #[error("{tool} has no argument {name:?}.{hint} It takes: {known}.")]
     UnknownArgument { tool: &'static str, name: String, hint: String, known: String },
     #[error("bad arguments for {tool}: {problem}. toolbox with name {tool:?} gives the schema.")]
@@ -52,6 +56,7 @@ impl ArgumentError {
     pub fn code(&self) -> &'static str {
         match self {
             Self::UnknownTool { .. } => "unknown_tool",
+            Self::Unsupported { .. } => "unsupported",
             Self::UnknownArgument { .. } | Self::Invalid { .. } => "invalid_arguments",
         }
     }
@@ -59,6 +64,7 @@ impl ArgumentError {
 
 impl Request {
     pub fn parse(name: &str, mut arguments: Map<String, Value>) -> Result<Self, ArgumentError> {
+        let name = super::older::modernize(name, &mut arguments)?;
         let tool = Tool::named(name).ok_or_else(|| ArgumentError::UnknownTool {
             name: clip(name),
             hint: suggest::hint(name, Tool::all().iter().map(|tool| tool.definition.name)),
@@ -86,10 +92,10 @@ pub(super) fn decode<T: DeserializeOwned>(arguments: Map<String, Value>) -> Resu
 }
 
 fn cached_schema(tool: &Tool) -> &'static Map<String, Value> {
-    static SCHEMAS: std::sync::LazyLock<Vec<Map<String, Value>>> =
-        std::sync::LazyLock::new(|| Tool::all().iter().map(Tool::schema).collect());
+    static SCHEMAS: LazyLock<Vec<OnceLock<Map<String, Value>>>> =
+        LazyLock::new(|| Tool::all().iter().map(|_| OnceLock::new()).collect());
     let index = Tool::all().iter().position(|other| other.definition.name == tool.definition.name);
-    &SCHEMAS[index.unwrap_or_default()]
+    SCHEMAS[index.unwrap_or_default()].get_or_init(|| tool.schema())
 }
 
 /// Renames, drops and converts what is unambiguous, and refuses an argument that the schema does not have.

@@ -1,11 +1,19 @@
 //! Every operation, defined once. The MCP schemas, the commands and the reference pages derive from this table.
 
 pub mod arguments;
+pub mod bundles;
+pub mod gesture;
 pub mod input;
+pub mod logs;
 pub mod navigate;
+pub mod network;
+mod older;
 mod schema;
 pub mod see;
 pub mod sites;
+pub mod storage;
+pub mod testing;
+pub mod window;
 pub mod work;
 
 use serde_json::{Map, Value};
@@ -52,8 +60,19 @@ pub struct Bundle {
     pub summary: &'static str,
 }
 
-pub const MOVE: Bundle = Bundle { name: "move", summary: "Hover, scroll, back, forward and reload." };
-pub const BUNDLES: &[&Bundle] = &[&MOVE, &sites::SITES];
+pub const MOVE: Bundle = Bundle { name: "move", summary: "Hover, scroll, drag, drop, back, forward and reload." };
+pub const BUNDLES: &[&Bundle] = &[
+    &MOVE,
+    &bundles::WINDOW,
+    &bundles::LOGS,
+    &bundles::TESTING,
+    &bundles::PDF,
+    &bundles::CONFIG,
+    &bundles::VISION,
+    &bundles::STORAGE,
+    &bundles::NETWORK,
+    &sites::SITES,
+];
 
 /// The server's instructions: the loop, in as few tokens as will teach it.
 pub const INSTRUCTIONS: &str = "Prefer page tools (page_tool) where a page offers them. Otherwise look \
@@ -105,6 +124,48 @@ operations![
     navigate::Back,
     navigate::Forward,
     navigate::Reload,
+    gesture::Drag,
+    gesture::DropOn,
+    window::Resize,
+    window::EmulateMedia,
+    window::Close,
+    logs::ConsoleMessages,
+    logs::NetworkRequests,
+    logs::NetworkRequest,
+    testing::GenerateLocator,
+    testing::VerifyElement,
+    testing::VerifyText,
+    testing::VerifyList,
+    testing::VerifyValue,
+    window::SavePdf,
+    window::GetConfig,
+    gesture::MouseMove,
+    gesture::MouseClick,
+    gesture::MouseDrag,
+    gesture::MouseDown,
+    gesture::MouseUp,
+    gesture::MouseWheel,
+    storage::ListCookies,
+    storage::GetCookie,
+    storage::SetCookie,
+    storage::DeleteCookie,
+    storage::ClearCookies,
+    storage::SaveState,
+    storage::LoadState,
+    storage::ListLocal,
+    storage::GetLocal,
+    storage::SetLocal,
+    storage::DeleteLocal,
+    storage::ClearLocal,
+    storage::ListSession,
+    storage::GetSession,
+    storage::SetSession,
+    storage::DeleteSession,
+    storage::ClearSession,
+    network::SetNetworkState,
+    network::AddRoute,
+    network::ListRoutes,
+    network::RemoveRoutes,
     sites::SiteTools,
     sites::SiteLint,
     sites::SiteSearch,
@@ -129,13 +190,6 @@ impl Tool {
         TOOLS.iter().find(|tool| tool.definition.name == name)
     }
 
-    /// The tools that `tools/list` gives, with these bundles switched on.
-    pub fn listed(caps: &[String]) -> impl Iterator<Item = &'static Tool> {
-        TOOLS
-            .iter()
-            .filter(|tool| tool.definition.bundle.is_none_or(|bundle| caps.iter().any(|cap| cap == bundle.name)))
-    }
-
     pub fn is_read_only(&self) -> bool {
         matches!(self.definition.kind, Kind::Read | Kind::HostRead)
     }
@@ -149,8 +203,9 @@ impl Tool {
     pub fn schema(&self) -> Map<String, Value> {
         let mut schema = (self.own_schema)();
         match self.definition.kind {
-            Kind::Read => schema::extend::<Scope>(&mut schema),
-            Kind::Act | Kind::Input => {
+            // With `--evaluate full`, a script is an action.
+            Kind::Read if self.definition.name != bundles::EVALUATE => schema::extend::<Scope>(&mut schema),
+            Kind::Read | Kind::Act | Kind::Input => {
                 schema::extend::<Terms>(&mut schema);
                 schema::extend::<Scope>(&mut schema);
             }

@@ -31,6 +31,9 @@ pub struct Tabs {
     pub index: Option<usize>,
     /// The address for a new tab.
     pub url: Option<String>,
+    /// With new: a name. Tabs of one name share cookies and storage that no other tab has, and that are never saved.
+    #[serde(rename = "isolatedContext")]
+    pub isolated_context: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -14,6 +14,10 @@ pub struct Snapshot {
     pub depth: Option<usize>,
     /// The reply's size in bytes: 10,000 by default, 200,000 at most.
     pub max_bytes: Option<usize>,
+    /// Save to this file in the project, in place of the reply.
+    pub filename: Option<String>,
+    /// Give each ref its box in the viewport, as [box=x,y,width,height].
+    pub boxes: Option<bool>,
 }
 
 impl Snapshot {
@@ -37,6 +41,8 @@ pub struct Find {
     pub regex: Option<String>,
     /// How many hits: 8 by default, 50 at most.
     pub max_results: Option<usize>,
+    /// Save to this file in the project, in place of the reply.
+    pub filename: Option<String>,
 }
 
 impl Find {
@@ -111,10 +117,12 @@ impl WaitFor {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Evaluate {
-    /// A function, which is given the target, or an expression. Anything with a side effect is refused.
+    /// A function, which is given the target, or an expression. A side effect is refused, unless --evaluate is full.
     pub function: String,
     /// The element to pass to the function.
     pub target: Option<String>,
+    /// Save to this file in the project, in place of the reply.
+    pub filename: Option<String>,
 }
 
 impl Evaluate {
@@ -142,6 +150,16 @@ pub struct Screenshot {
     pub image_type: Option<ImageType>,
     /// Save to this file in the project, and leave the picture out of the reply.
     pub filename: Option<String>,
+    /// The file's pixels: css, the default, or the device's own.
+    pub scale: Option<Scale>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Scale {
+    #[default]
+    Css,
+    Device,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

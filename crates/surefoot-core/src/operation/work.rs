@@ -83,7 +83,7 @@ pub struct Toolbox {
 impl Toolbox {
     pub const DEFINITION: Definition = Definition {
         name: "toolbox",
-        summary: "More tools (hover, scroll, back...), callable through batch.",
+        summary: "More tools (hover, drag, console...), callable through batch.",
         kind: Kind::HostRead,
         bundle: None,
         command: Some("toolbox"),

@@ -115,7 +115,8 @@ impl Printer<'_> {
         if !node.name.is_empty() {
             _ = write!(text, " {}", encoder.quote(&node.name));
         }
-        let (pointer, states): (Vec<_>, Vec<_>) = node.states.iter().partition(|state| state.starts_with("cursor="));
+        let follows_ref = |state: &&String| state.starts_with("cursor=") || state.starts_with("box=");
+        let (pointer, states): (Vec<_>, Vec<_>) = node.states.iter().partition(follows_ref);
         states.iter().for_each(|state| _ = write!(text, " [{state}]"));
         if node.has_ref {
             _ = write!(text, " [ref={}]", node.reference());

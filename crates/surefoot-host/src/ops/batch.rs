@@ -14,7 +14,7 @@ const MAX_CALLS: usize = 50;
 const MIN_STEP_BYTES: usize = 1000;
 
 pub async fn run(call: &Call<'_>, batch: &Batch) -> Draft {
-    let requests = match parse_all(batch) {
+    let requests = match parse_all(call, batch) {
         Ok(requests) => requests,
         Err(fault) => return Draft::fault(call.tool(), fault),
     };
@@ -62,12 +62,13 @@ pub async fn run(call: &Call<'_>, batch: &Batch) -> Draft {
 }
 
 /// A slip in the last call is found before the first one runs.
-fn parse_all(batch: &Batch) -> Result<Vec<Request>, Fault> {
+fn parse_all(call: &Call, batch: &Batch) -> Result<Vec<Request>, Fault> {
     if !(1..=MAX_CALLS).contains(&batch.calls.len()) {
         return Err(invalid(format!("calls has 1 to {MAX_CALLS} entries.")));
     }
     let parse = |name: &str, arguments| {
         let request = call::parse(name, arguments)?;
+        super::bundled::check_allowed(&request, call.settings)?;
         conditions::parse("expect", request.terms.expect.as_deref())?;
         match request.operation {
             Operation::Batch(_) => Err(invalid("a batch cannot hold another. List its calls in this one.")),

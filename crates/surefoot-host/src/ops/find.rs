@@ -7,7 +7,7 @@ use surefoot_core::operation::see::Find;
 use surefoot_core::rank::{self, Passage};
 use surefoot_core::view::{Fit, Node, Order};
 
-use super::invalid;
+use super::{invalid, saved};
 use crate::call::Call;
 use crate::draft::{Draft, Section};
 use crate::tabs::Tab;
@@ -26,6 +26,7 @@ pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault
         }
         _ => return Err(invalid("give either text or regex, of 1 to 1,000 bytes.")),
     };
+    let file = saved::destination(call, find.filename.as_deref())?;
     let fault = |error| explain::fault(&error, &tab.encoder());
     tab.hide(&tab.page.passwords().await.map_err(fault)?);
     let documents = tab.page.passages().await.map_err(fault)?;
@@ -62,7 +63,10 @@ pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault
         shorten(&mut hit.lines, &|text| rank::excerpt(&pattern, &encoder.redact(text), EXCERPT_CHARS));
         Group::file(&mut groups, hit);
     }
-    print(call, tab, &groups, &mut draft);
+    print(call, tab, &groups, if file.is_some() { saved::FILE_BYTES } else { call.budget }, &mut draft);
+    if let Some(path) = file {
+        saved::divert(call, &path, "Matches", Section::Result, &mut draft)?;
+    }
     Ok(draft)
 }
 
@@ -85,11 +89,11 @@ impl Group {
     }
 }
 
-fn print(call: &Call, tab: &Tab, groups: &[Group], draft: &mut Draft) {
+fn print(call: &Call, tab: &Tab, groups: &[Group], budget: usize, draft: &mut Draft) {
     let mut left: usize = groups.iter().map(|group| group.hits.len().max(1)).sum();
     for (place, group) in groups.iter().enumerate() {
         for (index, node) in group.heading.iter().chain(&group.hits).enumerate() {
-            if draft.room(call.budget) < MAX_HIT_BYTES {
+            if draft.room(budget) < MAX_HIT_BYTES {
                 return draft.note(format!("{left} more did not fit; narrow the search"));
             }
             if place > 0 && index == 0 {

@@ -1,6 +1,7 @@
 //! What each operation does. Reads get a tab; actions get an [`Act`] from the broker.
 
 pub mod batch;
+pub mod bundled;
 mod choose;
 mod click;
 mod evaluate;
@@ -12,7 +13,9 @@ mod navigate;
 pub mod page_tool;
 mod read;
 mod run;
+mod saved;
 mod screenshot;
+mod script;
 mod scroll;
 mod snapshot;
 mod tab_list;
@@ -40,11 +43,15 @@ pub async fn perform(call: &Call<'_>) -> Draft {
 async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
     use Operation as Op;
     call.check_wanted()?;
+    bundled::check_allowed(&call.request, call.settings)?;
     match &call.request.operation {
-        Op::Snapshot(_) | Op::Find(_) | Op::Read(_) | Op::WaitFor(_) | Op::Evaluate(_) | Op::Screenshot(_) => {
-            look(call).await
+        Op::Evaluate(_) if call.request.definition.runs_script(call.settings) => {
+            broker::run(call, Need::Existing).await
         }
-        Op::PageTool(tool) if tool.name.is_none() => look(call).await,
+        Op::Snapshot(_) | Op::Find(_) | Op::Read(_) | Op::WaitFor(_) | Op::Evaluate(_) | Op::Screenshot(_) => {
+            look(call, Need::Existing).await
+        }
+        Op::PageTool(tool) if tool.name.is_none() => look(call, Need::Existing).await,
         Op::Navigate(_) => broker::run(call, Need::Any).await,
         Op::Tabs(tabs) => tab_list::run(call, tabs).await,
         Op::Task(task) => task::run(call, task).await,
@@ -56,13 +63,13 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
         Op::Batch(_) => {
             Err(Fault::refused(Code::InvalidArguments, "a batch cannot hold another. List its calls in this one."))
         }
-        _ => broker::run(call, Need::Existing).await,
+        _ => Box::pin(bundled::route(call)).await,
     }
 }
 
 /// Reads take no lease and leave no row in the journal.
-async fn look(call: &Call<'_>) -> Result<Draft, Fault> {
-    let place = tabs::place(call, Need::Existing).await?;
+async fn look(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
+    let place = tabs::place(call, need).await?;
     crate::policy::check_tab(call, &place)?;
     let read = call.unless_called_off(read_tab(call, &place.tab)).await.flatten();
     let mut draft = read.unwrap_or_else(|fault| Draft::fault(call.tool(), fault));
@@ -80,7 +87,7 @@ async fn read_tab(call: &Call<'_>, tab: &Tab) -> Result<Draft, Fault> {
         Operation::Evaluate(evaluate) => evaluate::run(call, tab, evaluate).await,
         Operation::Screenshot(screenshot) => screenshot::run(call, tab, screenshot).await,
         Operation::PageTool(tool) => page_tool::list(call, tab, tool.find.as_deref()).await,
-        _ => Err(Fault::refused(Code::UnknownTool, format!("{} does not read a page.", call.tool()))),
+        _ => Box::pin(bundled::read(call, tab)).await,
     }
 }
 
@@ -116,7 +123,8 @@ async fn operate(act: &mut Act<'_>) -> Result<(), Fault> {
         Operation::HandleDialog(answer) => interrupt::answer_dialog(act, answer).await,
         Operation::Scroll(scroll) => scroll::run(act, scroll).await,
         Operation::PageTool(tool) => page_tool::call(act, tool).await,
-        _ => Err(Fault::refused(Code::UnknownTool, format!("{} does not act on a page.", call.tool()))),
+        Operation::Evaluate(evaluate) => Box::pin(script::run(act, evaluate)).await,
+        _ => Box::pin(bundled::act(act)).await,
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::Path;
 use base64::Engine;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::see::{ImageType, Screenshot};
+use surefoot_core::settings::ImageResponses;
 
-use super::{invalid, target};
+use super::{invalid, saved, target};
 use crate::call::Call;
 use crate::draft::{Draft, Section};
 use crate::tabs::Tab;
@@ -24,14 +25,13 @@ pub async fn run(call: &Call<'_>, tab: &Tab, screenshot: &Screenshot) -> Result<
     if target.is_some() && screenshot.full_page {
         return Err(invalid("give target or fullPage, not both."));
     }
-    let capture = tab.page.capture(target, screenshot.full_page, kind, named.is_none()).await;
+    let is_inline = named.is_none() && call.settings.image_responses != ImageResponses::Omit;
+    let capture =
+        tab.page.capture(target, screenshot.full_page, kind, screenshot.scale.unwrap_or_default(), is_inline).await;
     let capture = capture.map_err(|error| explain::fault(&error, &tab.encoder()))?;
 
     let is_named = named.is_some();
-    let path = named.unwrap_or_else(|| {
-        let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
-        files::output_folder(call.settings, &call.host.home).join(format!("page-{time}.{}", kind.as_str()))
-    });
+    let path = named.unwrap_or_else(|| saved::unnamed(call, "page", kind.as_str()));
     let shown = files::shown(&path, call.settings);
     let bytes = base64::engine::general_purpose::STANDARD.decode(&capture.original.base64).unwrap_or_default();
     let (width, height) = capture.size;

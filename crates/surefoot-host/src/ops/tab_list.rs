@@ -20,6 +20,12 @@ use crate::tabs::{self, Need, Place};
 const MAX_LISTED: usize = 50;
 
 pub async fn run(call: &Call<'_>, asked: &Tabs) -> Result<Draft, Fault> {
+    if let Some(name) = &asked.isolated_context {
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || " -_.@".contains(c));
+        if asked.action != TabsAction::New || !is_plain || !(1..=64).contains(&name.len()) {
+            return Err(invalid("isolatedContext goes with new, and is a name of 1 to 64 letters, digits or dashes."));
+        }
+    }
     let mut draft = match asked.action {
         TabsAction::List => Draft::read(call.tool(), "list tabs"),
         TabsAction::New => {
@@ -107,6 +113,7 @@ async fn list(call: &Call<'_>, section: Section, draft: &mut Draft) -> Result<()
             Claim::HeldByClient => Some("(another client's)".into()),
             Claim::HeldByTask(id) => Some(format!("(task r{id})")),
         });
+        marks.extend(tab.page.isolated_context().map(|name| format!("[isolatedContext: {name}]")));
         marks.extend(status.has_crashed.then(|| "[crashed]".into()));
         marks.extend(status.dialog.map(|_| "[dialog open]".into()));
         let (title, url) = (

@@ -24,7 +24,12 @@ pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, Fault> {
         }
         Target::Query(locator) => locator,
     };
-    let found = tab.page.locate(&locator).await.map_err(|error| explain::fault(&error, &encoder))?;
+    let found = tab.page.locate(&locator).await.map_err(|error| match error {
+        surefoot_browser::Error::Threw(why) => {
+            super::invalid(format!("the target cannot be used: {}.", encoder.quote(&why)))
+        }
+        error => explain::fault(&error, &encoder),
+    })?;
     let shown = encoder.inline(&clip(text.trim(), 120));
     let (fault, candidates) = match (found.count, found.matches.first()) {
         (1, Some(only)) => return Ok(only.line.reference()),

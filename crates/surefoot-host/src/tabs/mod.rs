@@ -75,6 +75,7 @@ impl Tab {
                 (state.project, state.used_at) = (call.settings.project_key(), Instant::now());
                 self.page.save_downloads_in(files::output_folder(call.settings, &call.host.home));
                 crate::policy::bind(self, call.settings, task.map(Arc::as_ref));
+                self.page.follow_wishes(crate::ops::bundled::wishes(call));
                 return Ok(());
             }
             Claim::HeldByClient => {

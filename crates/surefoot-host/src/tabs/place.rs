@@ -77,7 +77,8 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
             // A client's own other tabs are open for a reason.
             let is_abandoned =
                 need == Need::Existing || tab.state.lock().holder.is_none_or(|holder| holder.client != claimant.client);
-            is_spare && is_ours && is_abandoned && tab.standing_for(claimant) == Claim::Granted
+            let has_logins = need == Need::Existing || tab.page.isolated_context().is_none();
+            is_spare && has_logins && is_ours && is_abandoned && tab.standing_for(claimant) == Claim::Granted
         };
         let inherited = reachable.iter().filter(is_free).max_by_key(|tab| tab.state.lock().used_at);
         place = inherited.map(|tab| Place { tab: Arc::clone(tab), task: task.clone() });
@@ -123,7 +124,10 @@ fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, Fa
         return by_name(name, reachable).map(Some);
     }
     let arguments = &call.request.arguments;
-    let target = arguments.get("target").or_else(|| arguments.get("fields")?.get(0)?.get("target"));
+    let target = arguments
+        .get("target")
+        .or(arguments.get("startTarget"))
+        .or_else(|| arguments.get("fields")?.get(0)?.get("target"));
     let Some(Ok(Target::Ref(found))) = target.and_then(|target| target.as_str()).map(Target::parse) else {
         return Ok(None);
     };
@@ -168,7 +172,16 @@ async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Resul
     let mut is_last_try = false;
     loop {
         let browser = profile.browser(call.settings, &call.host.numbers).await?;
-        match browser.new_page().await {
+        let context = call.request.arguments.get("isolatedContext").and_then(|name| name.as_str());
+        let opened = match context {
+            Some(name) if !browser.has_room_for_context(name) => {
+                let message = "there are 20 isolated contexts. Use one of their names, or end them with browser_close.";
+                return Err(Fault::refused(Code::NotAllowed, message));
+            }
+            Some(name) => browser.new_isolated_page(name).await,
+            None => browser.new_page().await,
+        };
+        match opened {
             Ok(page) => {
                 crate::login::learn_once(profile, &browser);
                 return by_name(&format!("t{}", page.number), &call.host.tabs.of(profile));

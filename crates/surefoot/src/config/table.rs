@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use surefoot_core::operation::BUNDLES;
+use surefoot_core::operation::bundles::GUARDED;
 use surefoot_core::origin::Pattern;
 use surefoot_core::settings::Evaluate;
 use surefoot_core::suggest;
@@ -133,16 +134,17 @@ pub const SETTINGS: &[Setting] = &[
     },
     Setting {
         name: "evaluate",
-        shape: Shape::One("off|read"),
-        help: "What browser_evaluate may do. Default: read",
-        in_project: InProject::Only("off, or as the user has it", |before, after| {
-            after.settings.evaluate == Evaluate::Off || after.settings.evaluate == before.settings.evaluate
+        shape: Shape::One("off|read|full"),
+        help: "What browser_evaluate may do; with full it may act, as a submit. Default: read",
+        in_project: InProject::Only("what the user has, or less", |before, after| {
+            after.settings.evaluate as u8 <= before.settings.evaluate as u8
         }),
         apply: |config, given| {
             config.settings.evaluate = match given.text().to_lowercase().as_str() {
                 "off" => Evaluate::Off,
                 "read" => Evaluate::Read,
-                _ => return Err(given.wanted("off or read")),
+                "full" => Evaluate::Full,
+                _ => return Err(given.wanted("off, read or full")),
             };
             Ok(())
         },
@@ -185,9 +187,88 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         name: "caps",
         shape: Shape::Many("BUNDLE", ','),
-        help: "List the tools of these bundles too, such as move",
-        in_project: InProject::Allowed,
+        help: "List the tools of these bundles too, such as move. It also switches on vision, storage and network",
+        in_project: InProject::Only(
+            "bundles other than vision, storage and network, or as the user has it",
+            |before, after| {
+                after
+                    .settings
+                    .caps
+                    .iter()
+                    .all(|cap| !GUARDED.contains(&cap.as_str()) || before.settings.caps.contains(cap))
+            },
+        ),
         apply: |config, given| given.bundles().map(|caps| config.settings.caps = caps),
+    },
+    Setting {
+        name: "tools",
+        shape: Shape::One("default|playwright"),
+        help: "With playwright, list every default tool of Playwright MCP that surefoot has",
+        in_project: InProject::Allowed,
+        apply: |config, given| given.choice("default or playwright").map(|list| config.settings.tools = list),
+    },
+    Setting {
+        name: "no-webmcp",
+        shape: Shape::Switch,
+        help: "Neither name nor call the tools that pages offer",
+        in_project: InProject::Only("true, or as the user has it", |before, after| {
+            after.settings.no_webmcp || !before.settings.no_webmcp
+        }),
+        apply: |config, given| given.switch().map(|on| config.settings.no_webmcp = on),
+    },
+    Setting {
+        name: "list-page-tools",
+        shape: Shape::Switch,
+        help: "Also list the current page's tools to the MCP client, as webmcp_NAME",
+        in_project: InProject::Only("false, or as the user has it", |before, after| {
+            !after.settings.list_page_tools || before.settings.list_page_tools
+        }),
+        apply: |config, given| given.switch().map(|on| config.settings.list_page_tools = on),
+    },
+    Setting {
+        name: "test-id-attribute",
+        shape: Shape::One("NAME"),
+        help: "The attribute that getByTestId reads, or several with commas. Default: data-testid",
+        in_project: InProject::Allowed,
+        apply: |config, given| {
+            let is_name =
+                |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:.".contains(c));
+            if !given.text().split(',').map(str::trim).all(is_name) {
+                return Err(given.wanted("an attribute's name, such as data-test"));
+            }
+            config.settings.test_id_attribute = Some(given.text().to_owned());
+            Ok(())
+        },
+    },
+    Setting {
+        name: "console-level",
+        shape: Shape::One("error|warning|info|debug"),
+        help: "Follow each tab's console from the start, and say when it has news of this level or a graver one",
+        in_project: InProject::Allowed,
+        apply: |config, given| {
+            given.choice("error, warning, info or debug").map(|level| config.settings.console_level = Some(level))
+        },
+    },
+    Setting {
+        name: "snapshot-mode",
+        shape: Shape::One("full|none"),
+        help: "With none, an action's reply shows neither the page nor what changed. Default: full",
+        in_project: InProject::Allowed,
+        apply: |config, given| given.choice("full or none").map(|mode| config.settings.snapshot_mode = mode),
+    },
+    Setting {
+        name: "snapshot-boxes",
+        shape: Shape::Switch,
+        help: "browser_snapshot gives each ref its box in the viewport",
+        in_project: InProject::Allowed,
+        apply: |config, given| given.switch().map(|on| config.settings.snapshot_boxes = on),
+    },
+    Setting {
+        name: "image-responses",
+        shape: Shape::One("allow|omit|only"),
+        help: "Whether a screenshot's reply has text and picture, only the text, or only the picture. Default: allow",
+        in_project: InProject::Allowed,
+        apply: |config, given| given.choice("allow, omit or only").map(|way| config.settings.image_responses = way),
     },
     Setting {
         name: "reads",
@@ -252,6 +333,11 @@ impl Given<'_> {
         }
     }
 
+    /// One of an enum's values, as it is serialized.
+    fn choice<T: serde::de::DeserializeOwned>(&self, what: &str) -> Result<T, String> {
+        serde_json::from_value(self.text().to_lowercase().into()).map_err(|_| self.wanted(what))
+    }
+
     fn milliseconds(&self) -> Result<u64, String> {
         self.text().parse().map_err(|_| self.wanted("a whole number of milliseconds"))
     }
@@ -305,10 +391,18 @@ impl Given<'_> {
             if known.contains(&name) {
                 return Ok(name.to_owned());
             }
+            if matches!(name, "devtools" | "tracing") {
+                return Err(format!(
+                    "has no bundle {name}: surefoot records no traces or video. Leave it out; receipts (`surefoot runs`) \
+                     and the logs bundle say what happened"
+                ));
+            }
             let hint = suggest::hint(name, known.iter().copied());
             Err(format!("has no bundle {name:?}.{hint} The bundles are: {}", known.join(", ")))
         };
-        names.filter(|name| !name.is_empty()).map(check).collect()
+        // Playwright MCP's names for the tools that are always there.
+        let is_core = |name: &str| name.starts_with("core") || name == "tabs";
+        names.filter(|name| !name.is_empty() && !is_core(name)).map(check).collect()
     }
 }
 

@@ -55,6 +55,10 @@ impl Link {
         Self { commands, next_id: AtomicU64::new(1), home, hello }
     }
 
+    pub fn settings(&self) -> &surefoot_core::settings::Settings {
+        &self.hello.settings
+    }
+
     /// Another client with the same settings.
     pub fn sibling(&self) -> Self {
         Self::new(self.home.clone(), self.hello.clone())

@@ -73,13 +73,12 @@ impl Bound {
 
     pub async fn serve(self) -> Result<()> {
         let sessionless = Arc::new(Link::new(self.home, self.config.hello(None)));
-        let caps = self.config.settings.caps;
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_IDLE_TIMEOUT);
         // A broken stream cancels its call, so there is no point in inviting clients to resume one.
         sessions.session_config.sse_retry = None;
         let service = StreamableHttpService::new(
-            move || Ok(Server::new(caps.clone(), sessionless.clone())),
+            move || Ok(Server::new(sessionless.clone())),
             Arc::new(sessions),
             StreamableHttpServerConfig::default().with_sse_retry(None).with_max_request_body_bytes(MAX_BYTES),
         );

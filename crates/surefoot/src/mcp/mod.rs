@@ -1,6 +1,7 @@
 //! The MCP server, over either transport. Nothing outside this module knows the protocol's library.
 
 pub mod http;
+mod page_tools;
 pub mod stdio;
 mod tasks;
 
@@ -18,8 +19,10 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
-use surefoot_core::operation::{INSTRUCTIONS, Tool};
+use surefoot_core::operation::INSTRUCTIONS;
+use surefoot_core::operation::bundles::{self, Offer};
 use surefoot_core::receipt::Reply;
+use surefoot_core::settings::ImageResponses;
 
 use crate::link::Link;
 use crate::wire::lines::Unusable;
@@ -32,7 +35,7 @@ const CALL_MEMORY: Duration = Duration::from_secs(70);
 
 /// Answers one MCP client.
 struct Server {
-    caps: Vec<String>,
+    page_tools: page_tools::PageTools,
     shared_link: Arc<Link>,
     /// An HTTP session is a client of its own. Requests with no session share one.
     session_link: OnceLock<Link>,
@@ -41,8 +44,8 @@ struct Server {
 }
 
 impl Server {
-    fn new(caps: Vec<String>, shared_link: Arc<Link>) -> Self {
-        Self { caps, shared_link, session_link: OnceLock::new(), calls: Mutex::default() }
+    fn new(shared_link: Arc<Link>) -> Self {
+        Self { page_tools: Default::default(), shared_link, session_link: OnceLock::new(), calls: Mutex::default() }
     }
 
     fn link(&self) -> &Link {
@@ -58,7 +61,9 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_tasks();
+        let is_changing = self.link().settings().list_page_tools;
+        ServerConfig::new(if is_changing { capabilities.enable_tool_list_changed() } else { capabilities }.build())
             .with_server_info(Implementation::new("surefoot", VERSION))
             .with_instructions(INSTRUCTIONS)
     }
@@ -80,7 +85,8 @@ impl ServerHandler for Server {
         _page: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(Tool::listed(&self.caps).map(describe).collect()))
+        let own = bundles::offered(self.link().settings()).into_iter().map(describe);
+        Ok(ListToolsResult::with_all_items(own.chain(self.page_tools.describe()).collect()))
     }
 
     async fn call_tool(
@@ -88,7 +94,8 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (id, reply) = self.link().call(&request.name, request.arguments.unwrap_or_default());
+        let (tool, arguments) = self.page_tools.translate(&request.name, request.arguments.unwrap_or_default());
+        let (id, reply) = self.link().call(tool, arguments);
         self.remember(context.id.clone(), id);
         let attend = async {
             tokio::select! {
@@ -99,18 +106,26 @@ impl ServerHandler for Server {
             self.link().cancel(id);
             std::future::pending().await
         };
-        let reply = tokio::select! {
+        let mut reply = tokio::select! {
             biased;
             never = attend => never,
             reply = reply => reply,
         };
+        if self.page_tools.learn(&mut reply) {
+            let _ = context.peer.notify_tool_list_changed().await;
+        }
         if tasks::is_unfinished(&reply)
             && context.client_capabilities().is_some_and(|capabilities| capabilities.supports_tasks())
             && let Some(task) = tasks::hand_over(self.link(), &reply).await
         {
             return Ok(task.into());
         }
-        Ok(present(reply).into())
+        let drops_text = self.link().settings().image_responses == ImageResponses::Only && !reply.images.is_empty();
+        let mut result = present(reply);
+        if drops_text && tool != "batch" {
+            result.content.remove(0);
+        }
+        Ok(result.into())
     }
 
     async fn get_task(
@@ -145,9 +160,9 @@ impl ServerHandler for Server {
     }
 }
 
-fn describe(tool: &Tool) -> rmcp::model::Tool {
-    let described = rmcp::model::Tool::new(tool.definition.name, tool.definition.summary, tool.listed_schema());
-    if tool.is_read_only() { described.with_annotations(ToolAnnotations::new().read_only(true)) } else { described }
+fn describe(tool: Offer) -> rmcp::model::Tool {
+    let described = rmcp::model::Tool::new(tool.name, tool.summary, tool.schema);
+    if tool.is_read_only { described.with_annotations(ToolAnnotations::new().read_only(true)) } else { described }
 }
 
 /// No `structuredContent`: some clients would show the model that in place of the text.

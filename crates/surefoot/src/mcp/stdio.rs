@@ -33,7 +33,7 @@ pub async fn serve(home: Home, config: Config) -> Result<()> {
     let (outgoing, queue) = mpsc::unbounded_channel();
     let writing = tokio::spawn(write(writer, queue));
     let transport = Stdio { lines: Lines::new(reader), outgoing, link: link.clone() };
-    let served = match Server::new(config.settings.caps, link).serve(transport).await {
+    let served = match Server::new(link).serve(transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Into::into),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),

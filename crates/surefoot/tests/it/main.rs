@@ -5,6 +5,7 @@
 
 mod acting;
 mod authors;
+mod bundles;
 mod cli;
 mod config;
 #[cfg(unix)]

@@ -8,6 +8,7 @@ import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './f
 import { adoptFrame, frameIds, ownerOf, pointThrough } from './frames';
 import { hasPointer } from './guard';
 import { describeHits } from './hits';
+import { kit } from './kit';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
 import { type Extent, lineOf, look, lookAt, takeSuspects } from './look';
 import { choiceOf, choose, findOption } from './options';
@@ -142,4 +143,4 @@ async function call(meantFor: number, method: Method, args: unknown[]): Promise<
   }
 }
 
-Object.assign(globalThis, { surefoot: { run, call } });
+Object.assign(globalThis, { surefoot: { run, call, kit, methods } });

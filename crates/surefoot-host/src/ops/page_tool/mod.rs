@@ -1,5 +1,6 @@
 //! page_tool: calls the tools that a page offers through WebMCP.
 
+pub mod listed;
 mod offer;
 mod outcome;
 

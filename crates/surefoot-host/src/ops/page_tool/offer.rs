@@ -22,8 +22,8 @@ const SEARCH_ADVICE: &str = "page_tool with find searches them all";
 
 /// Names the tools that came, changed or went since this client was last told, or with `all`, every one.
 pub fn announce(call: &Call, tab: &Tab, all: bool, draft: &mut Draft) {
-    // Nobody will read the reply.
-    if call.cancel.is_cancelled() {
+    // Nobody will read the reply of a cancelled call.
+    if call.cancel.is_cancelled() || call.settings.no_webmcp {
         return;
     }
     outcome::tell_answers(call, tab, draft);
@@ -174,7 +174,7 @@ pub fn whole(tool: &PageTool, schema_bytes: usize, encoder: &Encoder) -> String 
 }
 
 /// Hints keep the page's own names for them, since they are its claims and not ours.
-fn marks(tool: &PageTool, encoder: &Encoder) -> String {
+pub fn marks(tool: &PageTool, encoder: &Encoder) -> String {
     let third_party = format!("third-party {}", encoder.inline(&clip(&tool.origin, 300)));
     let marks = [
         (tool.is_third_party, third_party.as_str()),

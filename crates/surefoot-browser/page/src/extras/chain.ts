@@ -1,0 +1,168 @@
+// Runs the steps of a chained target within this document.
+import type { Matches } from '../world/locate';
+import { inOrder, select } from './css';
+import {
+  descendants,
+  forgetTexts,
+  hasOwnText,
+  isInnermost,
+  isVisible,
+  type Scope,
+  testOf,
+  textOf,
+  type Words,
+} from './text';
+import { kit } from './world';
+
+interface RoleQuery {
+  by: 'role';
+  role: string;
+  name: Words | null;
+  states: [string, string][];
+  includeHidden: boolean;
+}
+
+/** Mirrors `Step` in surefoot-core. The host itself enters frames. */
+export type Step =
+  | RoleQuery
+  | { by: 'ref'; element: number }
+  | { by: 'css'; selector: string }
+  | { by: 'xpath'; path: string }
+  | { by: 'text' | 'label' | 'testId'; text: Words }
+  | { by: 'attribute'; name: string; text: Words }
+  | { by: 'nth'; index: number }
+  | { by: 'visible'; wanted: boolean }
+  | { by: 'hasText'; text: Words; wanted: boolean }
+  | { by: 'has'; steps: Step[]; wanted: boolean }
+  | { by: 'and' | 'or'; steps: Step[] };
+
+const MAX_CANDIDATES = 6;
+/** A snapshot gives their content as text, but it is their name too. */
+const NAMED_BY_TEXT = /^(row|cell|gridcell|rowheader|columnheader)$/;
+
+export function accessibleName(element: Element, role: string): string {
+  const name = kit.nameOf(element, role);
+  if (name || !NAMED_BY_TEXT.test(role)) return name;
+  const parts = role === 'row' ? [...element.children] : [element];
+  const shown = (part: Element): string => (part instanceof HTMLElement ? part.innerText : part.textContent);
+  return kit.collapse(parts.map(shown).join(' '));
+}
+
+function stateOf(element: Element, state: string): string {
+  if (state === 'checked') return kit.checkedOf(element);
+  if (state === 'disabled') return `${kit.isDisabled(element)}`;
+  if (state === 'level') return `${kit.levelOf(element)}`;
+  if (state === 'selected' && element instanceof HTMLOptionElement) return `${element.selected}`;
+  return element.getAttribute(`aria-${state}`) ?? (state === 'expanded' ? '' : 'false');
+}
+
+function byRole({ role: given, name, states, includeHidden }: RoleQuery, scope: Scope): Element[] {
+  const role = given === 'image' ? 'img' : given;
+  const isHidden = (element: Element): boolean =>
+    !kit.isRendered(element) || !!kit.closest(element, (each) => each.ariaHidden === 'true');
+  const test = name && testOf(name);
+  return descendants(scope).filter(
+    (element) =>
+      kit.roleOf(element) === role &&
+      (includeHidden || !isHidden(element)) &&
+      states.every(([state, value]) => stateOf(element, state) === value) &&
+      (!test || test(accessibleName(element, role))),
+  );
+}
+
+export function labelsOf(element: Element): string[] {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
+  const named = ids.flatMap((id) => root.getElementById(id) ?? []).map(textOf);
+  const own = element.getAttribute('aria-label')?.trim();
+  if (named.length || own) return named.length ? named : [own ?? ''];
+  const { labels } = element as HTMLInputElement;
+  return labels instanceof NodeList ? [...labels].map(textOf) : [];
+}
+
+function byText(words: Words, scope: Scope): Element[] {
+  const [all, test] = [[...(scope instanceof Element ? [scope] : []), ...descendants(scope)], testOf(words)];
+  const found = all.filter((element) => isInnermost(element, test));
+  return found.length || words.match !== 'exact' ? found : all.filter((element) => hasOwnText(element, test));
+}
+
+function byXpath(path: string, scope: Scope): Element[] {
+  const relative = scope instanceof Element && path.startsWith('/') ? `.${path}` : path;
+  const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index));
+  return nodes.filter((node) => node instanceof Element);
+}
+
+function byAttribute(names: string[], words: Words, scope: Scope): Element[] {
+  const test = testOf(words);
+  const has = (element: Element, name: string): boolean =>
+    element.hasAttribute(name) && test(element.getAttribute(name) ?? '');
+  return descendants(scope).filter((element) => names.some((name) => has(element, name)));
+}
+
+/** `testIds` are the attributes that hold a test id. */
+export function run(steps: Step[], root: Scope, testIds: string[]): Element[] {
+  let scopes: Scope[] = [root];
+  const elements = (): Element[] => scopes.filter((scope) => scope instanceof Element);
+  const within = (find: (scope: Scope) => Element[]): Element[] => [...new Set(scopes.flatMap(find))];
+  const take = (step: Step): Element[] => {
+    switch (step.by) {
+      case 'ref':
+        return [kit.freshElement(step.element)];
+      case 'css':
+        return within((scope) => select(step.selector, scope));
+      case 'xpath':
+        return within((scope) => byXpath(step.path, scope));
+      case 'role':
+        return within((scope) => byRole(step, scope));
+      case 'text':
+        return within((scope) => byText(step.text, scope));
+      case 'label': {
+        const test = testOf(step.text);
+        return within((scope) => descendants(scope).filter((element) => labelsOf(element).some(test)));
+      }
+      case 'attribute':
+        return within((scope) => byAttribute([step.name], step.text, scope));
+      case 'testId':
+        return within((scope) => byAttribute(testIds, step.text, scope));
+      case 'nth':
+        return [elements().at(step.index)].filter((element) => !!element);
+      case 'visible':
+        return elements().filter((element) => isVisible(element) === step.wanted);
+      case 'hasText': {
+        const test = testOf(step.text);
+        return elements().filter((element) => test(textOf(element)) === step.wanted);
+      }
+      case 'has':
+        return elements().filter((element) => run(step.steps, element, testIds).length > 0 === step.wanted);
+      case 'and': {
+        const other = new Set(run(step.steps, root, testIds));
+        return elements().filter((element) => other.has(element));
+      }
+      case 'or':
+        return inOrder([...elements(), ...run(step.steps, root, testIds)]);
+    }
+  };
+  for (const step of steps) scopes = take(step);
+  return elements();
+}
+
+export function countChain(steps: Step[], testIds: string[]): number {
+  forgetTexts();
+  return run(steps, document, testIds).length;
+}
+
+export function locateChain(steps: Step[], testIds: string[]): Matches {
+  kit.catchUp();
+  forgetTexts();
+  const all = run(steps, document, testIds);
+  const shown = all.filter(kit.isRendered);
+  // Words stand for the control that shows them, whose state and record then count.
+  const control = (element: Element): Element =>
+    (steps.at(-1)?.by === 'text' && element.closest('a[href], button')) || element;
+  const found = [...new Set((shown.length ? shown : all).map(control))];
+  const last = steps.at(-1);
+  const near = !found.length && last?.by === 'role' ? byRole({ ...last, name: null, states: [] }, document) : [];
+  const list = (elements: Element[]): Matches['matches'] => elements.slice(0, MAX_CANDIDATES).map(kit.candidate);
+  return { count: found.length, matches: list(found), near: list(near) };
+}

@@ -1,0 +1,100 @@
+// The pointer by coordinates, and what a drag needs to know of the page.
+import type { Control } from '../world/act';
+import { kit } from './world';
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** Mirrors `Spot` in surefoot-browser. */
+interface Spot {
+  control: Control;
+  isControl: boolean;
+  /** The same point, in the viewport of the frame that is there. */
+  inner?: { x: number; y: number };
+}
+
+/** A person may be using the same window, so a watch that the host forgot lapses. */
+const LAPSE_MS = 15_000;
+
+let watch: { start?: Event; over?: Event; hasFiles: boolean; expires: number } | null = null;
+
+/** What is at a point, as the control that a press there would work. Null if that is outside the viewport. */
+export function prepareAt(x: number, y: number): Spot | null {
+  if (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight) return null;
+  kit.catchUp();
+  const hit = kit.elementAt(x, y) ?? kit.pageRoot();
+  const control = kit.closest(hit, (each) => kit.CONTROLS.has(kit.roleOf(each)));
+  const isFrame = kit.roleOf(hit) === 'iframe';
+  const element = isFrame ? hit : (control ?? hit);
+  const origin = isFrame ? kit.pointThrough(hit, 0, 0) : null;
+  const spot = { control: kit.describeControl(element, { x, y }), isControl: !!control };
+  kit.begin(element);
+  return origin ? { ...spot, inner: { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale } } : spot;
+}
+
+/** The middle of an element, brought into view. It was checked before the drag began, which may have changed it since. */
+export function centreOf(id: number): Box {
+  const element = kit.nodeOf(id);
+  if (!(element instanceof Element) || !element.isConnected) throw new kit.Refusal({ problem: 'stale' });
+  const middle = (): Box => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return { x: (left + right) / 2, y: (top + bottom) / 2, width: 0, height: 0 };
+  };
+  // What is being dragged may lie over it, so being anywhere in the stack is enough.
+  const root = element.getRootNode() as Document | ShadowRoot;
+  if (!root.elementsFromPoint(middle().x, middle().y).some((each) => kit.contains(element, each))) {
+    element.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
+  }
+  return middle();
+}
+
+export function boxesOf(ids: number[]): (Box | null)[] {
+  return ids.map((id) => {
+    const element = kit.nodeOf(id);
+    return element instanceof Element ? element.getBoundingClientRect().toJSON() : null;
+  });
+}
+
+export function expectDrag(hasFiles: boolean): void {
+  watch = { hasFiles, expires: performance.now() + LAPSE_MS };
+}
+
+/** Whether the press has become a drag of the browser's own, as against one that the page draws. */
+export function isDragging(): boolean {
+  return !!watch?.start && !watch.start.defaultPrevented;
+}
+
+/** Whether the browser itself puts what is dropped into the element. */
+function takesDrop(event: Event, hasFiles: boolean): boolean {
+  const [element] = event.composedPath();
+  if (!(element instanceof HTMLElement)) return false;
+  return hasFiles ? element.matches('input[type=file]:enabled') : element.matches(':read-write');
+}
+
+export function acceptsDrop(): boolean {
+  const over = watch?.over;
+  const element = over && kit.elementAt((over as DragEvent).clientX, (over as DragEvent).clientY);
+  return !!over && (over.defaultPrevented || !!element?.matches(':read-write, input[type=file]:enabled'));
+}
+
+kit.capture(['dragstart', 'dragover', 'drop'], (event) => {
+  if (!watch || !event.isTrusted || performance.now() > watch.expires) return;
+  if (event.type === 'dragstart') watch.start = event;
+  if (event.type === 'dragover') watch.over = event;
+  if (event.type !== 'drop') return;
+  // The browser opens a dropped file or address that the page leaves to it, past every check on where a tab may go.
+  if (!takesDrop(event, watch.hasFiles)) {
+    const isLast = (heard: Event): boolean => heard.cancelBubble || heard.currentTarget === window;
+    const keep = (heard: Event): void => void (heard === event && isLast(heard) && heard.preventDefault());
+    const [element] = event.composedPath();
+    // An editor ignores an event that is already cancelled, so there it is cancelled after the page has heard it.
+    if (element instanceof HTMLElement && element.isContentEditable) {
+      for (const each of event.composedPath()) each.addEventListener('drop', keep, { once: true });
+    } else event.preventDefault();
+  }
+  watch = null;
+});

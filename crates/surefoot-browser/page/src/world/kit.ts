@@ -1,0 +1,41 @@
+// What the extras may use. They are a bundle of their own, and must share this one's refs and shadow roots.
+import { begin, describeControl } from './act';
+import { closest, collapse, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
+import { checkedOf, isDisabled, isPassword } from './field';
+import { ownerOf, pointThrough } from './frames';
+import { candidate, catchUp, freshElement, Refusal } from './locate';
+import { nameOf } from './name';
+import { nodeOf } from './refs';
+import { CONTROLS, levelOf, roleOf } from './role';
+import { expectFrame } from './settle';
+import { capture } from './watch';
+
+export const kit = {
+  begin,
+  CONTROLS,
+  candidate,
+  capture,
+  catchUp,
+  checkedOf,
+  closest,
+  collapse,
+  contains,
+  describeControl,
+  elementAt,
+  expectFrame,
+  freshElement,
+  isDisabled,
+  isPassword,
+  isRendered,
+  levelOf,
+  nameOf,
+  nodeOf,
+  ownerOf,
+  pageRoot,
+  parentOf,
+  pointThrough,
+  Refusal,
+  roleOf,
+  SILENT,
+  shadowOf,
+};

@@ -1,0 +1,65 @@
+//! The cookies that a tab has, which in an isolated context are not the profile's.
+
+use serde::Deserialize;
+use serde_json::json;
+use surefoot_core::operation::storage::SetCookie;
+
+use super::Page;
+use crate::{Hands, Result};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct JarCookie {
+    pub name: String,
+    pub value: String,
+    pub domain: String,
+    pub path: String,
+    /// Unix seconds, or negative for a session cookie.
+    pub expires: f64,
+    pub http_only: bool,
+    pub secure: bool,
+    pub same_site: Option<String>,
+    partition_key: Option<serde_json::Value>,
+}
+
+impl Page {
+    pub async fn jar(&self) -> Result<Vec<JarCookie>> {
+        #[derive(Deserialize)]
+        struct Jar {
+            cookies: Vec<JarCookie>,
+        }
+        Ok(self.session.call::<Jar>("Storage.getCookies", json!({})).await?.cookies)
+    }
+}
+
+impl Hands<'_> {
+    /// The browser drops a cookie that breaks its rules without a word, so read it back.
+    pub async fn set_cookie(&self, cookie: &SetCookie, domain: &str, path: &str) -> Result<()> {
+        let SetCookie { name, value, http_only, secure, expires, same_site, .. } = cookie;
+        let mut fields = json!({
+            "name": name, "value": value, "domain": domain, "path": path, "httpOnly": http_only, "secure": secure,
+        });
+        if let Some(expires) = expires.filter(|seconds| *seconds >= 0.0) {
+            fields["expires"] = expires.into();
+        }
+        if let Some(same_site) = same_site {
+            fields["sameSite"] = json!(same_site);
+        }
+        self.page.session.command("Storage.setCookies", json!({ "cookies": [fields] })).await
+    }
+
+    pub async fn delete_cookies(&self, cookies: &[JarCookie]) -> Result<()> {
+        for JarCookie { name, domain, path, partition_key, .. } in cookies {
+            let mut which = json!({ "name": name, "domain": domain, "path": path });
+            if let Some(key) = partition_key {
+                which["partitionKey"] = key.clone();
+            }
+            self.page.session.command("Network.deleteCookies", which).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn clear_cookies(&self) -> Result<()> {
+        self.page.session.command("Storage.clearCookies", json!({})).await
+    }
+}

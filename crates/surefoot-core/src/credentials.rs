@@ -1,0 +1,67 @@
+//! Hides what a request carries to prove who sent it. It goes by names, since the values may never have been seen.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub const HIDDEN: &str = "(hidden)";
+
+/// What the name of a header or a field holds if its value is a credential.
+const TELLING: &str =
+    "passw|passphrase|passcode|pwd|secret|token|api[-_]?key|authorization|cookie|credential|csrf|xsrf|session[-_]?id";
+/// Names that tell only when they stand alone.
+const SHORT: &str = "pass|pw|pin|otp|totp|cvv|cvc|auth";
+
+/// Each finds a name, with what leads up to its value, as the first group. The text may have been cut anywhere.
+static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
+    let name = |other: &str| format!("(?i-u:{other}*(?:{TELLING}){other}*|{SHORT})");
+    let (in_json, in_form) = (name(r"[\w .$\[\]-]"), name(r"[\w.%$\[\]-]"));
+    [
+        (format!(r#"("{in_json}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[0-9]+)"#), format!("\"{HIDDEN}\"")),
+        (format!(r"((?:^|[?&#]){in_form}=)[^&#\r\n]+"), HIDDEN.to_owned()),
+        (format!(r#"(; name="{in_json}"\r?\n\r?\n)[^\r\n]+"#), HIDDEN.to_owned()),
+    ]
+    .into_iter()
+    .filter_map(|(pattern, stand_in)| Some((Regex::new(&pattern).ok()?, format!("${{1}}{stand_in}"))))
+    .collect()
+});
+
+pub fn is_credential(header: &str) -> bool {
+    static NAME: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(&format!("(?i-u){TELLING}|(^|-)({SHORT}|key|signature)(-|$)")).ok());
+    !header.to_lowercase().starts_with("access-control-") && NAME.as_ref().is_none_or(|name| name.is_match(header))
+}
+
+/// An address, or a body in JSON or either encoding of a form, without the values of such fields.
+pub fn hide_fields(text: &str) -> Cow<'_, str> {
+    FIELDS.iter().fold(text.into(), |text, (field, stand_in)| match field.replace_all(&text, stand_in.as_str()) {
+        Cow::Owned(changed) => changed.into(),
+        Cow::Borrowed(_) => text,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_hidden_by_their_names() {
+        for (given, wanted) in [
+            (
+                r#"{"user":"a","newPassword": "x\"y","pin":1234}"#,
+                r#"{"user":"a","newPassword": "(hidden)","pin":"(hidden)"}"#,
+            ),
+            (r#"{"a":{"access_token":"cut he"#, r#"{"a":{"access_token":"(hidden)""#),
+            ("user%5Bpassword%5D=x+y&passenger=2&pw=z", "user%5Bpassword%5D=(hidden)&passenger=2&pw=(hidden)"),
+            ("https://a.test/in?api_key=k#id_token=t", "https://a.test/in?api_key=(hidden)#id_token=(hidden)"),
+            ("form-data; name=\"pwd\"\r\n\r\nx y\r\n--b", "form-data; name=\"pwd\"\r\n\r\n(hidden)\r\n--b"),
+        ] {
+            assert_eq!(hide_fields(given), wanted);
+        }
+        assert!(["Authorization", "Set-Cookie", "X-Api-Key", "x-auth", "X-CSRFToken"].into_iter().all(is_credential));
+        assert!(
+            !["Accept", "Keep-Alive", ":authority", "Access-Control-Allow-Credentials"].into_iter().any(is_credential)
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! The steps of a chained target. Each takes the elements that the one before it found. Mirrors `Step` in the page script.
+
+use serde::Serialize;
+
+use super::BadTarget;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "by", rename_all = "camelCase")]
+pub enum Step {
+    Ref {
+        document: u64,
+        element: u64,
+    },
+    /// With Playwright's additions, such as `:has-text()`.
+    Css {
+        selector: String,
+    },
+    Xpath {
+        path: String,
+    },
+    Role(RoleQuery),
+    Text {
+        text: Words,
+    },
+    Label {
+        text: Words,
+    },
+    Attribute {
+        name: String,
+        text: Words,
+    },
+    TestId {
+        text: Words,
+    },
+    /// From the end if it is negative.
+    Nth {
+        index: i64,
+    },
+    Visible {
+        wanted: bool,
+    },
+    HasText {
+        text: Words,
+        wanted: bool,
+    },
+    Has {
+        steps: Vec<Step>,
+        wanted: bool,
+    },
+    And {
+        steps: Vec<Step>,
+    },
+    Or {
+        steps: Vec<Step>,
+    },
+    /// Goes on in the document of the one iframe that was found.
+    EnterFrame,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RoleQuery {
+    pub role: String,
+    pub name: Option<Words>,
+    /// Such as `("checked", "true")` and `("level", "2")`.
+    pub states: Vec<(String, String)>,
+    pub include_hidden: bool,
+}
+
+/// How a text is matched. Runs of white space always count as one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "match", rename_all = "camelCase")]
+pub enum Words {
+    /// Anywhere in it, in any case.
+    Part {
+        text: String,
+    },
+    /// All of it, in any case.
+    Whole {
+        text: String,
+    },
+    Exact {
+        text: String,
+    },
+    Pattern {
+        source: String,
+        flags: String,
+    },
+}
+
+impl Words {
+    pub fn of(text: impl Into<String>, is_exact: bool) -> Self {
+        let text = text.into();
+        if is_exact { Self::Exact { text } } else { Self::Part { text } }
+    }
+}
+
+impl RoleQuery {
+    pub fn new(role: &str) -> Self {
+        Self { role: role.trim().to_lowercase(), ..Self::default() }
+    }
+
+    /// `option` is in lower case, without dashes or underscores.
+    pub(super) fn set(&mut self, option: &str, value: String) -> Result<(), BadTarget> {
+        match option {
+            "includehidden" => self.include_hidden = value == "true",
+            "checked" | "disabled" | "expanded" | "level" | "pressed" | "selected" => {
+                self.states.push((option.to_owned(), value))
+            }
+            _ => return Err(BadTarget::unknown("option of a role", option)),
+        }
+        Ok(())
+    }
+}
+
+/// A frame or a ref changes the document, which one search inside another cannot do.
+pub(super) fn check_inner(steps: Vec<Step>) -> Result<Vec<Step>, BadTarget> {
+    if steps.iter().any(|step| matches!(step, Step::EnterFrame | Step::Ref { .. })) {
+        return Err(BadTarget::Syntax("a locator inside another cannot enter a frame or hold a ref".into()));
+    }
+    Ok(steps)
+}

@@ -1,0 +1,103 @@
+//! A result that goes to a file, when a tool is given `filename`, and else into the reply as far as it fits.
+
+use std::path::{Component, Path, PathBuf};
+
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+
+use super::invalid;
+use crate::call::Call;
+use crate::draft::{Draft, Section};
+use crate::files;
+
+/// How much text a file gets.
+pub const FILE_BYTES: usize = 2_000_000;
+/// Kinds that hold data. The ending keeps a page's words from replacing a program's source.
+const DATA_ENDINGS: &[&str] = &[
+    "txt", "log", "md", "json", "jsonl", "yml", "yaml", "csv", "xml", "html", "har", "bin", "pdf", "zip", "png", "jpg",
+    "jpeg", "gif", "webp", "svg",
+];
+
+/// Where a result may be saved.
+pub fn destination(call: &Call, filename: Option<&str>) -> Result<Option<PathBuf>, Fault> {
+    filename.map(|name| with_ending(call, name, DATA_ENDINGS)).transpose()
+}
+
+pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<PathBuf, Fault> {
+    let path = files::within_project(filename, call.settings)?;
+    let ending = path.extension().map(|ending| ending.to_string_lossy().to_lowercase());
+    if ending.is_some_and(|ending| !endings.contains(&ending.as_str())) {
+        return Err(invalid(format!("filename ends in .{}.", endings.join(", ."))));
+    }
+    // Hidden files and folders hold hooks, settings and saved programs.
+    let output = files::output_folder(call.settings, &call.host.home);
+    let is_output = [Path::new(".playwright-mcp"), &output]
+        .iter()
+        .filter_map(|folder| files::within_project(&folder.to_string_lossy(), call.settings).ok())
+        .any(|folder| path.starts_with(folder));
+    let is_hidden = |part: Component| part.as_os_str().to_string_lossy().starts_with('.');
+    let inside = files::shown(&path, call.settings);
+    if Path::new(&inside).components().any(is_hidden) && !is_output && !call.settings.allow_unrestricted_file_access {
+        return Err(Fault::refused(
+            Code::NotAllowed,
+            "filename is a hidden file, or in a hidden folder. Name another.",
+        ));
+    }
+    // Without an ending it could be a Makefile or a script, so it may only be new.
+    if path.extension().is_none() && path.exists() && !is_output {
+        return Err(invalid(format!("that file exists. Name a new one, or one that ends in .{}.", endings[0])));
+    }
+    Ok(path)
+}
+
+/// A new file in the output folder, such as `page-TIME.pdf`.
+pub fn unnamed(call: &Call, stem: &str, ending: &str) -> PathBuf {
+    let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
+    files::output_folder(call.settings, &call.host.home).join(format!("{stem}-{time}.{ending}"))
+}
+
+/// Writes the file, and links it in the reply. Text must have passed the encoder's redaction.
+pub fn write(call: &Call, path: &Path, title: &str, bytes: &[u8], draft: &mut Draft) -> Result<(), Fault> {
+    let shown = files::shown(path, call.settings);
+    files::replace(path, bytes).map_err(|error| {
+        Fault::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))
+    })?;
+    draft.add(Section::Result, format!("- [{title}]({})", Encoder::default().inline(&shown)));
+    draft.witness("file", path.display().to_string());
+    Ok(())
+}
+
+/// Moves what a section holds into the file, without the fence around a snapshot.
+pub fn divert(call: &Call, path: &Path, title: &str, section: Section, draft: &mut Draft) -> Result<(), Fault> {
+    let parts = draft.take(section);
+    let unfenced = parts.iter().map(|part| match part.strip_prefix("```yaml\n") {
+        Some(lines) => lines.trim_end_matches("```").to_owned(),
+        None if section == Section::Snapshot => format!("# {part}\n"),
+        None => format!("{part}\n"),
+    });
+    write(call, path, title, unfenced.collect::<String>().as_bytes(), draft)
+}
+
+/// Encoded lines, into the file or else the reply. That keeps the last ones, and says `advice` of the rest.
+pub fn lines(
+    call: &Call,
+    file: Option<&Path>,
+    title: &str,
+    lines: Vec<String>,
+    advice: &str,
+    draft: &mut Draft,
+) -> Result<(), Fault> {
+    if let Some(path) = file {
+        lines.into_iter().for_each(|line| draft.add(Section::Result, line));
+        return divert(call, path, title, Section::Result, draft);
+    }
+    let mut room = draft.room(call.budget);
+    let lines: Vec<_> = lines.iter().map(|line| clip(line, room - 10)).collect();
+    let fits = |line: &&std::borrow::Cow<str>| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
+    let left_out = lines.len() - lines.iter().rev().take_while(fits).count();
+    if left_out > 0 {
+        draft.note(format!("The first {left_out} did not fit. {advice}"));
+    }
+    lines.into_iter().skip(left_out).for_each(|line| draft.add(Section::Result, line));
+    Ok(())
+}
