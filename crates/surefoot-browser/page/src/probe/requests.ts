@@ -1,6 +1,6 @@
 // Requests, messages and other slow calls that the action made are waited for. Polling and streams are not.
 import { age, assign, assignPorts, type Cause, enter, hold, isLoading, noteSocket, schedule } from './cause';
-import { type Args, apply, type Callable, listen, wrap } from './wrap';
+import { type Args, apply, type Callable, listen, wrap, wrapSetter } from './wrap';
 
 /** Nothing says that a message will be answered at all. */
 const ANSWER_MS = 500;
@@ -8,6 +8,8 @@ const ANSWER_MS = 500;
 /** A body that is read piece by piece may never end, so it is followed only this long, and while pieces come. */
 const STREAM_MS = 2000;
 const STREAM_AT_LOAD_MS = 1000;
+
+const RUNNABLE = /^(|module|(text|application)\/javascript)$/i;
 
 const later = setTimeout.bind(window);
 const then = Promise.prototype.then;
@@ -83,6 +85,22 @@ function trackHttp(): void {
     const result = (cause ? surefootCaused : surefootBackground)(native, self, args);
     if (self.readyState !== XMLHttpRequest.DONE) followEvents(self, cause, label(method, url), ['loadend']);
     return result;
+  });
+}
+
+/** The host sees a script arrive, but only its element tells when it has run. */
+function trackScripts(): void {
+  wrapSetter<HTMLScriptElement>(HTMLScriptElement.prototype, 'src', (native, script, args) => {
+    // An element that has run once loads nothing more.
+    const isNew = !script.isConnected && !script.src;
+    apply(native, script, args);
+    if (!isNew || !script.src) return;
+    const cause = scheduleRequest('GET', script.src, null);
+    const release = followEvents(script, cause, label('GET', script.src), ['load', 'error']);
+    later(() => {
+      const isInPage = script.isConnected && script.ownerDocument === document;
+      if (!isInPage || script.noModule || !RUNNABLE.test(script.type)) release();
+    });
   });
 }
 
@@ -172,6 +190,7 @@ function trackLocalWork(): void {
 
 export function trackRequests(): void {
   trackHttp();
+  trackScripts();
   trackMessages();
   trackLocalWork();
 }

@@ -9,6 +9,8 @@ const SHORT_AT_LOAD_MS = 350;
 const LOOP_MS = 1500;
 const LOOP_AT_LOAD_MS = 300;
 const MAX_FRAMES = 20;
+/** After input that draws nothing, Chromium may begin no idle period at all, so an idle callback gets a timeout. */
+const IDLE_MS = 50;
 
 const sourceOf = Function.prototype.toString;
 
@@ -24,8 +26,8 @@ function isWorthWaiting(kind: Kind, cause: Cause, delay: number): boolean {
     return false;
   }
   if (kind === 'frame') return cause.repeats < MAX_FRAMES;
-  // A chain of timers with no delay is one long computation that yields, however slow the machine is.
-  if (kind === 'timeout' && delay === 0) return true;
+  // A chain of callbacks with no delay is one long computation that yields, however slow the machine is.
+  if (kind !== 'interval' && delay === 0) return true;
   return cause.repeats < 2 || age() + delay < LOOP_MS;
 }
 
@@ -42,8 +44,10 @@ function track(kind: Kind, set: string, clears: string[], releases: Map<unknown,
       release(id);
       return apply(callback, this, given);
     };
+    const isAwaited = cause && isWorthWaiting(kind, cause, delay);
+    if (isAwaited && kind === 'idle') args[1] = { timeout: Math.min(Number(args[1]?.timeout) || IDLE_MS, IDLE_MS) };
     const id = apply(native, self, args);
-    if (cause && isWorthWaiting(kind, cause, delay)) releases.set(id, hold(kind === 'frame' ? 'a frame' : 'a timer'));
+    if (isAwaited) releases.set(id, hold(kind === 'frame' ? 'a frame' : 'a timer'));
     return id;
   });
   const release = (id: unknown): void => {

@@ -19,6 +19,8 @@ async fn the_reply_holds_the_end_of_what_the_action_began() {
         "const request = new XMLHttpRequest(); request.open('GET', '/api/a?ms=200'); request.onload = () => setTimeout(done, 100); request.send()",
         "setTimeout(() => requestAnimationFrame(() => setTimeout(done, 150)), 150)",
         "await import('/lazy.js'); await fetch('/api/a?ms=100'); done()",
+        "document.head.append(Object.assign(document.createElement('script'), { src: '/lazy.js', type: 'module', onload: () => setTimeout(done, 100) }))",
+        "for (const type of ['text/plain', '']) { const script = Object.assign(document.createElement('script'), { src: '/lazy.js', type }); if (type) panel.append(script) } done()",
         "const reader = (await fetch('/stream')).body.getReader(); while (!(await reader.read()).done); done()",
         "panel.ontransitionend = done; panel.style.opacity = 1",
         "await panel.animate({ translate: ['0', '90px'] }, 200).finished; done()",
@@ -103,7 +105,8 @@ async fn a_rejected_write_has_failed_whatever_the_page_says() {
 #[tokio::test]
 async fn a_long_computation_that_yields_is_waited_for() {
     let bench = Bench::with(&["--timeout-action", "20000"]).await;
-    let work = "for (const end = Date.now() + 1800; Date.now() < end; ) await new Promise(done => setTimeout(done))";
+    let work = "for (const [ms, pause] of [[1600, setTimeout], [300, requestIdleCallback]])
+        for (const end = Date.now() + ms; Date.now() < end; ) await new Promise(done => pause(done))";
     bench
         .show(&format!(
             "<button onclick='(async () => {{ {work}; out.textContent = `Indexed` }})()'>Index</button><p id=out>"
