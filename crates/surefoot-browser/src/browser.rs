@@ -158,6 +158,8 @@ impl Browser {
         let mut params = json!({ "url": "about:blank" });
         if self.options.headless {
             params["newWindow"] = true.into();
+            // Drawing the tab strip and toolbar, unseen, takes a fifth of each navigation's time.
+            params["windowState"] = "fullscreen".into();
         }
         let Created { target_id } = self.root.call("Target.createTarget", params).await?;
         // The browser attaches to a new tab before it answers.

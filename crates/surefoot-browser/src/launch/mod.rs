@@ -145,6 +145,8 @@ impl LaunchOptions {
         switches.extend(self.headless.then(|| "--headless".into()));
         switches.extend((!self.sandbox).then(|| "--no-sandbox".into()));
         switches.extend(self.viewport.map(|(width, height)| format!("--window-size={width},{height}")));
+        let screen = self.viewport.filter(|_| self.headless);
+        switches.extend(screen.map(|(width, height)| format!("--screen-info={{{width}x{height}}}")));
         switches.extend(self.arguments.iter().cloned());
         switches.extend([merged(enable, ENABLED_FEATURES, disable), merged(disable, DISABLED_FEATURES, enable)]);
         switches
