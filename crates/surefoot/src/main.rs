@@ -8,6 +8,7 @@ mod home;
 mod link;
 mod mcp;
 mod platform;
+mod setup;
 mod wire;
 
 use std::process::ExitCode;

@@ -19,7 +19,7 @@ Examples:
   surefoot open example.com
   surefoot find 'more information'
   surefoot click e12
-  claude mcp add surefoot -- surefoot mcp";
+  surefoot setup claude-code";
 
 pub fn command() -> Command {
     let host = Command::new("host")
@@ -64,6 +64,7 @@ pub fn command() -> Command {
                 .args(SETTINGS.iter().map(flag)),
         )
         .subcommand(super::demo::command())
+        .subcommand(super::setup::command())
         .subcommands([host, doctor.defer(with_settings), completions, reference])
 }
 

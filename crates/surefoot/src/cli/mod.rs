@@ -8,6 +8,7 @@ mod grammar;
 mod host;
 mod output;
 mod reference;
+mod setup;
 mod sites;
 mod tools;
 
@@ -66,6 +67,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             _ => host::status(&home, output).await?,
         },
         Some(("doctor", _)) => return Ok(doctor::run(&home, load(), output).await?),
+        Some(("setup", own)) => return setup::run(own, &config()?.settings.workspace, output).await,
         Some(("demo", _)) => return Ok(demo::run(&config()?, output).await?),
         Some(("completions", own)) => {
             let mut script = Vec::new();

@@ -22,6 +22,15 @@ pub fn data_folder() -> Option<PathBuf> {
     Some(std::env::home_dir()?.join(below))
 }
 
+/// Where desktop applications keep their settings.
+pub fn settings_folder() -> Option<PathBuf> {
+    if cfg!(target_os = "macos") {
+        return data_folder();
+    }
+    let chosen = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    chosen.or_else(|| Some(std::env::home_dir()?.join(".config")))
+}
+
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)?;
     let metadata = fs::metadata(path)?;

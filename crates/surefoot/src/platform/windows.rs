@@ -22,6 +22,12 @@ pub fn data_folder() -> Option<PathBuf> {
     local.or_else(|| Some(std::env::home_dir()?.join("AppData").join("Local")))
 }
 
+/// Where desktop applications keep their settings.
+pub fn settings_folder() -> Option<PathBuf> {
+    let roaming = std::env::var_os("APPDATA").map(PathBuf::from);
+    roaming.or_else(|| Some(std::env::home_dir()?.join("AppData").join("Roaming")))
+}
+
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }

@@ -21,6 +21,8 @@ mod policy;
 #[cfg(target_os = "linux")]
 mod recovery;
 mod seeing;
+#[cfg(target_os = "linux")]
+mod setup;
 mod sharing;
 mod sites;
 mod support;

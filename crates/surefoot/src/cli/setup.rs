@@ -1,0 +1,141 @@
+//! `surefoot setup CLIENT`: its flags, and what it says.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use serde_json::{Value, json};
+
+use super::output::{Exit, Failure, Output};
+use crate::link::dial;
+use crate::setup::clients::{CLIENTS, Client};
+use crate::setup::{self, Saved, Wanted};
+
+const HELP: &str = "\
+The rest of the file stays as it was, comments too. Running it again updates the entry.
+
+Examples:
+  surefoot setup claude-code
+  surefoot setup cursor --from-playwright
+  surefoot setup vscode --local -- --headless --isolated";
+const TRIAL_WAIT: Duration = Duration::from_secs(20);
+
+pub fn command() -> Command {
+    Command::new("setup").about("Add surefoot to an MCP client's config.").after_help(HELP).args([
+        Arg::new("client")
+            .value_name("CLIENT")
+            .required(true)
+            .value_parser(CLIENTS.iter().map(|client| client.name).collect::<Vec<_>>()),
+        switch("from-playwright", "Carry over the flags and variables of the file's Playwright MCP entry"),
+        switch("local", "Use the project's config file, in place of the user's"),
+        switch("dry-run", "Print the entry, and change nothing"),
+        Arg::new("file")
+            .long("file")
+            .value_name("PATH")
+            .value_parser(value_parser!(PathBuf))
+            .conflicts_with("local")
+            .help("Use this config file"),
+        Arg::new("command")
+            .long("command")
+            .value_name("PROGRAM")
+            .help("What the client starts. Default: this program's path, or with --local its name"),
+        Arg::new("flags").value_name("FLAGS").num_args(0..).last(true).help("Settings for the server"),
+    ])
+}
+
+fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+pub async fn run(matches: &ArgMatches, workspace: &Path, output: Output) -> Result<Exit, Failure> {
+    let named = matches.get_one::<String>("client");
+    let client = CLIENTS.iter().find(|client| named.is_some_and(|name| name == client.name));
+    let client = client.ok_or_else(|| Failure::Usage("CLIENT is missing.".into()))?;
+    let file = file_of(client, matches, workspace)?;
+    let command = match matches.get_one::<String>("command") {
+        Some(command) => command.clone(),
+        // A project's file is shared with people who keep the program elsewhere.
+        None if matches.get_flag("local") => setup::NAME.into(),
+        // Desktop applications do not get the shell's PATH.
+        None => dial::this_program()?.to_string_lossy().into_owned(),
+    };
+    let flags = matches.get_many::<String>("flags").into_iter().flatten().cloned().collect();
+    let wanted = Wanted { command, flags, from_playwright: matches.get_flag("from-playwright"), workspace };
+
+    let unchanged = |error: anyhow::Error| {
+        let cause = format!("{error:#}");
+        Failure::Config(anyhow!("{}: {}. Nothing was changed.", file.display(), cause.trim_end_matches('.')))
+    };
+    let saved = Saved::read(&file).map_err(unchanged)?;
+    let edit = setup::edit(client, &saved.text, &wanted).map_err(unchanged)?;
+    try_starting(&edit.entry).await.map_err(unchanged)?;
+    let (is_different, is_dry) = (edit.text != saved.text, matches.get_flag("dry-run"));
+    if is_different && !is_dry {
+        saved.write(&edit.text).with_context(|| format!("cannot write {}", file.display()))?;
+    }
+
+    let (place, title) = (file.display(), client.title);
+    let mut text = match (is_different, is_dry) {
+        (false, _) => format!("{place} already has surefoot:"),
+        (true, true) => format!("This would go in {place}:"),
+        (true, false) => format!("Added surefoot to {place}. Restart {title} to use it:"),
+    };
+    // Variables may hold tokens, so only the command line is shown.
+    let (command, arguments) = (&edit.entry["command"], &edit.entry["args"]);
+    text += &format!("\n  command: {command}\n  args: {arguments}");
+    if let Some(name) = &edit.playwright {
+        text += &format!("\nThe entry {name:?} starts Playwright MCP, whose tools have the same names. Switch it off");
+        text += if wanted.from_playwright { "." } else { "; --from-playwright carries its flags over." };
+    }
+    let json = json!({
+        "file": file.to_string_lossy(), "changed": is_different && !is_dry,
+        "command": command, "args": arguments, "playwright": edit.playwright,
+    });
+    output.print(&text, &json)?;
+    Ok(Exit::Success)
+}
+
+fn file_of(client: &Client, matches: &ArgMatches, workspace: &Path) -> Result<PathBuf, Failure> {
+    let usage = |message: String| Failure::Usage(message);
+    match matches.get_one::<PathBuf>("file") {
+        Some(file) => Ok(std::path::absolute(file)?),
+        None if matches.get_flag("local") => client
+            .project_file
+            .map(|file| workspace.join(file))
+            .ok_or_else(|| usage(format!("{} has no config file for a project. Leave out --local.", client.title))),
+        None => client.user_file().ok_or_else(|| usage("this user has no home folder. Pass --file.".into())),
+    }
+}
+
+/// A client shows a server that refuses its flags only as "failed", so they are tried here.
+async fn try_starting(entry: &Value) -> Result<()> {
+    let arguments: Vec<&str> = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let variables = entry["env"].as_object().into_iter().flatten();
+    let variables: Vec<_> = variables.filter_map(|(name, value)| Some((name, value.as_str()?))).collect();
+    if arguments.iter().any(|word| word.split('=').next() == Some("--port")) {
+        bail!("--port serves HTTP, and a client that starts a command needs stdio. Leave it out");
+    }
+    // Only the client can fill in its placeholders, and an entry of the user's own making is theirs to judge.
+    let has_placeholder =
+        arguments.iter().chain(variables.iter().map(|(_, value)| value)).any(|word| word.contains("${"));
+    if has_placeholder || arguments.first() != Some(&"mcp") {
+        return Ok(());
+    }
+    let mut server = tokio::process::Command::new(dial::this_program()?);
+    // The file may have come with a project, so it gets to set no variable such as LD_PRELOAD.
+    let is_setting = |name: &str| name.starts_with("PLAYWRIGHT_MCP_") || name.starts_with("SUREFOOT_");
+    server.args(arguments).envs(variables.into_iter().filter(|(name, _)| is_setting(name)));
+    if let Some(folder) = entry["cwd"].as_str().filter(|folder| Path::new(folder).is_dir()) {
+        server.current_dir(folder);
+    }
+    let ended = tokio::time::timeout(TRIAL_WAIT, server.stdin(Stdio::null()).kill_on_drop(true).output()).await;
+    let ended = ended.context("the server did not end when its input did")??;
+    if ended.status.success() {
+        return Ok(());
+    }
+    let said = String::from_utf8_lossy(&ended.stderr);
+    let said = said.split("\nUsage:").next().unwrap_or_default().trim().trim_start_matches("error: ");
+    bail!("surefoot would not start with these flags: {said}")
+}
