@@ -23,7 +23,7 @@ async fn sites() -> (Site, Site) {
             r#"<a href="/tries?name=popup&far={to}" target=_blank>Popup</a> <a href="{to}/new-tab" target=_blank>New tab</a>
             <a href="{to}/control-click">Control</a> <a href="/moved?to={to}/download" download>Download</a>
             <a href="/moved?to={to}/link">Link</a> <form method=post action="{to}/form"><button>Send</button></form>
-            <script>if (location.search) import("/routes.js")</script>"#
+            <script>if (top !== self) document.body.hidden = true; if (location.search) import("/routes.js")</script>"#
         ),
     );
     site.page("/plain", &format!(r#"<button onclick="fetch('{to}/write', {{ method: 'POST' }})">Write</button>"#));
@@ -92,6 +92,7 @@ async fn a_task_is_held_to_its_origins_in_an_open_page_and_after_a_restart() {
     agent.call("browser_press_key", asks_far).await.has_code("expect_failed");
 
     world.kill_host().await;
+    crate::accounts::reconnect(&agent).await;
     let moved = json!({ "url": site.url(&format!("/moved?to={}", far.url("/plain"))) });
     agent.call("browser_navigate", moved.clone()).await.is("failed").has_code("origin_blocked").says("origins of r1");
     assert_eq!(reached(&far), BTreeSet::new());
