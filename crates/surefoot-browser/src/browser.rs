@@ -2,6 +2,7 @@
 
 mod isolation;
 mod storage;
+mod visits;
 mod warden;
 
 use std::collections::HashMap;
@@ -35,6 +36,7 @@ pub struct Browser {
     connection: Connection,
     root: Session,
     numbers: Arc<dyn Numbers>,
+    visits: Mutex<visits::Visits>,
     warden: Mutex<warden::Warden>,
     contexts: isolation::Contexts,
     child: Mutex<Option<Child>>,
@@ -108,6 +110,7 @@ impl Browser {
             root: connection.session(None),
             connection,
             numbers,
+            visits: Mutex::default(),
             warden: Mutex::default(),
             contexts: Default::default(),
             child: Mutex::new(Some(child)),
@@ -269,6 +272,7 @@ impl Browser {
     }
 
     fn route(&self, event: &Event) -> Option<()> {
+        self.note_visit(event);
         if self.storage_event(event).is_some() || self.warden_event(event).is_some() {
             return Some(());
         }

@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde_json::Value;
+
+use crate::secret::Veil;
 
 const HIDDEN: &str = "(hidden)";
 /// Hiding anything shorter would blank ordinary words, and so give it away.
@@ -13,14 +16,24 @@ const MIN_SECRET_CHARS: usize = 4;
 const DISTINCT_SECRET_CHARS: usize = 8;
 /// Room for a site's cookies too, which must not push a password out.
 const MAX_SPELLINGS: usize = 2000;
+const MAX_VEILS: usize = 16;
 
 /// Encodes page text, hiding the secrets that it has been told of.
 #[derive(Debug, Clone, Default)]
 pub struct Encoder {
     spellings: Vec<String>,
+    veils: Vec<Arc<Veil>>,
 }
 
 impl Encoder {
+    /// Hides named secrets from now on, each behind its name.
+    pub fn draw(&mut self, veil: Arc<Veil>) {
+        if !veil.is_empty() && !self.veils.iter().any(|known| Arc::ptr_eq(known, &veil)) {
+            self.veils.drain(..self.veils.len().saturating_sub(MAX_VEILS - 1));
+            self.veils.push(veil);
+        }
+    }
+
     /// Hides `secret` from now on, as typed and as an address, JSON, markup or a snapshot would spell it.
     pub fn hide(&mut self, secret: &str) {
         if secret.chars().count() < MIN_SECRET_CHARS {
@@ -50,6 +63,15 @@ impl Encoder {
     }
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let owned = |text: Cow<str>| if let Cow::Owned(changed) = text { Some(changed) } else { None };
+        let veiled = self
+            .veils
+            .iter()
+            .fold(text.into(), |text: Cow<str>, veil| owned(veil.redact(&text)).map_or(text, Cow::Owned));
+        owned(self.redact_passwords(&veiled)).map_or(veiled, Cow::Owned)
+    }
+
+    fn redact_passwords<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let is_word = |c: Option<char>| c.is_some_and(char::is_alphanumeric);
         let mut spans: Vec<(usize, usize)> = Vec::new();
         for secret in &self.spellings {

@@ -40,6 +40,8 @@ codes! {
     InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
     NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",
     OriginBlocked = "origin_blocked": "Origin policy forbids the address; the message names the rule.",
+    WrongOrigin = "wrong_origin": "The secret is for another origin than that of the field, dialog or page tool.",
+    SecretUnavailable = "secret_unavailable": "The secret's store is locked, or no longer has it.",
     NoBrowser = "no_browser": "No browser was found, or it did not start.",
     NoTab = "no_tab": "No page is open, or the tab is gone.",
     TabInUse = "tab_in_use": "Another client or task holds the tab's lease.",

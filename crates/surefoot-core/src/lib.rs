@@ -16,6 +16,7 @@ pub mod rank;
 pub mod readback;
 pub mod receipt;
 pub mod route;
+pub mod secret;
 pub mod settings;
 pub mod sites;
 pub mod standing;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::operation::logs::Level;
 use crate::origin::Pattern;
+use crate::secret::Secret;
 
 /// Flags, variables and config files, already merged. Paths are absolute.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,12 @@ pub struct Settings {
     /// The only origins that its tabs may reach. An empty list sets no limit.
     pub allowed_origins: Vec<Pattern>,
     pub blocked_origins: Vec<Pattern>,
+    /// From a secrets file or Playwright's config. Whatever shows the settings must leave these out.
+    pub secrets: Vec<Secret>,
+    pub secrets_file: Option<PathBuf>,
+    pub secret_store: SecretStore,
+    /// Names of address parameters whose values are hidden.
+    pub redact_url_params: Vec<String>,
     /// Where downloads and screenshots go. `None` is `.surefoot/output` in the workspace.
     pub output_dir: Option<PathBuf>,
     /// Bundles whose tools are listed.
@@ -105,6 +112,17 @@ pub enum ImageResponses {
     Only,
 }
 
+/// Where `surefoot secret set` keeps a value.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SecretStore {
+    /// The keychain if it takes it, and else the file.
+    #[default]
+    Auto,
+    Keychain,
+    File,
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -123,6 +141,10 @@ impl Default for Settings {
             allow_unrestricted_file_access: false,
             allowed_origins: Vec::new(),
             blocked_origins: Vec::new(),
+            secrets: Vec::new(),
+            secrets_file: None,
+            secret_store: SecretStore::default(),
+            redact_url_params: Vec::new(),
             output_dir: None,
             caps: Vec::new(),
             tools: ToolList::default(),

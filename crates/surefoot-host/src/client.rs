@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::arrival::Arrivals;
 use crate::call::Caller;
 use crate::host::Shared;
+use crate::secrets;
 use crate::show::View;
 use crate::tabs::Tab;
 
@@ -112,16 +113,24 @@ impl Client {
         let _working = self.0.host.working();
         self.0.arrivals.confirm();
         self.0.arrivals.store().await;
+        secrets::load_once(&self.0.host, &self.0.settings).await;
         let caller = Caller::new(&self.0, cancel.clone());
         let reply = caller.answer(tool, arguments).await;
         self.0.arrivals.watch(caller.parcels.into_inner(), cancel);
-        reply
+        secrets::seal(&self.0.host, &self.0.settings, reply)
     }
 
     /// How a run or a receipt stands, for a program that polls. It confirms no reply and uses up no notice.
     pub async fn poll(&self, id: &str) -> Reply {
         let _working = self.0.host.working();
-        Caller::new(&self.0, CancellationToken::new()).poll(id).await
+        let reply = Caller::new(&self.0, CancellationToken::new()).poll(id).await;
+        secrets::seal(&self.0.host, &self.0.settings, reply)
+    }
+
+    /// Answers within 45 s.
+    pub async fn chore(&self, chore: crate::Chore) -> Reply {
+        let _working = self.0.host.working();
+        crate::chores::run(&self.0, chore).await
     }
 
     /// Says that every reply so far has reached its reader.

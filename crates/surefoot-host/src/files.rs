@@ -59,6 +59,9 @@ pub fn readable(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
 /// Resolves the links in as much of the path as exists, and refuses one that then leaves the project.
 pub fn within_project(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
     let path = resolved(&settings.workspace.join(given));
+    if settings.secrets_file.as_deref().is_some_and(|file| resolved(file) == path) {
+        return Err(Fault::refused(Code::NotAllowed, format!("{given:?} is the file of --secrets. Use another file.")));
+    }
     // A client that starts us in the root folder has no project.
     let folders = [Some(&settings.workspace), settings.output_dir.as_ref()].into_iter().flatten();
     let is_inside = folders.filter(|folder| folder.parent().is_some()).any(|folder| path.starts_with(resolved(folder)));

@@ -29,6 +29,7 @@ pub async fn lines(caller: &Caller<'_>) -> Vec<String> {
         .take_lost(&caller.settings.project_key(), is_returning)
         .into_iter()
         .for_each(|lost| session.tell(lost));
+    lines.extend(caller.host.secrets.trouble());
     lines.extend(left_open(caller).await.unwrap_or_default());
     lines
 }

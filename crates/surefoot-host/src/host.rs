@@ -28,6 +28,7 @@ pub struct Shared {
     pub ledger: Arc<Ledger>,
     pub tabs: Tabs,
     pub sites: crate::sites::Sites,
+    pub secrets: crate::secrets::Secrets,
     pub tasks: Mutex<HashMap<u64, Arc<Task>>>,
     profiles: Mutex<Vec<Arc<Profile>>>,
     /// Clients that last between connections, by project and name.
@@ -70,6 +71,7 @@ impl Host {
             ledger: Ledger::new(home.to_owned()),
             tabs: Tabs::open(home.join("open-tabs.json")),
             sites: Default::default(),
+            secrets: Default::default(),
             tasks: Mutex::default(),
             profiles: Mutex::default(),
             named: Mutex::default(),

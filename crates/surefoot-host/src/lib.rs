@@ -5,6 +5,7 @@
 mod arrival;
 mod broker;
 mod call;
+mod chores;
 mod client;
 mod conditions;
 mod draft;
@@ -18,13 +19,16 @@ mod numbers;
 mod ops;
 mod policy;
 mod profile;
+mod secrets;
 mod show;
 mod sites;
 mod state_file;
 mod tabs;
 mod tasks;
 
+pub use chores::{Chore, profiles};
 pub use client::Client;
 pub use host::{BrowserStatus, Host, Status};
 pub use profile::{BrowserReport, check_browser};
-pub use state_file::read_storage_state;
+pub use secrets::{Store, Stored};
+pub use state_file::{read_bounded, read_storage_state};

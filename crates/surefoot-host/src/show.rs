@@ -73,6 +73,7 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
     let told = same_page.filter(|_| changes.is_some());
     if told.is_none_or(|before| before.url != sight.url) {
         heading(tab, &sight, &encoder, draft);
+        crate::secrets::announce(call, tab, &sight, draft);
     }
     page_tool::announce(call, tab, matches!(style, Style::Whole { .. }), draft);
     let is_quiet = call.settings.snapshot_mode == SnapshotMode::None && !matches!(style, Style::Whole { .. });

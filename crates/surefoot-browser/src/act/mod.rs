@@ -6,6 +6,7 @@ mod mouse;
 mod navigate;
 mod options;
 mod pointer;
+mod secret;
 mod settle;
 mod tool;
 mod typing;

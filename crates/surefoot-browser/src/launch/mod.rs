@@ -15,6 +15,8 @@ const SWITCHES: &[&str] = &[
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
+    // Keeps session cookies from one run to the next. With no window at the start, it brings back no tabs.
+    "--restore-last-session",
     "--no-default-browser-check",
     "--hide-crash-restore-bubble",
     "--disable-search-engine-choice-screen",
@@ -58,7 +60,8 @@ const DISABLED_FEATURES: &[&str] = &[
 ];
 /// A PDF is saved, since the viewer shows an agent nothing, and no bubble offers to keep a password.
 /// Pages are not loaded ahead of a click, since the protocol cannot hold those requests to an origin policy.
-const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"net":{"network_prediction_options":2},"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
+/// Continuing where one left off keeps session cookies when the last window closes.
+const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"session":{"restore_on_startup":1},"net":{"network_prediction_options":2},"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
 const STDERR_TAIL_BYTES: usize = 2000;
 
 #[derive(Debug, Clone)]
@@ -196,6 +199,10 @@ fn seed_profile(profile: &Path) -> std::io::Result<()> {
     let preferences = profile.join("Default/Preferences");
     if !preferences.exists() {
         std::fs::create_dir_all(profile.join("Default"))?;
+        // Files where the browser wants folders: it cannot save its tabs, and so never loads them again unasked.
+        for name in ["Sessions", "Sessions_Encrypted"] {
+            _ = std::fs::File::create_new(profile.join("Default").join(name));
+        }
         std::fs::write(preferences, PREFERENCES)?;
     }
     Ok(())

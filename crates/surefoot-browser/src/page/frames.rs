@@ -35,6 +35,8 @@ pub struct Frame {
     /// Given when the document is first looked at.
     pub document: Option<u64>,
     pub context: Option<i64>,
+    /// The generation that was given a secret.
+    pub given_secret: Option<u64>,
     /// The parent's script knows which element holds this frame.
     pub is_introduced: bool,
     pub loading: Option<Loading>,

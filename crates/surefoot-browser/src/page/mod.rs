@@ -99,6 +99,9 @@ pub struct Dialog {
     pub kind: String,
     #[serde(default)]
     pub message: String,
+    /// Of the frame that raised it.
+    #[serde(default)]
+    pub url: String,
 }
 
 /// News for the next reply about this tab.

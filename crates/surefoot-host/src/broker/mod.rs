@@ -68,6 +68,7 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
     if let Some(first) = once::by_key(call).await? {
         return Ok(first);
     }
+    crate::secrets::admit(call, tab)?;
     tab.page.confirm_interception().await;
     let mut act = Act {
         call,

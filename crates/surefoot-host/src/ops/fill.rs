@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::{choose, click, invalid, keys, target};
 use crate::broker::Act;
+use crate::secrets::give;
 
 const MAX_TEXT_BYTES: usize = 1_000_000;
 const MAX_FIELDS: usize = 100;
@@ -91,7 +92,7 @@ async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<(Ref, Option<Con
         _ => {
             let action = act.ready(target, Purpose::Edit).await?;
             put_value(act, action, &field.value, false).await?;
-            if is_list {
+            if is_list && give::named(act.call, &field.value)?.is_none() {
                 choose::take_if_offered(act, &control, &field.value).await?;
             }
         }
@@ -120,6 +121,9 @@ async fn set_checked(act: &mut Act<'_>, control: &Control, value: &str) -> Resul
 
 /// As [`put_text`], but an ISO date fills all the parts of a date that is drawn in parts.
 async fn put_value<'a>(act: &mut Act<'a>, action: Action<'a>, text: &str, append: bool) -> Result<(), Fault> {
+    if let Some(secret) = give::named(act.call, text)? {
+        return Box::pin(give::put(act, action, &secret, append)).await;
+    }
     let values: Vec<&str> = text.split('-').collect();
     let is_iso = values.iter().map(|value| value.len()).eq([4, 2, 2]);
     let Some(parts) = action.control.date_parts.filter(|_| is_iso) else {
@@ -190,7 +194,7 @@ pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str,
     }
 }
 
-fn check_fit(act: &Act, control: &Control, text: &str) -> Result<(), Fault> {
+pub fn check_fit(act: &Act, control: &Control, text: &str) -> Result<(), Fault> {
     let advice = match control.kind {
         _ if text.len() > MAX_TEXT_BYTES => "cannot be given more than 1 MB at once",
         Kind::Line if text.contains(['\n', '\r']) => "holds one line. Leave the line break out; submit presses Enter",

@@ -25,6 +25,8 @@ pub async fn answer_dialog(act: &mut Act<'_>, answer: &HandleDialog) -> Result<(
     let verb = if answer.accept { "accept" } else { "dismiss" };
     let message = if dialog.message.is_empty() { &dialog.kind } else { &dialog.message };
     act.describe(format!("{verb} dialog {}", tab.encoder().quote(&clip(&tab.encoder().redact(message), 120))));
+    let mut given = serde_json::json!(answer.prompt_text.as_ref().filter(|_| answer.accept));
+    crate::secrets::give::fill_in(act, &mut given, async { Ok(surefoot_core::origin::origin_of(&dialog.url)) }).await?;
     // An alert has only OK, and the script goes on after it either way.
     if answer.accept || dialog.kind == "alert" {
         // "Are you sure?" is the same for every row, so the submit that raised it is part of what it is.
@@ -33,7 +35,7 @@ pub async fn answer_dialog(act: &mut Act<'_>, answer: &HandleDialog) -> Result<(
         act.commit(&[&raised_by, &dialog.kind, &dialog.message, text]).await?;
     }
     let mut action = act.hands.prepare_tab(&act.traffic);
-    act.send(action.answer_dialog(answer.accept, answer.prompt_text.as_deref())).await?;
+    act.send(action.answer_dialog(answer.accept, given.as_str())).await?;
     let resumed = super::page_tool::resume(act).await;
     act.settle(action).await;
     resumed

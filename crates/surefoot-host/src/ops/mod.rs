@@ -5,7 +5,7 @@ pub mod bundled;
 mod choose;
 mod click;
 mod evaluate;
-mod fill;
+pub mod fill;
 mod find;
 mod interrupt;
 mod keys;
@@ -70,8 +70,11 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
 /// Reads take no lease and leave no row in the journal.
 async fn look(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
     let place = tabs::place(call, need).await?;
+    crate::secrets::admit(call, &place.tab)?;
     crate::policy::check_tab(call, &place)?;
     let read = call.unless_called_off(read_tab(call, &place.tab)).await.flatten();
+    // The page may have been given a secret meanwhile.
+    crate::secrets::admit(call, &place.tab)?;
     let mut draft = read.unwrap_or_else(|fault| Draft::fault(call.tool(), fault));
     show::locate(&place, &mut draft);
     show::surroundings(call, &place.tab, &mut draft);

@@ -19,6 +19,7 @@ pub fn run(call: &Call, toolbox: &Toolbox) -> Result<Draft, Fault> {
             let names: Vec<&str> = in_bundle(bundle.name).iter().map(|tool| tool.definition.name).collect();
             draft.note(format!("{}: {} ({})", bundle.name, bundle.summary, names.join(", ")));
         }
+        crate::secrets::list(call, &mut draft);
         draft.add(
             Section::Result,
             "Call these through batch. toolbox with the name of a bundle, or of any tool, gives its arguments.",

@@ -23,6 +23,7 @@ use crate::tasks::Task;
 pub struct Tab {
     pub page: Arc<Page>,
     pub profile: Arc<Profile>,
+    veil: crate::secrets::SharedVeil,
     pub state: Mutex<TabState>,
 }
 
@@ -46,7 +47,9 @@ impl Tab {
     }
 
     pub fn encoder(&self) -> Encoder {
-        self.state.lock().encoder.clone()
+        let mut encoder = self.state.lock().encoder.clone();
+        encoder.draw(self.veil.now());
+        encoder
     }
 
     pub fn hide(&self, passwords: &[String]) {

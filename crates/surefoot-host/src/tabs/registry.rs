@@ -13,6 +13,7 @@ use crate::files;
 use crate::profile::Profile;
 
 pub struct Tabs {
+    pub veil: crate::secrets::SharedVeil,
     known: Mutex<Vec<Arc<Tab>>>,
     /// Lists the open tabs by project, so that the next host can say what was lost.
     record: PathBuf,
@@ -26,7 +27,7 @@ impl Tabs {
     pub fn open(record: PathBuf) -> Self {
         let lost = std::fs::read(&record).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let lost: BTreeMap<_, _> = lost.unwrap_or_default();
-        Self { known: Mutex::default(), record, untold: Mutex::new(lost.clone()), lost }
+        Self { veil: Default::default(), known: Mutex::default(), record, untold: Mutex::new(lost.clone()), lost }
     }
 
     /// A profile's open tabs, oldest first. A popup starts with its opener's lease.
@@ -51,7 +52,8 @@ impl Tabs {
                 last_fingerprint: String::new(),
                 guarded_dialog: false,
             };
-            let tab = Arc::new(Tab { page, profile: Arc::clone(profile), state: Mutex::new(state) });
+            let tab =
+                Arc::new(Tab { page, veil: self.veil.clone(), profile: Arc::clone(profile), state: Mutex::new(state) });
             known.push(Arc::clone(&tab));
             tab
         };

@@ -56,6 +56,7 @@ pub fn command() -> Command {
         .after_help(FOOTER)
         .subcommands(tools::commands())
         .subcommand(super::sites::command())
+        .subcommands([super::profile::command(), super::secret::command()])
         .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")

@@ -7,7 +7,9 @@ mod doctor;
 mod grammar;
 mod host;
 mod output;
+mod profile;
 mod reference;
+mod secret;
 mod setup;
 mod sites;
 mod tools;
@@ -76,6 +78,8 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             output.print(&script, &json!({ "text": script }))?;
         }
         Some(("reference", own)) => reference::write(&required::<PathBuf>(own, "folder")?)?,
+        Some(("profile", own)) => return profile::run(shell()?, own).await,
+        Some(("secret", own)) => return secret::run(shell()?, own).await,
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
         Some((command, own)) => {
             let (tool, arguments) = match tools::by_command(command) {

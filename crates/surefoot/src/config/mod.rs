@@ -1,6 +1,7 @@
 //! Merges the settings. Flags beat variables, which beat the project's file, which beats the user's.
 
 pub mod file;
+pub mod secrets;
 pub mod table;
 
 use std::path::{Path, PathBuf};

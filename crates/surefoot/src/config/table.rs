@@ -8,7 +8,7 @@ use surefoot_core::origin::Pattern;
 use surefoot_core::settings::Evaluate;
 use surefoot_core::suggest;
 
-use super::Config;
+use super::{Config, secrets};
 use crate::home::expand_tilde;
 
 pub struct Setting {
@@ -173,6 +173,34 @@ pub const SETTINGS: &[Setting] = &[
         in_project: InProject::Allowed,
         apply: |config, given| {
             Pattern::parse_all(given.values).map(|list| config.settings.blocked_origins.extend(list))
+        },
+    },
+    Setting {
+        name: "secrets",
+        shape: Shape::One("FILE"),
+        help: "A dotenv file of secrets that the agent may type by name, on any site. `surefoot secret` binds them to one",
+        in_project: InProject::Refused,
+        apply: |config, given| secrets::use_file(&mut config.settings, given.path()?),
+    },
+    Setting {
+        name: "secret-store",
+        shape: Shape::One("auto|keychain|file"),
+        help: "Where `surefoot secret` keeps new values. Default: auto, the keychain if there is one",
+        in_project: InProject::Refused,
+        apply: |config, given| {
+            let store = serde_json::from_value(given.text().to_lowercase().into());
+            store.map(|store| config.settings.secret_store = store).map_err(|_| given.wanted("auto, keychain or file"))
+        },
+    },
+    Setting {
+        name: "redact-url-params",
+        shape: Shape::Many("NAMES", ','),
+        help: "Hide the values of these parameters in addresses, such as token,code. The lists of all sources add up",
+        in_project: InProject::Allowed,
+        apply: |config, given| {
+            let names = given.values.iter().flat_map(|value| value.split(',')).map(str::trim);
+            config.settings.redact_url_params.extend(names.filter(|name| !name.is_empty()).map(str::to_owned));
+            Ok(())
         },
     },
     Setting {

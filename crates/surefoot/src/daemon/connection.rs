@@ -75,6 +75,9 @@ impl Connection {
             ToHost::Poll { id, about } => {
                 self.start(id, "run".into(), |client, _| async move { client.poll(&about).await })
             }
+            ToHost::Chore { id, chore } => {
+                self.start(id, "profile".into(), |client, _| async move { client.chore(chore).await })
+            }
             ToHost::Cancel { id } => {
                 let running = self.running.get(&id).map(|(_, cancel)| cancel);
                 if let Some(cancel) = running.or(self.answered.get(&id).map(|(_, cancel)| cancel)) {

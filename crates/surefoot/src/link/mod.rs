@@ -76,6 +76,11 @@ impl Link {
         self.ask(id, "run".into(), wire::encode(&ToHost::Poll { id, about: about.to_owned() })).await
     }
 
+    pub async fn chore(&self, chore: surefoot_host::Chore) -> Reply {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        self.ask(id, "profile".into(), wire::encode(&ToHost::Chore { id, chore })).await
+    }
+
     fn ask(&self, id: CallId, tool: String, request: Vec<u8>) -> impl Future<Output = Reply> + use<'_> {
         let (reply, answer) = oneshot::channel();
         let pending = Pending { tool: tool.clone(), request, is_sent: false, is_cancelled: false, reply };

@@ -36,6 +36,11 @@ pub enum ToHost {
         id: CallId,
         about: String,
     },
+    /// Answered like a call. It comes from a person's command, never from a tool.
+    Chore {
+        id: CallId,
+        chore: surefoot_host::Chore,
+    },
     /// Calls it off or, after its reply, says that the reply did not reach its reader.
     Cancel {
         id: CallId,

@@ -9,12 +9,14 @@ const PICKERS = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'col
 const BUTTONS = new Set(['button', 'submit', 'reset', 'image', 'hidden']);
 
 const passwords = new Set<HTMLInputElement>();
+/** The fields that were given a secret, whatever their type. */
+export const secretFields = new WeakSet<Element>();
 
 /** Stays true when a "show password" button changes the field's type. */
 export function isPassword(element: Element): boolean {
-  if (!(element instanceof HTMLInputElement)) return false;
+  if (!(element instanceof HTMLInputElement)) return secretFields.has(element);
   if (element.type === 'password' || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
-  return passwords.has(element);
+  return passwords.has(element) || secretFields.has(element);
 }
 
 export function passwordValues(): string[] {

@@ -17,6 +17,7 @@ import { attribute, type Format, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
+import { secretMethods } from './secret';
 import { loadsSoon, nextFrame } from './settle';
 import { toolMethods } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
@@ -78,6 +79,7 @@ const methods = {
   },
   hasWebMcp: () => 'modelContext' in document,
   ...toolMethods,
+  ...secretMethods,
 
   begin(): void {
     catchUp();

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 
 pub use self::offer::{announce, list};
 use crate::broker::Act;
+use crate::secrets::give;
 use crate::show;
 use crate::tabs::Tab;
 
@@ -25,7 +26,7 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     }
     let (tab, name) = (act.tab(), asked.name.as_deref().unwrap_or_default());
     let (page, input) = (&tab.page, Value::from(asked.input.clone().unwrap_or_default()));
-    hide_passwords(&input, false, tab);
+    hide_passwords(&input, false, act);
     page.check().map_err(|error| act.fault(&error))?;
     page.refresh_tools().await;
     if namesakes(tab, name).is_empty() {
@@ -34,6 +35,9 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     let tool = fresh_tool(act, name)?;
     act.describe(format!("page tool {}", tab.encoder().inline(&tool.full_name)));
     let mut action = act.hands.prepare_tool(&tool, &act.traffic).await.map_err(|error| act.fault(&error))?;
+    let mut input = input;
+    let origin = async { action.true_origin().await.map_err(|error| act.fault(&error)) };
+    give::fill_in(act, &mut input, origin).await?;
     check_input(act, &tool, &input).await?;
 
     let mut sorted = input.clone();
@@ -201,15 +205,18 @@ async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Resul
     Ok(())
 }
 
-fn hide_passwords(value: &Value, is_secret: bool, tab: &Tab) {
+fn hide_passwords(value: &Value, is_secret: bool, act: &Act) {
     let names_secret = |name: &str| {
         ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.to_lowercase().contains(word))
     };
     match value {
-        Value::String(text) if is_secret => tab.hide(std::slice::from_ref(text)),
-        Value::Array(items) => items.iter().for_each(|item| hide_passwords(item, is_secret, tab)),
+        // The name of a secret is none itself.
+        Value::String(text) if is_secret && matches!(give::named(act.call, text), Ok(None)) => {
+            act.tab().hide(std::slice::from_ref(text))
+        }
+        Value::Array(items) => items.iter().for_each(|item| hide_passwords(item, is_secret, act)),
         Value::Object(fields) => {
-            fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), tab))
+            fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), act))
         }
         _ => {}
     }

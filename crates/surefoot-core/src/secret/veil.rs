@@ -1,0 +1,343 @@
+//! Finds secrets in text however a page has spelt them, and puts their names in their place.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use serde_json::Value;
+
+use super::marker;
+use super::views::View;
+use crate::receipt::Reply;
+
+const REDACTED: &str = "<redacted>";
+/// Anything shorter is hidden only where it is the whole text, or it would blank ordinary words.
+const MIN_CHARS: usize = 4;
+/// Anything shorter is hidden only in its own case, and where it is not part of a longer word or number.
+const DISTINCT_CHARS: usize = 8;
+/// Page scripts cut some texts with no mark, but none shorter than this.
+const MIN_UNMARKED_CUT_BYTES: usize = 200;
+const MAX_ENTRIES: usize = 2000;
+
+#[derive(Clone, Default)]
+pub struct Veil {
+    entries: Vec<Entry>,
+    /// Names of address parameters whose values are hidden.
+    parameters: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    marker: String,
+    value: String,
+    /// Folded, for a distinct secret. A short one has none.
+    spellings: Vec<String>,
+    in_base64: Vec<String>,
+    /// A page has had it, so its pieces are hidden too. Until then, that would only confirm guesses.
+    is_given: bool,
+}
+
+type Span<'a> = (Range<usize>, &'a str);
+
+impl fmt::Debug for Veil {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.entries.iter().map(|entry| &entry.marker)).finish()
+    }
+}
+
+impl Veil {
+    pub fn with_parameters(parameters: &[String]) -> Self {
+        Self { entries: Vec::new(), parameters: parameters.iter().map(|name| name.to_lowercase()).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.parameters.is_empty()
+    }
+
+    pub fn add(&mut self, name: &str, value: &str, is_given: bool) {
+        let value = value.trim();
+        if let Some(known) = self.entries.iter_mut().find(|entry| entry.value == value) {
+            known.is_given |= is_given;
+        } else if !value.is_empty() {
+            // Only one-time codes pile up, and they are short.
+            let spare = self.entries.iter().position(|entry| entry.spellings.is_empty() && entry.is_given);
+            spare.filter(|_| self.entries.len() >= MAX_ENTRIES).map(|at| self.entries.remove(at));
+            self.entries.push(Entry::new(name, value, is_given));
+        }
+    }
+
+    /// For a page's words, before they are put into a reply.
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.replace(text, true)
+    }
+
+    /// The last check of a whole reply. It leaves short secrets alone, which here could not be told from a ref.
+    pub fn seal(&self, reply: &mut Reply) {
+        if self.is_empty() {
+            return;
+        }
+        let receipt = &mut reply.receipt;
+        let addresses = receipt.url.iter_mut().chain(receipt.writes.iter_mut().map(|write| &mut write.url));
+        [&mut reply.text, &mut receipt.summary].into_iter().chain(addresses).for_each(|text| self.seal_text(text));
+        self.seal_fields(&mut receipt.evidence);
+    }
+
+    pub fn seal_text(&self, text: &mut String) {
+        if let Cow::Owned(sealed) = self.replace(text, false) {
+            *text = sealed;
+        }
+    }
+
+    pub fn seal_value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.seal_text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.seal_value(item)),
+            Value::Object(fields) => self.seal_fields(fields),
+            _ => {}
+        }
+    }
+
+    fn seal_fields(&self, fields: &mut serde_json::Map<String, Value>) {
+        for (mut name, mut value) in std::mem::take(fields) {
+            self.seal_text(&mut name);
+            self.seal_value(&mut value);
+            fields.insert(name, value);
+        }
+    }
+
+    fn replace<'a>(&self, text: &'a str, has_short: bool) -> Cow<'a, str> {
+        let mut spans: Vec<Span> = self.parameter_values(text).map(|span| (span, REDACTED)).collect();
+        if !self.entries.is_empty() {
+            View::of(text).each_reading(&mut |view| {
+                let folded = view.folded();
+                for entry in &self.entries {
+                    let mut found = entry.find(&folded);
+                    found.extend(if has_short { entry.find_short(view) } else { Vec::new() });
+                    spans.extend(found.into_iter().map(|span| (span, entry.marker.as_str())));
+                }
+            });
+        }
+        if spans.is_empty() {
+            return text.into();
+        }
+        // A text may pass more than once, and a secret may be a word of its own marker.
+        let markers = self.entries.iter().flat_map(|entry| occurrences(text, &entry.marker));
+        let mut is_marker = vec![false; text.len() + 1];
+        markers.for_each(|span| is_marker[span].fill(true));
+        spans.retain(|(span, _)| !is_marker[span.clone()].iter().all(|is| *is));
+        spans.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+        let (mut redacted, mut done) = (String::new(), 0);
+        for (span, stand_in) in spans {
+            if span.start >= done {
+                redacted += &text[done..span.start];
+                redacted += stand_in;
+            }
+            done = done.max(span.end);
+        }
+        (redacted + &text[done..]).into()
+    }
+
+    fn parameter_values<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let signs = text.match_indices('=').take(if self.parameters.is_empty() { 0 } else { usize::MAX });
+        signs.filter_map(move |(at, _)| {
+            let is_named = |name: &String| {
+                let start = at.saturating_sub(name.len());
+                text.get(start..at).is_some_and(|own| own.eq_ignore_ascii_case(name))
+                    && text[..start].ends_with(['?', '&', '#', ';'])
+            };
+            let value = self.parameters.iter().any(is_named).then(|| &text[at + 1..])?;
+            let length = value.find(|c: char| c.is_whitespace() || "&#\"<>\\".contains(c)).unwrap_or(value.len());
+            (length > 0).then_some(at + 1..at + 1 + length)
+        })
+    }
+}
+
+fn occurrences<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    text.match_indices(needle).map(|(at, found)| at..at + found.len())
+}
+
+fn fold(text: &str) -> String {
+    View::of(text).folded().text
+}
+
+impl Entry {
+    fn new(name: &str, value: &str, is_given: bool) -> Self {
+        let is_distinct = |text: &String| text.chars().count() >= DISTINCT_CHARS;
+        let mut spellings = Vec::new();
+        // An encoder that leaves the secret's own % or & alone has them undone with the rest.
+        View::of(value).each_reading(&mut |view| spellings.push(view.folded().text));
+        // As the name of a downloaded file.
+        spellings.push(fold(&value.replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-")));
+        spellings.push(data_encoding::HEXLOWER.encode(value.as_bytes()));
+
+        let in_json = Value::from(value).to_string();
+        let in_form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+        let in_component = ["!", "~", "'", "(", ")"].iter().fold(in_form.replace('+', "%20"), |text, mark| {
+            text.replace(&format!("%{:02X}", mark.as_bytes()[0]), mark)
+        });
+        let in_latin1: Option<Vec<u8>> = value.chars().map(|c| u8::try_from(c).ok()).collect();
+        let plains =
+            [value, &in_json[1..in_json.len() - 1], &in_form, &in_component].map(|text| text.as_bytes().to_vec());
+        let mut in_base64 = Vec::new();
+        for (plain, shift) in
+            plains.into_iter().chain(in_latin1).flat_map(|plain| [0, 1, 2].map(|by| (plain.clone(), by)))
+        {
+            let whole = STANDARD_NO_PAD.encode([&[0, 0][..shift], &plain].concat());
+            // The characters at either end also depend on the bytes around it.
+            let own = whole.get((shift * 8).div_ceil(6)..(shift + plain.len()) * 8 / 6).unwrap_or_default();
+            in_base64.extend([fold(own), fold(&own.replace('+', "-").replace('/', "_"))]);
+        }
+        for list in [&mut spellings, &mut in_base64] {
+            list.retain(is_distinct);
+            list.sort();
+            list.dedup();
+        }
+        if fold(value).chars().count() < DISTINCT_CHARS {
+            spellings.clear();
+        }
+        Self { marker: marker(name), value: value.to_owned(), spellings, in_base64, is_given }
+    }
+
+    fn find(&self, folded: &View) -> Vec<Range<usize>> {
+        let text = folded.text.as_str();
+        let mut found: Vec<_> = self.spellings.iter().flat_map(|spelling| occurrences(text, spelling)).collect();
+        for span in self.in_base64.iter().flat_map(|spelling| occurrences(text, spelling)) {
+            // Its neighbours hold its first and last bits.
+            let is_digit = |c: char| c.is_ascii_alphanumeric();
+            let (before, after) = (text[..span.start].ends_with(is_digit), text[span.end..].starts_with(is_digit));
+            found.push(span.start - usize::from(before)..span.end + usize::from(after));
+        }
+        if self.is_given {
+            let marks = occurrences(text, "…").chain(occurrences(text, "...")).map(|mark| (mark, MIN_CHARS));
+            let end = (text.len() >= MIN_UNMARKED_CUT_BYTES).then_some((text.len()..text.len(), MIN_CHARS + 2));
+            for (cut, least) in marks.chain(end) {
+                found.extend(self.spellings.iter().flat_map(|spelling| pieces(text, &cut, spelling, least)));
+                found.extend(self.in_base64.iter().flat_map(|spelling| pieces(text, &cut, spelling, least + 2)));
+            }
+        }
+        found.into_iter().map(|span| folded.source_of(span)).collect()
+    }
+
+    fn find_short(&self, view: &View) -> Vec<Range<usize>> {
+        let (text, value) = (view.text.as_str(), self.value.as_str());
+        if !self.spellings.is_empty() || (value.chars().count() < MIN_CHARS && text != value) {
+            return Vec::new();
+        }
+        let joins = |one: Option<char>, other: Option<char>| {
+            one.zip(other).is_some_and(|(one, other)| {
+                (one.is_alphabetic() && other.is_alphabetic()) || (one.is_numeric() && other.is_numeric())
+            })
+        };
+        let stands_alone = |span: &Range<usize>| {
+            !joins(text[..span.start].chars().next_back(), value.chars().next())
+                && !joins(value.chars().next_back(), text[span.end..].chars().next())
+        };
+        let in_form = value.replace(' ', "+");
+        let found = occurrences(text, value).chain(occurrences(text, &in_form));
+        found.filter(stands_alone).map(|span| view.source_of(span)).collect()
+    }
+}
+
+/// What is left of `spelling` on either side of a cut, if that is `least` bytes or more.
+fn pieces(text: &str, cut: &Range<usize>, spelling: &str, least: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (before, after) = (&text[..cut.start], &text[cut.end..]);
+    // The cut may have gone through an escape.
+    let escape = before.char_indices().rev().take(6).find(|(_, c)| "%\\&".contains(*c)).map(|(at, _)| &before[..at]);
+    let splits = || spelling.char_indices().map(|(at, _)| spelling.split_at(at));
+    let head = [Some(before), escape].into_iter().flatten().find_map(|before| {
+        let (head, _) = splits().rev().find(|(head, _)| head.len() >= least && before.ends_with(head))?;
+        Some(before.len() - head.len()..cut.start)
+    });
+    let tail = splits().find(|(_, tail)| tail.len() >= least && after.starts_with(tail));
+    head.into_iter().chain(tail.map(|(_, tail)| cut.end..cut.end + tail.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::engine::general_purpose::{STANDARD, URL_SAFE};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const MARKER: &str = "<secret>PW</secret>";
+
+    fn hiding(value: &str) -> Veil {
+        let mut veil = Veil::default();
+        veil.add("PW", value, true);
+        veil
+    }
+
+    fn escaped(text: &str, way: u8) -> String {
+        match way {
+            0 => url::form_urlencoded::byte_serialize(text.as_bytes()).collect(),
+            1 => Value::from(text).to_string(),
+            2 => text.replace('&', "&amp;").replace('<', "&#60;").replace('"', "&quot;").replace('\'', "&#x27;"),
+            3 => text.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect(),
+            _ => text.to_owned(),
+        }
+    }
+
+    #[test]
+    fn a_secret_is_found_in_any_case_and_spacing_and_in_pieces() {
+        let veil = hiding("Grüße  p@ss/Word");
+        for spelt in ["GRÜSSE P@SS/WORD", "grüße\np@ss\\/word", "Gr%FC%DFe++p%40ss%2fWord", "Grüße--p-ss-Word"] {
+            assert_eq!(veil.redact(&format!("a{spelt}b")), format!("a{MARKER}b"), "{spelt}");
+        }
+        assert_eq!(veil.redact("is Gr%C3%BC%C3%9Fe%20p%4…"), format!("is {MARKER}…"));
+        assert_eq!(veil.redact("...ss/Word it is"), format!("...{MARKER} it is"));
+        assert!(veil.redact(&format!("{}Grüße p@", "x".repeat(300))).ends_with(MARKER));
+    }
+
+    #[test]
+    fn a_guess_at_a_secret_that_no_page_has_is_not_confirmed() {
+        let mut veil = Veil::default();
+        veil.add("PW", "correct-horse", false);
+        assert_eq!(veil.redact("correct…"), "correct…");
+    }
+
+    #[test]
+    fn a_short_secret_spares_words_and_our_own_syntax() {
+        assert_eq!(hiding("4711").redact("pin4711 47110"), format!("pin{MARKER} 47110"));
+        assert_eq!((hiding("e2").redact("e2"), hiding("e2").redact("ref=e2")), (MARKER.into(), "ref=e2".into()));
+        let mut line = "button [ref=e4711]".to_owned();
+        hiding("4711").seal_text(&mut line);
+        assert_eq!(line, "button [ref=e4711]");
+        assert_eq!(hiding("secret").redact(&hiding("secret").redact("secret")), MARKER);
+    }
+
+    #[test]
+    fn listed_parameters_lose_their_values() {
+        let veil = Veil::with_parameters(&["token".into()]);
+        let redacted = veil.redact("/a?Token=x1&my_token=2#token=y z token=3");
+        assert_eq!(redacted, "/a?Token=<redacted>&my_token=2#token=<redacted> z token=3");
+        assert_eq!(veil.redact(&redacted), redacted);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn no_layering_of_escapes_shows_it(odd in "[ %&<\"'\\\\+/;#é😀a4]{0,8}", ways in proptest::array::uniform3(0..5u8)) {
+            let value = format!("Kxqz{odd}Wvjy");
+            let spelt = ways.iter().fold(format!("=({value})"), |text, way| escaped(&text, *way));
+            let redacted = hiding(&value).redact(&spelt).into_owned();
+            prop_assert!(redacted.contains(MARKER) && !redacted.contains("Kxqz") && !redacted.contains("Wvjy"), "{}", redacted);
+        }
+
+        #[test]
+        fn base64_is_found_at_any_alignment(value in "[!-~]{8,30}", before in "[a-z:]{0,5}", after in "[a-z]{0,3}") {
+            for engine in [STANDARD, URL_SAFE] {
+                let redacted = hiding(&value).redact(&engine.encode(format!("{before}{value}{after}"))).into_owned();
+                prop_assert!(redacted.contains(MARKER) && redacted.len() <= MARKER.len() + 14, "{}", redacted);
+            }
+        }
+
+        #[test]
+        fn no_text_causes_a_panic(value in "\\PC{1,12}", text in "(\\PC|[%\\\\&#;u=?a0-9…]|%C3|ß|İ){0,40}") {
+            let mut veil = Veil::with_parameters(&["a".into()]);
+            veil.add("PW", &value, true);
+            veil.redact(&format!("{text}{value}{text}"));
+        }
+    }
+}
