@@ -221,7 +221,7 @@ impl Browser {
                 let birth =
                     page::Birth { target: info.target_id, url: info.url, policy, viewport: self.options.viewport };
                 let page = Page::attach(birth, session.clone(), self.root.clone(), Arc::clone(&self.numbers), opener);
-                page.state.lock().isolated_context = info.browser_context_id.and_then(|id| self.contexts.name_of(&id));
+                page.state.lock().isolated_context = info.browser_context_id.and_then(|id| self.contexts.find(&id));
                 self.targets.lock().pages.push(Arc::clone(&page));
                 Some(page)
             }

@@ -21,6 +21,7 @@ static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
         (format!(r#"("{in_json}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[0-9]+)"#), format!("\"{HIDDEN}\"")),
         (format!(r"((?:^|[?&#]){in_form}=)[^&#\r\n]+"), HIDDEN.to_owned()),
         (format!(r#"(; name="{in_json}"\r?\n\r?\n)[^\r\n]+"#), HIDDEN.to_owned()),
+        (r"(://[^/:@\s]*:)[^/@\s]+@".to_owned(), format!("{HIDDEN}@")),
     ]
     .into_iter()
     .filter_map(|(pattern, stand_in)| Some((Regex::new(&pattern).ok()?, format!("${{1}}{stand_in}"))))
@@ -53,6 +54,7 @@ mod tests {
                 r#"{"user":"a","newPassword": "(hidden)","pin":"(hidden)"}"#,
             ),
             (r#"{"a":{"access_token":"cut he"#, r#"{"a":{"access_token":"(hidden)""#),
+            ("http://ada:x1@a.test:80/b@c", "http://ada:(hidden)@a.test:80/b@c"),
             ("user%5Bpassword%5D=x+y&passenger=2&pw=z", "user%5Bpassword%5D=(hidden)&passenger=2&pw=(hidden)"),
             ("https://a.test/in?api_key=k#id_token=t", "https://a.test/in?api_key=(hidden)#id_token=(hidden)"),
             ("form-data; name=\"pwd\"\r\n\r\nx y\r\n--b", "form-data; name=\"pwd\"\r\n\r\n(hidden)\r\n--b"),

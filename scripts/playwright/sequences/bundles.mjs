@@ -64,6 +64,22 @@ const all = [
     },
   },
   {
+    name: 'mouse-drags-an-element',
+    pages: page(`<p id=card draggable=true ondragstart="event.dataTransfer.setData('text/plain', 'card')">Card</p>
+      <p id=done ondragover="event.preventDefault()" ondrop="post(event.dataTransfer.getData('text/plain'))">Done</p>`),
+    expect: 'card',
+    async run({ open, call, site }) {
+      await open();
+      await call('browser_hover', { target: '#card' });
+      await call('browser_mouse_down');
+      await call('browser_hover', { target: '#done' });
+      await call('browser_hover', { target: '#done' });
+      await call('browser_mouse_up');
+      await call('browser_wait_for', { time: 0.3 });
+      return JSON.parse(site.requests.at(-1).body);
+    },
+  },
+  {
     name: 'mouse-wheel',
     pages: PAD,
     expect: 300,

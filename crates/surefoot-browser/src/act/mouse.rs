@@ -46,7 +46,14 @@ struct Spot {
     inner: Option<super::pointer::Point>,
 }
 
-fn bit(button: Button) -> u8 {
+impl Mouse {
+    /// With no button held.
+    pub(super) fn at(position: Position) -> Self {
+        Self { position, ..Self::default() }
+    }
+}
+
+pub(super) fn bit(button: Button) -> u8 {
     match button {
         Button::Left => 1,
         Button::Right => 2,

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use surefoot_core::operation::input::Button;
 
+use super::mouse::{Mouse, bit};
 use super::{Action, Chord, Purpose};
 use crate::{Problem, Result};
 
@@ -67,17 +68,14 @@ impl Action<'_> {
 
     pub async fn hover(&mut self) -> Result<()> {
         self.start();
-        self.page.promptly(self.page.session.command("Input.dispatchMouseEvent", self.mouse("mouseMoved"))).await
+        self.move_to(self.aim()).await
     }
 
     /// The events go in one round trip. The page script stops them if the first lands on something else.
     pub async fn click(&mut self, pointer: &Pointer) -> Result<()> {
         self.start();
-        let held = match pointer.button {
-            Button::Left => 1,
-            Button::Right => 2,
-            Button::Middle => 4,
-        };
+        self.page.state.lock().mouse = Mouse::at(self.aim());
+        let held = bit(pointer.button);
         let mut events = vec![self.mouse("mouseMoved")];
         for count in 1..=1 + u8::from(pointer.is_double) {
             for (kind, buttons) in [("mousePressed", held), ("mouseReleased", 0)] {

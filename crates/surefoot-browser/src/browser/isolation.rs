@@ -19,8 +19,8 @@ pub(super) struct Contexts {
 }
 
 impl Contexts {
-    pub fn name_of(&self, id: &str) -> Option<String> {
-        self.known.lock().iter().find(|(_, own)| own == id).map(|(name, _)| name.clone())
+    pub fn find(&self, id: &str) -> Option<(String, String)> {
+        self.known.lock().iter().find(|(_, own)| own == id).cloned()
     }
 }
 
@@ -71,6 +71,6 @@ impl Browser {
 impl Page {
     /// `None` for a tab that has the profile's own cookies.
     pub fn isolated_context(&self) -> Option<String> {
-        self.state.lock().isolated_context.clone()
+        self.state.lock().isolated_context.as_ref().map(|(name, _)| name.clone())
     }
 }

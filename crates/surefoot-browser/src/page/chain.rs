@@ -80,10 +80,12 @@ fn in_document(mut found: Matches, document: u64) -> Matches {
 }
 
 /// How Playwright would read a simple form. That finds more, such as `:has-text()` and a button's value.
-pub(super) fn wider(locator: &Locator) -> Option<[Step; 1]> {
+pub(super) fn wider(locator: &Locator) -> Option<Vec<Step>> {
     match locator {
-        Locator::Css { selector } => Some([Step::Css { selector: selector.clone() }]),
-        Locator::Text { text } => Some([Step::Text { text: Words::of(text, false) }]),
+        Locator::Css { selector } => Some(vec![Step::Css { selector: selector.clone() }]),
+        Locator::Text { text } => {
+            Some(vec![Step::Text { text: Words::of(text, false) }, Step::Visible { wanted: true }])
+        }
         Locator::Role { .. } | Locator::Chain { .. } => None,
     }
 }

@@ -1,7 +1,7 @@
 //! The cookies that a tab has, which in an isolated context are not the profile's.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use surefoot_core::operation::storage::SetCookie;
 
 use super::Page;
@@ -19,16 +19,24 @@ pub struct JarCookie {
     pub http_only: bool,
     pub secure: bool,
     pub same_site: Option<String>,
-    partition_key: Option<serde_json::Value>,
+    partition_key: Option<Value>,
 }
 
 impl Page {
+    /// Without this the browser takes the profile's cookies, even when a tab's own session asks.
+    fn in_own_context(&self, mut params: Value) -> Value {
+        if let Some((_, id)) = &self.state.lock().isolated_context {
+            params["browserContextId"] = id.as_str().into();
+        }
+        params
+    }
+
     pub async fn jar(&self) -> Result<Vec<JarCookie>> {
         #[derive(Deserialize)]
         struct Jar {
             cookies: Vec<JarCookie>,
         }
-        Ok(self.session.call::<Jar>("Storage.getCookies", json!({})).await?.cookies)
+        Ok(self.root.call::<Jar>("Storage.getCookies", self.in_own_context(json!({}))).await?.cookies)
     }
 }
 
@@ -45,7 +53,7 @@ impl Hands<'_> {
         if let Some(same_site) = same_site {
             fields["sameSite"] = json!(same_site);
         }
-        self.page.session.command("Storage.setCookies", json!({ "cookies": [fields] })).await
+        self.page.root.command("Storage.setCookies", self.page.in_own_context(json!({ "cookies": [fields] }))).await
     }
 
     pub async fn delete_cookies(&self, cookies: &[JarCookie]) -> Result<()> {
@@ -60,6 +68,6 @@ impl Hands<'_> {
     }
 
     pub async fn clear_cookies(&self) -> Result<()> {
-        self.page.session.command("Storage.clearCookies", json!({})).await
+        self.page.root.command("Storage.clearCookies", self.page.in_own_context(json!({}))).await
     }
 }

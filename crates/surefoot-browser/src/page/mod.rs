@@ -75,7 +75,8 @@ pub(crate) struct State {
     pub mouse: crate::act::Mouse,
     /// The documents that have the extra part of our script.
     pub extended: Vec<u64>,
-    pub isolated_context: Option<String>,
+    /// Its name, and the browser's id for it.
+    pub isolated_context: Option<(String, String)>,
     pub title: String,
     pub dialog: Option<Dialog>,
     /// The frame and node of an open file chooser.

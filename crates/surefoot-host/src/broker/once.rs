@@ -145,7 +145,7 @@ pub fn entry(act: &mut Act, id: u64) -> Entry {
 fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
     match value {
         Value::String(text) => {
-            let is_unchecked = matches!(name, "text" | "value" | "promptText") && !plain.contains(text);
+            let is_unchecked = matches!(name, "text" | "value" | "promptText" | "headers") && !plain.contains(text);
             *text = if is_unchecked {
                 "(hidden)".into()
             } else {

@@ -157,11 +157,10 @@ export function locateChain(steps: Step[], testIds: string[]): Matches {
   forgetTexts();
   const all = run(steps, document, testIds);
   const shown = all.filter(kit.isRendered);
+  const last = steps.findLast((step) => step.by !== 'visible' && step.by !== 'nth');
   // Words stand for the control that shows them, whose state and record then count.
-  const control = (element: Element): Element =>
-    (steps.at(-1)?.by === 'text' && element.closest('a[href], button')) || element;
+  const control = (element: Element): Element => (last?.by === 'text' && element.closest('a[href], button')) || element;
   const found = [...new Set((shown.length ? shown : all).map(control))];
-  const last = steps.at(-1);
   const near = !found.length && last?.by === 'role' ? byRole({ ...last, name: null, states: [] }, document) : [];
   const list = (elements: Element[]): Matches['matches'] => elements.slice(0, MAX_CANDIDATES).map(kit.candidate);
   return { count: found.length, matches: list(found), near: list(near) };

@@ -4,6 +4,7 @@ import { childElements, descendants, hasOwnText, isInnermost, isVisible, type Sc
 type Filter = (element: Element) => boolean;
 
 const OWN_PSEUDO = /^:(has-text|text-is|text-matches|text|visible|nth-match|has|not|is|where|scope)(?![\w-])/;
+const ADDITION = /:(has-text|text|visible|nth-match)/;
 const BY_LAYOUT = /^:(above|below|left-of|right-of|near)\(/;
 
 /** Cuts before each character outside quotes and brackets for which `isCut` holds. */
@@ -77,7 +78,9 @@ function filterOf(compound: string, scope: Scope): Filter {
   for (const piece of split(compound, (at) => ':.#['.includes(compound.charAt(at)))) {
     if (BY_LAYOUT.test(piece)) throw new Error('selectors by layout, such as :near(), are not supported');
     const [start, name] = OWN_PSEUDO.exec(piece) ?? [];
-    if (start && name) own.push(pseudoFilter(name, piece.slice(start.length + 1, -1), scope));
+    // The browser is far quicker at those that are its own too.
+    const isPlain = /^(has|not|is|where)$/.test(name ?? '') && !ADDITION.test(piece);
+    if (start && name && !isPlain) own.push(pseudoFilter(name, piece.slice(start.length + 1, -1), scope));
     else native += piece;
   }
   return (element) => element.matches(native || '*') && own.every((filter) => filter(element));

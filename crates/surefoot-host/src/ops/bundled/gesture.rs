@@ -25,10 +25,12 @@ pub async fn drag(act: &mut Act<'_>, asked: &Drag) -> Result<(), Fault> {
     let zone = tab.page.inspect(to).await.map_err(|error| act.fault(&error))?;
     let source = act.ready(from, Purpose::Click).await?.control.clone();
     act.describe(format!("drag {} to {}", source.line.label(&encoder), zone.line.label(&encoder)));
-    act.commit(&[&source.origin, "drag", &source.identity, &zone.identity]).await?;
+    // Cards often have no role or name, and differ only in their text.
+    act.commit(&[&source.origin, "drag", &source.identity, &source.line.text, &zone.identity]).await?;
 
     let mut action = act.ready(from, Purpose::Click).await?;
     let start = action.aim();
+    act.call.check_wanted()?;
     action.begin_gesture();
     let dragged = async {
         action.pick_up(start).await?;

@@ -159,7 +159,16 @@ fn body(call: &Call, bytes: &[u8], file: Option<&Path>, encoder: &Encoder, draft
     let text = std::str::from_utf8(bytes).ok().map(|text| encoder.redact(&hide_fields(text)).into_owned());
     match (text, file) {
         (Some(text), Some(path)) => saved::write(call, path, "Body", text.as_bytes(), draft)?,
-        (None, Some(path)) => saved::write(call, path, "Body", bytes, draft)?,
+        (None, Some(path)) => {
+            let legible = String::from_utf8_lossy(bytes);
+            if encoder.redact(&legible) != legible {
+                return Err(Fault::refused(
+                    Code::NotAllowed,
+                    "the body is no text and holds a credential, so it is not saved.",
+                ));
+            }
+            saved::write(call, path, "Body", bytes, draft)?
+        }
         (None, None) => draft.note(format!("The body is {} bytes, and no text. filename saves it.", bytes.len())),
         (Some(text), None) if text.is_empty() => draft.add(Section::Result, "empty"),
         (Some(text), None) => {

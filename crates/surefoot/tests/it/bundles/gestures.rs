@@ -35,14 +35,13 @@ async fn gestures_land_at_most_once() {
     world.write("notes.txt", "notes");
     let drop_on =
         async |target: &str| agent.call("browser_drop", json!({ "target": target, "paths": ["notes.txt"] })).await;
-    drop_on("#done").await.is("uncertain");
-    drop_on("#done").await.has_code("unsettled");
-    assert_eq!(bodies(&site, "/api/drop"), ["card", "notes"]);
-
     // The browser would open a file that the page leaves to it.
     drop_on("#plain").await.is("refused").has_code("wrong_control");
     drop_on("#careless").await.is("delivered");
     agent.call("browser_tabs", json!({ "action": "list" })).await.never_says("file:").never_says("- 1:");
+    drop_on("#done").await.is("uncertain");
+    drop_on("#done").await.has_code("unsettled");
+    assert_eq!(bodies(&site, "/api/drop"), ["card", "notes"]);
     let outside = world.write(world.outside().join("key.txt"), "key");
     agent.call("browser_drop", json!({ "target": "#done", "paths": [outside] })).await.has_code("not_allowed");
 }

@@ -37,8 +37,12 @@ async fn cookies_and_storage_are_set_saved_and_kept_apart() {
     let apart = json!({ "action": "new", "url": site.url("/"), "isolatedContext": "guest" });
     agent.call("browser_tabs", apart).await.says("[isolatedContext: guest]");
     assert_eq!((last_cookie(&site), site.ask("localStorage.length").await), (None, json!(0)));
-    agent.call("browser_cookie_list", json!({})).await.says("No cookies");
+    set("guest-value").await.is("verified");
+    agent.call("browser_cookie_delete", json!({ "name": "sid" })).await.is("verified").says("1 found");
+    agent.call("browser_cookie_clear", json!({})).await.is("verified");
     agent.call("browser_storage_state", json!({})).await.is("refused");
+    agent.call("browser_tabs", json!({ "action": "new", "url": site.url("/") })).await.succeeds();
+    assert_eq!(last_cookie(&site).unwrap(), "sid=first-value");
 
     agent.call("browser_close", json!({})).await.is("verified");
     assert!(world.browser_pids().await.is_empty());
