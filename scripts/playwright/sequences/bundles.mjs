@@ -1,7 +1,11 @@
 // Sequences for the tools behind Playwright MCP's `--caps`.
 
 const flags = ['--caps', 'config,pdf,network,storage,testing,vision', '--timeout-action', '1500'];
-const POST = `<script>const post = (value) => fetch('/api/note', { method: 'POST', body: JSON.stringify(value) })</script>`;
+// Playwright MCP waits 5 s for an answer that nobody reads.
+const POST = `<script>const post = async (value) => {
+  const answer = await fetch('/api/note', { method: 'POST', body: JSON.stringify(value) });
+  return answer.text().then(() => answer);
+}</script>`;
 const page = (html) => ({ '/': POST + html });
 
 const PAD = page(`<body style="margin: 0; height: 3000px; user-select: none"><script>

@@ -3,7 +3,8 @@
 const NOTE = `<script>
   addEventListener('click', (event) => {
     event.preventDefault();
-    fetch('/api/hit', { method: 'POST', body: event.composedPath().find((each) => each.dataset?.hit)?.dataset.hit });
+    const body = event.composedPath().find((each) => each.dataset?.hit)?.dataset.hit;
+    fetch('/api/hit', { method: 'POST', body }).then((answer) => answer.text());
   });
 </script>`;
 

@@ -1,6 +1,10 @@
 // Sequences for Playwright MCP's default tools.
 
-const POST = `<script>const post = (value) => fetch('/api/note', { method: 'POST', body: JSON.stringify(value) })</script>`;
+// Playwright MCP waits 5 s for an answer that nobody reads.
+const POST = `<script>const post = async (value) => {
+  const answer = await fetch('/api/note', { method: 'POST', body: JSON.stringify(value) });
+  return answer.text().then(() => answer);
+}</script>`;
 const page = (html) => ({ '/': POST + html, '/next': '<title>Next</title><h1>Next</h1>' });
 /** Playwright MCP ignores the variable, and its scripts may always act. */
 const FULL = { SUREFOOT_EVALUATE: 'full' };
