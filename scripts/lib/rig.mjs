@@ -1,6 +1,6 @@
 // What the chaos and soak scripts share: a scratch home, MCP clients in it, a loopback site, and the processes
 // that those clients started. Linux only, since it reads /proc.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -111,6 +111,19 @@ export class Home {
     };
     this.#agents.add(agent);
     return agent;
+  }
+
+  get project() {
+    return this.#options.cwd;
+  }
+
+  /** Starts a command. `ended` gives its exit code and what it printed. */
+  start(...args) {
+    const child = spawn(binary, args, { ...this.#options, stdio: ['ignore', 'pipe', 'pipe'] });
+    const command = { process: processOf(child.pid) };
+    this.#agents.add(command);
+    const ends = [once(child, 'close'), text(child.stdout), text(child.stderr)];
+    return { ...command, ended: Promise.all(ends).then(([[code], stdout, stderr]) => ({ code, stdout, stderr })) };
   }
 
   /** The host's process and its browser's, or `null` for one that is not running. */

@@ -27,5 +27,6 @@ pub use page::{
 
 pub use act::Position;
 pub use page::intercept::{Authenticator, Blocked, Challenge, HeldRequest, Router, Ruling};
+pub use page::{Bearings, Holder};
 pub use page::{ConsoleMessage, Details, JarCookie, LoggedRequest, Wishes};
 pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};

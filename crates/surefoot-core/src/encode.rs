@@ -96,6 +96,18 @@ impl Encoder {
         (redacted + &text[done..]).into()
     }
 
+    /// Every text and name in it.
+    pub fn redact_all(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => self.redact(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.redact_all(item)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(name, field)| (self.redact(name), self.redact_all(field))).collect()
+            }
+            other => other.clone(),
+        }
+    }
+
     /// In double quotes, as a JSON string.
     pub fn quote(&self, text: &str) -> String {
         let mut quoted = String::from('"');

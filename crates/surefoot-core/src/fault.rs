@@ -24,6 +24,10 @@ macro_rules! codes {
             /// Each code's name and meaning, for the reference.
             pub const ALL: &[(&str, &str)] = &[$(($name, $meaning)),*];
 
+            pub fn named(name: &str) -> Option<Self> {
+                [$(Self::$variant),*].into_iter().find(|code| code.as_str() == name)
+            }
+
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -60,7 +64,7 @@ codes! {
     NoDialog = "no_dialog": "No dialog or file chooser is open.",
     SideEffect = "side_effect": "The script may have a side effect.",
     ScriptError = "script_error": "The script threw.",
-    InvalidInput = "invalid_input": "The input breaks the page tool's schema.",
+    InvalidInput = "invalid_input": "The input breaks the page tool's or the program's schema.",
     ToolError = "tool_error": "The page tool reported an error.",
     Mismatch = "mismatch": "What was read back is not what was asked.",
     InvalidForm = "invalid_form": "The browser's validation stopped the form.",
@@ -73,6 +77,14 @@ codes! {
     Unsettled = "unsettled": "An equal submit may already have taken effect; `resend` overrides.",
     KeyConflict = "key_conflict": "The idempotency key was used with other arguments.",
     TaskEnded = "task_ended": "The task has already ended.",
+    InvalidProgram = "invalid_program": "A program's file has mistakes; each is given with its line and column.",
+    NotEnabled = "not_enabled": "No person has enabled the program as it is now.",
+    NotFinished = "not_finished": "The run is still going on, or waits for a person.",
+    Drift = "drift": "A step's control is renamed, gone or no longer the only one. The run stopped there.",
+    InvalidResult = "invalid_result": "A run's result breaks its program's schema.",
+    RestNotDone = "rest_not_done": "A run had committed when its page was lost, and the rest needs that page.",
+    Denied = "denied": "A person did not approve the step.",
+    DryRun = "dry_run": "A dry run came to its first possible commit.",
     JournalUnavailable = "journal_unavailable": "The journal cannot be written, so nothing is submitted.",
     Cancelled = "cancelled": "The client cancelled the call or hung up.",
     Timeout = "timeout": "The time allowed ran out.",

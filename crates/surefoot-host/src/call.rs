@@ -21,7 +21,7 @@ use crate::host::Shared;
 use crate::{greeting, ops, tasks};
 
 /// Waiting ends here, which leaves time to read the page and answer within 45 s.
-const WORK_DEADLINE: Duration = Duration::from_secs(38);
+pub const WORK_DEADLINE: Duration = Duration::from_secs(38);
 const ANSWER_MARGIN: Duration = Duration::from_secs(5);
 
 /// What the steps of a batch share, and all there is to a single call.
@@ -59,6 +59,7 @@ pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
         action: within_call(settings.action_timeout()),
         navigation: within_call(settings.navigation_timeout()),
         deadline,
+        wants_lines: true,
     }
 }
 

@@ -120,6 +120,16 @@ impl Client {
         secrets::seal(&self.0.host, &self.0.settings, reply)
     }
 
+    /// For the command line alone. Spawn it, as a call.
+    pub async fn order(&self, order: surefoot_core::program::order::Order, cancel: CancellationToken) -> Reply {
+        let _working = self.0.host.working();
+        secrets::load_once(&self.0.host, &self.0.settings).await;
+        let caller = Caller::new(&self.0, cancel.clone());
+        let reply = crate::orders::obey(&caller, order).await.finish();
+        self.0.arrivals.watch(caller.parcels.into_inner(), cancel);
+        secrets::seal(&self.0.host, &self.0.settings, reply)
+    }
+
     /// How a run or a receipt stands, for a program that polls. It confirms no reply and uses up no notice.
     pub async fn poll(&self, id: &str) -> Reply {
         let _working = self.0.host.working();

@@ -84,7 +84,7 @@ async fn evaluate(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>) -
     Finding { holds, trouble, has_waited: false, readings }
 }
 
-async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, Fault> {
+pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, Fault> {
     let page = &tab.page;
     let element = async |name: &str| match target::resolve(tab, name).await {
         Err(fault) if matches!(fault.code, Code::NotFound | Code::Stale) => Ok(None),

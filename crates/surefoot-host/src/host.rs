@@ -29,6 +29,8 @@ pub struct Shared {
     pub tabs: Tabs,
     pub sites: crate::sites::Sites,
     pub secrets: crate::secrets::Secrets,
+    pub programs: crate::programs::Programs,
+    pub runs: crate::runs::Runs,
     pub tasks: Mutex<HashMap<u64, Arc<Task>>>,
     profiles: Mutex<Vec<Arc<Profile>>>,
     /// Clients that last between connections, by project and name.
@@ -72,6 +74,8 @@ impl Host {
             tabs: Tabs::open(home.join("open-tabs.json")),
             sites: Default::default(),
             secrets: Default::default(),
+            programs: Default::default(),
+            runs: Default::default(),
             tasks: Mutex::default(),
             profiles: Mutex::default(),
             named: Mutex::default(),
@@ -113,6 +117,7 @@ impl Host {
 
     /// Closes the browsers and the journal, within a few seconds whatever the pages do.
     pub async fn shutdown(&self) {
+        self.0.runs.stop_all().await;
         let profiles = std::mem::take(&mut *self.0.profiles.lock());
         join_all(profiles.iter().map(|profile| profile.close())).await;
         self.0.ledger.close();

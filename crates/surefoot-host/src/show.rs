@@ -159,6 +159,15 @@ pub fn locate(place: &Place, draft: &mut Draft) {
     receipt.task = place.task.as_ref().map(|task| format!("r{}", task.id));
 }
 
+/// Its path once it is whole, null while it runs, and false if nothing was kept.
+pub fn download_evidence(state: &DownloadState, settings: &surefoot_core::settings::Settings) -> serde_json::Value {
+    match state {
+        DownloadState::Running => serde_json::Value::Null,
+        DownloadState::Saved { path, .. } => files::shown(path, settings).into(),
+        DownloadState::CutShort | DownloadState::NotSaved(_) => false.into(),
+    }
+}
+
 /// Dialogs, choosers, popups and downloads. Returns whether there were any.
 pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
     let (status, encoder) = (tab.page.status(), tab.encoder());
@@ -192,6 +201,7 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
             Event::PopupClosed(number) => format!("Tab t{number} has closed."),
             Event::Download(Download { name, state }) => {
                 let name = encoder.quote(&name);
+                draft.witness("download", download_evidence(&state, call.settings));
                 match state {
                     DownloadState::Running => format!("Downloading file {name}; a later reply says when it is whole."),
                     DownloadState::Saved { path, bytes } => {

@@ -8,6 +8,7 @@ use surefoot_core::condition::Condition;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::Receipt;
+use surefoot_core::settings::Settings;
 use surefoot_core::standing::RunStatus;
 use surefoot_journal::RunRecord;
 
@@ -30,6 +31,32 @@ pub struct Task {
     session: Mutex<Weak<Session>>,
     /// Of its last action that sent anything, for `statusOf` in `success`.
     pub traffic: Mutex<Option<Arc<Traffic>>>,
+    pub run: crate::runs::Link,
+    pub trail: crate::recorder::Trail,
+}
+
+/// The task in whose name a program's run acts. The run checks its conditions itself.
+pub fn of_run(
+    id: u64,
+    settings: &Settings,
+    profile: &str,
+    origins: Vec<surefoot_core::origin::Pattern>,
+    session: &Arc<Session>,
+    run: crate::runs::Link,
+) -> Arc<Task> {
+    Arc::new(Task {
+        id,
+        project: settings.project_key(),
+        profile: profile.to_owned(),
+        origins,
+        guard: None,
+        success: None,
+        tab: Mutex::default(),
+        session: Mutex::new(Arc::downgrade(session)),
+        traffic: Mutex::default(),
+        run,
+        trail: Default::default(),
+    })
 }
 
 pub async fn record(call: &Caller<'_>, id: &str) -> Result<RunRecord, Fault> {
@@ -49,9 +76,14 @@ pub async fn record(call: &Caller<'_>, id: &str) -> Result<RunRecord, Fault> {
 pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> {
     let known = number_in(id, 'r').and_then(|number| call.host.tasks.lock().get(&number).cloned());
     let task = match known.filter(|task| task.project == call.settings.project_key()) {
+        Some(task) if task.run.keeps_out(call.session) => return Err(not_a_task(task.id)),
         Some(task) => task,
         None => {
-            let RunRecord { id, project, profile, origins, guard, success, status, .. } = record(call, id).await?;
+            let RunRecord { id, project, profile, origins, guard, success, status, is_program, .. } =
+                record(call, id).await?;
+            if is_program {
+                return Err(not_a_task(id));
+            }
             if !status.is_open() {
                 return Err(Fault::refused(
                     Code::TaskEnded,
@@ -70,6 +102,8 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
                 tab: Mutex::default(),
                 session: Mutex::default(),
                 traffic: Mutex::default(),
+                run: Default::default(),
+                trail: Default::default(),
             };
             Arc::clone(call.host.tasks.lock().entry(id).or_insert_with(|| Arc::new(task)))
         }
@@ -80,6 +114,13 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
         own.push(task.id);
     }
     Ok(task)
+}
+
+fn not_a_task(id: u64) -> Fault {
+    let message = format!(
+        "r{id} is a program's run, and takes no actions by hand now. run with action \"status\" says how it stands."
+    );
+    Fault::refused(Code::NotAllowed, message)
 }
 
 /// Gives a client back the open tasks that it had with the last host. Calls that run side by side each do so.
@@ -102,7 +143,7 @@ pub fn is_attended(caller: &Caller, id: u64) -> bool {
 
 pub fn of_session(call: &Call) -> Vec<Arc<Task>> {
     let (open, mut own) = (call.host.tasks.lock(), call.session.tasks.lock());
-    own.retain(|id| open.contains_key(id));
+    own.retain(|id| open.get(id).is_some_and(|task| !task.run.keeps_out(call.session)));
     own.iter().filter_map(|id| open.get(id).cloned()).collect()
 }
 

@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/001-actions-and-runs.sql"),
     include_str!("../migrations/002-site-pages.sql"),
     include_str!("../migrations/003-run-origins.sql"),
+    include_str!("../migrations/004-programs.sql"),
 ];
 const VERSION: u32 = MIGRATIONS.len() as u32;
 
@@ -107,6 +108,7 @@ fn prepare(connection: Connection, version: u32) -> rusqlite::Result<State> {
             db.execute_batch(migration)?;
             db.pragma_update(None, "user_version", number)?;
         }
+        crate::program_runs::recover(db)?;
         actions::recover(db)
     })?;
     state.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;

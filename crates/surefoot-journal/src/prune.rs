@@ -16,9 +16,11 @@ const ACTIONS: &str = "
         AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = actions.run AND (ended IS NULL OR ended >= ?1))
         LIMIT ?2)";
 
+/// A key is what keeps work from being done again, however much later, so its run stays. So does one in doubt.
 const RUNS: &str = "
     DELETE FROM runs WHERE id IN (
         SELECT id FROM runs WHERE ended < ?1 AND NOT EXISTS (SELECT 1 FROM actions WHERE actions.run = runs.id)
+        AND NOT EXISTS (SELECT 1 FROM program_runs WHERE run = runs.id AND (key IS NOT NULL OR status = 'uncertain'))
         LIMIT ?2)";
 
 impl Journal {

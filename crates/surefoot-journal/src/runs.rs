@@ -19,6 +19,8 @@ pub struct NewTask {
 #[derive(Debug, Clone, PartialEq)]
 pub struct RunRecord {
     pub id: u64,
+    /// Otherwise it is a task.
+    pub is_program: bool,
     pub project: String,
     pub profile: String,
     pub goal: String,
@@ -64,9 +66,10 @@ impl Journal {
     }
 }
 
-fn record(row: &Row) -> rusqlite::Result<RunRecord> {
+pub fn record(row: &Row) -> rusqlite::Result<RunRecord> {
     Ok(RunRecord {
         id: row.get::<_, i64>("id")?.cast_unsigned(),
+        is_program: row.get_ref("kind")?.as_str()? == "program",
         project: row.get("project")?,
         profile: row.get("profile")?,
         goal: row.get("goal")?,

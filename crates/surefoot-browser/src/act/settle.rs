@@ -28,6 +28,8 @@ pub struct Limits {
     /// For a page to arrive, and for a write to be answered.
     pub navigation: Duration,
     pub deadline: Instant,
+    /// Without it the page is not walked afterwards, and the sight has no lines.
+    pub wants_lines: bool,
 }
 
 /// What followed an action.
@@ -181,7 +183,7 @@ impl Action<'_> {
             let wait = ends.saturating_duration_since(Instant::now());
             let asked = world.call::<Option<Report>>(
                 if is_early { "reportOnceLoaded" } else { "report" },
-                json!([wait.as_millis()]),
+                json!([wait.as_millis(), limits.wants_lines]),
             );
             // The browser holds the answer back once a navigation has begun.
             let leaves = page.until(|state| {

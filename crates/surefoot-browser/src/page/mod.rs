@@ -3,6 +3,7 @@
 mod capture;
 mod chain;
 mod console;
+mod describe;
 mod evaluate;
 mod events;
 mod extras;
@@ -30,6 +31,7 @@ use tokio::time::Instant;
 
 pub use self::capture::Capture;
 pub use self::console::ConsoleMessage;
+pub use self::describe::{Bearings, Holder};
 pub(crate) use self::extras::Rectangle;
 use self::frames::Frames;
 pub use self::jar::JarCookie;

@@ -1,10 +1,11 @@
 //! Finds the mistakes in a condition that need no page, so that they are reported before anything is sent.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SourceInfo, operators as op};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SelectExpr, SourceInfo, operators as op};
 use cel::parser::Parser;
 
-use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Parsed, spelled};
+use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, holes, spelled};
+use crate::splice::Reader;
 use crate::suggest;
 
 /// What an expression is known to give.
@@ -70,7 +71,8 @@ pub fn is_reading(function: &str) -> bool {
     READINGS.iter().any(|(name, ..)| *name == function)
 }
 
-pub fn parse(source: &str) -> Result<Parsed, ConditionError> {
+/// `names` are given for a part of a program.
+pub fn parse(source: &str, names: Option<&Names>, is_test: bool) -> Result<Parsed, ConditionError> {
     let at_start = |cause: &str, advice: &str| mistake((1, 1), cause, advice);
     if source.trim().is_empty() {
         return Err(at_start("the condition is empty", EXAMPLE));
@@ -80,16 +82,16 @@ pub fn parse(source: &str) -> Result<Parsed, ConditionError> {
     }
     std::thread::scope(|scope| {
         let parser = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
-        match parser.spawn_scoped(scope, || parse_and_check(source)) {
+        match parser.spawn_scoped(scope, || parse_and_check(source, names, is_test)) {
             Ok(thread) => thread.join().unwrap_or_else(|_| Err(at_start("syntax error", EXAMPLE))),
             Err(error) => Err(at_start(&format!("the parser could not start ({error})"), "Try again.")),
         }
     })
 }
 
-fn parse_and_check(source: &str) -> Result<Parsed, ConditionError> {
+fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result<Parsed, ConditionError> {
     let parser = Parser::new().max_recursion_depth(MAX_DEPTH as u16);
-    let (tree, places) = parser.parse_with_source_info(source).map_err(|failure| {
+    let (mut tree, places) = parser.parse_with_source_info(source).map_err(|failure| {
         let first = failure.errors.iter().find(|error| error.pos.0 > 0).or(failure.errors.first());
         let (line, column) = first.map_or((1, 1), |error| error.pos);
         let place = (line.max(1).unsigned_abs(), column.max(1).unsigned_abs());
@@ -103,8 +105,14 @@ fn parse_and_check(source: &str) -> Result<Parsed, ConditionError> {
         let message = message.replace("mismatched", "unexpected").replace("token recognition error at:", "unexpected");
         mistake(place, &format!("syntax error: {message}"), EXAMPLE)
     })?;
-    let mut checker = Checker { source, places, variables: vec!["url", "title"], targets: Vec::new() };
-    checker.boolean(&tree, 0)?;
+    let flaw = names.and_then(|_| holes::rewrite(&mut tree, Reader::Plain, 0).err());
+    let given = names.map_or(&[][..], |names| &names.0);
+    let variables = ["url", "title"].into_iter().chain(given.iter().map(|(name, _)| *name)).collect();
+    let mut checker = Checker { source, places, given, variables, targets: Vec::new() };
+    if let Some((id, cause)) = flaw {
+        return Err(checker.at(&IdedExpr { id, expr: Expr::Unspecified }, &cause, "Input has to stay text."));
+    }
+    _ = if is_test { checker.boolean(&tree, 0)? } else { checker.kind(&tree, 1)? };
     let literal_targets = checker.targets;
     Ok(Parsed { source: source.to_owned(), tree, literal_targets })
 }
@@ -121,6 +129,7 @@ fn mistake((line, column): (usize, usize), cause: &str, advice: &str) -> Conditi
 struct Checker<'a> {
     source: &'a str,
     places: SourceInfo,
+    given: &'a [(&'static str, Option<Vec<String>>)],
     variables: Vec<&'a str>,
     targets: Vec<String>,
 }
@@ -154,7 +163,9 @@ impl<'a> Checker<'a> {
                 Some(_) => Kind::Unknown,
                 None => {
                     let hint = suggest::hint(name, self.variables.iter().copied().chain(["true", "false", "null"]));
-                    let advice = format!("{hint} The variables are url and title; text goes in quotes.");
+                    let (last, others) = (self.variables[self.given.len() + 1], &self.variables[..=self.given.len()]);
+                    let advice =
+                        format!("{hint} The variables are {} and {last}; text goes in quotes.", others.join(", "));
                     return Err(self.at(node, &format!("unknown variable {name}"), &advice));
                 }
             },
@@ -167,7 +178,7 @@ impl<'a> Checker<'a> {
                     let cause = format!("{} has no field {}", kind.described(), select.field);
                     return Err(self.at(node, &cause, "Call a method, such as .size() or .contains('x')."));
                 }
-                Kind::Collection | Kind::Unknown => Kind::Unknown,
+                Kind::Collection | Kind::Unknown => self.field(select)?,
             },
             Expr::List(list) => {
                 list.elements.iter().try_for_each(|element| self.kind(element, depth).map(drop))?;
@@ -193,6 +204,19 @@ impl<'a> Checker<'a> {
         })
     }
 
+    fn field(&self, SelectExpr { operand, field, .. }: &SelectExpr) -> Result<Kind, ConditionError> {
+        let Expr::Ident(name) = &operand.expr else { return Ok(Kind::Unknown) };
+        let index = self.variables.iter().rposition(|known| known == name).and_then(|index| index.checked_sub(2));
+        match index.and_then(|index| self.given.get(index)?.1.as_ref()).filter(|known| !known.contains(field)) {
+            Some(known) => {
+                let hint = suggest::hint(field, known.iter().map(String::as_str));
+                let all = if known.is_empty() { "nothing".to_owned() } else { known.join(", ") };
+                Err(self.at(operand, &format!("{name} has no {field}"), &format!("{hint} Here it has {all}.")))
+            }
+            None => Ok(Kind::Unknown),
+        }
+    }
+
     fn operator(&mut self, node: &IdedExpr, call: &'a CallExpr, depth: usize) -> Result<Kind, ConditionError> {
         let name = call.func_name.as_str();
         let mut kinds = Vec::new();
@@ -213,6 +237,7 @@ impl<'a> Checker<'a> {
             (op::IN, [_, Kind::Text]) => Err(self.at(node, "in needs a list", "For text, use .contains('x').")),
             (op::LOGICAL_AND | op::LOGICAL_OR | op::LOGICAL_NOT | op::IN, _) => Ok(Kind::Bool),
             (op::INDEX, _) => Ok(Kind::Unknown),
+            (name, _) if holes::reader_of(name).is_some() => Ok(Kind::Text),
             (op::CONDITIONAL, &[_, a, b]) | (_, &[a, b]) if a == b => Ok(a),
             _ => Ok(Kind::Unknown),
         }

@@ -9,7 +9,8 @@ use cel::common::ast::{
 use cel::{Context, Env, ExecutionError, IdedExpr, Value};
 use serde_json::Value as Json;
 
-use super::{Evaluation, MAX_READINGS, Reading, check, spelled};
+use super::{Computed, Evaluation, MAX_READINGS, Reading, Variables, check, holes, spelled};
+use crate::splice;
 
 /// The work allowed in one round, roughly in bytes handled.
 const BUDGET: usize = 64 << 20;
@@ -34,23 +35,37 @@ enum Stop {
 
 type Step<T = Value> = Result<T, Stop>;
 
-pub fn evaluate(tree: &IdedExpr, known: &[(Reading, Json)]) -> Evaluation {
-    let mut round = Round { known, variables: Vec::new(), budget: BUDGET, last_absent: None };
-    match round.test(tree) {
-        Ok(holds) => Evaluation::Holds(holds),
+pub fn evaluate(tree: &IdedExpr, given: &Variables, known: &[(Reading, Json)]) -> Evaluation {
+    let mut round = Round { known, given, variables: Vec::new(), budget: BUDGET, last_absent: None };
+    match ended(round.test(tree).map(Json::from), known) {
+        Computed::Value(holds) => Evaluation::Holds(holds == true),
+        Computed::Needs(reading) => Evaluation::Needs(reading),
+        Computed::Error(message) => Evaluation::Error(message),
+    }
+}
+
+pub fn compute(tree: &IdedExpr, given: &Variables, known: &[(Reading, Json)]) -> Computed {
+    let mut round = Round { known, given, variables: Vec::new(), budget: BUDGET, last_absent: None };
+    ended(round.value(tree).and_then(|value| to_json(&value)), known)
+}
+
+fn ended(round: Step<Json>, known: &[(Reading, Json)]) -> Computed {
+    match round {
+        Ok(value) => Computed::Value(value),
         Err(Stop::Needs(_)) if known.len() >= MAX_READINGS => {
-            Evaluation::Error(format!("the condition needs more than {MAX_READINGS} readings; use a simpler one"))
+            Computed::Error(format!("the condition needs more than {MAX_READINGS} readings; use a simpler one"))
         }
-        Err(Stop::Needs(reading)) => Evaluation::Needs(reading),
-        Err(Stop::Error(message)) => Evaluation::Error(message),
+        Err(Stop::Needs(reading)) => Computed::Needs(reading),
+        Err(Stop::Error(message)) => Computed::Error(message),
         Err(Stop::OverBudget) => {
-            Evaluation::Error("the condition takes too much work; use fewer loops or read something smaller".to_owned())
+            Computed::Error("the condition takes too much work; use fewer loops or read something smaller".to_owned())
         }
     }
 }
 
 struct Round<'a> {
     known: &'a [(Reading, Json)],
+    given: &'a Variables,
     /// A loop's result so far may be an error that a later item overrules.
     variables: Vec<(&'a str, Result<Value, String>)>,
     budget: usize,
@@ -70,7 +85,9 @@ impl<'a> Round<'a> {
         let value = match &node.expr {
             Expr::Ident(name) => match self.variables.iter().rfind(|(known, _)| known == name) {
                 Some((_, value)) => value.clone().map_err(Stop::Error)?,
-                None => self.read(if name == "url" { Reading::Url } else { Reading::Title })?,
+                None if name == "url" => self.read(Reading::Url)?,
+                None if name == "title" => self.read(Reading::Title)?,
+                None => from_json(self.given.get(name).unwrap_or(&Json::Null), 0)?,
             },
             Expr::Call(call) => self.call(call)?,
             Expr::Comprehension(each) => self.repeat(each)?,
@@ -120,6 +137,12 @@ impl<'a> Round<'a> {
     }
 
     fn apply(&mut self, name: &str, is_method: bool, operands: &[Value]) -> Step {
+        if let Some(reader) = holes::reader_of(name) {
+            let parts = operands.iter().map(to_json).collect::<Step<Vec<_>>>()?;
+            let texts: Vec<&str> = parts.iter().step_by(2).filter_map(Json::as_str).collect();
+            let values: Vec<Json> = parts.iter().skip(1).step_by(2).cloned().collect();
+            return splice::join(reader, &texts, &values).map(Value::from).map_err(Stop::Error);
+        }
         let texts: Option<Vec<&str>> = operands
             .iter()
             .map(|value| if let Value::String(text) = value { Some(text.as_str()) } else { None })
@@ -276,6 +299,13 @@ fn weight(value: &Value, depth: usize) -> usize {
             .fold(ITEM_COST, usize::saturating_add),
         _ => ITEM_COST,
     }
+}
+
+/// With keys in order, since the library's maps have none and a step must ask for the same each time.
+fn to_json(value: &Value) -> Step<Json> {
+    let mut json = value.json().map_err(|_| Stop::Error(format!("{} is no JSON value", value.type_of())))?;
+    json.sort_all_objects();
+    Ok(json)
 }
 
 /// The library's own conversion makes whole numbers unsigned, and `count(x) - 1` would then be a type error.

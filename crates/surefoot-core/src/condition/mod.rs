@@ -5,6 +5,8 @@
 
 mod check;
 mod evaluate;
+mod expression;
+mod holes;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +16,8 @@ use std::sync::Arc;
 use cel::IdedExpr;
 use serde_json::Value;
 
+pub use self::expression::{Computed, Expression, Names, Variables};
+
 pub const MAX_CHARS: usize = 2000;
 /// Brackets, calls and operators inside one another.
 pub const MAX_DEPTH: usize = 32;
@@ -22,7 +26,7 @@ pub const MAX_READINGS: usize = 64;
 
 /// A condition that has passed every check that needs no page.
 #[derive(Debug, Clone)]
-pub struct Condition(Arc<Parsed>);
+pub struct Condition(Arc<Parsed>, Arc<Variables>);
 
 #[derive(Debug)]
 struct Parsed {
@@ -68,7 +72,7 @@ pub struct ConditionError {
 
 impl Condition {
     pub fn parse(source: &str) -> Result<Self, ConditionError> {
-        check::parse(source).map(|parsed| Self(Arc::new(parsed)))
+        check::parse(source, None, true).map(|parsed| Self(Arc::new(parsed), Arc::default()))
     }
 
     pub fn source(&self) -> &str {
@@ -82,7 +86,7 @@ impl Condition {
 
     /// Evaluates from left to right, as far as `known` allows. What is absent from the page is known as null.
     pub fn evaluate(&self, known: &[(Reading, Value)]) -> Evaluation {
-        evaluate::evaluate(&self.0.tree, known)
+        evaluate::evaluate(&self.0.tree, &self.1, known)
     }
 }
 

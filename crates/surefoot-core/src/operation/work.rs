@@ -22,6 +22,8 @@ pub struct Task {
     pub guard: Option<String>,
     /// With begin: a CEL condition that must hold for finish.
     pub success: Option<String>,
+    /// With finish: a name under which the work is saved as a program, for a person to enable.
+    pub save: Option<String>,
     /// With finish and stop: the task. Default: this client's only open one.
     pub task: Option<String>,
 }
@@ -37,7 +39,7 @@ pub enum TaskAction {
 impl Task {
     pub const DEFINITION: Definition = Definition {
         name: "task",
-        summary: "begin fixes a goal, a guard (checked before each submit) and success (checked by finish).",
+        summary: "begin fixes a goal, a guard (checked before each submit) and success (checked by finish, whose save names a program to draft).",
         kind: Kind::HostAct,
         bundle: None,
         command: Some("task"),
@@ -47,9 +49,16 @@ impl Task {
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Run {
-    /// list gives the project's runs and unsettled writes; status and stop take id.
+    /// start takes program; status, stop and resume take id; list gives the project's runs and unsettled writes.
     pub action: RunAction,
+    /// With start: an enabled program. toolbox lists them.
+    pub program: Option<String>,
+    /// With start: the program's input.
+    pub input: Option<Map<String, Value>>,
+    /// With start: a repeat with the same key gets the same run, which never commits twice.
+    pub idempotency_key: Option<String>,
     /// A run, such as r7. status also takes a receipt, such as a41.
     pub id: Option<String>,
 }
@@ -57,26 +66,28 @@ pub struct Run {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RunAction {
-    List,
+    Start,
     Status,
     Stop,
+    Resume,
+    List,
 }
 
 impl Run {
     pub const DEFINITION: Definition = Definition {
         name: "run",
-        summary: "List, read or stop tasks; read a receipt.",
+        summary: "Start a saved program (see toolbox); follow runs and tasks by id.",
         kind: Kind::HostAct,
         bundle: None,
         command: Some("runs"),
         positionals: &["action", "id"],
-        examples: &["runs list", "runs status r7", "runs status a41", "runs stop r7"],
+        examples: &["runs list", "runs status r7", "runs status a41", "runs stop r7", "runs resume r7"],
     };
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Toolbox {
-    /// A bundle or a tool, to get its schemas.
+    /// A bundle or a tool, to get its schemas, or a program, to get its contracts.
     pub name: Option<String>,
 }
 

@@ -40,6 +40,29 @@ pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
     if size.saturating_mul(prepared.cost) > MAX_WORK {
         return Ok(());
     }
+    check_prepared(schema, &prepared, input)
+}
+
+/// For a schema that a person wrote, of which no part may be left out for its cost. Gives the problems.
+pub fn check_wholly(schema: &Value, value: &Value) -> Result<(), Vec<String>> {
+    if schema.is_null() || plain::accepts(schema, value) {
+        return Ok(());
+    }
+    size(value, MAX_INPUT_DEPTH).ok_or_else(|| vec![format!("input nests more than {MAX_INPUT_DEPTH} deep")])?;
+    let prepared = prepare::prepare(schema, usize::MAX).map_err(|why| vec![why])?;
+    check_prepared(schema, &prepared, value).map_err(|mismatch| mismatch.problems)
+}
+
+/// Why [`check_wholly`] cannot apply all of this schema, and a pointer to the part at fault.
+pub fn fault_of_whole(schema: &Value) -> Option<(String, String)> {
+    if let Err(why) = prepare::prepare(schema, 0) {
+        return Some((String::new(), why));
+    }
+    let error = options().build(schema).err()?;
+    Some((error.instance_path().to_string(), clip(&error.to_string(), MAX_PROBLEM_CHARS)))
+}
+
+fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -> Result<(), Mismatch> {
     let Ok(validator) = compile(&prepared.schema) else { return Ok(()) };
     if validator.is_valid(input) {
         return Ok(());
@@ -94,13 +117,16 @@ pub fn for_form(schema: &Value) -> Value {
     schema
 }
 
-fn compile(schema: &Value) -> Result<Validator, String> {
-    let options = jsonschema::options()
+fn options() -> jsonschema::ValidationOptions<'static> {
+    jsonschema::options()
         .offline()
         .with_draft(Draft::Draft202012)
         .should_validate_formats(false)
-        .with_pattern_options(PatternOptions::regex().size_limit(MAX_COMPILED_PATTERN_BYTES));
-    options.build(schema).map_err(|error| {
+        .with_pattern_options(PatternOptions::regex().size_limit(MAX_COMPILED_PATTERN_BYTES))
+}
+
+fn compile(schema: &Value) -> Result<Validator, String> {
+    options().build(schema).map_err(|error| {
         clip(&format!("it is invalid at #{}: {}", error.instance_path(), error.masked()), MAX_PROBLEM_CHARS)
     })
 }

@@ -59,7 +59,8 @@ pub async fn run(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
 }
 
 pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) -> Result<Draft, Fault> {
-    let tab = &place.tab;
+    let (tab, of_step) = (&place.tab, crate::runs::gate::expectation(place));
+    let expect = expect.or(of_step.as_ref());
     crate::policy::check_tab(call, place)?;
     tab.claim(call, place.task.as_ref())?;
     let hands = call.unless_called_off(tab.page.hands()).await?;
@@ -70,6 +71,7 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
     }
     crate::secrets::admit(call, tab)?;
     tab.page.confirm_interception().await;
+    let deed = Box::pin(crate::recorder::before(call, place)).await;
     let mut act = Act {
         call,
         place,
@@ -87,7 +89,15 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
     };
     let performed = tokio::time::timeout_at(call.last_moment(), Box::pin(ops::act(&mut act))).await;
     let performed = performed.unwrap_or_else(|_| Err(act.fault(&Error::Unresponsive)));
-    Ok(Box::pin(verdict::conclude(act, performed, expect)).await)
+    let (is_submit, has_navigated, traffic) = (act.is_submit, act.has_navigated, Arc::clone(&act.traffic));
+    let draft = Box::pin(verdict::conclude(act, performed, expect)).await;
+    if let Some(deed) = deed {
+        let seen =
+            crate::recorder::Seen { is_submit, has_navigated, came_by_post: hands.came_by_post(), traffic: &traffic };
+        Box::pin(crate::recorder::after(call, place, deed, seen, &draft)).await;
+    }
+    Box::pin(crate::runs::handover::after_action(place, &draft.receipt)).await;
+    Ok(draft)
 }
 
 impl<'a> Act<'a> {
@@ -131,6 +141,10 @@ impl<'a> Act<'a> {
 
     pub async fn commit_as(&mut self, fingerprint: String) -> Result<(), Fault> {
         let (call, tab) = (self.call, self.tab());
+        if crate::runs::gate::is_repeatable(self.place) {
+            (self.is_submit, tab.state.lock().last_fingerprint) = (true, fingerprint);
+            return Ok(());
+        }
         login::check(tab)?;
         if let Some(task) = &self.place.task {
             if !call.host.tasks.lock().contains_key(&task.id) {
@@ -143,6 +157,7 @@ impl<'a> Act<'a> {
                 self.check_guard(guard).await?;
             }
         }
+        crate::runs::gate::admit(self).await?;
         if self.follower.is_none() {
             match once::enter(self, Some(fingerprint.clone())).await? {
                 Entered::First(id) => self.follower = Some(Follower::start(self, id)),
@@ -201,7 +216,8 @@ impl<'a> Act<'a> {
     }
 
     pub async fn settle(&mut self, mut action: Action<'_>) -> &mut Aftermath {
-        let after = action.settle(self.call.limits()).await;
+        let wants_lines = !crate::runs::gate::is_unread(self, &action.control);
+        let after = action.settle(surefoot_browser::Limits { wants_lines, ..self.call.limits() }).await;
         self.has_navigated |= after.has_navigated;
         self.after.insert(after)
     }

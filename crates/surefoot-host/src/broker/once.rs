@@ -79,7 +79,7 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<Draft>, Fault> {
 }
 
 /// Puts the intent on disk, unless the journal knows of an equal submit or of the key.
-pub async fn enter(act: &mut Act<'_>, fingerprint: Option<String>) -> Result<Entered, Fault> {
+pub async fn enter(act: &mut Act<'_>, mut fingerprint: Option<String>) -> Result<Entered, Fault> {
     let (call, ledger) = (act.call, &act.call.host.ledger);
     let bad_resend = || {
         Fault::refused(Code::InvalidArguments, "resend must be the id of a receipt for this same action, such as a41.")
@@ -100,6 +100,7 @@ pub async fn enter(act: &mut Act<'_>, fingerprint: Option<String>) -> Result<Ent
         };
         match ledger.with(move |journal| journal.admit(&intent, ledger::now())).await? {
             Admission::Admitted => return Ok(Entered::First(id)),
+            Admission::Equal(other) if crate::runs::gate::is_other_work(act, &other).await? => fingerprint = None,
             // Whether the other one writes at all is not known until it ends.
             Admission::Equal(other) | Admission::SameKey(other) if other.standing == Standing::InFlight => {
                 call.unless_called_off(finished)

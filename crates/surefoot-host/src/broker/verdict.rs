@@ -123,7 +123,7 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
             Outcome::Refused
                 if matches!(
                     fault.code,
-                    Code::Unsettled | Code::GuardFailed | Code::LoginChanged | Code::JournalUnavailable
+                    Code::Unsettled | Code::GuardFailed | Code::DryRun | Code::LoginChanged | Code::JournalUnavailable
                 ) && !act.is_submit =>
             {
                 Outcome::Refused

@@ -37,6 +37,7 @@ use crate::tabs::{self, Need, Tab};
 pub async fn perform(call: &Call<'_>) -> Draft {
     let mut draft = Box::pin(route(call)).await.unwrap_or_else(|fault| Draft::fault(call.tool(), fault));
     crate::sites::observe(call, &mut draft).await;
+    crate::programs::discover::mention(call, &mut draft).await;
     draft
 }
 
@@ -59,7 +60,7 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
         Op::SiteTools(_) | Op::SiteLint(_) | Op::SiteSearch(_) | Op::SiteScan(_) | Op::SiteForget(_) => {
             Box::pin(crate::sites::run(call)).await
         }
-        Op::Toolbox(toolbox) => toolbox::run(call, toolbox),
+        Op::Toolbox(toolbox) => toolbox::run(call, toolbox).await,
         Op::Batch(_) => {
             Err(Fault::refused(Code::InvalidArguments, "a batch cannot hold another. List its calls in this one."))
         }
@@ -77,6 +78,7 @@ async fn look(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
     crate::secrets::admit(call, &place.tab)?;
     let mut draft = read.unwrap_or_else(|fault| Draft::fault(call.tool(), fault));
     show::locate(&place, &mut draft);
+    crate::recorder::note_wait(call, &place, &draft);
     show::surroundings(call, &place.tab, &mut draft);
     Ok(draft)
 }

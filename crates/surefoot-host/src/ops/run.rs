@@ -1,4 +1,4 @@
-//! run: the project's tasks and receipts, as the journal has them.
+//! run: starts programs, and gives the project's runs and receipts as the journal has them.
 
 use serde_json::{Value, json};
 use surefoot_core::encode::{Encoder, clip};
@@ -12,6 +12,7 @@ use crate::broker::once;
 use crate::call::Call;
 use crate::draft::{Draft, Section};
 use crate::ledger::number_in;
+use crate::runs::{report, start};
 use crate::tasks;
 
 const MAX_RUNS_LISTED: usize = 20;
@@ -19,13 +20,34 @@ const MAX_UNSETTLED_LISTED: usize = 12;
 const MAX_ACTIONS_LISTED: usize = 50;
 
 pub async fn run(call: &Call<'_>, asked: &Run) -> Result<Draft, Fault> {
+    let is_for_start = asked.program.is_some() || asked.input.is_some() || asked.idempotency_key.is_some();
     match (asked.action, asked.id.as_deref()) {
+        (RunAction::Start, id) => {
+            let program = asked.program.as_deref().filter(|_| id.is_none());
+            let program =
+                program.ok_or_else(|| invalid("start needs a program, and no id. toolbox lists the programs."))?;
+            Box::pin(start::start(
+                call,
+                program,
+                asked.input.clone().unwrap_or_default(),
+                asked.idempotency_key.clone(),
+            ))
+            .await
+        }
+        _ if is_for_start => Err(invalid("program, input and idempotencyKey go only with start.")),
         (RunAction::List, _) => list(call).await,
-        (_, None) => Err(invalid("status and stop need an id, such as r7.")),
-        (RunAction::Stop, Some(id)) => task::stop(call, tasks::record(call, id).await?.id).await,
+        (_, None) => Err(invalid("status, stop and resume need an id, such as r7.")),
+        (RunAction::Resume, Some(id)) => Box::pin(start::resume(call, id)).await,
+        (RunAction::Stop, Some(id)) => match tasks::record(call, id).await? {
+            run if run.is_program => start::stop(call, run.id).await,
+            task => task::stop(call, task.id).await,
+        },
         (RunAction::Status, Some(id)) => match number_in(id, 'a') {
             Some(action) => receipt(call, action).await,
-            None => status(call, tasks::record(call, id).await?).await,
+            None => match tasks::record(call, id).await? {
+                run if run.is_program => report::status(call, run.id).await,
+                task => status(call, task).await,
+            },
         },
     }
 }
@@ -36,7 +58,7 @@ fn line(run: &RunRecord) -> String {
         run.id,
         run.status.as_str(),
         once::age(run.began),
-        Encoder::default().quote(&clip(&run.goal, 150))
+        if run.is_program { format!("program {}", run.goal) } else { Encoder::default().quote(&clip(&run.goal, 150)) }
     )
 }
 
@@ -46,7 +68,7 @@ fn time(at: i64) -> Option<String> {
 
 fn fields(run: &RunRecord) -> Value {
     json!({
-        "id": format!("r{}", run.id), "status": run.status, "goal": run.goal, "profile": run.profile,
+        "id": format!("r{}", run.id), "status": run.status, "goal": run.goal, "program": run.is_program.then_some(&run.goal), "profile": run.profile,
         "origins": run.origins, "guard": run.guard, "success": run.success, "began": time(run.began), "ended": run.ended.and_then(time),
     })
 }

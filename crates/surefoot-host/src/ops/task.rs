@@ -15,12 +15,16 @@ use super::invalid;
 use crate::broker::once;
 use crate::call::Call;
 use crate::draft::Draft;
+use crate::recorder::save;
 use crate::tabs::{self, Place};
 use crate::{conditions, ledger, show, tasks};
 
 const MAX_GOAL_BYTES: usize = 2000;
 
 pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
+    if asked.save.is_some() && asked.action != TaskAction::Finish {
+        return Err(invalid("save goes only with finish."));
+    }
     if asked.action == TaskAction::Begin {
         return begin(call, asked).await;
     }
@@ -42,7 +46,11 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
         }
         (None, _) => return Err(Fault::refused(Code::Ambiguous, "this client has several open tasks. Pass task.")),
     };
-    if asked.action == TaskAction::Stop { stop(call, task.id).await } else { finish(call, &task).await }
+    match (task.run.run(), asked.action) {
+        (Some(run), action) => Box::pin(crate::runs::handover::end_by_hand(call, run, action)).await,
+        (None, TaskAction::Stop) => stop(call, task.id).await,
+        (None, _) => finish(call, &task, asked.save.as_deref()).await,
+    }
 }
 
 fn draft_for(call: &Call, id: u64, verb: &str) -> Draft {
@@ -92,6 +100,7 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     call.host.tasks.lock().remove(&id);
     call.host.tabs.release_task(id);
     let task = tasks::open_task(call, &format!("r{id}")).await?;
+    task.trail.begin();
     let mut draft = draft_for(call, id, "begin");
     draft.receipt.summary.push_str(&format!(" {summary}"));
     draft.receipt.profile = Some(profile.name.clone());
@@ -107,8 +116,12 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     Ok(draft)
 }
 
-async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>) -> Result<Draft, Fault> {
+async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>, save: Option<&str>) -> Result<Draft, Fault> {
     let id = task.id;
+    let recorded = match save {
+        Some(name) => Some((name, save::prepare(call, task, name).await?)),
+        None => None,
+    };
     let mut draft = draft_for(call, id, "finish");
     let tab = task.tab.lock().clone().filter(|tab| tab.is_open());
     let actions = call.host.ledger.with(move |journal| journal.actions_of(id, 1000)).await?;
@@ -150,6 +163,11 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>) -> Result<Draft, Fault
             )
             .with_details(lines),
         );
+    }
+    match recorded {
+        Some((name, recorded)) if doubtful.is_empty() => save::write(call, task, name, &recorded, &mut draft)?,
+        Some(_) => draft.note("nothing was saved, since the task is not verified"),
+        None => {}
     }
     let status = if doubtful.is_empty() { RunStatus::Succeeded } else { RunStatus::Uncertain };
     tasks::end(call, id, status, draft.receipt.clone()).await?;

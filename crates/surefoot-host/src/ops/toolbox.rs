@@ -9,7 +9,7 @@ use surefoot_core::suggest;
 use crate::call::Call;
 use crate::draft::{Draft, Section};
 
-pub fn run(call: &Call, toolbox: &Toolbox) -> Result<Draft, Fault> {
+pub async fn run(call: &Call<'_>, toolbox: &Toolbox) -> Result<Draft, Fault> {
     let in_bundle = |name: &str| -> Vec<&Tool> {
         Tool::all().iter().filter(|tool| tool.definition.bundle.is_some_and(|bundle| bundle.name == name)).collect()
     };
@@ -24,10 +24,17 @@ pub fn run(call: &Call, toolbox: &Toolbox) -> Result<Draft, Fault> {
             Section::Result,
             "Call these through batch. toolbox with the name of a bundle, or of any tool, gives its arguments.",
         );
+        crate::programs::discover::list(call, &mut draft).await;
         return Ok(draft);
     };
 
     let tools = Tool::named(name).map_or_else(|| in_bundle(name), |tool| vec![tool]);
+    if crate::programs::path_of(call, name).is_some() {
+        match crate::programs::discover::contracts(call, name).await {
+            contracts if tools.is_empty() => return contracts,
+            contracts => contracts.into_iter().for_each(|contracts| draft.absorb(contracts)),
+        }
+    }
     if tools.is_empty() {
         let known = BUNDLES.iter().map(|bundle| bundle.name).chain(Tool::all().iter().map(|tool| tool.definition.name));
         let (shown, hint) = (Encoder::default().quote(&clip(name, 80)), suggest::hint(name, known));

@@ -35,6 +35,9 @@ enum Source {
 
 /// The secret that `text` names, if all of it is a name. The store comes first, since its secrets have origins.
 pub fn named(call: &Call, text: &str) -> Result<Option<Named>, Fault> {
+    if crate::runs::is_data(call, text) {
+        return Ok(None);
+    }
     let name = in_marker(text).unwrap_or(text);
     let in_file = || call.settings.secrets.iter().find(|secret| secret.name == name);
     let source = call.host.secrets.stored(name).map(Source::Store);

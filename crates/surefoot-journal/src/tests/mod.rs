@@ -3,6 +3,7 @@
 mod faults;
 mod fixture;
 mod model;
+mod programs;
 mod rules;
 
 use std::path::Path;

@@ -26,6 +26,12 @@ pub struct Shell {
     pub output: Output,
 }
 
+impl Shell {
+    pub fn link(&self) -> Link {
+        Link::new(self.home.clone(), self.config.hello(Some(self.config.client.clone())))
+    }
+}
+
 pub async fn run(shell: Shell, tool: &str, arguments: Map<String, Value>) -> Result<Exit> {
     run_with(shell, tool, arguments, |_| Ok(())).await
 }

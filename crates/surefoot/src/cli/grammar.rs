@@ -13,7 +13,7 @@ use crate::wire::VERSION;
 const FOOTER: &str = "\
 A setting --some-name is also SUREFOOT_SOME_NAME, and some-name in .surefoot/config.toml or the home's config.toml.
 SUREFOOT_HOME says where all state is kept.
-Exit codes: 0 success, 1 failed, 2 usage, 3 refused, 4 uncertain.
+Exit codes: 0 success, 1 failed, 2 usage, 3 refused, 4 uncertain, 5 not finished.
 
 Examples:
   surefoot open example.com
@@ -57,6 +57,8 @@ pub fn command() -> Command {
         .subcommands(tools::commands())
         .subcommand(super::sites::command())
         .subcommands([super::profile::command(), super::secret::command()])
+        .subcommand(super::programs::command())
+        .subcommands(super::run::commands())
         .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")

@@ -8,7 +8,9 @@ mod grammar;
 mod host;
 mod output;
 mod profile;
+mod programs;
 mod reference;
+mod run;
 mod secret;
 mod setup;
 mod sites;
@@ -81,6 +83,10 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(("profile", own)) => return profile::run(shell()?, own).await,
         Some(("secret", own)) => return secret::run(shell()?, own).await,
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
+        Some(("program", own)) => return Ok(programs::run(shell()?, own).await?),
+        Some(("run", own)) => return run::run(shell()?, own).await,
+        Some(("approve", own)) => return run::approve(shell()?, own).await,
+        Some(("settle", own)) => return run::settle(shell()?, own).await,
         Some((command, own)) => {
             let (tool, arguments) = match tools::by_command(command) {
                 Some(tool) => (tool.definition.name.to_owned(), tools::arguments(tool, own)),

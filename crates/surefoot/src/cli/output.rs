@@ -13,6 +13,7 @@ pub enum Exit {
     Usage = 2,
     Refused = 3,
     Uncertain = 4,
+    NotFinished = 5,
 }
 
 impl Exit {
@@ -22,6 +23,7 @@ impl Exit {
         (Self::Usage, "usage: a bad command, argument or setting"),
         (Self::Refused, "refused: nothing was sent"),
         (Self::Uncertain, "uncertain: it may have taken effect"),
+        (Self::NotFinished, "not finished: the run is still going on, or waits for a person"),
     ];
 
     pub fn of(receipt: &Receipt) -> Self {
@@ -31,6 +33,7 @@ impl Exit {
             (Outcome::Refused, Some("unknown_tool" | "invalid_arguments")) => Self::Usage,
             (Outcome::Refused, _) => Self::Refused,
             (Outcome::Failed, _) => Self::Failed,
+            (Outcome::Uncertain, Some("not_finished")) => Self::NotFinished,
             (Outcome::Uncertain, _) => Self::Uncertain,
         }
     }

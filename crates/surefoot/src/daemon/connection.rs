@@ -78,6 +78,9 @@ impl Connection {
             ToHost::Chore { id, chore } => {
                 self.start(id, "profile".into(), |client, _| async move { client.chore(chore).await })
             }
+            ToHost::Order { id, order } => {
+                self.start(id, "run".into(), |client, cancel| async move { client.order(order, cancel).await })
+            }
             ToHost::Cancel { id } => {
                 let running = self.running.get(&id).map(|(_, cancel)| cancel);
                 if let Some(cancel) = running.or(self.answered.get(&id).map(|(_, cancel)| cancel)) {

@@ -15,18 +15,23 @@ use crate::link::Link;
 const TTL_MS: u64 = 30 * 24 * 60 * 60 * 1000;
 const POLL_INTERVAL_MS: u64 = 500;
 
-/// Whether all that a reply has to say is that its write has no answer yet.
+/// Whether all that a reply has to say is that its write has no answer yet, or that its run is going on.
 ///
 /// A dialog or a notice is for the model to read now, and a task would keep it back.
 pub fn is_unfinished(reply: &Reply) -> bool {
     reply.receipt.outcome == Outcome::Uncertain
-        && reply.receipt.writes.iter().any(|write| write.state == WriteState::Pending)
+        && match reply.receipt.evidence.get("run") {
+            // That a person has to approve is for the model to pass on.
+            Some(run) => run["status"] == RunStatus::Running.as_str(),
+            None => reply.receipt.writes.iter().any(|write| write.state == WriteState::Pending),
+        }
         && !reply.text.lines().any(|line| matches!(line, "### Modal state" | "### Events"))
 }
 
 /// The task that stands in for such a reply, if the journal has its receipt.
 pub async fn hand_over(link: &Link, reply: &Reply) -> Option<CreateTaskResult> {
-    Some(CreateTaskResult::new(get(link, reply.receipt.id.as_deref()?).await.ok()?.task))
+    let run = reply.receipt.evidence.get("run").and_then(|run| run["id"].as_str());
+    Some(CreateTaskResult::new(get(link, run.or(reply.receipt.id.as_deref())?).await.ok()?.task))
 }
 
 pub async fn get(link: &Link, id: &str) -> Result<DetailedTask, ErrorData> {
@@ -53,7 +58,8 @@ pub async fn cancel(link: &Link, id: &str) -> Result<(), ErrorData> {
     }
     let arguments = Map::from_iter([("action".into(), "stop".into()), ("id".into(), id.into())]);
     let reply = link.call("run", arguments).1.await;
-    if reply.receipt.code.as_deref() == Some(Code::TaskEnded.as_str()) { Ok(()) } else { checked(reply).map(drop) }
+    let has_ended = reply.receipt.code.as_deref() == Some(Code::TaskEnded.as_str());
+    if has_ended || reply.receipt.evidence.contains_key("run") { Ok(()) } else { checked(reply).map(drop) }
 }
 
 fn checked(reply: Reply) -> Result<Reply, ErrorData> {
@@ -72,7 +78,10 @@ fn of_run(status: &Reply, run: &Value) -> serde_json::Result<TaskPayload> {
         RunStatus::Failed => Outcome::Failed,
         RunStatus::Uncertain => Outcome::Uncertain,
     };
-    completed(status.text.clone(), Receipt { outcome, ..status.receipt.clone() })
+    completed(
+        status.text.clone(),
+        Receipt { outcome, code: run["code"].as_str().map(str::to_owned), ..status.receipt.clone() },
+    )
 }
 
 fn of_receipt(status: &Reply) -> serde_json::Result<TaskPayload> {

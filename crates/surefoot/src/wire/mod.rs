@@ -41,6 +41,11 @@ pub enum ToHost {
         id: CallId,
         chore: surefoot_host::Chore,
     },
+    /// Answered like a call. Only the command line sends it.
+    Order {
+        id: CallId,
+        order: surefoot_core::program::order::Order,
+    },
     /// Calls it off or, after its reply, says that the reply did not reach its reader.
     Cancel {
         id: CallId,

@@ -72,7 +72,7 @@ async fn doctor_passes_here_and_names_what_is_broken() {
 async fn the_reference_pages_are_current() {
     let world = World::new();
     world.cli(&["reference", "docs"]).await.exits(0);
-    for page in ["docs/tools.md", "docs/cli.md"] {
+    for page in ["docs/tools.md", "docs/cli.md", "docs/program.schema.json"] {
         let read = |root: &Path| std::fs::read_to_string(root.join(page)).unwrap().replace("\r\n", "\n");
         let is_current = read(&world.workspace) == read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
         assert!(is_current, "{page} is out of date: run `cargo run -- reference docs`");

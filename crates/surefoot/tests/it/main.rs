@@ -19,6 +19,7 @@ mod mcp;
 mod no_browser;
 mod once;
 mod policy;
+mod programs;
 #[cfg(target_os = "linux")]
 mod recovery;
 mod seeing;

@@ -117,16 +117,16 @@ async fn tasks_keep_to_their_tab_and_profile_and_end_honestly() {
 }
 
 /// A client of the sessionless protocol that declares the extension.
-struct Poller(Raw, #[expect(dead_code, reason = "dropping it ends the server")] tokio::process::Child);
+pub struct Poller(Raw, #[expect(dead_code, reason = "dropping it ends the server")] tokio::process::Child);
 
 impl Poller {
-    fn start(world: &World) -> Self {
+    pub fn start(world: &World) -> Self {
         let mut server =
             world.command(&["mcp", "--timeout-navigation", "1500", "--timeout-action", "1500"]).spawn().unwrap();
         Self(Raw::of(&mut server), server)
     }
 
-    async fn ask(&mut self, method: &str, mut params: Value) -> Value {
+    pub async fn ask(&mut self, method: &str, mut params: Value) -> Value {
         params["_meta"] = modern_meta();
         params["_meta"]["io.modelcontextprotocol/clientCapabilities"] =
             json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } });
@@ -135,7 +135,7 @@ impl Poller {
         if response["error"].is_null() { response["result"].take() } else { response["error"].take() }
     }
 
-    async fn get(&mut self, id: &Value) -> Value {
+    pub async fn get(&mut self, id: &Value) -> Value {
         self.ask("tasks/get", json!({ "taskId": id })).await
     }
 

@@ -17,7 +17,7 @@ import { frameIds, ownerOf, pointThrough } from './frames';
 import { arm, armKeys, type Delivery, delivery, disarm } from './guard';
 import type { Line } from './line';
 import { catchUp, freshElement, Refusal } from './locate';
-import { keepInSight, type Look, lineOf, look } from './look';
+import { glance, keepInSight, type Look, lineOf, look } from './look';
 import { nameOf } from './name';
 import { type OwnAction, stillMatches, submitIdentity } from './refs';
 import { roleOf } from './role';
@@ -222,9 +222,10 @@ function readBack({ target, edited, length }: Action): string | null {
 }
 
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
-export async function report(ms: number): Promise<Report> {
+export async function report(ms: number, wantsLines: boolean): Promise<Report> {
   const { pending, sockets, longTimer } = await settle(ms, !action);
-  const seen = action && !action.target ? lookUnlessStill(action) : look(action);
+  const walked = (): Look => (action && !action.target ? lookUnlessStill(action) : look(action));
+  const seen = wantsLines ? walked() : glance(action);
   const idle = { value: null, checked: null, invalid: [], flashes: [] };
   if (!action) return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, ...idle };
 

@@ -2,7 +2,7 @@
 import { collapse, isRendered, pageRoot, queryAll, SILENT } from './dom';
 import { hasShownLabel } from './field';
 import type { Line } from './line';
-import { keepInSight, lineOf, look } from './look';
+import { hasReader, keepInSight, lineOf, look } from './look';
 import { guessName, nameOf } from './name';
 import { type Description, describeRef, isFresh, nodeOf } from './refs';
 import { CONTROLS, roleOf } from './role';
@@ -50,7 +50,7 @@ export function candidate(element: Element): Candidate {
 
 /** Brings refs up to date with what the page did by itself since the last look. */
 export function catchUp(): void {
-  if (isDirty()) look(null);
+  if (hasReader() && isDirty()) look(null);
 }
 
 /** The node of a ref that still is what the agent saw. */

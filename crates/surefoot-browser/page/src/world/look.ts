@@ -40,6 +40,7 @@ const MAX_LEAD_IN = 60;
 const ALWAYS = 'dialog[open], :popover-open, [role=dialog], [role=alertdialog], [role=alert], [role=status], h1';
 
 let hasLooked = false;
+let isGlancing = false;
 let visited = new WeakSet<Element>();
 let entered = new WeakSet<Element>();
 let shownIds: number[] = [];
@@ -137,8 +138,21 @@ export function look(own: OwnAction | null): Look {
   if (isPartial) gone = [...gone, ...shownIds.filter((id) => id && !isStillShown(id))].slice(-PAGE_QUOTA);
   shownIds = isPartial ? idsIn(lines) : [];
   hasLooked = true;
+  isGlancing = false;
   const scroll = document.scrollingElement ? scrollState(document.scrollingElement, false, true) : undefined;
   return { ...heading(), lines, isPartial, gone: isPartial ? gone : [], scroll, hasSuspects: hasSuspects() };
+}
+
+/** In place of a look that nobody would read. Until the next look, a ref is checked only against its own element. */
+export function glance(own: OwnAction | null): Look {
+  isGlancing = true;
+  if (own?.target?.isConnected && own.target !== pageRoot()) walk(own.target, { quota: 40, own, subject: own.target });
+  return { ...heading(), lines: [], isPartial: false, gone: [], hasSuspects: hasSuspects() };
+}
+
+/** Whether someone holds refs from a look, which have to follow the page's changes. */
+export function hasReader(): boolean {
+  return !isGlancing;
 }
 
 function heading(): Pick<Look, 'url' | 'title' | 'passwords'> {

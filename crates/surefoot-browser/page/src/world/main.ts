@@ -2,6 +2,7 @@
 // The host calls one method at a time, through `surefoot.call`.
 import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, type Report, report } from './act';
+import { bearings, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, enter, pick } from './edit';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
@@ -37,6 +38,9 @@ const methods = {
   count: (locator: Locator) => elementsOf(locator, false).length,
   passages,
   describeHits,
+  bearings,
+  fieldsAround,
+  sources,
   read: (id: number | null, format: Format, limit: number) =>
     read(id === null ? mainContent() : freshElement(id), format, limit),
   attribute: (id: number, name: string) => attribute(freshElement(id), name),
@@ -99,10 +103,10 @@ const methods = {
   scroll,
   report,
   /** Null if the page is slow to load, and the host must go by the browser's events. */
-  async reportOnceLoaded(ms: number): Promise<Report | null> {
+  async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<Report | null> {
     if (!(await loadsSoon())) return null;
     observeDocument();
-    return report(ms);
+    return report(ms, wantsLines);
   },
   finish,
 

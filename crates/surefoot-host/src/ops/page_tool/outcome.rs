@@ -117,7 +117,9 @@ fn tell(tool: &PageTool, answer: ToolAnswer, encoder: &Encoder, budget: usize, d
 
 fn show_output(tool: &PageTool, what: &str, output: &str, encoder: &Encoder, budget: usize, draft: &mut Draft) {
     let output = encoder.redact(output);
-    draft.witness("output", clip(&output, MAX_EVIDENCE_BYTES).into_owned());
+    // Only a program's step has such a budget, and the output is its value.
+    let evidence_bytes = if budget > crate::draft::BUDGET_BYTES { budget } else { MAX_EVIDENCE_BYTES };
+    draft.witness("output", clip(&output, evidence_bytes).into_owned());
     if output.is_empty() {
         return;
     }

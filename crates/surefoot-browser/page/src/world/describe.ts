@@ -1,0 +1,119 @@
+// A control in words that outlast its page: for a person who approves a step, and for a saved program.
+import { closest, collapse, focused, isRendered, lineage, pageRoot, parentOf, queryAll, SILENT } from './dom';
+import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
+import { freshElement } from './locate';
+import { guessName, nameOf } from './name';
+import { hasTwin, timeless } from './record';
+import { CONTROLS, LANDMARKS, roleOf } from './role';
+
+/** Mirrors `Holder` in surefoot-browser. */
+interface Holder {
+  kind: string;
+  hasRole: boolean;
+  name: string;
+  texts: string[];
+}
+
+/** Mirrors `Bearings` in surefoot-browser. */
+interface Bearings {
+  role: string;
+  name: string;
+  isField: boolean;
+  isPassword: boolean;
+  isBox: boolean;
+  holders: Holder[];
+  selectors: string[];
+}
+
+const FIELD =
+  'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
+const RECORDS = new Set(['row', 'listitem', 'article', 'treeitem']);
+const AREAS = new Set([...LANDMARKS, 'dialog', 'alertdialog', 'group', 'table', 'menu', 'listbox', 'tabpanel']);
+const MAX_FIELDS = 100;
+const MAX_VALUE = 2000;
+const MAX_HOLDERS = 5;
+const MAX_TEXTS = 8;
+const MAX_TEXT = 120;
+/** What a build or a framework made up, and will make up differently next time. */
+const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d/;
+
+function labelOf(element: Element, role: string): string {
+  return nameOf(element, role) || (CONTROLS.has(role) ? guessName(element) : '');
+}
+
+export function fieldsAround(id: number | null): [string, string][] {
+  const control = id === null ? (focused() ?? pageRoot()) : freshElement(id);
+  const scope =
+    (control as HTMLInputElement).form ?? closest(control, (each) => each.matches('form, dialog, [role=dialog]'));
+  return (scope ? [...scope.querySelectorAll(FIELD)] : queryAll(FIELD))
+    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
+    .slice(0, MAX_FIELDS)
+    .map((field) => {
+      const value = field.matches('[type=checkbox], [type=radio]') ? checkedOf(field) : currentValue(field);
+      const label = labelOf(field, roleOf(field)) || field.getAttribute('name') || field.localName;
+      return [label, isPassword(field) && value ? '(hidden)' : value.slice(0, MAX_VALUE)];
+    });
+}
+
+/** The texts in a record that could name it: each is all of some element's, and is no button's and no time. */
+function textsOf(record: Element, control: Element): string[] {
+  const isOwnText = (each: Element): boolean =>
+    !SILENT.has(each.localName) &&
+    !each.closest('button, select, textarea') &&
+    !control.contains(each) &&
+    [...each.childNodes].some((child) => child instanceof Text && child.data.trim()) &&
+    isRendered(each);
+  const texts = [...record.querySelectorAll('*')].slice(0, 200).filter(isOwnText);
+  const names = (text: string): boolean =>
+    text.length <= MAX_TEXT && /[\p{L}\p{N}]/u.test(text) && timeless(text) === text;
+  return [...new Set(texts.map((each) => collapse(each.textContent)))].filter(names).slice(0, MAX_TEXTS);
+}
+
+function holderOf(ancestor: Element, control: Element): Holder | null {
+  const role = roleOf(ancestor);
+  if (RECORDS.has(role)) return { kind: role, hasRole: true, name: '', texts: textsOf(ancestor, control) };
+  if (AREAS.has(role)) return { kind: role, hasRole: true, name: nameOf(ancestor, role), texts: [] };
+  if (role !== 'generic' || !hasTwin(ancestor)) return null;
+  const [style] = [...ancestor.classList].filter((each) => !GENERATED.test(each));
+  const texts = textsOf(ancestor, control);
+  const kind = style ? `${ancestor.localName}.${CSS.escape(style)}` : ancestor.localName;
+  return texts.length ? { kind, hasRole: false, name: '', texts } : null;
+}
+
+function selectorsOf(element: Element): string[] {
+  const having = (name: string): string[] => {
+    const value = element.getAttribute(name);
+    if (!value || GENERATED.test(value)) return [];
+    return [name === 'id' ? `#${CSS.escape(value)}` : `${element.localName}[${name}=${JSON.stringify(value)}]`];
+  };
+  const styles = [...element.classList].filter((each) => !GENERATED.test(each)).slice(0, 3);
+  return [
+    ...['data-testid', 'id', 'name', 'type'].flatMap(having),
+    ...styles.map((style) => `${element.localName}.${CSS.escape(style)}`),
+  ];
+}
+
+export function bearings(id: number): Bearings {
+  const named = freshElement(id);
+  const element =
+    named instanceof HTMLLabelElement && named.control && isRendered(named.control) ? named.control : named;
+  const role = roleOf(element);
+  const kind = kindOf(element, role);
+  const ownText = element.childElementCount < 20 ? collapse(element.textContent) : '';
+  return {
+    role,
+    name: labelOf(element, role) || (kind === 'other' && ownText.length <= MAX_TEXT ? ownText : ''),
+    isField: kind !== 'other',
+    isPassword: isPassword(element),
+    isBox: kind === 'check' || kind === 'radio',
+    holders: [...lineage(parentOf(element))].flatMap((each) => holderOf(each, element) ?? []).slice(0, MAX_HOLDERS),
+    selectors: selectorsOf(element),
+  };
+}
+
+/** Where the page took its code and data from. It cannot work without those. */
+export function sources(): string[] {
+  const loaded = performance.getEntriesByType('resource') as PerformanceResourceTiming[];
+  const needed = loaded.filter((each) => /^(script|link|fetch|xmlhttprequest|iframe|other)$/.test(each.initiatorType));
+  return [...new Set(needed.map((each) => new URL(each.name).origin))].slice(0, 30);
+}

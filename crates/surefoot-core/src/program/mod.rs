@@ -1,0 +1,171 @@
+//! Saved programs: their format, and every decision about a run that needs no page.
+
+pub mod order;
+mod read;
+pub mod record;
+pub mod recovery;
+pub mod schema;
+mod step;
+mod template;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+pub use self::step::{Step, step_name, step_tool};
+pub use self::template::Template;
+use crate::condition::Condition;
+use crate::encode::{Encoder, clip};
+use crate::{suggest, tool_schema};
+
+pub const FORMAT: u64 = 1;
+pub const MAX_FILE_BYTES: usize = 256 << 10;
+pub const MAX_INPUT_BYTES: usize = 1 << 20;
+pub const NAME_RULE: &str = "a program's name is 1 to 64 letters, digits, dashes or underscores";
+const HIDDEN: &str = "(hidden)";
+
+/// A program that has passed every check that needs no page.
+#[derive(Debug, Clone)]
+pub struct Program {
+    pub name: String,
+    pub description: String,
+    /// As written. There is at least one.
+    pub origins: Vec<String>,
+    pub profile: Option<String>,
+    /// A JSON Schema, or null.
+    pub input: Value,
+    /// A JSON Schema, or null.
+    pub result: Value,
+    pub guard: Option<Condition>,
+    pub success: Option<Condition>,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone)]
+pub enum Body {
+    Steps {
+        steps: Vec<Step>,
+        returns: Option<Template>,
+    },
+    /// A path from the program's own folder.
+    Python(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mistake {
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    pub message: String,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, Encoder::default().inline(&clip(&self.message, 600)))
+    }
+}
+
+pub fn is_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    (1..=64).contains(&name.chars().count()) && !name.starts_with('-') && name.chars().all(is_plain)
+}
+
+impl Program {
+    /// `name` is its file's. There is at least one mistake in an error.
+    pub fn parse(name: &str, source: &str) -> Result<Self, Vec<Mistake>> {
+        read::program(name, source)
+    }
+
+    /// Where a path leads while the run has no page.
+    pub fn first_origin(&self) -> String {
+        let first = self.origins.iter().find(|origin| !origin.contains('*')).cloned().unwrap_or_default();
+        if first.contains("://") { first } else { format!("https://{first}") }
+    }
+
+    /// The input with its defaults, or what is wrong with it.
+    pub fn accept(&self, input: Map<String, Value>) -> Result<Map<String, Value>, Vec<String>> {
+        accept(&self.input, input)
+    }
+
+    pub fn check_result(&self, result: &Value) -> Result<(), Vec<String>> {
+        let named =
+            |problem: String| problem.strip_prefix("input ").map_or(problem.clone(), |rest| format!("it {rest}"));
+        tool_schema::check_wholly(&self.result, result).map_err(|problems| problems.into_iter().map(named).collect())
+    }
+
+    /// The variable `input`, in which a field that was left out is null.
+    pub fn input_variable(&self, input: &Map<String, Value>) -> Value {
+        let absent = fields(&self.input).map(|(name, _)| (name.clone(), Value::Null));
+        absent.chain(input.clone()).collect()
+    }
+
+    /// The input as it may be stored and shown, and the passwords that were taken out of it.
+    pub fn veil(&self, input: &Map<String, Value>) -> (Map<String, Value>, Vec<String>) {
+        let (mut veiled, mut passwords) = (Value::from(input.clone()), Vec::new());
+        veil(&mut veiled, &self.input, false, &mut passwords);
+        (veiled.as_object().cloned().unwrap_or_default(), passwords)
+    }
+}
+
+/// Whether stored input lacks a password that it was given.
+pub fn is_veiled(input: &Value) -> bool {
+    holds_text(input, HIDDEN)
+}
+
+pub fn holds_text(value: &Value, text: &str) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(|item| holds_text(item, text)),
+        Value::Object(fields) => fields.values().any(|field| holds_text(field, text)),
+        other => other == text,
+    }
+}
+
+fn veil(value: &mut Value, schema: &Value, is_password: bool, passwords: &mut Vec<String>) {
+    let is_password = is_password || schema["writeOnly"] == true || schema["format"] == "password";
+    let names_one =
+        |name: &str| ["password", "passwd", "passphrase"].iter().any(|word| name.to_lowercase().contains(word));
+    match value {
+        Value::String(text) if is_password => passwords.push(std::mem::replace(text, HIDDEN.into())),
+        Value::Array(items) => items.iter_mut().for_each(|item| veil(item, &schema["items"], is_password, passwords)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| {
+            veil(field, &schema["properties"][name], is_password || names_one(name), passwords);
+        }),
+        _ => {}
+    }
+}
+
+/// Checks input against a program's `input` schema. A null counts as left out, and the problems never quote a value.
+pub fn accept(schema: &Value, mut input: Map<String, Value>) -> Result<Map<String, Value>, Vec<String>> {
+    input.retain(|_, value| !value.is_null());
+    for (name, default) in fields(schema).filter_map(|(name, field)| Some((name, field.get("default")?))) {
+        input.entry(name).or_insert_with(|| default.clone());
+    }
+    // A misspelled optional field would otherwise be ignored, and the run would commit without it.
+    let known = closed_fields(schema);
+    let unknown = input.keys().filter(|name| known.as_ref().is_some_and(|known| !known.contains(name)));
+    let problem = |name: &String| {
+        format!("input takes no {}.{}", clip(name, 60), suggest::hint(name, known.iter().flatten().map(String::as_str)))
+    };
+    let mut problems: Vec<String> = unknown.take(5).map(problem).collect();
+    let whole = Value::from(input.clone());
+    if whole.to_string().len() > MAX_INPUT_BYTES {
+        return Err(vec![format!("input is over {} MiB", MAX_INPUT_BYTES >> 20)]);
+    }
+    problems.extend(tool_schema::check_wholly(schema, &whole).err().unwrap_or_default());
+    if problems.is_empty() { Ok(input) } else { Err(problems) }
+}
+
+fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+/// The names that input may have, unless the schema lets in others.
+fn closed_fields(schema: &Value) -> Option<Vec<String>> {
+    let opens = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"];
+    let is_closed = schema["properties"].is_object() && opens.iter().all(|keyword| schema.get(keyword).is_none());
+    (is_closed || schema.is_null()).then(|| fields(schema).map(|(name, _)| name.clone()).collect())
+}

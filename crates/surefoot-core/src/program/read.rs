@@ -1,0 +1,152 @@
+//! From a program's file to a [`Program`], or to all its mistakes.
+
+use serde_json::Value;
+
+use super::schema::HEADER;
+use super::template::{self, Template};
+use super::yaml::{self, Node};
+use super::{Body, FORMAT, MAX_FILE_BYTES, Mistake, NAME_RULE, Program, Step, closed_fields, is_name};
+use crate::condition::Names;
+use crate::origin::Pattern;
+use crate::{suggest, tool_schema};
+
+const MAX_MISTAKES: usize = 20;
+const MAX_STEPS: usize = 500;
+const MAX_ORIGINS: usize = 50;
+
+pub fn program(name: &str, source: &str) -> Result<Program, Vec<Mistake>> {
+    if source.len() > MAX_FILE_BYTES {
+        return Err(vec![Mistake { line: 1, column: 1, message: format!("it is over {} KiB.", MAX_FILE_BYTES >> 10) }]);
+    }
+    let root = yaml::parse(source).and_then(check_format).map_err(|mistake| vec![mistake])?;
+    let mut reader = Reader { root: &root, mistakes: Vec::new() };
+    let program = reader.program(name);
+    reader.mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
+    reader.mistakes.truncate(MAX_MISTAKES);
+    if reader.mistakes.is_empty() { Ok(program) } else { Err(reader.mistakes) }
+}
+
+fn check_format(root: Node) -> Result<Node, Mistake> {
+    match root.get("surefoot").map(|format| (format, format.name().parse::<u64>())) {
+        Some((_, Ok(FORMAT))) => Ok(root),
+        Some((format, Ok(newer @ 2..))) => Err(format.mistake(format!("format {newer} takes a newer surefoot."))),
+        Some((format, _)) => Err(format.mistake(format!("the format is {FORMAT}."))),
+        None => Err(root.mistake(format!("a program starts with surefoot: {FORMAT}."))),
+    }
+}
+
+pub fn unknown_key(key: &Node, holder: &str, known: &[&str]) -> Mistake {
+    let (name, hint) = (key.name(), suggest::hint(key.name(), known.iter().copied()));
+    let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+    key.mistake(format!("{holder} has no {name}.{hint} It takes: {takes}."))
+}
+
+struct Reader<'a> {
+    root: &'a Node,
+    mistakes: Vec<Mistake>,
+}
+
+impl<'a> Reader<'a> {
+    fn program(&mut self, name: &str) -> Program {
+        let known: Vec<&str> = HEADER.iter().map(|(key, _)| *key).collect();
+        let unknown = self.root.entries().into_iter().flatten().filter(|(key, _)| !known.contains(&key.name()));
+        self.mistakes.extend(unknown.map(|(key, _)| unknown_key(key, "a program", &known)));
+        self.part("name", |node| match node.name() {
+            given if !is_name(given) => Err(node.mistake(format!("{NAME_RULE}."))),
+            given if given != name => Err(node.mistake(format!("the name must be that of the file, {name}."))),
+            _ => Ok(()),
+        });
+        if self.root.get("origins").is_none() {
+            self.mistakes.push(self.root.mistake("origins is missing. List the sites, as in [https://example.com]."));
+        }
+        let input = self.part("input", |node| schema(node, true));
+        let fields = if self.root.get("input").is_some() { input.as_ref() } else { Some(&Value::Null) };
+        let mut names = Names(vec![("input", fields.and_then(closed_fields))]);
+        let guard = self.part("guard", |node| template::condition(node, &names));
+        let body = self.body(&mut names);
+        Program {
+            name: name.to_owned(),
+            description: self.part("description", text).unwrap_or_default(),
+            origins: self.part("origins", origins).unwrap_or_default(),
+            profile: self.part("profile", text),
+            input: input.unwrap_or_default(),
+            result: self.part("result", |node| schema(node, false)).unwrap_or_default(),
+            success: self.part("success", |node| template::condition(node, &names)),
+            guard,
+            body,
+        }
+    }
+
+    fn part<T>(&mut self, key: &str, read: impl FnOnce(&'a Node) -> Result<T, Mistake>) -> Option<T> {
+        read(self.root.get(key)?).map_err(|mistake| self.mistakes.push(mistake)).ok()
+    }
+
+    /// Adds the steps' ids to `names`.
+    fn body(&mut self, names: &mut Names) -> Body {
+        if let Some(file) = self.part("python", text) {
+            for key in ["steps", "returns"] {
+                self.part(key, |node| Err::<(), _>(node.mistake(format!("a program with python has no {key}."))));
+            }
+            names.0.push(("steps", None));
+            return Body::Python(file);
+        }
+        if self.root.get("steps").is_none() {
+            self.mistakes.push(self.root.mistake("steps is missing. A program has steps, or python."));
+        }
+        let listed = self.part("steps", |node| {
+            let items = node.items().filter(|items| (1..=MAX_STEPS).contains(&items.len()));
+            items.ok_or_else(|| node.mistake(format!("steps is a list of 1 to {MAX_STEPS}, each after a dash.")))
+        });
+        let (mut steps, mut ids) = (Vec::new(), Vec::new());
+        for node in listed.unwrap_or_default() {
+            match Step::read(node, names, &ids) {
+                Ok(step) => steps.push(step),
+                Err(mistake) => self.mistakes.push(mistake),
+            }
+            ids.extend(node.get("id").and_then(Node::text).map(str::to_owned));
+        }
+        names.0.push(("steps", Some(ids)));
+        if self.root.get("returns").is_none() {
+            self.part("result", |node| Err::<(), _>(node.mistake("there is a result, and no returns to give it.")));
+        }
+        Body::Steps { steps, returns: self.part("returns", |node| Template::of(node, names)) }
+    }
+}
+
+fn text(node: &Node) -> Result<String, Mistake> {
+    node.text().map(|text| text.trim().to_owned()).ok_or_else(|| node.mistake("text is wanted here."))
+}
+
+fn schema(node: &Node, is_input: bool) -> Result<Value, Mistake> {
+    let schema = node.to_json();
+    let example = "as in { type: object, properties: { title: { type: string } } }";
+    let describes = ["type", "properties", "$ref", "allOf", "anyOf", "oneOf", "enum", "const"];
+    if schema.as_object().is_none_or(|all| !all.is_empty() && !describes.iter().any(|word| all.contains_key(*word))) {
+        return Err(node.mistake(format!("a JSON Schema is wanted here, {example}.")));
+    }
+    if let Some(kind) = node.get("type").filter(|kind| is_input && kind.name() != "object") {
+        return Err(kind.mistake(format!("input is an object, {example}.")));
+    }
+    match tool_schema::fault_of_whole(&schema) {
+        None => Ok(schema),
+        Some((pointer, why)) => {
+            let step = |node: &'_ Node, step: &str| -> Option<Node> {
+                node.get(step).or_else(|| node.items()?.get(step.parse::<usize>().ok()?)).cloned()
+            };
+            let place = pointer.split('/').skip(1).fold(node.clone(), |node, name| step(&node, name).unwrap_or(node));
+            Err(place.mistake(format!("this is no JSON Schema: {why}.")))
+        }
+    }
+}
+
+fn origins(node: &Node) -> Result<Vec<String>, Mistake> {
+    let items = node.items().unwrap_or(std::slice::from_ref(node));
+    if !(1..=MAX_ORIGINS).contains(&items.len()) {
+        return Err(node.mistake(format!("origins lists 1 to {MAX_ORIGINS} sites.")));
+    }
+    let origin = |item: &Node| match Pattern::parse(item.name()) {
+        Ok(_) => Ok(item.name().trim_end_matches('/').to_owned()),
+        Err(cause) => Err(item.mistake(format!("origins {cause}."))),
+    };
+    items.iter().map(origin).collect()
+}

@@ -1,0 +1,198 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::program::{Program, yaml};
+
+const SITE: &str = "https://shop.test";
+
+fn deed(step: &'static str, arguments: Value, from: &str, to: &str) -> Deed {
+    let arguments = arguments.as_object().unwrap().clone();
+    let control = |pointer: String| {
+        let target = Value::from(arguments.clone()).pointer(&pointer).unwrap().as_str().unwrap().to_owned();
+        let (role, name) = target.rsplit(">> ").next().unwrap().split_once(' ').unwrap();
+        let entry = if name.contains("Password") { Entry::Password } else { Entry::Plain };
+        Control { role: role.into(), name: name.trim_matches('"').into(), entry }
+    };
+    Deed {
+        controls: target_pointers(&arguments).into_iter().map(control).collect(),
+        is_submit: step == "click",
+        has_navigated: from != to,
+        from: format!("{SITE}{from}"),
+        to: format!("{SITE}{to}"),
+        step,
+        arguments,
+        ..Deed::default()
+    }
+}
+
+fn open(from: &str, to: &str) -> Deed {
+    deed("navigate", json!({ "url": format!("{SITE}{to}") }), from, to)
+}
+
+fn click(target: &str, from: &str, to: &str) -> Deed {
+    deed("click", json!({ "target": target }), from, to)
+}
+
+fn post(target: &str, from: &str, to: &str) -> Deed {
+    Deed { has_written: true, ..click(target, from, to) }
+}
+
+fn fill(label: &str, text: &str, at: &str) -> Deed {
+    deed("type", json!({ "target": format!("textbox \"{label}\""), "text": text }), at, at)
+}
+
+fn drafted(deeds: Vec<Deed>, success: &str) -> Recorded {
+    let goal = "Add Kettle & Co to the shop";
+    let recorded =
+        draft(Terms { name: "add", goal, profile: None, origins: Vec::new(), guard: None, success }, deeds).unwrap();
+    Program::parse("add", &recorded.source).unwrap_or_else(|mistakes| panic!("{mistakes:?}\n{}", recorded.source));
+    recorded
+}
+
+#[test]
+fn a_wandering_task_becomes_a_straight_program() {
+    let deeds = vec![
+        open("/", "/wrong"),
+        open("/wrong", "/login"),
+        fill("User", "ana", "/login"),
+        fill("Password", "", "/login"),
+        Deed { has_set_cookie: true, ..post("button \"Log in\"", "/login", "/home") },
+        click("link \"Help\"", "/home", "/help"),
+        fill("Search", "how", "/help"),
+        deed("navigate_back", json!({}), "/help", "/home"),
+        click("link \"Add\"", "/home", "/add"),
+        Deed { had_no_effect: true, ..click("button \"Think\"", "/add", "/add") },
+        fill("Name:", "Kettel", "/add"),
+        fill("Name:", "Kettle & Co", "/add"),
+        fill("Price", "much", "/add"),
+        Deed { is_bounced: true, ..post("button \"Save\"", "/add", "/add") },
+        fill("Price", "12", "/add"),
+        post("button \"Save\"", "/add", "/list"),
+        click("row \"Kettle & Co\" >> button \"Open\"", "/list", "/list"),
+    ];
+    let recorded =
+        drafted(deeds, "get('/find?q=Kettle+%26+Co').contains('Kettle & Co') && shows('Kettle & Co: 12 sold')");
+    insta::assert_snapshot!(recorded.source, @r#"
+    surefoot: 1
+    name: add
+    description: Add <name> to the shop
+    origins: [https://shop.test]
+    input:
+      type: object
+      required: [user, name, price]
+      properties:
+        user: { type: string }
+        name: { type: string }
+        price: { type: string }
+    steps:
+      - navigate: { url: https://shop.test/login }
+      - type: { target: textbox "User", text: "${{ input.user }}" }
+        if: count('textbox "Password"') > 0
+      - type: { target: textbox "Password", text: <secret>ADD_PASSWORD</secret> }
+        if: count('textbox "Password"') > 0
+      - click: { target: button "Log in" }
+        commit: false
+        if: count('textbox "Password"') > 0
+      - click: { target: link "Add" }
+        commit: false
+      - type: { target: textbox "Name:", text: "${{ input.name }}" }
+      - type: { target: textbox "Price", text: "${{ input.price }}" }
+      - click: { target: button "Save" }
+        commit: true
+        confirm: "get('/find?q=${{ input.name }}').contains(input.name) && shows('${{ input.name }}: 12 sold')"
+      - click: { target: 'row "${{ input.name }}" >> button "Open"' }
+        commit: false
+    success: "get('/find?q=${{ input.name }}').contains(input.name) && shows('${{ input.name }}: 12 sold')"
+    "#);
+    assert_eq!(Value::from(recorded.input), json!({ "user": "ana", "name": "Kettle & Co", "price": "12" }));
+    assert_eq!(recorded.secrets, ["ADD_PASSWORD"]);
+}
+
+#[test]
+fn what_may_have_left_something_behind_is_kept() {
+    let deeds = vec![
+        open("/", "/kettle"),
+        click("button \"Add to basket\"", "/kettle", "/kettle"),
+        open("/kettle", "/basket"),
+        fill("Note", "one", "/basket"),
+        post("button \"Add note\"", "/basket", "/basket"),
+        fill("Note", "two", "/basket"),
+        post("button \"Add note\"", "/basket", "/basket"),
+    ];
+    assert_eq!(without_dead_ends(deeds.clone()), deeds);
+}
+
+#[test]
+fn a_pages_words_stay_the_pages() {
+    let deeds = vec![
+        fill("제목", "Save", "/new"),
+        post("button \"Save\"", "/new", "/new"),
+        click("link \"${{ url }}\"", "/new", "/"),
+    ];
+    let source = drafted(deeds, "true").source;
+    for part in ["value: { type: string, description: 제목 }", "{ target: button \"Save\" }", "${{ ''${{'' }} url }}"]
+    {
+        assert!(source.contains(part), "{part} in\n{source}");
+    }
+}
+
+const WRITTEN: &str = r#"surefoot: 1
+origins: [https://shop.test]
+input: { properties: { name: { type: string } } }
+steps:
+- navigate: /add
+# The form.
+- fill_form:
+    fields:
+      - { target: textbox "Name", value: "${{ input.name }}" }
+      - { target: textbox "Price", value: "1" }
+
+- click: button "Save"
+  commit: true
+- read: main
+- click: link "Home" # The end.
+"#;
+
+fn changed_lines(steps: std::ops::Range<usize>, lost: &str, deeds: &[Deed]) -> String {
+    let variables = json!({ "input": { "name": "Kettle" } });
+    let proposed =
+        propose(WRITTEN, steps, Some(lost), deeds, &mut Lifter::knowing("add", variables.as_object().unwrap()))
+            .unwrap();
+    Program::parse("add", &proposed).unwrap_or_else(|mistakes| panic!("{mistakes:?}\n{proposed}"));
+    let only_in = |one: &str, other: &str, mark: &str| -> String {
+        one.lines()
+            .filter(|line| other.lines().all(|kept| kept != *line))
+            .map(|line| format!("{mark}{line}\n"))
+            .collect()
+    };
+    only_in(WRITTEN, &proposed, "<") + &only_in(&proposed, WRITTEN, ">")
+}
+
+#[test]
+fn a_proposal_changes_only_what_was_done_differently() {
+    let (banner, store) = (click("button \"Accept\"", "/add", "/add"), post("button \"Store Kettle\"", "/add", "/add"));
+    let renamed = "<- click: button \"Save\"\n>- click: { target: 'button \"Store ${{ input.name }}\"' }\n";
+    assert_eq!(changed_lines(2..3, "/target", std::slice::from_ref(&store)), renamed);
+    assert_eq!(changed_lines(2..5, "/target", &[store, click("link \"Home\"", "/add", "/")]), renamed);
+    assert_eq!(
+        changed_lines(2..2, "/target", &[banner]),
+        ">- click: { target: button \"Accept\" }\n>  commit: false\n"
+    );
+    assert_eq!(
+        changed_lines(1..2, "/fields/0/target", &[fill("Title", "Kettle", "/add")]),
+        "<      - { target: textbox \"Name\", value: \"${{ input.name }}\" }\n>      - { target: textbox \"Title\", value: \"${{ input.name }}\" }\n"
+    );
+    let enter =
+        Deed { is_submit: true, has_written: true, ..deed("press_key", json!({ "key": "Enter" }), "/add", "/add") };
+    assert_eq!(changed_lines(2..3, "/target", &[enter]), "<- click: button \"Save\"\n>- press_key: { key: Enter }\n");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #[test]
+    fn any_text_is_read_back_as_it_was_written(text in "([-?:,#&*!|>'\"%@`~\\[\\]{} \t\n\\\\]|null|true|1|0|\\.|a|é|\u{a0}|\u{2028}|\u{feff}){0,6}") {
+        let step = json!({ "type": { "text": text }, "if": text });
+        let written = write::step(&step, 0);
+        prop_assert_eq!(yaml::parse(&written).map(|node| node.to_json()), Ok(json!([step])), "{}", written);
+    }
+}

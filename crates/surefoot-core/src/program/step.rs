@@ -1,0 +1,212 @@
+//! One step: a tool with its arguments, checked against that tool's own schema, and the terms around it.
+
+use serde_json::Value;
+
+use super::Mistake;
+use super::read::unknown_key;
+use super::schema::TERMS;
+use super::template::{self, Template};
+use super::yaml::{Content, Node};
+use crate::condition::{Condition, Names};
+use crate::operation::{Kind, Tool};
+use crate::splice::{self, Reader};
+use crate::suggest;
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub line: usize,
+    /// `None` for a step that only has `expect` or `approve`.
+    pub tool: Option<&'static Tool>,
+    pub arguments: Template,
+    pub id: Option<String>,
+    pub only_if: Option<Condition>,
+    pub for_each: Option<Template>,
+    pub commit: Option<bool>,
+    pub confirm: Option<Condition>,
+    pub expect: Option<Condition>,
+    /// What to tell the person who is asked. It may be empty.
+    pub approve: Option<Template>,
+}
+
+/// A tool's name as a step, if it can be one.
+pub fn step_name(tool: &Tool) -> Option<&'static str> {
+    let (name, is_on_tab) =
+        (tool.definition.name, matches!(tool.definition.kind, Kind::Read | Kind::Act | Kind::Input));
+    name.strip_prefix("browser_").or((name == "page_tool").then_some(name)).filter(|_| is_on_tab)
+}
+
+pub fn step_tool(name: &str) -> Option<&'static Tool> {
+    Tool::all().iter().find(|tool| step_name(tool) == Some(name))
+}
+
+impl Step {
+    /// `ids` are those of the steps before it.
+    pub(super) fn read(node: &Node, outer: &Names, ids: &[String]) -> Result<Self, Mistake> {
+        let id = node.get("id").map(|id| read_id(id, ids)).transpose()?;
+        let with_steps = |ids: Vec<String>| Names([outer.0.clone(), vec![("steps", Some(ids))]].concat());
+        let mut names = with_steps(ids.to_vec());
+        let for_each = node.get("for_each").map(|list| read_list(list, &names)).transpose()?;
+        let mut afterwards = with_steps(ids.iter().cloned().chain(id.clone()).collect());
+        for names in [&mut names, &mut afterwards].into_iter().filter(|_| for_each.is_some()) {
+            names.0.extend([("item", None), ("index", None)]);
+        }
+        let condition = |key: &str, names| node.get(key).map(|node| template::condition(node, names)).transpose();
+        let (tool, arguments) = match action(node)? {
+            Some((tool, given)) => (Some(tool), arguments(tool, &given, &names)?),
+            None => (None, Template::Fixed(Value::Null)),
+        };
+        let step = Self {
+            line: node.line,
+            only_if: condition("if", &names)?,
+            confirm: condition("confirm", &names)?,
+            expect: condition("expect", &afterwards)?,
+            commit: node.get("commit").map(boolean).transpose()?,
+            approve: match node.get("approve").map(|node| (node, node.to_json())) {
+                None | Some((_, Value::Bool(false))) => None,
+                Some((_, Value::Bool(true))) => Some(Template::Fixed("".into())),
+                Some((text, _)) => Some(Template::text(text, Reader::Plain, &names)?),
+            },
+            tool,
+            arguments,
+            id,
+            for_each,
+        };
+        step.check_terms(node).map(|()| step)
+    }
+
+    fn check_terms(&self, node: &Node) -> Result<(), Mistake> {
+        let acts = self.tool.is_some_and(|tool| !tool.is_read_only());
+        match (node.get("commit"), node.get("confirm")) {
+            _ if self.tool.is_none() && self.expect.is_none() && self.approve.is_none() => {
+                Err(node.mistake("this step names no tool. Start it with one, such as click:."))
+            }
+            (Some(term), _) | (_, Some(term)) if !acts && (self.commit == Some(true) || self.confirm.is_some()) => {
+                Err(term.mistake("this step sends nothing, so it cannot commit."))
+            }
+            (_, Some(confirm)) if self.commit == Some(false) => {
+                Err(confirm.mistake("confirm asks whether a commit happened, and this step says commit: false."))
+            }
+            (_, Some(confirm)) if !confirm.name().contains("get(") => {
+                Err(confirm.mistake("after a crash the page is gone, so confirm has to ask the site with get(path)."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The step's tool, with what was written after its name.
+fn action(node: &Node) -> Result<Option<(&'static Tool, Node)>, Mistake> {
+    let nothing = Node { content: Content::Map(Vec::new()), ..*node };
+    let entries = match &node.content {
+        Content::Map(entries) => entries.clone(),
+        Content::Scalar { .. } => vec![(node.clone(), nothing.clone())],
+        Content::List(_) => return Err(node.mistake(r#"a step is a tool's name, as in - click: button "Go"."#)),
+    };
+    let mut found: Option<(&'static Tool, Node)> = None;
+    for (key, value) in entries.into_iter().filter(|(key, _)| TERMS.iter().all(|(term, _)| *term != key.name())) {
+        let name = key.name();
+        match (step_tool(name), &found) {
+            (Some(tool), None) => found = Some((tool, if value.is_null() { nothing.clone() } else { value })),
+            (Some(_), Some(_)) => return Err(key.mistake(format!("a step has one tool. Put a dash before {name}."))),
+            (None, Some((tool, _))) if tool.own_schema()["properties"].get(name).is_some() => {
+                return Err(key.mistake(format!("{name} is an argument of the tool. Indent it under the tool's name.")));
+            }
+            (None, _) => {
+                let known = Tool::all().iter().filter_map(step_name).chain(TERMS.iter().map(|(term, _)| *term));
+                let hint = suggest::hint(name.trim_start_matches("browser_"), known);
+                let advice = "A step is a tool's name without browser_.";
+                return Err(key.mistake(format!("there is no step or term {name}.{hint} {advice}")));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// A lone value stands for the argument that the tool's command takes first.
+fn arguments(tool: &Tool, given: &Node, names: &Names) -> Result<Template, Mistake> {
+    let (schema, holder) = (Value::from(tool.own_schema()), step_name(tool).unwrap_or_default());
+    match tool.definition.positionals.first().filter(|_| given.entries().is_none()) {
+        Some(first) => {
+            let key = Node { content: Content::Scalar { text: (*first).into(), is_plain: true }, ..*given };
+            object(&Node { content: Content::Map(vec![(key, given.clone())]), ..*given }, holder, &schema, names)
+        }
+        None => object(given, holder, &schema, names),
+    }
+}
+
+fn object(node: &Node, holder: &str, schema: &Value, names: &Names) -> Result<Template, Mistake> {
+    let entries = node.entries().ok_or_else(|| node.mistake(format!("{holder} takes names with values, in {{ }}.")))?;
+    let Some(properties) = schema["properties"].as_object() else { return Template::of(node, names) };
+    let known: Vec<&str> = properties.keys().map(String::as_str).collect();
+    let entry = |(key, value): &(Node, Node)| match (properties.get(key.name()), key.name()) {
+        (Some(property), name) => Ok((name.to_owned(), argument(value, name, property, names)?)),
+        (None, name) if TERMS.iter().any(|(term, _)| *term == name) => {
+            Err(key.mistake(format!("{name} goes beside the tool's name, not among its arguments.")))
+        }
+        (None, _) => Err(unknown_key(key, holder, &known)),
+    };
+    let read = entries.iter().map(entry).collect::<Result<_, _>>()?;
+    let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    match required.find(|name| node.get(name).is_none()) {
+        Some(missing) => Err(node.mistake(format!("{holder} needs {missing}."))),
+        None => Ok(Template::Map(read)),
+    }
+}
+
+fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Template, Mistake> {
+    let hole = node.text().and_then(template::whole_hole);
+    let has_holes = node.text().is_some_and(|text| text.contains(splice::OPEN));
+    let reader = match name {
+        "url" => Reader::Address,
+        name if name.to_lowercase().ends_with("target") => Reader::Target,
+        _ => Reader::Plain,
+    };
+    match (schema["type"].as_str().unwrap_or_default(), hole) {
+        ("string", _) if has_holes && matches!(name, "function" | "code") => {
+            Err(node.mistake("a value in a script would not stay text. Use what the script returns in ${{ }} instead."))
+        }
+        ("string", _) => match schema["enum"].as_array().filter(|all| !has_holes && !all.contains(&node.name().into()))
+        {
+            Some(all) => {
+                let all: Vec<&str> = all.iter().filter_map(Value::as_str).collect();
+                Err(node.mistake(format!("{name} is one of {}.", all.join(", "))))
+            }
+            None => Template::text(node, reader, names),
+        },
+        ("array", Some((at, source))) if schema["items"]["type"] == "string" => {
+            template::expression(node, at, source, names).map(Template::Listed)
+        }
+        ("array", _) => {
+            let items = node.items().unwrap_or(std::slice::from_ref(node)).iter();
+            items
+                .map(|item| argument(item, name, &schema["items"], names))
+                .collect::<Result<_, _>>()
+                .map(Template::List)
+        }
+        ("object", hole) if hole.is_none() || schema.get("properties").is_some() => object(node, name, schema, names),
+        ("boolean", None) => boolean(node).map(|value| Template::Fixed(value.into())),
+        ("integer", None) if !node.to_json().is_i64() => Err(node.mistake(format!("{name} is a whole number."))),
+        ("number", None) if !node.to_json().is_number() => Err(node.mistake(format!("{name} is a number."))),
+        _ => Template::of(node, names),
+    }
+}
+
+fn boolean(node: &Node) -> Result<bool, Mistake> {
+    node.to_json().as_bool().ok_or_else(|| node.mistake("true or false is wanted here."))
+}
+
+fn read_id(node: &Node, ids: &[String]) -> Result<String, Mistake> {
+    let id = node.name().to_owned();
+    if id.starts_with(|c: char| c.is_ascii_digit()) || !id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        return Err(node.mistake("an id has letters, digits and underscores, so that steps.ID can name it."));
+    }
+    if ids.contains(&id) { Err(node.mistake(format!("an earlier step has the id {id}."))) } else { Ok(id) }
+}
+
+fn read_list(node: &Node, names: &Names) -> Result<Template, Mistake> {
+    if node.items().is_some() {
+        return Template::of(node, names);
+    }
+    let (at, source) = template::bare(node)?;
+    template::expression(node, at, source, names).map(Template::Whole)
+}

@@ -1,0 +1,145 @@
+//! A value in a program that may hold `${{ }}`, and the conditions beside it.
+
+use serde_json::Value;
+
+use super::Mistake;
+use super::yaml::{Content, Node};
+use crate::condition::{Condition, ConditionError, Expression, Names};
+use crate::splice::{self, Reader};
+use crate::target::Target;
+
+#[derive(Debug, Clone)]
+pub enum Template {
+    Fixed(Value),
+    /// One hole and nothing else, which keeps its type.
+    Whole(Expression),
+    /// The same, where a list is wanted and one item will do.
+    Listed(Expression),
+    Spliced {
+        reader: Reader,
+        texts: Vec<String>,
+        holes: Vec<Expression>,
+    },
+    List(Vec<Template>),
+    Map(Vec<(String, Template)>),
+}
+
+impl Template {
+    /// In the order in which [`Template::fill`] takes their values.
+    pub fn holes(&self) -> Vec<&Expression> {
+        match self {
+            Self::Fixed(_) => Vec::new(),
+            Self::Whole(hole) | Self::Listed(hole) => vec![hole],
+            Self::Spliced { holes, .. } => holes.iter().collect(),
+            Self::List(items) => items.iter().flat_map(Self::holes).collect(),
+            Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.holes()).collect(),
+        }
+    }
+
+    /// Whether one of its texts was written as just this.
+    pub fn has_fixed(&self, text: &str) -> bool {
+        match self {
+            Self::Fixed(value) => value == text,
+            Self::Whole(_) | Self::Listed(_) | Self::Spliced { .. } => false,
+            Self::List(items) => items.iter().any(|item| item.has_fixed(text)),
+            Self::Map(entries) => entries.iter().any(|(_, value)| value.has_fixed(text)),
+        }
+    }
+
+    pub fn fill(&self, values: &mut impl Iterator<Item = Value>) -> Result<Value, String> {
+        Ok(match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Whole(_) => values.next().unwrap_or_default(),
+            Self::Listed(_) => match values.next().unwrap_or_default() {
+                many @ (Value::Array(_) | Value::Null) => many,
+                one => vec![one].into(),
+            },
+            Self::Spliced { reader, texts, holes } => {
+                let values: Vec<Value> = values.take(holes.len()).collect();
+                let sources = || holes.iter().map(|hole| hole.source().trim()).collect::<Vec<_>>().join(", ");
+                splice::join(*reader, texts, &values).map_err(|why| format!("{}: {why}", sources()))?.into()
+            }
+            Self::List(items) => items.iter().map(|item| item.fill(values)).collect::<Result<_, _>>()?,
+            Self::Map(entries) => {
+                let entry = |(key, value): &(String, Self)| Ok((key.clone(), value.fill(values)?));
+                entries.iter().map(entry).collect::<Result<_, String>>()?
+            }
+        })
+    }
+
+    /// Any value, with holes in any of its texts.
+    pub(super) fn of(node: &Node, names: &Names) -> Result<Self, Mistake> {
+        Ok(match &node.content {
+            Content::List(items) => {
+                Self::List(items.iter().map(|item| Self::of(item, names)).collect::<Result<_, _>>()?)
+            }
+            Content::Map(entries) => {
+                let entry = |(key, value): &(Node, Node)| Ok((key.name().to_owned(), Self::of(value, names)?));
+                Self::Map(entries.iter().map(entry).collect::<Result<_, Mistake>>()?)
+            }
+            Content::Scalar { text, .. } => match whole_hole(text) {
+                Some((at, source)) => Self::Whole(expression(node, at, source, names)?),
+                None if text.contains(splice::OPEN) => Self::text(node, Reader::Plain, names)?,
+                None => Self::Fixed(node.to_json()),
+            },
+        })
+    }
+
+    /// A value that is text, whatever it looks like.
+    pub(super) fn text(node: &Node, reader: Reader, names: &Names) -> Result<Self, Mistake> {
+        let advice = if node.is_null() { "Text that starts with # needs quotes." } else { "Put it in quotes." };
+        let text = node.text().ok_or_else(|| node.mistake(format!("text is wanted here. {advice}")))?;
+        let split = splice::split(text).map_err(|why| node.mistake(format!("{why}.")))?;
+        splice::check(reader, &split.texts).map_err(|why| node.mistake(format!("{why}.")))?;
+        if reader == Reader::Target {
+            check_target(node, &split.texts.join("1"))?;
+        }
+        if split.holes.is_empty() {
+            return Ok(Self::Fixed(text.into()));
+        }
+        let holes = split.holes.iter().map(|(at, source)| expression(node, *at, source, names));
+        let texts = split.texts.iter().map(|text| (*text).to_owned()).collect();
+        Ok(Self::Spliced { reader, texts, holes: holes.collect::<Result<_, _>>()? })
+    }
+}
+
+fn check_target(node: &Node, target: &str) -> Result<(), Mistake> {
+    match Target::parse(target) {
+        Ok(Target::Ref(_)) => Err(node.mistake(r#"a ref lasts only as long as its page. Write role "name"."#)),
+        Ok(_) => Ok(()),
+        Err(error) => Err(node.mistake(format!("{error}."))),
+    }
+}
+
+pub(super) fn whole_hole(text: &str) -> Option<(usize, &str)> {
+    let split = splice::split(text.trim_end_matches('\n')).ok()?;
+    (split.texts == ["", ""]).then(|| split.holes[0])
+}
+
+/// An expression that is written with or without `${{ }}` around it.
+pub(super) fn bare(node: &Node) -> Result<(usize, &str), Mistake> {
+    let text = node.text().ok_or_else(|| node.mistake("an expression is wanted here. Put it in quotes."))?;
+    Ok(whole_hole(text).unwrap_or((0, text)))
+}
+
+pub(super) fn expression(node: &Node, at: usize, source: &str, names: &Names) -> Result<Expression, Mistake> {
+    Expression::parse(source, names).map_err(|error| placed(node, at, &error))
+}
+
+pub(super) fn condition(node: &Node, names: &Names) -> Result<Condition, Mistake> {
+    let (at, source) = bare(node)?;
+    let condition = Condition::in_program(source, names).map_err(|error| placed(node, at, &error))?;
+    condition.literal_targets().iter().try_for_each(|target| check_target(node, target))?;
+    Ok(condition)
+}
+
+/// At the fault itself, in text that is on one line.
+fn placed(node: &Node, at: usize, error: &ConditionError) -> Mistake {
+    let mut mistake = node.mistake(format!("{}. {}", error.cause, error.advice));
+    if let Content::Scalar { text, is_plain } = &node.content
+        && !text.contains('\n')
+    {
+        mistake.column += usize::from(!is_plain) + text[..at].chars().count() + error.column - 1;
+    }
+    mistake
+}

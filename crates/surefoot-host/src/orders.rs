@@ -1,0 +1,32 @@
+//! What only the command line can ask: no tool, and so no batch, leads here.
+
+use surefoot_core::fault::Fault;
+use surefoot_core::program::order::Order;
+
+use crate::call::Caller;
+use crate::draft::Draft;
+use crate::programs::manage;
+use crate::runs::{approval, report, start};
+
+pub async fn obey(caller: &Caller<'_>, order: Order) -> Draft {
+    Box::pin(route(caller, order)).await.unwrap_or_else(|fault| Draft::fault("program", fault))
+}
+
+async fn route(caller: &Caller<'_>, order: Order) -> Result<Draft, Fault> {
+    match order {
+        Order::List => manage::list(caller).await,
+        Order::Show { program } => manage::show(caller, &program).await,
+        Order::Check { program } => manage::check(caller, program.as_deref()),
+        Order::Review { program, proposed } => manage::review(caller, &program, proposed).await,
+        Order::Enable { program, proposed, hash } => manage::enable(caller, &program, proposed, &hash).await,
+        Order::Disable { program } => manage::disable(caller, &program).await,
+        Order::DryRun { program, input } => start::dry_run(caller, &program, input).await,
+        Order::Wait { run, past_approval } => {
+            report::when_ended(caller, report::record(caller, &run).await?.record.id, past_approval).await
+        }
+        Order::Keys { program, keys } => report::by_key(caller, program, keys).await,
+        Order::Questions => Ok(approval::questions(caller)),
+        Order::Approve { run, is_granted } => approval::answer(caller, &run, is_granted).await,
+        Order::Settle { run, is_done } => start::settle(caller, &run, is_done).await,
+    }
+}

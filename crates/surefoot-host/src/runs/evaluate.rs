@@ -1,0 +1,220 @@
+//! A run's conditions and expressions, on its page or, after a crash, without it.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use surefoot_browser::Traffic;
+use surefoot_core::condition::{Computed, Condition, Expression, Reading, Variables};
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::Template;
+use tokio::time::Instant;
+
+use super::{Run, Step};
+use crate::conditions;
+use crate::tabs::Tab;
+
+const MAX_SHOWN_READINGS: usize = 8;
+/// Between tries, so that a condition which asks the site does not hammer it.
+const PAUSE: Duration = Duration::from_millis(200);
+
+/// What an expression can read.
+#[derive(Clone, Copy)]
+pub enum Eyes<'a> {
+    On(&'a Tab),
+    /// The page is gone, so its values are null. The site can be asked through this tab.
+    Off(Option<&'a Tab>),
+}
+
+pub struct Found {
+    /// The error says why it could not be decided.
+    pub value: Result<Value, String>,
+    /// The cause is a reading that failed, and not what was read.
+    pub is_unread: bool,
+    /// It asked for something of a page that is gone.
+    pub has_missed_page: bool,
+    readings: Vec<(Reading, Value)>,
+    /// It stopped at this `get`, for want of a tab.
+    wanted_path: Option<String>,
+}
+
+pub async fn find(expression: &Expression, variables: &Variables, eyes: Eyes<'_>, traffic: Option<&Traffic>) -> Found {
+    let mut found = Found {
+        value: Ok(Value::Null),
+        is_unread: false,
+        has_missed_page: false,
+        readings: Vec::new(),
+        wanted_path: None,
+    };
+    found.value = loop {
+        let reading = match expression.compute(variables, &found.readings) {
+            Computed::Value(value) => break Ok(value),
+            Computed::Error(cause) => break Err(cause),
+            Computed::Needs(reading) => reading,
+        };
+        let read = match (eyes, &reading) {
+            (Eyes::On(tab), _) | (Eyes::Off(Some(tab)), Reading::Get(_)) => {
+                conditions::read(&reading, tab, traffic).await
+            }
+            (Eyes::Off(None), Reading::Get(path)) => {
+                found.wanted_path = Some(path.clone());
+                Err(no_page())
+            }
+            (Eyes::Off(_), _) => {
+                found.has_missed_page = true;
+                Ok(Value::Null)
+            }
+        };
+        match read {
+            Ok(value) => found.readings.push((reading, value)),
+            Err(fault) => {
+                found.is_unread = true;
+                break Err(format!("{reading} could not be read: {}", fault.message));
+            }
+        }
+    };
+    found
+}
+
+pub fn no_page() -> Fault {
+    Fault::refused(Code::NoTab, "the run has no page. Navigate first.")
+}
+
+impl Found {
+    pub fn holds(&self) -> bool {
+        self.value == Ok(true.into())
+    }
+
+    pub fn has_asked_site(&self) -> bool {
+        self.readings.iter().any(|(reading, _)| matches!(reading, Reading::Get(_)))
+    }
+
+    /// Each value that was read.
+    pub fn lines(&self, encoder: &Encoder) -> Vec<String> {
+        let line = |(reading, value): &(Reading, Value)| {
+            format!("- {} = {}", encoder.inline(&clip(&reading.to_string(), 200)), clip(&encoder.json(value), 200))
+        };
+        self.readings.iter().take(MAX_SHOWN_READINGS).map(line).collect()
+    }
+
+    pub fn require(&self, code: Code, what: &str, encoder: &Encoder) -> Result<(), Fault> {
+        let message = match &self.value {
+            Ok(Value::Bool(true)) => return Ok(()),
+            Ok(_) => format!("{what} does not hold."),
+            Err(why) => {
+                format!("{what} could not be decided: {}.", encoder.inline(&clip(why.trim_end_matches('.'), 500)))
+            }
+        };
+        Err(Fault::refused(code, message).with_details(self.lines(encoder)))
+    }
+}
+
+impl Run {
+    /// For a step's `if` or arguments. A run that is picked up is told what it read the first time.
+    pub async fn evaluate(&self, expression: &Expression, locals: &Variables) -> Result<Value, Fault> {
+        let variables = self.variables(locals);
+        match expression.compute(&variables, &[]) {
+            Computed::Value(value) => return Ok(value),
+            Computed::Error(cause) => return Err(self.undecided(expression, &cause)),
+            Computed::Needs(_) => {}
+        }
+        let asked = self.digest(expression.source());
+        if let Some(value) = self.recall(&asked)? {
+            return Ok(value);
+        }
+        let found = self.find(expression, &variables, &self.loaded.program.first_origin()).await;
+        let value = match found.value {
+            _ if found.has_missed_page => Err(self.lost_page()),
+            value => value.map_err(|cause| self.undecided(expression, &cause)),
+        };
+        self.note(asked, value.as_ref());
+        value
+    }
+
+    pub async fn fill(&self, template: &Template, locals: &Variables) -> Result<Value, Fault> {
+        let mut values = Vec::new();
+        for hole in template.holes() {
+            values.push(self.evaluate(hole, locals).await?);
+        }
+        filled(template, values)
+    }
+
+    /// As [`Run::fill`], but what a lost page held is null.
+    pub(super) async fn fill_result(&self, template: &Template) -> Result<Value, Fault> {
+        let (variables, mut values) = (self.variables(&Variables::new()), Vec::new());
+        for hole in template.holes() {
+            let found = self.find(hole, &variables, &self.loaded.program.first_origin()).await;
+            values.push(match found.value {
+                Err(_) if found.has_missed_page => Value::Null,
+                value => value.map_err(|cause| self.undecided(hole, &cause))?,
+            });
+        }
+        filled(template, values)
+    }
+
+    pub(super) async fn check_expectation(&self, step: &Step) -> Result<(), Fault> {
+        let Some(expect) = &step.expect else { return Ok(()) };
+        let found =
+            self.await_holding(expect, &self.variables(&step.locals), &self.loaded.program.first_origin()).await;
+        if found.has_missed_page {
+            return Err(self.lost_page());
+        }
+        let failed = |fault| Fault { outcome: surefoot_core::receipt::Outcome::Failed, ..fault };
+        found.require(Code::ExpectFailed, "expect", &self.encoder()).map_err(failed)
+    }
+
+    /// Tries again until the condition holds, for as long as a control would be waited for.
+    pub(super) async fn await_holding(&self, condition: &Condition, variables: &Variables, origin: &str) -> Found {
+        let (expression, until) = (condition.expression(), Instant::now() + self.caller().limits().action);
+        loop {
+            let found = self.find(&expression, variables, origin).await;
+            let may_change = found.has_asked_site() || !(found.has_missed_page || found.readings.is_empty());
+            if found.holds() || !(may_change || found.is_unread) || !self.pause(until).await {
+                return found;
+            }
+            if found.has_asked_site() {
+                tokio::time::sleep(PAUSE).await;
+            }
+        }
+    }
+
+    /// Without a page, paths lead to `origin`.
+    async fn find(&self, expression: &Expression, variables: &Variables, origin: &str) -> Found {
+        let (tab, traffic) = (self.tab(), self.task.traffic.lock().clone());
+        let is_sound = |tab: &&std::sync::Arc<Tab>| {
+            let status = tab.page.status();
+            status.load_error.is_none() && !status.has_crashed && !status.is_loading
+        };
+        if let Some(tab) = tab.as_ref().filter(is_sound).filter(|_| self.state.lock().is_on_page) {
+            return find(expression, variables, Eyes::On(tab), traffic.as_deref()).await;
+        }
+        let found = find(expression, variables, Eyes::Off(None), None).await;
+        let Some(path) = &found.wanted_path else { return found };
+        match self.reach(origin, path).await {
+            Ok(tab) => find(expression, variables, Eyes::Off(Some(&tab)), None).await,
+            Err(fault) => Found { value: Err(fault.message), ..found },
+        }
+    }
+
+    fn undecided(&self, expression: &Expression, cause: &str) -> Fault {
+        let message = format!("{}: {}.", clip(expression.source().trim(), 200), clip(cause.trim_end_matches('.'), 500));
+        Fault::failed(Code::InvalidCondition, self.encoder().inline(&message))
+    }
+
+    pub(super) fn encoder(&self) -> Encoder {
+        self.tab().map_or_else(|| self.state.lock().encoder.clone(), |tab| tab.encoder())
+    }
+
+    pub(super) fn lost_page(&self) -> Fault {
+        if self.state.lock().progress.commits.is_empty() {
+            return no_page();
+        }
+        let message = "committed, the rest not done: this needs the page as the commit left it, and that is gone.";
+        self.halt(Fault::failed(Code::RestNotDone, message))
+    }
+}
+
+fn filled(template: &Template, values: Vec<Value>) -> Result<Value, Fault> {
+    let unfit = |why: String| Fault::refused(Code::InvalidInput, format!("{}.", Encoder::default().inline(&why)));
+    template.fill(&mut values.into_iter()).map_err(unfit)
+}

@@ -1,0 +1,85 @@
+//! The driver of a program that is written as steps.
+
+use serde_json::Value;
+use surefoot_core::condition::Variables;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::{self, Template};
+
+use super::{Run, Step, at};
+use crate::call;
+
+const MAX_ITEMS: usize = 1000;
+
+pub async fn steps(run: &Run, steps: &[program::Step]) -> Result<(), Fault> {
+    for (index, step) in steps.iter().enumerate() {
+        let label = format!("step {} (line {})", index + 1, step.line);
+        let answers_dialog = |next: &&program::Step| {
+            next.tool.is_some_and(|tool| tool.definition.name == "browser_handle_dialog") && next.commit != Some(false)
+        };
+        let template = Step {
+            commit: step.commit,
+            confirm: step.confirm.clone(),
+            expect: step.expect.clone(),
+            id: step.id.clone(),
+            before_dialog: steps.get(index + 1).filter(answers_dialog).map(|next| next.confirm.clone()),
+            index: Some(index),
+            label,
+            ..Step::default()
+        };
+        let value = match &step.for_each {
+            None => once(run, step, template).await?,
+            Some(list) => each(run, step, template, list).await?,
+        };
+        step.id.iter().for_each(|id| run.set_value(id, value.clone()));
+    }
+    Ok(())
+}
+
+async fn each(run: &Run, written: &program::Step, step: Step, list: &Template) -> Result<Value, Fault> {
+    let items = match run.fill(list, &Variables::new()).await.map_err(|fault| at(&step.label, fault))? {
+        Value::Array(items) if items.len() <= MAX_ITEMS => items,
+        Value::Null => Vec::new(),
+        _ => {
+            let message = format!("for_each takes a list of at most {MAX_ITEMS} items.");
+            return Err(at(&step.label, Fault::failed(Code::InvalidInput, message)));
+        }
+    };
+    let mut values = Vec::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let locals = Variables::from_iter([("item".into(), item), ("index".into(), index.into())]);
+        let label = format!("{}, item {}", step.label, index + 1);
+        values.push(once(run, written, Step { label, locals, ..step.clone() }).await?);
+    }
+    Ok(values.into())
+}
+
+/// A step that is skipped gives null.
+async fn once(run: &Run, written: &program::Step, step: Step) -> Result<Value, Fault> {
+    let label = step.label.clone();
+    match fill(run, written, step).await.map_err(|fault| at(&label, fault))? {
+        Some(step) => Ok(run.perform(step).await?.value),
+        None => Ok(Value::Null),
+    }
+}
+
+async fn fill(run: &Run, written: &program::Step, mut step: Step) -> Result<Option<Step>, Fault> {
+    if let Some(condition) = &written.only_if {
+        match run.evaluate(&condition.expression(), &step.locals).await? {
+            Value::Bool(true) => {}
+            Value::Bool(false) => return Ok(None),
+            _ => {
+                return Err(Fault::failed(
+                    Code::InvalidCondition,
+                    "if gave neither true nor false. Compare it, as with != null.",
+                ));
+            }
+        }
+    }
+    if let (Some(tool), Value::Object(arguments)) = (written.tool, run.fill(&written.arguments, &step.locals).await?) {
+        step.request = Some(call::parse(tool.definition.name, arguments)?);
+    }
+    if let Some(question) = &written.approve {
+        step.approve = run.fill(question, &step.locals).await?.as_str().map(str::to_owned);
+    }
+    Ok(Some(step))
+}

@@ -1,0 +1,109 @@
+//! `surefoot program`: list, show, check, enable and disable.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use anyhow::Result;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use serde_json::Value;
+use surefoot_core::program::order::Order;
+use surefoot_core::program::schema::json_schema;
+use surefoot_core::receipt::{Outcome, Reply};
+
+use super::call::Shell;
+use super::grammar::with_settings;
+use super::output::{Exit, Output, note};
+use crate::link::Link;
+
+const EXAMPLES: &str = "Examples:
+  surefoot program list
+  surefoot program check publish
+  surefoot program enable publish
+  surefoot program enable publish --proposed";
+
+pub fn command() -> Command {
+    let name = || Arg::new("name").value_name("NAME").required(true).help("Its file's name without .yaml");
+    let switch =
+        |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
+    let commands = [
+        Command::new("list").about("List the programs, and say which are enabled."),
+        Command::new("show").about("Print a program.").arg(name()),
+        Command::new("check")
+            .about("Find the mistakes in a program, or in all of them. Nothing runs.")
+            .arg(name().required(false).help("A program's name, or a file")),
+        Command::new("enable").about("Show what has changed, and let the program run as it is now.").args([
+            name(),
+            switch("proposed", "Take the change that an agent proposed, in place of the file"),
+            switch("yes", "Do not ask at a terminal"),
+        ]),
+        Command::new("disable").about("Keep a program from being started.").arg(name()),
+        Command::new("schema").about("Print the JSON Schema of a program's file, for an editor."),
+    ];
+    Command::new("program")
+        .about("Manage saved programs.")
+        .subcommand_required(true)
+        .subcommands(commands.map(|command| command.defer(with_settings)))
+        .after_help(EXAMPLES)
+}
+
+pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
+    let Some((action, own)) = matches.subcommand() else { return Ok(Exit::Usage) };
+    let given = own.try_get_one::<String>("name").ok().flatten().cloned();
+    let (link, program) = (shell.link(), given.clone().unwrap_or_default());
+    let reply = match action {
+        "schema" => {
+            shell.output.print(&serde_json::to_string_pretty(&json_schema())?, &json_schema())?;
+            return Ok(Exit::Success);
+        }
+        "show" => link.order(Order::Show { program }).await,
+        "check" => link.order(Order::Check { program: given.map(name_or_path) }).await,
+        "enable" => enable(&link, program, own, shell.output).await,
+        "disable" => link.order(Order::Disable { program }).await,
+        _ => link.order(Order::List).await,
+    };
+    print(&link, reply, shell.output).await
+}
+
+fn name_or_path(given: String) -> String {
+    let path = std::path::absolute(&given).ok().filter(|_| Path::new(&given).extension().is_some());
+    path.map_or(given, |path| path.to_string_lossy().into_owned())
+}
+
+async fn enable(link: &Link, program: String, own: &ArgMatches, output: Output) -> Reply {
+    let proposed = own.get_flag("proposed");
+    let review = link.order(Order::Review { program: program.clone(), proposed }).await;
+    let Some(hash) = review.receipt.evidence.get("hash").and_then(Value::as_str) else { return review };
+    let is_at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !output.is_json;
+    let asks = is_at_terminal && !own.get_flag("yes") && review.receipt.evidence["changed"] == true;
+    if asks {
+        note(&format!("{}\nEnable {program}? [y/N]", body(&review)));
+        let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()).await.ok().flatten();
+        if !answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")) {
+            return Reply::error("program", Outcome::Refused, "cancelled", "nothing was enabled.");
+        }
+    }
+    let mut reply = link.order(Order::Enable { program, proposed, hash: hash.to_owned() }).await;
+    if !asks && !reply.receipt.outcome.is_error() {
+        reply.text = format!("{}\n{}", body(&review), body(&reply));
+    }
+    reply
+}
+
+/// Without the heading that is for models.
+fn body(reply: &Reply) -> &str {
+    ["### Result\n", "### Error\n"].iter().find_map(|heading| reply.text.strip_prefix(heading)).unwrap_or(&reply.text)
+}
+
+/// As JSON it is the receipt, and for a run also that run's own fields, such as `id`, `status` and `result`.
+pub async fn print(link: &Link, reply: Reply, output: Output) -> Result<Exit> {
+    let mut json = serde_json::to_value(&reply.receipt)?;
+    for (name, value) in reply.receipt.evidence.get("run").and_then(Value::as_object).into_iter().flatten() {
+        json[name] = value.clone();
+    }
+    json["text"] = body(&reply).into();
+    if output.try_print(body(&reply), &json).is_ok() {
+        link.acknowledge();
+    }
+    link.close().await;
+    Ok(Exit::of(&reply.receipt))
+}

@@ -1,0 +1,154 @@
+//! `surefoot run`, and what only a person does for a run: `approve` and `settle`.
+
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use serde_json::{Map, Value};
+use surefoot_core::fault::Code;
+use surefoot_core::program::order::Order;
+use surefoot_core::receipt::Reply;
+
+use super::call::Shell;
+use super::grammar::with_settings;
+use super::output::{Exit, Failure, note};
+use super::{programs, tools};
+use crate::link::Link;
+use crate::platform;
+
+const EXAMPLES: &str = r#"Examples:
+  surefoot run publish --input '{"title":"Launch notes"}' --key launch-notes
+  surefoot run publish --input '{"title":"Launch notes"}' --dry-run"#;
+
+pub fn commands() -> [Command; 3] {
+    let switch =
+        |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
+    let run = Command::new("run").about("Run an enabled program, and wait for its end.").after_help(EXAMPLES).args([
+        Arg::new("name").value_name("NAME").required(true).help("`surefoot program list` gives the names"),
+        Arg::new("input").long("input").value_name("JSON").value_parser(tools::json).help("An object; - reads stdin"),
+        Arg::new("key")
+            .long("key")
+            .value_name("KEY")
+            .help("The same key gives the same run, which never commits twice"),
+        switch("dry-run", "Stop before the first possible commit, and show it. The program need not be enabled"),
+        Arg::new("wait")
+            .long("wait")
+            .value_name("SECONDS")
+            .value_parser(value_parser!(u32).range(1..))
+            .help("Wait this long at most, also for an approval. Default: until it ends or needs one"),
+    ]);
+    let id = || Arg::new("id").value_name("RUN").help("Such as r7");
+    let approve = Command::new("approve")
+        .about("Let a waiting run go on. Without a run, show what each one asks.")
+        .args([id(), switch("deny", "Stop the run instead").requires("id")]);
+    let settle = Command::new("settle").about("Say what you found on the site for a run that is uncertain.").args([
+        id().required(true),
+        Arg::new("finding")
+            .value_name("FINDING")
+            .required(true)
+            .value_parser(["done", "not-done"])
+            .help("done: its work is there. not-done: its last commit is not, so resuming it may send that again"),
+    ]);
+    [run, approve, settle].map(|command| command.defer(with_settings))
+}
+
+pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let program = matches.get_one::<String>("name").cloned().unwrap_or_default();
+    let input = match matches.get_one::<Value>("input") {
+        None => Map::new(),
+        Some(Value::Object(input)) => input.clone(),
+        Some(_) => return Err(Failure::Usage(r#"--input takes a JSON object, such as {"title":"Notes"}."#.into())),
+    };
+    let (link, key) = (shell.link(), matches.get_one::<String>("key").cloned());
+    let (id, first) = link.start_run(&program, input, key, matches.get_flag("dry-run"));
+    let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));
+    let mut reply = follow(&link, id, first, wait).await?;
+    if reply.receipt.code.as_deref() == Some(Code::HostLost.as_str()) && run_of(&reply).is_none() {
+        reply.text +=
+            "\nThe same --key picks the run up, as `surefoot runs resume` does; `surefoot runs` gives its id.";
+    }
+    Ok(programs::print(&link, reply, shell.output).await?)
+}
+
+pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let link = shell.link();
+    let reply = match matches.get_one::<String>("id").cloned() {
+        None => link.order(Order::Questions).await,
+        Some(run) => {
+            let is_granted = !matches.get_flag("deny");
+            let (id, first) = link.send_order(Order::Approve { run, is_granted });
+            follow(&link, id, first, None).await?
+        }
+    };
+    let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());
+    let exit = programs::print(&link, reply, shell.output).await?;
+    Ok(if is_denied { Exit::Success } else { exit })
+}
+
+pub async fn settle(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let (link, word) = (shell.link(), |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default());
+    let reply = link.order(Order::Settle { run: word("id"), is_done: word("finding") == "done" }).await;
+    Ok(programs::print(&link, reply, shell.output).await?)
+}
+
+/// Its id and status.
+fn run_of(reply: &Reply) -> Option<(String, &str)> {
+    let run = reply.receipt.evidence.get("run")?;
+    Some((run["id"].as_str()?.to_owned(), run["status"].as_str()?))
+}
+
+/// Waits for the run that the call `id` is about. Ctrl-C stops that run, and says how far it had come.
+async fn follow(
+    link: &Link,
+    id: u64,
+    first: impl Future<Output = Reply>,
+    wait: Option<Duration>,
+) -> Result<Reply, Failure> {
+    let interruption = platform::interruption()?;
+    let mut ending = std::pin::pin!(async {
+        tokio::select! {
+            () = interruption => true,
+            () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => false,
+        }
+    });
+    let (mut reply, mut is_interrupted) = answered(link, id, first, ending.as_mut()).await;
+    while let Some((run, status)) = run_of(&reply).filter(|(_, status)| matches!(*status, "running" | "waiting")) {
+        match is_interrupted {
+            Some(true) => {
+                note(&format!("Stopping {run}."));
+                link.call(
+                    "run",
+                    Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.as_str().into())]),
+                )
+                .1
+                .await;
+                return Ok(link.order(Order::Wait { run, past_approval: true }).await);
+            }
+            None if status == "running" || wait.is_some() => {
+                if status == "waiting" {
+                    note(reply.text.trim_start_matches("### Error\n"));
+                }
+                let (id, next) = link.send_order(Order::Wait { run, past_approval: status == "waiting" });
+                (reply, is_interrupted) = answered(link, id, next, ending.as_mut()).await;
+            }
+            _ => break,
+        }
+    }
+    Ok(reply)
+}
+
+/// If `ending` comes first, it gives what that gave too. A call that is called off still says how its run stands.
+async fn answered(
+    link: &Link,
+    id: u64,
+    reply: impl Future<Output = Reply>,
+    ending: impl Future<Output = bool>,
+) -> (Reply, Option<bool>) {
+    let mut reply = std::pin::pin!(reply);
+    tokio::select! {
+        reply = &mut reply => (reply, None),
+        is_interrupted = ending => {
+            link.cancel(id);
+            (reply.await, Some(is_interrupted))
+        }
+    }
+}
