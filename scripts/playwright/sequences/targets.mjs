@@ -134,7 +134,7 @@ export const sequences = [
     '//li[3]/button': 'rice',
     'xpath=//tr[2]//button': 'bo',
     'role=button[name="Go"]': 'go',
-    'role=button[pressed=false]': 'italic',
+    'role=button[pressed]': 'bold',
     'id=back': 'back',
     'data-testid=cart': 'cart',
   }),
@@ -179,7 +179,7 @@ export const sequences = [
   }),
   clicks(
     'by-layout',
-    { 'button:right-of(:text("Milk")) >> nth=0': 'milk' },
+    { '#back:right-of(:text-is("Go"))': 'back' },
     {
       differs: { id: 'no-layout-selectors', in: ['errors', 'writes', 'result'] },
     },

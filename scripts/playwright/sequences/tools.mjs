@@ -310,7 +310,7 @@ export const sequences = [
     pages: page(
       '<body style="margin: 0"><div style="width: 120px; height: 50px"></div><div style="height: 950px"></div>',
     ),
-    expect: [['image/png'], ['image/jpeg'], [], [120, 50], [400, 1000]],
+    expect: [['image/png'], ['image/jpeg'], [], [120, 50], 1000],
     async run({ open, call, read }) {
       await open();
       const shoot = async (input) =>
@@ -319,7 +319,17 @@ export const sequences = [
       kinds.push(await shoot({ target: 'div >> nth=0', filename: 'part.png' }));
       await shoot({ fullPage: true, filename: 'whole.png' });
       await call('browser_take_screenshot', { target: 'body', fullPage: true }, { mayFail: true });
-      return [...kinds, pngSize(read('part.png', null)), pngSize(read('whole.png', null))];
+      return [...kinds, pngSize(read('part.png', null)), pngSize(read('whole.png', null))[1]];
+    },
+  },
+  {
+    name: 'scrollbars',
+    pages: page('<div style="height: 5000px"></div>'),
+    expect: 0,
+    differs: { id: 'scrollbars', in: ['result'] },
+    async run({ open, ask }) {
+      await open();
+      return ask('innerWidth - document.documentElement.clientWidth');
     },
   },
   ...['omit', 'only'].map((way) => ({

@@ -64,7 +64,7 @@ impl Browser {
     pub(super) fn note_visit(&self, event: &Event) -> Option<()> {
         let params: Value = (event.method == "Page.frameNavigated").then(|| event.params())??;
         let origin = params["frame"]["securityOrigin"].as_str().filter(|_| params["frame"]["parentId"].is_null())?;
-        self.record_origin(origin);
-        Some(())
+        let page = self.targets.lock().sessions.get(event.session?).cloned();
+        page.is_none_or(|page| page.isolated_context().is_none()).then(|| self.record_origin(origin))
     }
 }

@@ -23,7 +23,21 @@ const PLAIN: &[&str] = &[
     "console_level",
     "snapshot_mode",
     "image_responses",
+    "redact_url_params",
+    "secret_store",
+    "secrets_file",
+    "user_data_dir",
+    "storage_state",
+    "init_scripts",
+    "user_agent",
+    "locale",
+    "timezone",
+    "permissions",
+    "proxy_server",
+    "proxy_bypass",
 ];
+
+const SET: &str = "(set)";
 
 pub fn show(call: &Call) -> Draft {
     let mut settings = serde_json::to_value(call.settings).unwrap_or_default();
@@ -38,11 +52,19 @@ pub fn show(call: &Call) -> Draft {
 /// Names come out as flags spell them.
 fn without_secrets(value: Value) -> Value {
     match value {
-        Value::String(_) => "(set)".into(),
+        Value::String(_) => SET.into(),
         Value::Array(items) => items.into_iter().map(without_secrets).collect(),
         Value::Object(fields) => {
             let show = |(name, value): (String, Value)| {
-                (name.replace('_', "-"), if PLAIN.contains(&name.as_str()) { value } else { without_secrets(value) })
+                let value = match value {
+                    // A header may have any name, a setting's too.
+                    Value::Object(headers) if name == "headers" => {
+                        headers.into_iter().map(|(name, _)| (name, SET)).collect()
+                    }
+                    value if PLAIN.contains(&name.as_str()) => value,
+                    value => without_secrets(value),
+                };
+                (name.replace('_', "-"), value)
             };
             fields.into_iter().map(show).collect()
         }

@@ -25,7 +25,8 @@ fn browser_of(tab: &Tab) -> Result<Arc<Browser>, Fault> {
 pub async fn save(call: &Call<'_>, tab: &Tab, asked: &SaveState) -> Result<Draft, Fault> {
     let named = asked.filename.as_deref().map(|name| saved::with_ending(call, name, &["json"])).transpose()?;
     let (browser, encoder) = (browser_of(tab)?, tab.encoder());
-    let mut state = browser.storage_state(&[]).await.map_err(|error| explain::fault(&error, &encoder))?;
+    let mut state =
+        browser.storage_state(&browser.recorded_origins()).await.map_err(|error| explain::fault(&error, &encoder))?;
     let summary = format!("{} cookies, and the local storage of {} origins", state.cookies.len(), state.origins.len());
     let mut draft = Draft::read(call.tool(), summary);
 
