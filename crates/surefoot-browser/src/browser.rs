@@ -1,5 +1,7 @@
 //! One running browser: its process, its tabs, and the routing of its events to them.
 
+mod attach;
+mod context;
 mod isolation;
 mod storage;
 mod visits;
@@ -42,6 +44,9 @@ pub struct Browser {
     child: Mutex<Option<Child>>,
     targets: Mutex<Targets>,
     storage: Mutex<storage::Storage>,
+    emulation: context::Emulation,
+    /// Set if the browser is somebody else's. Dropping it hangs up.
+    attachment: std::sync::OnceLock<tokio_util::sync::DropGuard>,
 }
 
 #[derive(Default)]
@@ -101,23 +106,36 @@ struct DownloadEvent {
 }
 
 impl Browser {
-    pub async fn launch(options: LaunchOptions, numbers: Arc<dyn Numbers>) -> Result<Arc<Self>, LaunchError> {
-        let Process { child, reader, writer, stderr } = options.spawn().await?;
+    fn over(
+        reader: platform::Reader,
+        writer: platform::Writer,
+        options: LaunchOptions,
+        child: Option<Child>,
+        numbers: Arc<dyn Numbers>,
+    ) -> Arc<Self> {
         let connection = Connection::new(writer);
         let browser = Arc::new(Self {
             options,
-            pid: child.id(),
+            pid: child.as_ref().and_then(Child::id),
             root: connection.session(None),
             connection,
             numbers,
             visits: Mutex::default(),
             warden: Mutex::default(),
             contexts: Default::default(),
-            child: Mutex::new(Some(child)),
+            child: Mutex::new(child),
             targets: Mutex::default(),
             storage: Mutex::default(),
+            emulation: Default::default(),
+            attachment: Default::default(),
         });
         browser.connection.listen(reader, Arc::downgrade(&browser));
+        browser
+    }
+
+    pub async fn launch(options: LaunchOptions, numbers: Arc<dyn Numbers>) -> Result<Arc<Self>, LaunchError> {
+        let Process { child, reader, writer, stderr } = options.spawn().await?;
+        let browser = Self::over(reader, writer, options, Some(child), numbers);
 
         _ = std::fs::remove_dir_all(browser.staging());
         let downloads = json!({ "behavior": "allowAndName", "downloadPath": browser.staging(), "eventsEnabled": true });
@@ -165,8 +183,8 @@ impl Browser {
             params["windowState"] = "fullscreen".into();
         }
         let Created { target_id } = self.root.call("Target.createTarget", params).await?;
-        // The browser attaches to a new tab before it answers.
-        self.page_of_target(&target_id).ok_or(Error::Closed)
+        // The browser announces a new tab before it answers.
+        self.enter(&self.page_of_target(&target_id).ok_or(Error::Closed)?).await
     }
 
     /// The tab that a person at the browser is looking at.
@@ -194,6 +212,7 @@ impl Browser {
 
     /// Asks first, so that cookies reach the disk, and kills what is left at the deadline.
     pub async fn close(&self) {
+        self.detach();
         let Some(mut child) = self.child.lock().take() else { return };
         self.root.send("Browser.close", json!({}));
         _ = timeout(CLOSE_DEADLINE, child.wait()).await;
@@ -202,7 +221,7 @@ impl Browser {
     }
 
     fn staging(&self) -> PathBuf {
-        self.options.profile.join("Incoming")
+        self.options.profile.join("Surefoot Incoming")
     }
 
     fn page_of_target(&self, target: &str) -> Option<Arc<Page>> {
@@ -218,11 +237,19 @@ impl Browser {
                 let opener = info.opener_id.and_then(|opener| self.page_of_target(&opener));
                 let policy = if opener.is_none() { self.policy_for_stray() } else { Default::default() };
                 let opener = opener.or_else(|| self.pages().into_iter().find(|page| page.awaits_popup()));
-                let birth =
-                    page::Birth { target: info.target_id, url: info.url, policy, viewport: self.options.viewport };
+                let number = self.page_of_target(&info.target_id).map(|listed| listed.number);
+                let opener = opener.filter(|_| number.is_none());
+                let birth = page::Birth {
+                    target: info.target_id,
+                    url: info.url,
+                    policy,
+                    viewport: self.options.viewport,
+                    number,
+                };
                 let page = Page::attach(birth, session.clone(), self.root.clone(), Arc::clone(&self.numbers), opener);
                 page.state.lock().isolated_context = info.browser_context_id.and_then(|id| self.contexts.find(&id));
-                self.targets.lock().pages.push(Arc::clone(&page));
+                self.outfit(&page);
+                self.put(&page);
                 Some(page)
             }
             (Some(page), "iframe") => {
@@ -236,6 +263,9 @@ impl Browser {
             }
             _ => None,
         };
+        if page.is_some() || info.kind.ends_with("worker") {
+            self.emulate(&session, &info.kind);
+        }
         // Whatever it is, it waits for this.
         session.send("Runtime.runIfWaitingForDebugger", json!({}));
         self.targets.lock().sessions.extend(page.map(|page| (session_id, page)));
@@ -273,7 +303,12 @@ impl Browser {
 
     fn route(&self, event: &Event) -> Option<()> {
         self.note_visit(event);
-        if self.storage_event(event).is_some() || self.warden_event(event).is_some() {
+        if self
+            .storage_event(event)
+            .or_else(|| self.warden_event(event))
+            .or_else(|| self.attachment_event(event))
+            .is_some()
+        {
             return Some(());
         }
         let page = event.session.and_then(|session| self.targets.lock().sessions.get(session).cloned());

@@ -13,9 +13,14 @@ pub struct Download {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum DownloadState {
     Running,
-    Saved { path: PathBuf, bytes: u64 },
+    Saved {
+        path: PathBuf,
+        bytes: u64,
+    },
     CutShort,
     NotSaved(String),
+    /// The user's own browser saves it where it always does.
+    LeftToBrowser,
 }
 
 pub fn safe_name(suggested: &str) -> String {

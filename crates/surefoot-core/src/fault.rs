@@ -47,6 +47,7 @@ codes! {
     WrongOrigin = "wrong_origin": "The secret is for another origin than that of the field, dialog or page tool.",
     SecretUnavailable = "secret_unavailable": "The secret's store is locked, or no longer has it.",
     NoBrowser = "no_browser": "No browser was found, or it did not start.",
+    AwaitingConsent = "awaiting_consent": "The user's own browser has yet to accept the connection.",
     NoTab = "no_tab": "No page is open, or the tab is gone.",
     TabInUse = "tab_in_use": "Another client or task holds the tab's lease.",
     NotFound = "not_found": "Nothing matches the target, or there is no such file, page tool, task or receipt.",

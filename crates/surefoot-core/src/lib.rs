@@ -3,6 +3,7 @@
 //! Internal to surefoot: this API may change in any release.
 
 pub mod condition;
+pub mod context;
 pub mod contract;
 pub mod crawl;
 pub mod credentials;

@@ -25,6 +25,12 @@ pub struct Settings {
     /// `None` is headed where there is a display.
     pub headless: Option<bool>,
     pub executable_path: Option<PathBuf>,
+    /// Which installed browser to start, unless its path is given.
+    pub channel: Option<String>,
+    /// A folder of the user's own, in place of a profile.
+    pub user_data_dir: Option<PathBuf>,
+    pub attach: crate::context::Attach,
+    pub context: crate::context::Context,
     /// More switches for the browser.
     pub browser_args: Vec<String>,
     pub no_sandbox: bool,
@@ -46,6 +52,11 @@ pub struct Settings {
     pub redact_url_params: Vec<String>,
     /// Where downloads and screenshots go. `None` is `.surefoot/output` in the workspace.
     pub output_dir: Option<PathBuf>,
+    /// Bytes that the output folder may hold.
+    pub output_max_size: Option<u64>,
+    /// Replies name files by their whole path.
+    pub absolute_paths: bool,
+    pub save_session: bool,
     /// Bundles whose tools are listed.
     pub caps: Vec<String>,
     pub tools: ToolList,
@@ -132,6 +143,10 @@ impl Default for Settings {
             isolated: false,
             headless: None,
             executable_path: None,
+            channel: None,
+            user_data_dir: None,
+            attach: Default::default(),
+            context: Default::default(),
             browser_args: Vec::new(),
             no_sandbox: false,
             viewport_size: None,
@@ -146,6 +161,9 @@ impl Default for Settings {
             secret_store: SecretStore::default(),
             redact_url_params: Vec::new(),
             output_dir: None,
+            output_max_size: None,
+            absolute_paths: false,
+            save_session: false,
             caps: Vec::new(),
             tools: ToolList::default(),
             no_webmcp: false,

@@ -41,6 +41,7 @@ pub struct Session {
     pub tasks: Mutex<Vec<u64>>,
     /// Its routes, and whether it is offline.
     pub wishes: Mutex<surefoot_browser::Wishes>,
+    pub log: crate::outputs::SessionLog,
     pub is_greeted: AtomicBool,
     /// It was using an earlier host.
     pub is_returning: AtomicBool,
@@ -61,6 +62,7 @@ impl Session {
             views: Mutex::default(),
             tasks: Mutex::default(),
             wishes: Mutex::default(),
+            log: Default::default(),
             is_greeted: AtomicBool::new(false),
             is_returning: AtomicBool::new(false),
             former_tasks: Mutex::default(),
@@ -115,7 +117,9 @@ impl Client {
         self.0.arrivals.store().await;
         secrets::load_once(&self.0.host, &self.0.settings).await;
         let caller = Caller::new(&self.0, cancel.clone());
+        let began = std::time::SystemTime::now();
         let reply = caller.answer(tool, arguments).await;
+        crate::outputs::after_call(&self.0, &reply, began).await;
         self.0.arrivals.watch(caller.parcels.into_inner(), cancel);
         secrets::seal(&self.0.host, &self.0.settings, reply)
     }
@@ -169,6 +173,7 @@ impl Client {
             return;
         }
         session.is_gone.store(true, Ordering::Relaxed);
+        crate::profile::attaching::leave_tabs(host, &self.0.settings, session);
         if let Some(folder) = session.isolated.get().cloned() {
             let (host, working) = (Arc::clone(host), host.working());
             tokio::spawn(async move {

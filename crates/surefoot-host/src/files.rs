@@ -95,7 +95,11 @@ pub fn shown(path: &Path, settings: &Settings) -> String {
     let inside = [settings.workspace.clone(), resolved(&settings.workspace)]
         .into_iter()
         .find_map(|root| path.strip_prefix(root).ok());
-    inside.filter(|_| settings.workspace.parent().is_some()).unwrap_or(path).display().to_string()
+    inside
+        .filter(|_| settings.workspace.parent().is_some() && !settings.absolute_paths)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 /// Leaves the old content or the new, whenever the process dies. A link in its place is replaced, not followed.

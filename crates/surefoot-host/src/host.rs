@@ -101,7 +101,7 @@ impl Host {
                 profile: profile.name.clone(),
                 pid: browser.pid,
                 headless: browser.options.headless,
-                tabs: browser.pages().len(),
+                tabs: browser.pages().iter().filter(|page| page.is_entered()).count(),
             })
         };
         let browsers = self.0.profiles.lock().iter().filter_map(describe).collect();
@@ -134,8 +134,10 @@ impl Shared {
     pub fn profile(&self, name: Option<&str>, settings: &Settings, session: &Session) -> Result<Arc<Profile>, Fault> {
         let own =
             if settings.isolated { profile::ISOLATED } else { settings.profile.as_deref().unwrap_or(profile::DEFAULT) };
-        let name = name.unwrap_or(own);
+        let outside = profile::starting::outside_profile(&self.home, settings);
+        let name = name.or(outside.as_ref().map(|(name, _)| *name)).unwrap_or(own);
         let folder = match name {
+            name if let Some((_, folder)) = outside.as_ref().filter(|(own, _)| *own == name) => folder.clone(),
             profile::ISOLATED if !session.is_connected() => {
                 return Err(Fault::refused(Code::Cancelled, "the client has hung up."));
             }

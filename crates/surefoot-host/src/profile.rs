@@ -1,5 +1,8 @@
 //! A set of logins, and the browser that has it open.
 
+pub mod attaching;
+pub mod starting;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -27,6 +30,9 @@ pub struct Profile {
     starting: tokio::sync::Mutex<()>,
     closing: tokio::sync::Mutex<()>,
     is_closed: AtomicBool,
+    attempt: attaching::Attempt,
+    /// The clients that know that the browser runs with other options than theirs.
+    told_of_options: Mutex<std::collections::HashSet<u64>>,
 }
 
 /// What starting a browser once showed.
@@ -72,6 +78,8 @@ impl Profile {
             starting: tokio::sync::Mutex::default(),
             closing: tokio::sync::Mutex::default(),
             is_closed: AtomicBool::new(false),
+            attempt: Default::default(),
+            told_of_options: Mutex::default(),
         })
     }
 
@@ -88,6 +96,9 @@ impl Profile {
 
     /// The client that starts it decides how: later ones share what is running.
     pub async fn browser(&self, settings: &Settings, numbers: &Arc<Numbers>) -> Result<Arc<Browser>, Fault> {
+        if let Some(endpoint) = self.endpoint(settings) {
+            return self.attach(endpoint, settings, numbers).await;
+        }
         let _starting = self.starting.lock().await;
         if let Some(browser) = self.running() {
             return Ok(browser);
@@ -119,7 +130,9 @@ impl Profile {
 
 async fn launch(settings: &Settings, folder: &Path, numbers: &Arc<Numbers>) -> Result<Arc<Browser>, LaunchError> {
     let start = async |settings: &Settings| {
-        Browser::launch(LaunchOptions::new(settings, folder.to_owned())?, Arc::clone(numbers) as _).await
+        let browser =
+            Browser::launch(LaunchOptions::new(settings, folder.to_owned())?, Arc::clone(numbers) as _).await?;
+        starting::furnish(&browser).await.map(|()| browser).map_err(LaunchError::Setting)
     };
     match start(settings).await {
         // The display was only a guess.

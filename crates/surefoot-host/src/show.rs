@@ -211,6 +211,9 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
                         )
                     }
                     DownloadState::CutShort => format!("The download of {name} was cut short, and nothing was kept."),
+                    DownloadState::LeftToBrowser => {
+                        format!("The user's browser is downloading {name} to its own folder.")
+                    }
                     DownloadState::NotSaved(why) => {
                         format!("The download of {name} could not be saved: {why}. See --output-dir.")
                     }

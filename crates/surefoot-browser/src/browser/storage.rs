@@ -27,10 +27,10 @@ pub(super) struct Storage {
 }
 
 /// Closes its tab when it is dropped.
-struct Errand<'a> {
+pub(super) struct Errand<'a> {
     browser: &'a Browser,
     target: String,
-    session: Session,
+    pub session: Session,
 }
 
 #[derive(Deserialize)]
@@ -81,7 +81,8 @@ impl Browser {
     pub async fn add_storage_state(&self, state: &StorageState) -> Result<Vec<String>> {
         // One by one, since a single cookie that the browser dislikes fails its whole call.
         let set = |cookie| self.root.command("Storage.setCookies", json!({ "cookies": [parameters(cookie)] }));
-        futures_util::future::join_all(state.cookies.iter().map(set)).await;
+        let sent: Vec<_> = state.cookies.iter().map(set).collect();
+        futures_util::future::join_all(sent).await;
         if !state.origins.is_empty() {
             let errand = Errand::start(self).await?;
             for OriginState { origin, local_storage, .. } in &state.origins {
@@ -93,7 +94,8 @@ impl Browser {
                     let params = json!({ "storageId": storage, "key": name, "value": value });
                     errand.session.command("DOMStorage.setDOMStorageItem", params)
                 };
-                futures_util::future::try_join_all(local_storage.iter().map(set)).await?;
+                let sent: Vec<_> = local_storage.iter().map(set).collect();
+                futures_util::future::try_join_all(sent).await?;
             }
         }
         let kept = self.stored_cookies().await?;
@@ -165,7 +167,7 @@ impl Storage {
 }
 
 impl<'a> Errand<'a> {
-    async fn start(browser: &'a Browser) -> Result<Self> {
+    pub async fn start(browser: &'a Browser) -> Result<Self> {
         let text = |reply: Value, field: &str| reply[field].as_str().map(str::to_owned).ok_or(Error::Closed);
         let params = json!({ "url": ERRAND_URL, "background": true });
         let target = text(browser.root.call("Target.createTarget", params).await?, "targetId")?;

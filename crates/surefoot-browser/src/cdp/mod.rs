@@ -1,6 +1,7 @@
 //! A thin DevTools client: NUL-ended JSON over a pipe, replies routed by id, events handed over in order.
 
 pub mod json;
+pub mod socket;
 
 use std::collections::HashMap;
 use std::sync::Arc;

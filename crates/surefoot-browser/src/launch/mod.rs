@@ -1,5 +1,6 @@
 //! Finds a browser and starts it on a pipe.
 
+mod options;
 pub mod platform;
 
 use std::path::{Path, PathBuf};
@@ -64,13 +65,15 @@ const DISABLED_FEATURES: &[&str] = &[
 const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"session":{"restore_on_startup":1},"net":{"network_prediction_options":2},"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
 const STDERR_TAIL_BYTES: usize = 2000;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct LaunchOptions {
     pub executable: PathBuf,
     pub profile: PathBuf,
     pub headless: bool,
     pub sandbox: bool,
     pub viewport: Option<(u32, u32)>,
+    pub context: surefoot_core::context::Context,
+    asked: options::Asked,
     arguments: Vec<String>,
     environment: Vec<(String, String)>,
 }
@@ -82,6 +85,10 @@ pub enum LaunchError {
         platform::INSTALL_ADVICE
     )]
     NotFound,
+    #[error("{0} is not installed in its usual place. Leave --browser out, or pass --executable-path.")]
+    NoChannel(String),
+    #[error("{0}")]
+    Setting(String),
     #[error("there is no browser at {0}. Correct --executable-path, or leave it out to search the usual places.")]
     NoSuchFile(PathBuf),
     #[error(
@@ -114,6 +121,7 @@ impl LaunchOptions {
         let executable = match &settings.executable_path {
             Some(path) if path.is_file() => path.clone(),
             Some(path) => return Err(LaunchError::NoSuchFile(path.clone())),
+            None if let Some(channel) = &settings.channel => options::find_channel(channel, settings)?,
             None => usual().into_iter().find(|path| path.is_file()).ok_or(LaunchError::NotFound)?,
         };
         let display = platform::display(&settings.environment);
@@ -126,7 +134,9 @@ impl LaunchOptions {
             headless,
             sandbox: !settings.no_sandbox && !platform::is_root(),
             viewport: settings.viewport_size.or(headless.then_some((1280, 720))),
-            arguments: settings.browser_args.clone(),
+            context: settings.context.clone(),
+            asked: options::Asked::by(settings),
+            arguments: options::arguments(settings),
             environment: forwarded.chain(display.unwrap_or_default()).collect(),
         })
     }
@@ -150,6 +160,7 @@ impl LaunchOptions {
         switches.extend(self.viewport.map(|(width, height)| format!("--window-size={width},{height}")));
         let screen = self.viewport.filter(|_| self.headless);
         switches.extend(screen.map(|(width, height)| format!("--screen-info={{{width}x{height}}}")));
+        switches.extend(self.proxy_switches());
         switches.extend(self.arguments.iter().cloned());
         switches.extend([merged(enable, ENABLED_FEATURES, disable), merged(disable, DISABLED_FEATURES, enable)]);
         switches

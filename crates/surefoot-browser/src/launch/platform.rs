@@ -38,6 +38,86 @@ pub fn usual_places(search_path: &str) -> Vec<PathBuf> {
     }
 }
 
+/// Where the browser that `--browser` names is installed. Any will do for `chromium`, though Chromium comes first.
+pub fn channel_places(channel: &str, search_path: &str) -> Vec<PathBuf> {
+    let usual = usual_places(search_path);
+    if channel == "chromium" {
+        let is_chromium = |path: &PathBuf| path.to_string_lossy().to_lowercase().contains("chromium");
+        let (own, others): (Vec<_>, Vec<_>) = usual.into_iter().partition(is_chromium);
+        return [own, others].concat();
+    }
+    let Product { maker, name, stage, program } = Product::of(channel);
+    let variables = |names: &[&str]| names.iter().filter_map(std::env::var_os).map(PathBuf::from).collect::<Vec<_>>();
+    let (roots, path) = if cfg!(windows) {
+        let path = format!(r"{maker}\{name}{}\Application\{program}.exe", stage.replace("Canary", "SxS"));
+        (variables(&["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"]), path)
+    } else if IS_MAC {
+        let app = format!("{maker} {name}{stage}");
+        (
+            [vec![PathBuf::from("/")], variables(&["HOME"])].concat(),
+            format!("Applications/{app}.app/Contents/MacOS/{app}"),
+        )
+    } else {
+        let folders =
+            std::env::split_paths(search_path).filter(|folder| folder.is_absolute()).chain(["/usr/bin".into()]);
+        let command = linux_name(channel);
+        return folders.flat_map(|folder| [folder.join(&command), folder.join(format!("{command}-stable"))]).collect();
+    };
+    roots.iter().map(|root| root.join(&path)).collect()
+}
+
+/// The folder in which a person's own browser keeps its data.
+pub fn data_folder_of(channel: &str) -> PathBuf {
+    let Product { maker, name, stage, program } = Product::of(channel);
+    let home = std::env::home_dir().unwrap_or_default();
+    if cfg!(windows) {
+        let local = std::env::var_os("LOCALAPPDATA").map_or_else(|| home.join(r"AppData\Local"), PathBuf::from);
+        local.join(maker).join(format!("{name}{}", stage.replace("Canary", "SxS"))).join("User Data")
+    } else if IS_MAC {
+        let folder = if program == "msedge" {
+            format!("{maker} {name}{stage}").into()
+        } else {
+            Path::new(maker).join(format!("{name}{stage}"))
+        };
+        home.join("Library/Application Support").join::<PathBuf>(folder)
+    } else {
+        home.join(".config").join(linux_name(channel))
+    }
+}
+
+/// The parts of a channel's name on macOS and Windows.
+struct Product {
+    maker: &'static str,
+    name: &'static str,
+    stage: &'static str,
+    program: &'static str,
+}
+
+impl Product {
+    fn of(channel: &str) -> Self {
+        let (family, stage) = channel.split_once('-').unwrap_or((channel, ""));
+        let stage = match stage {
+            "beta" => " Beta",
+            "dev" => " Dev",
+            "canary" => " Canary",
+            _ => "",
+        };
+        match family {
+            "msedge" => Self { maker: "Microsoft", name: "Edge", stage, program: "msedge" },
+            "chrome" => Self { maker: "Google", name: "Chrome", stage, program: "chrome" },
+            _ => Self { maker: "", name: "Chromium", stage, program: "chrome" },
+        }
+    }
+}
+
+fn linux_name(channel: &str) -> String {
+    match channel {
+        "chrome-dev" => "google-chrome-unstable".into(),
+        chrome if chrome.starts_with("chrome") => format!("google-{chrome}"),
+        other => other.replace("msedge", "microsoft-edge"),
+    }
+}
+
 pub const INSTALL_ADVICE: &str = if cfg!(windows) {
     "winget install Google.Chrome"
 } else if IS_MAC {

@@ -135,6 +135,8 @@ pub(crate) struct Birth {
     /// For a tab that may have another opener than it was given, or none.
     pub policy: surefoot_core::origin::Policy,
     pub viewport: Option<(u32, u32)>,
+    /// For a tab that has been listed before.
+    pub number: Option<u64>,
 }
 
 impl Page {
@@ -146,7 +148,7 @@ impl Page {
         opener: Option<Arc<Page>>,
     ) -> Arc<Self> {
         let page = Arc::new(Self {
-            number: numbers.tab(),
+            number: birth.number.unwrap_or_else(|| numbers.tab()),
             state: Mutex::new(State { frames: Frames::new(&birth.target, &session, &birth.url), ..State::default() }),
             target: birth.target,
             session,
@@ -174,6 +176,9 @@ impl Page {
                 state.download_folder = folder;
                 state.frames.expect_navigation(&page.target);
             });
+        }
+        if !page.is_entered() {
+            return page;
         }
         page.set_up(&page.session);
         // A tab that is not in front then still draws, and has the focus.

@@ -54,7 +54,8 @@ async fn chosen(call: &Call<'_>, asked: &Tabs) -> Result<Place, Fault> {
             format!("there is no tab at index {index}: {} are open, counted from 0.", open.len()),
         )
     };
-    Ok(Place { tab: Arc::clone(open.get(index).ok_or_else(missing)?), task })
+    let tab = Arc::clone(open.get(index).ok_or_else(missing)?);
+    Ok(Place { tab: crate::profile::attaching::entered(call.host, tab).await?, task })
 }
 
 pub async fn act(act: &mut Act<'_>, asked: &Tabs) -> Result<(), Fault> {

@@ -76,7 +76,9 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     let profile = call.host.profile(asked.profile.as_deref(), call.settings, call.session)?;
     let is_free = |tab: &Arc<tabs::Tab>| tab.standing_for(tabs::holder(call, None)) == Claim::Granted;
     let tab = match &asked.tab {
-        Some(name) => Some(tabs::by_name(name, &call.host.tabs.of(&profile))?),
+        Some(name) => Some(
+            crate::profile::attaching::entered(call.host, tabs::by_name(name, &call.host.tabs.of(&profile))?).await?,
+        ),
         None => call
             .session
             .current

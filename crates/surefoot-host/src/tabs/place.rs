@@ -12,7 +12,7 @@ use super::{Tab, holder};
 use crate::call::Call;
 use crate::explain;
 use crate::ledger::number_in;
-use crate::profile::Profile;
+use crate::profile::{Profile, attaching, starting};
 use crate::tasks::{self, Task};
 
 const MAX_TABS: usize = 200;
@@ -40,6 +40,7 @@ pub async fn setting(call: &Call<'_>) -> Result<(Arc<Profile>, Option<Arc<Task>>
         None => tasks::implied(call),
     };
     let profile = call.host.profile(task.as_ref().map(|task| task.profile.as_str()), call.settings, call.session)?;
+    starting::prepare(call, &profile).await?;
     Ok((profile, task))
 }
 
@@ -52,6 +53,7 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
     }
     let named = if need == Need::New { None } else { named_tab(call, &reachable)? };
     if let Some(tab) = named {
+        let tab = attaching::entered(call.host, tab).await?;
         // A tab that one of this client's tasks holds implies that task.
         let holding = tab.state.lock().holder.and_then(|holder| holder.task);
         let own = tasks::of_session(call)
@@ -83,12 +85,19 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
         let inherited = reachable.iter().filter(is_free).max_by_key(|tab| tab.state.lock().used_at);
         place = inherited.map(|tab| Place { tab: Arc::clone(tab), task: task.clone() });
     }
+    if place.is_none() && need == Need::Existing && call.request.definition.kind == surefoot_core::operation::Kind::Read
+    {
+        place = attaching::in_front(call.host, &profile).await?.map(|tab| Place { tab, task: task.clone() });
+    }
     let place = match place {
         Some(place) => place,
         None if need == Need::Existing => {
             return Err(Fault::refused(Code::NoTab, "no page is open. Open one with browser_navigate."));
         }
-        None => Place { tab: open_tab(call, &profile, reachable.len()).await?, task },
+        None => Place {
+            tab: open_tab(call, &profile, reachable.iter().filter(|tab| tab.page.is_entered()).count()).await?,
+            task,
+        },
     };
     select(call, &place)?;
     call.host.tabs.write_record();

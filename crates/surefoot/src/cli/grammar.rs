@@ -52,7 +52,8 @@ pub fn command() -> Command {
         .args_override_self(true)
         .arg(Arg::new("json").long("json").global(true).action(ArgAction::SetTrue).help("Print one JSON object"))
         .arg(port().hide(true))
-        .args(SETTINGS.iter().map(flag))
+        .args(server_flags())
+        .subcommand_precedence_over_arg(true)
         .after_help(FOOTER)
         .subcommands(tools::commands())
         .subcommand(super::sites::command())
@@ -64,11 +65,22 @@ pub fn command() -> Command {
             Command::new("mcp")
                 .about("Serve MCP over stdio, or over HTTP with --port.")
                 .arg(port())
-                .args(SETTINGS.iter().map(flag)),
+                .args(server_flags()),
         )
+        .subcommand(Command::new("install-browser").hide(true).ignore_errors(true))
         .subcommand(super::demo::command())
         .subcommand(super::setup::command())
         .subcommands([host, doctor.defer(with_settings), completions, reference])
+}
+
+/// Playwright MCP's own flags are taken too, and several values may follow those that it allows that for.
+fn server_flags() -> impl Iterator<Item = Arg> {
+    const VARIADIC: &[&str] =
+        &["allowed-hosts", "cdp-header", "grant-permissions", "init-page", "init-script", "remote-header"];
+    SETTINGS.with_foreign().map(|setting| {
+        let flag = flag(setting).hide(setting.help.is_empty());
+        if VARIADIC.contains(&setting.name) { flag.num_args(1..).allow_hyphen_values(false) } else { flag }
+    })
 }
 
 fn port() -> Arg {
@@ -104,5 +116,5 @@ pub fn settings(matches: &ArgMatches) -> Vec<Entry> {
         let values: Vec<String> = given.flatten().cloned().collect();
         (!values.is_empty()).then(|| Entry { setting, values, origin: format!("--{}", setting.name) })
     };
-    SETTINGS.iter().filter_map(entry).collect()
+    SETTINGS.with_foreign().filter_map(entry).collect()
 }

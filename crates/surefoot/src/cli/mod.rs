@@ -52,12 +52,13 @@ fn explain(error: &clap::Error) -> Exit {
 
 async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure> {
     let home = Home::locate()?;
-    let load = || Config::load(&home, &grammar::settings(matches));
+    let tell = |config: &Config| config.notes.iter().for_each(|text| note(&format!("note: {text}")));
+    let load = || Config::load(&home, &grammar::settings(matches)).inspect(tell);
     let config = || load().map_err(Failure::Config);
     let shell = || Ok::<_, Failure>(call::Shell { home: home.clone(), config: config()?, output });
     let port = |matches: &ArgMatches| matches.get_one::<u16>("port").copied();
     match matches.subcommand() {
-        None if port(matches).is_none() && std::io::stdin().is_terminal() => {
+        None if port(matches).is_none() && std::io::stdin().is_terminal() && config()?.server.port.is_none() => {
             let help = grammar::command().render_help().to_string();
             output.print(&help, &json!({ "text": help }))?;
         }
@@ -70,6 +71,11 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             Some("stop") => host::stop(&home, output).await?,
             _ => host::status(&home, output).await?,
         },
+        Some(("install-browser", _)) => {
+            let advice =
+                "surefoot installs no browser: it uses your Chrome, Chromium or Edge. `surefoot doctor` finds it.";
+            return Err(Failure::Usage(advice.into()));
+        }
         Some(("doctor", _)) => return Ok(doctor::run(&home, load(), output).await?),
         Some(("setup", own)) => return setup::run(own, &config()?.settings.workspace, output).await,
         Some(("demo", _)) => return Ok(demo::run(&config()?, output).await?),
@@ -115,7 +121,7 @@ fn raw_arguments(matches: &ArgMatches) -> Result<Map<String, Value>, Failure> {
 }
 
 async fn serve_mcp(home: Home, config: Config, port: Option<u16>, output: Output) -> anyhow::Result<()> {
-    let Some(port) = port else { return mcp::stdio::serve(home, config).await };
+    let Some(port) = port.or(config.server.port) else { return mcp::stdio::serve(home, config).await };
     let interruption = platform::interruption()?;
     let server = mcp::http::Bound::new(home, config, port).await?;
     note(&server.banner());

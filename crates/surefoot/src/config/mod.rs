@@ -1,7 +1,10 @@
-//! Merges the settings. Flags beat variables, which beat the project's file, which beats the user's.
+//! Merges the settings. Flags beat variables, which beat `--config`, then the project's file, which beats the user's.
 
+mod combination;
+mod devices;
 pub mod file;
 pub mod secrets;
+mod playwright;
 pub mod table;
 
 use std::path::{Path, PathBuf};
@@ -24,9 +27,26 @@ pub struct Config {
     pub token: Option<String>,
     /// The config files that set something.
     pub files: Vec<PathBuf>,
+    pub server: Serving,
+    /// For standard error: what was accepted and does nothing.
+    pub notes: Vec<String>,
+    device: Option<devices::Device>,
+    flags: Vec<Entry>,
+}
+
+/// How MCP is served.
+#[derive(Clone, Default)]
+pub struct Serving {
+    /// From a variable or `--config`. The flag beats it.
+    pub port: Option<u16>,
+    pub address: Option<std::net::IpAddr>,
+    pub allowed_hosts: Vec<String>,
+    pub is_one_client: bool,
+    pub ignores_roots: bool,
 }
 
 /// One setting as one source gives it.
+#[derive(Clone)]
 pub struct Entry {
     pub setting: &'static Setting,
     pub values: Vec<String>,
@@ -36,12 +56,31 @@ pub struct Entry {
 
 impl Config {
     pub fn load(home: &Home, flags: &[Entry]) -> Result<Self> {
+        Self::load_for(home, flags, None)
+    }
+
+    /// The same flags and variables, in the project that holds `folder`.
+    pub fn reload_for(&self, home: &Home, folder: &Path) -> Result<Self> {
+        Self::load_for(home, &self.flags, Some(folder))
+    }
+
+    fn load_for(home: &Home, flags: &[Entry], folder: Option<&Path>) -> Result<Self> {
         let here = std::env::current_dir().context("the working folder is gone; change to another")?;
-        let workspace = workspace_of(&here);
+        let workspace = workspace_of(folder.unwrap_or(&here));
         let environment =
             FORWARDED_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
         let settings = Settings { workspace: workspace.to_owned(), environment, ..Settings::default() };
-        let mut config = Self { settings, idle_timeout: None, client: "cli".into(), token: None, files: Vec::new() };
+        let mut config = Self {
+            settings,
+            idle_timeout: None,
+            client: "cli".into(),
+            token: None,
+            files: Vec::new(),
+            server: Serving::default(),
+            notes: Vec::new(),
+            device: None,
+            flags: flags.to_vec(),
+        };
 
         let (user_file, project_file) = (home.config_file(), workspace.join(PROJECT_FILE));
         config.apply_file(&user_file, home.path(), None)?;
@@ -49,8 +88,10 @@ impl Config {
         if project_file.canonicalize().ok() != user_file.canonicalize().ok() {
             config.apply_file(&project_file, workspace, Some(&user_file))?;
         }
-        config.apply(&variables()?, &here, None)?;
-        config.apply(flags, &here, None)?;
+        let sources = [playwright::variables::read(&mut config.notes)?, variables()?, flags.to_vec()];
+        config.apply_named_file(&sources.concat(), &here)?;
+        sources.iter().try_for_each(|entries| config.apply(entries, &here, None))?;
+        combination::settle(&mut config)?;
         serde_json::to_value(&config.settings).context("the project's paths must be Unicode; rename the folder")?;
         Ok(config)
     }
@@ -68,7 +109,18 @@ impl Config {
     fn apply_file(&mut self, path: &Path, base: &Path, trusted_file: Option<&Path>) -> Result<()> {
         let entries = file::read(path)?;
         self.files.extend((!entries.is_empty()).then(|| path.to_owned()));
+        if trusted_file.is_none() {
+            self.apply_named_file(&entries, base)?;
+        }
         self.apply(&entries, base, trusted_file)
+    }
+
+    /// The file that the last `config` among the entries names. It is trusted as they are.
+    fn apply_named_file(&mut self, entries: &[Entry], base: &Path) -> Result<()> {
+        let Some(Entry { values, origin, .. }) = entries.iter().rfind(|entry| entry.setting.name == "config") else {
+            return Ok(());
+        };
+        playwright::apply_file(self, &Given { values, base }.path().map_err(|problem| complaint(origin, &problem))?)
     }
 
     /// `trusted_file` is given for a project's entries: it is where those that widen policy belong.
@@ -83,7 +135,7 @@ impl Config {
         }
         for Entry { setting, values, origin } in entries {
             let before = self.clone();
-            (setting.apply)(self, &Given { values, base }).map_err(|problem| anyhow!("{origin} {problem}."))?;
+            (setting.apply)(self, &Given { values, base }).map_err(|problem| complaint(origin, &problem))?;
             let Some(trusted_file) = trusted_file else { continue };
             let rule = match setting.in_project {
                 InProject::Only(what, holds) if !holds(&before, self) => format!("may only be {what}"),
@@ -101,6 +153,10 @@ impl Config {
     }
 }
 
+fn complaint(origin: &str, problem: &str) -> anyhow::Error {
+    anyhow!("{origin} {problem}{}", if problem.ends_with(['.', '?']) { "" } else { "." })
+}
+
 fn workspace_of(folder: &Path) -> &Path {
     folder.ancestors().find(|folder| WORKSPACE_MARKS.iter().any(|mark| folder.join(mark).exists())).unwrap_or(folder)
 }
@@ -108,15 +164,11 @@ fn workspace_of(folder: &Path) -> &Path {
 /// An empty variable counts as unset.
 fn variables() -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for setting in SETTINGS {
+    for setting in SETTINGS.iter() {
         let origin = setting.variable();
         let Some(value) = std::env::var_os(&origin).filter(|value| !value.is_empty()) else { continue };
         let value = value.into_string().map_err(|_| anyhow!("{origin} must be Unicode."))?;
-        let values = match setting.shape {
-            Shape::Many(_, separator) => value.split(separator).map(str::to_owned).collect(),
-            Shape::Switch | Shape::One(_) => vec![value],
-        };
-        entries.push(Entry { setting, values, origin });
+        entries.push(Entry { setting, values: setting.split(value), origin });
     }
     Ok(entries)
 }

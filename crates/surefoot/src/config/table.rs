@@ -1,5 +1,9 @@
 //! Every setting, defined once. Its flag, its variable, its key and its row in the reference derive from this table.
 
+mod browser;
+pub mod foreign;
+mod server;
+
 use std::path::{Path, PathBuf};
 
 use surefoot_core::operation::BUNDLES;
@@ -45,7 +49,11 @@ pub struct Given<'a> {
     pub base: &'a Path,
 }
 
-pub const SETTINGS: &[Setting] = &[
+pub struct Table(&'static [&'static [Setting]]);
+
+pub const SETTINGS: Table = Table(&[GENERAL, browser::SETTINGS, server::SETTINGS]);
+
+const GENERAL: &[Setting] = &[
     Setting {
         name: "headless",
         shape: Shape::Switch,
@@ -336,20 +344,49 @@ pub const SETTINGS: &[Setting] = &[
 ];
 
 /// Switches and settings that one source may not both turn on.
-pub const OPPOSITES: &[(&str, &str)] = &[("headless", "headed"), ("isolated", "profile")];
+pub const OPPOSITES: &[(&str, &str)] = &[
+    ("headless", "headed"),
+    ("isolated", "profile"),
+    ("isolated", "user-data-dir"),
+    ("profile", "user-data-dir"),
+    ("cdp-endpoint", "isolated"),
+    ("cdp-endpoint", "profile"),
+    ("cdp-endpoint", "user-data-dir"),
+    ("device", "mobile"),
+    ("sandbox", "no-sandbox"),
+];
+
+impl Table {
+    pub fn iter(&self) -> impl Iterator<Item = &'static Setting> + use<> {
+        self.0.iter().copied().flatten()
+    }
+
+    /// Also the flags that are only Playwright MCP's.
+    pub fn with_foreign(&self) -> impl Iterator<Item = &'static Setting> + use<> {
+        self.iter().chain(foreign::FLAGS)
+    }
+}
 
 impl Setting {
     pub fn variable(&self) -> String {
         format!("SUREFOOT_{}", self.name.to_uppercase().replace('-', "_"))
     }
+
+    /// The values in a variable.
+    pub fn split(&self, value: String) -> Vec<String> {
+        match self.shape {
+            Shape::Many(_, separator) => value.split(separator).map(str::to_owned).collect(),
+            Shape::Switch | Shape::One(_) => vec![value],
+        }
+    }
 }
 
 impl Given<'_> {
-    fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         self.values.last().map_or("", |value| value.trim())
     }
 
-    fn wanted(&self, what: &str) -> String {
+    pub fn wanted(&self, what: &str) -> String {
         format!("must be {what}, not {:?}", self.text())
     }
 
@@ -376,7 +413,7 @@ impl Given<'_> {
         if (1..=3_600_000).contains(&milliseconds) { Ok(milliseconds) } else { Err(self.wanted("from 1 to 3600000")) }
     }
 
-    fn size(&self) -> Result<(u32, u32), String> {
+    pub fn size(&self) -> Result<(u32, u32), String> {
         let side = |text: &str| text.trim().parse().ok().filter(|pixels| (1..=10_000).contains(pixels));
         let sides = self.text().split_once(['x', 'X', '×', ',']);
         let size = sides.and_then(|(width, height)| side(width).zip(side(height)));
@@ -393,7 +430,7 @@ impl Given<'_> {
         Err(self.wanted("1 to 64 letters, digits, '-', '_' or '.', with no '.' first"))
     }
 
-    fn path(&self) -> Result<PathBuf, String> {
+    pub fn path(&self) -> Result<PathBuf, String> {
         if self.text().is_empty() || self.text().contains(char::is_control) {
             return Err(self.wanted("a path") + ". In a file, put a path with backslashes in single quotes");
         }

@@ -36,6 +36,7 @@ enum Command {
     Call(CallId, Pending),
     Cancel(CallId),
     Acknowledge,
+    UseSettings(Box<surefoot_core::settings::Settings>),
     HangUp,
 }
 
@@ -107,6 +108,11 @@ impl Link {
         let _ = self.commands.send(Command::Acknowledge);
     }
 
+    /// Counts only before the first call.
+    pub fn use_settings(&self, settings: surefoot_core::settings::Settings) {
+        let _ = self.commands.send(Command::UseSettings(Box::new(settings)));
+    }
+
     /// Ends the connection, which cancels the calls that are running.
     pub fn hang_up(&self) {
         let _ = self.commands.send(Command::HangUp);
@@ -173,6 +179,7 @@ impl Courier {
             Some(Command::Call(id, call)) => drop(self.pending.insert(id, call)),
             Some(Command::Cancel(id)) => self.pending.remove(&id).into_iter().for_each(Pending::withdraw),
             Some(Command::Acknowledge) => {}
+            Some(Command::UseSettings(settings)) => self.hello.settings = *settings,
             Some(Command::HangUp) | None => {
                 std::mem::take(&mut self.pending).into_values().for_each(Pending::withdraw);
                 return ControlFlow::Break(());
@@ -206,6 +213,7 @@ impl Courier {
                         ToHost::Cancel { id }
                     }
                     Some(Command::Acknowledge) => ToHost::Acknowledge,
+                    Some(Command::UseSettings(_)) => continue,
                     Some(Command::HangUp) | None => return ControlFlow::Break(()),
                 },
             };

@@ -24,7 +24,8 @@ use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::{Server, refusal};
+use super::roots::Roots;
+use super::{Server, refusal, sse};
 use crate::config::Config;
 use crate::home::Home;
 use crate::link::Link;
@@ -45,6 +46,12 @@ pub struct Bound {
     config: Config,
 }
 
+/// What a request is checked against.
+struct Door {
+    token: String,
+    allowed_hosts: Vec<String>,
+}
+
 /// Cancelled when a request's response stream is dropped.
 #[derive(Clone)]
 struct StreamEnd(CancellationToken);
@@ -52,7 +59,7 @@ struct StreamEnd(CancellationToken);
 impl Bound {
     pub async fn new(home: Home, config: Config, port: u16) -> Result<Self> {
         let token = config.token.clone().map_or_else(|| stored_token(&home), Ok)?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+        let listener = TcpListener::bind((config.server.address.unwrap_or(Ipv4Addr::LOCALHOST.into()), port)).await;
         let listener = listener.with_context(|| format!("cannot listen on port {port} (--port 0 picks a free one)"))?;
         Ok(Self { url: format!("http://{}/mcp", listener.local_addr()?), listener, token, home, config })
     }
@@ -68,26 +75,44 @@ impl Bound {
         };
         let server =
             json!({ "type": "http", "url": self.url, "headers": { "Authorization": format!("Bearer {token}") } });
-        format!("Listening on {}\n{}\n{source}", self.url, json!({ "mcpServers": { "surefoot": server } }))
+        let (url, entry) = (&self.url, json!({ "mcpServers": { "surefoot": server } }));
+        format!("Listening on {url}\n{entry}\n{source}\nFor a client that takes only an address: {url}?token={token}")
     }
 
     pub async fn serve(self) -> Result<()> {
-        let sessionless = Arc::new(Link::new(self.home, self.config.hello(None)));
+        let Self { home, config, token, .. } = self;
+        let door = Arc::new(Door { token, allowed_hosts: config.server.allowed_hosts.clone() });
+        let sessionless = Arc::new(Link::new(home.clone(), config.hello(None)));
+        let is_shared = config.server.is_one_client;
+        let server_on = move |link| {
+            let roots = (!is_shared).then(|| Roots::new(home.clone(), config.clone()));
+            Server { is_shared, roots, ..Server::new(link) }
+        };
+        let (older_server_on, shared) = (server_on.clone(), sessionless.clone());
+        let older = sse::router(Box::new(move || {
+            let own = (!is_shared).then(|| Arc::new(shared.sibling()));
+            (older_server_on(own.clone().unwrap_or_else(|| shared.clone())), own)
+        }));
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_IDLE_TIMEOUT);
         // A broken stream cancels its call, so there is no point in inviting clients to resume one.
         sessions.session_config.sse_retry = None;
         let service = StreamableHttpService::new(
-            move || Ok(Server::new(sessionless.clone())),
+            move || Ok(server_on(sessionless.clone())),
             Arc::new(sessions),
-            StreamableHttpServerConfig::default().with_sse_retry(None).with_max_request_body_bytes(MAX_BYTES),
+            // `admit` checks the host, for both transports.
+            StreamableHttpServerConfig::default()
+                .disable_allowed_hosts()
+                .with_sse_retry(None)
+                .with_max_request_body_bytes(MAX_BYTES),
         );
         let router = Router::new()
             .route_service("/mcp", service)
             .route_layer(middleware::from_fn(screen))
             .route_layer(middleware::from_fn(confirm_delete))
-            .fallback((StatusCode::NOT_FOUND, "The MCP endpoint is /mcp.\n"))
-            .layer(middleware::from_fn_with_state(Arc::<str>::from(self.token), admit));
+            .merge(older)
+            .fallback((StatusCode::NOT_FOUND, "The MCP endpoint is /mcp, or /sse for older clients.\n"))
+            .layer(middleware::from_fn_with_state(door, admit));
         // Without this, the end of each event stream waits for the client's delayed acknowledgement.
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(axum::serve(listener, router).await?)
@@ -106,6 +131,12 @@ pub(super) async fn stream_closed(extensions: &Extensions) {
     }
 }
 
+pub(super) fn random_token() -> Result<String> {
+    let mut random = [0; 32];
+    getrandom::fill(&mut random).map_err(|error| anyhow!("no randomness: {error}"))?;
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
 fn stored_token(home: &Home) -> Result<String> {
     home.prepare()?;
     let path = home.token_file();
@@ -116,9 +147,7 @@ fn stored_token(home: &Home) -> Result<String> {
         let mut token = String::new();
         (&file).take(4096).read_to_string(&mut token)?;
         if token.is_empty() {
-            let mut random = [0; 32];
-            getrandom::fill(&mut random).map_err(|error| anyhow!("no randomness: {error}"))?;
-            token = random.iter().map(|byte| format!("{byte:02x}")).collect();
+            token = random_token()?;
             file.write_all(token.as_bytes())?;
         }
         let token = token.trim_start_matches('\u{feff}').trim();
@@ -128,10 +157,11 @@ fn stored_token(home: &Home) -> Result<String> {
     read_or_make().with_context(|| format!("cannot use the token in {} (remove it for a new one)", path.display()))
 }
 
-async fn admit(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
+async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
     let headers = request.headers();
-    let Some(host) = loopback_host(headers) else {
-        return (StatusCode::FORBIDDEN, "Host must be 127.0.0.1 or localhost.\n").into_response();
+    let Some(host) = allowed_host(headers, &door.allowed_hosts) else {
+        return (StatusCode::FORBIDDEN, "Host must be 127.0.0.1, localhost or one of --allowed-hosts.\n")
+            .into_response();
     };
     let own_origin = format!("http://{host}");
     if !headers
@@ -141,17 +171,21 @@ async fn admit(State(token): State<Arc<str>>, request: Request, next: Next) -> R
     {
         return (StatusCode::FORBIDDEN, "Web pages may not call this server: Origin is not its own.\n").into_response();
     }
-    if !bearer(headers).is_some_and(|given| given.as_bytes().ct_eq(token.as_bytes()).into()) {
-        let advice = "Send `Authorization: Bearer TOKEN`. The token is in http-token in surefoot's home, or --token.\n";
+    let mut query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    let given = bearer(headers).map(Into::into).or_else(|| Some(query.find(|(name, _)| name == "token")?.1));
+    if !given.is_some_and(|given| given.as_bytes().ct_eq(door.token.as_bytes()).into()) {
+        let advice = "Send `Authorization: Bearer TOKEN`, or end the address in ?token=TOKEN. \
+                      The token is in http-token in surefoot's home, or --token.\n";
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], advice).into_response();
     }
     next.run(request).await
 }
 
 /// Any port passes, so that a tunnel works. What stops DNS rebinding is the name.
-fn loopback_host(headers: &HeaderMap) -> Option<Authority> {
+fn allowed_host(headers: &HeaderMap, more: &[String]) -> Option<Authority> {
     let host: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
-    ["127.0.0.1", "localhost", "[::1]"].iter().any(|name| host.host().eq_ignore_ascii_case(name)).then_some(host)
+    let mut names = ["127.0.0.1", "localhost", "[::1]"].into_iter().chain(more.iter().map(String::as_str));
+    names.any(|name| name == "*" || host.host().eq_ignore_ascii_case(name) || host == name).then_some(host)
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
@@ -172,9 +206,7 @@ async fn screen(request: Request, next: Next) -> Response {
         return next.run(request).await;
     }
     let (mut parts, body) = request.into_parts();
-    let Ok(Ok((message, bytes))) = tokio::time::timeout(BODY_WAIT, receive(body)).await else {
-        return (StatusCode::REQUEST_TIMEOUT, "The request's body did not arrive whole.\n").into_response();
-    };
+    let Some((message, bytes)) = receive_in_time(body).await else { return too_slow() };
     let is_too_large = message.is_too_large();
     if let Err(unusable) = message.parse::<ClientJsonRpcMessage>() {
         let answer = refusal(&unusable);
@@ -191,6 +223,14 @@ async fn screen(request: Request, next: Next) -> Response {
     let guard = end.drop_guard();
     let response = next.run(Request::from_parts(parts, bytes.into())).await;
     response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = &guard)))
+}
+
+pub(super) async fn receive_in_time(body: Body) -> Option<(Message, Vec<u8>)> {
+    tokio::time::timeout(BODY_WAIT, receive(body)).await.ok()?.ok()
+}
+
+pub(super) fn too_slow() -> Response {
+    (StatusCode::REQUEST_TIMEOUT, "The request's body did not arrive whole.\n").into_response()
 }
 
 /// Reads on past the limit, keeping nothing: a client that is still sending would miss the answer.

@@ -2,6 +2,8 @@
 
 pub mod http;
 mod page_tools;
+mod roots;
+mod sse;
 pub mod stdio;
 mod tasks;
 
@@ -39,13 +41,23 @@ struct Server {
     shared_link: Arc<Link>,
     /// An HTTP session is a client of its own. Requests with no session share one.
     session_link: OnceLock<Link>,
+    /// Sessions share that one too.
+    is_shared: bool,
+    roots: Option<roots::Roots>,
     /// Recent calls, answered ones too: the library forgets a request once it has its reply.
     calls: Mutex<HashMap<RequestId, (CallId, Instant)>>,
 }
 
 impl Server {
     fn new(shared_link: Arc<Link>) -> Self {
-        Self { page_tools: Default::default(), shared_link, session_link: OnceLock::new(), calls: Mutex::default() }
+        Self {
+            page_tools: Default::default(),
+            shared_link,
+            session_link: OnceLock::new(),
+            is_shared: false,
+            roots: None,
+            calls: Mutex::default(),
+        }
     }
 
     fn link(&self) -> &Link {
@@ -73,7 +85,7 @@ impl ServerHandler for Server {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        if http::is_over_http(&context.extensions) {
+        if http::is_over_http(&context.extensions) && !self.is_shared {
             self.session_link.get_or_init(|| self.shared_link.sibling());
         }
         context.peer.set_peer_info(request.clone());
@@ -94,6 +106,12 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if let Some(roots) = &self.roots
+            && let Err(error) = roots.follow(self.link(), &context).await
+        {
+            let outcome = surefoot_core::receipt::Outcome::Refused;
+            return Ok(present(Reply::error(&request.name, outcome, "invalid_config", format!("{error:#}"))).into());
+        }
         let (tool, arguments) = self.page_tools.translate(&request.name, request.arguments.unwrap_or_default());
         let (id, reply) = self.link().call(tool, arguments);
         self.remember(context.id.clone(), id);

@@ -25,6 +25,7 @@ const FLUSH_WAIT: Duration = Duration::from_secs(1);
 
 /// Serves until the input ends or the output breaks.
 pub async fn serve(home: Home, config: Config) -> Result<()> {
+    let roots = Some(super::roots::Roots::new(home.clone(), config.clone()));
     let link = Arc::new(Link::new(home, config.hello(None)));
     let (reader, writer) = platform::stdio_sockets().unwrap_or_else(|| {
         let (reader, writer) = rmcp::transport::io::stdio_pipes();
@@ -32,8 +33,8 @@ pub async fn serve(home: Home, config: Config) -> Result<()> {
     });
     let (outgoing, queue) = mpsc::unbounded_channel();
     let writing = tokio::spawn(write(writer, queue));
-    let transport = Stdio { lines: Lines::new(reader), outgoing, link: link.clone() };
-    let served = match Server::new(link).serve(transport).await {
+    let transport = Stdio { lines: Lines::new(reader), outgoing, link: link.clone(), has_asked: false };
+    let served = match (Server { roots, ..Server::new(link) }).serve(transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Into::into),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),
@@ -54,12 +55,14 @@ struct Stdio {
     lines: Lines<Reader>,
     outgoing: UnboundedSender<Vec<u8>>,
     link: Arc<Link>,
+    has_asked: bool,
 }
 
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, ServerJsonRpcMessage::Request(_));
         std::future::ready(self.outgoing.send(wire::encode(&message)).map_err(|_| io::ErrorKind::BrokenPipe.into()))
     }
 
@@ -70,8 +73,8 @@ impl Transport<RoleServer> for Stdio {
                 () = self.outgoing.closed() => None,
             };
             match line {
-                // This server sends no requests, and a stray response would end the library's handshake.
-                Some(Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_))) => {}
+                // A stray response would end the library's handshake.
+                Some(Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_))) if !self.has_asked => {}
                 Some(Ok(message)) => return Some(message),
                 Some(Err(unusable)) if is_notification(&unusable.outline) => {}
                 Some(Err(unusable)) => drop(self.outgoing.send(wire::encode(&refusal(&unusable)))),

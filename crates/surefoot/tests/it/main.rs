@@ -28,5 +28,6 @@ mod setup;
 mod sharing;
 mod sites;
 mod support;
+mod switching;
 mod tasks;
 mod webmcp;

@@ -1,0 +1,7 @@
+//! Coming from Playwright MCP with its flags, variables and files. `scripts/differential` holds them against the real one.
+
+#[cfg(unix)]
+mod attaching;
+mod context;
+mod serving;
+mod settings;
