@@ -98,6 +98,7 @@ impl Session {
 impl Client {
     pub(crate) fn new(host: Arc<Shared>, settings: Settings, session: Arc<Session>) -> Self {
         host.activity.lock().clients += 1;
+        session.wishes.lock().is_offline |= settings.context.offline;
         let arrivals = Arrivals::new(Arc::clone(&host), Arc::clone(&session));
         Self(Connection { host, settings, session, arrivals })
     }

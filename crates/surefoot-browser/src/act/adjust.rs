@@ -38,7 +38,9 @@ impl Action<'_> {
 
     pub async fn resize(&mut self, (width, height): (u32, u32)) -> Result<()> {
         self.start();
-        let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
+        let device = self.page.state.lock().overrides.device.clone();
+        let mut metrics = device.unwrap_or_else(|| json!({ "deviceScaleFactor": 0, "mobile": false }));
+        (metrics["width"], metrics["height"]) = (width.into(), height.into());
         self.page.promptly(self.page.session.command("Emulation.setDeviceMetricsOverride", metrics)).await?;
         self.expect_frame().await
     }

@@ -12,6 +12,7 @@ use crate::cdp::Session;
 use crate::{Challenge, Page, Result};
 
 const NO_SERVICE_WORKERS: &str = include_str!("../../page/no-service-workers.js");
+const MEDIA: [&str; 4] = ["prefers-color-scheme", "prefers-reduced-motion", "forced-colors", "prefers-contrast"];
 
 /// What every session is sent, and what only those of documents are.
 pub(super) type Emulation = OnceLock<(Commands, Commands)>;
@@ -27,11 +28,7 @@ impl Browser {
         let product = self.version().await?;
         let version = product.rsplit('/').next().unwrap_or_default();
         _ = self.emulation.set((for_requests(context, version), for_documents(context, scripts)));
-        if !context.permissions.is_empty() {
-            let granted = PERMISSIONS.iter().filter(|(name, _)| context.permissions.iter().any(|given| given == name));
-            let permissions: Vec<&str> = granted.map(|(_, kind)| *kind).collect();
-            self.root.command("Browser.grantPermissions", json!({ "permissions": permissions })).await?;
-        }
+        self.grant_permissions(None).await?;
         if context.timezone.is_some() || context.locale.is_some() {
             // Only a page can say whether it knows these.
             let errand = Errand::start(self).await?;
@@ -40,6 +37,20 @@ impl Browser {
             }
         }
         Ok(())
+    }
+
+    /// In the profile's own context, or in an isolated one.
+    pub(super) async fn grant_permissions(&self, context_id: Option<&str>) -> Result<()> {
+        let given = &self.options.context.permissions;
+        if given.is_empty() {
+            return Ok(());
+        }
+        let granted = PERMISSIONS.iter().filter(|(name, _)| given.iter().any(|given| given == name));
+        let mut params = json!({ "permissions": granted.map(|(_, kind)| *kind).collect::<Vec<_>>() });
+        if let Some(id) = context_id {
+            params["browserContextId"] = id.into();
+        }
+        self.root.command("Browser.grantPermissions", params).await
     }
 
     /// `kind` is the target's type.
@@ -52,15 +63,22 @@ impl Browser {
         for (method, params) in requests.iter().chain(documents.iter().filter(|_| is_document)) {
             session.send(method, params.clone());
         }
-        if kind == "page" {
-            let metrics = self.options.viewport.map(|size| self.options.context_metrics(size));
-            metrics.into_iter().for_each(|metrics| session.send("Emulation.setDeviceMetricsOverride", metrics));
-        }
     }
 
     /// For a new tab, which has yet to run.
     pub(super) fn outfit(&self, page: &Page) {
-        let Context { http_credentials, proxy_credentials, .. } = &self.options.context;
+        if self.emulation.get().is_none() {
+            return;
+        }
+        let Context { http_credentials, proxy_credentials, media, .. } = &self.options.context;
+        let device = self.options.viewport.map(|size| self.options.context_metrics(size));
+        device.iter().for_each(|metrics| page.session.send("Emulation.setDeviceMetricsOverride", metrics.clone()));
+        page.update(|state| {
+            // The tools that change one of these start from here.
+            state.overrides.device = device;
+            state.overrides.media.extend(MEDIA.iter().filter_map(|name| Some((*name, media.get(*name)?.clone()))));
+            page.session.send("Emulation.setEmulatedMedia", state.overrides.emulated_media());
+        });
         if http_credentials.is_none() && proxy_credentials.is_none() {
             return;
         }
@@ -76,7 +94,7 @@ impl Browser {
 
 impl crate::LaunchOptions {
     /// The parameters that give a tab this viewport, on the context's device.
-    pub(crate) fn context_metrics(&self, (width, height): (u32, u32)) -> Value {
+    fn context_metrics(&self, (width, height): (u32, u32)) -> Value {
         let (scale, is_mobile) = (self.context.device_scale.unwrap_or(0.0), self.context.is_mobile == Some(true));
         let mut metrics = json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": is_mobile });
         if let Some((width, height)) = self.context.screen {
@@ -132,10 +150,7 @@ fn region(context: &Context) -> Commands {
 fn for_documents(context: &Context, mut scripts: Vec<String>) -> Commands {
     let mut commands = region(context);
     commands.extend(context.geolocation.map(|place| ("Emulation.setGeolocationOverride", json!(place))));
-    let features: Vec<Value> =
-        context.media.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
     let switched = [
-        (!features.is_empty(), "Emulation.setEmulatedMedia", json!({ "features": features })),
         (context.has_touch == Some(true), "Emulation.setTouchEmulationEnabled", json!({ "enabled": true })),
         (context.ignore_https_errors, "Security.setIgnoreCertificateErrors", json!({ "ignore": true })),
         (context.bypass_csp, "Page.setBypassCSP", json!({ "enabled": true })),

@@ -49,13 +49,14 @@ impl Browser {
                     "behavior": "allowAndName", "downloadPath": self.staging(), "eventsEnabled": true, "browserContextId": id,
                 });
                 self.root.send("Browser.setDownloadBehavior", downloads);
+                self.grant_permissions(Some(&id)).await?;
                 self.contexts.known.lock().push((name.to_owned(), id.clone()));
                 id
             }
         };
         let params = json!({ "url": "about:blank", "browserContextId": id, "newWindow": true });
         let Created { target_id, .. } = self.root.call("Target.createTarget", params).await?;
-        self.page_of_target(&target_id).ok_or(Error::Closed)
+        self.enter(&self.page_of_target(&target_id).ok_or(Error::Closed)?).await
     }
 
     /// Ends the contexts that have no tab, with their cookies.

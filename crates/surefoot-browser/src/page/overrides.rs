@@ -25,6 +25,8 @@ pub(crate) struct Overrides {
     pub wishes: Wishes,
     /// By their names in CSS, and the type as `media`. They stay with the tab.
     pub media: BTreeMap<&'static str, String>,
+    /// The parameters that gave it its size on an emulated device, which a new size keeps.
+    pub device: Option<Value>,
 }
 
 impl Overrides {

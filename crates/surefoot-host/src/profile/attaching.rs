@@ -20,6 +20,7 @@ use crate::tabs::{self, Tab};
 pub const ATTACHED: &str = "attached";
 /// It leaves a call the time to do its work afterwards.
 const LONGEST_WAIT_MS: u64 = 30_000;
+const REST_WAIT: Duration = Duration::from_secs(2);
 
 /// A connection that is being made. Chrome asks its user about each one, so a call that gives up leaves it for the next.
 #[derive(Default)]
@@ -97,4 +98,19 @@ pub fn leave_tabs(host: &Arc<Shared>, settings: &Settings, session: &crate::clie
             tab.profile.running().filter(|_| is_left(&tab)).inspect(|browser| browser.leave(&tab.page));
         });
     }
+}
+
+/// Returns whether the tab is in the user's own browser, where it stays open.
+pub async fn give_back(tab: &Tab) -> bool {
+    let Some(browser) = tab.profile.running().filter(|browser| browser.is_attached()) else { return false };
+    _ = tokio::time::timeout(REST_WAIT, tab.page.come_to_rest()).await;
+    browser.leave(&tab.page);
+    true
+}
+
+/// For an operation that removes the cookies of every site.
+pub fn spare_logins(tab: &Tab) -> Result<(), Fault> {
+    let message = "this would sign the user out of every site in their own browser. Use browser_cookie_delete.";
+    let is_attached = tab.profile.running().is_some_and(|browser| browser.is_attached());
+    if is_attached { Err(Fault::refused(Code::NotAllowed, message)) } else { Ok(()) }
 }

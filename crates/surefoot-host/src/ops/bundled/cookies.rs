@@ -99,6 +99,7 @@ pub async fn delete(act: &mut Act<'_>, asked: &DeleteCookie) -> Result<(), Fault
 
 pub async fn clear(act: &mut Act<'_>) -> Result<(), Fault> {
     let (tab, hands) = (act.tab(), act.hands);
+    crate::profile::attaching::spare_logins(tab)?;
     act.describe("delete every cookie".into());
     act.send(hands.clear_cookies()).await?;
     act.set_verified(matching(tab, |_| true).await?.is_empty());

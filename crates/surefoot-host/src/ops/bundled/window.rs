@@ -68,6 +68,10 @@ pub async fn close_all(call: &Call<'_>) -> Result<Draft, Fault> {
         if tab.state.lock().holder != holder {
             continue;
         }
+        if profile::attaching::give_back(&tab).await {
+            closed.push(format!("the session in {}, which stays open", tab.name()));
+            continue;
+        }
         closed.push(tab.name());
         draft = broker::run_in(call, &Place { tab, task: task.clone() }, None).await?;
         if draft.receipt.outcome.is_error() {

@@ -175,7 +175,8 @@ async fn the_users_downloads_and_tabs_stay_theirs_and_the_browser_outlives_the_h
     site.handle("/bill", async |_| ([(header::CONTENT_DISPOSITION, "attachment; filename=bill.txt")], "12.50"));
     let own = Own::start(&world, &site.url("/mail")).await;
     site.ask("document.cookie = 'sid=the-users'").await;
-    let agent = world.agent_with(&["--cdp-endpoint", &format!("http://127.0.0.1:{}", own.port)]).await;
+    let agent =
+        world.agent_with(&["--cdp-endpoint", &format!("http://127.0.0.1:{}", own.port), "--caps", "storage"]).await;
     tabs(&agent).await.says("\"Mail\"");
 
     site.ask("void (location.href = '/bill')").await;
@@ -183,6 +184,8 @@ async fn the_users_downloads_and_tabs_stay_theirs_and_the_browser_outlives_the_h
     assert_eq!(agent.open(&site.url("/shop")).await.receipt["profile"], "attached");
     assert_eq!(site.ask("document.cookie").await, "sid=the-users");
     agent.click("link \"Bill\"").await.says("to its own folder");
+    agent.call("browser_cookie_clear", json!({})).await.has_code("not_allowed");
+    agent.call("browser_close", json!({})).await.says("stays open");
     agent.close().await;
     world.cli(&["host", "stop"]).await.exits(0);
 

@@ -52,6 +52,9 @@ async fn one_line_brings_device_state_scripts_and_context_options() {
     agent.click("button \"Press\"").await.succeeds();
     assert_eq!(site.posts_to("/api/pressed").len(), 1);
     assert!(site.requests().iter().all(|request| request.path != "/api/worker"));
+    agent.call("browser_resize", json!({ "width": 400, "height": 700 })).await.succeeds();
+    agent.call("browser_emulate_media", json!({ "contrast": "more" })).await.succeeds();
+    assert_eq!(site.ask(facts).await, json!(["ran", "3", 400, 3, true, "1,5", 9, true]));
     agent.call("browser_tabs", json!({ "action": "list" })).await.never_says("- 1:");
 
     let out = world.workspace.join("out");
