@@ -1,0 +1,191 @@
+//! Finds the header, and the column of each field in it.
+
+use surefoot_core::suggest;
+
+use crate::cell::{Record, bare};
+use crate::field::Field;
+use crate::{Contract, Options, Problem, quote, quote_all};
+
+/// The header is among this many rows that are not blank.
+pub const HEAD_ROWS: usize = 50;
+
+/// The columns that are looked for.
+pub struct Wanted<'a> {
+    fields: Vec<Field>,
+    /// The schema names no field, so every column is one.
+    is_open: bool,
+    options: &'a Options,
+    contract: &'a Contract<'a>,
+}
+
+/// How much a row looks like the header: the fields that it names, then the cells that it fills.
+pub type Likeness = (usize, usize);
+
+pub struct Columns {
+    pub header: Record,
+    pub fields: Vec<(Field, usize)>,
+    pub keys: Vec<usize>,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn new(options: &'a Options, contract: &'a Contract<'a>) -> Result<Self, Problem> {
+        let fields = Field::all_of(contract.schema);
+        let is_open = fields.is_empty();
+        let names = || fields.iter().map(|field| field.name.as_str());
+        if let Some((name, _)) = options.columns.iter().find(|(name, _)| !is_open && names().all(|own| own != name)) {
+            let message =
+                format!("--column names {}, and the program's input has {}.", quote(name), quote_all(names()));
+            return Err(Problem::new(message));
+        }
+        Ok(Self { fields, is_open, options, contract })
+    }
+
+    /// The likeliest header among a table's first rows.
+    pub fn header<'r>(&self, head: &'r [Record]) -> Option<(Likeness, &'r Record)> {
+        let candidates = head.iter().filter(|record| self.options.header_row.is_none_or(|row| row == record.number));
+        let scored: Vec<_> = candidates.map(|record| (self.likeness(record), record)).collect();
+        // Of equals, `max_by_key` takes the last.
+        let best = scored.iter().rev().max_by_key(|(likeness, _)| *likeness).copied();
+        // Where no name tells, the widest row may be data with a stray separator.
+        best.filter(|((named, _), _)| *named > 0).or(scored.first().copied())
+    }
+
+    fn likeness(&self, record: &Record) -> Likeness {
+        let names = names_in(record);
+        let named = self.fields.iter().filter(|field| !self.candidates(field, &names, false).is_empty());
+        (named.count(), record.filled().count())
+    }
+
+    /// Whether a table with this header could be the one that is meant.
+    pub fn is_met_by(&self, header: &Record) -> bool {
+        self.columns(header.clone()).is_ok()
+    }
+
+    pub fn columns(&self, header: Record) -> Result<Columns, Problem> {
+        let names = names_in(&header);
+        let problem =
+            |message: String| Problem { row: Some(header.number).filter(|row| *row > 0), ..Problem::new(message) };
+        let listed = quote_all(names.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty()));
+        let (mut fields, mut missing) = (Vec::new(), Vec::new());
+        for field in self.fields_for(&names) {
+            let (name, is_shared) = (&field.name, self.contract.shared.contains_key(&field.name));
+            match (self.candidates(&field, &names, true).as_slice(), self.given_column(&field)) {
+                ([], Some("")) | ([], None) if is_shared => {}
+                ([], Some("")) if !field.is_required => {}
+                ([], Some(column)) => {
+                    return Err(problem(format!(
+                        "there is no column {} for {name}. There are {listed}.",
+                        quote(column)
+                    )));
+                }
+                ([], None) => missing.push(field),
+                (_, _) if is_shared => {
+                    return Err(problem(format!(
+                        "{name} is both a column and in --input. Leave it out there, or pass --column {name}= to ignore the column."
+                    )));
+                }
+                (&[index], _) => fields.push((field, index)),
+                (&[one, other, ..], _) => {
+                    let (one, other) = (letters(one), letters(other));
+                    return Err(problem(format!(
+                        "columns {one} and {other} could both be {name}. Choose one, as with --column {name}={one}."
+                    )));
+                }
+            }
+        }
+        let is_unused = |index: &usize| fields.iter().all(|(_, used)| used != index);
+        let unused = || (0..names.len()).filter(is_unused).map(|index| names[index].0.as_str());
+        for Field { name, is_required, .. } in &missing {
+            match suggest::closest(name, unused()).map(quote) {
+                Some(alike) => {
+                    let or_not = if *is_required { String::new() } else { format!(", and if not, --column {name}=") };
+                    return Err(problem(format!(
+                        "there is no column for {name}. If {alike} is meant, pass --column {name}={alike}{or_not}."
+                    )));
+                }
+                None if *is_required || fields.is_empty() => {
+                    return Err(problem(format!(
+                        "there is no column for {name} among {listed}. Rename one, pass --column {name}=COLUMN, \
+                         or give one value for all rows with --input."
+                    )));
+                }
+                None => {}
+            }
+        }
+        if fields.is_empty() {
+            return Err(problem(format!("none of the columns {listed} is an input of the program.")));
+        }
+        let key = |column: &String| {
+            let of_field = fields.iter().find(|(field, _)| field.name == *column).map(|(_, index)| *index);
+            let unknown = || problem(format!("--key-column names {}, and there are {listed}.", quote(column)));
+            of_field.or_else(|| called(column, &names).first().copied()).ok_or_else(unknown)
+        };
+        let keys = self.options.key_columns.iter().map(key).collect::<Result<_, _>>()?;
+        Ok(Columns { header, fields, keys })
+    }
+
+    fn fields_for(&self, names: &[(String, String)]) -> Vec<Field> {
+        if !self.is_open {
+            return self.fields.clone();
+        }
+        let given = &self.options.columns;
+        let is_free =
+            |name: &&String| !name.is_empty() && given.iter().all(|(field, column)| ![field, column].contains(name));
+        let own = names.iter().map(|(name, _)| name).filter(is_free);
+        given.iter().map(|(field, _)| field).chain(own).map(|name| Field::of_any_type(name)).collect()
+    }
+
+    fn given_column(&self, field: &Field) -> Option<&str> {
+        self.options.columns.iter().rfind(|(name, _)| *name == field.name).map(|(_, column)| column.as_str())
+    }
+
+    fn candidates(&self, field: &Field, names: &[(String, String)], by_letter: bool) -> Vec<usize> {
+        if let Some(column) = self.given_column(field) {
+            // A lone letter is no name: a cell of data that equals it would pass for the header.
+            let is_letter = matches!(column.as_bytes(), [b'A'..=b'Z']);
+            let named = if is_letter { Vec::new() } else { called(column, names) };
+            let lettered = (0..names.len()).filter(|index| by_letter && letters(*index) == column);
+            return if named.is_empty() { lettered.collect() } else { named };
+        }
+        let is_anothers = |name: &String| self.is_open || self.fields.iter().any(|other| other.name == *name);
+        let is_match =
+            |(name, bare): &(String, String)| *name == field.name || (field.is_called(bare) && !is_anothers(name));
+        (0..names.len()).filter(|index| is_match(&names[*index])).collect()
+    }
+}
+
+impl Columns {
+    pub fn name(&self, index: usize) -> String {
+        let name = self.header.cell(index).text();
+        if name.is_empty() { letters(index) } else { name.into_owned() }
+    }
+
+    pub fn unused(&self) -> Vec<String> {
+        let is_used = |index: &usize| self.keys.contains(index) || self.fields.iter().any(|(_, used)| used == index);
+        let named = (0..self.header.cells.len()).filter(|index| !self.header.cell(*index).is_empty());
+        named.filter(|index| !is_used(index)).map(|index| self.name(index)).collect()
+    }
+
+    /// As where two exports were joined. In a single column it may as well be a value.
+    pub fn is_header_again(&self, record: &Record) -> bool {
+        self.header.filled().count() > 1 && record.filled().eq(self.header.filled())
+    }
+}
+
+/// Each name as it is written, and bare.
+fn names_in(record: &Record) -> Vec<(String, String)> {
+    record.cells.iter().map(|cell| (cell.text().into_owned(), bare(&cell.text()))).collect()
+}
+
+fn called(column: &str, names: &[(String, String)]) -> Vec<usize> {
+    let wanted = bare(column);
+    let exact: Vec<usize> = (0..names.len()).filter(|index| !column.is_empty() && names[*index].0 == column).collect();
+    let alike = (0..names.len()).filter(|index| !wanted.is_empty() && names[*index].1 == wanted);
+    if exact.is_empty() { alike.collect() } else { exact }
+}
+
+/// A column as a spreadsheet names it: A to Z, then AA.
+fn letters(index: usize) -> String {
+    let last = char::from(b'A' + (index % 26) as u8);
+    if index < 26 { last.into() } else { format!("{}{last}", letters(index / 26 - 1)) }
+}

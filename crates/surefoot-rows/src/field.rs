@@ -1,0 +1,253 @@
+//! A field of the program's input, and how a cell becomes its value.
+
+use jiff::civil::Time;
+use serde_json::{Number, Value};
+
+use crate::cell::{Cell, bare};
+use crate::{DateOrder, Decimal, Options, date, number, quote};
+
+const MAX_SCHEMA_PARTS: usize = 200;
+const SPREADSHEET_ERRORS: &[&str] = &["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
+/// A spreadsheet saves its booleans in its own language.
+const YES: &[&str] = &["true", "yes", "y", "1", "wahr", "vrai", "verdadero", "예"];
+const NO: &[&str] = &["false", "no", "n", "0", "falsch", "faux", "falso", "아니요", "아니오"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Field {
+    pub name: String,
+    pub title: Option<String>,
+    pub is_required: bool,
+    /// None at all is any type.
+    types: Vec<String>,
+    format: Option<String>,
+    choices: Vec<Value>,
+}
+
+/// How a file writes what could be read in two ways.
+pub struct Habits {
+    decimal: Habit<Decimal>,
+    date_order: Habit<DateOrder>,
+}
+
+struct Habit<T> {
+    ways: [T; 2],
+    given: Option<T>,
+    /// Whether some cell can be read only in that way.
+    is_seen: [bool; 2],
+}
+
+enum Reading<V> {
+    None,
+    One(V),
+    Either(V, V),
+}
+
+impl Field {
+    pub fn all_of(schema: &Value) -> Vec<Self> {
+        let parts = parts_of(schema, schema, &["allOf"]);
+        let required: Vec<&Value> = parts.iter().filter_map(|part| part["required"].as_array()).flatten().collect();
+        let described = parts.iter().filter_map(|part| part["properties"].as_object()).flatten();
+        let only_named = required.iter().filter_map(|name| Some((name.as_str()?, &Value::Null)));
+        let mut fields: Vec<Self> = Vec::new();
+        for (name, property) in described.map(|(name, property)| (name.as_str(), property)).chain(only_named) {
+            if fields.iter().all(|field| field.name != name) {
+                let is_required = required.iter().any(|other| *other == name) && property.get("default").is_none();
+                fields.push(Self { is_required, ..Self::new(name, property, schema) });
+            }
+        }
+        fields
+    }
+
+    pub fn of_any_type(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    fn new(name: &str, property: &Value, root: &Value) -> Self {
+        let parts = parts_of(property, root, &["allOf", "anyOf", "oneOf"]);
+        let all = |keyword: &'static str| parts.iter().filter_map(move |part| part.get(keyword));
+        let listed = |value: &Value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        Self {
+            name: name.to_owned(),
+            title: text(&property["title"]),
+            is_required: false,
+            types: all("type").flat_map(listed).filter_map(|kind| text(&kind)).collect(),
+            format: all("format").find_map(text).filter(|format| ["date", "date-time", "time"].contains(&&**format)),
+            choices: all("enum").flat_map(listed).chain(all("const").cloned()).collect(),
+        }
+    }
+
+    fn takes(&self, kind: &str) -> bool {
+        self.types.is_empty() || self.types.iter().any(|own| own == kind)
+    }
+
+    fn takes_numbers(&self) -> bool {
+        self.takes("number") || self.takes("integer")
+    }
+
+    /// Notes what this cell shows of the file's habits.
+    pub fn learn(&self, cell: &Cell, habits: &mut Habits) {
+        let (Cell::Text(text) | Cell::Exact(text)) = cell else { return };
+        if self.format.is_some() {
+            habits.date_order.learn(|order| date::read(text, order));
+        } else if self.takes_numbers() && !self.takes("string") {
+            habits.decimal.learn(|mark| number::read(text, mark));
+        }
+    }
+
+    /// `None` leaves the field out. The error is a sentence.
+    pub fn convert(&self, cell: &Cell, habits: &Habits) -> Result<Option<Value>, String> {
+        let is_blank = cell.text().trim().is_empty();
+        match cell {
+            Cell::Broken(why) => Err(why.clone()),
+            Cell::Exact(text) if self.takes("string") && self.format.is_none() => {
+                Ok(Some(self.choice(text).unwrap_or_else(|| text.as_str().into())))
+            }
+            _ if is_blank && !self.is_required => Ok(None),
+            _ if is_blank => Err(format!("it is empty, and the program requires {}.", self.name)),
+            // Where text would do too, a number that is shown as 007 is a code.
+            Cell::Number { shown, .. } if self.takes("string") && shown.parse::<Number>().is_err() => {
+                self.convert_text(shown, habits).map(Some)
+            }
+            Cell::Number { value, .. } if self.takes_numbers() && self.format.is_none() => {
+                Ok(Some(value.clone().into()))
+            }
+            Cell::Other(value) if value.is_boolean() && self.takes("boolean") => Ok(Some(value.clone())),
+            Cell::Other(value) if !value.is_boolean() => Ok(Some(value.clone())),
+            Cell::Number { shown, .. } => self.convert_text(shown, habits).map(Some),
+            _ => self.convert_text(&cell.text(), habits).map(Some),
+        }
+    }
+
+    fn convert_text(&self, text: &str, habits: &Habits) -> Result<Value, String> {
+        // Exports write ="007" to keep a spreadsheet from making a number of it.
+        let literal =
+            text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).filter(|rest| !rest.contains('"'));
+        let text = literal.unwrap_or(text);
+        let is = |what: &str| Err(format!("{} {what}", quote(text)));
+        if literal.is_none() && SPREADSHEET_ERRORS.contains(&text) {
+            return is("is a spreadsheet's error. Mend the formula, or type the value.");
+        }
+        if literal.is_none() && !self.types.iter().any(|kind| kind == "number") && number::has_lost_digits(text) {
+            return is("is a long number that a spreadsheet cut short. Format the column as text, and enter it again.");
+        }
+        if text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')) {
+            return is("has a control character. Remove it.");
+        }
+        if let Some(choice) = self.choice(text) {
+            return Ok(choice);
+        }
+        if let Some(format) = &self.format {
+            return convert_moment(text, format, habits).or_else(|why| is(&why));
+        }
+        if self.takes("string") {
+            return Ok(text.into());
+        }
+        if self.takes_numbers() {
+            match habits.decimal.read(|mark| number::read(text, mark)) {
+                Reading::One(number) => return Ok(number.into()),
+                Reading::Either(point, comma) => return self.choose(point, comma).or_else(|why| is(&why)),
+                Reading::None => {}
+            }
+        }
+        let word = text.trim().to_lowercase();
+        if self.takes("boolean") && (YES.contains(&&*word) || NO.contains(&&*word)) {
+            return Ok(YES.contains(&&*word).into());
+        }
+        match serde_json::from_str(text) {
+            Ok(value @ (Value::Array(_) | Value::Object(_))) => Ok(value),
+            _ if self.takes_numbers() => is("is not a number. Write digits only, with no unit or currency."),
+            _ if self.takes("boolean") => is("is neither true nor false. Write true, false, yes, no, 1 or 0."),
+            _ if self.takes("array") => is(r#"is not a list. Write it as JSON, such as ["a", "b"]."#),
+            _ => is(r#"is not an object. Write it as JSON, such as {"a": 1}."#),
+        }
+    }
+
+    fn choose(&self, point: Number, comma: Number) -> Result<Value, String> {
+        match (self.takes("number"), point.is_i64(), comma.is_i64()) {
+            (false, true, false) => Ok(point.into()),
+            (false, false, true) => Ok(comma.into()),
+            _ => Err(format!("is {point} with --decimal point, and {comma} with --decimal comma. Pass one of them.")),
+        }
+    }
+
+    /// The one listed value that this spells, in whatever letter case.
+    fn choice(&self, text: &str) -> Option<Value> {
+        let spelling = |choice: &Value| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned);
+        let exact = self.choices.iter().find(|choice| spelling(choice) == text);
+        let mut alike = self.choices.iter().filter(|choice| spelling(choice).to_lowercase() == text.to_lowercase());
+        exact.or_else(|| alike.next().filter(|_| alike.next().is_none())).cloned()
+    }
+
+    pub fn is_called(&self, bare_name: &str) -> bool {
+        !bare_name.is_empty() && std::iter::once(&self.name).chain(&self.title).any(|name| bare(name) == bare_name)
+    }
+}
+
+/// The error completes "TEXT ...".
+fn convert_moment(text: &str, format: &str, habits: &Habits) -> Result<Value, String> {
+    if format == "time" {
+        let (time, offset) = date::read_time(text).ok_or("is not a time. Write it as 14:30.")?;
+        return Ok(format!("{time}{offset}").into());
+    }
+    match habits.date_order.read(|order| date::read(text, order)) {
+        Reading::One(moment) if format == "date-time" => {
+            Ok(format!("{}T{}{}", moment.date, moment.time, moment.offset).into())
+        }
+        Reading::One(moment) if moment.time == Time::midnight() => Ok(moment.date.to_string().into()),
+        Reading::One(_) => Err("has a time of day, and the program takes only a date. Remove the time.".into()),
+        Reading::Either(day_first, month_first) => Err(format!(
+            "is {} with --date-order dmy, and {} with --date-order mdy. Pass one of them.",
+            day_first.date, month_first.date
+        )),
+        Reading::None
+            if text.split(['.', ',']).next().is_some_and(|days| days.len() == 5 && number::is_digits(days)) =>
+        {
+            Err("looks like a spreadsheet's count of days. Format the column as dates, and save it again.".into())
+        }
+        Reading::None => Err("is not a date. Write it as 2024-01-31, with all four digits of the year.".into()),
+    }
+}
+
+/// A schema, and those that it refers to or combines under these keywords.
+fn parts_of<'a>(schema: &'a Value, root: &'a Value, keywords: &[&str]) -> Vec<&'a Value> {
+    let mut parts = vec![schema];
+    for index in 0..MAX_SCHEMA_PARTS {
+        let Some(part) = parts.get(index).copied() else { break };
+        parts.extend(part["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?)));
+        parts.extend(keywords.iter().filter_map(|keyword| part[keyword].as_array()).flatten());
+    }
+    parts
+}
+
+impl Habits {
+    pub fn new(options: &Options) -> Self {
+        let (marks, orders) = ([Decimal::Point, Decimal::Comma], [DateOrder::DayFirst, DateOrder::MonthFirst]);
+        Self {
+            decimal: Habit { ways: marks, given: options.decimal, is_seen: [false; 2] },
+            date_order: Habit { ways: orders, given: options.date_order, is_seen: [false; 2] },
+        }
+    }
+}
+
+impl<T: Copy> Habit<T> {
+    fn learn<V>(&mut self, read: impl Fn(T) -> Option<V>) {
+        match self.ways.map(read) {
+            [Some(_), None] => self.is_seen[0] = true,
+            [None, Some(_)] => self.is_seen[1] = true,
+            _ => {}
+        }
+    }
+
+    fn read<V: PartialEq>(&self, read: impl Fn(T) -> Option<V>) -> Reading<V> {
+        if let Some(way) = self.given {
+            return read(way).map_or(Reading::None, Reading::One);
+        }
+        match (self.ways.map(read), self.is_seen) {
+            ([None, None], _) => Reading::None,
+            ([Some(value), _], [true, false]) | ([_, Some(value)], [false, true]) => Reading::One(value),
+            ([Some(one), Some(other)], _) if one != other => Reading::Either(one, other),
+            ([Some(value), _] | [_, Some(value)], _) => Reading::One(value),
+        }
+    }
+}

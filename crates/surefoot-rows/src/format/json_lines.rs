@@ -1,0 +1,121 @@
+//! JSON Lines, as a table whose header is every name that any line has.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io::{BufRead, Read};
+use std::ops::ControlFlow;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor as SerdeVisitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::text::{Text, damage};
+use super::{Opened, Table, Visitor, is_fence};
+use crate::cell::{Cell, Record, composed};
+use crate::{MAX_COLUMNS, MAX_ROW_BYTES, Problem, number, quote};
+
+struct JsonLines {
+    text: Text,
+    columns: HashMap<String, usize>,
+}
+
+/// An object as it is written: a map would hide a repeated name, and a parsed number its last zeros.
+struct Members(Vec<(String, Box<RawValue>)>);
+
+pub fn open(text: Text) -> Result<Opened, Problem> {
+    let mut table = JsonLines { text, columns: HashMap::new() };
+    table.visit(&mut |_| Ok(ControlFlow::Continue(())))?;
+    if table.columns.is_empty() {
+        return Err(Problem::new("it is empty."));
+    }
+    let mut cells = vec![Cell::Empty; table.columns.len()];
+    table.columns.iter().for_each(|(name, index)| cells[*index] = Cell::typed(name));
+    Ok(Opened { table: Box::new(table), header: Record { number: 0, cells }, sheet: None, notes: Vec::new() })
+}
+
+impl Table for JsonLines {
+    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
+        let encoding = self.text.encoding;
+        let mut reader = self.text.reader()?;
+        let (mut bytes, mut number) = (Vec::new(), 0);
+        while reader.by_ref().take(MAX_ROW_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? > 0 {
+            if bytes.len() > MAX_ROW_BYTES {
+                return Err(Problem::at(number + 1, format!("it is over {} KiB.", MAX_ROW_BYTES >> 10)));
+            }
+            let chunk = String::from_utf8_lossy(&std::mem::take(&mut bytes)).into_owned();
+            for line in chunk.trim_end_matches(['\r', '\n']).split('\r') {
+                number += 1;
+                let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+                if line.is_empty() || is_fence(line) {
+                    continue;
+                }
+                let mut cells = Vec::new();
+                for (name, written) in parse(line, number)? {
+                    let next = self.columns.len();
+                    if next >= MAX_COLUMNS || name.len() > 1024 {
+                        return Err(Problem::at(
+                            number,
+                            format!("a name is over 1 KiB, or there are over {MAX_COLUMNS}."),
+                        ));
+                    }
+                    let index = *self.columns.entry(name).or_insert(next);
+                    cells.resize(cells.len().max(index + 1), Cell::Empty);
+                    cells[index] = match cells[index] {
+                        Cell::Empty => damage(written.get(), encoding).unwrap_or_else(|| cell(written.get())),
+                        _ => Cell::Broken("the line has this name twice. Remove one.".into()),
+                    };
+                }
+                if visitor(Record { number, cells })?.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn parse(line: &str, number: u64) -> Result<Vec<(String, Box<RawValue>)>, Problem> {
+    serde_json::from_str(line).map(|Members(members)| members).map_err(|error| {
+        let cause = match line.starts_with('{') {
+            true if error.is_eof() => "ends before its object does".into(),
+            true => format!("is not JSON from byte {}", error.column()),
+            false => "is not an object".into(),
+        };
+        Problem::at(number, format!("{} {cause}. JSON Lines has one whole {{…}} on each line.", quote(line)))
+    })
+}
+
+fn cell(written: &str) -> Cell {
+    match serde_json::from_str(written) {
+        Ok(Value::String(text)) => Cell::Exact(composed(&text)),
+        Ok(Value::Number(value)) => {
+            let whole = value.as_f64().filter(|_| value.is_f64()).and_then(number::from_float);
+            Cell::Number { value: whole.unwrap_or(value), shown: written.to_owned() }
+        }
+        Ok(other) => Cell::Other(other),
+        Err(_) => {
+            Cell::Broken(format!("{} is out of range, nested too deeply, or has half a character.", quote(written)))
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Members {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de> SerdeVisitor<'de> for Members {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

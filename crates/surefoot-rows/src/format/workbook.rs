@@ -1,0 +1,231 @@
+//! XLSX. A sheet's cells are streamed; the workbook's table of texts is the one part that is held whole.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use calamine::{DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::{Opened, Table, Visitor, head, no_header};
+use crate::cell::{Cell, Record};
+use crate::columns::Wanted;
+use crate::{MAX_COLUMNS, MAX_ROW_BYTES, Options, Problem, number, quote, quote_all};
+
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+/// For each part that is no sheet, such as the table of texts.
+const MAX_PART_BYTES: u64 = 64 << 20;
+/// The serial number of the year 10000.
+const MAX_DAYS: f64 = 2_958_466.0;
+const DAY_SECONDS: f64 = 86_400.0;
+
+struct Sheet {
+    workbook: Xlsx<BufReader<File>>,
+    name: String,
+    /// Formulas that no spreadsheet has computed, as in a file that a script wrote.
+    uncomputed: HashSet<(u32, u32)>,
+    /// The last row of each merged cell, by its first row and column.
+    merged: HashMap<(u32, u32), u32>,
+}
+
+pub fn open(mut file: File, options: &Options, wanted: &Wanted<'_>) -> Result<Opened, Problem> {
+    check_size(&file)?;
+    file.rewind()?;
+    let workbook = guarded(|| Xlsx::new(BufReader::new(file)))?;
+    let mut sheet = Sheet { workbook, name: String::new(), uncomputed: HashSet::new(), merged: HashMap::new() };
+    let (name, header) = sheet.choose(options, wanted)?;
+    sheet.name.clone_from(&name);
+    sheet.survey()?;
+    Ok(Opened { table: Box::new(sheet), header, sheet: Some(name), notes: Vec::new() })
+}
+
+/// By unpacking it, since the sizes that an archive states may be false.
+fn check_size(file: &File) -> Result<(), Problem> {
+    let mut archive = guarded(|| zip::ZipArchive::new(BufReader::new(file)))?;
+    let mut room = MAX_UNPACKED_BYTES;
+    for index in 0..archive.len() {
+        let part = guarded(|| archive.by_index(index))?;
+        let is_sheet = String::from_utf8_lossy(part.name_raw()).contains("worksheets/");
+        let limit = if is_sheet { room } else { room.min(MAX_PART_BYTES) };
+        let size = guarded(|| io::copy(&mut part.take(limit + 1), &mut io::sink()))?;
+        if size > limit {
+            let (all, one) = (MAX_UNPACKED_BYTES >> 20, MAX_PART_BYTES >> 20);
+            let message =
+                format!("it unpacks to over {all} MiB, or has over {one} MiB of texts. Save the sheet as CSV.");
+            return Err(Problem::new(message));
+        }
+        room -= size;
+    }
+    Ok(())
+}
+
+/// The library's arithmetic on a damaged file may panic.
+fn guarded<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, Problem> {
+    let cause = match catch_unwind(AssertUnwindSafe(read)) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "a value is out of range".into(),
+    };
+    Err(Problem::new(format!(
+        "it is damaged, or is no .xlsx workbook ({}). Save it again, as .xlsx or CSV.",
+        quote(&cause)
+    )))
+}
+
+impl Sheet {
+    /// The sheet that was asked for, or else the only one that has the columns.
+    fn choose(&mut self, options: &Options, wanted: &Wanted<'_>) -> Result<(String, Record), Problem> {
+        let all: Vec<_> =
+            self.workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
+        let is_candidate = |sheet: &&calamine::Sheet| match &options.sheet {
+            Some(name) => name.trim().to_lowercase() == sheet.name.trim().to_lowercase(),
+            None => sheet.visible == SheetVisible::Visible,
+        };
+        if let Some(name) = options.sheet.as_ref().filter(|_| !all.iter().any(|sheet| is_candidate(&sheet))) {
+            let names = quote_all(all.iter().map(|sheet| &*sheet.name));
+            return Err(Problem::new(format!("it has no sheet {}. It has {names}.", quote(name))));
+        }
+        let mut found = Vec::new();
+        for sheet in all.iter().filter(is_candidate) {
+            self.name.clone_from(&sheet.name);
+            let (records, problem) = head(self, options);
+            problem.map_or(Ok(()), Err)?;
+            found.extend(
+                wanted.header(&records).map(|(likeness, header)| (likeness, sheet.name.clone(), header.clone())),
+            );
+        }
+        let fitting: Vec<&str> =
+            found.iter().filter(|(_, _, header)| wanted.is_met_by(header)).map(|(_, name, _)| &**name).collect();
+        if fitting.len() > 1 {
+            return Err(Problem::new(format!(
+                "the sheets {} all have the columns. Choose one with --sheet.",
+                quote_all(fitting)
+            )));
+        }
+        let best = found.into_iter().rev().max_by_key(|(likeness, _, header)| (wanted.is_met_by(header), *likeness));
+        best.map(|(_, name, header)| (name, header)).ok_or_else(|| no_header(options))
+    }
+
+    fn survey(&mut self) -> Result<(), Problem> {
+        let Self { workbook, name, uncomputed, merged } = self;
+        let regions = guarded(|| workbook.merge_cells_by_sheet_name(name))?;
+        merged.extend(regions.iter().map(|region| (region.start, region.end.0)));
+        let mut cells = guarded(|| workbook.worksheet_cells_reader(name))?;
+        while let Some(cell) = guarded(|| cells.next_cell_with_formula_metadata())? {
+            if cell.formula.is_some() && cell.value == DataRef::Empty {
+                uncomputed.insert(cell.pos);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Table for Sheet {
+    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
+        let Self { workbook, name, uncomputed, merged } = self;
+        let is_1904 = workbook.has_1904_epoch();
+        let mut cells = guarded(|| workbook.worksheet_cells_reader(name))?;
+        let mut record = Record { number: 0, cells: Vec::new() };
+        // A cell that is merged downwards is the value of each row beside it: its column, last row and value.
+        let mut spanning: Vec<(usize, u64, Cell)> = Vec::new();
+        let mut room = MAX_ROW_BYTES;
+        loop {
+            let next = guarded(|| cells.next_cell_with_style_id())?;
+            let number = next.as_ref().map_or(0, |(cell, _)| u64::from(cell.get_position().0) + 1);
+            if number != record.number {
+                let mut done = std::mem::replace(&mut record, Record { number, cells: Vec::new() });
+                room = MAX_ROW_BYTES;
+                spanning.retain(|(_, last, _)| *last >= done.number);
+                if !done.cells.is_empty() {
+                    spanning.iter().for_each(|(column, _, value)| put(&mut done, *column, value.clone()));
+                    if visitor(done)?.is_break() {
+                        return Ok(());
+                    }
+                }
+            }
+            let Some((cell, style)) = next else { return Ok(()) };
+            let (position, column) = (cell.get_position(), cell.get_position().1 as usize);
+            let format = cells.styles().get(style).and_then(|style| style.number_format.as_ref());
+            let value = match uncomputed.contains(&position) {
+                true => {
+                    Cell::Broken("its formula was never computed. Open the file in a spreadsheet, and save it.".into())
+                }
+                false => convert(cell.get_value(), format.map_or("", |format| &format.format_code), is_1904),
+            };
+            if value.is_empty() {
+                continue;
+            }
+            room = room.checked_sub(value.text().len()).filter(|_| column < MAX_COLUMNS).ok_or_else(|| {
+                Problem::at(
+                    number,
+                    format!("it is over {} KiB, or has over {MAX_COLUMNS} columns.", MAX_ROW_BYTES >> 10),
+                )
+            })?;
+            spanning.extend(merged.get(&position).map(|last| (column, u64::from(*last) + 1, value.clone())));
+            put(&mut record, column, value);
+        }
+    }
+}
+
+fn put(record: &mut Record, column: usize, value: Cell) {
+    record.cells.resize(record.cells.len().max(column + 1), Cell::Empty);
+    record.cells[column] = value;
+}
+
+fn convert(value: &DataRef<'_>, format: &str, is_1904: bool) -> Cell {
+    match value {
+        DataRef::Empty => Cell::Empty,
+        DataRef::SharedString(text) => Cell::typed(text),
+        DataRef::String(text) | DataRef::DurationIso(text) => Cell::typed(text),
+        DataRef::DateTimeIso(text) => Cell::typed(text.strip_suffix("T00:00:00").unwrap_or(text)),
+        DataRef::Bool(value) => Cell::Other((*value).into()),
+        DataRef::Int(value) => number_cell(*value as f64, format),
+        DataRef::Float(value) => number_cell(*value, format),
+        DataRef::DateTime(moment) => moment_cell(moment, is_1904),
+        DataRef::Error(error) => {
+            Cell::Broken(format!("it has the error {error}. Mend the formula, or type the value."))
+        }
+    }
+}
+
+fn number_cell(value: f64, format: &str) -> Cell {
+    // A spreadsheet keeps 15 digits. What lies beyond them is the noise of its arithmetic.
+    let rounded = |value: f64| format!("{value:.14e}").parse().unwrap_or(value);
+    let Some(number) = number::from_float(rounded(value)).filter(|_| value.abs() < 1e15) else {
+        let why = "is beyond the 15 digits that a spreadsheet keeps. Format the column as text, and enter it again.";
+        return Cell::Broken(format!("{value:e} {why}"));
+    };
+    let mask: String = format.chars().filter(|c| !matches!(c, '\\' | '"')).collect();
+    let shown = match number.as_u64() {
+        _ if mask.ends_with('%') => format!("{}%", rounded(value * 100.0)),
+        // Postcodes and telephone numbers get their leading zeros from a format such as 00000 or 000-0000.
+        Some(whole) if mask.starts_with("00") && mask.chars().all(|c| "0- ".contains(c)) => masked(whole, &mask),
+        _ => rounded(value).to_string(),
+    };
+    Cell::Number { value: number, shown }
+}
+
+fn masked(whole: u64, mask: &str) -> String {
+    let mut digits = whole.to_string();
+    let filled: Vec<char> =
+        mask.chars().rev().map(|c| if c == '0' { digits.pop().unwrap_or('0') } else { c }).collect();
+    digits.chars().chain(filled.into_iter().rev()).collect()
+}
+
+/// As ISO text, to the second.
+fn moment_cell(moment: &ExcelDateTime, is_1904: bool) -> Cell {
+    if !(0.0..MAX_DAYS).contains(&moment.as_f64()) {
+        return Cell::Broken("it is formatted as a date, and is none. Change its format.".into());
+    }
+    let seconds = (moment.as_f64() * DAY_SECONDS).round() as u64;
+    let clock = |seconds: u64| format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    let (days, rest) = (seconds / DAY_SECONDS as u64, seconds % DAY_SECONDS as u64);
+    let (year, month, day, ..) =
+        ExcelDateTime::new(days as f64, ExcelDateTimeType::DateTime, is_1904).to_ymd_hms_milli();
+    Cell::Text(match rest {
+        _ if days == 0 || moment.is_duration() => clock(seconds),
+        0 => format!("{year:04}-{month:02}-{day:02}"),
+        _ => format!("{year:04}-{month:02}-{day:02}T{}", clock(rest)),
+    })
+}
