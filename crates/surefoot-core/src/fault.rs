@@ -86,6 +86,7 @@ codes! {
     RestNotDone = "rest_not_done": "A run had committed when its page was lost, and the rest needs that page.",
     Denied = "denied": "A person did not approve the step.",
     DryRun = "dry_run": "A dry run came to its first possible commit.",
+    PythonError = "python_error": "A Python program raised, hung, exited or could not be started.",
     JournalUnavailable = "journal_unavailable": "The journal cannot be written, so nothing is submitted.",
     Cancelled = "cancelled": "The client cancelled the call or hung up.",
     Timeout = "timeout": "The time allowed ran out.",

@@ -72,6 +72,10 @@ pub struct Settings {
     pub image_responses: ImageResponses,
     /// Requests that change nothing despite their method, such as `POST /api/search*`.
     pub reads: Vec<String>,
+    /// The interpreter of Python programs. `None` is the usual one on `PATH`.
+    pub python: Option<PathBuf>,
+    /// Milliseconds that a Python program may take between two steps.
+    pub python_timeout: u64,
     /// The client's values of [`FORWARDED_VARIABLES`].
     pub environment: BTreeMap<String, String>,
 }
@@ -174,6 +178,8 @@ impl Default for Settings {
             snapshot_boxes: false,
             image_responses: ImageResponses::default(),
             reads: Vec::new(),
+            python: None,
+            python_timeout: 60_000,
             environment: BTreeMap::new(),
         }
     }

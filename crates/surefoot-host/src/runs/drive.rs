@@ -73,7 +73,7 @@ async fn work(run: &Run, was_parked: bool) -> Result<Value, Fault> {
     let mut result = match &program.body {
         _ if is_finished_by_hand => Ok(Value::Null),
         Body::Steps { steps, .. } => interpret::steps(run, steps).await.map(|()| Value::Null),
-        Body::Python(_) => Err(Fault::refused(Code::InvalidProgram, "this build cannot run Python programs.")),
+        Body::Python(_) => super::python::drive(run).await,
     }?;
     if let Some(halt) = run.state.lock().halt.clone() {
         return Err(halt);

@@ -11,6 +11,7 @@ pub mod handover;
 mod interpret;
 mod perform;
 mod preview;
+mod python;
 pub mod report;
 pub mod start;
 mod tabs;
@@ -198,6 +199,7 @@ pub fn is_data(call: &Call, text: &str) -> bool {
     let index = run.state.lock().current.as_ref().and_then(|current| current.step.index);
     let is_written = match (&run.loaded.program.body, index) {
         (Body::Steps { steps, .. }, Some(index)) => steps[index].arguments.has_fixed(text),
+        (Body::Python(_), _) => run.loaded.python.as_ref().is_some_and(|(_, source)| source.contains(text)),
         _ => true,
     };
     !is_written || run.input.values().any(|value| holds_text(value, text))

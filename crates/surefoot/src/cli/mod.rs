@@ -4,6 +4,7 @@ mod author;
 mod call;
 mod demo;
 mod doctor;
+mod each;
 mod grammar;
 mod host;
 mod output;

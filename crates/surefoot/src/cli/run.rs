@@ -11,13 +11,14 @@ use surefoot_core::receipt::Reply;
 use super::call::Shell;
 use super::grammar::with_settings;
 use super::output::{Exit, Failure, note};
-use super::{programs, tools};
+use super::{each, programs, tools};
 use crate::link::Link;
 use crate::platform;
 
 const EXAMPLES: &str = r#"Examples:
   surefoot run publish --input '{"title":"Launch notes"}' --key launch-notes
-  surefoot run publish --input '{"title":"Launch notes"}' --dry-run"#;
+  surefoot run publish --input '{"title":"Launch notes"}' --dry-run
+  surefoot run publish --each posts.xlsx --key-column id --parallel 2"#;
 
 pub fn commands() -> [Command; 3] {
     let switch =
@@ -36,6 +37,7 @@ pub fn commands() -> [Command; 3] {
             .value_parser(value_parser!(u32).range(1..))
             .help("Wait this long at most, also for an approval. Default: until it ends or needs one"),
     ]);
+    let run = run.args(each::flags::arguments());
     let id = || Arg::new("id").value_name("RUN").help("Such as r7");
     let approve = Command::new("approve")
         .about("Let a waiting run go on. Without a run, show what each one asks.")
@@ -58,6 +60,9 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         Some(Value::Object(input)) => input.clone(),
         Some(_) => return Err(Failure::Usage(r#"--input takes a JSON object, such as {"title":"Notes"}."#.into())),
     };
+    if matches.contains_id("each") {
+        return Box::pin(each::run(shell, matches, &program, input)).await;
+    }
     let (link, key) = (shell.link(), matches.get_one::<String>("key").cloned());
     let (id, first) = link.start_run(&program, input, key, matches.get_flag("dry-run"));
     let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));

@@ -314,6 +314,20 @@ const GENERAL: &[Setting] = &[
         apply: |config, given| given.list().map(|reads| config.settings.reads = reads),
     },
     Setting {
+        name: "python",
+        shape: Shape::One("PATH"),
+        help: "The interpreter of Python programs. Default: python3 on PATH",
+        in_project: InProject::Refused,
+        apply: |config, given| given.program().map(|path| config.settings.python = Some(path)),
+    },
+    Setting {
+        name: "python-timeout",
+        shape: Shape::One("MS"),
+        help: "How long a Python program may take between two steps. Default: 60000",
+        in_project: InProject::Allowed,
+        apply: |config, given| given.timeout().map(|ms| config.settings.python_timeout = ms),
+    },
+    Setting {
         name: "idle-timeout",
         shape: Shape::One("MS"),
         help: "How long the host stays with nothing to do; 0 is for ever. Default: 3600000",

@@ -22,6 +22,8 @@ mod policy;
 mod programs;
 #[cfg(target_os = "linux")]
 mod recovery;
+#[cfg(unix)]
+mod rows;
 mod seeing;
 #[cfg(target_os = "linux")]
 mod setup;

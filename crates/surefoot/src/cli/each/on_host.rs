@@ -1,0 +1,219 @@
+//! Runs a row on this machine's host, as a run with the row's key.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use surefoot_core::fault::Code;
+use surefoot_core::program::order::Order;
+use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::standing::RunStatus;
+use surefoot_rows::Row;
+use tokio_util::sync::CancellationToken;
+
+use super::report::Bar;
+use super::schedule::{Brakes, Ending, Runner, Status};
+use crate::link::Link;
+use crate::wire::CallId;
+
+/// How often a row is picked up after its host has died.
+const MAX_PICK_UPS: u32 = 5;
+const PICK_UP_PAUSE: Duration = Duration::from_millis(50);
+
+pub struct OnHost<'a> {
+    pub link: &'a Link,
+    pub program: &'a str,
+    pub is_dry: bool,
+    /// Its key comes from some columns, so the others may have changed since it last ran.
+    pub can_be_edited: bool,
+    pub bar: Bar,
+}
+
+/// A run, as the host describes it.
+#[derive(Debug, Clone, Deserialize)]
+struct Run {
+    id: String,
+    status: RunStatus,
+    result: Value,
+    code: Option<String>,
+    message: String,
+    commits: u64,
+    ended: Option<String>,
+}
+
+/// A key is bound to its input, so a row that was mended after it failed gets the next edition of its key.
+#[derive(Clone, Default)]
+struct History {
+    edition: u32,
+    run: Option<Run>,
+}
+
+impl Runner for OnHost<'_> {
+    async fn run(&self, row: &Row, brakes: &Brakes) -> Ending {
+        let mut has_lost_host = false;
+        let mut pick_ups = 0;
+        loop {
+            let mut ending = self.attempt(row, brakes).await;
+            let is_lost = ending.code.as_deref() == Some(Code::HostLost.as_str()) && !ending.is_earlier;
+            has_lost_host |= is_lost;
+            if !is_lost || pick_ups == MAX_PICK_UPS {
+                // An earlier try may have sent it, and no host has said otherwise.
+                if has_lost_host && ending.run.is_none() && !self.is_dry {
+                    ending.status = Status::Uncertain;
+                }
+                ending.is_mishap |= has_lost_host && !is_lost && ending.run.is_some();
+                ending.is_earlier &= !has_lost_host;
+                return ending;
+            }
+            pick_ups += 1;
+            tokio::time::sleep(PICK_UP_PAUSE * pick_ups).await;
+        }
+    }
+
+    async fn recall(&self, rows: &[Row]) -> Vec<Ending> {
+        let histories = self.histories(rows).await.unwrap_or_else(|_| vec![History::default(); rows.len()]);
+        // One that would start over is among what is left.
+        let ending =
+            |history: History| history.run.filter(|run| !run.starts_over()).map(Run::earlier).unwrap_or_default();
+        histories.into_iter().map(ending).collect()
+    }
+}
+
+impl OnHost<'_> {
+    async fn attempt(&self, row: &Row, brakes: &Brakes) -> Ending {
+        let History { edition, run: before } = match self.histories(std::slice::from_ref(row)).await {
+            Ok(mut histories) => histories.pop().unwrap_or_default(),
+            Err(reply) => return ending_of(&reply),
+        };
+        match &before {
+            Some(run) if self.is_dry && !run.starts_over() => return run.clone().earlier(),
+            Some(run) if run.status == RunStatus::Succeeded && !self.can_be_edited => return run.clone().earlier(),
+            _ => {}
+        }
+        let mut reply = self.start(row, edition, brakes).await;
+        if let Some(run) = before.as_ref().filter(|_| reply.receipt.code.as_deref() == Some(Code::KeyConflict.as_str()))
+        {
+            if !run.starts_over() {
+                let message = format!("{} ran this row with other values, so it was not run again.", run.id);
+                return Ending {
+                    run: Some(run.id.clone()),
+                    message: Some(message),
+                    is_earlier: true,
+                    ..ending_of(&reply)
+                };
+            }
+            reply = self.start(row, edition + 1, brakes).await;
+        }
+        let (before, now) = (before.as_ref(), run_in(&reply));
+        Ending {
+            is_earlier: before.zip(now).is_some_and(|(before, now)| now.ended.is_some() && before.ended == now.ended),
+            // Asking the site again about an old doubt is no new failure.
+            is_mishap: before.is_some_and(|before| before.status == RunStatus::Uncertain),
+            ..ending_of(&reply)
+        }
+    }
+
+    /// The host's last word on the run.
+    async fn start(&self, row: &Row, edition: u32, brakes: &Brakes) -> Reply {
+        let (id, reply) = self.link.start_run(self.program, row.input.clone(), Some(key(row, edition)), self.is_dry);
+        let (mut reply, mut has_asked) = (self.answered(id, reply, &brakes.halt).await, false);
+        while let Some(run) = run_in(&reply).filter(|run| run.status.is_open()) {
+            let is_waiting = run.status == RunStatus::Waiting;
+            // Nobody who has pressed Ctrl-C is about to approve.
+            let brake = if is_waiting { &brakes.drain } else { &brakes.halt };
+            if brake.is_cancelled() {
+                let stop = Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.id.as_str().into())]);
+                self.link.call("run", stop).1.await;
+                return self.link.order(Order::Wait { run: run.id, past_approval: true }).await;
+            }
+            if is_waiting && !has_asked {
+                self.bar.say(&format!("row {}: {}", row.number, reply.text.trim_start_matches("### Error\n")));
+            }
+            has_asked = is_waiting;
+            let (id, next) = self.link.send_order(Order::Wait { run: run.id, past_approval: is_waiting });
+            reply = self.answered(id, next, brake).await;
+        }
+        reply
+    }
+
+    /// A call that is called off still says how its run stands.
+    async fn answered(&self, id: CallId, reply: impl Future<Output = Reply>, brake: &CancellationToken) -> Reply {
+        let mut reply = std::pin::pin!(reply);
+        if let Some(reply) = brake.run_until_cancelled(&mut reply).await {
+            return reply;
+        }
+        self.link.cancel(id);
+        reply.await
+    }
+
+    /// The latest run of each row.
+    async fn histories(&self, rows: &[Row]) -> Result<Vec<History>, Box<Reply>> {
+        let mut histories = vec![History::default(); rows.len()];
+        let (mut open, mut edition) = ((0..rows.len()).collect::<Vec<_>>(), 0);
+        while !open.is_empty() {
+            let keys = open.iter().map(|index| key(&rows[*index], edition)).collect();
+            let reply = self.link.order(Order::Keys { program: self.program.into(), keys }).await;
+            let Some(runs) = reply.receipt.evidence.get("runs") else { return Err(reply.into()) };
+            open.retain(|index| {
+                let Ok(run) = Run::deserialize(&runs[key(&rows[*index], edition)]) else { return false };
+                let may_have_next = self.can_be_edited && run.starts_over();
+                histories[*index] = History { edition, run: Some(run) };
+                may_have_next
+            });
+            edition += 1;
+        }
+        Ok(histories)
+    }
+}
+
+impl Run {
+    fn starts_over(&self) -> bool {
+        matches!(self.status, RunStatus::Failed | RunStatus::Stopped) && self.commits == 0
+    }
+
+    fn earlier(self) -> Ending {
+        Ending { is_earlier: true, ..self.ending() }
+    }
+
+    fn ending(self) -> Ending {
+        let status = match self.status {
+            RunStatus::Succeeded => Status::Succeeded,
+            RunStatus::Stopped if self.code.as_deref() == Some(Code::DryRun.as_str()) => Status::Ready,
+            RunStatus::Stopped => Status::Stopped,
+            RunStatus::Failed => Status::Failed,
+            RunStatus::Uncertain => Status::Uncertain,
+            RunStatus::Running | RunStatus::Waiting => Status::Running,
+        };
+        let is_sound = matches!(status, Status::Succeeded | Status::Ready);
+        let message = match (status, self.commits) {
+            (Status::Failed | Status::Stopped, 1..) => {
+                format!("{} It had committed, which is never repeated.", self.message)
+            }
+            _ => self.message,
+        };
+        let (code, message) = if is_sound { (None, None) } else { (self.code, Some(message)) };
+        Ending { status, run: Some(self.id), code, message, result: self.result, ..Ending::default() }
+    }
+}
+
+fn key(row: &Row, edition: u32) -> String {
+    if edition == 0 { row.key.clone() } else { format!("{}.{edition}", row.key) }
+}
+
+fn run_in(reply: &Reply) -> Option<Run> {
+    Run::deserialize(reply.receipt.evidence.get("run")?).ok()
+}
+
+fn ending_of(reply: &Reply) -> Ending {
+    let receipt = &reply.receipt;
+    if let Some(ending) = run_in(reply).map(Run::ending) {
+        let preview = receipt.evidence.get("preview").filter(|_| ending.status == Status::Ready);
+        return Ending { result: preview.cloned().unwrap_or(ending.result), ..ending };
+    }
+    let status = match receipt.outcome {
+        Outcome::Refused if receipt.code.as_deref() == Some(Code::Cancelled.as_str()) => Status::NotRun,
+        Outcome::Uncertain => Status::Uncertain,
+        _ => Status::Failed,
+    };
+    Ending { status, code: receipt.code.clone(), message: Some(receipt.summary.clone()), ..Ending::default() }
+}

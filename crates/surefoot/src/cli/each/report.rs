@@ -1,0 +1,150 @@
+//! What a person sees of the rows: a bar and each trouble as it comes, the results file, and the sum at the end.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Map, Value, json};
+use surefoot_rows::results::{Line, Results};
+use surefoot_rows::{Row, Veil};
+
+use super::schedule::{Cut, Ending, Observer, Status};
+use crate::cli::output::{Exit, note};
+
+const STATUSES: [Status; 7] = {
+    use Status::*;
+    [Succeeded, Ready, Failed, Uncertain, Stopped, Running, NotRun]
+};
+/// Of the rows that need a look, so many are printed. The results file has all.
+const MAX_TROUBLES: usize = 100;
+
+pub struct Report<'a> {
+    bar: Bar,
+    results: Results,
+    veil: Veil<'a>,
+    counts: BTreeMap<Status, u64>,
+    earlier: u64,
+    troubles: Vec<Value>,
+}
+
+/// It is drawn only on a terminal. What is said through it is printed anywhere.
+#[derive(Clone)]
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new(total: u64) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left{msg}");
+        let bar = ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(500));
+        }
+        Self(bar)
+    }
+
+    pub fn say(&self, text: &str) {
+        self.0.suspend(|| note(text));
+    }
+
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(bar: Bar, results: Results, veil: Veil<'a>) -> Self {
+        Self { bar, results, veil, counts: BTreeMap::new(), earlier: 0, troubles: Vec::new() }
+    }
+
+    fn count(&self, status: Status) -> u64 {
+        self.counts.get(&status).copied().unwrap_or_default()
+    }
+
+    /// The worst that happened to any row decides.
+    pub fn sum(&self, cut: Option<Cut>, results: &Path) -> (Exit, String, Value) {
+        let total: u64 = self.counts.values().sum();
+        let left = self.count(Status::Stopped) + self.count(Status::Running) + self.count(Status::NotRun);
+        let (exit, status) = match (self.count(Status::Uncertain), self.count(Status::Failed), left) {
+            (1.., _, _) => (Exit::Uncertain, "uncertain"),
+            (_, 1.., _) => (Exit::Failed, "failed"),
+            (_, _, 1..) => (Exit::NotFinished, "stopped"),
+            _ => (Exit::Success, "succeeded"),
+        };
+        let part = |(status, count): (&Status, &u64)| match (status, self.earlier) {
+            (Status::Succeeded, earlier @ 1..) => format!("{count} succeeded ({earlier} of them earlier)"),
+            _ => format!("{count} {}", name(*status).replace('_', " ")),
+        };
+        let parts: Vec<String> = self.counts.iter().map(part).collect();
+        let mut lines = vec![format!("{total} {}: {}", if total == 1 { "row" } else { "rows" }, parts.join(", "))];
+        if cut == Some(Cut::Failures) {
+            lines.push("It stopped after repeated failures. Mend their cause, or raise --max-failures.".into());
+        }
+        if exit == Exit::Uncertain {
+            lines.push("An uncertain row is not sent again. Look on the site, then run `surefoot settle RUN done` or `not-done`.".into());
+        }
+        if left > 0 {
+            lines.push("The same command does what is left.".into());
+        }
+        lines.push(format!("Results: {}", results.display()));
+        let counts: Map<String, Value> =
+            STATUSES.iter().map(|status| (name(*status), self.count(*status).into())).collect();
+        let text = lines.join("\n");
+        let json = json!({
+            "status": status,
+            "total": total,
+            "counts": counts,
+            "earlier": self.earlier,
+            "stoppedBy": cut,
+            "troubles": self.troubles,
+            "results": results.to_string_lossy(),
+            "text": text,
+        });
+        (exit, text, json)
+    }
+}
+
+impl Observer for Report<'_> {
+    fn ended(&mut self, row: &Row, ending: &Ending) {
+        self.bar.0.inc(1);
+        if ending.is_earlier {
+            self.bar.0.reset_eta();
+        }
+        if is_trouble(ending) && self.troubles.len() < MAX_TROUBLES {
+            let run = ending.run.as_ref().map(|run| format!(" ({run})")).unwrap_or_default();
+            let message = ending.message.as_deref().unwrap_or_default();
+            self.bar.say(&format!("row {} {}{run}: {message}", row.number, name(ending.status)));
+        }
+    }
+
+    fn record(&mut self, row: &Row, ending: &Ending) -> io::Result<()> {
+        let Ending { status, run, code, message, result, .. } = ending;
+        *self.counts.entry(*status).or_default() += 1;
+        self.earlier += u64::from(ending.is_earlier && *status == Status::Succeeded);
+        if is_trouble(ending) && self.troubles.len() < MAX_TROUBLES {
+            self.troubles
+                .push(json!({ "row": row.number, "status": status, "run": run, "code": code, "message": message }));
+        }
+        if let bad @ 1.. = self.count(Status::Failed) + self.count(Status::Uncertain) {
+            self.bar.0.set_message(format!(", {bad} failed or uncertain"));
+        }
+        self.results.write(&Line {
+            row: row.number,
+            status: &name(*status),
+            run: run.as_deref(),
+            code: code.as_deref(),
+            message: message.as_deref(),
+            key: &row.key,
+            input: &(self.veil)(&row.input),
+            result,
+        })
+    }
+}
+
+fn is_trouble(ending: &Ending) -> bool {
+    !matches!(ending.status, Status::Succeeded | Status::Ready | Status::NotRun)
+}
+
+fn name(status: Status) -> String {
+    json!(status).as_str().unwrap_or_default().to_owned()
+}
