@@ -92,6 +92,7 @@ def pack_wheel(ours: Crate, program: Binary, out: Path) -> Path:
         "Requires-Python: >=3.10",
         "Description-Content-Type: text/markdown",
     ]
+    wheel_headers = f"Wheel-Version: 1.0\nGenerator: surefoot\nRoot-Is-Purelib: false\nTag: {tag}\n"
     sources = [file for file in sorted((ROOT / "python/surefoot").iterdir()) if file.suffix in (".py", ".typed")]
     script = f"{stem}.data/scripts/{program.name}"
     files = {
@@ -99,7 +100,7 @@ def pack_wheel(ours: Crate, program: Binary, out: Path) -> Path:
         script: program.path.read_bytes(),
         **{f"{stem}.dist-info/licenses/{file.name}": file.read_bytes() for file in LICENCES},
         f"{stem}.dist-info/METADATA": "\n".join([*headers, "", ""]).encode() + (ROOT / "README.md").read_bytes(),
-        f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nGenerator: surefoot\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
+        f"{stem}.dist-info/WHEEL": wheel_headers.encode(),
     }
     record = [f"{name},sha256={digest(content)},{len(content)}\n" for name, content in files.items()]
     files[f"{stem}.dist-info/RECORD"] = "".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()

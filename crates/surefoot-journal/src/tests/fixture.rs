@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note, Progress};
 use surefoot_core::sites::{KnownPage, KnownTool};
 
 use super::*;
@@ -14,6 +15,27 @@ fn fixture(version: i64) -> PathBuf {
 fn known_page() -> KnownPage {
     let tools = vec![KnownTool { name: "publish".into(), description: "Publishes a post.".into() }];
     KnownPage { origin: "https://blog.test".into(), path: "/new".into(), tools }
+}
+
+fn pin() -> Pin {
+    let (path, origins) = ("/shop/ship.yaml".into(), vec!["https://shop.test".into()]);
+    Pin { path, hash: "v1".into(), origins, source: "surefoot: 1".into(), python: Some("def main(): ...".into()) }
+}
+
+fn work() -> Work {
+    let (key, input) = (Some("order-7".into()), json!({"order": 7}));
+    Work { program: "ship".into(), key, input, input_hash: "h".into(), is_dry: false }
+}
+
+fn progress() -> Progress {
+    let commit = |note: usize| Commit { note, step: format!("step {}", note + 1), is_presumed: false };
+    let (source, origin) = ("get('/sent').contains('7')".into(), "https://shop.test".into());
+    let confirm = Some(Confirm { source, variables: Default::default(), origin });
+    Progress { commits: vec![commit(0)], doubt: Some(Doubt { commit: commit(1), confirm }) }
+}
+
+fn notes() -> [Note; 1] {
+    [Note { asked: "click".into(), value: json!({"url": "https://shop.test/7"}), failure: None }]
 }
 
 #[test]
@@ -32,6 +54,10 @@ fn write_the_fixture_of_this_format() {
     admit(&journal, &Intent { entry: Entry { run: Some(open), ..entry(6) }, resend: Some(5), ..intent(6, "f5") });
     journal.record_writes(6, &[post()]).unwrap();
     journal.remember_page(&known_page()).unwrap();
+    journal.set_pin(&pin()).unwrap();
+    assert_eq!(journal.begin_program_run("shop", "work", &work(), "v1", 0).unwrap(), Begun::New(3));
+    journal.store_progress(3, &progress(), 0, &notes(), Release::None).unwrap();
+    journal.begin_task(&NewTask { project: "shop".into(), origins: pin().origins, ..task() }, 0).unwrap();
     let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
     drop(journal);
     if !fixture(version).exists() {
@@ -41,16 +67,28 @@ fn write_the_fixture_of_this_format() {
 
 #[test]
 fn every_format_opens_whole_and_still_guards() {
-    check_fixture(1, &[]);
-    check_fixture(2, &[known_page()]);
+    [1, 2, 4].into_iter().for_each(check_fixture);
 }
 
-fn check_fixture(version: i64, pages: &[KnownPage]) {
+fn check_programs(journal: &Journal) {
+    assert_eq!(journal.pin(&pin().path).unwrap(), Some(pin()));
+    assert_eq!(journal.run("shop", 4).unwrap().unwrap().origins, pin().origins);
+    let Begun::Known(run) = journal.begin_program_run("shop", "work", &work(), "v1", 0).unwrap() else {
+        panic!("the key was forgotten");
+    };
+    assert_eq!((run.record.status, run.work, run.progress), (RunStatus::Uncertain, work(), progress()));
+    assert_eq!(journal.reopen_run(3, "v1", 1).unwrap(), notes());
+}
+
+fn check_fixture(version: i64) {
     use Standing::*;
     let folder = tempfile::tempdir().unwrap();
     fs::copy(fixture(version), folder.path().join("journal.sqlite")).unwrap();
     let journal = open(folder.path());
-    assert_eq!(journal.known_pages(None).unwrap(), pages);
+    assert_eq!(journal.known_pages(None).unwrap(), Vec::from_iter((version >= 2).then(known_page)));
+    if version >= 4 {
+        check_programs(&journal);
+    }
     let actions: Vec<Stored> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
     let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
     assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);

@@ -3,8 +3,8 @@
 mod combination;
 mod devices;
 pub mod file;
-pub mod secrets;
 mod playwright;
+pub mod secrets;
 pub mod table;
 
 use std::path::{Path, PathBuf};
