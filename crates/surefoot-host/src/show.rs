@@ -159,12 +159,12 @@ pub fn locate(place: &Place, draft: &mut Draft) {
     receipt.task = place.task.as_ref().map(|task| format!("r{}", task.id));
 }
 
-/// Its path once it is whole, null while it runs, and false if nothing was kept.
+/// Its path once it is whole, null while it runs, and false if we have no file.
 pub fn download_evidence(state: &DownloadState, settings: &surefoot_core::settings::Settings) -> serde_json::Value {
     match state {
         DownloadState::Running => serde_json::Value::Null,
         DownloadState::Saved { path, .. } => files::shown(path, settings).into(),
-        DownloadState::CutShort | DownloadState::NotSaved(_) => false.into(),
+        DownloadState::CutShort | DownloadState::NotSaved(_) | DownloadState::LeftToBrowser => false.into(),
     }
 }
 
