@@ -27,7 +27,7 @@ const asking = (name, setup, script, expect) => ({
 const context = {
   flags: [
     ...['--viewport-size', '800,600', '--user-agent', 'Tester/1.0', '--block-service-workers'],
-    ...['--init-script', 'one.js', 'two.js', '--grant-permissions', 'geolocation', 'clipboard-read'],
+    ...['--init-script', 'one.js', 'two.js', '--grant-permissions', 'geolocation,clipboard-read'],
     ...['--storage-state', 'state.json', '--test-id-attribute', 'data-qa', '--timeout-action', '700'],
     ...['--timeout-navigation', '4000', '--timeout-settle', '200', '--codegen', 'none', '--idle-timeout', '600000'],
   ],
@@ -73,6 +73,7 @@ const hosts = (site) => [...new Set(site.requests.map(({ host }) => host))];
 
 export const sequences = [
   asking('viewport-size', context, '[innerWidth, innerHeight]', [800, 600]),
+  asking('sandbox-and-isolated', { base: ['--sandbox', ...LAUNCH, '--isolated'] }, 'document.body.innerText', 'Home'),
   asking('init-script', context, 'order', ['one', 'two']),
   asking(
     'grant-permissions',
@@ -326,8 +327,10 @@ export const sequences = [
     flags: ['--allowed-origins', '{site};https://example.test'],
     pages: { ...HOME, '/mixed': '<img src="{other}/api/picture" alt=""><img src="/api/picture" alt="">' },
     expect: ['127.0.0.1'],
-    async run({ open, site }) {
+    async run({ open, call, site }) {
       await open('{other}/', mayFail);
+      // Playwright MCP answers before its error page is there, and that page would cut off the next navigation.
+      await call('browser_wait_for', { time: 1 });
       await open('/mixed');
       return hosts(site);
     },

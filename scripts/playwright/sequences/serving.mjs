@@ -1,13 +1,15 @@
 // Sequences for how a server is reached, and how it reaches a browser: HTTP, roots and attaching.
 import { get } from 'node:http';
 import { runningBrowser } from '../neighbours.mjs';
+import { LAUNCH } from '../servers.mjs';
 
 const FORM = { '/': '<form method="post" action="/done"><input name="word"></form>', '/done': '<h1>Done</h1>' };
 const http = { isHttp: true, flags: ['--port', '0', '--host', '127.0.0.1', '--allowed-hosts', '*'] };
+const shared = { isHttp: true, flags: ['--port', '0', '--shared-browser-context'] };
 
-async function submit({ open, call }, options) {
+async function submit({ open, call }, options, text = 'hello') {
   await open('/', options);
-  await call('browser_type', { target: 'input', text: 'hello', submit: true }, options);
+  await call('browser_type', { target: 'input', text, submit: true }, options);
 }
 
 function statusOf(address, headers) {
@@ -47,7 +49,12 @@ const rooted = (name, flags, expect) => ({
 
 export const sequences = [
   { name: 'mcp', ...http, pages: FORM, run: submit },
-  { name: 'sse', ...http, pages: FORM, run: async (kit) => submit(kit, { client: await kit.server.connect('/sse') }) },
+  {
+    name: 'sse',
+    ...http,
+    pages: FORM,
+    run: async (kit) => submit(kit, { client: await kit.server.connect('/sse') }, 'again'),
+  },
   sharing('a-context-for-each-client', http, ''),
   {
     name: 'allowed-hosts',
@@ -62,7 +69,8 @@ export const sequences = [
     differs: { id: 'token', in: ['result'] },
     run: ({ server }) => statusOf(`${server.origin}/sse`),
   },
-  sharing('shared-browser-context', { isHttp: true, flags: ['--port', '0', '--shared-browser-context'] }, 'first=yes'),
+  sharing('shared-browser-context', { ...shared, base: LAUNCH }, 'first=yes'),
+  sharing('shared-and-isolated', { ...shared, differs: { id: 'shared-context', in: ['result'] } }, ''),
   rooted('roots', [], ['inner/shot.png']),
   rooted('ignore-roots', ['--ignore-roots'], ['shot.png']),
   {

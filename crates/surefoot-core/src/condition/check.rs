@@ -105,7 +105,10 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
         let message = message.replace("mismatched", "unexpected").replace("token recognition error at:", "unexpected");
         mistake(place, &format!("syntax error: {message}"), EXAMPLE)
     })?;
-    let flaw = names.and_then(|_| holes::rewrite(&mut tree, Reader::Plain, 0).err());
+    // A lone string is taken as written, so that `${{ '${{' }}` spells a hole's opening.
+    let flaw = names
+        .filter(|_| !matches!(tree.expr, Expr::Literal(_)))
+        .and_then(|_| holes::rewrite(&mut tree, Reader::Plain, 0).err());
     let given = names.map_or(&[][..], |names| &names.0);
     let variables = ["url", "title"].into_iter().chain(given.iter().map(|(name, _)| *name)).collect();
     let mut checker = Checker { source, places, given, variables, targets: Vec::new() };

@@ -1,5 +1,6 @@
 //! The commands and flags. Those of tools and settings derive from their tables.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
@@ -20,6 +21,25 @@ Examples:
   surefoot find 'more information'
   surefoot click e12
   surefoot setup claude-code";
+
+/// A command's name ends a flag's list of values, but as a flag's first value it is that value: `--caps pdf`.
+pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<ArgMatches, clap::Error> {
+    let (command, mut words, mut leading) = (command(), words.into_iter().peekable(), Vec::new());
+    let is_command = |word: &OsString| command.find_subcommand(word).is_some();
+    leading.extend(words.next());
+    while let Some(mut word) = words.next_if(|word| !is_command(word)) {
+        let name = word.to_str().and_then(|word| word.strip_prefix("--"));
+        let setting = SETTINGS.with_foreign().find(|setting| Some(setting.name) == name);
+        if setting.is_some_and(|setting| !matches!(setting.shape, Shape::Switch))
+            && let Some(value) = words.next_if(is_command)
+        {
+            word.push("=");
+            word.push(value);
+        }
+        leading.push(word);
+    }
+    command.try_get_matches_from(leading.into_iter().chain(words))
+}
 
 pub fn command() -> Command {
     let host = Command::new("host")
@@ -67,7 +87,9 @@ pub fn command() -> Command {
                 .arg(port())
                 .args(server_flags()),
         )
-        .subcommand(Command::new("install-browser").hide(true).ignore_errors(true))
+        .subcommand(
+            Command::new("install-browser").hide(true).arg(Arg::new("any").num_args(0..).allow_hyphen_values(true)),
+        )
         .subcommand(super::demo::command())
         .subcommand(super::setup::command())
         .subcommands([host, doctor.defer(with_settings), completions, reference])
@@ -117,4 +139,23 @@ pub fn settings(matches: &ArgMatches) -> Vec<Entry> {
         (!values.is_empty()).then(|| Entry { setting, values, origin: format!("--{}", setting.name) })
     };
     SETTINGS.with_foreign().filter_map(entry).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_may_be_named_like_a_command() {
+        let line = "surefoot --caps pdf --evaluate read --headless --init-script a.js b.js read --profile demo";
+        let matches = parse(line.split(' ').map(Into::into)).unwrap();
+        assert_eq!(matches.subcommand_name(), Some("read"));
+        let mut given: Vec<String> =
+            settings(&matches).iter().map(|entry| format!("{} {}", entry.origin, entry.values.join(","))).collect();
+        given.sort();
+        assert_eq!(
+            given,
+            ["--caps pdf", "--evaluate read", "--headless true", "--init-script a.js,b.js", "--profile demo"]
+        );
+    }
 }

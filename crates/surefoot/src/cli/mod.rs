@@ -31,7 +31,7 @@ use crate::link::dial;
 use crate::{daemon, mcp, platform};
 
 pub async fn run() -> Exit {
-    let matches = match grammar::command().try_get_matches() {
+    let matches = match grammar::parse(std::env::args_os()) {
         Ok(matches) => matches,
         Err(error) => return explain(&error),
     };

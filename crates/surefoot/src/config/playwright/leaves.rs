@@ -13,8 +13,8 @@ pub struct Leaf {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Value {
-    /// `null`, or an empty object.
-    Nothing,
+    Null,
+    EmptyObject,
     Text(String),
     List(Vec<String>),
     /// A list of objects or lists.
@@ -49,10 +49,11 @@ fn flatten(text: &str, object: &ast::Object<'_>, prefix: &str, leaves: &mut Vec<
                 flatten(text, inner, &format!("{path}."), leaves);
                 continue;
             }
+            ast::Value::Object(_) => Value::EmptyObject,
             ast::Value::Array(list) => {
                 list.elements.iter().map(scalar).collect::<Option<_>>().map_or(Value::Nested, Value::List)
             }
-            value => scalar(value).map_or(Value::Nothing, Value::Text),
+            value => scalar(value).map_or(Value::Null, Value::Text),
         };
         leaves.push(Leaf { path, line: text::line_at(text, property.range.start), value });
     }
@@ -86,7 +87,7 @@ fn ini(text: &str) -> Result<Vec<Leaf>, (usize, String)> {
         match (key.trim().ends_with("[]"), list) {
             (true, Some(Value::List(items))) => items.push(value),
             (true, _) => leaves.push(Leaf { path, line, value: Value::List(vec![value]) }),
-            (false, _) if value == "null" => leaves.push(Leaf { path, line, value: Value::Nothing }),
+            (false, _) if value == "null" => leaves.push(Leaf { path, line, value: Value::Null }),
             (false, _) => leaves.push(Leaf { path, line, value: Value::Text(value) }),
         }
     }

@@ -25,7 +25,7 @@ pub fn apply_file(config: &mut Config, path: &Path) -> Result<()> {
     let base = path.parent().unwrap_or(path);
 
     let mut grouped: Vec<(&Key, Vec<&Leaf>)> = Vec::new();
-    for leaf in leaves.iter().filter(|leaf| leaf.value != Value::Nothing || !is_section(&leaf.path)) {
+    for leaf in leaves.iter().filter(|leaf| !is_empty_section(leaf)) {
         let Some(key) = KEYS.iter().find(|key| is_within(&leaf.path, key.path)) else {
             bail!("{}: {}", place(leaf.line), explain_unknown(&leaf.path));
         };
@@ -73,6 +73,10 @@ fn is_section(path: &str) -> bool {
     KEYS.iter().any(|key| key.path != path && is_within(key.path, path))
 }
 
+fn is_empty_section(leaf: &Leaf) -> bool {
+    matches!(leaf.value, Value::Null | Value::EmptyObject) && is_section(&leaf.path)
+}
+
 fn explain_unknown(path: &str) -> String {
     if is_section(path) {
         return format!("{path} must hold keys, not a value.");
@@ -111,10 +115,11 @@ fn values_of(key: &Key, leaves: &[&Leaf]) -> Result<Option<Vec<String>>, String>
         leaves.iter().map(pair).collect()
     };
     let values = match (key.form, whole) {
-        (_, Some(Value::Nothing)) => return Ok(None),
+        (_, Some(Value::Null)) => return Ok(None),
         (Form::Any, Some(Value::List(items))) => items.clone(),
         (Form::Any, Some(Value::Text(text))) => vec![text.clone()],
         (Form::Any, _) => vec!["true".into()],
+        (_, Some(Value::EmptyObject)) => return Ok(None),
         (Form::Plain | Form::Size, Some(Value::Text(text))) => vec![text.clone()],
         (Form::List, Some(Value::Text(text))) => split_list(text),
         (Form::Plain | Form::List, Some(Value::List(items))) => items.clone(),

@@ -54,6 +54,7 @@ async fn a_file_that_is_run_again_does_only_what_is_left() {
     world.write("rows.csv", "id,title\n1,c\n2,bad\n3,bad too\n4,d\n");
     assert_eq!(world.cli(&by_id).await.exits(1).json()["stoppedBy"], "failures");
     assert_eq!(statuses(&world), ["succeeded", "failed", "failed", "not_run"]);
+    assert_eq!(store.news(seen), ["c"]);
     for (mended, news) in [("e", vec!["d", "e"]), ("bad", vec![])] {
         world.write("rows.csv", format!("id,title\n1,edited\n2,{mended}\n4,d\n"));
         assert_eq!(world.cli(&by_id).await.exits(1).json()["troubles"][0]["code"], "key_conflict");

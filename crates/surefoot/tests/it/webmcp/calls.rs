@@ -297,7 +297,7 @@ async fn a_tool_that_never_answers_is_cancelled_at_the_deadline() {
         stage.open_script("var stopped; add('hang', (_, { signal }) => new Promise(() => signal.onabort = () => stopped = true)); add('next')").await;
         // Only this call is impatient, so that a slow machine still opens the page.
         stage.agent.close().await;
-        let hasty = stage.world.agent_with(&["--timeout-navigation", "500"]).await;
+        let hasty = stage.world.agent_with(&Stage::flags(is_native, &["--timeout-navigation", "500"])).await;
         let tab = json!("t1");
         hasty.call("page_tool", json!({ "name": "hang", "tab": tab })).await.is("uncertain").has_code("timeout");
         assert_eq!(stage.site.ask("stopped").await, true);

@@ -57,11 +57,15 @@ impl Stage {
 
     async fn with(is_native: bool, flags: &[&str]) -> Self {
         let (site, world) = (Site::serve(&[]).await, World::new());
+        let agent = world.agent_with(&Self::flags(is_native, flags)).await;
+        Self { site, agent, world, is_native, pages: AtomicUsize::new(0) }
+    }
+
+    fn flags<'a>(is_native: bool, more: &[&'a str]) -> Vec<&'a str> {
         let off: &[&str] = if is_native { &[] } else { &["--browser-arg=--disable-features=WebMCP"] };
         // Users can switch the cache on, and tools must then come back with their page.
         let cache: &[&str] = &["--browser-arg=--enable-features=BackForwardCache"];
-        let agent = world.agent_with(&[off, cache, flags].concat()).await;
-        Self { site, agent, world, is_native, pages: AtomicUsize::new(0) }
+        [off, cache, more].concat()
     }
 
     fn page(&self, path: &str, html: &str) {
