@@ -58,7 +58,7 @@ const json = { flags: ['--config', 'pw.json'], files: { 'pw.json': `\uFEFF${JSON
 
 const output = {
   flags: [
-    ...['--output-dir', 'out', '--output-max-size', '3000', '--file-paths', 'absolute', '--save-session'],
+    ...['--output-dir', 'out', '--output-max-size', '3000', '--file-paths', 'absolute'],
     ...['--image-responses', 'omit', '--snapshot-mode', 'none', '--snapshot-boxes', '--console-level', 'error'],
     ...['--no-webmcp', '--caps', 'pdf', '--allow-unrestricted-file-access'],
   ],
@@ -73,7 +73,33 @@ const hosts = (site) => [...new Set(site.requests.map(({ host }) => host))];
 
 export const sequences = [
   asking('viewport-size', context, '[innerWidth, innerHeight]', [800, 600]),
-  asking('sandbox-and-isolated', { base: ['--sandbox', ...LAUNCH, '--isolated'] }, 'document.body.innerText', 'Home'),
+  {
+    name: 'sandbox',
+    base: ['--sandbox', '--isolated', ...LAUNCH.filter((flag) => flag !== '--no-sandbox')],
+    pages: HOME,
+    differs: process.getuid?.() === 0 ? { id: 'sandbox', in: ['errors', 'page'] } : undefined,
+    run: async ({ open }) => void (await open('/', mayFail)),
+  },
+  {
+    name: 'save-session',
+    flags: ['--output-dir', 'out', '--save-session'],
+    pages: HOME,
+    expect: true,
+    async run({ open, read, server }) {
+      await open();
+      const log = readdirSync(join(server.folder, 'out')).find((name) => name.startsWith('session-'));
+      const isLogged = () => read(`out/${log}/session.md`)?.includes('browser_navigate');
+      // Playwright MCP writes its log after it has answered.
+      for (let tries = 0; tries < 100 && !isLogged(); tries++) await sleep(50);
+      return isLogged();
+    },
+  },
+  {
+    name: 'before-any-page',
+    isAlone: true,
+    differs: { id: 'first-page', in: ['errors'] },
+    run: async ({ call }) => void (await call('browser_snapshot')),
+  },
   asking('init-script', context, 'order', ['one', 'two']),
   asking(
     'grant-permissions',
@@ -267,16 +293,14 @@ export const sequences = [
     name: 'output-files',
     ...output,
     pages: HOME,
-    expect: { isAbsolute: true, images: 0, hasOlder: false, hasLog: true },
+    expect: { isAbsolute: true, images: 0, hasOlder: false },
     async run({ open, call, read, server }) {
       await open();
       const { text, images } = await call('browser_take_screenshot');
-      const log = readdirSync(join(server.folder, 'out')).find((name) => name.startsWith('session-'));
       return {
         isAbsolute: text.includes(`(${server.folder}/out/`),
         images: images.length,
         hasOlder: read('out/older.bin') !== null,
-        hasLog: read(`out/${log}/session.md`).includes('browser_navigate'),
       };
     },
   },
@@ -327,10 +351,10 @@ export const sequences = [
     flags: ['--allowed-origins', '{site};https://example.test'],
     pages: { ...HOME, '/mixed': '<img src="{other}/api/picture" alt=""><img src="/api/picture" alt="">' },
     expect: ['127.0.0.1'],
-    async run({ open, call, site }) {
+    async run({ open, site }) {
       await open('{other}/', mayFail);
       // Playwright MCP answers before its error page is there, and that page would cut off the next navigation.
-      await call('browser_wait_for', { time: 1 });
+      await sleep(1000);
       await open('/mixed');
       return hosts(site);
     },
