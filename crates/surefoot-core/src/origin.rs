@@ -88,6 +88,9 @@ impl Pattern {
     }
 
     fn read(text: &str) -> Result<Self, &'static str> {
+        if text.contains(char::is_whitespace) {
+            return Err("has a space: put ; or , between origins");
+        }
         let (is_secure, rest) = match text.split_once("://") {
             None => (None, text),
             Some(("*", rest)) => (None, rest),

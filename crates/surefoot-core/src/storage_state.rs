@@ -119,8 +119,8 @@ pub fn web_origin(address: &str) -> Option<String> {
 /// A string in the wrong place may be somebody's login, which no message may repeat.
 fn without_value(cause: &str) -> String {
     match cause.strip_prefix("invalid type: string").and_then(|rest| rest.rsplit_once(", expected ")) {
-        Some((_, wanted)) => format!("there is a string in place of {wanted}"),
-        None => clip(cause, 160).replace(char::is_control, " "),
+        Some((_, wanted)) => format!("there is a string in place of {}", wanted.replace("f64", "a number")),
+        None => clip(cause, 160).replace(char::is_control, " ").replace("unit value", "null"),
     }
 }
 

@@ -160,7 +160,8 @@ async fn close(connection: &Connection, profile: &Arc<Profile>, force: bool) -> 
     if in_use > 0 && !force {
         let (name, tabs) = (&profile.name, counted(in_use, "tab"));
         let message = format!(
-            "other clients have {tabs} open in profile {name}. Let them finish, or pass --force to close those."
+            "other clients, which may be your own earlier commands, have {tabs} open in profile {name}. \
+             Let them finish, or pass --force to close those."
         );
         return Err(Fault::refused(Code::TabInUse, message));
     }

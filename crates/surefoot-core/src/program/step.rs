@@ -64,6 +64,9 @@ impl Step {
             approve: match node.get("approve").map(|node| (node, node.to_json())) {
                 None | Some((_, Value::Bool(false))) => None,
                 Some((_, Value::Bool(true))) => Some(Template::Fixed("".into())),
+                Some((word, _)) if ["yes", "no", "on", "off"].contains(&&*word.name().to_lowercase()) => {
+                    return Err(word.mistake("approve is true, false or a question."));
+                }
                 Some((text, _)) => Some(Template::text(text, Reader::Plain, &names)?),
             },
             tool,

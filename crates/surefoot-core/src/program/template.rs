@@ -91,6 +91,9 @@ impl Template {
         let text = node.text().ok_or_else(|| node.mistake(format!("text is wanted here. {advice}")))?;
         let split = splice::split(text).map_err(|why| node.mistake(format!("{why}.")))?;
         splice::check(reader, &split.texts).map_err(|why| node.mistake(format!("{why}.")))?;
+        if split.texts.iter().any(|text| ["{{ input.", "{{input."].iter().any(|slip| text.contains(slip))) {
+            return Err(node.mistake("a value is put in with ${{ }}. The $ is missing."));
+        }
         if reader == Reader::Target {
             check_target(node, &split.texts.join("1"))?;
         }

@@ -29,6 +29,7 @@ pub enum Content {
 
 pub fn parse(source: &str) -> Result<Node, Mistake> {
     let (mut open, mut root): (Vec<(Node, Vec<Node>)>, Option<Node>) = (Vec::new(), None);
+    let lines: Vec<&str> = source.lines().collect();
     for event in Parser::new_from_str(source) {
         let (event, span) = event.map_err(|error| syntax_error(source, error.marker(), &error.info()))?;
         let node = |content| Node { line: span.start.line(), column: span.start.col() + 1, content };
@@ -51,6 +52,11 @@ pub fn parse(source: &str) -> Result<Node, Mistake> {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 open.pop().map(|(node, inside)| close(node, inside)).transpose()?
             }
+            Event::Scalar { style: ScalarStyle::Plain { .. }, .. } if is_cut_by_hash(&lines, &span.end) => {
+                return Err(mistake(
+                    "YAML drops what follows this #. Put the whole value in quotes, or start a comment with # and a space.",
+                ));
+            }
             Event::Scalar { value, style, .. } => Some(node(Content::Scalar {
                 text: value.into_owned(),
                 is_plain: matches!(style, ScalarStyle::Plain { .. }),
@@ -69,6 +75,14 @@ pub fn parse(source: &str) -> Result<Node, Mistake> {
         }
     }
     root.ok_or_else(|| Mistake { line: 1, column: 1, message: "the file is empty. It starts with surefoot: 1.".into() })
+}
+
+/// As in `text: Invoice #7` and `click: #save`.
+fn is_cut_by_hash(lines: &[&str], end: &Marker) -> bool {
+    let line = lines.get(end.line().wrapping_sub(1)).copied().unwrap_or_default();
+    let rest = line.char_indices().nth(end.col()).map_or("", |(at, _)| &line[at..]);
+    let comment = rest.trim_start_matches(':').trim_start().strip_prefix('#');
+    comment.is_some_and(|comment| comment.starts_with(|c: char| !c.is_whitespace() && c != '#'))
 }
 
 fn close(mut node: Node, inside: Vec<Node>) -> Result<Node, Mistake> {

@@ -19,6 +19,7 @@ use super::{Phase, Run, Runs, at, interpret};
 use crate::ledger;
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
+const IDLE_CONFIRM: &str = "- confirm held before the commit: the site may have had this already.";
 /// How long runs get to record what they had sent when the host stops.
 const STOPPING_TIME: Duration = Duration::from_secs(3);
 
@@ -96,7 +97,7 @@ async fn work(run: &Run, was_parked: bool) -> Result<Value, Fault> {
 
 pub async fn check_success(run: &Run) -> Result<(), Fault> {
     let program = &run.loaded.program;
-    let Some(success) = &program.success else { return Ok(()) };
+    let Some(success) = &program.success else { return check_without_success(run).await };
     let found = run.await_holding(success, &run.variables(&Variables::new()), &program.first_origin()).await;
     // That no error is shown says nothing when no page is.
     if found.has_missed_page && !(found.holds() && found.has_asked_site()) {
@@ -107,10 +108,21 @@ pub async fn check_success(run: &Run) -> Result<(), Fault> {
     Ok(())
 }
 
+/// With no condition, a run still must not end on a question, nor with the site denying its last commit.
+async fn check_without_success(run: &Run) -> Result<(), Fault> {
+    if let Some(dialog) = run.tab().and_then(|tab| tab.page.status().dialog).filter(|dialog| dialog.kind != "alert") {
+        let question = run.encoder().quote(&clip(&dialog.message, 300));
+        let message = format!("its steps ended with the dialog {question} unanswered. Add a handle_dialog step.");
+        return Err(Fault::failed(Code::DialogOpen, message));
+    }
+    run.require_last_confirm().await
+}
+
 pub async fn end(run: &Arc<Run>, result: Result<Value, Fault>) {
-    let (progress, evidence, parcels) = {
+    let (progress, evidence, parcels, warning) = {
         let mut state = run.state.lock();
-        (state.progress.clone(), std::mem::take(&mut state.evidence), std::mem::take(&mut state.parcels))
+        let warning = state.has_idle_confirm.then(|| IDLE_CONFIRM.to_owned());
+        (state.progress.clone(), std::mem::take(&mut state.evidence), std::mem::take(&mut state.parcels), warning)
     };
     let status = progress.status(match &result {
         Ok(_) => RunStatus::Succeeded,
@@ -129,7 +141,9 @@ pub async fn end(run: &Arc<Run>, result: Result<Value, Fault>) {
             }
             receipt.evidence.shift_remove("step");
             let details = receipt.evidence.entry("details").or_insert_with(|| Value::Array(Vec::new()));
-            details.as_array_mut().into_iter().for_each(|details| details.extend(run.propose().map(Value::from)));
+            if let Some(details) = details.as_array_mut() {
+                details.extend(warning.into_iter().chain(run.propose()).map(Value::from));
+            }
             receipt.evidence.insert("result".into(), result);
         }
         Err(fault) => {

@@ -167,6 +167,7 @@ impl Run {
         let mut foreseen = Foreseen { note: self.state.lock().notes.len(), confirm: None };
         if let Some(confirm) = confirm {
             let before = evaluate::find(&confirm.expression(), &variables, eyes, None).await;
+            self.state.lock().has_idle_confirm |= before.holds();
             let variables = variables.iter().filter(|(name, _)| *name != "input");
             foreseen.confirm = (!before.holds() && !before.is_unread).then(|| Confirm {
                 source: confirm.source().to_owned(),
@@ -175,6 +176,14 @@ impl Run {
             });
         }
         Ok(foreseen)
+    }
+
+    /// For the end of a run that has no `success`.
+    pub(super) async fn require_last_confirm(&self) -> Result<(), Fault> {
+        let Some(confirm) = self.state.lock().foreseen.clone().and_then(|last| last.confirm) else { return Ok(()) };
+        let Ok(condition) = Condition::in_program(&confirm.source, &Names::any()) else { return Ok(()) };
+        let found = self.await_holding(&condition, &self.variables(&confirm.variables), &confirm.origin).await;
+        found.require(Code::ExpectFailed, "its last commit's confirm", &self.encoder())
     }
 
     /// Ends the doubt if the site says that the commit happened.

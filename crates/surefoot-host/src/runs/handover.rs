@@ -174,7 +174,7 @@ impl Run {
         let (Drift { request, .. }, id, tab) = (self.state.lock().drift.clone()?, self.id, self.tab()?);
         let arguments = clip(&tab.encoder().json(&self.redacted(&request.arguments.into())), 3000).into_owned();
         Some(format!(
-            "The page is left in {}. To carry on, pass task \"r{id}\" to the browser tools and do only this step, on the right control: {} {arguments}\n\
+            "The page is left in {}. To carry on, pass task \"r{id}\" to the browser tools and do only this step, on the right control. It was: {} {arguments}\n\
              Then call run with action \"resume\" and id \"r{id}\". What you did is proposed as a change to the program.",
             tab.name(),
             request.definition.name,

@@ -70,7 +70,7 @@ async fn fill(run: &Run, written: &program::Step, mut step: Step) -> Result<Opti
             _ => {
                 return Err(Fault::failed(
                     Code::InvalidCondition,
-                    "if gave neither true nor false. Compare it, as with != null.",
+                    "if gave neither true nor false. Compare it: == true for a boolean that may be left out, or != null.",
                 ));
             }
         }

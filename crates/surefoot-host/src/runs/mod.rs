@@ -126,6 +126,8 @@ struct State {
     is_on_page: bool,
     current: Option<gate::Current>,
     foreseen: Option<gate::Foreseen>,
+    /// A step's `confirm` held before its commit.
+    has_idle_confirm: bool,
     /// Once set, every step gets it, so a driver cannot go on past a doubt, a denial or the end of a dry run.
     halt: Option<Fault>,
     parcels: Vec<Arc<Parcel>>,

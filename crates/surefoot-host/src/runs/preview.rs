@@ -45,6 +45,10 @@ impl Run {
             lines.push(format!("- guard {verdict}: {}", encoder.inline(&clip(guard.source(), 500))));
             lines.extend(found.lines(&encoder).iter().map(|line| format!("  {line}")));
         }
+        if let Some(confirm) = step.confirm.as_ref().filter(|_| !is_frozen) {
+            let found = evaluate::find(&confirm.expression(), &self.variables(&step.locals), Eyes::On(tab), None).await;
+            lines.extend(found.holds().then(|| "- confirm holds already: the site may have this.".to_owned()));
+        }
         let mut fields = Map::new();
         for (index, (name, value)) in values.iter().enumerate() {
             let (name, value) = (encoder.inline(&clip(name, 120)), encoder.redact(value));

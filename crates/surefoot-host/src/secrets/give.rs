@@ -58,7 +58,7 @@ impl Named {
             Source::Store(stored) => {
                 let (own, here) = (origin::listed(&stored.origins), act.tab().encoder().inline(&clip(origin, 200)));
                 let message = format!(
-                    "the secret {} is only for {own}, and this is {here}. If it is the right site, ask the user to add it with `surefoot secret set`.",
+                    "the secret {} is only for {own}, and this is {here}. If it is the right site, ask the user to run `surefoot secret set` again, with all of its origins.",
                     self.name
                 );
                 return Err(Fault::refused(Code::WrongOrigin, message));

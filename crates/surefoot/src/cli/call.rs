@@ -80,8 +80,10 @@ pub async fn run_with(
 fn render(reply: Reply, settings: &Settings, exit: &mut Exit) -> Result<(String, Value)> {
     let (mut text, mut json) = (reply.text, serde_json::to_value(reply.receipt)?);
     let folder = settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"));
-    let mut saved = Vec::new();
-    for (index, image) in reply.images.iter().enumerate() {
+    // The host has kept a screenshot already.
+    let kept = json["evidence"].get("file").filter(|_| !reply.images.is_empty()).cloned();
+    let mut saved = Vec::from_iter(kept);
+    for (index, image) in reply.images.iter().enumerate().skip(saved.len()) {
         match save(image, index, folder.clone()) {
             Ok(path) => {
                 text += &format!("\n- saved {}", path.display());

@@ -192,11 +192,16 @@ fn keep(
 ) -> Result<(String, Value), Failure> {
     shell.home.prepare()?;
     let Secret { name, value } = secret;
+    let earlier = store.list().map_err(anyhow::Error::msg)?.remove(name);
     let (stored, place) = store.set(name, value, origins, is_totp).map_err(anyhow::Error::msg)?;
     if value.trim().chars().count() < 4 {
         note(&format!("warning: {name} is too short to be hidden where a page repeats it among other words."));
     }
-    Ok((format!("Kept {name} for {}, {place}.", origin::listed(origins)), fields(name, &stored)))
+    let replaced = earlier.map(|earlier| format!(" It replaces the one for {}.", origin::listed(&earlier.origins)));
+    Ok((
+        format!("Kept {name} for {}, {place}.{}", origin::listed(origins), replaced.unwrap_or_default()),
+        fields(name, &stored),
+    ))
 }
 
 /// A host reads the store only as it starts, and when it is told to.

@@ -80,7 +80,7 @@ pub async fn run(matches: &ArgMatches, workspace: &Path, output: Output) -> Resu
     let mut text = match (is_different, is_dry) {
         (false, _) => format!("{place} already has surefoot:"),
         (true, true) => format!("This would go in {place}:"),
-        (true, false) => format!("Added surefoot to {place}. Restart {title} to use it:"),
+        (true, false) => format!("Set surefoot up in {place}. Restart {title} to use it:"),
     };
     // Variables may hold tokens, so only the command line is shown.
     let (command, arguments) = (&edit.entry["command"], &edit.entry["args"]);

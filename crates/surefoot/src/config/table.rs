@@ -172,7 +172,15 @@ const GENERAL: &[Setting] = &[
             let (user, own) = (&before.settings.allowed_origins, &after.settings.allowed_origins);
             user.is_empty() || (!own.is_empty() && own.iter().all(|own| user.iter().any(|user| user.covers(own))))
         }),
-        apply: |config, given| Pattern::parse_all(given.values).map(|list| config.settings.allowed_origins = list),
+        apply: |config, given| {
+            // An unset shell variable must not lift a limit.
+            match Pattern::parse_all(given.values)? {
+                list if !list.is_empty() => config.settings.allowed_origins = list,
+                _ if given.values.is_empty() => {}
+                _ => return Err("is empty. To allow every origin, write *".into()),
+            }
+            Ok(())
+        },
     },
     Setting {
         name: "blocked-origins",

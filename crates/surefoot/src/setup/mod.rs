@@ -47,21 +47,28 @@ pub fn edit(client: &Client, text: &str, wanted: &Wanted) -> Result<Edit> {
     let workspace = wanted.workspace.to_string_lossy();
     // `claude mcp add` files a server under the project that it was run in.
     let lists = [vec!["projects", &workspace, client.servers], vec![client.servers]];
-    let found = lists.iter().find_map(|list| Some((list, playwright::find(at(&data, list))?)));
+    let found = lists.iter().map(|list| (list, playwright::find(at(&data, list)))).find(|(_, found)| !found.is_empty());
+    let (their_list, found) = found.unwrap_or((&lists[1], Vec::new()));
+    let own_list = lists.iter().find(|list| at(&data, list).get(NAME).is_some());
 
     let mut fields = Map::new();
     fields.extend(client.needs_type.then(|| ("type".into(), "stdio".into())));
     fields.insert("command".into(), wanted.command.as_str().into());
-    let (list, carried) = match (&found, wanted.from_playwright) {
-        (Some((list, entry)), true) => {
-            fields.extend(entry.surroundings.clone());
-            (*list, entry.flags.as_slice())
+    let (list, carried) = match (found.as_slice(), wanted.from_playwright) {
+        (_, false) => (own_list.unwrap_or(&lists[1]), Vec::new()),
+        ([entry], true) => {
+            fields.extend(entry.surroundings());
+            (their_list, entry.flags()?)
         }
-        (None, true) => bail!("no entry here starts @playwright/mcp. Name its file with --file, or drop the flag."),
-        (_, false) => (&lists[1], &[][..]),
+        ([], true) => bail!("no entry here starts @playwright/mcp. Check the file, or drop --from-playwright"),
+        ([one, other, ..], true) => bail!(
+            "both {:?} and {:?} start Playwright MCP. Drop --from-playwright, and give the flags after --",
+            one.name,
+            other.name
+        ),
     };
     let path = [list.as_slice(), &[NAME]].concat();
-    let arguments = [&["mcp".to_owned()], carried, &wanted.flags].concat();
+    let arguments = [&["mcp".to_owned()], carried.as_slice(), &wanted.flags].concat();
     if arguments.len() > 1 || wanted.from_playwright || at(&data, &path).get("args").is_none() {
         fields.insert("args".into(), json!(arguments));
     }
@@ -72,7 +79,7 @@ pub fn edit(client: &Client, text: &str, wanted: &Wanted) -> Result<Edit> {
     Ok(Edit {
         text: if is_current { text.to_owned() } else { document.to_string() },
         entry: at(&document.data(), &path).clone(),
-        playwright: found.map(|(_, entry)| entry.name),
+        playwright: found.first().map(|entry| entry.name.to_owned()),
     })
 }
 

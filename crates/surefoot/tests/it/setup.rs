@@ -64,7 +64,7 @@ async fn the_rest_of_the_file_stays_byte_for_byte() {
             let file = world.write("dotfiles/real", &before);
             fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
             let _ = symlink(&file, &link);
-            world.cli(&["setup", client, "--file", "link"]).await.exits(0).says("Added");
+            world.cli(&["setup", client, "--file", "link"]).await.exits(0).says("Set surefoot up");
             world.cli(&["setup", client, "--file", "link"]).await.exits(0).says("already has");
 
             let after = fs::read(&file).unwrap();
@@ -96,6 +96,25 @@ async fn a_playwright_entry_is_carried_over_and_starts() {
 
     let agent = Agent::start(world.command(&arguments.iter().map(String::as_str).collect::<Vec<_>>())).await;
     agent.call("toolbox", json!({})).await.says("move");
+
+    world.cli(&["setup", "claude-code", "--", "--isolated"]).await.exits(0);
+    assert_eq!(data(&file)["projects"][project]["mcpServers"]["surefoot"]["args"], json!(["mcp", "--isolated"]));
+    assert_eq!(data(&file).get("mcpServers"), None);
+}
+
+#[tokio::test]
+async fn flags_are_found_in_every_form_of_entry() {
+    let world = user();
+    for entry in [
+        json!({ "command": "bash", "args": ["-lc", "npx @playwright/mcp@latest --isolated --headless"] }),
+        json!({ "command": "/usr/bin/npx @playwright/mcp --isolated", "args": ["--headless"] }),
+        json!({ "command": "node", "args": ["/my files/@playwright/mcp/cli.js", "--isolated", "--headless"] }),
+    ] {
+        let unused = json!({ "command": "npx @playwright/mcp", "disabled": true });
+        world.write("config", json!({ "mcpServers": { "old": unused, "new": entry } }).to_string());
+        let ran = world.cli(&["setup", "cursor", "--file", "config", "--from-playwright", "--json"]).await.exits(0);
+        assert_eq!(ran.json()["args"], json!(["mcp", "--isolated", "--headless"]));
+    }
 }
 
 #[tokio::test]
@@ -109,6 +128,8 @@ async fn what_cannot_work_is_explained_and_changes_nothing() {
         ("cursor", playwright("--headles"), "--headless"),
         ("cursor", playwright("--timeout-action soon"), "milliseconds"),
         ("cursor", playwright("--port 8931"), "needs stdio"),
+        ("cursor", playwright("--allowed-origins 'a.test;b.test'"), "only a shell can read"),
+        ("cursor", playwright(r#""},"q":{"command":"playwright-mcp"#), "both \"p\" and \"q\""),
         ("codex", "a = 1\n[b\n".into(), "line 2"),
     ] {
         let file = world.write("config", &text);

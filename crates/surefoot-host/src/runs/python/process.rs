@@ -164,7 +164,9 @@ impl Process {
 
     fn hung(&self) -> Fault {
         let seconds = self.patience.as_secs_f64();
-        failed(format!("it took no step for {seconds} s, and was ended. If it needs longer, raise --python-timeout."))
+        failed(format!(
+            "it took no step for {seconds} s, and was ended. If it needs longer, raise --python-timeout (milliseconds)."
+        ))
     }
 
     /// Time to close its files.

@@ -81,6 +81,12 @@ fn ini(text: &str) -> Result<Vec<Leaf>, (usize, String)> {
         }
         let shape = "a line reads like browser.isolated = true, unless the file is JSON and starts with {";
         let (key, value) = content.split_once('=').ok_or((line, shape.to_owned()))?;
+        let comment = value[without_comment(value).len()..].trim_start().strip_prefix(';');
+        let is_list_cut =
+            |comment: &str| comment.split_whitespace().next().is_some_and(|word| word.contains(['.', ':']));
+        if key.trim().ends_with("Origins") && !value.contains(['"', '\'']) && comment.is_some_and(is_list_cut) {
+            return Err((line, "a ; after a space starts a comment. Put commas between origins".into()));
+        }
         let value = unquoted(value.trim()).map_err(|cause| (line, cause.to_owned()))?;
         let path = format!("{section}{}", key.trim().trim_end_matches("[]"));
         let list = leaves.iter_mut().find(|leaf| leaf.path == path).map(|leaf| &mut leaf.value);

@@ -13,7 +13,7 @@ async fn each_run_is_picked_up_from_where_it_had_come() {
     let steps = |before: &str, after: &str| PUBLISH.replace("steps:\n", &format!("steps:\n{before}")) + after;
     let onward = "  - navigate: /wait\nreturns: ${{ steps.home }} ${{ text('h1') }}";
     let programs = [
-        ("early", steps("  - navigate: /wait\n", "")),
+        ("early", steps("  - navigate: /wait\n", "success: shows('Published')")),
         ("late", steps("", "success: get('/posts').contains(input.title)\nreturns: [\"${{ text('h1') }}\"]")),
         ("older", steps("", "")),
         ("onward", steps("  - navigate: /\n  - read: h1\n    id: home\n", onward)),

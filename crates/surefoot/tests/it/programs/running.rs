@@ -152,6 +152,24 @@ async fn a_key_commits_once_and_a_run_outlives_its_client() {
 }
 
 #[tokio::test]
+async fn a_run_with_no_success_claims_no_more_than_it_saw() {
+    let (world, press) = (World::new(), Press::open().await);
+    let (site, title) = (&press.site, json!({ "title": "One" }));
+    site.page("/ask", r#"<button onclick="confirm('Sure?') && fetch('/api/publish', { method: 'POST' })">Go</button>"#);
+    world.install("ask", site, "\nsteps: [navigate: /ask, click: button]").await;
+    world.run("ask", json!({}), &[]).await.exits(1).says("Sure?").says("handle_dialog");
+    assert!(site.posts().is_empty());
+
+    world.install("publish", site, PUBLISH).await;
+    world.run("publish", title.clone(), &[]).await.exits(0);
+    world.run("publish", title.clone(), &["--dry-run"]).await.exits(0).says("confirm holds already");
+    world.run("publish", title, &[]).await.exits(0).says("confirm held before");
+    site.handle("/api/publish", async |_| StatusCode::OK);
+    let dropped = world.run("publish", json!({ "title": "Dropped" }), &["--timeout-action", "1000"]).await;
+    dropped.exits(1).says("last commit's confirm");
+}
+
+#[tokio::test]
 async fn a_person_sees_what_is_about_to_be_sent() {
     let (world, press) = (World::new(), Press::open().await);
     let (site, agent) = (&press.site, world.agent().await);
@@ -163,7 +181,8 @@ async fn a_person_sees_what_is_about_to_be_sent() {
     assert_eq!(dry.json()["evidence"]["preview"]["action"], r#"click button "Publish""#);
     agent.on_run("resume", &dry.has_status("stopped")).await.says("dry run");
 
-    world.install("publish", site, &format!("{PUBLISH}    approve: Publish ${{{{ input.title }}}}?")).await;
+    let asking = format!("{PUBLISH}    approve: Publish ${{{{ input.title }}}}?\nsuccess: shows('Published')");
+    world.install("publish", site, &asking).await;
     let waiting =
         agent.start_run("publish", json!({ "title": "Asked" })).await.has_code("not_finished").says("surefoot approve");
     let id = waiting.run_field("id");

@@ -27,6 +27,7 @@ async fn what_is_not_supported_is_refused_by_name_with_a_way_on() {
         ("--grant-permissions camera geoloaction", "Did you mean geolocation?"),
         ("--proxy-server socks5://me:hush@127.0.0.1:1", "SOCKS"),
         ("--proxy-server ftp://me:hush@127.0.0.1:1", "--proxy-server must read like"),
+        ("--allowed-origins ;", "--allowed-origins is empty"),
         ("--cdp-header hush", "'Name: Value'"),
         ("--storage-state broken.json", "broken.json, line 2: missing field `value`"),
         ("--storage-state state.json --profile work", "profile import"),
@@ -81,6 +82,7 @@ async fn a_broken_config_is_named_with_its_line_and_cause() {
             "[browser.contextOptions]\ngeolocation.latitude = 91\ngeolocation.longitude = 0",
             "line 2: browser.contextOptions.geolocation needs a latitude",
         ),
+        ("network.blockedOrigins = a.test ; b.test", "line 1: a ; after a space starts a comment"),
         ("; ours\nbrowser.isolated", "line 2: a line reads like"),
         ("outputDir = \"open", "line 1: its quote is not closed"),
     ] {
