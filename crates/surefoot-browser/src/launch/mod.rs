@@ -55,6 +55,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
+    // Sends the shape of every form to Google.
+    "AutofillServerCommunication",
     "Translate",
     "MediaRouter",
     "OptimizationHints",

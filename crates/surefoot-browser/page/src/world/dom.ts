@@ -10,18 +10,24 @@ export function shadowOf(element: Element): ShadowRoot | undefined {
   return element.shadowRoot ?? closedRoots.get(element);
 }
 
+/** The tag is tried first, here and on other hot paths: a class is built on its first use in each document. */
+function assignedTo(element: Element): Node[] | undefined {
+  const assigned = element.localName === 'slot' && element instanceof HTMLSlotElement && element.assignedNodes();
+  return assigned && assigned.length ? assigned : undefined;
+}
+
 export function childrenOf(element: Element): Iterable<Node> {
-  if (element instanceof HTMLSlotElement) {
-    const assigned = element.assignedNodes();
-    if (assigned.length) return assigned;
-  }
-  return siblingsFrom((shadowOf(element) ?? element).firstChild);
+  const assigned = assignedTo(element);
+  if (assigned) return assigned;
+  const first = (shadowOf(element) ?? element).firstChild;
+  // Most elements have one child, and a generator costs more than the rest of that child's visit.
+  return first && !first.nextSibling ? [first] : siblingsFrom(first);
 }
 
 /** The children of `parent` after `child`, or from it on. */
 export function childrenFrom(parent: Element, child: Node, isIncluded: boolean): Iterable<Node> {
-  const assigned = parent instanceof HTMLSlotElement ? parent.assignedNodes() : [];
-  if (assigned.length) return assigned.slice(assigned.indexOf(child) + Number(!isIncluded));
+  const assigned = assignedTo(parent);
+  if (assigned) return assigned.slice(assigned.indexOf(child) + Number(!isIncluded));
   return siblingsFrom(isIncluded ? child : child.nextSibling);
 }
 
@@ -30,9 +36,11 @@ function* siblingsFrom(first: Node | null): Iterable<Node> {
 }
 
 export function parentOf(node: Node): Element | null {
-  const parent = node.parentNode;
-  if (parent instanceof ShadowRoot) return parent.host;
-  if (!(parent instanceof Element)) return null;
+  const parent = node.parentElement;
+  if (!parent) {
+    const top = node.parentNode;
+    return top && top !== document && top instanceof ShadowRoot ? top.host : null;
+  }
   const root = shadowOf(parent);
   if (!root) return parent;
   // `assignedSlot` is null under a closed root.
@@ -48,7 +56,7 @@ export function* lineage(element: Element | null): Iterable<Element> {
 }
 
 export function closest(element: Element | null, matches: (each: Element) => boolean): Element | null {
-  for (const each of lineage(element)) if (matches(each)) return each;
+  for (let each = element; each; each = parentOf(each)) if (matches(each)) return each;
   return null;
 }
 
@@ -109,6 +117,7 @@ export function byIds(element: Element, attribute: string): Element[] {
 export const SILENT = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist', 'title', 'defs']);
 
 export function collapse(text: string): string {
+  if (!/[^!-~ ]| {2}/.test(text)) return text.trim();
   return text
     .replace(/[\u200b\u00ad\ufeff]/g, '')
     .replace(/\s+/g, ' ')

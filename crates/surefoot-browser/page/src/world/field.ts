@@ -27,13 +27,14 @@ export function passwordValues(): string[] {
 
 export function kindOf(element: Element, role: string): Kind {
   if (CHECKABLE.has(role)) return role.endsWith('radio') ? 'radio' : 'check';
-  if (element instanceof HTMLInputElement) {
+  const tag = element.localName;
+  if (tag === 'input' && element instanceof HTMLInputElement) {
     if (element.type === 'file') return 'file';
     if (element.type === 'checkbox' || element.type === 'radio') return element.type === 'radio' ? 'radio' : 'check';
     return PICKERS.has(element.type) ? 'picker' : BUTTONS.has(element.type) ? 'other' : 'line';
   }
-  if (element instanceof HTMLTextAreaElement) return 'area';
-  if (element instanceof HTMLSelectElement) return 'select';
+  if (tag === 'textarea' && element instanceof HTMLTextAreaElement) return 'area';
+  if (tag === 'select' && element instanceof HTMLSelectElement) return 'select';
   return isEditingHost(element) ? 'editor' : 'other';
 }
 

@@ -27,6 +27,7 @@ export interface Line {
 
 export const MAX_TEXT = 2000;
 const MAX_OPTIONS = 25;
+const GAUGES = new Set(['slider', 'spinbutton', 'progressbar', 'meter']);
 const PLAIN_TYPES = new Set(['text', 'search', 'number', 'range', 'checkbox', 'radio', 'submit', 'button', 'image']);
 
 export function statesOf(element: Element, role: string): string[] {
@@ -60,7 +61,7 @@ export function statesOf(element: Element, role: string): string[] {
 /** Fills in what a field holds. Returns whether that is all there is to say of its content. */
 export function describeField(element: Element, line: Line): boolean {
   const kind = kindOf(element, line.role);
-  const isGauge = ['slider', 'spinbutton', 'progressbar', 'meter'].includes(line.role);
+  const isGauge = GAUGES.has(line.role);
   if (kind === 'check' || kind === 'radio' || (kind === 'other' && !isGauge)) return element.localName === 'input';
 
   const value = currentValue(element);

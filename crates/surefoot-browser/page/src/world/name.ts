@@ -17,14 +17,19 @@ export function generatedText(element: Element, pseudo: '::before' | '::after'):
   const { content } = style;
   if (!content.includes('"') || content.startsWith('url(') || style.display === 'none') return '';
   const spoken = content.split(/ \/ (?=")/).at(-1) ?? '';
-  return [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
+  const text = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
     .map((match) => (match[1] ?? '').replace(/\\[0-9a-f]+ ?/g, ' ').replace(/\\(.)/g, '$1'))
-    .join('')
-    .replace(/\p{Co}/gu, '');
+    .join('');
+  return withoutIcons(text);
 }
 
 export function nameOf(element: Element, role: string): string {
-  return clip(collapse(rawName(element, role).replace(/\p{Co}/gu, '')), MAX_NAME);
+  return clip(collapse(withoutIcons(rawName(element, role))), MAX_NAME);
+}
+
+/** Icon fonts draw private-use characters. The plain test spares most pages the costly pattern. */
+function withoutIcons(text: string): string {
+  return /[\udb80-\uf8ff]/.test(text) ? text.replace(/\p{Co}/gu, '') : text;
 }
 
 function rawName(element: Element, role: string): string {

@@ -47,6 +47,7 @@ export function timeless(text: string): string {
 /** Finds records, remembering what it read for as long as the page does not change. */
 export class Records {
   private readonly read = new Map<Element, Context>();
+  private readonly ofLinksIn = new Map<Element | null, Context | null>();
   private readonly headings = new Map<Element, Element | null>();
 
   /** `earlier` is kept while it still holds the control, so that a card stays one when its siblings go. */
@@ -54,10 +55,18 @@ export class Records {
     const kept = earlier?.isRepeated ? earlier.element.deref() : undefined;
     if (kept && contains(kept, control)) return this.of(kept, true);
 
+    const parent = parentOf(control);
+    if (role !== 'link') return this.above(parent, false) ?? this.underHeading(control);
+    // A menu has many links in one parent.
+    if (!this.ofLinksIn.has(parent)) this.ofLinksIn.set(parent, this.above(parent, true));
+    return this.ofLinksIn.get(parent) ?? null;
+  }
+
+  private above(parent: Element | null, isLink: boolean): Context | null {
     let card: Context | null = null;
     let climbed = 0;
-    const says = (context: Context): boolean => !!context.text || (role !== 'link' && context.links.length > 0);
-    for (const ancestor of lineage(parentOf(control))) {
+    const says = (context: Context): boolean => !!context.text || (!isLink && context.links.length > 0);
+    for (let ancestor = parent; ancestor; ancestor = parentOf(ancestor)) {
       const ancestorRole = roleOf(ancestor);
       if (REPEATED.has(ancestorRole)) {
         const context = this.of(ancestor, true);
@@ -69,7 +78,7 @@ export class Records {
         if (says(context)) card = context;
       }
     }
-    return card ?? (role === 'link' ? null : this.underHeading(control));
+    return card;
   }
 
   /** A single-page app may keep its buttons and change only the page's subject. */
@@ -99,10 +108,16 @@ export class Records {
 
 /** Whether a neighbour is built the same way, as cards in a list are. */
 export function hasTwin(element: Element): boolean {
-  const shape = (each: Element): string =>
-    `${each.localName} ${each.classList[0]} ${each.firstElementChild?.localName} ${each.lastElementChild?.localName}`;
-  const own = shape(element);
-  return [element.previousElementSibling, element.nextElementSibling].some((other) => other && shape(other) === own);
+  return isBuiltAlike(element, element.previousElementSibling) || isBuiltAlike(element, element.nextElementSibling);
+}
+
+function isBuiltAlike(one: Element, other: Element | null): boolean {
+  return (
+    one.localName === other?.localName &&
+    one.firstElementChild?.localName === other.firstElementChild?.localName &&
+    one.lastElementChild?.localName === other.lastElementChild?.localName &&
+    (one.getAttribute('class') === other.getAttribute('class') || one.classList[0] === other.classList[0])
+  );
 }
 
 /** Reads the markup and not the rendering, so that what a style shows on hover is no change. */

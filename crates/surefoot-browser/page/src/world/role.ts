@@ -92,7 +92,7 @@ export function roleOf(element: Element): string {
     .split(/\s+/)
     .map((token) => SYNONYMS.get(token) ?? token)
     .find((token) => KNOWN.has(token));
-  if (element instanceof HTMLIFrameElement) return 'iframe';
+  if (element.localName === 'iframe' && element instanceof HTMLIFrameElement) return 'iframe';
   if (!explicit) return implicitRole(element);
   // What takes focus cannot be presentational.
   return explicit === 'none' && (element as HTMLElement).tabIndex >= 0 ? implicitRole(element) : explicit;

@@ -12,6 +12,7 @@ export class Sink {
   private flags: Pick<Line, 'inView' | 'revealed'> = {};
 
   write(text: string, node: Text | null, scope: Pick<Line, 'inView' | 'revealed'> & { keepsBreaks: boolean }): void {
+    if (!text) return;
     if (!this.start && node && text.trim()) {
       this.start = node;
       this.flags = { inView: scope.inView || undefined, revealed: scope.revealed || undefined };
@@ -21,6 +22,7 @@ export class Sink {
   }
 
   endLine(): void {
+    if (!this.run) return;
     const text = this.run.includes('\n')
       ? this.run.split('\n').map(collapse).filter(Boolean).join('\n')
       : collapse(this.run);
@@ -68,6 +70,8 @@ export function gapLine({ first, last, count }: Gap): Line {
 
 /** Leaves out content that only repeats the name. */
 export function setContent(line: Line, content: Line[]): void {
+  const first = content[0];
+  if (!first || (content.length === 1 && first.role === 'text' && first.text === line.name)) return;
   const squeeze = (text = ''): string => text.replace(/\s/g, '');
   const name = squeeze(line.name);
   const isRepeat = (child: Line): boolean =>

@@ -122,6 +122,7 @@ class Walker {
   private readonly layers: [Element, DOMRect][] = [];
   private readonly controlsInView: [Element, DOMRect, Line][] = [];
   private readonly active = focused();
+  private readonly body = document.body;
   private readonly height = innerHeight;
   private readonly width = innerWidth;
 
@@ -173,7 +174,8 @@ class Walker {
       this.layers.push([element, box]);
     if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.plan.onHollow?.(element);
     const scope: Scope = {
-      ...outer,
+      lineDepth: outer.lineDepth,
+      inControl: outer.inControl,
       domDepth: outer.domDepth + 1,
       isVisible: style.visibility === 'visible',
       inView: isEmpty
@@ -181,24 +183,21 @@ class Walker {
         : box.bottom > 0 && box.top < this.height && box.right > 0 && box.left < this.width,
       revealed,
       hasPointer: style.cursor === 'pointer',
-      inLabel: outer.inLabel || namesItsControl(element),
+      inLabel: outer.inLabel || (tag === 'label' && namesItsControl(element)),
       keepsBreaks: outer.keepsBreaks || tag === 'pre',
     };
 
     const role = scope.isVisible || hasShownLabel(element) ? roleOf(element) : 'none';
     const isClickable =
       scope.isVisible && !isEmpty && !CONTROLS.has(role) && this.looksClickable(element, box, scope, outer);
-    const scroll =
-      element !== document.body && (scrolls(style.overflowY) || scrolls(style.overflowX))
-        ? scrollState(element, scrolls(style.overflowX), scrolls(style.overflowY))
-        : undefined;
+    const scroll = display === 'inline' || element === this.body ? undefined : ownScrollState(element, style);
     const isTooDeep =
       outer.lineDepth >=
       MAX_LINE_DEPTH * (CONTROLS.has(role) || role === 'heading' || role === 'iframe' || isClickable ? 2 : 1);
     const saysMore = (role !== 'generic' && !INLINE.has(role)) || isClickable || scroll;
     if ((saysMore && !isTooDeep) || element === this.plan.subject) {
       const line: Line = { role: INLINE.has(role) ? 'generic' : role, id: 0, states: statesOf(element, role) };
-      if (element === this.active && element !== document.body) line.states?.push('active');
+      if (element === this.active && element !== this.body) line.states?.push('active');
       if (scroll) line.states?.push(scroll);
       this.describe(element, line, box, isClickable, sink, scope);
     } else {
@@ -207,7 +206,7 @@ class Walker {
   }
 
   private looksClickable(element: Element, box: DOMRect, scope: Scope, outer: Scope): boolean {
-    if (outer.inControl || scope.inLabel || element === document.body) return false;
+    if (outer.inControl || scope.inLabel || element === this.body) return false;
     if (scope.hasPointer && !outer.hasPointer) return true;
     const listens = listening.has(element) || element.hasAttribute('onclick');
     if (!listens && !(element.hasAttribute('tabindex') && (element as HTMLElement).tabIndex >= 0)) return false;
@@ -299,19 +298,16 @@ class Walker {
       sink.write(generatedText(element, '::before') + generatedText(element, '::after'), null, scope);
     }
     this.visitNodes(element, childrenOf(element), sink, scope);
+    if (!element.hasAttribute('aria-owns')) return;
     for (const owned of byIds(element, 'aria-owns')) {
       if (!this.hasEnded && !contains(owned, element)) this.visit(owned, null, sink, scope);
     }
   }
 
   visitNodes(element: Element, nodes: Iterable<Node>, sink: Sink, scope: Scope): void {
-    const isFolded = element instanceof HTMLDetailsElement && !element.open;
+    const isFolded = element.localName === 'details' && !element.hasAttribute('open');
     const showsText = scope.isVisible && !scope.inLabel && !isFolded;
     let gap: Gap | null = null;
-    const closeGap = (): void => {
-      if (gap) sink.push(gapLine(gap));
-      gap = null;
-    };
     for (const child of nodes) {
       this.hasEnded ||= child === this.plan.until;
       if (this.hasEnded) break;
@@ -325,20 +321,22 @@ class Walker {
           gap.count++;
           this.hasEnded = this.aroundEnd.has(child);
         } else if (!SILENT.has(child.localName)) {
-          closeGap();
+          if (gap) sink.push(gapLine(gap));
+          gap = null;
           this.visit(child, element, sink, scope);
         }
       }
     }
-    closeGap();
+    if (gap) sink.push(gapLine(gap));
   }
 
   private shouldSkip(child: Element, gap: Gap | null, scope: Scope): boolean {
     if (gap && gap.below > LONG_RUN && child.nextElementSibling) return true;
     if (SILENT.has(child.localName)) return false;
+    const over = this.visits - this.plan.quota;
     // A line that is under way is finished first, so that no fold starts in the middle of one.
-    const quota = this.plan.quota + (gap || !isInMidLine(child) ? 0 : LINE_ALLOWANCE);
-    if (this.visits >= quota || scope.domDepth > MAX_DOM_DEPTH) return true;
+    if (over >= 0 && (gap || over >= LINE_ALLOWANCE || !isInMidLine(child))) return true;
+    if (scope.domDepth > MAX_DOM_DEPTH) return true;
     if (!this.plan.nearViewOnly || scope.inControl) return false;
     const { top, bottom, height } = child.getBoundingClientRect();
     if (height === 0) return !!gap && !child.firstElementChild;
@@ -346,6 +344,14 @@ class Walker {
     if (isBelow && gap) gap.below++;
     return (isBelow || bottom < -this.height * SCREENS_AROUND) && !LANDMARKS.has(roleOf(child));
   }
+}
+
+function ownScrollState(element: Element, style: CSSStyleDeclaration): string | undefined {
+  const x = style.overflowX;
+  // An axis that scrolls makes the other one `auto` or `hidden`.
+  if (x === 'visible') return undefined;
+  const y = style.overflowY;
+  return scrolls(x) || scrolls(y) ? scrollState(element, scrolls(x), scrolls(y)) : undefined;
 }
 
 function isInMidLine(element: Element): boolean {
