@@ -12,8 +12,8 @@ export function shadowOf(element: Element): ShadowRoot | undefined {
 
 /** The tag is tried first, here and on other hot paths: a class is built on its first use in each document. */
 function assignedTo(element: Element): Node[] | undefined {
-  const assigned = element.localName === 'slot' && element instanceof HTMLSlotElement && element.assignedNodes();
-  return assigned && assigned.length ? assigned : undefined;
+  const assigned = element.localName === 'slot' && element instanceof HTMLSlotElement ? element.assignedNodes() : null;
+  return assigned?.length ? assigned : undefined;
 }
 
 export function childrenOf(element: Element): Iterable<Node> {
