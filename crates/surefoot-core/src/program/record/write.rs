@@ -73,15 +73,14 @@ pub(super) fn scalar(text: &str, is_in_flow: bool) -> String {
     let is_other_value = !plain_value(text).is_string()
         || text.starts_with(|c: char| c.is_ascii_digit() || "+.".contains(c))
         || ["yes", "no", "on", "off", "y", "n"].contains(&text.to_lowercase().as_str());
-    let is_plain = !is_other_value
-        && !text.starts_with(|c: char| c.is_whitespace() || "-?:,[]{}#&*!|>'\"%@`".contains(c))
-        && !text.ends_with(|c: char| c.is_whitespace() || c == ':')
-        && !text.contains(": ")
-        && !text.contains(" #")
-        && !(is_in_flow && text.contains([',', '[', ']', '{', '}']));
+    let is_syntax = text.starts_with(|c: char| c.is_whitespace() || "-?:,[]{}#&*!|>'\"%@`".contains(c))
+        || text.ends_with(|c: char| c.is_whitespace() || c == ':')
+        || text.contains(": ")
+        || text.contains(" #")
+        || (is_in_flow && text.contains([',', '[', ']', '{', '}']));
     match text {
         _ if !text.chars().all(is_printable) => Encoder::default().quote(text).replace('\u{feff}', "\\ufeff"),
-        _ if is_plain => text.to_owned(),
+        _ if !is_other_value && !is_syntax => text.to_owned(),
         _ if text.contains(['"', '\\']) => format!("'{}'", text.replace('\'', "''")),
         _ => format!("\"{text}\""),
     }
