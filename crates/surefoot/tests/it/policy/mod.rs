@@ -104,10 +104,12 @@ async fn a_task_is_held_to_its_origins_in_an_open_page_and_after_a_restart() {
 async fn a_project_can_only_narrow_the_policy() {
     let world = World::new();
     world.write(world.home.join("config.toml"), "allowed-origins = '*.a.test'\nblocked-origins = 'ads.a.test'");
-    for wider in ["['b.test']", "[]", "['*.a.test:*']"] {
+    for wider in ["['b.test']", "['*.a.test:*']"] {
         world.write(".surefoot/config.toml", format!("allowed-origins = {wider}"));
         world.cli(&["open", "about:blank"]).await.exits(2).says("may only be a part of the user's list");
     }
+    world.write(".surefoot/config.toml", "allowed-origins = []");
+    world.cli(&["open", "b.test"]).await.exits(3).says("--allowed-origins has only *.a.test");
     world.write(".surefoot/config.toml", "allowed-origins = ['www.a.test', 'ads.a.test']\nblocked-origins = []");
     world.cli(&["open", "ads.a.test"]).await.exits(3).says("--blocked-origins has it");
     world.cli(&["open", "shop.a.test"]).await.exits(3).says("--allowed-origins has only www.a.test");
