@@ -119,10 +119,10 @@ impl Client {
         secrets::load_once(&self.0.host, &self.0.settings).await;
         let caller = Caller::new(&self.0, cancel.clone());
         let began = std::time::SystemTime::now();
-        let reply = caller.answer(tool, arguments).await;
+        let reply = secrets::seal(&self.0.host, &self.0.settings, caller.answer(tool, arguments).await);
         crate::outputs::after_call(&self.0, &reply, began).await;
         self.0.arrivals.watch(caller.parcels.into_inner(), cancel);
-        secrets::seal(&self.0.host, &self.0.settings, reply)
+        reply
     }
 
     /// For the command line alone. Spawn it, as a call.

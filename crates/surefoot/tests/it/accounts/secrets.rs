@@ -35,7 +35,8 @@ async fn a_planted_secret_reaches_its_site_and_nothing_else() {
     let site = Site::serve(&[("/", include_str!("echo.html")), ("/partner", "<input aria-label=Partner>")]).await;
     let world = World::new().with("SUREFOOT_SECRET_STORE", "file");
     let file = world.write(world.outside().join("logins.env"), format!("export USER='{USER}'\r\n"));
-    let agent = world.agent_with(&["--secrets", file.to_str().unwrap(), "--redact-url-params", "session"]).await;
+    let flags = ["--secrets", file.to_str().unwrap(), "--redact-url-params", "session", "--save-session"];
+    let agent = world.agent_with(&flags).await;
     let call = async |tool: &str, arguments| {
         let answer = agent.call(tool, arguments).await;
         assert_clean(tool, &format!("{} {}", answer.text, answer.receipt));
@@ -43,6 +44,8 @@ async fn a_planted_secret_reaches_its_site_and_nothing_else() {
     };
     // The host is running already, and hears of them.
     call("toolbox", json!({})).await.says("USER for any site").never_says("PASSWORD");
+    // This reply repeats its argument, and passes no tab's encoder on its way to the session's log.
+    call("toolbox", json!({ "name": USER })).await.says("<secret>USER</secret>");
     let origin = site.url("");
     piped(&world, &["secret", "set", "PASSWORD", "--origin", &origin], &format!("{PASSWORD}\r\n")).await.exits(0);
     piped(&world, &["secret", "set", "CODE", "--totp", "--origin", &origin], SEED).await.exits(0);
