@@ -178,11 +178,15 @@ impl Run {
         Ok(foreseen)
     }
 
+    async fn await_confirm(&self, confirm: &Confirm) -> Option<evaluate::Found> {
+        let condition = Condition::in_program(&confirm.source, &Names::any()).ok()?;
+        Some(self.await_holding(&condition, &self.variables(&confirm.variables), &confirm.origin).await)
+    }
+
     /// For the end of a run that has no `success`.
     pub(super) async fn require_last_confirm(&self) -> Result<(), Fault> {
         let Some(confirm) = self.state.lock().foreseen.clone().and_then(|last| last.confirm) else { return Ok(()) };
-        let Ok(condition) = Condition::in_program(&confirm.source, &Names::any()) else { return Ok(()) };
-        let found = self.await_holding(&condition, &self.variables(&confirm.variables), &confirm.origin).await;
+        let Some(found) = self.await_confirm(&confirm).await else { return Ok(()) };
         found.require(Code::ExpectFailed, "its last commit's confirm", &self.encoder())
     }
 
@@ -191,8 +195,7 @@ impl Run {
         let Some(confirm) = self.state.lock().progress.doubt.as_ref().and_then(|doubt| doubt.confirm.clone()) else {
             return false;
         };
-        let Ok(condition) = Condition::in_program(&confirm.source, &Names::any()) else { return false };
-        let found = self.await_holding(&condition, &self.variables(&confirm.variables), &confirm.origin).await;
+        let Some(found) = self.await_confirm(&confirm).await else { return false };
         // The page may be showing a hope.
         if !found.holds() || !found.has_asked_site() {
             return false;

@@ -76,10 +76,15 @@ pub async fn run_with(
     Ok(exit)
 }
 
+/// Where the command line itself saves files.
+pub fn output_folder(settings: &Settings) -> PathBuf {
+    settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"))
+}
+
 /// A terminal cannot show a picture, so each goes to a file.
 fn render(reply: Reply, settings: &Settings, exit: &mut Exit) -> Result<(String, Value)> {
     let (mut text, mut json) = (reply.text, serde_json::to_value(reply.receipt)?);
-    let folder = settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"));
+    let folder = output_folder(settings);
     // The host has kept a screenshot already.
     let kept = json["evidence"].get("file").filter(|_| !reply.images.is_empty()).cloned();
     let mut saved = Vec::from_iter(kept);

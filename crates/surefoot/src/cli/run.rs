@@ -120,13 +120,7 @@ async fn follow(
         match is_interrupted {
             Some(true) => {
                 note(&format!("Stopping {run}."));
-                link.call(
-                    "run",
-                    Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.as_str().into())]),
-                )
-                .1
-                .await;
-                return Ok(link.order(Order::Wait { run, past_approval: true }).await);
+                return Ok(link.stop_run(run).await);
             }
             None if status == "running" || wait.is_some() => {
                 if status == "waiting" {

@@ -20,6 +20,13 @@ impl Link {
         (id, self.ask(id, "run".into(), wire::encode(&ToHost::Order { id, order })))
     }
 
+    /// Gives the host's last word on the run.
+    pub async fn stop_run(&self, run: String) -> Reply {
+        let stop = Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.as_str().into())]);
+        self.call("run", stop).1.await;
+        self.order(Order::Wait { run, past_approval: true }).await
+    }
+
     /// The reply's evidence `run` says how the run stands. If it has not ended, [`Order::Wait`] waits on.
     pub fn start_run(
         &self,

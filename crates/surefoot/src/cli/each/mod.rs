@@ -22,7 +22,7 @@ use surefoot_rows::{Contract, Rejection, Row, Rows, Veil};
 use self::on_host::OnHost;
 use self::report::{Bar, Report};
 use self::schedule::{Brakes, Runner};
-use super::call::Shell;
+use super::call::{Shell, output_folder};
 use super::output::{Exit, Failure, Output, note};
 use super::programs;
 use crate::link::Link;
@@ -134,7 +134,7 @@ async fn drive(
 }
 
 fn usual_results_file(settings: &Settings, rows: &Path, program: &str, is_dry: bool) -> PathBuf {
-    let folder = settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"));
+    let folder = output_folder(settings);
     let stem = rows.file_stem().filter(|stem| *stem != "-").map_or("stdin".into(), |stem| stem.to_string_lossy());
     folder.join(format!("{stem}.{program}.{}.csv", if is_dry { "dry-run" } else { "results" }))
 }

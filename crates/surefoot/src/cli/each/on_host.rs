@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use surefoot_core::fault::Code;
 use surefoot_core::program::order::Order;
 use surefoot_core::receipt::{Outcome, Reply};
@@ -122,9 +122,7 @@ impl OnHost<'_> {
             // Nobody who has pressed Ctrl-C is about to approve.
             let brake = if is_waiting { &brakes.drain } else { &brakes.halt };
             if brake.is_cancelled() {
-                let stop = Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.id.as_str().into())]);
-                self.link.call("run", stop).1.await;
-                return self.link.order(Order::Wait { run: run.id, past_approval: true }).await;
+                return self.link.stop_run(run.id).await;
             }
             if is_waiting && !has_asked {
                 self.bar.say(&format!("row {}: {}", row.number, reply.text.trim_start_matches("### Error\n")));
