@@ -1,0 +1,1 @@
+//! Programs run across machines, on Temporal.
