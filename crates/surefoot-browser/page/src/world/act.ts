@@ -41,6 +41,8 @@ export interface Control {
   /** What makes two submits equal: role, name, record and visible field values. */
   identity: string;
   origin: string;
+  /** Where the form is posted that it submits. */
+  postsTo?: string;
   /** With the focus in a frame, keys go there. */
   frame?: string;
 }
@@ -121,6 +123,17 @@ function submitterFor(element: Element): Element {
   );
 }
 
+function postedTo(element: Element): string | undefined {
+  const button = closest(submitterFor(element), (each) => each.matches('button, input')) as HTMLInputElement | null;
+  if (!button?.form || !/^(submit|image)$/.test(button.type)) return;
+  // A form's fields mask its members, and are often called method or action.
+  const read = (name: string): string | null =>
+    button.getAttribute(`form${name}`) ?? Element.prototype.getAttribute.call(button.form, name);
+  if (read('method')?.toLowerCase() !== 'post') return;
+  const [action, base] = [read('action') || location.href, button.baseURI];
+  return URL.canParse(action, base) ? new URL(action, base).href : undefined;
+}
+
 export function describeControl(element: Element, point: Point | null): Control {
   const line = lineOf(element);
   const kind = kindOf(element, line.role);
@@ -137,6 +150,7 @@ export function describeControl(element: Element, point: Point | null): Control 
     point,
     identity: JSON.stringify([submitIdentity(submitterFor(element)), fieldValues(element)]),
     origin: location.origin,
+    postsTo: postedTo(element),
     frame: frameIds.get(element),
   };
 }

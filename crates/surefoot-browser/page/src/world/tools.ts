@@ -45,6 +45,7 @@ interface Watch {
 
 const watches = new Map<string, Watch>();
 const answers = new Map<string, Promise<Answer>>();
+let unanswered = 0;
 
 function hearing<T extends Event>(type: string, during: () => void): T | undefined {
   let heard: Event | undefined;
@@ -67,11 +68,13 @@ function ask(request: Request): string | null {
   return typeof text === 'string' && text.length <= MAX_LISTING ? text : null;
 }
 
-function offerTools(since: number | null): Offer {
+async function offerTools(since: number | null): Promise<Offer> {
   if (!isSecureContext) return { origin, isNative: null, listing: null };
   const isNative = 'modelContext' in Document.prototype;
   let listing = ask({ kind: 'list', since });
   if (listing && !isNative && !isOriginKeyed()) listing = JSON.stringify({ troubles: JSON.parse(listing).troubles });
+  // Listing is what ends the call of a form that has changed, and the host has to hear of that first.
+  if (unanswered) await nextTask();
   return { origin, isNative, listing };
 }
 
@@ -154,9 +157,11 @@ async function runTool(id: string, name: string, input: string): Promise<boolean
       const told = JSON.parse((event as CustomEvent<string>).detail);
       if (told.id !== id) return;
       channel.removeEventListener(ANSWER, hear);
+      unanswered--;
       resolve({ status: told.status, text: `${told.text}`.slice(0, MAX_TEXT) });
     };
     channel.addEventListener(ANSWER, hear);
+    unanswered++;
   });
   answers.set(id, answer);
   for (const old of [...answers.keys()].slice(0, -MAX_ANSWERS)) answers.delete(old);
