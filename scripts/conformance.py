@@ -34,7 +34,7 @@ NOT_APPLICABLE = {
     "completion-complete": "surefoot offers no completions",
     "logging-set-level": "surefoot sends no log messages",
     "tools-call-with-logging": "surefoot sends no log messages",
-    "*elicitation*": "surefoot does not elicit",
+    "*elicitation*": "needs the suite's own test tool; the Rust tests check approvals by elicitation",
     "tools-call-sampling": "surefoot does not sample",
     "tools-call-audio": "no tool returns audio",
     "tools-call-embedded-resource": "no tool returns a resource",

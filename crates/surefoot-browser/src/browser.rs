@@ -212,6 +212,7 @@ impl Browser {
 
     /// Asks first, so that cookies reach the disk, and kills what is left at the deadline.
     pub async fn close(&self) {
+        self.pages().iter().for_each(|page| page.fail_held_writes());
         self.detach();
         let Some(mut child) = self.child.lock().take() else { return };
         self.root.send("Browser.close", json!({}));

@@ -25,8 +25,9 @@ pub use page::{
     Capture, Dialog, Event, Hit, Matches, Page, PageStatus, PageTool, Passages, Sight, ToolAnswer, Traffic,
 };
 
-pub use act::Position;
+pub use act::{PersonInput, Position};
 pub use page::intercept::{Authenticator, Blocked, Challenge, HeldRequest, Router, Ruling};
 pub use page::{Bearings, Holder};
 pub use page::{ConsoleMessage, Details, JarCookie, LoggedRequest, Wishes};
 pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};
+pub use page::{Frame, HeldWrite, Keeper, Screen};

@@ -12,6 +12,8 @@ pub enum Claim {
     Granted,
     HeldByClient,
     HeldByTask(u64),
+    /// The holder gets it back afterwards.
+    TakenOver,
 }
 
 /// Decides a claim on a tab. `is_connected` says whether the present holder's client is still there.

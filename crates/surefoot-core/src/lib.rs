@@ -2,6 +2,7 @@
 //!
 //! Internal to surefoot: this API may change in any release.
 
+pub mod approval;
 pub mod condition;
 pub mod context;
 pub mod contract;

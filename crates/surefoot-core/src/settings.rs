@@ -44,6 +44,7 @@ pub struct Settings {
     /// The only origins that its tabs may reach. An empty list sets no limit.
     pub allowed_origins: Vec<Pattern>,
     pub blocked_origins: Vec<Pattern>,
+    pub approve: crate::approval::Policy,
     /// From a secrets file or Playwright's config. Whatever shows the settings must leave these out.
     pub secrets: Vec<Secret>,
     pub secrets_file: Option<PathBuf>,
@@ -160,6 +161,7 @@ impl Default for Settings {
             allow_unrestricted_file_access: false,
             allowed_origins: Vec::new(),
             blocked_origins: Vec::new(),
+            approve: Default::default(),
             secrets: Vec::new(),
             secrets_file: None,
             secret_store: SecretStore::default(),

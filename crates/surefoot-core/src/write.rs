@@ -32,6 +32,10 @@ const TELEMETRY_PATHS: &[&str] =
     &["/g/collect", "/cdn-cgi/rum", "/_vercel/insights/event", "/_vercel/insights/view", "/gen_204", "/matomo.php"];
 /// Our name for the failure of a request that was made after `browser_network_state_set` took the tab offline.
 pub const SET_OFFLINE: &str = "OFFLINE";
+/// Stands in a write's `error` while the browser keeps it back for a person.
+pub const AWAITING_APPROVAL: &str = "AWAITING_APPROVAL";
+/// Our name for the failure of a write that was kept back and never let go.
+pub const NOT_APPROVED: &str = "NOT_APPROVED";
 /// Errors that come before any byte of the request is sent.
 const NEVER_LEFT: &[&str] = &[
     "ERR_CONNECTION_REFUSED",
@@ -40,6 +44,7 @@ const NEVER_LEFT: &[&str] = &[
     "ERR_BLOCKED_BY_CLIENT",
     "ERR_UNSAFE_PORT",
     SET_OFFLINE,
+    NOT_APPROVED,
     "ERR_CERT_",
     "ERR_PROXY_CONNECTION_FAILED",
 ];
@@ -114,10 +119,20 @@ impl Write {
     /// Does nothing once the site has answered: a body that is cut short changes no fact.
     pub fn fail(&mut self, error: &str) {
         if self.status.is_none() {
+            let error = if self.was_kept_back() { NOT_APPROVED } else { error };
             let never_left = NEVER_LEFT.iter().any(|name| error.contains(name));
             self.state = if never_left { WriteState::Rejected } else { WriteState::Unknown };
             self.error = Some(error.trim_start_matches("net::").to_owned());
         }
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.error.as_deref() == Some(AWAITING_APPROVAL)
+    }
+
+    /// Whether it has not left, for want of a person's approval.
+    pub fn was_kept_back(&self) -> bool {
+        self.is_held() || self.error.as_deref() == Some(NOT_APPROVED)
     }
 
     /// The address without its query, and without its origin where that is the page's.

@@ -11,7 +11,7 @@ use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::{ArgumentError, Operation, Request, Tool};
 use surefoot_core::receipt::Reply;
 use surefoot_core::settings::Settings;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::arrival::Parcel;
@@ -29,7 +29,7 @@ pub struct Caller<'a> {
     pub host: &'a Arc<Shared>,
     pub settings: &'a Settings,
     pub session: &'a Arc<Session>,
-    pub deadline: Instant,
+    deadline: Mutex<Instant>,
     pub parcels: Mutex<Vec<Arc<Parcel>>>,
     pub cancel: CancellationToken,
 }
@@ -77,7 +77,41 @@ pub fn parse(tool: &str, arguments: Map<String, Value>) -> Result<Request, Fault
 impl<'a> Caller<'a> {
     pub fn new(connection: &'a Connection, cancel: CancellationToken) -> Self {
         let Connection { host, settings, session, .. } = connection;
-        Self { host, settings, session, deadline: Instant::now() + WORK_DEADLINE, parcels: Mutex::default(), cancel }
+        Self::of(host, settings, session, cancel)
+    }
+
+    pub fn of(
+        host: &'a Arc<Shared>,
+        settings: &'a Settings,
+        session: &'a Arc<Session>,
+        cancel: CancellationToken,
+    ) -> Self {
+        let deadline = Mutex::new(Instant::now() + WORK_DEADLINE);
+        Self { host, settings, session, deadline, parcels: Mutex::default(), cancel }
+    }
+
+    /// Another client, with the time that this call has left.
+    pub fn on_behalf(&self, settings: &'a Settings, session: &'a Arc<Session>) -> Self {
+        Self { deadline: Mutex::new(self.deadline()), ..Self::of(self.host, settings, session, self.cancel.clone()) }
+    }
+
+    pub fn deadline(&self) -> Instant {
+        *self.deadline.lock()
+    }
+
+    /// Its whole time starts again after `wait`. Only for a run, whose calls nobody waits for.
+    pub fn renew(&self, wait: Duration) {
+        *self.deadline.lock() = Instant::now() + wait + WORK_DEADLINE;
+    }
+
+    /// `None` if the work is not done by the last moment, wherever that has moved to meanwhile.
+    pub async fn in_time<T>(&self, mut work: impl Future<Output = T> + Unpin) -> Option<T> {
+        while Instant::now() < self.last_moment() {
+            if let Ok(done) = timeout_at(self.last_moment().min(Instant::now() + WORK_DEADLINE), &mut work).await {
+                return Some(done);
+            }
+        }
+        None
     }
 
     pub async fn answer(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
@@ -106,7 +140,8 @@ impl<'a> Caller<'a> {
         if self.cancel.is_cancelled() {
             self.session.missed_a_reply();
         } else {
-            let notices = [self.host.ledger.take_notices(), greeting, self.session.take_notices()].concat();
+            let answers = self.host.desk.questions.news(self.session.id);
+            let notices = [self.host.ledger.take_notices(), greeting, self.session.take_notices(), answers].concat();
             notices.into_iter().for_each(|notice| draft.add(Section::Events, format!("- {notice}")));
         }
         ops::page_tool::listed::attach(self, &mut draft);
@@ -126,7 +161,7 @@ impl<'a> Caller<'a> {
     }
 
     pub fn limits(&self) -> Limits {
-        limits(self.settings, self.deadline)
+        limits(self.settings, self.deadline())
     }
 
     /// Fails if nothing more may be sent for this call.
@@ -134,7 +169,7 @@ impl<'a> Caller<'a> {
         if self.cancel.is_cancelled() {
             return Err(Fault::refused(Code::Cancelled, "the call was cancelled."));
         }
-        if Instant::now() >= self.deadline {
+        if Instant::now() >= self.deadline() {
             return Err(out_of_time());
         }
         Ok(())
@@ -147,13 +182,13 @@ impl<'a> Caller<'a> {
             biased;
             done = work => Ok(done),
             () = self.cancel.cancelled() => Err(Fault::refused(Code::Cancelled, "the call was cancelled.")),
-            () = tokio::time::sleep_until(self.deadline + ANSWER_MARGIN / 2) => Err(out_of_time()),
+            () = tokio::time::sleep_until(self.deadline() + ANSWER_MARGIN / 2) => Err(out_of_time()),
         }
     }
 
     /// The last moment for anything, after which the reply is made from what is known.
     pub fn last_moment(&self) -> Instant {
-        self.deadline + ANSWER_MARGIN
+        self.deadline() + ANSWER_MARGIN
     }
 }
 

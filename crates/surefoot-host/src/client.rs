@@ -33,6 +33,8 @@ pub struct Connection {
 /// What a client keeps between calls, and a named one between connections too.
 pub struct Session {
     pub id: u64,
+    /// What a person knows it by.
+    pub label: OnceLock<String>,
     pub isolated: OnceLock<PathBuf>,
     pub current: Mutex<Option<Arc<Tab>>>,
     /// What it last saw of each tab.
@@ -48,15 +50,26 @@ pub struct Session {
     /// The tasks that it had there, until they have been looked up.
     pub former_tasks: Mutex<Vec<String>>,
     is_lasting: bool,
+    is_person: bool,
     is_gone: AtomicBool,
     notices: Mutex<Vec<String>>,
 }
 
 impl Session {
     pub fn new(is_lasting: bool) -> Arc<Self> {
+        Self::of_kind(is_lasting, false)
+    }
+
+    /// For what a person does in the console. It needs neither a lease nor an approval.
+    pub fn of_person() -> Arc<Self> {
+        Self::of_kind(true, true)
+    }
+
+    fn of_kind(is_lasting: bool, is_person: bool) -> Arc<Self> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
             id: LAST_ID.fetch_add(1, Ordering::Relaxed),
+            label: OnceLock::new(),
             isolated: OnceLock::new(),
             current: Mutex::default(),
             views: Mutex::default(),
@@ -67,9 +80,14 @@ impl Session {
             is_returning: AtomicBool::new(false),
             former_tasks: Mutex::default(),
             is_lasting,
+            is_person,
             is_gone: AtomicBool::new(false),
             notices: Mutex::default(),
         })
+    }
+
+    pub fn is_person(&self) -> bool {
+        self.is_person
     }
 
     pub fn is_connected(&self) -> bool {

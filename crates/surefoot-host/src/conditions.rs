@@ -130,6 +130,14 @@ pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Re
     }
 }
 
+pub fn reading_lines(readings: &[(Reading, Value)], encoder: &Encoder) -> Vec<String> {
+    let line = |(reading, value): &(Reading, Value)| {
+        let name = encoder.inline(&clip(&reading.to_string(), MAX_SHOWN_BYTES));
+        format!("{name} = {}", clip(&encoder.json(value), MAX_SHOWN_BYTES))
+    };
+    readings.iter().take(MAX_SHOWN_READINGS).map(line).collect()
+}
+
 impl Finding {
     /// Only the site can say that a write whose answer was lost took effect. The page may be showing a hope.
     pub fn has_asked_site(&self) -> bool {
@@ -154,6 +162,11 @@ impl Finding {
             }
             draft.witness(name, cut(MAX_EVIDENCE_BYTES));
         }
+    }
+
+    /// The first few values that were read.
+    pub fn lines(&self, encoder: &Encoder) -> Vec<String> {
+        reading_lines(&self.readings, encoder)
     }
 
     /// `expect does not hold`, and why if it could not be decided.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::settings::Settings;
 
@@ -15,12 +16,12 @@ use crate::client::{Client, Session};
 use crate::ledger::{self, Ledger};
 use crate::numbers::Numbers;
 use crate::profile::{self, Profile};
-use crate::tabs::Tabs;
+use crate::tabs::{Tab, Tabs};
 use crate::tasks::Task;
 
 /// A handle to the one host of this process.
 #[derive(Clone)]
-pub struct Host(Arc<Shared>);
+pub struct Host(pub(crate) Arc<Shared>);
 
 pub struct Shared {
     pub home: PathBuf,
@@ -31,6 +32,7 @@ pub struct Shared {
     pub secrets: crate::secrets::Secrets,
     pub programs: crate::programs::Programs,
     pub runs: crate::runs::Runs,
+    pub desk: crate::person::Desk,
     pub tasks: Mutex<HashMap<u64, Arc<Task>>>,
     profiles: Mutex<Vec<Arc<Profile>>>,
     /// Clients that last between connections, by project and name.
@@ -76,6 +78,7 @@ impl Host {
             secrets: Default::default(),
             programs: Default::default(),
             runs: Default::default(),
+            desk: crate::person::Desk::open(home),
             tasks: Mutex::default(),
             profiles: Mutex::default(),
             named: Mutex::default(),
@@ -83,14 +86,16 @@ impl Host {
         }))
     }
 
-    /// A client with a `name` lasts between connections, as the command line does.
-    pub fn connect(&self, settings: Settings, name: Option<String>) -> Client {
+    /// A client with a `name` lasts between connections, as the command line does. A person knows it by its `label`.
+    pub fn connect(&self, settings: Settings, name: Option<String>, label: Option<String>) -> Client {
+        self.0.desk.remember_project(&settings);
         let session = match name {
             Some(name) => Arc::clone(
                 self.0.named.lock().entry((settings.project_key(), name)).or_insert_with(|| Session::new(true)),
             ),
             None => Session::new(false),
         };
+        label.into_iter().for_each(|label| _ = session.label.set(clip(&label, 60).into_owned()));
         Client::new(Arc::clone(&self.0), settings, session)
     }
 
@@ -153,6 +158,11 @@ impl Shared {
         }
         profiles.push(Profile::new(name, folder));
         Ok(Arc::clone(&profiles[profiles.len() - 1]))
+    }
+
+    pub fn all_tabs(&self) -> Vec<Arc<Tab>> {
+        let profiles = self.profiles.lock().clone();
+        profiles.iter().flat_map(|profile| self.tabs.of(profile)).collect()
     }
 
     pub async fn discard_profile(&self, folder: &Path) {

@@ -1,4 +1,4 @@
-//! Numbers for tabs and documents that no later host gives out again, so that an old ref presses nothing.
+//! Numbers that no later host gives out again, so that an old ref presses nothing and an old answer approves nothing.
 
 use std::path::PathBuf;
 
@@ -23,6 +23,8 @@ struct State {
 struct Next {
     tab: u64,
     document: u64,
+    #[serde(default)]
+    question: u64,
 }
 
 impl Numbers {
@@ -34,13 +36,21 @@ impl Numbers {
         Self { path, state: Mutex::new(State { next: stored.unwrap_or_else(from_clock), reserved_documents: 0 }) }
     }
 
+    /// Such as `q3`.
+    pub fn question(&self) -> String {
+        let mut state = self.state.lock();
+        state.next.question += 1;
+        self.reserve(&mut state);
+        format!("q{}", state.next.question)
+    }
+
     fn reserve(&self, state: &mut State) {
         state.reserved_documents = state.next.document + DOCUMENTS_AHEAD;
-        let stored = Next { tab: state.next.tab + 1, document: state.reserved_documents };
+        let stored = Next { tab: state.next.tab + 1, document: state.reserved_documents, ..state.next };
         let bytes = serde_json::to_vec(&stored).unwrap_or_default();
         if crate::files::replace(&self.path, &bytes).is_err() {
-            let floor = from_clock();
-            state.next = Next { tab: state.next.tab.max(floor.tab), document: state.next.document.max(floor.document) };
+            let (Next { tab, document, question }, floor) = (state.next, from_clock().tab);
+            state.next = Next { tab: tab.max(floor), document: document.max(floor), question: question.max(floor) };
         }
     }
 }
@@ -48,7 +58,7 @@ impl Numbers {
 /// Where the file is of no use, the clock is ahead of any count.
 fn from_clock() -> Next {
     let tenths = u64::try_from(crate::ledger::now()).unwrap_or_default() / 100;
-    Next { tab: tenths, document: tenths }
+    Next { tab: tenths, document: tenths, question: tenths }
 }
 
 impl surefoot_browser::Numbers for Numbers {

@@ -1,12 +1,13 @@
-//! What only the command line can ask: no tool, and so no batch, leads here.
+//! What only a person can ask: no tool, and so no batch, leads here.
 
 use surefoot_core::fault::Fault;
 use surefoot_core::program::order::Order;
 
 use crate::call::Caller;
 use crate::draft::Draft;
+use crate::person::{answering, settling};
 use crate::programs::manage;
-use crate::runs::{approval, report, start};
+use crate::runs::{report, start};
 
 pub async fn obey(caller: &Caller<'_>, order: Order) -> Draft {
     Box::pin(route(caller, order)).await.unwrap_or_else(|fault| Draft::fault("program", fault))
@@ -25,8 +26,8 @@ async fn route(caller: &Caller<'_>, order: Order) -> Result<Draft, Fault> {
             report::when_ended(caller, report::record(caller, &run).await?.record.id, past_approval).await
         }
         Order::Keys { program, keys } => report::by_key(caller, program, keys).await,
-        Order::Questions => Ok(approval::questions(caller)),
-        Order::Approve { run, is_granted } => approval::answer(caller, &run, is_granted).await,
-        Order::Settle { run, is_done } => start::settle(caller, &run, is_done).await,
+        Order::Questions => Ok(answering::list(caller)),
+        Order::Approve { id, is_granted } => answering::answer(caller, &id, is_granted).await,
+        Order::Settle { id, is_done } => settling::settle(caller, &id, is_done).await,
     }
 }

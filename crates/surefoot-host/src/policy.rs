@@ -67,7 +67,9 @@ pub fn check_tab(call: &Call, place: &Place) -> Result<(), Fault> {
     if is_way_out || place.tab.page.is_blank() {
         return Ok(());
     }
-    check(&place.tab.page.status().url, call.settings, place.task.as_deref()).map_err(|fault| {
+    let url = place.tab.page.status().url;
+    call.host.desk.check_address(&url)?;
+    check(&url, call.settings, place.task.as_deref()).map_err(|fault| {
         let message = format!("{} is at an address where {} Go back, or navigate.", place.tab.name(), fault.message);
         Fault { message: place.tab.encoder().inline(&message), ..fault }
     })

@@ -55,10 +55,10 @@ impl Journal {
         self.read(|db| by_key(db, project, key))
     }
 
-    /// Whether a submit with this fingerprint would now be refused. Only `admit` decides.
-    pub fn is_held(&self, fingerprint: &str, now: i64) -> Result<bool> {
-        let sql = "SELECT 1 FROM actions WHERE fingerprint = ? AND holds AND at > ?";
-        self.read(|db| db.prepare_cached(sql)?.exists((fingerprint, now.saturating_sub(HOLD_MS))))
+    /// The action with which a submit of this fingerprint would now be refused. Only `admit` decides.
+    pub fn holder(&self, fingerprint: &str, now: i64) -> Result<Option<Stored>> {
+        let (sql, oldest) = (select_stored!("WHERE fingerprint = ? AND holds AND at > ?"), now.saturating_sub(HOLD_MS));
+        self.read(|db| db.prepare_cached(sql)?.query_row((fingerprint, oldest), actions::stored).optional())
     }
 
     /// Removes an action in flight of which nothing was sent after all, and undoes its `resend`.

@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/002-site-pages.sql"),
     include_str!("../migrations/003-run-origins.sql"),
     include_str!("../migrations/004-programs.sql"),
+    include_str!("../migrations/005-doubts.sql"),
 ];
 const VERSION: u32 = MIGRATIONS.len() as u32;
 

@@ -157,6 +157,12 @@ impl Journal {
         })
     }
 
+    /// Of every project, newest first.
+    pub fn uncertain_runs(&self, limit: usize) -> Result<Vec<ProgramRun>> {
+        let sql = select_run!("WHERE status = 'uncertain' ORDER BY id DESC LIMIT ?");
+        self.read(|db| db.prepare_cached(sql)?.query_map([sql_limit(limit)], program_run)?.collect())
+    }
+
     /// The program's run in which an action was taken, if it was taken in one.
     pub fn run_of_action(&self, action: u64) -> Result<Option<ProgramRun>> {
         let sql = select_run!("WHERE run = (SELECT actions.run FROM actions WHERE actions.id = ?)");

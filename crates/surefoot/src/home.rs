@@ -53,6 +53,10 @@ impl Home {
         self.path.join("host.lock")
     }
 
+    pub fn console_file(&self) -> PathBuf {
+        self.path.join("console.json")
+    }
+
     pub fn token_file(&self) -> PathBuf {
         self.path.join("http-token")
     }

@@ -2,10 +2,12 @@
 
 mod cli;
 mod config;
+mod console;
 mod daemon;
 mod demo;
 mod home;
 mod link;
+mod loopback;
 mod mcp;
 mod platform;
 mod setup;

@@ -6,8 +6,8 @@ use surefoot_core::suggest;
 use crate::launch::platform::IS_MAC;
 
 const ALT: u8 = 1;
-const CONTROL: u8 = 2;
-const META: u8 = 4;
+pub(super) const CONTROL: u8 = 2;
+pub(super) const META: u8 = 4;
 const SHIFT: u8 = 8;
 const MODIFIERS: &[(&str, u8, u32)] =
     &[("Alt", ALT, 18), ("Control", CONTROL, 17), ("Meta", META, 91), ("Shift", SHIFT, 16)];
@@ -116,16 +116,20 @@ impl Key {
     }
 
     fn event(&self, is_down: bool, modifiers: u8) -> Value {
-        let text = if modifiers & !SHIFT == 0 && is_down { self.text.as_str() } else { "" };
-        let kind = match (is_down, text.is_empty()) {
-            (false, _) => "keyUp",
-            (true, true) => "rawKeyDown",
-            (true, false) => "keyDown",
-        };
-        let command = MAC_COMMANDS.iter().find(|(key, _)| IS_MAC && is_down && modifiers == META && *key == self.name);
-        let commands: Vec<_> = command.map(|(_, command)| command).into_iter().collect();
-        json!({ "type": kind, "key": self.name, "code": self.code, "windowsVirtualKeyCode": self.number, "text": text, "modifiers": modifiers, "commands": commands })
+        let text = if modifiers & !SHIFT == 0 { self.text.as_str() } else { "" };
+        event(is_down, [&self.name, &self.code, text], self.number, modifiers)
     }
+}
+
+pub(super) fn event(is_down: bool, [name, code, text]: [&str; 3], number: u32, modifiers: u8) -> Value {
+    let (kind, text) = match (is_down, text) {
+        (false, _) => ("keyUp", ""),
+        (true, "") => ("rawKeyDown", ""),
+        (true, text) => ("keyDown", text),
+    };
+    let command = MAC_COMMANDS.iter().find(|(key, _)| IS_MAC && is_down && modifiers == META && *key == name);
+    let commands: Vec<_> = command.map(|(_, command)| command).into_iter().collect();
+    json!({ "type": kind, "key": name, "code": code, "windowsVirtualKeyCode": number, "text": text, "modifiers": modifiers, "commands": commands })
 }
 
 impl Chord {

@@ -5,6 +5,7 @@ mod keys;
 mod mouse;
 mod navigate;
 mod options;
+mod person;
 mod pointer;
 mod secret;
 mod settle;
@@ -26,6 +27,7 @@ pub(crate) use self::mouse::Mouse;
 pub use self::mouse::Position;
 pub use self::navigate::Move;
 pub use self::options::{Choice, Holds};
+pub use self::person::PersonInput;
 pub use self::pointer::Pointer;
 pub use self::settle::{Aftermath, Delivery, Limits, Report};
 use crate::page::World;
@@ -75,6 +77,8 @@ pub struct Control {
     /// What makes two submits equal: role, name, record and visible field values.
     pub identity: String,
     pub origin: String,
+    /// Where the form is posted that a click on it, or Enter in it, submits.
+    pub posts_to: Option<String>,
     point: Option<pointer::Point>,
     frame: Option<String>,
 }
@@ -226,10 +230,18 @@ impl Action<'_> {
         self.traffic.set_closed(false);
         self.page.update(|state| {
             state.network.current = Some(Arc::clone(&self.traffic));
+            if !self.worlds.is_empty() {
+                state.holding.input_in = Some(self.generation);
+            }
             state.has_stayed = false;
             state.chooser = None;
             state.popups.clear();
         });
+    }
+
+    /// Gives it all of its time again, after a wait for a person.
+    pub fn renew_time(&mut self) {
+        self.began = Instant::now();
     }
 
     fn world(&self) -> Result<&World> {

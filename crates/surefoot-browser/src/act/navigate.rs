@@ -62,6 +62,7 @@ impl Hands<'_> {
     pub async fn close(&self) -> Result<()> {
         let page = self.page;
         let closed = || page.until(|state| state.ended.as_ref().map(|_| Ok(())));
+        page.fail_held_writes();
         if page.check().is_ok() {
             page.session.send("Page.close", json!({}));
             if let asked @ (Ok(()) | Err(Error::Dialog)) = page.race(Instant::now() + STUCK_AFTER, closed()).await {

@@ -62,6 +62,7 @@ impl Browser {
         let status = page.status();
         let is_ours = self.is_attached() && page.is_entered() && status.ended.is_none();
         let Some(session) = page.session.id.as_deref().filter(|_| is_ours) else { return };
+        page.fail_held_writes();
         self.root.send("Target.detachFromTarget", json!({ "sessionId": session }));
         self.targets.lock().sessions.retain(|_, other| other.number != page.number);
         self.connection.abandon(session, &Error::Closed);

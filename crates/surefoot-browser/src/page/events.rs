@@ -68,6 +68,7 @@ impl Page {
             }
             Some(("Network", name)) => self.update(|state| state.network_event(name, event)),
             Some(("WebMCP", name)) => self.update(|state| state.tool_event(name, event)),
+            Some(("Page", "screencastFrame")) => self.screen_event(event),
             Some(("Page", "frameNavigated")) => event.params().map(|navigated| self.navigated(navigated, session)),
             Some(("Page", name)) => self.update(|state| self.page_event(state, name, event, session)),
             Some(("Input", "dragIntercepted")) => {

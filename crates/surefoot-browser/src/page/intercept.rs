@@ -1,4 +1,4 @@
-//! Holds a tab's requests before they leave, for its origin policy, its routes and its answers to authentication.
+//! Holds a tab's requests before they leave, for its origin policy, its routes, approvals and its answers to authentication.
 //!
 //! A tab that has none of these is never intercepted. A popup starts with its opener's.
 
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use surefoot_core::origin::{Policy, origin_of};
 
-use super::Page;
+use super::{Keeper, Page};
 use crate::cdp::{Event, Session};
 
 const SOCKET_GUARD: &str = include_str!("../../page/dist/sockets.js");
@@ -30,11 +30,14 @@ pub type Router = Arc<dyn Fn(&HeldRequest) -> Ruling + Send + Sync>;
 pub type Authenticator = Arc<dyn Fn(&Challenge) -> Option<(String, String)> + Send + Sync>;
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct HeldRequest {
     pub url: String,
     pub method: String,
     pub headers: BTreeMap<String, String>,
+    pub has_post_data: bool,
+    /// `None` also for a body that the browser does not pass on, such as a large one.
+    pub post_data: Option<String>,
 }
 
 pub enum Ruling {
@@ -70,6 +73,7 @@ pub(crate) struct Rules {
     pub policy: Arc<Policy>,
     router: Option<Router>,
     authenticator: Option<Authenticator>,
+    pub keeper: Option<Arc<dyn Keeper>>,
 }
 
 #[derive(Default)]
@@ -85,16 +89,18 @@ pub(crate) struct Interception {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Paused {
-    request_id: String,
+    pub request_id: String,
+    /// Its id in the events of the `Network` domain.
+    pub network_id: String,
     pub request: HeldRequest,
     pub frame_id: String,
-    resource_type: String,
+    pub resource_type: String,
     auth_challenge: Challenge,
 }
 
 impl Rules {
     fn switch(&self) -> (&'static str, Value) {
-        match (self.policy.is_empty(), &self.router, &self.authenticator) {
+        match (self.policy.is_empty() && self.keeper.is_none(), &self.router, &self.authenticator) {
             (true, None, None) => ("Fetch.disable", json!({})),
             (.., authenticator) => ("Fetch.enable", json!({ "handleAuthRequests": authenticator.is_some() })),
         }
@@ -204,7 +210,7 @@ impl Page {
         self.state.lock().interception.unconfirmed.push(answer.map(drop).boxed());
     }
 
-    fn change_rules(&self, change: impl FnOnce(&mut Rules)) {
+    pub(super) fn change_rules(&self, change: impl FnOnce(&mut Rules)) {
         let (before, after) = {
             let rules = &mut self.state.lock().interception.rules;
             let before = rules.switch();
@@ -218,7 +224,7 @@ impl Page {
         }
     }
 
-    fn frame_sessions(&self) -> Vec<Session> {
+    pub(super) fn frame_sessions(&self) -> Vec<Session> {
         let mut sessions = vec![self.session.clone()];
         for session in self.state.lock().frames.iter().filter_map(|(_, frame)| frame.session.as_ref()) {
             if sessions.iter().all(|known| known.id != session.id) {
@@ -235,6 +241,9 @@ impl Page {
             return;
         }
         session.send(method, params);
+        if self.state.lock().interception.rules.keeper.is_some() {
+            super::hold::bypass_service_workers(session, true);
+        }
         let live = self.frame_sessions();
         let interception = &mut self.state.lock().interception;
         interception.guards.retain(|(own, _)| live.iter().any(|other| other.id == own.id));
@@ -252,12 +261,19 @@ impl Page {
         }
     }
 
-    pub(super) fn fetch_event(&self, name: &str, event: &Event, session: &Session) -> Option<()> {
+    pub(super) fn fetch_event(self: &Arc<Self>, name: &str, event: &Event, session: &Session) -> Option<()> {
         let (paused, rules): (Paused, _) = (event.params()?, self.state.lock().interception.rules.clone());
         if name == "authRequired" {
             self.authenticate(&paused, rules.authenticator, session);
         } else if rules.policy.allows(&paused.request.url) {
-            paused.rule(session, rules.router.map_or(Ruling::Send, |router| router(&paused.request)));
+            let ruling = rules.router.map_or(Ruling::Send, |router| router(&paused.request));
+            match rules
+                .keeper
+                .filter(|keeper| !matches!(ruling, Ruling::Answer { .. }) && paused.is_for(&**keeper, self))
+            {
+                Some(keeper) => self.hold(paused, ruling, session, keeper),
+                None => paused.rule(session, ruling),
+            }
         } else {
             self.note_blocked_request(&paused);
             paused.block(session);

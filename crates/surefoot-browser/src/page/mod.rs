@@ -8,6 +8,7 @@ mod evaluate;
 mod events;
 mod extras;
 pub(crate) mod frames;
+mod hold;
 pub(crate) mod intercept;
 mod jar;
 mod look;
@@ -15,6 +16,7 @@ mod overrides;
 mod pdf;
 mod read;
 mod requests;
+mod screen;
 mod script;
 mod survey;
 mod tools;
@@ -34,12 +36,14 @@ pub use self::console::ConsoleMessage;
 pub use self::describe::{Bearings, Holder};
 pub(crate) use self::extras::Rectangle;
 use self::frames::Frames;
+pub use self::hold::{HeldWrite, Keeper};
 pub use self::jar::JarCookie;
 pub(crate) use self::look::Look;
 pub use self::look::Sight;
 pub use self::overrides::Wishes;
 pub use self::read::{Hit, Matches, Passages};
 pub use self::requests::{Details, LoggedRequest};
+pub use self::screen::{Frame, Screen};
 pub(crate) use self::script::{Evaluated, World, classify};
 pub use self::tools::{
     FormCheck, FormState, Invocation, PageTool, Submit, ToolAnswer, ToolForm, ToolHints, ToolSource, ToolTrouble,
@@ -71,6 +75,11 @@ pub(crate) struct State {
     pub network: traffic::Network,
     pub tools: tools::Tools,
     pub interception: intercept::Interception,
+    pub holding: hold::Holding,
+    /// There is one while somebody watches.
+    pub screen: Option<screen::Feed>,
+    /// A person has the tab, and what it sends is not logged.
+    pub is_private: bool,
     pub console: console::Console,
     pub requests: requests::Requests,
     pub overrides: overrides::Overrides,
@@ -163,17 +172,17 @@ impl Page {
         rules.policy = Arc::new(birth.policy.and(&rules.policy));
         page.state.lock().interception = intercept::Interception::new(rules);
         if let Some(opener) = opener {
-            let (traffic, folder) = opener.update(|state| {
+            let (traffic, folder, is_private) = opener.update(|state| {
                 state.popup_due = None;
                 state.popups.retain(|popup| popup.strong_count() > 0);
                 state.popups.push(Arc::downgrade(&page));
                 state.tell(Event::PopupOpened(page.number));
-                (state.network.current.clone(), state.download_folder.clone())
+                (state.network.current.clone(), state.download_folder.clone(), state.is_private)
             });
             page.update(|state| {
                 // A form may post straight into the new tab.
                 state.network.current = traffic;
-                state.download_folder = folder;
+                (state.download_folder, state.is_private) = (folder, is_private);
                 state.frames.expect_navigation(&page.target);
             });
         }

@@ -113,6 +113,11 @@ impl Requests {
         self.log.iter().rfind(|request| request.id == id).is_some_and(|request| request.was_offline)
     }
 
+    /// Whether it has failed, once the page has announced it.
+    pub(super) fn has_failed(&self, id: &str) -> Option<bool> {
+        self.log.iter().rfind(|request| request.id == id).map(|request| request.error.is_some())
+    }
+
     fn trim(&mut self) {
         if self.log.len() > MAX_REQUESTS {
             self.detail_bytes -= self.log.pop_front().and_then(|oldest| oldest.details).map_or(0, |own| own.bytes());
@@ -147,7 +152,7 @@ impl State {
             known.error = notice.error_text.filter(|_| known.status.is_none());
             known.milliseconds = Some(((notice.timestamp - known.began) * 1000.0).round() as u64);
         }
-        if let Some(sent) = notice.request.filter(|sent| !sent.url.starts_with("data:")) {
+        if let Some(sent) = notice.request.filter(|sent| !sent.url.starts_with("data:") && !self.is_private) {
             let details = Details {
                 request_headers: sent.header_lines(),
                 response_headers: String::new(),

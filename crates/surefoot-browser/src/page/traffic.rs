@@ -40,6 +40,8 @@ struct Ledger {
     cookies: Vec<String>,
     /// The fingerprint of the submit, if it is one.
     submit: Option<String>,
+    /// A person has approved the action, and so its writes.
+    is_approved: bool,
     /// Where it has written with no known cause.
     uncaused: HashSet<String>,
 }
@@ -136,6 +138,14 @@ impl Traffic {
     /// Remembered with each form that it posts, so that a reload is known for the same submit.
     pub fn set_submit(&self, fingerprint: &str) {
         self.ledger.lock().submit = Some(fingerprint.to_owned());
+    }
+
+    pub fn approve(&self) {
+        self.ledger.lock().is_approved = true;
+    }
+
+    pub fn is_approved(&self) -> bool {
+        self.ledger.lock().is_approved
     }
 
     pub fn writes(&self) -> Vec<Write> {
@@ -245,6 +255,14 @@ impl Open {
 }
 
 impl Network {
+    /// Changes a request's write, if it is one of an action's. Gives that action's traffic.
+    pub(super) fn change_write(&self, id: &str, change: impl FnOnce(&mut Write)) -> Option<Arc<Traffic>> {
+        let (traffic, index) = self.open.get(id)?.entry.as_ref()?;
+        let mut is_write = false;
+        traffic.change(*index, |_, write| is_write = write.map(change).is_some());
+        is_write.then(|| Arc::clone(traffic))
+    }
+
     pub fn abandon_all(&mut self, why: &str) {
         self.open.drain().for_each(|(_, open)| open.end(why));
         self.current = None;

@@ -8,6 +8,7 @@ pub mod logs;
 pub mod navigate;
 pub mod network;
 mod older;
+pub mod person;
 mod schema;
 pub mod see;
 pub mod sites;
@@ -72,6 +73,7 @@ pub const BUNDLES: &[&Bundle] = &[
     &bundles::STORAGE,
     &bundles::NETWORK,
     &sites::SITES,
+    &person::PERSON,
 ];
 
 /// The server's instructions: the loop, in as few tokens as will teach it.
@@ -171,6 +173,7 @@ operations![
     sites::SiteSearch,
     sites::SiteScan,
     sites::SiteForget,
+    person::AskPerson,
 ];
 
 /// One row of the table.

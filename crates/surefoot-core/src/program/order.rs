@@ -46,15 +46,16 @@ pub enum Order {
         program: String,
         keys: Vec<String>,
     },
-    /// The runs that wait for a person, and what they ask.
+    /// What waits for a person's approval.
     Questions,
     Approve {
-        run: String,
+        /// A question, or the run that asks one.
+        id: String,
         is_granted: bool,
     },
-    /// A person has looked on the site, and says whether a run's work is there.
+    /// A person has looked on the site, and says whether the work of a run or an action is there.
     Settle {
-        run: String,
+        id: String,
         is_done: bool,
     },
 }

@@ -16,6 +16,7 @@ use super::{Act, once};
 use crate::arrival::Parcel;
 use crate::client::Session;
 use crate::host::Shared;
+use crate::person::holding::KEPT_BACK;
 
 /// How long after the reply a timer of the action's may still send something.
 const LATE_WRITE_WINDOW: Duration = Duration::from_secs(15);
@@ -145,11 +146,19 @@ impl Row {
             let all_rejected = !writes.is_empty() && writes.iter().all(|write| write.state == WriteState::Rejected);
             let is_answered =
                 writes.iter().all(|write| matches!(write.state, WriteState::Accepted | WriteState::Rejected));
-            if is_answered && receipt.code.as_deref() == Some(Code::WriteUnknown.as_str()) {
+            let code = receipt.code.as_deref().and_then(Code::named);
+            if code == Some(Code::AwaitingApproval) && writes.iter().any(|write| write.state == WriteState::Unknown) {
+                let what = receipt.summary.split(KEPT_BACK).next().unwrap_or_default();
+                receipt.summary = format!("{what}{NO_ANSWER}, after a person had approved it.");
+                receipt.code = Some(Code::WriteUnknown.as_str().into());
+            } else if is_answered && matches!(code, Some(Code::WriteUnknown | Code::AwaitingApproval)) {
                 receipt.outcome = if all_rejected { Outcome::Failed } else { Outcome::Delivered };
                 receipt.code = all_rejected.then(|| Code::WriteRejected.as_str().to_owned());
-                let what = receipt.summary.split(NO_ANSWER).next().unwrap_or_default();
-                receipt.summary = format!("{what}the site's answer came after the reply.");
+                let what = receipt.summary.split(NO_ANSWER).flat_map(|part| part.split(KEPT_BACK)).next();
+                let is_unsent = writes.iter().all(Write::was_kept_back);
+                let end =
+                    if is_unsent { "its write was not approved" } else { "the site's answer came after the reply" };
+                receipt.summary = format!("{}{end}.", what.unwrap_or_default());
             }
             receipt.writes = writes;
             let standing = match Standing::after(receipt.outcome, &receipt.writes, false) {

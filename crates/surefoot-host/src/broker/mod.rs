@@ -1,4 +1,4 @@
-//! The one door to a page: lease, freshness, guard, journal, input, settling, read-back and verdict, in that order.
+//! The one door to a page: lease, freshness, guard, approval, journal, input, settling, read-back and verdict, in that order.
 //!
 //! An operation gets an [`Act`], and through it the tab's only pair of hands.
 
@@ -9,7 +9,7 @@ mod verdict;
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_browser::{Action, Aftermath, Error, Hands, Purpose, Traffic};
+use surefoot_browser::{Action, Aftermath, Error, Hands, Limits, Purpose, Traffic};
 use surefoot_core::condition::Condition;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt};
@@ -17,9 +17,12 @@ use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
 use self::follow::Follower;
+pub use self::follow::redacted;
 use self::once::Entered;
 use crate::call::Call;
 use crate::draft::Draft;
+use crate::person::asking::{self, Ruling, Stake, Waiting};
+use crate::person::holding;
 use crate::show::Style;
 use crate::tabs::{self, Need, Place, Tab};
 use crate::{conditions, explain, login, ops};
@@ -38,6 +41,10 @@ pub struct Act<'a> {
     pub style: Style,
     /// Typed text reaches the journal only once its field is known to be no password.
     pub plain_texts: Vec<String>,
+    /// An operation sets it before it commits.
+    pub stake: Stake,
+    /// The question that keeps its submit back.
+    waiting: Option<Waiting>,
     has_sent: bool,
     is_submit: bool,
     follower: Option<Follower>,
@@ -59,15 +66,38 @@ pub async fn run(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
 }
 
 pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) -> Result<Draft, Fault> {
+    loop {
+        let (mut draft, waiting) = Box::pin(attempt(call, place, expect)).await?;
+        let Some(waiting) = waiting else { return Ok(draft) };
+        match Box::pin(waiting.attend(call, place)).await {
+            Ok(true) => continue,
+            Ok(false) => {
+                draft.witness("question", serde_json::json!(waiting.asked.question));
+                draft.fail(waiting.fault());
+            }
+            Err(fault) => draft.fail(fault),
+        }
+        return Ok(draft);
+    }
+}
+
+/// With a question, the submit was not sent, and the draft has no verdict yet.
+async fn attempt(
+    call: &Call<'_>,
+    place: &Place,
+    expect: Option<&Condition>,
+) -> Result<(Draft, Option<Waiting>), Fault> {
     let (tab, of_step) = (&place.tab, crate::runs::gate::expectation(place));
     let expect = expect.or(of_step.as_ref());
+    call.host.desk.check_halt()?;
+    crate::person::admit(call, place).await?;
     crate::policy::check_tab(call, place)?;
     tab.claim(call, place.task.as_ref())?;
     let hands = call.unless_called_off(tab.page.hands()).await?;
     // The lease may have passed on, and the key been used, while this call stood in line.
     tab.claim(call, place.task.as_ref())?;
     if let Some(first) = once::by_key(call).await? {
-        return Ok(first);
+        return Ok((first, None));
     }
     crate::secrets::admit(call, tab)?;
     tab.page.confirm_interception().await;
@@ -80,6 +110,8 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
         draft: Draft::of(Receipt::new(call.tool(), Outcome::Delivered, "")),
         style: Style::Changes,
         plain_texts: Vec::new(),
+        stake: Stake::Unknown,
+        waiting: None,
         has_sent: false,
         is_submit: false,
         follower: None,
@@ -87,8 +119,15 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
         after: None,
         has_navigated: false,
     };
-    let performed = tokio::time::timeout_at(call.last_moment(), Box::pin(ops::act(&mut act))).await;
-    let performed = performed.unwrap_or_else(|_| Err(act.fault(&Error::Unresponsive)));
+    if call.session.is_person() || crate::runs::approval::is_step_approved(call, place) {
+        act.traffic.approve();
+    }
+    let performed = call.in_time(Box::pin(ops::act(&mut act))).await;
+    let performed = performed.unwrap_or_else(|| Err(act.fault(&Error::Unresponsive)));
+    if let Some(waiting) = act.waiting.take() {
+        return Ok((Box::pin(verdict::postpone(act)).await, Some(waiting)));
+    }
+    tab.state.lock().is_dialog_approved = act.traffic.is_approved() && tab.page.status().dialog.is_some();
     let (is_submit, has_navigated, traffic) = (act.is_submit, act.has_navigated, Arc::clone(&act.traffic));
     let draft = Box::pin(verdict::conclude(act, performed, expect)).await;
     if let Some(deed) = deed {
@@ -97,7 +136,7 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
         Box::pin(crate::recorder::after(call, place, deed, seen, &draft)).await;
     }
     Box::pin(crate::runs::handover::after_action(place, &draft.receipt)).await;
-    Ok(draft)
+    Ok((draft, None))
 }
 
 impl<'a> Act<'a> {
@@ -140,22 +179,18 @@ impl<'a> Act<'a> {
     }
 
     pub async fn commit_as(&mut self, fingerprint: String) -> Result<(), Fault> {
-        let (call, tab) = (self.call, self.tab());
-        if crate::runs::gate::is_repeatable(self.place) {
+        let tab = self.tab();
+        let is_repeatable = crate::runs::gate::is_repeatable(self.place);
+        if !is_repeatable {
+            login::check(tab)?;
+            self.check_task().await?;
+        }
+        if asking::is_needed(self) {
+            Box::pin(self.check_approval(&fingerprint)).await?;
+        }
+        if is_repeatable {
             (self.is_submit, tab.state.lock().last_fingerprint) = (true, fingerprint);
             return Ok(());
-        }
-        login::check(tab)?;
-        if let Some(task) = &self.place.task {
-            if !call.host.tasks.lock().contains_key(&task.id) {
-                return Err(Fault::refused(
-                    Code::TaskEnded,
-                    format!("task r{} was stopped while this call waited.", task.id),
-                ));
-            }
-            if let Some(guard) = &task.guard {
-                self.check_guard(guard).await?;
-            }
         }
         crate::runs::gate::admit(self).await?;
         if self.follower.is_none() {
@@ -171,6 +206,27 @@ impl<'a> Act<'a> {
         }
         self.is_submit = true;
         Ok(())
+    }
+
+    async fn check_approval(&mut self, fingerprint: &str) -> Result<(), Fault> {
+        once::refuse_doubtful(self, fingerprint).await?;
+        match asking::rule(self, fingerprint).await? {
+            Ruling::Approved => self.traffic.approve(),
+            Ruling::Waits(waiting) => return Err(self.waiting.insert(waiting).fault()),
+        }
+        Ok(())
+    }
+
+    async fn check_task(&mut self) -> Result<(), Fault> {
+        let Some(task) = &self.place.task else { return Ok(()) };
+        if !self.call.host.tasks.lock().contains_key(&task.id) {
+            let message = format!("task r{} was stopped while this call waited.", task.id);
+            return Err(Fault::refused(Code::TaskEnded, message));
+        }
+        match &task.guard {
+            Some(guard) => self.check_guard(guard).await,
+            None => Ok(()),
+        }
     }
 
     async fn check_guard(&mut self, guard: &Condition) -> Result<(), Fault> {
@@ -194,6 +250,7 @@ impl<'a> Act<'a> {
     /// Sends input, unless the call has been called off. `None` if a dialog or a navigation cut the sending short.
     pub async fn send<T>(&mut self, input: impl Future<Output = Result<T, Error>>) -> Result<Option<T>, Fault> {
         self.call.check_wanted()?;
+        self.call.host.desk.check_halt()?;
         let had_sent = std::mem::replace(&mut self.has_sent, true);
         match input.await {
             Ok(done) => Ok(Some(done)),
@@ -217,7 +274,19 @@ impl<'a> Act<'a> {
 
     pub async fn settle(&mut self, mut action: Action<'_>) -> &mut Aftermath {
         let wants_lines = !crate::runs::gate::is_unread(self, &action.control);
-        let after = action.settle(surefoot_browser::Limits { wants_lines, ..self.call.limits() }).await;
+        let limits = || Limits { wants_lines, ..self.call.limits() };
+        let after = loop {
+            tokio::select! {
+                biased;
+                after = action.settle(limits()) => break after,
+                () = holding::next_held(self) => {}
+            }
+            if !Box::pin(holding::attend(self)).await {
+                let at_once = Limits { action: Duration::ZERO, navigation: Duration::ZERO, ..limits() };
+                break Box::pin(action.settle(at_once)).await;
+            }
+            action.renew_time();
+        };
         self.has_navigated |= after.has_navigated;
         self.after.insert(after)
     }

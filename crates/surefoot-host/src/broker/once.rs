@@ -113,15 +113,28 @@ pub async fn enter(act: &mut Act<'_>, mut fingerprint: Option<String>) -> Result
             {
                 resend = Some(other.id);
             }
-            Admission::Equal(other) => {
-                act.draft.witness("first", serde_json::to_value(&other.receipt).unwrap_or_default());
-                return Err(equal(&other));
-            }
+            Admission::Equal(other) => return Err(refuse_equal(act, &other)),
             Admission::SameKey(first) => return Ok(Entered::Repeated(Box::new(repeat(call, first)))),
             Admission::KeyConflict(first) => return Err(key_conflict(&first)),
             Admission::BadResend => return Err(bad_resend()),
         }
     }
+}
+
+/// Spares a person the question about a submit that would be refused anyway. Only [`enter`] admits one.
+pub async fn refuse_doubtful(act: &mut Act<'_>, fingerprint: &str) -> Result<(), Fault> {
+    let (call, fingerprint) = (act.call, fingerprint.to_owned());
+    let holder = call.host.ledger.with(move |journal| journal.holder(&fingerprint, ledger::now())).await?;
+    let is_firm = |other: &Stored| other.standing == Standing::Doubtful && call.request.terms.resend.is_none();
+    match holder.filter(is_firm) {
+        Some(other) if !crate::runs::gate::is_other_work(act, &other).await? => Err(refuse_equal(act, &other)),
+        _ => Ok(()),
+    }
+}
+
+fn refuse_equal(act: &mut Act, first: &Stored) -> Fault {
+    act.draft.witness("first", serde_json::to_value(&first.receipt).unwrap_or_default());
+    equal(first)
 }
 
 fn is_own(call: &Call, id: u64) -> bool {
@@ -209,10 +222,12 @@ pub fn sent_lines(receipt: &Receipt) -> Vec<String> {
 }
 
 pub fn sent_line(write: &Write, page: &str) -> String {
-    format!(
-        "sent {}",
-        Encoder::default().inline(&format!("{} {}: {}", write.method, clip(&write.place(page), 150), write.ending()))
-    )
+    let what = format!("{} {}", write.method, clip(&write.place(page), 150));
+    Encoder::default().inline(&match (write.is_held(), write.was_kept_back()) {
+        (true, _) => format!("kept back {what}: it waits for approval"),
+        (_, true) => format!("kept back {what}: it was not approved"),
+        _ => format!("sent {what}: {}", write.ending()),
+    })
 }
 
 pub fn age(at: i64) -> String {

@@ -7,7 +7,7 @@ use surefoot_browser::{Aftermath, Error};
 use surefoot_core::condition::Condition;
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::receipt::{Outcome, WriteState};
+use surefoot_core::receipt::{Outcome, Write, WriteState};
 use surefoot_core::standing::Standing;
 use surefoot_core::write::decisive_rejection;
 use tokio::time::{Instant, timeout_at};
@@ -18,6 +18,7 @@ use super::once::{self, Entered};
 
 use crate::conditions::{self, Finding};
 use crate::draft::Draft;
+use crate::person::holding;
 use crate::{explain, ledger, login, show};
 
 pub const NO_ANSWER: &str = "a write got no answer from the site itself";
@@ -28,13 +29,14 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     }
     let (call, tab) = (act.call, act.tab());
     let mut after = act.after.take();
-    let mut fault = performed.err().or_else(|| after.as_ref().and_then(|after| trouble(&act, after)));
+    let kept_back = holding::fault(&mut act);
+    let mut fault = kept_back.or(performed.err()).or_else(|| after.as_ref().and_then(|after| trouble(&act, after)));
 
     let mut finding = None;
     // Nothing is left to expect of an action that was not carried out.
     let is_carried_out = fault.as_ref().is_none_or(|fault| matches!(fault.code, Code::HttpError | Code::InvalidForm));
     if let Some(expect) = expect.filter(|_| is_carried_out) {
-        let until = (Instant::now() + call.limits().action).min(call.deadline);
+        let until = (Instant::now() + call.limits().action).min(call.deadline());
         finding = timeout_at(call.last_moment(), conditions::check(expect, tab, Some(&act.traffic), until)).await.ok();
         finding.iter().for_each(|finding| finding.record(&tab.encoder(), &mut act.draft));
         fault = match &finding {
@@ -82,6 +84,17 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     act.draft
 }
 
+/// For an action whose submit waits for a person. It shows nothing, since it may be tried again within this call.
+pub async fn postpone(mut act: Act<'_>) -> Draft {
+    show::locate(act.place, &mut act.draft);
+    act.draft.receipt.writes = follow::redacted(act.traffic.writes(), &act.tab().encoder());
+    once::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
+    if let Some(follower) = act.follower.take() {
+        _ = follower.end(Ending::Withdrawn).await;
+    }
+    act.draft
+}
+
 /// What went wrong after the input, though the operation itself saw nothing amiss.
 fn trouble(act: &Act, after: &Aftermath) -> Option<Fault> {
     let (status, encoder) = (act.tab().page.status(), act.tab().encoder());
@@ -123,7 +136,12 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
             Outcome::Refused
                 if matches!(
                     fault.code,
-                    Code::Unsettled | Code::GuardFailed | Code::DryRun | Code::LoginChanged | Code::JournalUnavailable
+                    Code::Unsettled
+                        | Code::GuardFailed
+                        | Code::Denied
+                        | Code::DryRun
+                        | Code::LoginChanged
+                        | Code::JournalUnavailable
                 ) && !act.is_submit =>
             {
                 Outcome::Refused
@@ -133,15 +151,15 @@ fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<F
         };
         Fault { outcome, ..fault }
     });
+    let is_unknown =
+        |write: &Write| matches!(write.state, WriteState::Pending | WriteState::Unknown) && !write.is_held();
     if !act.is_submit {
         return fault;
     }
 
     let holds = finding.is_some_and(|finding| finding.holds);
     let is_confirmed = holds && finding.is_some_and(Finding::has_asked_site);
-    if receipt.writes.iter().any(|write| matches!(write.state, WriteState::Pending | WriteState::Unknown))
-        && !is_confirmed
-    {
+    if receipt.writes.iter().any(is_unknown) && !is_confirmed {
         let cause = fault
             .filter(|fault| fault.code == Code::Crashed)
             .map(|fault| format!(" Also, {}", fault.message))

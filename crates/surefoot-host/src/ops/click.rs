@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::{invalid, target};
 use crate::broker::Act;
+use crate::person::asking::Stake;
 
 /// An aim that is older than this is taken again.
 const AIM_LASTS: Duration = Duration::from_millis(250);
@@ -50,6 +51,7 @@ pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Opti
             act.describe(format!("{verb} {}", control.line.label(&act.tab().encoder())));
         }
         if !std::mem::replace(&mut is_committed, true) {
+            act.stake = Stake::of(&control, control.kind == Kind::Other && pointer.button != Button::Right);
             act.commit(&[&control.origin, &control.identity]).await?;
             if aimed.elapsed() > AIM_LASTS {
                 continue;

@@ -7,6 +7,7 @@ use surefoot_core::operation::input::PressKey;
 
 use super::invalid;
 use crate::broker::Act;
+use crate::person::asking::Stake;
 use crate::show;
 
 pub async fn press_key(act: &mut Act<'_>, key: &PressKey) -> Result<(), Fault> {
@@ -39,6 +40,10 @@ pub async fn press(act: &mut Act<'_>, chord: &Chord, name: Option<&str>) -> Resu
     if chord.may_submit(matches!(control.kind, Kind::Line | Kind::Area | Kind::Editor)) {
         // Enter on a button, or in its form, is the same submit as a click on it.
         let key = name.filter(|_| !chord.is_enter());
+        act.stake = Stake::of(
+            &control,
+            chord.is_enter() || (control.kind == Kind::Other && matches!(name, Some(" " | "Space"))),
+        );
         act.commit(&[control.origin.as_str(), &control.identity].into_iter().chain(key).collect::<Vec<_>>()).await?;
     }
     act.send(action.press(chord)).await?;

@@ -1,5 +1,6 @@
 //! What each operation does. Reads get a tab; actions get an [`Act`] from the broker.
 
+mod ask_person;
 pub mod batch;
 pub mod bundled;
 mod choose;
@@ -60,6 +61,7 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
         Op::SiteTools(_) | Op::SiteLint(_) | Op::SiteSearch(_) | Op::SiteScan(_) | Op::SiteForget(_) => {
             Box::pin(crate::sites::run(call)).await
         }
+        Op::AskPerson(asked) => Box::pin(ask_person::run(call, asked)).await,
         Op::Toolbox(toolbox) => toolbox::run(call, toolbox).await,
         Op::Batch(_) => {
             Err(Fault::refused(Code::InvalidArguments, "a batch cannot hold another. List its calls in this one."))
@@ -71,6 +73,7 @@ async fn route(call: &Call<'_>) -> Result<Draft, Fault> {
 /// Reads take no lease and leave no row in the journal.
 async fn look(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
     let place = tabs::place(call, need).await?;
+    crate::person::admit(call, &place).await?;
     crate::secrets::admit(call, &place.tab)?;
     crate::policy::check_tab(call, &place)?;
     let read = call.unless_called_off(read_tab(call, &place.tab)).await.flatten();

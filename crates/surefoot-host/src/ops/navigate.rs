@@ -4,11 +4,13 @@ use surefoot_browser::Move;
 use surefoot_core::fault::{Code, Fault};
 
 use crate::broker::Act;
+use crate::person::asking::Stake;
 use crate::show::{self, Style};
 use crate::{explain, files, ledger};
 
 pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
     let url = files::address(url, act.call.settings)?;
+    act.call.host.desk.check_address(&url)?;
     crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("navigate {}", act.tab().name()));
     go(act, Move::To(url)).await
@@ -21,6 +23,7 @@ pub async fn step(act: &mut Act<'_>, steps: isize) -> Result<(), Fault> {
         Fault::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
     })?;
     files::address(&url, act.call.settings)?;
+    act.call.host.desk.check_address(&url)?;
     crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("go {way}"));
     // The browser never posts again for this. It shows ERR_CACHE_MISS, and leaves that to a reload.
@@ -36,13 +39,15 @@ pub async fn reload(act: &mut Act<'_>) -> Result<(), Fault> {
         let submits = act.hands.submits_that_led_here();
         let first = act.call.host.ledger.with(move |journal| {
             for fingerprint in &submits {
-                if journal.is_held(fingerprint, ledger::now())? {
+                if journal.holder(fingerprint, ledger::now())?.is_some() {
                     return Ok(Some(fingerprint.clone()));
                 }
             }
             Ok(submits.into_iter().next())
         });
-        match first.await? {
+        let first = first.await?;
+        act.stake = Stake::Commit;
+        match first {
             Some(fingerprint) => act.commit_as(fingerprint).await?,
             None => act.commit(&["reload", &url]).await?,
         }

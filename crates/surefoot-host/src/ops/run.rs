@@ -21,6 +21,9 @@ const MAX_ACTIONS_LISTED: usize = 50;
 
 pub async fn run(call: &Call<'_>, asked: &Run) -> Result<Draft, Fault> {
     let is_for_start = asked.program.is_some() || asked.input.is_some() || asked.idempotency_key.is_some();
+    if matches!(asked.action, RunAction::Start | RunAction::Resume) {
+        call.host.desk.check_halt()?;
+    }
     match (asked.action, asked.id.as_deref()) {
         (RunAction::Start, id) => {
             let program = asked.program.as_deref().filter(|_| id.is_none());

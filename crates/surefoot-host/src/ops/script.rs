@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::{evaluate, saved, target};
 use crate::broker::Act;
+use crate::person::asking::Stake;
 
 pub async fn run(act: &mut Act<'_>, asked: &Evaluate) -> Result<(), Fault> {
     let (call, tab) = (act.call, act.tab());
@@ -17,6 +18,7 @@ pub async fn run(act: &mut Act<'_>, asked: &Evaluate) -> Result<(), Fault> {
     let mut action = act.hands.prepare_page(target, &act.traffic).await.map_err(|error| act.fault(&error))?;
     act.describe(format!("evaluate {}", before.quote(&clip(&before.redact(asked.function.trim()), 80))));
     let origin = url::Url::parse(&tab.page.status().url).map(|url| url.origin().ascii_serialization());
+    act.stake = Stake::Commit;
     act.commit(&[&origin.unwrap_or_default(), "script", &asked.function, &action.control.identity]).await?;
 
     let (limits, max_chars) = (call.limits(), if file.is_some() { saved::FILE_BYTES } else { call.budget * 2 });

@@ -112,6 +112,7 @@ async fn list(call: &Call<'_>, section: Section, draft: &mut Draft) -> Result<()
         marks.extend(match tab.standing_for(claimant) {
             Claim::Granted => None,
             Claim::HeldByClient => Some("(another client's)".into()),
+            Claim::TakenOver => Some("(taken over by a person)".into()),
             Claim::HeldByTask(id) => Some(format!("(task r{id})")),
         });
         marks.extend(tab.page.isolated_context().map(|name| format!("[isolatedContext: {name}]")));

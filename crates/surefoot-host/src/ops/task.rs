@@ -132,7 +132,7 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>, save: Option<&str>) ->
     match (&task.success, tab) {
         (Some(success), Some(tab)) => {
             let (traffic, until) =
-                (task.traffic.lock().clone(), (Instant::now() + call.limits().action).min(call.deadline));
+                (task.traffic.lock().clone(), (Instant::now() + call.limits().action).min(call.deadline()));
             let finding = call.unless_called_off(conditions::check(success, &tab, traffic.as_deref(), until)).await?;
             finding.record(&tab.encoder(), &mut draft);
             show::locate(&Place { tab, task: Some(Arc::clone(task)) }, &mut draft);

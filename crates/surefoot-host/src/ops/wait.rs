@@ -33,7 +33,7 @@ pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fa
         _ => return Err(invalid("give text, textGone, or a time that is not negative.")),
     };
     let (began, encoder) = (Instant::now(), tab.encoder());
-    let until = (began + patience).min(call.deadline);
+    let until = (began + patience).min(call.deadline());
     let state = |(text, is_shown): (&str, bool)| {
         format!("{} is {}", encoder.quote(&clip(text, 100)), if is_shown { "shown" } else { "not shown" })
     };

@@ -69,6 +69,7 @@ async fn connect(endpoint: Endpoint, settings: Settings, numbers: Arc<Numbers>) 
 /// The tab itself, or its usable form if it was only listed.
 pub async fn entered(host: &Shared, tab: Arc<Tab>) -> Result<Arc<Tab>, Fault> {
     let Some(browser) = tab.profile.running().filter(|_| !tab.page.is_entered()) else { return Ok(tab) };
+    host.desk.check_address(&tab.page.status().url)?;
     browser.enter(&tab.page).await.map_err(|error| explain::fault(&error, &Encoder::default()))?;
     tabs::by_name(&tab.name(), &host.tabs.of(&tab.profile))
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use similar::TextDiff;
 use surefoot_core::encode::Encoder;
@@ -116,18 +117,62 @@ pub async fn review(caller: &Caller<'_>, name: &str, is_proposed: bool) -> Resul
         Some(_) => format!("{name} has changed since it was enabled:"),
         None => format!("{name} is not enabled, so all of it is new:"),
     });
-    let (was, was_python) = pin.map(|pin| (pin.source, pin.python.unwrap_or_default())).unwrap_or_default();
-    let python = loaded.python.iter().map(|(path, content)| (path, &was_python, content));
-    for (path, old, new) in
-        [(&loaded.path, &was, &loaded.source)].into_iter().chain(python).filter(|(_, old, new)| old != new)
-    {
-        let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
-        let diff = diff.unified_diff().missing_newline_hint(false).header("enabled", &shown(caller, path)).to_string();
-        draft.add(Section::Result, printable(&diff));
-    }
+    diffs(caller, &loaded, pin).into_iter().for_each(|diff| draft.add(Section::Result, diff));
     draft.witness("hash", loaded.hash.as_str());
     draft.witness("changed", !is_same);
     Ok(draft)
+}
+
+/// One for each file that differs from what was enabled.
+fn diffs(caller: &Caller<'_>, loaded: &Loaded, pin: Option<Pin>) -> Vec<String> {
+    let (was, was_python) = pin.map(|pin| (pin.source, pin.python.unwrap_or_default())).unwrap_or_default();
+    let python = loaded.python.iter().map(|(path, content)| (path, &was_python, content));
+    let files = [(&loaded.path, &was, &loaded.source)].into_iter().chain(python).filter(|(_, old, new)| old != new);
+    let diff = |(path, old, new): (&PathBuf, &String, &String)| {
+        let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
+        printable(&diff.unified_diff().missing_newline_hint(false).header("enabled", &shown(caller, path)).to_string())
+    };
+    files.map(diff).collect()
+}
+
+/// Something that a person could enable.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    pub path: String,
+    project: String,
+    name: String,
+    description: String,
+    origins: Vec<String>,
+    is_proposed: bool,
+    was_enabled: bool,
+    is_python: bool,
+    hash: String,
+    diffs: Vec<String>,
+}
+
+/// A file with a mistake is left out: `program check` tells of those.
+pub async fn changes(caller: &Caller<'_>) -> Result<Vec<Change>, Fault> {
+    let mut changes = Vec::new();
+    for (name, is_proposed) in super::all(caller).into_keys().flat_map(|name| [(name.clone(), false), (name, true)]) {
+        let Ok((path, loaded)) = candidate(caller, &name, is_proposed) else { continue };
+        let pin = pin_of(caller, &path).await?;
+        if pin.as_ref().is_none_or(|pin| pin.hash != loaded.hash) {
+            changes.push(Change {
+                path: loaded.path.to_string_lossy().into_owned(),
+                project: caller.settings.project_key(),
+                name,
+                description: loaded.program.description.clone(),
+                origins: loaded.program.origins.clone(),
+                is_proposed,
+                was_enabled: pin.is_some(),
+                is_python: loaded.python.is_some(),
+                hash: loaded.hash.clone(),
+                diffs: diffs(caller, &loaded, pin),
+            });
+        }
+    }
+    Ok(changes)
 }
 
 pub async fn enable(caller: &Caller<'_>, name: &str, is_proposed: bool, hash: &str) -> Result<Draft, Fault> {

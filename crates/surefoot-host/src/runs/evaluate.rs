@@ -14,7 +14,6 @@ use super::{Run, Step};
 use crate::conditions;
 use crate::tabs::Tab;
 
-const MAX_SHOWN_READINGS: usize = 8;
 /// Between tries, so that a condition which asks the site does not hammer it.
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -91,10 +90,7 @@ impl Found {
 
     /// Each value that was read.
     pub fn lines(&self, encoder: &Encoder) -> Vec<String> {
-        let line = |(reading, value): &(Reading, Value)| {
-            format!("- {} = {}", encoder.inline(&clip(&reading.to_string(), 200)), clip(&encoder.json(value), 200))
-        };
-        self.readings.iter().take(MAX_SHOWN_READINGS).map(line).collect()
+        conditions::reading_lines(&self.readings, encoder).iter().map(|line| format!("- {line}")).collect()
     }
 
     pub fn require(&self, code: Code, what: &str, encoder: &Encoder) -> Result<(), Fault> {

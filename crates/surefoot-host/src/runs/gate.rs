@@ -98,15 +98,7 @@ impl Run {
             let foreseen = self.foresee(&tab, confirm.as_ref(), &step.locals).await?;
             self.state.lock().foreseen = Some(foreseen);
         }
-        let is_submit = match &request.operation {
-            Operation::Type(typed) => typed.submit,
-            Operation::HandleDialog(answer) => answer.accept,
-            other => matches!(
-                other,
-                Operation::Click(_) | Operation::SelectOption(_) | Operation::FileUpload(_) | Operation::PageTool(_)
-            ),
-        };
-        if is_submit || (step.commit != Some(true) && step.confirm.is_none()) {
+        if super::approval::is_submit(request) || (step.commit != Some(true) && step.confirm.is_none()) {
             return Ok(());
         }
         let tab = match self.tab().filter(|_| self.state.lock().is_on_page) {

@@ -104,11 +104,10 @@ pub struct Done {
     pub receipt: Option<Receipt>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 enum Phase {
     Running,
-    /// With what a person is asked.
-    Waiting(Vec<String>),
+    Waiting(approval::Wait),
     Ended,
 }
 
@@ -132,7 +131,8 @@ struct State {
     halt: Option<Fault>,
     parcels: Vec<Arc<Parcel>>,
     encoder: Encoder,
-    answer: Option<tokio::sync::oneshot::Sender<bool>>,
+    /// A person has approved the step that is being performed, before it began.
+    is_step_approved: bool,
     /// The last step, if it found no control.
     drift: Option<handover::Drift>,
     sequel: Option<handover::Sequel>,
@@ -164,12 +164,28 @@ impl Link {
 }
 
 impl Runs {
+    /// Oldest first.
+    pub fn all_live(&self) -> Vec<Arc<Run>> {
+        let mut live: Vec<_> = self.live.lock().values().cloned().collect();
+        live.sort_by_key(|run| run.id);
+        live
+    }
+
     fn live(&self, id: u64) -> Option<Arc<Run>> {
         self.live.lock().get(&id).cloned()
     }
 }
 
 impl Run {
+    pub fn is_waiting(&self) -> bool {
+        matches!(*self.phase.borrow(), Phase::Waiting(_))
+    }
+
+    /// Such as `step 3 (line 12)`.
+    pub fn step_label(&self) -> Option<String> {
+        self.state.lock().current.as_ref().map(|current| current.step.label.clone())
+    }
+
     fn variables(&self, locals: &Variables) -> Variables {
         let input = ("input".to_owned(), self.loaded.program.input_variable(&self.input));
         let steps = ("steps".to_owned(), self.state.lock().steps.clone().into());

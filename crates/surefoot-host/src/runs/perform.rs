@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 use surefoot_browser::Event;
 use surefoot_core::fault::{Code, Fault};
@@ -17,7 +16,7 @@ use tokio::time::Instant;
 use super::gate::Current;
 use super::handover::Sequel;
 use super::{Done, Run, Step, at};
-use crate::call::{Call, Caller, WORK_DEADLINE};
+use crate::call::{Call, Caller};
 use crate::draft::BUDGET_BYTES;
 use crate::profile::hex_digest;
 use crate::{ops, show};
@@ -121,9 +120,7 @@ impl Run {
 
     async fn perform_now(&self, step: &Step, asked: &str) -> Result<Done, Fault> {
         let request = step.request.as_ref().map(|request| self.placed(request)).transpose()?;
-        if let Some(question) = &step.approve {
-            self.ask_person(step, request.as_ref(), question).await?;
-        }
+        Box::pin(self.ask_before(step, request.as_ref())).await?;
         let Some(request) = request else {
             return self.check_expectation(step).await.map(|()| Done::default());
         };
@@ -174,14 +171,7 @@ impl Run {
     }
 
     pub(super) fn caller(&self) -> Caller<'_> {
-        Caller {
-            host: &self.host,
-            settings: &self.settings,
-            session: &self.session,
-            deadline: Instant::now() + WORK_DEADLINE,
-            parcels: Mutex::default(),
-            cancel: self.cancel.clone(),
-        }
+        Caller::of(&self.host, &self.settings, &self.session, self.cancel.clone())
     }
 
     /// Nobody reads the reply, so it shows no page.

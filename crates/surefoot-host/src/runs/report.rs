@@ -36,7 +36,7 @@ pub async fn record(caller: &Caller<'_>, id: &str) -> Result<ProgramRun, Fault> 
 pub async fn when_ended(caller: &Caller<'_>, id: u64, past_approval: bool) -> Result<Draft, Fault> {
     if let Some(run) = caller.host.runs.live(id) {
         let has_come = |phase: &Phase| *phase == Phase::Ended || (*phase != Phase::Running && !past_approval);
-        _ = caller.unless_called_off(tokio::time::timeout_at(caller.deadline, run.until(has_come))).await;
+        _ = caller.unless_called_off(tokio::time::timeout_at(caller.deadline(), run.until(has_come))).await;
     }
     describe(caller, id).await
 }
@@ -104,8 +104,8 @@ async fn describe(caller: &Caller<'_>, id: u64) -> Result<Draft, Fault> {
         .flatten()
         .filter_map(Value::as_str)
         .for_each(|line| draft.add(Section::Result, line));
-    if let Some(Phase::Waiting(question)) = caller.host.runs.live(id).map(|live| live.phase.borrow().clone()) {
-        question.into_iter().for_each(|line| draft.add(Section::Result, line));
+    if let Some(Phase::Waiting(wait)) = caller.host.runs.live(id).map(|live| live.phase.borrow().clone()) {
+        wait.tell(&mut draft);
     }
     let wrote: Vec<_> = actions.iter().filter(|action| !action.receipt.writes.is_empty()).collect();
     wrote.iter().skip(wrote.len().saturating_sub(MAX_WRITES_LISTED)).for_each(|action| draft.note(once::line(action)));
@@ -136,9 +136,7 @@ fn advice(run: &ProgramRun) -> Option<String> {
         (RunStatus::Running, _) => format!(
             "It goes on by itself. Do not start it again: run with action \"status\" and id \"r{id}\" says how it ends."
         ),
-        (RunStatus::Waiting, _) => {
-            format!("It goes on when a person runs `surefoot approve r{id}`. Do not start it again.")
-        }
+        (RunStatus::Waiting, _) => "It goes on by itself after that. Do not start it again.".into(),
         _ if run.work.is_dry => "This was a dry run: nothing was committed.".into(),
         (_, Reached::DoubtThatTheSiteCanEnd) => format!(
             "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"

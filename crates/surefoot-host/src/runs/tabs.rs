@@ -29,7 +29,7 @@ pub struct Left {
 }
 
 fn is_untaken(tab: &Tab) -> bool {
-    tab.is_open() && tab.state.lock().holder.is_none()
+    tab.is_open() && tab.taking().is_none() && tab.state.lock().holder.is_none()
 }
 
 fn navigation(url: &str) -> Result<Request, Fault> {

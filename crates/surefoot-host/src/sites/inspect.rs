@@ -22,7 +22,7 @@ const MAX_LISTING_BYTES: usize = 4 << 20;
 
 pub async fn tools(call: &Call<'_>, asked: &SiteTools) -> Result<Draft, Fault> {
     let (survey, encoder) = survey(call, asked.url.as_deref(), asked.wait, false).await?;
-    let listing = redacted(json!(survey.tools), &encoder);
+    let listing = encoder.redact_all(&json!(survey.tools));
     if listing.to_string().len() > MAX_LISTING_BYTES {
         let message = format!("the page's tools take over {} MiB. page_tool can search them.", MAX_LISTING_BYTES >> 20);
         return Err(Fault::failed(Code::NotAllowed, message));
@@ -109,7 +109,7 @@ async fn survey(
     surveyed
 }
 
-async fn read(tab: &Tab, is_deep: bool) -> Result<(Survey, Encoder), Fault> {
+pub async fn read(tab: &Tab, is_deep: bool) -> Result<(Survey, Encoder), Fault> {
     let (page, fault) = (&tab.page, |error| explain::fault(&error, &tab.encoder()));
     page.check().map_err(fault)?;
     let rejections = page.tool_troubles().await.into_iter().map(rejection).collect();
@@ -120,7 +120,7 @@ async fn read(tab: &Tab, is_deep: bool) -> Result<(Survey, Encoder), Fault> {
     Ok((Survey { url: page.status().url, tools, rejections, documents }, tab.encoder()))
 }
 
-fn offer(tool: PageTool) -> Offer {
+pub fn offer(tool: PageTool) -> Offer {
     let ToolHints { read_only, consequential, untrusted_content } = tool.hints;
     let [read_only_hint, consequential_hint, untrusted_content_hint] =
         [read_only, consequential, untrusted_content].map(|hint| hint == Some(true));
@@ -149,13 +149,4 @@ fn rejection(trouble: ToolTrouble) -> Rejection {
 
 fn location(ToolSource { url, line, column }: ToolSource) -> Location {
     Location { url, line: Some(line.max(1)), column: Some(column.max(1)), selector: None }
-}
-
-fn redacted(value: Value, encoder: &Encoder) -> Value {
-    match value {
-        Value::String(text) => encoder.redact(&text).into(),
-        Value::Array(items) => items.into_iter().map(|item| redacted(item, encoder)).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(name, field)| (name, redacted(field, encoder))).collect(),
-        other => other,
-    }
 }

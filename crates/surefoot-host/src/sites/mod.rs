@@ -1,6 +1,6 @@
 //! The tools that sites offer, beyond calling them: listing and checking a page's, and remembering where they were seen.
 
-mod inspect;
+pub mod inspect;
 mod memory;
 mod scan;
 mod search;

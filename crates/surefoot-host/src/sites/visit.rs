@@ -52,7 +52,7 @@ fn step<'a>(caller: &'a Caller<'a>, tool: &str, arguments: Value) -> Result<Call
 impl<'a> Visit<'a> {
     /// The tab is blank. [`Visit::close`] must follow.
     pub async fn open(real: &Caller<'a>, session: &'a Arc<Session>, settings: &'a Settings) -> Result<Self, Fault> {
-        let caller = Caller { session, settings, parcels: Default::default(), cancel: real.cancel.clone(), ..*real };
+        let caller = real.on_behalf(settings, session);
         let place = tabs::place(&step(&caller, "browser_tabs", json!({ "action": "new" }))?, Need::New).await?;
         Ok(Self { caller, place })
     }
@@ -115,5 +115,5 @@ impl<'a> Visit<'a> {
 
 /// Nothing says that a page's list of tools is complete, so only time can tell.
 pub async fn linger(caller: &Caller<'_>, wait: Duration) -> Result<(), Fault> {
-    caller.unless_called_off(sleep_until((Instant::now() + wait).min(caller.deadline - READING_TIME))).await
+    caller.unless_called_off(sleep_until((Instant::now() + wait).min(caller.deadline() - READING_TIME))).await
 }

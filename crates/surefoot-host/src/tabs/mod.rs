@@ -17,6 +17,7 @@ pub use self::registry::Tabs;
 use crate::call::Call;
 use crate::client::Session;
 use crate::files;
+use crate::person::takeover::{self, Plea, Taking};
 use crate::profile::Profile;
 use crate::tasks::Task;
 
@@ -39,6 +40,10 @@ pub struct TabState {
     pub last_fingerprint: String,
     /// The last submit passed its task's guard, so a dialog that it raised needs no second check.
     pub guarded_dialog: bool,
+    /// The open dialog was raised by an action that a person had approved.
+    pub is_dialog_approved: bool,
+    pub taking: Option<Arc<Taking>>,
+    pub plea: Option<Arc<Plea>>,
 }
 
 impl Tab {
@@ -61,14 +66,34 @@ impl Tab {
         self.page.status().ended.is_none()
     }
 
+    pub fn project(&self) -> String {
+        self.state.lock().project.clone()
+    }
+
+    /// The client that has the lease, while it is there.
+    pub fn client(&self) -> Option<Arc<Session>> {
+        let state = self.state.lock();
+        state.holder.and(state.session.upgrade()).filter(|session| session.is_connected())
+    }
+
+    pub fn tell(&self, notice: String) {
+        self.client().inspect(|session| session.tell(notice));
+    }
+
     /// How a claim would be decided.
     pub fn standing_for(&self, claimant: Holder) -> Claim {
+        if self.taking().is_some() {
+            return Claim::TakenOver;
+        }
         let state = self.state.lock();
         lease::claim(state.holder, state.session.upgrade().is_some_and(|session| session.is_connected()), claimant)
     }
 
     /// Takes the lease, or says who has it.
     pub fn claim(&self, call: &Call, task: Option<&Arc<Task>>) -> Result<(), Fault> {
+        if call.session.is_person() {
+            return Ok(());
+        }
         let claimant = holder(call, task);
         let name = self.name();
         let message = match self.standing_for(claimant) {
@@ -78,9 +103,11 @@ impl Tab {
                 (state.project, state.used_at) = (call.settings.project_key(), Instant::now());
                 self.page.save_downloads_in(files::output_folder(call.settings, &call.host.home));
                 crate::policy::bind(self, call.settings, task.map(Arc::as_ref));
+                crate::person::holding::bind(self, call, task);
                 self.page.follow_wishes(crate::ops::bundled::wishes(call));
                 return Ok(());
             }
+            Claim::TakenOver => return Err(takeover::refusal(self)),
             Claim::HeldByClient => {
                 format!("another client is working in {name}. Open a tab of your own with browser_tabs.")
             }

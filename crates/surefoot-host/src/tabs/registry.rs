@@ -51,6 +51,9 @@ impl Tabs {
                 login_replaced: None,
                 last_fingerprint: String::new(),
                 guarded_dialog: false,
+                is_dialog_approved: false,
+                taking: opener.as_ref().and_then(|opener| opener.taking.clone()),
+                plea: None,
             };
             let tab =
                 Arc::new(Tab { page, veil: self.veil.clone(), profile: Arc::clone(profile), state: Mutex::new(state) });

@@ -67,7 +67,7 @@ fn write_the_fixture_of_this_format() {
 
 #[test]
 fn every_format_opens_whole_and_still_guards() {
-    [1, 2, 4].into_iter().for_each(check_fixture);
+    [1, 2, 4, 5].into_iter().for_each(check_fixture);
 }
 
 fn check_programs(journal: &Journal) {

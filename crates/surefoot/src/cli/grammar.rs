@@ -79,7 +79,8 @@ pub fn command() -> Command {
         .subcommand(super::sites::command())
         .subcommands([super::profile::command(), super::secret::command()])
         .subcommand(super::programs::command())
-        .subcommands(super::run::commands())
+        .subcommand(super::run::command())
+        .subcommands(super::person::commands())
         .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")

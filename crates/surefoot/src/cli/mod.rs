@@ -8,6 +8,7 @@ mod each;
 mod grammar;
 mod host;
 mod output;
+mod person;
 mod profile;
 mod programs;
 mod reference;
@@ -92,8 +93,9 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
         Some(("program", own)) => return Ok(programs::run(shell()?, own).await?),
         Some(("run", own)) => return run::run(shell()?, own).await,
-        Some(("approve", own)) => return run::approve(shell()?, own).await,
-        Some(("settle", own)) => return run::settle(shell()?, own).await,
+        Some(("console", _)) => return person::console(shell()?).await,
+        Some(("approve", own)) => return person::approve(shell()?, own).await,
+        Some(("settle", own)) => return person::settle(shell()?, own).await,
         Some((command, own)) => {
             let (tool, arguments) = match tools::by_command(command) {
                 Some(tool) => (tool.definition.name.to_owned(), tools::arguments(tool, own)),

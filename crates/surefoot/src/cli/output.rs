@@ -23,12 +23,13 @@ impl Exit {
         (Self::Usage, "usage: a bad command, argument or setting"),
         (Self::Refused, "refused: nothing was sent"),
         (Self::Uncertain, "uncertain: it may have taken effect"),
-        (Self::NotFinished, "not finished: the run is still going on, or waits for a person"),
+        (Self::NotFinished, "not finished: the run is still going on, or a person has yet to answer"),
     ];
 
     pub fn of(receipt: &Receipt) -> Self {
         match (receipt.outcome, receipt.code.as_deref()) {
             (Outcome::Verified | Outcome::Delivered, _) => Self::Success,
+            (_, Some("awaiting_approval" | "awaiting_person")) => Self::NotFinished,
             // A batch that meets a bad argument may already have acted, and then is not refused.
             (Outcome::Refused, Some("unknown_tool" | "invalid_arguments")) => Self::Usage,
             (Outcome::Refused, _) => Self::Refused,

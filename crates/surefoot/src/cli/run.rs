@@ -1,4 +1,4 @@
-//! `surefoot run`, and what only a person does for a run: `approve` and `settle`.
+//! `surefoot run`.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ const EXAMPLES: &str = r#"Examples:
   surefoot run publish --input '{"title":"Launch notes"}' --dry-run
   surefoot run publish --each posts.xlsx --key-column id --parallel 2"#;
 
-pub fn commands() -> [Command; 3] {
+pub fn command() -> Command {
     let switch =
         |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
     let run = Command::new("run").about("Run an enabled program, and wait for its end.").after_help(EXAMPLES).args([
@@ -37,20 +37,7 @@ pub fn commands() -> [Command; 3] {
             .value_parser(value_parser!(u32).range(1..))
             .help("Wait this long at most, also for an approval. Default: until it ends or needs one"),
     ]);
-    let run = run.args(each::flags::arguments());
-    let id = || Arg::new("id").value_name("RUN").help("Such as r7");
-    let approve = Command::new("approve")
-        .about("Let a waiting run go on. Without a run, show what each one asks.")
-        .args([id(), switch("deny", "Stop the run instead").requires("id")]);
-    let settle = Command::new("settle").about("Say what you found on the site for a run that is uncertain.").args([
-        id().required(true),
-        Arg::new("finding")
-            .value_name("FINDING")
-            .required(true)
-            .value_parser(["done", "not-done"])
-            .help("done: its work is there. not-done: its last commit is not, so resuming it may send that again"),
-    ]);
-    [run, approve, settle].map(|command| command.defer(with_settings))
+    run.args(each::flags::arguments()).defer(with_settings)
 }
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
@@ -74,27 +61,6 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     Ok(programs::print(&link, reply, shell.output).await?)
 }
 
-pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let link = shell.link();
-    let reply = match matches.get_one::<String>("id").cloned() {
-        None => link.order(Order::Questions).await,
-        Some(run) => {
-            let is_granted = !matches.get_flag("deny");
-            let (id, first) = link.send_order(Order::Approve { run, is_granted });
-            follow(&link, id, first, None).await?
-        }
-    };
-    let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());
-    let exit = programs::print(&link, reply, shell.output).await?;
-    Ok(if is_denied { Exit::Success } else { exit })
-}
-
-pub async fn settle(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let (link, word) = (shell.link(), |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default());
-    let reply = link.order(Order::Settle { run: word("id"), is_done: word("finding") == "done" }).await;
-    Ok(programs::print(&link, reply, shell.output).await?)
-}
-
 /// Its id and status.
 fn run_of(reply: &Reply) -> Option<(String, &str)> {
     let run = reply.receipt.evidence.get("run")?;
@@ -102,7 +68,7 @@ fn run_of(reply: &Reply) -> Option<(String, &str)> {
 }
 
 /// Waits for the run that the call `id` is about. Ctrl-C stops that run, and says how far it had come.
-async fn follow(
+pub async fn follow(
     link: &Link,
     id: u64,
     first: impl Future<Output = Reply>,

@@ -100,6 +100,7 @@ impl Config {
         Hello {
             version: VERSION.into(),
             settings: self.settings.clone(),
+            label: name.as_ref().map(|name| if name == "cli" { "the command line".into() } else { name.clone() }),
             name,
             idle_timeout: self.idle_timeout,
             resumes: None,

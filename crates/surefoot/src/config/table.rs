@@ -192,6 +192,17 @@ const GENERAL: &[Setting] = &[
         },
     },
     Setting {
+        name: "approve",
+        shape: Shape::Many("[ORIGIN=]LEVEL", ';'),
+        help: "What a person has to approve: writes, consequential or off. Default: off",
+        in_project: InProject::Only("stricter than the user's", |before, after| {
+            after.settings.approve.only_tightens(&before.settings.approve)
+        }),
+        apply: |config, given| {
+            given.values.iter().flat_map(|list| list.split(';')).try_for_each(|each| config.settings.approve.add(each))
+        },
+    },
+    Setting {
         name: "secrets",
         shape: Shape::One("FILE"),
         help: "A dotenv file of secrets that the agent may type by name, on any site. `surefoot secret` binds them to one",

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::receipt::{Outcome, Receipt, Reply};
 use surefoot_host::Client;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -81,6 +81,10 @@ impl Connection {
             ToHost::Order { id, order } => {
                 self.start(id, "run".into(), |client, cancel| async move { client.order(order, cancel).await })
             }
+            ToHost::Console { id } => {
+                let daemon = Arc::clone(&self.daemon);
+                self.start(id, "console".into(), |_, _| async move { console_reply(&daemon).await })
+            }
             ToHost::Cancel { id } => {
                 let running = self.running.get(&id).map(|(_, cancel)| cancel);
                 if let Some(cancel) = running.or(self.answered.get(&id).map(|(_, cancel)| cancel)) {
@@ -103,7 +107,7 @@ impl Connection {
         if self.client.is_some() {
             return self.send(&FromHost::Error("a connection says hello only once".into()));
         }
-        let client = self.daemon.host.connect(hello.settings, hello.name);
+        let client = self.daemon.host.connect(hello.settings, hello.name, hello.label);
         if let Some(tasks) = hello.resumes {
             client.resume(tasks);
         }
@@ -193,6 +197,16 @@ impl Drop for Connection {
             self.daemon.state.lock().clients -= 1;
         }
     }
+}
+
+async fn console_reply(daemon: &Daemon) -> Reply {
+    let links = match daemon.console.links().await {
+        Ok(links) => links,
+        Err(error) => return Reply::error("console", Outcome::Failed, "host_unavailable", format!("{error:#}")),
+    };
+    let mut receipt = Receipt::new("console", Outcome::Verified, "the console is served");
+    receipt.evidence.extend([("url".into(), links.url.into()), ("ticketUrl".into(), links.ticket_url.into())]);
+    Reply { text: String::new(), images: Vec::new(), receipt }
 }
 
 async fn survive_panic(tool: &str, call: impl Future<Output = Reply>) -> Reply {

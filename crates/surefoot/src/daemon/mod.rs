@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use crate::console;
 use crate::home::Home;
 use crate::platform::{self, Listener};
 use crate::wire::VERSION;
@@ -28,6 +29,7 @@ const SHUTDOWN_WAIT: Duration = Duration::from_secs(10);
 /// What the connections share.
 struct Daemon {
     host: Host,
+    console: console::Server,
     state: Mutex<State>,
     /// Asks for a fresh look at whether to exit.
     changed: Notify,
@@ -74,7 +76,8 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
     let mut interruption = std::pin::pin!(platform::interruption()?);
     let mut listener = Listener::bind(home.path()).context("cannot listen for clients")?;
     tracing::info!(version = VERSION, pid = std::process::id(), "started");
-    let daemon = Arc::new(Daemon::new(Host::open(home.path())));
+    let daemon = Arc::new(Daemon::new(home));
+    daemon.console.resume().await;
     let has_home = || platform::is_same_file(lock, &home.lock_file());
     let mut connections = JoinSet::new();
     let mut next_look = Instant::now();
@@ -125,7 +128,7 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
 }
 
 impl Daemon {
-    fn new(host: Host) -> Self {
+    fn new(home: &Home) -> Self {
         let state = State {
             idle_timeout: DEFAULT_IDLE_TIMEOUT,
             is_retiring: false,
@@ -133,7 +136,9 @@ impl Daemon {
             calls: 0,
             last_needed: Instant::now(),
         };
-        Self { host, state: Mutex::new(state), changed: Notify::new(), closing: CancellationToken::new() }
+        let (host, closing) = (Host::open(home.path()), CancellationToken::new());
+        let console = console::Server::new(home.clone(), host.clone(), closing.clone());
+        Self { host, console, state: Mutex::new(state), changed: Notify::new(), closing }
     }
 
     fn reason_to_exit(&self) -> Option<&'static str> {

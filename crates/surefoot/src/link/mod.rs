@@ -37,6 +37,7 @@ enum Command {
     Cancel(CallId),
     Acknowledge,
     UseSettings(Box<surefoot_core::settings::Settings>),
+    Introduce(String),
     HangUp,
 }
 
@@ -83,6 +84,11 @@ impl Link {
         self.ask(id, "profile".into(), wire::encode(&ToHost::Chore { id, chore })).await
     }
 
+    pub async fn open_console(&self) -> Reply {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        self.ask(id, "console".into(), wire::encode(&ToHost::Console { id })).await
+    }
+
     fn ask(&self, id: CallId, tool: String, request: Vec<u8>) -> impl Future<Output = Reply> + use<'_> {
         let (reply, answer) = oneshot::channel();
         let pending = Pending { tool: tool.clone(), request, is_sent: false, is_cancelled: false, reply };
@@ -111,6 +117,11 @@ impl Link {
     /// Counts only before the first call.
     pub fn use_settings(&self, settings: surefoot_core::settings::Settings) {
         let _ = self.commands.send(Command::UseSettings(Box::new(settings)));
+    }
+
+    /// Says what a person knows this client by. Counts only before the first call.
+    pub fn introduce(&self, label: String) {
+        let _ = self.commands.send(Command::Introduce(label));
     }
 
     /// Ends the connection, which cancels the calls that are running.
@@ -180,6 +191,7 @@ impl Courier {
             Some(Command::Cancel(id)) => self.pending.remove(&id).into_iter().for_each(Pending::withdraw),
             Some(Command::Acknowledge) => {}
             Some(Command::UseSettings(settings)) => self.hello.settings = *settings,
+            Some(Command::Introduce(label)) => self.hello.label = Some(label),
             Some(Command::HangUp) | None => {
                 std::mem::take(&mut self.pending).into_values().for_each(Pending::withdraw);
                 return ControlFlow::Break(());
@@ -213,7 +225,7 @@ impl Courier {
                         ToHost::Cancel { id }
                     }
                     Some(Command::Acknowledge) => ToHost::Acknowledge,
-                    Some(Command::UseSettings(_)) => continue,
+                    Some(Command::UseSettings(_) | Command::Introduce(_)) => continue,
                     Some(Command::HangUp) | None => return ControlFlow::Break(()),
                 },
             };

@@ -14,7 +14,7 @@ impl Link {
         self.send_order(order).1.await
     }
 
-    /// As [`Link::call`]. The MCP server must never use it.
+    /// As [`Link::call`]. The MCP server uses it only to pass a person's answer on.
     pub fn send_order(&self, order: Order) -> (CallId, impl Future<Output = Reply> + use<'_>) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         (id, self.ask(id, "run".into(), wire::encode(&ToHost::Order { id, order })))

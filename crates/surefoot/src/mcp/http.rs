@@ -5,12 +5,11 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::http::{Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
@@ -20,7 +19,6 @@ use rmcp::model::{ClientJsonRpcMessage, Extensions};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
-use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +27,7 @@ use super::{Server, refusal, sse};
 use crate::config::Config;
 use crate::home::Home;
 use crate::link::Link;
+use crate::loopback::{allowed_host, bearer, has_own_origin, is_token, random_token};
 use crate::platform;
 use crate::wire::lines::{MAX_BYTES, Message};
 
@@ -131,12 +130,6 @@ pub(super) async fn stream_closed(extensions: &Extensions) {
     }
 }
 
-pub(super) fn random_token() -> Result<String> {
-    let mut random = [0; 32];
-    getrandom::fill(&mut random).map_err(|error| anyhow!("no randomness: {error}"))?;
-    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
-}
-
 fn stored_token(home: &Home) -> Result<String> {
     home.prepare()?;
     let path = home.token_file();
@@ -163,34 +156,18 @@ async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> R
         return (StatusCode::FORBIDDEN, "Host must be 127.0.0.1, localhost or one of --allowed-hosts.\n")
             .into_response();
     };
-    let own_origin = format!("http://{host}");
-    if !headers
-        .get_all(header::ORIGIN)
-        .iter()
-        .all(|origin| origin.as_bytes().eq_ignore_ascii_case(own_origin.as_bytes()))
-    {
+    if !has_own_origin(headers, &host) {
         return (StatusCode::FORBIDDEN, "Web pages may not call this server: Origin is not its own.\n").into_response();
     }
     let mut query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
-    let given = bearer(headers).map(Into::into).or_else(|| Some(query.find(|(name, _)| name == "token")?.1));
-    if !given.is_some_and(|given| given.as_bytes().ct_eq(door.token.as_bytes()).into()) {
+    let given =
+        bearer(headers).map(std::borrow::Cow::from).or_else(|| Some(query.find(|(name, _)| name == "token")?.1));
+    if !given.is_some_and(|given| is_token(&given, &door.token)) {
         let advice = "Send `Authorization: Bearer TOKEN`, or end the address in ?token=TOKEN. \
                       The token is in http-token in surefoot's home, or --token.\n";
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], advice).into_response();
     }
     next.run(request).await
-}
-
-/// Any port passes, so that a tunnel works. What stops DNS rebinding is the name.
-fn allowed_host(headers: &HeaderMap, more: &[String]) -> Option<Authority> {
-    let host: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
-    let mut names = ["127.0.0.1", "localhost", "[::1]"].into_iter().chain(more.iter().map(String::as_str));
-    names.any(|name| name == "*" || host.host().eq_ignore_ascii_case(name) || host == name).then_some(host)
-}
-
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 /// The library answers the end of a session with 202, which the official Python client takes for a failure.

@@ -1,5 +1,6 @@
 //! The MCP server, over either transport. Nothing outside this module knows the protocol's library.
 
+mod approval;
 pub mod http;
 mod page_tools;
 mod roots;
@@ -8,6 +9,7 @@ pub mod stdio;
 mod tasks;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -20,12 +22,13 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use surefoot_core::operation::INSTRUCTIONS;
 use surefoot_core::operation::bundles::{self, Offer};
 use surefoot_core::receipt::Reply;
 use surefoot_core::settings::ImageResponses;
 
+use self::approval::{Pending, Sequel};
 use crate::link::Link;
 use crate::wire::lines::Unusable;
 use crate::wire::{CallId, VERSION};
@@ -44,6 +47,7 @@ struct Server {
     /// Sessions share that one too.
     is_shared: bool,
     roots: Option<roots::Roots>,
+    is_introduced: AtomicBool,
     /// Recent calls, answered ones too: the library forgets a request once it has its reply.
     calls: Mutex<HashMap<RequestId, (CallId, Instant)>>,
 }
@@ -56,12 +60,49 @@ impl Server {
             session_link: OnceLock::new(),
             is_shared: false,
             roots: None,
+            is_introduced: AtomicBool::new(false),
             calls: Mutex::default(),
         }
     }
 
     fn link(&self) -> &Link {
         self.session_link.get().unwrap_or(&self.shared_link)
+    }
+
+    async fn call(&self, tool: &str, arguments: Map<String, Value>, context: &RequestContext<RoleServer>) -> Reply {
+        let (id, reply) = self.link().call(tool, arguments);
+        self.remember(context.id.clone(), id);
+        let attend = async {
+            tokio::select! {
+                () = context.ct.cancelled() => {}
+                () = http::stream_closed(&context.extensions) => {}
+                () = report_progress(context) => {}
+            }
+            self.link().cancel(id);
+            std::future::pending().await
+        };
+        let mut reply = tokio::select! {
+            biased;
+            never = attend => never,
+            reply = reply => reply,
+        };
+        if self.page_tools.learn(&mut reply) {
+            let _ = context.peer.notify_tool_list_changed().await;
+        }
+        reply
+    }
+
+    async fn after_answer(
+        &self,
+        pending: Pending,
+        answer: Option<bool>,
+        context: &RequestContext<RoleServer>,
+    ) -> Reply {
+        let Some(is_granted) = answer else { return pending.reply };
+        match pending.pass_on(self.link(), is_granted).await {
+            Sequel::Reply(reply) => pending.with_events(*reply),
+            Sequel::Call(arguments) => pending.with_calls(self.call(&pending.tool, arguments, context).await),
+        }
     }
 
     fn remember(&self, request: RequestId, call: CallId) {
@@ -112,25 +153,26 @@ impl ServerHandler for Server {
             let outcome = surefoot_core::receipt::Outcome::Refused;
             return Ok(present(Reply::error(&request.name, outcome, "invalid_config", format!("{error:#}"))).into());
         }
+        if !self.is_introduced.swap(true, Ordering::Relaxed) {
+            context.client_info().into_iter().for_each(|client| self.link().introduce(client.name));
+        }
+        let answered = approval::unpark(&request);
         let (tool, arguments) = self.page_tools.translate(&request.name, request.arguments.unwrap_or_default());
-        let (id, reply) = self.link().call(tool, arguments);
-        self.remember(context.id.clone(), id);
-        let attend = async {
-            tokio::select! {
-                () = context.ct.cancelled() => {}
-                () = http::stream_closed(&context.extensions) => {}
-                () = report_progress(&context) => {}
-            }
-            self.link().cancel(id);
-            std::future::pending().await
+        let mut reply = match answered {
+            Some((pending, answer)) => Box::pin(self.after_answer(pending, answer, &context)).await,
+            None => self.call(tool, arguments.clone(), &context).await,
         };
-        let mut reply = tokio::select! {
-            biased;
-            never = attend => never,
-            reply = reply => reply,
-        };
-        if self.page_tools.learn(&mut reply) {
-            let _ = context.peer.notify_tool_list_changed().await;
+        while let Some(question) = approval::question_in(&reply, &context) {
+            let pending = Pending { tool: tool.to_owned(), arguments: arguments.clone(), reply, question };
+            reply = if approval::takes_round_trips(&context) {
+                match approval::park(pending) {
+                    Ok(request) => return Ok(request.into()),
+                    Err(reply) => *reply,
+                }
+            } else {
+                let answer = Box::pin(approval::ask(self.link(), &pending.question, &context)).await;
+                Box::pin(self.after_answer(pending, answer, &context)).await
+            };
         }
         if tasks::is_unfinished(&reply)
             && context.client_capabilities().is_some_and(|capabilities| capabilities.supports_tasks())

@@ -50,7 +50,7 @@ pub fn router(open: Opener) -> Router {
 }
 
 async fn begin(State(sessions): State<Arc<Sessions>>, Query(given): Parameters) -> Response {
-    let Some(id) = http::random_token().ok().filter(|_| sessions.known.lock().len() < MAX_SESSIONS) else {
+    let Some(id) = crate::loopback::random_token().ok().filter(|_| sessions.known.lock().len() < MAX_SESSIONS) else {
         return (StatusCode::SERVICE_UNAVAILABLE, "200 sessions are open. Close some.\n").into_response();
     };
     let ((post, posted), (answers, mut queued)) = (mpsc::channel(MAX_QUEUED), mpsc::unbounded_channel());

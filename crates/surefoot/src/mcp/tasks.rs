@@ -23,7 +23,7 @@ pub fn is_unfinished(reply: &Reply) -> bool {
         && match reply.receipt.evidence.get("run") {
             // That a person has to approve is for the model to pass on.
             Some(run) => run["status"] == RunStatus::Running.as_str(),
-            None => reply.receipt.writes.iter().any(|write| write.state == WriteState::Pending),
+            None => reply.receipt.writes.iter().any(|write| write.state == WriteState::Pending && !write.is_held()),
         }
         && !reply.text.lines().any(|line| matches!(line, "### Modal state" | "### Events"))
 }
@@ -78,23 +78,41 @@ fn of_run(status: &Reply, run: &Value) -> serde_json::Result<TaskPayload> {
         RunStatus::Failed => Outcome::Failed,
         RunStatus::Uncertain => Outcome::Uncertain,
     };
-    completed(
-        status.text.clone(),
-        Receipt { outcome, code: run["code"].as_str().map(str::to_owned), ..status.receipt.clone() },
-    )
+    let receipt = Receipt { outcome, code: run["code"].as_str().map(str::to_owned), ..status.receipt.clone() };
+    completed(reply_of(status.text.clone(), receipt))
 }
 
 fn of_receipt(status: &Reply) -> serde_json::Result<TaskPayload> {
-    let field = |name: &str| status.receipt.evidence.get(name).cloned().unwrap_or_default();
-    if field("running") == true {
-        return Ok(TaskPayload::Working);
-    }
-    let text = format!("{}\n- browser_snapshot shows the page as it is now", status.text);
-    completed(text, serde_json::from_value(field("receipt"))?)
+    late_reply(status)?.map_or(Ok(TaskPayload::Working), completed)
 }
 
-fn completed(text: String, receipt: Receipt) -> serde_json::Result<TaskPayload> {
+/// The action's reply as it would be now. `None` while its writes have no answer.
+fn late_reply(status: &Reply) -> serde_json::Result<Option<Reply>> {
+    let field = |name: &str| status.receipt.evidence.get(name).cloned().unwrap_or_default();
+    if field("running") == true {
+        return Ok(None);
+    }
+    let text = format!("{}\n- browser_snapshot shows the page as it is now", status.text);
+    Ok(Some(reply_of(text, serde_json::from_value(field("receipt"))?)))
+}
+
+/// For an action whose writes have just been answered, which the journal hears a moment later.
+pub async fn ended(link: &Link, id: &str) -> Option<Reply> {
+    for _ in 0..20 {
+        if let Some(reply) = late_reply(&link.poll(id).await).ok()? {
+            return Some(reply);
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(POLL_INTERVAL_MS / 5)).await;
+    }
+    None
+}
+
+fn reply_of(text: String, receipt: Receipt) -> Reply {
     let text = if receipt.outcome.is_error() { text.replacen("### Result", "### Error", 1) } else { text };
-    let result = serde_json::to_value(present(Reply { text, images: Vec::new(), receipt }))?;
+    Reply { text, images: Vec::new(), receipt }
+}
+
+fn completed(reply: Reply) -> serde_json::Result<TaskPayload> {
+    let result = serde_json::to_value(present(reply))?;
     Ok(TaskPayload::Completed { result: serde_json::from_value(result)? })
 }

@@ -41,7 +41,11 @@ pub enum ToHost {
         id: CallId,
         chore: surefoot_host::Chore,
     },
-    /// Answered like a call. Only the command line sends it.
+    /// Answered like a call, with the console's address.
+    Console {
+        id: CallId,
+    },
+    /// Answered like a call. It comes from a person: by a command, or by their answer to a client's form.
     Order {
         id: CallId,
         order: surefoot_core::program::order::Order,
@@ -64,6 +68,9 @@ pub struct Hello {
     pub settings: Settings,
     /// A client with a name lasts between connections.
     pub name: Option<String>,
+    /// What a person knows it by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// Milliseconds. It replaces the host's.
     pub idle_timeout: Option<u64>,
     /// Given by a client whose last host has gone: the tasks that it was working in.

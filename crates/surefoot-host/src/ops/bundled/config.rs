@@ -18,6 +18,7 @@ const PLAIN: &[&str] = &[
     "reads",
     "allowed_origins",
     "blocked_origins",
+    "approve",
     "tools",
     "test_id_attribute",
     "console_level",

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use surefoot_browser::{Action, Delivery, Position, Problem, Purpose};
+use surefoot_browser::{Action, Delivery, Kind, Position, Problem, Purpose};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::gesture::{Drag, DropOn, MouseClick, MouseDrag, MouseMove, MouseWheel};
@@ -11,6 +11,7 @@ use surefoot_core::operation::input::Button;
 use crate::broker::Act;
 use crate::files;
 use crate::ops::{invalid, target};
+use crate::person::asking::Stake;
 use crate::show::Style;
 
 const MAX_DROPPED: usize = 100;
@@ -99,6 +100,7 @@ async fn commit_at<'a>(act: &mut Act<'a>, at: Position, verb: &str, more: &[&str
     act.describe(format!("{verb} {}", place(act, at, &first)));
     let control = first.control.clone();
     drop(first);
+    act.stake = Stake::of(&control, control.kind == Kind::Other && more.is_empty());
     act.commit(&[&[control.origin.as_str(), &control.identity], more].concat()).await?;
     let mut action = prepare(act, at).await?;
     if action.control.identity != control.identity {

@@ -37,7 +37,7 @@ async fn verify<F: Future<Output = Result<Option<String>, Error>>>(
     tab: &Tab,
     complaint: impl Fn() -> F,
 ) -> Result<Draft, Fault> {
-    let until = (Instant::now() + call.limits().action).min(call.deadline);
+    let until = (Instant::now() + call.limits().action).min(call.deadline());
     loop {
         match complaint().await.map_err(|error| explain::fault(&error, &tab.encoder()))? {
             None => break,

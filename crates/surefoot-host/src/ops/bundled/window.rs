@@ -47,7 +47,7 @@ pub async fn emulate_media(act: &mut Act<'_>, asked: &EmulateMedia) -> Result<()
 
 pub async fn pdf(call: &Call<'_>, tab: &Tab, asked: &SavePdf) -> Result<Draft, Fault> {
     let named = asked.filename.as_deref().map(|name| saved::with_ending(call, name, &["pdf"])).transpose()?;
-    let bytes = tab.page.pdf(call.deadline).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
+    let bytes = tab.page.pdf(call.deadline()).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     let mut draft = Draft::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
     saved::write(
         call,

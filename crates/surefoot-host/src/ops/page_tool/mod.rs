@@ -14,6 +14,7 @@ use tokio::time::Instant;
 
 pub use self::offer::{announce, list};
 use crate::broker::Act;
+use crate::person::asking::Stake;
 use crate::secrets::give;
 use crate::show;
 use crate::tabs::Tab;
@@ -42,6 +43,7 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
 
     let mut sorted = input.clone();
     sorted.sort_all_objects();
+    act.stake = Stake::Tool(Box::new(tool.clone()), sorted.clone());
     act.commit(&[&tool.origin, "page tool", &tool.name, &tab.encoder().redact(&sorted.to_string())]).await?;
     // The browser calls by name, so the last look at the definition comes right before the call.
     page.refresh_tools().await;

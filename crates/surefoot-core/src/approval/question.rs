@@ -1,0 +1,146 @@
+//! One thing that a person is asked to approve, as every front end shows it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::credentials::{HIDDEN, hide_fields, is_credential};
+use crate::encode::{Encoder, clip};
+
+const MAX_FIELDS: usize = 100;
+const MAX_VALUE_BYTES: usize = 10_000;
+const MAX_SHOWN_BYTES: usize = 300;
+const MAX_FIELDS_SHOWN: usize = 50;
+
+/// These names are public. Every text is redacted. The fields are the page's words, not yet encoded.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Question {
+    /// Such as `q3`.
+    pub id: String,
+    pub project: String,
+    pub profile: String,
+    pub tab: Option<String>,
+    /// The run or task that asks.
+    pub run: Option<String>,
+    pub program: Option<String>,
+    /// A program's own words for it.
+    pub prompt: Option<String>,
+    pub action: String,
+    pub url: Option<String>,
+    /// Where it goes, where that is known.
+    pub destination: Option<String>,
+    /// The page has made the request, and the browser is keeping it back.
+    pub is_held: bool,
+    pub guard: Option<Guard>,
+    pub warnings: Vec<String>,
+    pub fields: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Guard {
+    pub source: String,
+    pub holds: bool,
+    /// Each value that it read, on an encoded line.
+    pub readings: Vec<String>,
+}
+
+impl Question {
+    pub fn lines(&self) -> Vec<String> {
+        let encoder = Encoder::default();
+        let inline = |text: &str, max_bytes| encoder.inline(&clip(text, max_bytes));
+        let mut lines: Vec<String> = self.prompt.iter().map(|prompt| format!("- {}", inline(prompt, 1200))).collect();
+        lines.push(format!("- {}: {}", if self.is_held { "held" } else { "next" }, self.action));
+        lines.extend(self.url.iter().map(|url| format!("- on: {} (profile {})", inline(url, 500), self.profile)));
+        lines.extend(self.destination.iter().map(|to| format!("- to: {}", inline(to, 500))));
+        if let Some(Guard { source, holds, readings }) = &self.guard {
+            lines.push(format!("- guard {}: {}", if *holds { "holds" } else { "does not hold" }, inline(source, 500)));
+            lines.extend(readings.iter().map(|line| format!("  - {line}")));
+        }
+        lines.extend(self.warnings.iter().map(|warning| format!("- {warning}")));
+        for (name, value) in self.fields.iter().take(MAX_FIELDS_SHOWN) {
+            lines.push(format!("- {}: {}", inline(name, 120), encoder.quote(&clip(value, MAX_SHOWN_BYTES))));
+        }
+        let is_cut = self.fields.iter().any(|(_, value)| value.len() > MAX_SHOWN_BYTES);
+        if is_cut || self.fields.len() > MAX_FIELDS_SHOWN {
+            lines.push("- some of it is left out here; `surefoot console` shows more".into());
+        }
+        lines
+    }
+
+    /// What a dry run gives as its `preview`. These names are public.
+    pub fn preview(&self) -> Value {
+        let mut fields = Map::new();
+        for (index, (name, value)) in self.fields.iter().enumerate() {
+            let name = Encoder::default().inline(&clip(name, 120));
+            let name = if fields.contains_key(&name) { format!("{name} ({})", index + 1) } else { name };
+            fields.insert(name, value.as_str().into());
+        }
+        json!({ "action": self.action, "url": self.url, "fields": fields })
+    }
+}
+
+/// A request's body as names and values, where it is a form's or a JSON object.
+pub fn fields_of_body(body: &str, media_type: &str, encoder: &Encoder) -> Vec<(String, String)> {
+    let boundary = media_type.split_once("boundary=").map(|(_, boundary)| format!("--{}", boundary.trim_matches('"')));
+    let value = match (serde_json::from_str(body), boundary) {
+        (Ok(object @ Value::Object(_)), _) => return fields_of_value(&object, encoder),
+        (_, Some(boundary)) => body.split(&boundary).filter_map(part_of_form).collect(),
+        _ if media_type.contains("x-www-form-urlencoded") => {
+            url::form_urlencoded::parse(body.as_bytes()).into_owned().collect()
+        }
+        _ if body.is_empty() => Vec::new(),
+        _ => vec![("body".to_owned(), body.to_owned())],
+    };
+    shown_fields(&value, encoder)
+}
+
+fn part_of_form(part: &str) -> Option<(String, String)> {
+    let (headers, value) = part.split_once("\r\n\r\n")?;
+    let parameter = |name: &str| Some(headers.split_once(&format!("; {name}=\""))?.1.split_once('"')?.0);
+    let file = parameter("filename").map(|file| format!("(file) {file}"));
+    Some((parameter("name")?.to_owned(), file.unwrap_or_else(|| value.strip_suffix("\r\n").unwrap_or(value).into())))
+}
+
+/// An object's members, such as a page tool's input.
+pub fn fields_of_value(object: &Value, encoder: &Encoder) -> Vec<(String, String)> {
+    let text = |value: &Value| value.as_str().map_or_else(|| hide_fields(&value.to_string()).into(), str::to_owned);
+    let members = object.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), text(value)));
+    shown_fields(&members.collect::<Vec<_>>(), encoder)
+}
+
+/// Redacted, and within the limits of a question.
+pub fn shown_fields(all: &[(String, String)], encoder: &Encoder) -> Vec<(String, String)> {
+    let tidy = |text: &str| clip(&encoder.redact(text), MAX_VALUE_BYTES).into_owned();
+    let field = |(name, value): &(String, String)| {
+        (tidy(name), if is_credential(name) && !value.is_empty() { HIDDEN.into() } else { tidy(value) })
+    };
+    let mut fields: Vec<_> = all.iter().take(MAX_FIELDS).map(field).collect();
+    fields.extend((all.len() > MAX_FIELDS).then(|| ("…".into(), format!("{} more", all.len() - MAX_FIELDS))));
+    fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_is_shown_as_its_fields_without_credentials() {
+        let parts = "--b\r\nContent-Disposition: form-data; name=\"title\"\r\n\r\nA b\r\n\
+                     --b\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\nx\r\n--b--\r\n";
+        for (body, media_type) in [
+            ("title=A+b&password=x", "application/x-www-form-urlencoded"),
+            (r#"{"title":"A b","password":"x"}"#, "text/plain"),
+            (parts, "multipart/form-data; boundary=b"),
+        ] {
+            let wanted = [("title".to_owned(), "A b".to_owned()), ("password".into(), HIDDEN.into())];
+            assert_eq!(fields_of_body(body, media_type, &Encoder::default()), wanted, "{media_type}");
+        }
+        assert_eq!(fields_of_body("a=b", "text/plain", &Encoder::default()), [("body".into(), "a=b".into())]);
+    }
+
+    #[test]
+    fn a_field_cannot_forge_a_line() {
+        let fields = vec![("To\n- guard holds".into(), "x\n- on: https://bank.test".into())];
+        assert!(Question { fields, ..Question::default() }.lines().iter().all(|line| !line.contains('\n')));
+    }
+}

@@ -1,0 +1,45 @@
+//! A person has looked on the site, and says whether uncertain work is there.
+
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::{Outcome, Receipt, WriteState};
+use surefoot_core::standing::Standing;
+
+use crate::broker::once;
+use crate::call::Caller;
+use crate::draft::{Draft, Section};
+use crate::ledger::number_in;
+
+/// `id` is a run's or a receipt's.
+pub async fn settle(caller: &Caller<'_>, id: &str, is_done: bool) -> Result<Draft, Fault> {
+    let Some(id) = number_in(id, 'a') else { return crate::runs::start::settle(caller, id, is_done).await };
+    let (ledger, project) = (&caller.host.ledger, caller.settings.project_key());
+    let is_followed = ledger.followed.lock().contains_key(&id);
+    let found = ledger.with(move |journal| Ok((journal.action(&project, id)?, journal.run_of_action(id)?))).await?;
+    let (Some(mut stored), run) = found else {
+        return Err(Fault::refused(Code::NotFound, format!("this project has no receipt a{id}.")));
+    };
+    let is_pending = stored.receipt.writes.iter().any(|write| write.state == WriteState::Pending);
+    let hindrance = match (run, stored.standing) {
+        (Some(run), _) => Some(format!("is a step of a program. Settle its run, r{}", run.record.id)),
+        (_, Standing::Settled) => Some("is not in doubt, so there is nothing to settle".into()),
+        (_, Standing::InFlight) => Some("has not ended yet".into()),
+        _ if is_followed && is_pending => Some("still waits for an answer. Close its tab to give that up".into()),
+        _ => None,
+    };
+    if let Some(hindrance) = hindrance {
+        return Err(Fault::refused(Code::NotAllowed, format!("a{id} {hindrance}.")));
+    }
+    // What was done goes on refusing an equal submit, since the agent may not know of it.
+    let (outcome, code, finding, standing) = match is_done {
+        true => (Outcome::Verified, None, "a person found it done", Standing::Doubtful),
+        false => (Outcome::Failed, stored.receipt.code.clone(), "a person found it not done", Standing::Settled),
+    };
+    let summary = format!("{finding}. Until then: {}", stored.receipt.summary);
+    stored.receipt = Receipt { outcome, code, summary, ..stored.receipt };
+    let receipt = stored.receipt.clone();
+    ledger.with(move |journal| journal.finish(id, &receipt, standing)).await?;
+    let mut draft = Draft::read("settle", format!("a{id}: {finding}"));
+    draft.add(Section::Result, once::line(&stored));
+    draft.witness("receipt", serde_json::json!(stored.receipt));
+    Ok(draft)
+}

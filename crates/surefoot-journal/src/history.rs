@@ -1,0 +1,132 @@
+//! The history of every project, for a person to look through.
+//!
+//! A search reads the rows themselves: an index of their words would cost every action a write. It goes a stretch at a
+//! time, so that no submit waits long behind it.
+
+use rusqlite::{Row, named_params};
+use serde::Deserialize;
+
+use crate::actions::stored;
+use crate::columns::{sql_id, sql_limit};
+use crate::{Journal, Result, RunRecord, Stored, runs};
+
+/// How many ids one call looks through.
+const STRETCH: i64 = 5000;
+
+/// What is empty does not count.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Filter {
+    /// Each word has to occur. Case counts only outside ASCII.
+    pub text: String,
+    /// A receipt's outcome, or a run's status.
+    pub outcome: String,
+    pub project: String,
+    pub profile: String,
+    pub only_writes: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Filed {
+    pub project: String,
+    pub action: Stored,
+}
+
+/// Newest first.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Page<T> {
+    pub found: Vec<T>,
+    /// Where to go on, unless the oldest has been reached.
+    pub before: Option<u64>,
+}
+
+macro_rules! select_filed {
+    ($rest:literal) => {
+        concat!("SELECT id, at, iif(unsettled, standing, 'settled'), arguments, receipt, project FROM actions ", $rest)
+    };
+}
+
+fn filed(row: &Row) -> rusqlite::Result<Filed> {
+    Ok(Filed { project: row.get("project")?, action: stored(row)? })
+}
+
+impl Filter {
+    /// The first three words as patterns for LIKE, spelt as JSON spells them.
+    fn patterns(&self) -> [String; 3] {
+        let mut words = self.text.splitn(3, ' ').filter(|word| !word.trim().is_empty()).map(|word| {
+            let json = serde_json::Value::from(word.trim()).to_string();
+            let escaped = json[1..json.len() - 1].replace('!', "!!").replace('%', "!%").replace('_', "!_");
+            format!("%{}%", escaped.replace(' ', "%"))
+        });
+        std::array::from_fn(|_| words.next().unwrap_or_default())
+    }
+}
+
+impl Journal {
+    pub fn search_actions(&self, filter: &Filter, before: Option<u64>, limit: usize) -> Result<Page<Filed>> {
+        let sql = select_filed!(
+            "WHERE id < :before AND id >= :oldest AND :project IN ('', project) AND :profile IN ('', profile)
+             AND (:a = '' OR receipt LIKE :a ESCAPE '!' OR arguments LIKE :a ESCAPE '!')
+             AND (:b = '' OR receipt LIKE :b ESCAPE '!' OR arguments LIKE :b ESCAPE '!')
+             AND (:c = '' OR receipt LIKE :c ESCAPE '!' OR arguments LIKE :c ESCAPE '!')
+             AND (:outcome = '' OR receipt ->> 'outcome' = :outcome)
+             AND (NOT :writes OR json_array_length(receipt, '$.writes'))
+             ORDER BY id DESC LIMIT :limit"
+        );
+        self.search("actions", sql, filter, (before, limit), filed, |filed| filed.action.id)
+    }
+
+    pub fn search_runs(&self, filter: &Filter, before: Option<u64>, limit: usize) -> Result<Page<RunRecord>> {
+        let sql = "SELECT runs.*, concat_ws(' ', 'r' || id, json_quote(goal), receipt, json_quote(key), input) AS words
+             FROM runs LEFT JOIN program_runs ON run = id
+             WHERE id < :before AND id >= :oldest AND :project IN ('', runs.project) AND :profile IN ('', profile)
+             AND (:a = '' OR words LIKE :a ESCAPE '!') AND (:b = '' OR words LIKE :b ESCAPE '!')
+             AND (:c = '' OR words LIKE :c ESCAPE '!') AND :outcome IN ('', status)
+             AND (NOT :writes OR EXISTS (
+                 SELECT 1 FROM actions WHERE actions.run = runs.id AND json_array_length(actions.receipt, '$.writes')))
+             ORDER BY id DESC LIMIT :limit";
+        self.search("runs", sql, filter, (before, limit), runs::record, |run| run.id)
+    }
+
+    fn search<T>(
+        &self,
+        table: &str,
+        sql: &str,
+        filter: &Filter,
+        (before, limit): (Option<u64>, usize),
+        read: fn(&Row) -> rusqlite::Result<T>,
+        id_of: fn(&T) -> u64,
+    ) -> Result<Page<T>> {
+        self.read(|db| {
+            let newest = format!("SELECT max(id) FROM {table} WHERE id < ?");
+            let below = |id: i64| db.prepare_cached(&newest)?.query_row([id], |row| row.get::<_, Option<i64>>(0));
+            let Some(newest) = below(before.map_or(i64::MAX, sql_id))? else {
+                return Ok(Page { found: Vec::new(), before: None });
+            };
+            let ([a, b, c], oldest) = (filter.patterns(), newest - STRETCH);
+            let parameters = named_params! {
+                ":before": newest + 1, ":oldest": oldest, ":project": filter.project, ":profile": filter.profile, ":a": a,
+                ":b": b, ":c": c, ":outcome": filter.outcome, ":writes": filter.only_writes, ":limit": sql_limit(limit),
+            };
+            let found: Vec<T> = db.prepare_cached(sql)?.query_map(parameters, read)?.collect::<Result<_, _>>()?;
+            let reached = found.last().filter(|_| found.len() == limit).map_or(oldest, |last| sql_id(id_of(last)));
+            Ok(Page { found, before: below(reached)?.map(|_| reached.cast_unsigned()) })
+        })
+    }
+
+    /// Writes that may have taken effect, and that neither a person nor a program's run accounts for. Newest first.
+    pub fn doubtful_actions(&self, limit: usize) -> Result<Vec<Filed>> {
+        let sql = select_filed!(
+            "WHERE standing = 'doubtful' AND resent_as IS NULL AND receipt ->> 'outcome' IN ('uncertain', 'failed')
+             AND NOT EXISTS (SELECT 1 FROM program_runs WHERE program_runs.run = actions.run) ORDER BY id DESC LIMIT ?"
+        );
+        self.read(|db| db.prepare_cached(sql)?.query_map([sql_limit(limit)], filed)?.collect())
+    }
+
+    /// Each project and profile that the latest actions were taken in.
+    pub fn recent_places(&self) -> Result<Vec<(String, String)>> {
+        let sql =
+            "SELECT DISTINCT project, profile FROM (SELECT project, profile FROM actions ORDER BY id DESC LIMIT ?)";
+        self.read(|db| db.prepare_cached(sql)?.query_map([STRETCH], |row| row.try_into())?.collect())
+    }
+}

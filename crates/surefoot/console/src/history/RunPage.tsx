@@ -1,0 +1,95 @@
+// One run with all its receipts, on the screen and as a file.
+import { render, type VNode } from 'preact';
+import { useCallback } from 'preact/hooks';
+import type { RunRecord } from '../api';
+import { route, useDeed, useLoaded } from '../hooks';
+import { ask } from '../host';
+import { Facts, Heading, Trouble, Values, Verdict } from '../parts';
+import { duration, moment, phrase, projectName, shown, visible } from '../words';
+import { ReceiptRow, Timeline } from './Timeline';
+
+const pace = (): number => 2000;
+
+export function RunPage({ project, id }: { project: string; id: number }): VNode {
+  const { value, error } = useLoaded(
+    useCallback(() => ask('run', { project, id }), [project, id]),
+    pace,
+  );
+  const [isBusy, deed] = useDeed();
+  const stop = () => deed(() => ask('stopRun', { project, id: `r${id}` }), `Stopped r${id}.`);
+  return (
+    <div class="column">
+      <p>
+        <a href={route('history', 'runs')}>All runs</a>
+      </p>
+      <Trouble error={error} />
+      {value && (
+        <Report record={value}>
+          <div class="buttons">
+            {value.run.ended === null && (
+              <button type="button" class="danger" disabled={isBusy} onClick={stop}>
+                Stop r{id}
+              </button>
+            )}
+            <button type="button" onClick={() => deed(() => save(value))}>
+              Export as HTML
+            </button>
+          </div>
+        </Report>
+      )}
+    </div>
+  );
+}
+
+function Report({ record, isFile, children }: { record: RunRecord; isFile?: boolean; children?: VNode }): VNode {
+  const { run, actions, isCut } = record;
+  const result = run.receipt?.evidence.result;
+  const code = (source: string | null) => source && <code>{visible(source)}</code>;
+  return (
+    <>
+      <Heading
+        title={run.isProgram ? `Program ${run.goal}` : visible(run.goal)}
+        about={`r${run.id} · ${projectName(run.project)} · ${moment(run.began)}`}
+      >
+        {children}
+      </Heading>
+      <div class="panel padded stack">
+        <Facts
+          of={[
+            ['Status', <Verdict key="status" of={run.status} />],
+            ['Ending', run.receipt?.summary && phrase(run.receipt.summary)],
+            ['Took', run.ended && duration(run.ended - run.began)],
+            ['Account', `Profile ${run.profile}`],
+            ['Key', run.key],
+            ['Guard', code(run.guard)],
+            ['Success', code(run.success)],
+            ['Result', code(result === undefined || result === null ? null : shown(result))],
+          ]}
+        />
+        {run.input && <Values of={Object.entries(run.input)} none="It has no input." />}
+      </div>
+      {isCut && <p class="callout warn">Only its last {actions.length} receipts follow.</p>}
+      <Timeline
+        of={actions}
+        at={(action) => action.at}
+        row={(action) => <ReceiptRow key={action.receipt.id} action={action} isInRun isOpen={isFile} />}
+      />
+    </>
+  );
+}
+
+/** The file has no script and loads nothing. The browser's own serialiser escapes the texts. */
+async function save(record: RunRecord): Promise<void> {
+  const style = await (await fetch('/console.css')).text();
+  const main = Object.assign(document.createElement('main'), { className: 'column file' });
+  render(<Report record={record} isFile />, main);
+  const head = [
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
+    `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`,
+    `<title>surefoot run r${record.run.id}</title><style>${style}</style>`,
+  ];
+  const file = new Blob([`<!doctype html><html lang="en">${head.join('')}${main.outerHTML}`], { type: 'text/html' });
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement('a'), { href, download: `surefoot-r${record.run.id}.html` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

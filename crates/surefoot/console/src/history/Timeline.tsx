@@ -1,0 +1,85 @@
+import type { VNode } from 'preact';
+import type { Action, Receipt } from '../api';
+import { route } from '../hooks';
+import { Facts, Values, Verdict, Writes } from '../parts';
+import { clock, counted, day, phrase, projectName, wasKeptBack } from '../words';
+
+/** What a person did has no input to set against what was read. */
+const PERSONAL = ['approve', 'take_over'];
+
+export function Timeline<T>({ of, at, row }: { of: T[]; at: (each: T) => number; row: (each: T) => VNode }): VNode {
+  return (
+    <>
+      {[...Map.groupBy(of, (each) => day(at(each)))].map(([date, entries]) => (
+        <section key={date} class="group">
+          <h2>{date}</h2>
+          <ol class="rows panel">{entries.map(row)}</ol>
+        </section>
+      ))}
+    </>
+  );
+}
+
+export function Evidence({ asked, receipt }: { asked: Action['arguments']; receipt: Receipt }): VNode {
+  return (
+    <div class="pair">
+      <div>
+        <h3>Asked</h3>
+        <Values of={Object.entries(asked)} none="No arguments." />
+      </div>
+      <div>
+        <h3>Read back</h3>
+        <Values of={Object.entries(receipt.evidence)} none="No value was read back." />
+      </div>
+      <div class="wide">
+        <h3>Sent</h3>
+        <Writes of={receipt.writes} />
+      </div>
+    </div>
+  );
+}
+
+/** In a run's own report it links nowhere, so that the report stands alone as a file. */
+export function ReceiptRow({
+  action,
+  isInRun,
+  isOpen,
+}: {
+  action: Action;
+  isInRun?: boolean;
+  isOpen?: boolean;
+}): VNode {
+  const { receipt, project } = action;
+  const sent = receipt.writes.filter((write) => !wasKeptBack(write)).length;
+  const run = !isInRun && receipt.task && <a href={route('history', project, receipt.task.slice(1))}>{receipt.task}</a>;
+  return (
+    <li>
+      <details open={isOpen}>
+        <summary class="row entry">
+          <time>{clock(action.at)}</time>
+          <Verdict of={receipt.outcome} />
+          <span class="grow">
+            {phrase(
+              receipt.tool === 'browser_navigate'
+                ? receipt.summary.replace(/ t\d+$/, ` to ${receipt.url}`)
+                : receipt.summary,
+            )}
+          </span>
+          <span class="muted">{[sent && counted(sent, 'write'), receipt.id].filter(Boolean).join(' · ')}</span>
+        </summary>
+        <div class="detail stack">
+          {!PERSONAL.includes(receipt.tool) && <Evidence asked={action.arguments} receipt={receipt} />}
+          <Facts
+            of={[
+              ['Page', receipt.url],
+              ['Where', [projectName(project), `profile ${receipt.profile}`, receipt.tab].filter(Boolean).join(' · ')],
+              ['Run', run],
+              ['Code', receipt.code],
+              ['Repeats', !action.isSettled && 'An equal submit is refused for 24 hours.'],
+            ]}
+          />
+        </div>
+      </details>
+    </li>
+  );
+}

@@ -1,0 +1,70 @@
+// Work that may have taken effect. Only a look at the site can tell.
+import type { VNode } from 'preact';
+import type { Action, Run } from '../api';
+import { route } from '../hooks';
+import { ask } from '../host';
+import { Facts, Values, Verdict, Writes } from '../parts';
+import { age, phrase, place, projectName } from '../words';
+import { Card, type Choice } from './Card';
+
+const ADVICE = 'Look on the site first. If you say that it is not there, it may be sent again.';
+
+function findings(project: string, id: string): Choice[] {
+  const settle = (isDone: boolean) => () => ask('settle', { project, id, isDone });
+  return [
+    { label: 'It is not there', work: settle(false), done: `Settled ${id} as not done.` },
+    { label: 'It is there', work: settle(true), done: `Settled ${id} as done.` },
+  ];
+}
+
+export function UncertainRun({ run }: { run: Run }): VNode {
+  const [id, { project, receipt }] = [`r${run.id}`, run];
+  const steps = (
+    <a key="steps" href={route('history', project, run.id)}>
+      See what {id} did
+    </a>
+  );
+  return (
+    <Card
+      title={`Did program ${run.goal} take effect?`}
+      source={[run.key && `Key ${run.key}`, projectName(project), age(run.began), id]}
+      badge={<Verdict of="uncertain" />}
+      advice={ADVICE}
+      choices={findings(project, id)}
+    >
+      <Facts
+        of={[
+          ['Why', phrase(receipt?.summary ?? `the host stopped during ${run.doubt ?? 'its commit'}.`)],
+          ['Account', `Profile ${run.profile}`],
+          ['Page', receipt?.url && place(receipt.url)],
+          ['Steps', steps],
+        ]}
+      />
+      <Values of={Object.entries(run.input ?? {})} none="It has no input." />
+    </Card>
+  );
+}
+
+export function DoubtfulAction({ action: { project, at, receipt } }: { action: Action }): VNode {
+  const id = receipt.id ?? '';
+  // A colon within quotes is the page's.
+  const [, what = receipt.summary, why] = /^((?:[^":]|"(?:[^"\\]|\\.)*")*): (.*)$/.exec(receipt.summary) ?? [];
+  return (
+    <Card
+      title={phrase(what)}
+      source={['An agent', receipt.task, projectName(project), age(at), id]}
+      badge={<Verdict of="uncertain" />}
+      advice={ADVICE}
+      choices={findings(project, id)}
+    >
+      <Facts
+        of={[
+          ['Why', why && phrase(why)],
+          ['Account', `Profile ${receipt.profile}`],
+          ['Page', receipt.url && place(receipt.url)],
+          ['Sent', receipt.writes.length > 0 && <Writes key="writes" of={receipt.writes} />],
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,99 @@
+// What does it need from me?
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Change, Overview } from '../api';
+import { route, useLoaded } from '../hooks';
+import { ask } from '../host';
+import { Empty, Heading } from '../parts';
+import { counted } from '../words';
+import { DoubtfulAction, UncertainRun } from './Doubt';
+import { PleaCard } from './Plea';
+import { ProgramCard } from './Program';
+import { QuestionCard } from './Question';
+
+const PUT_ASIDE = 'put-aside';
+const MAX_PUT_ASIDE = 200;
+
+const loadChanges = (): Promise<Change[]> => ask('programs', {});
+// Each time, the host reads the programs' files.
+const pace = (): number => (document.hidden ? 3_600_000 : 2000);
+
+interface Changes {
+  waiting: Change[];
+  aside: Change[];
+  setAside: (hashes: string[]) => void;
+  reload: () => void;
+}
+
+/** A program that was put aside comes back when it changes. */
+export function useChanges(): Changes {
+  const { value = [], reload } = useLoaded(loadChanges, pace);
+  const [hashes, setHashes] = useState(() => localStorage.getItem(PUT_ASIDE)?.split(' ') ?? []);
+  const setAside = (next: string[]): void => {
+    localStorage.setItem(PUT_ASIDE, next.slice(-MAX_PUT_ASIDE).join(' '));
+    setHashes(next);
+  };
+  const isAside = (change: Change): boolean => hashes.includes(change.hash);
+  return { waiting: value.filter((change) => !isAside(change)), aside: value.filter(isAside), setAside, reload };
+}
+
+const pleading = (overview: Overview) => overview.tabs.filter((tab) => tab.plea && !tab.isTaken);
+
+export function countNeeds(overview: Overview, changes: Change[]): number {
+  const { questions, doubtfulActions, uncertainRuns } = overview;
+  return [questions, pleading(overview), doubtfulActions, uncertainRuns, changes].flat().length;
+}
+
+function Group({ title, cards }: { title: string; cards: VNode[] }): VNode | null {
+  return cards.length ? (
+    <section class="group" aria-label={title}>
+      <h2>{title}</h2>
+      {cards}
+    </section>
+  ) : null;
+}
+
+export function Needs({ overview, changes }: { overview: Overview; changes: Changes }): VNode {
+  const { tabs, runs, questions, doubtfulActions, uncertainRuns } = overview;
+  const { waiting, aside, setAside } = changes;
+  const count = countNeeds(overview, waiting);
+  const putAside = (change: Change): void => setAside([...aside, change].map((each) => each.hash));
+  return (
+    <div class="column">
+      <Heading title="Needs you" about={count ? `${counted(count, 'thing')} to decide.` : 'Nothing is waiting.'}>
+        <a class="glance" href={route('live')}>
+          <span class={`dot ${runs.length || tabs.some((tab) => tab.isBusy) ? 'info' : ''}`} />
+          {counted(tabs.length, 'tab')} open, {counted(runs.length, 'run')} going on
+        </a>
+      </Heading>
+      {!count && (
+        <Empty icon="done" title="All clear">
+          Approvals, uncertain writes and programs to enable show up here. To be asked before anything is sent, start
+          surefoot with <code>--approve writes</code>.
+        </Empty>
+      )}
+      <Group title="To approve" cards={questions.map((each) => <QuestionCard key={each.id} question={each} />)} />
+      <Group title="To take over" cards={pleading(overview).map((tab) => <PleaCard key={tab.name} tab={tab} />)} />
+      <Group
+        title="To check on the site"
+        cards={[
+          ...uncertainRuns.map((run) => <UncertainRun key={run.id} run={run} />),
+          ...doubtfulActions.map((action) => <DoubtfulAction key={action.receipt.id} action={action} />),
+        ]}
+      />
+      <Group
+        title="To enable"
+        cards={waiting.map((change) => (
+          <ProgramCard key={change.path + change.hash} change={change} putAside={() => putAside(change)} />
+        ))}
+      />
+      {aside.length > 0 && (
+        <p>
+          <button type="button" onClick={() => setAside([])}>
+            Show the {counted(aside.length, 'program')} that you put aside
+          </button>
+        </p>
+      )}
+    </div>
+  );
+}

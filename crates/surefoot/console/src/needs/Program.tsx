@@ -1,0 +1,50 @@
+import type { VNode } from 'preact';
+import type { Change } from '../api';
+import { ask } from '../host';
+import { Badge, Facts } from '../parts';
+import { projectName } from '../words';
+import { Card } from './Card';
+
+/** The first two lines of a unified diff name its files. */
+function Diff({ text }: { text: string }): VNode {
+  const [, file = '', ...lines] = text.split('\n');
+  const kind = (line: string) => ({ '+': 'added', '-': 'removed', '@': 'gap' })[line.charAt(0)];
+  return (
+    <figure class="diff">
+      <figcaption>{file.slice(4)}</figcaption>
+      <pre>
+        {lines.map((line, index) => (
+          <span key={`${index} ${line}`} class={kind(line)}>
+            {line}
+            {'\n'}
+          </span>
+        ))}
+      </pre>
+    </figure>
+  );
+}
+
+export function ProgramCard({ change, putAside }: { change: Change; putAside: () => void }): VNode {
+  const { project, name, isProposed, hash } = change;
+  const enable = () => ask('enable', { project, name, isProposed, hash });
+  return (
+    <Card
+      title={`Program ${name}`}
+      source={[change.description, projectName(project)]}
+      badge={
+        <Badge tone="info">{isProposed ? 'Proposed change' : change.wasEnabled ? 'Changed' : 'Not enabled'}</Badge>
+      }
+      advice="Once it is enabled, agents can run exactly this. Any edit switches it off."
+      choices={[
+        { label: 'Not now', work: async () => putAside() },
+        { label: 'Enable', style: 'primary', work: enable, done: `Enabled ${name}.` },
+      ]}
+    >
+      {change.isPython && <p class="callout warn">Its Python runs with your rights on this machine.</p>}
+      <Facts of={[['Sites', change.origins.join(', ')]]} />
+      {change.diffs.map((text) => (
+        <Diff key={text} text={text} />
+      ))}
+    </Card>
+  );
+}

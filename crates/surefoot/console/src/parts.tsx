@@ -1,0 +1,137 @@
+// The small pieces that every view is made of. Whatever they are given is shown as text.
+import type { ComponentChildren, VNode } from 'preact';
+import type { Json, Outcome, Status, Write } from './api';
+import { capital, ending, place, shown, visible } from './words';
+
+type Children = { children?: ComponentChildren };
+export type Tone = 'good' | 'plain' | 'info' | 'warn' | 'bad';
+
+const TONES: Record<Outcome | Status | Write['state'], Tone> = {
+  verified: 'good',
+  succeeded: 'good',
+  accepted: 'good',
+  delivered: 'info',
+  running: 'info',
+  refused: 'plain',
+  stopped: 'plain',
+  waiting: 'warn',
+  pending: 'warn',
+  uncertain: 'warn',
+  unknown: 'warn',
+  failed: 'bad',
+  rejected: 'bad',
+};
+
+const ICONS = {
+  needs: 'M3 13h5l1.5 3h5l1.5-3h5M5.5 5h13l2.5 8v6H3v-6z',
+  live: 'M3 5h18v12H3zM9 21h6M12 17v4',
+  history: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2',
+  tools: 'M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14',
+  done: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M8 12.5l3 3 5-6',
+};
+export type IconName = keyof typeof ICONS;
+
+export function Icon({ name }: { name: IconName }): VNode {
+  return (
+    <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+      <path d={ICONS[name]} />
+    </svg>
+  );
+}
+
+export function Badge({ tone, children }: { tone: Tone } & Children): VNode {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function Verdict({ of }: { of: Outcome | Status }): VNode {
+  return <Badge tone={TONES[of]}>{capital(of)}</Badge>;
+}
+
+export function Heading({ title, about, children }: { title: string; about: string } & Children): VNode {
+  return (
+    <header class="heading">
+      <div>
+        <h1 tabIndex={-1}>{title}</h1>
+        <p class="muted">{about}</p>
+      </div>
+      {children}
+    </header>
+  );
+}
+
+export function Empty({ icon, title, children }: { icon: IconName; title: string } & Children): VNode {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      <p class="muted">{children}</p>
+    </div>
+  );
+}
+
+/** It stands in for the whole page. */
+export function Notice({ title, children }: { title: string } & Children): VNode {
+  return (
+    <main class="notice">
+      <img src="/icon.svg" alt="" width={40} height={40} />
+      <h1>{title}</h1>
+      <p class="muted">{children}</p>
+    </main>
+  );
+}
+
+export function Trouble({ error }: { error?: Error }): VNode | null {
+  return error ? (
+    <p class="callout bad" role="alert">
+      {capital(error.message)}
+    </p>
+  ) : null;
+}
+
+/** A fact with no value is left out. */
+export function Facts({ of }: { of: [name: string, value: ComponentChildren][] }): VNode {
+  return (
+    <dl class="facts">
+      {of.flatMap(([name, value]) =>
+        value ? (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{typeof value === 'string' ? visible(value) : value}</dd>
+          </div>
+        ) : (
+          []
+        ),
+      )}
+    </dl>
+  );
+}
+
+export function Values({ of, none }: { of: [string, Json][]; none: string }): VNode {
+  if (!of.length) return <p class="muted">{none}</p>;
+  return (
+    <dl class="values">
+      {of.map(([name, value], index) => (
+        <div key={`${index} ${name}`}>
+          <dt>{visible(name.replace(/ \[ref=\w+\]/, ''))}</dt>
+          <dd>{value === '' ? <span class="muted">(empty)</span> : visible(shown(value))}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Writes({ of }: { of: Write[] }): VNode {
+  if (!of.length) return <p class="muted">Nothing that could change the site.</p>;
+  return (
+    <ul class="writes">
+      {of.map((write, index) => (
+        <li key={`${index} ${write.url}`}>
+          <code>
+            {write.method} {visible(place(write.url))}
+          </code>
+          <Badge tone={TONES[write.state]}>{ending(write)}</Badge>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,123 @@
+// A form for a JSON Schema's top level. The schema is a page's, so nothing of its shape is taken for granted, and the
+// host is what checks the input.
+import type { VNode } from 'preact';
+import { useId, useState } from 'preact/hooks';
+import type { Json } from '../api';
+import { Trouble } from '../parts';
+import { shown, visible } from '../words';
+
+type Members = Record<string, Json>;
+
+interface Field {
+  name: string;
+  about: string;
+  isRequired: boolean;
+  kind: 'text' | 'password' | 'number' | 'choice' | 'json';
+  choices: [label: string, value: Json][];
+  hint: string;
+}
+
+const members = (value?: Json): Members => (value && typeof value === 'object' && !Array.isArray(value) ? value : {});
+const items = (value?: Json): Json[] => (Array.isArray(value) ? value : []);
+const text = (value?: Json): string => (typeof value === 'string' ? visible(value) : '');
+
+function choicesOf(schema: Members, type?: Json): Field['choices'] {
+  const listed = items(schema.oneOf ?? schema.anyOf).map(members);
+  if (listed.length && listed.every((each) => 'const' in each)) {
+    return listed.map(({ title, const: value = null }) => [text(title) || shown(value), value]);
+  }
+  return (type === 'boolean' ? [true, false] : items(schema.enum)).map((value) => [shown(value), value]);
+}
+
+function fieldsOf(root: Json): Field[] {
+  const { properties, required } = members(root);
+  return Object.entries(members(properties)).map(([name, given]) => {
+    const schema = members(given);
+    const type = items(schema.type).find((each) => each !== 'null') ?? schema.type;
+    const choices = choicesOf(schema, type);
+    let kind: Field['kind'] = 'json';
+    if (choices.length) kind = 'choice';
+    else if (type === 'string') kind = /passw|passphrase|secret/i.test(name) ? 'password' : 'text';
+    else if (type === 'number' || type === 'integer') kind = 'number';
+    const hint = schema.default === undefined ? text(schema.format) : shown(schema.default);
+    return { name, about: text(schema.description), isRequired: items(required).includes(name), kind, choices, hint };
+  });
+}
+
+function parse({ name, kind, choices }: Field, typed: string): Json {
+  if (kind === 'choice') return choices[Number(typed)]?.[1] ?? null;
+  if (kind === 'number') return Number(typed);
+  if (kind !== 'json') return typed;
+  try {
+    return JSON.parse(typed);
+  } catch (error) {
+    throw new Error(`${name} is not JSON: ${(error as Error).message}`);
+  }
+}
+
+/** Its `name` is the field's number, since a page's own could mask a member of the form. */
+function Control({ field, name }: { field: Field; name: string }): VNode {
+  const id = useId();
+  const common = { id, name, required: field.isRequired, 'aria-describedby': `${id}-about` };
+  return (
+    <div class="field">
+      <label for={id}>
+        {visible(field.name)} {!field.isRequired && <span class="muted">optional</span>}
+      </label>
+      {field.kind === 'choice' ? (
+        <select {...common}>
+          <option value="">Not set</option>
+          {field.choices.map(([label], index) => (
+            <option key={label} value={index}>
+              {label}
+            </option>
+          ))}
+        </select>
+      ) : field.kind === 'json' ? (
+        <textarea {...common} rows={3} placeholder={field.hint || 'JSON'} spellcheck={false} />
+      ) : (
+        <input {...common} type={field.kind as 'text'} step="any" placeholder={field.hint} autocomplete="off" />
+      )}
+      <p id={`${id}-about`} class="muted">
+        {field.about}
+      </p>
+    </div>
+  );
+}
+
+export function SchemaForm(props: { schema: Json; isBusy: boolean; submit: (input: Members) => void }): VNode {
+  const [error, setError] = useState<Error>();
+  const fields = fieldsOf(props.schema);
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    if (props.isBusy) return;
+    const data = new FormData(event.currentTarget as HTMLFormElement);
+    const filled = fields.map((field, at) => [field, `${data.get(`f${at}`)}`] as const).filter(([, typed]) => typed);
+    try {
+      props.submit(Object.fromEntries(filled.map(([field, typed]) => [field.name, parse(field, typed)])));
+      setError(undefined);
+    } catch (error) {
+      setError(error as Error);
+    }
+  };
+  return (
+    <form class="stack" onSubmit={submit}>
+      <div class="fields">
+        {fields.map((field, at) => (
+          <Control key={field.name} field={field} name={`f${at}`} />
+        ))}
+        {!fields.length && <p class="muted">It takes no input.</p>}
+      </div>
+      <Trouble error={error} />
+      <p>
+        <button type="submit" class="primary" aria-disabled={props.isBusy}>
+          Call tool
+        </button>
+      </p>
+      <details class="schema">
+        <summary>Input schema</summary>
+        <pre>{visible(JSON.stringify(props.schema, null, 2))}</pre>
+      </details>
+    </form>
+  );
+}

@@ -1,0 +1,75 @@
+//! What only a person does: `console`, `approve` and `settle`.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use serde_json::json;
+use surefoot_core::fault::Code;
+use surefoot_core::program::order::Order;
+
+use super::call::Shell;
+use super::grammar::with_settings;
+use super::output::{Exit, Failure, note};
+use super::{programs, run};
+
+pub fn commands() -> [Command; 3] {
+    let console = Command::new("console")
+        .about("Open the page on which you watch, approve and take over. With --json, only print its url.");
+    let deny = Arg::new("deny").long("deny").action(ArgAction::SetTrue).requires("id");
+    let approve =
+        Command::new("approve").about("Approve what waits for you. Without an id, show all that does.").args([
+            Arg::new("id").value_name("ID").help("A question such as q3, or the run that asks it, such as r7"),
+            deny.help("Refuse it instead. A run stops"),
+        ]);
+    let settle = Command::new("settle").about("Say what you found on the site for work that is uncertain.").args([
+        Arg::new("id").value_name("ID").required(true).help("A run such as r7, or a receipt such as a41"),
+        Arg::new("finding")
+            .value_name("FINDING")
+            .required(true)
+            .value_parser(["done", "not-done"])
+            .help("done: its work is there. not-done: it is not, so it may be sent again"),
+    ]);
+    [console, approve, settle].map(|command| command.defer(with_settings))
+}
+
+pub async fn console(shell: Shell) -> Result<Exit, Failure> {
+    let link = shell.link();
+    let reply = link.open_console().await;
+    let evidence = |name: &str| reply.receipt.evidence.get(name).and_then(|url| url.as_str()).map(str::to_owned);
+    let Some((url, ticket_url)) = evidence("url").zip(evidence("ticketUrl")) else {
+        return Ok(programs::print(&link, reply, shell.output).await?);
+    };
+    link.close().await;
+    shell.output.print(&url, &json!({ "url": url }))?;
+    if !shell.output.is_json {
+        note(match has_desktop() && open::that_detached(ticket_url).is_ok() {
+            true => "Opening it in your browser. Whoever has this address can approve for you.",
+            false => "Open that address in your browser. Whoever has it can approve for you.",
+        });
+    }
+    Ok(Exit::Success)
+}
+
+/// Without one, the system would start a text browser in this terminal.
+fn has_desktop() -> bool {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let link = shell.link();
+    let reply = match matches.get_one::<String>("id").cloned() {
+        None => link.order(Order::Questions).await,
+        Some(id) => {
+            let (id, first) = link.send_order(Order::Approve { id, is_granted: !matches.get_flag("deny") });
+            run::follow(&link, id, first, None).await?
+        }
+    };
+    let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());
+    let exit = programs::print(&link, reply, shell.output).await?;
+    Ok(if is_denied { Exit::Success } else { exit })
+}
+
+pub async fn settle(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let (link, word) = (shell.link(), |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default());
+    let reply = link.order(Order::Settle { id: word("id"), is_done: word("finding") == "done" }).await;
+    Ok(programs::print(&link, reply, shell.output).await?)
+}

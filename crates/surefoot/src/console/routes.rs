@@ -1,0 +1,121 @@
+//! The console's page, and what that page calls. These routes are no promise.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Path, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use surefoot_core::fault::Fault;
+use surefoot_host::Ask;
+
+use super::Served;
+use crate::loopback;
+
+const FILES: &[(&str, &str, &str)] = &[
+    ("/", "text/html; charset=utf-8", include_str!("../../console/index.html")),
+    ("/icon.svg", "image/svg+xml", include_str!("../../console/icon.svg")),
+    ("/console.js", "text/javascript; charset=utf-8", include_str!("../../console/dist/console.js")),
+    ("/console.css", "text/css; charset=utf-8", include_str!("../../console/dist/console.css")),
+];
+const HEADERS: &[(&str, &str)] = &[
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
+         base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    ),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("referrer-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    ("cache-control", "no-store"),
+];
+/// A write to a page that has gone is what ends its stream.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+const FRAME_GAP: Duration = Duration::from_millis(40);
+
+type Shared = State<Arc<Served>>;
+
+/// A body is at most 2 MB, which is the library's own limit.
+pub fn router(served: Arc<Served>) -> Router {
+    let guarded = Router::new()
+        .route("/api", post(api))
+        .route("/screen/{tab}", post(screen))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(&served), check_token));
+    FILES
+        .iter()
+        .fold(guarded, |router, &(path, kind, content)| {
+            router.route(path, get(([(header::CONTENT_TYPE, kind)], content)))
+        })
+        .route("/proof", post(proof))
+        .route("/ticket", post(ticket))
+        .layer(middleware::from_fn(check_source))
+        .with_state(served)
+}
+
+async fn check_source(request: Request, next: Next) -> Response {
+    let headers = request.headers();
+    let mut response = match loopback::allowed_host(headers, &[]) {
+        None => (StatusCode::FORBIDDEN, "Host must be 127.0.0.1 or localhost.\n").into_response(),
+        Some(host) if !loopback::has_own_origin(headers, &host) => {
+            (StatusCode::FORBIDDEN, "Other web pages may not call the console.\n").into_response()
+        }
+        Some(_) => next.run(request).await,
+    };
+    HEADERS.iter().for_each(|(name, value)| _ = response.headers_mut().insert(*name, HeaderValue::from_static(value)));
+    response
+}
+
+async fn check_token(State(served): Shared, request: Request, next: Next) -> Response {
+    match loopback::bearer(request.headers()).is_some_and(|given| loopback::is_token(given, &served.address.token)) {
+        true => next.run(request).await,
+        false => (StatusCode::UNAUTHORIZED, "Open the address that `surefoot console` prints.\n").into_response(),
+    }
+}
+
+/// Shows that this server knows the token, before a page that has lost its host sends it here.
+async fn proof(State(served): Shared, nonce: Bytes) -> String {
+    loopback::hex(&Sha256::new().chain_update(nonce).chain_update(&served.address.token).finalize())
+}
+
+async fn ticket(State(served): Shared, given: String) -> Result<String, StatusCode> {
+    served.redeem(&given).then(|| served.address.token.clone()).ok_or(StatusCode::UNAUTHORIZED)
+}
+
+fn refusal(fault: &Fault) -> Response {
+    let body = json!({ "code": fault.code.as_str(), "message": fault.message, "details": fault.details });
+    (StatusCode::CONFLICT, Json(body)).into_response()
+}
+
+async fn api(State(served): Shared, Json(ask): Json<Ask>) -> Response {
+    // It goes on to its end even if the page hangs up.
+    match tokio::spawn(async move { served.console.answer(ask).await }).await {
+        Ok(Ok(answer)) => Json(answer).into_response(),
+        Ok(Err(fault)) => refusal(&fault),
+        Err(_) => (StatusCode::INTERNAL_SERVER_ERROR, "A bug in surefoot; host.log says where.\n").into_response(),
+    }
+}
+
+/// One frame a line, for as long as the page reads them.
+async fn screen(State(served): Shared, Path(tab): Path<String>) -> Response {
+    let screen = match served.console.watch(&tab).await {
+        Ok(screen) => screen,
+        Err(fault) => return refusal(&fault),
+    };
+    let lines = futures_util::stream::unfold((screen, served), async |(mut screen, served)| {
+        tokio::time::sleep(FRAME_GAP).await;
+        let line = match served.closing.run_until_cancelled(tokio::time::timeout(HEARTBEAT, screen.next())).await? {
+            Ok(frame) => crate::wire::encode(&*frame?),
+            Err(_) => b"\n".to_vec(),
+        };
+        Some((Ok::<_, Infallible>(line), (screen, served)))
+    });
+    ([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response()
+}

@@ -1,0 +1,168 @@
+//! Puts a question to the client's user, by elicitation.
+//!
+//! Some clients decline without showing anything, so only a filled-in form is an answer. Otherwise the question stays
+//! open for the console and the command line.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rmcp::RoleServer;
+use rmcp::model::{
+    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest,
+    InputRequiredResult,
+};
+use rmcp::service::RequestContext;
+use serde_json::{Map, Value, json};
+use surefoot_core::approval::Question;
+use surefoot_core::fault::Code;
+use surefoot_core::program::order::Order;
+use surefoot_core::receipt::{Reply, Write};
+use tokio::sync::oneshot;
+
+use crate::link::Link;
+use crate::loopback::{is_token, random_token};
+
+const FIELD: &str = "approve";
+/// The first revision in which a server sends no requests.
+const ROUND_TRIPS_SINCE: &str = "2026-07-28";
+/// How long the call waits for the form. A later answer is still passed on.
+const CALL_WAIT: Duration = Duration::from_secs(20);
+const FORM_WAIT: Duration = Duration::from_secs(3600);
+const MAX_REMEMBERED: usize = 100;
+
+/// They are the process's, since a request with no session has a server of its own.
+static ASKED: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
+static PARKED: Mutex<VecDeque<(String, Pending)>> = Mutex::new(VecDeque::new());
+
+/// A call whose reply says that it waits for an approval.
+pub struct Pending {
+    pub tool: String,
+    pub arguments: Map<String, Value>,
+    pub reply: Reply,
+    pub question: Question,
+}
+
+fn remember<T>(list: &mut VecDeque<T>, item: T) {
+    list.truncate(MAX_REMEMBERED);
+    list.push_front(item);
+}
+
+/// The reply's question, if this client can put it and has not been given it before.
+pub fn question_in(reply: &Reply, context: &RequestContext<RoleServer>) -> Option<Question> {
+    let evidence = &reply.receipt.evidence;
+    let of_batch = || evidence.get("calls")?.as_array()?.last()?["evidence"].get("question");
+    let question: Question = serde_json::from_value(evidence.get("question").or_else(of_batch)?.clone()).ok()?;
+    let modes = context.client_capabilities()?.elicitation?;
+    // The reply is kept back meanwhile, and one that tells of a write must not be.
+    let may_wait = evidence.contains_key("run") || reply.receipt.writes.iter().all(Write::was_kept_back);
+    let mut asked = ASKED.lock();
+    let is_wanted = may_wait && (modes.form.is_some() || modes.url.is_none()) && !asked.contains(&question.id);
+    is_wanted.then(|| remember(&mut asked, question.id.clone())).map(|()| question)
+}
+
+fn form(question: &Question) -> Option<ElicitRequestParams> {
+    let who = question.program.as_ref().map_or("the agent".into(), |name| format!("program {name}"));
+    let message = format!("May {who} do this?\n{}", question.lines().join("\n"));
+    let field = json!({ "type": "boolean", "title": "Approve", "description": "Yes sends it once. No refuses it." });
+    let schema = json!({ "type": "object", "properties": { FIELD: field }, "required": [FIELD] });
+    serde_json::from_value(json!({ "mode": "form", "message": message, "requestedSchema": schema })).ok()
+}
+
+fn answer_in(result: &ElicitResult) -> Option<bool> {
+    result.content.as_ref().filter(|_| result.action == ElicitationAction::Accept)?.get(FIELD)?.as_bool()
+}
+
+pub fn takes_round_trips(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_some_and(|version| version.as_str() >= ROUND_TRIPS_SINCE)
+}
+
+/// The client makes the call again, with the answer.
+pub fn park(pending: Pending) -> Result<InputRequiredResult, Box<Reply>> {
+    let Some((form, state)) = form(&pending.question).zip(random_token().ok()) else {
+        return Err(pending.reply.into());
+    };
+    remember(&mut PARKED.lock(), (state.clone(), pending));
+    let request = InputRequest::Elicitation(ElicitRequest::new(form));
+    Ok(InputRequiredResult::new(Some([(FIELD.to_owned(), request)].into()), Some(state)))
+}
+
+/// Only once for each state.
+pub fn unpark(request: &CallToolRequestParams) -> Option<(Pending, Option<bool>)> {
+    let (given, mut parked) = (request.request_state.as_deref()?, PARKED.lock());
+    let index = parked.iter().position(|(state, _)| is_token(given, state))?;
+    let result = request.input_responses.as_ref().and_then(|all| serde_json::from_value(all.get(FIELD)?.clone()).ok());
+    Some((parked.remove(index)?.1, result.as_ref().and_then(answer_in)))
+}
+
+/// For the older revisions.
+pub async fn ask(link: &Link, question: &Question, context: &RequestContext<RoleServer>) -> Option<bool> {
+    let (form, peer, id, later) = (form(question)?, context.peer.clone(), question.id.clone(), link.sibling());
+    let (answer, answered) = oneshot::channel();
+    tokio::spawn(async move {
+        let result = peer.create_elicitation_with_timeout(form, Some(FORM_WAIT)).await.ok();
+        if let Err(Some(is_granted)) = answer.send(result.as_ref().and_then(answer_in)) {
+            later.order(Order::Approve { id, is_granted }).await;
+        }
+    });
+    context.ct.run_until_cancelled(tokio::time::timeout(CALL_WAIT, answered)).await?.ok()?.ok()?
+}
+
+/// What follows an answer.
+pub enum Sequel {
+    Reply(Box<Reply>),
+    /// Nothing of these arguments has been sent, so the call is made with them.
+    Call(Map<String, Value>),
+}
+
+impl Pending {
+    /// How many calls of a batch came before the one that waits.
+    fn calls_done(&self) -> usize {
+        self.reply.receipt.evidence.get("calls").and_then(Value::as_array).map_or(0, |calls| calls.len() - 1)
+    }
+
+    pub async fn pass_on(&self, link: &Link, is_granted: bool) -> Sequel {
+        let told = link.order(Order::Approve { id: self.question.id.clone(), is_granted }).await;
+        if told.receipt.evidence.contains_key("run") {
+            return Sequel::Reply(told.into());
+        }
+        if !self.question.is_held && self.question.program.is_none() {
+            let mut arguments = self.arguments.clone();
+            if let Some(Value::Array(calls)) = arguments.get_mut("calls").filter(|_| self.tool == "batch") {
+                calls.drain(..self.calls_done().min(calls.len()));
+            }
+            return Sequel::Call(arguments);
+        }
+        let ended = match &self.reply.receipt.id {
+            Some(id) => super::tasks::ended(link, id).await,
+            None => None,
+        };
+        let ended = ended.filter(|ended| ended.receipt.code.as_deref() != Some(Code::AwaitingApproval.as_str()));
+        Sequel::Reply(Box::new(ended.unwrap_or_else(|| {
+            let news: Vec<&str> = told.text.lines().skip(1).collect();
+            Reply { text: format!("{}\n### Since then\n{}", self.reply.text, news.join("\n")), ..self.reply.clone() }
+        })))
+    }
+
+    /// Makes the reply to the rest of a batch stand for all of it.
+    pub fn with_calls(&self, mut reply: Reply) -> Reply {
+        let (done, first) = (self.calls_done(), self.reply.receipt.evidence.get("calls").and_then(Value::as_array));
+        if let (1.., Some(first), Some(Value::Array(rest))) = (done, first, reply.receipt.evidence.get_mut("calls")) {
+            rest.splice(..0, first[..done].iter().cloned());
+            let note =
+                format!("\n- calls 1 to {done} had been carried out before the approval; this counts the rest\n");
+            reply.text = reply.text.replacen('\n', &note, 1);
+        }
+        self.with_events(reply)
+    }
+
+    /// Adds the news that only the first reply had.
+    pub fn with_events(&self, mut reply: Reply) -> Reply {
+        if let Some((_, events)) =
+            self.reply.text.split_once("\n### Events\n").filter(|(_, own)| !reply.text.contains(own))
+        {
+            reply.text += &format!("\n### Events\n{events}");
+        }
+        reply
+    }
+}
