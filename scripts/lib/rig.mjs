@@ -58,17 +58,17 @@ export function randomFrom(...seeds) {
   return next;
 }
 
-/** `answer` gets the address and, for a POST, the form's fields. It gives `{ status, headers, html }`. */
+/** `answer` gets the address and, for a POST, the form's fields. It gives `{ status, headers, html }`, or `plain` for `html`. */
 export async function serve(answer) {
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => null);
     // Its sender died before all of it had left.
     if (body === null) return;
     const fields = request.method === 'POST' ? Object.fromEntries(new URLSearchParams(body)) : null;
-    const { status = 200, headers, html = '' } = await answer(new URL(request.url, 'http://site'), fields);
-    response.writeHead(status, { 'content-type': 'text/html', ...headers }).end(`<!doctype html>${html}`);
+    const { status = 200, headers, html = '', plain } = await answer(new URL(request.url, 'http://site'), fields);
+    response.writeHead(status, { 'content-type': 'text/html', ...headers }).end(plain ?? `<!doctype html>${html}`);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   return `http://127.0.0.1:${server.address().port}`;
 }
 

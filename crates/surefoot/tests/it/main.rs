@@ -5,6 +5,7 @@
 
 mod accounts;
 mod acting;
+mod approval;
 mod authors;
 mod bundles;
 mod cli;

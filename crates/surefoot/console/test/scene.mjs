@@ -1,0 +1,171 @@
+// A person at the console, in a browser that Playwright drives, beside an agent on a small site.
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { Home } from '../../../../scripts/lib/rig.mjs';
+import { openSite } from './site.mjs';
+
+const DEADLINE_MS = 60_000;
+const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
+
+export class Scene {
+  home = new Home();
+  /** What the console's page complained of, and what it asked of another origin. */
+  faults = [];
+  #browser;
+
+  static async open(config = '') {
+    const scene = new Scene();
+    await scene.#open(config).catch(async (error) => {
+      await scene.close();
+      throw error;
+    });
+    return scene;
+  }
+
+  async #open(config) {
+    this.site = await openSite();
+    this.write('.surefoot/config.toml', config);
+    const found = (await this.command('doctor')).checks.find((check) => check.name === 'browser');
+    this.#browser = await chromium.launch({ executablePath: / at (.+?), head/.exec(found.detail)[1] });
+    this.url = (await this.command('console')).url;
+    const context = await this.#browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-GB' });
+    context.setDefaultTimeout(DEADLINE_MS);
+    await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+    this.page = await context.newPage();
+    this.page.on('pageerror', (error) => this.faults.push(error.message));
+    this.page.on('console', (line) => /Content Security|Trusted/.test(line.text()) && this.faults.push(line.text()));
+    this.page.on('request', (sent) => {
+      if (!/^(data|blob):/.test(sent.url()) && new URL(sent.url()).origin !== new URL(this.url).origin)
+        this.faults.push(sent.url());
+    });
+    await this.page.goto(this.url);
+    await this.page.getByRole('heading', { name: 'Needs you' }).waitFor();
+    this.agent = await this.home.connect();
+  }
+
+  async close() {
+    await this.#browser?.close();
+    await this.home.remove();
+  }
+
+  write(path, content) {
+    mkdirSync(dirname(join(this.home.project, path)), { recursive: true });
+    writeFileSync(join(this.home.project, path), content);
+  }
+
+  /** What the command prints as JSON. */
+  async command(...words) {
+    return JSON.parse((await this.home.start(...words, '--json').ended).stdout);
+  }
+
+  /** The agent makes a call that has to succeed. */
+  async does(tool, input) {
+    const reply = await this.agent.call(tool, input);
+    assert.ok(reply.isDone, reply.text);
+    return reply;
+  }
+
+  visit(path) {
+    return this.does('browser_navigate', { url: this.site.url + path });
+  }
+
+  async draft(title, text = 'Short and sweet.') {
+    await this.visit('/new');
+    await this.does('browser_type', { target: 'textbox "Title"', text: title });
+    await this.does('browser_type', { target: 'textbox "Text"', text });
+  }
+
+  click(name) {
+    return this.agent.call('browser_click', { target: `button "${name}"` });
+  }
+
+  /** Writes the program `publish`. */
+  program(description = 'Publishes one post on the team blog.') {
+    const lines = [
+      'surefoot: 1',
+      `description: ${description}`,
+      `origins: [${this.site.url}]`,
+      'input: { type: object, required: [title], properties: { title: { type: string } } }',
+      "guard: get('/me').contains('editor@field-notes.example')",
+      'steps:',
+      '  - navigate: /new',
+      `  - type: { target: textbox "Title", text: "\${{ input.title }}" }`,
+      '  - click: button "Publish"',
+      '    commit: true',
+    ];
+    this.write('.surefoot/programs/publish.yaml', `${lines.join('\n')}\n`);
+  }
+
+  run(title) {
+    return this.agent.call('run', { action: 'start', program: 'publish', input: { title }, idempotencyKey: title });
+  }
+
+  async show(view) {
+    await this.page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: view }).click();
+    await this.page.getByRole('heading', { name: view, level: 1 }).waitFor();
+  }
+
+  card(text) {
+    return this.page.getByRole('article').filter({ hasText: text });
+  }
+
+  press(name, within = this.page) {
+    return within.getByRole('button', { name, exact: true }).click();
+  }
+
+  sees(text) {
+    return this.page.getByText(text).first().waitFor();
+  }
+
+  /** What the console's page itself would be told. */
+  async overview() {
+    const [page, token] = this.url.split('#token=');
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+    const body = JSON.stringify({ ask: 'overview', isInView: false });
+    return (await fetch(`${page}api`, { method: 'POST', headers, body })).json();
+  }
+
+  /** axe-core finds no serious fault in either theme, and nothing sticks out of a narrow window. */
+  async audit() {
+    await this.page.evaluate(AXE);
+    for (const [colorScheme, width] of [
+      ['dark', 380],
+      ['light', 1280],
+    ]) {
+      await this.page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+      await this.page.setViewportSize({ width, height: 800 });
+      const { violations } = await this.page.evaluate(() => globalThis.axe.run());
+      const serious = violations.filter(({ impact }) => /serious|critical/.test(impact));
+      assert.deepEqual(
+        serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
+        [],
+      );
+      assert.ok(
+        await this.page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+        `wider than ${width}`,
+      );
+    }
+  }
+}
+
+/** For what sends no event. */
+export async function until(what, holds) {
+  for (const ends = Date.now() + DEADLINE_MS; !(await holds()); await new Promise((go) => setTimeout(go, 20))) {
+    assert.ok(Date.now() < ends, `timed out waiting for ${what}`);
+  }
+}
+
+/** The body of a test that has a scene to itself. */
+export function inScene(config, body) {
+  return async () => {
+    const scene = await Scene.open(config);
+    try {
+      await body(scene);
+      assert.deepEqual(scene.faults, []);
+    } finally {
+      await scene.close();
+    }
+  };
+}
