@@ -14,6 +14,7 @@ const QUALITY: u8 = 75;
 const MAX_SIDE: u32 = 1920;
 /// A page that is frozen, or between two documents, gives none.
 const PICTURE_WAIT: Duration = Duration::from_secs(3);
+const CAPTION_WAIT: Duration = Duration::from_millis(300);
 
 /// The size is the viewport's, in CSS pixels.
 #[derive(Debug, Serialize)]
@@ -49,6 +50,13 @@ impl Page {
 
     pub fn is_watched(&self) -> bool {
         self.state.lock().screen.is_some()
+    }
+
+    /// What a tab strip would show. The status has the title only as of the last look.
+    pub async fn caption(&self) -> Option<String> {
+        let info = self.root.call::<Value>("Target.getTargetInfo", json!({ "targetId": self.target }));
+        let info = tokio::time::timeout(CAPTION_WAIT, info).await.ok()?.ok()?;
+        info["targetInfo"]["title"].as_str().map(str::to_owned)
     }
 
     /// The viewport, as a JPEG in base64.

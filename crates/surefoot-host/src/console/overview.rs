@@ -1,5 +1,6 @@
-//! What is going on, and what waits for a person. The page asks twice a second, so nothing here reaches a browser.
+//! What is going on, and what waits for a person. The page asks twice a second, so nothing here waits for a page.
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
@@ -22,6 +23,8 @@ pub async fn of(host: &Shared, is_in_view: bool) -> Result<Value, Fault> {
         Ok(stored) => (None, stored),
         Err(fault) => (Some(fault.message), Default::default()),
     };
+    let tabs = host.all_tabs();
+    let tabs = join_all(tabs.iter().map(|tab| describe(host, tab, is_in_view))).await;
     let followed = host.ledger.followed.lock().clone();
     actions.retain(|filed| {
         let is_asked = filed.action.receipt.code.as_deref() == Some(Code::AwaitingApproval.as_str());
@@ -41,7 +44,7 @@ pub async fn of(host: &Shared, is_in_view: bool) -> Result<Value, Fault> {
         "isHalted": host.desk.is_halted(),
         "trouble": trouble,
         "questions": questions.collect::<Vec<_>>(),
-        "tabs": host.all_tabs().iter().filter_map(|tab| describe(host, tab)).collect::<Vec<_>>(),
+        "tabs": tabs.into_iter().flatten().collect::<Vec<_>>(),
         "runs": live.collect::<Vec<_>>(),
         "doubtfulActions": actions.iter().map(history::action).collect::<Vec<_>>(),
         "uncertainRuns": runs.iter().map(history::program_run).collect::<Vec<_>>(),
@@ -49,7 +52,8 @@ pub async fn of(host: &Shared, is_in_view: bool) -> Result<Value, Fault> {
     }))
 }
 
-fn describe(host: &Shared, tab: &Tab) -> Option<Value> {
+async fn describe(host: &Shared, tab: &Tab, is_in_view: bool) -> Option<Value> {
+    let caption = if is_in_view { tab.page.caption().await } else { None };
     let (status, encoder) = (tab.page.status(), tab.encoder());
     let shown = |text: &str, max_bytes| clip(&encoder.redact(text), max_bytes).into_owned();
     let (task, plea) = {
@@ -61,7 +65,7 @@ fn describe(host: &Shared, tab: &Tab) -> Option<Value> {
     (!host.desk.is_console(&status.url)).then(|| {
         json!({
             "name": tab.name(),
-            "title": shown(&status.title, 200),
+            "title": shown(caption.as_ref().unwrap_or(&status.title), 200),
             "url": shown(&status.url, 500),
             "profile": tab.profile.name,
             "project": tab.project(),

@@ -6,7 +6,7 @@ import { chromium } from 'playwright-core';
 import { Home } from '../../../../scripts/lib/rig.mjs';
 import { openSite } from './site.mjs';
 
-const DEADLINE_MS = 60_000;
+const DEADLINE_MS = 15_000;
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
 
 export class Scene {
