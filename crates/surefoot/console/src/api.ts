@@ -153,7 +153,6 @@ export interface Tool {
 export interface Finding {
   code: string;
   severity: 'error' | 'warning';
-  tool?: string;
   message: string;
   fix: string;
 }

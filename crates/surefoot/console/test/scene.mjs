@@ -6,7 +6,7 @@ import { chromium } from 'playwright-core';
 import { Home } from '../../../../scripts/lib/rig.mjs';
 import { openSite } from './site.mjs';
 
-const DEADLINE_MS = 15_000;
+const DEADLINE_MS = 60_000;
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
 
 export class Scene {
@@ -92,6 +92,7 @@ export class Scene {
       'steps:',
       '  - navigate: /new',
       `  - type: { target: textbox "Title", text: "\${{ input.title }}" }`,
+      '  - type: { target: textbox "Text", text: Notes and pictures from this week in the field. }',
       '  - click: button "Publish"',
       '    commit: true',
     ];

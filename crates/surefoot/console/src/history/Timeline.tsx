@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Action, Receipt } from '../api';
 import { route } from '../hooks';
-import { Facts, Values, Verdict, Writes } from '../parts';
+import { Badge, Facts, Values, Verdict, Writes } from '../parts';
 import { clock, counted, day, phrase, projectName, wasKeptBack } from '../words';
 
 /** What a person did has no input to set against what was read. */
@@ -50,6 +50,7 @@ export function ReceiptRow({
   isOpen?: boolean;
 }): VNode {
   const { receipt, project } = action;
+  const isPersonal = PERSONAL.includes(receipt.tool);
   const sent = receipt.writes.filter((write) => !wasKeptBack(write)).length;
   const run = !isInRun && receipt.task && <a href={route('history', project, receipt.task.slice(1))}>{receipt.task}</a>;
   return (
@@ -57,18 +58,14 @@ export function ReceiptRow({
       <details open={isOpen}>
         <summary class="row entry">
           <time>{clock(action.at)}</time>
-          <Verdict of={receipt.outcome} />
+          {isPersonal ? <Badge tone="plain">Person</Badge> : <Verdict of={receipt.outcome} />}
           <span class="grow">
-            {phrase(
-              receipt.tool === 'browser_navigate'
-                ? receipt.summary.replace(/ t\d+$/, ` to ${receipt.url}`)
-                : receipt.summary,
-            )}
+            {phrase(receipt.summary.replace(/^navigate t\d+$/, () => `navigate to ${receipt.url}`))}
           </span>
           <span class="muted">{[sent && counted(sent, 'write'), receipt.id].filter(Boolean).join(' · ')}</span>
         </summary>
         <div class="detail stack">
-          {!PERSONAL.includes(receipt.tool) && <Evidence asked={action.arguments} receipt={receipt} />}
+          {!isPersonal && <Evidence asked={action.arguments} receipt={receipt} />}
           <Facts
             of={[
               ['Page', receipt.url],

@@ -69,7 +69,9 @@ function Running({ run }: { run: LiveRun }): VNode {
       <Verdict of={run.isWaiting ? 'waiting' : 'running'} />
       <span class="grow">
         <a href={route('history', run.project, run.id)}>Program {run.program}</a>{' '}
-        <span class="muted">{[run.step, projectName(run.project), id].filter(Boolean).join(' · ')}</span>
+        <span class="muted">
+          {['', run.step, projectName(run.project), id].filter((part) => part !== null).join(' · ')}
+        </span>
       </span>
       <button
         type="button"

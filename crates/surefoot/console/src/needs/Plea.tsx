@@ -15,7 +15,7 @@ export function PleaCard({ tab }: { tab: Tab }): VNode {
     <Card
       title={visible(tab.plea?.reason || 'Take a tab over')}
       source={[capital(tab.holder ?? 'an agent'), projectName(tab.project), tab.plea && age(tab.plea.at), tab.name]}
-      badge={<Badge tone="info">Asks for your hands</Badge>}
+      badge={<Badge tone="info">Asks for help</Badge>}
       advice="The words above are the agent's. Check the address before you sign in."
       choices={[
         { label: 'Decline', work: () => ask('decline', { tab: tab.name }) },

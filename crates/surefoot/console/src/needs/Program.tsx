@@ -30,7 +30,7 @@ export function ProgramCard({ change, putAside }: { change: Change; putAside: ()
   return (
     <Card
       title={`Program ${name}`}
-      source={[change.description, projectName(project)]}
+      source={[projectName(project)]}
       badge={
         <Badge tone="info">{isProposed ? 'Proposed change' : change.wasEnabled ? 'Changed' : 'Not enabled'}</Badge>
       }
@@ -41,7 +41,12 @@ export function ProgramCard({ change, putAside }: { change: Change; putAside: ()
       ]}
     >
       {change.isPython && <p class="callout warn">Its Python runs with your rights on this machine.</p>}
-      <Facts of={[['Sites', change.origins.join(', ')]]} />
+      <Facts
+        of={[
+          ['Does', change.description],
+          ['Sites', change.origins.join(', ')],
+        ]}
+      />
       {change.diffs.map((text) => (
         <Diff key={text} text={text} />
       ))}

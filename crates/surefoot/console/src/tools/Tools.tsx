@@ -123,6 +123,13 @@ function Trial({ tab, tool: { fullName, offer }, reload }: { tab: string; tool: 
   );
 }
 
+/** A finding marks code with backticks. */
+function withCode(text: string): (string | VNode)[] {
+  return capital(text)
+    .split('`')
+    .map((part, at) => (at % 2 ? <code key={part}>{part}</code> : part));
+}
+
 function Lint(props: { errors: number; warnings: number; findings: Finding[]; again: VNode }): VNode {
   return (
     <section class="group" aria-label="Lint">
@@ -134,14 +141,12 @@ function Lint(props: { errors: number; warnings: number; findings: Finding[]; ag
       </div>
       {props.findings.length > 0 && (
         <ul class="rows panel">
-          {props.findings.map(({ severity, code, tool, message, fix }, index) => (
+          {props.findings.map(({ severity, code, message, fix }, index) => (
             <li key={`${index} ${code}`} class="row finding">
               <Badge tone={severity === 'error' ? 'bad' : 'warn'}>{capital(severity)}</Badge>
               <div class="grow">
-                <p>
-                  {tool && <code>{visible(tool)}</code>} {capital(message)}
-                </p>
-                <p class="muted">{capital(fix)}</p>
+                <p>{withCode(message)}</p>
+                <p class="muted">{withCode(fix)}</p>
               </div>
               <code class="muted">{code}</code>
             </li>
