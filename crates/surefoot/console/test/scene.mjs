@@ -26,7 +26,7 @@ export class Scene {
 
   async #open(config) {
     this.site = await openSite();
-    this.write('.surefoot/config.toml', config);
+    this.write('../home/config.toml', config);
     const found = (await this.command('doctor')).checks.find((check) => check.name === 'browser');
     this.#browser = await chromium.launch({ executablePath: / at (.+?), head/.exec(found.detail)[1] });
     this.url = (await this.command('console')).url;
