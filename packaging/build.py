@@ -13,7 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LICENCES = [ROOT / "LICENSE-MIT", ROOT / "LICENSE-APACHE", ROOT / "crates/surefoot-browser/page/dist/NOTICE"]
+LICENCES = [
+    ROOT / "LICENSE-MIT",
+    ROOT / "LICENSE-APACHE",
+    ROOT / "crates/surefoot-browser/page/dist/NOTICE",
+    ROOT / "crates/surefoot/console/dist/NOTICE-preact",
+]
 
 # Rust's target: Node's platform and architecture, and the wheel's platform tag.
 TARGETS = {

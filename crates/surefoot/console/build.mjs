@@ -19,4 +19,4 @@ await build({
 });
 
 const licence = readFileSync(new URL('LICENSE', import.meta.resolve('preact/package.json')), 'utf8');
-writeFileSync(`${here}dist/NOTICE`, `console.js includes Preact, under this licence:\n\n${licence}`);
+writeFileSync(`${here}dist/NOTICE-preact`, `console.js includes Preact, under this licence:\n\n${licence}`);

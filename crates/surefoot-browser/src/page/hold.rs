@@ -80,6 +80,10 @@ impl State {
     /// Whether the page writes to this place by itself, as it does while it loads or polls.
     fn is_routine(&mut self, url: &str) -> bool {
         let (generation, place) = (self.frames.main().generation, url.split('?').next().unwrap_or_default());
+        // A `data:` page is the agent's own writing.
+        if !self.frames.main().url.starts_with("http") {
+            return false;
+        }
         let Holding { routine, input_in, .. } = &mut self.holding;
         if routine.0 != generation {
             *routine = (generation, HashSet::new());

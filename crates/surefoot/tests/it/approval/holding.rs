@@ -79,6 +79,9 @@ async fn an_approval_lapses_when_the_page_gives_up() {
     agent.type_into(r#"textbox "A""#, "c").await.succeeds();
     let form = agent.click(r#"button "By script""#).await.question();
     world.cli(&["approve", &form]).await.exits(0).says("sent POST /posted: 200");
+    let own_page = format!("data:text/html,<script>fetch('{}', {{ method: 'POST' }})</script>", site.url("/api/own"));
+    agent.call("browser_navigate", json!({ "url": own_page })).await;
+    world.cli(&["approve", &world.next_question().await, "--deny"]).await.exits(0);
     let sent: Vec<_> =
         site.posts().into_iter().filter(|post| post.path != "/api/visit").map(|post| post.body).collect();
     assert_eq!(sent, ["a=c"]);
