@@ -6,7 +6,7 @@ use surefoot_core::program::order::Order;
 use crate::call::Caller;
 use crate::draft::Draft;
 use crate::programs::manage;
-use crate::runs::{approval, report, start};
+use crate::runs::{approval, fleet, report, start};
 
 pub async fn obey(caller: &Caller<'_>, order: Order) -> Draft {
     Box::pin(route(caller, order)).await.unwrap_or_else(|fault| Draft::fault("program", fault))
@@ -28,5 +28,7 @@ async fn route(caller: &Caller<'_>, order: Order) -> Result<Draft, Fault> {
         Order::Questions => Ok(approval::questions(caller)),
         Order::Approve { run, is_granted } => approval::answer(caller, &run, is_granted).await,
         Order::Settle { run, is_done } => start::settle(caller, &run, is_done).await,
+        Order::BeginAttempt(attempt) => fleet::begin(caller, *attempt).await,
+        Order::FollowAttempt { run, attempt, word } => fleet::follow(caller, &run, &attempt, word).await,
     }
 }

@@ -1,5 +1,6 @@
 //! Saved programs: their format, and every decision about a run that needs no page.
 
+pub mod fleet;
 pub mod order;
 mod read;
 pub mod record;

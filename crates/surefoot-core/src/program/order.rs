@@ -57,6 +57,14 @@ pub enum Order {
         run: String,
         is_done: bool,
     },
+    /// Starts a run for a fleet's worker, and answers at once.
+    BeginAttempt(Box<super::fleet::Attempt>),
+    /// Its evidence has the run's `claim` if that waits for a grant, and otherwise `run` and `progress`.
+    FollowAttempt {
+        run: String,
+        attempt: String,
+        word: super::fleet::Word,
+    },
 }
 
 pub const MAX_KEYS: usize = 1000;

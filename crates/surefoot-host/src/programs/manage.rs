@@ -46,6 +46,7 @@ async fn describe(caller: &Caller<'_>, name: &str, path: &Path) -> Result<(Strin
     if let Some(Loaded { program, hash, .. }) = loaded.as_deref() {
         line = format!("{state}: {}", discover::line(program));
         (fields["description"], fields["origins"]) = (json!(program.description), json!(program.origins));
+        fields["profile"] = json!(program.profile);
         (fields["input"], fields["result"], fields["hash"]) =
             (program.input.clone(), program.result.clone(), json!(hash));
     }

@@ -15,7 +15,7 @@ use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::standing::RunStatus;
 use surefoot_journal::Release;
 
-use super::{Phase, Run, Runs, at, interpret};
+use super::{Phase, Run, Runs, at, fleet, interpret};
 use crate::ledger;
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
@@ -162,8 +162,9 @@ pub async fn end(run: &Arc<Run>, result: Result<Value, Fault>) {
             (Some(tab.name()), Some(clip(&run.redact(&tab.page.status().url), 2000).into_owned()));
     }
 
-    // A run with a key cannot be repeated by accident. One without is held back until its end has been read.
-    let freed = if run.work.key.is_some() { Release::Answered } else { Release::None };
+    // A run with a key, or a fleet's, cannot be repeated by accident. Any other is held back until its end has been read.
+    let is_attempt = fleet::is_attempt(&run.work);
+    let freed = if run.work.key.is_some() || is_attempt { Release::Answered } else { Release::None };
     parcels.iter().for_each(|parcel| parcel.has_arrived.store(freed == Release::Answered, Ordering::Relaxed));
     let (id, host) = (run.id, &run.host);
     let stored =
@@ -172,7 +173,7 @@ pub async fn end(run: &Arc<Run>, result: Result<Value, Fault>) {
         tracing::warn!(run = id, %fault, "its end was not stored");
     }
     host.ledger.travelling.lock().retain(|action| parcels.iter().all(|parcel| parcel.id != *action));
-    if !(has_drifted && run.park()) {
+    if !(has_drifted && !is_attempt && run.park()) {
         run.let_go(status == RunStatus::Succeeded);
     }
     host.runs.live.lock().remove(&id);

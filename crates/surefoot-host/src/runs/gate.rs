@@ -1,5 +1,5 @@
 //! The one place where a run's commit is admitted: the guard holds, `confirm` has been asked what is there already,
-//! and the doubt is on disk.
+//! a fleet has granted it if the run is a fleet's, and the doubt is on disk.
 
 use std::sync::Arc;
 
@@ -152,8 +152,16 @@ impl Run {
                 state.foreseen = Some(Foreseen { note, confirm });
             }
         }
-        let stored = self.store_progress(Some(Note { asked, value: Default::default(), failure: None })).await;
-        stored.inspect_err(|_| self.state.lock().progress.doubt = None)
+        let next = Note { asked, value: Default::default(), failure: None };
+        let admitted = async {
+            self.claim(&next).await?;
+            self.store_progress(Some(next)).await
+        };
+        admitted.await.inspect_err(|_| {
+            let mut state = self.state.lock();
+            state.progress.doubt = None;
+            state.current.iter_mut().for_each(|current| current.is_admitted = false);
+        })
     }
 
     /// Checks the guard, and keeps `confirm` only if its holding later would prove something.

@@ -6,6 +6,7 @@
 pub mod approval;
 mod drive;
 mod evaluate;
+pub mod fleet;
 pub mod gate;
 pub mod handover;
 mod interpret;
@@ -140,6 +141,8 @@ struct State {
     is_finished_by_hand: bool,
     /// An agent stands in for a step that says `commit: false`, and has written nothing yet.
     is_guard_waived: bool,
+    /// If it is an attempt at a fleet's row.
+    claims: Option<Arc<fleet::Claims>>,
     /// For its report.
     evidence: Map<String, Value>,
 }

@@ -9,7 +9,7 @@ use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::standing::{RunStatus, Standing};
 use surefoot_journal::ProgramRun;
 
-use super::Phase;
+use super::{Phase, fleet};
 use crate::arrival::Parcel;
 use crate::broker::once;
 use crate::call::Caller;
@@ -140,6 +140,7 @@ fn advice(run: &ProgramRun) -> Option<String> {
             format!("It goes on when a person runs `surefoot approve r{id}`. Do not start it again.")
         }
         _ if run.work.is_dry => "This was a dry run: nothing was committed.".into(),
+        _ if fleet::is_attempt(&run.work) => fleet::ADVICE.into(),
         (_, Reached::DoubtThatTheSiteCanEnd) => format!(
             "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"
         ),

@@ -12,7 +12,7 @@ use surefoot_core::standing::RunStatus;
 use surefoot_journal::{Begun, ProgramRun, Release, Work};
 use tokio::sync::watch;
 
-use super::{Link, Phase, Run, State, drive, handover, report};
+use super::{Link, Phase, Run, State, drive, fleet, handover, report};
 use crate::call::Caller;
 use crate::client::Session;
 use crate::draft::Draft;
@@ -39,7 +39,7 @@ pub async fn dry_run(caller: &Caller<'_>, name: &str, input: Input) -> Result<Dr
     report::when_ended(caller, id, false).await
 }
 
-fn accepted(program: &Program, input: Input) -> Result<Input, Fault> {
+pub(super) fn accepted(program: &Program, input: Input) -> Result<Input, Fault> {
     program.accept(input).map_err(|problems| {
         let lines = problems.iter().map(|problem| format!("- {}", Encoder::default().inline(problem)));
         Fault::refused(
@@ -93,7 +93,7 @@ async fn begin(
     }
 }
 
-fn check_room(caller: &Caller, work: &Work) -> Result<(), Fault> {
+pub(super) fn check_room(caller: &Caller, work: &Work) -> Result<(), Fault> {
     let (live, project) = (caller.host.runs.live.lock(), caller.settings.project_key());
     let is_equal = |run: &&Arc<Run>| run.work == *work && run.settings.project_key() == project;
     match live.values().find(is_equal) {
@@ -118,6 +118,7 @@ pub async fn resume(caller: &Caller<'_>, id: &str) -> Result<Draft, Fault> {
     let turn = caller.host.runs.starting.lock().await;
     let known = report::record(caller, id).await?;
     let id = known.record.id;
+    fleet::refuse_attempt(&known.work, id)?;
     // With nothing done by hand, it is the program that may have been put right.
     let is_unchanged =
         |run: &Run| programs::load(caller, &run.loaded.path).is_ok_and(|now| now.hash == run.loaded.hash);
@@ -165,7 +166,7 @@ async fn pick_up(caller: &Caller<'_>, known: ProgramRun, loaded: Arc<Loaded>, in
     Ok(id)
 }
 
-fn launch(
+pub(super) fn launch(
     caller: &Caller,
     id: u64,
     profile: &str,
@@ -223,8 +224,9 @@ pub async fn stop(caller: &Caller<'_>, id: u64) -> Result<Draft, Fault> {
 
 pub async fn settle(caller: &Caller<'_>, id: &str, is_done: bool) -> Result<Draft, Fault> {
     let _turn = caller.host.runs.starting.lock().await;
-    let ProgramRun { record, mut progress, .. } = report::record(caller, id).await?;
+    let ProgramRun { record, work, mut progress, .. } = report::record(caller, id).await?;
     let id = record.id;
+    fleet::refuse_attempt(&work, id)?;
     let hindrance = match (record.status, progress.reached()) {
         _ if caller.host.runs.live(id).is_some() => Some("is still going on. Stop it first"),
         (RunStatus::Succeeded, _) => Some("has succeeded, so there is nothing to settle"),

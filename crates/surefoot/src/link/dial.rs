@@ -95,8 +95,9 @@ pub async fn running_or_started(home: &Home) -> Result<Line> {
 async fn start(home: &Home) -> Result<()> {
     let mut command = tokio::process::Command::new(this_program()?);
     command.args(["host", "detach"]).current_dir(home.path());
-    // One client's settings must not become everybody's, nor its token reach a browser.
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SUREFOOT_")) {
+    // One client's settings must not become everybody's, nor its token or a worker's keys reach a browser.
+    let is_own = |name: &[u8]| name.starts_with(b"SUREFOOT_") || name.starts_with(b"TEMPORAL_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_own(name.as_encoded_bytes())) {
         command.env_remove(name);
     }
     command.env(home::VARIABLE, home.path()).stdin(Stdio::null()).stdout(Stdio::null());

@@ -1,0 +1,94 @@
+//! What a fleet's worker and its own host say to each other. The fleet, not the host, knows how far a row has come.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::recovery::{Note, Progress};
+
+/// What another machine needs to pick a run up. It is stored in Temporal.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub progress: Progress,
+    /// Redacted, and as far as the last commit.
+    pub notes: Vec<Note>,
+}
+
+/// A run asks to send one commit. It is stored in Temporal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// With that commit as its doubt.
+    pub progress: Progress,
+    /// The number of the first of `notes`. The fleet has those before it.
+    pub first: usize,
+    pub notes: Vec<Note>,
+}
+
+impl Checkpoint {
+    /// False, with nothing changed, if the claim does not join on.
+    pub fn take(&mut self, claim: Claim) -> bool {
+        let fits = claim.first <= self.notes.len()
+            && claim.progress.doubt.is_some()
+            && claim.first + claim.notes.len() == claim.progress.notes_kept();
+        if fits {
+            self.notes.truncate(claim.first);
+            self.notes.extend(claim.notes);
+            self.progress = claim.progress;
+        }
+        fits
+    }
+
+    pub fn set_progress(&mut self, progress: Progress) {
+        self.notes.truncate(progress.notes_kept());
+        self.progress = progress;
+    }
+}
+
+/// One worker's try at a row.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// No other attempt has it.
+    pub id: String,
+    pub program: String,
+    /// The host refuses any other content.
+    pub hash: String,
+    pub input: Map<String, Value>,
+    pub is_dry: bool,
+    pub checkpoint: Checkpoint,
+}
+
+/// What the worker has for a run that it follows.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Word {
+    Nothing,
+    /// It knows that the run waits for a person.
+    AwaitApproval,
+    /// For the claim whose commit is this note.
+    Grant(usize),
+    /// With the reason.
+    Refuse(String),
+    Stop,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::recovery::{Commit, Doubt};
+    use super::*;
+
+    fn claim(first: usize, asked: &str) -> Claim {
+        let notes: Vec<Note> =
+            asked.chars().map(|asked| Note { asked: asked.into(), value: Value::Null, failure: None }).collect();
+        let commit = Commit { note: first + notes.len() - 1, step: String::new(), is_presumed: false };
+        Claim { progress: Progress { commits: Vec::new(), doubt: Some(Doubt { commit, confirm: None }) }, first, notes }
+    }
+
+    #[test]
+    fn claims_join_on_or_change_nothing() {
+        let mut checkpoint = Checkpoint::default();
+        assert!(checkpoint.take(claim(0, "ab")) && checkpoint.take(claim(1, "Bc")));
+        assert!(!checkpoint.take(claim(4, "e")));
+        assert_eq!(checkpoint.notes.iter().map(|note| note.asked.as_str()).collect::<String>(), "aBc");
+        checkpoint.set_progress(Progress::default());
+        assert!(checkpoint.notes.is_empty());
+    }
+}

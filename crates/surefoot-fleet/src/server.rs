@@ -1,0 +1,125 @@
+//! The connection to Temporal, and what is said when it fails.
+
+use std::error::Error;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use temporalio_client::errors::WorkflowInteractionError;
+use temporalio_client::tonic::{self, IntoRequest};
+use temporalio_client::{
+    Client, ClientOptions, ConnectionOptions, UntypedWorkflow, WorkflowExecutionDescription,
+    WorkflowExecutionStatus,
+};
+use temporalio_common::envconfig::load_client_config_profile;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeNamespaceRequest;
+
+use crate::format::MEMO;
+
+const CONNECT_WAIT: Duration = Duration::from_secs(8);
+/// The client's own retries fit in it.
+const CALL_WAIT: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub struct Server {
+    pub(crate) client: Client,
+    pub address: String,
+    pub namespace: String,
+    /// For how long a finished row is remembered.
+    pub retention: Option<Duration>,
+}
+
+/// A workflow's latest run, and its memo.
+pub(crate) struct Described<T> {
+    pub status: WorkflowExecutionStatus,
+    pub memo: Option<T>,
+    pub whole: WorkflowExecutionDescription,
+}
+
+impl Server {
+    /// All but a given address comes from Temporal's own variables and `temporal.toml`.
+    pub async fn connect(address: Option<&str>, identity: &str) -> Result<Self, Fault> {
+        let unusable = |error| {
+            Fault::refused(Code::InvalidArguments, format!("Temporal's settings are unusable: {}.", causes(&error)))
+        };
+        let mut profile = load_client_config_profile(Default::default(), None).map_err(unusable)?;
+        let address = address.map(str::to_owned).or(profile.address.take()).unwrap_or_else(|| "localhost:7233".into());
+        let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
+        profile.address = Some(address.clone());
+        let mut options = ConnectionOptions::try_from(profile).map_err(unusable)?;
+        options.identity = identity.into();
+
+        let absent = |cause: String| {
+            let advice = "Check --temporal or TEMPORAL_ADDRESS, and the TLS settings. To try it on one machine, run `temporal server start-dev`.";
+            Fault::refused(Code::FleetUnavailable, format!("no Temporal server answers at {address}: {cause}. {advice}"))
+        };
+        let connecting = Client::connect(options, ClientOptions::new(namespace.clone()).build());
+        let connected = tokio::time::timeout(CONNECT_WAIT, connecting).await;
+        let client = connected
+            .map_err(|_| absent(format!("nothing came in {} s", CONNECT_WAIT.as_secs())))?
+            .map_err(|error| absent(causes(&error)))?;
+        let mut server = Self { client, address, namespace, retention: None };
+        server.retention = server.ask_retention().await?;
+        Ok(server)
+    }
+
+    /// It also shows that the server is there, and has the namespace.
+    pub(crate) async fn ask_retention(&self) -> Result<Option<Duration>, Fault> {
+        let request = DescribeNamespaceRequest { namespace: self.namespace.clone(), ..Default::default() };
+        let mut service = self.client.connection().workflow_service();
+        match self.in_time(service.describe_namespace(request.into_request())).await? {
+            Ok(answer) => {
+                let retention = answer.into_inner().config.and_then(|config| config.workflow_execution_retention_ttl);
+                Ok(retention.and_then(|retention| retention.try_into().ok()))
+            }
+            Err(status) if status.code() == tonic::Code::NotFound => {
+                let (address, name) = (&self.address, Encoder::default().quote(&self.namespace));
+                let advice = "Check TEMPORAL_NAMESPACE, or make it with `temporal operator namespace create`.";
+                Err(Fault::refused(Code::NoNamespace, format!("Temporal at {address} has no namespace {name}. {advice}")))
+            }
+            Err(status) => Err(self.trouble(&status)),
+        }
+    }
+
+    /// `None` if the server has no such workflow.
+    pub(crate) async fn describe<T: DeserializeOwned + 'static>(&self, id: &str) -> Result<Option<Described<T>>, Fault> {
+        let handle = self.client.get_workflow_handle::<UntypedWorkflow>(id);
+        match self.in_time(handle.describe(Default::default())).await? {
+            Ok(whole) => {
+                Ok(Some(Described { status: whole.status(), memo: whole.memo().get(MEMO).ok().flatten(), whole }))
+            }
+            Err(WorkflowInteractionError::NotFound(_)) => Ok(None),
+            Err(error) => Err(self.trouble(&error)),
+        }
+    }
+
+    pub(crate) async fn in_time<T>(&self, call: impl Future<Output = T>) -> Result<T, Fault> {
+        tokio::time::timeout(CALL_WAIT, Box::pin(call)).await.map_err(|_| {
+            let message = format!("Temporal at {} did not answer in {} s.", self.address, CALL_WAIT.as_secs());
+            Fault::refused(Code::FleetUnavailable, message)
+        })
+    }
+
+    pub(crate) fn trouble(&self, error: &(dyn Error + 'static)) -> Fault {
+        let is_denied = |status: &tonic::Status| {
+            matches!(status.code(), tonic::Code::Unauthenticated | tonic::Code::PermissionDenied)
+        };
+        let advice = match chain(error).filter_map(|cause| cause.downcast_ref()).any(is_denied) {
+            true => " Check TEMPORAL_API_KEY or the client certificate, and TEMPORAL_NAMESPACE.",
+            false => "",
+        };
+        Fault::refused(Code::FleetUnavailable, format!("Temporal at {}: {}.{advice}", self.address, causes(error)))
+    }
+}
+
+fn chain<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source())
+}
+
+/// The innermost, since the outer ones only name layers of the client.
+pub(crate) fn causes(error: &(dyn Error + 'static)) -> String {
+    let root = chain(error).last().unwrap_or(error);
+    let text = root.downcast_ref::<tonic::Status>().map_or_else(|| root.to_string(), |status| status.message().into());
+    Encoder::default().inline(clip(&text, 300).trim_end_matches('.'))
+}

@@ -1,0 +1,273 @@
+//! One attempt at a row: a run on the worker's own host, whose claims are carried to the row's workflow.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+use surefoot_core::encode::clip;
+use surefoot_core::fault::Code;
+use surefoot_core::program::fleet::{Attempt, Claim, Word};
+use surefoot_core::program::order::Order;
+use surefoot_core::program::recovery::Progress;
+use surefoot_core::receipt::{Outcome as Verdict, Reply};
+use surefoot_core::standing::RunStatus;
+use temporalio_client::errors::{AsyncActivityError, WorkflowInteractionError, WorkflowUpdateError};
+use temporalio_client::{ActivityIdentifier, WorkflowExecuteUpdateOptions};
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{HEARTBEAT, Worker};
+use crate::format::{Job, Outcome, row_id};
+use crate::workflows::{Answer, Assignment, BatchWorkflow, Question, Request, RowWorkflow};
+
+const RETRY: Duration = Duration::from_millis(250);
+/// A little longer than the host waits.
+const CLAIM_TIME: Duration = Duration::from_secs(21);
+const MAX_CLAIM_BYTES: usize = 1 << 20;
+/// How long an outcome is kept for a server that is away.
+const DELIVERY_TIME: Duration = Duration::from_secs(15 * 60);
+const MAX_MESSAGE_BYTES: usize = 1500;
+
+pub struct Attempts(pub Arc<Worker>);
+
+#[activities]
+impl Attempts {
+    #[activity(name = "surefoot.attempt.v1")]
+    pub async fn attempt(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        assignment: Assignment,
+    ) -> Result<Outcome, ActivityError> {
+        let Assignment { attempt: id, job, checkpoint } = assignment;
+        let (program, hash) = (job.plan.offer.program.clone(), job.plan.offer.hash.clone());
+        let attempt =
+            Attempt { id: id.clone(), program, hash, input: job.row.input.clone(), is_dry: job.plan.is_dry, checkpoint };
+        let row = row_id(&job.plan, &job.ticket.round, &job.row.key);
+        let courier = Courier { worker: &self.0, ctx: &ctx, id, row, job };
+        let heartbeats = async {
+            loop {
+                _ = ctx.record_heartbeat(()).await;
+                sleep(HEARTBEAT / 2).await;
+            }
+        };
+        tokio::select! {
+            () = Box::pin(async { courier.deliver(courier.work(attempt).await).await }) => {}
+            () = heartbeats => {}
+        }
+        // It has been completed by hand, since only that tells whether the outcome was still wanted.
+        Err(ActivityError::WillCompleteAsync)
+    }
+}
+
+/// Goes between one run and its row.
+struct Courier<'a> {
+    worker: &'a Worker,
+    ctx: &'a ActivityContext,
+    id: String,
+    row: String,
+    job: Job,
+}
+
+/// A run, as the host describes it.
+#[derive(Deserialize)]
+struct Run {
+    id: String,
+    status: RunStatus,
+    result: Value,
+    code: Option<String>,
+    message: String,
+}
+
+fn evidence<'a, T: Deserialize<'a>>(reply: &'a Reply, name: &str) -> Option<T> {
+    T::deserialize(reply.receipt.evidence.get(name)?).ok()
+}
+
+impl Courier<'_> {
+    fn name(&self) -> &str {
+        self.worker.server.client.connection().identity()
+    }
+
+    async fn work(&self, attempt: Attempt) -> Outcome {
+        let ready = async {
+            let slot = self.worker.slots.acquire().await;
+            self.await_turn().await;
+            slot
+        };
+        let _slot = tokio::select! {
+            biased;
+            () = self.called_off(true) => {
+                return Outcome::cut_short(&self.id, Code::Cancelled, "its worker stopped before it began.");
+            }
+            slot = ready => slot,
+        };
+        let (began, first) = (Instant::now(), self.worker.host.order(Order::BeginAttempt(attempt.into())).await);
+        let mut outcome = match evidence::<Run>(&first, "run") {
+            Some(run) => Outcome { worker: Some(format!("{} {}", self.name(), run.id)), ..self.follow(&run.id).await },
+            None => Outcome { worker: Some(self.name().into()), ..self.unbegun(&first) },
+        };
+        outcome.message = clip(&outcome.message, MAX_MESSAGE_BYTES).into_owned();
+        let status = if outcome.is_cut_short { "cut_short" } else { outcome.status.as_str() };
+        self.worker.metrics.attempts.observe(&self.job.plan.offer.program, status, began.elapsed());
+        if outcome.status != RunStatus::Succeeded {
+            tracing::warn!(row = self.row, status, code = outcome.code, "{}", outcome.message);
+        }
+        outcome
+    }
+
+    /// A worker that drains does not wait for what has not begun, nor for a person.
+    async fn called_off(&self, is_idle: bool) {
+        tokio::select! {
+            () = self.ctx.cancelled() => {}
+            () = self.worker.halt.cancelled() => {}
+            () = self.worker.drain.cancelled(), if is_idle => {}
+        }
+    }
+
+    /// The batch spaces the starts of the whole fleet.
+    async fn await_turn(&self) {
+        let (server, ticket) = (&self.worker.server, &self.job.ticket);
+        let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
+        if self.job.plan.pace.interval_us == 0 {
+            return;
+        }
+        loop {
+            let options = WorkflowExecuteUpdateOptions::builder().update_id(self.id.clone()).build();
+            match server.in_time(batch.execute_update(BatchWorkflow::turn, ticket.index, options)).await {
+                Ok(Ok(wait)) => return sleep(wait).await,
+                Ok(Err(WorkflowUpdateError::NotFound(_))) => return,
+                _ => sleep(RETRY).await,
+            }
+        }
+    }
+
+    async fn follow(&self, run: &str) -> Outcome {
+        let (mut word, mut is_stopping, mut is_asking, mut is_too_large) = (Word::Nothing, false, false, false);
+        loop {
+            let said = if is_stopping { Word::Stop } else { word };
+            let order = Order::FollowAttempt { run: run.into(), attempt: self.id.clone(), word: said };
+            let mut asking = pin!(self.worker.host.order(order));
+            let reply = tokio::select! {
+                biased;
+                reply = &mut asking => reply,
+                () = self.called_off(is_asking), if !is_stopping => {
+                    (word, is_stopping) = (Word::Stop, true);
+                    continue;
+                }
+            };
+            if let Some(claim) = evidence::<Claim>(&reply, "claim") {
+                let note = claim.progress.notes_kept().saturating_sub(1);
+                word = match self.claim(claim).await {
+                    Some(Answer::Granted) => Word::Grant(note),
+                    Some(Answer::Superseded) => Word::Refuse("its row was stopped, or has gone to another worker".into()),
+                    Some(Answer::TooLarge) => {
+                        is_too_large = true;
+                        Word::Refuse("a fleet's row has at most 500 commits, and 1 MiB of step values before them".into())
+                    }
+                    None => Word::Refuse("Temporal did not answer its claim".into()),
+                };
+                continue;
+            }
+            let (Some(run), Some(progress)) = (evidence::<Run>(&reply, "run"), evidence(&reply, "progress")) else {
+                return Outcome::cut_short(&self.id, Code::HostLost, "its worker's host died during the row.");
+            };
+            if !run.status.is_open() {
+                let mut outcome = self.outcome(run, progress, &reply);
+                outcome.is_cut_short &= !is_too_large;
+                outcome.is_cut_short |= is_stopping && outcome.status == RunStatus::Stopped;
+                return outcome;
+            }
+            let was_asking = std::mem::replace(&mut is_asking, run.status == RunStatus::Waiting);
+            if is_asking != was_asking {
+                self.tell_of_question(is_asking.then_some(&run.id)).await;
+            }
+            word = if is_asking { Word::AwaitApproval } else { Word::Nothing };
+        }
+    }
+
+    /// `None` if no answer came. The claim may have been granted all the same, and the outcome then gives it back.
+    async fn claim(&self, claim: Claim) -> Option<Answer> {
+        if serde_json::json!(claim).to_string().len() > MAX_CLAIM_BYTES {
+            return Some(Answer::TooLarge);
+        }
+        let (began, update) = (Instant::now(), format!("{}/{}", self.id, claim.progress.notes_kept()));
+        let row = self.worker.server.client.get_workflow_handle::<RowWorkflow>(&self.row);
+        let request = Request { attempt: self.id.clone(), claim };
+        let asking = async {
+            loop {
+                // With the same id, a claim whose answer was lost gets that answer.
+                let options = WorkflowExecuteUpdateOptions::builder().update_id(update.clone()).build();
+                match row.execute_update(RowWorkflow::claim, request.clone(), options).await {
+                    Ok(answer) => return answer,
+                    Err(WorkflowUpdateError::NotFound(_) | WorkflowUpdateError::Failed(_)) => return Answer::Superseded,
+                    Err(_) => sleep(RETRY).await,
+                }
+            }
+        };
+        let answer = timeout(CLAIM_TIME, Box::pin(asking)).await.ok();
+        let label = answer.map_or("unanswered", |answer| if answer == Answer::Granted { "granted" } else { "refused" });
+        self.worker.metrics.claims.observe(&self.job.plan.offer.program, label, began.elapsed());
+        answer
+    }
+
+    async fn tell_of_question(&self, run: Option<&String>) {
+        let (server, ticket, number) = (&self.worker.server, self.job.ticket.clone(), self.job.row.number);
+        let text = run.map(|run| {
+            format!("row {number} waits for a person on {}. There, `surefoot approve` shows what {run} asks.", self.name())
+        });
+        text.iter().for_each(|text| tracing::info!("{text}"));
+        let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
+        _ = server.in_time(batch.signal(BatchWorkflow::asks, Question { ticket, text }, Default::default())).await;
+    }
+
+    fn outcome(&self, Run { status, result, code, message, .. }: Run, progress: Progress, reply: &Reply) -> Outcome {
+        let named = code.as_deref().and_then(Code::named);
+        let (status, result) = match named {
+            Some(Code::DryRun) => (RunStatus::Succeeded, evidence(reply, "preview").unwrap_or_default()),
+            _ => (status, result),
+        };
+        // The journal of a host that died may be behind.
+        let progress = Some(progress).filter(|_| named != Some(Code::HostLost));
+        let is_cut_short = named.is_some_and(is_the_machines);
+        Outcome { attempt: self.id.clone(), worker: None, status, code, message, result, progress, is_cut_short }
+    }
+
+    fn unbegun(&self, Reply { receipt, .. }: &Reply) -> Outcome {
+        let code = receipt.code.as_deref().and_then(Code::named).unwrap_or(Code::HostLost);
+        let is_the_rows = receipt.outcome == Verdict::Refused && matches!(code, Code::InvalidInput | Code::RestNotDone);
+        let outcome = Outcome::cut_short(&self.id, code, &receipt.summary);
+        if is_the_rows { Outcome { status: RunStatus::Failed, is_cut_short: false, ..outcome } } else { outcome }
+    }
+
+    async fn deliver(&self, outcome: Outcome) {
+        let client = &self.worker.server.client;
+        let token = ActivityIdentifier::from_task_token(self.ctx.info().task_token.clone().into());
+        let (activity, row) = (client.get_async_activity_handle(token), client.get_workflow_handle::<RowWorkflow>(&self.row));
+        let delivery = async {
+            loop {
+                match activity.complete(Some(outcome.clone()), Default::default()).await {
+                    Ok(()) => return,
+                    Err(AsyncActivityError::NotFound(_)) => break,
+                    Err(_) => sleep(RETRY).await,
+                }
+            }
+            tracing::warn!(row = self.row, "the attempt had been given up, since its heartbeats did not arrive");
+            loop {
+                match row.signal(RowWorkflow::late, outcome.clone(), Default::default()).await {
+                    Ok(()) | Err(WorkflowInteractionError::NotFound(_)) => return,
+                    Err(_) => sleep(RETRY).await,
+                }
+            }
+        };
+        if timeout(DELIVERY_TIME, delivery).await.is_err() {
+            tracing::warn!(row = self.row, status = %outcome.status, "its outcome did not reach Temporal");
+        }
+    }
+}
+
+/// Whether a run that ends so might have gone well on another machine, or a moment later.
+fn is_the_machines(code: Code) -> bool {
+    matches!(code, Code::Unclaimed | Code::HostLost | Code::NoBrowser | Code::JournalUnavailable | Code::Crashed)
+}

@@ -1,0 +1,202 @@
+//! A worker: it polls outward, runs every workflow, and takes attempts for what its own machine offers.
+
+mod attempt;
+mod metrics;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::order::Order;
+use surefoot_core::receipt::Reply;
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::runtime::{PollerBehavior, RuntimeOptions};
+use temporalio_sdk::{Runtime, WorkerOptions};
+use tokio::sync::{Semaphore, watch};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::attempt::Attempts;
+pub use self::metrics::Metrics;
+use crate::format::WORKFLOW_QUEUE;
+use crate::server::causes;
+use crate::workflows::{BatchWorkflow, Errands, PageWorkflow, RowWorkflow};
+use crate::{Offer, Server};
+
+/// How soon a program that was enabled, edited or disabled is noticed.
+const REVIEW: Duration = Duration::from_secs(3);
+const MAX_OFFERS: usize = 50;
+/// How long a workflow waits for the worker that has it in memory, before any other may replay it.
+const STICKY_WAIT: Duration = Duration::from_secs(2);
+const CACHED_WORKFLOWS: usize = 200;
+/// A stop reaches an attempt in the answer to a heartbeat.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+
+/// The worker's own machine.
+pub trait Host: Send + Sync + 'static {
+    fn order(&self, order: Order) -> BoxFuture<'_, Reply>;
+
+    /// The programs that are enabled, in profiles that the machine holds.
+    fn offers(&self) -> BoxFuture<'_, Result<BTreeSet<Offer>, String>>;
+}
+
+pub struct Worker {
+    pub server: Server,
+    pub host: Box<dyn Host>,
+    pub metrics: Metrics,
+    /// Take no further attempt, and let those that are running end.
+    pub drain: CancellationToken,
+    /// Stop those too, before their next step, for other workers to go on with.
+    pub halt: CancellationToken,
+    slots: Semaphore,
+}
+
+impl Worker {
+    pub fn new(server: Server, host: impl Host, slots: usize) -> Arc<Self> {
+        let (drain, halt, metrics) = (CancellationToken::new(), CancellationToken::new(), Metrics::new(slots));
+        Arc::new(Self { server, host: Box::new(host), metrics, drain, halt, slots: Semaphore::new(slots) })
+    }
+
+    /// Returns once it has drained.
+    pub async fn run(self: &Arc<Self>) -> Result<(), Fault> {
+        let options = RuntimeOptions::builder().heartbeat_interval(None).build().unwrap_or_default();
+        let runtime = Runtime::from_current_tokio(options).map_err(|error| broken(&error))?;
+        let options = WorkerOptions::new(WORKFLOW_QUEUE)
+            .register_activities(Errands(self.server.clone()))
+            .register_workflow::<BatchWorkflow>()
+            .and_then(|options| options.register_workflow::<PageWorkflow>())
+            .and_then(|options| options.register_workflow::<RowWorkflow>())
+            .map_err(|error| broken(&error))?
+            .sticky_queue_schedule_to_start_timeout(STICKY_WAIT)
+            .max_cached_workflows(CACHED_WORKFLOWS)
+            .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
+            .build();
+        let (offers, drained) = (watch::Sender::new(BTreeSet::new()), CancellationToken::new());
+        let attempts = async {
+            // Attempts need the workflows for their claims, so those go last.
+            let _then = drained.drop_guard_ref();
+            self.take_attempts(&runtime, offers.subscribe()).await
+        };
+        tokio::select! {
+            ended = futures::future::try_join(self.poll(&runtime, options, &drained), attempts) => ended.map(drop),
+            () = self.review(&offers) => Ok(()),
+            () = self.watch_server() => Ok(()),
+        }
+    }
+
+    /// Until `stop`, and then until its tasks have ended.
+    async fn poll(&self, runtime: &Runtime, options: WorkerOptions, stop: &CancellationToken) -> Result<(), Fault> {
+        let made = temporalio_sdk::Worker::new(runtime, self.server.client.clone(), options);
+        let mut worker = made.map_err(|error| broken(&error))?;
+        let (shut_down, mut running) = (worker.shutdown_handle(), Box::pin(worker.run()));
+        if let Some(ended) = stop.run_until_cancelled(&mut running).await {
+            return ended.map_err(|error| broken(&error));
+        }
+        shut_down();
+        running.await.map_err(|error| broken(&error))
+    }
+
+    /// Keeps one queue polled for each offer.
+    async fn take_attempts(
+        self: &Arc<Self>,
+        runtime: &Runtime,
+        mut offers: watch::Receiver<BTreeSet<Offer>>,
+    ) -> Result<(), Fault> {
+        let (mut stops, mut queues) = (BTreeMap::<Offer, CancellationToken>::new(), FuturesUnordered::new());
+        while !(self.drain.is_cancelled() && queues.is_empty()) {
+            let wanted = if self.drain.is_cancelled() { BTreeSet::new() } else { offers.borrow_and_update().clone() };
+            stops.iter().filter(|(offer, _)| !wanted.contains(offer)).for_each(|(_, stop)| stop.cancel());
+            for offer in wanted {
+                if let std::collections::btree_map::Entry::Vacant(place) = stops.entry(offer.clone()) {
+                    queues.push(self.serve(runtime, offer, place.insert(self.drain.child_token()).clone()));
+                }
+            }
+            tokio::select! {
+                _ = offers.changed() => {}
+                Some(ended) = queues.next() => drop(stops.remove(&ended?)),
+                () = self.drain.cancelled(), if queues.is_empty() => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn serve(self: &Arc<Self>, runtime: &Runtime, offer: Offer, stop: CancellationToken) -> Result<Offer, Fault> {
+        let (Offer { program, profile, hash }, slots) = (&offer, FixedSizeSlotSupplier::new(self.metrics.slots));
+        let tuner = TunerHolder::builder()
+            .activity_task_slot_supplier(slots)
+            .workflow_task_slot_supplier(slots)
+            .local_activity_task_slot_supplier(slots)
+            .nexus_task_slot_supplier(slots);
+        let options = WorkerOptions::new(offer.queue())
+            .register_activities(Attempts(Arc::clone(self)))
+            .tuner(tuner.build())
+            // Each open poll of a worker that has frozen swallows a task.
+            .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(self.metrics.slots.min(2)))
+            .max_heartbeat_throttle_interval(HEARTBEAT)
+            .build();
+        tracing::info!(program, profile, hash = hash.get(..12), "offering");
+        let presence = pin!(stop.run_until_cancelled(self.server.announce(&offer)));
+        let polled = async {
+            let _then = stop.drop_guard_ref();
+            self.poll(runtime, options, &stop).await
+        };
+        futures::future::join(polled, presence).await.0?;
+        tracing::info!(program, profile, hash = hash.get(..12), "no longer offering");
+        Ok(offer.clone())
+    }
+
+    /// A machine whose host cannot be reached offers nothing.
+    async fn review(&self, offers: &watch::Sender<BTreeSet<Offer>>) {
+        let mut said = None;
+        loop {
+            let found = self.host.offers().await;
+            self.metrics.has_host.store(found.is_ok(), Ordering::Relaxed);
+            let complaint = match &found {
+                Err(trouble) => Some(trouble.clone()),
+                Ok(found) if found.is_empty() => Some("no program is offered. Run `surefoot program enable NAME`".into()),
+                Ok(found) if found.len() > MAX_OFFERS => Some(format!("only {MAX_OFFERS} programs are offered")),
+                Ok(_) => None,
+            };
+            if complaint != said {
+                complaint.iter().for_each(|complaint| tracing::warn!("{complaint}"));
+                said = complaint;
+            }
+            let found: BTreeSet<Offer> = found.unwrap_or_default().into_iter().take(MAX_OFFERS).collect();
+            self.metrics.programs.store(found.len(), Ordering::Relaxed);
+            offers.send_replace(found);
+            tokio::time::sleep(REVIEW).await;
+        }
+    }
+
+    async fn watch_server(&self) {
+        loop {
+            tokio::time::sleep(REVIEW).await;
+            let asked = self.server.ask_retention().await;
+            match (self.metrics.has_server.swap(asked.is_ok(), Ordering::Relaxed), asked) {
+                (true, Err(fault)) => tracing::warn!("{fault} Trying on."),
+                (false, Ok(_)) => tracing::info!("Temporal answers again"),
+                _ => {}
+            }
+        }
+    }
+
+    /// Why it takes no work, if it takes none.
+    pub fn ailment(&self) -> Option<&'static str> {
+        let ailments = [
+            (self.drain.is_cancelled(), "it is draining"),
+            (!self.metrics.has_server.load(Ordering::Relaxed), "Temporal does not answer"),
+            (!self.metrics.has_host.load(Ordering::Relaxed), "its host does not answer"),
+            (self.metrics.programs.load(Ordering::Relaxed) == 0, "it offers no program"),
+        ];
+        ailments.into_iter().find_map(|(holds, ailment)| holds.then_some(ailment))
+    }
+}
+
+fn broken(error: &(dyn std::error::Error + 'static)) -> Fault {
+    Fault::failed(Code::FleetUnavailable, format!("the worker cannot go on: {}.", causes(error)))
+}
