@@ -7,10 +7,9 @@ use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use surefoot_core::fault::{Code, Fault};
+use surefoot_core::standing::RunStatus;
 use temporalio_client::errors::WorkflowInteractionError;
-use temporalio_client::{
-    WorkflowExecutionStatus, WorkflowIdConflictPolicy, WorkflowListOptions, WorkflowStartOptions,
-};
+use temporalio_client::{WorkflowExecutionStatus, WorkflowIdConflictPolicy, WorkflowListOptions, WorkflowStartOptions};
 use temporalio_common::MemoValues;
 use temporalio_common::protos::temporal::api::workflow::v1::WorkflowExecutionInfo;
 
@@ -52,7 +51,19 @@ impl Fingerprint {
     }
 }
 
+impl From<BatchMemo> for MemoValues {
+    fn from(memo: BatchMemo) -> Self {
+        let mut values = Self::new();
+        values.insert(MEMO, memo);
+        values
+    }
+}
+
 impl Batch {
+    pub fn has_succeeded(&self) -> bool {
+        !self.is_open && self.tally.counts.get(RunStatus::Succeeded.as_str()) == Some(&self.plan.total)
+    }
+
     fn of(id: &str, info: &WorkflowExecutionInfo, status: WorkflowExecutionStatus, memo: BatchMemo) -> Self {
         use WorkflowExecutionStatus::{ContinuedAsNew, Paused, Running};
         let active = info.start_time.and_then(|time| SystemTime::try_from(time).ok()?.try_into().ok());
@@ -82,10 +93,9 @@ impl Server {
         };
         futures::stream::iter(pages(rows).zip(0..)).map(upload).buffer_unordered(UPLOADS).try_collect::<()>().await?;
 
-        let mut memo = MemoValues::new();
-        memo.insert(MEMO, BatchMemo { plan: plan.clone(), tally: Tally::default() });
-        let options = options(id.into()).memo(memo).build();
-        let start = self.client.start_workflow(BatchWorkflow::run, BatchState::new(plan), options);
+        let state = BatchState::new(plan);
+        let options = options(id.into()).memo(state.memo().into()).build();
+        let start = self.client.start_workflow(BatchWorkflow::run, state, options);
         self.in_time(start).await?.map_err(|error| self.trouble(&error))?;
         self.batch(id).await
     }

@@ -29,6 +29,7 @@ struct Sign {
     worker: String,
     profile: String,
     hash: String,
+    slots: usize,
 }
 
 fn queue(program: &str) -> Option<TaskQueue> {
@@ -37,9 +38,9 @@ fn queue(program: &str) -> Option<TaskQueue> {
 
 impl Server {
     /// Goes on until it is dropped.
-    pub(crate) async fn announce(&self, offer: &Offer) {
-        let worker = self.client.connection().identity().to_owned();
-        let sign = Sign { worker, profile: offer.profile.clone(), hash: offer.hash.clone() };
+    pub(crate) async fn announce(&self, offer: &Offer, slots: usize) {
+        let worker = self.name().to_owned();
+        let sign = Sign { worker, profile: offer.profile.clone(), hash: offer.hash.clone(), slots };
         let request = PollActivityTaskQueueRequest {
             namespace: self.namespace.clone(),
             task_queue: queue(&offer.program),
@@ -54,18 +55,18 @@ impl Server {
         }
     }
 
-    /// Fails, saying what the workers offer instead, unless one of them offers exactly this.
-    pub async fn require_worker(&self, offer: &Offer) -> Result<(), Fault> {
+    /// Of the workers that offer exactly this. If none does, it says what they offer instead.
+    pub async fn slots(&self, offer: &Offer) -> Result<usize, Fault> {
         let (until, first) = (Instant::now() + LOOKING_TIME, self.signs(&offer.program).await?);
         loop {
             // A sign that has moved is alive whatever the two clocks say.
-            let is_alive = |seen: &(Sign, SystemTime)| {
-                seen.1.elapsed().is_ok_and(|age| age < FRESH) || !first.contains(seen)
-            };
+            let is_alive =
+                |seen: &(Sign, SystemTime)| seen.1.elapsed().is_ok_and(|age| age < FRESH) || !first.contains(seen);
             let alive: Vec<Sign> =
                 self.signs(&offer.program).await?.into_iter().filter(is_alive).map(|(sign, _)| sign).collect();
-            if alive.iter().any(|sign| sign.profile == offer.profile && sign.hash == offer.hash) {
-                return Ok(());
+            let fitting = alive.iter().filter(|sign| sign.profile == offer.profile && sign.hash == offer.hash);
+            if let Some(slots) = fitting.map(|sign| sign.slots).reduce(usize::saturating_add) {
+                return Ok(slots);
             }
             if Instant::now() >= until {
                 return Err(self.absence(offer, &alive));

@@ -162,7 +162,10 @@ impl Server {
 
     pub(crate) fn no_such(&self, id: &str) -> Fault {
         let (namespace, id) = (&self.namespace, Encoder::default().quote(&clip(id, 300)));
-        Fault::refused(Code::NotFound, format!("namespace {namespace} has no {id}. `surefoot runs --fleet` lists its batches."))
+        Fault::refused(
+            Code::NotFound,
+            format!("namespace {namespace} has no {id}. `surefoot runs --fleet` lists its batches."),
+        )
     }
 }
 

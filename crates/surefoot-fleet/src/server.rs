@@ -9,8 +9,7 @@ use surefoot_core::fault::{Code, Fault};
 use temporalio_client::errors::WorkflowInteractionError;
 use temporalio_client::tonic::{self, IntoRequest};
 use temporalio_client::{
-    Client, ClientOptions, ConnectionOptions, UntypedWorkflow, WorkflowExecutionDescription,
-    WorkflowExecutionStatus,
+    Client, ClientOptions, ConnectionOptions, UntypedWorkflow, WorkflowExecutionDescription, WorkflowExecutionStatus,
 };
 use temporalio_common::envconfig::load_client_config_profile;
 use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeNamespaceRequest;
@@ -39,7 +38,7 @@ pub(crate) struct Described<T> {
 
 impl Server {
     /// All but a given address comes from Temporal's own variables and `temporal.toml`.
-    pub async fn connect(address: Option<&str>, identity: &str) -> Result<Self, Fault> {
+    pub async fn connect(address: Option<&str>, name: Option<&str>) -> Result<Self, Fault> {
         let unusable = |error| {
             Fault::refused(Code::InvalidArguments, format!("Temporal's settings are unusable: {}.", causes(&error)))
         };
@@ -48,11 +47,15 @@ impl Server {
         let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
         profile.address = Some(address.clone());
         let mut options = ConnectionOptions::try_from(profile).map_err(unusable)?;
-        options.identity = identity.into();
+        let usual_name = || format!("{}@{}", std::process::id(), gethostname::gethostname().to_string_lossy());
+        options.identity = name.map_or_else(usual_name, str::to_owned);
 
         let absent = |cause: String| {
             let advice = "Check --temporal or TEMPORAL_ADDRESS, and the TLS settings. To try it on one machine, run `temporal server start-dev`.";
-            Fault::refused(Code::FleetUnavailable, format!("no Temporal server answers at {address}: {cause}. {advice}"))
+            Fault::refused(
+                Code::FleetUnavailable,
+                format!("no Temporal server answers at {address}: {cause}. {advice}"),
+            )
         };
         let connecting = Client::connect(options, ClientOptions::new(namespace.clone()).build());
         let connected = tokio::time::timeout(CONNECT_WAIT, connecting).await;
@@ -62,6 +65,11 @@ impl Server {
         let mut server = Self { client, address, namespace, retention: None };
         server.retention = server.ask_retention().await?;
         Ok(server)
+    }
+
+    /// Of this process, as Temporal shows it.
+    pub fn name(&self) -> &str {
+        self.client.connection().identity()
     }
 
     /// It also shows that the server is there, and has the namespace.
@@ -76,14 +84,20 @@ impl Server {
             Err(status) if status.code() == tonic::Code::NotFound => {
                 let (address, name) = (&self.address, Encoder::default().quote(&self.namespace));
                 let advice = "Check TEMPORAL_NAMESPACE, or make it with `temporal operator namespace create`.";
-                Err(Fault::refused(Code::NoNamespace, format!("Temporal at {address} has no namespace {name}. {advice}")))
+                Err(Fault::refused(
+                    Code::NoNamespace,
+                    format!("Temporal at {address} has no namespace {name}. {advice}"),
+                ))
             }
             Err(status) => Err(self.trouble(&status)),
         }
     }
 
     /// `None` if the server has no such workflow.
-    pub(crate) async fn describe<T: DeserializeOwned + 'static>(&self, id: &str) -> Result<Option<Described<T>>, Fault> {
+    pub(crate) async fn describe<T: DeserializeOwned + 'static>(
+        &self,
+        id: &str,
+    ) -> Result<Option<Described<T>>, Fault> {
         let handle = self.client.get_workflow_handle::<UntypedWorkflow>(id);
         match self.in_time(handle.describe(Default::default())).await? {
             Ok(whole) => {

@@ -17,7 +17,7 @@ mod table;
 mod tests;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Lines};
+use std::io::{self, BufRead, BufReader, Seek};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -64,7 +64,7 @@ pub struct Rows {
     pub fields: Vec<String>,
     /// What was decided or passed over, for a person to see.
     pub notes: Vec<String>,
-    spool: Lines<BufReader<File>>,
+    spool: BufReader<File>,
 }
 
 /// Why no row may run.
@@ -102,13 +102,18 @@ impl Iterator for Rows {
     type Item = io::Result<Row>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.spool.next()?.and_then(|line| Ok(serde_json::from_str(&line)?)))
+        Some((&mut self.spool).lines().next()?.and_then(|line| Ok(serde_json::from_str(&line)?)))
     }
 }
 
 impl Rows {
     fn spooled(spool: File, total: u64, fields: Vec<String>, notes: Vec<String>) -> Self {
-        Self { total, fields, notes, spool: BufReader::new(spool).lines() }
+        Self { total, fields, notes, spool: BufReader::new(spool) }
+    }
+
+    /// The next row is the first again.
+    pub fn rewind(&mut self) -> io::Result<()> {
+        self.spool.rewind()
     }
 }
 

@@ -29,6 +29,8 @@ const CLAIM_TIME: Duration = Duration::from_secs(21);
 const MAX_CLAIM_BYTES: usize = 1 << 20;
 /// How long an outcome is kept for a server that is away.
 const DELIVERY_TIME: Duration = Duration::from_secs(15 * 60);
+/// A machine that fails every row at once would otherwise take them all from the sound ones.
+const REST: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 1500;
 
 pub struct Attempts(pub Arc<Worker>);
@@ -43,8 +45,14 @@ impl Attempts {
     ) -> Result<Outcome, ActivityError> {
         let Assignment { attempt: id, job, checkpoint } = assignment;
         let (program, hash) = (job.plan.offer.program.clone(), job.plan.offer.hash.clone());
-        let attempt =
-            Attempt { id: id.clone(), program, hash, input: job.row.input.clone(), is_dry: job.plan.is_dry, checkpoint };
+        let attempt = Attempt {
+            id: id.clone(),
+            program,
+            hash,
+            input: job.row.input.clone(),
+            is_dry: job.plan.is_dry,
+            checkpoint,
+        };
         let row = row_id(&job.plan, &job.ticket.round, &job.row.key);
         let courier = Courier { worker: &self.0, ctx: &ctx, id, row, job };
         let heartbeats = async {
@@ -53,9 +61,18 @@ impl Attempts {
                 sleep(HEARTBEAT / 2).await;
             }
         };
-        tokio::select! {
-            () = Box::pin(async { courier.deliver(courier.work(attempt).await).await }) => {}
-            () = heartbeats => {}
+        let errand = async {
+            let outcome = courier.work(attempt).await;
+            let is_broken = outcome.code.as_deref().and_then(Code::named).is_some_and(is_lasting);
+            courier.deliver(outcome).await;
+            is_broken
+        };
+        let is_broken = tokio::select! {
+            is_broken = Box::pin(errand) => is_broken,
+            () = heartbeats => false,
+        };
+        if is_broken {
+            self.0.drain.run_until_cancelled(sleep(REST)).await;
         }
         // It has been completed by hand, since only that tells whether the outcome was still wanted.
         Err(ActivityError::WillCompleteAsync)
@@ -87,7 +104,7 @@ fn evidence<'a, T: Deserialize<'a>>(reply: &'a Reply, name: &str) -> Option<T> {
 
 impl Courier<'_> {
     fn name(&self) -> &str {
-        self.worker.server.client.connection().identity()
+        self.worker.server.name()
     }
 
     async fn work(&self, attempt: Attempt) -> Outcome {
@@ -161,10 +178,14 @@ impl Courier<'_> {
                 let note = claim.progress.notes_kept().saturating_sub(1);
                 word = match self.claim(claim).await {
                     Some(Answer::Granted) => Word::Grant(note),
-                    Some(Answer::Superseded) => Word::Refuse("its row was stopped, or has gone to another worker".into()),
+                    Some(Answer::Superseded) => {
+                        Word::Refuse("its row was stopped, or has gone to another worker".into())
+                    }
                     Some(Answer::TooLarge) => {
                         is_too_large = true;
-                        Word::Refuse("a fleet's row has at most 500 commits, and 1 MiB of step values before them".into())
+                        Word::Refuse(
+                            "a fleet's row has at most 500 commits, and 1 MiB of step values before them".into(),
+                        )
                     }
                     None => Word::Refuse("Temporal did not answer its claim".into()),
                 };
@@ -201,7 +222,9 @@ impl Courier<'_> {
                 let options = WorkflowExecuteUpdateOptions::builder().update_id(update.clone()).build();
                 match row.execute_update(RowWorkflow::claim, request.clone(), options).await {
                     Ok(answer) => return answer,
-                    Err(WorkflowUpdateError::NotFound(_) | WorkflowUpdateError::Failed(_)) => return Answer::Superseded,
+                    Err(WorkflowUpdateError::NotFound(_) | WorkflowUpdateError::Failed(_)) => {
+                        return Answer::Superseded;
+                    }
                     Err(_) => sleep(RETRY).await,
                 }
             }
@@ -215,7 +238,10 @@ impl Courier<'_> {
     async fn tell_of_question(&self, run: Option<&String>) {
         let (server, ticket, number) = (&self.worker.server, self.job.ticket.clone(), self.job.row.number);
         let text = run.map(|run| {
-            format!("row {number} waits for a person on {}. There, `surefoot approve` shows what {run} asks.", self.name())
+            format!(
+                "row {number} waits for a person on {}. There, `surefoot approve` shows what {run} asks.",
+                self.name()
+            )
         });
         text.iter().for_each(|text| tracing::info!("{text}"));
         let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
@@ -230,7 +256,9 @@ impl Courier<'_> {
         };
         // The journal of a host that died may be behind.
         let progress = Some(progress).filter(|_| named != Some(Code::HostLost));
-        let is_cut_short = named.is_some_and(is_the_machines);
+        // A machine that shuts down stops its host and its worker together.
+        let is_shutdown = named == Some(Code::Cancelled) && self.worker.drain.is_cancelled();
+        let is_cut_short = is_shutdown || named.is_some_and(is_the_machines);
         Outcome { attempt: self.id.clone(), worker: None, status, code, message, result, progress, is_cut_short }
     }
 
@@ -244,7 +272,8 @@ impl Courier<'_> {
     async fn deliver(&self, outcome: Outcome) {
         let client = &self.worker.server.client;
         let token = ActivityIdentifier::from_task_token(self.ctx.info().task_token.clone().into());
-        let (activity, row) = (client.get_async_activity_handle(token), client.get_workflow_handle::<RowWorkflow>(&self.row));
+        let (activity, row) =
+            (client.get_async_activity_handle(token), client.get_workflow_handle::<RowWorkflow>(&self.row));
         let delivery = async {
             loop {
                 match activity.complete(Some(outcome.clone()), Default::default()).await {
@@ -269,5 +298,9 @@ impl Courier<'_> {
 
 /// Whether a run that ends so might have gone well on another machine, or a moment later.
 fn is_the_machines(code: Code) -> bool {
-    matches!(code, Code::Unclaimed | Code::HostLost | Code::NoBrowser | Code::JournalUnavailable | Code::Crashed)
+    is_lasting(code) || matches!(code, Code::Unclaimed | Code::HostLost | Code::Crashed)
+}
+
+fn is_lasting(code: Code) -> bool {
+    matches!(code, Code::NoBrowser | Code::JournalUnavailable | Code::HostUnavailable)
 }

@@ -45,7 +45,11 @@ impl Family {
         let (mut family, seconds) = (self.0.lock(), time.as_secs_f64());
         let histogram = family.entry((program.into(), label)).or_default();
         (histogram.count, histogram.seconds) = (histogram.count + 1, histogram.seconds + seconds);
-        histogram.at_most.iter_mut().zip(BUCKET_SECONDS).for_each(|(count, limit)| *count += u64::from(seconds <= limit));
+        histogram
+            .at_most
+            .iter_mut()
+            .zip(BUCKET_SECONDS)
+            .for_each(|(count, limit)| *count += u64::from(seconds <= limit));
     }
 
     fn write(&self, text: &mut String, name: &str, label: &str, help: &str) {

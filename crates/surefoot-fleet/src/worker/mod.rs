@@ -22,7 +22,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::attempt::Attempts;
-pub use self::metrics::Metrics;
+use self::metrics::Metrics;
 use crate::format::WORKFLOW_QUEUE;
 use crate::server::causes;
 use crate::workflows::{BatchWorkflow, Errands, PageWorkflow, RowWorkflow};
@@ -46,9 +46,9 @@ pub trait Host: Send + Sync + 'static {
 }
 
 pub struct Worker {
-    pub server: Server,
-    pub host: Box<dyn Host>,
-    pub metrics: Metrics,
+    server: Server,
+    host: Box<dyn Host>,
+    metrics: Metrics,
     /// Take no further attempt, and let those that are running end.
     pub drain: CancellationToken,
     /// Stop those too, before their next step, for other workers to go on with.
@@ -73,6 +73,8 @@ impl Worker {
             .and_then(|options| options.register_workflow::<RowWorkflow>())
             .map_err(|error| broken(&error))?
             .sticky_queue_schedule_to_start_timeout(STICKY_WAIT)
+            // Each open poll of a worker that has frozen swallows a task.
+            .workflow_task_poller_behavior(PollerBehavior::SimpleMaximum(3))
             .max_cached_workflows(CACHED_WORKFLOWS)
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
             .build();
@@ -135,12 +137,11 @@ impl Worker {
         let options = WorkerOptions::new(offer.queue())
             .register_activities(Attempts(Arc::clone(self)))
             .tuner(tuner.build())
-            // Each open poll of a worker that has frozen swallows a task.
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(self.metrics.slots.min(2)))
             .max_heartbeat_throttle_interval(HEARTBEAT)
             .build();
         tracing::info!(program, profile, hash = hash.get(..12), "offering");
-        let presence = pin!(stop.run_until_cancelled(self.server.announce(&offer)));
+        let presence = pin!(stop.run_until_cancelled(self.server.announce(&offer, self.metrics.slots)));
         let polled = async {
             let _then = stop.drop_guard_ref();
             self.poll(runtime, options, &stop).await
@@ -158,7 +159,9 @@ impl Worker {
             self.metrics.has_host.store(found.is_ok(), Ordering::Relaxed);
             let complaint = match &found {
                 Err(trouble) => Some(trouble.clone()),
-                Ok(found) if found.is_empty() => Some("no program is offered. Run `surefoot program enable NAME`".into()),
+                Ok(found) if found.is_empty() => {
+                    Some("no program is offered. Run `surefoot program enable NAME`".into())
+                }
                 Ok(found) if found.len() > MAX_OFFERS => Some(format!("only {MAX_OFFERS} programs are offered")),
                 Ok(_) => None,
             };

@@ -6,11 +6,13 @@ use std::time::Duration;
 use futures::future::{Fuse, FusedFuture, FutureExt};
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::workflows::{join_all, select};
-use temporalio_sdk::{MemoValue, SyncWorkflowContext, WorkflowContext, WorkflowContextView, WorkflowResult};
+use temporalio_sdk::{
+    ContinueAsNewOptions, MemoValue, SyncWorkflowContext, WorkflowContext, WorkflowContextView, WorkflowResult,
+};
 
 use super::errands::{self, Errands, Outstanding};
 use super::{BatchState, LONG_HISTORY, PageWorkflow, Question, RowWorkflow, since_epoch};
-use crate::format::{BatchMemo, Job, MEMO, Ticket, Verdict, page_id, row_id};
+use crate::format::{Job, MEMO, Ticket, Verdict, page_id, row_id};
 use crate::{Brake, Row, Tally};
 
 const MAX_OFFERS: usize = 32;
@@ -28,7 +30,7 @@ pub struct BatchWorkflow {
 impl BatchWorkflow {
     #[init]
     fn new(ctx: &WorkflowContextView, state: BatchState) -> Self {
-        Self { state, round: ctx.first_execution_run_id().into(), published: Tally::default(), has_news: false }
+        Self { published: state.tally.clone(), state, round: ctx.first_execution_run_id().into(), has_news: false }
     }
 
     #[run(name = "surefoot.batch.v1")]
@@ -94,7 +96,9 @@ async fn conduct(ctx: &Context) -> WorkflowResult<Tally> {
             if turns_page {
                 (state.page, state.page_start) = (state.page + 1, state.tally.offered);
             }
-            match ctx.continue_as_new(state, Default::default())? {}
+            // Left out, it would be the memo that this run began with.
+            let options = ContinueAsNewOptions::builder().memo(state.memo().into()).build();
+            match ctx.continue_as_new(state, options)? {}
         }
 
         let now = since_epoch(ctx.workflow_time());
@@ -124,8 +128,11 @@ fn ticket(ctx: &Context, round: &str, index: u64) -> Ticket {
 
 async fn offer(ctx: &Context, rows: &[Row]) -> WorkflowResult<()> {
     let jobs: Vec<Job> = ctx.state_mut(|BatchWorkflow { state, round, .. }| {
-        let job =
-            |row: &Row| Job { ticket: ticket(ctx, round, state.hand_out(row)), plan: state.plan.clone(), row: row.clone() };
+        let job = |row: &Row| Job {
+            ticket: ticket(ctx, round, state.hand_out(row)),
+            plan: state.plan.clone(),
+            row: row.clone(),
+        };
         rows.iter().map(job).collect()
     });
     hear(ctx, ctx.execute_local_activity(Errands::offer, jobs, errands::options()).await?);
@@ -163,7 +170,7 @@ async fn stop_rows(ctx: &Context) {
 fn publish(ctx: &Context) -> WorkflowResult<()> {
     let changed = ctx.state_mut(|BatchWorkflow { state, published, .. }| {
         let before = std::mem::replace(published, state.tally.clone());
-        (before != state.tally).then(|| BatchMemo { plan: state.plan.clone(), tally: state.tally.clone() })
+        (before != state.tally).then(|| state.memo())
     });
     Ok(changed.map_or(Ok(()), |memo| ctx.upsert_memo([(MEMO, Some(MemoValue::new(memo)))]))?)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use surefoot_core::standing::RunStatus;
 
-use crate::format::{Ticket, Verdict};
+use crate::format::{BatchMemo, Ticket, Verdict};
 use crate::{Brake, Cut, Plan, Row, Tally};
 
 /// With a rate, rows are handed out so long before their turn, and wait for it on their worker. The server's timers
@@ -50,6 +50,10 @@ impl BatchState {
     pub fn new(plan: Plan) -> Self {
         let (tally, out, next_turn) = Default::default();
         Self { plan, tally, page: 0, page_start: 0, out, failures: 0, next_turn, brake: None }
+    }
+
+    pub fn memo(&self) -> BatchMemo {
+        BatchMemo { plan: self.plan.clone(), tally: self.tally.clone() }
     }
 
     pub fn has_more(&self) -> bool {
@@ -149,7 +153,11 @@ mod tests {
     }
 
     fn end(batch: &mut BatchState, index: u64, status: RunStatus, is_excused: bool) {
-        batch.hear(&Verdict { ticket: Ticket { batch: String::new(), round: String::new(), index }, status, is_excused });
+        batch.hear(&Verdict {
+            ticket: Ticket { batch: String::new(), round: String::new(), index },
+            status,
+            is_excused,
+        });
     }
 
     #[test]

@@ -125,7 +125,9 @@ async fn serve(ctx: &Context) -> WorkflowResult<Record> {
         }
         match ctx.state(|row| row.state.record.clone().filter(|_| row.jobs.is_empty())) {
             Some(record) if record.status == RunStatus::Succeeded => return Ok(record),
-            Some(record) if record.starts_over() => return Err(ApplicationFailure::non_retryable(record.message).into()),
+            Some(record) if record.starts_over() => {
+                return Err(ApplicationFailure::non_retryable(record.message).into());
+            }
             Some(_) if ctx.history_length() > LONG_HISTORY || ctx.continue_as_new_suggested() => {
                 match ctx.continue_as_new(ctx.state(|row| row.state.clone()), Default::default())? {}
             }

@@ -63,7 +63,10 @@ impl RowState {
         let Some(record) = &self.record else { return true };
         // Another login would be asked about another account.
         let is_other_login = record.profile != job.plan.offer.profile && !record.starts_over();
-        record.round != job.ticket.round && !record.conflicts_with(&job.row.digest()) && !is_other_login && self.can_go_on()
+        record.round != job.ticket.round
+            && !record.conflicts_with(&job.row.digest())
+            && !is_other_login
+            && self.can_go_on()
     }
 
     pub fn can_go_on(&self) -> bool {
@@ -146,14 +149,16 @@ impl RowState {
 
     /// Whether the row is in a doubt that this attempt's worker could still end.
     pub fn hopes_for(&self, attempts: &[String]) -> bool {
-        self.checkpoint.progress.doubt.is_some() && self.unheard.as_ref().is_some_and(|it| attempts.contains(&it.attempt))
+        self.checkpoint.progress.doubt.is_some()
+            && self.unheard.as_ref().is_some_and(|it| attempts.contains(&it.attempt))
     }
 
     /// Between attempts. If it took a late word, it says whether that attempt was cut short.
     pub fn take_late_word(&mut self) -> Option<bool> {
         let has_succeeded = self.record.as_ref().is_some_and(|record| record.status == RunStatus::Succeeded);
         let is_in_doubt = self.checkpoint.progress.doubt.is_some();
-        let late = self.late.take().filter(|late| !has_succeeded && (is_in_doubt || late.status == RunStatus::Succeeded))?;
+        let late =
+            self.late.take().filter(|late| !has_succeeded && (is_in_doubt || late.status == RunStatus::Succeeded))?;
         Some(self.end(late))
     }
 
@@ -178,7 +183,9 @@ impl RowState {
         let life_left = self.unheard.as_ref().and_then(|it| (it.granted + GRANT_LIFE).checked_sub(now));
         if let Some(left) = life_left.filter(|_| !is_done) {
             let seconds = left.as_secs() + 1;
-            return Err(format!("may still be sent by a worker that fell silent. Look on the site again in {seconds} s"));
+            return Err(format!(
+                "may still be sent by a worker that fell silent. Look on the site again in {seconds} s"
+            ));
         }
         let mut progress = self.checkpoint.progress.clone();
         if is_done {
@@ -220,7 +227,10 @@ mod tests {
     fn request(attempt: &str, value: Value) -> Request {
         let doubt = Some(Doubt { commit: Commit { note: 0, step: String::new(), is_presumed: false }, confirm: None });
         let notes = vec![Note { asked: String::new(), value, failure: None }];
-        Request { attempt: attempt.into(), claim: Claim { progress: Progress { commits: vec![], doubt }, first: 0, notes } }
+        Request {
+            attempt: attempt.into(),
+            claim: Claim { progress: Progress { commits: vec![], doubt }, first: 0, notes },
+        }
     }
 
     fn lost(attempt: &str) -> Outcome {

@@ -116,9 +116,14 @@ pub async fn follow(caller: &Caller<'_>, id: &str, attempt: &str, word: Word) ->
             return Ok(draft);
         }
     }
-    // Read after the status, so that it is final if that says the run has ended.
+    let is_live = caller.host.runs.live(known.record.id).is_some();
     let mut draft = report::status(caller, known.record.id).await?;
-    draft.witness("progress", json!(report::record(caller, id).await?.progress));
+    // Read after the status, so that it is final if that says the run has ended.
+    let stored = report::record(caller, id).await?;
+    if !is_live && stored.record.status.is_open() {
+        return Err(Fault::uncertain(Code::JournalUnavailable, format!("the end of {id} was not stored.")));
+    }
+    draft.witness("progress", json!(stored.progress));
     Ok(draft)
 }
 

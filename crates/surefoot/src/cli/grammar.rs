@@ -80,6 +80,7 @@ pub fn command() -> Command {
         .subcommands([super::profile::command(), super::secret::command()])
         .subcommand(super::programs::command())
         .subcommands(super::run::commands())
+        .subcommand(super::fleet::flags::worker())
         .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")

@@ -5,6 +5,7 @@ mod call;
 mod demo;
 mod doctor;
 mod each;
+mod fleet;
 mod grammar;
 mod host;
 mod output;
@@ -91,6 +92,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(("secret", own)) => return secret::run(shell()?, own).await,
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
         Some(("program", own)) => return Ok(programs::run(shell()?, own).await?),
+        Some((command, own)) if fleet::is_meant(command, own) => return fleet::run(shell()?, command, own).await,
         Some(("run", own)) => return run::run(shell()?, own).await,
         Some(("approve", own)) => return run::approve(shell()?, own).await,
         Some(("settle", own)) => return run::settle(shell()?, own).await,

@@ -7,18 +7,22 @@ use serde_json::{Map, Value};
 use surefoot_core::fault::Code;
 use surefoot_core::program::order::Order;
 use surefoot_core::receipt::Reply;
+use tokio_util::sync::CancellationToken;
 
 use super::call::Shell;
 use super::grammar::with_settings;
 use super::output::{Exit, Failure, note};
-use super::{each, programs, tools};
+use super::{each, fleet, programs, tools};
 use crate::link::Link;
+use crate::link::runs::Patience;
 use crate::platform;
+use crate::wire::CallId;
 
 const EXAMPLES: &str = r#"Examples:
   surefoot run publish --input '{"title":"Launch notes"}' --key launch-notes
   surefoot run publish --input '{"title":"Launch notes"}' --dry-run
-  surefoot run publish --each posts.xlsx --key-column id --parallel 2"#;
+  surefoot run publish --each posts.xlsx --key-column id --parallel 2
+  surefoot run publish --each posts.xlsx --key-column id --fleet"#;
 
 pub fn commands() -> [Command; 3] {
     let switch =
@@ -50,28 +54,31 @@ pub fn commands() -> [Command; 3] {
             .value_parser(["done", "not-done"])
             .help("done: its work is there. not-done: its last commit is not, so resuming it may send that again"),
     ]);
-    [run, approve, settle].map(|command| command.defer(with_settings))
+    [fleet::flags::with_own(run), approve, fleet::flags::with_own(settle)].map(|command| command.defer(with_settings))
 }
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let program = matches.get_one::<String>("name").cloned().unwrap_or_default();
+    if matches.contains_id("each") {
+        return Box::pin(each::run(shell, matches)).await;
+    }
+    let ((program, input), link) = (name_and_input(matches)?, shell.link());
+    let call = link.start_run(&program, input, matches.get_one::<String>("key").cloned(), matches.get_flag("dry-run"));
+    let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));
+    let mut reply = follow(&link, call, wait).await?;
+    if reply.receipt.code.as_deref() == Some(Code::HostLost.as_str()) && !reply.receipt.evidence.contains_key("run") {
+        reply.text +=
+            "\nThe same --key picks the run up, as `surefoot runs resume` does; `surefoot runs` gives its id.";
+    }
+    Ok(programs::print(&link, reply, shell.output).await?)
+}
+
+pub fn name_and_input(matches: &ArgMatches) -> Result<(String, Map<String, Value>), Failure> {
     let input = match matches.get_one::<Value>("input") {
         None => Map::new(),
         Some(Value::Object(input)) => input.clone(),
         Some(_) => return Err(Failure::Usage(r#"--input takes a JSON object, such as {"title":"Notes"}."#.into())),
     };
-    if matches.contains_id("each") {
-        return Box::pin(each::run(shell, matches, &program, input)).await;
-    }
-    let (link, key) = (shell.link(), matches.get_one::<String>("key").cloned());
-    let (id, first) = link.start_run(&program, input, key, matches.get_flag("dry-run"));
-    let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));
-    let mut reply = follow(&link, id, first, wait).await?;
-    if reply.receipt.code.as_deref() == Some(Code::HostLost.as_str()) && run_of(&reply).is_none() {
-        reply.text +=
-            "\nThe same --key picks the run up, as `surefoot runs resume` does; `surefoot runs` gives its id.";
-    }
-    Ok(programs::print(&link, reply, shell.output).await?)
+    Ok((matches.get_one::<String>("name").cloned().unwrap_or_default(), input))
 }
 
 pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
@@ -80,8 +87,7 @@ pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
         None => link.order(Order::Questions).await,
         Some(run) => {
             let is_granted = !matches.get_flag("deny");
-            let (id, first) = link.send_order(Order::Approve { run, is_granted });
-            follow(&link, id, first, None).await?
+            follow(&link, link.send_order(Order::Approve { run, is_granted }), None).await?
         }
     };
     let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());
@@ -95,59 +101,24 @@ pub async fn settle(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure>
     Ok(programs::print(&link, reply, shell.output).await?)
 }
 
-/// Its id and status.
-fn run_of(reply: &Reply) -> Option<(String, &str)> {
-    let run = reply.receipt.evidence.get("run")?;
-    Some((run["id"].as_str()?.to_owned(), run["status"].as_str()?))
-}
-
-/// Waits for the run that the call `id` is about. Ctrl-C stops that run, and says how far it had come.
+/// Waits for the run that a call is about. Ctrl-C stops that run, and says how far it had come.
 async fn follow(
     link: &Link,
-    id: u64,
-    first: impl Future<Output = Reply>,
+    call: (CallId, impl Future<Output = Reply>),
     wait: Option<Duration>,
 ) -> Result<Reply, Failure> {
-    let interruption = platform::interruption()?;
-    let mut ending = std::pin::pin!(async {
-        tokio::select! {
-            () = interruption => true,
-            () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => false,
-        }
-    });
-    let (mut reply, mut is_interrupted) = answered(link, id, first, ending.as_mut()).await;
-    while let Some((run, status)) = run_of(&reply).filter(|(_, status)| matches!(*status, "running" | "waiting")) {
-        match is_interrupted {
-            Some(true) => {
-                note(&format!("Stopping {run}."));
-                return Ok(link.stop_run(run).await);
-            }
-            None if status == "running" || wait.is_some() => {
-                if status == "waiting" {
-                    note(reply.text.trim_start_matches("### Error\n"));
-                }
-                let (id, next) = link.send_order(Order::Wait { run, past_approval: status == "waiting" });
-                (reply, is_interrupted) = answered(link, id, next, ending.as_mut()).await;
-            }
-            _ => break,
-        }
+    let (interruption, over) = (platform::interruption()?, CancellationToken::new());
+    let patience = Patience { while_running: &over, while_waiting: &over.child_token() };
+    if wait.is_none() {
+        patience.while_waiting.cancel();
     }
-    Ok(reply)
-}
-
-/// If `ending` comes first, it gives what that gave too. A call that is called off still says how its run stands.
-async fn answered(
-    link: &Link,
-    id: u64,
-    reply: impl Future<Output = Reply>,
-    ending: impl Future<Output = bool>,
-) -> (Reply, Option<bool>) {
-    let mut reply = std::pin::pin!(reply);
-    tokio::select! {
-        reply = &mut reply => (reply, None),
-        is_interrupted = ending => {
-            link.cancel(id);
-            (reply.await, Some(is_interrupted))
-        }
-    }
+    let mut following = std::pin::pin!(link.follow_run(call, patience, note));
+    let is_interrupted = tokio::select! {
+        reply = &mut following => return Ok(reply),
+        () = interruption => true,
+        () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => false,
+    };
+    over.cancel();
+    let reply = following.await;
+    Ok(if is_interrupted { link.stop_run(reply, |run| note(&format!("Stopping {run}."))).await } else { reply })
 }

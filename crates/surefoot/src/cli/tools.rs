@@ -45,7 +45,8 @@ fn complete(command: Command) -> Command {
     let advice = advice.map_or("", |(_, advice)| advice);
     let footer =
         format!("Examples:\n{examples}\n{advice}The MCP tool is {tool}. `surefoot --help` lists the settings.");
-    with_settings(super::author::with_files(command.args(arguments)).after_help(footer))
+    let command = super::fleet::flags::with_own(command.args(arguments));
+    with_settings(super::author::with_files(command).after_help(footer))
 }
 
 fn argument(name: &str, property: &Value) -> Arg {

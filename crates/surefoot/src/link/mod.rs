@@ -2,7 +2,7 @@
 //! that a host may have started.
 
 pub mod dial;
-mod runs;
+pub mod runs;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;

@@ -5,9 +5,24 @@ use std::sync::atomic::Ordering;
 use serde_json::{Map, Value, json};
 use surefoot_core::program::order::Order;
 use surefoot_core::receipt::Reply;
+use tokio_util::sync::CancellationToken;
 
 use super::Link;
 use crate::wire::{self, CallId, ToHost};
+
+/// When to stop following a run that has not ended.
+pub struct Patience<'a> {
+    pub while_running: &'a CancellationToken,
+    /// For a person.
+    pub while_waiting: &'a CancellationToken,
+}
+
+/// Its id, and whether it waits for a person.
+fn open_run(reply: &Reply) -> Option<(String, bool)> {
+    let run = reply.receipt.evidence.get("run")?;
+    let status = run["status"].as_str().filter(|status| matches!(*status, "running" | "waiting"))?;
+    Some((run["id"].as_str()?.to_owned(), status == "waiting"))
+}
 
 impl Link {
     pub async fn order(&self, order: Order) -> Reply {
@@ -20,8 +35,43 @@ impl Link {
         (id, self.ask(id, "run".into(), wire::encode(&ToHost::Order { id, order })))
     }
 
-    /// Gives the host's last word on the run.
-    pub async fn stop_run(&self, run: String) -> Reply {
+    /// Waits for the run that a call is about, and says how it stands then. `tell` gets each question for a person.
+    pub async fn follow_run(
+        &self,
+        (id, first): (CallId, impl Future<Output = Reply>),
+        patience: Patience<'_>,
+        tell: impl Fn(&str),
+    ) -> Reply {
+        let (mut reply, mut was_waiting) = (self.answered(id, first, patience.while_running).await, false);
+        while let Some((run, is_waiting)) = open_run(&reply) {
+            let end = if is_waiting { patience.while_waiting } else { patience.while_running };
+            if end.is_cancelled() {
+                break;
+            }
+            if is_waiting && !was_waiting {
+                tell(reply.text.trim_start_matches("### Error\n"));
+            }
+            was_waiting = is_waiting;
+            let (id, next) = self.send_order(Order::Wait { run, past_approval: is_waiting });
+            reply = self.answered(id, next, end).await;
+        }
+        reply
+    }
+
+    /// A call that is called off still says how its run stands.
+    async fn answered(&self, id: CallId, reply: impl Future<Output = Reply>, end: &CancellationToken) -> Reply {
+        let mut reply = std::pin::pin!(reply);
+        if let Some(reply) = end.run_until_cancelled(&mut reply).await {
+            return reply;
+        }
+        self.cancel(id);
+        reply.await
+    }
+
+    /// Stops the reply's run unless it has ended, and gives the host's last word on it. `tell` gets its id first.
+    pub async fn stop_run(&self, reply: Reply, tell: impl FnOnce(&str)) -> Reply {
+        let Some((run, _)) = open_run(&reply) else { return reply };
+        tell(&run);
         let stop = Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.as_str().into())]);
         self.call("run", stop).1.await;
         self.order(Order::Wait { run, past_approval: true }).await

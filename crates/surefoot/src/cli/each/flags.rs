@@ -10,7 +10,9 @@ use surefoot_rows::{DateOrder, Decimal, Duplicates, Options, Selection};
 
 use super::schedule::Pace;
 
-const MAX_PARALLEL: i64 = 16;
+pub const MAX_LOCAL_PARALLEL: usize = 16;
+/// A batch carries the rows that are under way in one of Temporal's payloads.
+pub const MAX_FLEET_PARALLEL: u16 = 1000;
 const DEFAULT_MAX_FAILURES: u32 = 5;
 const LONGEST_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -29,8 +31,8 @@ pub fn arguments() -> Vec<Arg> {
             .action(ArgAction::Append),
         flag("duplicates", "WHAT", "What to do with a row that is identical to an earlier one")
             .value_parser(either([("skip", Duplicates::Skip), ("run", Duplicates::Run)])),
-        flag("parallel", "N", "How many rows run at once, each in its own tab. Default: 1")
-            .value_parser(value_parser!(u8).range(1..=MAX_PARALLEL)),
+        flag("parallel", "N", "How many rows run at once, each in its own tab. Default: 1, or a fleet's slots")
+            .value_parser(value_parser!(u16).range(1..=i64::from(MAX_FLEET_PARALLEL))),
         flag("rate", "N/UNIT", "Start at most so many rows, evenly spaced: 2/s, 30/min or 500/h")
             .value_parser(interval),
         flag("max-failures", "N", "Stop when so many rows in a row have failed; 0 is never. Default: 5")
@@ -71,9 +73,9 @@ pub fn options(matches: &ArgMatches) -> Options {
     }
 }
 
-pub fn pace(matches: &ArgMatches) -> Pace {
+pub fn pace(matches: &ArgMatches, usual_parallel: usize) -> Pace {
     Pace {
-        parallel: matches.get_one::<u8>("parallel").map_or(1, |tabs| usize::from(*tabs)),
+        parallel: matches.get_one::<u16>("parallel").map_or(usual_parallel, |tabs| usize::from(*tabs)),
         interval: matches.get_one("rate").copied().unwrap_or_default(),
         max_failures: matches.get_one("max-failures").copied().unwrap_or(DEFAULT_MAX_FAILURES),
     }

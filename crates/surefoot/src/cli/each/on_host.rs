@@ -3,18 +3,17 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::Value;
 use surefoot_core::fault::Code;
 use surefoot_core::program::order::Order;
 use surefoot_core::receipt::{Outcome, Reply};
 use surefoot_core::standing::RunStatus;
 use surefoot_rows::Row;
-use tokio_util::sync::CancellationToken;
 
+use super::ending::{Ending, Run, Status};
 use super::report::Bar;
-use super::schedule::{Brakes, Ending, Runner, Status};
+use super::schedule::{Brakes, Runner};
 use crate::link::Link;
-use crate::wire::CallId;
+use crate::link::runs::Patience;
 
 /// How often a row is picked up after its host has died.
 const MAX_PICK_UPS: u32 = 5;
@@ -27,18 +26,6 @@ pub struct OnHost<'a> {
     /// Its key comes from some columns, so the others may have changed since it last ran.
     pub can_be_edited: bool,
     pub bar: Bar,
-}
-
-/// A run, as the host describes it.
-#[derive(Debug, Clone, Deserialize)]
-struct Run {
-    id: String,
-    status: RunStatus,
-    result: Value,
-    code: Option<String>,
-    message: String,
-    commits: u64,
-    ended: Option<String>,
 }
 
 /// A key is bound to its input, so a row that was mended after it failed gets the next edition of its key.
@@ -115,33 +102,11 @@ impl OnHost<'_> {
 
     /// The host's last word on the run.
     async fn start(&self, row: &Row, edition: u32, brakes: &Brakes) -> Reply {
-        let (id, reply) = self.link.start_run(self.program, row.input.clone(), Some(key(row, edition)), self.is_dry);
-        let (mut reply, mut has_asked) = (self.answered(id, reply, &brakes.halt).await, false);
-        while let Some(run) = run_in(&reply).filter(|run| run.status.is_open()) {
-            let is_waiting = run.status == RunStatus::Waiting;
-            // Nobody who has pressed Ctrl-C is about to approve.
-            let brake = if is_waiting { &brakes.drain } else { &brakes.halt };
-            if brake.is_cancelled() {
-                return self.link.stop_run(run.id).await;
-            }
-            if is_waiting && !has_asked {
-                self.bar.say(&format!("row {}: {}", row.number, reply.text.trim_start_matches("### Error\n")));
-            }
-            has_asked = is_waiting;
-            let (id, next) = self.link.send_order(Order::Wait { run: run.id, past_approval: is_waiting });
-            reply = self.answered(id, next, brake).await;
-        }
-        reply
-    }
-
-    /// A call that is called off still says how its run stands.
-    async fn answered(&self, id: CallId, reply: impl Future<Output = Reply>, brake: &CancellationToken) -> Reply {
-        let mut reply = std::pin::pin!(reply);
-        if let Some(reply) = brake.run_until_cancelled(&mut reply).await {
-            return reply;
-        }
-        self.link.cancel(id);
-        reply.await
+        let call = self.link.start_run(self.program, row.input.clone(), Some(key(row, edition)), self.is_dry);
+        // Nobody who has pressed Ctrl-C is about to approve.
+        let patience = Patience { while_running: &brakes.halt, while_waiting: &brakes.drain };
+        let tell = |question: &str| self.bar.say(&format!("row {}: {question}", row.number));
+        self.link.stop_run(self.link.follow_run(call, patience, tell).await, |_| {}).await
     }
 
     /// The latest run of each row.
@@ -161,36 +126,6 @@ impl OnHost<'_> {
             edition += 1;
         }
         Ok(histories)
-    }
-}
-
-impl Run {
-    fn starts_over(&self) -> bool {
-        matches!(self.status, RunStatus::Failed | RunStatus::Stopped) && self.commits == 0
-    }
-
-    fn earlier(self) -> Ending {
-        Ending { is_earlier: true, ..self.ending() }
-    }
-
-    fn ending(self) -> Ending {
-        let status = match self.status {
-            RunStatus::Succeeded => Status::Succeeded,
-            RunStatus::Stopped if self.code.as_deref() == Some(Code::DryRun.as_str()) => Status::Ready,
-            RunStatus::Stopped => Status::Stopped,
-            RunStatus::Failed => Status::Failed,
-            RunStatus::Uncertain => Status::Uncertain,
-            RunStatus::Running | RunStatus::Waiting => Status::Running,
-        };
-        let is_sound = matches!(status, Status::Succeeded | Status::Ready);
-        let message = match (status, self.commits) {
-            (Status::Failed | Status::Stopped, 1..) => {
-                format!("{} It had committed, which is never repeated.", self.message)
-            }
-            _ => self.message,
-        };
-        let (code, message) = if is_sound { (None, None) } else { (self.code, Some(message)) };
-        Ending { status, run: Some(self.id), code, message, result: self.result, ..Ending::default() }
     }
 }
 

@@ -2,16 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::Context;
+use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value, json};
-use surefoot_rows::results::{Line, Results};
-use surefoot_rows::{Row, Veil};
+use surefoot_core::program::Program;
+use surefoot_core::settings::Settings;
+use surefoot_rows::Row;
+use surefoot_rows::results::{Format, Line, Results};
 
-use super::schedule::{Cut, Ending, Observer, Status};
-use crate::cli::output::{Exit, note};
+use super::checked::Checked;
+use super::ending::{Ending, Status};
+use super::schedule::{Cut, Observer};
+use crate::cli::call::{Shell, output_folder};
+use crate::cli::output::{Exit, Failure, Output, note};
 
 const STATUSES: [Status; 7] = {
     use Status::*;
@@ -21,9 +28,12 @@ const STATUSES: [Status; 7] = {
 const MAX_TROUBLES: usize = 100;
 
 pub struct Report<'a> {
-    bar: Bar,
+    pub bar: Bar,
     results: Results,
-    veil: Veil<'a>,
+    path: PathBuf,
+    program: &'a Program,
+    notes: Vec<String>,
+    ended: u64,
     counts: BTreeMap<Status, u64>,
     earlier: u64,
     troubles: Vec<Value>,
@@ -34,7 +44,7 @@ pub struct Report<'a> {
 pub struct Bar(ProgressBar);
 
 impl Bar {
-    pub fn new(total: u64) -> Self {
+    fn new(total: u64) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left{msg}");
         let bar = ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         if !bar.is_hidden() {
@@ -47,14 +57,49 @@ impl Bar {
         self.0.suspend(|| note(text));
     }
 
-    pub fn clear(&self) {
+    /// At least so many rows have ended.
+    pub fn reach(&self, count: u64) {
+        self.0.set_position(count.max(self.0.position()));
+    }
+
+    fn clear(&self) {
         self.0.finish_and_clear();
     }
 }
 
 impl<'a> Report<'a> {
-    pub fn new(bar: Bar, results: Results, veil: Veil<'a>) -> Self {
-        Self { bar, results, veil, counts: BTreeMap::new(), earlier: 0, troubles: Vec::new() }
+    /// It makes the results file anew.
+    pub fn new(shell: &Shell, matches: &ArgMatches, program: &'a Program, checked: &Checked) -> Result<Self, Failure> {
+        let (Checked { file, rows, .. }, is_dry) = (checked, matches.get_flag("dry-run"));
+        let (path, format) = match matches.get_one::<(PathBuf, Format)>("results") {
+            Some(given) => given.clone(),
+            None => (usual_file(&shell.config.settings, file, &program.name, is_dry), Format::Separated(',')),
+        };
+        if path.canonicalize().is_ok_and(|results| file.canonicalize().is_ok_and(|rows| rows == results)) {
+            return Err(Failure::Usage("--results names the file of rows itself. Name another.".into()));
+        }
+        let result_fields =
+            program.result["properties"].as_object().filter(|_| !is_dry).into_iter().flat_map(Map::keys);
+        let unwritable = || format!("cannot write {} (close it if it is open, or pass --results)", path.display());
+        let results = Results::create(&path, format, rows.fields.clone(), result_fields.cloned().collect())
+            .with_context(unwritable)?;
+        let (bar, notes, counts, troubles) = (Bar::new(rows.total), rows.notes.clone(), BTreeMap::new(), Vec::new());
+        Ok(Self { bar, results, path, program, notes, ended: 0, counts, earlier: 0, troubles })
+    }
+
+    /// Prints the sum, with `more` in its JSON.
+    pub fn finish(
+        self,
+        cut: anyhow::Result<Option<Cut>>,
+        more: &[(&str, Value)],
+        output: Output,
+    ) -> Result<Exit, Failure> {
+        self.bar.clear();
+        let incomplete = || format!("{} is not complete. The same command does what is left", self.path.display());
+        let (exit, text, mut json) = self.sum(cut.with_context(incomplete)?);
+        more.iter().for_each(|(name, value)| json[name] = value.clone());
+        output.print(&text, &json)?;
+        Ok(exit)
     }
 
     fn count(&self, status: Status) -> u64 {
@@ -62,7 +107,7 @@ impl<'a> Report<'a> {
     }
 
     /// The worst that happened to any row decides.
-    pub fn sum(&self, cut: Option<Cut>, results: &Path) -> (Exit, String, Value) {
+    fn sum(&self, cut: Option<Cut>) -> (Exit, String, Value) {
         let total: u64 = self.counts.values().sum();
         let left = self.count(Status::Stopped) + self.count(Status::Running) + self.count(Status::NotRun);
         let (exit, status) = match (self.count(Status::Uncertain), self.count(Status::Failed), left) {
@@ -86,7 +131,7 @@ impl<'a> Report<'a> {
         if left > 0 {
             lines.push("The same command does what is left.".into());
         }
-        lines.push(format!("Results: {}", results.display()));
+        lines.push(format!("Results: {}", self.path.display()));
         let counts: Map<String, Value> =
             STATUSES.iter().map(|status| (name(*status), self.count(*status).into())).collect();
         let text = lines.join("\n");
@@ -97,8 +142,9 @@ impl<'a> Report<'a> {
             "earlier": self.earlier,
             "stoppedBy": cut,
             "troubles": self.troubles,
-            "results": results.to_string_lossy(),
+            "results": self.path.to_string_lossy(),
             "text": text,
+            "notes": self.notes,
         });
         (exit, text, json)
     }
@@ -106,7 +152,8 @@ impl<'a> Report<'a> {
 
 impl Observer for Report<'_> {
     fn ended(&mut self, row: &Row, ending: &Ending) {
-        self.bar.0.inc(1);
+        self.ended += 1;
+        self.bar.reach(self.ended);
         if ending.is_earlier {
             self.bar.0.reset_eta();
         }
@@ -135,10 +182,15 @@ impl Observer for Report<'_> {
             code: code.as_deref(),
             message: message.as_deref(),
             key: &row.key,
-            input: &(self.veil)(&row.input),
+            input: &self.program.veil(&row.input).0,
             result,
         })
     }
+}
+
+fn usual_file(settings: &Settings, rows: &Path, program: &str, is_dry: bool) -> PathBuf {
+    let stem = rows.file_stem().filter(|stem| *stem != "-").map_or("stdin".into(), |stem| stem.to_string_lossy());
+    output_folder(settings).join(format!("{stem}.{program}.{}.csv", if is_dry { "dry-run" } else { "results" }))
 }
 
 fn is_trouble(ending: &Ending) -> bool {

@@ -7,10 +7,11 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde::Serialize;
-use serde_json::Value;
 use surefoot_rows::Row;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
+
+use super::ending::{Ending, Status};
 
 /// Rows are reported in the file's order. At most so many wait behind a slow one.
 const MAX_AHEAD: usize = 500;
@@ -46,35 +47,6 @@ pub struct Brakes {
     pub drain: CancellationToken,
     /// Stop those too, before their next step.
     pub halt: CancellationToken,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Ending {
-    pub status: Status,
-    pub run: Option<String>,
-    pub code: Option<String>,
-    pub message: Option<String>,
-    pub result: Value,
-    /// It had ended so before this command, and nothing was done now.
-    pub is_earlier: bool,
-    /// Its failure says nothing about the rows to come, as when the host was killed under it.
-    pub is_mishap: bool,
-}
-
-/// These names are public.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Succeeded,
-    /// A dry run reached its first possible commit.
-    Ready,
-    Failed,
-    Uncertain,
-    Stopped,
-    /// It goes on in the host.
-    Running,
-    #[default]
-    NotRun,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

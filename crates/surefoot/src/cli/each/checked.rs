@@ -1,0 +1,124 @@
+//! What comes before any row runs: finding the program, and checking the whole file against it.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::PathBuf;
+
+use clap::ArgMatches;
+use serde_json::{Map, Value, json};
+use surefoot_core::encode::Encoder;
+use surefoot_core::program::Program;
+use surefoot_core::program::order::Order;
+use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_rows::{Contract, Rejection, Row, Rows, Veil};
+
+use super::flags;
+use crate::cli::output::{Exit, Failure, Output, note};
+use crate::cli::{programs, run};
+use crate::link::Link;
+
+/// A run's key has room for this and for the row's own part.
+const MAX_PREFIX_BYTES: usize = 140;
+
+pub struct Checked {
+    pub file: PathBuf,
+    pub rows: Rows,
+    prefix: String,
+}
+
+impl Checked {
+    /// From the first on, each with its run's key.
+    pub fn keyed(&mut self) -> io::Result<impl Iterator<Item = io::Result<Row>>> {
+        let Self { rows, prefix, .. } = self;
+        rows.rewind()?;
+        Ok(rows.map(move |row| row.map(|row| Row { key: format!("{prefix}{}", row.key), ..row })))
+    }
+}
+
+/// Gives the program, its hash and the rows. `Break` if the command has said all that it has to.
+pub async fn check(
+    link: &Link,
+    matches: &ArgMatches,
+    may_be_disabled: bool,
+    output: Output,
+) -> Result<ControlFlow<Exit, (Program, String, Checked)>, Failure> {
+    let ((name, shared), is_check) = (run::name_and_input(matches)?, matches.get_flag("check"));
+    let file = matches.get_one::<PathBuf>("each").cloned().unwrap_or_default();
+    let prefix = match matches.get_one::<String>("key") {
+        None => "row:".to_owned(),
+        Some(key) if (1..=MAX_PREFIX_BYTES).contains(&key.len()) => format!("{key}:row:"),
+        Some(_) => return Err(Failure::Usage(format!("with --each, --key is 1 to {MAX_PREFIX_BYTES} bytes long."))),
+    };
+    let (program, hash) = match program(link, &name, may_be_disabled || is_check).await {
+        Ok(found) => found,
+        Err(reply) => return Ok(Break(programs::print(link, *reply, output).await?)),
+    };
+    if program.input.is_null() {
+        return Err(Failure::Usage(format!("{name} takes no input, so a row has nothing to give it.")));
+    }
+
+    let problems_of =
+        |input: &Value| program.accept(input.as_object().cloned().unwrap_or_default()).err().unwrap_or_default();
+    let veil = |input: &Map<String, Value>| program.veil(input).0;
+    let contract = Contract { schema: &program.input, shared: &shared, problems_of: &problems_of, veil: &veil };
+    let rows = match surefoot_rows::check(&file, &flags::options(matches), &contract) {
+        Ok(rows) => rows,
+        Err(rejection) => return Ok(Break(reject(&rejection, output)?)),
+    };
+    rows.notes.iter().for_each(|text| note(&format!("{}: {text}", file.display())));
+    if is_check {
+        return match print_rows(rows, &veil, output) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(Break(Exit::Success)),
+        };
+    }
+    Ok(Continue((program, hash, Checked { file, rows, prefix })))
+}
+
+/// With its hash. The error is the reply to print.
+async fn program(link: &Link, name: &str, may_be_disabled: bool) -> Result<(Program, String), Box<Reply>> {
+    let reply = link.order(Order::Show { program: name.into() }).await;
+    let Some(shown) = reply.receipt.evidence.get("program") else { return Err(reply.into()) };
+    let refuse = |code: &str, message: String| Box::new(Reply::error("run", Outcome::Refused, code, message));
+    if shown["enabled"] != true && !may_be_disabled {
+        let advice = format!("Read it, and run `surefoot program enable {name}`.");
+        return Err(refuse("not_enabled", format!("program {name} is not enabled as it is now. {advice}")));
+    }
+    let program = Program::parse(name, shown["source"].as_str().unwrap_or_default())
+        .map_err(|_| refuse("invalid_program", format!("program {name} needs a newer surefoot than this command.")))?;
+    Ok((program, shown["hash"].as_str().unwrap_or_default().to_owned()))
+}
+
+fn reject(rejection: &Rejection, output: Output) -> io::Result<Exit> {
+    let text = format!("{rejection}\nNo row was run.");
+    if output.is_json {
+        let summary = text.lines().next();
+        let Rejection { file, sheet, problems, count } = rejection;
+        let json = json!({
+            "outcome": Outcome::Refused, "code": "invalid_input", "summary": summary,
+            "file": file, "sheet": sheet, "problems": problems, "problemCount": count, "text": text,
+        });
+        output.print(&text, &json)?;
+    } else {
+        note(&text);
+    }
+    Ok(Exit::Refused)
+}
+
+/// One at a time, also as JSON, since there may be a million.
+fn print_rows(rows: Rows, veil: Veil<'_>, output: Output) -> io::Result<()> {
+    let (mut out, encoder, total) = (io::BufWriter::new(io::stdout().lock()), Encoder::default(), rows.total);
+    if output.is_json {
+        write!(out, r#"{{"total":{total},"notes":{},"rows":["#, encoder.json(&json!(rows.notes)))?;
+    }
+    for (index, row) in rows.enumerate() {
+        let Row { number, input, .. } = row?;
+        let (input, comma) = (encoder.json(&veil(&input).into()), if index == 0 { "" } else { "," });
+        match output.is_json {
+            true => write!(out, r#"{comma}{{"row":{number},"input":{input}}}"#)?,
+            false => writeln!(out, "row {number}: {input}")?,
+        }
+    }
+    writeln!(out, "{}", if output.is_json { "]}" } else { "No problem was found, and no row was run." })?;
+    out.flush()
+}

@@ -1,0 +1,79 @@
+//! What became of a row, wherever it ran.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use surefoot_core::fault::Code;
+use surefoot_core::standing::RunStatus;
+
+#[derive(Debug, Clone, Default)]
+pub struct Ending {
+    pub status: Status,
+    pub run: Option<String>,
+    pub code: Option<String>,
+    pub message: Option<String>,
+    pub result: Value,
+    /// It had ended so before this command, and nothing was done now.
+    pub is_earlier: bool,
+    /// Its failure says nothing about the rows to come, as when the host was killed under it.
+    pub is_mishap: bool,
+}
+
+/// These names are public.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Succeeded,
+    /// A dry run reached its first possible commit.
+    Ready,
+    Failed,
+    Uncertain,
+    Stopped,
+    /// It goes on without this command.
+    Running,
+    #[default]
+    NotRun,
+}
+
+/// A run, as the host describes it.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Run {
+    pub id: String,
+    pub status: RunStatus,
+    pub result: Value,
+    pub code: Option<String>,
+    pub message: String,
+    pub commits: usize,
+    pub ended: Option<String>,
+}
+
+impl Run {
+    pub fn starts_over(&self) -> bool {
+        matches!(self.status, RunStatus::Failed | RunStatus::Stopped) && self.commits == 0
+    }
+
+    pub fn earlier(self) -> Ending {
+        Ending { is_earlier: true, ..self.ending() }
+    }
+
+    pub fn ending(self) -> Ending {
+        let status = match self.status {
+            RunStatus::Succeeded | RunStatus::Stopped if self.code.as_deref() == Some(Code::DryRun.as_str()) => {
+                Status::Ready
+            }
+            RunStatus::Succeeded => Status::Succeeded,
+            RunStatus::Stopped => Status::Stopped,
+            RunStatus::Failed => Status::Failed,
+            RunStatus::Uncertain => Status::Uncertain,
+            RunStatus::Running | RunStatus::Waiting => Status::Running,
+        };
+        let is_sound = matches!(status, Status::Succeeded | Status::Ready);
+        let message = match (status, self.commits) {
+            (Status::Failed | Status::Stopped, 1..) => {
+                format!("{} It had committed, which is never repeated.", self.message)
+            }
+            _ => self.message,
+        };
+        let (code, message) = if is_sound { (None, None) } else { (self.code, Some(message)) };
+        Ending { status, run: Some(self.id), code, message, result: self.result, ..Ending::default() }
+    }
+}

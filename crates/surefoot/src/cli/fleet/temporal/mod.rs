@@ -1,0 +1,49 @@
+//! What a fleet's commands do, in a build that has the feature.
+
+mod batch;
+mod follow;
+mod runs;
+mod worker;
+
+use clap::ArgMatches;
+use serde_json::json;
+use surefoot_core::fault::Fault;
+use surefoot_core::receipt::Receipt;
+use surefoot_core::settings::Settings;
+use surefoot_fleet::Server;
+
+use crate::cli::call::Shell;
+use crate::cli::output::{Exit, Failure, note};
+
+pub async fn run(shell: Shell, command: &str, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let ended = match command {
+        "worker" => Box::pin(worker::run(&shell, matches)).await,
+        "run" => Box::pin(batch::run(&shell, matches)).await,
+        "runs" => Box::pin(runs::run(&shell, matches)).await,
+        _ => Box::pin(runs::settle(&shell, matches)).await,
+    };
+    // A fault keeps its code, and its outcome gives the exit code.
+    let Fault { outcome, code, message, .. } = match ended {
+        Err(Failure::Other(error)) => error.downcast()?,
+        other => return other,
+    };
+    if shell.output.is_json {
+        shell.output.print(
+            &message,
+            &json!({ "outcome": outcome, "code": code.as_str(), "summary": message, "text": message }),
+        )?;
+    } else {
+        note(&format!("error: {message}"));
+    }
+    Ok(Exit::of(&Receipt { code: Some(code.as_str().into()), ..Receipt::new(command, outcome, "") }))
+}
+
+async fn connect(matches: &ArgMatches, name: Option<&str>) -> Result<Server, Fault> {
+    Server::connect(matches.get_one::<String>("temporal").map(String::as_str), name).await
+}
+
+/// The one that a program runs in, given what its own `profile` says.
+fn profile<'a>(of_program: Option<&'a str>, settings: &'a Settings) -> &'a str {
+    let own = if settings.isolated { Some("isolated") } else { settings.profile.as_deref() };
+    of_program.or(own).unwrap_or("default")
+}
