@@ -159,12 +159,9 @@ fn hear(ctx: &Context, verdicts: Vec<Verdict>) {
 async fn stop_rows(ctx: &Context) {
     let keys = ctx.state_mut(|batch| batch.state.take_stops());
     let (plan, round) = ctx.state(|batch| (batch.state.plan.clone(), batch.round.clone()));
-    let stop = |key: String| {
-        let row = ctx.external_workflow(row_id(&plan, &round, &key), None);
-        row.signal(RowWorkflow::stop, round.clone(), Default::default())
-    };
+    let rows: Vec<_> = keys.iter().map(|key| ctx.external_workflow(row_id(&plan, &round, key), None)).collect();
     // One that has just closed has told the batch so.
-    join_all(keys.into_iter().map(stop)).await;
+    join_all(rows.iter().map(|row| row.signal(RowWorkflow::stop, round.clone(), Default::default()))).await;
 }
 
 fn publish(ctx: &Context) -> WorkflowResult<()> {

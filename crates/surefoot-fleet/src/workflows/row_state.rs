@@ -139,7 +139,8 @@ impl RowState {
     /// Only the last claim's own host knows better than the row does.
     pub fn hear_late(&mut self, outcome: Outcome) {
         if outcome.progress.is_some() && self.unheard.as_ref().is_some_and(|it| it.attempt == outcome.attempt) {
-            self.late = Some(outcome);
+            // Whatever kept it from the server may be why it failed, as when a pause ran its timeouts out.
+            self.late = Some(Outcome { is_cut_short: outcome.status != RunStatus::Succeeded, ..outcome });
         }
     }
 

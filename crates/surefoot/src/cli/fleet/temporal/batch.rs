@@ -65,10 +65,10 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         bar.say(&said);
         Follower::new(&server, &brakes, &mut report).follow(batch, checked.keyed()?).await
     };
-    let cut = with_brakes(&brakes, &bar, following).await.map_err(|error| {
+    let cut = with_brakes(&brakes, &bar, following).await;
+    if cut.is_err() {
         note(&format!("{id} may still be going on. `surefoot runs stop {id}` stops it."));
-        error
-    });
+    }
     report.finish(cut, &[("batch", id.into())], shell.output)
 }
 
