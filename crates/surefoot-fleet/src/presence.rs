@@ -92,7 +92,7 @@ impl Server {
 
     fn absence(&self, Offer { program, hash, profile }: &Offer, alive: &[Sign]) -> Fault {
         let list = |items: BTreeSet<String>| {
-            Encoder::default().inline(&items.into_iter().take(5).collect::<Vec<_>>().join(", "))
+            items.iter().take(5).map(|item| Encoder::default().inline(item)).collect::<Vec<_>>().join(", ")
         };
         let short = |hash: &str| hash.chars().take(12).collect::<String>();
         let same_profile = alive.iter().filter(|sign| sign.profile == *profile);

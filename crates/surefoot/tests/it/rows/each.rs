@@ -4,14 +4,6 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::*;
 use crate::support::{Ran, signal};
 
-fn each<'a>(flags: &[&'a str]) -> Vec<&'a str> {
-    [&["run", "save", "--each", "rows.csv", "--results", "out.jsonl", "--json"], flags].concat()
-}
-
-fn statuses(world: &World) -> Vec<String> {
-    results(world, "out.jsonl").iter().map(|line| line["status"].as_str().unwrap().to_owned()).collect()
-}
-
 #[tokio::test]
 async fn a_file_that_is_run_again_does_only_what_is_left() {
     let (store, world, seen) = (Store::serve().await, World::new(), &mut 0);
@@ -94,4 +86,13 @@ async fn rows_outlast_ctrl_c_and_a_killed_host() {
     world.cli(&["settle", ended["troubles"][0]["run"].as_str().unwrap(), "done"]).await.exits(0);
     assert_eq!(world.cli(&each(&[])).await.exits(0).json()["earlier"], 4);
     assert_eq!(store.news(seen), ["last", "slow-1", "slow-2", "slow-blind"]);
+}
+
+#[cfg(not(feature = "fleet"))]
+#[tokio::test]
+async fn a_build_without_the_fleet_says_how_to_get_it() {
+    let world = World::new();
+    for arguments in [vec!["worker"], each(&["--fleet"]), vec!["runs", "--fleet"]] {
+        world.cli(&arguments).await.exits(2).says("--features fleet");
+    }
 }

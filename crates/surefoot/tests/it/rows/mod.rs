@@ -2,6 +2,8 @@
 
 mod each;
 mod examples;
+#[cfg(feature = "fleet")]
+mod fleet;
 mod python;
 
 use std::path::{Path, PathBuf};
@@ -110,4 +112,12 @@ fn python(world: &World, arguments: &[&str]) -> tokio::process::Command {
 fn results(world: &World, file: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(world.workspace.join(file)).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn each<'a>(flags: &[&'a str]) -> Vec<&'a str> {
+    [&["run", "save", "--each", "rows.csv", "--results", "out.jsonl", "--json"], flags].concat()
+}
+
+fn statuses(world: &World) -> Vec<String> {
+    results(world, "out.jsonl").iter().map(|line| line["status"].as_str().unwrap().to_owned()).collect()
 }

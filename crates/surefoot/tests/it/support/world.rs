@@ -71,9 +71,9 @@ impl World {
         let mut command = Command::new(env!("CARGO_BIN_EXE_surefoot"));
         // Of the developer's own settings, only those that say how to start a browser on this machine stay.
         let kept = ["SUREFOOT_EXECUTABLE_PATH", "SUREFOOT_NO_SANDBOX"];
-        for (name, _) in
-            std::env::vars().filter(|(name, _)| name.starts_with("SUREFOOT_") || name.starts_with("PLAYWRIGHT_MCP_"))
-        {
+        let is_setting =
+            |name: &str| ["SUREFOOT_", "PLAYWRIGHT_MCP_", "TEMPORAL_"].iter().any(|start| name.starts_with(start));
+        for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
             if !kept.contains(&name.as_str()) {
                 command.env_remove(name);
             }
