@@ -13,7 +13,7 @@ use temporalio_client::{WorkflowExecutionStatus, WorkflowIdConflictPolicy, Workf
 use temporalio_common::MemoValues;
 use temporalio_common::protos::temporal::api::workflow::v1::WorkflowExecutionInfo;
 
-use crate::format::{BatchMemo, MEMO, WORKFLOW_QUEUE, batch_id, page_id};
+use crate::format::{BatchMemo, MEMO, PAGE_QUEUE, WORKFLOW_QUEUE, batch_id, page_id};
 use crate::server::Described;
 use crate::workflows::{BatchState, BatchWorkflow, Page, PageWorkflow, TASK_TIMEOUT};
 use crate::{Brake, Offer, Plan, Row, Server, Tally};
@@ -80,21 +80,22 @@ impl Server {
         plan: Plan,
         rows: impl Iterator<Item = io::Result<Row>>,
     ) -> Result<Batch, Fault> {
-        let options = |id: String| {
-            WorkflowStartOptions::new(WORKFLOW_QUEUE, id)
+        let options = |queue: &str, id: String| {
+            WorkflowStartOptions::new(queue, id)
                 .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
                 .task_timeout(TASK_TIMEOUT)
         };
         let upload = async |(rows, number): (io::Result<Vec<Row>>, u64)| {
             let unread = |error| Fault::failed(Code::FileError, format!("cannot read the checked rows: {error}."));
             let page = Page { batch: id.into(), rows: rows.map_err(unread)? };
-            let start = self.client.start_workflow(PageWorkflow::run, page, options(page_id(id, number)).build());
+            let options = options(PAGE_QUEUE, page_id(id, number)).build();
+            let start = self.client.start_workflow(PageWorkflow::run, page, options);
             self.in_time(start).await?.map(drop).map_err(|error| self.trouble(&error))
         };
         futures::stream::iter(pages(rows).zip(0..)).map(upload).buffer_unordered(UPLOADS).try_collect::<()>().await?;
 
         let state = BatchState::new(plan);
-        let options = options(id.into()).memo(state.memo().into()).build();
+        let options = options(WORKFLOW_QUEUE, id.into()).memo(state.memo().into()).build();
         let start = self.client.start_workflow(BatchWorkflow::run, state, options);
         self.in_time(start).await?.map_err(|error| self.trouble(&error))?;
         self.batch(id).await

@@ -12,6 +12,8 @@ use surefoot_core::standing::RunStatus;
 
 /// Every worker runs every workflow, so a row outlives the version of the program that it began with.
 pub const WORKFLOW_QUEUE: &str = "surefoot/v1/workflows";
+/// A large file's pages all start at once, and must not hold rows up.
+pub const PAGE_QUEUE: &str = "surefoot/v1/pages";
 /// The memo that says how a batch or a row stands. Reading it takes no worker.
 pub const MEMO: &str = "surefoot";
 pub const MAX_INPUT_BYTES: usize = 256 << 10;

@@ -59,11 +59,12 @@ impl Server {
     pub async fn slots(&self, offer: &Offer) -> Result<usize, Fault> {
         let (until, first) = (Instant::now() + LOOKING_TIME, self.signs(&offer.program).await?);
         loop {
-            // A sign that has moved is alive whatever the two clocks say.
-            let is_alive =
-                |seen: &(Sign, SystemTime)| seen.1.elapsed().is_ok_and(|age| age < FRESH) || !first.contains(seen);
-            let alive: Vec<Sign> =
-                self.signs(&offer.program).await?.into_iter().filter(is_alive).map(|(sign, _)| sign).collect();
+            let signs = self.signs(&offer.program).await?;
+            // A sign that has moved tells the server's time, whatever this machine's clock says.
+            let moved = signs.iter().filter(|seen| !first.contains(seen)).map(|(_, time)| *time).max();
+            let now = moved.unwrap_or_else(SystemTime::now);
+            let is_alive = |time: &SystemTime| now.duration_since(*time).map_or(moved.is_some(), |age| age < FRESH);
+            let alive: Vec<Sign> = signs.into_iter().filter(|(_, time)| is_alive(time)).map(|(sign, _)| sign).collect();
             let fitting = alive.iter().filter(|sign| sign.profile == offer.profile && sign.hash == offer.hash);
             if let Some(slots) = fitting.map(|sign| sign.slots).reduce(usize::saturating_add) {
                 return Ok(slots);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
-use temporalio_client::errors::WorkflowInteractionError;
+use temporalio_client::errors::{ClientConnectError, WorkflowInteractionError};
 use temporalio_client::tonic::{self, IntoRequest};
 use temporalio_client::{
     Client, ClientOptions, ConnectionOptions, UntypedWorkflow, WorkflowExecutionDescription, WorkflowExecutionStatus,
@@ -51,7 +51,7 @@ impl Server {
         options.identity = name.map_or_else(usual_name, str::to_owned);
 
         let absent = |cause: String| {
-            let advice = "Check --temporal or TEMPORAL_ADDRESS, and the TLS settings. To try it on one machine, run `temporal server start-dev`.";
+            let advice = "Check --temporal or TEMPORAL_ADDRESS, and the TLS settings or API key. To try it on one machine, run `temporal server start-dev`.";
             Fault::refused(
                 Code::FleetUnavailable,
                 format!("no Temporal server answers at {address}: {cause}. {advice}"),
@@ -59,9 +59,13 @@ impl Server {
         };
         let connecting = Client::connect(options, ClientOptions::new(namespace.clone()).build());
         let connected = tokio::time::timeout(CONNECT_WAIT, connecting).await;
-        let client = connected
-            .map_err(|_| absent(format!("nothing came in {} s", CONNECT_WAIT.as_secs())))?
-            .map_err(|error| absent(causes(&error)))?;
+        let client = connected.map_err(|_| absent(format!("nothing came in {} s", CONNECT_WAIT.as_secs())))?.map_err(
+            |error| match error {
+                // It does not give its cause as a source.
+                ClientConnectError::SystemInfoCallError(status) => absent(causes(&status)),
+                error => absent(causes(&error)),
+            },
+        )?;
         let mut server = Self { client, address, namespace, retention: None };
         server.retention = server.ask_retention().await?;
         Ok(server)

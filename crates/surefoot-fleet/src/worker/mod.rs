@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::attempt::Attempts;
 use self::metrics::Metrics;
-use crate::format::WORKFLOW_QUEUE;
+use crate::format::{PAGE_QUEUE, WORKFLOW_QUEUE};
 use crate::server::causes;
 use crate::workflows::{BatchWorkflow, Errands, PageWorkflow, RowWorkflow};
 use crate::{Offer, Server};
@@ -69,7 +69,6 @@ impl Worker {
         let options = WorkerOptions::new(WORKFLOW_QUEUE)
             .register_activities(Errands(self.server.clone()))
             .register_workflow::<BatchWorkflow>()
-            .and_then(|options| options.register_workflow::<PageWorkflow>())
             .and_then(|options| options.register_workflow::<RowWorkflow>())
             .map_err(|error| broken(&error))?
             .sticky_queue_schedule_to_start_timeout(STICKY_WAIT)
@@ -78,14 +77,23 @@ impl Worker {
             .max_cached_workflows(CACHED_WORKFLOWS)
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
             .build();
+        let pages = WorkerOptions::new(PAGE_QUEUE)
+            .register_activities(Errands(self.server.clone()))
+            .register_workflow::<PageWorkflow>()
+            .map_err(|error| broken(&error))?
+            .max_cached_workflows(0)
+            .workflow_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
+            .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
+            .build();
         let (offers, drained) = (watch::Sender::new(BTreeSet::new()), CancellationToken::new());
         let attempts = async {
             // Attempts need the workflows for their claims, so those go last.
             let _then = drained.drop_guard_ref();
             self.take_attempts(&runtime, offers.subscribe()).await
         };
+        let (workflows, pages) = (self.poll(&runtime, options, &drained), self.poll(&runtime, pages, &self.drain));
         tokio::select! {
-            ended = futures::future::try_join(self.poll(&runtime, options, &drained), attempts) => ended.map(drop),
+            ended = futures::future::try_join3(workflows, pages, attempts) => ended.map(drop),
             () = self.review(&offers) => Ok(()),
             () = self.watch_server() => Ok(()),
         }

@@ -11,7 +11,7 @@ use temporalio_sdk::{
 };
 
 use super::errands::{self, Errands, Outstanding};
-use super::{BatchState, LONG_HISTORY, PageWorkflow, Question, RowWorkflow, since_epoch};
+use super::{BatchState, LONG_HISTORY, Question, RowWorkflow, since_epoch};
 use crate::format::{Job, MEMO, Ticket, Verdict, page_id, row_id};
 use crate::{Brake, Row, Tally};
 
@@ -72,19 +72,15 @@ type Context = WorkflowContext<BatchWorkflow>;
 async fn conduct(ctx: &Context) -> WorkflowResult<Tally> {
     let page = page_id(ctx.workflow_id(), ctx.state(|batch| batch.state.page));
     let rows = match ctx.state(|batch| batch.state.has_more()) {
-        true => ctx.execute_local_activity(Errands::read_page, page.clone(), errands::options()).await?,
+        true => ctx.execute_local_activity(Errands::read_page, page, errands::options()).await?,
         false => Vec::new(),
     };
     let (mut roll_call, mut pause) = (pin!(Fuse::terminated()), pin!(Fuse::terminated()));
-    let mut is_page_used = rows.is_empty();
     loop {
         ctx.state_mut(|batch| batch.has_news = false);
         stop_rows(ctx).await;
         let done = ctx.state(|batch| batch.state.tally.offered - batch.state.page_start);
         let left = usize::try_from(done).ok().and_then(|done| rows.get(done..)).unwrap_or_default();
-        if left.is_empty() && !std::mem::replace(&mut is_page_used, true) {
-            _ = ctx.external_workflow(&page, None).signal(PageWorkflow::used, (), Default::default()).await;
-        }
         let (has_more, is_idle) = ctx.state(|batch| (batch.state.has_more(), batch.state.out.is_empty()));
         if !has_more && is_idle {
             publish(ctx)?;

@@ -1,11 +1,11 @@
-//! Holds some of a file's rows until the batch comes to them. It stays open, or retention would remove them first.
+//! Holds some of a file's rows for its batch, which reads them from its history. It stays open for as long as the
+//! batch does, or retention would remove them first.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use temporalio_macros::{workflow, workflow_methods};
-use temporalio_sdk::workflows::select;
-use temporalio_sdk::{SyncWorkflowContext, WorkflowContext, WorkflowResult};
+use temporalio_sdk::{WorkflowContext, WorkflowResult};
 
 use super::errands::{self, Errands};
 use crate::Row;
@@ -20,9 +20,7 @@ pub struct Page {
 
 #[workflow]
 #[derive(Default)]
-pub struct PageWorkflow {
-    is_used: bool,
-}
+pub struct PageWorkflow;
 
 #[workflow_methods]
 impl PageWorkflow {
@@ -30,19 +28,10 @@ impl PageWorkflow {
     pub async fn run(ctx: &mut WorkflowContext<Self>, page: Page) -> WorkflowResult<()> {
         let batch = page.batch;
         loop {
-            select! {
-                used = ctx.wait_condition(|page| page.is_used) => return Ok(used?),
-                _ = ctx.timer(DAY) => {}
-            }
-            // Its batch may have been stopped, or never started.
+            ctx.timer(DAY).await;
             if !ctx.execute_local_activity(Errands::is_open, batch.clone(), errands::options()).await? {
                 return Ok(());
             }
         }
-    }
-
-    #[signal(name = "used")]
-    pub fn used(&mut self, _ctx: &mut SyncWorkflowContext<Self>) {
-        self.is_used = true;
     }
 }

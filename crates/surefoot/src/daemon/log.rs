@@ -12,7 +12,8 @@ const MAX_BYTES: u64 = 1 << 20;
 
 pub fn start(path: PathBuf) {
     let writer = Mutex::new(Log { path, file: None });
-    let _ = tracing_subscriber::fmt().with_ansi(false).with_max_level(tracing::Level::INFO).with_writer(writer).try_init();
+    let _ =
+        tracing_subscriber::fmt().with_ansi(false).with_max_level(tracing::Level::INFO).with_writer(writer).try_init();
     // A panic's message may quote the text that caused it.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(at = panic.location().map(ToString::to_string), "panicked");

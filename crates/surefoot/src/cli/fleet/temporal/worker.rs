@@ -87,7 +87,12 @@ async fn wind_down(worker: &Worker, first: impl Future<Output = ()>, drain_time:
 /// The SDK warns of much that is routine here, such as a poll that a restart of the server cut.
 fn start_log() {
     let wanted = Targets::new().with_target("surefoot", Level::INFO).with_default(Level::ERROR);
-    let log = tracing_subscriber::fmt().with_ansi(false).with_target(false).with_writer(std::io::stderr).finish().with(wanted);
+    let log = tracing_subscriber::fmt()
+        .with_ansi(false)
+        .with_target(false)
+        .with_writer(std::io::stderr)
+        .finish()
+        .with(wanted);
     _ = log.try_init();
 }
 
