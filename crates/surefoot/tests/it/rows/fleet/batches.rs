@@ -116,10 +116,6 @@ async fn a_batch_keeps_its_rate_without_its_command_and_stops_when_told() {
     let started = world.cli(&on_fleet(&["--rate", "1/h", "--detach"])).await.exits(5).json();
     let id = started["batch"].as_str().unwrap();
     store.until_stored("slow-1").await;
-    until("the batch to be listed", async || {
-        world.cli(&["runs", "--fleet"]).await.stdout.contains(&format!("running {id}"))
-    })
-    .await;
 
     // A worker that drains sees its row through.
     worker.signal("TERM");
@@ -127,6 +123,10 @@ async fn a_batch_keeps_its_rate_without_its_command_and_stops_when_told() {
     store.releases.send_replace(());
     assert!(within("the worker to drain", worker.process.wait()).await.unwrap().success());
     let _next = Worker::start(&world, &[]).await;
+    until("the batch to be listed", async || {
+        world.cli(&["runs", "--fleet"]).await.stdout.contains(&format!("running {id}"))
+    })
+    .await;
 
     let mut attached = world.command(&on_fleet(&[])).spawn().unwrap();
     let mut said = Said::by(&mut attached);

@@ -75,7 +75,9 @@ struct Worker {
 impl Worker {
     /// Returns once it is healthy.
     async fn start(world: &World, flags: &[&str]) -> Self {
-        let mut command = world.command(&[&["worker", "--metrics-port", "0", "--json"], flags].concat());
+        // The site holds some answers back until the test has done something else.
+        let usual = ["worker", "--metrics-port", "0", "--json", "--timeout-navigation", "40000"];
+        let mut command = world.command(&[&usual, flags].concat());
         let mut process = command.spawn().unwrap();
         let (mut log, mut said) = (Said::by(&mut process), BufReader::new(process.stdout.take().unwrap()).lines());
         // The test's own output has it, if the test fails.
