@@ -7,7 +7,7 @@ use crate::call::Caller;
 use crate::draft::Draft;
 use crate::person::{answering, settling};
 use crate::programs::manage;
-use crate::runs::{report, start};
+use crate::runs::{fleet, report, start};
 
 pub async fn obey(caller: &Caller<'_>, order: Order) -> Draft {
     Box::pin(route(caller, order)).await.unwrap_or_else(|fault| Draft::fault("program", fault))
@@ -29,5 +29,7 @@ async fn route(caller: &Caller<'_>, order: Order) -> Result<Draft, Fault> {
         Order::Questions => Ok(answering::list(caller)),
         Order::Approve { id, is_granted } => answering::answer(caller, &id, is_granted).await,
         Order::Settle { id, is_done } => settling::settle(caller, &id, is_done).await,
+        Order::BeginAttempt(attempt) => fleet::begin(caller, *attempt).await,
+        Order::FollowAttempt { run, attempt, word } => fleet::follow(caller, &run, &attempt, word).await,
     }
 }

@@ -9,7 +9,7 @@ use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::standing::{RunStatus, Standing};
 use surefoot_journal::ProgramRun;
 
-use super::Phase;
+use super::{Phase, fleet};
 use crate::arrival::Parcel;
 use crate::broker::once;
 use crate::call::Caller;
@@ -138,6 +138,7 @@ fn advice(run: &ProgramRun) -> Option<String> {
         ),
         (RunStatus::Waiting, _) => "It goes on by itself after that. Do not start it again.".into(),
         _ if run.work.is_dry => "This was a dry run: nothing was committed.".into(),
+        _ if fleet::is_attempt(&run.work) => fleet::ADVICE.into(),
         (_, Reached::DoubtThatTheSiteCanEnd) => format!(
             "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"
         ),

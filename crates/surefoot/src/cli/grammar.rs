@@ -81,6 +81,7 @@ pub fn command() -> Command {
         .subcommand(super::programs::command())
         .subcommand(super::run::command())
         .subcommands(super::person::commands())
+        .subcommand(super::fleet::flags::worker())
         .subcommand(call.defer(with_settings))
         .subcommand(
             Command::new("mcp")

@@ -8,7 +8,7 @@ use surefoot_core::program::order::Order;
 use super::call::Shell;
 use super::grammar::with_settings;
 use super::output::{Exit, Failure, note};
-use super::{programs, run};
+use super::{fleet, programs, run};
 
 pub fn commands() -> [Command; 3] {
     let console = Command::new("console")
@@ -27,7 +27,7 @@ pub fn commands() -> [Command; 3] {
             .value_parser(["done", "not-done"])
             .help("done: its work is there. not-done: it is not, so it may be sent again"),
     ]);
-    [console, approve, settle].map(|command| command.defer(with_settings))
+    [console, approve, fleet::flags::with_own(settle)].map(|command| command.defer(with_settings))
 }
 
 pub async fn console(shell: Shell) -> Result<Exit, Failure> {
@@ -59,8 +59,8 @@ pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
     let reply = match matches.get_one::<String>("id").cloned() {
         None => link.order(Order::Questions).await,
         Some(id) => {
-            let (id, first) = link.send_order(Order::Approve { id, is_granted: !matches.get_flag("deny") });
-            run::follow(&link, id, first, None).await?
+            let is_granted = !matches.get_flag("deny");
+            run::follow(&link, link.send_order(Order::Approve { id, is_granted }), None).await?
         }
     };
     let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());
