@@ -157,10 +157,10 @@ impl Journal {
         })
     }
 
-    /// Of every project, newest first.
-    pub fn uncertain_runs(&self, limit: usize) -> Result<Vec<ProgramRun>> {
-        let sql = select_run!("WHERE status = 'uncertain' ORDER BY id DESC LIMIT ?");
-        self.read(|db| db.prepare_cached(sql)?.query_map([sql_limit(limit)], program_run)?.collect())
+    /// Of every project, newest first, but for those whose `input_hash` starts with `except`.
+    pub fn uncertain_runs(&self, except: &str, limit: usize) -> Result<Vec<ProgramRun>> {
+        let sql = select_run!("WHERE status = 'uncertain' AND instr(input_hash, ?) != 1 ORDER BY id DESC LIMIT ?");
+        self.read(|db| db.prepare_cached(sql)?.query_map((except, sql_limit(limit)), program_run)?.collect())
     }
 
     /// The program's run in which an action was taken, if it was taken in one.

@@ -302,5 +302,5 @@ fn is_the_machines(code: Code) -> bool {
 }
 
 fn is_lasting(code: Code) -> bool {
-    matches!(code, Code::NoBrowser | Code::JournalUnavailable | Code::HostUnavailable)
+    matches!(code, Code::NoBrowser | Code::JournalUnavailable | Code::HostUnavailable | Code::Halted)
 }

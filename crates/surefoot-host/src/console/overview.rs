@@ -16,7 +16,9 @@ pub async fn of(host: &Shared, is_in_view: bool) -> Result<Value, Fault> {
         host.desk.note_presence();
     }
     let stored = host.ledger.with(|journal| {
-        Ok((journal.doubtful_actions(MAX_DOUBTS)?, journal.uncertain_runs(MAX_DOUBTS)?, journal.last_action_id()?))
+        // A fleet's row is settled in the fleet.
+        let runs = journal.uncertain_runs(crate::runs::fleet::MARK, MAX_DOUBTS)?;
+        Ok((journal.doubtful_actions(MAX_DOUBTS)?, runs, journal.last_action_id()?))
     });
     // Approving and taking over need no journal.
     let (trouble, (mut actions, runs, last_action)) = match stored.await {

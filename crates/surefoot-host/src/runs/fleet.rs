@@ -18,7 +18,7 @@ use crate::draft::Draft;
 use crate::{ledger, programs};
 
 /// Starts such a run's `input_hash`, which a digest never does.
-const MARK: &str = "fleet:";
+pub const MARK: &str = "fleet:";
 /// It leaves a step's call the time to send the commit and see what came of it.
 const GRANT_WAIT: Duration = Duration::from_secs(20);
 /// A worker asks about its run at least once in a call's time. After this, it is gone.
@@ -48,6 +48,7 @@ pub fn refuse_attempt(work: &Work, id: u64) -> Result<(), Fault> {
 }
 
 pub async fn begin(caller: &Caller<'_>, attempt: Attempt) -> Result<Draft, Fault> {
+    caller.host.desk.check_halt()?;
     let Attempt { id: attempt, program: name, hash, input, is_dry, checkpoint } = attempt;
     let (loaded, Checkpoint { progress, notes }) = (programs::enabled(caller, &name).await?, checkpoint);
     if loaded.hash != hash {
