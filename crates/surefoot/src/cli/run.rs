@@ -5,7 +5,6 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value};
 use surefoot_core::fault::Code;
-use surefoot_core::program::order::Order;
 use surefoot_core::receipt::Reply;
 use tokio_util::sync::CancellationToken;
 
