@@ -26,4 +26,6 @@ export interface Activity {
   sockets: string[];
   /** The shortest timer that was too long to wait for, in milliseconds. */
   longTimer: number | null;
+  /** How many shadow roots the page's scripts have attached. `null` where there is no probe. */
+  roots: number | null;
 }

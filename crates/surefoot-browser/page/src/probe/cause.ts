@@ -64,7 +64,7 @@ export function age(): number {
   return now() - beganAt;
 }
 
-export function activity(): Omit<Activity, 'watchesLayout'> {
+export function activity(): Omit<Activity, 'watchesLayout' | 'roots'> {
   return { pending: [...pending].slice(0, 20).map(({ label }) => label), steps, sockets: [...sockets], longTimer };
 }
 

@@ -16,6 +16,7 @@ const dispatch = EventTarget.prototype.dispatchEvent;
 const { stringify } = JSON;
 const [NativeCustomEvent, NativeSubmitEvent] = [CustomEvent, SubmitEvent];
 let watchesLayout = false;
+let roots = 0;
 
 function announce(type: string, submitter: unknown): void {
   if (submitter instanceof HTMLElement) apply(dispatch, channel, [new NativeSubmitEvent(type, { submitter })]);
@@ -39,6 +40,7 @@ function trackElements(): void {
   }
   wrap(Element.prototype, 'attachShadow', (native, self, args) => {
     const root = apply(native, self, args) as ShadowRoot;
+    roots++;
     if (root.mode === 'closed') announce(CLOSED_HOST, self);
     return root;
   });
@@ -54,7 +56,7 @@ listen(channel, ASK, (event) => {
   const question = (event as CustomEvent<Question>).detail;
   if (question === 'begin') begin();
   if (question === 'end') end();
-  const answer: Activity = { ...activity(), watchesLayout };
+  const answer: Activity = { ...activity(), watchesLayout, roots };
   apply(dispatch, channel, [new NativeCustomEvent(TELL, { detail: stringify(answer) })]);
 });
 listen(window, 'DOMContentLoaded', () => later(() => isLoading() && end(), LOAD_AFTERMATH_MS));

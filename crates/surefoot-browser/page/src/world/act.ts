@@ -1,6 +1,7 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
 import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
-import { closest, collapse, elementAt, focused, isRendered, lineage, pageRoot, queryAll, shadowOf } from './dom';
+import { everywhere, inDocument } from './census';
+import { closest, collapse, elementAt, focused, isRendered, lineage, pageRoot, shadowOf } from './dom';
 import {
   checkedOf,
   currentValue,
@@ -103,7 +104,7 @@ function fieldOf(element: Element): Element {
 function fieldValues(control: Element): string[] {
   const scope =
     (control as HTMLInputElement).form ?? closest(control, (each) => each.matches('form, dialog, [role=dialog]'));
-  const fields = scope ? [...scope.querySelectorAll(FIELD)] : queryAll(FIELD);
+  const fields = scope ? [...scope.querySelectorAll(FIELD)] : everywhere(FIELD);
   return fields
     .slice(0, MAX_FIELDS)
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
@@ -246,7 +247,11 @@ export async function report(ms: number, wantsLines: boolean): Promise<Report> {
   const { target, invalid, hasSubmitted, messages } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');
   const stillSaid = messages.size
-    ? collapse([...document.querySelectorAll(LIVE)].map((each) => each.textContent).join(' '))
+    ? collapse(
+        inDocument(LIVE)
+          .map((each) => each.textContent)
+          .join(' '),
+      )
     : '';
   return {
     delivery: delivery(),

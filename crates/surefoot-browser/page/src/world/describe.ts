@@ -1,5 +1,7 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
-import { closest, collapse, focused, isRendered, lineage, pageRoot, parentOf, queryAll, SILENT } from './dom';
+
+import { everywhere } from './census';
+import { closest, collapse, focused, isRendered, lineage, pageRoot, parentOf, SILENT } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
 import { freshElement } from './locate';
 import { guessName, nameOf } from './name';
@@ -45,7 +47,7 @@ export function fieldsAround(id: number | null): [string, string][] {
   const control = id === null ? (focused() ?? pageRoot()) : freshElement(id);
   const scope =
     (control as HTMLInputElement).form ?? closest(control, (each) => each.matches('form, dialog, [role=dialog]'));
-  return (scope ? [...scope.querySelectorAll(FIELD)] : queryAll(FIELD))
+  return (scope ? [...scope.querySelectorAll(FIELD)] : everywhere(FIELD))
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
     .slice(0, MAX_FIELDS)
     .map((field) => {

@@ -1,10 +1,14 @@
 // The composed tree: the page as it is drawn, through shadow roots and slots.
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
+let adopted = 0;
 
 export function adoptClosedRoot(root: ShadowRoot): void {
   closedRoots.set(root.host, root);
+  adopted++;
 }
+
+export const adoptedRoots = (): number => adopted;
 
 export function shadowOf(element: Element): ShadowRoot | undefined {
   return element.shadowRoot ?? closedRoots.get(element);
@@ -64,18 +68,15 @@ export function contains(outer: Element, inner: Element | null): boolean {
   return closest(inner, (each) => each === outer) !== null;
 }
 
-/** The document, then every shadow root in it. */
-export function* roots(root: Document | ShadowRoot = document): Iterable<Document | ShadowRoot> {
-  yield root;
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-  while (walker.nextNode()) {
-    const inner = shadowOf(walker.currentNode as Element);
-    if (inner) yield* roots(inner);
+/** Every shadow root at or under `top`. */
+export function* roots(top: Node): Generator<ShadowRoot> {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
+  for (let node = top instanceof Element ? top : walker.nextNode(); node; node = walker.nextNode()) {
+    const inner = shadowOf(node as Element);
+    if (!inner) continue;
+    yield inner;
+    yield* roots(inner);
   }
-}
-
-export function queryAll(selector: string): Element[] {
-  return [...roots()].flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
 export function elementAt(x: number, y: number): Element | null {

@@ -1,4 +1,5 @@
 // What a control holds and what state it is in.
+import { inDocument } from './census';
 import { byIds, closest, collapse, isRendered } from './dom';
 import { CHECKABLE, isEditingHost } from './role';
 
@@ -20,7 +21,7 @@ export function isPassword(element: Element): boolean {
 }
 
 export function passwordValues(): string[] {
-  document.querySelectorAll('input[type=password]').forEach(isPassword);
+  inDocument('input[type=password]').forEach(isPassword);
   for (const input of passwords) if (!input.isConnected) passwords.delete(input);
   return [...passwords].slice(0, 10).flatMap((input) => input.value.slice(0, 500) || []);
 }

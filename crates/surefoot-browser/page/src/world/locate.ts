@@ -1,5 +1,7 @@
 // From a target to the one element that it names.
-import { collapse, isRendered, pageRoot, queryAll, SILENT } from './dom';
+
+import { queryAll } from './census';
+import { collapse, isRendered, pageRoot, SILENT } from './dom';
 import { hasShownLabel } from './field';
 import type { Line } from './line';
 import { hasReader, keepInSight, lineOf, look } from './look';

@@ -1,4 +1,5 @@
 // A look at the whole document, or at one part of it.
+import { inDocument, isLongPage } from './census';
 import { closest, contains, elementAt, focused, isRendered, lineage, pageRoot, parentOf, shadowOf } from './dom';
 import { passwordValues } from './field';
 import { type Line, scrollState } from './line';
@@ -30,14 +31,12 @@ export interface Extent {
   until: number | null;
 }
 
-/** A page with more elements than this is walked only near the viewport. */
-const SMALL_PAGE = 3000;
 const PAGE_QUOTA = 5000;
 const PART_QUOTA = 2500;
 const MAX_SUSPECTS = 24;
 /** How many characters, such as a date or a link, may stand before the heading that a section opens with. */
 const MAX_LEAD_IN = 60;
-const ALWAYS = 'dialog[open], :popover-open, [role=dialog], [role=alertdialog], [role=alert], [role=status], h1';
+const ALWAYS = 'dialog[open], [popover], [role=dialog], [role=alertdialog], [role=alert], [role=status], h1';
 
 let hasLooked = false;
 let isGlancing = false;
@@ -64,7 +63,9 @@ function withAncestors(elements: Iterable<Element | null | undefined>): Set<Elem
 function pins(touched: Set<Element>): Set<Element> {
   const probes = [0.03, 0.5, 0.97].flatMap((x) => [0.03, 0.5, 0.97].map((y) => [x * innerWidth, y * innerHeight]));
   const onTop = probes.map(([x = 0, y = 0]) => elementAt(x, y));
-  const always = [...document.querySelectorAll(ALWAYS)].slice(0, 30);
+  const always = inDocument(ALWAYS)
+    .filter((each) => each.matches(':not([popover]), :popover-open'))
+    .slice(0, 30);
   const all = withAncestors([...touched, ...always, ...onTop, focused(), ...kept.map((each) => each.deref())]);
   // A small changed part is of no use without its content.
   for (const element of [...touched, ...always, ...kept.flatMap((each) => each.deref() ?? [])]) {
@@ -115,12 +116,11 @@ function isStillShown(id: number): boolean {
 
 export function look(own: OwnAction | null): Look {
   const { touched, added } = takeChanges();
-  const isLong = document.getElementsByTagName('*').length > SMALL_PAGE;
   const [visitedBefore, enteredBefore, revealed] = [visited, entered, new WeakSet<Element>()];
   visited = new WeakSet();
   entered = new WeakSet();
   const plan: Plan = { quota: PAGE_QUOTA, own, onHollow: suspect };
-  if (isLong) {
+  if (isLongPage()) {
     plan.nearViewOnly = true;
     plan.pinned = pins(touched);
     plan.onEnter = (element) => entered.add(element);

@@ -1,6 +1,7 @@
 // Choosing: in a select, and in a list that the page draws itself.
 import { actionTarget } from './act';
-import { byIds, closest, collapse, contains, isRendered, lineage, queryAll } from './dom';
+import { queryAll } from './census';
+import { byIds, closest, collapse, contains, isRendered, lineage } from './dom';
 import { announceChange, unfit } from './edit';
 import { currentValue, optionLabel } from './field';
 import type { Line } from './line';

@@ -1,5 +1,7 @@
 // Content as text, Markdown, a table or markup.
-import { childrenOf, collapse, isRendered, pageRoot, roots, SILENT } from './dom';
+
+import { shadowRoots } from './census';
+import { childrenOf, collapse, isRendered, pageRoot, SILENT } from './dom';
 import { checkedOf, currentValue, isPassword, kindOf } from './field';
 import { roleOf } from './role';
 
@@ -185,6 +187,6 @@ export function shows(text: string): boolean {
     isRendered(part) &&
     collapse(part instanceof HTMLElement ? part.innerText : (read(part, 'text', 100_000) ?? '')).includes(wanted);
   if (has(pageRoot())) return true;
-  const hosts = [...roots()].flatMap((root) => (root instanceof ShadowRoot ? [root.host] : []));
+  const hosts = shadowRoots().map((root) => root.host);
   return hosts.some((host) => isRendered(host) && collapse(read(host, 'text', 100_000) ?? '').includes(wanted));
 }

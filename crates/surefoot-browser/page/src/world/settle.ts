@@ -9,7 +9,7 @@ const FRAME_MS = 100;
 const QUICK_LOAD_MS = 500;
 const SHOWS_OR_HIDES =
   /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
-const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [], longTimer: null };
+const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [], longTimer: null, roots: null };
 
 let earlierAnimations = new WeakSet<Animation>();
 let drawnVersion = -1;
@@ -29,6 +29,7 @@ export function ask(question: Question): Activity {
         steps: Number(told.steps) || 0,
         watchesLayout: !!told.watchesLayout,
         longTimer: Number(told.longTimer) || null,
+        roots: Number(told.roots) || 0,
       };
     } catch {
       answer = IDLE;

@@ -1,5 +1,7 @@
 // A page tool that only answers leaves the page as it was, and proving that is much cheaper than walking it.
-import { focused, queryAll } from './dom';
+
+import { queryAll } from './census';
+import { focused } from './dom';
 import { type Look, look } from './look';
 import type { OwnAction } from './refs';
 import { capture, version } from './watch';

@@ -16,6 +16,7 @@ import {
 } from './dom';
 import { hasShownLabel } from './field';
 import { frameIds } from './frames';
+import { leap } from './leap';
 import { areasOf, describeField, type Line, scrollState, scrolls, statesOf, urlOf } from './line';
 import { generatedText, guessName, nameOf } from './name';
 import { hasTwin } from './record';
@@ -308,7 +309,9 @@ class Walker {
     const isFolded = element.localName === 'details' && !element.hasAttribute('open');
     const showsText = scope.isVisible && !scope.inLabel && !isFolded;
     let gap: Gap | null = null;
-    for (const child of nodes) {
+    let rest = nodes[Symbol.iterator]();
+    for (let next = rest.next(); !next.done; next = rest.next()) {
+      const child = next.value;
       this.hasEnded ||= child === this.plan.until;
       if (this.hasEnded) break;
       if (child instanceof Text) {
@@ -320,6 +323,8 @@ class Walker {
           gap.last = child;
           gap.count++;
           this.hasEnded = this.aroundEnd.has(child);
+          const landing = gap.count % (LONG_RUN + 2) === 0 && child.parentElement === element && this.leapOver(gap);
+          if (landing) rest = childrenFrom(element, landing, true)[Symbol.iterator]();
         } else if (!SILENT.has(child.localName)) {
           if (gap) sink.push(gapLine(gap));
           gap = null;
@@ -328,6 +333,17 @@ class Walker {
       }
     }
     if (gap) sink.push(gapLine(gap));
+  }
+
+  /** Adds to a gap what would be skipped anyway, and gives the sibling after that. */
+  private leapOver(gap: Gap): Element | undefined {
+    if (this.plan.until) return;
+    const isAbove = (each: Element): boolean => each.getBoundingClientRect().bottom < -this.height * SCREENS_AROUND;
+    const skipsRest = gap.below > LONG_RUN || this.visits >= this.plan.quota;
+    const found = leap(gap.last, this.plan.pinned ?? [], skipsRest ? undefined : isAbove);
+    gap.count += found?.passed ?? 0;
+    gap.last = found?.landing.previousElementSibling ?? gap.last;
+    return found?.landing;
   }
 
   private shouldSkip(child: Element, gap: Gap | null, scope: Scope): boolean {

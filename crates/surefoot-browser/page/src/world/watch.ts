@@ -24,9 +24,16 @@ const observed = new WeakSet<Node>();
 const observer = new MutationObserver(note);
 const listeners: [string, (event: Event) => void][] = [];
 
+let hear = (_records: MutationRecord[]): void => {};
+
+export function onRecords(listener: typeof hear): void {
+  hear = listener;
+}
+
 function note(records: MutationRecord[]): void {
   if (!records.length) return;
   count++;
+  hear(records);
   changes.any = true;
   const touch = (node: Node | null): void => {
     const element = node instanceof Element ? node : node?.parentElement;

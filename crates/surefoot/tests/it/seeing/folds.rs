@@ -141,3 +141,32 @@ async fn a_virtual_list_says_that_there_is_more_and_scrolls_to_its_end() {
     assert!(seen.contains("[scrollable=up]") && seen.contains("goes no further"), "{seen}");
     assert!((1..=60).all(|n| seen.contains(&format!("Row {n}."))), "{seen}");
 }
+
+#[tokio::test]
+async fn what_is_remembered_of_a_long_page_follows_its_changes() {
+    let rows: String = (0..2000).map(|row| format!("<li><b>Row {row}</b></li>")).collect();
+    let page = format!(
+        r#"<button onclick="out.value++">Count</button><output id="out">0</output><div id="host"></div><ul id="list">{rows}</ul>"#
+    );
+    let stage = Stage::new().await;
+    let (site, agent) = (&stage.site, &stage.agent);
+    stage.show(&page).await;
+    let count = async || agent.click(r#"button "Count""#).await.succeeds();
+    count().await;
+    for (change, name) in [
+        ("host.attachShadow({ mode: 'open' }).innerHTML = '<button>Attached</button>'", "Attached"),
+        (
+            "list.children[900].setHTMLUnsafe('<p><template shadowrootmode=open><button>Parsed</button></template></p>')",
+            "Parsed",
+        ),
+    ] {
+        site.ask(&format!("{change}, 0")).await;
+        agent.click(&format!("button \"{name}\"")).await.succeeds();
+        count().await;
+    }
+    site.ask("list.children[1500].role = 'alert', 0").await;
+    count().await;
+    site.ask("list.children[1200].scrollIntoView(), 0").await;
+    let seen = agent.call("browser_snapshot", json!({ "maxBytes": 100_000 })).await;
+    seen.says("Row 1199").says("Row 1230").says("alert").never_says("Row 600");
+}
