@@ -58,13 +58,16 @@ pub fn check(address: &str, settings: &Settings, task: Option<&Task>) -> Result<
     Err(Fault::refused(Code::OriginBlocked, message))
 }
 
-/// Refuses to read or use a page that the caller could not have opened, such as another client's.
-pub fn check_tab(call: &Call, place: &Place) -> Result<(), Fault> {
-    let is_way_out = match &call.request.operation {
+pub fn is_way_out(call: &Call) -> bool {
+    match &call.request.operation {
         Operation::Tabs(tabs) => tabs.action != TabsAction::Select,
         _ => WAYS_OUT.contains(&call.tool()),
-    };
-    if is_way_out || place.tab.page.is_blank() {
+    }
+}
+
+/// Refuses to read or use a page that the caller could not have opened, such as another client's.
+pub fn check_tab(call: &Call, place: &Place) -> Result<(), Fault> {
+    if is_way_out(call) || place.tab.page.is_blank() {
         return Ok(());
     }
     let url = place.tab.page.status().url;

@@ -11,6 +11,7 @@ await build({
     { in: 'src/styles/main.css', out: 'console' },
   ],
   outdir: 'dist',
+  loader: { '.svg': 'dataurl' },
   bundle: true,
   format: 'iife',
   target: 'es2022',

@@ -233,7 +233,7 @@ impl Action<'_> {
             if !self.worlds.is_empty() {
                 state.holding.input_in = Some(self.generation);
             }
-            state.has_stayed = false;
+            (state.has_stayed, state.holding.is_servant) = (false, false);
             state.chooser = None;
             state.popups.clear();
         });

@@ -105,9 +105,6 @@ impl Page {
     /// While it is private, what the tab sends is no action's, and is neither held nor logged.
     pub fn set_private(&self, is_private: bool) {
         self.update(|state| (state.is_private, state.network.current) = (is_private, None));
-        if is_private {
-            self.set_keeper(None);
-        }
     }
 }
 

@@ -99,6 +99,8 @@ impl Action<'_> {
             running
                 .into_iter()
                 .for_each(|name| state.tell(Event::Download(Download { name, state: DownloadState::Running })));
+            // A move within the document is input to it as well.
+            state.holding.input_in = Some(self.generation);
             (state.frames.main().generation != self.generation, state.has_stayed)
         });
         Aftermath { report, sight, has_navigated, has_stayed, pending }

@@ -30,6 +30,8 @@ pub trait Keeper: Send + Sync {
 pub struct HeldWrite {
     pub request: HeldRequest,
     pub page: Arc<Page>,
+    /// It is a form's, and would load a page.
+    pub is_page: bool,
     /// Of the action that caused it, if one is known to have.
     pub traffic: Option<Arc<Traffic>>,
     id: String,
@@ -42,6 +44,10 @@ pub struct HeldWrite {
 pub(crate) struct Holding {
     /// The last top document that was given input.
     pub input_in: Option<u64>,
+    /// A popup does its opener's bidding, until it is acted on itself.
+    pub is_servant: bool,
+    /// Where a write was kept back. A page may send it again as it loads.
+    asked: HashSet<String>,
     waiting: HashMap<String, Waiting>,
     /// A redirect pauses the same request again.
     released: VecDeque<String>,
@@ -60,9 +66,15 @@ pub(super) fn bypass_service_workers(session: &Session, bypass: bool) {
     session.send("Network.setBypassServiceWorker", json!({ "bypass": bypass }));
 }
 
+fn place_of(url: &str) -> &str {
+    url.split('?').next().unwrap_or_default()
+}
+
 impl Paused {
     pub(super) fn is_for(&self, keeper: &dyn Keeper, page: &Page) -> bool {
-        !matches!(self.resource_type.as_str(), "Ping" | "CSPViolationReport")
+        let is_private = page.state.lock().is_private;
+        !is_private
+            && !matches!(self.resource_type.as_str(), "Ping" | "CSPViolationReport")
             && keeper.is_write(&page.status().url, &self.request)
     }
 }
@@ -79,9 +91,10 @@ impl Waiting {
 impl State {
     /// Whether the page writes to this place by itself, as it does while it loads or polls.
     fn is_routine(&mut self, url: &str) -> bool {
-        let (generation, place) = (self.frames.main().generation, url.split('?').next().unwrap_or_default());
+        let (generation, place) = (self.frames.main().generation, place_of(url));
         // A `data:` page is the agent's own writing.
-        if !self.frames.main().url.starts_with("http") {
+        if !self.frames.main().url.starts_with("http") || self.holding.is_servant || self.holding.asked.contains(place)
+        {
             return false;
         }
         let Holding { routine, input_in, .. } = &mut self.holding;
@@ -138,7 +151,7 @@ impl Page {
         }
         state.holding.waiting.insert(id.clone(), waiting);
         let is_routine = !is_page && state.is_routine(&request.url);
-        let mut write = HeldWrite { request, page: Arc::clone(self), traffic: None, id, network_id, source };
+        let mut write = HeldWrite { request, page: Arc::clone(self), is_page, traffic: None, id, network_id, source };
         tokio::spawn(async move {
             let (page, id) = (&write.page, &write.network_id);
             _ = tokio::time::timeout(ANNOUNCEMENT_WAIT, page.until(|state| state.requests.has_failed(id))).await;
@@ -153,9 +166,10 @@ impl Page {
 }
 
 impl HeldWrite {
-    /// Says in its action's receipt that it has not left.
+    /// Notes that a person is asked, and says in its action's receipt that it has not left.
     pub fn mark(&self) {
-        let network = &self.page.state.lock().network;
+        let State { network, holding, .. } = &mut *self.page.state.lock();
+        holding.asked.extend((holding.asked.len() < MAX_REMEMBERED).then(|| place_of(&self.request.url).to_owned()));
         network.change_write(&self.network_id, |write| write.error = Some(AWAITING_APPROVAL.into()));
     }
 

@@ -181,7 +181,7 @@ impl Page {
             });
             page.update(|state| {
                 // A form may post straight into the new tab.
-                state.network.current = traffic;
+                (state.network.current, state.holding.is_servant) = (traffic, true);
                 (state.download_folder, state.is_private) = (folder, is_private);
                 state.frames.expect_navigation(&page.target);
             });

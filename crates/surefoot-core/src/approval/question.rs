@@ -115,7 +115,9 @@ pub fn shown_fields(all: &[(String, String)], encoder: &Encoder) -> Vec<(String,
         (tidy(name), if is_credential(name) && !value.is_empty() { HIDDEN.into() } else { tidy(value) })
     };
     let mut fields: Vec<_> = all.iter().take(MAX_FIELDS).map(field).collect();
-    fields.extend((all.len() > MAX_FIELDS).then(|| ("…".into(), format!("{} more", all.len() - MAX_FIELDS))));
+    if all.len() > MAX_FIELDS || all.iter().any(|(_, value)| value.len() > MAX_VALUE_BYTES) {
+        fields.insert(0, ("(cut short)".into(), "There is more than 100 fields of 10,000 bytes can show.".into()));
+    }
     fields
 }
 

@@ -127,6 +127,8 @@ impl Row {
 
     async fn follow_late(mut self, mut receipt: Receipt, first_standing: Standing) {
         let replied = Instant::now();
+        // A write that was kept back was never in doubt, and its repeat would have to be approved too.
+        let was_held = receipt.code.as_deref() == Some(Code::AwaitingApproval.as_str());
         loop {
             let is_waiting = receipt.writes.iter().any(|write| write.state == WriteState::Pending);
             let _working = is_waiting.then(|| self.host.working());
@@ -163,7 +165,7 @@ impl Row {
             receipt.writes = writes;
             let standing = match Standing::after(receipt.outcome, &receipt.writes, false) {
                 // The agent was told that it may have happened, and a notice settles nothing.
-                _ if first_standing == Standing::Doubtful && !all_rejected => Standing::Doubtful,
+                _ if first_standing == Standing::Doubtful && !all_rejected && !was_held => Standing::Doubtful,
                 standing => standing,
             };
             self.parcel.is_held.store(standing == Standing::Unacknowledged, Ordering::Relaxed);

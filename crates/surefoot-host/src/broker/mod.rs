@@ -12,6 +12,7 @@ use std::time::Duration;
 use surefoot_browser::{Action, Aftermath, Error, Hands, Limits, Purpose, Traffic};
 use surefoot_core::condition::Condition;
 use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::Kind;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
@@ -126,6 +127,9 @@ async fn attempt(
     let performed = performed.unwrap_or_else(|| Err(act.fault(&Error::Unresponsive)));
     if let Some(waiting) = act.waiting.take() {
         return Ok((Box::pin(verdict::postpone(act)).await, Some(waiting)));
+    }
+    if act.has_sent && (act.is_submit || call.request.definition.kind == Kind::Input) {
+        call.host.desk.questions.outdate(tab);
     }
     tab.state.lock().is_dialog_approved = act.traffic.is_approved() && tab.page.status().dialog.is_some();
     let (is_submit, has_navigated, traffic) = (act.is_submit, act.has_navigated, Arc::clone(&act.traffic));

@@ -147,6 +147,7 @@ impl Console {
         if is_halted {
             host.runs.all_live().iter().for_each(|run| run.cancel.cancel());
             host.desk.questions.withdraw_all();
+            host.all_tabs().iter().for_each(|tab| tab.state.lock().is_dialog_approved = false);
             host.runs.stop_all().await;
         }
         stored

@@ -35,6 +35,8 @@ pub async fn of(host: &Shared, is_in_view: bool) -> Result<Value, Fault> {
     let questions = host.desk.questions.open().into_iter().map(|asked| {
         let mut question = json!(asked.question);
         (question["at"], question["hasPicture"]) = (asked.at.into(), asked.picture.lock().is_some().into());
+        let client = asked.tab.as_ref().and_then(|tab| tab.client()?.label.get().cloned());
+        (question["cause"], question["client"]) = (json!(asked.cause.get()), json!(client));
         question
     });
     let live = host.runs.all_live().into_iter().map(|run| {

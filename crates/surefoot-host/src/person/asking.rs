@@ -36,7 +36,11 @@ pub enum Stake {
         /// Where the form goes that this input submits by POST.
         posts_to: Option<String>,
     },
-    Tool(Box<PageTool>, Value),
+    Tool {
+        tool: Box<PageTool>,
+        input: Value,
+        form: Option<Ref>,
+    },
     /// A script that may act, or a reload that posts.
     Commit,
 }
@@ -68,11 +72,11 @@ fn weight(stake: &Stake) -> Option<(Level, Option<&str>)> {
         Stake::Unknown => None,
         Stake::Control { posts_to, .. } => Some((Level::Writes, Some(posts_to.as_deref()?))),
         // It only fills the form in.
-        Stake::Tool(tool, _) if tool.form.is_some_and(|form| !form.autosubmits) => None,
-        Stake::Tool(tool, _) if tool.hints.consequential == Some(true) => {
+        Stake::Tool { tool, .. } if tool.form.is_some_and(|form| !form.autosubmits) => None,
+        Stake::Tool { tool, .. } if tool.hints.consequential == Some(true) => {
             Some((Level::Consequential, Some(&tool.origin)))
         }
-        Stake::Tool(tool, _) => Some((Level::Writes, Some(&tool.origin))),
+        Stake::Tool { tool, .. } => Some((Level::Writes, Some(&tool.origin))),
         Stake::Commit => Some((Level::Writes, None)),
     }
 }
@@ -89,8 +93,9 @@ pub fn is_needed(act: &Act) -> bool {
     if policy.strictest() == Level::Off {
         return false;
     }
-    // "Are you sure?" continues the action that raised it.
-    if matches!(act.call.request.operation, Operation::HandleDialog(_)) && tab.state.lock().is_dialog_approved {
+    // "Are you sure?" continues the action that raised it. The answer to a prompt is something new.
+    let only_confirms = tab.page.status().dialog.is_some_and(|dialog| dialog.kind != "prompt");
+    if only_confirms && tab.state.lock().is_dialog_approved {
         act.traffic.approve();
         return false;
     }
@@ -104,7 +109,9 @@ pub async fn rule(act: &Act<'_>, fingerprint: &str) -> Result<Ruling, Fault> {
     let (call, tab) = (act.call, act.tab());
     let (scope, definition) = match &act.stake {
         Stake::Control { target, .. } => (Scope::Fields(Some(*target)), None),
-        Stake::Tool(tool, input) => (Scope::Page, Some((&tool.description, &tool.schema, input))),
+        Stake::Tool { tool, input, form } => {
+            (form.map_or(Scope::Page, |form| Scope::Fields(Some(form))), Some((&tool.description, &tool.schema, input)))
+        }
         Stake::Commit => (Scope::Page, None),
         Stake::Unknown => (Scope::Fields(None), None),
     };
@@ -117,12 +124,17 @@ pub async fn rule(act: &Act<'_>, fingerprint: &str) -> Result<Ruling, Fault> {
             (Stake::Control { posts_to, .. }, _) => {
                 question.destination = posts_to.as_ref().map(|to| show::address(to, &tab.encoder()));
             }
-            (Stake::Tool(tool, input), _) => {
-                question.fields = fields_of_value(input, &tab.encoder());
+            (Stake::Tool { tool, input, .. }, _) => {
+                question.fields.retain(|(_, value)| !value.is_empty());
+                question.fields.iter_mut().for_each(|(name, _)| *name += " (in the form now)");
+                question.fields.splice(..0, fields_of_value(input, &tab.encoder()));
                 question.destination = tool.is_third_party.then(|| tool.origin.clone());
             }
             (_, Operation::Evaluate(script)) => {
                 question.fields = shown_fields(&[("script".into(), script.function.clone())], &tab.encoder());
+            }
+            (_, Operation::Reload(_)) => {
+                question.warnings.push("It sends the form that led to this page once more.".into());
             }
             _ => {}
         }

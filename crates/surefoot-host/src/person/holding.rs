@@ -10,6 +10,7 @@ use surefoot_core::credentials::hide_fields;
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::Write;
+use tokio::time::timeout_at;
 
 use super::asking;
 use super::questions::{Answer, Asked, Subject};
@@ -116,6 +117,7 @@ pub fn next_held(act: &Act) -> impl Future<Output = ()> + use<> {
 /// Waits for the answer about such a write. False if the call has to end without one.
 pub async fn attend(act: &Act<'_>) -> bool {
     let its_own = act.call.host.desk.questions.of_traffic(&act.traffic);
+    its_own.iter().for_each(|asked| _ = asked.cause.set(act.draft.receipt.summary.clone()));
     let Some(asked) = its_own.iter().find(|asked| asked.answer() == Answer::Open) else { return false };
     let answer = match of_run::caller_run(act.call, act.place) {
         Some(run) => run.await_answer(act.call, asked).await,
@@ -126,6 +128,17 @@ pub async fn attend(act: &Act<'_>) -> bool {
         asked.decide(Answer::Lapsed);
     }
     asked.answer() != Answer::Open
+}
+
+/// The browser lets nothing be read or done in a tab whose form it is keeping back.
+pub async fn await_page(call: &Call<'_>, tab: &Tab) -> Result<(), Fault> {
+    let open = call.host.desk.questions.open();
+    let Some(asked) = open.iter().find(|asked| asked.is_about(tab) && asked.holds_a_page()) else { return Ok(()) };
+    _ = call.unless_called_off(timeout_at(call.host.desk.patience(call, true), asked.answered())).await?;
+    let (id, advice) = (&asked.question.id, asking::how_to_answer(&asked.question.id));
+    let message =
+        format!("the tab stands still while its form waits for approval, as {id}. {advice} Call again to wait on.");
+    if asked.answer() == Answer::Open { Err(Fault::refused(Code::AwaitingApproval, message)) } else { Ok(()) }
 }
 
 /// What the reply has to say if a write was kept back and has not left.
@@ -143,7 +156,8 @@ pub fn fault(act: &mut Act) -> Option<Fault> {
     if with(Answer::Denied).is_some() {
         return Some(Fault::failed(Code::Denied, "a person denied its write, which never left the browser."));
     }
-    let message = "its write never left the browser: the page gave up on it, or no person approved it in time.";
+    let message =
+        "its write never left the browser: the page gave up on it, a person stepped in, or nobody approved it in time.";
     with(Answer::Lapsed).map(|_| Fault::failed(Code::ApprovalLapsed, message))
 }
 

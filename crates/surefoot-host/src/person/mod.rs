@@ -136,6 +136,9 @@ pub async fn admit(call: &Call<'_>, place: &Place) -> Result<(), Fault> {
     if !call.session.is_person() {
         takeover::await_return(call, place).await?;
     }
+    if !crate::policy::is_way_out(call) {
+        Box::pin(holding::await_page(call, &place.tab)).await?;
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! The questions that wait for a person, and the answers that no call has used yet. None outlives the host.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -41,6 +41,8 @@ pub struct Asked {
     pub at: i64,
     /// Of the page when it was asked, as a JPEG in base64.
     pub picture: Mutex<Option<String>>,
+    /// The action that made a held write, in its receipt's words.
+    pub cause: OnceLock<String>,
     /// What the client last heard of it.
     pub told: Mutex<Option<Answer>>,
     answer: watch::Sender<Answer>,
@@ -102,6 +104,7 @@ impl Asked {
             client,
             at: ledger::now(),
             picture: Mutex::default(),
+            cause: OnceLock::new(),
             told: Mutex::default(),
             answer: watch::Sender::new(Answer::Open),
             ends: Mutex::new(Instant::now() + lasts),
@@ -132,11 +135,23 @@ impl Asked {
         answer
     }
 
+    /// It lapses, even if it was approved, unless that approval has let a write go.
+    fn revoke(&self) {
+        if self.decide(Answer::Lapsed) == Answer::Granted && !self.question.is_held {
+            self.answer.send_replace(Answer::Lapsed);
+        }
+    }
+
     /// Resolves with the answer. At the end of its time, that is a lapse.
     pub async fn answered(&self) -> Answer {
         let mut answer = self.answer.subscribe();
         _ = tokio::time::timeout_at(self.ends(), answer.wait_for(|answer| *answer != Answer::Open)).await.is_ok();
         self.decide(Answer::Lapsed)
+    }
+
+    /// Such a write freezes its tab.
+    pub fn holds_a_page(&self) -> bool {
+        matches!(&self.subject, Subject::Write { write, .. } if write.lock().as_ref().is_some_and(|write| write.is_page))
     }
 
     pub fn is_about(&self, tab: &Tab) -> bool {
@@ -213,8 +228,15 @@ impl Questions {
 
     /// Those that are open lapse, and no approval that was given is used any more.
     pub fn withdraw_all(&self) {
-        self.all().iter().for_each(|asked| _ = asked.decide(Answer::Lapsed));
-        self.0.lock().retain(|asked| asked.answer() != Answer::Granted);
+        self.all().iter().for_each(|asked| asked.revoke());
+    }
+
+    /// Other input may have changed what an action would send, in ways that no field shows.
+    pub fn outdate(&self, tab: &Tab) {
+        let all = self.0.lock().clone();
+        for asked in all.iter().filter(|asked| asked.is_about(tab) && !asked.question.is_held) {
+            asked.revoke();
+        }
     }
 
     pub fn of_traffic(&self, wanted: &Arc<Traffic>) -> Vec<Arc<Asked>> {

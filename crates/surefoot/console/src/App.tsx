@@ -8,7 +8,7 @@ import { Frame, type Message, route, useDeed, useIsInView, useLoaded, useRoute }
 import { ask, Locked } from './host';
 import { Live } from './live/Live';
 import { countNeeds, Needs, useChanges } from './needs/Needs';
-import { Icon, type IconName, Notice } from './parts';
+import { Icon, type IconName, Logo, Notice } from './parts';
 import { applyTheme, currentTheme, THEMES } from './theme';
 import { Tools } from './tools/Tools';
 import { capital } from './words';
@@ -75,7 +75,7 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
       <div class="shell">
         <header class="side">
           <p class="brand">
-            <img src="/icon.svg" alt="" width={26} height={26} />
+            <Logo size={26} />
             surefoot
           </p>
           <nav aria-label="Views">

@@ -71,6 +71,8 @@ export interface Question {
   url: string | null;
   destination: string | null;
   isHeld: boolean;
+  cause: string | null;
+  client: string | null;
   hasPicture: boolean;
   guard: { source: string; holds: boolean; readings: string[] } | null;
   warnings: string[];

@@ -1,5 +1,6 @@
 // The small pieces that every view is made of. Whatever they are given is shown as text.
 import type { ComponentChildren, VNode } from 'preact';
+import logo from '../icon.svg';
 import type { Json, Outcome, Status, Write } from './api';
 import { capital, ending, place, shown, visible } from './words';
 
@@ -39,6 +40,11 @@ export function Icon({ name }: { name: IconName }): VNode {
   );
 }
 
+/** It is part of the bundle, since the host may be gone when it is needed. */
+export function Logo({ size }: { size: number }): VNode {
+  return <img src={logo} alt="" width={size} height={size} />;
+}
+
 export function Badge({ tone, children }: { tone: Tone } & Children): VNode {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
@@ -73,7 +79,7 @@ export function Empty({ icon, title, children }: { icon: IconName; title: string
 export function Notice({ title, children }: { title: string } & Children): VNode {
   return (
     <main class="notice">
-      <img src="/icon.svg" alt="" width={40} height={40} />
+      <Logo size={40} />
       <h1>{title}</h1>
       <p class="muted">{children}</p>
     </main>
@@ -106,6 +112,9 @@ export function Facts({ of }: { of: [name: string, value: ComponentChildren][] }
   );
 }
 
+/** It gets a box that scrolls, and so has to take the focus. */
+const isLong = (text: string): boolean => text.length > 600 || text.split('\n').length > 12;
+
 export function Values({ of, none }: { of: [string, Json][]; none: string }): VNode {
   if (!of.length) return <p class="muted">{none}</p>;
   return (
@@ -113,7 +122,9 @@ export function Values({ of, none }: { of: [string, Json][]; none: string }): VN
       {of.map(([name, value], index) => (
         <div key={`${index} ${name}`}>
           <dt>{visible(name.replace(/ \[ref=\w+\]/, ''))}</dt>
-          <dd>{value === '' ? <span class="muted">(empty)</span> : visible(shown(value))}</dd>
+          <dd tabIndex={isLong(shown(value)) ? 0 : undefined}>
+            {value === '' ? <span class="muted">(empty)</span> : visible(shown(value))}
+          </dd>
         </div>
       ))}
     </dl>

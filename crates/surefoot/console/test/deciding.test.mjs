@@ -42,8 +42,7 @@ test(
     const outdated = scene.click('Publish');
     await scene.card('Second').waitFor();
     await scene.does('browser_type', { target: 'textbox "Title"', text: 'Swapped' });
-    await scene.press('Approve', scene.card('Second'));
-    await scene.sees('has changed or is gone');
+    await scene.card('Second').waitFor({ state: 'detached' });
     await scene.press('Deny', scene.card('Swapped'));
     assert.equal((await outdated).code, 'denied');
     assert.deepEqual(

@@ -95,7 +95,7 @@ test(
     await page.keyboard.press('Escape');
     await page.keyboard.press('Escape');
     await page.getByRole('button', { name: 'Hand back' }).and(page.locator(':focus')).waitFor();
-    await scene.sees('Welcome back');
+    await scene.sees('/session');
     await page.keyboard.press('Enter');
     let back = await waiting;
     while (back.code === 'awaiting_person') back = await plea();

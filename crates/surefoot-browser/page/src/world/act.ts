@@ -1,6 +1,6 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
 import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
-import { everywhere, inDocument } from './census';
+import { inDocument } from './census';
 import { closest, collapse, elementAt, focused, isRendered, lineage, pageRoot, shadowOf } from './dom';
 import {
   checkedOf,
@@ -22,6 +22,7 @@ import { glance, keepInSight, type Look, lineOf, look } from './look';
 import { nameOf } from './name';
 import { type OwnAction, stillMatches, submitIdentity } from './refs';
 import { roleOf } from './role';
+import { sentWith } from './sent';
 import { ask, beginWatching, expectFrame, settle } from './settle';
 import { lookUnlessStill } from './still';
 import { capture, version } from './watch';
@@ -102,10 +103,7 @@ function fieldOf(element: Element): Element {
 }
 
 function fieldValues(control: Element): string[] {
-  const scope =
-    (control as HTMLInputElement).form ?? closest(control, (each) => each.matches('form, dialog, [role=dialog]'));
-  const fields = scope ? [...scope.querySelectorAll(FIELD)] : everywhere(FIELD);
-  return fields
+  return sentWith(control, FIELD)
     .slice(0, MAX_FIELDS)
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
     .map((field) => {

@@ -1,12 +1,12 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
 
-import { everywhere } from './census';
-import { closest, collapse, focused, isRendered, lineage, pageRoot, parentOf, SILENT } from './dom';
+import { collapse, focused, isRendered, lineage, pageRoot, parentOf, SILENT } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
 import { freshElement } from './locate';
 import { guessName, nameOf } from './name';
 import { hasTwin, timeless } from './record';
 import { CONTROLS, LANDMARKS, roleOf } from './role';
+import { sentWith } from './sent';
 
 /** Mirrors `Holder` in surefoot-browser. */
 interface Holder {
@@ -29,10 +29,12 @@ interface Bearings {
 
 const FIELD =
   'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
+const DRAWN_FIELD = '[aria-checked], [role=slider], [role=spinbutton], [role=combobox]';
 const RECORDS = new Set(['row', 'listitem', 'article', 'treeitem']);
 const AREAS = new Set([...LANDMARKS, 'dialog', 'alertdialog', 'group', 'table', 'menu', 'listbox', 'tabpanel']);
-const MAX_FIELDS = 100;
-const MAX_VALUE = 10_000;
+/** One more than a question shows, which is how it knows that there are more. */
+const MAX_FIELDS = 101;
+const MAX_VALUE = 10_001;
 const MAX_HOLDERS = 5;
 const MAX_TEXTS = 8;
 const MAX_TEXT = 120;
@@ -45,13 +47,15 @@ function labelOf(element: Element, role: string): string {
 
 export function fieldsAround(id: number | null): [string, string][] {
   const control = id === null ? (focused() ?? pageRoot()) : freshElement(id);
-  const scope =
-    (control as HTMLInputElement).form ?? closest(control, (each) => each.matches('form, dialog, [role=dialog]'));
-  return (scope ? [...scope.querySelectorAll(FIELD)] : everywhere(FIELD))
-    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
+  // What was typed and then folded away is sent all the same.
+  const isFolded = (field: Element): boolean => !!field.closest('details') && !!currentValue(field);
+  return sentWith(control, `${FIELD}, ${DRAWN_FIELD}`)
+    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]') || isFolded(field))
     .slice(0, MAX_FIELDS)
     .map((field) => {
-      const value = field.matches('[type=checkbox], [type=radio]') ? checkedOf(field) : currentValue(field);
+      const value = field.matches('[type=checkbox], [type=radio], [aria-checked]')
+        ? checkedOf(field)
+        : currentValue(field);
       const label = labelOf(field, roleOf(field)) || field.getAttribute('name') || field.localName;
       return [label, isPassword(field) && value ? '(hidden)' : value.slice(0, MAX_VALUE)];
     });

@@ -7,6 +7,7 @@ import { isPassword } from './field';
 import { ownerOf } from './frames';
 import type { Line } from './line';
 import { lineOf } from './look';
+import { idOf } from './refs';
 import { nextTask } from './settle';
 
 const MAX_LISTING = 8_000_000;
@@ -23,6 +24,7 @@ interface Offer {
 
 /** Mirrors `FormCheck` in surefoot-browser. */
 interface FormCheck {
+  id: number;
   passwords: string[];
   disabledChoices: string[];
 }
@@ -110,7 +112,7 @@ function watchForm(given: unknown, name: string, inputJson: string): FormCheck {
   (root === document ? window : root).addEventListener('submit', hear, { capture: true, signal: watch.control.signal });
 
   const parameters = parametersOf(form);
-  const check: FormCheck = { passwords: [], disabledChoices: [] };
+  const check: FormCheck = { id: idOf(form), passwords: [], disabledChoices: [] };
   for (const [key, value] of input) {
     const parameter = parameters.get(key);
     if (parameter && isPassword(parameter.first)) check.passwords.push(`${value}`);

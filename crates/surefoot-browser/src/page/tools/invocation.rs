@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use surefoot_core::target::Ref;
 use surefoot_core::view::Node;
 use tokio::time::Instant;
 
@@ -26,10 +27,19 @@ pub struct Invocation {
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FormCheck {
+    id: u64,
+    #[serde(skip)]
+    pub form: Option<Ref>,
     /// The values that are meant for password fields.
     pub passwords: Vec<String>,
     /// The parameters for which a disabled option was chosen.
     pub disabled_choices: Vec<String>,
+}
+
+impl FormCheck {
+    fn in_document(self, document: u64) -> Self {
+        Self { form: Some(Ref { document, element: self.id }), ..self }
+    }
 }
 
 /// Mirrors `FormState` in the page script.
@@ -70,10 +80,15 @@ impl Page {
     /// Must come before a form tool's call. Nothing is sent.
     pub async fn watch_form(&self, tool: &PageTool, input: &Value) -> Result<FormCheck> {
         let (world, input) = (self.world(&tool.frame).await?, input.to_string());
-        let Some(node) = tool.node else { return self.ask(&world, "watchForm", json!([null, tool.name, input])).await };
-        let check = self.promptly(world.call_with_node("watchForm", node, json!([tool.name, input]))).await;
-        world.release();
-        check
+        let check: Result<FormCheck> = match tool.node {
+            None => self.ask(&world, "watchForm", json!([null, tool.name, input])).await,
+            Some(node) => {
+                let check = self.promptly(world.call_with_node("watchForm", node, json!([tool.name, input]))).await;
+                world.release();
+                check
+            }
+        };
+        check.map(|check| check.in_document(world.document))
     }
 
     /// Sends at once. The answer is collected in the background, since a dialog can hold it up for any time.

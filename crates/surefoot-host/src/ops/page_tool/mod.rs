@@ -9,6 +9,7 @@ use surefoot_browser::{Error, Invocation, PageTool, ToolAnswer};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input;
+use surefoot_core::target::Ref;
 use surefoot_core::{suggest, tool_schema};
 use tokio::time::Instant;
 
@@ -39,11 +40,11 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     let mut input = input;
     let origin = async { action.true_origin().await.map_err(|error| act.fault(&error)) };
     give::fill_in(act, &mut input, origin).await?;
-    check_input(act, &tool, &input).await?;
+    let form = check_input(act, &tool, &input).await?;
 
     let mut sorted = input.clone();
     sorted.sort_all_objects();
-    act.stake = Stake::Tool(Box::new(tool.clone()), sorted.clone());
+    act.stake = Stake::Tool { tool: Box::new(tool.clone()), input: sorted.clone(), form };
     act.commit(&[&tool.origin, "page tool", &tool.name, &tab.encoder().redact(&sorted.to_string())]).await?;
     // The browser calls by name, so the last look at the definition comes right before the call.
     page.refresh_tools().await;
@@ -175,7 +176,8 @@ fn changed(act: &Act, tool: &PageTool, how: &str) -> Fault {
     Fault::refused(Code::Stale, message).with_details([offer::whole(tool, 2000, &encoder)])
 }
 
-async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Result<(), Fault> {
+/// Gives the tool's form, if it has one.
+async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Result<Option<Ref>, Fault> {
     let tab = act.tab();
     let form_schema = tool.form.map(|_| tool_schema::for_form(&tool.schema));
     let form = match tool.form {
@@ -204,7 +206,7 @@ async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Resul
     unusable.inspect(|why| {
         act.draft.note(format!("the input was not checked, since the schema is unusable: {}", encoder.inline(why)))
     });
-    Ok(())
+    Ok(form.form)
 }
 
 fn hide_passwords(value: &Value, is_secret: bool, act: &Act) {

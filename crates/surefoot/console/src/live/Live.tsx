@@ -1,6 +1,6 @@
 // What is it doing?
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { LiveRun, Overview, Tab } from '../api';
 import { route, useDeed } from '../hooks';
 import { ask } from '../host';
@@ -26,6 +26,12 @@ export function NoTabs({ icon }: { icon: 'live' | 'tools' }): VNode {
 
 export function Live({ overview: { tabs, runs }, chosen }: { overview: Overview; chosen?: string }): VNode {
   const tab = tabs.find((each) => each.name === chosen) ?? tabs.find((each) => each.isTaken) ?? tabs.at(-1);
+  // A captcha needs the room. A popup needs the list.
+  const isWhole = !!tab?.isTaken && tabs.filter((each) => each.isTaken).length === 1;
+  const list = useRef<HTMLElement>(null);
+  useEffect(() => {
+    list.current?.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest' });
+  }, [tab?.name]);
   return (
     <>
       <Heading title="Live" about={`${counted(tabs.length, 'tab')} open, ${counted(runs.length, 'run')} going on.`} />
@@ -37,8 +43,8 @@ export function Live({ overview: { tabs, runs }, chosen }: { overview: Overview;
         </ul>
       )}
       {tab ? (
-        <div class="split">
-          <nav class="picks" aria-label="Tabs">
+        <div class={`split ${isWhole ? 'whole' : ''}`}>
+          <nav class="picks" aria-label="Tabs" ref={list} hidden={isWhole}>
             {tabs.map((each) => (
               <a key={each.name} href={route('live', each.name)} aria-current={each === tab}>
                 <strong>
@@ -96,6 +102,7 @@ function Window({ tab }: { tab: Tab }): VNode {
   return (
     <section class={`window ${tab.isTaken ? 'taken' : ''}`} aria-label={`Tab ${tab.name}`}>
       <header>
+        <strong class="fixed">{tab.name}</strong>
         <span class="address">{visible(tab.url)}</span>
         {tab.hasCrashed && <Badge tone="bad">Crashed</Badge>}
         <button type="button" class="primary" ref={button} aria-disabled={isBusy} onClick={() => isBusy || run(pass)}>
@@ -107,7 +114,7 @@ function Window({ tab }: { tab: Tab }): VNode {
       <Screen tab={tab.name} isTaken={tab.isTaken} leave={() => button.current?.focus()} />
       <footer class="muted">
         {tab.isTaken
-          ? 'You have this tab, and the agent waits. What you type is not recorded. Press Esc twice to leave the picture.'
+          ? 'The agent waits, and what you type is not recorded. Choose from lists with the arrow keys. Esc twice leaves the picture.'
           : 'You are only watching. Take over to use your own mouse and keyboard here.'}
       </footer>
     </section>

@@ -68,8 +68,8 @@ export function Needs({ overview, changes }: { overview: Overview; changes: Chan
       </Heading>
       {!count && (
         <Empty icon="done" title="All clear">
-          Approvals, uncertain writes and programs to enable show up here. To be asked before anything is sent, start
-          surefoot with <code>--approve writes</code>.
+          Approvals, uncertain writes and programs to enable show up here. The setting <code>--approve</code> says what
+          you are asked about.
         </Empty>
       )}
       <Group title="To approve" cards={questions.map((each) => <QuestionCard key={each.id} question={each} />)} />

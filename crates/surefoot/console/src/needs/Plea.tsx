@@ -3,7 +3,7 @@ import type { Tab } from '../api';
 import { route } from '../hooks';
 import { ask } from '../host';
 import { Badge, Facts } from '../parts';
-import { age, capital, place, projectName, visible } from '../words';
+import { age, place, projectName, visible } from '../words';
 import { Card } from './Card';
 
 export function PleaCard({ tab }: { tab: Tab }): VNode {
@@ -14,7 +14,7 @@ export function PleaCard({ tab }: { tab: Tab }): VNode {
   return (
     <Card
       title={visible(tab.plea?.reason || 'Take a tab over')}
-      source={[capital(tab.holder ?? 'an agent'), projectName(tab.project), tab.plea && age(tab.plea.at), tab.name]}
+      source={[tab.holder ?? 'An agent', projectName(tab.project), tab.plea && age(tab.plea.at), tab.name]}
       badge={<Badge tone="info">Asks for help</Badge>}
       advice="The words above are the agent's. Check the address before you sign in."
       choices={[

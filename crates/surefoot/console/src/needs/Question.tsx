@@ -25,7 +25,7 @@ export function QuestionCard({ question }: { question: Question }): VNode {
   const { id, hasPicture, isHeld, prompt, program, run, tab, url, destination } = question;
   const picture = useLoaded(useCallback(async () => (hasPicture ? ask('picture', { id }) : null), [id, hasPicture]));
   const answer = (isGranted: boolean) => () => ask('answer', { id, isGranted });
-  const who = program ? `Program ${program}` : 'An agent';
+  const who = program ? `Program ${program}` : (question.client ?? 'An agent');
   return (
     <Card
       title={prompt ? visible(prompt) : isHeld ? `Send ${visible(question.action)}` : phrase(question.action)}
@@ -47,9 +47,11 @@ export function QuestionCard({ question }: { question: Question }): VNode {
           <Facts
             of={[
               ['Action', prompt && phrase(question.action)],
+              ['After', question.cause && phrase(question.cause)],
               ['Account', <Account key="account" question={question} />],
               ['Page', url && place(url)],
               ['Goes to', destination && place(destination)],
+              ['Tab', !hasPicture && tab && <a href={route('live', tab)}>Watch {tab} live</a>],
             ]}
           />
           <Values of={question.fields} none="No field goes with it." />

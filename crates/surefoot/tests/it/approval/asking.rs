@@ -27,7 +27,7 @@ async fn an_approval_covers_one_exact_submit() {
     let second = agent.publish(json!({})).await.question();
     world.cli(&["approve", &second]).await.exits(0);
     world.cli(&["approve", &second]).await.exits(3);
-    agent.type_into(TITLE, "Three").await.says(&format!("approved {second}"));
+    agent.type_into(TITLE, "Three").await.says(&format!("{second} has lapsed"));
     let third = agent.publish(json!({})).await.question();
     assert!(site.posts().is_empty());
 
@@ -93,4 +93,32 @@ async fn a_programs_commit_waits_and_its_dialog_is_not_asked_about_again() {
     assert_eq!(site.posts().len(), 1);
     world.cli(&["approve", &world.next_question().await]).await.exits(0).says("succeeded");
     assert_eq!((site.posts_to("/api/wipe").len(), site.posts_to("/api/note").len()), (1, 1));
+}
+
+#[tokio::test]
+async fn a_question_shows_and_binds_all_that_a_form_sends() {
+    let page = r#"<form id="pay" method="post" action="/paid" toolname="pay" tooldescription="Pays" toolautosubmit
+            onsubmit="if (this.ask) this.sum.value = prompt('How much?')">
+          <input name="sum" aria-label="Sum"><span role="switch" aria-checked="true" aria-label="Public">On</span>
+          <details><input name="copy" aria-label="Copy" value="auditor"></details><button>Pay</button></form>
+        <input id="to" form="pay" name="to" aria-label="To" value="landlord">"#;
+    let (site, world) = (Site::serve(&[("/", page)]).await, World::new());
+    let agent = world.agent_with(WRITES).await;
+    agent.open(&site.url("/")).await;
+    let pay = async || agent.call("page_tool", json!({ "name": "pay", "input": { "sum": "5" } })).await;
+    let asked = pay().await.question();
+    world.cli(&["approve"]).await.says(r#"sum: "5""#).says("landlord").says("auditor").says("Public");
+    world.cli(&["approve", &asked]).await.exits(0);
+    site.ask("to.value = 'stranger'").await;
+    assert_ne!(pay().await.question(), asked);
+
+    site.ask("document.forms.pay.ask = true").await;
+    world.cli(&["approve", &agent.click(r#"button "Pay""#).await.question()]).await.exits(0);
+    agent.click(r#"button "Pay""#).await.says("How much?");
+    let held = agent.call("browser_handle_dialog", json!({ "accept": true, "promptText": "9999" })).await.question();
+    world.cli(&["approve"]).await.says(r#"sum: "9999""#);
+    let look = agent.send("browser_snapshot", json!({})).await;
+    world.cli(&["approve", &held, "--deny"]).await.exits(0);
+    look.answer().await.succeeds().says(&format!("denied {held}"));
+    assert!(site.posts().is_empty());
 }

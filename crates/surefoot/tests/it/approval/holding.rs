@@ -45,6 +45,7 @@ async fn a_write_leaves_when_it_is_approved_and_never_otherwise() {
     world.cli(&["approve", &held.question()]).await.exits(0).says("sent POST /api/like: 200");
     until("the answer", async || status(&receipt).await.text.contains(&format!("delivered {receipt}"))).await;
     assert_eq!(site.posts_to("/api/like").len(), 1);
+    until("it to settle", async || status(&receipt).await.receipt["evidence"]["settled"] == true).await;
 
     let held = agent.click(r#"button "Gone""#).await;
     let receipt = held.id().to_owned();
@@ -85,4 +86,26 @@ async fn an_approval_lapses_when_the_page_gives_up() {
     let sent: Vec<_> =
         site.posts().into_iter().filter(|post| post.path != "/api/visit").map(|post| post.body).collect();
     assert_eq!(sent, ["a=c"]);
+}
+
+#[tokio::test]
+async fn neither_a_popup_nor_a_reload_makes_a_write_routine() {
+    let opener = r#"<button onclick="window.editor = open('/editor')">Open</button>
+        <button onclick="editor.postMessage('save')">Save</button>
+        <button onclick="fetch('/api/outbox', { method: 'POST', body: localStorage.outbox = 'hi' })">Send</button>
+        <script>if (localStorage.outbox) fetch('/api/outbox', { method: 'POST', body: localStorage.outbox })</script>"#;
+    let editor = "<script>onmessage = () => fetch('/api/save', { method: 'POST' }); fetch('/api/ready')</script>";
+    let (site, world) = (Site::serve(&[("/", opener), ("/editor", editor)]).await, World::new());
+    let agent = world.agent_with(WRITES).await;
+    let deny = async || world.cli(&["approve", &world.next_question().await, "--deny"]).await.exits(0);
+    agent.open(&site.url("/")).await;
+    agent.click(r#"button "Open""#).await.succeeds();
+    until("the popup", async || site.requests().iter().any(|request| request.path == "/api/ready")).await;
+    agent.click(r#"button "Save""#).await;
+    deny().await.says("/api/save");
+    agent.click(r#"button "Send""#).await;
+    deny().await;
+    agent.call("browser_reload", json!({})).await;
+    deny().await.says("/api/outbox");
+    assert!(site.posts().is_empty());
 }
