@@ -127,6 +127,7 @@ impl Page {
         let measures: Measures = self.ask(&world, "measure", json!([target.element])).await?;
         let mut area = measures.element.ok_or(Error::Replaced)?;
         while let Some(parent) = self.parent_world(&world).await? {
+            self.ask::<bool>(&world, "isDrawn", json!([])).await?;
             self.ask::<serde::de::IgnoredAny>(&parent, "nextFrame", json!([])).await?;
             area = self.ask(&parent, "boxThrough", json!([world.frame, area])).await?;
             world = parent;

@@ -19,7 +19,7 @@ import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
 import { secretMethods } from './secret';
-import { loadsSoon, nextFrame } from './settle';
+import { isDrawn, loadsSoon, nextFrame } from './settle';
 import { toolMethods } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
@@ -81,6 +81,7 @@ const methods = {
     if (body.length > limit) throw new Error(`the body is over ${limit} characters`);
     return body;
   },
+  isDrawn,
   hasWebMcp: () => 'modelContext' in document,
   ...toolMethods,
   ...secretMethods,

@@ -6,6 +6,8 @@ import { capture, version } from './watch';
 const MAX_ANIMATION_MS = 1000;
 /** A frame that is off screen may never be drawn. */
 const FRAME_MS = 100;
+const PIPELINE_FRAMES = 5;
+const DRAWING_MS = 3000;
 const QUICK_LOAD_MS = 500;
 const SHOWS_OR_HIDES =
   /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
@@ -71,6 +73,15 @@ export async function nextFrame(): Promise<void> {
     setTimeout(resolve, FRAME_MS);
   });
   await nextTask();
+}
+
+/** Another process's frame draws only once it is in view, and its picture reaches the screen a few frames after that. */
+export function isDrawn(): Promise<boolean> {
+  return new Promise((resolve) => {
+    const count = (left: number): unknown => (left ? requestAnimationFrame(() => count(left - 1)) : resolve(true));
+    count(PIPELINE_FRAMES);
+    setTimeout(() => resolve(false), DRAWING_MS);
+  });
 }
 
 /** Resolves true once the page's own load handlers have run, or false if that takes long. */
