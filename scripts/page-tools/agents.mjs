@@ -1,6 +1,9 @@
 // Scripted shoppers. They know the job and what replies tell them, make no mistakes, and look only when they must.
+import assert from 'node:assert/strict';
+import { search } from './catalogue.mjs';
+import { ADDRESS_FIELDS } from './pages.mjs';
 
-/** @typedef {(tool: string, input: object) => Promise<string>} Call */
+/** @typedef {import('../lib/agent.mjs').Agent} Agent */
 
 /** Buy the cheapest rain jacket that is in stock, in this size, for this address, and report the order's number. */
 export const JOB = {
@@ -15,7 +18,18 @@ export const JOB = {
   },
 };
 
-const ORDER_NUMBER = /TH-\d+/;
+/** The right choice. */
+export const [PRODUCT] = search(JOB.query)
+  .filter((each) => each.inStock)
+  .sort((one, other) => one.price - other.price);
+
+export const ORDER_NUMBER = /TH-\d+/;
+
+/** Holds the shop's record against the job, and against the number that the shopper reported. */
+export function checkOrder(shop, number) {
+  const cart = [{ product: PRODUCT, size: JOB.size, quantity: 1 }];
+  assert.deepEqual(shop.orders, [{ number, cart, address: JOB.address }]);
+}
 
 /** @param {string} text @param {RegExp} pattern */
 function pick(text, pattern) {
@@ -24,14 +38,14 @@ function pick(text, pattern) {
   return found.at(-1);
 }
 
-/** @param {Call} call @param {string} url @returns {Promise<string>} */
-export async function byPageTools(call, url) {
-  const arrival = await call('browser_navigate', { url });
+/** @param {Agent} agent @param {string} url @returns {Promise<string>} */
+export async function byPageTools(agent, url) {
+  const arrival = await agent.act('open', url);
   /** A tool is used only with arguments that a reply has named. @param {RegExp} purpose @param {object} input */
   const use = async (purpose, input) => {
     const signature = pick(arrival, new RegExp(`^- (\\w*${purpose.source}\\w*\\(.*)`, 'm'));
     for (const argument of Object.keys(input)) pick(signature, new RegExp(`\\b${argument}\\b`));
-    return call('page_tool', { name: pick(signature, /^\w+/), input });
+    return agent.act('callPageTool', pick(signature, /^\w+/), input);
   };
   const found = await use(/search/, { query: JOB.query, sort: 'price', inStock: true });
   await use(/cart/, { id: pick(found, /"id":"(\w+)"/), size: JOB.size });
@@ -39,41 +53,27 @@ export async function byPageTools(call, url) {
 }
 
 /**
- * The same script drives both servers.
- * @param {Call} call @param {string} url
- * @param {object} whole The arguments that make browser_snapshot leave nothing out.
+ * The same script drives every server.
+ * @param {Agent} agent @param {string} url
+ * @param {() => Promise<string>} chooseProduct Gives the ref of a link among the search's results.
  * @returns {Promise<string>}
  */
-export async function bySnapshots(call, url, whole) {
-  /** All that replies have said of the present page. */
-  let known = '';
-  let address = '';
-  /** @type {Call} */
-  const act = async (tool, input) => {
-    const reply = await call(tool, input);
-    const now = reply.match(/^- Page URL: (.*)/m)?.[1] ?? address;
-    known = now === address ? `${reply}\n${known}` : reply;
-    address = now;
-    return reply;
-  };
-  /** @template T @param {(text: string) => T | undefined} read @returns {Promise<T>} */
-  const see = async (read) => read(known) ?? read(await act('browser_snapshot', whole)) ?? pick(known, /(?!)/);
-  /** @param {string} line */
-  const ref = (line) => see((text) => text.match(new RegExp(`${line}.*?\\[ref=(\\w+)`))?.[1]);
-
-  await act('browser_navigate', { url });
-  await act('browser_type', { target: await ref('searchbox'), text: JOB.query, submit: true });
-  await act('browser_click', { target: await see(cheapest) });
-  await act('browser_select_option', { target: await ref('combobox "Size"'), values: [JOB.size] });
-  await act('browser_click', { target: await ref('button "Add to cart"') });
-  await act('browser_click', { target: await ref('link "Check out"') });
+export async function bySnapshots(agent, url, chooseProduct = () => agent.see(cheapest)) {
+  await agent.act('open', url);
+  await agent.act('typeAndEnter', await agent.refOf('searchbox', 'Search products'), JOB.query);
+  await agent.act('click', await chooseProduct());
+  const [size, add] = [await agent.refOf('combobox', 'Size'), await agent.refOf('button', 'Add to cart')];
+  await agent.act('choose', size, JOB.size);
+  await agent.act('click', add);
+  await agent.act('click', await agent.refOf('link', 'Check out'));
   const fields = [];
   for (const [name, value] of Object.entries(JOB.address)) {
-    fields.push({ name, type: 'textbox', target: await ref(`textbox "(?:Full )?.${name.slice(1)}"`), value });
+    fields.push({ name, value, ref: await agent.refOf('textbox', ADDRESS_FIELDS[name]) });
   }
-  await act('browser_fill_form', { fields });
-  await act('browser_click', { target: await ref('button "Place order"') });
-  return see((text) => text.match(ORDER_NUMBER)?.[0]);
+  const placeOrder = await agent.refOf('button', 'Place order');
+  await agent.act('fill', fields);
+  await agent.act('click', placeOrder);
+  return agent.see(ORDER_NUMBER);
 }
 
 /** The ref of the cheapest result in stock, if the text shows all of them. @param {string} text */

@@ -8,7 +8,7 @@ import https from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { CHROMIUM } from './servers.mjs';
+import { CHROMIUM } from '../lib/chromium.mjs';
 
 async function listen(server, listener) {
   await once(listener.listen(0, '127.0.0.1'), 'listening');

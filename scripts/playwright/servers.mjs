@@ -1,5 +1,5 @@
 // Starts either server with the same flags, variables and files, in a folder of its own.
-import { execFile, execFileSync, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -11,9 +11,9 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { CHROMIUM } from '../lib/chromium.mjs';
 import { Site } from './site.mjs';
 
-export const CHROMIUM = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
 export const LAUNCH = ['--headless', '--no-sandbox', '--executable-path', CHROMIUM];
 export const COMMANDS = {
   playwright: [process.execPath, join(process.env.DIFFERENTIAL_TOOLS, 'node_modules/@playwright/mcp/cli.js')],
