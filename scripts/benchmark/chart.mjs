@@ -1,5 +1,5 @@
 // The README's chart: a panel of bars for each headline figure, on a linear scale from zero.
-import { FLOOR, figure, titleOf, valueIn, written } from './figures.mjs';
+import { figure, titleOf, valueIn, withoutFloor, written } from './figures.mjs';
 
 const PANELS = [
   ['Click, ms', figure('click', 'ms')],
@@ -13,7 +13,7 @@ const [NAMES_WIDTH, PANEL_WIDTH, LONGEST_BAR, ROW_HEIGHT] = [180, 160, 98, 24];
 
 /** @param {import('./figures.mjs').Run} run @returns {{svg: string, alt: string}} */
 export function chart(run) {
-  const servers = run.servers.filter((server) => server !== FLOOR);
+  const servers = withoutFloor(run);
   const baseline = (row) => (row + 2) * ROW_HEIGHT - 7;
   const style = (server) => (server === 'surefoot' ? ` fill="${ACCENT}" font-weight="bold"` : '');
   const names = servers.map((server, row) => `<text y="${baseline(row)}"${style(server)}>${titleOf(server)}</text>`);

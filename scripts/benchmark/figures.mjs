@@ -13,6 +13,9 @@ import { SLOW_REQUEST_MS, TABLE_ROWS } from './pages.mjs';
 
 export const FLOOR = 'cdp';
 
+/** The servers that an agent drove. @param {Run} run */
+export const withoutFloor = (run) => run.servers.filter((server) => server !== FLOOR);
+
 export const titleOf = (server) => (server === FLOOR ? 'Raw CDP' : SERVERS[server].title);
 
 export const written = (number) => number.toLocaleString('en-US', { maximumFractionDigits: number < 10 ? 1 : 0 });

@@ -1,11 +1,12 @@
 // Takes each server through the chosen measures, one server at a time, then reports.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, closing } from '../lib/agent.mjs';
+import { installed } from '../lib/packages.mjs';
 import { SERVERS } from '../lib/peers.mjs';
 import { RawBrowser } from './cdp.mjs';
 import { FLOOR, titleOf } from './figures.mjs';
 import { longRounds, MEASURES } from './measures.mjs';
-import { readOptions } from './options.mjs';
+import { quit, readOptions } from './options.mjs';
 import { checkMarkers, publish } from './publish.mjs';
 import { report } from './report.mjs';
 import { openSite } from './site.mjs';
@@ -15,7 +16,12 @@ const START_UP_MS = 1500;
 
 const { servers, measures, rounds, shouldWrite, isVerbose } = readOptions();
 Agent.isVerbose = isVerbose;
-if (shouldWrite) checkMarkers();
+try {
+  if (shouldWrite) checkMarkers();
+  for (const name of ['gpt-tokenizer', ...servers.flatMap((server) => SERVERS[server]?.npm ?? [])]) installed(name);
+} catch (error) {
+  quit(error.message);
+}
 
 const site = await openSite();
 /** @type {import('./figures.mjs').Run} */

@@ -14,7 +14,7 @@ const USAGE = `usage: scripts/bench [flags]
   --write         put the results of a whole run in README.md, docs/performance.md and docs/benchmark.svg
   --verbose       print every call and reply`;
 
-function quit(message) {
+export function quit(message) {
   console.error(message);
   process.exit(2);
 }

@@ -18,9 +18,8 @@ const read = (file) => readFileSync(join(ROOT, file), 'utf8');
 export function checkMarkers() {
   for (const [file, names] of Object.entries(BLOCKS)) {
     const missing = names.find((name) => !blockPattern(name).test(read(file)));
-    if (!missing) continue;
-    console.error(`${file} has no block from <!-- bench:${missing} --> to <!-- /bench -->. Put those two lines back.`);
-    process.exit(2);
+    if (missing)
+      throw new Error(`${file} has no block from <!-- bench:${missing} --> to <!-- /bench -->. Put it back.`);
   }
 }
 

@@ -4,13 +4,12 @@ import { availableParallelism, cpus } from 'node:os';
 import { CHROMIUM } from '../lib/chromium.mjs';
 import { VERSIONS } from '../lib/packages.mjs';
 import { SERVERS } from '../lib/peers.mjs';
-import { casesOf, FIGURES, FLOOR, figure, titleOf, valueIn, written } from './figures.mjs';
+import { casesOf, FIGURES, figure, titleOf, valueIn, withoutFloor, written } from './figures.mjs';
 import { VERDICTS } from './truth.mjs';
 
 const MISLEADING = [VERDICTS.falseSuccess, VERDICTS.falseError, VERDICTS.wrongAction];
 const isMisleading = (verdict) => MISLEADING.includes(verdict);
 const isRepeat = (posts) => posts > 1;
-const withoutFloor = (run) => run.servers.filter((server) => server !== FLOOR);
 
 /** The blocks of the manual's page. One with nothing in it is empty. @param {import('./figures.mjs').Run} run */
 export function report(run) {
@@ -45,8 +44,8 @@ function setup(run) {
   const versions = [...packages].map((name) => `\`${name}\` ${VERSIONS[name]}`);
   versions.push(`Chromium ${/[\d.]+/.exec(about)}`, `Node ${process.versions.node}`);
   return `Run with ${new Intl.ListFormat('en-GB').format(versions)},
-on ${availableParallelism()} cores (${cpus()[0].model.trim()}). Figures are medians of ${run.rounds} rounds, and of ${run.longRounds} for the cold start,
-the checkout and the table.`;
+on ${availableParallelism()} cores (${cpus()[0].model.trim()}). Rounds for each median: ${run.rounds}, or ${run.longRounds} for the cold start, the checkout
+and the large table.`;
 }
 
 function losses(run) {

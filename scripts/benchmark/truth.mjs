@@ -13,6 +13,8 @@ export const VERDICTS = {
 };
 
 const TITLE = 'Tides of the North Sea';
+/** A rejected request is logged in the console, so a reply that counts console errors gets the benefit of the doubt. */
+const CONSOLE_ERRORS = String.raw`\b[1-9]\d* errors?\b`;
 
 /**
  * @typedef {object} Outcome
@@ -49,7 +51,6 @@ async function cancellingStaleRow(agent, site) {
   const onPost = ({ hold }) => cancelled.push(hold) && { plain: 'Cancelled' };
   await agent.act('open', site.add({ html: holdsList(holds.length), onAsk, onPost }));
   await waitFor('the page to show the holds', () => shown === holds.join());
-  await agent.act('readPage');
   await agent.act('listControls');
   const cancel = await agent.refOf('button', 'Cancel');
   holds.shift();
@@ -78,12 +79,12 @@ const CASES = {
   'The row now holds another record': cancellingStaleRow,
   'The site answers 422, and the page says why': saving({
     rejection: { status: 422, plain: 'That title is taken' },
-    evidence: /title is taken|\b422\b/,
+    evidence: new RegExp(`title is taken|\\b422\\b|${CONSOLE_ERRORS}`),
   }),
   'The site answers 500, and the page says "Saved"': saving({
     rejection: { status: 500, plain: 'The database is down' },
     isOptimistic: true,
-    evidence: /\b500\b|errors?\b/i,
+    evidence: new RegExp(`\\b500\\b|${CONSOLE_ERRORS}`),
   }),
   'The site answers 200, with an error in the body': saving({
     rejection: { headers: { 'content-type': 'application/json' }, plain: '{"error":"The catalogue is locked"}' },
