@@ -61,7 +61,9 @@ function losses(run) {
     casesOf(run, measure)
       .filter((each) => isBad(ours(each)))
       .map((each) => `${each.label}: ${say(ours(each))}.`);
+  const unfinished = Object.entries(run.results.surefoot).filter(([, result]) => result?.hasFailed);
   const lines = [
+    ...unfinished.map(([measure]) => `\`${measure}\` did not finish.`),
     ...beaten,
     ...faults('truth', isMisleading, (verdict) => `a ${verdict}`),
     ...faults('retries', isRepeat, (posts) => `${posts} posts`),

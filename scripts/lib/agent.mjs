@@ -18,8 +18,7 @@ export class Agent {
   #server;
   #launch;
   #client;
-  /** The last action's reply, and every look since. */
-  #known = '';
+  #lastReply = '';
   #bill = [];
 
   /** @param {import('./peers.mjs').Server} server */
@@ -89,29 +88,28 @@ export class Agent {
       reply = await this.#call(name, input, signal);
       if (reply.isError) break;
     }
-    this.#known = reply.text;
+    this.#lastReply = reply.text;
     return reply;
   }
 
   /**
-   * What `read` makes of the page. The agent looks only while the replies so far do not tell.
+   * What `read` makes of the page. The agent looks only while the last reply does not tell.
    * @template T @param {RegExp | ((text: string) => T | undefined)} read @returns {Promise<T>}
    */
   async see(read, look = ['readPage']) {
     const readFrom = read instanceof RegExp ? (text) => text.match(read)?.[0] : read;
     const deadline = performance.now() + LOOKING_MS;
     for (let looks = 0; ; looks++) {
-      const found = readFrom(this.#known);
+      const found = readFrom(this.#lastReply);
       if (found) return found;
       if (looks && performance.now() > deadline) {
         throw new Error(
-          `No reply showed ${read.wanted ?? read}. The last was:\n${this.#bill.at(-1).text.slice(0, 600)}`,
+          `No reply showed ${read.wanted ?? read.name ?? read}. The last was:\n${this.#lastReply.slice(0, 600)}`,
         );
       }
       // A model is slower than this loop, and would not have paid for a look that came too early.
       if (looks) this.#bill.at(-1).isFree = true;
-      const before = this.#known;
-      this.#known = `${await this.act(...look)}\n${before}`;
+      await this.act(...look);
     }
   }
 
