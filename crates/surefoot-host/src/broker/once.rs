@@ -201,7 +201,7 @@ fn equal(first: &Stored) -> Fault {
 /// A receipt on one line, with its age and what it sent.
 pub fn line(stored: &Stored) -> String {
     let receipt = &stored.receipt;
-    let mut parts = vec![format!("{}, {}", age(stored.at), clip(&receipt.verdict(), 300))];
+    let mut parts = vec![format!("{}, {}", age(stored.at), clip(receipt.verdict().trim_end_matches('.'), 300))];
     parts.extend(sent_lines(receipt));
     parts.join("; ")
 }

@@ -36,7 +36,7 @@ async fn a_write_leaves_when_it_is_approved_and_never_otherwise() {
     agent.click(r#"button "Like""#).await.held_by();
     world.cli(&["approve", &asked, "--deny"]).await.exits(0);
     let status = async |id: &str| agent.call("run", json!({ "action": "status", "id": id })).await;
-    until("the denial", async || status(&receipt).await.text.contains("was not approved.")).await;
+    until("the denial", async || status(&receipt).await.text.contains(&format!("failed {receipt}"))).await;
     agent.snapshot().await.says("Failed /api/like");
     assert!(site.posts_to("/api/like").is_empty());
 
