@@ -1,5 +1,6 @@
 //! A thin DevTools client: NUL-ended JSON over a pipe, replies routed by id, events handed over in order.
 
+mod framing;
 pub mod json;
 pub mod socket;
 
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{Error, Result};
@@ -102,7 +103,7 @@ impl Connection {
         let calls = Arc::clone(&self.calls);
         tokio::spawn(async move {
             let mut reader = BufReader::with_capacity(1 << 16, reader);
-            while let Some(bytes) = next_message(&mut reader).await {
+            while let Some(bytes) = framing::next_message(&mut reader, MAX_MESSAGE_BYTES).await {
                 route(&String::from_utf8_lossy(&bytes), &calls, &listener);
             }
             listener.closed();
@@ -121,25 +122,6 @@ impl Connection {
         let mut calls = self.calls.lock();
         for (_, waiting) in calls.waiting.extract_if(|_, waiting| waiting.session.as_deref() == Some(session)) {
             _ = waiting.reply.send(Err(error.clone()));
-        }
-    }
-}
-
-async fn next_message(reader: &mut BufReader<impl AsyncRead + Unpin>) -> Option<Vec<u8>> {
-    let (mut message, mut length) = (Vec::new(), 0);
-    loop {
-        let chunk = reader.fill_buf().await.ok().filter(|chunk| !chunk.is_empty())?;
-        let end = chunk.iter().position(|&byte| byte == 0);
-        let taken = end.unwrap_or(chunk.len());
-        length += taken;
-        if length <= MAX_MESSAGE_BYTES {
-            message.extend_from_slice(&chunk[..taken]);
-        } else {
-            message = Vec::new();
-        }
-        reader.consume(taken + usize::from(end.is_some()));
-        if end.is_some() {
-            return Some(message);
         }
     }
 }

@@ -1,0 +1,31 @@
+//! A program or a secrets file is read as it was written, or its mistakes have a place in it.
+
+use surefoot_core::encode::Encoder;
+use surefoot_core::program::Program;
+use surefoot_core::secret::dotenv;
+use surefoot_core::text;
+
+use crate::assert_one_line;
+
+pub fn check(bytes: &[u8]) {
+    if let Err(error) = dotenv::parse(bytes) {
+        assert_one_line(&error);
+    }
+    let Ok(source) = text::decode(bytes) else { return };
+    match Program::parse("p", &source) {
+        Ok(program) => assert!(!program.origins.is_empty()),
+        Err(mistakes) => {
+            assert!(!mistakes.is_empty());
+            for mistake in mistakes {
+                assert!((1..=text::line_at(&source, source.len()) + 1).contains(&mistake.line), "{mistake}");
+                assert_one_line(&mistake.to_string());
+            }
+        }
+    }
+    let quoted = Encoder::default().quote(&source);
+    let described = format!("surefoot: 1\norigins: a.test\npython: p.py\ndescription: {quoted}");
+    // YAML has characters that may not be written bare.
+    if let Ok(program) = Program::parse("p", &described) {
+        assert_eq!(program.description, source.trim());
+    }
+}
