@@ -32,7 +32,7 @@ pub fn check(bytes: &[u8]) {
         let named = json!({ format!("{name}password"): PASSWORD }).to_string();
         assert!(!hide_fields(&named).contains(PASSWORD), "{named}");
     }
-    if !name.contains(['"', '\r', '\n']) && !value.contains("\r\n--b") {
+    if !name.contains(['"', '\r', '\n']) && !format!("\r\n{value}").contains("\r\n--b") {
         let part = |name: &str, value: &str| {
             format!("--b\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n")
         };
