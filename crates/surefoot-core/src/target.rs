@@ -11,6 +11,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use self::scan::Scanner;
 pub use self::step::{RoleQuery, Step, Words};
 
 const MAX_TARGET_BYTES: usize = 2000;
@@ -112,14 +113,26 @@ impl Target {
     }
 }
 
-/// `e3`, `@e3`, `ref=e3`, `aria-ref=e3`, or a whole snapshot line that ends in `[ref=e3]`.
+/// `e3`, `@e3`, `ref=e3`, `aria-ref=e3`, or a whole snapshot line that has `[ref=e3]`.
 fn spelled_ref(text: &str) -> Option<Ref> {
-    let after_name = text.rsplit_once('"').map_or(text, |(_, rest)| rest);
-    let bare = match after_name.split_once("[ref=") {
-        Some((_, rest)) => rest.split_once(']')?.0,
+    let bare = match after_ref_mark(text) {
+        Some(rest) => rest.split_once(']')?.0,
         None => ["@", "ref=", "aria-ref="].iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text),
     };
     Ref::parse(bare)
+}
+
+/// The first one outside quotes: a name before it and a value after it are the page's words.
+fn after_ref_mark(mut text: &str) -> Option<&str> {
+    loop {
+        text = &text[text.find(['"', '\'', '['])?..];
+        if let Some(rest) = text.strip_prefix("[ref=") {
+            return Some(rest);
+        }
+        let mut scanner = Scanner(text);
+        // A quote that nothing closes is just a letter.
+        text = if let Ok(Some(_)) = scanner.string() { scanner.0 } else { &text[1..] };
+    }
 }
 
 fn role_and_name(text: &str) -> Option<(String, String)> {
@@ -130,7 +143,10 @@ fn role_and_name(text: &str) -> Option<(String, String)> {
 
 fn unquote(text: &str) -> Option<String> {
     let inner = ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))?;
-    Some(serde_json::from_str(text).unwrap_or_else(|_| inner.to_owned()))
+    if text.starts_with('"') {
+        return Some(serde_json::from_str(text).unwrap_or_else(|_| inner.to_owned()));
+    }
+    Some(inner.split(r"\\").map(|part| part.replace(r"\'", "'")).collect::<Vec<_>>().join(r"\"))
 }
 
 #[cfg(test)]
@@ -158,5 +174,24 @@ mod tests {
             assert_eq!(Target::parse(text), Ok(Target::Query(Locator::Css { selector: text.into() })));
         }
         assert_eq!(Target::parse("  "), Err(BadTarget::Size));
+    }
+
+    #[test]
+    fn a_line_gives_its_own_ref_whatever_its_value_is() {
+        for text in
+            [r#"- textbox "A" [ref=e3]: 5" nail"#, r#"- generic [ref=e3]: "[ref=e4]""#, r#"link "5" nail" [ref=e3]"#]
+        {
+            assert_eq!(Target::parse(text), Ok(Target::Ref(Ref { document: 0, element: 3 })), "{text}");
+        }
+    }
+
+    #[test]
+    fn single_quotes_hold_a_name_as_double_quotes_do() {
+        for (text, name) in [(r"link 'O\'Hara \\ C:\x'", r"O'Hara \ C:\x"), ("link '[ref=e3]'", "[ref=e3]")] {
+            assert_eq!(
+                Target::parse(text),
+                Ok(Target::Query(Locator::Role { role: "link".into(), name: name.into() }))
+            );
+        }
     }
 }
