@@ -16,9 +16,9 @@ const SHORT: &str = "pass|pw|pin|otp|totp|cvv|cvc|auth";
 /// Each finds a name, with what leads up to its value, as the first group. The text may have been cut anywhere.
 static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
     let name = |other: &str| format!("(?i-u:{other}*(?:{TELLING}){other}*|{SHORT})");
-    let (in_json, in_form) = (name(r"[\w .$\[\]-]"), name(r"[\w.%$\[\]-]"));
+    let (in_json, in_form) = (name(r#"(?u:[^"\\\r\n])"#), name(r"[\w.%$\[\]-]"));
     [
-        (format!(r#"("{in_json}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[0-9]+)"#), format!("\"{HIDDEN}\"")),
+        (format!(r#"("{in_json}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|-?[0-9][0-9.]*)"#), format!("\"{HIDDEN}\"")),
         (format!(r"((?:^|[?&#]){in_form}=)[^&#\r\n]+"), HIDDEN.to_owned()),
         (format!(r#"(; name="{in_json}"\r?\n\r?\n)[^\r\n]+"#), HIDDEN.to_owned()),
         (r"(://[^/:@\s]*:)[^/@\s]+@".to_owned(), format!("{HIDDEN}@")),
@@ -54,6 +54,7 @@ mod tests {
                 r#"{"user":"a","newPassword": "(hidden)","pin":"(hidden)"}"#,
             ),
             (r#"{"a":{"access_token":"cut he"#, r#"{"a":{"access_token":"(hidden)""#),
+            (r#"{"größe:password":"x","pin":-1.5}"#, r#"{"größe:password":"(hidden)","pin":"(hidden)"}"#),
             ("http://ada:x1@a.test:80/b@c", "http://ada:(hidden)@a.test:80/b@c"),
             ("user%5Bpassword%5D=x+y&passenger=2&pw=z", "user%5Bpassword%5D=(hidden)&passenger=2&pw=(hidden)"),
             ("https://a.test/in?api_key=k#id_token=t", "https://a.test/in?api_key=(hidden)#id_token=(hidden)"),

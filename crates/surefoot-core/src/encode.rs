@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::ops::Range;
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::secret::Veil;
+use crate::secret::search::{every_occurrence, heads, tails};
 
 const HIDDEN: &str = "(hidden)";
 /// Hiding anything shorter would blank ordinary words, and so give it away.
@@ -73,14 +74,31 @@ impl Encoder {
 
     fn redact_passwords<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let is_word = |c: Option<char>| c.is_some_and(char::is_alphanumeric);
+        let marks = text.match_indices('…');
+        let (before_cuts, after_cuts): (Vec<_>, Vec<_>) = marks.map(|(at, mark)| (at, at + mark.len())).unzip();
         let mut spans: Vec<(usize, usize)> = Vec::new();
         for secret in &self.spellings {
-            let is_distinct = secret.chars().count() >= DISTINCT_SECRET_CHARS;
-            spans.extend(text.match_indices(secret).map(|(at, _)| (at, at + secret.len())).filter(|&(start, end)| {
-                is_distinct || !(is_word(text[..start].chars().next_back()) || is_word(text[end..].chars().next()))
-            }));
-            spans.extend(text.match_indices('…').flat_map(|(at, mark)| cut_parts(text, at..at + mark.len(), secret)));
+            if secret.chars().nth(DISTINCT_SECRET_CHARS - 1).is_some() {
+                spans.extend(text.match_indices(secret).map(|(at, _)| (at, at + secret.len())));
+            } else {
+                spans.extend(every_occurrence(text, secret).map(|span| (span.start, span.end)).filter(
+                    |&(start, end)| {
+                        !(is_word(text[..start].chars().next_back()) || is_word(text[end..].chars().next()))
+                    },
+                ));
+            }
+            // Text may have been cut before anyone knew to hide it.
+            if !before_cuts.is_empty() {
+                let parts = heads(text, &before_cuts, secret).into_iter().chain(tails(text, &after_cuts, secret));
+                let telling = parts.filter(|part| text[part.clone()].chars().nth(MIN_SECRET_CHARS - 1).is_some());
+                spans.extend(telling.map(|part| (part.start, part.end)));
+            }
         }
+        // A text may pass more than once, and a password may be a part of what stands in its place.
+        let is_in_stand_in = |&(start, end): &(usize, usize)| {
+            (end.saturating_sub(HIDDEN.len())..=start).any(|at| text.as_bytes()[at..].starts_with(HIDDEN.as_bytes()))
+        };
+        spans.retain(|span| !is_in_stand_in(span));
         if spans.is_empty() {
             return text.into();
         }
@@ -98,13 +116,21 @@ impl Encoder {
 
     /// Every text and name in it.
     pub fn redact_all(&self, value: &Value) -> Value {
+        self.redact_parts(value, false)
+    }
+
+    /// `with_scalars` also makes a text of a number or the like that is a secret.
+    fn redact_parts(&self, value: &Value, with_scalars: bool) -> Value {
+        let part = |value| self.redact_parts(value, with_scalars);
         match value {
             Value::String(text) => self.redact(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.redact_all(item)).collect(),
-            Value::Object(fields) => {
-                fields.iter().map(|(name, field)| (self.redact(name), self.redact_all(field))).collect()
-            }
-            other => other.clone(),
+            Value::Array(items) => items.iter().map(part).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, field)| (self.redact(name), part(field))).collect(),
+            scalar if with_scalars => match self.redact(&scalar.to_string()) {
+                Cow::Owned(redacted) => redacted.into(),
+                Cow::Borrowed(_) => scalar.clone(),
+            },
+            scalar => scalar.clone(),
         }
     }
 
@@ -144,20 +170,24 @@ impl Encoder {
 
     /// JSON on one line.
     pub fn json(&self, value: &Value) -> String {
-        let mut line = String::new();
-        self.redact(&value.to_string()).chars().for_each(|c| push_escaped(&mut line, c));
-        line
+        if self.spellings.is_empty() && self.veils.is_empty() {
+            return printable(&value.to_string());
+        }
+        // Each text by itself first, since the `n` of a `\n` before a short password would make it part of a word.
+        let written = self.redact_parts(value, true).to_string();
+        printable(&match self.redact(&written) {
+            // A secret that holds JSON's own marks takes syntax with it. What is left is given as a text.
+            Cow::Owned(left) if serde_json::from_str::<IgnoredAny>(&left).is_err() => Value::from(left).to_string(),
+            redacted => redacted.into_owned(),
+        })
     }
 }
 
-/// What is left of `secret` on either side of a `…`, where text was cut before anyone knew to hide it.
-fn cut_parts(text: &str, mark: Range<usize>, secret: &str) -> impl Iterator<Item = (usize, usize)> + use<> {
-    let is_telling = |part: &&str| part.chars().nth(MIN_SECRET_CHARS - 1).is_some();
-    let cuts = || secret.char_indices().map(|(at, _)| secret.split_at(at));
-    let head = cuts().rev().map(|(head, _)| head).find(|head| text[..mark.start].ends_with(head)).filter(is_telling);
-    let tail = cuts().map(|(_, tail)| tail).find(|tail| text[mark.end..].starts_with(tail)).filter(is_telling);
-    let head = head.map(|head| (mark.start - head.len(), mark.start));
-    head.into_iter().chain(tail.map(|tail| (mark.end, mark.end + tail.len())))
+/// On one line and safe for a terminal, with no quotes added.
+pub fn printable(text: &str) -> String {
+    let mut line = String::new();
+    text.chars().for_each(|c| push_escaped(&mut line, c));
+    line
 }
 
 /// What breaks a line, moves a terminal's cursor, reorders text, or hides words from a person.
@@ -219,6 +249,25 @@ mod tests {
     #[test]
     fn text_that_looks_like_a_ref_is_quoted() {
         assert_eq!(Encoder::default().inline("Pay [ref=e4]"), "\"Pay [ref=e4]\"");
+    }
+
+    #[test]
+    fn a_short_password_is_found_after_an_escape_and_after_a_part_of_itself() {
+        assert_eq!(hiding("Pin1").json(&"a\nPin1".into()), r#""a\n(hidden)""#);
+        assert_eq!(hiding("ab-ab").inline("xab-ab-ab"), "xab-(hidden)");
+        assert_eq!(hiding("hidden").json(&"hidden".into()), r#""(hidden)""#);
+    }
+
+    #[test]
+    fn hiding_leaves_json_whole() {
+        assert_eq!(hiding("word\"").json(&serde_json::json!(["word", "b"])), r#""[\"(hidden),\"b\"]""#);
+        assert_eq!(hiding("4711").json(&serde_json::json!([4711])), r#"["(hidden)"]"#);
+    }
+
+    #[test]
+    fn a_long_secret_is_hidden_among_many_cuts() {
+        let (encoder, cuts) = (hiding(&"ab".repeat(8000)), "a…".repeat(50_000));
+        assert!(encoder.redact(&format!("{cuts}abab…")) == format!("{cuts}(hidden)…"));
     }
 
     proptest! {

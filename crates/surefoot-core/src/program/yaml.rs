@@ -29,7 +29,6 @@ pub enum Content {
 
 pub fn parse(source: &str) -> Result<Node, Mistake> {
     let (mut open, mut root): (Vec<(Node, Vec<Node>)>, Option<Node>) = (Vec::new(), None);
-    let lines: Vec<&str> = source.lines().collect();
     for event in Parser::new_from_str(source) {
         let (event, span) = event.map_err(|error| syntax_error(source, error.marker(), &error.info()))?;
         let node = |content| Node { line: span.start.line(), column: span.start.col() + 1, content };
@@ -52,7 +51,7 @@ pub fn parse(source: &str) -> Result<Node, Mistake> {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 open.pop().map(|(node, inside)| close(node, inside)).transpose()?
             }
-            Event::Scalar { style: ScalarStyle::Plain { .. }, .. } if is_cut_by_hash(&lines, &span.end) => {
+            Event::Scalar { style: ScalarStyle::Plain { .. }, .. } if is_cut_by_hash(source, &span.end) => {
                 return Err(mistake(
                     "YAML drops what follows this #. Put the whole value in quotes, or start a comment with # and a space.",
                 ));
@@ -78,10 +77,9 @@ pub fn parse(source: &str) -> Result<Node, Mistake> {
 }
 
 /// As in `text: Invoice #7` and `click: #save`.
-fn is_cut_by_hash(lines: &[&str], end: &Marker) -> bool {
-    let line = lines.get(end.line().wrapping_sub(1)).copied().unwrap_or_default();
-    let rest = line.char_indices().nth(end.col()).map_or("", |(at, _)| &line[at..]);
-    let comment = rest.trim_start_matches(':').trim_start().strip_prefix('#');
+fn is_cut_by_hash(source: &str, end: &Marker) -> bool {
+    let rest = end.byte_offset().and_then(|at| source.get(at..)).unwrap_or_default();
+    let comment = rest.trim_start_matches(':').trim_start_matches([' ', '\t']).strip_prefix('#');
     comment.is_some_and(|comment| comment.starts_with(|c: char| !c.is_whitespace() && c != '#'))
 }
 
@@ -165,5 +163,17 @@ pub fn plain_value(text: &str) -> Value {
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
         _ => text.parse::<serde_json::Number>().map_or_else(|_| text.into(), Value::Number),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_is_seen_at_the_end_of_a_very_long_line() {
+        let mistake = parse(&format!("a: [{}é #7\n]", "1,".repeat(100_000))).unwrap_err();
+        assert_eq!((mistake.line, mistake.column), (1, 200_005));
+        assert!(mistake.message.contains("drops what follows"), "{mistake}");
     }
 }

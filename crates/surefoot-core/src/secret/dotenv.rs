@@ -70,7 +70,8 @@ fn bare(text: &str) -> Result<(String, &str), &'static str> {
 /// `text` starts after the opening quote.
 fn quoted(text: &str, quote: char) -> Result<(String, &str), &'static str> {
     let split = |end: usize| text[end + 1..].split_once('\n').unwrap_or((&text[end + 1..], ""));
-    let ends_line = |end: &usize| split(*end).0.trim_start().chars().next().is_none_or(|c| c == '#');
+    let next_after = |end: usize| text[end + 1..].chars().find(|c| *c == '\n' || !c.is_whitespace());
+    let ends_line = |end: &usize| matches!(next_after(*end), None | Some('\n' | '#'));
     let first_line = text.find('\n').unwrap_or(text.len());
     let mut quotes = text.match_indices(quote).map(|(end, _)| end);
     // Past its own line only the next quote can close it, or a slip would swallow the entries that follow.
@@ -105,6 +106,7 @@ mod tests {
             ("B=\"hunter2\nC=\"other\"", "not closed"),
             ("B='hunter2' more", "not closed"),
             ("B=hunter2#1", "has a #"),
+            (&format!("B={}", "\"x".repeat(400_000)), "not closed"),
             ("B=“hunter2”", "curly"),
         ] {
             let error = parse(format!("A=1\n{line}\n").as_bytes()).unwrap_err();

@@ -1,6 +1,7 @@
 //! Secrets: values that an agent uses by name and never sees.
 
 pub mod dotenv;
+pub(crate) mod search;
 pub mod totp;
 mod veil;
 mod views;

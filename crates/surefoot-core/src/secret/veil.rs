@@ -9,6 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 use super::marker;
+use super::search::{every_occurrence, heads, tails};
 use super::views::View;
 use crate::receipt::Reply;
 
@@ -19,6 +20,8 @@ const MIN_CHARS: usize = 4;
 const DISTINCT_CHARS: usize = 8;
 /// Page scripts cut some texts with no mark, but none shorter than this.
 const MIN_UNMARKED_CUT_BYTES: usize = 200;
+/// Four bytes as `%XX`, or a pair of `\uXXXX`.
+const MAX_ESCAPE_CHARS: usize = 12;
 const MAX_ENTRIES: usize = 2000;
 
 #[derive(Clone, Default)]
@@ -37,6 +40,16 @@ struct Entry {
     in_base64: Vec<String>,
     /// A page has had it, so its pieces are hidden too. Until then, that would only confirm guesses.
     is_given: bool,
+}
+
+/// Where a text may have been cut. Each list ascends.
+#[derive(Default)]
+struct Cuts {
+    /// Where what was kept may end, and for each the cut itself. They differ if the cut went through an escape.
+    ends: Vec<usize>,
+    marks: Vec<usize>,
+    /// Where the text goes on after a cut.
+    starts: Vec<usize>,
 }
 
 type Span<'a> = (Range<usize>, &'a str);
@@ -112,8 +125,13 @@ impl Veil {
         if !self.entries.is_empty() {
             View::of(text).each_reading(&mut |view| {
                 let folded = view.folded();
+                let cuts = if self.entries.iter().any(|entry| entry.is_given) {
+                    Cuts::of(&folded.text)
+                } else {
+                    Cuts::default()
+                };
                 for entry in &self.entries {
-                    let mut found = entry.find(&folded);
+                    let mut found = entry.find(&folded, &cuts);
                     found.extend(if has_short { entry.find_short(view) } else { Vec::new() });
                     spans.extend(found.into_iter().map(|span| (span, entry.marker.as_str())));
                 }
@@ -141,15 +159,17 @@ impl Veil {
 
     fn parameter_values<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let signs = text.match_indices('=').take(if self.parameters.is_empty() { 0 } else { usize::MAX });
+        let mut done = 0;
         signs.filter_map(move |(at, _)| {
             let is_named = |name: &String| {
                 let start = at.saturating_sub(name.len());
                 text.get(start..at).is_some_and(|own| own.eq_ignore_ascii_case(name))
                     && text[..start].ends_with(['?', '&', '#', ';'])
             };
-            let value = self.parameters.iter().any(is_named).then(|| &text[at + 1..])?;
+            let value = (at >= done && self.parameters.iter().any(is_named)).then(|| &text[at + 1..])?;
             let length = value.find(|c: char| c.is_whitespace() || "&#\"<>\\".contains(c)).unwrap_or(value.len());
-            (length > 0).then_some(at + 1..at + 1 + length)
+            done = at + 1 + length;
+            (length > 0).then_some(at + 1..done)
         })
     }
 }
@@ -200,7 +220,7 @@ impl Entry {
         Self { marker: marker(name), value: value.to_owned(), spellings, in_base64, is_given }
     }
 
-    fn find(&self, folded: &View) -> Vec<Range<usize>> {
+    fn find(&self, folded: &View, cuts: &Cuts) -> Vec<Range<usize>> {
         let text = folded.text.as_str();
         let mut found: Vec<_> = self.spellings.iter().flat_map(|spelling| occurrences(text, spelling)).collect();
         for span in self.in_base64.iter().flat_map(|spelling| occurrences(text, spelling)) {
@@ -210,12 +230,8 @@ impl Entry {
             found.push(span.start - usize::from(before)..span.end + usize::from(after));
         }
         if self.is_given {
-            let marks = occurrences(text, "…").chain(occurrences(text, "...")).map(|mark| (mark, MIN_CHARS));
-            let end = (text.len() >= MIN_UNMARKED_CUT_BYTES).then_some((text.len()..text.len(), MIN_CHARS + 2));
-            for (cut, least) in marks.chain(end) {
-                found.extend(self.spellings.iter().flat_map(|spelling| pieces(text, &cut, spelling, least)));
-                found.extend(self.in_base64.iter().flat_map(|spelling| pieces(text, &cut, spelling, least + 2)));
-            }
+            found.extend(self.spellings.iter().flat_map(|spelling| cuts.pieces(text, spelling, MIN_CHARS)));
+            found.extend(self.in_base64.iter().flat_map(|spelling| cuts.pieces(text, spelling, MIN_CHARS + 2)));
         }
         found.into_iter().map(|span| folded.source_of(span)).collect()
     }
@@ -235,23 +251,42 @@ impl Entry {
                 && !joins(value.chars().next_back(), text[span.end..].chars().next())
         };
         let in_form = value.replace(' ', "+");
-        let found = occurrences(text, value).chain(occurrences(text, &in_form));
+        let found = every_occurrence(text, value).chain(every_occurrence(text, &in_form));
         found.filter(stands_alone).map(|span| view.source_of(span)).collect()
     }
 }
 
-/// What is left of `spelling` on either side of a cut, if that is `least` bytes or more.
-fn pieces(text: &str, cut: &Range<usize>, spelling: &str, least: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (before, after) = (&text[..cut.start], &text[cut.end..]);
-    // The cut may have gone through an escape.
-    let escape = before.char_indices().rev().take(6).find(|(_, c)| "%\\&".contains(*c)).map(|(at, _)| &before[..at]);
-    let splits = || spelling.char_indices().map(|(at, _)| spelling.split_at(at));
-    let head = [Some(before), escape].into_iter().flatten().find_map(|before| {
-        let (head, _) = splits().rev().find(|(head, _)| head.len() >= least && before.ends_with(head))?;
-        Some(before.len() - head.len()..cut.start)
-    });
-    let tail = splits().find(|(_, tail)| tail.len() >= least && after.starts_with(tail));
-    head.into_iter().chain(tail.map(|(_, tail)| cut.end..cut.end + tail.len()))
+impl Cuts {
+    fn of(text: &str) -> Self {
+        let mut marks: Vec<_> = occurrences(text, "…").chain(occurrences(text, "...")).collect();
+        marks.sort_by_key(|mark| mark.start);
+        let mut cuts = Self { starts: marks.iter().map(|mark| mark.end).collect(), ..Self::default() };
+        let unmarked = (text.len() >= MIN_UNMARKED_CUT_BYTES).then_some(text.len()..text.len());
+        let mut done = 0;
+        for mark in marks.into_iter().chain(unmarked) {
+            // An address's escapes of half a character have been read as Latin-1.
+            let opens_escape = |(_, c): &(usize, char)| matches!(c, '%' | '\\' | '&' | '\u{c0}'..='\u{ff}');
+            let near = text[done..mark.start].char_indices().rev().take(MAX_ESCAPE_CHARS);
+            let escapes: Vec<_> = near.filter(opens_escape).map(|(at, _)| done + at).collect();
+            cuts.ends.extend(escapes.into_iter().rev().chain([mark.start]));
+            cuts.marks.resize(cuts.ends.len(), mark.start);
+            done = mark.end;
+        }
+        cuts
+    }
+
+    /// What is left of `spelling` on either side of each cut, if that is `least` bytes or more.
+    fn pieces(&self, text: &str, spelling: &str, least: usize) -> Vec<Range<usize>> {
+        if self.ends.is_empty() {
+            return Vec::new();
+        }
+        // With no mark, it is less sure that there was a cut.
+        let is_telling =
+            |(head, mark): &(Range<usize>, &usize)| head.len() >= least + 2 * usize::from(**mark == text.len());
+        let heads = heads(text, &self.ends, spelling).into_iter().zip(&self.marks).filter(is_telling);
+        let tails = tails(text, &self.starts, spelling).into_iter().filter(|tail| tail.len() >= least);
+        heads.map(|(head, mark)| head.start..*mark).chain(tails).collect()
+    }
 }
 
 #[cfg(test)]
@@ -313,6 +348,32 @@ mod tests {
         let redacted = veil.redact("/a?Token=x1&my_token=2#token=y z token=3");
         assert_eq!(redacted, "/a?Token=<redacted>&my_token=2#token=<redacted> z token=3");
         assert_eq!(veil.redact(&redacted), redacted);
+    }
+
+    #[test]
+    fn rarer_spellings_are_found_too() {
+        for (value, spelt) in [
+            ("STRAẞE-no-1", "straße-no-1"),
+            ("Café-für-1", "Caf&eacute;-f&uuml;r-1"),
+            ("smile😀&more", "smile&#x0001F600;&AMP;more"),
+            ("a\tb1", r"a\tb1"),
+            ("form\u{c}feed\u{8}", r"form\ffeed\b"),
+        ] {
+            assert_eq!(hiding(value).redact(spelt), MARKER, "{spelt}");
+        }
+        assert_eq!(hiding("ab-ab").redact("xab-ab-ab"), format!("xab-{MARKER}"));
+    }
+
+    #[test]
+    fn a_cut_through_any_escape_leaves_nothing() {
+        for cut in ["p%40ss%F0%9F%9…", "p%40ss%F0%9F…", r"p@ss\ud83d\ude…", "p@ss&#12851…"] {
+            assert_eq!(hiding("p@ss😀word").redact(cut), format!("{MARKER}…"), "{cut}");
+        }
+    }
+
+    #[test]
+    fn a_parameter_inside_a_hidden_one_is_not_searched_again() {
+        assert_eq!(Veil::with_parameters(&["a".into()]).redact(&"?a=".repeat(100_000)), "?a=<redacted>");
     }
 
     proptest! {

@@ -10,6 +10,14 @@ type Unescape = fn(&str) -> Option<(char, usize)>;
 
 const ESCAPES: [(char, Unescape); 3] = [('%', from_address), ('\\', from_script), ('&', from_markup)];
 
+/// Markup's names for the characters from U+00A1 on.
+const LATIN_1: &str = "iexcl cent pound curren yen brvbar sect uml copy ordf laquo not shy reg macr deg plusmn sup2 sup3 \
+    acute micro para middot cedil sup1 ordm raquo frac14 frac12 frac34 iquest Agrave Aacute Acirc Atilde Auml Aring \
+    AElig Ccedil Egrave Eacute Ecirc Euml Igrave Iacute Icirc Iuml ETH Ntilde Ograve Oacute Ocirc Otilde Ouml times \
+    Oslash Ugrave Uacute Ucirc Uuml Yacute THORN szlig agrave aacute acirc atilde auml aring aelig ccedil egrave \
+    eacute ecirc euml igrave iacute icirc iuml eth ntilde ograve oacute ocirc otilde ouml divide oslash ugrave uacute \
+    ucirc uuml yacute thorn yuml";
+
 pub struct View {
     pub text: String,
     /// For each byte of `text`, and for its end, where that came from in the source.
@@ -47,7 +55,7 @@ impl View {
             match c {
                 _ if c == '+' || c.is_whitespace() => out.extend((!out.ends_with(' ')).then_some(' ')),
                 _ if c.is_ascii() => out.push(c.to_ascii_lowercase()),
-                _ => out.extend(c.to_uppercase().flat_map(char::to_lowercase)),
+                _ => out.extend(c.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase)),
             }
             Some(c.len_utf8())
         })
@@ -92,21 +100,26 @@ fn from_script(text: &str) -> Option<(char, usize)> {
             Some((c, c.len_utf16() * 6))
         }
         'x' => Some((char::from_u32(hex(text, 2..4)?)?, 4)),
-        'n' | 'r' | 't' => Some((' ', 2)),
+        'n' => Some(('\n', 2)),
+        'r' => Some(('\r', 2)),
+        't' => Some(('\t', 2)),
+        'f' => Some(('\u{c}', 2)),
+        'b' => Some(('\u{8}', 2)),
         c => c.is_ascii_punctuation().then_some((c, 2)),
     }
 }
 
 fn from_markup(text: &str) -> Option<(char, usize)> {
-    let end = text.strip_prefix('&')?.bytes().take(10).position(|byte| byte == b';')? + 1;
+    let end = text.strip_prefix('&')?.bytes().take(16).position(|byte| byte == b';')? + 1;
     let c = match &text[1..end] {
-        "amp" => '&',
-        "lt" => '<',
-        "gt" => '>',
-        "quot" => '"',
+        "amp" | "AMP" => '&',
+        "lt" | "LT" => '<',
+        "gt" | "GT" => '>',
+        "quot" | "QUOT" => '"',
         "apos" => '\'',
         "nbsp" => ' ',
-        name => match name.strip_prefix('#')? {
+        name if !name.starts_with('#') => LATIN_1.split(' ').zip('¡'..).find(|(known, _)| *known == name)?.1,
+        name => match &name[1..] {
             number if number.starts_with(['x', 'X']) => char::from_u32(hex(number, 1..number.len())?)?,
             number => char::from_u32(number.parse().ok()?)?,
         },
