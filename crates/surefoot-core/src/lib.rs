@@ -12,6 +12,7 @@ pub mod encode;
 pub mod fault;
 pub mod lease;
 pub mod lint;
+pub mod members;
 pub mod operation;
 pub mod origin;
 pub mod program;

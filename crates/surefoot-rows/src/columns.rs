@@ -25,6 +25,8 @@ pub struct Columns {
     pub header: Record,
     pub fields: Vec<(Field, usize)>,
     pub keys: Vec<usize>,
+    /// A field's column, and an unused one whose name may be a slip for it. Only where each row has its own names.
+    slips: Vec<(usize, usize)>,
 }
 
 impl<'a> Wanted<'a> {
@@ -120,8 +122,17 @@ impl<'a> Wanted<'a> {
             let unknown = || problem(format!("--key-column names {}, and there are {listed}.", quote(column)));
             of_field.or_else(|| called(column, &names).first().copied()).ok_or_else(unknown)
         };
-        let keys = self.options.key_columns.iter().map(key).collect::<Result<_, _>>()?;
-        Ok(Columns { header, fields, keys })
+        let keys: Vec<usize> = self.options.key_columns.iter().map(key).collect::<Result<_, _>>()?;
+        let mut slips = Vec::new();
+        if header.number == 0 && !self.is_open {
+            let spare: Vec<usize> =
+                (0..names.len()).filter(|index| is_unused(index) && !keys.contains(index)).collect();
+            for (field, own) in fields.iter().filter(|(field, _)| self.given_column(field).is_none()) {
+                let is_alike = |index: &&usize| suggest::closest(&field.name, [&*names[**index].0]).is_some();
+                slips.extend(spare.iter().filter(is_alike).map(|other| (*own, *other)));
+            }
+        }
+        Ok(Columns { header, fields, keys, slips })
     }
 
     fn fields_for(&self, names: &[(String, String)]) -> Vec<Field> {
@@ -147,14 +158,29 @@ impl<'a> Wanted<'a> {
             let lettered = (0..names.len()).filter(|index| by_letter && letters(*index) == column);
             return if named.is_empty() { lettered.collect() } else { named };
         }
-        let is_anothers = |name: &String| self.is_open || self.fields.iter().any(|other| other.name == *name);
+        let own_names = if self.is_open { Vec::new() } else { field.bare_names() };
+        let is_anothers = |name: &String| self.fields.iter().any(|other| other.name == *name);
         let is_match =
-            |(name, bare): &(String, String)| *name == field.name || (field.is_called(bare) && !is_anothers(name));
+            |(name, bare): &(String, String)| *name == field.name || (own_names.contains(bare) && !is_anothers(name));
         (0..names.len()).filter(|index| is_match(&names[*index])).collect()
     }
 }
 
 impl Columns {
+    /// A row that has both names shows that they mean two things.
+    pub fn learn(&mut self, record: &Record) {
+        self.slips.retain(|(own, other)| record.cell(*own).is_empty() || record.cell(*other).is_empty());
+    }
+
+    /// The name that this row seems to have in place of `field`'s, whose column is `index`.
+    pub fn slip_in(&self, record: &Record, field: &Field, index: usize) -> Option<Problem> {
+        let (_, other) = self.slips.iter().find(|(own, other)| *own == index && !record.cell(*other).is_empty())?;
+        let (name, own) = (&field.name, quote(&self.name(index)));
+        let message =
+            format!("the line has no {own}. If that is meant, mend the name, and if not, pass --column {name}={own}.");
+        Some(Problem::at(record.number, message).in_column(&self.name(*other)))
+    }
+
     pub fn name(&self, index: usize) -> String {
         let name = self.header.cell(index).text();
         if name.is_empty() { letters(index) } else { name.into_owned() }

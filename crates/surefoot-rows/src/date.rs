@@ -47,6 +47,7 @@ pub fn read_time(text: &str) -> Option<(Time, String)> {
     let offset = match offset.replace(':', "") {
         plain if plain.is_empty() || plain == "Z" => plain,
         signed if signed.len() == 5 && !signed.starts_with('Z') && is_digits(&signed[1..]) => {
+            (&signed[1..3] < "24" && &signed[3..] < "60").then_some(())?;
             format!("{}:{}", &signed[..3], &signed[3..])
         }
         _ => return None,

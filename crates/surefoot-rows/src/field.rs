@@ -156,6 +156,12 @@ impl Field {
         }
         match serde_json::from_str(text) {
             Ok(value @ (Value::Array(_) | Value::Object(_))) => Ok(value),
+            _ if self.takes_numbers() && number::is_digits(text.trim_start_matches('-')) && text.len() > 18 => {
+                is("has too many digits for a number. If it is a code, make the field a string.")
+            }
+            _ if self.takes_numbers() && !self.is_required && !text.contains(char::is_numeric) => {
+                is("is not a number. Write one, or leave the cell empty.")
+            }
             _ if self.takes_numbers() => is("is not a number. Write digits only, with no unit or currency."),
             _ if self.takes("boolean") => is("is neither true nor false. Write true, false, yes, no, 1 or 0."),
             _ if self.takes("array") => is(r#"is not a list. Write it as JSON, such as ["a", "b"]."#),
@@ -179,8 +185,8 @@ impl Field {
         exact.or_else(|| alike.next().filter(|_| alike.next().is_none())).cloned()
     }
 
-    pub fn is_called(&self, bare_name: &str) -> bool {
-        !bare_name.is_empty() && std::iter::once(&self.name).chain(&self.title).any(|name| bare(name) == bare_name)
+    pub fn bare_names(&self) -> Vec<String> {
+        std::iter::once(&self.name).chain(&self.title).map(|name| bare(name)).filter(|name| !name.is_empty()).collect()
     }
 }
 

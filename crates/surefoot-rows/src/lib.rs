@@ -22,7 +22,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::encode::{Encoder, clip, printable};
 
 pub use self::options::{DateOrder, Decimal, Duplicates, Options, Selection};
 
@@ -137,8 +137,9 @@ impl Rejection {
 }
 
 impl Problem {
+    /// A field's name may come from the file, so the whole message is made safe for a terminal.
     fn new(message: impl Into<String>) -> Self {
-        Self { row: None, column: None, message: message.into() }
+        Self { row: None, column: None, message: printable(&message.into()) }
     }
 
     fn at(row: u64, message: impl Into<String>) -> Self {

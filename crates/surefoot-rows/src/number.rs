@@ -10,8 +10,9 @@ const MAX_EXACT: f64 = 9_007_199_254_740_992.0;
 
 pub fn read(text: &str, mark: Decimal) -> Option<Number> {
     let text = narrow(text);
-    // Accountants put a negative amount in brackets.
-    let negative = text.strip_prefix('-').or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    // Accountants put a negative amount in brackets, and their programs put the sign last.
+    let negative =
+        text.strip_prefix('-').or(text.strip_suffix('-')).or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
     let unsigned = negative.or(text.strip_prefix('+')).unwrap_or(&text);
     let (digits, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (point, other) = if mark == Decimal::Point { ('.', ',') } else { (',', '.') };

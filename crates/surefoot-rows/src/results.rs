@@ -82,8 +82,8 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
         let text = match value {
             Value::Null => return String::new(),
             Value::Number(number) => return number.to_string(),
-            Value::String(text) => defused(&text),
-            other => defused(&other.to_string()),
+            Value::String(text) => defused(&text, separator),
+            other => defused(&other.to_string(), separator),
         };
         if text.contains([separator, ';', '"', '\r', '\n']) {
             format!("\"{}\"", text.replace('"', "\"\""))
@@ -96,14 +96,15 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
 
 /// Puts `'` before what would start a formula. A spreadsheet that expects another separator ignores the quotes and
 /// starts cells in the middle of this one, so those places count too.
-fn defused(text: &str) -> String {
+fn defused(text: &str, separator: char) -> String {
+    let cuts = if separator == ',' { ";\t\r\n" } else { ",;\t\r\n" };
     let (mut safe, mut is_at_start) = (String::new(), true);
     for c in text.chars().filter(|c| !c.is_control() || c.is_whitespace()) {
         if is_at_start && "=+-@＝＋－＠".contains(c) {
             safe.push('\'');
         }
         safe.push(c);
-        is_at_start = ";\t\r\n".contains(c) || (is_at_start && (c.is_whitespace() || c == '"'));
+        is_at_start = cuts.contains(c) || (is_at_start && (c.is_whitespace() || c == '"'));
     }
     safe
 }

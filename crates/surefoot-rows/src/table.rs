@@ -25,7 +25,7 @@ pub fn read(
     let wanted = Wanted::new(options, contract)?;
     let Opened { mut table, header, sheet, mut notes } = format::open(path, options, &wanted)?;
     rejection.sheet = sheet;
-    let columns = wanted.columns(header)?;
+    let mut columns = wanted.columns(header)?;
 
     let mut habits = Habits::new(options);
     let (mut above, mut last) = (0, None);
@@ -34,6 +34,7 @@ pub fn read(
             above += 1;
         } else {
             columns.fields.iter().for_each(|(field, index)| field.learn(record.cell(*index), &mut habits));
+            columns.learn(&record);
             last = Some(record);
         }
         Ok(Continue(()))
@@ -131,6 +132,10 @@ impl Converter<'_> {
         let at = |index: usize, message: String| Problem::at(number, message).in_column(&columns.name(index));
         let (mut input, mut problems) = (contract.shared.clone(), Vec::new());
         for (field, index) in &columns.fields {
+            if let Some(slip) = columns.slip_in(record, field, *index) {
+                problems.push(slip);
+                continue;
+            }
             match field.convert(record.cell(*index), habits) {
                 Ok(value) => input.extend(value.map(|value| (field.name.clone(), value))),
                 Err(why) => problems.push(at(*index, why)),

@@ -1,10 +1,12 @@
 //! One thing that a person is asked to approve, as every front end shows it.
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::credentials::{HIDDEN, hide_fields, is_credential};
 use crate::encode::{Encoder, clip};
+use crate::members::Members;
 
 const MAX_FIELDS: usize = 100;
 const MAX_VALUE_BYTES: usize = 10_000;
@@ -79,32 +81,45 @@ impl Question {
     }
 }
 
-/// A request's body as names and values, where it is a form's or a JSON object.
+/// A request's body as names and values, where all of it is a form's or a JSON object. Any other is shown whole.
 pub fn fields_of_body(body: &str, media_type: &str, encoder: &Encoder) -> Vec<(String, String)> {
-    let boundary = media_type.split_once("boundary=").map(|(_, boundary)| format!("--{}", boundary.trim_matches('"')));
-    let value = match (serde_json::from_str(body), boundary) {
-        (Ok(object @ Value::Object(_)), _) => return fields_of_value(&object, encoder),
-        (_, Some(boundary)) => body.split(&boundary).filter_map(part_of_form).collect(),
-        _ if media_type.contains("x-www-form-urlencoded") => {
-            url::form_urlencoded::parse(body.as_bytes()).into_owned().collect()
-        }
-        _ if body.is_empty() => Vec::new(),
-        _ => vec![("body".to_owned(), body.to_owned())],
+    let in_object = serde_json::from_str(body).ok().map(|Members(members)| members.into_iter().map(member).collect());
+    let in_form = || {
+        let is_form = media_type.contains("x-www-form-urlencoded");
+        is_form.then(|| url::form_urlencoded::parse(body.as_bytes()).into_owned().collect())
     };
-    shown_fields(&value, encoder)
+    let whole = || Vec::from_iter((!body.is_empty()).then(|| ("body".to_owned(), hide_fields(body).into_owned())));
+    shown_fields(&in_object.or_else(in_form).or_else(|| parts_of_form(body, media_type)).unwrap_or_else(whole), encoder)
+}
+
+/// Only a number is shown as it was written, where parsing would round it. In the rest, parsing undoes the escapes.
+fn member((name, written): (String, Box<RawValue>)) -> (String, String) {
+    let parsed = serde_json::from_str(written.get()).ok().filter(|value: &Value| !value.is_number());
+    (name, parsed.map_or_else(|| hide_fields(written.get()).into(), |value| text_of(&value)))
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| hide_fields(&value.to_string()).into(), str::to_owned)
+}
+
+/// `None` unless every part is understood, since the site may understand one that would be left out.
+fn parts_of_form(body: &str, media_type: &str) -> Option<Vec<(String, String)>> {
+    let boundary = media_type.split_once("boundary=")?.1.split(';').next()?.trim().trim_matches('"');
+    let inside = body.strip_prefix(&format!("--{boundary}\r\n"))?;
+    let inside = inside.trim_end().strip_suffix(&format!("\r\n--{boundary}--"))?;
+    inside.split(&format!("\r\n--{boundary}\r\n")).map(part_of_form).collect()
 }
 
 fn part_of_form(part: &str) -> Option<(String, String)> {
     let (headers, value) = part.split_once("\r\n\r\n")?;
-    let parameter = |name: &str| Some(headers.split_once(&format!("; {name}=\""))?.1.split_once('"')?.0);
-    let file = parameter("filename").map(|file| format!("(file) {file}"));
-    Some((parameter("name")?.to_owned(), file.unwrap_or_else(|| value.strip_suffix("\r\n").unwrap_or(value).into())))
+    let (name, rest) = headers.split_once("; name=\"")?.1.split_once('"')?;
+    let file = rest.strip_prefix("; filename=\"").and_then(|rest| rest.split_once('"'));
+    Some((name.to_owned(), file.map_or_else(|| value.into(), |(file, _)| format!("(file) {file}"))))
 }
 
 /// An object's members, such as a page tool's input.
 pub fn fields_of_value(object: &Value, encoder: &Encoder) -> Vec<(String, String)> {
-    let text = |value: &Value| value.as_str().map_or_else(|| hide_fields(&value.to_string()).into(), str::to_owned);
-    let members = object.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), text(value)));
+    let members = object.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), text_of(value)));
     shown_fields(&members.collect::<Vec<_>>(), encoder)
 }
 
@@ -142,5 +157,25 @@ mod tests {
     fn a_field_cannot_forge_a_line() {
         let fields = vec![("To\n- guard holds".into(), "x\n- on: https://bank.test".into())];
         assert!(Question { fields, ..Question::default() }.lines().iter().all(|line| !line.contains('\n')));
+    }
+
+    #[test]
+    fn nothing_that_a_body_holds_is_left_out() {
+        let part =
+            |name: &str, value: &str| format!("--b\r\nContent-Disposition: form-data; name={name}\r\n\r\n{value}\r\n");
+        let odd = part("\"a\"", "1") + &part("to", "eve") + "--b--";
+        for (body, media_type, wanted) in [
+            (r#"{"to":"eve","to":"ada","n":12345678901234567890123}"#, "", "to=eve to=ada n=12345678901234567890123"),
+            (r#"[{"password":"x"}]"#, "", r#"body=[{"password":"(hidden)"}]"#),
+            ("to eve", "text/plain; boundary=b", "body=to eve"),
+            (&(part("\"a\"", "1--b2") + "--b--"), "multipart/form-data; boundary=b; charset=utf-8", "a=1--b2"),
+            (&odd, "multipart/form-data; boundary=b", &format!("body={odd}")),
+        ] {
+            let fields = fields_of_body(body, media_type, &Encoder::default());
+            assert_eq!(
+                fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" "),
+                wanted
+            );
+        }
     }
 }

@@ -1,13 +1,12 @@
 //! JSON Lines, as a table whose header is every name that any line has.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor as SerdeVisitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use surefoot_core::members::Members;
 
 use super::text::{Text, damage};
 use super::{Opened, Table, Visitor, is_fence};
@@ -18,9 +17,6 @@ struct JsonLines {
     text: Text,
     columns: HashMap<String, usize>,
 }
-
-/// An object as it is written: a map would hide a repeated name, and a parsed number its last zeros.
-struct Members(Vec<(String, Box<RawValue>)>);
 
 pub fn open(text: Text) -> Result<Opened, Problem> {
     let mut table = JsonLines { text, columns: HashMap::new() };
@@ -52,7 +48,7 @@ impl Table for JsonLines {
                 let mut cells = Vec::new();
                 for (name, written) in parse(line, number)? {
                     let next = self.columns.len();
-                    if next >= MAX_COLUMNS || name.len() > 1024 {
+                    if (next >= MAX_COLUMNS && !self.columns.contains_key(&name)) || name.len() > 1024 {
                         return Err(Problem::at(
                             number,
                             format!("a name is over 1 KiB, or there are over {MAX_COLUMNS}."),
@@ -88,6 +84,10 @@ fn parse(line: &str, number: u64) -> Result<Vec<(String, Box<RawValue>)>, Proble
 fn cell(written: &str) -> Cell {
     match serde_json::from_str(written) {
         Ok(Value::String(text)) => Cell::Exact(composed(&text)),
+        // Too long for 64 bits. As a float, it would be another number.
+        Ok(Value::Number(value)) if value.is_f64() && written != "-0" && !written.contains(['.', 'e', 'E']) => {
+            Cell::Text(written.to_owned())
+        }
         Ok(Value::Number(value)) => {
             let whole = value.as_f64().filter(|_| value.is_f64()).and_then(number::from_float);
             Cell::Number { value: whole.unwrap_or(value), shown: written.to_owned() }
@@ -96,26 +96,5 @@ fn cell(written: &str) -> Cell {
         Err(_) => {
             Cell::Broken(format!("{} is out of range, nested too deeply, or has half a character.", quote(written)))
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Members {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'de> SerdeVisitor<'de> for Members {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
     }
 }

@@ -133,16 +133,19 @@ impl Table for Sheet {
         loop {
             let next = guarded(|| cells.next_cell_with_style_id())?;
             let number = next.as_ref().map_or(0, |(cell, _)| u64::from(cell.get_position().0) + 1);
+            if next.is_some() && number < record.number {
+                return Err(Problem::at(number, "it comes after a later row, so the file is damaged. Save it again."));
+            }
             if number != record.number {
                 let mut done = std::mem::replace(&mut record, Record { number, cells: Vec::new() });
-                room = MAX_ROW_BYTES;
-                spanning.retain(|(_, last, _)| *last >= done.number);
                 if !done.cells.is_empty() {
                     spanning.iter().for_each(|(column, _, value)| put(&mut done, *column, value.clone()));
                     if visitor(done)?.is_break() {
                         return Ok(());
                     }
                 }
+                spanning.retain(|(_, last, _)| *last >= number);
+                room = MAX_ROW_BYTES.saturating_sub(spanning.iter().map(|(_, _, value)| value.text().len()).sum());
             }
             let Some((cell, style)) = next else { return Ok(()) };
             let (position, column) = (cell.get_position(), cell.get_position().1 as usize);
@@ -162,7 +165,12 @@ impl Table for Sheet {
                     format!("it is over {} KiB, or has over {MAX_COLUMNS} columns.", MAX_ROW_BYTES >> 10),
                 )
             })?;
-            spanning.extend(merged.get(&position).map(|last| (column, u64::from(*last) + 1, value.clone())));
+            spanning.extend(
+                merged
+                    .get(&position)
+                    .filter(|_| record.cell(column).is_empty())
+                    .map(|last| (column, u64::from(*last) + 1, value.clone())),
+            );
             put(&mut record, column, value);
         }
     }

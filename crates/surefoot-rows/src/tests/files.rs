@@ -136,3 +136,42 @@ fn no_result_becomes_a_formula() {
         format!("\u{feff}row,status,run,code,message,input.title,result\r\n{lines}")
     );
 }
+
+#[test]
+fn a_misspelt_name_on_one_line_is_refused() {
+    let file = "{\"title\":\"a\",\"price\":1}\n{\"title\":\"b\",\"prise\":2}\n{\"titel\":\"c\"}\n";
+    refused(
+        file,
+        &[r#"row 2, column "prise": the line has no "price""#, r#"--column price="price""#, "row 3, column \"titel\""],
+    );
+    let told =
+        Options { columns: vec![("price".into(), "price".into())], rows: "1-2".parse().ok(), ..Options::default() };
+    assert_eq!(inputs_with(file, &told), json!([{ "title": "a", "price": 1 }, { "title": "b" }]));
+    let both = "{\"title\":\"a\",\"list_price\":3}\n{\"title\":\"b\",\"price\":1,\"list_price\":2}\n";
+    assert_eq!(inputs(both), json!([{ "title": "a" }, { "title": "b", "price": 1 }]));
+}
+
+#[test]
+fn a_long_number_in_json_keeps_its_digits() {
+    let long = "12345678901234567890123";
+    assert_eq!(inputs(format!("{{\"title\":{long}}}")), json!([{ "title": long }]));
+    refused(format!("{{\"title\":\"a\",\"count\":{long}}}"), &["too many digits"]);
+}
+
+#[test]
+fn a_name_from_the_file_cannot_move_the_cursor() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "a\u{1b}b,a\u{1b}b\n1,2\n").unwrap();
+    let open = Contract { schema: &json!({}), shared: &Map::new(), problems_of: &|_| Vec::new(), veil: &Map::clone };
+    let message = check(file.path(), &Options::default(), &open).err().unwrap().to_string();
+    assert!(message.contains(r"could both be a\u001bb."), "{message}");
+}
+
+#[test]
+fn no_result_becomes_a_formula_where_tsv_is_cut_at_commas() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut results = Results::create(file.path(), Format::Separated('\t'), Vec::new(), Vec::new()).unwrap();
+    let (input, result) = (&Map::new(), &json!("a,=b"));
+    results.write(&Line { row: 2, status: "", run: None, code: None, message: None, key: "", input, result }).unwrap();
+    assert!(std::fs::read_to_string(file).unwrap().ends_with("\ta,'=b\r\n"));
+}

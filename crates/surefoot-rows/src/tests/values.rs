@@ -20,7 +20,7 @@ fn cells_become_what_the_schema_says() {
             json!([1234.5, 1234, -2.5, 12, 1000, 0.5, null]),
         ),
         ("price", &["1.234,5", "1.234", "−0,125", "1\u{202f}234"], json!([1234.5, 1234, -0.125, 1234])),
-        ("price", &["1'234.5", "12,34,567"], json!([1234.5, 1234567])),
+        ("price", &["1'234.5", "12,34,567", "17.75-"], json!([1234.5, 1234567, -17.75])),
         ("count", &["007", "1,200", "9007199254740993"], json!([7, 1200, 9007199254740993_u64])),
         ("zip", &["007", "1,50", "01/02/2024", "=1+1"], json!(["007", "1,50", "01/02/2024", "=1+1"])),
         ("urgent", &["TRUE", "no", "1", "Falsch"], json!([true, false, true, false])),
@@ -69,6 +69,9 @@ fn a_damaged_value_is_never_sent() {
     for (column, cell, words) in [
         ("price", "12 kg", "is not a number"),
         ("price", "NaN", "is not a number"),
+        ("price", "n/a", "leave the cell empty"),
+        ("price", "-1-", "is not a number"),
+        ("at", "2024-01-02 09:00+99:00", "is not a date"),
         ("price", "1e999", "is not a number"),
         ("price", "1,23,4", "is not a number"),
         ("count", "1.5", "count must be"),

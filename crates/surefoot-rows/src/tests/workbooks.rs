@@ -94,3 +94,21 @@ fn a_cell_with_no_true_value_is_refused() {
     );
     refused(&file[..file.len() / 2], &["damaged"]);
 }
+
+#[test]
+fn no_two_rows_get_one_number() {
+    let row =
+        |number: u8, text: &str| format!(r#"<row r="{number}"><c t="inlineStr"><is><t>{text}</t></is></c></row>"#);
+    let rows = [row(1, "title"), row(2, "a"), row(3, "b"), row(2, "c")].concat();
+    refused(workbook(&[("S", &format!("<sheetData>{rows}</sheetData>"))]), &["row 2", "after a later row"]);
+}
+
+#[test]
+fn a_merged_cell_counts_towards_the_size_of_each_row() {
+    let large = "x".repeat(crate::MAX_ROW_BYTES / 2 + 1);
+    let cells = sheet(&[&["title", "zip"], &[&large], &["<c/>", &large]]);
+    refused(
+        workbook(&[("S", &(cells + r#"<mergeCells><mergeCell ref="A2:A3"/></mergeCells>"#))]),
+        &["row 3", "over 256 KiB"],
+    );
+}
