@@ -16,9 +16,24 @@ pub struct Bearings {
     pub is_field: bool,
     pub is_password: bool,
     pub is_box: bool,
+    pub is_open: bool,
+    /// Set for a field that has no name of its own, so that `name` is only a guess.
+    pub unnamed: Option<Unnamed>,
     /// What holds it, nearest first.
     pub holders: Vec<Holder>,
     pub selectors: Vec<String>,
+}
+
+/// What a person would know a field by. Each text may be empty.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Unnamed {
+    /// The words just before it.
+    pub caption: String,
+    /// CSS for what holds both it and its caption.
+    pub wrapper: String,
+    /// The words on a list that the page draws.
+    pub shows: String,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

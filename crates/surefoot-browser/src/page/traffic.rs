@@ -82,6 +82,7 @@ struct Open {
 struct Notice {
     request_id: String,
     frame_id: String,
+    loader_id: String,
     #[serde(rename = "type")]
     kind: String,
     request: Sent,
@@ -311,7 +312,8 @@ impl Network {
         // The probe makes each call through a function whose name says whose work it is.
         let is_caused = frames.take(3).any(|frame| frame.function_name == "surefootCaused");
         let is_data = matches!(kind.as_str(), "Fetch" | "XHR");
-        let is_code = matches!(kind.as_str(), "Script" | "Stylesheet");
+        // A worker's script has no loader. Its end is told to the worker, so the page would wait for it in vain.
+        let is_code = matches!(kind.as_str(), "Script" | "Stylesheet") && !notice.loader_id.is_empty();
         let traffic = self.current.as_ref()?;
         let (is_closed, has_left) = {
             let ledger = traffic.ledger.lock();

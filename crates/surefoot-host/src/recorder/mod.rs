@@ -143,8 +143,13 @@ pub async fn after(call: &Call<'_>, place: &Place, mut deed: Deed, seen: Seen<'_
         || is_sent(WriteState::Accepted)
         || receipt.outcome == Outcome::Uncertain
         || receipt.code.as_deref() == Some(Code::ExpectFailed.as_str());
-    if receipt.outcome == Outcome::Refused || (receipt.outcome.is_error() && !has_left_a_mark) {
+    if receipt.outcome == Outcome::Refused {
         return;
+    }
+    if receipt.outcome.is_error() && !has_left_a_mark {
+        let lacks_option = receipt.code.as_deref() == Some(Code::NoOption.as_str());
+        let Some(opening) = opening_of(deed).filter(|_| lacks_option) else { return };
+        deed = opening;
     }
     let is_one_key = matches!(&call.request.operation, Operation::PressKey(press) if press.key.chars().count() == 1);
     if is_one_key
@@ -171,6 +176,13 @@ pub async fn after(call: &Call<'_>, place: &Place, mut deed: Deed, seen: Seen<'_
         origins.extend(call.unless_called_off(tab.page.sources()).await.ok().and_then(Result::ok).unwrap_or_default());
     }
     trail.add(Some(deed), origins);
+}
+
+/// A choice that found no such option still opened its list, in which the agent may go on by clicking.
+fn opening_of(mut deed: Deed) -> Option<Deed> {
+    deed.arguments.retain(|name, _| name == "target");
+    let opens = deed.step == "select_option" && deed.controls.iter().all(|list| !list.was_open);
+    opens.then_some(Deed { step: "click", ..deed })
 }
 
 /// A wait is the one read that a program needs too.

@@ -31,7 +31,9 @@ pub async fn name(tab: &Tab, given: &str, earlier: &[Deed]) -> Option<Named> {
         Bearings { is_box: true, .. } => Entry::Tick,
         _ => Entry::Plain,
     };
-    let control = Control { role: bearings.role.clone(), name: bearings.name.clone(), entry };
+    let words = bearings.unnamed.iter().flat_map(|field| [&field.caption, &field.shows]);
+    let name = words.chain([&bearings.name]).find(|name| !name.is_empty()).cloned().unwrap_or_default();
+    let control = Control { role: bearings.role.clone(), name, entry, was_open: bearings.is_open, is_ambiguous: false };
     let candidates = candidates(&bearings);
     for candidate in candidates.iter().take(MAX_TRIES).chain(&bearings.selectors) {
         if target::resolve(tab, candidate).await == Ok(wanted) {
@@ -45,7 +47,7 @@ pub async fn name(tab: &Tab, given: &str, earlier: &[Deed]) -> Option<Named> {
     let target = own_name(&bearings);
     let warning =
         format!("nothing tells {} from others like it, so a run will stop there.", tab.encoder().inline(&target));
-    Some(Named { target, control, warning: Some(warning) })
+    Some(Named { target, control: Control { is_ambiguous: true, ..control }, warning: Some(warning) })
 }
 
 fn quoted(text: &str) -> String {
@@ -60,6 +62,19 @@ fn own_name(Bearings { role, name, .. }: &Bearings) -> String {
     }
 }
 
+fn having(locator: &str, text: &str) -> String {
+    format!("{locator}.filter({{ has: getByText({}, {{ exact: true }}) }})", quoted(text))
+}
+
+/// For a field with no name: by its caption, or by the words on it.
+fn by_nearby_words(bearings: &Bearings) -> Vec<String> {
+    let Some(field) = &bearings.unnamed else { return Vec::new() };
+    let (control, wrapper) = (format!("getByRole({})", quoted(&bearings.role)), quoted(&field.wrapper));
+    let captioned = format!("{}.{control}", having(&format!("locator({wrapper})"), &field.caption));
+    let ways = [(&field.caption, captioned), (&field.shows, having(&control, &field.shows))];
+    ways.into_iter().filter(|(words, _)| !words.is_empty()).map(|(_, way)| way).collect()
+}
+
 /// The best first.
 fn candidates(bearings: &Bearings) -> Vec<String> {
     let own = own_name(bearings);
@@ -69,13 +84,13 @@ fn candidates(bearings: &Bearings) -> Vec<String> {
             false => format!("locator({})", quoted(&holder.kind)),
         };
         let control = match (bearings.role.as_str(), quoted(&bearings.name)) {
-            (role, _) if bearings.name.is_empty() => format!("getByRole({})", quoted(role)),
+            (role, _) if bearings.name.is_empty() || bearings.unnamed.is_some() => {
+                format!("getByRole({})", quoted(role))
+            }
             ("generic", text) => format!("getByText({text}, {{ exact: true }})"),
             (role, name) => format!("getByRole({}, {{ name: {name}, exact: true }})", quoted(role)),
         };
-        let with = |text: &String| {
-            format!("{record}.filter({{ has: getByText({}, {{ exact: true }}) }}).{control}", quoted(text))
-        };
+        let with = |text: &String| format!("{}.{control}", having(&record, text));
         holder.texts.iter().filter(|text| **text != bearings.name).map(with).collect()
     };
     let in_area = |holder: &Holder| match holder.name.as_str() {
@@ -95,6 +110,7 @@ fn candidates(bearings: &Bearings) -> Vec<String> {
         .find(|holder| holder.has_role && !holder.texts.is_empty())
         .filter(|row| !says_subject(row));
     let mut all: Vec<String> = row.map(in_record).unwrap_or_default();
+    all.extend(by_nearby_words(bearings));
     all.extend((!bearings.name.is_empty()).then(|| own.clone()));
     all.extend(bearings.holders.iter().filter_map(in_area));
     all.extend(

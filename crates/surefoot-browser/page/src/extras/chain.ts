@@ -60,14 +60,18 @@ function byRole({ role: given, name, states, includeHidden }: RoleQuery, scope: 
   const role = given === 'image' ? 'img' : given;
   const isHidden = (element: Element): boolean =>
     !kit.isRendered(element) || !!kit.closest(element, (each) => each.ariaHidden === 'true');
-  const test = name && testOf(name);
-  return descendants(scope).filter(
+  const all = descendants(scope).filter(
     (element) =>
       kit.roleOf(element) === role &&
       (includeHidden || !isHidden(element)) &&
-      states.every(([state, value]) => stateOf(element, state) === value) &&
-      (!test || test(accessibleName(element, role))),
+      states.every(([state, value]) => stateOf(element, state) === value),
   );
+  if (!name) return all;
+  const test = testOf(name);
+  const named = all.filter((element) => test(accessibleName(element, role)));
+  if (named.length || name.match === 'pattern' || !name.text || !kit.CONTROLS.has(role)) return named;
+  // A snapshot calls a control that has no name after its icon.
+  return all.filter((element) => !accessibleName(element, role) && kit.guessName(element) === name.text);
 }
 
 export function labelsOf(element: Element): string[] {

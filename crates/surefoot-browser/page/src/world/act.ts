@@ -235,6 +235,15 @@ function readBack({ target, edited, length }: Action): string | null {
   return shown.length ? shown.map(currentValue).join('') : null;
 }
 
+/** The fields that kept a form from being sent. A script may also check fields for ends of its own. */
+function stoppedBy({ target, invalid, hasSubmitted }: Action): Element[] {
+  if (hasSubmitted || !invalid.length) return [];
+  const faulty = [...new Set(invalid)].filter((field) => !(field as HTMLInputElement).validity?.valid);
+  // A plain button meant to send the form if it had the browser complain, which moves the focus to a faulty field.
+  const isMeant = !target?.matches('[type=button]') || faulty.some((field) => field === focused());
+  return isMeant ? faulty.slice(0, 10) : [];
+}
+
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
 export async function report(ms: number, wantsLines: boolean): Promise<Report> {
   const { pending, sockets, longTimer } = await settle(ms, !action);
@@ -243,7 +252,7 @@ export async function report(ms: number, wantsLines: boolean): Promise<Report> {
   const idle = { value: null, checked: null, invalid: [], flashes: [] };
   if (!action) return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, ...idle };
 
-  const { target, invalid, hasSubmitted, messages } = action;
+  const { target, messages } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');
   const stillSaid = messages.size
     ? collapse([...document.querySelectorAll(LIVE)].map((each) => each.textContent).join(' '))
@@ -255,7 +264,7 @@ export async function report(ms: number, wantsLines: boolean): Promise<Report> {
     longTimer,
     value: isField ? readBack(action) : null,
     checked: target?.isConnected ? checkedOf(target) === 'true' : null,
-    invalid: hasSubmitted ? [] : invalid.slice(0, 10).map((field) => ({ ...lineOf(field), text: errorOf(field) })),
+    invalid: stoppedBy(action).map((field) => ({ ...lineOf(field), text: errorOf(field) })),
     flashes: [...messages].filter((message) => !stillSaid.includes(message)).slice(-3),
     look: seen,
   };

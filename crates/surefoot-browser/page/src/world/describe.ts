@@ -4,7 +4,7 @@ import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './fi
 import { freshElement } from './locate';
 import { guessName, nameOf } from './name';
 import { hasTwin, timeless } from './record';
-import { CONTROLS, LANDMARKS, roleOf } from './role';
+import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
 
 /** Mirrors `Holder` in surefoot-browser. */
 interface Holder {
@@ -14,6 +14,13 @@ interface Holder {
   texts: string[];
 }
 
+/** Mirrors `Unnamed` in surefoot-browser. */
+interface Unnamed {
+  caption: string;
+  wrapper: string;
+  shows: string;
+}
+
 /** Mirrors `Bearings` in surefoot-browser. */
 interface Bearings {
   role: string;
@@ -21,12 +28,16 @@ interface Bearings {
   isField: boolean;
   isPassword: boolean;
   isBox: boolean;
+  isOpen: boolean;
+  unnamed: Unnamed | null;
   holders: Holder[];
   selectors: string[];
 }
 
 const FIELD =
   'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
+const ANY_FIELD = `${FIELD}, [role=combobox]`;
+const NO_CAPTION = { caption: '', wrapper: '' };
 const RECORDS = new Set(['row', 'listitem', 'article', 'treeitem']);
 const AREAS = new Set([...LANDMARKS, 'dialog', 'alertdialog', 'group', 'table', 'menu', 'listbox', 'tabpanel']);
 const MAX_FIELDS = 100;
@@ -34,6 +45,8 @@ const MAX_VALUE = 10_000;
 const MAX_HOLDERS = 5;
 const MAX_TEXTS = 8;
 const MAX_TEXT = 120;
+const MAX_CAPTION = 60;
+const MAX_CAPTION_CLIMB = 4;
 /** What a build or a framework made up, and will make up differently next time. */
 const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d/;
 
@@ -74,10 +87,41 @@ function holderOf(ancestor: Element, control: Element): Holder | null {
   if (RECORDS.has(role)) return { kind: role, hasRole: true, name: '', texts: textsOf(ancestor, control) };
   if (AREAS.has(role)) return { kind: role, hasRole: true, name: nameOf(ancestor, role), texts: [] };
   if (role !== 'generic' || !hasTwin(ancestor)) return null;
-  const [style] = [...ancestor.classList].filter((each) => !GENERATED.test(each));
   const texts = textsOf(ancestor, control);
-  const kind = style ? `${ancestor.localName}.${CSS.escape(style)}` : ancestor.localName;
-  return texts.length ? { kind, hasRole: false, name: '', texts } : null;
+  return texts.length ? { kind: cssKindOf(ancestor), hasRole: false, name: '', texts } : null;
+}
+
+function cssKindOf(element: Element): string {
+  const [style] = [...element.classList].filter((each) => !GENERATED.test(each));
+  return style ? `${element.localName}.${CSS.escape(style)}` : element.localName;
+}
+
+function shownText(node: Node): string {
+  if (node instanceof Text) return collapse(node.data);
+  return node instanceof HTMLElement && isRendered(node) ? collapse(node.innerText) : '';
+}
+
+/** The words just before a field, which a person takes for its label though the markup does not tie them to it. */
+function captionOf(field: Element): Pick<Unnamed, 'caption' | 'wrapper'> {
+  const fieldsIn = (scope: Element): Element[] => [...scope.querySelectorAll(ANY_FIELD)].filter(isRendered);
+  for (const part of [...lineage(field)].slice(0, MAX_CAPTION_CLIMB)) {
+    const wrapper = part.parentElement;
+    if (!wrapper || (part !== field && fieldsIn(wrapper).some((other) => !part.contains(other)))) break;
+    for (let before = part.previousSibling; before; before = before.previousSibling) {
+      const isOther = before instanceof Element && (before.matches(`${ANY_FIELD}, button`) || fieldsIn(before).length);
+      const caption = shownText(before);
+      if (isOther || caption.length > MAX_CAPTION) return NO_CAPTION;
+      if (/\p{L}/u.test(caption)) return { caption, wrapper: cssKindOf(wrapper) };
+    }
+  }
+  return NO_CAPTION;
+}
+
+function unnamed(element: Element, role: string): Unnamed | null {
+  if (!FIELDS.has(role) || nameOf(element, role)) return null;
+  // What a field that takes text shows is only its value.
+  const shows = kindOf(element, role) === 'other' ? shownText(element) : '';
+  return { ...captionOf(element), shows: shows.length <= MAX_CAPTION ? shows : '' };
 }
 
 function selectorsOf(element: Element): string[] {
@@ -106,6 +150,8 @@ export function bearings(id: number): Bearings {
     isField: kind !== 'other',
     isPassword: isPassword(element),
     isBox: kind === 'check' || kind === 'radio',
+    isOpen: element.ariaExpanded === 'true',
+    unnamed: unnamed(element, role),
     holders: [...lineage(parentOf(element))].flatMap((each) => holderOf(each, element) ?? []).slice(0, MAX_HOLDERS),
     selectors: selectorsOf(element),
   };

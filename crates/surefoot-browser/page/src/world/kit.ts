@@ -4,7 +4,7 @@ import { closest, collapse, contains, elementAt, isRendered, pageRoot, parentOf,
 import { checkedOf, isDisabled, isPassword } from './field';
 import { ownerOf, pointThrough } from './frames';
 import { candidate, catchUp, freshElement, Refusal } from './locate';
-import { nameOf } from './name';
+import { guessName, nameOf } from './name';
 import { nodeOf } from './refs';
 import { CONTROLS, levelOf, roleOf } from './role';
 import { expectFrame } from './settle';
@@ -24,6 +24,7 @@ export const kit = {
   elementAt,
   expectFrame,
   freshElement,
+  guessName,
   isDisabled,
   isPassword,
   isRendered,

@@ -139,7 +139,11 @@ export function locate(locator: Locator): Matches {
   let near: Element[] = [];
   if (!found.length && locator.by === 'role')
     near = [...byText(locator.name), ...byRole(locator.role, locator.name).near];
-  if (!found.length && locator.by === 'css' && locator.selector.length > 1) near = byText(locator.selector);
+  if (!found.length && locator.by === 'css' && locator.selector.length > 1) {
+    // `main` or `dialog` may be read off a snapshot, where it is a role and no tag.
+    const withRole = /^[a-z]+$/.test(locator.selector) ? byRole(locator.selector, '').near : [];
+    near = withRole.length ? withRole : byText(locator.selector);
+  }
   const list = (elements: Element[]): Candidate[] => [...new Set(elements)].slice(0, MAX_CANDIDATES).map(candidate);
   return { count: found.length, matches: list(found), near: list(near) };
 }

@@ -16,6 +16,8 @@ export function generatedText(element: Element, pseudo: '::before' | '::after'):
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
   if (!content.includes('"') || content.startsWith('url(') || style.display === 'none') return '';
+  // A hidden copy of a tab's text often keeps room for its bold form.
+  if (style.visibility !== 'visible') return '';
   const spoken = content.split(/ \/ (?=")/).at(-1) ?? '';
   const text = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
     .map((match) => (match[1] ?? '').replace(/\\[0-9a-f]+ ?/g, ' ').replace(/\\(.)/g, '$1'))
@@ -100,7 +102,7 @@ function partName(part: Element, depth: number): string {
 
 /** What an unnamed control probably is, from a labelled part, or its image, icon or class. */
 export function guessName(element: Element): string {
-  const labelled = element.querySelector('[aria-label], [title]');
+  const labelled = [...element.querySelectorAll('[aria-label], [title]')].find(isRendered);
   const label = labelled && collapse(labelled.getAttribute('aria-label') ?? titleOf(labelled));
   if (label) return clip(label, MAX_NAME);
   const parts = [element, ...[...element.querySelectorAll('img, svg, use, i, span')].slice(0, 4)].reverse();

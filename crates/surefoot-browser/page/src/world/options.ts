@@ -31,7 +31,7 @@ function bestMatches<T>(options: T[], wanted: string, namesOf: (option: T) => st
     (name: string) => name.toLowerCase() === collapse(wanted).toLowerCase(),
   ];
   for (const test of tests) {
-    for (const which of [0, 1]) {
+    for (const which of [0, 1, 2]) {
       const found = options.filter((option) => test(namesOf(option)[which] ?? '\n'));
       if (found.length) return found;
     }
@@ -65,6 +65,18 @@ export function choose(values: string[]): string {
   return wanted;
 }
 
+/** Some lists hold plain links in place of options. */
+function itemsWithoutRole(list: Element): Element[] {
+  const hasOptions = list.role !== 'listbox' || list.querySelector('[role=option]');
+  return hasOptions ? [] : [...list.querySelectorAll('a[href]')].filter(isRendered);
+}
+
+/** An option may explain itself in a second line. */
+function firstLineOf(option: Element): string {
+  const [first = ''] = option instanceof HTMLElement ? option.innerText.trim().split('\n') : [];
+  return collapse(first) || '\n';
+}
+
 /** The option of a list that the page draws itself. Refuses with the options on show if it is not among them. */
 export function findOption(id: number, wanted: string): Line {
   const box = freshElement(id);
@@ -73,10 +85,16 @@ export function findOption(id: number, wanted: string): Line {
   const lists = owners.flatMap((each) => [...byIds(each, 'aria-controls'), ...byIds(each, 'aria-owns')]);
   const shown = queryAll('[role=option], [role=menuitem], [role=menuitemradio]').filter(isRendered);
   const own = shown.filter((option) => [box, ...lists].some((list) => contains(list, option)));
-  const options = own.length || lists.length ? own : shown.filter((option) => option.role === 'option');
+  const marked = own.length || lists.length ? own : shown.filter((option) => option.role === 'option');
+  const options = marked.length ? marked : lists.flatMap(itemsWithoutRole);
   const label = (option: Element): string => nameOf(option, 'option');
   offered.set(box, options.length ? options.map(label) : (offered.get(box) ?? []));
-  const [only, second] = bestMatches(options, wanted, (each) => [label(each), each.getAttribute('data-value') ?? '\n']);
+  const namesOf = (each: Element): string[] => [
+    label(each),
+    each.getAttribute('data-value') ?? '\n',
+    firstLineOf(each),
+  ];
+  const [only, second] = bestMatches(options, wanted, namesOf);
   if (second) throw unfit(box, 'has several options with that name; click the one you mean');
   if (!only) throw noOption(box, wanted, options.map(label));
   return lineOf(only);
@@ -85,7 +103,8 @@ export function findOption(id: number, wanted: string): Line {
 /** The chips, or the label, that a widget draws beside its field. */
 function textBeside(box: Element): string {
   for (const widget of [...lineage(box)].slice(1, 5)) {
-    const isMore = widget.getBoundingClientRect().height > MAX_WIDGET_HEIGHT || widget.querySelector('[role=option]');
+    const showsOptions = [...widget.querySelectorAll('[role=option]')].some(isRendered);
+    const isMore = widget.getBoundingClientRect().height > MAX_WIDGET_HEIGHT || showsOptions;
     if (isMore || widget.querySelectorAll('[role=combobox]').length > 1) break;
     const text = (widget as HTMLElement).innerText.trim();
     if (collapse(text)) return text.split('\n').map(collapse).filter(Boolean).join(', ');

@@ -169,7 +169,11 @@ class Walker {
 
     const box = element.getBoundingClientRect();
     const isEmpty = box.width === 0 || box.height === 0;
-    if (isEmpty && display !== 'contents' && style.overflow === 'hidden' && tag !== 'input') return;
+    // The body's overflow is the viewport's, and clips nothing to the body's own box.
+    if (isEmpty && display !== 'contents' && style.overflow === 'hidden' && tag !== 'input' && element !== this.body) {
+      for (const child of unclippedChildren(element)) this.visit(child, element, sink, outer);
+      return;
+    }
     if (position !== 'static' && position !== 'relative' && this.layers.length < MAX_LAYERS)
       this.layers.push([element, box]);
     if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.plan.onHollow?.(element);
@@ -352,6 +356,13 @@ function ownScrollState(element: Element, style: CSSStyleDeclaration): string | 
   if (x === 'visible') return undefined;
   const y = style.overflowY;
   return scrolls(x) || scrolls(y) ? scrollState(element, scrolls(x), scrolls(y)) : undefined;
+}
+
+/** A box that is positioned against something further out is not clipped by its parent. */
+function unclippedChildren(parent: Element): Element[] {
+  const escapes = (child: Element): boolean =>
+    /^(absolute|fixed)$/.test(getComputedStyle(child).position) && (child as HTMLElement).offsetParent !== parent;
+  return parent.childElementCount < LONG_RUN ? [...parent.children].filter(escapes) : [];
 }
 
 function isInMidLine(element: Element): boolean {

@@ -13,6 +13,8 @@ use crate::splice::{self, OPEN};
 /// A shorter value is recognised only where it is all there is.
 const MIN_PART_CHARS: usize = 3;
 const MAX_NAME_CHARS: usize = 30;
+/// The roles whose names usually come from the site's data.
+const NAMED_BY_DATA: &str = "link option checkbox radio row cell gridcell heading treeitem tab generic";
 /// CEL keeps these for itself.
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace \
     return var void while";
@@ -129,8 +131,7 @@ impl Lifter {
 
     /// A field's label and a button's whole name belong to the page, even where a value reads the same.
     fn target(&self, target: &str, control: &Control) -> String {
-        let is_record =
-            matches!(control.role.as_str(), "link" | "option" | "checkbox" | "radio" | "row" | "cell" | "generic");
+        let is_record = NAMED_BY_DATA.split(' ').any(|role| role == control.role);
         let is_pages =
             !is_record && (control.role != "button" || self.expression_for(&control.name.as_str().into()).is_some());
         let own_name = splice::escaped(&control.name, '"');

@@ -44,6 +44,10 @@ pub struct Control {
     pub role: String,
     pub name: String,
     pub entry: Entry,
+    /// Its list was already on show.
+    pub was_open: bool,
+    /// Its target names others too.
+    pub is_ambiguous: bool,
 }
 
 /// What the text that was put into a control is.

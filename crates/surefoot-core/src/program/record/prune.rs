@@ -1,19 +1,18 @@
 //! Drops what an agent did that led nowhere. A step that may have left something behind is always kept: one too many
 //! costs a moment, and one too few breaks the program.
 
-use super::Deed;
+use super::{Deed, Entry};
 
 pub fn without_dead_ends(deeds: Vec<Deed>) -> Vec<Deed> {
     let mut kept: Vec<Deed> = Vec::new();
-    // A click that showed nothing may be all that a task was for.
-    let last_write = deeds.iter().rposition(|deed| deed.has_written).unwrap_or_default();
-    for (index, deed) in deeds.into_iter().enumerate() {
+    let idle: Vec<bool> = (0..deeds.len()).map(|at| is_idle(&deeds[at], &deeds[at + 1..])).collect();
+    for (deed, is_idle) in deeds.into_iter().zip(idle) {
         // How many at the end left nothing behind but the page that they led to.
         let lasting =
             kept.iter().rposition(|earlier| earlier.tab != deed.tab || !is_fleeting(earlier)).map_or(0, |at| at + 1);
         let left_from = (lasting..kept.len()).find(|at| is_travel(&kept[*at]) && kept[*at].from == deed.to);
         match (deed.step, left_from) {
-            _ if is_idle(&deed, index < last_write) => continue,
+            _ if is_idle => continue,
             ("navigate", _) => kept.truncate(lasting),
             // It is back where it was.
             (_, Some(at)) if is_travel(&deed) && is_fleeting(&deed) => {
@@ -35,14 +34,19 @@ pub fn without_dead_ends(deeds: Vec<Deed>) -> Vec<Deed> {
     kept
 }
 
-fn is_idle(deed: &Deed, is_before_write: bool) -> bool {
+fn is_idle(deed: &Deed, later: &[Deed]) -> bool {
     let selects_tab = deed.step == "tabs" && deed.arguments.get("action").is_some_and(|action| action == "select");
-    // A click in a field shows nothing, and still says where the next key goes.
-    let misses = is_before_write
-        && deed.had_no_effect
+    // A click that showed nothing may have chosen something that only a style marks. It is known to have missed only if
+    // it had to be made again.
+    let mut on_this_page = later.iter().take_while(|next| next.tab == deed.tab && next.from == deed.from);
+    let misses = deed.had_no_effect
         && deed.step == "click"
-        && deed.controls.iter().all(|control| control.role != "textbox");
+        && on_this_page.any(|next| is_repeat(deed, next) && !next.had_no_effect);
     selects_tab || (!deed.has_written && (misses || (deed.step == "scroll" && deed.had_no_effect)))
+}
+
+fn is_repeat(deed: &Deed, again: &Deed) -> bool {
+    deed.from == again.from && deed.step == again.step && deed.arguments == again.arguments
 }
 
 fn is_travel(deed: &Deed) -> bool {
@@ -70,6 +74,9 @@ fn targets(deed: &Deed) -> Vec<&serde_json::Value> {
 
 /// A field that is filled again with nothing sent in between keeps only its last value.
 fn drop_overwritten(kept: &mut Vec<Deed>, deed: &Deed) {
+    if deed.controls.iter().any(|control| control.is_ambiguous) {
+        return;
+    }
     let since = kept.iter().rposition(|earlier| earlier.tab != deed.tab || !is_filling(earlier)).map_or(0, |at| at + 1);
     let (again, mut earlier) = (targets(deed), kept.split_off(since));
     for each in &mut earlier {
@@ -83,17 +90,20 @@ fn drop_overwritten(kept: &mut Vec<Deed>, deed: &Deed) {
     kept.extend(earlier.into_iter().filter(|each| !each.controls.is_empty()));
 }
 
+/// What could as well have been done before a form was first sent.
+fn corrects(deed: &Deed) -> bool {
+    let ticks = deed.step == "click" && deed.controls.iter().all(|control| control.entry == Entry::Tick);
+    is_filling(deed) || ((ticks || deed.step == "scroll") && !deed.has_written && !deed.has_navigated)
+}
+
 /// A form that the site sent back, and that was corrected and sent again, is filled once and sent once.
 fn drop_bounced(kept: &mut Vec<Deed>, deed: &Deed) {
-    let is_first_try = |earlier: &Deed| {
-        earlier.is_bounced
-            && earlier.from == deed.from
-            && earlier.step == deed.step
-            && earlier.arguments == deed.arguments
-    };
-    while let Some(at) = kept.iter().rposition(|earlier| !is_filling(earlier)).filter(|at| is_first_try(&kept[*at])) {
+    let is_first_try = |earlier: &Deed| earlier.is_bounced && is_repeat(earlier, deed);
+    while let Some(at) = kept.iter().rposition(|earlier| !corrects(earlier)).filter(|at| is_first_try(&kept[*at])) {
         for correction in kept.split_off(at).into_iter().skip(1) {
-            drop_overwritten(kept, &correction);
+            if is_filling(&correction) {
+                drop_overwritten(kept, &correction);
+            }
             kept.push(correction);
         }
     }

@@ -11,7 +11,7 @@ fn deed(step: &'static str, arguments: Value, from: &str, to: &str) -> Deed {
         let target = Value::from(arguments.clone()).pointer(&pointer).unwrap().as_str().unwrap().to_owned();
         let (role, name) = target.rsplit(">> ").next().unwrap().split_once(' ').unwrap();
         let entry = if name.contains("Password") { Entry::Password } else { Entry::Plain };
-        Control { role: role.into(), name: name.trim_matches('"').into(), entry }
+        Control { role: role.into(), name: name.trim_matches('"').into(), entry, ..Control::default() }
     };
     Deed {
         controls: target_pointers(&arguments).into_iter().map(control).collect(),
@@ -61,7 +61,7 @@ fn a_wandering_task_becomes_a_straight_program() {
         fill("Search", "how", "/help"),
         deed("navigate_back", json!({}), "/help", "/home"),
         click("link \"Add\"", "/home", "/add"),
-        Deed { had_no_effect: true, ..click("button \"Think\"", "/add", "/add") },
+        Deed { had_no_effect: true, ..click("button \"Save\"", "/add", "/add") },
         fill("Name:", "Kettel", "/add"),
         fill("Name:", "Kettle & Co", "/add"),
         fill("Price", "much", "/add"),
@@ -114,11 +114,19 @@ fn what_may_have_left_something_behind_is_kept() {
         open("/", "/kettle"),
         click("button \"Add to basket\"", "/kettle", "/kettle"),
         open("/kettle", "/basket"),
+        Deed { had_no_effect: true, ..click("button \"Gift wrap\"", "/basket", "/basket") },
         fill("Note", "one", "/basket"),
         post("button \"Add note\"", "/basket", "/basket"),
         fill("Note", "two", "/basket"),
         post("button \"Add note\"", "/basket", "/basket"),
     ];
+    assert_eq!(without_dead_ends(deeds.clone()), deeds);
+}
+
+#[test]
+fn fields_that_share_a_target_do_not_overwrite_each_other() {
+    let mut deeds = vec![fill("code", "one", "/new"), fill("code", "two", "/new")];
+    deeds.iter_mut().for_each(|deed| deed.controls[0].is_ambiguous = true);
     assert_eq!(without_dead_ends(deeds.clone()), deeds);
 }
 

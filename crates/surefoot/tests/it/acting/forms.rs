@@ -110,3 +110,39 @@ async fn keys_go_to_the_focus() {
     bench.press("Escape").await.is("delivered").says("Details");
     assert_eq!(bench.ask("$('dialog').open").await, false);
 }
+
+#[tokio::test]
+async fn a_script_that_checks_fields_for_itself_stops_no_form() {
+    let bench = Bench::new().await;
+    bench
+        .show(
+            "<form><input id=city aria-label=City required><input id=spare aria-label=Spare>
+            <button type=button onclick='note(form.checkValidity())'>Add a line</button>
+            <button type=button onclick='form.reportValidity()'>Send</button></form>
+            <form><input id=pick aria-label=Pick>
+            <button onclick='pick.required = true; note(pick.checkValidity()); pick.required = false; return false'>Move</button></form>",
+        )
+        .await;
+    bench.click("button \"Add a line\"").await.is("delivered");
+    bench.click("button \"Move\"").await.is("delivered");
+    assert_eq!(bench.notes().await, json!([false, false]));
+    bench.click("button \"Send\"").await.has_code("invalid_form").says("\"City\"");
+}
+
+#[tokio::test]
+async fn a_list_inside_its_widget_or_made_of_links_is_chosen_from() {
+    let bench = Bench::new().await;
+    bench
+        .show(
+            "<div onclick='list.hidden = !list.hidden'><input role=combobox aria-label=Cone aria-controls=list><span id=chosen>Choose</span>
+            <div id=list role=listbox hidden onclick='chosen.textContent = event.target.textContent'><p role=option>Cup</div></div>
+            <div role=combobox aria-label=Tag aria-controls=tags tabindex=0 onclick='tags.hidden = !tags.hidden'><b id=tag>None</b>
+            <div id=tags role=listbox hidden onclick='tag.textContent = event.target.closest(`a`).name; return false'>
+              <a href=/new name=new><div>new</div><div>Not yet seen</div></a><a href=/old name=old><div>old</div><div>Seen</div></a></div></div>",
+        )
+        .await;
+    bench.select("combobox \"Cone\"", &["Cup"]).await.is("verified");
+    bench.select("combobox \"Tag\"", &["lost"]).await.has_code("no_option").says("\"old Seen\"");
+    bench.select("combobox \"Tag\"", &["old"]).await.is("verified");
+    assert_eq!(bench.ask("[chosen.textContent, tag.textContent]").await, json!(["Cup", "old"]));
+}

@@ -114,3 +114,15 @@ async fn a_long_computation_that_yields_is_waited_for() {
         .await;
     bench.click("button \"Index\"").await.says("Indexed");
 }
+
+#[tokio::test]
+async fn a_workers_script_is_not_waited_for_in_vain() {
+    let bench = Bench::new().await;
+    bench.site.handle("/worker.js", async |_| ([("content-type", "text/javascript")], ""));
+    for kind in ["SharedWorker", "Worker"] {
+        let start = format!("new {kind}('/worker.js?' + Math.random())");
+        let page = format!("<button onclick=\"{start}\">Go</button><script>{start}</script>");
+        bench.show(&page).await.never_says("worker.js");
+        bench.click("button \"Go\"").await.is("delivered").never_says("worker.js");
+    }
+}

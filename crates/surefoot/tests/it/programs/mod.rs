@@ -4,6 +4,7 @@ mod managing;
 mod recording;
 #[cfg(unix)]
 mod recovering;
+mod replaying;
 mod running;
 
 use std::sync::Arc;

@@ -82,3 +82,32 @@ async fn documents_that_are_no_html_are_shown_searched_and_read() {
     stage.find("bedrock").await.says("paragraph").says("Bedrock");
     stage.read(json!({})).await.says("Bedrock");
 }
+
+#[tokio::test]
+async fn a_box_with_no_height_hides_only_what_it_clips() {
+    let stage = Stage::new().await;
+    let page = stage
+        .show(
+            "<body style='overflow: hidden; margin: 0'><style>.shut { height: 0; overflow: hidden }</style>
+            <div role=main style='position: absolute; inset: 0'><button onclick=\"this.after('Begun')\">Begin</button>
+            <div class=shut><p>Folded</p><p style='position: fixed; top: 90px'>Floating</p></div>
+            <div class=shut style='position: relative'><p style='position: absolute'>Clipped</p></div></div>",
+        )
+        .await;
+    page.says("button \"Begin\"").says("Floating").never_says("Folded").never_says("Clipped");
+    stage.click("button \"Begin\"").await.says("Begun");
+    stage.call("browser_snapshot", json!({ "target": "main" })).await.is("refused").says("- main [ref=");
+}
+
+#[tokio::test]
+async fn what_is_not_drawn_names_nothing() {
+    let stage = Stage::new().await;
+    let page = stage
+        .show(
+            "<style>a span::before { content: attr(data-text); display: block; height: 0; visibility: hidden }</style>
+            <a href=/orders><span data-text=Orders>Orders</span></a>
+            <button class=filter style='padding: 9px'><div hidden title='A tip in the closed menu'></div></button>",
+        )
+        .await;
+    page.says("link \"Orders\"").says("button \"filter\"");
+}

@@ -1,0 +1,89 @@
+//! A draft replays as it was saved, on pages that say little about their controls.
+
+use axum::response::{IntoResponse, Redirect};
+use serde_json::{Value, json};
+
+use crate::support::{Agent, Site, World};
+
+async fn begin(agent: &Agent, success: &str) {
+    agent.call("task", json!({ "action": "begin", "goal": "Do the job", "success": success })).await.succeeds();
+}
+
+async fn save_and_run(world: &World, agent: &Agent, input: Value) {
+    agent.call("task", json!({ "action": "finish", "save": "job" })).await.is("verified").never_says("will stop");
+    println!("{}", world.cli(&["program", "enable", "job", "--json"]).await.exits(0).json()["text"]);
+    agent.start_run("job", input).await.is("verified");
+}
+
+fn bodies(site: &Site, path: &str) -> Vec<String> {
+    site.posts_to(path).into_iter().map(|post| post.body).collect()
+}
+
+const UNLABELLED: &str = r#"<style>.on { font-weight: bold }</style>
+    <div class=field><label>Town</label><div><input class=plain></div><small>Where it goes</small></div>
+    <div class=field><label>Street</label><div><input class=plain></div></div>
+    <div><div role=combobox tabindex=0 aria-controls=sizes onclick="sizes.hidden = false"><b>Size</b>
+      <div id=sizes role=listbox hidden onclick="size = event.target.textContent; hidden = true; event.stopPropagation()"><p role=option>Large</div></div>
+    <div role=combobox tabindex=0><b>Colour</b></div></div>
+    <button id=wrap onclick="this.className = 'on'">Gift wrap</button>
+    <button onclick="send()">Send</button><p id=out></p>
+    <script>let size;
+      const send = () => fetch('/api/send', { method: 'POST', body: [...[...document.querySelectorAll('input')].map(each => each.value), size, wrap.className] })
+        .then(() => out.textContent = 'Sent')</script>"#;
+
+#[tokio::test]
+async fn fields_without_labels_and_clicks_that_show_nothing_are_replayed() {
+    let (site, world) = (Site::serve(&[("/", UNLABELLED)]).await, World::new());
+    let agent = world.agent().await;
+    begin(&agent, "shows('Sent')").await;
+    let page = agent.open(&site.url("/")).await;
+    for (field, text) in crate::support::refs_in(&page.text, "textbox").iter().zip(["Oslo", "Storgata"]) {
+        agent.type_into(field, text).await.succeeds();
+    }
+    let choice = json!({ "target": page.ref_of("Size"), "values": ["Huge"] });
+    agent.call("browser_select_option", choice).await.has_code("no_option");
+    agent.click(r#"option "Large""#).await.succeeds();
+    agent.click(&page.ref_of("Gift wrap")).await.says("no effect seen");
+    agent.click(&page.ref_of("Send")).await.succeeds();
+    save_and_run(&world, &agent, json!({ "town": "Bergen", "street": "Bryggen" })).await;
+    assert_eq!(bodies(&site, "/api/send"), ["Oslo,Storgata,Large,on", "Bergen,Bryggen,Large,on"]);
+}
+
+const SIGN_UP: &str = r#"<form method=post><input name=name aria-label=Name value="NAME">
+    <label><input type=checkbox name=agreed>I agree</label><button>Join</button></form>"#;
+
+#[tokio::test]
+async fn a_form_put_right_by_a_tick_is_sent_once_and_the_new_record_is_found() {
+    let (site, world) = (Site::serve(&[]).await, World::new());
+    site.handle("/join", async |request| {
+        let name = request.body.trim_start_matches("name=").split('&').next().unwrap();
+        match request.body.contains("agreed") {
+            true => Redirect::to(&format!("/members?new={name}")).into_response(),
+            false => request.page(&SIGN_UP.replace("NAME", name)).into_response(),
+        }
+    });
+    site.handle("/members", async |request| {
+        let row = |name: &str| {
+            format!("<tr><td>{name}<td><button class=edit></button><button class=star onclick=\"star('{name}')\"></button>")
+        };
+        let new = &request.query["new"];
+        request.page(&format!(
+            "<style>button {{ padding: 9px }}</style><h1 onclick='list.hidden = false'>Welcome {new}</h1>
+            <table id=list hidden>{}{}</table><p id=out></p>
+            <script>const star = body => fetch('/api/star', {{ method: 'POST', body }}).then(() => out.textContent = 'Starred')</script>",
+            row(new),
+            row("Founder"),
+        ))
+    });
+    let agent = world.agent().await;
+    begin(&agent, "shows('Starred')").await;
+    agent.open(&site.url("/join")).await;
+    agent.type_into(r#"textbox "Name""#, "Ana").await.succeeds();
+    for target in [r#"button "Join""#, r#"checkbox "I agree""#, r#"button "Join""#, r#"heading "Welcome Ana""#] {
+        agent.click(target).await.succeeds();
+    }
+    agent.click(&crate::support::refs_in(&agent.snapshot().await.text, r#"button "star""#)[0]).await.succeeds();
+    save_and_run(&world, &agent, json!({ "name": "Bruno" })).await;
+    assert_eq!(bodies(&site, "/join"), ["name=Ana", "name=Ana&agreed=on", "name=Bruno&agreed=on"]);
+    assert_eq!(bodies(&site, "/api/star"), ["Ana", "Bruno"]);
+}
