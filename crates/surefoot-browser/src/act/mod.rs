@@ -49,6 +49,8 @@ pub struct Action<'a> {
     began: Instant,
     /// Of the top document.
     generation: u64,
+    /// When the page that it led to was last seen to show nothing.
+    blank_at: Option<Instant>,
     file_input: Option<u64>,
 }
 
@@ -139,6 +141,7 @@ impl Hands<'_> {
             worlds,
             traffic: Arc::clone(traffic),
             began: Instant::now(),
+            blank_at: None,
             generation,
             file_input: None,
         }

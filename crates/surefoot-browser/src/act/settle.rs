@@ -18,6 +18,8 @@ use crate::{Download, DownloadState, Error, Event, Result, Sight};
 
 /// How long a new page gets for its own requests once it is parsed.
 const LOAD_PATIENCE: Duration = Duration::from_secs(3);
+/// Style and layout can change with no event, so a page that shows nothing is looked at this often.
+const BLANK_RECHECK: Duration = Duration::from_millis(250);
 /// How long a page gets to answer beyond the wait that it was given.
 const ANSWER_MARGIN: Duration = Duration::from_secs(10);
 
@@ -56,6 +58,7 @@ pub struct Report {
     pub checked: Option<bool>,
     pub invalid: Vec<Node>,
     pub flashes: Vec<String>,
+    is_starting: bool,
     pending: Vec<String>,
     sockets: Vec<String>,
     look: Look,
@@ -130,10 +133,25 @@ impl Action<'_> {
             let now = Instant::now();
             let is_done =
                 is_same_page && self.unfinished(&page.state.lock(), limits).iter().all(|(_, due)| *due <= now);
-            if is_done || now >= limits.deadline {
+            if is_done && self.may_yet_show(reports, limits) {
+                self.blank_at = Some(now);
+                _ = page.next_change(BLANK_RECHECK).await;
+            } else if is_done || now >= limits.deadline {
                 return Ok(());
             }
         }
+    }
+
+    /// A new page that shows nothing has not arrived yet. While it is at work, it gets as long as a navigation does.
+    fn may_yet_show(&self, reports: &HashMap<u64, Report>, limits: Limits) -> bool {
+        let report = self.worlds.last().and_then(|world| reports.get(&world.document));
+        let Some(report) = report.filter(|report| report.is_starting) else { return false };
+        let state = self.page.state.lock();
+        let main = state.frames.main();
+        let Some(parsed) = main.parsed_at.filter(|_| main.generation != self.generation) else { return false };
+        let is_at_work = !report.pending.is_empty() || !self.traffic.pending_code().is_empty();
+        let due = if is_at_work { self.began + limits.navigation } else { parsed + limits.action };
+        Instant::now() < due.min(limits.deadline)
     }
 
     /// With `may_hurry`, it returns true as soon as a new page has begun to load. The browser is slow to pass messages
@@ -213,7 +231,7 @@ impl Action<'_> {
     fn work_due(&self, state: &State, limits: Limits) -> Instant {
         let main = state.frames.main();
         match main.parsed_at.filter(|_| main.generation != self.generation) {
-            Some(parsed) => parsed + LOAD_PATIENCE.min(limits.action),
+            Some(parsed) => parsed.max(self.blank_at.unwrap_or(parsed)) + LOAD_PATIENCE.min(limits.action),
             None => self.began + limits.action,
         }
     }

@@ -95,7 +95,8 @@ fn candidates(bearings: &Bearings) -> Vec<String> {
     };
     let in_area = |holder: &Holder| match holder.name.as_str() {
         _ if !holder.texts.is_empty() || !holder.has_role => None,
-        "" => Some(format!("role={} >> {own}", holder.kind)),
+        // A page has one main, whose name is often its title of the moment.
+        name if name.is_empty() || holder.kind == "main" => Some(format!("role={} >> {own}", holder.kind)),
         name => Some(format!("{} {} >> {own}", holder.kind, quoted(name))),
     };
     // The only "Delete" in a list of one row is still that row's. A link or a field says by its name what it is about.

@@ -21,7 +21,7 @@ import { glance, keepInSight, type Look, lineOf, look } from './look';
 import { nameOf } from './name';
 import { type OwnAction, stillMatches, submitIdentity } from './refs';
 import { roleOf } from './role';
-import { ask, beginWatching, expectFrame, settle } from './settle';
+import { ask, beginWatching, expectFrame, isStarting, settle } from './settle';
 import { lookUnlessStill } from './still';
 import { capture, version } from './watch';
 
@@ -60,6 +60,8 @@ export interface Report {
   invalid: Line[];
   /** Messages that were announced and have gone again. */
   flashes: string[];
+  /** A new page that shows nothing so far. */
+  isStarting?: boolean;
   look: Look;
 }
 
@@ -250,7 +252,10 @@ export async function report(ms: number, wantsLines: boolean): Promise<Report> {
   const walked = (): Look => (action && !action.target ? lookUnlessStill(action) : look(action));
   const seen = wantsLines ? walked() : glance(action);
   const idle = { value: null, checked: null, invalid: [], flashes: [] };
-  if (!action) return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, ...idle };
+  if (!action) {
+    const isBlank = !seen.lines.length && isStarting();
+    return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, isStarting: isBlank, ...idle };
+  }
 
   const { target, messages } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');

@@ -112,6 +112,12 @@ function textBeside(box: Element): string {
   return '';
 }
 
+/** An open list inside the box shows every option, which says nothing of what is chosen. */
+function valueBesideList(box: Element): string {
+  const lists = [...box.querySelectorAll<HTMLElement>('[role=listbox], [role=menu]')].filter(isRendered);
+  return lists.reduce((value, list) => value.replace(collapse(list.innerText), '').trim(), currentValue(box));
+}
+
 function hasWords(text: string, words: string): boolean {
   const spaced = (each: string): string =>
     ` ${each
@@ -126,7 +132,7 @@ export function choiceOf(id: number, names: string[]): Choice {
   const box = freshElement(id);
   const isList = box.role === 'listbox';
   const marked = [...box.querySelectorAll('[aria-selected=true], [aria-checked=true]')];
-  const value = isList ? marked.map((option) => nameOf(option, 'option')).join(', ') : currentValue(box);
+  const value = isList ? marked.map((option) => nameOf(option, 'option')).join(', ') : valueBesideList(box);
   const shown = value || (isList ? '' : textBeside(box));
   const others = (offered.get(box) ?? []).filter((name) => !names.includes(name));
   // The box may show an option among other chips, or a short form of it. "Not active" does not show "Active".

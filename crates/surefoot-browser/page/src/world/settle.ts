@@ -9,6 +9,7 @@ const FRAME_MS = 100;
 const QUICK_LOAD_MS = 500;
 const SHOWS_OR_HIDES =
   /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
+const CONTENT = 'a[href], button, input, textarea, select, h1, p, img, canvas, video, iframe, embed, object';
 const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [], longTimer: null };
 
 let earlierAnimations = new WeakSet<Animation>();
@@ -83,6 +84,12 @@ export function loadsSoon(): Promise<boolean> {
     };
     addEventListener('load', loaded, { once: true });
   });
+}
+
+/** Whether this looks like an application that its scripts have yet to draw. */
+export function isStarting(): boolean {
+  const { body } = document;
+  return !!body && !body.querySelector(CONTENT) && !!document.querySelector('script[src]') && !body.innerText.trim();
 }
 
 /** Those that the action began, and that show, hide or move some content. */

@@ -145,4 +145,11 @@ async fn a_list_inside_its_widget_or_made_of_links_is_chosen_from() {
     bench.select("combobox \"Tag\"", &["lost"]).await.has_code("no_option").says("\"old Seen\"");
     bench.select("combobox \"Tag\"", &["old"]).await.is("verified");
     assert_eq!(bench.ask("[chosen.textContent, tag.textContent]").await, json!(["Cup", "old"]));
+
+    bench
+        .show(
+            "<div role=combobox aria-label=Tag>None<div role=listbox><p role=option>new<p role=option>old</div></div>",
+        )
+        .await;
+    bench.select("combobox \"Tag\"", &["old"]).await.is("delivered").says("shows \"None\"");
 }

@@ -126,3 +126,19 @@ async fn a_workers_script_is_not_waited_for_in_vain() {
         bench.click("button \"Go\"").await.is("delivered").never_says("worker.js");
     }
 }
+
+#[tokio::test]
+async fn a_new_page_that_shows_nothing_is_given_time_to_start() {
+    let bench = Bench::with(&["--timeout-action", "20000"]).await;
+    bench.site.handle("/app.js", async |_| {
+        ([("content-type", "text/javascript")], "setTimeout(() => document.body.innerHTML = '<h1>Started</h1>', 900)")
+    });
+    bench.show("<div></div><script src=/app.js></script>").await.says("Started");
+}
+
+#[tokio::test]
+async fn a_page_that_never_shows_anything_is_not_waited_for_without_end() {
+    let bench = Bench::with(IMPATIENT).await;
+    bench.site.handle("/app.js", async |_| ([("content-type", "text/javascript")], ""));
+    bench.show("<div></div><script src=/app.js></script>").await.says("shows nothing");
+}
