@@ -114,3 +114,31 @@ async fn a_long_computation_that_yields_is_waited_for() {
         .await;
     bench.click("button \"Index\"").await.says("Indexed");
 }
+
+#[tokio::test]
+async fn a_workers_script_is_not_waited_for_in_vain() {
+    let bench = Bench::new().await;
+    bench.site.handle("/worker.js", async |_| ([("content-type", "text/javascript")], ""));
+    for kind in ["SharedWorker", "Worker"] {
+        let start = format!("new {kind}('/worker.js?' + Math.random())");
+        let page = format!("<button onclick=\"{start}\">Go</button><script>{start}</script>");
+        bench.show(&page).await.never_says("worker.js");
+        bench.click("button \"Go\"").await.is("delivered").never_says("worker.js");
+    }
+}
+
+#[tokio::test]
+async fn a_new_page_that_shows_nothing_is_given_time_to_start() {
+    let bench = Bench::with(&["--timeout-action", "20000"]).await;
+    bench.site.handle("/app.js", async |_| {
+        ([("content-type", "text/javascript")], "setTimeout(() => document.body.innerHTML = '<h1>Started</h1>', 900)")
+    });
+    bench.show("<div></div><script src=/app.js></script>").await.says("Started");
+}
+
+#[tokio::test]
+async fn a_page_that_never_shows_anything_is_not_waited_for_without_end() {
+    let bench = Bench::with(IMPATIENT).await;
+    bench.site.handle("/app.js", async |_| ([("content-type", "text/javascript")], ""));
+    bench.show("<div></div><script src=/app.js></script>").await.says("shows nothing");
+}
