@@ -17,7 +17,7 @@ def find_binary() -> str:
     for folder in [*_script_folders(), None]:
         if found := shutil.which("surefoot", path=folder):
             return os.path.abspath(found)
-    raise Error("There is no surefoot executable. Run `pip install surefoot`, or set SUREFOOT_BIN to its path.")
+    raise Error("There is no surefoot executable. Install it as its README says, or set SUREFOOT_BIN to its path.")
 
 
 def _script_folders() -> list[str]:

@@ -19,6 +19,9 @@ class Receipt:
     code: str | None = None
     tab: str | None = None
     url: str | None = None
+    tool: str = field(default="", repr=False)
+    profile: str | None = field(default=None, repr=False)
+    task: str | None = field(default=None, repr=False)
     evidence: dict[str, Any] = field(default_factory=dict, repr=False)
     writes: list[dict[str, Any]] = field(default_factory=list, repr=False)
     text: str = field(default="", repr=False)

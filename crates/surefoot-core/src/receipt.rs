@@ -28,7 +28,7 @@ pub struct Receipt {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     pub outcome: Outcome,
-    /// Why it is not a success.
+    /// Why it is not a success, or ended early.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     pub tool: String,

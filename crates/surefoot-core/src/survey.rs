@@ -129,9 +129,9 @@ impl Offer {
         let marks = [
             (self.kind == OfferKind::Form, " [form, waits for submit]"),
             (self.kind == OfferKind::AutosubmitForm, " [form]"),
-            (hints.read_only_hint, " [read-only]"),
-            (hints.consequential_hint, " [consequential]"),
-            (hints.untrusted_content_hint, " [untrusted content]"),
+            (hints.read_only_hint, " [readOnlyHint]"),
+            (hints.consequential_hint, " [consequentialHint]"),
+            (hints.untrusted_content_hint, " [untrustedContentHint]"),
         ];
         let mut line = encoder.inline(&format!("{}{}", self.name, tool_schema::signature(&self.input_schema, 400)));
         line.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));

@@ -50,6 +50,7 @@ pub struct Activity {
 pub struct Working(Arc<Shared>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Status {
     pub clients: usize,
     pub running_calls: usize,

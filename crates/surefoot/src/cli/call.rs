@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use base64::Engine;
 use serde_json::{Map, Value};
-use surefoot_core::receipt::{Image, Reply};
+use surefoot_core::receipt::{Image, Receipt, Reply};
 use surefoot_core::settings::Settings;
 
 use super::output::{Exit, Output, note};
@@ -81,9 +81,18 @@ pub fn output_folder(settings: &Settings) -> PathBuf {
     settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"))
 }
 
+/// For a run it also has that run's own fields, such as `id`, `status` and `result`.
+pub fn receipt_json(receipt: &Receipt) -> Result<Value> {
+    let mut json = serde_json::to_value(receipt)?;
+    for (name, value) in receipt.evidence.get("run").and_then(Value::as_object).into_iter().flatten() {
+        json[name] = value.clone();
+    }
+    Ok(json)
+}
+
 /// A terminal cannot show a picture, so each goes to a file.
 fn render(reply: Reply, settings: &Settings, exit: &mut Exit) -> Result<(String, Value)> {
-    let (mut text, mut json) = (reply.text, serde_json::to_value(reply.receipt)?);
+    let (mut text, mut json) = (reply.text, receipt_json(&reply.receipt)?);
     let folder = output_folder(settings);
     // The host has kept a screenshot already.
     let kept = json["evidence"].get("file").filter(|_| !reply.images.is_empty()).cloned();

@@ -4,13 +4,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output::Output;
+use super::tools::kebab_case;
 use crate::home::Home;
 use crate::link::dial;
 
 pub async fn status(home: &Home, output: Output) -> Result<()> {
     let mut json = json!({
         "pid": null, "version": null, "home": home.path().to_string_lossy(),
-        "clients": 0, "running_calls": 0, "browsers": [],
+        "clients": 0, "runningCalls": 0, "browsers": [],
     });
     let mut text = format!("No host is running in {}. The next call starts one.", home.path().display());
     if let Some(mut line) = dial::running(home).await?
@@ -26,8 +27,9 @@ pub async fn status(home: &Home, output: Output) -> Result<()> {
 
 fn describe(status: &Value) -> String {
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let fields = ["pid", "version", "home", "clients", "running_calls"];
-    let mut lines = fields.map(|name| format!("{}: {}", name.replace('_', " "), plain(&status[name]))).to_vec();
+    let fields = ["pid", "version", "home", "clients", "runningCalls"];
+    let mut lines =
+        fields.map(|name| format!("{}: {}", kebab_case(name).replace('-', " "), plain(&status[name]))).to_vec();
     for browser in status["browsers"].as_array().into_iter().flatten() {
         let window = if browser["headless"] == true { "headless" } else { "headed" };
         let (profile, pid, tabs) = (plain(&browser["profile"]), &browser["pid"], &browser["tabs"]);

@@ -94,12 +94,8 @@ fn body(reply: &Reply) -> &str {
     ["### Result\n", "### Error\n"].iter().find_map(|heading| reply.text.strip_prefix(heading)).unwrap_or(&reply.text)
 }
 
-/// As JSON it is the receipt, and for a run also that run's own fields, such as `id`, `status` and `result`.
 pub async fn print(link: &Link, reply: Reply, output: Output) -> Result<Exit> {
-    let mut json = serde_json::to_value(&reply.receipt)?;
-    for (name, value) in reply.receipt.evidence.get("run").and_then(Value::as_object).into_iter().flatten() {
-        json[name] = value.clone();
-    }
+    let mut json = super::call::receipt_json(&reply.receipt)?;
     json["text"] = body(&reply).into();
     if output.try_print(body(&reply), &json).is_ok() {
         link.acknowledge();

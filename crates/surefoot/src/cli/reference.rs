@@ -101,7 +101,7 @@ fn command_rows(parent: &clap::Command, prefix: &str) -> Vec<Vec<String>> {
             continue;
         }
         let tool = tools::by_command(&usage).map(|tool| format!("[{0}](tools.md#{0})", tool.definition.name));
-        let mut positionals: Vec<_> = command.get_positionals().collect();
+        let mut positionals: Vec<_> = command.get_positionals().filter(|each| !each.is_hide_set()).collect();
         positionals.sort_by_key(|positional| positional.get_index());
         usage.extend(positionals.iter().map(|positional| format!(" {positional}")));
         let about = command.get_about().map(ToString::to_string).unwrap_or_default();

@@ -184,7 +184,7 @@ async fn a_retiring_host_finishes_its_calls_first() {
     let (mut host, greeting) = connect(&world).await;
     assert_eq!(greeting["version"], env!("CARGO_PKG_VERSION"));
     host.send(json!("retire")).await;
-    assert_eq!(host.exchange(json!("status")).await["status"]["running_calls"], 1);
+    assert_eq!(host.exchange(json!("status")).await["status"]["runningCalls"], 1);
     gate.release();
     call.answer().await.succeeds().says("Arrived");
     assert_eq!(host.receive().await, "closing");

@@ -30,6 +30,7 @@ interface Bearings {
   isField: boolean;
   isPassword: boolean;
   isBox: boolean;
+  isDate: boolean;
   isOpen: boolean;
   unnamed: Unnamed | null;
   holders: Holder[];
@@ -156,6 +157,7 @@ export function bearings(id: number): Bearings {
     isField: kind !== 'other',
     isPassword: isPassword(element),
     isBox: kind === 'check' || kind === 'radio',
+    isDate: element.matches('input[type=date]'),
     isOpen: element.ariaExpanded === 'true',
     unnamed: unnamed(element, role),
     holders: [...lineage(parentOf(element))].flatMap((each) => holderOf(each, element) ?? []).slice(0, MAX_HOLDERS),

@@ -67,6 +67,10 @@ impl Lifter {
             }
             let stem = identifier(&label);
             let mut schema = json!({ "type": if value.is_string() { "string" } else { "number" } });
+            let mut fields = target_pointers(&deed.arguments).into_iter().zip(&deed.controls);
+            if fields.any(|(target, control)| control.is_date && entry_pointer(&target) == pointer) {
+                schema["format"] = "date".into();
+            }
             if stem == "value" && !label.is_empty() {
                 schema["description"] = label.into();
             }

@@ -44,6 +44,8 @@ pub struct Control {
     pub role: String,
     pub name: String,
     pub entry: Entry,
+    /// It takes YYYY-MM-DD.
+    pub is_date: bool,
     /// Its list was already on show.
     pub was_open: bool,
     /// Its target names others too.

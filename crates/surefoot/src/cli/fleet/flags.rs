@@ -23,7 +23,7 @@ pub fn worker() -> Command {
         flag("metrics-port", "PORT", "Serve /metrics and /healthz on this loopback port; 0 picks a free one")
             .value_parser(value_parser!(u16)),
         flag("drain-timeout", "SECONDS", "After SIGTERM, let running rows go on for so long, then hand them back")
-            .value_parser(value_parser!(u32))
+            .value_parser(value_parser!(u32).range(..=3600))
             .default_value("60"),
     ];
     Command::new("worker")

@@ -90,7 +90,7 @@ async fn an_approval_lapses_when_the_page_gives_up() {
 
 #[tokio::test]
 async fn neither_a_popup_nor_a_reload_makes_a_write_routine() {
-    let opener = r#"<button onclick="window.editor = open('/editor')">Open</button>
+    let opener = r#"<button onclick="window.editor = window.open('/editor')">Open</button>
         <button onclick="editor.postMessage('save')">Save</button>
         <button onclick="fetch('/api/outbox', { method: 'POST', body: localStorage.outbox = 'hi' })">Send</button>
         <script>if (localStorage.outbox) fetch('/api/outbox', { method: 'POST', body: localStorage.outbox })</script>"#;

@@ -87,3 +87,19 @@ async fn a_form_put_right_by_a_tick_is_sent_once_and_the_new_record_is_found() {
     assert_eq!(bodies(&site, "/join"), ["name=Ana", "name=Ana&agreed=on", "name=Bruno&agreed=on"]);
     assert_eq!(bodies(&site, "/api/star"), ["Ana", "Bruno"]);
 }
+
+#[tokio::test]
+async fn a_recorded_date_field_takes_a_files_dates() {
+    let form = "<form method=post action=/book><input type=date name=day aria-label=Day><button>Book</button></form>";
+    let (site, world) = (Site::serve(&[("/", form), ("/book", "Booked")]).await, World::new());
+    let agent = world.agent().await;
+    begin(&agent, "shows('Booked')").await;
+    agent.open(&site.url("/")).await;
+    agent.type_into("[name=day]", "2027-03-09").await.succeeds();
+    agent.click(r#"button "Book""#).await.succeeds();
+    save_and_run(&world, &agent, json!({ "day": "2027-03-10" })).await;
+    world.write("days.csv", "Day\n17.03.2027\n");
+    world.cli(&["run", "job", "--each", "days.csv"]).await.exits(0);
+    assert_eq!(bodies(&site, "/book"), ["day=2027-03-09", "day=2027-03-10", "day=2027-03-17"]);
+    assert_eq!(world.cli(&["runs", "status", "r3", "--json"]).await.exits(0).json()["status"], "succeeded");
+}

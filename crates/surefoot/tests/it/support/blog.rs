@@ -81,7 +81,7 @@ impl World {
     }
 
     pub async fn until_running(&self, count: u64) {
-        until("calls to start or end", async || self.status().await["running_calls"] == count).await;
+        until("calls to start or end", async || self.status().await["runningCalls"] == count).await;
     }
 }
 
