@@ -17,6 +17,7 @@ use crate::tabs::{Place, Tab};
 /// A change of address with more changed lines than this is shown as a new page.
 const NEW_PAGE_LINES: usize = 25;
 const MAX_FOLDS: usize = 2000;
+const NOTHING_SHOWN: &str = "The page shows nothing. If it may still be starting, use browser_wait_for.";
 const FOLD_ADVICE: &str = "browser_snapshot opens a `more` line by its ref; browser_find searches all of the page.";
 
 const CUT_ADVICE: &str = "A long text ends in … where it was cut; browser_read gives all of it.";
@@ -132,7 +133,7 @@ pub fn lines(call: &Call, tab: &Tab, nodes: &[Node], mut fit: Fit, section: Sect
     fit.max_bytes = fit.max_bytes.saturating_sub(FOLD_ADVICE.len() + CUT_ADVICE.len());
     let rendered = fit.render(nodes, &tab.encoder());
     match section {
-        Section::Snapshot if rendered.text.is_empty() => draft.add(section, "The page shows nothing."),
+        Section::Snapshot if rendered.text.is_empty() => draft.add(section, NOTHING_SHOWN),
         Section::Snapshot => draft.add(section, format!("```yaml\n{}\n```", rendered.text)),
         _ => draft.add(section, rendered.text),
     }

@@ -51,6 +51,8 @@ pub struct Action<'a> {
     generation: u64,
     /// When the page that it led to was last seen to show nothing.
     blank_at: Option<Instant>,
+    /// When that page was last seen at work.
+    busy_at: Option<Instant>,
     file_input: Option<u64>,
 }
 
@@ -142,6 +144,7 @@ impl Hands<'_> {
             traffic: Arc::clone(traffic),
             began: Instant::now(),
             blank_at: None,
+            busy_at: None,
             generation,
             file_input: None,
         }

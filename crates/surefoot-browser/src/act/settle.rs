@@ -113,6 +113,7 @@ impl Action<'_> {
         let page = self.page;
         let mut may_hurry = true;
         loop {
+            let asked = Instant::now();
             let is_early = self.wait_for_browser(limits, may_hurry).await?;
             may_hurry &= !is_early;
             if page.status().is_loading {
@@ -133,6 +134,9 @@ impl Action<'_> {
             let is_same_page =
                 self.worlds.last().is_some_and(|world| page.is_current(world) && reports.contains_key(&world.document));
             let now = Instant::now();
+            if now > asked + BLANK_RECHECK || !self.traffic.pending_code().is_empty() {
+                self.busy_at = Some(now);
+            }
             let is_done =
                 is_same_page && self.unfinished(&page.state.lock(), limits).iter().all(|(_, due)| *due <= now);
             if is_done && self.may_yet_show(reports, limits) {
@@ -144,16 +148,15 @@ impl Action<'_> {
         }
     }
 
-    /// A new page that shows nothing has not arrived yet. While it is at work, it gets as long as a navigation does.
+    /// A new page that shows nothing has not arrived yet. It gets an action's time from its last work.
     fn may_yet_show(&self, reports: &HashMap<u64, Report>, limits: Limits) -> bool {
         let report = self.worlds.last().and_then(|world| reports.get(&world.document));
         let Some(report) = report.filter(|report| report.is_starting) else { return false };
         let state = self.page.state.lock();
         let main = state.frames.main();
         let Some(parsed) = main.parsed_at.filter(|_| main.generation != self.generation) else { return false };
-        let is_at_work = !report.pending.is_empty() || !self.traffic.pending_code().is_empty();
-        let due = if is_at_work { self.began + limits.navigation } else { parsed + limits.action };
-        Instant::now() < due.min(limits.deadline)
+        let last_work = if report.pending.is_empty() { self.busy_at.unwrap_or(parsed) } else { Instant::now() };
+        Instant::now() < (last_work + limits.action).min(self.began + limits.navigation).min(limits.deadline)
     }
 
     /// With `may_hurry`, it returns true as soon as a new page has begun to load. The browser is slow to pass messages

@@ -28,12 +28,12 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     if asked.action == TaskAction::Begin {
         return begin(call, asked).await;
     }
-    if [&asked.goal, &asked.profile, &asked.tab, &asked.guard, &asked.success].iter().any(|given| given.is_some())
+    let is_fixed =
+        || invalid("goal, profile, tab, origins, guard and success were fixed by begin, and cannot be given again.");
+    if [&asked.goal, &asked.tab, &asked.guard, &asked.success].iter().any(|given| given.is_some())
         || asked.origins.is_some()
     {
-        return Err(invalid(
-            "goal, profile, tab, origins, guard and success were fixed by begin, and cannot be given again.",
-        ));
+        return Err(is_fixed());
     }
     let task = match (&asked.task, &tasks::of_session(call)[..]) {
         (Some(id), _) => tasks::open_task(call, id).await?,
@@ -46,6 +46,10 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
         }
         (None, _) => return Err(Fault::refused(Code::Ambiguous, "this client has several open tasks. Pass task.")),
     };
+    // A script passes the same --profile to each of its commands.
+    if asked.profile.as_ref().is_some_and(|profile| *profile != task.profile) {
+        return Err(is_fixed());
+    }
     match (task.run.run(), asked.action) {
         (Some(run), action) => Box::pin(crate::runs::handover::end_by_hand(call, run, action)).await,
         (None, TaskAction::Stop) => stop(call, task.id).await,

@@ -193,3 +193,16 @@ async fn an_mcp_task_resolves_after_its_connection_and_its_host() {
     assert_eq!(client.0.receive().await["error"]["code"], -32021);
     assert_eq!((site.published("slow"), site.published("cut")), (1, 1));
 }
+
+#[tokio::test]
+async fn a_task_can_be_ended_with_its_own_profile_and_no_other() {
+    let world = World::new();
+    let agent = world.agent().await;
+    let task = async |action: &str, profile: &str| {
+        let goal = (action == "begin").then_some("Nothing");
+        agent.call("task", json!({ "action": action, "profile": profile, "goal": goal })).await
+    };
+    task("begin", "work").await.succeeds();
+    task("stop", "other").await.is("refused").says("fixed by begin");
+    task("stop", "work").await.succeeds();
+}

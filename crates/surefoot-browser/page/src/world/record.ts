@@ -1,5 +1,5 @@
 // The record around a control: the row, card or dialog that says what pressing it is about.
-import { childrenOf, clip, collapse, contains, lineage, parentOf, SILENT } from './dom';
+import { childrenOf, clip, collapse, contains, isRendered, lineage, parentOf, SILENT } from './dom';
 import { CONTROLS, LANDMARKS, roleOf } from './role';
 
 export interface Context {
@@ -84,7 +84,7 @@ export class Records {
   /** A single-page app may keep its buttons and change only the page's subject. */
   private underHeading(control: Element): Context | null {
     for (const ancestor of lineage(parentOf(control))) {
-      if (!this.headings.has(ancestor)) this.headings.set(ancestor, ancestor.querySelector(HEADING));
+      if (!this.headings.has(ancestor)) this.headings.set(ancestor, firstShownHeading(ancestor));
       const heading = this.headings.get(ancestor);
       if (heading && !contains(heading, control)) {
         const text = timeless(collapse(heading.textContent.replace(/\(\d+\+?\)/g, ''))).slice(0, 200);
@@ -104,6 +104,11 @@ export class Records {
     }
     return context;
   }
+}
+
+function firstShownHeading(scope: Element): Element | null {
+  const first = scope.querySelector(HEADING);
+  return !first || isRendered(first) ? first : ([...scope.querySelectorAll(HEADING)].find(isRendered) ?? null);
 }
 
 /** Whether a neighbour is built the same way, as cards in a list are. */

@@ -217,7 +217,10 @@ export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
       const isEqual = (other: Identity | null): boolean => !!other && isSame(other, identity);
       const [only, second] =
         group.length * earlier.length > 10_000 ? [] : earlier.filter((old) => isEqual(old.identity));
-      const isRedraw = only && !second && !isLive(only) && group.filter((each) => isEqual(each.identity)).length === 1;
+      // One box with no name says nothing of being another.
+      const isKnown = identity.role !== 'generic' || !!identity.name;
+      const isRedraw =
+        isKnown && only && !second && !isLive(only) && group.filter((each) => isEqual(each.identity)).length === 1;
       const binding = isRedraw ? only : mint(sighting.element, identity);
       Object.assign(binding, { node: new WeakRef(sighting.element), identity, isDisplaced: false });
       if (!isRedraw && ticking) binding.ticking = ticking;

@@ -10,7 +10,14 @@ import { lineOf } from './look';
 import { idOf } from './refs';
 import { nextTask } from './settle';
 
+/** Mirrors `Started` in surefoot-browser. */
+interface Started {
+  answer?: Answer;
+  isLeaving?: boolean;
+}
+
 const MAX_LISTING = 8_000_000;
+const MICROTASK_TURNS = 100;
 const MAX_ANSWERS = 16;
 /** Within the protocol's own deadline. The host then asks again. */
 const POLL_MS = 30_000;
@@ -152,8 +159,13 @@ async function formState(name: string): Promise<FormState> {
   };
 }
 
-/** Returns whether the tool at once set out for another document. */
-async function runTool(id: string, name: string, input: string): Promise<boolean> {
+/** Lets promises that wait for nothing else settle, within this task. */
+async function drainMicrotasks(): Promise<void> {
+  for (let turn = 0; turn < MICROTASK_TURNS; turn++) await null;
+}
+
+/** Says what the tool did at once. It does so before another task can run, since that may end the document. */
+async function runTool(id: string, name: string, input: string): Promise<Started> {
   const answer = new Promise<Answer>((resolve) => {
     const hear = (event: Event): void => {
       const told = JSON.parse((event as CustomEvent<string>).detail);
@@ -167,15 +179,16 @@ async function runTool(id: string, name: string, input: string): Promise<boolean
   });
   answers.set(id, answer);
   for (const old of [...answers.keys()].slice(0, -MAX_ANSWERS)) answers.delete(old);
-  let isLeaving = false;
-  const leave = (): void => {
-    isLeaving = true;
-  };
-  addEventListener('beforeunload', leave);
+  const watching = new AbortController();
+  const leaves = new Promise((resolve) => addEventListener('beforeunload', resolve, { signal: watching.signal }));
   send({ kind: 'run', id, name, input });
-  await nextTask();
-  removeEventListener('beforeunload', leave);
-  return isLeaving;
+  const started = await Promise.race([
+    answer.then((answer) => ({ answer })),
+    leaves.then(drainMicrotasks).then(() => ({ isLeaving: true })),
+    nextTask().then(() => ({})),
+  ]);
+  watching.abort();
+  return started;
 }
 
 async function toolAnswer(id: string): Promise<Answer | null> {

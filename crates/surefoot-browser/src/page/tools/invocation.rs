@@ -132,13 +132,14 @@ impl Page {
         &self,
         number: u64,
         world: &World,
-        started: impl Future<Output = Result<bool>>,
+        started: impl Future<Output = Result<Started>>,
         first: impl Future<Output = Result<Option<Answer>>>,
     ) -> Option<()> {
-        if let Ok(true) = started.await {
+        let started = started.await.unwrap_or_default();
+        if started.is_leaving {
             self.state.lock().tools.calls.get(number)?.presumed.get_or_insert(ToolAnswer::Navigated(Value::Null));
         }
-        let mut heard = first.await;
+        let mut heard = if started.answer.is_some() { Ok(started.answer) } else { first.await };
         while let Ok(None) | Err(Error::Unresponsive) = heard {
             self.state.lock().tools.calls.get(number)?;
             heard = world.call("toolAnswer", json!([number.to_string()])).await;
@@ -281,4 +282,12 @@ impl Page {
 #[serde(rename_all = "camelCase")]
 struct Invoked {
     invocation_id: String,
+}
+
+/// What a tool of our own implementation did at once. Mirrors `Started` in the page script.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Started {
+    answer: Option<Answer>,
+    is_leaving: bool,
 }

@@ -19,6 +19,7 @@ const NAMED_BY_DATA: &str = "link option checkbox radio row cell gridcell headin
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace \
     return var void while";
 
+#[derive(Default)]
 pub struct Lifter {
     program: String,
     /// Each expression with its value, the longest value first.
@@ -27,12 +28,14 @@ pub struct Lifter {
     fields: Map<String, Value>,
     /// The name of the secret for each password field's label.
     secrets: BTreeMap<String, String>,
+    /// The paths that the task was at before it had entered anything. They are the site's, whatever they read like.
+    own_paths: Vec<String>,
 }
 
 impl Lifter {
     /// For a new program, which gets an input for each value that [`Lifter::learn`] meets.
     pub fn inventing(program: &str) -> Self {
-        Self { program: program.to_owned(), values: Vec::new(), fields: Map::new(), secrets: BTreeMap::new() }
+        Self { program: program.to_owned(), ..Self::default() }
     }
 
     /// For a run, whose variables are known.
@@ -60,6 +63,10 @@ impl Lifter {
 
     pub fn learn(&mut self, deed: &Deed) {
         let arguments = Value::from(deed.arguments.clone());
+        if self.values.is_empty() {
+            let pages = [arguments["url"].as_str().unwrap_or_default(), &deed.from];
+            self.own_paths.extend(pages.into_iter().filter_map(|page| Some(url::Url::parse(page).ok()?.path().into())));
+        }
         for (pointer, label) in entries(deed) {
             let Some(value) = arguments.pointer(&pointer).filter(|value| text_of(value).is_some()) else { continue };
             if self.expression_for(value).is_some() {
@@ -150,8 +157,17 @@ impl Lifter {
     }
 
     fn address(&self, url: &str) -> String {
-        let path = url.find("//").and_then(|at| Some(at + 2 + url[at + 2..].find('/')?)).unwrap_or(url.len());
-        format!("{}{}", &url[..path], self.within(&url[path..], &in_address, &hole, &literal))
+        let (own, rest) = self.split_address(url);
+        format!("{own}{}", self.within(rest, &in_address, &hole, &literal))
+    }
+
+    /// What is the site's own at the start of an address or path, such as `/admin/` for a user named admin, and the rest.
+    fn split_address<'a>(&self, text: &'a str) -> (&'a str, &'a str) {
+        let host = ["http://", "https://"].iter().find_map(|scheme| text.strip_prefix(scheme));
+        let path = host.map_or(text, |host| &host[host.find('/').unwrap_or(host.len())..]);
+        let folders = self.own_paths.iter().flat_map(|own| own.match_indices('/').map(|(at, _)| &own[..=at]));
+        let own = folders.filter(|folder| folder.len() > 1 && path.starts_with(folder)).map(str::len).max();
+        text.split_at(text.len() - path.len() + own.unwrap_or_default())
     }
 
     pub fn condition(&self, source: &str) -> String {
@@ -165,7 +181,10 @@ impl Lifter {
             };
             match self.values.iter().find(is_whole) {
                 Some((expression, _)) => expression.clone(),
-                None => format!("{quote}{}{quote}", self.within(text, &spellings, &hole, &str::to_owned)),
+                None => {
+                    let (own, rest) = self.split_address(text);
+                    format!("{quote}{own}{}{quote}", self.within(rest, &spellings, &hole, &str::to_owned))
+                }
             }
         })
     }

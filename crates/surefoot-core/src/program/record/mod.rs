@@ -138,13 +138,21 @@ fn steps(deeds: &[Deed], lifter: &mut Lifter, success: &str) -> Vec<Value> {
         steps[last]["confirm"] = success.into();
     }
     for at in (0..last_write.unwrap_or_default()).filter(|at| deeds[*at].has_written && deeds[*at].has_set_cookie) {
-        let form =
-            deeds[..at].iter().rposition(|deed| deed.has_navigated || deed.has_written).map_or(0, |before| before + 1);
+        let precedes_form = |deed: &Deed| deed.step == "navigate" || deed.has_navigated || deed.has_written;
+        let form = deeds[..at].iter().rposition(precedes_form).map_or(0, |before| before + 1);
         if let Some(password) = only_password(&deeds[form..=at]) {
             // Signing in can be done again, and is not needed by a profile that is still signed in.
             steps[at]["commit"] = false.into();
-            let shows_form = format!("count('{}') > 0", splice::escaped(password, '\''));
-            steps[form..=at].iter_mut().for_each(|step| step["if"] = shows_form.as_str().into());
+            let shows = |target: &str| Value::from(format!("count('{}') > 0", splice::escaped(target, '\'')));
+            steps[form..=at].iter_mut().for_each(|step| step["if"] = shows(password));
+            // The link to the form is usually gone too.
+            let way_in = form.checked_sub(1).filter(|at| deeds[*at].step == "click" && !deeds[*at].has_written);
+            if let Some(before) = way_in
+                && let Some(target) =
+                    steps[before]["click"]["target"].as_str().filter(|target| !target.contains(splice::OPEN))
+            {
+                steps[before]["if"] = shows(target);
+            }
         }
     }
     with_tab_changes(deeds, steps)

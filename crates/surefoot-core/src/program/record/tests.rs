@@ -131,6 +131,38 @@ fn fields_that_share_a_target_do_not_overwrite_each_other() {
 }
 
 #[test]
+fn signing_in_and_its_link_are_skipped_but_never_the_first_page() {
+    let sign_in = |at: &str| {
+        let log_in = Deed { has_set_cookie: true, ..post("button \"Log in\"", at, "/add") };
+        vec![fill("Password", "", at), log_in, post("button \"Save\"", "/add", "/add")]
+    };
+    let conditions = |deeds| {
+        let source = drafted(deeds, "true").source;
+        source.lines().filter_map(|line| line.trim().strip_prefix("if: ").map(str::to_owned)).collect::<Vec<_>>()
+    };
+    let (link, form) = (r#"count('link "Sign in"') > 0"#, r#"count('textbox "Password"') > 0"#);
+    assert_eq!(conditions(sign_in("/login")), [form, form]);
+    assert_eq!(
+        conditions([vec![click("link \"Sign in\"", "/", "/login")], sign_in("/login")].concat()),
+        [link, form, form]
+    );
+}
+
+#[test]
+fn a_path_that_came_before_a_value_is_the_sites() {
+    let deeds = vec![
+        open("/", "/admin/"),
+        fill("User", "admin", "/admin/"),
+        post("button \"Save\"", "/admin/", "/admin/"),
+        open("/admin/", "/admin/users/admin"),
+    ];
+    let source = drafted(deeds, "get('/admin/users').contains('admin')").source;
+    for part in ["shop.test/admin/ }", "/admin/users/${{ input.user }}", "get('/admin/users').contains(input.user)"] {
+        assert!(source.contains(part), "{part} in\n{source}");
+    }
+}
+
+#[test]
 fn a_pages_words_stay_the_pages() {
     let deeds = vec![
         fill("제목", "Save", "/new"),

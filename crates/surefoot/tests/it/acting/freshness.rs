@@ -159,3 +159,20 @@ async fn a_control_whose_state_our_action_changed_keeps_its_ref() {
     bench.click(&page.ref_of("Buy: lamp")).await.has_code("stale");
     assert_eq!(bench.notes().await, json!(["B"]));
 }
+
+#[tokio::test]
+async fn neither_a_nameless_box_nor_a_hidden_heading_says_what_a_ref_is() {
+    let bench = Bench::new().await;
+    let page = bench
+        .show(
+            "<div hidden><h2>Unseen</h2></div><div id=first style='height: 40px; overflow: auto'><p style='height: 200px'>Old</div>
+            <div id=second></div><button onclick='first.remove();
+              second.innerHTML = `<div style=\"height: 40px; overflow: auto\"><p style=\"height: 200px\">New</div>`'>Swap</button>
+            <button onclick='this.remove()'>Leave</button>",
+        )
+        .await;
+    bench.click(&page.ref_of("Swap")).await.says("New");
+    bench.click(&page.ref_of("scrollable")).await.has_code("stale");
+    bench.click(&page.ref_of("Leave")).await.succeeds();
+    bench.click(&page.ref_of("Leave")).await.has_code("stale").never_says("Unseen");
+}

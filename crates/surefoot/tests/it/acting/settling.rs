@@ -137,6 +137,17 @@ async fn a_new_page_that_shows_nothing_is_given_time_to_start() {
 }
 
 #[tokio::test]
+async fn a_new_page_that_works_long_before_it_shows_is_still_waited_for() {
+    let bench = Bench::with(&["--timeout-action", "4000"]).await;
+    let script = "setTimeout(() => {
+        for (const began = Date.now(); Date.now() < began + 4200;);
+        setTimeout(() => document.body.innerHTML = '<h1>Started</h1>', 1200);
+    }, 100)";
+    bench.site.handle("/app.js", move |_| std::future::ready(([("content-type", "text/javascript")], script)));
+    bench.show("<div></div><script src=/app.js></script>").await.says("Started");
+}
+
+#[tokio::test]
 async fn a_page_that_never_shows_anything_is_not_waited_for_without_end() {
     let bench = Bench::with(IMPATIENT).await;
     bench.site.handle("/app.js", async |_| ([("content-type", "text/javascript")], ""));
