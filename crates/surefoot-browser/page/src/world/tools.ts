@@ -184,7 +184,7 @@ async function runTool(id: string, name: string, input: string): Promise<Started
   send({ kind: 'run', id, name, input });
   const started = await Promise.race([
     answer.then((answer) => ({ answer })),
-    leaves.then(drainMicrotasks).then(() => ({ isLeaving: true })),
+    leaves.then(drainMicrotasks).then(() => ({ isLeaving: !window.closed })),
     nextTask().then(() => ({})),
   ]);
   watching.abort();
