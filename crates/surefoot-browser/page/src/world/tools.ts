@@ -159,9 +159,16 @@ async function formState(name: string): Promise<FormState> {
   };
 }
 
-/** Lets promises that wait for nothing else settle, within this task. */
-async function drainMicrotasks(): Promise<void> {
+/** Whether this task, with its promises, sets out for another document. What a later task does may be anybody's doing. */
+async function leavesAtOnce(signal: AbortSignal): Promise<boolean> {
+  const heard = new Set<string>();
+  const hear = (type: string): Promise<unknown> =>
+    new Promise((resolve) => addEventListener(type, () => resolve(heard.add(type)), { capture: true, signal }));
+  const [unloading] = [hear('beforeunload'), hear('formdata')];
   for (let turn = 0; turn < MICROTASK_TURNS; turn++) await null;
+  // A form is sent by a task of its own.
+  if (heard.has('formdata')) await Promise.race([unloading, nextTask()]);
+  return heard.has('beforeunload') && !window.closed;
 }
 
 /** Says what the tool did at once. It does so before another task can run, since that may end the document. */
@@ -180,12 +187,11 @@ async function runTool(id: string, name: string, input: string): Promise<Started
   answers.set(id, answer);
   for (const old of [...answers.keys()].slice(0, -MAX_ANSWERS)) answers.delete(old);
   const watching = new AbortController();
-  const leaves = new Promise((resolve) => addEventListener('beforeunload', resolve, { signal: watching.signal }));
+  const leaves = leavesAtOnce(watching.signal);
   send({ kind: 'run', id, name, input });
   const started = await Promise.race([
     answer.then((answer) => ({ answer })),
-    leaves.then(drainMicrotasks).then(() => ({ isLeaving: !window.closed })),
-    nextTask().then(() => ({})),
+    leaves.then((isLeaving) => ({ isLeaving })),
   ]);
   watching.abort();
   return started;
