@@ -76,8 +76,15 @@ impl Journal {
         self.search("actions", sql, filter, (before, limit), filed, |filed| filed.action.id)
     }
 
-    pub fn search_runs(&self, filter: &Filter, before: Option<u64>, limit: usize) -> Result<Page<RunRecord>> {
-        let sql = "SELECT runs.*, concat_ws(' ', 'r' || id, json_quote(goal), receipt, json_quote(key), input) AS words
+    /// Each with its key, if it has one.
+    pub fn search_runs(
+        &self,
+        filter: &Filter,
+        before: Option<u64>,
+        limit: usize,
+    ) -> Result<Page<(RunRecord, Option<String>)>> {
+        let sql =
+            "SELECT runs.*, key, concat_ws(' ', 'r' || id, json_quote(goal), receipt, json_quote(key), input) AS words
              FROM runs LEFT JOIN program_runs ON run = id
              WHERE id < :before AND id >= :oldest AND :project IN ('', runs.project) AND :profile IN ('', profile)
              AND (:a = '' OR words LIKE :a ESCAPE '!') AND (:b = '' OR words LIKE :b ESCAPE '!')
@@ -85,7 +92,8 @@ impl Journal {
              AND (NOT :writes OR EXISTS (
                  SELECT 1 FROM actions WHERE actions.run = runs.id AND json_array_length(actions.receipt, '$.writes')))
              ORDER BY id DESC LIMIT :limit";
-        self.search("runs", sql, filter, (before, limit), runs::record, |run| run.id)
+        let read = |row: &Row| Ok((runs::record(row)?, row.get("key")?));
+        self.search("runs", sql, filter, (before, limit), read, |(run, _)| run.id)
     }
 
     fn search<T>(

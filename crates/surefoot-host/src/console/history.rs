@@ -24,7 +24,7 @@ pub async fn receipts(host: &Shared, filter: Filter, before: Option<u64>) -> Res
 }
 
 pub async fn runs(host: &Shared, filter: Filter, before: Option<u64>) -> Result<Value, Fault> {
-    search(host, filter, before, Journal::search_runs, record).await
+    search(host, filter, before, Journal::search_runs, |(run, key)| record(run, key.as_deref())).await
 }
 
 async fn search<T: Send + 'static>(
@@ -52,7 +52,7 @@ async fn search<T: Send + 'static>(
 pub async fn run(host: &Shared, project: String, id: u64) -> Result<Value, Fault> {
     let found = host.ledger.with(move |journal| {
         let Some(known) = journal.run(&project, id)? else { return Ok(None) };
-        let run = journal.program_run(&project, id)?.map_or_else(|| record(&known), |run| program_run(&run));
+        let run = journal.program_run(&project, id)?.map_or_else(|| record(&known, None), |run| program_run(&run));
         let actions = journal.actions_of(id, MAX_ACTIONS_OF_RUN)?.into_iter();
         let actions: Vec<_> =
             actions.map(|stored| action(&Filed { project: project.clone(), action: stored })).collect();
@@ -77,17 +77,17 @@ pub fn action(Filed { project, action }: &Filed) -> Value {
     }))
 }
 
-fn record(run: &RunRecord) -> Value {
+fn record(run: &RunRecord, key: Option<&str>) -> Value {
     without_credentials(json!({
         "id": run.id, "isProgram": run.is_program, "project": run.project, "profile": run.profile, "goal": run.goal,
         "guard": run.guard, "success": run.success, "status": run.status, "began": run.began, "ended": run.ended,
-        "receipt": run.receipt,
+        "receipt": run.receipt, "key": key,
     }))
 }
 
 pub fn program_run(run: &ProgramRun) -> Value {
-    let mut shown = record(&run.record);
-    (shown["key"], shown["input"]) = (json!(run.work.key), without_credentials(run.work.input.clone()));
+    let mut shown = record(&run.record, run.work.key.as_deref());
+    shown["input"] = without_credentials(run.work.input.clone());
     shown["doubt"] = json!(run.progress.doubt.as_ref().map(|doubt| &doubt.commit.step));
     shown
 }

@@ -152,7 +152,10 @@ function RunRow({ run }: { run: Run }): VNode {
       <a class="row entry" href={route('history', run.project, run.id)}>
         <time>{clock(run.began)}</time>
         <Verdict of={run.status} />
-        <span class="grow">{run.isProgram ? `Program ${run.goal}` : visible(run.goal)}</span>
+        <span class="grow">
+          {run.isProgram ? `Program ${run.goal}` : visible(run.goal)}
+          {run.key && <span class="muted"> · {visible(run.key)}</span>}
+        </span>
         <span class="muted">
           {projectName(run.project)} · r{run.id}
         </span>
