@@ -104,5 +104,8 @@ test(
       site.sent('/posts').map((post) => post.title),
       ['Lost', 'By hand', 'By hand'],
     );
+    await scene.show('History');
+    await scene.page.getByRole('link', { name: 'Runs' }).click();
+    await scene.page.getByRole('link', { name: 'Program publish · Halted' }).waitFor();
   }),
 );
