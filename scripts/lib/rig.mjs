@@ -155,7 +155,9 @@ function read(pid, file) {
 
 function processOf(pid) {
   const fields = read(pid, 'stat').split(') ').at(-1).split(' ');
-  return fields.length > 19 && fields[0] !== 'Z' ? { pid, parent: Number(fields[1]), started: fields[19] } : null;
+  // A zombie's sockets stay open until its last thread has ended.
+  const hasEnded = fields.length < 20 || (fields[0] === 'Z' && fields[17] === '1');
+  return hasEnded ? null : { pid, parent: Number(fields[1]), started: fields[19] };
 }
 
 export function isAlive(target) {

@@ -27,6 +27,8 @@ interface Offer {
   origin: string;
   isNative: boolean | null;
   listing: string | null;
+  /** The calls that ended meanwhile, by their numbers. */
+  ended: [number, Answer][];
 }
 
 /** Mirrors `FormCheck` in surefoot-browser. */
@@ -55,6 +57,8 @@ interface Watch {
 const watches = new Map<string, Watch>();
 const answers = new Map<string, Promise<Answer>>();
 let unanswered = 0;
+/** Told of each call that ends. */
+const onEnd = new Set<(id: string, answer: Answer) => void>();
 
 function hearing<T extends Event>(type: string, during: () => void): T | undefined {
   let heard: Event | undefined;
@@ -78,13 +82,21 @@ function ask(request: Request): string | null {
 }
 
 async function offerTools(since: number | null): Promise<Offer> {
-  if (!isSecureContext) return { origin, isNative: null, listing: null };
+  if (!isSecureContext) return { origin, isNative: null, listing: null, ended: [] };
   const isNative = 'modelContext' in Document.prototype;
   let listing = ask({ kind: 'list', since });
   if (listing && !isNative && !isOriginKeyed()) listing = JSON.stringify({ troubles: JSON.parse(listing).troubles });
-  // Listing is what ends the call of a form that has changed, and the host has to hear of that first.
-  if (unanswered) await nextTask();
-  return { origin, isNative, listing };
+  // Listing is what ends the call of a form that has changed, and one reply has to tell of both.
+  return { origin, isNative, listing, ended: unanswered ? await endedInThisTask() : [] };
+}
+
+async function endedInThisTask(): Promise<Offer['ended']> {
+  const ended: Offer['ended'] = [];
+  const note = (id: string, answer: Answer): unknown => ended.push([Number(id), answer]);
+  onEnd.add(note);
+  await nextTask();
+  onEnd.delete(note);
+  return ended;
 }
 
 /** Whether an `iframe` element lets the document in it, of `inner` origin, have tools. */
@@ -179,7 +191,9 @@ async function runTool(id: string, name: string, input: string): Promise<Started
       if (told.id !== id) return;
       channel.removeEventListener(ANSWER, hear);
       unanswered--;
-      resolve({ status: told.status, text: `${told.text}`.slice(0, MAX_TEXT) });
+      const heard: Answer = { status: `${told.status}` as Answer['status'], text: `${told.text}`.slice(0, MAX_TEXT) };
+      for (const note of onEnd) note(id, heard);
+      resolve(heard);
     };
     channel.addEventListener(ANSWER, hear);
     unanswered++;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
 
+use super::answer::Answer;
 use super::{PageTool, ToolForm, ToolHints, ToolSource, ToolTrouble};
 use crate::cdp::json;
 use crate::page::{Page, State};
@@ -18,7 +19,7 @@ const FRAME_DEADLINE: Duration = Duration::from_secs(2);
 const MAX_FRAMES: usize = 50;
 const MAX_TROUBLES: usize = 100;
 
-/// Mirrors `Offer` in the page script. Only `listing` is the page's word.
+/// Mirrors `Offer` in the page script. `listing` and the answers are the page's word.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Offer {
@@ -26,6 +27,7 @@ struct Offer {
     /// `None` where the page is not secure.
     is_native: Option<bool>,
     listing: Option<String>,
+    ended: Vec<(u64, Answer)>,
 }
 
 /// Mirrors `Listing` in the page script.
@@ -101,6 +103,9 @@ impl Page {
             document.version
         };
         let offer: Offer = self.ask(&world, "offerTools", json!([version])).await?;
+        for (number, answer) in offer.ended {
+            self.update(|state| state.tools.calls.get(number).map(|open| open.answer = Some(answer.into())));
+        }
         let mut listing: Listing = offer.listing.and_then(|text| json::decode(&text).ok()).unwrap_or_default();
         listing.troubles.iter_mut().for_each(|trouble| trouble.origin.clone_from(&offer.origin));
 

@@ -161,6 +161,10 @@ pub fn signal(pid: u32, name: &str) {
 /// A zombie counts as dead: in a container, nothing may be there to reap it.
 pub fn is_alive(pid: u32) -> bool {
     let state = if cfg!(target_os = "linux") {
+        // Its sockets stay open until its last thread has ended, which may be well after the first.
+        if std::fs::read_dir(format!("/proc/{pid}/task")).is_ok_and(|threads| threads.count() > 1) {
+            return true;
+        }
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
         stat.rsplit(") ").next().unwrap().to_owned()
     } else {
