@@ -81,7 +81,7 @@ export function labelsOf(element: Element): string[] {
   const own = element.getAttribute('aria-label')?.trim();
   if (named.length || own) return named.length ? named : [own ?? ''];
   const { labels } = element as HTMLInputElement;
-  return labels instanceof NodeList ? [...labels].map(textOf) : [];
+  return labels instanceof NodeList || Array.isArray(labels) ? [...labels].map(textOf) : [];
 }
 
 function byText(words: Words, scope: Scope): Element[] {

@@ -10,6 +10,7 @@ import { adoptFrame, frameIds, ownerOf, pointThrough } from './frames';
 import { hasPointer } from './guard';
 import { describeHits } from './hits';
 import { kit } from './kit';
+import { indexLabelsOfLongPage } from './labels';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
 import { type Extent, lineOf, look, lookAt, takeSuspects } from './look';
 import { choiceOf, choose, findOption } from './options';
@@ -29,6 +30,11 @@ interface Box {
   y: number;
   width: number;
   height: number;
+}
+
+function attend(): void {
+  observeDocument();
+  indexLabelsOfLongPage();
 }
 
 const methods = {
@@ -106,7 +112,7 @@ const methods = {
   /** Null if the page is slow to load, and the host must go by the browser's events. */
   async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<Report | null> {
     if (!(await loadsSoon())) return null;
-    observeDocument();
+    attend();
     return report(ms, wantsLines);
   },
   finish,
@@ -136,7 +142,7 @@ function run(meantFor: number, method: Method | 'adopt', args: unknown[]): unkno
     return null;
   }
   if (documentNumber !== meantFor) throw new Error('another document');
-  if (method !== 'reportOnceLoaded') observeDocument();
+  if (method !== 'reportOnceLoaded') attend();
   return Reflect.apply(methods[method], null, args);
 }
 

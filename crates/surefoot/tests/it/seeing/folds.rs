@@ -170,3 +170,23 @@ async fn what_is_remembered_of_a_long_page_follows_its_changes() {
     let seen = agent.call("browser_snapshot", json!({ "maxBytes": 100_000 })).await;
     seen.says("Row 1199").says("Row 1230").says("alert").never_says("Row 600");
 }
+
+#[tokio::test]
+async fn labels_name_the_controls_of_a_long_page_as_they_change() {
+    let rows: String = (0..2000).map(|row| format!("<li><button>Row {row}</button></li>")).collect();
+    let page = format!(
+        r#"<label for="a" id="moving">Street</label><input id="a"><input id="b">
+           <label>Town <input id="c"></label><label for="c">or city</label><ul>{rows}</ul>"#
+    );
+    let stage = Stage::new().await;
+    let (site, agent) = (&stage.site, &stage.agent);
+    stage.show(&page).await;
+    let fill = async |target: &str, text: &str| {
+        agent.call("browser_type", json!({ "target": target, "text": text })).await.succeeds();
+    };
+    fill(r#"textbox "Street""#, "first").await;
+    fill(r#"textbox "Town or city""#, "third").await;
+    site.ask("moving.htmlFor = 'b', 0").await;
+    fill("getByLabel('Street')", "second").await;
+    assert_eq!(site.ask("[a.value, b.value, c.value].join()").await, "first,second,third");
+}
