@@ -1,4 +1,4 @@
-// npm packages that only the benchmarks need. Each is installed under target when first used, so `npm ci` stays small.
+// npm packages that only comparisons need. Each is installed under target when first used, so `npm ci` stays small.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -9,6 +9,7 @@ export const VERSIONS = {
   'agent-browser': '0.41.2',
   'chrome-devtools-mcp': '1.13.0',
   'gpt-tokenizer': '3.4.0',
+  ws: '8.18.3',
 };
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));

@@ -12,11 +12,12 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { CHROMIUM } from '../lib/chromium.mjs';
+import { installed } from '../lib/packages.mjs';
 import { Site } from './site.mjs';
 
 export const LAUNCH = ['--headless', '--no-sandbox', '--executable-path', CHROMIUM];
 export const COMMANDS = {
-  playwright: [process.execPath, join(process.env.DIFFERENTIAL_TOOLS, 'node_modules/@playwright/mcp/cli.js')],
+  playwright: [process.execPath, join(installed('@playwright/mcp'), 'cli.js')],
   surefoot: [resolve(process.env.SUREFOOT_BIN)],
 };
 const TOKEN = 'a-token-for-this-run';

@@ -2,11 +2,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { installed } from '../lib/packages.mjs';
 
-const { WebSocketServer } = createRequire(join(process.env.DIFFERENTIAL_TOOLS, 'index.js'))('ws');
+const { WebSocketServer } = createRequire(import.meta.url)(installed('ws'));
 const PATIENCE_MS = 10_000;
 
 // A WebSocket, since neither server waits for one or lists it as a request.
