@@ -29,6 +29,7 @@ export class RawBrowser {
     const stdio = ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'];
     const { folder, env } = this.#scratch;
     const browser = spawn(CHROMIUM, [...FLAGS, `--user-data-dir=${folder}/profile`], { stdio, env });
+    this.pid = browser.pid;
     const exit = once(browser, 'exit');
     this.#commands = browser.stdio[3].on('error', () => browser.kill());
     this.#scratch.onClose(async () => {

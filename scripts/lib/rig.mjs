@@ -153,7 +153,7 @@ function read(pid, file) {
   }
 }
 
-function processOf(pid) {
+export function processOf(pid) {
   const fields = read(pid, 'stat').split(') ').at(-1).split(' ');
   // A zombie's sockets stay open until its last thread has ended.
   const hasEnded = fields.length < 20 || (fields[0] === 'Z' && fields[17] === '1');
@@ -183,6 +183,12 @@ export function descendantsOf(ancestor) {
 
 export function renderersOf(browser) {
   return descendantsOf(browser).filter(({ pid }) => read(pid, 'cmdline').includes('--type=renderer'));
+}
+
+/** The processor time of its living threads. `stat` would round it to hundredths of a second. */
+export function processorMs({ pid }) {
+  const threads = existsSync(`/proc/${pid}`) ? readdirSync(`/proc/${pid}/task`) : [];
+  return threads.reduce((ms, thread) => ms + Number(read(pid, `task/${thread}/schedstat`).split(' ')[0]) / 1e6, 0);
 }
 
 export function residentMegabytes({ pid }) {
