@@ -31,5 +31,6 @@ pub mod survey;
 pub mod target;
 pub mod text;
 pub mod tool_schema;
+mod unescape;
 pub mod view;
 pub mod write;

@@ -10,7 +10,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Value};
 use serde_json::Value as Json;
 
 use super::{Computed, Evaluation, MAX_READINGS, Reading, Variables, check, holes, spelled};
-use crate::splice;
+use crate::{splice, unescape};
 
 /// The work allowed in one round, roughly in bytes handled.
 const BUDGET: usize = 64 << 20;
@@ -119,7 +119,14 @@ impl<'a> Round<'a> {
             (op::NOT_STRICTLY_FALSE, [operand]) => Ok(Value::Bool(recoverable(self.test(operand))?.unwrap_or(true))),
             (name, arguments) => {
                 let operands = self.values(call.target.as_deref().into_iter().chain(arguments))?;
-                self.apply(name, call.target.is_some(), &operands)
+                let is_body = call.target.as_ref().is_some_and(|target| is_call_of("get", target));
+                match operands.as_slice() {
+                    [Value::String(body), Value::String(words)] if is_body && name == "contains" => {
+                        self.spend(body.len().saturating_mul(2))?;
+                        Ok(Value::Bool(says(body, words)))
+                    }
+                    _ => self.apply(name, call.target.is_some(), &operands),
+                }
             }
         }
     }
@@ -264,6 +271,18 @@ impl<'a> Round<'a> {
         self.budget = self.budget.checked_sub(cost).ok_or(Stop::OverBudget)?;
         Ok(())
     }
+}
+
+fn is_call_of(function: &str, node: &IdedExpr) -> bool {
+    matches!(&node.expr, Expr::Call(call) if call.func_name == function)
+}
+
+/// A site escapes the words that it was given. Markup or JSON has to stand as written, or a comment could pass for it.
+fn says(body: &str, words: &str) -> bool {
+    let opens_tag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/');
+    let is_syntax = words.split('<').skip(1).any(opens_tag) || ["=\"", "\":"].iter().any(|mark| words.contains(mark));
+    let is_escaped = |escape: unescape::Unescape| unescape::undone(body, escape).contains(words);
+    body.contains(words) || (!is_syntax && (is_escaped(unescape::from_markup) || is_escaped(unescape::from_script)))
 }
 
 /// Separates an error, which other operands may overrule, from the stops that end the round.

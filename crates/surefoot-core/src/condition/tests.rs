@@ -11,6 +11,8 @@ fn run(source: &str) -> (Evaluation, Vec<String>) {
         r#"text("h1")"#: " Order 12 ", r#"text("total")"#: "1,050", r#"value("Qty")"#: "3", r#"count("li")"#: 3,
         r#"attr("main", "data-turn")"#: "white", r#"statusOf("POST /x")"#: 201, r#"shows("Thanks")"#: true,
         r#"get("/me")"#: {"name": "root", "ids": [1, 2.5]},
+        r#"get("/html")"#: "<b>It doesn&#39;t &quot;fit&quot; &amp; 1 &lt; 2</b> &lt;i&gt;root id=&quot;7&quot;",
+        r#"get("/json")"#: r#"{"title":"Zo\u00eb \"A\/B\"","note":"\"admin\":true"}"#,
     });
     let condition = Condition::parse(source).unwrap_or_else(|error| panic!("{source}: {error}"));
     let mut known = Vec::new();
@@ -41,6 +43,10 @@ fn true_conditions_hold_and_their_negations_do_not() {
         "['gone', 'h1'].exists(url, text(url).contains('Order'))",
         "[1, 2, 3].filter(n, n > 1).map(n, n * 2) == [4, 6] && [1, 2].exists_one(n, n == 2)",
         "get('/me').name == 'root' && has(get('/me').ids) && get('/me').ids[0] == 1",
+        r#"get('/html').contains('It doesn\'t "fit" & 1 < 2') && get('/html').contains('<b>It doesn&#39;t')"#,
+        r#"get('/json').contains('Zoë "A/B"') && get('/json').contains('"title":"Zo')"#,
+        r#"!get('/html').contains('<i>root') && !get('/html').contains('id="7"')"#,
+        r#"!get('/json').contains('"admin":true') && !'a &amp; b'.contains('a & b')"#,
         "{'a': title}.all(key, key == 'a') && (shows('Oops') ? false : true)",
     ] {
         assert_eq!(run(source).0, Evaluation::Holds(true), "{source}");
