@@ -16,6 +16,8 @@ pub struct Bearings {
     pub is_field: bool,
     pub is_password: bool,
     pub is_box: bool,
+    /// Set for a box that a click turns over.
+    pub is_checked: Option<bool>,
     pub is_date: bool,
     pub is_open: bool,
     /// Set for a field that has no name of its own, so that `name` is only a guess.

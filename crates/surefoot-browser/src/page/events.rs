@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::frames::Stage;
-use super::{Page, State};
+use super::{Dialog, Page, State};
 use crate::cdp::{Event, Session};
 
 /// A blocked popup is never announced.
@@ -101,6 +101,7 @@ impl Page {
             state.network.document_replaced(&info.id, info.id == self.target);
             if info.id == self.target {
                 (state.has_crashed, state.chooser, state.title) = (false, None, String::new());
+                state.is_given_up = false;
             }
             let frame = state.frames.add(&info.id, info.parent_id.as_deref(), session);
             frame.session = Some(session.clone());
@@ -183,7 +184,12 @@ impl Page {
                     frame.loading.filter(|loading| matches!(loading.stage, Stage::Restoring | Stage::Requested));
                 frame.parsed_at.get_or_insert_with(Instant::now);
             }
-            "javascriptDialogOpening" => state.dialog = event.params(),
+            "javascriptDialogOpening" => match event.params::<Dialog>() {
+                Some(dialog) if dialog.kind == "beforeunload" && state.is_given_up => {
+                    session.send("Page.handleJavaScriptDialog", json!({ "accept": true }));
+                }
+                dialog => state.dialog = dialog,
+            },
             "javascriptDialogClosed" => {
                 state.dialog.take().filter(|dialog| dialog.kind == "beforeunload")?;
                 state.has_stayed = !notice.result;

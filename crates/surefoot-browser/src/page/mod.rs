@@ -101,6 +101,8 @@ pub(crate) struct State {
     pub events: Vec<Event>,
     /// The last leave-page prompt was dismissed.
     pub has_stayed: bool,
+    /// Nobody wants this document any more, so its leave-page prompt is accepted.
+    pub is_given_up: bool,
 }
 
 #[derive(Debug, Clone, serde::Deserialize)]
@@ -244,6 +246,11 @@ impl Page {
     /// Whether a ref's document is, or lately was, in this tab.
     pub fn has_had_document(&self, document: u64) -> bool {
         self.state.lock().frames.has_had_document(document)
+    }
+
+    /// Lets the present document be left or closed, whatever it asks.
+    pub fn give_up_document(&self) {
+        self.state.lock().is_given_up = true;
     }
 
     pub fn take_events(&self) -> Vec<Event> {

@@ -36,13 +36,13 @@ impl Template {
         }
     }
 
-    /// Whether one of its texts was written as just this.
-    pub fn has_fixed(&self, text: &str) -> bool {
+    /// Those of its texts that have no hole.
+    pub fn fixed_texts(&self) -> Vec<&str> {
         match self {
-            Self::Fixed(value) => value == text,
-            Self::Whole(_) | Self::Listed(_) | Self::Spliced { .. } => false,
-            Self::List(items) => items.iter().any(|item| item.has_fixed(text)),
-            Self::Map(entries) => entries.iter().any(|(_, value)| value.has_fixed(text)),
+            Self::Fixed(value) => value.as_str().into_iter().collect(),
+            Self::Whole(_) | Self::Listed(_) | Self::Spliced { .. } => Vec::new(),
+            Self::List(items) => items.iter().flat_map(Self::fixed_texts).collect(),
+            Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.fixed_texts()).collect(),
         }
     }
 

@@ -34,7 +34,8 @@ pub async fn name(tab: &Tab, given: &str, earlier: &[Deed]) -> Option<Named> {
     let words = bearings.unnamed.iter().flat_map(|field| [&field.caption, &field.shows]);
     let name = words.chain([&bearings.name]).find(|name| !name.is_empty()).cloned().unwrap_or_default();
     let (role, is_date, was_open) = (bearings.role.clone(), bearings.is_date, bearings.is_open);
-    let control = Control { role, name, entry, is_date, was_open, is_ambiguous: false };
+    let control =
+        Control { role, name, entry, is_date, was_open, was_checked: bearings.is_checked, is_ambiguous: false };
     let candidates = candidates(&bearings);
     for candidate in candidates.iter().take(MAX_TRIES).chain(&bearings.selectors) {
         if target::resolve(tab, candidate).await == Ok(wanted) {

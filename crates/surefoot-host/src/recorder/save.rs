@@ -54,9 +54,10 @@ pub fn write(call: &Call, task: &Task, name: &str, recorded: &Recorded, draft: &
     if !recorded.input.is_empty() {
         draft.note(format!("this task's input was {}", clip(&encoder.json(&recorded.input.clone().into()), 1500)));
     }
-    for secret in &recorded.secrets {
+    for (secret, origin) in &recorded.secrets {
         draft.note(format!(
-            "a password was left out: a person sets it with `surefoot secret set {secret} --origin ORIGIN`"
+            "a password was left out: a person sets it with `surefoot secret set {secret} --origin {}`",
+            encoder.inline(origin)
         ));
     }
     task.trail.kept().warnings.iter().for_each(|warning| draft.note(warning));

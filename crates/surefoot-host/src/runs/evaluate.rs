@@ -202,6 +202,10 @@ impl Run {
     }
 
     pub(super) fn lost_page(&self) -> Fault {
+        if let Some(dialog) = self.tab().and_then(|tab| tab.page.status().dialog) {
+            let kind = self.encoder().inline(&dialog.kind);
+            return Fault::refused(Code::DialogOpen, format!("a dialog is open ({kind}). Add a handle_dialog step."));
+        }
         if self.state.lock().progress.commits.is_empty() {
             return no_page();
         }

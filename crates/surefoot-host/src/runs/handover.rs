@@ -18,11 +18,9 @@ use surefoot_core::program::record::{self, Deed, Lifter, target_pointers};
 use surefoot_core::program::recovery::Fate;
 use surefoot_core::program::{Body, step_name};
 use surefoot_core::receipt::Receipt;
-use surefoot_core::target::{Locator, Target};
-use surefoot_core::view::Node;
 
 use super::gate::{self, Current};
-use super::{Run, Step, drive, report};
+use super::{Run, Step, drive, leads, report};
 use crate::call::{self, Caller};
 use crate::draft::Draft;
 use crate::ops::target;
@@ -30,7 +28,6 @@ use crate::tabs::Place;
 use crate::{files, programs};
 
 const MAX_PARKED: usize = 4;
-const MAX_OTHERS: usize = 12;
 
 /// The runs that wait for an agent, oldest first. They last only as long as the host.
 #[derive(Default)]
@@ -89,26 +86,17 @@ impl Run {
         }
         let arguments = Value::from(request.arguments.clone());
         let target = lost.as_ref().and_then(|lost| arguments.pointer(lost)?.as_str()).unwrap_or_default();
-        let others = self.others_of_role(target, &fault).await.unwrap_or_default();
+        let others = self.leads(target, &fault).await.unwrap_or_default();
         self.state.lock().drift = Some(Drift { step: step.clone(), request, asked: asked.to_owned(), lost });
         Fault { code: Code::Drift, ..fault }.with_details(others)
     }
 
-    /// A new name may have nothing of the old one, so the candidates that come near are not enough. The look also gives
-    /// the page a reader again, whose refs follow its changes.
-    async fn others_of_role(&self, target: &str, fault: &Fault) -> Option<Vec<String>> {
+    /// The look also gives the page a reader again, whose refs follow its changes.
+    async fn leads(&self, target: &str, fault: &Fault) -> Option<Vec<String>> {
         let tab = self.tab()?;
         let (sight, encoder) = (tab.page.look().await.ok()?, tab.encoder());
-        let Ok(Target::Query(Locator::Role { role, .. })) = Target::parse(target) else { return None };
-        let main =
-            sight.nodes.iter().flat_map(Node::walk).filter(|node| matches!(node.role.as_str(), "main" | "dialog"));
-        let mut lines: Vec<String> = Vec::new();
-        for node in main.chain(&sight.nodes).flat_map(Node::walk).filter(|node| node.role == role && node.has_ref) {
-            let line = format!("- {}", node.label(&encoder));
-            if lines.len() < MAX_OTHERS && fault.details.iter().chain(&lines).all(|listed| !listed.starts_with(&line)) {
-                lines.push(line);
-            }
-        }
+        let mut lines = leads::others_of_role(&sight.nodes, target, &fault.details, &encoder);
+        lines.extend(leads::complaints(&sight.nodes, &encoder));
         Some(lines).filter(|_| fault.code == Code::NotFound)
     }
 

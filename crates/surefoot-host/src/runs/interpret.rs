@@ -4,15 +4,20 @@ use serde_json::Value;
 use surefoot_core::condition::Variables;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::program::{self, Template};
+use surefoot_core::secret::in_marker;
 
 use super::{Run, Step, at};
 use crate::call;
+use crate::secrets::give;
 
 const MAX_ITEMS: usize = 1000;
 
 pub async fn steps(run: &Run, steps: &[program::Step]) -> Result<(), Fault> {
+    if run.state.lock().notes.is_empty() {
+        check_secrets(run, steps)?;
+    }
     for (index, step) in steps.iter().enumerate() {
-        let label = format!("step {} (line {})", index + 1, step.line);
+        let label = label_of(index, step);
         let answers_dialog = |next: &&program::Step| {
             next.tool.is_some_and(|tool| tool.definition.name == "browser_handle_dialog") && next.commit != Some(false)
         };
@@ -31,6 +36,23 @@ pub async fn steps(run: &Run, steps: &[program::Step]) -> Result<(), Fault> {
             Some(list) => each(run, step, template, list).await?,
         };
         step.id.iter().for_each(|id| run.set_value(id, value.clone()));
+    }
+    Ok(())
+}
+
+fn label_of(index: usize, step: &program::Step) -> String {
+    format!("step {} (line {})", index + 1, step.line)
+}
+
+/// A secret that turned out to be missing after a commit would leave the work half done.
+fn check_secrets(run: &Run, steps: &[program::Step]) -> Result<(), Fault> {
+    let is_set = |name: &&str| give::is_set(&run.host, &run.settings, name);
+    for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.only_if.is_none() && step.for_each.is_none())
+    {
+        if let Some(name) = step.arguments.fixed_texts().into_iter().filter_map(in_marker).find(|name| !is_set(name)) {
+            let message = format!("there is no secret {name}. A person sets it with `surefoot secret set {name}`.");
+            return Err(at(&label_of(index, step), Fault::refused(Code::NotFound, message)));
+        }
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ pub mod fleet;
 pub mod gate;
 pub mod handover;
 mod interpret;
+mod leads;
 mod perform;
 mod preview;
 mod python;
@@ -219,7 +220,7 @@ pub fn is_data(call: &Call, text: &str) -> bool {
     };
     let index = run.state.lock().current.as_ref().and_then(|current| current.step.index);
     let is_written = match (&run.loaded.program.body, index) {
-        (Body::Steps { steps, .. }, Some(index)) => steps[index].arguments.has_fixed(text),
+        (Body::Steps { steps, .. }, Some(index)) => steps[index].arguments.fixed_texts().contains(&text),
         (Body::Python(_), _) => run.loaded.python.as_ref().is_some_and(|(_, source)| source.contains(text)),
         _ => true,
     };

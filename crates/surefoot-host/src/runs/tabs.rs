@@ -87,6 +87,7 @@ impl Run {
         let tab = match spare {
             Some(tab) => {
                 tab.page.take_events();
+                tab.page.give_up_document();
                 let place = Place { tab, task: Some(Arc::clone(&self.task)) };
                 tabs::select(&call, &place).map(|()| place.tab)?
             }
@@ -149,6 +150,7 @@ impl Run {
         closing.extend(list.drain(..excess));
         for tab in closing {
             let host = Arc::clone(&self.host);
+            tab.page.give_up_document();
             tokio::spawn(async move {
                 _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.hands().await.close().await }).await;
                 host.tabs.write_record();

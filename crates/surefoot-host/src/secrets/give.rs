@@ -11,10 +11,12 @@ use surefoot_core::origin;
 use surefoot_core::readback::{self, Likeness};
 use surefoot_core::secret::totp::Totp;
 use surefoot_core::secret::{in_marker, marker};
+use surefoot_core::settings::Settings;
 
 use super::{Store, Stored};
 use crate::broker::Act;
 use crate::call::Call;
+use crate::host::Shared;
 use crate::ops::fill;
 use crate::tabs::Tab;
 
@@ -33,20 +35,28 @@ enum Source {
     File(String),
 }
 
-/// The secret that `text` names, if all of it is a name. The store comes first, since its secrets have origins.
+/// The secret that `text` names, if all of it is a name.
 pub fn named(call: &Call, text: &str) -> Result<Option<Named>, Fault> {
     if crate::runs::is_data(call, text) {
         return Ok(None);
     }
     let name = in_marker(text).unwrap_or(text);
-    let in_file = || call.settings.secrets.iter().find(|secret| secret.name == name);
-    let source = call.host.secrets.stored(name).map(Source::Store);
-    match source.or_else(|| in_file().map(|secret| Source::File(secret.value.clone()))) {
+    match source_of(call.host, call.settings, name) {
         None if name != text => {
             Err(Fault::refused(Code::NotFound, format!("there is no secret {name}. toolbox lists those there are.")))
         }
         source => Ok(source.map(|source| Named { name: name.to_owned(), source })),
     }
+}
+
+pub fn is_set(host: &Shared, settings: &Settings, name: &str) -> bool {
+    source_of(host, settings, name).is_some()
+}
+
+/// The store comes first, since its secrets have origins.
+fn source_of(host: &Shared, settings: &Settings, name: &str) -> Option<Source> {
+    let in_file = || settings.secrets.iter().find(|secret| secret.name == name);
+    host.secrets.stored(name).map(Source::Store).or_else(|| in_file().map(|secret| Source::File(secret.value.clone())))
 }
 
 impl Named {

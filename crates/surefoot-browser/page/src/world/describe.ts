@@ -30,6 +30,7 @@ interface Bearings {
   isField: boolean;
   isPassword: boolean;
   isBox: boolean;
+  isChecked: boolean | null;
   isDate: boolean;
   isOpen: boolean;
   unnamed: Unnamed | null;
@@ -150,6 +151,7 @@ export function bearings(id: number): Bearings {
     named instanceof HTMLLabelElement && named.control && isRendered(named.control) ? named.control : named;
   const role = roleOf(element);
   const kind = kindOf(element, role);
+  const box = (named instanceof HTMLLabelElement && named.control) || named;
   const ownText = element.childElementCount < 20 ? collapse(element.textContent) : '';
   return {
     role,
@@ -157,6 +159,7 @@ export function bearings(id: number): Bearings {
     isField: kind !== 'other',
     isPassword: isPassword(element),
     isBox: kind === 'check' || kind === 'radio',
+    isChecked: kindOf(box, roleOf(box)) === 'check' ? checkedOf(box) === 'true' : null,
     isDate: element.matches('input[type=date]'),
     isOpen: element.ariaExpanded === 'true',
     unnamed: unnamed(element, role),

@@ -104,19 +104,27 @@ export function findOption(id: number, wanted: string): Line {
 /** The chips, or the label, that a widget draws beside its field. */
 function textBeside(box: Element): string {
   for (const widget of [...lineage(box)].slice(1, 5)) {
-    const showsOptions = [...widget.querySelectorAll('[role=option]')].some(isRendered);
+    const lists = listsIn(widget);
+    const isLoose = (option: Element): boolean => isRendered(option) && !lists.some((list) => list.contains(option));
+    const showsOptions = [...widget.querySelectorAll('[role=option]')].some(isLoose);
     const isMore = widget.getBoundingClientRect().height > MAX_WIDGET_HEIGHT || showsOptions;
     if (isMore || widget.querySelectorAll('[role=combobox]').length > 1) break;
-    const text = (widget as HTMLElement).innerText.trim();
+    const whole = (widget as HTMLElement).innerText;
+    const offers = lists.map((list) => list.innerText.trim());
+    if (!offers.every((offer) => whole.includes(offer))) break;
+    const text = offers.reduce((rest, offer) => rest.replace(offer, ''), whole).trim();
     if (collapse(text)) return text.split('\n').map(collapse).filter(Boolean).join(', ');
   }
   return '';
 }
 
-/** An open list inside the box shows every option, which says nothing of what is chosen. */
+/** An open list shows every option, which says nothing of what is chosen. */
+function listsIn(widget: Element): HTMLElement[] {
+  return [...widget.querySelectorAll<HTMLElement>('[role=listbox], [role=menu]')].filter(isRendered);
+}
+
 function valueBesideList(box: Element): string {
-  const lists = [...box.querySelectorAll<HTMLElement>('[role=listbox], [role=menu]')].filter(isRendered);
-  return lists.reduce((value, list) => value.replace(collapse(list.innerText), '').trim(), currentValue(box));
+  return listsIn(box).reduce((value, list) => value.replace(collapse(list.innerText), '').trim(), currentValue(box));
 }
 
 function hasWords(text: string, words: string): boolean {

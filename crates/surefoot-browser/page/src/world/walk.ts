@@ -52,6 +52,8 @@ const MAX_LAYERS = 200;
 /** After this many siblings below the view, the rest are not even measured. */
 const LONG_RUN = 40;
 const LINE_ALLOWANCE = 50;
+/** Their items are controls of their own, even if a wrapper listens for them all. */
+const ITEM_HOLDERS = new Set(['menu', 'menubar', 'tablist', 'toolbar', 'tree']);
 
 /** What an element inherits from those around it. */
 interface Scope {
@@ -213,7 +215,8 @@ class Walker {
   private looksClickable(element: Element, box: DOMRect, scope: Scope, outer: Scope): boolean {
     if (outer.inControl || scope.inLabel || element === this.body) return false;
     if (scope.hasPointer && !outer.hasPointer) return true;
-    const listens = listening.has(element) || element.hasAttribute('onclick');
+    const opensPopup = (element.getAttribute('aria-haspopup') ?? 'false') !== 'false';
+    const listens = opensPopup || listening.has(element) || element.hasAttribute('onclick');
     if (!listens && !(element.hasAttribute('tabindex') && (element as HTMLElement).tabIndex >= 0)) return false;
     // A listener on something this large handles its children's clicks, or dismisses a menu.
     const isHuge = box.width * box.height > (this.width * this.height) / 2;
@@ -265,7 +268,10 @@ class Walker {
 
     if (role !== 'iframe' && element.localName !== 'svg' && !describeField(element, line)) {
       const inner = new Sink();
-      const inControl = scope.inControl || (NAMED_BY_CONTENT.has(role) && role !== 'heading') || isClickable;
+      const inControl =
+        (scope.inControl && !ITEM_HOLDERS.has(role)) ||
+        (NAMED_BY_CONTENT.has(role) && role !== 'heading') ||
+        isClickable;
       this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + 1, inControl });
       inner.endLine();
       setContent(line, inner.lines);

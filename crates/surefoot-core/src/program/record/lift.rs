@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Control, Deed, Entry, entry_pointer, target_pointers};
 use crate::condition::Variables;
 use crate::secret;
+use crate::sites::origin_of;
 use crate::splice::{self, OPEN};
 
 /// A shorter value is recognised only where it is all there is.
@@ -26,8 +27,8 @@ pub struct Lifter {
     values: Vec<(String, Value)>,
     /// The fields of the input that it made up, each with its schema.
     fields: Map<String, Value>,
-    /// The name of the secret for each password field's label.
-    secrets: BTreeMap<String, String>,
+    /// The name and origin of the secret for each password field's label.
+    secrets: BTreeMap<String, (String, String)>,
     /// The paths that the task was at before it had entered anything. They are the site's, whatever they read like.
     own_paths: Vec<String>,
 }
@@ -103,7 +104,7 @@ impl Lifter {
         self.fields.keys().filter_map(|name| Some((name.clone(), value_of(name)?.1.clone()))).collect()
     }
 
-    pub fn secrets(&self) -> Vec<String> {
+    pub fn secrets(&self) -> Vec<(String, String)> {
         self.secrets.values().cloned().collect()
     }
 
@@ -123,7 +124,9 @@ impl Lifter {
             set(pointer, self.target(original.pointer(pointer).and_then(Value::as_str).unwrap_or_default(), control));
             if control.entry == Entry::Password {
                 let name = format!("{}_{}", identifier(&self.program), identifier(&control.name)).to_uppercase();
-                set(&entry_pointer(pointer), secret::marker(self.secrets.entry(control.name.clone()).or_insert(name)));
+                let origin = origin_of(&deed.from).unwrap_or_else(|| "ORIGIN".into());
+                let (name, _) = self.secrets.entry(control.name.clone()).or_insert((name, origin));
+                set(&entry_pointer(pointer), secret::marker(name));
             }
         }
         original["url"].as_str().into_iter().for_each(|url| set("/url", self.address(url)));
@@ -132,7 +135,13 @@ impl Lifter {
             text.into_iter()
                 .for_each(|text| set(pointer, self.within(text, &|value| vec![value.into()], &hole, &literal)));
         }
-        let mut step = json!({ deed.step: arguments });
+        let mut step = match deed.tick() {
+            // Another day, the box may come checked.
+            Some(is_on) => {
+                json!({ "fill_form": { "fields": [{ "target": arguments["target"], "value": is_on.to_string() }] } })
+            }
+            None => json!({ deed.step: arguments }),
+        };
         if deed.is_submit {
             step["commit"] = deed.has_written.into();
         }

@@ -9,7 +9,8 @@ use crate::program::{step_tool, yaml};
 
 /// Whether a deed can be what a step now has to be. One field of a form may have been filled by any tool.
 fn can_stand_for(deed: &Deed, step: &str) -> bool {
-    deed.step == step || (step == "fill_form" && matches!(deed.step, "type" | "select_option"))
+    deed.step == step
+        || (step == "fill_form" && (matches!(deed.step, "type" | "select_option") || deed.tick().is_some()))
 }
 
 /// Which of the deeds did what the step was for. Of several, it is the one that wrote, or else the last.

@@ -39,6 +39,19 @@ pub struct Deed {
     pub had_no_effect: bool,
 }
 
+impl Deed {
+    /// The state in which it left a box, if it was a plain click on one.
+    fn tick(&self) -> Option<bool> {
+        let is_plain = |(name, value): (&String, &Value)| match name.as_str() {
+            "button" => value == "left",
+            "modifiers" => value.as_array().is_none_or(Vec::is_empty),
+            other => other != "doubleClick",
+        };
+        let was_checked = self.controls.first()?.was_checked?;
+        (self.step == "click" && self.arguments.iter().all(is_plain)).then_some(!was_checked)
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Control {
     pub role: String,
@@ -48,6 +61,8 @@ pub struct Control {
     pub is_date: bool,
     /// Its list was already on show.
     pub was_open: bool,
+    /// Set for a box that a click turns over.
+    pub was_checked: Option<bool>,
     /// Its target names others too.
     pub is_ambiguous: bool,
 }
@@ -80,8 +95,8 @@ pub struct Recorded {
     pub source: String,
     /// The input with which it does what the task did.
     pub input: Map<String, Value>,
-    /// The secrets that a person has to set, since passwords were typed in their place.
-    pub secrets: Vec<String>,
+    /// The secrets that a person has to set, since passwords were typed in their place. Each comes with its origin.
+    pub secrets: Vec<(String, String)>,
     pub steps: usize,
 }
 

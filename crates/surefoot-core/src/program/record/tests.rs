@@ -105,7 +105,7 @@ fn a_wandering_task_becomes_a_straight_program() {
     success: "get('/find?q=${{ input.name }}').contains(input.name) && shows('${{ input.name }}: 12 sold')"
     "#);
     assert_eq!(Value::from(recorded.input), json!({ "user": "ana", "name": "Kettle & Co", "price": "12" }));
-    assert_eq!(recorded.secrets, ["ADD_PASSWORD"]);
+    assert_eq!(recorded.secrets, [("ADD_PASSWORD".into(), SITE.into())]);
 }
 
 #[test]

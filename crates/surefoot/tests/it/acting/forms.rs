@@ -152,4 +152,17 @@ async fn a_list_inside_its_widget_or_made_of_links_is_chosen_from() {
         )
         .await;
     bench.select("combobox \"Tag\"", &["old"]).await.is("delivered").says("shows \"None\"");
+
+    // This list stays open. Only a chip says that an option was taken.
+    bench
+        .show(
+            "<div><span id=chips></span><input id=box role=combobox aria-label=Tags aria-controls=tags aria-expanded=true
+              onkeydown='tags.hidden = true; ariaExpanded = false'>
+            <div id=tags role=listbox style='position: absolute'><p role=option>Ada
+              <p role=option onclick='chips.append(textContent); hidden = true; box.focus()'>Go</div></div>",
+        )
+        .await;
+    bench.select("combobox \"Tags\"", &["Ada"]).await.is("delivered");
+    bench.select("combobox \"Tags\"", &["Go"]).await.is("verified");
+    assert_eq!(bench.ask("[chips.textContent, tags.hidden]").await, json!(["Go", true]));
 }

@@ -103,3 +103,45 @@ async fn a_recorded_date_field_takes_a_files_dates() {
     assert_eq!(bodies(&site, "/book"), ["day=2027-03-09", "day=2027-03-10", "day=2027-03-17"]);
     assert_eq!(world.cli(&["runs", "status", "r3", "--json"]).await.exits(0).json()["status"], "succeeded");
 }
+
+const NEW_REPOSITORY: &str = r#"<form method=post action=/create><input name=name aria-label=Name>
+    <label><input type=checkbox name=private>Private</label><label><input type=checkbox name=wiki checked>Wiki</label>
+    <button>Create</button></form>"#;
+
+#[tokio::test]
+async fn a_box_ends_as_it_was_recorded_and_a_finished_runs_page_holds_up_no_other() {
+    let created = "Created<button onclick='onbeforeunload = event => event.preventDefault()'>Edit</button>";
+    let (site, world) = (Site::serve(&[("/", NEW_REPOSITORY), ("/create", created)]).await, World::new());
+    let agent = world.agent().await;
+    begin(&agent, "shows('Created')").await;
+    agent.open(&site.url("/")).await;
+    agent.type_into(r#"textbox "Name""#, "alpha").await.succeeds();
+    for target in [r#"checkbox "Private""#, r#"checkbox "Wiki""#, r#"button "Create""#, r#"button "Edit""#] {
+        agent.click(target).await.succeeds();
+    }
+    save_and_run(&world, &agent, json!({ "name": "beta" })).await;
+    site.page("/", &NEW_REPOSITORY.replace(" checked", "").replace("name=private", "name=private checked"));
+    agent.start_run("job", json!({ "name": "gamma" })).await.is("verified");
+    assert_eq!(bodies(&site, "/create"), ["alpha", "beta", "gamma"].map(|name| format!("name={name}&private=on")));
+
+    let refusal = "<p role=alert>That name is taken</p><input aria-label=Name aria-invalid=true>";
+    site.page("/create", refusal);
+    let failed = world.run("job", json!({ "name": "beta" }), &["--timeout-action", "500"]).await.exits(1);
+    failed.says("turned down").says("That name is taken").says("is invalid");
+}
+
+#[tokio::test]
+async fn a_run_that_lacks_a_secret_does_not_begin() {
+    let (site, world) = (Site::serve(&[("/", NEW_REPOSITORY)]).await, World::new());
+    let steps = r#"
+steps:
+  - navigate: /
+  - type: { target: textbox "Name", text: <secret>UNUSED</secret> }
+    if: "false"
+  - click: button "Create"
+  - type: { target: textbox "Token", text: <secret>TOKEN</secret> }
+"#;
+    world.install("job", &site, steps).await;
+    world.run("job", json!({}), &[]).await.exits(1).says("step 4").says("surefoot secret set TOKEN");
+    assert!(site.posts().is_empty());
+}

@@ -73,11 +73,15 @@ async fn a_clickable_card_with_no_role_gets_one_ref() {
         .show(
             "<div style='cursor:pointer'><b>Pointer</b><div><span>card</span></div></div>
         <div id=heard><b>Listener</b> <span>card</span></div><div tabindex=0><b>Focus</b> <span>card</span></div>
-        <div><b>Plain</b> text</div>
+        <div aria-haspopup=true><b>Popup</b> card</div><div aria-haspopup=false><b>Plain</b> text</div>
         <script>heard.addEventListener('click', () => fetch('/api/press', { method: 'POST', body: 'heard' }))</script>",
         )
         .await;
-    assert_eq!(refs_in(&page.text, "").len(), 3, "{}", page.text);
-    assert_eq!(refs_in(&page.text, r"cursor=pointer\]: (Pointer|Listener|Focus) card").len(), 3, "{}", page.text);
+    assert_eq!(refs_in(&page.text, "").len(), 4, "{}", page.text);
+    assert_eq!(refs_in(&page.text, r"cursor=pointer\]: (Pointer|Listener|Focus|Popup) card").len(), 4, "{}", page.text);
     presses(&stage, &page.ref_of("Listener"), "heard").await;
+
+    let menu = "<div tabindex=0><ul role=menu><li aria-haspopup=true>Recent<li role=menuitem>Close</ul></div>";
+    let page = stage.show(menu).await;
+    assert_eq!(refs_in(&page.text, "listitem.*Recent").len(), 1, "{}", page.text);
 }
