@@ -204,9 +204,10 @@ impl Action<'_> {
         for world in live {
             page.introduce_frames(&world).await;
             let wait = ends.saturating_duration_since(Instant::now());
+            let held = page.state.lock().held_look.take().filter(|held| held.document == world.document);
             let asked = world.call::<Option<Report>>(
                 if is_early { "reportOnceLoaded" } else { "report" },
-                json!([wait.as_millis(), limits.wants_lines]),
+                json!([wait.as_millis(), limits.wants_lines, held.as_ref().map(|held| held.serial)]),
             );
             // The browser holds the answer back once a navigation has begun.
             let leaves = page.until(|state| {
@@ -221,7 +222,8 @@ impl Action<'_> {
             });
             match report.await {
                 Ok(None) => {}
-                Ok(Some(report)) => {
+                Ok(Some(mut report)) => {
+                    page.state.lock().held_look = report.look.trade_with(held, world.document);
                     report.sockets.iter().for_each(|url| self.traffic.note_socket_message(url));
                     reports.insert(world.document, report);
                 }

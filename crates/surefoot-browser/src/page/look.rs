@@ -52,6 +52,28 @@ pub(crate) struct Look {
     has_suspects: bool,
     extent: Extent,
     passwords: Vec<String>,
+    serial: Option<u64>,
+    is_held: bool,
+}
+
+/// The lines of a document that may stay as it is, so that it need not send them again.
+pub(crate) struct Held {
+    pub document: u64,
+    pub serial: u64,
+    lines: Vec<Node>,
+}
+
+impl Look {
+    /// Takes its lines from what was `held` when it was asked for. Gives what to hold from now on.
+    pub(crate) fn trade_with(&mut self, held: Option<Held>, document: u64) -> Option<Held> {
+        match held.filter(|_| self.is_held) {
+            Some(held) => {
+                self.lines.clone_from(&held.lines);
+                Some(held)
+            }
+            None => Some(Held { document, serial: self.serial?, lines: self.lines.clone() }),
+        }
+    }
 }
 
 /// Looks that an action's report brought along, by document.

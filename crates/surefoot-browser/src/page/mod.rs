@@ -88,6 +88,7 @@ pub(crate) struct State {
     pub extended: Vec<u64>,
     /// Its name, and the browser's id for it.
     pub isolated_context: Option<(String, String)>,
+    pub held_look: Option<look::Held>,
     pub title: String,
     pub dialog: Option<Dialog>,
     /// The frame and node of an open file chooser.

@@ -246,9 +246,9 @@ function stoppedBy({ target, invalid, hasSubmitted }: Action): Element[] {
 }
 
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
-export async function report(ms: number, wantsLines: boolean): Promise<Report> {
+export async function report(ms: number, wantsLines: boolean, heldSerial: number | null): Promise<Report> {
   const { pending, sockets, longTimer } = await settle(ms, !action);
-  const walked = (): Look => (action && !action.target ? lookUnlessStill(action) : look(action));
+  const walked = (): Look => (action && !action.target ? lookUnlessStill(action, heldSerial) : look(action));
   const seen = wantsLines ? walked() : glance(action);
   const idle = { value: null, checked: null, invalid: [], flashes: [] };
   if (!action) {

@@ -23,6 +23,10 @@ export interface Look {
   /** For the host to keep out of replies, should the page echo them. */
   passwords: string[];
   extent?: Extent;
+  /** Set if a later look may say that it is the same as this one. */
+  serial?: number;
+  /** Its lines are left out, since the host holds those of that serial. */
+  isHeld?: boolean;
 }
 
 /** Where a fold ends. Mirrors `Extent` in surefoot-core. */

@@ -113,7 +113,7 @@ const methods = {
   async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<Report | null> {
     if (!(await loadsSoon())) return null;
     attend();
-    return report(ms, wantsLines);
+    return report(ms, wantsLines, null);
   },
   finish,
 

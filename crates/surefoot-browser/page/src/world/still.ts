@@ -7,6 +7,7 @@ import type { OwnAction } from './refs';
 import { capture, version } from './watch';
 
 let latest: { look: Look; state: unknown[] } | null = null;
+let serial = 0;
 
 /** The count of mutations, and whatever else a script can change that a look shows. */
 function state(): unknown[] {
@@ -20,15 +21,17 @@ function state(): unknown[] {
 }
 
 /** For work that sent no input. Input also changes what is hovered and active, which nothing announces. */
-export function lookUnlessStill(own: OwnAction): Look {
+export function lookUnlessStill(own: OwnAction, heldSerial: number | null): Look {
   const now = state();
   const isSame = latest?.state.length === now.length && latest.state.every((part, index) => part === now[index]);
-  if (latest && isSame && !document.getAnimations().length) return latest.look;
+  if (latest && isSame && !document.getAnimations().length) {
+    return latest.look.serial === heldSerial ? { ...latest.look, lines: [], isHeld: true } : latest.look;
+  }
   const seen = look(own);
   // Frames and closed roots become known to a look with no change to the page.
   const canKeep = !seen.hasSuspects && !window.length && !document.getAnimations().length;
-  latest = canKeep ? { look: seen, state: now } : null;
-  return seen;
+  latest = canKeep ? { look: { ...seen, serial: ++serial }, state: now } : null;
+  return latest?.look ?? seen;
 }
 
 export function forgetLook(): void {

@@ -11,7 +11,9 @@ async fn changes_that_are_no_mutations_are_reported() {
         add('size', () => { size.selectedIndex = 1 }); add('tip', () => tip.showPopover())</script>";
     stage.open(page).await;
     for (tool, change) in [("city", "Oslo"), ("gift", "[checked]"), ("size", "Large"), ("tip", "Free returns")] {
-        stage.run("idle").await.succeeds().never_says("### Changes");
+        for _ in 0..3 {
+            stage.run("idle").await.succeeds().never_says("### Changes");
+        }
         stage.run(tool).await.succeeds().says(change);
     }
 }
