@@ -9,7 +9,7 @@ use super::{CHROME, Node};
 const MIN_LINES: usize = 4;
 
 /// Folds the headers, menus and footers of `now` that `before` had too.
-pub fn fold_familiar(now: &mut [Node], before: &[Node]) {
+pub fn fold_familiar(now: &mut Vec<Node>, before: &[Node]) {
     let mut familiar = HashSet::new();
     collect(before, &mut familiar);
     fold(now, &familiar);
@@ -41,12 +41,23 @@ fn collect(nodes: &[Node], familiar: &mut HashSet<u64>) {
     }
 }
 
-fn fold(nodes: &mut [Node], familiar: &HashSet<u64>) {
-    for node in nodes {
-        if is_chrome(node) && familiar.contains(&wording(node)) {
+fn fold(nodes: &mut Vec<Node>, familiar: &HashSet<u64>) {
+    for mut node in std::mem::take(nodes) {
+        let mut search = None;
+        if is_chrome(&node) && familiar.contains(&wording(&node)) {
+            search = search_box(&node).cloned();
             node.children.clear();
             node.note = Some("as before");
         }
         fold(&mut node.children, familiar);
+        nodes.push(node);
+        nodes.extend(search);
     }
+}
+
+/// It is used again and again, and its last ref went with the last page.
+fn search_box(region: &Node) -> Option<&Node> {
+    let is_field = |node: &&Node| matches!(node.role.as_str(), "textbox" | "combobox") && node.children.is_empty();
+    let in_search = || region.walk().filter(|node| node.role == "search").flat_map(Node::walk).find(is_field);
+    region.walk().find(|node| node.role == "searchbox").or_else(in_search)
 }

@@ -35,7 +35,7 @@ async fn a_new_page_folds_the_regions_that_the_last_one_had() {
         stage.site.page(
             &format!("/{path}"),
             &format!(
-                "<nav><a href=/a {}>Page a</a><a href=/b {}>Page b</a>{links}</nav><main>Text of {path}</main>
+                "<nav><a href=/a {}>Page a</a><a href=/b {}>Page b</a>{links}<input type=search></nav><main>Text of {path}</main>
             <footer>Cart {cart} <a href=/x>Terms</a><a href=/y>Jobs</a><a href=/z>Help</a></footer>",
                 current("a"),
                 current("b"),
@@ -45,6 +45,7 @@ async fn a_new_page_folds_the_regions_that_the_last_one_had() {
     stage.agent.open(&stage.site.url("/a")).await.says("Topic 3");
     let next =
         stage.click("link \"Page b\"").await.says("Text of b").says("(as before)").never_says("Topic 3").says("Cart 1");
+    stage.agent.type_into(&next.ref_of("searchbox"), "kettle").await.is("verified");
     stage.snapshot_of(&next.ref_of("as before")).await.says("Topic 3");
     stage.agent.snapshot().await.says("Topic 3");
     stage.site.page("/topic-3", "Third topic");
