@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { medianOf } from '../lib/agent.mjs';
 import { checkOutByAgent, checkOutByCdp } from './checkout.mjs';
+import { LATE_FEE, READER, RESERVE, STAMP } from './desk.mjs';
 import { memoryOf } from './memory.mjs';
 import { desk, shelfMark, stockList, TABLE_ROWS } from './pages.mjs';
 import { countPosts } from './retries.mjs';
@@ -33,8 +34,8 @@ const cold = (open) => (stage) => {
   return medianOver(longRounds(stage.rounds), () => stage.withNew(startAndOpen));
 };
 
-/** One action on a control of the desk, until the page's answer is seen. The answer differs in every round. */
-const atDesk = ({ action, role, name, input = () => undefined, answer }) => ({
+/** One action on a control of the desk, until the page's answer is seen. */
+const atDesk = ({ action, role, name, input, answer, byCdp }) => ({
   async byAgent(stage) {
     const agent = await stage.running();
     await agent.act('open', stage.site.add(desk()));
@@ -47,28 +48,17 @@ const atDesk = ({ action, role, name, input = () => undefined, answer }) => ({
   async byCdp(stage) {
     const browser = await stage.running();
     await browser.open(stage.site.add(desk()));
-    return repeatShort(stage, browser, async (round) => {
-      await browser[action](`#${name.toLowerCase()}`, input(round));
-      await browser.see('#status', answer(round));
-    });
+    return repeatShort(stage, browser, (round) => byCdp(browser, round));
   },
 });
-
-const feeFor = (days) => new RegExp(`The fee is ${days * 15} cents`);
 
 export const MEASURES = {
   'tool-list': {
     byAgent: async (stage) => ({ tokens: await (await stage.running()).toolListTokens() }),
   },
-  click: atDesk({ action: 'click', role: 'button', name: 'Stamp', answer: (round) => `Stamped ${round} so far` }),
-  'slow-click': atDesk({ action: 'click', role: 'button', name: 'Reserve', answer: (round) => `Reserved ${round} so` }),
-  type: atDesk({
-    action: 'type',
-    role: 'textbox',
-    name: 'Reader',
-    input: (round) => `card ${round}`,
-    answer: (round) => `Serving card ${round} now`,
-  }),
+  click: atDesk(STAMP),
+  'slow-click': atDesk(RESERVE),
+  type: atDesk(READER),
   checkout: { byAgent: long(checkOutByAgent), byCdp: long(checkOutByCdp) },
   memory: { byAgent: async (stage) => memoryOf((await stage.running()).pids()) },
   table: {
@@ -95,9 +85,10 @@ export const MEASURES = {
           await stage.warm(agent);
           await agent.act('open', stage.site.add(desk()));
           await agent.refOf('button', 'Stamp');
-          return repeatShort(stage, agent, async (days) =>
-            assert.match(await agent.act('callPageTool', 'late_fee', { days }), feeFor(days)),
-          );
+          return repeatShort(stage, agent, async (days) => {
+            const text = await agent.act('callPageTool', LATE_FEE.name, LATE_FEE.input(days));
+            assert(text.includes(LATE_FEE.answer(days)), text);
+          });
         },
         { needsPageTools: true },
       ),
@@ -105,11 +96,7 @@ export const MEASURES = {
       const browser = await stage.running();
       await browser.open(stage.site.add(desk()));
       await browser.send('WebMCP.enable');
-      return repeatShort(stage, browser, async (days) => {
-        const call = { frameId: browser.frameId, toolName: 'late_fee', input: { days } };
-        const { output } = await browser.until('WebMCP.toolResponded', () => browser.send('WebMCP.invokeTool', call));
-        assert.match(output, feeFor(days));
-      });
+      return repeatShort(stage, browser, (days) => LATE_FEE.byCdp(browser, days));
     },
   },
   'cold-start': {

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
 import { CHROMIUM } from '../lib/chromium.mjs';
+import { markdownTable } from '../lib/markdown.mjs';
 import { VERSIONS } from '../lib/packages.mjs';
 import { SERVERS } from '../lib/peers.mjs';
 import { casesOf, FIGURES, figure, titleOf, valueIn, withoutFloor, written } from './figures.mjs';
@@ -29,7 +30,7 @@ export function headline(run) {
   const row = (label, measure, say) => [label, ...servers.map((server) => cell(run, server, measure, say))];
   const cost = ({ ms, tokens }) => `${written(ms)} ms, ${written(tokens)} tokens`;
   const share = (isBad) => (cases) => `${Object.values(cases).filter(isBad).length} of ${Object.keys(cases).length}`;
-  return markdownTable('Until the agent has seen the result', servers, [
+  return tableByServer('Until the agent has seen the result', servers, [
     row('A click', 'click', cost),
     row('A checkout over five pages', 'checkout', cost),
     row(figure('memory', 'own').label, 'memory', ({ own }) => written(own)),
@@ -78,7 +79,7 @@ function tableOf(run, corner, servers, figures, write) {
     ...servers.map((server) => cell(run, server, measure, (result) => (key in result ? write(result[key]) : ''))),
   ]);
   const filled = rows.filter(([, ...cells]) => cells.some(Boolean));
-  return filled.length ? markdownTable(corner, servers, filled) : '';
+  return filled.length ? tableByServer(corner, servers, filled) : '';
 }
 
 function cell(run, server, measure, say) {
@@ -87,9 +88,6 @@ function cell(run, server, measure, say) {
   return result.hasFailed ? 'failed' : say(result);
 }
 
-function markdownTable(corner, servers, rows) {
-  const line = (cells) => `| ${cells.join(' | ')} |`.replaceAll('  ', ' ');
-  return [line([corner, ...servers.map(titleOf)]), `${'|---'.repeat(servers.length + 1)}|`, ...rows.map(line)].join(
-    '\n',
-  );
+function tableByServer(corner, servers, rows) {
+  return markdownTable([corner, ...servers.map(titleOf)], rows);
 }

@@ -145,6 +145,11 @@ export class Home {
   }
 }
 
+/** The first ref in a reply for a control such as `button "Send"`. */
+export function refOf({ text }, control) {
+  return new RegExp(`${control} .*?\\[ref=(\\w+)`).exec(text)[1];
+}
+
 function read(pid, file) {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
