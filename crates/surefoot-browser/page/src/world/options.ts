@@ -112,7 +112,7 @@ function textBeside(box: Element): string {
     const whole = (widget as HTMLElement).innerText;
     const offers = lists.map((list) => list.innerText.trim());
     if (!offers.every((offer) => whole.includes(offer))) break;
-    const text = offers.reduce((rest, offer) => rest.replace(offer, ''), whole).trim();
+    const text = without(whole, offers);
     if (collapse(text)) return text.split('\n').map(collapse).filter(Boolean).join(', ');
   }
   return '';
@@ -124,7 +124,12 @@ function listsIn(widget: Element): HTMLElement[] {
 }
 
 function valueBesideList(box: Element): string {
-  return listsIn(box).reduce((value, list) => value.replace(collapse(list.innerText), '').trim(), currentValue(box));
+  const offers = listsIn(box).map((list) => collapse(list.innerText));
+  return without(currentValue(box), offers);
+}
+
+function without(text: string, parts: string[]): string {
+  return parts.reduce((rest, part) => rest.replace(part, ''), text).trim();
 }
 
 function hasWords(text: string, words: string): boolean {
@@ -147,8 +152,7 @@ export function choiceOf(id: number, names: string[]): Choice {
   // The box may show an option among other chips, or a short form of it. "Not active" does not show "Active".
   const isShown = (name: string): boolean => {
     const longer = others.filter((other) => other.length > name.length && hasWords(other, name));
-    const rest = longer.reduce((text, other) => text.replace(other, ''), shown);
-    return hasWords(rest, name) || hasWords(name, shown);
+    return hasWords(without(shown, longer), name) || hasWords(name, shown);
   };
   return {
     shown,
