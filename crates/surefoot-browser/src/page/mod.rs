@@ -254,6 +254,11 @@ impl Page {
         self.state.lock().is_given_up = true;
     }
 
+    /// Undoes `give_up_document`, for a document that was not left after all.
+    pub fn keep_document(&self) {
+        self.state.lock().is_given_up = false;
+    }
+
     pub fn take_events(&self) -> Vec<Event> {
         std::mem::take(&mut self.state.lock().events)
     }

@@ -145,7 +145,7 @@ impl Run {
         let (mut list, most) =
             if has_succeeded { (left.spare.lock(), MAX_SPARE) } else { (left.kept.lock(), MAX_KEPT) };
         list.retain(|tab| is_untaken(tab));
-        list.extend(current);
+        list.extend(current.inspect(|tab| tab.page.keep_document()));
         let excess = list.len().saturating_sub(most);
         closing.extend(list.drain(..excess));
         for tab in closing {

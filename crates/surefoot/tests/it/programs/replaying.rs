@@ -1,5 +1,6 @@
 //! A draft replays as it was saved, on pages that say little about their controls.
 
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect};
 use serde_json::{Value, json};
 
@@ -128,6 +129,21 @@ async fn a_box_ends_as_it_was_recorded_and_a_finished_runs_page_holds_up_no_othe
     site.page("/create", refusal);
     let failed = world.run("job", json!({ "name": "beta" }), &["--timeout-action", "500"]).await.exits(1);
     failed.says("turned down").says("That name is taken").says("is invalid");
+}
+
+#[tokio::test]
+async fn a_page_that_a_run_did_not_leave_still_asks_whoever_leaves_it_next() {
+    let editor = "<button onclick='onbeforeunload = event => event.preventDefault()'>Edit</button>";
+    let (site, world) = (Site::serve(&[("/", editor), ("/away", "Elsewhere")]).await, World::new());
+    site.handle("/nothing", |_| std::future::ready(StatusCode::NO_CONTENT));
+    world.install("edit", &site, "\nsteps:\n  - navigate: /\n  - click: button \"Edit\"\n").await;
+    world.install("stay", &site, "\nsteps:\n  - navigate: /nothing\n").await;
+    world.run("edit", json!({}), &[]).await.exits(0);
+    world.run("stay", json!({}), &[]).await.exits(1).says("sent no page");
+
+    let agent = world.agent().await;
+    agent.call("browser_tabs", json!({ "action": "select", "index": 0 })).await.succeeds().says("Edit");
+    agent.open(&site.url("/away")).await.says("beforeunload");
 }
 
 #[tokio::test]
