@@ -3,7 +3,7 @@
 /** Both worlds share this object, and unlike `window` it keeps its listeners through `document.open()`. */
 export const channel: EventTarget = performance;
 
-/** World to probe, with a `Question` as detail. */
+/** World to probe, with a `Signal` as detail. */
 export const ASK = 'surefoot:ask';
 /** Probe to world, with an `Activity` in JSON as detail. */
 export const TELL = 'surefoot:tell';
@@ -13,7 +13,8 @@ export const PROGRESS = 'surefoot:progress';
 export const CLICKABLE = 'surefoot:clickable';
 export const CLOSED_HOST = 'surefoot:closed-host';
 
-export type Question = 'begin' | 'status' | 'end';
+/** Only `status` is answered. */
+export type Signal = 'begin' | 'status' | 'end';
 
 export interface Activity {
   /** What the action started that has not ended. */

@@ -1,7 +1,7 @@
 // The probe runs in the page's own world, before the page, to see what only that world can: whose timers and
 // requests are running, and which elements have listeners. It changes no behaviour and is trusted with nothing
 // else, since the page can tamper with it.
-import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Question, TELL } from '../channel';
+import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Signal, TELL } from '../channel';
 import { activity, begin, end, isLoading } from './cause';
 import { trackRequests } from './requests';
 import { trackTimers } from './timers';
@@ -53,9 +53,10 @@ function trackElements(): void {
 }
 
 listen(channel, ASK, (event) => {
-  const question = (event as CustomEvent<Question>).detail;
-  if (question === 'begin') begin();
-  if (question === 'end') end();
+  const signal = (event as CustomEvent<Signal>).detail;
+  if (signal === 'begin') begin();
+  if (signal === 'end') end();
+  if (signal !== 'status') return;
   const answer: Activity = { ...activity(), watchesLayout, roots };
   apply(dispatch, channel, [new NativeCustomEvent(TELL, { detail: stringify(answer) })]);
 });

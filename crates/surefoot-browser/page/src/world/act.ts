@@ -23,7 +23,7 @@ import { nameOf } from './name';
 import { type OwnAction, stillMatches, submitIdentity } from './refs';
 import { roleOf } from './role';
 import { sentWith } from './sent';
-import { ask, beginWatching, expectFrame, isStarting, settle } from './settle';
+import { beginWatching, expectFrame, isStarting, settle, signal } from './settle';
 import { lookUnlessStill } from './still';
 import { capture, version } from './watch';
 
@@ -282,7 +282,7 @@ export function finish(): void {
   action = null;
   disarm();
   announcements.disconnect();
-  ask('end');
+  signal('end');
 }
 
 const announcements = new MutationObserver((records) => {

@@ -1,7 +1,7 @@
 // Queries of the whole document. On a long page their answers are kept until a change could alter them, so that an
 // action pays for what changed and not for the page.
 import { adoptedRoots, roots } from './dom';
-import { ask } from './settle';
+import { askProbe } from './settle';
 import { observeRoot, onRecords, version } from './watch';
 
 /** A page with more elements than this is long. */
@@ -57,7 +57,7 @@ export function inDocument(selector: string): Element[] {
 
 export function shadowRoots(): ShadowRoot[] {
   // Attaching a root is no mutation, so the probe counts those.
-  const counted = review() ? ask('status').roots : null;
+  const counted = review() ? askProbe().roots : null;
   if (counted === null) return [...roots(document)];
   const attached = counted + adoptedRoots();
   if (shadows?.attached !== attached) {

@@ -99,6 +99,22 @@ export function focused(): Element | null {
   return element;
 }
 
+const styles = {
+  '': new WeakMap<Element, CSSStyleDeclaration>(),
+  '::before': new WeakMap<Element, CSSStyleDeclaration>(),
+  '::after': new WeakMap<Element, CSSStyleDeclaration>(),
+};
+
+/** A computed style is live, so one serves every walk, and making it costs more than reading it. */
+export function styleOf(element: Element, pseudo: keyof typeof styles = ''): CSSStyleDeclaration {
+  let style = styles[pseudo].get(element);
+  if (!style) {
+    style = getComputedStyle(element, pseudo);
+    styles[pseudo].set(element, style);
+  }
+  return style;
+}
+
 /** Whether it is drawn. `opacity: 0` counts, since styled checkboxes rely on it. */
 export function isRendered(element: Element): boolean {
   if (element.checkVisibility({ visibilityProperty: true })) return true;

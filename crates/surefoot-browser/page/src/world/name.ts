@@ -1,6 +1,6 @@
 // Accessible names, and a name of last resort for controls that have none.
 import { computeAccessibleName } from 'dom-accessibility-api';
-import { childrenOf, clip, collapse, isRendered, SILENT } from './dom';
+import { childrenOf, clip, collapse, isRendered, SILENT, styleOf } from './dom';
 import { currentValue, hasShownLabel, isPassword } from './field';
 import { FIELDS, isLabelled, NAMED_BY_CONTENT, roleOf } from './role';
 
@@ -13,7 +13,7 @@ const NOISE = /^(fa[a-z]?|icons?|btn|button|bi|mdi|material|glyphicon|svg|js|is|
 
 /** The text that a `::before` or `::after` draws, without icon-font glyphs. */
 export function generatedText(element: Element, pseudo: '::before' | '::after'): string {
-  const style = getComputedStyle(element, pseudo);
+  const style = styleOf(element, pseudo);
   const { content } = style;
   if (!content.includes('"') || content.startsWith('url(') || style.display === 'none') return '';
   // A hidden copy of a tab's text often keeps room for its bold form.

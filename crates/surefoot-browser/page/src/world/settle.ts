@@ -1,5 +1,5 @@
 // Waits for the work that an action started in this document, and for nothing else.
-import { type Activity, ASK, channel, PROGRESS, type Question, TELL } from '../channel';
+import { type Activity, ASK, channel, PROGRESS, type Signal, TELL } from '../channel';
 import { capture, version } from './watch';
 
 /** Longer animations are decoration. */
@@ -17,35 +17,40 @@ const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [
 let earlierAnimations = new WeakSet<Animation>();
 let drawnVersion = -1;
 let needsFrame = false;
+let told: unknown;
 
-export function ask(question: Question): Activity {
-  let answer = IDLE;
-  const hear = (event: Event): void => {
-    try {
-      // The page can tamper with the probe, so nothing in its answer is taken on trust.
-      const told: Partial<Activity> = JSON.parse((event as CustomEvent<string>).detail);
-      const texts = (list: unknown): string[] =>
-        Array.isArray(list) ? list.slice(0, 20).map((each) => `${each}`.slice(0, 200)) : [];
-      answer = {
-        pending: texts(told.pending),
-        sockets: texts(told.sockets),
-        steps: Number(told.steps) || 0,
-        watchesLayout: !!told.watchesLayout,
-        longTimer: Number(told.longTimer) || null,
-        roots: Number(told.roots) || 0,
-      };
-    } catch {
-      answer = IDLE;
-    }
-  };
-  channel.addEventListener(TELL, hear);
-  channel.dispatchEvent(new CustomEvent(ASK, { detail: question }));
-  channel.removeEventListener(TELL, hear);
-  return answer;
+channel.addEventListener(TELL, (event) => {
+  told = (event as CustomEvent).detail;
+});
+
+export function signal(message: Signal): void {
+  channel.dispatchEvent(new CustomEvent(ASK, { detail: message }));
+}
+
+const texts = (list: unknown): string[] =>
+  Array.isArray(list) ? list.slice(0, 20).map((each) => `${each}`.slice(0, 200)) : [];
+
+/** The page can tamper with the probe, so nothing in its answer is taken on trust. */
+export function askProbe(): Activity {
+  told = undefined;
+  signal('status');
+  try {
+    const answer: Partial<Activity> = JSON.parse(told as string);
+    return {
+      pending: texts(answer.pending),
+      sockets: texts(answer.sockets),
+      steps: Number(answer.steps) || 0,
+      watchesLayout: !!answer.watchesLayout,
+      longTimer: Number(answer.longTimer) || null,
+      roots: Number(answer.roots) || 0,
+    };
+  } catch {
+    return IDLE;
+  }
 }
 
 export function beginWatching(): void {
-  ask('begin');
+  signal('begin');
   earlierAnimations = new WeakSet(document.getAnimations());
   drawnVersion = version();
   needsFrame = false;
@@ -131,11 +136,11 @@ function progress(ms: number, animations: Animation[]): Promise<void> {
 /** Resolves when the action's work has ended, or after `ms` with what has not. */
 export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
   const deadline = performance.now() + ms;
-  let { steps } = ask('status');
+  let { steps } = askProbe();
   let framesLeft = isLoad ? 1 : 3;
   for (;;) {
     await nextTask();
-    const activity = ask('status');
+    const activity = askProbe();
     const animations = isLoad ? [] : ownAnimations();
     const left = deadline - performance.now();
     if (left <= 0) return activity;

@@ -13,6 +13,7 @@ import {
   parentOf,
   SILENT,
   shadowOf,
+  styleOf,
 } from './dom';
 import { hasShownLabel } from './field';
 import { frameIds } from './frames';
@@ -164,7 +165,7 @@ class Walker {
     this.seen.add(element);
     this.visits++;
     const revealed = this.plan.wasSkipped?.(element, parent) ?? false;
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     const { display, position } = style;
     const isHidden = display === 'none' || (display !== 'contents' && !element.checkVisibility());
     if (isHidden && !hasShownLabel(element)) return;

@@ -19,6 +19,7 @@ const none = (): Changes => ({ any: false, touched: new Set(), added: new WeakSe
 let changes: Changes = { ...none(), any: true };
 let count = 0;
 let isObserving = false;
+let mayBeRewritten = true;
 const waiters = new Set<() => void>();
 const observed = new WeakSet<Node>();
 const observer = new MutationObserver(note);
@@ -40,6 +41,7 @@ function note(records: MutationRecord[]): void {
     if (element && changes.touched.size < MAX_TOUCHED) changes.touched.add(element);
   };
   for (const { target, addedNodes } of records) {
+    mayBeRewritten ||= target === document;
     touch(target);
     for (const node of addedNodes) {
       changes.added.add(node);
@@ -55,8 +57,10 @@ export function observeDocument(): void {
     isObserving = true;
     observer.observe(document, OPTIONS);
   }
-  // `document.open()` drops listeners; adding one twice does nothing.
-  for (const [type, listener] of listeners) addEventListener(type, listener, true);
+  version();
+  // `document.open()` empties the document and drops listeners; adding one twice does nothing.
+  if (mayBeRewritten) for (const [type, listener] of listeners) addEventListener(type, listener, true);
+  mayBeRewritten = false;
 }
 
 export function observeRoot(root: ShadowRoot): void {
