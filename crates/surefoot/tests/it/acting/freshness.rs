@@ -102,6 +102,27 @@ async fn time_hover_values_and_our_own_effects_are_no_change() {
 }
 
 #[tokio::test]
+async fn a_relative_time_is_no_change_in_any_form_that_we_know() {
+    let bench = Bench::new().await;
+    let page = bench.show("<ul><li>Kettle <span id=age>5 MIN AGO</span> <button>Add</button></ul>").await;
+    let times = "3 hours left, 2d remaining, in 5 minutes, just now, Yesterday, vor 2 Tagen, il y a 3 jours, \
+        hace una hora, há 2 dias, 3분 전, 방금, 5分钟前, 刚刚, たった今";
+    for time in times.split(", ") {
+        bench.ask(&format!("age.textContent = '{time}'")).await;
+        bench.click(&page.ref_of("button \"Add")).await.is("delivered");
+    }
+}
+
+#[tokio::test]
+async fn a_document_that_rewrites_itself_is_still_listened_to() {
+    let bench = Bench::new().await;
+    let form = "<form><input aria-label=Name required><button>Send</button></form>";
+    bench.show(&format!("<button onclick=\"document.write('{form}'); document.close()\">Start</button>")).await;
+    let rewritten = bench.click("button \"Start\"").await;
+    bench.click(&rewritten.ref_of("button \"Send")).await.is("failed").says("Name");
+}
+
+#[tokio::test]
 async fn an_app_that_keeps_its_buttons_and_changes_subject_is_stale() {
     let bench = Bench::new().await;
     let app = "<nav><button onclick='turn()'>Next</button></nav>
