@@ -38,6 +38,14 @@ struct Area {
     height: f64,
 }
 
+impl Area {
+    /// To within a pixel, since scroll positions are rounded.
+    fn holds(self, other: Self) -> bool {
+        let spans = |start: f64, length: f64, room: f64| start >= -1.0 && start + length <= room + 1.0;
+        spans(other.x - self.x, other.width, self.width) && spans(other.y - self.y, other.height, self.height)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Measures {
@@ -80,8 +88,8 @@ impl Page {
             struct Shot {
                 data: String,
             }
-            let is_beyond =
-                area.y < view.y || area.y + area.height > view.y + view.height + 1.0 || area.width > view.width;
+            // Only if it must: that redraws the page at its full size, and does not wait for other processes' frames.
+            let is_beyond = !view.holds(area);
             let mut params = json!({ "format": kind.as_str(), "clip": area, "captureBeyondViewport": is_beyond });
             params["clip"]["scale"] = Value::from(scale / measures.density.max(0.1));
             if kind != ImageType::Png {
@@ -129,7 +137,7 @@ impl Page {
         while let Some(parent) = self.parent_world(&world).await? {
             self.ask::<bool>(&world, "isDrawn", json!([])).await?;
             self.ask::<serde::de::IgnoredAny>(&parent, "nextFrame", json!([])).await?;
-            area = self.ask(&parent, "boxThrough", json!([world.frame, area])).await?;
+            area = self.ask(&parent, "revealThrough", json!([world.frame, area])).await?;
             world = parent;
         }
         Ok(area)

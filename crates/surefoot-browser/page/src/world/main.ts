@@ -6,13 +6,14 @@ import { bearings, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, enter, pick } from './edit';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
-import { adoptFrame, frameIds, ownerOf, pointThrough } from './frames';
+import { adoptFrame, frameIds, ownerOf } from './frames';
 import { hasPointer } from './guard';
 import { describeHits } from './hits';
 import { kit } from './kit';
 import { indexLabelsOfLongPage } from './labels';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
-import { type Extent, lineOf, look, lookAt, takeSuspects } from './look';
+import { type Extent, look, lookAt, takeSuspects } from './look';
+import { boxThrough, measure, revealThrough } from './measure';
 import { choiceOf, choose, findOption } from './options';
 import { passages } from './passages';
 import { attribute, type Format, mainContent, read, shows } from './read';
@@ -24,13 +25,6 @@ import { isDrawn, loadsSoon, nextFrame } from './settle';
 import { toolMethods } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
-
-interface Box {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
 
 function attend(): void {
   observeDocument();
@@ -62,22 +56,9 @@ const methods = {
   frameOf: (id: number) => frameIds.get(freshElement(id)),
   nextChange,
   nextFrame,
-  /** The viewport, and an element's box within it once it is in view. */
-  measure(id: number | null) {
-    const element = id === null ? null : freshElement(id);
-    if (element && !isRendered(element)) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
-    element?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-    const page = document.scrollingElement ?? document.documentElement;
-    const view: Box = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
-    const box: Box | undefined = element?.getBoundingClientRect().toJSON();
-    return { view, box, pageWidth: page.scrollWidth, pageHeight: page.scrollHeight, density: devicePixelRatio };
-  },
-  boxThrough(frame: string, box: Box): Box {
-    const owner = ownerOf(frame);
-    if (!owner) throw new Refusal({ problem: 'unknown' });
-    const { x, y, scale } = pointThrough(owner, box.x, box.y);
-    return { x, y, width: box.width * scale, height: box.height * scale };
-  },
+  measure,
+  boxThrough,
+  revealThrough,
   /** GETs with the profile's cookies, past every cache. */
   async get(path: string, limit: number): Promise<string | null> {
     const response = await fetch(path, { cache: 'no-store', credentials: 'include', mode: 'same-origin' });

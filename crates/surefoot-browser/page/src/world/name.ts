@@ -97,7 +97,7 @@ function partName(part: Element, depth: number): string {
   if (own) return ` ${own} `;
   const content = contentName(part, depth);
   const text = content.trim() || role === 'generic' || role === 'none' ? content : ` ${titleOf(part)} `;
-  return /^(inline|contents)$/.test(getComputedStyle(part).display) ? text : ` ${text} `;
+  return /^(inline|contents)$/.test(styleOf(part).display) ? text : ` ${text} `;
 }
 
 /** What an unnamed control probably is, from a labelled part, or its image, icon or class. */

@@ -39,12 +39,9 @@ const RELATIVE_TIME = new RegExp(
   'giu',
 );
 
-/** Every relative time has one of these, and this test costs a fraction of that pattern. */
-const TIME_WORD = /ago|left|remaining|in |now|yesterday|vor |il y a |hace |há |[전방前刚今]/i;
-
 /** The same words whatever the time is. */
 export function timeless(text: string): string {
-  return TIME_WORD.test(text) ? text.replace(RELATIVE_TIME, '⏲') : text;
+  return text.replace(RELATIVE_TIME, '⏲');
 }
 
 /** Finds records, remembering what it read for as long as the page does not change. */

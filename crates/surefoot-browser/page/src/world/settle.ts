@@ -34,8 +34,9 @@ const texts = (list: unknown): string[] =>
 export function askProbe(): Activity {
   told = undefined;
   signal('status');
+  if (typeof told !== 'string') return IDLE;
   try {
-    const answer: Partial<Activity> = JSON.parse(told as string);
+    const answer: Partial<Activity> = JSON.parse(told);
     return {
       pending: texts(answer.pending),
       sockets: texts(answer.sockets),

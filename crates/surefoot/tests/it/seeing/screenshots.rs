@@ -63,3 +63,20 @@ async fn pictures_show_what_was_asked_for_at_a_size_that_a_model_accepts() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_element_in_another_sites_frame_is_scrolled_clear_of_that_frames_edge() {
+    let stage = Stage::with(&[]).await;
+    let far =
+        "<div role=img aria-label=Far style='width:80px;height:40px;margin:900px 0 0 900px;background:green'></div>";
+    stage.site.page("/frame", far);
+    let frame = "<iframe src='{other}/frame' style='border:30px solid blue;padding:20px;margin:3000px'></iframe>";
+    for wrapper in ["", "width:500px;height:400px;overflow:auto"] {
+        stage.show(&format!("<!doctype html><body style='background:red'><div style='{wrapper}'>{frame}</div>")).await;
+        let picture = inspect(&stage, &shoot(&stage, json!({ "target": "img \"Far\"" })).await).await;
+        assert_eq!(picture, json!({ "width": 80, "height": 40, "first": GREEN, "last": GREEN }), "{wrapper}");
+        // A picture of what lies beyond the viewport has the frame in it only by luck.
+        let overhang = "document.querySelector('iframe').getBoundingClientRect().top + 50 + 150 - innerHeight";
+        assert!(stage.site.ask(&format!("({{ pixels: {overhang} }})")).await["pixels"].as_f64().unwrap() <= 0.0);
+    }
+}

@@ -1,0 +1,69 @@
+// Where things are in the viewport, for pictures and for the mouse.
+import { isRendered, lineage, parentOf } from './dom';
+import { ownerOf, pointThrough } from './frames';
+import { freshElement, Refusal } from './locate';
+import { lineOf } from './look';
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** Mirrors `Measures` in surefoot-browser. */
+interface Measures {
+  view: Box;
+  box?: Box;
+  pageWidth: number;
+  pageHeight: number;
+  density: number;
+}
+
+/** The viewport, and an element's box within it once it is in view. */
+export function measure(id: number | null): Measures {
+  const element = id === null ? null : freshElement(id);
+  if (element && !isRendered(element)) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
+  element?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+  const page = document.scrollingElement ?? document.documentElement;
+  const view: Box = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
+  const box: Box | undefined = element?.getBoundingClientRect().toJSON();
+  return { view, box, pageWidth: page.scrollWidth, pageHeight: page.scrollHeight, density: devicePixelRatio };
+}
+
+function knownOwner(frame: string): Element {
+  const owner = ownerOf(frame);
+  if (!owner) throw new Refusal({ problem: 'unknown' });
+  return owner;
+}
+
+/** Carries a box out of a child frame's viewport into this one. */
+export function boxThrough(frame: string, box: Box): Box {
+  const { x, y, scale } = pointThrough(knownOwner(frame), box.x, box.y);
+  return { x, y, width: box.width * scale, height: box.height * scale };
+}
+
+/**
+ * Like `boxThrough`, after scrolling the whole box into view. When another process's frame scrolls something
+ * into view, the browser leaves out that frame's border and padding, and stops short by as much.
+ */
+export function revealThrough(frame: string, box: Box): Box {
+  const reveal = (scroller: Element | Window, port: Box): void => {
+    const { x, y, width, height } = boxThrough(frame, box);
+    const [left, top] = [overhang(x - port.x, width, port.width), overhang(y - port.y, height, port.height)];
+    if (left || top) scroller.scrollBy({ left, top, behavior: 'instant' });
+  };
+  const page = document.scrollingElement ?? document.documentElement;
+  for (const each of lineage(parentOf(knownOwner(frame)))) {
+    if (each === page) continue;
+    const { x, y } = each.getBoundingClientRect();
+    reveal(each, { x: x + each.clientLeft, y: y + each.clientTop, width: each.clientWidth, height: each.clientHeight });
+  }
+  reveal(window, { x: 0, y: 0, width: page.clientWidth, height: page.clientHeight });
+  return boxThrough(frame, box);
+}
+
+/** How far to scroll to bring a span inside `room`. Of one that does not fit, the start is shown. */
+function overhang(start: number, length: number, room: number): number {
+  return Math.min(start, Math.max(Math.ceil(start + length - room), 0));
+}
