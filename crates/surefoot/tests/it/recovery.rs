@@ -116,16 +116,10 @@ async fn a_running_call_is_not_idle_and_stopping_waits_for_no_page() {
 /// The browser is started through a script that copies what the host says to it.
 #[tokio::test]
 async fn reading_a_tab_never_brings_it_to_the_front() {
-    use std::os::unix::fs::PermissionsExt;
-
     let (site, world) = (blog().await, World::new());
-    let real = world.cli(&["doctor", "--json"]).await.json();
-    let real = regex::Regex::new(" at (.+?), headless").unwrap().captures(&real.to_string()).unwrap()[1].to_owned();
     let log = world.outside().join("commands");
-    let script = format!("#!/bin/sh\ntee '{}' <&3 | '{real}' \"$@\" 3<&0 </dev/null\n", log.display());
-    let wrapper = world.write(world.outside().join("browser"), script);
-    std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755)).unwrap();
-    let agent = world.agent_with(&["--executable-path", wrapper.to_str().unwrap()]).await;
+    let script = format!(r#"tee '{}' <&3 | "$browser" "$@" 3<&0 </dev/null"#, log.display());
+    let agent = world.agent_with_wrapped_browser(&script).await;
     let tab = agent.open(&site.url("/other")).await.field("tab");
     agent.call("browser_tabs", json!({ "action": "new" })).await.succeeds();
 

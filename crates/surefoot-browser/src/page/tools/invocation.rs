@@ -1,6 +1,7 @@
 //! One call of a tool, from its start to its answer. A dialog or a waiting form makes it outlast its action.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -21,6 +22,7 @@ pub struct Invocation {
     pub(super) number: u64,
     world: World,
     began: Instant,
+    is_cancelled: Arc<AtomicBool>,
 }
 
 /// What a form shows of some input before it is filled. Mirrors `FormCheck` in the page script.
@@ -74,6 +76,10 @@ impl Invocation {
     pub fn waits_for_submit(&self) -> bool {
         self.tool.form.is_some_and(|form| !form.autosubmits)
     }
+
+    fn cancel_by_id(&self, id: &str) {
+        self.world.session.send("WebMCP.cancelInvocation", json!({ "invocationId": id }));
+    }
 }
 
 impl Page {
@@ -97,7 +103,8 @@ impl Page {
             let calls = &mut self.state.lock().tools.calls;
             calls.last_number += 1;
             let (tool, number) = (Arc::new(tool.clone()), calls.last_number);
-            let invocation = Invocation { tool, number, world: world.clone(), began: Instant::now() };
+            let invocation =
+                Invocation { tool, number, world: world.clone(), began: Instant::now(), is_cancelled: Arc::default() };
             calls.open(invocation.clone());
             invocation
         };
@@ -110,14 +117,19 @@ impl Page {
             tokio::spawn(async move { page.hear_own_answer(number, &world, started, first).await });
         } else {
             let params = json!({ "frameId": tool.frame, "toolName": tool.name, "input": input });
-            let invoked = world.session.call("WebMCP.invokeTool", params);
-            tokio::spawn(async move { page.hear_id(number, invoked.await) });
+            let (invoked, invocation) = (world.session.call("WebMCP.invokeTool", params), invocation.clone());
+            tokio::spawn(async move { page.hear_id(&invocation, invoked.await) });
         }
         invocation
     }
 
-    fn hear_id(&self, number: u64, invoked: Result<Invoked>) -> Option<()> {
+    fn hear_id(&self, invocation: &Invocation, invoked: Result<Invoked>) -> Option<()> {
+        let number = invocation.number;
         self.update(|State { tools, frames, .. }| match invoked {
+            Ok(Invoked { invocation_id }) if invocation.is_cancelled.load(Ordering::SeqCst) => {
+                invocation.cancel_by_id(&invocation_id);
+                None
+            }
             Ok(Invoked { invocation_id }) => tools.calls.name(number, invocation_id, frames),
             Err(Error::Protocol { message, .. })
                 if message == "Tool not found" || message.starts_with("Invalid param") =>
@@ -235,11 +247,13 @@ impl Page {
 
     /// Aborts the tool's signal. Only the tool itself can stop its work.
     pub fn cancel_tool(&self, invocation: &Invocation) {
-        let (world, open) = (&invocation.world, self.state.lock().tools.calls.close(invocation.number));
-        match open.map(|open| open.id) {
-            Some(Some(id)) => world.session.send("WebMCP.cancelInvocation", json!({ "invocationId": id })),
-            Some(None) => drop(world.call::<()>("cancelTool", json!([invocation.number.to_string()]))),
-            None => {}
+        // The tool may be at work before the browser has given the call an id. Then `hear_id` cancels it.
+        invocation.is_cancelled.store(true, Ordering::SeqCst);
+        let Some(open) = self.state.lock().tools.calls.close(invocation.number) else { return };
+        if invocation.tool.is_served {
+            drop(invocation.world.call::<()>("cancelTool", json!([invocation.number.to_string()])));
+        } else if let Some(id) = open.id {
+            invocation.cancel_by_id(&id);
         }
     }
 

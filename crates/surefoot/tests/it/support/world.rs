@@ -60,6 +60,18 @@ impl World {
         Agent::start(self.command(&[&["mcp"], flags].concat())).await
     }
 
+    /// The browser is started by a shell script, in which `$browser` is the real one. It hears on 3 and answers on 4.
+    #[cfg(unix)]
+    pub async fn agent_with_wrapped_browser(&self, script: &str) -> Agent {
+        use std::os::unix::fs::PermissionsExt;
+
+        let report = self.cli(&["doctor", "--json"]).await.json().to_string();
+        let real = &regex::Regex::new(" at (.+?), headless").unwrap().captures(&report).unwrap()[1];
+        let wrapper = self.write(self.outside().join("browser"), format!("#!/bin/sh\nbrowser='{real}'\n{script}\n"));
+        std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755)).unwrap();
+        self.agent_with(&["--executable-path", wrapper.to_str().unwrap()]).await
+    }
+
     /// The binary in this world, with its three streams piped. It is killed when its handle is dropped.
     pub fn command(&self, arguments: &[&str]) -> tokio::process::Command {
         let mut command = tokio::process::Command::from(self.blocking_command(arguments));

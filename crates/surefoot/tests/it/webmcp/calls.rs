@@ -188,6 +188,27 @@ async fn a_cancelled_call_aborts_the_tool_and_is_not_repeated(stage: &Stage) {
     assert_eq!(stage.site.posts_to("/api/order").len(), 2);
 }
 
+/// On a busy machine a tool is at work before the browser has said what to cancel it by.
+#[cfg(unix)]
+#[tokio::test]
+async fn a_cancel_that_comes_before_the_calls_id_still_aborts_the_tool() {
+    let tool = "<script>var isAborted = false; add('order', (_, { signal }) => {
+      signal.onabort = () => { isAborted = true }; return new Promise(() => {}) })</script>";
+    let site = crate::support::Site::serve(&[("/", &format!("{}{tool}", super::ADD))]).await;
+    let (world, id) = (crate::support::World::new(), site.gate("/api/id"));
+    let filter = world.write("hold_id.mjs", include_str!("hold_id.mjs"));
+    let script = format!(r#""$browser" "$@" 4>&1 >&2 | node '{}' {} >&4"#, filter.display(), site.url("/api/id"));
+    let agent = world.agent_with_wrapped_browser(&script).await;
+    agent.open(&site.url("/")).await;
+
+    let call = agent.send("page_tool", json!({ "name": "order" })).await;
+    id.reached().await;
+    call.cancel().await;
+    world.until_running(0).await;
+    id.release();
+    until("the tool to hear of it", async || site.ask("isAborted").await == true).await;
+}
+
 async fn a_key_gives_the_first_receipt(stage: &Stage) {
     stage.open_script("add('pay', () => fetch('/api/pay', { method: 'POST' }).then(() => 'Paid'))").await;
     let arguments = json!({ "name": "pay", "idempotencyKey": "invoice-7" });
