@@ -44,10 +44,7 @@ const DELIBERATE: &[(&str, &str, &str)] = &[
 #[tokio::test]
 async fn roles_and_names_are_chromiums() {
     let (stage, docs) = (Stage::with(&["--viewport-size", "1280x900"]).await, serve_docs().await);
-    let doctor = stage.world.cli(&["doctor", "--json"]).await.json();
-    let browser = doctor["checks"].as_array().unwrap().iter().find(|check| check["name"] == "browser").unwrap();
-    let executable = &Regex::new(" at (.*?), head").unwrap().captures(browser["detail"].as_str().unwrap()).unwrap()[1];
-    let mut oracle = Oracle::start(executable, "1280,900").await;
+    let mut oracle = Oracle::start(&stage.world.browser_path().await, "1280,900").await;
 
     stage.site.page("/roles", include_str!("pages/roles.html"));
     let real = ["std/cell/struct.OnceCell.html", "book/ch03-02-data-types.html", "cargo/reference/profiles.html"];

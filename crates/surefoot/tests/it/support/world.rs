@@ -65,8 +65,7 @@ impl World {
     pub async fn agent_with_wrapped_browser(&self, script: &str) -> Agent {
         use std::os::unix::fs::PermissionsExt;
 
-        let report = self.cli(&["doctor", "--json"]).await.json().to_string();
-        let real = &regex::Regex::new(" at (.+?), headless").unwrap().captures(&report).unwrap()[1];
+        let real = self.browser_path().await;
         let wrapper = self.write(self.outside().join("browser"), format!("#!/bin/sh\nbrowser='{real}'\n{script}\n"));
         std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755)).unwrap();
         self.agent_with(&["--executable-path", wrapper.to_str().unwrap()]).await
@@ -107,6 +106,14 @@ impl World {
 
     pub async fn host_pid(&self) -> Option<u32> {
         self.status().await["pid"].as_u64().map(|pid| pid as u32)
+    }
+
+    /// The executable that `doctor` finds.
+    pub async fn browser_path(&self) -> String {
+        let doctor = self.cli(&["doctor", "--json"]).await.json();
+        let browser = doctor["checks"].as_array().unwrap().iter().find(|check| check["name"] == "browser").unwrap();
+        let detail = browser["detail"].as_str().unwrap();
+        regex::Regex::new(" at (.+?), headless").unwrap().captures(detail).unwrap()[1].to_owned()
     }
 
     pub async fn browser_pids(&self) -> Vec<u32> {
