@@ -16,14 +16,7 @@ for (const name of ['world', 'extras']) {
 await build({ ...common, entryPoints: ['src/webmcp/main.ts'], outfile: 'dist/webmcp.js', minify: true });
 await build({ ...common, entryPoints: ['src/survey/main.ts'], outfile: 'dist/survey.js', minify: true });
 await build({ ...common, entryPoints: ['src/sockets/main.ts'], outfile: 'dist/sockets.js', minify: true });
-// The host tells requests apart by the names of the probe's functions, so they are not shortened.
-await build({
-  ...common,
-  entryPoints: ['src/probe/main.ts'],
-  outfile: 'dist/probe.js',
-  minifyWhitespace: true,
-  minifySyntax: true,
-});
+await build({ ...common, entryPoints: ['src/probe/main.ts'], outfile: 'dist/probe.js', minify: true });
 
 const licence = readFileSync(new URL('../LICENSE.md', import.meta.resolve('dom-accessibility-api')), 'utf8');
 writeFileSync(`${here}dist/NOTICE`, `world.js includes dom-accessibility-api, under this licence:\n\n${licence}`);

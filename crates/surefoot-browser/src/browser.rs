@@ -20,6 +20,7 @@ use tokio::time::timeout;
 
 use crate::cdp::{Connection, Event, Listener, Session};
 use crate::launch::{LaunchError, LaunchOptions, Process, platform};
+use crate::page::connections::{Connections, HELPER_URL};
 use crate::page::{self, Page};
 use crate::{Error, Result};
 
@@ -41,6 +42,8 @@ pub struct Browser {
     visits: Mutex<visits::Visits>,
     warden: Mutex<warden::Warden>,
     contexts: isolation::Contexts,
+    /// By isolated context.
+    connections: Mutex<HashMap<Option<String>, Arc<Connections>>>,
     child: Mutex<Option<Child>>,
     targets: Mutex<Targets>,
     storage: Mutex<storage::Storage>,
@@ -105,6 +108,13 @@ struct DownloadEvent {
     state: String,
 }
 
+impl TargetInfo {
+    /// A page that we opened for a task of our own, which is no tab.
+    fn is_our_own(&self) -> bool {
+        self.url == storage::ERRAND_URL || self.url.starts_with(HELPER_URL)
+    }
+}
+
 impl Browser {
     fn over(
         reader: platform::Reader,
@@ -123,6 +133,7 @@ impl Browser {
             visits: Mutex::default(),
             warden: Mutex::default(),
             contexts: Default::default(),
+            connections: Mutex::default(),
             child: Mutex::new(child),
             targets: Mutex::default(),
             storage: Mutex::default(),
@@ -225,6 +236,11 @@ impl Browser {
         self.options.profile.join("Surefoot Incoming")
     }
 
+    fn connections_of(&self, context: Option<String>) -> Arc<Connections> {
+        let mut all = self.connections.lock();
+        Arc::clone(all.entry(context.clone()).or_insert_with(|| Connections::new(self.root.clone(), context)))
+    }
+
     fn page_of_target(&self, target: &str) -> Option<Arc<Page>> {
         self.pages().into_iter().find(|page| page.target == target)
     }
@@ -232,7 +248,7 @@ impl Browser {
     fn attached(&self, parent: Option<Arc<Page>>, session_id: String, info: TargetInfo) {
         let session = self.connection.session(Some(&session_id));
         let page = match (parent, info.kind.as_str()) {
-            (None, "page") if info.url == storage::ERRAND_URL => None,
+            (None, "page") if info.is_our_own() => None,
             (None, "page") if info.subtype.is_none() && !info.url.starts_with("devtools:") => {
                 // A tab opened with a modifier key names no opener.
                 let opener = info.opener_id.and_then(|opener| self.page_of_target(&opener));
@@ -240,15 +256,18 @@ impl Browser {
                 let opener = opener.or_else(|| self.pages().into_iter().find(|page| page.awaits_popup()));
                 let number = self.page_of_target(&info.target_id).map(|listed| listed.number);
                 let opener = opener.filter(|_| number.is_none());
+                let context = info.browser_context_id.and_then(|id| self.contexts.find(&id));
                 let birth = page::Birth {
                     target: info.target_id,
                     url: info.url,
                     policy,
                     viewport: self.options.viewport,
                     number,
+                    connections: self.connections_of(context.as_ref().map(|(_, id)| id.clone())),
                 };
                 let page = Page::attach(birth, session.clone(), self.root.clone(), Arc::clone(&self.numbers), opener);
-                page.state.lock().isolated_context = info.browser_context_id.and_then(|id| self.contexts.find(&id));
+                page.state.lock().isolated_context = context;
+                page.state.lock().network.shares_clock = self.pid.is_some();
                 self.outfit(&page);
                 self.put(&page);
                 Some(page)
@@ -260,6 +279,10 @@ impl Browser {
             (Some(page), "worker") => {
                 page::watch_network(&session);
                 page.guard_worker(&session);
+                Some(page)
+            }
+            (Some(page), "service_worker") => {
+                page.attach_service_worker(&session);
                 Some(page)
             }
             _ => None,

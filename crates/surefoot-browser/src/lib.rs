@@ -27,7 +27,7 @@ pub use page::{
 
 pub use act::{PersonInput, Position};
 pub use page::intercept::{Authenticator, Blocked, Challenge, HeldRequest, Router, Ruling};
-pub use page::{Bearings, Holder};
+pub use page::{Bearings, BeforeSubmit, Entered, Holder, Shown};
 pub use page::{ConsoleMessage, Details, JarCookie, LoggedRequest, Wishes};
 pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};
 pub use page::{Frame, HeldWrite, Keeper, Screen};

@@ -65,29 +65,39 @@ pub enum Outcome {
 }
 
 /// A request or WebSocket message that an action caused and that may change something.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Write {
     /// An HTTP method, or `WS`.
     pub method: String,
     pub url: String,
+    /// What tells it from other calls on its endpoint, such as a JSON-RPC method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
     pub state: WriteState,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
     /// The browser's name for a network error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The site's words for what went wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// It is analytics, a poll or the like, and does not decide the outcome.
+    #[serde(default, rename = "side", skip_serializing_if = "std::ops::Not::not")]
+    pub is_side: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WriteState {
     /// It left, and no answer has come yet.
+    #[default]
     Pending,
-    /// The site answered with a status below 400, or a WebSocket took the message.
+    /// The site answered with no sign of an error, or a WebSocket took the message.
     Accepted,
-    /// The site answered with an error of its own, or the request never left the browser.
+    /// The site turned it down, or it never left the browser.
     Rejected,
-    /// A gateway gave up or the connection broke: the site may have acted.
+    /// The site or the connection broke, or the answer has errors beside a result: the site may have acted.
     Unknown,
 }
 

@@ -2,9 +2,10 @@
 //!
 //! MCP has no acknowledgement, so arrival is inferred, and a cancel that comes soon after takes the inference back.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +18,9 @@ const ARRIVAL_AFTER: Duration = Duration::from_secs(5);
 /// For this long after a reply, a cancel shows that it was not read. On a connection that several agents share, the
 /// call that seemed to confirm it may have been another's.
 const LATE_CANCEL_WINDOW: Duration = Duration::from_secs(10);
+/// A client that has lost a reply waits for it first, and a model thinks. Neither calls again this soon.
+const STRAIGHT_ON: Duration = Duration::from_millis(500);
+const MAX_STREAK: usize = 100;
 
 /// A submit's receipt, in a reply.
 pub struct Parcel {
@@ -24,6 +28,13 @@ pub struct Parcel {
     pub has_arrived: AtomicBool,
     /// The journal holds the submit as unsettled until the reply has arrived.
     pub is_held: AtomicBool,
+}
+
+/// The accepted submits of a client that has gone straight on after each of their replies, as a script does.
+#[derive(Default)]
+pub struct Streak {
+    ids: VecDeque<u64>,
+    last_at: Option<Instant>,
 }
 
 /// A receipt, with the token of the call whose reply carried it.
@@ -43,6 +54,25 @@ pub struct Arrivals {
 impl Parcel {
     pub fn new(id: u64, is_held: bool) -> Arc<Self> {
         Arc::new(Self { id, has_arrived: AtomicBool::new(false), is_held: AtomicBool::new(is_held) })
+    }
+}
+
+impl Streak {
+    pub fn add(&mut self, id: u64) {
+        self.ids.drain(..self.ids.len().saturating_sub(MAX_STREAK));
+        self.ids.push_back(id);
+        self.last_at = Some(Instant::now());
+    }
+
+    pub fn note_call(&mut self) {
+        if self.last_at.take().is_some_and(|at| at.elapsed() > STRAIGHT_ON) {
+            self.ids.clear();
+        }
+    }
+
+    /// How many came after this one, if it is among them.
+    pub fn accepted_after(&self, id: u64) -> Option<usize> {
+        self.ids.iter().rev().position(|other| *other == id)
     }
 }
 

@@ -11,7 +11,7 @@ use surefoot_core::receipt::Reply;
 use surefoot_core::settings::Settings;
 use tokio_util::sync::CancellationToken;
 
-use crate::arrival::Arrivals;
+use crate::arrival::{Arrivals, Streak};
 use crate::call::Caller;
 use crate::host::Shared;
 use crate::secrets;
@@ -43,6 +43,7 @@ pub struct Session {
     pub tasks: Mutex<Vec<u64>>,
     /// Its routes, and whether it is offline.
     pub wishes: Mutex<surefoot_browser::Wishes>,
+    pub streak: Mutex<Streak>,
     pub log: crate::outputs::SessionLog,
     pub is_greeted: AtomicBool,
     /// It was using an earlier host.
@@ -75,6 +76,7 @@ impl Session {
             views: Mutex::default(),
             tasks: Mutex::default(),
             wishes: Mutex::default(),
+            streak: Mutex::default(),
             log: Default::default(),
             is_greeted: AtomicBool::new(false),
             is_returning: AtomicBool::new(false),
@@ -84,6 +86,11 @@ impl Session {
             is_gone: AtomicBool::new(false),
             notices: Mutex::default(),
         })
+    }
+
+    /// The command line says when it has printed a reply. MCP has no way to.
+    pub fn confirms_replies(&self) -> bool {
+        self.is_lasting
     }
 
     pub fn is_person(&self) -> bool {
@@ -105,6 +112,7 @@ impl Session {
     /// What that reply would have told is told again.
     pub fn missed_a_reply(&self) {
         self.is_greeted.store(false, Ordering::Relaxed);
+        *self.streak.lock() = Streak::default();
         self.views.lock().values_mut().for_each(|view| view.sight = None);
     }
 
@@ -132,6 +140,7 @@ impl Client {
     /// Cancelling also counts after the reply was made, since it shows that the reply did not arrive.
     pub async fn call(&self, tool: &str, arguments: Map<String, Value>, cancel: CancellationToken) -> Reply {
         let _working = self.0.host.working();
+        self.0.session.streak.lock().note_call();
         self.0.arrivals.confirm();
         self.0.arrivals.store().await;
         secrets::load_once(&self.0.host, &self.0.settings).await;

@@ -6,11 +6,12 @@ use serde_json::Value;
 use surefoot_browser::{Error, Traffic};
 use surefoot_core::condition::{Condition, Evaluation, Reading};
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::evidence::feedback::is_complaint;
+use surefoot_core::evidence::words::bare;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::see::Format;
 use surefoot_core::target::Target;
 use tokio::time::Instant;
-use url::Url;
 
 use crate::draft::Draft;
 use crate::explain;
@@ -48,9 +49,25 @@ pub fn parse(what: &str, source: Option<&str>) -> Result<Option<Condition>, Faul
 
 /// Tries again as the page changes, until the condition holds or `until` has come.
 pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, until: Instant) -> Finding {
+    check_with_gone(condition, tab, traffic, &[], until).await
+}
+
+/// If the page as it is does not meet the condition, `shows` also finds the texts that are `gone` from it.
+pub async fn check_with_gone(
+    condition: &Condition,
+    tab: &Tab,
+    traffic: Option<&Traffic>,
+    gone: &[String],
+    until: Instant,
+) -> Finding {
     let mut has_waited = false;
     loop {
-        let finding = Finding { has_waited, ..evaluate(condition, tab, traffic).await };
+        let mut finding = evaluate(condition, tab, traffic, Vec::new()).await;
+        if let Some(readings) = finding.with_gone(gone) {
+            finding =
+                Some(evaluate(condition, tab, traffic, readings).await).filter(|again| again.holds).unwrap_or(finding);
+        }
+        finding.has_waited = has_waited;
         if finding.holds || Instant::now() >= until || tab.page.check().is_err() {
             return finding;
         }
@@ -60,8 +77,12 @@ pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, 
     }
 }
 
-async fn evaluate(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>) -> Finding {
-    let mut readings = Vec::new();
+async fn evaluate(
+    condition: &Condition,
+    tab: &Tab,
+    traffic: Option<&Traffic>,
+    mut readings: Vec<(Reading, Value)>,
+) -> Finding {
     let (holds, trouble) = loop {
         match condition.evaluate(&readings) {
             Evaluation::Holds(holds) => break (holds, None),
@@ -102,13 +123,7 @@ pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Re
             ));
         }
         Reading::Get(path) => page.get(path).await.map(Value::from),
-        Reading::StatusOf(pattern) => {
-            let answers = traffic.map(Traffic::answers).unwrap_or_default();
-            let is_meant = |method: &str, url: &str| {
-                Url::parse(url).is_ok_and(|url| surefoot_core::write::matches(pattern, method, &url))
-            };
-            Ok(answers.iter().rfind(|(method, url, _)| is_meant(method, url)).map(|(.., status)| *status).into())
-        }
+        Reading::StatusOf(pattern) => Ok(traffic.and_then(|traffic| traffic.status_of(pattern)).into()),
         Reading::Count(name) => match target::parse(name)? {
             Target::Query(locator) => page.count(&locator).await.map(Value::from),
             Target::Ref(found) => Ok(u8::from(page.inspect(found).await.is_ok()).into()),
@@ -142,6 +157,34 @@ impl Finding {
     /// Only the site can say that a write whose answer was lost took effect. The page may be showing a hope.
     pub fn has_asked_site(&self) -> bool {
         self.readings.iter().any(|(reading, _)| matches!(reading, Reading::Get(_)))
+    }
+
+    /// Whether it read a status, a marked field, or words that speak of an error or are among the site's `complaints`.
+    pub fn looks_for_refusal(&self, complaints: &[String]) -> bool {
+        let is_error_text = |text: &str| {
+            let is_related = |said: &String| bare(said).contains(&bare(text)) || bare(text).contains(&bare(said));
+            is_complaint(text) || (!bare(text).is_empty() && complaints.iter().any(is_related))
+        };
+        self.readings.iter().any(|(reading, value)| match reading {
+            Reading::StatusOf(_) => value.as_u64().is_some_and(|status| status >= 400),
+            Reading::Shows(text) => *value == true && is_error_text(text),
+            Reading::Text(_) => value.as_str().is_some_and(is_error_text),
+            Reading::Attr(_, name) => name == "aria-invalid" && *value == "true",
+            Reading::Count(target) => value.as_u64() > Some(0) && (is_complaint(target) || target.contains("alert")),
+            Reading::Url | Reading::Title | Reading::Value(_) | Reading::Get(_) => false,
+        })
+    }
+
+    /// Its readings with `shows` made true for these texts, if it does not hold and that changes any.
+    fn with_gone(&self, gone: &[String]) -> Option<Vec<(Reading, Value)>> {
+        let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut readings = self.readings.clone();
+        for (reading, value) in &mut readings {
+            if matches!(reading, Reading::Shows(text) if gone.iter().any(|shown| fold(shown).contains(&fold(text)))) {
+                *value = true.into();
+            }
+        }
+        (!self.holds && readings != self.readings).then_some(readings)
     }
 
     /// Puts every value in the receipt, and the first few in the reply.

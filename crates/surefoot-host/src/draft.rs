@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use surefoot_core::encode::clip;
+use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::fault::Fault;
 use surefoot_core::receipt::{Image, Outcome, Receipt, Reply};
 
@@ -28,6 +29,8 @@ pub enum Section {
 pub struct Draft {
     pub receipt: Receipt,
     pub images: Vec<Image>,
+    /// What the action did to the site.
+    pub effect: Effect,
     /// A read that succeeds just gives what it read.
     pub has_verdict: bool,
     lines: Vec<(Section, String)>,
@@ -39,7 +42,7 @@ impl Draft {
     }
 
     pub fn of(receipt: Receipt) -> Self {
-        Self { receipt, images: Vec::new(), has_verdict: true, lines: Vec::new() }
+        Self { receipt, images: Vec::new(), effect: Effect::Refused, has_verdict: true, lines: Vec::new() }
     }
 
     pub fn fault(tool: &str, fault: Fault) -> Self {

@@ -1,16 +1,18 @@
 //! The host's hold on the journal: opened when it can be, used off the runtime's thread, and pruned.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use surefoot_core::evidence::code::CodeVersion;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_journal::{Journal, JournalError, PRUNE_BATCH};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 const PRUNE_EVERY_MS: i64 = 60 * 60 * 1000;
+const MAX_CODE_VERSIONS: usize = 50;
 
 pub struct Ledger {
     folder: PathBuf,
@@ -21,6 +23,8 @@ pub struct Ledger {
     pub travelling: Mutex<HashSet<u64>>,
     /// Actions whose rows this host may yet change, each with its call's cancellation.
     pub followed: Mutex<HashMap<u64, CancellationToken>>,
+    /// The code of the pages on which the latest submits were made. After a restart, a repeat is held whatever its code.
+    code: Mutex<VecDeque<(u64, CodeVersion)>>,
 }
 
 #[derive(Default)]
@@ -49,6 +53,7 @@ impl Ledger {
             finished: Notify::new(),
             travelling: Mutex::default(),
             followed: Mutex::default(),
+            code: Mutex::default(),
         })
     }
 
@@ -85,6 +90,17 @@ impl Ledger {
             });
         }
         Ok(state.last_id)
+    }
+
+    pub fn remember_code(&self, id: u64, version: CodeVersion) {
+        let mut code = self.code.lock();
+        code.truncate(MAX_CODE_VERSIONS - 1);
+        code.push_front((id, version));
+    }
+
+    /// Whether that submit was made on a page whose code has been edited since.
+    pub fn has_other_code(&self, id: u64, now: &CodeVersion) -> bool {
+        self.code.lock().iter().any(|(other, version)| *other == id && version.differs_from(now))
     }
 
     /// What the user must be told about the journal, once.

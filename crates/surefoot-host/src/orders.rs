@@ -27,7 +27,8 @@ async fn route(caller: &Caller<'_>, order: Order) -> Result<Draft, Fault> {
         }
         Order::Keys { program, keys } => report::by_key(caller, program, keys).await,
         Order::Questions => Ok(answering::list(caller)),
-        Order::Approve { id, is_granted } => answering::answer(caller, &id, is_granted).await,
+        Order::Approve { id, decision } => answering::answer(caller, &id, decision).await,
+        Order::Revoke { operation } => answering::revoke(caller, &operation),
         Order::Settle { id, is_done } => settling::settle(caller, &id, is_done).await,
         Order::BeginAttempt(attempt) => fleet::begin(caller, *attempt).await,
         Order::FollowAttempt { run, attempt, word } => fleet::follow(caller, &run, &attempt, word).await,

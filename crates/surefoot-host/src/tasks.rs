@@ -26,6 +26,7 @@ pub struct Task {
     pub origins: Vec<surefoot_core::origin::Pattern>,
     pub guard: Option<Condition>,
     pub success: Option<Condition>,
+    baseline: Mutex<Baseline>,
     pub tab: Mutex<Option<Arc<Tab>>>,
     /// The client that last worked in it.
     session: Mutex<Weak<Session>>,
@@ -33,6 +34,33 @@ pub struct Task {
     pub traffic: Mutex<Option<Arc<Traffic>>>,
     pub run: crate::runs::Link,
     pub trail: crate::recorder::Trail,
+}
+
+/// Whether `success` held each time that it was asked before the work. `None` until it has been asked.
+#[derive(Default)]
+struct Baseline {
+    before_writes: Option<bool>,
+    /// At the start, and before the submits that wrote nothing.
+    otherwise: Option<bool>,
+}
+
+impl Task {
+    /// Its `success`, until that is known to have been false before a write.
+    pub fn unproven_success(&self) -> Option<&Condition> {
+        self.success.as_ref().filter(|_| self.baseline.lock().before_writes != Some(false))
+    }
+
+    pub fn note_success_before(&self, has_held: bool, has_written: bool) {
+        let baseline = &mut *self.baseline.lock();
+        let always = if has_written { &mut baseline.before_writes } else { &mut baseline.otherwise };
+        *always = Some(has_held && always.unwrap_or(true));
+    }
+
+    /// Such a `success` proves nothing of the work.
+    pub fn has_success_held_before(&self) -> bool {
+        let baseline = self.baseline.lock();
+        baseline.before_writes.or(baseline.otherwise) == Some(true)
+    }
 }
 
 /// The task in whose name a program's run acts. The run checks its conditions itself.
@@ -51,6 +79,7 @@ pub fn of_run(
         origins,
         guard: None,
         success: None,
+        baseline: Mutex::default(),
         tab: Mutex::default(),
         session: Mutex::new(Arc::downgrade(session)),
         traffic: Mutex::default(),
@@ -99,6 +128,7 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
                 origins: crate::policy::parse_origins(&origins)?,
                 guard,
                 success,
+                baseline: Mutex::default(),
                 tab: Mutex::default(),
                 session: Mutex::default(),
                 traffic: Mutex::default(),

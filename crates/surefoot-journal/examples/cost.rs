@@ -24,7 +24,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut times: [Vec<Duration>; 3] = Default::default();
     for id in earlier + 1..=earlier + SUBMITS {
-        let intent = Intent { entry: entry(id), fingerprint: Some(format!("{id:064x}")), key: None, resend: None };
+        let intent = Intent {
+            entry: entry(id),
+            fingerprint: Some(format!("{id:064x}")),
+            content: None,
+            key: None,
+            resend: None,
+        };
         times[0].push(time(|| journal.admit(&intent, 0))?);
         times[1].push(time(|| journal.finish(id, &receipt, Standing::Unacknowledged))?);
         times[2].push(time(|| journal.acknowledge(&[id]))?);

@@ -8,6 +8,8 @@ use crate::{Durability, Journal, Result};
 
 /// How long an unsettled action refuses an equal one.
 pub const HOLD_MS: i64 = 24 * 60 * 60 * 1000;
+/// How long an accepted submit refuses one with the same content.
+pub const CONTENT_HOLD_MS: i64 = 10 * 60 * 1000;
 
 /// A submit that is about to be sent.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,6 +18,8 @@ pub struct Intent {
     pub entry: Entry,
     /// The same for equal submits, across projects. It includes the profile.
     pub fingerprint: Option<String>,
+    /// A digest of what was entered for it, if the same again is to be refused.
+    pub content: Option<String>,
     pub key: Option<IdempotencyKey>,
     /// The equal action that this one knowingly repeats.
     pub resend: Option<u64>,
@@ -28,12 +32,14 @@ pub struct IdempotencyKey {
     pub arguments_hash: String,
 }
 
-/// Only `Admitted` stores anything. A key is considered first, then `resend`, then equality.
+/// Only `Admitted` stores anything. A key is considered first, then `resend`, then equality, then content.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Admission {
     Admitted,
     /// This equal action is unsettled, and `resend` does not name it.
     Equal(Stored),
+    /// The site accepted this action a short while ago, with the same content.
+    SameContent(Stored),
     SameKey(Stored),
     /// This action used the key with other arguments.
     KeyConflict(Stored),
@@ -61,6 +67,14 @@ impl Journal {
         self.read(|db| db.prepare_cached(sql)?.query_row((fingerprint, oldest), actions::stored).optional())
     }
 
+    /// The site has accepted this action, so one with the same content is refused for a while.
+    pub fn record_content(&self, id: u64, content: &str) -> Result<()> {
+        // It is written before the action is acknowledged, so losing it loses that too.
+        self.write(Durability::Unsynced, |db| {
+            db.prepare_cached("UPDATE actions SET content = ? WHERE id = ?")?.execute((content, sql_id(id))).map(drop)
+        })
+    }
+
     /// Removes an action in flight of which nothing was sent after all, and undoes its `resend`.
     pub fn withdraw(&self, id: u64) -> Result<()> {
         // If this is lost, the action is recovered as uncertain.
@@ -81,7 +95,7 @@ impl Journal {
 }
 
 fn admit(db: &Connection, intent: &Intent, now: i64) -> rusqlite::Result<Admission> {
-    let Intent { entry, fingerprint, key, resend } = intent;
+    let Intent { entry, fingerprint, content, key, resend } = intent;
     let used_key = || key.as_ref().map_or(Ok(None), |key| by_key(db, &entry.project, key));
     if let Some(resend) = resend {
         let resent = db
@@ -115,12 +129,19 @@ fn admit(db: &Connection, intent: &Intent, now: i64) -> rusqlite::Result<Admissi
             Json(&entry.arguments),
             Json(&entry.receipt),
         ])?;
-    if inserted == 1 {
+    // A `resend` of a later action vouches for those before it too.
+    let earlier = db
+        .prepare_cached(select_stored!(
+            "WHERE content = ? AND at > ? AND id > ? AND resent_as IS NULL ORDER BY id DESC"
+        ))?
+        .query_row((content, now.saturating_sub(CONTENT_HOLD_MS), resend.map_or(0, sql_id)), actions::stored)
+        .optional()?;
+    if inserted == 1 && earlier.is_none() {
         return Ok(Admission::Admitted);
     }
     // A refused intent changes nothing, so its `resend` is not spent.
     db.execute_batch("ROLLBACK TO admission")?;
-    match used_key()? {
+    match used_key()?.or(earlier.filter(|_| inserted == 1).map(Admission::SameContent)) {
         Some(admission) => Ok(admission),
         None => db
             .prepare_cached(select_stored!("WHERE fingerprint = ? AND holds"))?

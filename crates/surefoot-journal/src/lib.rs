@@ -24,7 +24,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
 pub use actions::{Entry, Stored};
-pub use admission::{Admission, HOLD_MS, IdempotencyKey, Intent};
+pub use admission::{Admission, CONTENT_HOLD_MS, HOLD_MS, IdempotencyKey, Intent};
 pub use error::{JournalError, Result};
 pub use history::{Filed, Filter, Page};
 pub use open::Opened;

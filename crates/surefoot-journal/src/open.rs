@@ -18,6 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/003-run-origins.sql"),
     include_str!("../migrations/004-programs.sql"),
     include_str!("../migrations/005-doubts.sql"),
+    include_str!("../migrations/006-content.sql"),
 ];
 const VERSION: u32 = MIGRATIONS.len() as u32;
 

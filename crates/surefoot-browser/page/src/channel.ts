@@ -13,8 +13,14 @@ export const PROGRESS = 'surefoot:progress';
 export const CLICKABLE = 'surefoot:clickable';
 export const CLOSED_HOST = 'surefoot:closed-host';
 
-/** Only `status` is answered. */
-export type Signal = 'begin' | 'status' | 'end';
+/** Probe to world, with an `Outgoing` and its gate's number in JSON as detail. It is cancelled if that has to wait. */
+export const SEND = 'surefoot:send';
+
+/** Only `status` is answered. `open` and `drop` name a gate, and `ignore` a call. */
+export type Signal = 'begin' | 'status' | 'end' | `${'open' | 'drop' | 'ignore'} ${number}`;
+
+/** What the page is about to send. */
+export type Outgoing = { kind: 'socketMessage'; url: string; text: string; isCaused: boolean } | { kind: 'largeBody' };
 
 export interface Activity {
   /** What the action started that has not ended. */
@@ -23,8 +29,15 @@ export interface Activity {
   steps: number;
   /** The page has observers that run only when a frame is drawn. */
   watchesLayout: boolean;
-  /** The addresses of WebSockets that the action sent on. */
-  sockets: string[];
+  /** What is still due, and is not waited for. */
+  due: string[];
+  /** What the action did that leaves no mark in the document. */
+  effects: string[];
+  /** The action's requests whose answers the page ignores. */
+  unawaitedCalls: number[];
+  /** The page reads some answer piece by piece. */
+  isReadingStream: boolean;
+  hasOpenSocket: boolean;
   /** The shortest timer that was too long to wait for, in milliseconds. */
   longTimer: number | null;
   /** How many shadow roots the page's scripts have attached. `null` where there is no probe. */

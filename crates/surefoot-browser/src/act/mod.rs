@@ -15,8 +15,8 @@ mod typing;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
+use surefoot_core::evidence::control::Submitter;
 use surefoot_core::operation::input::Direction;
 use surefoot_core::target::Ref;
 use surefoot_core::view::Node;
@@ -83,6 +83,9 @@ pub struct Control {
     pub origin: String,
     /// Where the form is posted that a click on it, or Enter in it, submits.
     pub posts_to: Option<String>,
+    pub submitter: Submitter,
+    /// It is a search box, whose text is nothing that a site would store.
+    pub is_for_search: bool,
     point: Option<pointer::Point>,
     frame: Option<String>,
 }
@@ -242,7 +245,16 @@ impl Action<'_> {
             (state.has_stayed, state.holding.is_servant) = (false, false);
             state.chooser = None;
             state.popups.clear();
+            state.frames.download_asked = None;
         });
+    }
+
+    /// Remembers what its field is given, so that the write which sends it can be known.
+    fn note_entered(&self, text: &str) {
+        let Control { line, is_password, is_for_search, .. } = &self.control;
+        if !is_password && !is_for_search {
+            self.page.state.lock().network.entered.add(Some(line.reference()), text);
+        }
     }
 
     /// Gives it all of its time again, after a wait for a person.
@@ -287,7 +299,7 @@ impl Drop for Action<'_> {
         self.traffic.set_closed(true);
         // An action that a dialog interrupted goes on when the dialog is answered.
         if self.page.check().is_ok() {
-            self.worlds.iter().for_each(|world| drop(world.call::<IgnoredAny>("finish", json!([]))));
+            self.worlds.iter().for_each(|world| world.tell("finish", json!([])));
         }
     }
 }

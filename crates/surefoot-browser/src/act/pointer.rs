@@ -75,6 +75,9 @@ impl Action<'_> {
     pub async fn click(&mut self, pointer: &Pointer) -> Result<()> {
         self.start();
         self.page.state.lock().mouse = Mouse::at(self.aim());
+        if self.control.submitter.is_field && self.control.input_type.is_empty() {
+            self.page.state.lock().network.entered.add_choice(&self.control.line.name);
+        }
         let held = bit(pointer.button);
         let mut events = vec![self.mouse("mouseMoved")];
         for count in 1..=1 + u8::from(pointer.is_double) {

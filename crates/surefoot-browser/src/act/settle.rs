@@ -22,6 +22,19 @@ const LOAD_PATIENCE: Duration = Duration::from_secs(3);
 const BLANK_RECHECK: Duration = Duration::from_millis(250);
 /// How long a page gets to answer beyond the wait that it was given.
 const ANSWER_MARGIN: Duration = Duration::from_secs(10);
+/// A page that forwards within this time is waited for.
+const FORWARD_WAIT: Duration = Duration::from_millis(1500);
+/// One that forwards or reloads later than this is left to do so unannounced.
+const FORWARD_TOLD_SECONDS: f64 = 30.0;
+
+/// Which of an action's main writes a wait is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Writes {
+    None,
+    /// Those that the page will go on from.
+    Awaited,
+    All,
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -46,6 +59,8 @@ pub struct Aftermath {
     pub has_stayed: bool,
     /// What had not ended when the wait did. The texts hold the page's words.
     pub pending: Vec<String>,
+    /// Some of that is the action's own work, which may yet write.
+    pub is_at_work: bool,
 }
 
 /// Mirrors `Report` in the page script.
@@ -58,9 +73,14 @@ pub struct Report {
     pub checked: Option<bool>,
     pub invalid: Vec<Node>,
     pub flashes: Vec<String>,
+    /// What the action did that no line of the page shows, in words.
+    pub effects: Vec<String>,
     is_starting: bool,
     pending: Vec<String>,
-    sockets: Vec<String>,
+    /// What is still to come, and was not waited for.
+    due: Vec<String>,
+    unawaited_calls: Vec<u64>,
+    is_reading_stream: bool,
     look: Look,
 }
 
@@ -79,14 +99,19 @@ impl Action<'_> {
     pub async fn settle(&mut self, limits: Limits) -> Aftermath {
         let mut reports = HashMap::new();
         let settled = self.wait(limits, &mut reports).await;
+        if matches!(settled, Ok(()) | Err(Error::Closed)) {
+            self.wait_for_writes(limits).await;
+        }
         let mut pending: Vec<String> =
-            self.unfinished(&self.page.state.lock(), limits).into_iter().map(|(what, _)| what).collect();
+            self.unfinished(&self.page.state.lock(), limits, Writes::All).into_iter().map(|(what, _)| what).collect();
         let mut looks = HashMap::new();
         for (document, report) in &mut reports {
             pending.append(&mut report.pending);
             looks.insert(*document, std::mem::take(&mut report.look));
             report.invalid.iter_mut().for_each(|field| field.document = *document);
         }
+        let is_at_work = !pending.is_empty();
+        pending.extend(self.still_coming(&reports));
         // A press that missed its frame was stopped by the document around it.
         let is_missed = reports.values().any(|report| report.delivery == Delivery::Missed);
         let mut report = self.worlds.first().and_then(|world| reports.remove(&world.document));
@@ -106,15 +131,34 @@ impl Action<'_> {
             state.holding.input_in = Some(self.generation);
             (state.frames.main().generation != self.generation, state.has_stayed)
         });
-        Aftermath { report, sight, has_navigated, has_stayed, pending }
+        Aftermath { report, sight, has_navigated, has_stayed, pending, is_at_work }
+    }
+
+    /// What is not waited for, and would make the reply look complete when it is not.
+    fn still_coming(&self, reports: &HashMap<u64, Report>) -> Vec<String> {
+        let state = self.page.state.lock();
+        let main = state.frames.main();
+        let streams = self.traffic.open_streams(reports.values().any(|report| report.is_reading_stream));
+        let mut coming: Vec<String> =
+            streams.iter().map(|stream| format!("more of the stream from {}", stream.name(&main.url))).collect();
+        coming.extend(reports.values().flat_map(|report| report.due.clone()));
+        if let Some((to, due)) = main.refresh.as_ref().filter(|_| main.generation != self.generation) {
+            let seconds = due.saturating_duration_since(Instant::now()).as_secs_f64().ceil();
+            let what = if *to == main.url { "a reload".into() } else { format!("a forward to {to}") };
+            coming.extend((seconds <= FORWARD_TOLD_SECONDS).then(|| format!("in {seconds} s, {what}")));
+        }
+        coming
     }
 
     async fn wait(&mut self, limits: Limits, reports: &mut HashMap<u64, Report>) -> Result<()> {
         let page = self.page;
         let mut may_hurry = true;
+        // Which writes to wait for is known only once the page has said which of them it waits for.
+        let mut writes = Writes::None;
         loop {
             let asked = Instant::now();
-            let is_early = self.wait_for_browser(limits, may_hurry).await?;
+            let is_early = self.wait_for_browser(limits, may_hurry, writes).await?;
+            writes = Writes::Awaited;
             may_hurry &= !is_early;
             if page.status().is_loading {
                 return Err(Error::Unresponsive);
@@ -137,8 +181,8 @@ impl Action<'_> {
             if now > asked + BLANK_RECHECK || !self.traffic.pending_code().is_empty() {
                 self.busy_at = Some(now);
             }
-            let is_done =
-                is_same_page && self.unfinished(&page.state.lock(), limits).iter().all(|(_, due)| *due <= now);
+            let is_done = is_same_page
+                && self.unfinished(&page.state.lock(), limits, Writes::Awaited).iter().all(|(_, due)| *due <= now);
             if is_done && self.may_yet_show(reports, limits) {
                 self.blank_at = Some(now);
                 _ = page.next_change(BLANK_RECHECK).await;
@@ -146,6 +190,12 @@ impl Action<'_> {
                 return Ok(());
             }
         }
+    }
+
+    /// For those that the page ignores, and for the bodies of answers, which change nothing that it shows.
+    async fn wait_for_writes(&self, limits: Limits) {
+        let ended = self.page.until(|_| (!self.traffic.has_pending_write(false)).then_some(()));
+        _ = tokio::time::timeout_at((self.began + limits.navigation).min(limits.deadline), ended).await;
     }
 
     /// A new page that shows nothing has not arrived yet. It gets an action's time from its last work.
@@ -161,10 +211,14 @@ impl Action<'_> {
 
     /// With `may_hurry`, it returns true as soon as a new page has begun to load. The browser is slow to pass messages
     /// on just then, so that page is asked at once, and waits for its own load.
-    async fn wait_for_browser(&self, limits: Limits, may_hurry: bool) -> Result<bool> {
+    async fn wait_for_browser(&self, limits: Limits, may_hurry: bool, writes: Writes) -> Result<bool> {
         let page = self.page;
         let next_due = |state: &State| {
-            self.unfinished(state, limits).into_iter().map(|(_, due)| due).filter(|due| *due > Instant::now()).min()
+            self.unfinished(state, limits, writes)
+                .into_iter()
+                .map(|(_, due)| due)
+                .filter(|due| *due > Instant::now())
+                .min()
         };
         loop {
             page.check()?;
@@ -224,7 +278,7 @@ impl Action<'_> {
                 Ok(None) => {}
                 Ok(Some(mut report)) => {
                     page.state.lock().held_look = report.look.trade_with(held, world.document);
-                    report.sockets.iter().for_each(|url| self.traffic.note_socket_message(url));
+                    self.traffic.note_unawaited(&world.frame, &report.unawaited_calls);
                     reports.insert(world.document, report);
                 }
                 Err(Error::Replaced) if world.frame != page.target => {}
@@ -244,7 +298,7 @@ impl Action<'_> {
     }
 
     /// What the browser is still doing for this action, each with the time at which we stop waiting for it.
-    fn unfinished(&self, state: &State, limits: Limits) -> Vec<(String, Instant)> {
+    fn unfinished(&self, state: &State, limits: Limits, writes: Writes) -> Vec<(String, Instant)> {
         let (soon, late) = (self.work_due(state, limits), self.began + limits.navigation);
         let mut unfinished: Vec<(String, Instant)> = Vec::new();
         for (id, frame) in state.frames.iter() {
@@ -271,7 +325,17 @@ impl Action<'_> {
             state.downloads.values().filter(|(_, since)| *since >= self.began).map(|_| ("a download".into(), soon)),
         );
         unfinished.extend(self.traffic.pending_code().into_iter().map(|url| (url, soon)));
-        unfinished.extend(self.traffic.has_pending_write().then(|| ("a write".into(), late)));
+        let is_asked_for = state.frames.download_asked.is_some_and(|until| until > Instant::now());
+        unfinished.extend(is_asked_for.then(|| ("a download that the site has not begun yet".into(), soon)));
+        let main = state.frames.main();
+        if let Some((to, due)) =
+            main.refresh.as_ref().filter(|(to, _)| main.generation != self.generation && *to != main.url)
+            && main.parsed_at.is_some_and(|parsed| *due < parsed + FORWARD_WAIT)
+        {
+            unfinished.push((format!("a forward to {to}"), (*due + FORWARD_WAIT).min(late)));
+        }
+        let has_write = writes != Writes::None && self.traffic.has_pending_write(writes == Writes::Awaited);
+        unfinished.extend(has_write.then(|| ("a write".into(), late)));
         unfinished.iter_mut().for_each(|(_, due)| *due = (*due).min(limits.deadline));
         unfinished
     }

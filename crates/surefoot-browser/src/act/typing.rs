@@ -25,12 +25,14 @@ impl Action<'_> {
     /// Focuses the field and selects what `text` is to replace. It refuses a value of the wrong format.
     pub async fn enter(&mut self, text: &str, append: bool) -> Result<()> {
         self.start();
+        self.note_entered(text);
         self.page.ask::<IgnoredAny>(self.world()?, "enter", json!([text, append])).await.map(drop)
     }
 
     /// Sets a date, colour or range. Returns the value in the browser's own spelling.
     pub async fn pick(&mut self, text: &str) -> Result<String> {
         self.start();
+        self.note_entered(text);
         self.page.ask(self.world()?, "pick", json!([text])).await
     }
 

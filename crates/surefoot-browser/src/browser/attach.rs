@@ -10,7 +10,6 @@ use surefoot_core::settings::Settings;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::storage::ERRAND_URL;
 use super::{Browser, Numbers, TargetEvent, TargetInfo};
 use crate::cdp::Event;
 use crate::cdp::socket::{self, AttachError};
@@ -113,7 +112,7 @@ impl Browser {
                 let page = self.targets.lock().sessions.get(event.session?).cloned()?;
                 let name = download::safe_name(event.params::<Value>()?["suggestedFilename"].as_str()?);
                 page.update(|state| {
-                    state.frames.download_due = None;
+                    state.frames.note_download();
                     state.tell(page::Event::Download(Download { name, state: DownloadState::LeftToBrowser }));
                 });
                 return None;
@@ -124,8 +123,7 @@ impl Browser {
     }
 
     fn discovered(&self, info: TargetInfo) {
-        if info.kind != "page" || info.subtype.is_some() || info.url.starts_with("devtools:") || info.url == ERRAND_URL
-        {
+        if info.kind != "page" || info.subtype.is_some() || info.url.starts_with("devtools:") || info.is_our_own() {
             return;
         }
         // The popup of a tab that we are in belongs with that tab.
@@ -139,7 +137,8 @@ impl Browser {
 
     fn list(&self, target: String, url: String, title: &str) {
         let number = self.page_of_target(&target).map(|earlier| earlier.number);
-        let birth = page::Birth { target, url, policy: Default::default(), viewport: None, number };
+        let connections = self.connections_of(None);
+        let birth = page::Birth { target, url, policy: Default::default(), viewport: None, number, connections };
         let session = self.connection.session(Some(UNENTERED));
         let page = Page::attach(birth, session, self.root.clone(), Arc::clone(&self.numbers), None);
         page.retitle(title);
@@ -157,8 +156,10 @@ impl Page {
     pub async fn come_to_rest(&self) {
         let rest = async {
             let _hands = self.hands.lock().await;
-            self.until(|state| state.network.current.iter().all(|traffic| !traffic.has_pending_write()).then_some(()))
-                .await;
+            self.until(|state| {
+                state.network.current.iter().all(|traffic| !traffic.has_pending_write(false)).then_some(())
+            })
+            .await;
         };
         _ = timeout(WRITE_DEADLINE, rest).await;
     }

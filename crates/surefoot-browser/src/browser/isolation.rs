@@ -65,6 +65,7 @@ impl Browser {
         let used: Vec<String> = self.pages().iter().filter_map(|page| page.isolated_context()).collect();
         for (_, id) in self.contexts.known.lock().extract_if(.., |(name, _)| !used.contains(name)) {
             self.root.send("Target.disposeBrowserContext", json!({ "browserContextId": id }));
+            self.connections.lock().remove(&Some(id));
         }
     }
 }

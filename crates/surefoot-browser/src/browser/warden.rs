@@ -135,10 +135,13 @@ impl Browser {
             }
             "Fetch.requestPaused" if is_on && (event.session.is_none() || worker_origin().is_some()) => {
                 let (paused, session): (Paused, _) = (event.params()?, self.connection.session(event.session));
-                if self.admits(&paused, worker_origin()) {
-                    paused.rule(&session, Ruling::Send);
-                } else {
+                if !self.admits(&paused, worker_origin()) {
                     paused.block(&session);
+                } else if event.session.is_some_and(|own| self.targets.lock().sessions.contains_key(own)) {
+                    // The tab that the worker serves has rules of its own.
+                    return None;
+                } else {
+                    paused.rule(&session, Ruling::Send);
                 }
                 return Some(());
             }

@@ -154,6 +154,11 @@ fn route(text: &str, calls: &Mutex<Calls>, listener: &impl Listener) {
 }
 
 impl Session {
+    /// Another session on the same connection.
+    pub fn sibling(&self, id: &str) -> Self {
+        self.connection.session(Some(id))
+    }
+
     /// Sends at once, not when awaited, so that several calls can share one round trip.
     pub fn call<T: DeserializeOwned>(
         &self,

@@ -26,6 +26,8 @@ struct Notice {
     navigation_type: String,
     backend_node_id: Option<u64>,
     result: bool,
+    /// In seconds.
+    delay: f64,
 }
 
 #[derive(Deserialize)]
@@ -66,7 +68,8 @@ impl Page {
             Some(("Network", "webSocketCreated" | "webTransportCreated")) => {
                 super::intercept::refused_socket(event).map(|address| self.note_blocked(&address, false))
             }
-            Some(("Network", name)) => self.update(|state| state.network_event(name, event)),
+            Some(("Network", name)) => self.network_event(name, event, session),
+            Some(("Runtime", "bindingCalled")) => self.script_event(event, session),
             Some(("WebMCP", name)) => self.update(|state| state.tool_event(name, event)),
             Some(("Page", "screencastFrame")) => self.screen_event(event),
             Some(("Page", "frameNavigated")) => event.params().map(|navigated| self.navigated(navigated, session)),
@@ -83,6 +86,7 @@ impl Page {
     fn crashed(&self, state: &mut State, session: &Session) -> Option<()> {
         if session.id != self.session.id {
             state.frames.lose_session(session.id.as_deref()?);
+            state.network.document_replaced(session.id.as_deref()?, false, &[]);
             return Some(());
         }
         state.has_crashed = true;
@@ -98,10 +102,11 @@ impl Page {
         let is_restored = kind == "BackForwardCacheRestore";
         self.update(|state| {
             state.frames.replace_document(&info.id);
-            state.network.document_replaced(&info.id, info.id == self.target);
+            state.network.document_replaced(&info.id, info.id == self.target, &state.service_workers);
             if info.id == self.target {
                 (state.has_crashed, state.chooser, state.title) = (false, None, String::new());
                 state.is_given_up = false;
+                state.scripts = Default::default();
             }
             let frame = state.frames.add(&info.id, info.parent_id.as_deref(), session);
             frame.session = Some(session.clone());
@@ -147,7 +152,7 @@ impl Page {
         match name {
             "frameAttached" => _ = state.frames.add(id, notice.parent_frame_id.as_deref(), session),
             "frameDetached" if notice.reason != "swap" => {
-                state.network.document_replaced(id, false);
+                state.network.document_replaced(id, false, &[]);
                 state.frames.remove(id);
             }
             "frameRequestedNavigation" if notice.disposition == "currentTab" => state.frames.expect_navigation(id),
@@ -158,6 +163,11 @@ impl Page {
             "downloadWillBegin" => {
                 state.frames.get_mut(id).filter(|frame| frame.stage() == Some(Stage::Requested))?.loading = None
             }
+            "frameScheduledNavigation" if notice.reason.ends_with("Refresh") => {
+                let due = Instant::now().checked_add(Duration::try_from_secs_f64(notice.delay).ok()?)?;
+                state.frames.get_mut(id)?.refresh = Some((notice.url, due));
+            }
+            "frameClearedScheduledNavigation" => state.frames.get_mut(id)?.refresh = None,
             "frameStartedNavigating" => {
                 let frame = state.frames.get_mut(id)?;
                 frame.approach = Default::default();

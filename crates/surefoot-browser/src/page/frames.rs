@@ -18,6 +18,8 @@ pub struct Frames {
     former_documents: VecDeque<u64>,
     /// A navigation turned into a download that the browser has yet to announce.
     pub download_due: Option<Instant>,
+    /// A link asked for a download, and the site has not answered: until when that is worth telling.
+    pub download_asked: Option<Instant>,
     /// Stands in for the main frame, so that nothing has to handle its absence.
     missing: Frame,
 }
@@ -46,6 +48,8 @@ pub struct Frame {
     pub arrival: Arrival,
     /// How the next one is being fetched.
     pub approach: Arrival,
+    /// Where the document's own markup or headers will send it, and when.
+    pub refresh: Option<(String, Instant)>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -146,6 +150,7 @@ impl Frames {
         frame.generation += 1;
         frame.context = None;
         frame.parsed_at = None;
+        frame.refresh = None;
         self.former_documents.extend(frame.document.take());
         self.former_documents.drain(..self.former_documents.len().saturating_sub(MAX_FORMER_DOCUMENTS));
     }
@@ -172,6 +177,17 @@ impl Frames {
 
     pub fn frame_of_document(&self, document: u64) -> Option<&String> {
         self.iter().find(|(_, frame)| frame.document == Some(document)).map(|(id, _)| id)
+    }
+
+    /// The frame in which our script has this context.
+    pub fn frame_of_context(&self, session: &Session, context: i64) -> Option<&String> {
+        let is_in = |frame: &Frame| frame.session.as_ref().is_some_and(|own| own.id == session.id);
+        self.iter().find(|(_, frame)| frame.context == Some(context) && is_in(frame)).map(|(id, _)| id)
+    }
+
+    /// The download that was awaited has begun.
+    pub fn note_download(&mut self) {
+        (self.download_due, self.download_asked) = (None, None);
     }
 
     pub fn has_had_document(&self, document: u64) -> bool {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use surefoot_core::write::{AWAITING_APPROVAL, NOT_APPROVED};
+use surefoot_core::evidence::request::Request;
+use surefoot_core::evidence::routine::Routine;
+use surefoot_core::evidence::write::{AWAITING_APPROVAL, NOT_APPROVED};
 
 use super::intercept::{HeldRequest, Paused, Ruling};
-use super::{Page, State, Traffic};
+use super::{Page, State, Traffic, World};
 use crate::cdp::Session;
 
 /// The page announces a request, and so whose it is, by another way than the browser's pause of it.
@@ -20,7 +22,7 @@ const MAX_REMEMBERED: usize = 500;
 /// It is called on the reader's task, so it must not wait.
 pub trait Keeper: Send + Sync {
     /// `page` is the address of the tab that makes it.
-    fn is_write(&self, page: &str, request: &HeldRequest) -> bool;
+    fn needs_approval(&self, page: &str, request: &Request) -> bool;
 
     /// For a write that is neither an approved action's nor the page's own routine.
     fn keep(&self, write: HeldWrite);
@@ -28,7 +30,9 @@ pub trait Keeper: Send + Sync {
 
 /// A write that has not left. Dropping it fails the request.
 pub struct HeldWrite {
-    pub request: HeldRequest,
+    /// As the page made it.
+    pub raw: HeldRequest,
+    pub request: Request,
     pub page: Arc<Page>,
     /// It is a form's, and would load a page.
     pub is_page: bool,
@@ -51,61 +55,71 @@ pub(crate) struct Holding {
     waiting: HashMap<String, Waiting>,
     /// A redirect pauses the same request again.
     released: VecDeque<String>,
-    /// A top document, and where it wrote before it was given any input.
-    routine: (u64, HashSet<String>),
+    /// A top document, and what it sends by itself.
+    routine: (u64, Routine),
 }
 
-struct Waiting {
-    paused: Paused,
-    ruling: Ruling,
-    session: Session,
+enum Waiting {
+    Request {
+        paused: Box<Paused>,
+        ruling: Ruling,
+        session: Session,
+    },
+    /// The probe keeps it from its WebSocket.
+    Message {
+        world: World,
+        gate: u64,
+        id: String,
+    },
 }
 
-/// A service worker would send the page's writes as its own, which no tab's session holds.
+/// A service worker would answer the page's writes itself, and might send them later.
 pub(super) fn bypass_service_workers(session: &Session, bypass: bool) {
     session.send("Network.setBypassServiceWorker", json!({ "bypass": bypass }));
 }
 
-fn place_of(url: &str) -> &str {
-    url.split('?').next().unwrap_or_default()
-}
-
-impl Paused {
-    pub(super) fn is_for(&self, keeper: &dyn Keeper, page: &Page) -> bool {
-        let is_private = page.state.lock().is_private;
-        !is_private
-            && !matches!(self.resource_type.as_str(), "Ping" | "CSPViolationReport")
-            && keeper.is_write(&page.status().url, &self.request)
-    }
+fn place_of(request: &Request) -> &str {
+    &request.url[..url::Position::AfterPath]
 }
 
 impl Waiting {
-    fn fail(self, state: &State) {
-        state.network.change_write(&self.paused.network_id, |write| write.fail(NOT_APPROVED));
-        // Any other reason would put an error page in the place of a form.
-        let reason = if self.paused.resource_type == "Document" { "Aborted" } else { "BlockedByClient" };
-        self.session.send("Fetch.failRequest", json!({ "requestId": self.paused.request_id, "errorReason": reason }));
+    fn fail(self, state: &mut State) {
+        match self {
+            Self::Request { paused, session, .. } => {
+                state.network.change_write(&paused.network_id, |write| write.fail(NOT_APPROVED, false));
+                // Any other reason would put an error page in the place of a form.
+                let reason = if paused.resource_type == "Document" { "Aborted" } else { "BlockedByClient" };
+                session.send("Fetch.failRequest", json!({ "requestId": paused.request_id, "errorReason": reason }));
+            }
+            Self::Message { world, gate, id } => {
+                state.network.change_write(&id, |write| write.fail(NOT_APPROVED, false));
+                state.network.end_message(&id, false);
+                world.open_gate(gate, false);
+            }
+        }
     }
 }
 
 impl State {
-    /// Whether the page writes to this place by itself, as it does while it loads or polls.
-    fn is_routine(&mut self, url: &str) -> bool {
-        let (generation, place) = (self.frames.main().generation, place_of(url));
+    /// Whether the page makes this write by itself, as it does while it loads or polls.
+    fn is_routine(&mut self, request: &Request) -> bool {
+        let generation = self.frames.main().generation;
+        let Holding { routine, input_in, is_servant, asked, .. } = &mut self.holding;
         // A `data:` page is the agent's own writing.
-        if !self.frames.main().url.starts_with("http") || self.holding.is_servant || self.holding.asked.contains(place)
-        {
+        if !self.frames.main().url.starts_with("http") || *is_servant {
             return false;
         }
-        let Holding { routine, input_in, .. } = &mut self.holding;
         if routine.0 != generation {
-            *routine = (generation, HashSet::new());
+            *routine = (generation, Routine::default());
         }
-        let is_untouched = *input_in != Some(generation);
-        if is_untouched && routine.1.len() < MAX_REMEMBERED {
-            routine.1.insert(place.to_owned());
+        if *input_in == Some(generation) {
+            return routine.1.includes(request, self.network.entered.texts());
         }
-        is_untouched || routine.1.contains(place)
+        let is_new = !asked.contains(place_of(request));
+        if is_new {
+            routine.1.learn(request);
+        }
+        is_new
     }
 
     fn generation_of(&self, frame: &str) -> Option<u64> {
@@ -116,45 +130,96 @@ impl State {
 impl Page {
     /// In effect once [`Page::confirm_interception`] returns. Without a keeper, what was held fails.
     pub fn set_keeper(&self, keeper: Option<Arc<dyn Keeper>>) {
-        let (was_on, is_on) = (self.state.lock().interception.rules.keeper.is_some(), keeper.is_some());
+        let (was_on, is_on) = (self.has_keeper(), keeper.is_some());
         if was_on != is_on {
             // The browser sends whatever is paused when interception ends.
             self.fail_held_writes();
             self.frame_sessions().iter().for_each(|session| bypass_service_workers(session, is_on));
+            self.known_worlds().iter().for_each(|world| world.tell("holdSockets", json!([is_on])));
         }
         if was_on || is_on {
             self.change_rules(|rules| rules.keeper = keeper);
         }
     }
 
+    pub(super) fn has_keeper(&self) -> bool {
+        self.state.lock().interception.rules.keeper.is_some()
+    }
+
+    /// The keeper, if it wants this request held.
+    pub(super) fn keeper_for(&self, request: &Request) -> Option<Arc<dyn Keeper>> {
+        let (keeper, url) = {
+            let state = self.state.lock();
+            (state.interception.rules.keeper.clone().filter(|_| !state.is_private)?, state.frames.main().url.clone())
+        };
+        keeper.needs_approval(&url, request).then_some(keeper)
+    }
+
     pub(crate) fn fail_held_writes(&self) {
         self.update(|state| std::mem::take(&mut state.holding.waiting).into_values().for_each(|each| each.fail(state)));
     }
 
-    pub(super) fn hold(
+    pub(super) fn hold_request(
         self: &Arc<Self>,
         mut paused: Paused,
+        request: Request,
         ruling: Ruling,
         session: &Session,
         keeper: Arc<dyn Keeper>,
     ) {
-        let (id, network_id) = (paused.request_id.clone(), paused.network_id.clone());
-        let (request, is_page) = (std::mem::take(&mut paused.request), paused.resource_type == "Document");
-        let mut state = self.state.lock();
-        if state.holding.released.contains(&network_id) {
-            return paused.rule(session, ruling);
+        if self.state.lock().holding.released.contains(&paused.network_id) {
+            return self.send_paused(paused, Some(&request), ruling, session);
         }
-        let source = (paused.frame_id.clone(), state.generation_of(&paused.frame_id));
-        let waiting = Waiting { paused, ruling, session: session.clone() };
-        if state.holding.waiting.len() >= MAX_HELD {
-            return waiting.fail(&state);
-        }
-        state.holding.waiting.insert(id.clone(), waiting);
-        let is_routine = !is_page && state.is_routine(&request.url);
-        let mut write = HeldWrite { request, page: Arc::clone(self), is_page, traffic: None, id, network_id, source };
+        let write = HeldWrite {
+            raw: std::mem::take(&mut paused.request),
+            request,
+            page: Arc::clone(self),
+            is_page: paused.resource_type == "Document",
+            traffic: None,
+            id: paused.request_id.clone(),
+            network_id: paused.network_id.clone(),
+            source: (paused.frame_id.clone(), self.state.lock().generation_of(&paused.frame_id)),
+        };
+        self.hold(write, Waiting::Request { paused: Box::new(paused), ruling, session: session.clone() }, keeper);
+    }
+
+    pub(super) fn hold_message(
+        self: &Arc<Self>,
+        world: &World,
+        gate: u64,
+        id: String,
+        raw: HeldRequest,
+        message: &Request,
+        keeper: Arc<dyn Keeper>,
+    ) {
+        let write = HeldWrite {
+            raw,
+            request: message.clone(),
+            page: Arc::clone(self),
+            is_page: false,
+            traffic: None,
+            id: id.clone(),
+            network_id: id.clone(),
+            source: (world.frame.clone(), self.state.lock().generation_of(&world.frame)),
+        };
+        self.hold(write, Waiting::Message { world: world.clone(), gate, id }, keeper);
+    }
+
+    fn hold(&self, mut write: HeldWrite, waiting: Waiting, keeper: Arc<dyn Keeper>) {
+        let is_announced = matches!(waiting, Waiting::Message { .. });
+        let is_routine = {
+            let mut state = self.state.lock();
+            if state.holding.waiting.len() >= MAX_HELD {
+                return waiting.fail(&mut state);
+            }
+            state.holding.waiting.insert(write.id.clone(), waiting);
+            !write.is_page && state.is_routine(&write.request)
+        };
         tokio::spawn(async move {
             let (page, id) = (&write.page, &write.network_id);
-            _ = tokio::time::timeout(ANNOUNCEMENT_WAIT, page.until(|state| state.requests.has_failed(id))).await;
+            if !is_announced {
+                _ = tokio::time::timeout(ANNOUNCEMENT_WAIT, page.until(|state| state.requests.has_failed(id))).await;
+            }
             write.traffic = page.state.lock().network.change_write(id, |_| {});
             if write.traffic.as_ref().map_or(is_routine, |traffic| traffic.is_approved()) {
                 write.release();
@@ -169,20 +234,30 @@ impl HeldWrite {
     /// Notes that a person is asked, and says in its action's receipt that it has not left.
     pub fn mark(&self) {
         let State { network, holding, .. } = &mut *self.page.state.lock();
-        holding.asked.extend((holding.asked.len() < MAX_REMEMBERED).then(|| place_of(&self.request.url).to_owned()));
+        holding.asked.extend((holding.asked.len() < MAX_REMEMBERED).then(|| place_of(&self.request).to_owned()));
         network.change_write(&self.network_id, |write| write.error = Some(AWAITING_APPROVAL.into()));
     }
 
     /// False if it was too late for that.
     pub fn release(self) -> bool {
-        let mut state = self.page.state.lock();
-        let is_wanted = !self.is_given_up(&state);
-        let Some(waiting) = is_wanted.then(|| state.holding.waiting.remove(&self.id)).flatten() else { return false };
-        state.network.change_write(&self.network_id, |write| write.error = None);
-        let released = &mut state.holding.released;
-        released.drain(..released.len().saturating_sub(MAX_REMEMBERED));
-        released.extend((!self.network_id.is_empty()).then(|| self.network_id.clone()));
-        waiting.paused.rule(&waiting.session, waiting.ruling);
+        let waiting = self.page.update(|state| {
+            let waiting = (!self.is_given_up(state)).then(|| state.holding.waiting.remove(&self.id))??;
+            state.network.change_write(&self.network_id, |write| write.error = None);
+            let released = &mut state.holding.released;
+            released.drain(..released.len().saturating_sub(MAX_REMEMBERED));
+            released.extend((!self.network_id.is_empty()).then(|| self.network_id.clone()));
+            Some(waiting)
+        });
+        match waiting {
+            Some(Waiting::Request { paused, ruling, session }) => {
+                self.page.send_paused(*paused, Some(&self.request), ruling, &session);
+            }
+            Some(Waiting::Message { world, gate, id }) => {
+                self.page.update(|state| state.network.end_message(&id, true));
+                world.open_gate(gate, true);
+            }
+            None => return false,
+        }
         true
     }
 

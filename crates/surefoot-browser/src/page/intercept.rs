@@ -1,6 +1,5 @@
-//! Holds a tab's requests before they leave, for its origin policy, its routes, approvals and its answers to authentication.
-//!
-//! A tab that has none of these is never intercepted. A popup starts with its opener's.
+//! Pauses a tab's requests before they leave, for its origin policy, its routes, approvals and its answers to
+//! authentication. A tab that has none of these pauses only those that may be writes. A popup starts with its opener's.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,6 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use surefoot_core::evidence::request::{Body, Request};
 use surefoot_core::origin::{Policy, origin_of};
 
 use super::{Keeper, Page};
@@ -74,6 +74,8 @@ pub(crate) struct Rules {
     router: Option<Router>,
     authenticator: Option<Authenticator>,
     pub keeper: Option<Arc<dyn Keeper>>,
+    /// Until the next action, no request is paused just to give it a new connection.
+    pub lets_writes_pass: bool,
 }
 
 #[derive(Default)]
@@ -84,6 +86,8 @@ pub(crate) struct Interception {
     guards: Vec<(Session, BoxFuture<'static, ()>)>,
     unconfirmed: Vec<BoxFuture<'static, ()>>,
     answered: Vec<String>,
+    /// How many requests wait their turn for a new connection.
+    pub queued_writes: usize,
 }
 
 #[derive(Default, Deserialize)]
@@ -101,7 +105,11 @@ pub(crate) struct Paused {
 impl Rules {
     fn switch(&self) -> (&'static str, Value) {
         match (self.policy.is_empty() && self.keeper.is_none(), &self.router, &self.authenticator) {
-            (true, None, None) => ("Fetch.disable", json!({})),
+            (true, None, None) if self.lets_writes_pass => ("Fetch.disable", json!({})),
+            (true, None, None) => {
+                let patterns = ["Document", "XHR", "Fetch"].map(|kind| json!({ "resourceType": kind }));
+                ("Fetch.enable", json!({ "patterns": patterns }))
+            }
             (.., authenticator) => ("Fetch.enable", json!({ "handleAuthRequests": authenticator.is_some() })),
         }
     }
@@ -177,8 +185,14 @@ impl Page {
         self.change_rules(|rules| rules.authenticator = authenticator);
     }
 
-    /// Waits until the page's processes have the latest changes. It returns at once if there were none.
+    /// Comes before each action. It returns at once if the rules are as they were.
     pub async fn confirm_interception(&self) {
+        self.change_rules(|rules| rules.lets_writes_pass = false);
+        self.await_rules().await;
+    }
+
+    /// Waits until the page's processes have the latest changes.
+    pub(super) async fn await_rules(&self) {
         let unconfirmed = std::mem::take(&mut self.state.lock().interception.unconfirmed);
         if !unconfirmed.is_empty() {
             _ = tokio::time::timeout(CONFIRM_DEADLINE, join_all(unconfirmed)).await;
@@ -221,6 +235,8 @@ impl Page {
             for session in self.frame_sessions() {
                 self.await_confirmation(session.command(after.0, after.1.clone()));
             }
+            // A worker that has stopped answers only when it starts again.
+            self.state.lock().service_workers.iter().for_each(|worker| worker.send(after.0, after.1.clone()));
         }
     }
 
@@ -234,14 +250,15 @@ impl Page {
         sessions
     }
 
+    pub(super) fn pause_requests_of(&self, session: &Session) {
+        let (method, params) = self.state.lock().interception.rules.switch();
+        session.send(method, params);
+    }
+
     /// For the session of a new tab or frame, which has yet to run.
     pub(super) fn intercept(&self, session: &Session) {
-        let (method, params) = self.state.lock().interception.rules.switch();
-        if method == "Fetch.disable" {
-            return;
-        }
-        session.send(method, params);
-        if self.state.lock().interception.rules.keeper.is_some() {
+        self.pause_requests_of(session);
+        if self.has_keeper() {
             super::hold::bypass_service_workers(session, true);
         }
         let live = self.frame_sessions();
@@ -267,12 +284,17 @@ impl Page {
             self.authenticate(&paused, rules.authenticator, session);
         } else if rules.policy.allows(&paused.request.url) {
             let ruling = rules.router.map_or(Ruling::Send, |router| router(&paused.request));
-            match rules
-                .keeper
-                .filter(|keeper| !matches!(ruling, Ruling::Answer { .. }) && paused.is_for(&**keeper, self))
-            {
-                Some(keeper) => self.hold(paused, ruling, session, keeper),
-                None => paused.rule(session, ruling),
+            let HeldRequest { method, url, has_post_data, post_data, .. } = &paused.request;
+            let is_report = matches!(paused.resource_type.as_str(), "Ping" | "CSPViolationReport");
+            let request =
+                Request::new(method, url, Body::new(*has_post_data, post_data.as_deref())).filter(|_| !is_report);
+            let keeper = request
+                .as_ref()
+                .filter(|_| !matches!(ruling, Ruling::Answer { .. }))
+                .and_then(|own| self.keeper_for(own));
+            match (keeper, request) {
+                (Some(keeper), Some(request)) => self.hold_request(paused, request, ruling, session, keeper),
+                (_, request) => self.send_paused(paused, request.as_ref(), ruling, session),
             }
         } else {
             self.note_blocked_request(&paused);

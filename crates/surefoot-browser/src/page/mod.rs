@@ -1,23 +1,30 @@
 //! One tab: what its events have told us, and waiting on that.
 
+mod answers;
 mod capture;
 mod chain;
+mod code;
+pub(crate) mod connections;
 mod console;
 mod describe;
+mod entered;
 mod evaluate;
 mod events;
 mod extras;
+mod feedback;
 pub(crate) mod frames;
 mod hold;
 pub(crate) mod intercept;
 mod jar;
 mod look;
+mod network;
 mod overrides;
 mod pdf;
 mod read;
 mod requests;
 mod screen;
 mod script;
+mod script_events;
 mod survey;
 mod tools;
 mod traffic;
@@ -32,14 +39,18 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub use self::capture::Capture;
+use self::connections::Connections;
 pub use self::console::ConsoleMessage;
 pub use self::describe::{Bearings, Holder};
+pub use self::entered::Entered;
 pub(crate) use self::extras::Rectangle;
+pub use self::feedback::BeforeSubmit;
 use self::frames::Frames;
 pub use self::hold::{HeldWrite, Keeper};
 pub use self::jar::JarCookie;
 pub(crate) use self::look::Look;
 pub use self::look::Sight;
+pub(crate) use self::network::watch_network;
 pub use self::overrides::Wishes;
 pub use self::read::{Hit, Matches, Passages};
 pub use self::requests::{Details, LoggedRequest};
@@ -48,8 +59,7 @@ pub(crate) use self::script::{Evaluated, World, classify};
 pub use self::tools::{
     FormCheck, FormState, Invocation, PageTool, Submit, ToolAnswer, ToolForm, ToolHints, ToolSource, ToolTrouble,
 };
-pub use self::traffic::Traffic;
-pub(crate) use self::traffic::watch_network;
+pub use self::traffic::{Shown, Traffic};
 use crate::cdp::Session;
 use crate::download::{self, Download, DownloadState};
 use crate::{Error, Numbers, Result};
@@ -64,6 +74,7 @@ pub struct Page {
     pub(crate) root: Session,
     pub(crate) state: Mutex<State>,
     pub(crate) hands: tokio::sync::Mutex<()>,
+    connections: Arc<Connections>,
     numbers: Arc<dyn Numbers>,
     opener: Weak<Page>,
     changed: Arc<Notify>,
@@ -72,7 +83,10 @@ pub struct Page {
 #[derive(Default)]
 pub(crate) struct State {
     pub frames: Frames,
-    pub network: traffic::Network,
+    pub network: network::Network,
+    pub scripts: code::Scripts,
+    /// The sessions of those that serve its pages.
+    pub service_workers: Vec<Session>,
     pub tools: tools::Tools,
     pub interception: intercept::Interception,
     pub holding: hold::Holding,
@@ -149,6 +163,7 @@ pub(crate) struct Birth {
     pub viewport: Option<(u32, u32)>,
     /// For a tab that has been listed before.
     pub number: Option<u64>,
+    pub connections: Arc<Connections>,
 }
 
 impl Page {
@@ -166,6 +181,7 @@ impl Page {
             session,
             root,
             hands: tokio::sync::Mutex::default(),
+            connections: birth.connections,
             numbers,
             opener: opener.as_ref().map_or_else(Weak::new, Arc::downgrade),
             // An action waits for its popups too, so they ring the same bell.
@@ -175,16 +191,22 @@ impl Page {
         rules.policy = Arc::new(birth.policy.and(&rules.policy));
         page.state.lock().interception = intercept::Interception::new(rules);
         if let Some(opener) = opener {
-            let (traffic, folder, is_private) = opener.update(|state| {
+            let (traffic, entered, folder, is_private) = opener.update(|state| {
                 state.popup_due = None;
                 state.popups.retain(|popup| popup.strong_count() > 0);
                 state.popups.push(Arc::downgrade(&page));
                 state.tell(Event::PopupOpened(page.number));
-                (state.network.current.clone(), state.download_folder.clone(), state.is_private)
+                (
+                    state.network.current.clone(),
+                    state.network.entered.clone(),
+                    state.download_folder.clone(),
+                    state.is_private,
+                )
             });
             page.update(|state| {
                 // A form may post straight into the new tab.
-                (state.network.current, state.holding.is_servant) = (traffic, true);
+                (state.network.current, state.network.entered) = (traffic, entered);
+                state.holding.is_servant = true;
                 (state.download_folder, state.is_private) = (folder, is_private);
                 state.frames.expect_navigation(&page.target);
             });
@@ -207,6 +229,13 @@ impl Page {
         self.update(|state| state.frames.move_to(frame, session));
         self.state.lock().tools.forget_document(frame);
         self.set_up(session);
+    }
+
+    /// What a service worker sends for the tab is the tab's.
+    pub(crate) fn attach_service_worker(&self, session: &Session) {
+        self.state.lock().service_workers.push(session.clone());
+        watch_network(session);
+        self.pause_requests_of(session);
     }
 
     fn set_up(self: &Arc<Self>, session: &Session) {
@@ -330,7 +359,11 @@ impl Page {
     }
 
     pub(crate) fn detach_frames(&self, session: &str) {
-        self.update(|state| state.frames.lose_session(session));
+        self.update(|state| {
+            state.frames.lose_session(session);
+            state.service_workers.retain(|worker| worker.id.as_deref() != Some(session));
+            state.network.document_replaced(session, false, &[]);
+        });
     }
 
     pub(crate) fn has_frame(&self, frame: &str) -> bool {
@@ -347,7 +380,7 @@ impl Page {
 
     pub(crate) fn download_began(&self, guid: &str, suggested: &str) {
         self.update(|state| {
-            state.frames.download_due = None;
+            state.frames.note_download();
             state.downloads.insert(guid.to_owned(), (download::safe_name(suggested), Instant::now()));
         });
     }

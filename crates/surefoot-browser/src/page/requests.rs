@@ -1,6 +1,7 @@
 //! A tab's latest requests, for an agent that wants to see them. The browser keeps the bodies of the answers.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use serde::Deserialize;
@@ -39,6 +40,7 @@ pub struct LoggedRequest {
     /// Of the top document that it belongs to.
     generation: u64,
     began: f64,
+    announced_at: Instant,
     was_offline: bool,
     is_redirect: bool,
 }
@@ -118,6 +120,12 @@ impl Requests {
         self.log.iter().rfind(|request| request.id == id).map(|request| request.error.is_some())
     }
 
+    /// Whether a request that was made `within` this time has no answer yet. `except` is a request to leave out.
+    pub(super) fn has_just_begun(&self, except: &str, within: Duration) -> bool {
+        let recent = self.log.iter().rev().take_while(|request| request.announced_at.elapsed() < within);
+        recent.filter(|request| request.id != except).any(|request| request.milliseconds.is_none())
+    }
+
     fn trim(&mut self) {
         if self.log.len() > MAX_REQUESTS {
             self.detail_bytes -= self.log.pop_front().and_then(|oldest| oldest.details).map_or(0, |own| own.bytes());
@@ -175,6 +183,7 @@ impl State {
                 session: session.clone(),
                 generation: self.frames.main().generation + u64::from(is_next_page),
                 began: notice.timestamp,
+                announced_at: Instant::now(),
                 was_offline: self.overrides.wishes.is_offline,
                 is_redirect: false,
             });
@@ -194,21 +203,29 @@ impl Page {
 
     /// `None` if the browser does not have it.
     pub async fn response_body(&self, request: &LoggedRequest) -> Result<Option<Vec<u8>>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Body {
-            body: String,
-            base64_encoded: bool,
-        }
         if request.is_redirect {
             return Ok(None);
         }
-        let asked = request.session.call::<Body>("Network.getResponseBody", json!({ "requestId": request.id }));
-        match self.promptly(asked).await {
-            Ok(Body { body, base64_encoded: false }) => Ok(Some(body.into_bytes())),
-            Ok(Body { body, .. }) => Ok(base64::engine::general_purpose::STANDARD.decode(body).ok()),
+        match self.promptly(response_body(&request.session, &request.id)).await {
+            Ok(body) => Ok(Some(body)),
             Err(Error::Protocol { .. } | Error::Replaced) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+}
+
+/// Fails until all of it has arrived.
+pub(super) fn response_body(session: &Session, id: &str) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Body {
+        body: String,
+        base64_encoded: bool,
+    }
+    let asked = session.call::<Body>("Network.getResponseBody", json!({ "requestId": id }));
+    async move {
+        let Body { body, base64_encoded } = asked.await?;
+        let decoded = || base64::engine::general_purpose::STANDARD.decode(&body).unwrap_or_default();
+        Ok(if base64_encoded { decoded() } else { body.into_bytes() })
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Page;
+use super::script_events::BINDING;
 use crate::cdp::{Session, json};
 use crate::{Error, Problem, Result};
 
@@ -101,6 +102,11 @@ impl World {
         let expression = format!("surefoot.call({},\"{method}\",{arguments})", self.document);
         let params = json!({ "expression": expression, "contextId": self.context, "awaitPromise": true });
         self.answer(self.session.call("Runtime.evaluate", params))
+    }
+
+    /// Calls a method whose answer is not waited for.
+    pub fn tell(&self, method: &str, arguments: Value) {
+        drop(self.call::<IgnoredAny>(method, arguments));
     }
 
     /// Calls a method whose first argument is a node that the protocol knows.
@@ -204,6 +210,23 @@ impl Page {
         self.state.lock().frames.get(&world.frame).is_some_and(|frame| frame.document == Some(world.document))
     }
 
+    /// Our script in a frame's present document, if that has been looked at.
+    pub(crate) fn known_world(&self, id: &str) -> Option<World> {
+        let state = self.state.lock();
+        let frame = state.frames.get(id)?;
+        Some(World {
+            frame: id.to_owned(),
+            document: frame.document?,
+            session: frame.session.clone()?,
+            context: frame.context?,
+        })
+    }
+
+    pub(crate) fn known_worlds(&self) -> Vec<World> {
+        let frames: Vec<String> = self.state.lock().frames.iter().map(|(id, _)| id.clone()).collect();
+        frames.iter().filter_map(|frame| self.known_world(frame)).collect()
+    }
+
     /// Finds our script in a frame's present document, and gives that document its number.
     pub(crate) async fn world(&self, id: &str) -> Result<World> {
         #[derive(Deserialize)]
@@ -230,6 +253,8 @@ impl Page {
         if !self.is_current(&world) {
             return Err(Error::Replaced);
         }
+        // Without the `Runtime` domain, a binding reaches only the documents that exist when it is added.
+        world.session.send("Runtime.addBinding", json!({ "name": BINDING, "executionContextName": WORLD_NAME }));
         let mut adopted = self.ask::<IgnoredAny>(&world, "adopt", json!([])).await;
         if matches!(adopted, Err(Error::Replaced)) && self.is_current(&world) {
             // A frame's first, empty document gets no script by itself.
@@ -237,9 +262,13 @@ impl Page {
             adopted = self.ask(&world, "adopt", json!([])).await;
         }
         adopted?;
-        let mut state = self.state.lock();
-        let frame = state.frames.get_mut(id).filter(|frame| frame.document == Some(document)).ok_or(Error::Replaced)?;
-        frame.context = Some(world.context);
+        self.update(|state| {
+            let frame = state.frames.get_mut(id).filter(|frame| frame.document == Some(document));
+            frame.map(|frame| frame.context = Some(world.context)).ok_or(Error::Replaced)
+        })?;
+        if self.has_keeper() {
+            world.tell("holdSockets", json!([true]));
+        }
         Ok(world)
     }
 }

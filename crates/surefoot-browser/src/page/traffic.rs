@@ -1,152 +1,103 @@
-//! The requests that an action caused: which must be waited for, and which are writes.
+//! What one action sent. It goes on filling in after the reply, as late answers come.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::json;
+use surefoot_core::encode::clip;
+use surefoot_core::evidence::answer::Answer;
+use surefoot_core::evidence::control::Submitter;
+use surefoot_core::evidence::pattern;
+use surefoot_core::evidence::request::Request;
+use surefoot_core::evidence::roles::{self, Origin};
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::receipt::{Write, WriteState};
-use surefoot_core::write::is_write;
 use tokio::sync::watch;
-use tokio::time::Instant;
-
-use super::State;
-use super::frames::Stage;
-use crate::cdp::{Event, Session};
+use url::Url;
 
 const MAX_REQUESTS: usize = 300;
 const MAX_WRITES: usize = 50;
-const MAX_KNOWN_PLACES: usize = 500;
-/// As many as a tab's history holds.
-const MAX_FORMS: usize = 50;
-const DOWNLOAD_GRACE: Duration = Duration::from_millis(1500);
+const MAX_ANSWERS: usize = 5;
+const MAX_SHOWN: usize = 40;
 
-/// What one action sent. It goes on filling in after the reply, as late answers come.
 pub struct Traffic {
-    reads: Vec<String>,
-    ledger: Mutex<Ledger>,
+    /// The user's patterns for requests that change nothing.
+    pub(super) reads: Vec<String>,
+    pub(super) log: Mutex<Log>,
     writes: watch::Sender<Vec<Write>>,
 }
 
 #[derive(Default)]
-struct Ledger {
-    requests: Vec<Request>,
+pub(super) struct Log {
+    pub requests: Vec<Logged>,
+    /// One for each write, in the same order.
+    origins: Vec<Origin>,
     /// The reply was made.
-    is_closed: bool,
+    pub is_closed: bool,
     /// The document that was acted on has gone. What the next one sends as it loads is not the action's doing.
-    has_left: bool,
-    cookies: Vec<String>,
-    /// The fingerprint of the submit, if it is one.
-    submit: Option<String>,
+    pub has_left: bool,
+    pub cookies: Vec<String>,
+    /// The fingerprint and the control of the submit, if it is one.
+    pub submit: Option<(String, Submitter)>,
     /// A person has approved the action, and so its writes.
     is_approved: bool,
     /// Where it has written with no known cause.
-    uncaused: HashSet<String>,
+    pub uncaused: HashSet<String>,
+    /// The bodies of the latest answers to its writes, until the verdict has read them.
+    answers: Vec<String>,
+    /// What the page showed as it was left.
+    shown: Vec<Shown>,
+    pub may_write_by_get: bool,
 }
 
-struct Request {
-    id: String,
-    /// A page or a write, as against a read that only refreshes a session.
-    may_sign_in: bool,
-    method: String,
-    url: String,
-    status: Option<u16>,
-    write: Option<usize>,
+pub(super) struct Logged {
+    pub id: String,
+    /// Its method, address, operation and ending, in the shape that a receipt has for a write.
+    pub summary: Write,
+    pub kind: Kind,
+    /// Its place among the writes.
+    pub write: Option<usize>,
+    /// The frame that made it, and the probe's number for the call, while the page waits for it.
+    pub call: Option<(String, u64)>,
+    pub is_done: bool,
+    /// The body of its answer is being fetched from the browser.
+    pub is_being_read: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Page,
     /// A script or style, which the page cannot use until it has all of it.
-    is_code: bool,
-    is_done: bool,
+    Code,
+    Data,
+    EventStream,
 }
 
-#[derive(Default)]
-pub struct Network {
-    pub current: Option<Arc<Traffic>>,
-    open: HashMap<String, Open>,
-    /// Where the page has written of its own accord.
-    polled: HashSet<String>,
-    /// The addresses that forms were posted to, oldest first, each with the fingerprint of its submit.
-    forms: Vec<(String, String)>,
-    /// Cookies that were set by requests which no action caused.
-    pub refreshed_cookies: HashSet<String>,
-}
-
-struct Open {
-    frame: String,
-    is_document: bool,
-    entry: Option<(Arc<Traffic>, usize)>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Notice {
-    request_id: String,
-    frame_id: String,
-    loader_id: String,
-    #[serde(rename = "type")]
-    kind: String,
-    request: Sent,
-    initiator: Initiator,
-    response: Option<Response>,
-    redirect_response: Option<Response>,
-    status_code: u16,
-    headers: HashMap<String, String>,
-    error_text: String,
-    blocked_reason: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Sent {
-    url: String,
-    method: String,
-    post_data: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Response {
-    status: u16,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Initiator {
-    stack: Option<Box<Initiator>>,
-    call_frames: Vec<CallFrame>,
-}
-
-#[derive(Deserialize)]
+/// A text that a page drew during an action. It is the page's.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct CallFrame {
-    function_name: String,
-}
-
-pub fn watch_network(session: &Session) {
-    // The browser keeps the newest answers within these sizes, for `browser_network_request`.
-    session.send(
-        "Network.enable",
-        json!({ "maxTotalBufferSize": 4_000_000, "maxResourceBufferSize": 1_000_000, "maxPostDataSize": 65536 }),
-    );
+pub struct Shown {
+    pub text: String,
+    /// It stood in a status or an alert.
+    pub is_announced: bool,
 }
 
 impl Traffic {
-    /// `reads` are the user's patterns for requests that change nothing.
     pub fn new(reads: &[String]) -> Arc<Self> {
-        Arc::new(Self { reads: reads.to_vec(), ledger: Mutex::default(), writes: watch::Sender::default() })
+        Arc::new(Self { reads: reads.to_vec(), log: Mutex::default(), writes: watch::Sender::default() })
     }
 
-    /// Remembered with each form that it posts, so that a reload is known for the same submit.
-    pub fn set_submit(&self, fingerprint: &str) {
-        self.ledger.lock().submit = Some(fingerprint.to_owned());
+    /// The fingerprint is remembered with each form that it posts, so that a reload is known for the same submit.
+    pub fn set_submit(&self, fingerprint: &str, control: Submitter) {
+        self.change_log(|log, _| log.submit = Some((fingerprint.to_owned(), control)));
     }
 
     pub fn approve(&self) {
-        self.ledger.lock().is_approved = true;
+        self.log.lock().is_approved = true;
     }
 
     pub fn is_approved(&self) -> bool {
-        self.ledger.lock().is_approved
+        self.log.lock().is_approved
     }
 
     pub fn writes(&self) -> Vec<Write> {
@@ -158,261 +109,188 @@ impl Traffic {
         self.writes.subscribe()
     }
 
-    /// The method, address and status of each request that was answered, in order.
-    pub fn answers(&self) -> Vec<(String, String, u16)> {
-        let ledger = self.ledger.lock();
-        ledger.requests.iter().filter_map(|each| Some((each.method.clone(), each.url.clone(), each.status?))).collect()
+    /// The status of the last request that fits the pattern and was answered.
+    pub fn status_of(&self, wanted: &str) -> Option<u16> {
+        let fits = |Write { method, url, operation, .. }: &Write| {
+            Url::parse(url).is_ok_and(|url| pattern::matches(wanted, method, &url, operation.as_deref()))
+        };
+        self.log.lock().requests.iter().rev().find_map(|each| each.summary.status.filter(|_| fits(&each.summary)))
+    }
+
+    /// The pages and data that it only read.
+    pub fn reads(&self) -> Vec<Write> {
+        let is_read = |each: &&Logged| each.write.is_none() && matches!(each.kind, Kind::Page | Kind::Data);
+        self.log.lock().requests.iter().filter(is_read).map(|each| each.summary.clone()).collect()
     }
 
     /// The names of the cookies that its pages and writes set.
     pub fn cookies_set(&self) -> Vec<String> {
-        self.ledger.lock().cookies.clone()
+        self.log.lock().cookies.clone()
     }
 
-    pub(crate) fn has_pending_write(&self) -> bool {
-        self.writes.borrow().iter().any(|write| write.state == WriteState::Pending)
+    /// Whether it followed a link that has the signs of one that acts.
+    pub fn may_write_by_get(&self) -> bool {
+        self.log.lock().may_write_by_get
+    }
+
+    /// Whether a main write came about in this way.
+    pub fn has_main_write(&self, is_such: impl Fn(&Origin) -> bool) -> bool {
+        let (log, writes) = (self.log.lock(), self.writes.borrow());
+        writes.iter().zip(&log.origins).any(|(write, origin)| !write.is_side && is_such(origin))
+    }
+
+    /// By the label of its control, or by its form and the name of a write together.
+    pub fn is_sign_in(&self) -> bool {
+        let Some(control) = self.submitter() else { return false };
+        control.is_sign_in()
+            || (control.is_in_sign_in_form && self.has_main_write(|origin| origin.request.is_named_as_sign_in()))
+    }
+
+    /// The control of its submit, if it is one.
+    pub fn submitter(&self) -> Option<Submitter> {
+        self.log.lock().submit.as_ref().map(|(_, control)| control.clone())
+    }
+
+    pub fn take_answers(&self) -> Vec<String> {
+        std::mem::take(&mut self.log.lock().answers)
+    }
+
+    pub fn shown(&self) -> Vec<Shown> {
+        self.log.lock().shown.clone()
+    }
+
+    /// Applies what the page said to the last main write that the site seemed to accept.
+    pub fn overrule(&self, answer: Answer) {
+        self.change_log(|_, writes| {
+            if let Some(write) = writes.iter_mut().rfind(|write| !write.is_side && write.state == WriteState::Accepted)
+            {
+                write.conclude(answer);
+            }
+        });
+    }
+
+    /// Gives the page's words to the writes that were turned down with none.
+    pub fn explain_rejection(&self, reason: &str) {
+        self.change_log(|_, writes| {
+            let is_unexplained = |write: &&mut Write| write.state == WriteState::Rejected && write.status.is_some();
+            for write in writes.iter_mut().filter(is_unexplained).filter(|_| !reason.is_empty()) {
+                write.reason.get_or_insert_with(|| reason.to_owned());
+            }
+        });
+    }
+
+    pub(crate) fn note_shown(&self, texts: Vec<Shown>) {
+        let shown = &mut self.log.lock().shown;
+        for text in texts.into_iter().take(MAX_SHOWN) {
+            if shown.len() < MAX_SHOWN && !shown.contains(&text) {
+                shown.push(text);
+            }
+        }
+    }
+
+    /// Whether a main write is yet to end. With `only_awaited`, one that the page will go on from.
+    pub(crate) fn has_pending_write(&self, only_awaited: bool) -> bool {
+        let (log, writes) = (self.log.lock(), self.writes.borrow());
+        let is_unanswered = |(write, origin): (&Write, &Origin)| {
+            !write.is_side && write.state == WriteState::Pending && write.status.is_none() && origin.is_awaited
+        };
+        if only_awaited {
+            return writes.iter().zip(&log.origins).any(is_unanswered);
+        }
+        main_writes(&writes).any(|write| write.state == WriteState::Pending)
+            || log.requests.iter().any(|each| each.is_being_read)
     }
 
     pub(crate) fn pending_code(&self) -> Vec<String> {
-        self.ledger
-            .lock()
-            .requests
-            .iter()
-            .filter(|each| each.is_code && !each.is_done)
-            .map(|each| each.url.clone())
+        let is_pending = |each: &&Logged| each.kind == Kind::Code && !each.is_done;
+        self.log.lock().requests.iter().filter(is_pending).map(|each| each.summary.url.clone()).collect()
+    }
+
+    /// The answers that have begun and not ended. `is_data_streamed` says that the page reads one piece by piece.
+    pub(crate) fn open_streams(&self, is_data_streamed: bool) -> Vec<Write> {
+        let is_open = |each: &&Logged| match each.kind {
+            Kind::EventStream => !each.is_done,
+            Kind::Data => is_data_streamed && !each.is_done && each.summary.status.is_some(),
+            Kind::Page | Kind::Code => false,
+        };
+        self.log.lock().requests.iter().filter(is_open).map(|each| each.summary.clone()).collect()
+    }
+
+    /// The page does nothing with the answers to these calls of that frame's.
+    pub(crate) fn note_unawaited(&self, frame: &str, calls: &[u64]) {
+        self.change_log(|Log { requests, origins, .. }, _| {
+            let is_among =
+                |each: &&Logged| each.call.as_ref().is_some_and(|(own, call)| own == frame && calls.contains(call));
+            for index in requests.iter().filter(is_among).filter_map(|each| each.write) {
+                origins[index].is_awaited = false;
+            }
+        });
+    }
+
+    /// The calls that the page is to stop waiting for, each only once.
+    pub(super) fn take_background_calls(&self) -> Vec<(String, u64)> {
+        let (mut log, writes) = (self.log.lock(), self.writes.borrow());
+        let Log { requests, origins, submit, .. } = &mut *log;
+        let control = submit.as_ref().map(|(_, control)| control);
+        let is_background = |index: usize| writes[index].is_side && roles::is_background(&origins[index], control);
+        requests
+            .iter_mut()
+            .filter(|each| each.write.is_some_and(is_background))
+            .filter_map(|each| each.call.take())
             .collect()
     }
 
-    pub(crate) fn note_socket_message(&self, url: &str) {
-        if is_write("WS", url, None, &self.reads) && !self.writes.borrow().iter().any(|write| write.url == url) {
-            self.push(Write { state: WriteState::Accepted, ..Write::pending("WS", url) });
-        }
-    }
-
     pub(crate) fn set_closed(&self, is_closed: bool) {
-        self.ledger.lock().is_closed = is_closed;
+        self.log.lock().is_closed = is_closed;
     }
 
-    fn push(&self, write: Write) -> Option<usize> {
-        let index = Some(self.writes.borrow().len()).filter(|count| *count < MAX_WRITES)?;
-        self.writes.send_modify(|writes| writes.push(write));
-        Some(index)
-    }
-
-    fn add(&self, notice: &Notice, is_write: bool, is_code: bool) -> Option<usize> {
-        let (sent, id) = (&notice.request, notice.request_id.clone());
-        let may_sign_in = is_write || notice.kind == "Document";
-        let mut ledger = self.ledger.lock();
-        let write = is_write.then(|| self.push(Write::pending(&sent.method, &sent.url))).flatten();
-        (write.is_some() || ledger.requests.len() < MAX_REQUESTS).then(|| {
-            let url = surefoot_core::encode::clip(&sent.url, 500).into_owned();
-            ledger.requests.push(Request {
-                id,
-                may_sign_in,
-                method: sent.method.clone(),
-                url,
-                status: None,
-                write,
-                is_code,
-                is_done: false,
-            });
-            ledger.requests.len() - 1
+    /// With an origin it is a write. Gives its place among the requests, unless there is no room.
+    pub(super) fn add(&self, mut request: Logged, origin: Option<Origin>) -> Option<usize> {
+        self.change_log(|log, writes| {
+            if let Some(origin) = origin.filter(|_| writes.len() < MAX_WRITES) {
+                request.write = Some(writes.len());
+                writes.push(request.summary.clone());
+                log.origins.push(origin);
+            }
+            (request.write.is_some() || log.requests.len() < MAX_REQUESTS).then(|| {
+                log.requests.push(request);
+                log.requests.len() - 1
+            })
         })
     }
 
-    fn change(&self, index: usize, change: impl FnOnce(&mut Request, Option<&mut Write>)) {
-        let mut ledger = self.ledger.lock();
-        let Some(request) = ledger.requests.get_mut(index) else { return };
-        self.writes.send_if_modified(|writes| {
-            let mut write = request.write.and_then(|index| writes.get_mut(index));
-            let before = write.as_deref().cloned();
-            change(request, write.as_deref_mut());
-            write.as_deref() != before.as_ref()
-        });
+    /// Changes a request, and the write that it is, if it is one.
+    pub(super) fn change<T>(
+        &self,
+        index: usize,
+        change: impl FnOnce(&mut Logged, Option<(&mut Write, &Request)>) -> T,
+    ) -> T {
+        self.change_log(|Log { requests, origins, .. }, writes| {
+            let request = &mut requests[index];
+            let write = request.write.map(|index| (&mut writes[index], &origins[index].request));
+            change(request, write)
+        })
+    }
+
+    pub(super) fn keep_answer(&self, body: &str) {
+        let answers = &mut self.log.lock().answers;
+        answers.drain(..answers.len().saturating_sub(MAX_ANSWERS - 1));
+        answers.push(clip(body, surefoot_core::evidence::answer::MAX_BODY_BYTES).into_owned());
+    }
+
+    /// Any change may make another write the main one.
+    fn change_log<T>(&self, change: impl FnOnce(&mut Log, &mut Vec<Write>) -> T) -> T {
+        let (mut log, mut writes) = (self.log.lock(), self.writes());
+        let result = change(&mut log, &mut writes);
+        roles::assign(&mut writes, &log.origins, log.submit.as_ref().map(|(_, control)| control));
+        self.writes.send_if_modified(|before| std::mem::replace(before, writes) != *before);
+        result
     }
 }
 
-impl Open {
-    fn answer(&self, status: u16) {
-        let Some((traffic, index)) = &self.entry else { return };
-        traffic.change(*index, |request, write| {
-            request.status = Some(status);
-            // These two send the same request on to another address.
-            if let Some(write) = write.filter(|_| !matches!(status, 307 | 308)) {
-                write.answer(status);
-            }
-        });
-    }
-
-    fn end(&self, error: &str) {
-        let Some((traffic, index)) = &self.entry else { return };
-        traffic.change(*index, |request, write| {
-            request.is_done = true;
-            if let Some(write) = write {
-                write.fail(error);
-            }
-        });
-    }
-}
-
-impl Network {
-    /// Changes a request's write, if it is one of an action's. Gives that action's traffic.
-    pub(super) fn change_write(&self, id: &str, change: impl FnOnce(&mut Write)) -> Option<Arc<Traffic>> {
-        let (traffic, index) = self.open.get(id)?.entry.as_ref()?;
-        let mut is_write = false;
-        traffic.change(*index, |_, write| is_write = write.map(change).is_some());
-        is_write.then(|| Arc::clone(traffic))
-    }
-
-    pub fn abandon_all(&mut self, why: &str) {
-        self.open.drain().for_each(|(_, open)| open.end(why));
-        self.current = None;
-    }
-
-    /// A document that has gone reports nothing more of its requests.
-    pub fn document_replaced(&mut self, frame: &str, is_main: bool) {
-        let cut_off = self.open.extract_if(|_, open| if open.frame == frame { !open.is_document } else { is_main });
-        cut_off.for_each(|(_, open)| open.end("the page left before the answer"));
-        if is_main {
-            self.polled.clear();
-            self.current.iter().for_each(|traffic| traffic.ledger.lock().has_left = true);
-        }
-    }
-
-    /// Newest first. A page may have changed its address since, so if none went to `url`, it may be any.
-    pub fn submits_to(&self, url: &str) -> Vec<String> {
-        let is_known = self.forms.iter().any(|(to, _)| to == url);
-        self.forms.iter().rev().filter(|(to, _)| !is_known || to == url).map(|(_, submit)| submit.clone()).collect()
-    }
-
-    fn note_form(&mut self, url: &str) {
-        let submit = self.current.as_ref().and_then(|traffic| traffic.ledger.lock().submit.clone());
-        self.forms.extend(submit.map(|submit| (url.to_owned(), submit)));
-        self.forms.drain(..self.forms.len().saturating_sub(MAX_FORMS));
-    }
-
-    fn note_cookies(&mut self, notice: &Notice) {
-        let Some((_, lines)) = notice.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("set-cookie")) else {
-            return;
-        };
-        let names = lines.lines().take(50).filter_map(|line| Some(line.split_once('=')?.0.trim().to_owned()));
-        let owner = self.current.iter().map(|traffic| traffic.ledger.lock()).find(|ledger| {
-            !ledger.is_closed && ledger.requests.iter().any(|each| each.id == notice.request_id && each.may_sign_in)
-        });
-        match owner {
-            Some(mut ledger) => ledger.cookies.extend(names),
-            None if self.refreshed_cookies.len() < MAX_KNOWN_PLACES => self.refreshed_cookies.extend(names),
-            None => {}
-        }
-    }
-
-    fn sent(&mut self, notice: &Notice, is_from_cache: bool) -> Option<(Arc<Traffic>, usize)> {
-        let Notice { request, kind, .. } = notice;
-        let frames = notice.initiator.stack.iter().flat_map(|stack| &stack.call_frames);
-        // The probe makes each call through a function whose name says whose work it is.
-        let is_caused = frames.take(3).any(|frame| frame.function_name == "surefootCaused");
-        let is_data = matches!(kind.as_str(), "Fetch" | "XHR");
-        // A worker's script has no loader. Its end is told to the worker, so the page would wait for it in vain.
-        let is_code = matches!(kind.as_str(), "Script" | "Stylesheet") && !notice.loader_id.is_empty();
-        let traffic = self.current.as_ref()?;
-        let (is_closed, has_left) = {
-            let ledger = traffic.ledger.lock();
-            (ledger.is_closed, ledger.has_left)
-        };
-        let mut writes = (is_data || (kind == "Document" && !is_from_cache))
-            && is_write(&request.method, &request.url, request.post_data.as_deref(), &traffic.reads);
-        if is_data && writes && (has_left || !is_caused) {
-            if self.polled.len() >= MAX_KNOWN_PLACES {
-                self.polled.clear();
-            }
-            // A page may queue the action's work for a timer that runs anyway, so a first write still counts.
-            let place = request.url.split('?').next().unwrap_or_default();
-            let is_first = !is_closed && !has_left && traffic.ledger.lock().uncaused.insert(place.to_owned());
-            // One write for each action is no sign of polling: the next submit may go the same way.
-            if !is_first {
-                self.polled.insert(place.to_owned());
-            }
-            writes = !self.polled.contains(place);
-        }
-        let is_wanted = writes || (!is_closed && (is_code || is_caused || kind == "Document"));
-        is_wanted.then(|| Some((Arc::clone(traffic), traffic.add(notice, writes, is_code)?)))?
-    }
-}
-
-impl State {
-    pub(super) fn network_event(&mut self, name: &str, event: &Event) -> Option<()> {
-        if !matches!(
-            name,
-            "requestWillBeSent"
-                | "responseReceived"
-                | "responseReceivedExtraInfo"
-                | "loadingFinished"
-                | "loadingFailed"
-        ) {
-            return None;
-        }
-        let notice: Notice = event.params()?;
-        let network = &mut self.network;
-        if name == "requestWillBeSent" {
-            let mut entry = None;
-            if let (Some(earlier), Some(redirect)) =
-                (network.open.remove(&notice.request_id), &notice.redirect_response)
-            {
-                earlier.answer(redirect.status);
-                entry = earlier.entry.clone().filter(|_| matches!(redirect.status, 307 | 308));
-                if entry.is_none() {
-                    earlier.end("");
-                }
-            }
-            let is_document = notice.kind == "Document";
-            // A history move asks only the cache for a page that came by POST.
-            let is_restoring = self.frames.get(&notice.frame_id).is_some_and(|frame| frame.approach.is_from_history);
-            let entry = entry.or_else(|| network.sent(&notice, is_restoring));
-            if is_document && notice.request.method == "POST" && !is_restoring {
-                network.note_form(&notice.request.url);
-            }
-            if let Some(frame) = self.frames.get_mut(&notice.frame_id).filter(|_| is_document) {
-                frame.approach.method = notice.request.method;
-                frame.approach.url = notice.request.url;
-                frame.advance(Stage::Fetching);
-            }
-            if entry.is_some() || is_document {
-                network.open.insert(notice.request_id, Open { frame: notice.frame_id, is_document, entry });
-            }
-            return Some(());
-        }
-
-        network.note_cookies(&notice);
-        let open = network.open.get(&notice.request_id)?;
-        let approach = self.frames.get_mut(&open.frame).filter(|_| open.is_document).map(|frame| &mut frame.approach);
-        match name {
-            "responseReceived" => {
-                let status = notice.response?.status;
-                open.answer(status);
-                approach?.status = Some(status);
-            }
-            // It comes even when the page may not read the answer. A redirect's may come after the next hop began.
-            "responseReceivedExtraInfo" if !(300..400).contains(&notice.status_code) => open.answer(notice.status_code),
-            "responseReceivedExtraInfo" => {}
-            _ => {
-                // The other reasons, such as a resource policy, block the answer and not the request.
-                let is_stopped = matches!(
-                    notice.blocked_reason.as_deref(),
-                    Some("csp" | "mixed-content" | "inspector" | "subresource-filter")
-                );
-                let is_offline = name == "loadingFailed" && self.requests.was_offline(&notice.request_id);
-                let error = if is_offline { surefoot_core::write::SET_OFFLINE } else { &notice.error_text };
-                open.end(if is_stopped { "ERR_BLOCKED_BY_CLIENT" } else { error });
-                if let Some(approach) = approach.filter(|_| name == "loadingFailed") {
-                    let is_download = notice.error_text == "net::ERR_ABORTED" && approach.status == Some(200);
-                    approach.error = Some(notice.error_text.trim_start_matches("net::").to_owned());
-                    if is_download && self.downloads.is_empty() {
-                        self.frames.download_due = Some(Instant::now() + DOWNLOAD_GRACE);
-                    }
-                }
-                network.open.remove(&notice.request_id);
-            }
-        }
-        Some(())
+impl Logged {
+    pub fn new(id: &str, request: &Request, kind: Kind) -> Self {
+        let summary = Write::pending(request);
+        Self { id: id.to_owned(), summary, kind, write: None, call: None, is_done: false, is_being_read: false }
     }
 }

@@ -19,12 +19,28 @@ pub enum Level {
     Writes,
 }
 
+/// A person's answer to a question.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    Deny,
+    Once,
+    /// Its operation needs no approval from now on.
+    Always,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Policy {
     /// For the origins that no rule names.
     usual: Level,
     rules: Vec<(Pattern, Level)>,
+}
+
+impl Decision {
+    pub fn once_if(is_granted: bool) -> Self {
+        if is_granted { Self::Once } else { Self::Deny }
+    }
 }
 
 impl Policy {

@@ -31,6 +31,8 @@ pub struct Question {
     pub url: Option<String>,
     /// Where it goes, where that is known.
     pub destination: Option<String>,
+    /// The name under which a person can allow it for good, if they can.
+    pub operation: Option<String>,
     /// The page has made the request, and the browser is keeping it back.
     pub is_held: bool,
     pub guard: Option<Guard>,

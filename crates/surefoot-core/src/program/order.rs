@@ -51,7 +51,11 @@ pub enum Order {
     Approve {
         /// A question, or the run that asks one.
         id: String,
-        is_granted: bool,
+        decision: crate::approval::Decision,
+    },
+    /// An operation that was allowed for good needs approval again.
+    Revoke {
+        operation: String,
     },
     /// A person has looked on the site, and says whether the work of a run or an action is there.
     Settle {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::condition::Variables;
-use crate::receipt::{Outcome, Receipt, WriteState};
+use crate::evidence::verdict::Effect;
 use crate::standing::RunStatus;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -88,35 +88,6 @@ pub fn pick_up(status: RunStatus, reached: Reached) -> PickUp {
     }
 }
 
-/// What became of a commit that was admitted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
-    /// Nothing left the browser, or the site turned all of it down.
-    NotMade,
-    Made {
-        has_written: bool,
-    },
-    Unknown,
-}
-
-impl Fate {
-    /// `is_stopped_short` says that the fault is one that comes before a submit's input, such as a missing option.
-    pub fn of(receipt: &Receipt, is_stopped_short: bool) -> Self {
-        let has = |state: WriteState| receipt.writes.iter().any(|write| write.state == state);
-        // A site that broke halfway may have stored the first half.
-        let has_broken = receipt.writes.iter().any(|write| write.status.is_some_and(|status| status >= 500));
-        match receipt.outcome {
-            Outcome::Refused => Self::NotMade,
-            Outcome::Verified | Outcome::Delivered => Self::Made { has_written: !receipt.writes.is_empty() },
-            Outcome::Uncertain => Self::Unknown,
-            Outcome::Failed if has_broken || has(WriteState::Pending) || has(WriteState::Unknown) => Self::Unknown,
-            Outcome::Failed if has(WriteState::Accepted) => Self::Made { has_written: true },
-            Outcome::Failed if has(WriteState::Rejected) || is_stopped_short => Self::NotMade,
-            Outcome::Failed => Self::Made { has_written: false },
-        }
-    }
-}
-
 impl Progress {
     pub fn reached(&self) -> Reached {
         match (&self.doubt, self.commits.is_empty()) {
@@ -132,15 +103,13 @@ impl Progress {
         self.doubt.as_ref().map(|doubt| &doubt.commit).or(self.commits.last()).map_or(0, |commit| commit.note + 1)
     }
 
-    pub fn conclude(&mut self, fate: Fate) {
-        match fate {
-            Fate::Unknown => {}
-            Fate::NotMade => self.doubt = None,
-            Fate::Made { has_written } => self.commits.extend(
-                self.doubt
-                    .take()
-                    .map(|Doubt { commit, .. }| Commit { is_presumed: commit.is_presumed && !has_written, ..commit }),
-            ),
+    /// Ends the doubt, if the effect of the commit that was admitted is known.
+    pub fn conclude(&mut self, effect: Effect) {
+        let Some(Doubt { commit, .. }) = self.doubt.take_if(|_| effect != Effect::Unknown) else { return };
+        match effect {
+            Effect::Accepted => self.commits.push(Commit { is_presumed: false, ..commit }),
+            Effect::Unseen => self.commits.push(commit),
+            Effect::Refused | Effect::NoWrite | Effect::Unknown => {}
         }
     }
 
@@ -163,7 +132,6 @@ impl Progress {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::receipt::Write;
 
     fn commit(note: usize, is_presumed: bool) -> Commit {
         Commit { note, step: String::new(), is_presumed }
@@ -181,24 +149,19 @@ mod tests {
     }
 
     #[test]
-    fn a_commit_is_taken_as_not_made_only_on_evidence() {
-        use WriteState::*;
-        let fate = |outcome, writes: &[(WriteState, u16)], is_stopped_short| {
-            let write = |&(state, status)| Write {
-                method: "POST".into(),
-                url: "/".into(),
-                state,
-                status: Some(status),
-                error: None,
-            };
-            let receipt = Receipt { writes: writes.iter().map(write).collect(), ..Receipt::new("", outcome, "") };
-            Fate::of(&receipt, is_stopped_short)
-        };
-        assert_eq!(fate(Outcome::Failed, &[(Rejected, 422)], false), Fate::NotMade);
-        assert_eq!(fate(Outcome::Failed, &[], true), Fate::NotMade);
-        assert_eq!(fate(Outcome::Failed, &[(Rejected, 500)], false), Fate::Unknown);
-        assert_eq!(fate(Outcome::Failed, &[(Accepted, 200), (Rejected, 403)], true), Fate::Made { has_written: true });
-        assert_eq!(fate(Outcome::Failed, &[], false), Fate::Made { has_written: false });
+    fn a_step_has_committed_only_if_it_may_have_written() {
+        for (effect, wanted) in [
+            (Effect::Refused, Reached::NoCommit),
+            (Effect::NoWrite, Reached::NoCommit),
+            (Effect::Unseen, Reached::Committed),
+            (Effect::Accepted, Reached::Committed),
+            (Effect::Unknown, Reached::Doubt),
+        ] {
+            let doubt = Some(Doubt { commit: commit(0, false), confirm: None });
+            let mut progress = Progress { commits: Vec::new(), doubt };
+            progress.conclude(effect);
+            assert_eq!(progress.reached(), wanted, "{effect:?}");
+        }
     }
 
     #[test]

@@ -92,8 +92,13 @@ impl Veil {
             return;
         }
         let receipt = &mut reply.receipt;
-        let addresses = receipt.url.iter_mut().chain(receipt.writes.iter_mut().map(|write| &mut write.url));
-        [&mut reply.text, &mut receipt.summary].into_iter().chain(addresses).for_each(|text| self.seal_text(text));
+        let sent = receipt.url.iter_mut().chain(
+            receipt
+                .writes
+                .iter_mut()
+                .flat_map(|write| [&mut write.url].into_iter().chain(&mut write.operation).chain(&mut write.reason)),
+        );
+        [&mut reply.text, &mut receipt.summary].into_iter().chain(sent).for_each(|text| self.seal_text(text));
         self.seal_fields(&mut receipt.evidence);
     }
 

@@ -5,18 +5,18 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use surefoot_core::encode::Encoder;
+use surefoot_core::evidence::verdict::{self, Cause, Effect, Facts};
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt, Write, WriteState};
 use surefoot_core::standing::Standing;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, timeout_at};
 
-use super::verdict::NO_ANSWER;
-use super::{Act, once};
+use super::{Act, once, wording};
 use crate::arrival::Parcel;
 use crate::client::Session;
 use crate::host::Shared;
-use crate::person::holding::KEPT_BACK;
 
 /// How long after the reply a timer of the action's may still send something.
 const LATE_WRITE_WINDOW: Duration = Duration::from_secs(15);
@@ -31,7 +31,18 @@ pub struct Follower {
 pub enum Ending {
     /// Nothing was sent after all.
     Withdrawn,
-    Concluded(Box<Receipt>, Standing),
+    Concluded(Box<Conclusion>),
+}
+
+pub struct Conclusion {
+    pub receipt: Receipt,
+    pub standing: Standing,
+    /// The digest of what was entered, if the site accepted it.
+    pub content: Option<String>,
+    /// The receipt's summary without its verdict.
+    pub what: String,
+    /// A late answer is weighed with these.
+    pub facts: Facts,
 }
 
 struct Row {
@@ -43,9 +54,8 @@ struct Row {
     writes: watch::Receiver<Vec<Write>>,
 }
 
-pub fn redacted(mut writes: Vec<Write>, encoder: &Encoder) -> Vec<Write> {
-    writes.iter_mut().for_each(|write| write.url = encoder.redact(&write.url).into_owned());
-    writes
+pub fn redacted(writes: Vec<Write>, encoder: &Encoder) -> Vec<Write> {
+    writes.into_iter().map(|write| write.redacted(encoder)).collect()
 }
 
 impl Follower {
@@ -85,7 +95,7 @@ impl Row {
                 biased;
                 ended = &mut ended => break match ended {
                     Ok((ending, stored)) => (ending, Some(stored)),
-                    Err(_) => (Ending::Concluded(Box::new(Receipt { writes: self.current(), ..intent }), Standing::Doubtful), None),
+                    Err(_) => (Ending::Concluded(Box::new(Conclusion::of_lost(intent, self.current()))), None),
                 },
                 Ok(()) = self.writes.changed() => {
                     let writes = self.current();
@@ -96,7 +106,7 @@ impl Row {
         };
         let store = async || match &ending {
             Ending::Withdrawn => ledger.with(move |journal| journal.withdraw(id)).await,
-            Ending::Concluded(receipt, standing) => self.store(receipt, *standing).await,
+            Ending::Concluded(conclusion) => self.store(conclusion).await,
         };
         let mut result = store().await;
         if let Some(stored) = stored {
@@ -111,8 +121,8 @@ impl Row {
             result = store().await;
         }
         ledger.finished.notify_waiters();
-        if let Ending::Concluded(receipt, standing) = ending {
-            self.follow_late(*receipt, standing).await;
+        if let Ending::Concluded(conclusion) = ending {
+            self.follow_late(*conclusion).await;
         }
     }
 
@@ -120,62 +130,96 @@ impl Row {
         redacted(self.writes.borrow_and_update().clone(), &self.encoder)
     }
 
-    async fn store(&self, receipt: &Receipt, standing: Standing) -> Result<(), Fault> {
-        let (id, receipt) = (self.id, receipt.clone());
-        self.host.ledger.with(move |journal| journal.finish(id, &receipt, standing)).await
+    async fn store(&self, conclusion: &Conclusion) -> Result<(), Fault> {
+        let Conclusion { receipt, standing, content, .. } = conclusion;
+        let (id, receipt, standing, content) = (self.id, receipt.clone(), *standing, content.clone());
+        let stored = self.host.ledger.with(move |journal| {
+            content.map_or(Ok(()), |content| journal.record_content(id, &content))?;
+            journal.finish(id, &receipt, standing)
+        });
+        stored.await
     }
 
-    async fn follow_late(mut self, mut receipt: Receipt, first_standing: Standing) {
+    async fn follow_late(mut self, mut conclusion: Conclusion) {
         let replied = Instant::now();
-        // A write that was kept back was never in doubt, and its repeat would have to be approved too.
-        let was_held = receipt.code.as_deref() == Some(Code::AwaitingApproval.as_str());
+        // The agent was told that it may have happened, and a notice settles nothing. A write that was kept back was
+        // never in doubt, and its repeat would have to be approved too.
+        let was_in_doubt =
+            conclusion.standing == Standing::Doubtful && !conclusion.facts.writes.iter().any(Write::is_held);
         loop {
-            let is_waiting = receipt.writes.iter().any(|write| write.state == WriteState::Pending);
+            let is_waiting = main_writes(&conclusion.receipt.writes).any(|write| write.state == WriteState::Pending);
             let _working = is_waiting.then(|| self.host.working());
             let window = if is_waiting { LATE_ANSWER_WINDOW } else { LATE_WRITE_WINDOW };
             if !matches!(timeout_at(replied + window, self.writes.changed()).await, Ok(Ok(()))) {
                 return;
             }
             let writes = self.current();
-            let page = receipt.url.clone().unwrap_or_default();
-            let is_news = |(index, write): &(usize, &Write)| {
-                write.state != WriteState::Pending && receipt.writes.get(*index) != Some(write)
-            };
-            for (_, write) in writes.iter().enumerate().filter(is_news) {
-                let notice = format!("After its reply, a{} ended: {}", self.id, once::sent_line(write, &page));
-                self.session.upgrade().inspect(|session| session.tell(notice));
-            }
-            let all_rejected = !writes.is_empty() && writes.iter().all(|write| write.state == WriteState::Rejected);
-            let is_answered =
-                writes.iter().all(|write| matches!(write.state, WriteState::Accepted | WriteState::Rejected));
-            let code = receipt.code.as_deref().and_then(Code::named);
-            if code == Some(Code::AwaitingApproval) && writes.iter().any(|write| write.state == WriteState::Unknown) {
-                let what = receipt.summary.split(KEPT_BACK).next().unwrap_or_default();
-                receipt.summary = format!("{what}{NO_ANSWER}, after a person had approved it.");
-                receipt.code = Some(Code::WriteUnknown.as_str().into());
-            } else if is_answered && matches!(code, Some(Code::WriteUnknown | Code::AwaitingApproval)) {
-                receipt.outcome = if all_rejected { Outcome::Failed } else { Outcome::Delivered };
-                receipt.code = all_rejected.then(|| Code::WriteRejected.as_str().to_owned());
-                let what = receipt.summary.split(NO_ANSWER).flat_map(|part| part.split(KEPT_BACK)).next();
-                let is_unsent = writes.iter().all(Write::was_kept_back);
-                let end =
-                    if is_unsent { "its write was not approved" } else { "the site's answer came after the reply" };
-                receipt.summary = format!("{}{end}.", what.unwrap_or_default());
-            }
-            receipt.writes = writes;
-            let standing = match Standing::after(receipt.outcome, &receipt.writes, false) {
-                // The agent was told that it may have happened, and a notice settles nothing.
-                _ if first_standing == Standing::Doubtful && !all_rejected && !was_held => Standing::Doubtful,
-                standing => standing,
-            };
-            self.parcel.is_held.store(standing == Standing::Unacknowledged, Ordering::Relaxed);
-            _ = self.store(&receipt, standing).await;
+            self.tell_of_endings(&conclusion.receipt, &writes);
+            conclusion.revise(writes, was_in_doubt);
+            let is_unacknowledged = conclusion.standing == Standing::Unacknowledged;
+            self.parcel.is_held.store(is_unacknowledged, Ordering::Relaxed);
+            _ = self.store(&conclusion).await;
             // Asked afterwards, since an arrival during the store may have reached the journal before it.
-            if standing == Standing::Unacknowledged && self.parcel.has_arrived.load(Ordering::Relaxed) {
+            if is_unacknowledged && self.parcel.has_arrived.load(Ordering::Relaxed) {
                 let id = self.id;
                 _ = self.host.ledger.with(move |journal| journal.acknowledge(&[id])).await;
             }
         }
+    }
+
+    fn tell_of_endings(&self, before: &Receipt, writes: &[Write]) {
+        let Some(session) = self.session.upgrade() else { return };
+        for (index, write) in writes.iter().enumerate().filter(|(_, write)| !write.is_side) {
+            if write.state != WriteState::Pending && before.writes.get(index).is_none_or(|old| old.state != write.state)
+            {
+                let line = wording::sent_line(write, before.url.as_deref().unwrap_or_default());
+                session.tell(format!("After its reply, a{} ended: {line}", self.id));
+            }
+        }
+    }
+}
+
+impl Conclusion {
+    /// For a submit whose call ended with no verdict.
+    fn of_lost(intent: Receipt, writes: Vec<Write>) -> Self {
+        let fault = Some((Outcome::Uncertain, Code::HostLost));
+        let facts = Facts { has_sent: true, submit: Some(verdict::SubmitKind::Ordinary), fault, ..Facts::default() };
+        let what = intent.summary.clone();
+        Self { receipt: Receipt { writes, ..intent }, standing: Standing::Doubtful, content: None, what, facts }
+    }
+
+    /// Decides anew, now that more is known of the writes.
+    fn revise(&mut self, writes: Vec<Write>, was_in_doubt: bool) {
+        let Self { receipt, facts, what, .. } = self;
+        let has_answers = main_writes(&writes).next().is_some()
+            && !main_writes(&writes).any(|write| write.state == WriteState::Pending);
+        // These were about the wait, which is over. `expect` was tried before there was anything to find.
+        if has_answers && receipt.outcome == Outcome::Uncertain {
+            facts.fault.take_if(|(_, code)| matches!(code, Code::AwaitingApproval | Code::Timeout));
+            facts.expect = None;
+        }
+        facts.writes = writes.clone();
+        receipt.writes = writes;
+        let verdict = verdict::decide(facts);
+        let ending = match verdict.cause {
+            Some(Cause::Rejected(index)) if facts.writes[index].was_kept_back() => {
+                Some((Some(Code::WriteRejected), "its write was not approved.".into()))
+            }
+            Some(Cause::Rejected(index) | Cause::Unknown(index)) => {
+                let fault =
+                    wording::write_fault(&facts.writes[index], receipt.url.as_deref().unwrap_or_default(), None);
+                Some((Some(fault.code), fault.message))
+            }
+            None if receipt.outcome.is_error() => Some((None, "the site's answer came after the reply.".into())),
+            None | Some(Cause::Fault | Cause::ExpectFailed) => None,
+        };
+        if let Some((code, message)) = ending {
+            receipt.outcome = verdict.outcome;
+            receipt.code = code.map(|code| code.as_str().to_owned());
+            receipt.summary = format!("{what}: {message}");
+        }
+        self.standing =
+            if was_in_doubt && verdict.effect != Effect::Refused { Standing::Doubtful } else { verdict.standing };
     }
 }
 

@@ -2,9 +2,12 @@
 //!
 //! An operation gets an [`Act`], and through it the tab's only pair of hands.
 
+mod facts;
 mod follow;
 pub mod once;
+mod submit;
 mod verdict;
+pub mod wording;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,15 +15,19 @@ use std::time::Duration;
 use surefoot_browser::{Action, Aftermath, Error, Hands, Limits, Purpose, Traffic};
 use surefoot_core::condition::Condition;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::operation::Kind;
+use surefoot_core::operation::{Kind, Operation};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
+use self::facts::Expect;
 use self::follow::Follower;
 pub use self::follow::redacted;
 use self::once::Entered;
+use self::submit::Admitted;
+pub use self::submit::Submit;
 use crate::call::Call;
+use crate::conditions::Finding;
 use crate::draft::Draft;
 use crate::person::asking::{self, Ruling, Stake, Waiting};
 use crate::person::holding;
@@ -47,7 +54,9 @@ pub struct Act<'a> {
     /// The question that keeps its submit back.
     waiting: Option<Waiting>,
     has_sent: bool,
-    is_submit: bool,
+    admitted: Option<Admitted>,
+    /// The site turned the write down only to ask for the password.
+    is_first_step_of_sign_in: bool,
     follower: Option<Follower>,
     /// The receipt of an earlier call with the same key.
     repeated: Option<Draft>,
@@ -114,7 +123,8 @@ async fn attempt(
         stake: Stake::Unknown,
         waiting: None,
         has_sent: false,
-        is_submit: false,
+        admitted: None,
+        is_first_step_of_sign_in: false,
         follower: None,
         repeated: None,
         after: None,
@@ -123,24 +133,37 @@ async fn attempt(
     if call.session.is_person() || crate::runs::approval::is_step_approved(call, place) {
         act.traffic.approve();
     }
+    let expect = match expect {
+        Some(condition) => Some(Expect { condition, before: Box::pin(check_before(call, tab, condition)).await? }),
+        None => None,
+    };
     let performed = call.in_time(Box::pin(ops::act(&mut act))).await;
     let performed = performed.unwrap_or_else(|| Err(act.fault(&Error::Unresponsive)));
     if let Some(waiting) = act.waiting.take() {
         return Ok((Box::pin(verdict::postpone(act)).await, Some(waiting)));
     }
-    if act.has_sent && (act.is_submit || call.request.definition.kind == Kind::Input) {
+    if act.has_sent && (act.is_submit() || call.request.definition.kind == Kind::Input) {
         call.host.desk.questions.outdate(tab);
     }
     tab.state.lock().is_dialog_approved = act.traffic.is_approved() && tab.page.status().dialog.is_some();
-    let (is_submit, has_navigated, traffic) = (act.is_submit, act.has_navigated, Arc::clone(&act.traffic));
+    let (is_submit, has_navigated, traffic) = (act.is_submit(), act.has_navigated, Arc::clone(&act.traffic));
     let draft = Box::pin(verdict::conclude(act, performed, expect)).await;
     if let Some(deed) = deed {
         let seen =
             crate::recorder::Seen { is_submit, has_navigated, came_by_post: hands.came_by_post(), traffic: &traffic };
         Box::pin(crate::recorder::after(call, place, deed, seen, &draft)).await;
     }
-    Box::pin(crate::runs::handover::after_action(place, &draft.receipt)).await;
+    Box::pin(crate::runs::handover::after_action(place, &draft)).await;
     Ok((draft, None))
+}
+
+/// `None` for a navigation, whose `expect` is about another page than this.
+async fn check_before(call: &Call<'_>, tab: &Tab, expect: &Condition) -> Result<Option<Finding>, Fault> {
+    use Operation::{Back, Forward, Navigate, Reload, Tabs};
+    if matches!(call.request.operation, Navigate(_) | Back(_) | Forward(_) | Reload(_) | Tabs(_)) {
+        return Ok(None);
+    }
+    call.unless_called_off(conditions::check(expect, tab, None, Instant::now())).await.map(Some)
 }
 
 impl<'a> Act<'a> {
@@ -160,6 +183,14 @@ impl<'a> Act<'a> {
         self.draft.receipt.outcome = if is_verified { Outcome::Verified } else { Outcome::Delivered };
     }
 
+    pub fn is_read_back(&self) -> bool {
+        self.draft.receipt.outcome == Outcome::Verified
+    }
+
+    fn is_submit(&self) -> bool {
+        self.admitted.is_some()
+    }
+
     /// Waits until the target can be used, checking each time that it is still what the agent saw.
     pub async fn ready(&self, target: Ref, purpose: Purpose) -> Result<Action<'a>, Fault> {
         let (hands, patience) = (self.hands, Instant::now() + self.call.limits().action);
@@ -176,13 +207,14 @@ impl<'a> Act<'a> {
         }
     }
 
-    /// The gate for a submit. When it passes, the intent is on disk. `identity` is what makes two submits equal.
-    pub async fn commit(&mut self, identity: &[&str]) -> Result<(), Fault> {
-        self.commit_as(crate::profile::hex_digest(&[&[self.tab().profile.identity().as_str()], identity].concat()))
-            .await
+    /// The gate for a submit. When it passes, the intent is on disk.
+    pub async fn commit(&mut self, submit: Submit<'_>) -> Result<(), Fault> {
+        let profile = self.tab().profile.identity();
+        let fingerprint = crate::profile::hex_digest(&[&[profile.as_str()], &submit.identity[..]].concat());
+        self.commit_as(fingerprint, submit).await
     }
 
-    pub async fn commit_as(&mut self, fingerprint: String) -> Result<(), Fault> {
+    pub async fn commit_as(&mut self, fingerprint: String, submit: Submit<'_>) -> Result<(), Fault> {
         let tab = self.tab();
         let is_repeatable = crate::runs::gate::is_repeatable(self.place);
         if !is_repeatable {
@@ -192,24 +224,45 @@ impl<'a> Act<'a> {
         if asking::is_needed(self) {
             Box::pin(self.check_approval(&fingerprint)).await?;
         }
-        if is_repeatable {
-            (self.is_submit, tab.state.lock().last_fingerprint) = (true, fingerprint);
+        if !is_repeatable {
+            crate::runs::gate::admit(self).await?;
+        }
+        // An action that presses several controls is one submit.
+        if self.admitted.is_some() {
             return Ok(());
         }
-        crate::runs::gate::admit(self).await?;
-        if self.follower.is_none() {
-            match once::enter(self, Some(fingerprint.clone())).await? {
+        let admitted = Box::pin(self.survey(&fingerprint, &submit)).await?;
+        if !is_repeatable {
+            let is_guarded = !submit.control.is_sign_in() && !submit.control.is_search();
+            match once::enter(self, is_guarded.then_some((&fingerprint, &admitted))).await? {
                 Entered::First(id) => self.follower = Some(Follower::start(self, id)),
                 Entered::Repeated(first) => {
                     self.repeated = Some(*first);
                     return Err(Fault::refused(Code::KeyConflict, "the key was used meanwhile."));
                 }
             }
-            self.traffic.set_submit(&fingerprint);
-            tab.state.lock().last_fingerprint = fingerprint;
         }
-        self.is_submit = true;
+        self.traffic.set_submit(&fingerprint, submit.control);
+        self.admitted = Some(admitted);
+        tab.state.lock().last_fingerprint = fingerprint;
         Ok(())
+    }
+
+    /// Notes how the page stands, so that what the submit brings about can be told from what was there.
+    async fn survey(&self, fingerprint: &str, submit: &Submit<'_>) -> Result<Admitted, Fault> {
+        let (tab, page) = (self.tab(), &self.tab().page);
+        let (url, entered) = (page.status().url, page.entered());
+        let wants_feedback = submit.control.is_meant_to_send() || submit.is_upload || !entered.texts().is_empty();
+        let before = self.call.unless_called_off(page.before_submit(submit.element, wants_feedback)).await?;
+        let mut had_success = None;
+        if let Some(success) =
+            self.place.task.as_ref().and_then(|task| task.unproven_success()).filter(|_| wants_feedback)
+        {
+            let finding = self.call.unless_called_off(conditions::check(success, tab, None, Instant::now())).await?;
+            had_success = Some(finding.holds);
+        }
+        let content = submit.content(fingerprint, &url, &entered);
+        Ok(Admitted { before, url, entered, content, is_upload: submit.is_upload, wants_feedback, had_success })
     }
 
     async fn check_approval(&mut self, fingerprint: &str) -> Result<(), Fault> {

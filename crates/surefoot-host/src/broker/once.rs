@@ -3,13 +3,14 @@
 use serde_json::Value;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::receipt::{Outcome, Receipt, Write};
+use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::standing::Standing;
 use surefoot_journal::{Admission, Entry, IdempotencyKey, Intent, Stored};
 
 use tokio_util::sync::CancellationToken;
 
-use super::Act;
+use super::submit::Admitted;
+use super::{Act, wording};
 use crate::arrival::Parcel;
 use crate::call::{Call, Caller};
 use crate::draft::Draft;
@@ -19,7 +20,6 @@ use crate::show;
 
 const MAX_KEY_BYTES: usize = 200;
 const MAX_STORED_TEXT_BYTES: usize = 4000;
-const MAX_WRITES_SHOWN: usize = 5;
 
 pub enum Entered {
     First(u64),
@@ -78,9 +78,15 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<Draft>, Fault> {
     }
 }
 
-/// Puts the intent on disk, unless the journal knows of an equal submit or of the key.
-pub async fn enter(act: &mut Act<'_>, mut fingerprint: Option<String>) -> Result<Entered, Fault> {
+/// Puts the intent on disk, unless the journal knows of the key, or of an equal submit to one that is `guarded`.
+pub async fn enter(act: &mut Act<'_>, guarded: Option<(&str, &Admitted)>) -> Result<Entered, Fault> {
     let (call, ledger) = (act.call, &act.call.host.ledger);
+    let mut fingerprint = guarded.map(|(fingerprint, _)| fingerprint.to_owned());
+    // A key says that the caller knows which of its calls are the same.
+    let may_be_blind = call.request.terms.idempotency_key.is_none() && crate::runs::gate::may_be_blind_retry(act.place);
+    let content = guarded.and_then(|(_, admitted)| admitted.content.clone()).filter(|_| may_be_blind);
+    let has_new_code =
+        |other: &Stored| guarded.is_some_and(|(_, admitted)| ledger.has_other_code(other.id, &admitted.before.code));
     let bad_resend = || {
         Fault::refused(Code::InvalidArguments, "resend must be the id of a receipt for this same action, such as a41.")
     };
@@ -95,6 +101,7 @@ pub async fn enter(act: &mut Act<'_>, mut fingerprint: Option<String>) -> Result
         let intent = Intent {
             entry: entry.clone(),
             fingerprint: fingerprint.clone(),
+            content: content.clone().filter(|_| fingerprint.is_some()),
             key: key.clone(),
             resend: resend.filter(|_| fingerprint.is_some()),
         };
@@ -113,7 +120,18 @@ pub async fn enter(act: &mut Act<'_>, mut fingerprint: Option<String>) -> Result
             {
                 resend = Some(other.id);
             }
-            Admission::Equal(other) => return Err(refuse_equal(act, &other)),
+            // A developer has edited the page, and tries it again.
+            Admission::Equal(other) | Admission::SameContent(other)
+                if resend != Some(other.id) && has_new_code(&other) =>
+            {
+                resend = Some(other.id);
+            }
+            Admission::SameContent(other) if is_meant_again(call, other.id) => resend = Some(other.id),
+            Admission::Equal(other) => return Err(refuse(act, &other, equal(&other))),
+            Admission::SameContent(other) => {
+                let fault = same_content(act, &other);
+                return Err(refuse(act, &other, fault));
+            }
             Admission::SameKey(first) => return Ok(Entered::Repeated(Box::new(repeat(call, first)))),
             Admission::KeyConflict(first) => return Err(key_conflict(&first)),
             Admission::BadResend => return Err(bad_resend()),
@@ -127,14 +145,21 @@ pub async fn refuse_doubtful(act: &mut Act<'_>, fingerprint: &str) -> Result<(),
     let holder = call.host.ledger.with(move |journal| journal.holder(&fingerprint, ledger::now())).await?;
     let is_firm = |other: &Stored| other.standing == Standing::Doubtful && call.request.terms.resend.is_none();
     match holder.filter(is_firm) {
-        Some(other) if !crate::runs::gate::is_other_work(act, &other).await? => Err(refuse_equal(act, &other)),
+        Some(other) if !crate::runs::gate::is_other_work(act, &other).await? => Err(refuse(act, &other, equal(&other))),
         _ => Ok(()),
     }
 }
 
-fn refuse_equal(act: &mut Act, first: &Stored) -> Fault {
+fn refuse(act: &mut Act, first: &Stored, fault: Fault) -> Fault {
     act.draft.witness("first", serde_json::to_value(&first.receipt).unwrap_or_default());
-    equal(first)
+    fault
+}
+
+/// Whether entering the same content again is a script's loop, and no retry after a lost reply.
+fn is_meant_again(call: &Call, first: u64) -> bool {
+    // Calling a page tool again is all that pressing its button twice could be.
+    let is_tool = matches!(call.request.operation, surefoot_core::operation::Operation::PageTool(_));
+    is_own(call, first) || call.session.streak.lock().accepted_after(first).is_some_and(|count| is_tool || count > 0)
 }
 
 fn is_own(call: &Call, id: u64) -> bool {
@@ -174,7 +199,7 @@ fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
 
 fn repeat(call: &Call, first: Stored) -> Draft {
     call.parcels.lock().push(Parcel::new(first.id, first.standing == Standing::Unacknowledged));
-    let lines = sent_lines(&first.receipt);
+    let lines = wording::sent_lines(&first.receipt);
     let mut draft = Draft::of(first.receipt);
     lines.into_iter().for_each(|line| draft.note(line));
     draft
@@ -198,36 +223,24 @@ fn equal(first: &Stored) -> Fault {
     Fault::refused(Code::Unsettled, message).with_details([format!("- {}", line(first))])
 }
 
+fn same_content(act: &Act, first: &Stored) -> Fault {
+    let id = first.id;
+    let way = match act.place.task.as_ref().is_some_and(|task| task.run.is_at_work()) {
+        true => "start the program with an idempotencyKey".to_owned(),
+        false => format!("repeat with resend \"a{id}\""),
+    };
+    let message = format!(
+        "the site has just accepted the same content, as a{id}. Nothing was sent now. To send it a second time, {way}."
+    );
+    Fault::refused(Code::Unsettled, message).with_details([format!("- {}", line(first))])
+}
+
 /// A receipt on one line, with its age and what it sent.
 pub fn line(stored: &Stored) -> String {
     let receipt = &stored.receipt;
     let mut parts = vec![format!("{}, {}", age(stored.at), clip(receipt.verdict().trim_end_matches('.'), 300))];
-    parts.extend(sent_lines(receipt));
+    parts.extend(wording::sent_lines(receipt));
     parts.join("; ")
-}
-
-pub fn sent_lines(receipt: &Receipt) -> Vec<String> {
-    let page = receipt.url.as_deref().unwrap_or_default();
-    let mut lines: Vec<String> =
-        receipt.writes.iter().take(MAX_WRITES_SHOWN).map(|write| sent_line(write, page)).collect();
-    lines.extend(
-        receipt
-            .writes
-            .len()
-            .checked_sub(MAX_WRITES_SHOWN)
-            .filter(|more| *more > 0)
-            .map(|more| format!("and {more} more writes")),
-    );
-    lines
-}
-
-pub fn sent_line(write: &Write, page: &str) -> String {
-    let what = format!("{} {}", write.method, clip(&write.place(page), 150));
-    Encoder::default().inline(&match (write.is_held(), write.was_kept_back()) {
-        (true, _) => format!("kept back {what}: it waits for approval"),
-        (_, true) => format!("kept back {what}: it was not approved"),
-        _ => format!("sent {what}: {}", write.ending()),
-    })
 }
 
 pub fn age(at: i64) -> String {

@@ -1,67 +1,74 @@
-//! From the evidence to the outcome, the journal's row and the reply.
+//! From the verdict on an action to the journal's row and the reply.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use surefoot_browser::{Aftermath, Error};
-use surefoot_core::condition::Condition;
 use surefoot_core::encode::clip;
+use surefoot_core::evidence::verdict::{self, Cause, Effect, Facts, SubmitKind, Verdict};
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::receipt::{Outcome, Write, WriteState};
+use surefoot_core::receipt::{Outcome, Write};
 use surefoot_core::standing::Standing;
-use surefoot_core::write::decisive_rejection;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
-use super::Act;
-use super::follow::{self, Ending, Follower};
+use super::facts::{self, Expect, Gathered};
+use super::follow::{self, Conclusion, Ending, Follower};
 use super::once::{self, Entered};
-
-use crate::conditions::{self, Finding};
+use super::{Act, wording};
 use crate::draft::Draft;
-use crate::person::holding;
-use crate::{explain, ledger, login, show};
+use crate::{ledger, login, show};
 
-pub const NO_ANSWER: &str = "a write got no answer from the site itself";
+const MAX_PENDING_SHOWN: usize = 5;
+const MAX_GONE_SHOWN: usize = 3;
 
-pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Option<&Condition>) -> Draft {
+pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Option<Expect<'_>>) -> Draft {
     if let Some(first) = act.repeated.take() {
         return first;
     }
     let (call, tab) = (act.call, act.tab());
     let mut after = act.after.take();
-    let kept_back = holding::fault(&mut act);
-    let mut fault = kept_back.or(performed.err()).or_else(|| after.as_ref().and_then(|after| trouble(&act, after)));
-
-    let mut finding = None;
-    // Nothing is left to expect of an action that was not carried out.
-    let is_carried_out = fault.as_ref().is_none_or(|fault| matches!(fault.code, Code::HttpError | Code::InvalidForm));
-    if let Some(expect) = expect.filter(|_| is_carried_out) {
-        let until = (Instant::now() + call.limits().action).min(call.deadline());
-        finding = timeout_at(call.last_moment(), conditions::check(expect, tab, Some(&act.traffic), until)).await.ok();
-        finding.iter().for_each(|finding| finding.record(&tab.encoder(), &mut act.draft));
-        fault = match &finding {
-            Some(finding) if finding.holds => None,
-            Some(finding) => fault.or(Some(Fault::failed(Code::ExpectFailed, finding.complaint("expect")))),
-            None => Some(act.fault(&Error::Unresponsive)),
-        };
-        act.set_verified(true);
-    }
+    let Gathered { facts, fault, finding } = Box::pin(facts::gather(&mut act, performed, after.as_ref(), expect)).await;
+    let verdict = verdict::decide(&facts);
 
     show::locate(act.place, &mut act.draft);
-    act.draft.receipt.writes = follow::redacted(act.traffic.writes(), &tab.encoder());
-    once::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
-    let fault = weigh(&act, fault, finding.as_ref());
+    let what = act.draft.receipt.summary.clone();
+    (act.draft.receipt.outcome, act.draft.effect) = (verdict.outcome, verdict.effect);
+    act.draft.receipt.writes = facts.writes.clone();
+    wording::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
+    if facts.expect.is_some_and(|expect| expect.holds && expect.held_before) {
+        act.draft.note("expect held before the action too, so it proves nothing");
+    }
+    let page_url = act.draft.receipt.url.clone().unwrap_or_default();
+    let fault = verdict.cause.and_then(|cause| match cause {
+        Cause::Fault => fault.map(|fault| Fault { outcome: verdict.outcome, ..fault }),
+        Cause::ExpectFailed => {
+            finding.as_ref().map(|finding| Fault::failed(Code::ExpectFailed, finding.complaint("expect")))
+        }
+        Cause::Rejected(write) | Cause::Unknown(write) => {
+            Some(wording::write_fault(&facts.writes[write], &page_url, fault))
+        }
+    });
     let fault = fault.map(|fault| crate::policy::blame(call, act.place, &act.draft.receipt, fault));
     // An agent that was refused for a stale ref needs fresh ones.
     let wants_look =
         fault.as_ref().is_some_and(|fault| matches!(fault.code, Code::Stale | Code::Covered | Code::NoOption));
     let is_error = fault.is_some();
-    fault.into_iter().for_each(|fault| act.draft.fail(fault));
-    journal(&mut act, after.as_ref().is_some_and(may_write_unseen)).await;
+    if let Some(fault) = fault {
+        act.draft.fail(fault);
+    }
+    let content = take_content(&mut act, &facts, verdict);
+    if let (Some(task), Some(had_success)) = (&act.place.task, act.admitted.as_ref().and_then(|own| own.had_success)) {
+        task.note_success_before(
+            had_success,
+            verdict.effect == Effect::Accepted && facts.submit != Some(SubmitKind::Harmless),
+        );
+    }
+    journal(&mut act, what, facts, verdict, content).await;
 
-    let mut has_news =
-        after.as_ref().is_some_and(|after| note_aftermath(&mut act, after)) || !act.draft.receipt.writes.is_empty();
-    let long_timer = after.as_ref().and_then(|after| after.report.as_ref()?.long_timer);
+    let mut has_news = after.as_ref().is_some_and(|after| note_aftermath(&mut act, after))
+        || act.draft.receipt.writes.iter().any(|write| !write.is_side);
+    let no_change =
+        after.as_ref().map(|after| wording::no_change(after, &act.traffic.reads(), &page_url, &tab.encoder()));
     let mut sight = after.take().and_then(|after| after.sight.ok());
     if (wants_look && sight.is_none()) || finding.is_some_and(|finding| finding.has_waited) {
         sight = timeout_at(call.last_moment(), tab.page.look()).await.ok().and_then(Result::ok);
@@ -69,17 +76,19 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     has_news |= show::surroundings(call, tab, &mut act.draft);
     if let Some(sight) = sight.filter(|_| (call.shows_page || is_error) && tab.page.status().load_error.is_none()) {
         has_news |= show::page(call, tab, sight, act.style, call.budget, &mut act.draft);
-        if !has_news && act.draft.receipt.outcome == Outcome::Delivered && act.draft.receipt.evidence.is_empty() {
-            let timer =
-                long_timer.map(|ms| format!(" yet; the page set a timer of {:.1} s", ms / 1000.0)).unwrap_or_default();
-            act.draft.note(format!("no effect seen{timer}"));
+        let is_quiet =
+            !has_news && act.draft.receipt.outcome == Outcome::Delivered && act.draft.receipt.evidence.is_empty();
+        if let Some(line) = no_change.filter(|_| is_quiet) {
+            act.draft.note(line);
         }
     }
 
     if act.has_navigated || !act.draft.receipt.writes.is_empty() {
         let (names, tabs) = (act.traffic.cookies_set(), call.host.tabs.of(&tab.profile));
         _ = timeout_at(call.last_moment(), login::after_action(tab, &names, &tabs)).await;
-        act.place.task.iter().for_each(|task| *task.traffic.lock() = Some(Arc::clone(&act.traffic)));
+        if let Some(task) = &act.place.task {
+            *task.traffic.lock() = Some(Arc::clone(&act.traffic));
+        }
     }
     act.draft
 }
@@ -88,106 +97,29 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
 pub async fn postpone(mut act: Act<'_>) -> Draft {
     show::locate(act.place, &mut act.draft);
     act.draft.receipt.writes = follow::redacted(act.traffic.writes(), &act.tab().encoder());
-    once::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
+    wording::sent_lines(&act.draft.receipt).into_iter().for_each(|line| act.draft.note(line));
     if let Some(follower) = act.follower.take() {
         _ = follower.end(Ending::Withdrawn).await;
     }
     act.draft
 }
 
-/// What went wrong after the input, though the operation itself saw nothing amiss.
-fn trouble(act: &Act, after: &Aftermath) -> Option<Fault> {
-    let (status, encoder) = (act.tab().page.status(), act.tab().encoder());
-    match &after.sight {
-        Err(Error::Unresponsive) if status.is_loading => {
-            let message = "the site has not answered yet. Wait with browser_wait_for, or navigate elsewhere.";
-            return Some(if act.is_submit {
-                Fault::uncertain(Code::Timeout, message)
-            } else {
-                Fault::failed(Code::Timeout, message)
-            });
-        }
-        Ok(_) | Err(Error::Dialog | Error::Closed | Error::Replaced) => {}
-        Err(error) => return Some(act.fault(error)),
+/// Once the site has what was entered, the tab forgets it. Gives its digest, if the same again would be a second copy.
+fn take_content(act: &mut Act, facts: &Facts, verdict: Verdict) -> Option<String> {
+    let is_meant_to_send = act.traffic.submitter()?.is_meant_to_send();
+    if verdict.effect != Effect::Accepted
+        || !(is_meant_to_send || act.traffic.has_main_write(|origin| origin.carries_entered))
+    {
+        return None;
     }
-    if after.has_navigated {
-        if let Some(code) = status.http_status.filter(|code| *code >= 400) {
-            return Some(Fault::failed(Code::HttpError, explain::http_error(code)));
-        }
-        return status.load_error.map(|name| Fault::failed(Code::NavigationFailed, explain::load_error(&name)));
-    }
-    let invalid = after.report.as_ref().map(|report| &report.invalid).filter(|invalid| !invalid.is_empty())?;
-    let lines =
-        invalid.iter().map(|field| format!("- {}: {}", field.label(&encoder), encoder.inline(&clip(&field.text, 200))));
-    act.traffic.writes().is_empty().then(|| {
-        Fault::failed(Code::InvalidForm, "the form was not sent. Correct these fields first.").with_details(lines)
-    })
+    act.tab().page.forget_entered();
+    let may_add = act.traffic.has_main_write(|origin| !origin.request.is_idempotent());
+    act.admitted.as_mut()?.content.take().filter(|_| may_add && facts.submit != Some(SubmitKind::Harmless))
 }
 
-/// Sets what the page showed against what the network did.
-fn weigh(act: &Act, fault: Option<Fault>, finding: Option<&Finding>) -> Option<Fault> {
-    let receipt = &act.draft.receipt;
-    let fault = fault.map(|fault| {
-        let is_lost = matches!(fault.code, Code::Crashed | Code::Unresponsive | Code::BrowserError);
-        let outcome = match fault.outcome {
-            _ if !act.has_sent && fault.code != Code::ExpectFailed => Outcome::Refused,
-            Outcome::Refused if is_lost && (act.is_submit || fault.code == Code::Unresponsive) => Outcome::Uncertain,
-            // Typing may have come first, but the submit itself was never sent.
-            Outcome::Refused
-                if matches!(
-                    fault.code,
-                    Code::Unsettled
-                        | Code::GuardFailed
-                        | Code::Denied
-                        | Code::DryRun
-                        | Code::LoginChanged
-                        | Code::JournalUnavailable
-                ) && !act.is_submit =>
-            {
-                Outcome::Refused
-            }
-            Outcome::Refused => Outcome::Failed,
-            outcome => outcome,
-        };
-        Fault { outcome, ..fault }
-    });
-    let is_unknown =
-        |write: &Write| matches!(write.state, WriteState::Pending | WriteState::Unknown) && !write.is_held();
-    if !act.is_submit {
-        return fault;
-    }
-
-    let holds = finding.is_some_and(|finding| finding.holds);
-    let is_confirmed = holds && finding.is_some_and(Finding::has_asked_site);
-    if receipt.writes.iter().any(is_unknown) && !is_confirmed {
-        let cause = fault
-            .filter(|fault| fault.code == Code::Crashed)
-            .map(|fault| format!(" Also, {}", fault.message))
-            .unwrap_or_default();
-        let message = format!(
-            "{NO_ANSWER}, so it may or may not have taken effect. Check on the site before repeating it.{cause}"
-        );
-        return Some(Fault::uncertain(Code::WriteUnknown, message));
-    }
-    let rejected = decisive_rejection(&receipt.writes, receipt.url.as_deref().unwrap_or_default()).filter(|_| !holds);
-    fault.or_else(|| {
-        Some(Fault::failed(
-            Code::WriteRejected,
-            format!("the write was not accepted ({}). The page may say why.", rejected?.ending()),
-        ))
-    })
-}
-
-/// Work that outlasts the wait may still write, and a tab that closed may have written without our hearing of it.
-fn may_write_unseen(after: &Aftermath) -> bool {
-    let has_timer = after.report.as_ref().is_some_and(|report| report.long_timer.is_some());
-    let is_working = after.sight.is_ok() && !after.has_navigated && !after.pending.is_empty();
-    has_timer || is_working || matches!(after.sight, Err(Error::Closed))
-}
-
-async fn journal(act: &mut Act<'_>, may_write_unseen: bool) {
-    let (call, is_refused) = (act.call, act.draft.receipt.outcome == Outcome::Refused);
-    if is_refused || !act.has_sent {
+async fn journal(act: &mut Act<'_>, what: String, facts: Facts, verdict: Verdict, content: Option<String>) {
+    let call = act.call;
+    if verdict.outcome == Outcome::Refused || !act.has_sent {
         if let Some(follower) = act.follower.take() {
             _ = follower.end(Ending::Withdrawn).await;
         }
@@ -202,17 +134,22 @@ async fn journal(act: &mut Act<'_>, may_write_unseen: bool) {
     }
     let stored = match act.follower.take() {
         Some(follower) => {
-            let receipt = &mut act.draft.receipt;
-            receipt.id = Some(format!("a{}", follower.parcel.id));
-            let standing = match Standing::after(receipt.outcome, &receipt.writes, receipt.outcome == Outcome::Failed) {
-                _ if !act.is_submit => Standing::Settled,
-                Standing::Settled if may_write_unseen => Standing::Unacknowledged,
-                Standing::Doubtful if receipt.outcome == Outcome::Verified => Standing::Unacknowledged,
-                standing => standing,
-            };
+            let (id, standing) = (follower.parcel.id, verdict.standing);
+            act.draft.receipt.id = Some(format!("a{id}"));
             follower.parcel.is_held.store(standing == Standing::Unacknowledged, Ordering::Relaxed);
             call.parcels.lock().push(Arc::clone(&follower.parcel));
-            follower.end(Ending::Concluded(Box::new(receipt.clone()), standing)).await
+            if verdict.effect == Effect::Accepted {
+                call.session.streak.lock().add(id);
+            }
+            if let Some(admitted) = act.admitted.take().filter(|_| !standing.is_settled()) {
+                call.host.ledger.remember_code(id, admitted.before.code);
+            }
+            let is_agents = act.place.task.as_ref().is_none_or(|task| !task.run.is_at_work());
+            if standing == Standing::Doubtful && is_agents && !facts.writes.iter().any(Write::is_held) {
+                act.draft.note(format!("if the site lacks it, repeat the call with resend \"a{id}\""));
+            }
+            let receipt = act.draft.receipt.clone();
+            follower.end(Ending::Concluded(Box::new(Conclusion { receipt, standing, content, what, facts }))).await
         }
         None => record(act).await,
     };
@@ -236,13 +173,23 @@ fn note_aftermath(act: &mut Act, after: &Aftermath) -> bool {
     let mut notes: Vec<String> = Vec::new();
     notes.extend(after.has_stayed.then(|| "stayed on the page".into()));
     notes.extend(matches!(after.sight, Err(Error::Closed)).then(|| format!("{} has closed", act.tab().name())));
-    let flashes = after.report.iter().flat_map(|report| &report.flashes);
-    notes.extend(flashes.map(|message| format!("showed for a moment: {}", encoder.quote(message))));
-    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(what, 100).into_owned()).collect();
+    let mut gone: Vec<String> = after.report.iter().flat_map(|report| report.flashes.clone()).collect();
+    if after.has_navigated {
+        // Plain text that a page draws as it leaves is mostly a spinner's, unless it follows a write.
+        let has_written = act.draft.effect != Effect::NoWrite;
+        let (announced, plain): (Vec<_>, Vec<_>) =
+            act.traffic.shown().into_iter().partition(|shown| shown.is_announced);
+        let told = if announced.is_empty() && has_written { plain } else { announced };
+        gone.extend(told.into_iter().map(|shown| shown.text));
+    }
+    let latest = &gone[gone.len().saturating_sub(MAX_GONE_SHOWN)..];
+    notes.extend(latest.iter().map(|message| format!("showed for a moment: {}", encoder.quote(message))));
+    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(what, 120).into_owned()).collect();
     pending.sort();
     pending.dedup();
+    pending.truncate(MAX_PENDING_SHOWN);
     if !pending.is_empty() && after.sight.is_ok() {
-        notes.push(format!("still pending: {}", encoder.inline(&pending[..pending.len().min(5)].join(", "))));
+        notes.push(format!("still pending: {}", encoder.inline(&pending.join("; "))));
     }
     notes.iter().for_each(|note| act.draft.note(note));
     !notes.is_empty()

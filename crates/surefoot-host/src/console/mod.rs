@@ -11,6 +11,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use surefoot_browser::{PersonInput, Screen};
+use surefoot_core::approval::Decision;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_journal::Filter;
 
@@ -34,7 +35,7 @@ pub struct Console {
 pub enum Ask {
     Overview { is_in_view: bool },
     Picture { id: String },
-    Answer { id: String, is_granted: bool },
+    Answer { id: String, decision: Decision },
     Settle { project: String, id: String, is_done: bool },
     Programs,
     Enable { project: String, name: String, is_proposed: bool, hash: String },
@@ -69,8 +70,8 @@ impl Console {
         let done = match ask {
             Ask::Overview { is_in_view } => overview::of(host, is_in_view).await?,
             Ask::Picture { id } => json!(answering::find(host, &id)?.picture.lock().clone()),
-            Ask::Answer { id, is_granted } => {
-                json!(answering::decide(host, &*answering::find(host, &id)?, is_granted).await?)
+            Ask::Answer { id, decision } => {
+                json!(answering::decide(host, &*answering::find(host, &id)?, decision).await?)
             }
             Ask::Settle { project, id, is_done } => {
                 self.within(&project, async |caller| settling::settle(caller, &id, is_done).await).await?

@@ -8,7 +8,7 @@ use surefoot_core::target::Ref;
 use surefoot_core::view::Node;
 
 use super::{click, fill, invalid, keys, target};
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 
 const MAX_VALUES: usize = 100;
@@ -45,7 +45,7 @@ pub async fn choose(act: &mut Act<'_>, target: Ref, values: &[String]) -> Result
 pub async fn in_select(act: &mut Act<'_>, mut action: Action<'_>, values: &[String]) -> Result<(), Fault> {
     let control = action.control.clone();
     act.stake = Stake::of(&control, false);
-    act.commit(&[&control.origin, &control.identity, &values.join("\n")]).await?;
+    act.commit(Submit::with(&control, &[&values.join("\n")])).await?;
     let wanted = act.send(action.choose(values)).await?.unwrap_or_else(|| values.join(", "));
     let shown = fill::read_back(act, action).await;
     fill::judge(act, &control, &wanted, shown)

@@ -9,7 +9,7 @@ use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
 use super::{invalid, target};
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 
 /// An aim that is older than this is taken again.
@@ -52,7 +52,7 @@ pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Opti
         }
         if !std::mem::replace(&mut is_committed, true) {
             act.stake = Stake::of(&control, control.kind == Kind::Other && pointer.button != Button::Right);
-            act.commit(&[&control.origin, &control.identity]).await?;
+            act.commit(Submit::with(&control, &[])).await?;
             if aimed.elapsed() > AIM_LASTS {
                 continue;
             }

@@ -9,7 +9,7 @@ use surefoot_core::operation::input::{FileUpload, HandleDialog};
 use surefoot_core::target::Ref;
 
 use super::{click, invalid, target};
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::files;
 
 const MAX_FILES: usize = 100;
@@ -32,7 +32,7 @@ pub async fn answer_dialog(act: &mut Act<'_>, answer: &HandleDialog) -> Result<(
         // "Are you sure?" is the same for every row, so the submit that raised it is part of what it is.
         let raised_by = tab.state.lock().last_fingerprint.clone();
         let text = answer.prompt_text.as_deref().unwrap_or_default();
-        act.commit(&[&raised_by, &dialog.kind, &dialog.message, text]).await?;
+        act.commit(Submit::named("OK", &[&raised_by, &dialog.kind, &dialog.message, text])).await?;
     }
     let mut action = act.hands.prepare_tab(&act.traffic);
     act.send(action.answer_dialog(answer.accept, given.as_str())).await?;
@@ -65,12 +65,13 @@ pub async fn upload(act: &mut Act<'_>, upload: &FileUpload) -> Result<(), Fault>
     let wanted = paths.iter().map(describe).collect::<Vec<_>>().join(", ");
     let encoder = act.tab().encoder();
     act.describe(format!("upload {}", encoder.quote(&clip(&wanted, 300))));
+    act.tab().page.add_entered(&wanted);
     let mut action = file_input(act, target, &wanted).await?;
     let control = action.control.clone();
     if paths.len() > 1 && !control.multiple {
         return Err(Fault::refused(Code::WrongControl, "that input takes one file. Give them one at a time."));
     }
-    act.commit(&[&control.origin, &control.identity, &wanted]).await?;
+    act.commit(Submit { is_upload: true, ..Submit::with(&control, &[&wanted]) }).await?;
     let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
     let received = act.send(action.give_files(&paths)).await?;
     let kept = act.settle(action).await.report.as_mut().and_then(|report| report.value.take());
@@ -89,7 +90,7 @@ async fn file_input<'a>(act: &mut Act<'a>, target: Option<Ref>, wanted: &str) ->
     let mut action = hands.prepare_files(target, &act.traffic).await.map_err(|error| act.fault(&error))?;
     if let (None, Some(target)) = (&action, target) {
         let control = act.tab().page.inspect(target).await.map_err(|error| act.fault(&error))?;
-        act.commit(&[&control.origin, &control.identity, wanted]).await?;
+        act.commit(Submit { is_upload: true, ..Submit::with(&control, &[wanted]) }).await?;
         click::press(act, target, &Pointer::default(), None).await?;
         action = hands.prepare_files(None, &act.traffic).await.map_err(|error| act.fault(&error))?;
     }

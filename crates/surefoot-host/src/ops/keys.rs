@@ -6,7 +6,7 @@ use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input::PressKey;
 
 use super::invalid;
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 use crate::show;
 
@@ -44,7 +44,10 @@ pub async fn press(act: &mut Act<'_>, chord: &Chord, name: Option<&str>) -> Resu
             &control,
             chord.is_enter() || (control.kind == Kind::Other && matches!(name, Some(" " | "Space"))),
         );
-        act.commit(&[control.origin.as_str(), &control.identity].into_iter().chain(key).collect::<Vec<_>>()).await?;
+        let mut submit = Submit::with(&control, key.as_slice());
+        // A field with no form may send what it holds all the same, as a chat box does.
+        submit.control.is_forms_button |= chord.is_enter() && control.kind == Kind::Line;
+        act.commit(submit).await?;
     }
     act.send(action.press(chord)).await?;
     if act.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {

@@ -3,7 +3,7 @@
 use surefoot_browser::Move;
 use surefoot_core::fault::{Code, Fault};
 
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 use crate::show::{self, Style};
 use crate::{explain, files, ledger};
@@ -13,6 +13,7 @@ pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
     act.call.host.desk.check_address(&url)?;
     crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("navigate {}", act.tab().name()));
+    act.tab().page.forget_entered();
     go(act, Move::To(url)).await
 }
 
@@ -48,8 +49,8 @@ pub async fn reload(act: &mut Act<'_>) -> Result<(), Fault> {
         let first = first.await?;
         act.stake = Stake::Commit;
         match first {
-            Some(fingerprint) => act.commit_as(fingerprint).await?,
-            None => act.commit(&["reload", &url]).await?,
+            Some(fingerprint) => act.commit_as(fingerprint, Submit::named("Reload", &[])).await?,
+            None => act.commit(Submit::named("Reload", &["reload", &url])).await?,
         }
     }
     go(act, Move::Reload).await

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::work::{Run, RunAction};
 use surefoot_core::receipt::WriteState;
@@ -133,7 +134,7 @@ async fn receipt(call: &Call<'_>, id: u64) -> Result<Draft, Fault> {
     }
     draft.witness("receipt", json!(stored.receipt));
     draft.witness("settled", stored.standing.is_settled());
-    let is_pending = stored.receipt.writes.iter().any(|write| write.state == WriteState::Pending);
+    let is_pending = main_writes(&stored.receipt.writes).any(|write| write.state == WriteState::Pending);
     draft.witness("running", is_followed && (is_pending || stored.standing == Standing::InFlight));
     draft.witness("began", time(stored.at));
     Ok(draft)

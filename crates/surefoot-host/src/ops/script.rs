@@ -6,7 +6,7 @@ use surefoot_core::operation::see::Evaluate;
 use tokio::time::Instant;
 
 use super::{evaluate, saved, target};
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 
 pub async fn run(act: &mut Act<'_>, asked: &Evaluate) -> Result<(), Fault> {
@@ -19,7 +19,9 @@ pub async fn run(act: &mut Act<'_>, asked: &Evaluate) -> Result<(), Fault> {
     act.describe(format!("evaluate {}", before.quote(&clip(&before.redact(asked.function.trim()), 80))));
     let origin = url::Url::parse(&tab.page.status().url).map(|url| url.origin().ascii_serialization());
     act.stake = Stake::Commit;
-    act.commit(&[&origin.unwrap_or_default(), "script", &asked.function, &action.control.identity]).await?;
+    let origin = origin.unwrap_or_default();
+    let identity = vec![origin.as_str(), "script", &asked.function, &action.control.identity];
+    act.commit(Submit { control: Default::default(), element: None, identity, is_upload: false }).await?;
 
     let (limits, max_chars) = (call.limits(), if file.is_some() { saved::FILE_BYTES } else { call.budget * 2 });
     let deadline = (Instant::now() + limits.navigation).min(limits.deadline);

@@ -112,6 +112,10 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     draft.receipt.profile = Some(profile.name.clone());
     match tab {
         Some(tab) => {
+            if let Some(success) = &task.success {
+                let finding = call.unless_called_off(conditions::check(success, &tab, None, Instant::now())).await?;
+                task.note_success_before(finding.holds, false);
+            }
             let place = Place { tab, task: Some(task) };
             tabs::select(call, &place)?;
             show::locate(&place, &mut draft);
@@ -133,6 +137,8 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>, save: Option<&str>) ->
     let actions = call.host.ledger.with(move |journal| journal.actions_of(id, 1000)).await?;
     let mut doubtful: Vec<_> =
         actions.iter().filter(|action| matches!(action.standing, Standing::Doubtful | Standing::InFlight)).collect();
+    // A person has found these done.
+    doubtful.retain(|action| action.receipt.outcome != Outcome::Verified);
     match (&task.success, tab) {
         (Some(success), Some(tab)) => {
             let (traffic, until) =
@@ -147,7 +153,12 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>, save: Option<&str>) ->
                 ));
                 return Ok(draft);
             }
-            doubtful.retain(|_| !finding.has_asked_site());
+            if task.has_success_held_before() {
+                draft.receipt.outcome = Outcome::Delivered;
+                draft.note("success held before the work too, so it proves nothing");
+            } else if finding.has_asked_site() {
+                doubtful.clear();
+            }
         }
         (Some(_), None) => {
             return Err(Fault::refused(
@@ -162,17 +173,17 @@ async fn finish(call: &Call<'_>, task: &Arc<tasks::Task>, save: Option<&str>) ->
     }
     if !doubtful.is_empty() {
         let lines = doubtful.iter().take(5).map(|action| format!("- {}", once::line(action)));
-        draft.fail(
-            Fault::uncertain(
-                Code::WriteUnknown,
-                "it has ended, but these may or may not have taken effect. Check on the site.",
-            )
-            .with_details(lines),
-        );
+        let message = match recorded {
+            Some(_) => {
+                "these may or may not have taken effect, so nothing was saved. Check on the site. The task stays open: once the user has run `surefoot settle` on them, finish it again."
+            }
+            None => "it has ended, but these may or may not have taken effect. Check on the site.",
+        };
+        draft.fail(Fault::uncertain(Code::WriteUnknown, message).with_details(lines));
     }
     match recorded {
         Some((name, recorded)) if doubtful.is_empty() => save::write(call, task, name, &recorded, &mut draft)?,
-        Some(_) => draft.note("nothing was saved, since the task is not verified"),
+        Some(_) => return Ok(draft),
         None => {}
     }
     let status = if doubtful.is_empty() { RunStatus::Succeeded } else { RunStatus::Uncertain };

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use surefoot_core::approval::Question;
+use surefoot_core::approval::{Decision, Question};
 use surefoot_core::encode::Encoder;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt, WriteState};
 
 use super::questions::{Answer, Asked, Basis, Subject};
-use crate::broker::once;
+use crate::broker::wording;
 use crate::call::Caller;
 use crate::draft::{Draft, Section};
 use crate::host::Shared;
@@ -39,7 +39,14 @@ fn lapsed(id: &str) -> Fault {
 }
 
 /// An approval is of what was shown, so the page is read once more.
-pub async fn decide(host: &Shared, asked: &Asked, is_granted: bool) -> Result<(), Fault> {
+pub async fn decide(host: &Shared, asked: &Asked, decision: Decision) -> Result<(), Fault> {
+    let is_granted = decision != Decision::Deny;
+    let operation = asked.question.operation.as_ref().filter(|_| decision == Decision::Always);
+    if decision == Decision::Always && operation.is_none() {
+        let message =
+            format!("{} is about no operation that can be allowed for good. Approve it once.", asked.question.id);
+        return Err(Fault::refused(Code::NotAllowed, message));
+    }
     let wanted = if is_granted { Answer::Granted } else { Answer::Denied };
     if let (true, Some(tab), Subject::Action { basis, .. }) = (is_granted, &asked.tab, &asked.subject)
         && Basis::read(tab, basis.scope).await.digest != basis.digest
@@ -56,10 +63,18 @@ pub async fn decide(host: &Shared, asked: &Asked, is_granted: bool) -> Result<()
         true => (Outcome::Verified, None, "approved"),
         false => (Outcome::Refused, Some(Code::Denied.as_str().to_owned()), "denied"),
     };
-    let receipt = Receipt::new(TOOL, outcome, format!("a person {verb} {id}: {action}"));
+    let for_good = if operation.is_some() { " for good" } else { "" };
+    let receipt = Receipt::new(TOOL, outcome, format!("a person {verb} {id}{for_good}: {action}"));
     let receipt = Receipt { code, tab, url, profile: Some(profile), ..receipt };
     super::record(host, &project, run.and_then(|run| number_in(&run, 'r')), receipt).await;
-    Ok(())
+    operation.map_or(Ok(()), |name| host.desk.allowed.add(name))
+}
+
+pub fn revoke(caller: &Caller, operation: &str) -> Result<Draft, Fault> {
+    caller.host.desk.allowed.remove(operation)?;
+    let mut draft = Draft::read(TOOL, "revoked");
+    draft.add(Section::Result, format!("{} needs approval again.", Encoder::default().inline(operation.trim())));
+    Ok(draft)
 }
 
 pub fn list(caller: &Caller) -> Draft {
@@ -71,15 +86,25 @@ pub fn list(caller: &Caller) -> Draft {
         heading.extend((question.project != caller.settings.project_key()).then(|| format!("in {}", question.project)));
         draft.add(Section::Result, format!("{}\n{}", heading.join(", "), question.lines().join("\n")));
     }
-    let advice =
-        if open.is_empty() { "Nothing waits for approval." } else { "Run `surefoot approve ID`, or add --deny." };
+    let advice = if open.is_empty() {
+        "Nothing waits for approval."
+    } else {
+        "Run `surefoot approve ID`, and add --deny to refuse or --always to allow its operation for good."
+    };
     draft.add(Section::Result, advice);
+    let allowed = caller.host.desk.allowed.list();
+    if !allowed.is_empty() {
+        draft.add(Section::Result, "Allowed for good, until `surefoot approve --revoke NAME`:");
+        allowed.iter().for_each(|name| draft.note(Encoder::default().inline(name)));
+    }
+    draft.witness("allowed", allowed);
     draft.witness("questions", open.iter().map(|asked| json!(asked.question)).collect::<Vec<_>>());
     draft
 }
 
 /// `id` is a question's, or that of the run which asks. For this project's run, the reply is its report.
-pub async fn answer(caller: &Caller<'_>, id: &str, is_granted: bool) -> Result<Draft, Fault> {
+pub async fn answer(caller: &Caller<'_>, id: &str, decision: Decision) -> Result<Draft, Fault> {
+    let is_granted = decision != Decision::Deny;
     let (host, project) = (caller.host, caller.settings.project_key());
     let asked = match number_in(id, 'r') {
         None => find(host, id)?,
@@ -98,8 +123,8 @@ pub async fn answer(caller: &Caller<'_>, id: &str, is_granted: bool) -> Result<D
     };
     let run = asked.question.run.as_deref().filter(|_| asked.question.project == project);
     let run = run.and_then(|run| host.runs.waiting_on(number_in(run, 'r')?, &asked));
-    let decided = decide(host, &asked, is_granted).await;
-    if let Some(run) = run {
+    let decided = decide(host, &asked, decision).await;
+    if let Some(run) = run.filter(|_| asked.answer() != Answer::Open) {
         run.until_past(&asked).await;
         return report::when_ended(caller, run.id, false).await;
     }
@@ -118,7 +143,7 @@ pub async fn answer(caller: &Caller<'_>, id: &str, is_granted: bool) -> Result<D
         let encoder = asked.tab.as_ref().map(|tab| tab.encoder()).unwrap_or_default();
         draft.receipt.url = asked.question.url.clone();
         draft.receipt.writes = crate::broker::redacted(traffic.writes(), &encoder);
-        once::sent_lines(&draft.receipt).into_iter().for_each(|line| draft.note(line));
+        wording::sent_lines(&draft.receipt).into_iter().for_each(|line| draft.note(line));
     }
     Ok(draft)
 }

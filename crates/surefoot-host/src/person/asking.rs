@@ -10,11 +10,13 @@ use serde_json::Value;
 use surefoot_browser::{Control, PageTool};
 use surefoot_core::approval::{Guard, Level, Question, fields_of_value, shown_fields};
 use surefoot_core::encode::clip;
+use surefoot_core::evidence::request::{Body, Request};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::Operation;
 use surefoot_core::target::Ref;
 use tokio::time::{Instant, timeout_at};
 
+use super::allowed;
 use super::questions::{Answer, Asked, Basis, Scope, Subject};
 use crate::broker::Act;
 use crate::call::{Call, Caller};
@@ -99,10 +101,41 @@ pub fn is_needed(act: &Act) -> bool {
         act.traffic.approve();
         return false;
     }
+    let marked = of_run::is_marked_commit(act.place).then_some(Level::Consequential);
+    if marked.is_none() && is_exempt(act) {
+        return false;
+    }
     let (url, (from, other)) = (tab.page.status().url, weight(&act.stake).unzip());
     let level = policy.level([url.as_str()].into_iter().chain(other.flatten()));
-    let marked = of_run::is_marked_commit(act.place).then_some(Level::Consequential);
     marked.or(from).is_some_and(|from| level >= from)
+}
+
+/// The name under which a person could allow this submit for good.
+fn operation_of(stake: &Stake) -> Option<String> {
+    match stake {
+        Stake::Control { posts_to, .. } => Some(allowed::of_request(&form_request(posts_to.as_ref()?)?)),
+        Stake::Tool { tool, .. } => Some(allowed::of_tool(tool)),
+        Stake::Unknown | Stake::Commit => None,
+    }
+}
+
+fn form_request(posts_to: &str) -> Option<Request> {
+    Request::new("POST", posts_to, Body::None)
+}
+
+/// A form that is spared the question here is still held in the browser, if its fields make it another operation.
+fn is_exempt(act: &Act) -> bool {
+    let is_allowed = operation_of(&act.stake).is_some_and(|name| act.call.host.desk.allowed.includes(&name));
+    match &act.stake {
+        Stake::Tool { .. } if is_allowed => {
+            act.traffic.approve();
+            true
+        }
+        Stake::Control { posts_to: Some(to), .. } => {
+            is_allowed || form_request(to).is_some_and(|form| !form.is_write(to, &act.call.settings.reads))
+        }
+        _ => false,
+    }
 }
 
 pub async fn rule(act: &Act<'_>, fingerprint: &str) -> Result<Ruling, Fault> {
@@ -120,6 +153,9 @@ pub async fn rule(act: &Act<'_>, fingerprint: &str) -> Result<Ruling, Fault> {
     consult(call, Some(act.place), &what, basis, async |basis| {
         let mut question = about(tab, basis).await;
         question.action = act.draft.receipt.summary.clone();
+        let is_by_policy = !of_run::step_asks(act.place) && !of_run::is_marked_commit(act.place);
+        question.operation =
+            operation_of(&act.stake).filter(|_| is_by_policy).and_then(|name| allowed::shown(name, &tab.encoder()));
         match (&act.stake, &call.request.operation) {
             (Stake::Control { posts_to, .. }, _) => {
                 question.destination = posts_to.as_ref().map(|to| show::address(to, &tab.encoder()));

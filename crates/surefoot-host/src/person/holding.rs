@@ -4,16 +4,18 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_browser::{HeldRequest, HeldWrite, Keeper};
+use surefoot_browser::{HeldWrite, Keeper};
 use surefoot_core::approval::{Level, Policy, Question, fields_of_body};
 use surefoot_core::credentials::hide_fields;
 use surefoot_core::encode::clip;
+use surefoot_core::evidence::request::Request;
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::Write;
 use tokio::time::timeout_at;
 
-use super::asking;
 use super::questions::{Answer, Asked, Subject};
+use super::{allowed, asking};
 use crate::broker::Act;
 use crate::call::Call;
 use crate::host::Shared;
@@ -52,9 +54,11 @@ pub fn bind(tab: &Tab, call: &Call, task: Option<&Arc<Task>>) {
 }
 
 impl Keeper for Holder {
-    fn is_write(&self, page: &str, request: &HeldRequest) -> bool {
-        surefoot_core::write::is_write(&request.method, &request.url, request.post_data.as_deref(), &self.reads)
-            && self.policy.level([page, &request.url]) == Level::Writes
+    fn needs_approval(&self, page: &str, request: &Request) -> bool {
+        let destination = request.url.as_str().replacen("ws", "http", usize::from(request.method == "WS"));
+        request.is_write(page, &self.reads)
+            && self.policy.level([page, &destination]) == Level::Writes
+            && !self.host.upgrade().is_some_and(|host| host.desk.allowed.includes(&allowed::of_request(request)))
     }
 
     fn keep(&self, write: HeldWrite) {
@@ -66,7 +70,7 @@ impl Keeper for Holder {
             project: self.project.clone(),
             run: self.run.map(|run| format!("r{run}")),
             program: self.program.clone(),
-            ..describe(&write.request, &tab)
+            ..describe(&write, &tab)
         };
         write.mark();
         let (given_up, traffic) = (write.given_up(), write.traffic.clone());
@@ -89,14 +93,15 @@ impl Keeper for Holder {
     }
 }
 
-fn describe(request: &HeldRequest, tab: &Tab) -> Question {
-    let (encoder, url) = (tab.encoder(), hide_fields(&request.url));
-    let place = Write::pending(&request.method, &url).place(&tab.page.status().url);
+fn describe(write: &HeldWrite, tab: &Tab) -> Question {
+    let (request, encoder) = (&write.raw, tab.encoder());
+    let (name, url) = (Write::pending(&write.request).name(&tab.page.status().url), hide_fields(&request.url));
     let media_type = request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
     let (body, media_type) = (request.post_data.as_deref(), media_type.map_or("", |(_, value)| value));
     let is_unseen = request.has_post_data && body.is_none();
     Question {
-        action: encoder.inline(&clip(&format!("{} {place}", request.method), 200)),
+        action: encoder.inline(&clip(&name, 200)),
+        operation: allowed::shown(allowed::of_request(&write.request), &encoder),
         destination: Some(crate::show::address(&url, &encoder)),
         is_held: true,
         warnings: is_unseen
@@ -108,10 +113,10 @@ fn describe(request: &HeldRequest, tab: &Tab) -> Question {
     }
 }
 
-/// Resolves when one of the action's writes is being kept back.
+/// Resolves when one of the action's main writes is being kept back.
 pub fn next_held(act: &Act) -> impl Future<Output = ()> + use<> {
     let mut writes = act.traffic.subscribe();
-    async move { _ = writes.wait_for(|writes| writes.iter().any(Write::is_held)).await.is_ok() }
+    async move { _ = writes.wait_for(|writes| main_writes(writes).any(Write::is_held)).await.is_ok() }
 }
 
 /// Waits for the answer about such a write. False if the call has to end without one.
@@ -143,6 +148,9 @@ pub async fn await_page(call: &Call<'_>, tab: &Tab) -> Result<(), Fault> {
 
 /// What the reply has to say if a write was kept back and has not left.
 pub fn fault(act: &mut Act) -> Option<Fault> {
+    if !main_writes(&act.traffic.writes()).any(Write::was_kept_back) {
+        return None;
+    }
     let its_own = act.call.host.desk.questions.of_traffic(&act.traffic);
     its_own.iter().for_each(|asked| *asked.told.lock() = Some(asked.answer()));
     let with = |answer| its_own.iter().find(|asked| asked.answer() == answer).map(|asked| &asked.question);
@@ -151,7 +159,8 @@ pub fn fault(act: &mut Act) -> Option<Fault> {
         let (id, advice) = (&question.id, asking::how_to_answer(&question.id));
         let next =
             "Do not repeat it, and leave the page open: it is sent when they approve, and a later reply says so.";
-        return Some(Fault::uncertain(Code::AwaitingApproval, format!("{KEPT_BACK}, as {id}. {advice} {next}")));
+        let message = format!("its write is kept back for a person's approval, as {id}. {advice} {next}");
+        return Some(Fault::uncertain(Code::AwaitingApproval, message));
     }
     if with(Answer::Denied).is_some() {
         return Some(Fault::failed(Code::Denied, "a person denied its write, which never left the browser."));
@@ -160,5 +169,3 @@ pub fn fault(act: &mut Act) -> Option<Fault> {
         "its write never left the browser: the page gave up on it, a person stepped in, or nobody approved it in time.";
     with(Answer::Lapsed).map(|_| Fault::failed(Code::ApprovalLapsed, message))
 }
-
-pub const KEPT_BACK: &str = "its write is kept back for a person's approval";

@@ -1,5 +1,6 @@
 //! Where a person comes in: approving, taking a tab over, settling, and stopping everything.
 
+pub mod allowed;
 pub mod answering;
 pub mod asking;
 pub mod holding;
@@ -35,6 +36,7 @@ const MAX_PROJECTS: usize = 64;
 /// The host's part.
 pub struct Desk {
     pub questions: questions::Questions,
+    pub allowed: allowed::Allowed,
     is_halted: AtomicBool,
     /// It exists during a halt, so that the next host keeps to it.
     halt_file: PathBuf,
@@ -50,6 +52,7 @@ impl Desk {
         let halt_file = home.join("halted");
         Self {
             questions: Default::default(),
+            allowed: allowed::Allowed::open(home),
             is_halted: AtomicBool::new(halt_file.exists()),
             halt_file,
             console_port: AtomicU16::new(0),

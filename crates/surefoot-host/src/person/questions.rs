@@ -124,7 +124,12 @@ impl Asked {
         if self.answer() != Answer::Open {
             return self.answer();
         }
-        if let Subject::Write { write, .. } = &self.subject {
+        if let Subject::Write { write, traffic } = &self.subject {
+            // What an application sends as it starts up is part of signing in to it.
+            if let Some(traffic) = traffic.as_ref().filter(|traffic| answer == Answer::Granted && traffic.is_sign_in())
+            {
+                traffic.approve();
+            }
             let write = write.lock().take();
             if answer == Answer::Granted && !write.is_some_and(HeldWrite::release) {
                 answer = Answer::Lapsed;

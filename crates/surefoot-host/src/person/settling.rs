@@ -1,5 +1,6 @@
 //! A person has looked on the site, and says whether uncertain work is there.
 
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt, WriteState};
 use surefoot_core::standing::Standing;
@@ -18,7 +19,7 @@ pub async fn settle(caller: &Caller<'_>, id: &str, is_done: bool) -> Result<Draf
     let (Some(mut stored), run) = found else {
         return Err(Fault::refused(Code::NotFound, format!("this project has no receipt a{id}.")));
     };
-    let is_pending = stored.receipt.writes.iter().any(|write| write.state == WriteState::Pending);
+    let is_pending = main_writes(&stored.receipt.writes).any(|write| write.state == WriteState::Pending);
     let hindrance = match (run, stored.standing) {
         (Some(run), _) => Some(format!("is a step of a program. Settle its run, r{}", run.record.id)),
         (_, Standing::Settled) => Some("is not in doubt, so there is nothing to settle".into()),

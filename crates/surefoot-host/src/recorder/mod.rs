@@ -7,11 +7,13 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use surefoot_browser::Traffic;
 use surefoot_core::condition::Condition;
+use surefoot_core::evidence::verdict::Effect;
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::Code;
 use surefoot_core::operation::{Operation, Tool};
 use surefoot_core::program::record::{Control, Deed, Entry, entry_pointer, target_pointers};
 use surefoot_core::program::step_name;
-use surefoot_core::receipt::{Outcome, WriteState};
+use surefoot_core::receipt::Outcome;
 use surefoot_core::secret::{in_marker, marker};
 use surefoot_core::sites::origin_of;
 use surefoot_core::target::Target;
@@ -138,10 +140,9 @@ fn tidied(step: &str, mut arguments: Map<String, Value>, call: &Call) -> Map<Str
 
 pub async fn after(call: &Call<'_>, place: &Place, mut deed: Deed, seen: Seen<'_>, draft: &Draft) {
     let (Some(task), tab, receipt) = (&place.task, &place.tab, &draft.receipt) else { return };
-    let (trail, is_sent) = (&task.trail, |state| receipt.writes.iter().any(|write| write.state == state));
+    let trail = &task.trail;
     let has_left_a_mark = seen.has_navigated
-        || is_sent(WriteState::Accepted)
-        || receipt.outcome == Outcome::Uncertain
+        || matches!(draft.effect, Effect::Accepted | Effect::Unknown)
         || receipt.code.as_deref() == Some(Code::ExpectFailed.as_str());
     if receipt.outcome == Outcome::Refused {
         return;
@@ -166,7 +167,8 @@ pub async fn after(call: &Call<'_>, place: &Place, mut deed: Deed, seen: Seen<'_
     deed.to = if tab.is_open() { tab.page.status().url } else { String::new() };
     deed.expect = deed.expect.filter(|_| !receipt.outcome.is_error());
     (deed.is_submit, deed.has_navigated) = (seen.is_submit, seen.has_navigated);
-    (deed.has_written, deed.has_set_cookie) = (!receipt.writes.is_empty(), !seen.traffic.cookies_set().is_empty());
+    deed.has_written = main_writes(&receipt.writes).next().is_some() || seen.traffic.may_write_by_get();
+    deed.has_set_cookie = !seen.traffic.cookies_set().is_empty();
     deed.is_bounced = seen.has_navigated && seen.came_by_post && deed.to == deed.from;
     drop_passwords(&mut deed, call, place);
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use surefoot_browser::{Control, Kind};
 use surefoot_core::condition::{Condition, Names, Variables};
+use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::{Operation, Request};
-use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Fate, Note};
-use surefoot_core::receipt::Receipt;
+use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note};
 use surefoot_core::sites::origin_of;
 use surefoot_core::standing::Standing;
 use surefoot_journal::{Release, Stored};
@@ -86,9 +86,9 @@ pub async fn is_other_work(act: &Act<'_>, equal: &Stored) -> Result<bool, Fault>
     Ok(has_other_input || (other.work.key.is_some() && equal.standing == Standing::Unacknowledged))
 }
 
-pub fn fate(receipt: &Receipt) -> Fate {
-    let code = receipt.code.as_deref().and_then(Code::named);
-    Fate::of(receipt, matches!(code, Some(Code::InvalidForm | Code::NoOption)))
+/// Whether the work in this place may have been asked for again only because its reply was lost.
+pub fn may_be_blind_retry(place: &Place) -> bool {
+    run_in(place).is_none_or(|run| run.work.key.is_none() && run.state.lock().may_lose_reply)
 }
 
 impl Run {
@@ -202,7 +202,7 @@ impl Run {
         }
         let (id, progress) = (self.id, {
             let mut state = self.state.lock();
-            state.progress.conclude(Fate::Made { has_written: true });
+            state.progress.conclude(Effect::Accepted);
             state.progress.clone()
         });
         _ = self.host.ledger.with(move |journal| journal.store_progress(id, &progress, 0, &[], Release::All)).await;

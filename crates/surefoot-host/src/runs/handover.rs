@@ -11,15 +11,15 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use surefoot_core::condition::Variables;
 use surefoot_core::encode::clip;
+use surefoot_core::evidence::verdict::Effect;
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::work::TaskAction;
 use surefoot_core::operation::{Operation, Request, Tool};
 use surefoot_core::program::record::{self, Deed, Lifter, target_pointers};
-use surefoot_core::program::recovery::Fate;
 use surefoot_core::program::{Body, step_name};
-use surefoot_core::receipt::Receipt;
 
-use super::gate::{self, Current};
+use super::gate::Current;
 use super::{Run, Step, drive, leads, report};
 use crate::call::{self, Caller};
 use crate::draft::Draft;
@@ -195,7 +195,7 @@ impl Run {
 }
 
 /// For the broker, after any action: what an agent did in a parked run counts as that run's commit if it may be one.
-pub async fn after_action(place: &Place, receipt: &Receipt) {
+pub async fn after_action(place: &Place, Draft { receipt, effect, .. }: &Draft) {
     let Some(run) = place.task.as_ref().filter(|task| !task.run.is_at_work()).and_then(|task| task.run.run()) else {
         return;
     };
@@ -205,11 +205,8 @@ pub async fn after_action(place: &Place, receipt: &Receipt) {
             return;
         }
         let is_commit_step = state.drift.as_ref().is_some_and(|drift| drift.step.commit != Some(false));
-        state.is_guard_waived &= receipt.writes.is_empty();
-        state.progress.conclude(match gate::fate(receipt) {
-            Fate::Made { has_written: false } if !is_commit_step => Fate::NotMade,
-            fate => fate,
-        });
+        state.is_guard_waived &= main_writes(&receipt.writes).next().is_none();
+        state.progress.conclude(if *effect == Effect::Unseen && !is_commit_step { Effect::NoWrite } else { *effect });
         state.progress.doubt.is_some()
     };
     if !is_in_doubt {

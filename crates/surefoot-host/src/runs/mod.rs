@@ -128,6 +128,8 @@ struct State {
     current: Option<gate::Current>,
     foreseen: Option<gate::Foreseen>,
     /// A step's `confirm` held before its commit.
+    /// The client that started it cannot say whether a reply has reached it.
+    may_lose_reply: bool,
     has_idle_confirm: bool,
     /// Once set, every step gets it, so a driver cannot go on past a doubt, a denial or the end of a dry run.
     halt: Option<Fault>,

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use surefoot_browser::Event;
+use surefoot_core::evidence::verdict::Effect;
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::navigate::TabsAction;
 use surefoot_core::operation::{Operation, Request, Tool};
-use surefoot_core::program::recovery::{Fate, Note};
+use surefoot_core::program::recovery::Note;
 use surefoot_core::program::step_name;
 use surefoot_core::receipt::{Outcome, Receipt, Reply};
 use tokio::time::Instant;
@@ -17,7 +19,7 @@ use super::gate::Current;
 use super::handover::Sequel;
 use super::{Done, Run, Step, at};
 use crate::call::{Call, Caller};
-use crate::draft::BUDGET_BYTES;
+use crate::draft::{BUDGET_BYTES, Draft};
 use crate::profile::hex_digest;
 use crate::{ops, show};
 
@@ -133,10 +135,10 @@ impl Run {
         self.state.lock().current = Some(Current::new(step, asked, expect));
         self.prepare_gate(step, &request).await?;
 
-        let mut reply = self.call_patiently(&request).await;
+        let (mut reply, effect) = self.call_patiently(&request).await;
         self.state.lock().is_on_page |= opens_page(&request);
         let fault = fault_in(&reply);
-        self.conclude(&reply.receipt, fault, step).await?;
+        self.conclude(&reply.receipt, effect, fault, step).await?;
         self.await_download(&mut reply.receipt).await?;
         let value = value_of(&request, &reply)?;
         if !is_for_broker {
@@ -175,7 +177,7 @@ impl Run {
     }
 
     /// Nobody reads the reply, so it shows no page.
-    pub(super) async fn call(&self, request: &Request) -> Reply {
+    pub(super) async fn call(&self, request: &Request) -> Draft {
         let caller = self.caller();
         *caller.parcels.lock() = std::mem::take(&mut self.state.lock().parcels);
         let gives_value =
@@ -187,21 +189,21 @@ impl Run {
         parcels.retain(|parcel| parcel.is_held.load(Ordering::Relaxed));
         self.host.ledger.travelling.lock().extend(parcels.iter().map(|parcel| parcel.id));
         self.state.lock().parcels = parcels;
-        draft.finish()
+        draft
     }
 
     /// A run is quicker than a page, so a control that is not there yet is waited for.
-    async fn call_patiently(&self, request: &Request) -> Reply {
+    async fn call_patiently(&self, request: &Request) -> (Reply, Effect) {
         let patience = Instant::now() + self.caller().limits().action;
         let mut has_looked = false;
         loop {
-            let reply = self.call(request).await;
-            let Receipt { code, outcome, writes, .. } = &reply.receipt;
+            let draft = self.call(request).await;
+            let (Receipt { code, outcome, writes, .. }, effect) = (&draft.receipt, draft.effect);
             let may_pass = matches!(
                 code.as_deref().and_then(Code::named),
                 Some(Code::NotFound | Code::Ambiguous | Code::Stale | Code::NoOption)
             );
-            let is_harmless = writes.is_empty()
+            let is_harmless = main_writes(writes).next().is_none()
                 && match outcome {
                     Outcome::Refused => true,
                     // The fields before the missing one are filled again.
@@ -212,7 +214,7 @@ impl Run {
                     _ => false,
                 };
             if !may_pass || !is_harmless || !self.pause(patience).await {
-                return reply;
+                return (draft.finish(), effect);
             }
             // Some closed shadow roots are found only by a walk.
             if let Some(tab) = self.tab().filter(|_| !std::mem::replace(&mut has_looked, true)) {
@@ -230,14 +232,20 @@ impl Run {
     }
 
     /// Decides what became of the step's commit. A write whose answer was lost is no fault once the site confirms it.
-    async fn conclude(&self, receipt: &Receipt, fault: Option<Fault>, step: &Step) -> Result<(), Fault> {
-        let fate = super::gate::fate(receipt);
+    async fn conclude(
+        &self,
+        receipt: &Receipt,
+        effect: Effect,
+        fault: Option<Fault>,
+        step: &Step,
+    ) -> Result<(), Fault> {
         let is_in_doubt = {
             let mut state = self.state.lock();
-            state.progress.conclude(fate);
+            state.progress.conclude(effect);
             state.progress.doubt.is_some()
         };
-        if fate == Fate::Unknown && is_in_doubt && self.ask_confirm().await && receipt.outcome == Outcome::Uncertain {
+        if effect == Effect::Unknown && is_in_doubt && self.ask_confirm().await && receipt.outcome == Outcome::Uncertain
+        {
             return self.check_expectation(step).await;
         }
         fault.map_or(Ok(()), Err)

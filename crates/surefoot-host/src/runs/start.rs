@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use surefoot_core::encode::Encoder;
+use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::recovery::{self, Fate, PickUp, Reached};
+use surefoot_core::program::recovery::{self, PickUp, Reached};
 use surefoot_core::program::{self, Program};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::standing::RunStatus;
@@ -77,7 +78,10 @@ async fn begin(
         .with(move |journal| journal.begin_program_run(&project, &named, &new, &hash, ledger::now()))
         .await?
     {
-        Begun::New(id) => launch(caller, id, &profile, loaded, work, input, State::default()).map(|()| id),
+        Begun::New(id) => {
+            let state = State { may_lose_reply: !caller.session.confirms_replies(), ..State::default() };
+            launch(caller, id, &profile, loaded, work, input, state).map(|()| id)
+        }
         Begun::Known(known) if known.work.input_hash != work.input_hash => {
             let message =
                 format!("run r{} used that key with other input. Use a new key for new work.", known.record.id);
@@ -238,7 +242,7 @@ pub async fn settle(caller: &Caller<'_>, id: &str, is_done: bool) -> Result<Draf
     }
     caller.host.runs.parked.give_up(id);
     let (status, receipt) = if is_done {
-        progress.conclude(Fate::Made { has_written: true });
+        progress.conclude(Effect::Accepted);
         (RunStatus::Succeeded, Receipt::new("run", Outcome::Verified, "a person found its work done"))
     } else {
         progress.take_back();

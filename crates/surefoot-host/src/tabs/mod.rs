@@ -42,6 +42,8 @@ pub struct TabState {
     pub guarded_dialog: bool,
     /// The open dialog was raised by an action that a person had approved.
     pub is_dialog_approved: bool,
+    /// The error messages that its pages showed after the latest submits, newest first.
+    pub refusals: Vec<String>,
     pub taking: Option<Arc<Taking>>,
     pub plea: Option<Arc<Plea>>,
 }

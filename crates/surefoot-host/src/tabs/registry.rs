@@ -43,6 +43,7 @@ impl Tabs {
             let opener = page.opener().and_then(|opener| find(&opener));
             let opener = opener.as_ref().map(|opener| opener.state.lock());
             let state = TabState {
+                refusals: Vec::new(),
                 holder: opener.as_ref().and_then(|opener| opener.holder),
                 session: opener.as_ref().map(|opener| opener.session.clone()).unwrap_or_default(),
                 project: opener.as_ref().map(|opener| opener.project.clone()).unwrap_or_default(),

@@ -52,6 +52,7 @@ fn write_the_fixture_of_this_format() {
         journal.finish(id, &Receipt { writes: vec![post()], ..receipt(id) }, standing).unwrap();
     }
     admit(&journal, &Intent { entry: Entry { run: Some(open), ..entry(6) }, resend: Some(5), ..intent(6, "f5") });
+    journal.record_content(2, "notes").unwrap();
     journal.record_writes(6, &[post()]).unwrap();
     journal.remember_page(&known_page()).unwrap();
     journal.set_pin(&pin()).unwrap();
@@ -67,7 +68,7 @@ fn write_the_fixture_of_this_format() {
 
 #[test]
 fn every_format_opens_whole_and_still_guards() {
-    [1, 2, 4, 5].into_iter().for_each(check_fixture);
+    [1, 2, 4, 5, 6].into_iter().for_each(check_fixture);
 }
 
 fn check_programs(journal: &Journal) {
@@ -102,6 +103,9 @@ fn check_fixture(version: i64) {
         [(RunStatus::Running, task().guard, None), (RunStatus::Succeeded, task().guard, Some(receipt(1)))]
     );
     assert_eq!(journal.by_key("blog", &key("k2", "h")).unwrap().map(brief), Some(("same key", 2)));
+    if version >= 6 {
+        assert_eq!(admit(&journal, &Intent { content: Some("notes".into()), ..intent(7, "f2") }), ("same content", 2));
+    }
     for (fingerprint, holder) in [("f3", 3), ("f4", 4), ("f5", 6)] {
         assert_eq!(admit(&journal, &intent(7, fingerprint)), ("equal", holder));
     }

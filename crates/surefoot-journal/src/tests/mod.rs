@@ -9,7 +9,7 @@ mod rules;
 use std::path::Path;
 
 use serde_json::json;
-use surefoot_core::receipt::{Outcome, Receipt, Write, WriteState};
+use surefoot_core::receipt::{Outcome, Receipt, Write};
 use tempfile::TempDir;
 
 use crate::*;
@@ -36,7 +36,7 @@ fn entry(id: u64) -> Entry {
 }
 
 fn intent(id: u64, fingerprint: &str) -> Intent {
-    Intent { entry: entry(id), fingerprint: Some(fingerprint.into()), key: None, resend: None }
+    Intent { entry: entry(id), fingerprint: Some(fingerprint.into()), content: None, key: None, resend: None }
 }
 
 fn key(key: &str, arguments_hash: &str) -> IdempotencyKey {
@@ -56,13 +56,7 @@ fn task() -> NewTask {
 }
 
 fn post() -> Write {
-    Write {
-        method: "POST".into(),
-        url: "https://blog.test/posts".into(),
-        state: WriteState::Pending,
-        status: None,
-        error: None,
-    }
+    Write { method: "POST".into(), url: "https://blog.test/posts".into(), ..Write::default() }
 }
 
 /// An admission's kind, and the id that it names.
@@ -70,6 +64,7 @@ fn brief(admission: Admission) -> (&'static str, u64) {
     match admission {
         Admission::Admitted => ("admitted", 0),
         Admission::Equal(stored) => ("equal", stored.id),
+        Admission::SameContent(stored) => ("same content", stored.id),
         Admission::SameKey(stored) => ("same key", stored.id),
         Admission::KeyConflict(stored) => ("key conflict", stored.id),
         Admission::BadResend => ("bad resend", 0),

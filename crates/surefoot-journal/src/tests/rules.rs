@@ -18,6 +18,25 @@ fn one_resend_buys_one_send() {
 }
 
 #[test]
+fn content_that_was_accepted_is_refused_for_a_while() {
+    let (_folder, journal) = fresh();
+    let with = |id, content: &str| Intent { content: Some(content.into()), ..intent(id, "f") };
+    let accept = |id| {
+        journal.record_content(id, "notes").unwrap();
+        journal.finish(id, &receipt(id), Standing::Settled).unwrap();
+    };
+    assert_eq!(admit(&journal, &with(1, "notes")).0, "admitted");
+    accept(1);
+    assert_eq!(admit(&journal, &with(2, "notes")), ("same content", 1));
+    assert_eq!(admit(&journal, &Intent { resend: Some(1), ..with(3, "notes") }).0, "admitted");
+    accept(3);
+    assert_eq!(admit(&journal, &Intent { resend: Some(1), ..with(4, "notes") }), ("same content", 3));
+    assert_eq!(admit(&journal, &with(5, "other notes")).0, "admitted");
+    journal.withdraw(5).unwrap();
+    assert_eq!(journal.admit(&with(6, "notes"), CONTENT_HOLD_MS).unwrap(), Admission::Admitted);
+}
+
+#[test]
 fn of_racing_equals_one_is_admitted() {
     let (_folder, journal) = fresh();
     let start = std::sync::Barrier::new(8);

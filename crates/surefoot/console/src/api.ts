@@ -4,9 +4,14 @@ export type Json = null | boolean | number | string | Json[] | { [name: string]:
 export type Outcome = 'verified' | 'delivered' | 'refused' | 'failed' | 'uncertain';
 export type Status = 'running' | 'waiting' | 'succeeded' | 'failed' | 'uncertain' | 'stopped';
 
+export type Decision = 'deny' | 'once' | 'always';
+
 export interface Write {
   method: string;
   url: string;
+  operation?: string;
+  reason?: string;
+  side?: boolean;
   state: 'pending' | 'accepted' | 'rejected' | 'unknown';
   status?: number;
   error?: string;
@@ -70,6 +75,7 @@ export interface Question {
   action: string;
   url: string | null;
   destination: string | null;
+  operation: string | null;
   isHeld: boolean;
   cause: string | null;
   client: string | null;
@@ -194,7 +200,7 @@ type Search = { filter: Filter; before: number | null };
 export interface Asks {
   overview: [{ isInView: boolean }, Overview];
   picture: [{ id: string }, string | null];
-  answer: [{ id: string; isGranted: boolean }, null];
+  answer: [{ id: string; decision: Decision }, null];
   settle: [{ project: string; id: string; isDone: boolean }, Reply];
   programs: [object, Change[]];
   enable: [{ project: string; name: string; isProposed: boolean; hash: string }, Reply];

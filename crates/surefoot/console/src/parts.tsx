@@ -138,9 +138,11 @@ export function Writes({ of }: { of: Write[] }): VNode {
       {of.map((write, index) => (
         <li key={`${index} ${write.url}`}>
           <code>
-            {write.method} {visible(place(write.url))}
+            {write.method} {visible(place(write.url))} {write.operation}
           </code>
           <Badge tone={TONES[write.state]}>{ending(write)}</Badge>
+          {write.side && <span class="muted">side request</span>}
+          {write.reason && <span class="muted">{visible(write.reason)}</span>}
         </li>
       ))}
     </ul>

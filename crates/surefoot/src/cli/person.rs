@@ -2,6 +2,7 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::json;
+use surefoot_core::approval::Decision;
 use surefoot_core::fault::Code;
 use surefoot_core::program::order::Order;
 
@@ -14,10 +15,14 @@ pub fn commands() -> [Command; 3] {
     let console = Command::new("console")
         .about("Open the page on which you watch, approve and take over. With --json, only print its url.");
     let deny = Arg::new("deny").long("deny").action(ArgAction::SetTrue).requires("id");
+    let always = Arg::new("always").long("always").action(ArgAction::SetTrue).requires("id").conflicts_with("deny");
+    let revoke = Arg::new("revoke").long("revoke").value_name("NAME").conflicts_with("id");
     let approve =
         Command::new("approve").about("Approve what waits for you. Without an id, show all that does.").args([
             Arg::new("id").value_name("ID").help("A question such as q3, or the run that asks it, such as r7"),
             deny.help("Refuse it instead. A run stops"),
+            always.help("Also allow its operation from now on, in every project"),
+            revoke.help("Ask again about an operation that was allowed with --always"),
         ]);
     let settle = Command::new("settle").about("Say what you found on the site for work that is uncertain.").args([
         Arg::new("id").value_name("ID").required(true).help("A run such as r7, or a receipt such as a41"),
@@ -57,10 +62,17 @@ fn has_desktop() -> bool {
 pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let link = shell.link();
     let reply = match matches.get_one::<String>("id").cloned() {
+        None if let Some(operation) = matches.get_one::<String>("revoke").cloned() => {
+            link.order(Order::Revoke { operation }).await
+        }
         None => link.order(Order::Questions).await,
         Some(id) => {
-            let is_granted = !matches.get_flag("deny");
-            run::follow(&link, link.send_order(Order::Approve { id, is_granted }), None).await?
+            let decision = match (matches.get_flag("deny"), matches.get_flag("always")) {
+                (true, _) => Decision::Deny,
+                (false, true) => Decision::Always,
+                (false, false) => Decision::Once,
+            };
+            run::follow(&link, link.send_order(Order::Approve { id, decision }), None).await?
         }
     };
     let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());

@@ -14,7 +14,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use serde_json::{Map, Value, json};
-use surefoot_core::approval::Question;
+use surefoot_core::approval::{Decision, Question};
 use surefoot_core::fault::Code;
 use surefoot_core::program::order::Order;
 use surefoot_core::receipt::{Reply, Write};
@@ -102,7 +102,7 @@ pub async fn ask(link: &Link, question: &Question, context: &RequestContext<Role
     tokio::spawn(async move {
         let result = peer.create_elicitation_with_timeout(form, Some(FORM_WAIT)).await.ok();
         if let Err(Some(is_granted)) = answer.send(result.as_ref().and_then(answer_in)) {
-            later.order(Order::Approve { id, is_granted }).await;
+            later.order(Order::Approve { id, decision: Decision::once_if(is_granted) }).await;
         }
     });
     context.ct.run_until_cancelled(tokio::time::timeout(CALL_WAIT, answered)).await?.ok()?.ok()?
@@ -122,7 +122,8 @@ impl Pending {
     }
 
     pub async fn pass_on(&self, link: &Link, is_granted: bool) -> Sequel {
-        let told = link.order(Order::Approve { id: self.question.id.clone(), is_granted }).await;
+        let told =
+            link.order(Order::Approve { id: self.question.id.clone(), decision: Decision::once_if(is_granted) }).await;
         if told.receipt.evidence.contains_key("run") {
             return Sequel::Reply(told.into());
         }

@@ -38,7 +38,9 @@ let hopsLeft = 0;
 let steps = 0;
 let longTimer: number | null = null;
 const pending = new Set<{ label: string }>();
-const sockets = new Set<string>();
+const due = new Set<{ label: string }>();
+const effects = new Set<string>();
+let isReadingStream = false;
 const backgroundKeys = new Set<string>();
 const causeOfTarget = new WeakMap<EventTarget, Cause | null>();
 let causeOfPorts: Cause | null = null;
@@ -49,7 +51,9 @@ export function begin(): void {
   endsAt = Infinity;
   longTimer = null;
   pending.clear();
-  sockets.clear();
+  due.clear();
+  effects.clear();
+  isReadingStream = false;
 }
 
 export function end(): void {
@@ -64,8 +68,9 @@ export function age(): number {
   return now() - beganAt;
 }
 
-export function activity(): Omit<Activity, 'watchesLayout' | 'roots'> {
-  return { pending: [...pending].slice(0, 20).map(({ label }) => label), steps, sockets: [...sockets], longTimer };
+export function activity(): Pick<Activity, 'pending' | 'due' | 'effects' | 'steps' | 'longTimer' | 'isReadingStream'> {
+  const labels = (entries: typeof pending): string[] => [...entries].slice(0, 20).map(({ label }) => label);
+  return { pending: labels(pending), due: labels(due), effects: [...effects], steps, longTimer, isReadingStream };
 }
 
 function running(): Cause | null {
@@ -135,6 +140,17 @@ export function noteLongTimer(delay: number): void {
   longTimer = Math.min(longTimer ?? delay, delay);
 }
 
-export function noteSocket(url: string): void {
-  if (sockets.size < 20) sockets.add(url);
+/** Has the reply say that this is still to come, until the returned function is called. */
+export function mention(label: string): () => void {
+  const entry = { label };
+  due.add(entry);
+  return () => due.delete(entry);
+}
+
+export function noteEffect(effect: string): void {
+  if (running()) effects.add(effect);
+}
+
+export function noteStream(): void {
+  isReadingStream ||= !!running();
 }

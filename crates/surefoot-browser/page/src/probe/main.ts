@@ -2,8 +2,11 @@
 // requests are running, and which elements have listeners. It changes no behaviour and is trusted with nothing
 // else, since the page can tamper with it.
 import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Signal, TELL } from '../channel';
-import { activity, begin, end, isLoading } from './cause';
+import { forgetCalls, stopWaitingFor, unawaitedCalls } from './calls';
+import { activity, begin, end, isLoading, noteEffect } from './cause';
+import { openGate } from './gates';
 import { trackRequests } from './requests';
+import { hasOpenSocket, trackSockets } from './sockets';
 import { trackTimers } from './timers';
 import { apply, listen, wrap } from './wrap';
 
@@ -52,16 +55,49 @@ function trackElements(): void {
   }
 }
 
-listen(channel, ASK, (event) => {
-  const signal = (event as CustomEvent<Signal>).detail;
-  if (signal === 'begin') begin();
-  if (signal === 'end') end();
-  if (signal !== 'status') return;
-  const answer: Activity = { ...activity(), watchesLayout, roots };
+function trackEffects(): void {
+  const effects: [object | undefined, string[], string][] = [
+    [Storage.prototype, ['setItem', 'removeItem', 'clear'], 'wrote to its storage'],
+    [IDBObjectStore.prototype, ['add', 'put', 'delete'], 'wrote to its storage'],
+    [window.Clipboard?.prototype, ['write', 'writeText'], 'copied to the clipboard'],
+    [HTMLMediaElement.prototype, ['play', 'pause'], 'started or stopped a player'],
+  ];
+  for (const [owner, names, effect] of effects) {
+    for (const name of names) {
+      wrap(owner, name, (native, self, args) => {
+        noteEffect(effect);
+        return apply(native, self, args);
+      });
+    }
+  }
+}
+
+function tell(): void {
+  const answer: Activity = {
+    ...activity(),
+    unawaitedCalls: unawaitedCalls(),
+    hasOpenSocket: hasOpenSocket(),
+    watchesLayout,
+    roots,
+  };
   apply(dispatch, channel, [new NativeCustomEvent(TELL, { detail: stringify(answer) })]);
+}
+
+listen(channel, ASK, (event) => {
+  const [signal, number] = `${(event as CustomEvent<Signal>).detail}`.split(' ');
+  if (signal === 'begin') {
+    begin();
+    forgetCalls();
+  }
+  if (signal === 'end') end();
+  if (signal === 'status') tell();
+  if (signal === 'ignore') stopWaitingFor(Number(number));
+  if (signal === 'open' || signal === 'drop') openGate(Number(number), signal === 'open');
 });
 listen(window, 'DOMContentLoaded', () => later(() => isLoading() && end(), LOAD_AFTERMATH_MS));
 
 trackRequests();
+trackSockets();
 trackTimers();
+trackEffects();
 trackElements();

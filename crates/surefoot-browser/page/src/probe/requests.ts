@@ -1,6 +1,9 @@
 // Requests, messages and other slow calls that the action made are waited for. Polling and streams are not.
-import { age, assign, assignPorts, type Cause, enter, hold, isLoading, noteSocket, schedule } from './cause';
-import { type Args, apply, type Callable, listen, wrap, wrapSetter } from './wrap';
+import { afterwards, Call, followCall } from './calls';
+import { age, assign, assignPorts, type Cause, enter, hold, isLoading, noteStream, schedule } from './cause';
+import { waitAtGate } from './gates';
+import { watchSocket } from './sockets';
+import { type Args, apply, type Callable, listen, wrap, wrapGetter, wrapSetter } from './wrap';
 
 /** Nothing says that a message will be answered at all. */
 const ANSWER_MS = 500;
@@ -12,14 +15,16 @@ const STREAM_AT_LOAD_MS = 1000;
 const RUNNABLE = /^(|module|(text|application)\/javascript)$/i;
 
 const later = setTimeout.bind(window);
+const NativePromise = Promise;
 const then = Promise.prototype.then;
 
-// The host reads these two names in a request's stack, to tell the action's writes from polling.
-function surefootCaused(native: Callable, self: unknown, args: Args): unknown {
-  return apply(native, self, args);
-}
-function surefootBackground(native: Callable, self: unknown, args: Args): unknown {
-  return apply(native, self, args);
+/** The host pauses each request, for which the browser copies its body. It stops doing so for one this large. */
+const LARGE_BODY = 1_000_000;
+
+function sizeOf(body: unknown): number {
+  if (body instanceof FormData) return [...body.values()].reduce((sum, part) => sum + sizeOf(part), 0);
+  if (body instanceof ArrayBuffer || ArrayBuffer.isView(body)) return body.byteLength;
+  return body instanceof Blob ? body.size : typeof body === 'string' ? body.length : 0;
 }
 
 function scheduleRequest(method: string, url: string, body: unknown): Cause | null {
@@ -36,23 +41,13 @@ function label(method: string, url: string): string {
 
 /** The same promise to the page, whose continuations run as `cause`'s. */
 function follow(result: unknown, cause: Cause | null, what: string, patience = Infinity): unknown {
-  if (!(result instanceof Promise)) return result;
+  if (!(result instanceof NativePromise)) return result;
   const release = cause && patience > 0 ? hold(what) : null;
   if (release && patience < Infinity) later(release, patience);
-  const resume = (): void => {
+  return afterwards(result, () => {
     enter(cause);
     release?.();
-  };
-  return apply(then, result, [
-    (value: unknown) => {
-      resume();
-      return value;
-    },
-    (error: unknown) => {
-      resume();
-      throw error;
-    },
-  ]);
+  });
 }
 
 function followEvents(target: EventTarget, cause: Cause | null, what: string, endings: string[]): () => void {
@@ -63,28 +58,55 @@ function followEvents(target: EventTarget, cause: Cause | null, what: string, en
   return release;
 }
 
-function trackHttp(): void {
+function trackFetch(): void {
   wrap(window, 'fetch', (native, self, args) => {
     const [input, init] = args;
     const isRequest = input instanceof Request;
     const url = isRequest ? input.url : typeof input === 'string' || input instanceof URL ? `${input}` : '';
     const method = `${init?.method ?? (isRequest ? input.method : 'GET')}`.toUpperCase();
-    const cause = scheduleRequest(method, url, init?.body);
-    return follow((cause ? surefootCaused : surefootBackground)(native, self, args), cause, label(method, url));
+    const call = new Call(scheduleRequest(method, url, init?.body), label(method, url));
+    if (sizeOf(init?.body) < LARGE_BODY) return followCall(call.make(native, self, args), call, method !== 'GET');
+    const sent = new NativePromise((resolve) => {
+      // The page may change the body as soon as this returns.
+      const request = new Request(input, init);
+      const send = (): void => resolve(call.make(native, self, [request]));
+      if (!waitAtGate({ kind: 'largeBody' }, send)) send();
+    });
+    return followCall(sent, call, false);
   });
+}
 
-  const opened = new WeakMap<XMLHttpRequest, [string, string]>();
+function trackXhr(): void {
+  const opened = new WeakMap<XMLHttpRequest, { method: string; url: string; isAsync: boolean }>();
+  /** Those that wait at the gate, each with what sends it. */
+  const waiting = new WeakMap<XMLHttpRequest, () => void>();
+  const sendNow = (request: XMLHttpRequest): void => {
+    const send = waiting.get(request);
+    waiting.delete(request);
+    send?.();
+  };
   wrap<XMLHttpRequest>(XMLHttpRequest.prototype, 'open', (native, self, args) => {
+    sendNow(self);
     const result = apply(native, self, args);
-    opened.set(self, [`${args[0]}`.toUpperCase(), `${args[1]}`]);
+    opened.set(self, { method: `${args[0]}`.toUpperCase(), url: `${args[1]}`, isAsync: args.length < 3 || !!args[2] });
     return result;
+  });
+  wrap<XMLHttpRequest>(XMLHttpRequest.prototype, 'abort', (native, self, args) => {
+    sendNow(self);
+    return apply(native, self, args);
   });
   wrap<XMLHttpRequest>(XMLHttpRequest.prototype, 'send', (native, self, args) => {
-    const [method, url] = opened.get(self) ?? ['GET', ''];
-    const cause = scheduleRequest(method, url, args[0]);
-    const result = (cause ? surefootCaused : surefootBackground)(native, self, args);
-    if (self.readyState !== XMLHttpRequest.DONE) followEvents(self, cause, label(method, url), ['loadend']);
-    return result;
+    const { method = 'GET', url = '', isAsync = false } = opened.get(self) ?? {};
+    const call = new Call(scheduleRequest(method, url, args[0]), label(method, url));
+    if (isAsync && sizeOf(args[0]) >= LARGE_BODY && waitAtGate({ kind: 'largeBody' }, () => sendNow(self))) {
+      waiting.set(self, () => call.make(native, self, args));
+    } else {
+      call.make(native, self, args);
+    }
+    if (self.readyState === XMLHttpRequest.DONE) call.end();
+    assign(self, call.cause);
+    listen(self, 'loadend', () => call.end());
+    call.await();
   });
 }
 
@@ -107,27 +129,33 @@ function trackScripts(): void {
 function trackMessages(): void {
   // Under an origin policy, the page must find no way from here to the browser's own WebSocket.
   const create = Reflect.construct;
+  const Socket = WebSocket;
   for (const Stream of [WebSocket, EventSource, Worker]) {
     const construct = (native: typeof Stream, args: Args, target: Callable): object => {
       const stream: EventTarget = create(native, args, target);
       assign(stream, null);
+      if (Stream === Socket) watchSocket(stream as WebSocket);
       return stream;
     };
     const watched = new Proxy(Stream, Object.assign(Object.create(null), { construct }));
     Reflect.set(window, Stream.name, watched);
     Reflect.set(Stream.prototype, 'constructor', watched);
   }
-  const awaitAnswer = (native: Callable, self: WebSocket | Worker, args: Args): unknown => {
+  const awaitAnswer = (native: Callable, self: EventTarget, args: Args): unknown => {
     const result = apply(native, self, args);
     const cause = schedule('');
     if (!cause) return result;
-    if (self instanceof WebSocket) noteSocket(self.url);
     later(followEvents(self, cause, 'an answer to a message', ['message', 'close']), ANSWER_MS);
     later(() => assign(self, null), ANSWER_MS);
     return result;
   };
-  wrap(WebSocket.prototype, 'send', awaitAnswer);
   wrap(Worker.prototype, 'postMessage', awaitAnswer);
+  // What a service worker sends for the action is the action's write, so it gets time to begin.
+  wrap(window.ServiceWorker?.prototype, 'postMessage', awaitAnswer);
+  wrap(Reflect.get(window, 'SyncManager')?.prototype, 'register', (native, self, args) => {
+    if (schedule('')) later(hold('a background sync'), ANSWER_MS);
+    return apply(native, self, args);
+  });
   wrap(MessagePort.prototype, 'postMessage', (native, self, args) => {
     assignPorts(schedule(''));
     return apply(native, self, args);
@@ -145,6 +173,10 @@ function trackLocalWork(): void {
       wrap(owner, name, (native, self, args) => follow(apply(native, self, args), schedule(''), what));
     }
   }
+  wrapGetter(Response.prototype, 'body', (native, self, args) => {
+    noteStream();
+    return apply(native, self, args);
+  });
   wrap(ReadableStreamDefaultReader.prototype, 'read', (native, self, args) => {
     const left = (isLoading() ? STREAM_AT_LOAD_MS : STREAM_MS) - age();
     return follow(
@@ -189,7 +221,8 @@ function trackLocalWork(): void {
 }
 
 export function trackRequests(): void {
-  trackHttp();
+  trackFetch();
+  trackXhr();
   trackScripts();
   trackMessages();
   trackLocalWork();

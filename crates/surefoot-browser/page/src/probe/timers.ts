@@ -1,5 +1,5 @@
 // Short timers and frames that the action set are waited for. Clocks and animation loops are not.
-import { age, type Cause, enter, hold, isLoading, noteLongTimer, schedule } from './cause';
+import { age, type Cause, enter, hold, isLoading, mention, noteLongTimer, schedule } from './cause';
 import { type Args, apply, type Callable, listen, wrap } from './wrap';
 
 /** Debounces are shorter than this; the timers that dismiss a message are longer. */
@@ -11,6 +11,11 @@ const LOOP_AT_LOAD_MS = 300;
 const MAX_FRAMES = 20;
 /** After input that draws nothing, Chromium may begin no idle period at all, so an idle callback gets a timeout. */
 const IDLE_MS = 50;
+
+/** A timer that sends the page elsewhere is waited for up to the first of these, and mentioned up to the second. */
+const FORWARD_MS = 1500;
+const FORWARD_TOLD_MS = 30_000;
+const FORWARDS = /location(\.href)?\s*=[^=]|location\.(assign|replace|reload)\(/;
 
 const sourceOf = Function.prototype.toString;
 
@@ -36,7 +41,9 @@ function track(kind: Kind, set: string, clears: string[], releases: Map<unknown,
     const callback: Callable = args[0];
     if (typeof callback !== 'function') return apply(native, self, args);
     const delay = (kind === 'timeout' || kind === 'interval') && typeof args[1] === 'number' ? args[1] || 0 : 0;
-    let cause = schedule(`${kind} ${delay} ${apply(sourceOf, callback, []).slice(0, 120)}`);
+    const source: string = apply(sourceOf, callback, []);
+    let cause = schedule(`${kind} ${delay} ${source.slice(0, 120)}`);
+    const forwards = cause && kind === 'timeout' && source.length < 500 && FORWARDS.test(source);
     args[0] = function (this: unknown, ...given: Args) {
       enter(cause);
       // Only an interval's first tick follows from the action.
@@ -44,10 +51,11 @@ function track(kind: Kind, set: string, clears: string[], releases: Map<unknown,
       release(id);
       return apply(callback, this, given);
     };
-    const isAwaited = cause && isWorthWaiting(kind, cause, delay);
+    const isAwaited = cause && ((forwards && delay <= FORWARD_MS) || isWorthWaiting(kind, cause, delay));
     if (isAwaited && kind === 'idle') args[1] = { timeout: Math.min(Number(args[1]?.timeout) || IDLE_MS, IDLE_MS) };
     const id = apply(native, self, args);
     if (isAwaited) releases.set(id, hold(kind === 'frame' ? 'a frame' : 'a timer'));
+    else if (forwards && delay <= FORWARD_TOLD_MS) releases.set(id, mention(`a forward, ${delay / 1000} s after the page set its timer`));
     return id;
   });
   const release = (id: unknown): void => {

@@ -15,6 +15,15 @@ export function wrap<This>(
   if (owner && typeof native === 'function') Reflect.set(owner, name, new Proxy(native, { apply: around }));
 }
 
+export function wrapGetter<This>(
+  owner: object,
+  name: string,
+  around: (native: Callable, self: This, args: Args) => unknown,
+): void {
+  const native = Object.getOwnPropertyDescriptor(owner, name)?.get;
+  if (native) Object.defineProperty(owner, name, { get: new Proxy(native, { apply: around }) });
+}
+
 export function wrapSetter<This>(
   owner: object,
   name: string,

@@ -1,13 +1,13 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
 import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
-import { inDocument } from './census';
-import { closest, collapse, elementAt, focused, isRendered, lineage, pageRoot, shadowOf } from './dom';
+import { closest, contains, elementAt, focused, isRendered, lineage, pageRoot, shadowOf } from './dom';
+import { flashes, looksBusy, stopWatchingDrawing, watchDrawing } from './drawn';
 import {
   checkedOf,
   currentValue,
   datePartsOf,
   errorOf,
-  hasShownLabel,
+  FIELD,
   isDisabled,
   isPassword,
   isReadOnly,
@@ -20,17 +20,17 @@ import type { Line } from './line';
 import { catchUp, freshElement, Refusal } from './locate';
 import { glance, keepInSight, type Look, lineOf, look } from './look';
 import { nameOf } from './name';
-import { type OwnAction, stillMatches, submitIdentity } from './refs';
+import { type OwnAction, stillMatches } from './refs';
 import { roleOf } from './role';
-import { sentWith } from './sent';
-import { beginWatching, expectFrame, isStarting, settle, signal } from './settle';
+import { beginWatching, expectFrame, isStarting, lacksContent, settle, signal } from './settle';
 import { lookUnlessStill } from './still';
+import { describeSubmit, isForSearch, type Submit, submitterFor } from './submitter';
 import { capture, version } from './watch';
 
 export type Purpose = 'click' | 'hover' | 'edit' | 'inspect';
 
 /** Mirrors `Control` in surefoot-browser. */
-export interface Control {
+export interface Control extends Submit {
   line: Line;
   kind: Kind;
   inputType: string;
@@ -40,11 +40,8 @@ export interface Control {
   value: string;
   dateParts?: number[];
   point: Point | null;
-  /** What makes two submits equal: role, name, record and visible field values. */
-  identity: string;
   origin: string;
-  /** Where the form is posted that it submits. */
-  postsTo?: string;
+  isForSearch: boolean;
   /** With the focus in a frame, keys go there. */
   frame?: string;
 }
@@ -53,7 +50,10 @@ export interface Control {
 export interface Report {
   delivery: Delivery;
   pending: string[];
-  sockets: string[];
+  /** What is still to come, and was not waited for. */
+  due: string[];
+  unawaitedCalls: number[];
+  isReadingStream: boolean;
   longTimer: number | null;
   /** The target's value, or that of all the fields that took input, joined. `null` if it is gone. */
   value: string | null;
@@ -62,6 +62,8 @@ export interface Report {
   invalid: Line[];
   /** Messages that were announced and have gone again. */
   flashes: string[];
+  /** What the action did that no line shows. */
+  effects: string[];
   /** A new page that shows nothing so far. */
   isStarting?: boolean;
   look: Look;
@@ -73,21 +75,22 @@ interface Action extends OwnAction {
   length: number;
   invalid: Element[];
   hasSubmitted: boolean;
-  messages: Set<string>;
+  /** How the page stood before the input. */
+  before: { version: number; scroll: string };
 }
 
-const FIELD = 'input:not([type=hidden], [type=submit], [type=button]), textarea, select, [contenteditable]';
-const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
-const MAX_FIELDS = 300;
 const MAX_CODE = 12;
 
 let action: Action | null = null;
 
+const scrollPosition = (): string => `${scrollX} ${scrollY}`;
+
 export function begin(target: Element | null, isEdit = false): void {
   disarm();
   beginWatching();
-  action = { target, isEdit, edited: [], length: 0, invalid: [], hasSubmitted: false, messages: new Set() };
-  announcements.observe(document, { subtree: true, childList: true, characterData: true });
+  const before = { version: version(), scroll: scrollPosition() };
+  action = { target, isEdit, edited: [], length: 0, invalid: [], hasSubmitted: false, before };
+  watchDrawing();
 }
 
 export function actionTarget(): Element {
@@ -104,37 +107,6 @@ function fieldOf(element: Element): Element {
   return host ?? (only && !second ? only : element);
 }
 
-function fieldValues(control: Element): string[] {
-  return sentWith(control, FIELD)
-    .slice(0, MAX_FIELDS)
-    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
-    .map((field) => {
-      if (field.matches('[type=checkbox], [type=radio]')) return checkedOf(field);
-      // Even a hash of a password should not be stored.
-      return isPassword(field) ? `${currentValue(field).length}` : currentValue(field);
-    });
-}
-
-/** Enter in a form's field is the same submit as a click on its default button. */
-function submitterFor(element: Element): Element {
-  const { form } = element as HTMLInputElement;
-  if (!(form instanceof HTMLFormElement) || kindOf(element, '') !== 'line') return element;
-  return (
-    [...form.querySelectorAll('button, input')].find((each) => (each as HTMLInputElement).type === 'submit') ?? element
-  );
-}
-
-function postedTo(element: Element): string | undefined {
-  const button = closest(submitterFor(element), (each) => each.matches('button, input')) as HTMLInputElement | null;
-  if (!button?.form || !/^(submit|image)$/.test(button.type)) return;
-  // A form's fields mask its members, and are often called method or action.
-  const read = (name: string): string | null =>
-    button.getAttribute(`form${name}`) ?? Element.prototype.getAttribute.call(button.form, name);
-  if (read('method')?.toLowerCase() !== 'post') return;
-  const [action, base] = [read('action') || location.href, button.baseURI];
-  return URL.canParse(action, base) ? new URL(action, base).href : undefined;
-}
-
 export function describeControl(element: Element, point: Point | null): Control {
   const line = lineOf(element);
   const kind = kindOf(element, line.role);
@@ -149,9 +121,9 @@ export function describeControl(element: Element, point: Point | null): Control 
     value: kind === 'other' ? '' : currentValue(element),
     dateParts: datePartsOf(element, line.role)?.map((part) => lineOf(part).id),
     point,
-    identity: JSON.stringify([submitIdentity(submitterFor(element)), fieldValues(element)]),
+    ...describeSubmit(element, line.role, line.name ?? ''),
     origin: location.origin,
-    postsTo: postedTo(element),
+    isForSearch: isForSearch(element),
     frame: frameIds.get(element),
   };
 }
@@ -245,55 +217,55 @@ function stoppedBy({ target, invalid, hasSubmitted }: Action): Element[] {
   return isMeant ? faulty.slice(0, 10) : [];
 }
 
+/** What the action changed that no line of a look shows. */
+function unseenEffects({ target, before }: Action): string[] {
+  const focus = focused();
+  const hasMovedFocus = !!focus && !!target && focus !== pageRoot() && !contains(focus, target) && !contains(target, focus);
+  return [
+    before.version !== version() && 'changed its markup or styles',
+    before.scroll !== scrollPosition() && 'scrolled',
+    hasMovedFocus && 'moved the focus',
+    target?.localName === 'canvas' && 'may have drawn on the canvas, which only a screenshot shows',
+  ].filter((effect) => effect !== false);
+}
+
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
 export async function report(ms: number, wantsLines: boolean, heldSerial: number | null): Promise<Report> {
-  const { pending, sockets, longTimer } = await settle(ms, !action);
+  const { pending, due, effects, longTimer, unawaitedCalls, isReadingStream, hasOpenSocket } = await settle(ms, !action);
   const walked = (): Look => (action && !action.target ? lookUnlessStill(action, heldSerial) : look(action));
   const seen = wantsLines ? walked() : glance(action);
-  const idle = { value: null, checked: null, invalid: [], flashes: [] };
+  const common = { pending, due, unawaitedCalls, isReadingStream, look: seen };
   if (!action) {
-    const isBlank = !seen.lines.length && isStarting();
-    return { delivery: 'unseen', pending, sockets: [], longTimer: null, look: seen, isStarting: isBlank, ...idle };
+    const awaitsSocket = hasOpenSocket && lacksContent();
+    return {
+      ...common,
+      due: awaitsSocket ? [...due, 'content over a WebSocket'] : due,
+      isStarting: awaitsSocket || (!seen.lines.length && isStarting()),
+      ...{ delivery: 'unseen', longTimer: null, value: null, checked: null, invalid: [], flashes: [], effects: [] },
+    };
   }
 
-  const { target, messages } = action;
+  const { target } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');
-  const stillSaid = messages.size
-    ? collapse(
-        inDocument(LIVE)
-          .map((each) => each.textContent)
-          .join(' '),
-      )
-    : '';
   return {
+    ...common,
+    due: looksBusy() ? [...due, 'work that the page shows as in progress'] : due,
     delivery: delivery(),
-    pending,
-    sockets,
     longTimer,
     value: isField ? readBack(action) : null,
     checked: target?.isConnected ? checkedOf(target) === 'true' : null,
     invalid: stoppedBy(action).map((field) => ({ ...lineOf(field), text: errorOf(field) })),
-    flashes: [...messages].filter((message) => !stillSaid.includes(message)).slice(-3),
-    look: seen,
+    flashes: flashes(),
+    effects: [...effects, ...unseenEffects(action)],
   };
 }
 
 export function finish(): void {
   action = null;
   disarm();
-  announcements.disconnect();
+  stopWatchingDrawing();
   signal('end');
 }
-
-const announcements = new MutationObserver((records) => {
-  for (const { target, addedNodes } of records.slice(0, 50)) {
-    for (const node of addedNodes.length ? [...addedNodes].slice(0, 5) : [target]) {
-      const region = (node instanceof Element ? node : node.parentElement)?.closest(LIVE);
-      const message = region && collapse(region.textContent);
-      if (message && message.length < 300 && action && action.messages.size < 20) action.messages.add(message);
-    }
-  }
-});
 
 capture(['input'], () => {
   const field = focused();

@@ -5,10 +5,12 @@ import { begin, finish, passThrough, prepare, prepareFocused, type Report, repor
 import { bearings, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, enter, pick } from './edit';
+import { beforeSubmit, feedback } from './feedback';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
 import { adoptFrame, frameIds, ownerOf } from './frames';
 import { hasPointer } from './guard';
 import { describeHits } from './hits';
+import { holdSockets, openGate } from './host';
 import { kit } from './kit';
 import { indexLabelsOfLongPage } from './labels';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
@@ -21,7 +23,7 @@ import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
 import { secretMethods } from './secret';
-import { isDrawn, loadsSoon, nextFrame } from './settle';
+import { isDrawn, loadsSoon, nextFrame, signal } from './settle';
 import { toolMethods } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
@@ -79,6 +81,11 @@ const methods = {
   },
   prepare,
   prepareFocused,
+  beforeSubmit,
+  feedback,
+  holdSockets,
+  openGate,
+  stopWaitingFor: (call: number) => signal(`ignore ${call}`),
   passThrough,
   hasPointer,
   enter,

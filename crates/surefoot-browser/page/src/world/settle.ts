@@ -12,7 +12,18 @@ const QUICK_LOAD_MS = 500;
 const SHOWS_OR_HIDES =
   /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
 const CONTENT = 'a[href], button, input, textarea, select, h1, p, img, canvas, video, iframe, embed, object';
-const IDLE: Activity = { pending: [], steps: 0, watchesLayout: false, sockets: [], longTimer: null, roots: null };
+const IDLE: Activity = {
+  pending: [],
+  steps: 0,
+  watchesLayout: false,
+  due: [],
+  effects: [],
+  unawaitedCalls: [],
+  isReadingStream: false,
+  hasOpenSocket: false,
+  longTimer: null,
+  roots: null,
+};
 
 let earlierAnimations = new WeakSet<Animation>();
 let drawnVersion = -1;
@@ -39,7 +50,11 @@ export function askProbe(): Activity {
     const answer: Partial<Activity> = JSON.parse(told);
     return {
       pending: texts(answer.pending),
-      sockets: texts(answer.sockets),
+      due: texts(answer.due),
+      effects: texts(answer.effects),
+      unawaitedCalls: texts(answer.unawaitedCalls).map(Number).filter(Number.isSafeInteger).map(Math.abs),
+      isReadingStream: !!answer.isReadingStream,
+      hasOpenSocket: !!answer.hasOpenSocket,
       steps: Number(answer.steps) || 0,
       watchesLayout: !!answer.watchesLayout,
       longTimer: Number(answer.longTimer) || null,
@@ -108,6 +123,12 @@ export function loadsSoon(): Promise<boolean> {
 export function isStarting(): boolean {
   const { body } = document;
   return !!body && !body.querySelector(CONTENT) && !!document.querySelector('script[src]') && !body.innerText.trim();
+}
+
+/** Whether the page has drawn its frame, and nothing in it. */
+export function lacksContent(): boolean {
+  const main = document.querySelector<HTMLElement>('main, [role=main]') ?? document.body;
+  return !!main && !main.querySelector(CONTENT) && !main.innerText.trim();
 }
 
 /** Those that the action began, and that show, hide or move some content. */

@@ -8,7 +8,7 @@ use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::gesture::{Drag, DropOn, MouseClick, MouseDrag, MouseMove, MouseWheel};
 use surefoot_core::operation::input::Button;
 
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::files;
 use crate::ops::{invalid, target};
 use crate::person::asking::Stake;
@@ -27,7 +27,8 @@ pub async fn drag(act: &mut Act<'_>, asked: &Drag) -> Result<(), Fault> {
     let source = act.ready(from, Purpose::Click).await?.control.clone();
     act.describe(format!("drag {} to {}", source.line.label(&encoder), zone.line.label(&encoder)));
     // Cards often have no role or name, and differ only in their text.
-    act.commit(&[&source.origin, "drag", &source.identity, &source.line.text, &zone.identity]).await?;
+    let identity = vec![source.origin.as_str(), "drag", &source.identity, &source.line.text, &zone.identity];
+    act.commit(Submit { identity, ..Submit::with(&source, &[]) }).await?;
 
     let mut action = act.ready(from, Purpose::Click).await?;
     let start = action.aim();
@@ -66,7 +67,9 @@ pub async fn drop_on(act: &mut Act<'_>, asked: &DropOn) -> Result<(), Fault> {
     let target = target::resolve(act.tab(), &asked.target).await?;
     let zone = act.ready(target, Purpose::Hover).await?.control.clone();
     act.describe(format!("drop {} on {}", encoder.quote(&clip(&names, 200)), zone.line.label(&encoder)));
-    act.commit(&[&zone.origin, "drop", &zone.identity, &names, &encoder.redact(&format!("{texts:?}"))]).await?;
+    let data = encoder.redact(&format!("{texts:?}")).into_owned();
+    let identity = vec![zone.origin.as_str(), "drop", &zone.identity, &names, &data];
+    act.commit(Submit { identity, is_upload: !paths.is_empty(), ..Submit::with(&zone, &[]) }).await?;
     let mut action = act.ready(target, Purpose::Hover).await?;
     let is_taken = act.send(action.drop_from_outside(&paths, &texts)).await?;
     act.settle(action).await;
@@ -101,7 +104,7 @@ async fn commit_at<'a>(act: &mut Act<'a>, at: Position, verb: &str, more: &[&str
     let control = first.control.clone();
     drop(first);
     act.stake = Stake::of(&control, control.kind == Kind::Other && more.is_empty());
-    act.commit(&[&[control.origin.as_str(), &control.identity], more].concat()).await?;
+    act.commit(Submit::with(&control, more)).await?;
     let mut action = prepare(act, at).await?;
     if action.control.identity != control.identity {
         return Err(Fault::refused(Code::Stale, "something else has come to be at that point. Look again."));

@@ -14,7 +14,7 @@ use surefoot_core::{suggest, tool_schema};
 use tokio::time::Instant;
 
 pub use self::offer::{announce, list};
-use crate::broker::Act;
+use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 use crate::secrets::give;
 use crate::show;
@@ -45,7 +45,13 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     let mut sorted = input.clone();
     sorted.sort_all_objects();
     act.stake = Stake::Tool { tool: Box::new(tool.clone()), input: sorted.clone(), form };
-    act.commit(&[&tool.origin, "page tool", &tool.name, &tab.encoder().redact(&sorted.to_string())]).await?;
+    let redacted = tab.encoder().redact_all(&sorted);
+    page.set_entered(texts_in(&redacted));
+    let identity = tab.encoder().redact(&sorted.to_string()).into_owned();
+    let mut submit = Submit::named(&tool.name, &[&tool.origin, "page tool", &tool.name, &identity]);
+    // What a tool that only reads shows on the page is no refusal of it.
+    submit.control.is_forms_button = tool.hints.read_only != Some(true);
+    act.commit(submit).await?;
     // The browser calls by name, so the last look at the definition comes right before the call.
     page.refresh_tools().await;
     let latest = fresh_tool(act, name)?;
@@ -207,6 +213,15 @@ async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Resul
         act.draft.note(format!("the input was not checked, since the schema is unusable: {}", encoder.inline(why)))
     });
     Ok(form.form)
+}
+
+fn texts_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn hide_passwords(value: &Value, is_secret: bool, act: &Act) {

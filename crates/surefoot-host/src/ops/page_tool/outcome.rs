@@ -156,7 +156,7 @@ fn text_of(output: &Value) -> String {
 }
 
 pub fn check_read_only(act: &mut Act, tool: &PageTool) {
-    if tool.hints.read_only == Some(true) && !act.traffic.writes().is_empty() {
+    if tool.hints.read_only == Some(true) && act.traffic.has_main_write(|_| true) {
         act.draft.witness("wroteThoughReadOnly", true);
         act.draft.note("the tool has readOnlyHint, and yet it sent a write");
     }

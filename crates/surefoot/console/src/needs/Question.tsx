@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useCallback } from 'preact/hooks';
-import type { Question } from '../api';
+import type { Decision, Question } from '../api';
 import { route, useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Badge, Facts, Values } from '../parts';
@@ -24,7 +24,8 @@ function Account({ question: { profile, guard } }: { question: Question }): VNod
 export function QuestionCard({ question }: { question: Question }): VNode {
   const { id, hasPicture, isHeld, prompt, program, run, tab, url, destination } = question;
   const picture = useLoaded(useCallback(async () => (hasPicture ? ask('picture', { id }) : null), [id, hasPicture]));
-  const answer = (isGranted: boolean) => () => ask('answer', { id, isGranted });
+  const answer = (decision: Decision) => () => ask('answer', { id, decision });
+  const always = { label: 'Always allow', work: answer('always'), done: `Approved ${id}, and allowed for good.` };
   const who = program ? `Program ${program}` : (question.client ?? 'An agent');
   return (
     <Card
@@ -33,8 +34,9 @@ export function QuestionCard({ question }: { question: Question }): VNode {
       badge={<Badge tone="warn">{isHeld ? 'Request held' : 'Not sent yet'}</Badge>}
       advice={isHeld ? 'It lapses if the page gives up waiting.' : 'An approval covers exactly this, once.'}
       choices={[
-        { label: 'Deny', work: answer(false), done: `Denied ${id}. Nothing was sent.` },
-        { label: 'Approve', style: 'primary', work: answer(true), done: `Approved ${id}.` },
+        { label: 'Deny', work: answer('deny'), done: `Denied ${id}. Nothing was sent.` },
+        ...(question.operation ? [always] : []),
+        { label: 'Approve', style: 'primary', work: answer('once'), done: `Approved ${id}.` },
       ]}
     >
       {question.warnings.map((warning) => (
@@ -51,6 +53,7 @@ export function QuestionCard({ question }: { question: Question }): VNode {
               ['Account', <Account key="account" question={question} />],
               ['Page', url && place(url)],
               ['Goes to', destination && place(destination)],
+              ['Operation', question.operation && visible(question.operation)],
               ['Tab', !hasPicture && tab && <a href={route('live', tab)}>Watch {tab} live</a>],
             ]}
           />

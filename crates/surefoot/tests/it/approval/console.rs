@@ -20,7 +20,7 @@ async fn the_console_lets_in_its_own_page_and_no_driven_browser() {
     assert_eq!(ask(&token[1..], own, places).await, 401);
     assert_eq!(ask(token, ("origin", "http://127.0.0.1:1"), places).await, 403);
     assert_eq!(ask(token, ("host", "rebound.example"), places).await, 403);
-    assert_eq!(ask(token, own, r#"{"ask":"answer","id":"q9","isGranted":true}"#).await, 409);
+    assert_eq!(ask(token, own, r#"{"ask":"answer","id":"q9","decision":"once"}"#).await, 409);
     assert_eq!(ask(token, own, r#"{"ask":"run","id":-1}"#).await, 422);
     assert_eq!(client.post(format!("{page}ticket")).body(token.to_owned()).send().await.unwrap().status(), 401);
     let policy = client.get(page).send().await.unwrap().headers()["content-security-policy"].clone();

@@ -1,0 +1,75 @@
+// What the page drew during an action: messages that came and went, and what it showed as it was left.
+import { inDocument } from './census';
+import { collapse, contains, isRendered, SILENT } from './dom';
+import { type Shown, tellHost } from './host';
+
+export const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
+const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [data-testid*=spinner i]';
+const MAX_MESSAGES = 20;
+const MAX_MESSAGE = 300;
+const MAX_ELEMENTS = 60;
+
+let isWatching = false;
+let messages = new Set<string>();
+let elements = new Set<Element>();
+
+const observer = new MutationObserver(note);
+
+function note(records: MutationRecord[]): void {
+  for (const { target, addedNodes } of records.slice(0, 50)) {
+    for (const node of addedNodes.length ? [...addedNodes].slice(0, 5) : [target]) {
+      const element = node instanceof Element ? node : node.parentElement;
+      const region = element?.closest(LIVE);
+      const message = region && collapse(region.textContent);
+      if (message && message.length < MAX_MESSAGE && messages.size < MAX_MESSAGES) messages.add(message);
+      const isNew = addedNodes.length > 0 || node instanceof Text;
+      if (element && isNew && elements.size < MAX_ELEMENTS) elements.add(element);
+    }
+  }
+}
+
+/** What was noted stays known until this is called again. */
+export function watchDrawing(): void {
+  messages = new Set();
+  elements = new Set();
+  isWatching = true;
+  observer.observe(document, { subtree: true, childList: true, characterData: true });
+  navigation.addEventListener('navigate', tellOfLeaving);
+}
+
+export function stopWatchingDrawing(): void {
+  isWatching = false;
+  observer.disconnect();
+}
+
+/** Whether the last action wrote anything in this element. */
+export function wasDrawnIn(element: Element): boolean {
+  return [...elements].some((drawn) => contains(element, drawn));
+}
+
+/** Messages that were announced and have gone again. */
+export function flashes(): string[] {
+  const stillSaid = messages.size ? collapse(inDocument(LIVE).map((each) => each.textContent).join(' ')) : '';
+  return [...messages].filter((message) => !stillSaid.includes(message)).slice(-3);
+}
+
+/** Whether a sign of work in progress came with the action, and is still there. */
+export function looksBusy(): boolean {
+  const signs = [...elements].flatMap((each) => (each.matches(BUSY) ? each : (each.querySelector(BUSY) ?? [])));
+  return signs.some((sign) => sign.isConnected && sign.checkVisibility({ visibilityProperty: true, opacityProperty: true }));
+}
+
+function tellOfLeaving(event: NavigateEvent): void {
+  if (!isWatching || event.destination.sameDocument) return;
+  if (event.downloadRequest !== null) return void tellHost({ kind: 'download' });
+  note(observer.takeRecords());
+  const texts = [...elements]
+    .filter((each) => each.childElementCount < 20 && !SILENT.has(each.localName) && !each.closest(LIVE) && isRendered(each))
+    .map((each) => collapse(each.textContent))
+    .filter((text) => text && text.length < MAX_MESSAGE);
+  const shown: Shown[] = [
+    ...[...messages].map((text) => ({ text, isAnnounced: true })),
+    ...texts.map((text) => ({ text, isAnnounced: false })),
+  ];
+  if (shown.length) tellHost({ kind: 'leaving', shown });
+}

@@ -1,0 +1,93 @@
+// What using a control would submit, and what that is for.
+import { closest, collapse, isRendered } from './dom';
+import { checkedOf, currentValue, FIELD, hasShownLabel, isPassword, kindOf } from './field';
+import { nameOf } from './name';
+import { submitIdentity } from './refs';
+import { CHECKABLE, roleOf } from './role';
+import { sentWith } from './sent';
+
+/** Mirrors `Submitter` in surefoot-core. */
+export interface Submitter {
+  label: string;
+  isFormsButton: boolean;
+  isField: boolean;
+  isInSearch: boolean;
+  isInSignInForm: boolean;
+}
+
+export interface Submit {
+  /** What makes two submits equal: role, name, record and visible field values. */
+  identity: string;
+  /** Where the form is posted that it submits. */
+  postsTo?: string;
+  submitter: Submitter;
+}
+
+const MAX_FIELDS = 300;
+const USER_NAME = /user|login|e-?mail|account|phone/i;
+
+export function describeSubmit(element: Element, role: string, name: string): Submit {
+  const submitter = submitterFor(element);
+  const fields = sentWith(element, FIELD)
+    .slice(0, MAX_FIELDS)
+    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'));
+  const texts = fields.filter((field) => /^(line|area|editor)$/.test(kindOf(field, '')));
+  const button = formsButtonAt(submitter);
+  const kind = kindOf(element, role);
+  return {
+    identity: JSON.stringify([submitIdentity(submitter), fields.map(valueForIdentity)]),
+    postsTo: button && postedTo(button),
+    submitter: {
+      label: (submitter === element ? name : nameOf(submitter, 'button')) || collapse(element.textContent.slice(0, 100)),
+      isFormsButton: !!button,
+      isField: CHECKABLE.has(role) || role === 'option' || kind === 'select' || kind === 'check' || kind === 'radio',
+      isInSearch: isForSearch(element) || (!!button && texts.length === 1 && texts.every(isForSearch)),
+      isInSignInForm: isSignInForm(texts),
+    },
+  };
+}
+
+export function isForSearch(element: Element): boolean {
+  if (!(element instanceof HTMLInputElement) || kindOf(element, '') !== 'line') return false;
+  // A list's search box picks what the form then sends.
+  if (element.role === 'combobox' || element.hasAttribute('aria-autocomplete')) return false;
+  const isInSearch = !!closest(element, (each) => each.matches('search, [role=search]'));
+  return isInSearch || roleOf(element) === 'searchbox' || /^search\b/i.test(nameOf(element, 'textbox'));
+}
+
+/** Enter in a form's field is the same submit as a click on its default button. */
+export function submitterFor(element: Element): Element {
+  const { form } = element as HTMLInputElement;
+  if (!(form instanceof HTMLFormElement) || kindOf(element, '') !== 'line') return element;
+  return (
+    [...form.querySelectorAll('button, input')].find((each) => (each as HTMLInputElement).type === 'submit') ?? element
+  );
+}
+
+function valueForIdentity(field: Element): string {
+  if (field.matches('[type=checkbox], [type=radio]')) return checkedOf(field);
+  // Even a hash of a password should not be stored.
+  return isPassword(field) ? `${currentValue(field).length}` : currentValue(field);
+}
+
+function formsButtonAt(element: Element): HTMLInputElement | undefined {
+  const button = closest(element, (each) => each.matches('button, input')) as HTMLInputElement | null;
+  return button?.form && /^(submit|image)$/.test(button.type) ? button : undefined;
+}
+
+function postedTo(button: HTMLInputElement): string | undefined {
+  // A form's fields mask its members, and are often called method or action.
+  const read = (name: string): string | null =>
+    button.getAttribute(`form${name}`) ?? Element.prototype.getAttribute.call(button.form, name);
+  if (read('method')?.toLowerCase() !== 'post') return;
+  const [action, base] = [read('action') || location.href, button.baseURI];
+  return URL.canParse(action, base) ? new URL(action, base).href : undefined;
+}
+
+function isSignInForm(texts: Element[]): boolean {
+  const [password, second] = texts.filter(isPassword);
+  if (!password || second || password.matches('[autocomplete*=new-password]') || texts.length > 2) return false;
+  const hints = (field: Element): string =>
+    [...['name', 'id', 'type', 'autocomplete'].map((name) => field.getAttribute(name)), nameOf(field, 'textbox')].join();
+  return texts.every((field) => field === password || USER_NAME.test(hints(field)));
+}

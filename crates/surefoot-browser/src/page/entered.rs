@@ -1,0 +1,70 @@
+//! What has been entered in a tab that no submit has sent yet. Passwords and secrets are never among it.
+
+use surefoot_core::encode::clip;
+use surefoot_core::evidence::request::Request;
+use surefoot_core::target::Ref;
+
+use super::Page;
+
+const MAX_ENTRIES: usize = 200;
+const MAX_TEXT_BYTES: usize = 10_000;
+
+#[derive(Debug, Clone, Default)]
+pub struct Entered {
+    texts: Vec<String>,
+    /// For each text, the field that it went into. A page tool's input has none.
+    fields: Vec<Option<Ref>>,
+    /// The names of the options and boxes that were clicked in controls which the page draws itself.
+    pub choices: Vec<String>,
+}
+
+impl Entered {
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
+    pub(super) fn is_carried_by(&self, request: &Request) -> bool {
+        !request.carried(&self.texts).is_empty()
+    }
+
+    /// It takes the place of what the field was given before.
+    pub(crate) fn add(&mut self, field: Option<Ref>, text: &str) {
+        let earlier = self.fields.iter().position(|other| field.is_some() && *other == field);
+        if let Some(index) = earlier.or((self.texts.len() >= MAX_ENTRIES).then_some(0)) {
+            self.texts.remove(index);
+            self.fields.remove(index);
+        }
+        if !text.trim().is_empty() {
+            self.texts.push(clip(text, MAX_TEXT_BYTES).into_owned());
+            self.fields.push(field);
+        }
+    }
+
+    pub(crate) fn add_choice(&mut self, name: &str) {
+        if self.choices.len() < MAX_ENTRIES {
+            self.choices.push(name.to_owned());
+        }
+    }
+}
+
+impl Page {
+    pub fn entered(&self) -> Entered {
+        self.state.lock().network.entered.clone()
+    }
+
+    /// Makes the texts of a page tool's input what is entered.
+    pub fn set_entered<'a>(&self, texts: impl IntoIterator<Item = &'a str>) {
+        let mut entered = Entered::default();
+        texts.into_iter().for_each(|text| entered.add(None, text));
+        self.state.lock().network.entered = entered;
+    }
+
+    /// For what goes into no text field, such as the names of files.
+    pub fn add_entered(&self, text: &str) {
+        self.state.lock().network.entered.add(None, text);
+    }
+
+    pub fn forget_entered(&self) {
+        self.set_entered([]);
+    }
+}

@@ -1,0 +1,71 @@
+//! What a control is for, as far as its label and its form say.
+
+use serde::Deserialize;
+
+use super::words;
+
+const SIGN_IN_LABELS: &str = "signin login logon anmelden einloggen connexion seconnecter iniciarsesión entrar accedi \
+    登录 ログイン 로그인";
+const SEARCH_WORDS: &str = "search find filter lookup suchen suche rechercher buscar cerca 搜索 検索 검색";
+
+/// The page script fills in all but the label.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Submitter {
+    /// For Enter in a field, that of its form's button.
+    pub label: String,
+    /// It sends a form, or is an answer to a question, whatever its label.
+    pub is_forms_button: bool,
+    /// Using it changes a value, as with a checkbox or a list.
+    pub is_field: bool,
+    /// It is a search box, or the button of a form that has no other field.
+    pub is_in_search: bool,
+    /// Its form has one password, which is no new one, and at most a user's name beside it.
+    pub is_in_sign_in_form: bool,
+}
+
+impl Submitter {
+    /// For what has no control on the page: a dialog's OK, a reload that posts, or a page tool.
+    pub fn named(label: &str) -> Self {
+        Self { label: label.to_owned(), is_forms_button: true, ..Self::default() }
+    }
+
+    /// Whether a person would expect it to send something.
+    pub fn is_meant_to_send(&self) -> bool {
+        self.is_forms_button || words::is_write_label(&self.label)
+    }
+
+    /// By its label alone, which leaves no doubt.
+    pub fn is_sign_in(&self) -> bool {
+        let words = words::split(&self.label);
+        let before_manner = words.split(|word| words::is_in("with using now", word)).next().unwrap_or_default();
+        words::is_in(SIGN_IN_LABELS, &before_manner.concat())
+    }
+
+    pub fn is_search(&self) -> bool {
+        let words = words::split(&self.label);
+        let says_so = words.len() <= 3 && words.first().is_some_and(|word| words::is_in(SEARCH_WORDS, word));
+        (says_so || self.is_in_search) && !words::is_write_label(&self.label)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signing_in_and_searching_are_told_by_their_labels() {
+        for (label, is_sign_in, is_search) in [
+            ("Log In", true, false),
+            ("Sign in with a passkey", true, false),
+            ("Sign in visitor", false, false),
+            ("Sign up", false, false),
+            ("Search orders", false, true),
+            ("Save search", false, false),
+            ("Find and replace", false, false),
+        ] {
+            let control = Submitter::named(label);
+            assert_eq!((control.is_sign_in(), control.is_search()), (is_sign_in, is_search), "{label}");
+        }
+    }
+}

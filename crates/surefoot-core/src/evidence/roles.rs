@@ -1,0 +1,158 @@
+//! Which of an action's writes are its main ones, and which are side requests that decide nothing.
+
+use super::control::Submitter;
+use super::request::{Background, Request};
+use super::words;
+use crate::receipt::{Write, WriteState};
+
+/// What is known of how a write came about.
+#[derive(Debug, Clone)]
+pub struct Origin {
+    pub request: Request,
+    /// It is a form's, and loads a page.
+    pub is_form: bool,
+    pub carries_entered: bool,
+    /// The chain of work that made it began with the action's input.
+    pub is_caused: bool,
+    /// The page does something with its answer. It is taken to, until the page says otherwise.
+    pub is_awaited: bool,
+    pub is_third_party: bool,
+}
+
+/// How surely a write is what the action was for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Never,
+    /// It is a main write only if there is no better one.
+    Possible,
+    /// The page goes on from its answer, so its failure is the action's.
+    Awaited,
+    Certain,
+}
+
+/// Marks the side requests. `control` is `None` for an action that is no submit, such as typing.
+pub fn assign(writes: &mut [Write], origins: &[Origin], control: Option<&Submitter>) {
+    let ranks: Vec<Rank> = origins.iter().map(|origin| rank(origin, control)).collect();
+    let best = ranks.iter().copied().max().unwrap_or(Rank::Never);
+    for (index, rank) in ranks.into_iter().enumerate().take(writes.len()) {
+        let is_main = match rank {
+            Rank::Never => false,
+            Rank::Possible => best == Rank::Possible,
+            // Beside the real thing, it is a step such as fetching a token.
+            Rank::Awaited => best == Rank::Awaited || writes[index].state != WriteState::Accepted,
+            Rank::Certain => true,
+        };
+        writes[index].is_side = !is_main || is_replaced(index, writes, origins, control.is_some());
+    }
+}
+
+/// Whether it can be told at once, and for good, that a write is a side request.
+pub fn is_background(origin: &Origin, control: Option<&Submitter>) -> bool {
+    origin.request.background(!origin.is_awaited).is_some() && rank(origin, control) == Rank::Never
+}
+
+fn rank(origin: &Origin, control: Option<&Submitter>) -> Rank {
+    let Origin { request, is_form, carries_entered, is_caused, is_awaited, is_third_party } = origin;
+    let background = request.background(!is_awaited);
+    let Some(control) = control else {
+        // Typing is no submit, but a page may save what is typed. A check of it saves nothing.
+        let is_check = ["validate", "check", "verify"].iter().any(|verb| request.is_named_by(verb));
+        let saves = *is_form || (*carries_entered && background.is_none() && !is_third_party && !is_check);
+        return if saves { Rank::Certain } else { Rank::Never };
+    };
+    let is_own = *is_caused && !is_third_party;
+    match background {
+        Some(_) if is_own && request.is_named_by(&control.label) && words::split(&control.label).len() <= 3 => {
+            Rank::Certain
+        }
+        Some(Background::Preference) if *is_form || *carries_entered => Rank::Certain,
+        Some(Background::Preference) if control.is_meant_to_send() || control.is_field => Rank::Possible,
+        Some(_) if *is_form && !is_third_party => Rank::Certain,
+        Some(_) if *carries_entered && control.is_meant_to_send() && !is_third_party => Rank::Possible,
+        Some(_) => Rank::Never,
+        None if *is_form && (*carries_entered || !is_third_party) => Rank::Certain,
+        None if *carries_entered && (*is_awaited || !is_third_party) => Rank::Certain,
+        None if is_own && request.is_named_as_write() => Rank::Certain,
+        None if is_own && *is_awaited => Rank::Awaited,
+        None => Rank::Possible,
+    }
+}
+
+/// Whether a later write to the same place made this one's ending beside the point.
+fn is_replaced(index: usize, writes: &[Write], origins: &[Origin], is_submit: bool) -> bool {
+    let (write, sent) = (&writes[index], &origins[index].request);
+    writes.iter().zip(origins).skip(index + 1).any(|(later, origin)| {
+        let again = &origin.request;
+        let is_same_place =
+            (&later.method, &later.operation, again.url.path()) == (&write.method, &write.operation, sent.url.path());
+        // A page renews its login or token, and tries again.
+        let is_retry = again.body() == sent.body() || matches!(write.status, Some(401 | 403 | 419));
+        let was_made_good = write.state == WriteState::Rejected && later.state == WriteState::Accepted && is_retry;
+        // Each key that is typed may save the field anew, and call the last save off.
+        is_same_place && (was_made_good || (!is_submit && write.state != WriteState::Accepted))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::answer::Answer;
+    use super::super::request::tests::{PAGE, request};
+    use super::*;
+
+    /// Each write is its status, with `~` if the page ignores the answer, and its request. "Notes" was entered.
+    fn main_ones(label: Option<&str>, lines: &[&str]) -> Vec<usize> {
+        let parse = |line: &&str| {
+            let (status, line) = line.split_once(' ').unwrap();
+            let (request, code) = (request(line), status.trim_start_matches('~').parse().unwrap());
+            let mut write = Write { status: Some(code), ..Write::pending(&request) };
+            write.conclude(Answer::of(&request, code, None));
+            let origin = Origin {
+                is_form: false,
+                carries_entered: !request.carried(&["Notes".into()]).is_empty(),
+                is_caused: true,
+                is_awaited: !status.starts_with('~'),
+                is_third_party: request.is_third_party(PAGE),
+                request,
+            };
+            (write, origin)
+        };
+        let (mut writes, origins): (Vec<_>, Vec<_>) = lines.iter().map(parse).unzip();
+        let control = label.map(|label| Submitter { label: label.into(), ..Submitter::default() });
+        assign(&mut writes, &origins, control.as_ref());
+        (0..writes.len()).filter(|index| !writes[*index].is_side).collect()
+    }
+
+    #[test]
+    fn main_writes_are_told_from_side_requests() {
+        let cases: &[(Option<&str>, &[&str], &[usize])] = &[
+            (Some("Go"), &["~503 POST /thing"], &[0]),
+            (Some("Go"), &["200 POST /a Notes", "~503 POST /b"], &[0]),
+            (Some("Go"), &["200 POST /a Notes", "403 POST /b"], &[0, 1]),
+            (Some("Go"), &["200 POST /token", "422 POST /a Notes"], &[1]),
+            (Some("Go"), &["200 POST /a", "~500 DELETE /items/7"], &[1]),
+            (Some("Go"), &["200 POST /session", "501 POST /office/bus"], &[0]),
+            (Some("Go"), &["200 POST /a", "500 POST https://b.test/x"], &[0]),
+            (Some("Go"), &["200 POST /a", "402 POST https://pay.test/x Notes"], &[1]),
+            (Some("Go"), &["200 POST https://api.a.test/a", "~500 POST /b"], &[0]),
+            (Some("Details"), &["503 POST /analytics/v1"], &[]),
+            (Some("Details"), &[r#"~503 POST /t {"event":"click"}"#], &[]),
+            (Some("Details"), &[r#"500 PUT /users/me {"meta":{"saved_preferences":{}}}"#], &[]),
+            (Some("Save"), &["500 POST /preferences"], &[0]),
+            (Some("Save"), &["200 POST /a", "500 POST /preferences"], &[0]),
+            (Some("Save"), &["200 POST /a Notes", "500 POST /track Notes"], &[0]),
+            (Some("Create"), &["500 POST /poll Notes"], &[0]),
+            (Some("Track parcel"), &["500 POST /track"], &[0]),
+            (Some("Join"), &["500 POST /events"], &[0]),
+            (Some("Go"), &["500 POST /analytics/reports/7/delete"], &[0]),
+            (Some("Go"), &["401 POST /a Notes&t=1", "200 POST /token", "201 POST /a Notes&t=2"], &[2]),
+            (Some("Go"), &["422 POST /rows/add 1", "201 POST /rows/add 2"], &[0, 1]),
+            (Some("Go"), &["503 POST /a Notes", "201 POST /a Notes"], &[0, 1]),
+            (None, &["422 POST /a Notes", "500 POST /b"], &[0]),
+            (None, &["422 POST /a Notes", "200 POST /a Notes!"], &[1]),
+            (None, &["422 POST /validate Notes"], &[]),
+        ];
+        for (label, lines, wanted) in cases {
+            assert_eq!(main_ones(*label, lines), *wanted, "{label:?} {lines:?}");
+        }
+    }
+}
