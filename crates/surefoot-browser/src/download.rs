@@ -34,9 +34,17 @@ pub fn safe_name(suggested: &str) -> String {
     }
 }
 
+/// It ignores itself in git, unless it is a folder that the user had already and may keep other files in.
+pub fn create_output_folder(folder: &Path) -> io::Result<()> {
+    let is_ours = folder.ends_with(".surefoot/output") || !folder.exists();
+    std::fs::create_dir_all(folder)?;
+    let ignore = folder.join(".gitignore");
+    if is_ours && ignore.symlink_metadata().is_err() { std::fs::write(ignore, "*\n") } else { Ok(()) }
+}
+
 /// Never overwrites: a taken name gets `-1`, `-2` and so on.
 pub fn save(staged: &Path, folder: &Path, name: &str) -> io::Result<DownloadState> {
-    std::fs::create_dir_all(folder)?;
+    create_output_folder(folder)?;
     let (stem, extension) = name.find('.').map_or((name, ""), |at| name.split_at(at));
     for attempt in 0..10_000 {
         let path = folder.join(if attempt == 0 { name.to_owned() } else { format!("{stem}-{attempt}{extension}") });

@@ -13,12 +13,12 @@ mod launch;
 mod page;
 
 pub use act::{
-    Action, Aftermath, Choice, Chord, Control, Delivery, Hands, Holds, Kind, Limits, Move, Pointer, Purpose, Report,
-    Scrolled,
+    Action, Aftermath, Checked, Chips, Choice, Chord, Committed, Control, Delivery, Hands, Holds, Kind, Limits, Move,
+    Pointer, Purpose, Report, Scrolled,
 };
 pub use browser::{Browser, Cookie, Numbers};
 pub use cdp::json::decode as decode_json;
-pub use download::{Download, DownloadState};
+pub use download::{Download, DownloadState, create_output_folder};
 pub use error::{Candidate, Description, Error, Problem, Result};
 pub use launch::{LaunchError, LaunchOptions};
 pub use page::{

@@ -5,17 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub const HIDDEN: &str = "(hidden)";
-
-/// What the name of a header or a field holds if its value is a credential.
-const TELLING: &str =
-    "passw|passphrase|passcode|pwd|secret|token|api[-_]?key|authorization|cookie|credential|csrf|xsrf|session[-_]?id";
-/// Names that tell only when they stand alone.
-const SHORT: &str = "pass|pw|pin|otp|totp|cvv|cvc|auth";
+pub use crate::sensitive::HIDDEN;
+use crate::sensitive::{hide_cards, patterns};
 
 /// Each finds a name, with what leads up to its value, as the first group. The text may have been cut anywhere.
 static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
-    let name = |other: &str| format!("(?i-u:{other}*(?:{TELLING}){other}*|{SHORT})");
+    let (telling, short) = patterns();
+    let name = |other: &str| format!("(?i-u:{other}*(?:{telling}){other}*|{short})");
     let (in_json, in_form) = (name(r#"(?u:[^"\\\r\n])"#), name(r"[\w.%$\[\]-]"));
     [
         (format!(r#"("{in_json}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|-?[0-9][0-9.]*)"#), format!("\"{HIDDEN}\"")),
@@ -29,14 +25,16 @@ static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
 });
 
 pub fn is_credential(header: &str) -> bool {
-    static NAME: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(&format!("(?i-u){TELLING}|(^|-)({SHORT}|key|signature)(-|$)")).ok());
+    static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let (telling, short) = patterns();
+        Regex::new(&format!("(?i-u){telling}|(^|-)({short}|key|signature)(-|$)")).ok()
+    });
     !header.to_lowercase().starts_with("access-control-") && NAME.as_ref().is_none_or(|name| name.is_match(header))
 }
 
-/// An address, or a body in JSON or either encoding of a form, without the values of such fields.
+/// An address, or a body in JSON or either encoding of a form, without card numbers or the values of such fields.
 pub fn hide_fields(text: &str) -> Cow<'_, str> {
-    FIELDS.iter().fold(text.into(), |text, (field, stand_in)| match field.replace_all(&text, stand_in.as_str()) {
+    FIELDS.iter().fold(hide_cards(text), |text, (field, stand_in)| match field.replace_all(&text, stand_in.as_str()) {
         Cow::Owned(changed) => changed.into(),
         Cow::Borrowed(_) => text,
     })

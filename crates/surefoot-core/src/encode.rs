@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use crate::secret::Veil;
 use crate::secret::search::{every_occurrence, heads, tails};
+use crate::sensitive::HIDDEN;
 
-const HIDDEN: &str = "(hidden)";
 /// Hiding anything shorter would blank ordinary words, and so give it away.
 const MIN_SECRET_CHARS: usize = 4;
 /// A shorter secret is hidden only where it stands alone.

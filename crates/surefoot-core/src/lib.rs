@@ -22,6 +22,7 @@ pub mod readback;
 pub mod receipt;
 pub mod route;
 pub mod secret;
+pub mod sensitive;
 pub mod settings;
 pub mod sites;
 pub mod splice;

@@ -5,18 +5,44 @@ pub enum Likeness {
     Same,
     /// The same value, dressed by the page: a phone mask, thousands separators, capitals.
     Formatted,
+    /// An editor draws only some of it, and that is right.
+    Part,
     Different,
 }
 
-pub fn compare(asked: &str, shown: &str) -> Likeness {
+/// Text shorter than this is drawn whole by any editor.
+const MIN_PARTLY_DRAWN_LINES: usize = 20;
+const MIN_PARTLY_DRAWN_CHARS: usize = 2000;
+const END_CHARS: usize = 100;
+const MINUS: [char; 3] = ['-', '−', '–'];
+
+/// `decimal_mark` is that of the page's language, if it names one.
+pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness {
     if asked.replace("\r\n", "\n") == shown {
         return Likeness::Same;
     }
-    let is_formatted = match (number(asked), number(shown)) {
+    let is_formatted = match (number(asked, decimal_mark), number(shown, decimal_mark)) {
         (Some(asked), Some(shown)) => asked == shown,
+        _ if is_negative(asked) != is_negative(shown) => false,
         _ => lines(asked).eq(lines(shown)) || only_gained_marks(asked, shown) || has_same_digits(asked, shown),
     };
     if is_formatted { Likeness::Formatted } else { Likeness::Different }
+}
+
+/// Whether `shown` is what an editor draws of a long text: some of its lines, up to the caret at its end.
+pub fn is_drawn_part(asked: &str, shown: &str) -> bool {
+    let is_long = lines(asked).count() >= MIN_PARTLY_DRAWN_LINES || asked.len() >= MIN_PARTLY_DRAWN_CHARS;
+    let joined = |text| lines(text).map(|words| words.join(" ")).collect::<Vec<_>>();
+    let (whole, drawn) = (joined(asked).join("\n"), joined(shown));
+    let end = |text: &str| text.chars().rev().take(END_CHARS).collect::<String>();
+    let mut rest = whole.as_str();
+    let is_next = |line: &String| rest.split_once(line.as_str()).map(|(_, after)| rest = after).is_some();
+    is_long && end(&whole) == end(&drawn.join("\n")) && drawn.iter().all(is_next)
+}
+
+fn is_negative(text: &str) -> bool {
+    let start = text.split(|c: char| c.is_ascii_digit()).next().filter(|start| start.len() < text.len());
+    start.is_some_and(|start| start.trim_start().starts_with(MINUS) && start.chars().count() <= 2)
 }
 
 /// Editors turn blank lines into margins and runs of spaces into one.
@@ -46,7 +72,7 @@ fn has_same_digits(asked: &str, shown: &str) -> bool {
 }
 
 /// An amount in a canonical spelling, without its currency, unit and grouping. `None` for anything else.
-fn number(text: &str) -> Option<String> {
+fn number(text: &str, decimal_mark: Option<char>) -> Option<String> {
     let text = text.trim();
     let start = text.find(|c: char| c.is_ascii_digit() || c == '.')?;
     let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
@@ -57,14 +83,19 @@ fn number(text: &str) -> Option<String> {
         letters == 0 || (letters == 3 && unit.chars().all(|c| !c.is_ascii_lowercase()))
     };
     let is_amount = body.chars().all(|c| c.is_ascii_digit() || ".,' \u{a0}\u{202f}".contains(c));
-    if !is_amount || !is_unit(before) || !is_unit(after) || before.contains(['(', '+']) {
+    // Accounts write a loss in brackets. A phone number has them around its first digits only.
+    let is_bracketed = before.contains('(') && after.contains(')') && !after.contains('_');
+    if !is_amount || !is_unit(before) || !is_unit(after) || before.contains('+') || before.contains('(') != is_bracketed
+    {
         return None;
     }
 
-    // The last mark is the decimal point, unless it recurs or is a comma before three digits.
+    // The last mark is the decimal point, unless it recurs or is the language's grouping mark before three digits.
+    let (decimal, grouping) = if decimal_mark == Some(',') { (',', ".") } else { ('.', ",") };
     let point = body.rfind(['.', ',']).filter(|&at| {
         let mark = &body[at..=at];
-        let is_grouping = mark == "," && body.len() - at == 4 && !body.contains('.') && !body.starts_with('0');
+        let is_grouping =
+            mark == grouping && body.len() - at == 4 && !body.contains(decimal) && !body.starts_with(['0', '.']);
         body.matches(mark).count() == 1 && !is_grouping
     });
     let (whole, fraction) = point.map_or((body, ""), |at| (&body[..at], &body[at + 1..]));
@@ -74,7 +105,11 @@ fn number(text: &str) -> Option<String> {
     }
     // Leading zeros stay: they matter in a postcode.
     let whole = if whole.is_empty() { "0".into() } else { groups.concat() };
-    let sign = if before.contains(['-', '−']) { "-" } else { "" };
+    let sign = if is_bracketed || before.contains(MINUS) || (after.contains(MINUS) && !after.contains([',', '.'])) {
+        "-"
+    } else {
+        ""
+    };
     Some(format!("{sign}{whole}.{}", fraction.trim_end_matches('0')))
 }
 
@@ -100,6 +135,14 @@ mod tests {
             ("10.50", "1050", Different),
             ("5", "-5", Different),
             ("-5", "5", Different),
+            ("500", "(500)", Different),
+            ("500", "($500.00)", Different),
+            ("500", "500-", Different),
+            ("5k", "-5k", Different),
+            ("-500", "(500)", Formatted),
+            ("-500", "500,00- €", Formatted),
+            ("500", "500,- €", Formatted),
+            ("1050", "1.050", Different),
             ("10k", "10", Different),
             ("01234", "1234", Different),
             ("555", "(555) ___-____", Different),
@@ -109,7 +152,33 @@ mod tests {
             ("new", "oldnew", Different),
             ("", "old", Different),
         ] {
-            assert_eq!(compare(asked, shown), wanted, "{asked:?} shown as {shown:?}");
+            assert_eq!(compare(asked, shown, None), wanted, "{asked:?} shown as {shown:?}");
         }
+    }
+
+    #[test]
+    fn a_number_is_read_in_the_pages_language() {
+        for (asked, shown, wanted) in [
+            ("1050", "1.050", Formatted),
+            ("1.050", "1.050,00 €", Formatted),
+            ("1.5", "1,50", Formatted),
+            ("0.125", "0,125", Formatted),
+            ("1050", "1,050", Different),
+            ("1.050", "1,05", Different),
+        ] {
+            assert_eq!(compare(asked, shown, Some(',')), wanted, "{asked:?} shown as {shown:?}");
+        }
+    }
+
+    #[test]
+    fn an_editor_that_draws_the_end_has_not_cut_the_text() {
+        let text =
+            |lines: std::ops::Range<u32>| lines.map(|line| format!("  let v{line} = {line};\n")).collect::<String>();
+        assert!(is_drawn_part(&text(0..200), &text(160..200)));
+        assert!(is_drawn_part(&text(0..200), &(text(0..1) + &text(160..200))));
+        assert!(!is_drawn_part(&text(0..200), &text(0..40)));
+        assert!(!is_drawn_part(&text(0..200), &("old\n".to_owned() + &text(160..200))));
+        assert!(!is_drawn_part(&text(0..200), ""));
+        assert!(!is_drawn_part(&text(0..15), &text(5..15)));
     }
 }

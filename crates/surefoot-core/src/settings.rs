@@ -14,8 +14,10 @@ use crate::secret::Secret;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// The project's folder: relative paths start here, and file access ends here.
+    /// The project's folder, where relative paths start.
     pub workspace: PathBuf,
+    /// Where file access ends. `None` for a client that was started outside any project, as in the user's home.
+    pub files_folder: Option<PathBuf>,
     /// Names the project in place of its folder.
     pub project: Option<String>,
     /// A profile shared between projects, in place of the project's own.
@@ -143,6 +145,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             workspace: PathBuf::new(),
+            files_folder: None,
             project: None,
             profile: None,
             isolated: false,
@@ -191,6 +194,13 @@ impl Settings {
     /// The project's identity: its name if it was given one, else its folder.
     pub fn project_key(&self) -> String {
         self.project.clone().unwrap_or_else(|| self.workspace.to_string_lossy().into_owned())
+    }
+
+    /// Where downloads, screenshots and results go.
+    pub fn output_folder(&self) -> PathBuf {
+        self.output_dir
+            .clone()
+            .unwrap_or_else(|| self.files_folder.as_ref().unwrap_or(&self.workspace).join(".surefoot/output"))
     }
 
     pub fn action_timeout(&self) -> Duration {

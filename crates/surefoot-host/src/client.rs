@@ -19,6 +19,8 @@ use crate::show::View;
 use crate::tabs::Tab;
 
 const MAX_NOTICES: usize = 10;
+/// The name under which the Python package connects.
+const PYTHON_CLIENT: &str = "surefoot-python";
 
 /// One connection's standing with the host.
 pub struct Client(Connection);
@@ -41,6 +43,8 @@ pub struct Session {
     pub views: Mutex<HashMap<u64, View>>,
     /// The open tasks that it began or has worked in.
     pub tasks: Mutex<Vec<u64>>,
+    /// A task of its own that someone else has stopped, until it says that it knows.
+    pub stopped_task: Mutex<Option<u64>>,
     /// Its routes, and whether it is offline.
     pub wishes: Mutex<surefoot_browser::Wishes>,
     pub streak: Mutex<Streak>,
@@ -75,6 +79,7 @@ impl Session {
             current: Mutex::default(),
             views: Mutex::default(),
             tasks: Mutex::default(),
+            stopped_task: Mutex::default(),
             wishes: Mutex::default(),
             streak: Mutex::default(),
             log: Default::default(),
@@ -91,6 +96,11 @@ impl Session {
     /// The command line says when it has printed a reply. MCP has no way to.
     pub fn confirms_replies(&self) -> bool {
         self.is_lasting
+    }
+
+    /// A script says by a clean end that it has every reply, so what it enters again is no retry.
+    pub fn is_script(&self) -> bool {
+        self.label.get().is_some_and(|label| label.starts_with(PYTHON_CLIENT))
     }
 
     pub fn is_person(&self) -> bool {

@@ -6,7 +6,9 @@ use surefoot_core::fault::{Code, Fault};
 use surefoot_core::settings::Settings;
 use url::Url;
 
-const FLAG: &str = "--allow-unrestricted-file-access";
+use crate::call::Caller;
+
+pub const FLAG: &str = "--allow-unrestricted-file-access";
 const MAX_URL_BYTES: usize = 2_000_000;
 
 /// Completes an address as a person would, and refuses those that reach past the web.
@@ -44,62 +46,93 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
     }
 }
 
-/// A file that may be uploaded, with links resolved.
-pub fn readable(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
-    let path = within_project(given, settings)?;
+/// A file that is there and may be named, with links resolved.
+pub fn readable(given: &str, caller: &Caller) -> Result<PathBuf, Fault> {
+    let path = within_project(given, caller)?;
     if !path.is_file() {
         return Err(Fault::refused(
             Code::NotFound,
-            format!("there is no file {given:?}. Relative paths start at {:?}.", settings.workspace),
+            format!("there is no file {given:?}. Relative paths start at {:?}.", base(caller.settings)),
         ));
     }
     Ok(path)
 }
 
+/// Where relative paths start.
+fn base(settings: &Settings) -> PathBuf {
+    let unrestricted = settings.allow_unrestricted_file_access.then(|| settings.workspace.clone());
+    settings.files_folder.clone().or(unrestricted).unwrap_or_else(|| settings.output_folder())
+}
+
+/// The folders that an agent may use, the innermost first.
+fn open_folders(settings: &Settings) -> Vec<PathBuf> {
+    let playwright = settings.files_folder.as_ref().map(|folder| folder.join(".playwright-mcp"));
+    let all = [Some(settings.output_folder()), playwright, settings.files_folder.clone()].into_iter().flatten();
+    let mut folders: Vec<PathBuf> =
+        all.filter(|folder| folder.parent().is_some()).map(|folder| resolved(&folder)).collect();
+    folders.sort_by_key(|folder| std::cmp::Reverse(folder.components().count()));
+    folders
+}
+
 /// Resolves the links in as much of the path as exists, and refuses one that then leaves the project.
-pub fn within_project(given: &str, settings: &Settings) -> Result<PathBuf, Fault> {
-    let path = resolved(&settings.workspace.join(given));
+pub fn within_project(given: &str, caller: &Caller) -> Result<PathBuf, Fault> {
+    let settings = caller.settings;
+    let path = resolved(&base(settings).join(given));
+    let refuse = |why: String| Err(Fault::refused(Code::NotAllowed, format!("{given:?} {why}")));
     if settings.secrets_file.as_deref().is_some_and(|file| resolved(file) == path) {
-        return Err(Fault::refused(Code::NotAllowed, format!("{given:?} is the file of --secrets. Use another file.")));
+        return refuse("is the file of --secrets. Use another file.".into());
     }
-    // A client that starts us in the root folder has no project.
-    let folders = [Some(&settings.workspace), settings.output_dir.as_ref()].into_iter().flatten();
-    let is_inside = folders.filter(|folder| folder.parent().is_some()).any(|folder| path.starts_with(resolved(folder)));
+    let folder = open_folders(settings).into_iter().find(|folder| path.starts_with(folder));
+    // The output folder may be inside the home, and the home inside the project.
+    let is_private =
+        |own: PathBuf| path.starts_with(&own) && folder.as_ref().is_none_or(|folder| own.starts_with(folder));
+    if [Some(&caller.host.home), settings.user_data_dir.as_ref()]
+        .into_iter()
+        .flatten()
+        .any(|own| is_private(resolved(own)))
+    {
+        return refuse("is among surefoot's own files, with its logins and secrets. Use another file.".into());
+    }
     if settings.allow_unrestricted_file_access
-        || (is_inside && !path.components().any(|part| part == Component::ParentDir))
+        || (folder.is_some() && !path.components().any(|part| part == Component::ParentDir))
     {
         return Ok(path);
     }
-    let message = format!(
-        "{given:?} is outside the project's folder {:?}. Use a file inside it, or start surefoot with {FLAG}.",
-        settings.workspace
-    );
-    Err(Fault::refused(Code::NotAllowed, message))
+    refuse(match &settings.files_folder {
+        Some(project) => {
+            format!("is outside the project's folder {project:?}. Use a file inside it, or start surefoot with {FLAG}.")
+        }
+        None => format!(
+            "cannot be used, since surefoot was started in {:?}, which is no project. Use a file in {:?}, or start it in a project's folder.",
+            settings.workspace,
+            settings.output_folder()
+        ),
+    })
 }
 
-fn resolved(path: &Path) -> PathBuf {
+/// Hidden files and folders hold keys, hooks, settings and saved programs. The output folder's own name does not count.
+pub fn is_hidden(path: &Path, settings: &Settings) -> bool {
+    let inside = open_folders(settings).into_iter().find_map(|folder| path.strip_prefix(folder).ok());
+    inside.unwrap_or(path).components().any(|part| part.as_os_str().as_encoded_bytes().starts_with(b"."))
+}
+
+pub fn is_output(path: &Path, settings: &Settings) -> bool {
+    let playwright = base(settings).join(".playwright-mcp");
+    [settings.output_folder(), playwright]
+        .iter()
+        .any(|folder| path.starts_with(folder) || path.starts_with(resolved(folder)))
+}
+
+pub fn resolved(path: &Path) -> PathBuf {
     let real = |ancestor: &Path| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?));
     path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned()).components().collect()
 }
 
-/// Where downloads and screenshots go.
-pub fn output_folder(settings: &Settings, home: &Path) -> PathBuf {
-    settings.output_dir.clone().unwrap_or_else(|| match settings.workspace.parent() {
-        Some(_) => settings.workspace.join(".surefoot/output"),
-        None => home.join("output"),
-    })
-}
-
 /// Relative to the project where it is inside it.
 pub fn shown(path: &Path, settings: &Settings) -> String {
-    let inside = [settings.workspace.clone(), resolved(&settings.workspace)]
-        .into_iter()
-        .find_map(|root| path.strip_prefix(root).ok());
-    inside
-        .filter(|_| settings.workspace.parent().is_some() && !settings.absolute_paths)
-        .unwrap_or(path)
-        .display()
-        .to_string()
+    let roots = settings.files_folder.iter().flat_map(|folder| [folder.clone(), resolved(folder)]);
+    let inside = roots.filter(|_| !settings.absolute_paths).find_map(|root| path.strip_prefix(root).ok());
+    inside.unwrap_or(path).display().to_string()
 }
 
 /// Leaves the old content or the new, whenever the process dies. A link in its place is replaced, not followed.

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use surefoot_core::receipt::Reply;
 
 use crate::client::Connection;
-use crate::{files, ledger};
+use crate::ledger;
 
 /// Past this, a session's log takes nothing more.
 const MAX_LOG_BYTES: u64 = 64 << 20;
@@ -19,11 +19,11 @@ pub struct SessionLog(OnceLock<i64>);
 
 /// Files that were written since `began` are this call's, and stay.
 pub async fn after_call(connection: &Connection, reply: &Reply, began: SystemTime) {
-    let Connection { host, settings, session, .. } = connection;
+    let Connection { settings, session, .. } = connection;
     if !settings.save_session && settings.output_max_size.is_none() {
         return;
     }
-    let (folder, limit) = (files::output_folder(settings, &host.home), settings.output_max_size);
+    let (folder, limit) = (settings.output_folder(), settings.output_max_size);
     // The reply has passed redaction and the arguments have not, so only it is kept.
     let entry = settings.save_session.then(|| {
         let log = folder.join(format!("session-{}/session.md", session.log.0.get_or_init(ledger::now)));
@@ -31,7 +31,9 @@ pub async fn after_call(connection: &Connection, reply: &Reply, began: SystemTim
     });
     let tend = move || {
         limit.inspect(|limit| evict(&folder, *limit, began));
-        entry.map_or(Ok(()), |(log, text)| append(&log, &text))
+        entry.map_or(Ok(()), |(log, text)| {
+            surefoot_browser::create_output_folder(&folder).and_then(|()| append(&log, &text))
+        })
     };
     if let Ok(Err(error)) = tokio::task::spawn_blocking(tend).await {
         session.tell(format!("The session's log could not be written: {error}. See --output-dir."));

@@ -28,8 +28,8 @@ pub struct Task {
     pub success: Option<Condition>,
     baseline: Mutex<Baseline>,
     pub tab: Mutex<Option<Arc<Tab>>>,
-    /// The client that last worked in it.
-    session: Mutex<Weak<Session>>,
+    /// The clients that have worked in it, the latest last.
+    sessions: Mutex<Vec<Weak<Session>>>,
     /// Of its last action that sent anything, for `statusOf` in `success`.
     pub traffic: Mutex<Option<Arc<Traffic>>>,
     pub run: crate::runs::Link,
@@ -81,7 +81,7 @@ pub fn of_run(
         success: None,
         baseline: Mutex::default(),
         tab: Mutex::default(),
-        session: Mutex::new(Arc::downgrade(session)),
+        sessions: Mutex::new(vec![Arc::downgrade(session)]),
         traffic: Mutex::default(),
         run,
         trail: Default::default(),
@@ -101,8 +101,26 @@ pub async fn record(call: &Caller<'_>, id: &str) -> Result<RunRecord, Fault> {
     })
 }
 
-/// Finds an open task, also one that an earlier client or host began, and makes it one of this client's.
+/// Finds an open task, and makes it one of this client's.
 pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> {
+    let task = find(call, id).await?;
+    join(call, &task);
+    Ok(task)
+}
+
+pub fn join(call: &Caller, task: &Task) {
+    let mut sessions = task.sessions.lock();
+    sessions.retain(|other| other.upgrade().is_some_and(|other| other.id != call.session.id));
+    sessions.push(Arc::downgrade(call.session));
+    drop(sessions);
+    let mut own = call.session.tasks.lock();
+    if !own.contains(&task.id) {
+        own.push(task.id);
+    }
+}
+
+/// Finds an open task, also one that an earlier client or host began.
+pub async fn find(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> {
     let known = number_in(id, 'r').and_then(|number| call.host.tasks.lock().get(&number).cloned());
     let task = match known.filter(|task| task.project == call.settings.project_key()) {
         Some(task) if task.run.keeps_out(call.session) => return Err(not_a_task(task.id)),
@@ -130,7 +148,7 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
                 success,
                 baseline: Mutex::default(),
                 tab: Mutex::default(),
-                session: Mutex::default(),
+                sessions: Mutex::default(),
                 traffic: Mutex::default(),
                 run: Default::default(),
                 trail: Default::default(),
@@ -138,11 +156,6 @@ pub async fn open_task(call: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> 
             Arc::clone(call.host.tasks.lock().entry(id).or_insert_with(|| Arc::new(task)))
         }
     };
-    *task.session.lock() = Arc::downgrade(call.session);
-    let mut own = call.session.tasks.lock();
-    if !own.contains(&task.id) {
-        own.push(task.id);
-    }
     Ok(task)
 }
 
@@ -159,6 +172,10 @@ pub async fn resume(caller: &Caller<'_>) -> Result<(), Fault> {
     for id in &former {
         match open_task(caller, id).await {
             Err(fault) if fault.code == Code::JournalUnavailable => return Err(fault),
+            Err(fault) if fault.code == Code::TaskEnded && former.last() == Some(id) => {
+                let ended = record(caller, id).await?;
+                *caller.session.stopped_task.lock() = (ended.status == RunStatus::Stopped).then_some(ended.id);
+            }
             Ok(_) | Err(_) => {}
         }
     }
@@ -167,7 +184,7 @@ pub async fn resume(caller: &Caller<'_>) -> Result<(), Fault> {
 }
 
 pub fn is_attended(caller: &Caller, id: u64) -> bool {
-    let session = caller.host.tasks.lock().get(&id).and_then(|task| task.session.lock().upgrade());
+    let session = caller.host.tasks.lock().get(&id).and_then(|task| task.sessions.lock().last()?.upgrade());
     session.is_some_and(|session| session.is_connected())
 }
 
@@ -193,4 +210,24 @@ pub async fn end(call: &Call<'_>, id: u64, status: RunStatus, receipt: Receipt) 
         Fault::refused(Code::TaskEnded, format!("task r{id} had already ended. run with action \"status\" says how."))
     };
     has_ended_now.then_some(()).ok_or_else(too_late)
+}
+
+/// Keeps the clients of a task that is being stopped from going on without its guard.
+pub fn stop_clients(call: &Call, id: u64, is_own_doing: bool) {
+    let task = call.host.tasks.lock().get(&id).filter(|task| !task.run.is_at_work()).cloned();
+    let sessions = task.map(|task| task.sessions.lock().clone()).unwrap_or_default();
+    for session in sessions.iter().filter_map(Weak::upgrade) {
+        if !(is_own_doing && session.id == call.session.id) {
+            *session.stopped_task.lock() = Some(id);
+            session.tell(format!("Task r{id} has been stopped from outside. Ask the user before you go on."));
+        }
+    }
+}
+
+pub fn check_not_stopped(caller: &Caller) -> Result<(), Fault> {
+    let Some(id) = *caller.session.stopped_task.lock() else { return Ok(()) };
+    let message = format!(
+        "task r{id} has been stopped, so nothing was sent. Ask the user. If there is more to do, begin a new task, or call task with action \"stop\" to work without one."
+    );
+    Err(Fault::refused(Code::TaskEnded, message))
 }

@@ -1,6 +1,7 @@
 //! Input. An [`Action`] is made by checking a target, is sent once, and ends by settling.
 
 mod adjust;
+mod committed;
 mod keys;
 mod mouse;
 mod navigate;
@@ -32,6 +33,7 @@ pub use self::pointer::Pointer;
 pub use self::settle::{Aftermath, Delivery, Limits, Report};
 use crate::page::World;
 use crate::{Error, Page, Problem, Result, Traffic};
+pub use committed::{Checked, Chips, Committed};
 
 /// The right to send input to a tab. There is one pair, and the next taker waits for it.
 pub struct Hands<'a> {
@@ -62,6 +64,8 @@ pub enum Purpose {
     Click,
     Hover,
     Edit,
+    /// To take the focus out of a field that has been filled.
+    Leave,
 }
 
 /// Mirrors `Control` in the page script.
@@ -73,8 +77,10 @@ pub struct Control {
     pub input_type: String,
     pub is_password: bool,
     pub max_length: Option<usize>,
-    pub checked: bool,
+    pub checked: Checked,
     pub value: String,
+    /// That of the language which the field is marked with.
+    pub decimal_mark: Option<char>,
     pub multiple: bool,
     /// The year, month and day of a date that is drawn in parts, if this is one or a part of one.
     pub date_parts: Option<[u64; 3]>,

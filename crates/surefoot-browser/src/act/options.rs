@@ -17,6 +17,18 @@ pub struct Choice {
     pub is_typed: bool,
     pub is_open: bool,
     pub in_dialog: bool,
+    /// It is a listbox that says so.
+    pub takes_several: bool,
+}
+
+/// One choice of a list that takes several. Mirrors `Chosen` in the page script.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Chosen {
+    pub name: String,
+    /// A click on it takes the choice back.
+    pub line: Node,
+    pub is_chip: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -32,6 +44,13 @@ impl Page {
     pub async fn find_option(&self, list: Ref, wanted: &str) -> Result<Node> {
         let world = self.world_of(list.document).await?;
         Ok(Node { document: list.document, ..self.ask(&world, "findOption", json!([list.element, wanted])).await? })
+    }
+
+    pub async fn chosen_besides(&self, list: Ref, names: &[String]) -> Result<Vec<Chosen>> {
+        let world = self.world_of(list.document).await?;
+        let mut chosen: Vec<Chosen> = self.ask(&world, "chosenBesides", json!([list.element, names])).await?;
+        chosen.iter_mut().for_each(|each| each.line.document = list.document);
+        Ok(chosen)
     }
 
     pub async fn choice_of(&self, list: Ref, names: &[String]) -> Result<Choice> {

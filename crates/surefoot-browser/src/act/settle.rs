@@ -70,7 +70,7 @@ pub struct Report {
     pub delivery: Delivery,
     pub long_timer: Option<f64>,
     pub value: Option<String>,
-    pub checked: Option<bool>,
+    pub checked: Option<super::Checked>,
     pub invalid: Vec<Node>,
     pub flashes: Vec<String>,
     /// What the action did that no line of the page shows, in words.

@@ -29,7 +29,11 @@ struct Found {
 impl Page {
     /// What cannot be read is left empty. Without `wants_feedback`, only the code is.
     pub async fn before_submit(&self, control: Option<Ref>, wants_feedback: bool) -> BeforeSubmit {
-        let wants_code = Url::parse(&self.status().url).is_ok_and(|url| code::is_under_development(&url));
+        let status = self.status();
+        // The scripts of an error page are the browser's.
+        let own_url =
+            Url::parse(&status.url).ok().filter(|url| code::is_under_development(url) && status.load_error.is_none());
+        let wants_code = own_url.is_some();
         let mut before = {
             let state = self.state.lock();
             let frame = control.and_then(|control| state.frames.frame_of_document(control.document).cloned());
@@ -45,8 +49,8 @@ impl Page {
                 sources.extend(found.sources);
             }
         }
-        if !sources.is_empty() {
-            before.code.add_inline(&sources);
+        if let Some(url) = own_url.filter(|_| !sources.is_empty()) {
+            before.code.add_inline(&url, &sources);
         }
         before
     }

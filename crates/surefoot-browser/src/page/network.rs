@@ -26,7 +26,7 @@ const DOWNLOAD_GRACE: Duration = Duration::from_millis(1500);
 /// The probe makes each call that an action caused through a function with this name and the call's number.
 const CAUSED_BY_ACTION: &str = "surefootCaused";
 /// How far the browser's clock and ours may differ in reading the same moment.
-const CLOCK_MARGIN_SECONDS: f64 = 0.005;
+const CLOCK_MARGIN_SECONDS: f64 = 0.002;
 
 #[derive(Default)]
 pub struct Network {
@@ -52,8 +52,6 @@ pub(super) struct Open {
     pub entry: Option<(Arc<Traffic>, usize)>,
     /// When its first try was seen to leave, in Unix seconds.
     pub left_at: Option<f64>,
-    /// What turns the browser's times for it into Unix seconds.
-    clock_offset: f64,
     pub received_bytes: usize,
     /// The body of its answer may yet say more than its status did.
     pub has_unread_answer: bool,
@@ -67,8 +65,6 @@ struct Notice {
     loader_id: String,
     #[serde(rename = "type")]
     kind: String,
-    timestamp: f64,
-    wall_time: f64,
     request: Sent,
     initiator: Initiator,
     response: Option<Response>,
@@ -90,20 +86,22 @@ struct Sent {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Response {
     url: String,
     status: u16,
     headers: HashMap<String, String>,
+    /// When its headers began to arrive, in Unix milliseconds.
+    response_time: f64,
     timing: Timing,
 }
 
-/// Of the last try. The start is in milliseconds after `request_time`.
+/// Of the last try, in milliseconds.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Timing {
-    request_time: f64,
     send_start: f64,
+    receive_headers_end: f64,
 }
 
 #[derive(Default, Deserialize)]
@@ -184,8 +182,9 @@ impl Open {
 
     /// When a connection breaks before any answer, the browser may send the request again, and does not say so. It
     /// shows in the answer, whose try began after the request was seen to leave.
-    fn check_for_resend(&self, timing: &Timing) {
-        let last_try = timing.request_time + timing.send_start / 1000.0 + self.clock_offset;
+    fn check_for_resend(&self, Response { response_time, timing, .. }: &Response) {
+        // A busy machine can only make this too early, which raises no false alarm.
+        let last_try = (response_time - (timing.receive_headers_end - timing.send_start)) / 1000.0;
         if self.left_at.is_some_and(|first_try| last_try > first_try + CLOCK_MARGIN_SECONDS) {
             self.change(|_, write| write.map(|(write, _)| write.mark_resent()));
         }
@@ -365,10 +364,7 @@ impl State {
         }
         if entry.is_some() || is_document {
             let frame = worker.map_or(notice.frame_id, |id| id.to_string());
-            let clock_offset = notice.wall_time - notice.timestamp;
-            self.network
-                .open
-                .insert(notice.request_id, Open { frame, is_document, entry, clock_offset, ..Open::default() });
+            self.network.open.insert(notice.request_id, Open { frame, is_document, entry, ..Open::default() });
         }
     }
 
@@ -417,8 +413,11 @@ impl State {
                 if let Some(approach) = approach {
                     approach.status = Some(response.status);
                 }
-                if network.shares_clock {
-                    open.check_for_resend(&response.timing);
+                if network.shares_clock
+                    && response.timing.send_start >= 0.0
+                    && response.timing.receive_headers_end > 0.0
+                {
+                    open.check_for_resend(response);
                 }
                 return Some(open.answer(response.status, &response.headers));
             }

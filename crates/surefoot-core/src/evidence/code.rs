@@ -21,8 +21,11 @@ impl CodeVersion {
         self.insert(place, (url.path(), version));
     }
 
-    pub fn add_inline(&mut self, sources: &[String]) {
-        self.insert(String::new(), sources.iter().map(|source| digest_of(source)).collect::<BTreeSet<_>>());
+    pub fn add_inline(&mut self, page: &Url, sources: &[String]) {
+        self.insert(
+            format!("in {}", page.path()),
+            sources.iter().map(|source| digest_of(source)).collect::<BTreeSet<_>>(),
+        );
     }
 
     /// Scripts that only one try loaded say nothing, since pages load them as they need them.

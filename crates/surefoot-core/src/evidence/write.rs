@@ -82,7 +82,7 @@ impl Write {
     /// As a receipt may hold it.
     pub fn redacted(mut self, encoder: &Encoder) -> Self {
         let redact = |text: &str| encoder.redact(&crate::credentials::hide_fields(text)).into_owned();
-        self.url = encoder.redact(&self.url).into_owned();
+        self.url = encoder.redact(&crate::sensitive::hide_cards(&self.url)).into_owned();
         self.operation = self.operation.as_deref().map(redact);
         self.reason = self.reason.map(|reason| clip(&redact(&reason), MAX_REASON_BYTES).into_owned());
         self

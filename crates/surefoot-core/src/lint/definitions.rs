@@ -7,6 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Linter, Rule, rules};
+use crate::sensitive::{self, Sensitivity};
 use crate::survey::{Offer, OfferKind};
 use crate::tool_schema;
 
@@ -20,7 +21,6 @@ const EMPTY_WORDS: &str = "a action api button call click command data default d
 const READING_VERBS: &str = "count describe find get list lookup read search";
 const BINDING_VERBS: &str = "buy delete pay publish purchase refund transfer";
 const BINDING_NAMES: &str = "checkout placeorder submitorder cancelorder confirmorder";
-const PASSWORD_WORDS: &str = "password passwd passphrase pwd";
 
 /// A ban, such as "never call this twice". A plain statement, such as "does not charge the card", is none.
 static BAN: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -136,7 +136,7 @@ impl Linter<'_> {
             if let Some(ban) = ban_in(description) {
                 self.fault(rules::NEGATIVE_PHRASING, tool, format!("says {} of {shown}", self.quote(ban)));
             }
-            let is_named_so = words_of(name).last().is_some_and(|word| is_among(word, PASSWORD_WORDS));
+            let is_named_so = sensitive::of_name(name) == Some(Sensitivity::Certain);
             let is_password = parameter["format"] == "password" || (is_named_so && parameter["type"] == "string");
             if is_password && tool.kind == OfferKind::Script {
                 self.fault(rules::PASSWORD_EXPOSED, tool, format!("asks the agent for the password {shown}"));

@@ -20,13 +20,13 @@ pub use self::step::{Step, step_name, step_tool};
 pub use self::template::Template;
 use crate::condition::Condition;
 use crate::encode::{Encoder, clip};
+use crate::sensitive::{self, HIDDEN};
 use crate::{suggest, tool_schema};
 
 pub const FORMAT: u64 = 1;
 pub const MAX_FILE_BYTES: usize = 256 << 10;
 pub const MAX_INPUT_BYTES: usize = 1 << 20;
 pub const NAME_RULE: &str = "a program's name is 1 to 64 letters, digits, dashes or underscores";
-const HIDDEN: &str = "(hidden)";
 
 /// A program that has passed every check that needs no page.
 #[derive(Debug, Clone)]
@@ -104,15 +104,30 @@ impl Program {
         absent.chain(input.clone()).collect()
     }
 
-    /// The input as it may be stored and shown, and the passwords that were taken out of it.
+    /// The input as it may be stored and shown, and the sensitive values that were taken out of it.
     pub fn veil(&self, input: &Map<String, Value>) -> (Map<String, Value>, Vec<String>) {
-        let (mut veiled, mut passwords) = (Value::from(input.clone()), Vec::new());
-        veil(&mut veiled, &self.input, false, &mut passwords);
-        (veiled.as_object().cloned().unwrap_or_default(), passwords)
+        self.hide(input, Hide::Sensitive)
+    }
+
+    /// What a key is made of. A new password must not make the work new, while another card or token may.
+    pub fn without_passwords(&self, input: &Map<String, Value>) -> Map<String, Value> {
+        self.hide(input, Hide::Passwords).0
+    }
+
+    fn hide(&self, input: &Map<String, Value>, which: Hide) -> (Map<String, Value>, Vec<String>) {
+        let (mut veiled, mut taken) = (Value::from(input.clone()), Vec::new());
+        veil(&mut veiled, &self.input, which, false, &mut taken);
+        (veiled.as_object().cloned().unwrap_or_default(), taken)
     }
 }
 
-/// Whether stored input lacks a password that it was given.
+#[derive(Clone, Copy, PartialEq)]
+enum Hide {
+    Passwords,
+    Sensitive,
+}
+
+/// Whether stored input lacks a sensitive value that it was given.
 pub fn is_veiled(input: &Value) -> bool {
     holds_text(input, HIDDEN)
 }
@@ -125,15 +140,24 @@ pub fn holds_text(value: &Value, text: &str) -> bool {
     }
 }
 
-fn veil(value: &mut Value, schema: &Value, is_password: bool, passwords: &mut Vec<String>) {
-    let is_password = is_password || schema["writeOnly"] == true || schema["format"] == "password";
-    let names_one =
-        |name: &str| ["password", "passwd", "passphrase"].iter().any(|word| name.to_lowercase().contains(word));
+fn veil(value: &mut Value, schema: &Value, which: Hide, is_hidden: bool, taken: &mut Vec<String>) {
+    let is_hidden = is_hidden || schema["writeOnly"] == true || schema["format"] == "password";
+    // `writeOnly: false` is the author's word that a value only looks sensitive.
+    let goes_by_looks = |schema: &Value| which == Hide::Sensitive && schema["writeOnly"] != false;
     match value {
-        Value::String(text) if is_password => passwords.push(std::mem::replace(text, HIDDEN.into())),
-        Value::Array(items) => items.iter_mut().for_each(|item| veil(item, &schema["items"], is_password, passwords)),
+        Value::String(text) if is_hidden || (goes_by_looks(schema) && sensitive::is_card_number(text)) => {
+            taken.push(std::mem::replace(text, HIDDEN.into()));
+        }
+        Value::Number(number)
+            if goes_by_looks(schema) && (is_hidden || sensitive::is_card_number(&number.to_string())) =>
+        {
+            taken.push(std::mem::replace(value, HIDDEN.into()).to_string());
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| veil(item, &schema["items"], which, is_hidden, taken)),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| {
-            veil(field, &schema["properties"][name], is_password || names_one(name), passwords);
+            let schema = &schema["properties"][name];
+            let is_named_so = sensitive::is_password(name) || (goes_by_looks(schema) && sensitive::is_sensitive(name));
+            veil(field, schema, which, is_hidden || is_named_so, taken);
         }),
         _ => {}
     }

@@ -95,6 +95,19 @@ fn input_gets_its_defaults_and_keeps_its_passwords() {
 }
 
 #[test]
+fn sensitive_input_is_not_stored_and_stays_in_the_key() {
+    let program = Program {
+        input: json!({ "properties": { "token": { "writeOnly": false } } }),
+        ..parse("steps: [reload]").unwrap()
+    };
+    let given = json!({ "api_key": "k-1", "pin": 4711, "note": "4242 4242 4242 4242", "token": "EUR" });
+    let given = given.as_object().unwrap();
+    let stored = json!({ "api_key": "(hidden)", "pin": "(hidden)", "note": "(hidden)", "token": "EUR" });
+    assert_eq!(Value::from(program.veil(given).0), stored);
+    assert_eq!(&program.without_passwords(given), given);
+}
+
+#[test]
 fn the_published_schema_takes_a_program_and_no_misspelling() {
     let validator = jsonschema::validator_for(&schema::json_schema()).unwrap();
     let fits = |rest: &str| validator.is_valid(&yaml::parse(&format!("{HEAD}{rest}")).unwrap().to_json());

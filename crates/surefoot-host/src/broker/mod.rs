@@ -38,6 +38,9 @@ use crate::{conditions, explain, login, ops};
 /// Style and layout can change with no event, so a blocked control is looked at this often.
 const RECHECK: Duration = Duration::from_millis(50);
 
+/// A target that is no ref names whatever matches now, so it is looked up again if the page changes under it.
+const MAX_RETARGETS: usize = 2;
+
 /// One action on its way through the broker.
 pub struct Act<'a> {
     pub call: &'a Call<'a>,
@@ -49,6 +52,8 @@ pub struct Act<'a> {
     pub style: Style,
     /// Typed text reaches the journal only once its field is known to be no password.
     pub plain_texts: Vec<String>,
+    /// What was typed into fields with sensitive names, and what they made of it.
+    pub sensitive_texts: Vec<String>,
     /// An operation sets it before it commits.
     pub stake: Stake,
     /// The question that keeps its submit back.
@@ -76,8 +81,13 @@ pub async fn run(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
 }
 
 pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) -> Result<Draft, Fault> {
+    let mut retries = if ops::target::has_ref(&call.request.arguments) { 0 } else { MAX_RETARGETS };
     loop {
-        let (mut draft, waiting) = Box::pin(attempt(call, place, expect)).await?;
+        let (mut draft, waiting) = Box::pin(attempt(call, place, expect, retries > 0)).await?;
+        if retries > 0 && is_stale(&draft) {
+            retries -= 1;
+            continue;
+        }
         let Some(waiting) = waiting else { return Ok(draft) };
         match Box::pin(waiting.attend(call, place)).await {
             Ok(true) => continue,
@@ -91,15 +101,23 @@ pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) 
     }
 }
 
+fn is_stale(draft: &Draft) -> bool {
+    draft.receipt.outcome == Outcome::Refused && draft.receipt.code.as_deref() == Some(Code::Stale.as_str())
+}
+
 /// With a question, the submit was not sent, and the draft has no verdict yet.
 async fn attempt(
     call: &Call<'_>,
     place: &Place,
     expect: Option<&Condition>,
+    may_retry: bool,
 ) -> Result<(Draft, Option<Waiting>), Fault> {
     let (tab, of_step) = (&place.tab, crate::runs::gate::expectation(place));
     let expect = expect.or(of_step.as_ref());
     call.host.desk.check_halt()?;
+    if call.request.definition.kind == Kind::Input {
+        crate::tasks::check_not_stopped(call)?;
+    }
     crate::person::admit(call, place).await?;
     crate::policy::check_tab(call, place)?;
     tab.claim(call, place.task.as_ref())?;
@@ -120,6 +138,7 @@ async fn attempt(
         draft: Draft::of(Receipt::new(call.tool(), Outcome::Delivered, "")),
         style: Style::Changes,
         plain_texts: Vec::new(),
+        sensitive_texts: Vec::new(),
         stake: Stake::Unknown,
         waiting: None,
         has_sent: false,
@@ -141,6 +160,15 @@ async fn attempt(
     let performed = performed.unwrap_or_else(|| Err(act.fault(&Error::Unresponsive)));
     if let Some(waiting) = act.waiting.take() {
         return Ok((Box::pin(verdict::postpone(act)).await, Some(waiting)));
+    }
+    if let Err(fault) = &performed
+        && may_retry
+        && fault.code == Code::Stale
+        && !act.has_sent
+    {
+        let mut draft = Box::pin(verdict::postpone(act)).await;
+        draft.fail(fault.clone());
+        return Ok((draft, None));
     }
     if act.has_sent && (act.is_submit() || call.request.definition.kind == Kind::Input) {
         call.host.desk.questions.outdate(tab);
@@ -210,7 +238,7 @@ impl<'a> Act<'a> {
     /// The gate for a submit. When it passes, the intent is on disk.
     pub async fn commit(&mut self, submit: Submit<'_>) -> Result<(), Fault> {
         let profile = self.tab().profile.identity();
-        let fingerprint = crate::profile::hex_digest(&[&[profile.as_str()], &submit.identity[..]].concat());
+        let fingerprint = submit::digest(&[&[profile.as_str()], &submit.identity[..]].concat());
         self.commit_as(fingerprint, submit).await
     }
 
@@ -275,6 +303,7 @@ impl<'a> Act<'a> {
     }
 
     async fn check_task(&mut self) -> Result<(), Fault> {
+        crate::tasks::check_not_stopped(self.call)?;
         let Some(task) = &self.place.task else { return Ok(()) };
         if !self.call.host.tasks.lock().contains_key(&task.id) {
             let message = format!("task r{} was stopped while this call waited.", task.id);

@@ -4,6 +4,7 @@ use serde_json::Value;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_core::sensitive::{HIDDEN, hide_cards};
 use surefoot_core::standing::Standing;
 use surefoot_journal::{Admission, Entry, IdempotencyKey, Intent, Stored};
 
@@ -83,7 +84,9 @@ pub async fn enter(act: &mut Act<'_>, guarded: Option<(&str, &Admitted)>) -> Res
     let (call, ledger) = (act.call, &act.call.host.ledger);
     let mut fingerprint = guarded.map(|(fingerprint, _)| fingerprint.to_owned());
     // A key says that the caller knows which of its calls are the same.
-    let may_be_blind = call.request.terms.idempotency_key.is_none() && crate::runs::gate::may_be_blind_retry(act.place);
+    let may_be_blind = call.request.terms.idempotency_key.is_none()
+        && !call.session.is_script()
+        && crate::runs::gate::may_be_blind_retry(act.place);
     let content = guarded.and_then(|(_, admitted)| admitted.content.clone()).filter(|_| may_be_blind);
     let has_new_code =
         |other: &Stored| guarded.is_some_and(|(_, admitted)| ledger.has_other_code(other.id, &admitted.before.code));
@@ -170,15 +173,41 @@ fn is_own(call: &Call, id: u64) -> bool {
 pub fn entry(act: &mut Act, id: u64) -> Entry {
     show::locate(act.place, &mut act.draft);
     let mut arguments = Value::from(act.call.request.arguments.clone());
-    mask(&mut arguments, "", &act.plain_texts, &act.tab().encoder());
+    mask(&mut arguments, "", &act.plain_texts, &encoder_for_journal(act));
     Entry {
         id,
         project: act.call.settings.project_key(),
         profile: act.tab().profile.name.clone(),
         run: act.place.task.as_ref().map(|task| task.id),
         arguments,
-        receipt: Receipt { id: Some(format!("a{id}")), ..act.draft.receipt.clone() },
+        receipt: Receipt { id: Some(format!("a{id}")), ..receipt_for_journal(act) },
     }
+}
+
+/// The agent may read back what it typed. The journal, which lasts, may not.
+fn encoder_for_journal(act: &Act) -> Encoder {
+    let mut encoder = act.tab().encoder();
+    act.sensitive_texts.iter().for_each(|text| encoder.hide(text));
+    encoder
+}
+
+pub fn receipt_for_journal(act: &Act) -> Receipt {
+    let (mut receipt, encoder) = (act.draft.receipt.clone(), encoder_for_journal(act));
+    let hide = |text: &mut String| {
+        let is_sensitive = act.sensitive_texts.contains(text);
+        *text = if is_sensitive { HIDDEN.into() } else { hide_cards(&encoder.redact(text)).into_owned() };
+    };
+    let mut values: Vec<&mut Value> = receipt.evidence.values_mut().collect();
+    while let Some(value) = values.pop() {
+        match value {
+            Value::String(text) => hide(text),
+            Value::Array(items) => values.extend(items),
+            Value::Object(fields) => values.extend(fields.values_mut()),
+            _ => {}
+        }
+    }
+    receipt.url.iter_mut().chain([&mut receipt.summary]).for_each(hide);
+    receipt
 }
 
 fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
@@ -186,9 +215,9 @@ fn mask(value: &mut Value, name: &str, plain: &[String], encoder: &Encoder) {
         Value::String(text) => {
             let is_unchecked = matches!(name, "text" | "value" | "promptText" | "headers") && !plain.contains(text);
             *text = if is_unchecked {
-                "(hidden)".into()
+                HIDDEN.into()
             } else {
-                clip(&encoder.redact(text), MAX_STORED_TEXT_BYTES).into_owned()
+                clip(&hide_cards(&encoder.redact(text)), MAX_STORED_TEXT_BYTES).into_owned()
             };
         }
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, name, plain, encoder)),

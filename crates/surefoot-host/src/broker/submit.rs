@@ -4,6 +4,7 @@ use serde_json::Value;
 use surefoot_browser::{BeforeSubmit, Control, Entered};
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::evidence::words::without_tokens;
+use surefoot_core::sensitive::hide_cards;
 use surefoot_core::target::Ref;
 
 use crate::profile::hex_digest;
@@ -67,6 +68,12 @@ impl<'a> Submit<'a> {
         rest.sort_unstable();
         rest.dedup();
         let (path, query) = url.split_once('?').unwrap_or((url, ""));
-        Some(hex_digest(&[&[fingerprint, path, &without_tokens(query)], &rest[..]].concat()))
+        Some(digest(&[&[fingerprint, path, &without_tokens(query)], &rest[..]].concat()))
     }
+}
+
+/// There are few enough card numbers to find one from its hash.
+pub fn digest(parts: &[&str]) -> String {
+    let hidden: Vec<_> = parts.iter().map(|part| hide_cards(part)).collect();
+    hex_digest(&hidden.iter().map(AsRef::as_ref).collect::<Vec<&str>>())
 }

@@ -93,7 +93,7 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     act.draft
 }
 
-/// For an action whose submit waits for a person. It shows nothing, since it may be tried again within this call.
+/// For an action that may be tried again within this call, as one that waits for a person is. It shows nothing.
 pub async fn postpone(mut act: Act<'_>) -> Draft {
     show::locate(act.place, &mut act.draft);
     act.draft.receipt.writes = follow::redacted(act.traffic.writes(), &act.tab().encoder());
@@ -148,7 +148,7 @@ async fn journal(act: &mut Act<'_>, what: String, facts: Facts, verdict: Verdict
             if standing == Standing::Doubtful && is_agents && !facts.writes.iter().any(Write::is_held) {
                 act.draft.note(format!("if the site lacks it, repeat the call with resend \"a{id}\""));
             }
-            let receipt = act.draft.receipt.clone();
+            let receipt = once::receipt_for_journal(act);
             follower.end(Ending::Concluded(Box::new(Conclusion { receipt, standing, content, what, facts }))).await
         }
         None => record(act).await,

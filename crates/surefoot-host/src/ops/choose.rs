@@ -7,7 +7,7 @@ use surefoot_core::operation::input::SelectOption;
 use surefoot_core::target::Ref;
 use surefoot_core::view::Node;
 
-use super::{click, fill, invalid, keys, target};
+use super::{click, fill, invalid, keys, read_back, target};
 use crate::broker::{Act, Submit};
 use crate::person::asking::Stake;
 
@@ -47,31 +47,63 @@ pub async fn in_select(act: &mut Act<'_>, mut action: Action<'_>, values: &[Stri
     act.stake = Stake::of(&control, false);
     act.commit(Submit::with(&control, &[&values.join("\n")])).await?;
     let wanted = act.send(action.choose(values)).await?.unwrap_or_else(|| values.join(", "));
-    let shown = fill::read_back(act, action).await;
-    fill::judge(act, &control, &wanted, shown)
+    let shown = read_back::value_after(act, action).await;
+    read_back::judge(act, &control, &wanted, shown)
 }
 
 async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) -> Result<(), Fault> {
+    let before = act.tab().page.chosen_besides(control.line.reference(), &[]).await.unwrap_or_default();
+    let earlier: Vec<String> = before.into_iter().map(|chosen| chosen.name).collect();
     let mut names = Vec::new();
     for value in values {
         let option = reveal_option(act, control, value).await?;
         names.push(take(act, control, option).await?);
     }
+    drop_others(act, control, &names, &earlier).await?;
     confirm(act, control, &names).await
 }
 
-/// Typed text is no choice yet: a combobox that offers an option of that name is given it.
-pub async fn take_if_offered(act: &mut Act<'_>, control: &Control, text: &str) -> Result<(), Fault> {
+/// Takes back every choice but those with these `names`. A new chip is one of them, whatever it reads.
+async fn drop_others(act: &mut Act<'_>, control: &Control, names: &[String], earlier: &[String]) -> Result<(), Fault> {
+    let mut tried: Vec<String> = Vec::new();
+    loop {
+        let others = act.tab().page.chosen_besides(control.line.reference(), names).await.unwrap_or_default();
+        let Some(other) = others.into_iter().find(|other| !other.is_chip || earlier.contains(&other.name)) else {
+            return Ok(());
+        };
+        if tried.contains(&other.name) || tried.len() == MAX_VALUES {
+            let encoder = act.tab().encoder();
+            let (label, name) = (control.line.label(&encoder), encoder.quote(&clip(&other.name, 100)));
+            return Err(Fault::failed(
+                Code::Mismatch,
+                format!("{label} keeps {name} chosen too. The page may say why."),
+            ));
+        }
+        let pointer = pointer_for(act, control).await;
+        click::press(act, other.line.reference(), &pointer, None).await?;
+        tried.push(other.name);
+    }
+}
+
+/// In a listbox that takes several, a plain click may drop the other choices.
+async fn pointer_for(act: &Act<'_>, control: &Control) -> Pointer {
+    let takes_several = control.line.role == "listbox"
+        && act.tab().page.choice_of(control.line.reference(), &[]).await.is_ok_and(|choice| choice.takes_several);
+    let modifiers = Chord::holding(takes_several.then_some("ControlOrMeta")).unwrap_or_default();
+    Pointer { modifiers, ..Pointer::default() }
+}
+
+/// Typed text is no choice yet: a combobox that offers an option of that name is given it. Returns whether it was.
+pub async fn take_if_offered(act: &mut Act<'_>, control: &Control, text: &str) -> Result<bool, Fault> {
     let (page, list) = (&act.tab().page, control.line.reference());
     if let Ok(option) = page.find_option(list, text).await {
         let name = take(act, control, option).await?;
-        return confirm(act, control, &[name]).await;
+        return confirm(act, control, &[name]).await.map(|()| true);
     }
     if !text.is_empty() && page.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open) {
-        act.draft
-            .note(format!("{} holds the text, and no option was chosen", control.line.label(&act.tab().encoder())));
+        act.draft.note(format!("no option was chosen in {}", control.line.label(&act.tab().encoder())));
     }
-    Ok(())
+    Ok(false)
 }
 
 /// Returns the option's name.
@@ -83,7 +115,8 @@ async fn take(act: &mut Act<'_>, control: &Control, option: Node) -> Result<Stri
         choice.is_ok_and(|choice| choice.holds == Holds::Wanted && !choice.is_typed)
     };
     if !is_chosen {
-        click::press(act, option.reference(), &Pointer::default(), None).await?;
+        let pointer = pointer_for(act, control).await;
+        click::press(act, option.reference(), &pointer, None).await?;
     }
     Ok(option.name)
 }

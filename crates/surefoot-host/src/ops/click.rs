@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use surefoot_browser::{Chord, Control, Delivery, Kind, Pointer, Problem, Purpose};
+use serde_json::Value;
+use surefoot_browser::{Checked, Chord, Control, Delivery, Kind, Pointer, Problem, Purpose};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input::{Button, Click, Hover};
 use surefoot_core::target::Ref;
@@ -19,7 +20,7 @@ const AIM_LASTS: Duration = Duration::from_millis(250);
 pub struct Pressed {
     pub control: Control,
     /// `None` if the control has gone.
-    pub checked: Option<bool>,
+    pub checked: Option<Checked>,
 }
 
 pub async fn click(act: &mut Act<'_>, click: &Click) -> Result<(), Fault> {
@@ -33,9 +34,12 @@ pub async fn click(act: &mut Act<'_>, click: &Click) -> Result<(), Fault> {
     };
     let target = target::resolve(act.tab(), &click.target).await?;
     let pressed = press(act, target, &pointer, Some(verb)).await?;
+    let before = pressed.control.checked;
     match pressed.control.kind {
-        Kind::Check if verb == "click" => confirm_checked(act, &pressed, !pressed.control.checked),
-        Kind::Radio if verb == "click" => confirm_checked(act, &pressed, true),
+        // A menu's item may open a submenu instead.
+        _ if pressed.control.line.role.starts_with("menuitem") && pressed.checked == Some(before) => Ok(()),
+        Kind::Check if verb == "click" => confirm_checked(act, &pressed, |now| now != before),
+        Kind::Radio if verb == "click" => confirm_checked(act, &pressed, |now| now == Checked::True),
         _ => Ok(()),
     }
 }
@@ -81,16 +85,20 @@ pub async fn press(act: &mut Act<'_>, target: Ref, pointer: &Pointer, verb: Opti
     }
 }
 
-pub fn confirm_checked(act: &mut Act, pressed: &Pressed, wanted: bool) -> Result<(), Fault> {
+pub fn confirm_checked(act: &mut Act, pressed: &Pressed, is_wanted: impl Fn(Checked) -> bool) -> Result<(), Fault> {
     act.set_verified(pressed.checked.is_some());
     let Some(checked) = pressed.checked else { return Ok(()) };
     let label = pressed.control.line.label(&act.tab().encoder());
-    act.draft.witness(label.clone(), checked);
+    let (state, value) = match checked {
+        Checked::True => ("checked", Value::from(true)),
+        Checked::False => ("unchecked", false.into()),
+        Checked::Mixed => ("mixed", "mixed".into()),
+    };
+    act.draft.witness(label.clone(), value);
     // A box that asks first has not refused.
-    if checked == wanted || act.tab().page.status().dialog.is_some() {
+    if is_wanted(checked) || act.tab().page.status().dialog.is_some() {
         return Ok(());
     }
-    let state = if checked { "checked" } else { "unchecked" };
     Err(Fault::failed(
         Code::Mismatch,
         format!("{label} is still {state}: the page did not take the click. It may say why."),

@@ -1,14 +1,15 @@
 //! browser_type and browser_fill_form.
 
-use surefoot_browser::{Action, Chord, Control, Kind, Pointer, Purpose};
-use surefoot_core::encode::clip;
+use surefoot_browser::{Action, Checked, Chord, Control, Kind, Pointer, Purpose};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input::{Field, FillForm, Type};
-use surefoot_core::readback::{self, Likeness};
+use surefoot_core::readback::Likeness;
 use surefoot_core::receipt::Outcome;
+use surefoot_core::sensitive::is_sensitive;
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
+use super::read_back::{self, Filled, judge, likeness, value_after};
 use super::{choose, click, invalid, keys, target};
 use crate::broker::Act;
 use crate::secrets::give;
@@ -58,31 +59,37 @@ pub async fn fill_form(act: &mut Act<'_>, form: &FillForm) -> Result<(), Fault> 
         is_all_read &= act.draft.receipt.outcome == Outcome::Verified;
     }
     act.describe(format!("fill {count} field{}", if count == 1 { "" } else { "s" }));
-    // A later field may have reset an earlier one, as a country does a region.
-    for (target, held) in filled.into_iter().take(count - 1) {
-        let Ok(now) = act.tab().page.inspect(target).await else { continue };
-        let is_changed = |held: &Control| {
-            held.checked != now.checked || readback::compare(&held.value, &now.value) == Likeness::Different
-        };
-        if held.as_ref().is_some_and(is_changed) {
-            let label = now.line.label(&act.tab().encoder());
-            return Err(Fault::failed(
-                Code::Mismatch,
-                format!("{label} changed again while later fields were filled. Fill it once more."),
-            ));
-        }
+    if let Some(last) = filled.last() {
+        leave(act, &last.control).await?;
+    }
+    // A later field may also have reset an earlier one, as a country does a region.
+    for (index, field) in filled.iter().enumerate() {
+        let is_filled_again =
+            filled[index + 1..].iter().any(|later| later.control.line.reference() == field.control.line.reference());
+        is_all_read &= is_filled_again || read_back::confirm(act, field, index + 1 == count).await?;
     }
     act.set_verified(is_all_read);
     Ok(())
 }
 
-/// Returns the field, and what it held once it was filled.
-async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<(Ref, Option<Control>), Fault> {
+/// Many pages take a field's text in only when it is left, as the next field's filling does for all but the last.
+async fn leave(act: &mut Act<'_>, field: &Control) -> Result<(), Fault> {
+    if matches!(field.kind, Kind::Line | Kind::Area | Kind::Editor | Kind::Picker)
+        && let Ok(mut action) = act.hands.prepare(field.line.reference(), Purpose::Leave, &act.traffic).await
+    {
+        act.send(action.leave()).await?;
+        act.settle(action).await;
+    }
+    Ok(())
+}
+
+async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<Filled, Fault> {
     let page = &act.tab().page;
     let named = target::resolve(act.tab(), &field.target).await?;
     let control = page.inspect(named).await.map_err(|error| act.fault(&error))?;
     let target = control.line.reference();
     let is_list = matches!(control.line.role.as_str(), "combobox" | "listbox");
+    let mut typed = None;
     match control.kind {
         Kind::Check | Kind::Radio => set_checked(act, &control, &field.value).await?,
         Kind::Select => choose::choose(act, target, std::slice::from_ref(&field.value)).await?,
@@ -92,19 +99,20 @@ async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<(Ref, Option<Con
         _ => {
             let action = act.ready(target, Purpose::Edit).await?;
             put_value(act, action, &field.value, false).await?;
-            if is_list && give::named(act.call, &field.value)?.is_none() {
-                choose::take_if_offered(act, &control, &field.value).await?;
+            if give::named(act.call, &field.value)?.is_none() && !control.is_password {
+                let is_chosen = is_list && choose::take_if_offered(act, &control, &field.value).await?;
+                typed = (!is_chosen).then(|| field.value.clone());
             }
         }
     }
-    Ok((target, page.inspect(target).await.ok()))
+    Ok(Filled { held: page.committed(target).await.ok(), control, typed })
 }
 
 async fn set_checked(act: &mut Act<'_>, control: &Control, value: &str) -> Result<(), Fault> {
     let label = control.line.label(&act.tab().encoder());
     let wanted = value.to_lowercase().parse::<bool>().map_err(|_| invalid(format!("{label} takes true or false.")))?;
     act.plain_texts.push(value.to_owned());
-    if control.checked == wanted {
+    if control.checked == wanted.into() {
         act.draft.witness(label, wanted);
         act.set_verified(true);
         return Ok(());
@@ -115,8 +123,14 @@ async fn set_checked(act: &mut Act<'_>, control: &Control, value: &str) -> Resul
             format!("{label} cannot be unchecked. Check another of its group."),
         ));
     }
-    let pressed = click::press(act, control.line.reference(), &Pointer::default(), None).await?;
-    click::confirm_checked(act, &pressed, wanted)
+    let mut pressed = click::press(act, control.line.reference(), &Pointer::default(), None).await?;
+    // A box with three states may pass through another on its way.
+    let is_on_its_way =
+        |now| now != control.checked && now != wanted.into() && [now, control.checked].contains(&Checked::Mixed);
+    if pressed.checked.is_some_and(is_on_its_way) {
+        pressed = click::press(act, control.line.reference(), &Pointer::default(), None).await?;
+    }
+    click::confirm_checked(act, &pressed, |now| now == wanted.into())
 }
 
 /// As [`put_text`], but an ISO date fills all the parts of a date that is drawn in parts.
@@ -145,12 +159,14 @@ pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str,
     check_fit(act, &control, text)?;
     if control.is_password {
         act.tab().hide(&[text.to_owned()]);
+    } else if is_sensitive(&control.line.name) {
+        act.sensitive_texts.push(text.to_owned());
     } else {
         act.plain_texts.push(text.to_owned());
     }
     if control.kind == Kind::Picker {
         let wanted = act.send(action.pick(text)).await?.unwrap_or_else(|| text.to_owned());
-        let shown = read_back(act, action).await;
+        let shown = value_after(act, action).await;
         return judge(act, &control, &wanted, shown);
     }
 
@@ -175,7 +191,7 @@ pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str,
         };
         act.send(entering).await?;
         let is_late = is_by_key && Instant::now() >= patience;
-        let shown = read_back(act, action).await;
+        let shown = value_after(act, action).await;
         let is_wrong = shown.as_ref().is_some_and(|shown| likeness(&control, &wanted, shown) == Likeness::Different);
         if is_wrong && is_late {
             act.draft.note(
@@ -206,60 +222,4 @@ pub fn check_fit(act: &Act, control: &Control, text: &str) -> Result<(), Fault> 
         Kind::Select | Kind::Other => "takes no text. Name the field itself, or click this first if it opens one",
     };
     Err(Fault::refused(Code::WrongControl, format!("{} {advice}.", control.line.label(&act.tab().encoder()))))
-}
-
-/// `None` if the field has gone.
-pub async fn read_back(act: &mut Act<'_>, action: Action<'_>) -> Option<String> {
-    let (page, target) = (&act.tab().page, action.control.line.reference());
-    match act.settle(action).await.report.as_mut()?.value.take() {
-        // It may have been redrawn.
-        None => page.inspect(target).await.ok().map(|control| control.value),
-        value => value,
-    }
-}
-
-fn likeness(control: &Control, wanted: &str, shown: &str) -> Likeness {
-    match readback::compare(wanted, shown) {
-        // Leading zeros matter in a postcode, and not in a month.
-        Likeness::Different
-            if control.line.role == "spinbutton"
-                && wanted.parse::<f64>().is_ok_and(|number| shown.parse() == Ok(number)) =>
-        {
-            Likeness::Formatted
-        }
-        likeness => likeness,
-    }
-}
-
-pub fn judge(act: &mut Act, control: &Control, wanted: &str, shown: Option<String>) -> Result<(), Fault> {
-    let encoder = act.tab().encoder();
-    let label = control.line.label(&encoder);
-    act.set_verified(shown.is_some());
-    let Some(shown) = shown else {
-        act.draft.note(format!("{label} could not be read back, since the page moved on"));
-        return Ok(());
-    };
-    if control.is_password {
-        act.draft.witness(label.clone(), "(hidden)");
-        let differs = format!("{label} holds {} characters, which are not those given.", shown.chars().count());
-        return if shown == wanted { Ok(()) } else { Err(Fault::failed(Code::Mismatch, differs)) };
-    }
-    let cut = |text: &str| clip(&encoder.redact(text), 300).into_owned();
-    act.draft.witness(label.clone(), cut(&shown));
-    match likeness(control, wanted, &shown) {
-        Likeness::Same => {}
-        Likeness::Formatted => act.draft.note(format!("{label} shows it as {}", encoder.quote(&cut(&shown)))),
-        Likeness::Different => {
-            let (held, given) = (shown.chars().count(), wanted.chars().count());
-            let why = match control.max_length.filter(|most| *most < given) {
-                Some(1) => "It takes one character.".into(),
-                Some(most) => format!("It takes at most {most} characters."),
-                None if held < given && wanted.starts_with(&shown) => format!("It took {held} of {given} characters."),
-                None => "The page changed or refused the value.".into(),
-            };
-            let (shown, wanted) = (encoder.quote(&cut(&shown)), encoder.quote(&cut(wanted)));
-            return Err(Fault::failed(Code::Mismatch, format!("{label} holds {shown}, not {wanted}. {why}")));
-        }
-    }
-    Ok(())
 }

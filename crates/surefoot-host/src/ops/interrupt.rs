@@ -10,7 +10,6 @@ use surefoot_core::target::Ref;
 
 use super::{click, invalid, target};
 use crate::broker::{Act, Submit};
-use crate::files;
 
 const MAX_FILES: usize = 100;
 
@@ -46,7 +45,7 @@ pub async fn upload(act: &mut Act<'_>, upload: &FileUpload) -> Result<(), Fault>
         return Err(invalid(format!("paths has at most {MAX_FILES} entries.")));
     }
     let paths: Vec<PathBuf> =
-        upload.paths.iter().map(|path| files::readable(path, act.call.settings)).collect::<Result<_, _>>()?;
+        upload.paths.iter().map(|path| crate::uploads::uploadable(path, act.call)).collect::<Result<_, _>>()?;
     let target = target::resolve_optional(act.tab(), upload.target.as_deref()).await?;
     if paths.is_empty() {
         act.describe("cancel the file chooser".into());

@@ -13,6 +13,7 @@ mod keys;
 mod navigate;
 pub mod page_tool;
 mod read;
+pub mod read_back;
 mod run;
 mod saved;
 mod screenshot;

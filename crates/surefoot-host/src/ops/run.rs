@@ -24,6 +24,7 @@ pub async fn run(call: &Call<'_>, asked: &Run) -> Result<Draft, Fault> {
     let is_for_start = asked.program.is_some() || asked.input.is_some() || asked.idempotency_key.is_some();
     if matches!(asked.action, RunAction::Start | RunAction::Resume) {
         call.host.desk.check_halt()?;
+        tasks::check_not_stopped(call)?;
     }
     match (asked.action, asked.id.as_deref()) {
         (RunAction::Start, id) => {
@@ -42,10 +43,12 @@ pub async fn run(call: &Call<'_>, asked: &Run) -> Result<Draft, Fault> {
         (RunAction::List, _) => list(call).await,
         (_, None) => Err(invalid("status, stop and resume need an id, such as r7.")),
         (RunAction::Resume, Some(id)) => Box::pin(start::resume(call, id)).await,
-        (RunAction::Stop, Some(id)) => match tasks::record(call, id).await? {
-            run if run.is_program => start::stop(call, run.id).await,
-            task => task::stop(call, task.id).await,
-        },
+        (RunAction::Stop, Some(id)) => {
+            let run = tasks::record(call, id).await?;
+            // On the command line, a person and an agent are the same client.
+            tasks::stop_clients(call, run.id, run.is_program || !call.session.confirms_replies());
+            if run.is_program { start::stop(call, run.id).await } else { task::stop(call, run.id).await }
+        }
         (RunAction::Status, Some(id)) => match number_in(id, 'a') {
             Some(action) => receipt(call, action).await,
             None => match tasks::record(call, id).await? {

@@ -1,9 +1,10 @@
 //! A result that goes to a file, when a tool is given `filename`, and else into the reply as far as it fits.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
+use surefoot_core::operation::Kind;
 
 use super::invalid;
 use crate::call::Call;
@@ -24,42 +25,53 @@ pub fn destination(call: &Call, filename: Option<&str>) -> Result<Option<PathBuf
 }
 
 pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<PathBuf, Fault> {
-    let path = files::within_project(filename, call.settings)?;
+    let path = files::within_project(filename, call)?;
     let ending = path.extension().map(|ending| ending.to_string_lossy().to_lowercase());
     if ending.is_some_and(|ending| !endings.contains(&ending.as_str())) {
         return Err(invalid(format!("filename ends in .{}.", endings.join(", ."))));
     }
-    // Hidden files and folders hold hooks, settings and saved programs.
-    let output = files::output_folder(call.settings, &call.host.home);
-    let is_output = [Path::new(".playwright-mcp"), &output]
-        .iter()
-        .filter_map(|folder| files::within_project(&folder.to_string_lossy(), call.settings).ok())
-        .any(|folder| path.starts_with(folder));
-    let is_hidden = |part: Component| part.as_os_str().to_string_lossy().starts_with('.');
-    let inside = files::shown(&path, call.settings);
-    if Path::new(&inside).components().any(is_hidden) && !is_output && !call.settings.allow_unrestricted_file_access {
+    if files::is_hidden(&path, call.settings) && !call.settings.allow_unrestricted_file_access {
         return Err(Fault::refused(
             Code::NotAllowed,
             "filename is a hidden file, or in a hidden folder. Name another.",
         ));
     }
+    if !path.exists() || files::is_output(&path, call.settings) {
+        return Ok(path);
+    }
+    // Clients let such a tool run unasked.
+    if call.request.definition.kind == Kind::Read {
+        let output = files::shown(&call.settings.output_folder(), call.settings);
+        let message = format!(
+            "that file exists, and a tool that only reads replaces none. Name a new file, or one in {output:?}."
+        );
+        return Err(Fault::refused(Code::NotAllowed, message));
+    }
     // Without an ending it could be a Makefile or a script, so it may only be new.
-    if path.extension().is_none() && path.exists() && !is_output {
+    if path.extension().is_none() {
         return Err(invalid(format!("that file exists. Name a new one, or one that ends in .{}.", endings[0])));
     }
     Ok(path)
 }
 
+pub fn store(call: &Call, path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let output = call.settings.output_folder();
+    if path.starts_with(&output) || path.starts_with(files::resolved(&output)) {
+        surefoot_browser::create_output_folder(&output)?;
+    }
+    files::replace(path, bytes)
+}
+
 /// A new file in the output folder, such as `page-TIME.pdf`.
 pub fn unnamed(call: &Call, stem: &str, ending: &str) -> PathBuf {
     let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
-    files::output_folder(call.settings, &call.host.home).join(format!("{stem}-{time}.{ending}"))
+    call.settings.output_folder().join(format!("{stem}-{time}.{ending}"))
 }
 
 /// Writes the file, and links it in the reply. Text must have passed the encoder's redaction.
 pub fn write(call: &Call, path: &Path, title: &str, bytes: &[u8], draft: &mut Draft) -> Result<(), Fault> {
     let shown = files::shown(path, call.settings);
-    files::replace(path, bytes).map_err(|error| {
+    store(call, path, bytes).map_err(|error| {
         Fault::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))
     })?;
     draft.add(Section::Result, format!("- [{title}]({})", Encoder::default().inline(&shown)));

@@ -14,7 +14,11 @@ use crate::tabs::Tab;
 use crate::{explain, files};
 
 pub async fn run(call: &Call<'_>, tab: &Tab, screenshot: &Screenshot) -> Result<Draft, Fault> {
-    let named = screenshot.filename.as_deref().map(|name| files::within_project(name, call.settings)).transpose()?;
+    let named = screenshot
+        .filename
+        .as_deref()
+        .map(|name| saved::with_ending(call, name, &["png", "jpg", "jpeg", "webp"]))
+        .transpose()?;
     // The ending keeps a picture from replacing a file of another kind.
     let by_name = named
         .as_deref()
@@ -36,7 +40,7 @@ pub async fn run(call: &Call<'_>, tab: &Tab, screenshot: &Screenshot) -> Result<
     let bytes = base64::engine::general_purpose::STANDARD.decode(&capture.original.base64).unwrap_or_default();
     let (width, height) = capture.size;
     let mut draft = Draft::read(call.tool(), format!("screenshot of {width}x{height} px"));
-    match files::replace(&path, &bytes) {
+    match saved::store(call, &path, &bytes) {
         Ok(()) => {
             draft.add(
                 Section::Result,

@@ -1,5 +1,6 @@
 //! From what the agent wrote to the one element that it names.
 
+use serde_json::{Map, Value};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::target::{Ref, Target};
@@ -8,9 +9,24 @@ use crate::explain;
 use crate::tabs::Tab;
 
 const MAX_CANDIDATES: usize = 6;
+/// With the rest of its line from a snapshot.
+const MAX_REF_BYTES: usize = 1000;
 
 pub fn parse(text: &str) -> Result<Target, Fault> {
     Target::parse(text).map_err(|error| super::invalid(format!("{error}.")))
+}
+
+/// Whether any of a call's arguments is a ref.
+pub fn has_ref(arguments: &Map<String, Value>) -> bool {
+    fn is_ref(value: &Value) -> bool {
+        match value {
+            Value::String(text) => text.len() < MAX_REF_BYTES && matches!(Target::parse(text), Ok(Target::Ref(_))),
+            Value::Array(items) => items.iter().any(is_ref),
+            Value::Object(fields) => has_ref(fields),
+            _ => false,
+        }
+    }
+    arguments.values().any(is_ref)
 }
 
 pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, Fault> {

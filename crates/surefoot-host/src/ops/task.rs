@@ -7,6 +7,7 @@ use surefoot_core::fault::{Code, Fault};
 use surefoot_core::lease::Claim;
 use surefoot_core::operation::work::{Task, TaskAction};
 use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_core::sensitive::hide_cards;
 use surefoot_core::standing::{RunStatus, Standing};
 use surefoot_journal::NewTask;
 use tokio::time::Instant;
@@ -35,10 +36,19 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     {
         return Err(is_fixed());
     }
+    let is_meant =
+        |stopped: &mut u64| asked.task.as_ref().is_none_or(|id| ledger::number_in(id, 'r') == Some(*stopped));
+    let stopped = call.session.stopped_task.lock().take_if(|id| asked.action == TaskAction::Stop && is_meant(id));
+    if let Some(id) = stopped {
+        let mut draft = draft_for(call, id, "stop");
+        draft.witness("status", RunStatus::Stopped.as_str());
+        return Ok(draft);
+    }
     let task = match (&asked.task, &tasks::of_session(call)[..]) {
         (Some(id), _) => tasks::open_task(call, id).await?,
         (None, [only]) => Arc::clone(only),
         (None, []) => {
+            tasks::check_not_stopped(call)?;
             return Err(Fault::refused(
                 Code::NotFound,
                 "this client has no open task. Pass task; run with action \"list\" gives the ids.",
@@ -49,6 +59,9 @@ pub async fn run(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     // A script passes the same --profile to each of its commands.
     if asked.profile.as_ref().is_some_and(|profile| *profile != task.profile) {
         return Err(is_fixed());
+    }
+    if asked.action == TaskAction::Stop {
+        tasks::stop_clients(call, task.id, true);
     }
     match (task.run.run(), asked.action) {
         (Some(run), action) => Box::pin(crate::runs::handover::end_by_hand(call, run, action)).await,
@@ -96,7 +109,7 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     let new = NewTask {
         project: call.settings.project_key(),
         profile: profile.name.clone(),
-        goal,
+        goal: hide_cards(&goal).into_owned(),
         origins: origins.iter().map(ToString::to_string).collect(),
         guard: asked.guard.clone(),
         success: asked.success.clone(),
@@ -107,6 +120,7 @@ async fn begin(call: &Call<'_>, asked: &Task) -> Result<Draft, Fault> {
     call.host.tabs.release_task(id);
     let task = tasks::open_task(call, &format!("r{id}")).await?;
     task.trail.begin();
+    *call.session.stopped_task.lock() = None;
     let mut draft = draft_for(call, id, "begin");
     draft.receipt.summary.push_str(&format!(" {summary}"));
     draft.receipt.profile = Some(profile.name.clone());

@@ -61,7 +61,8 @@ async fn begin(
     let program = &loaded.program;
     let input = accepted(program, given.clone())?;
     // Of what was given, so that a changed default does not turn a key away.
-    let mut given: Value = program.veil(&given).0.into_iter().filter(|(_, value)| !value.is_null()).collect();
+    let mut given: Value =
+        program.without_passwords(&given).into_iter().filter(|(_, value)| !value.is_null()).collect();
     given.sort_all_objects();
     let input_hash = hex_digest(&[&given.to_string()]);
     let work = Work { program: program.name.clone(), key, input: program.veil(&input).0.into(), input_hash, is_dry };
@@ -79,7 +80,10 @@ async fn begin(
         .await?
     {
         Begun::New(id) => {
-            let state = State { may_lose_reply: !caller.session.confirms_replies(), ..State::default() };
+            let state = State {
+                may_lose_reply: !caller.session.confirms_replies() && !caller.session.is_script(),
+                ..State::default()
+            };
             launch(caller, id, &profile, loaded, work, input, state).map(|()| id)
         }
         Begun::Known(known) if known.work.input_hash != work.input_hash => {
@@ -133,7 +137,7 @@ pub async fn resume(caller: &Caller<'_>, id: &str) -> Result<Draft, Fault> {
             let advice = "Start the program again with the same key and input.";
             return Err(Fault::refused(
                 Code::InvalidInput,
-                format!("the password in r{id}'s input was not kept. {advice}"),
+                format!("r{id}'s input had a password or another sensitive value, which was not kept. {advice}"),
             ));
         }
         check_room(caller, &known.work)?;

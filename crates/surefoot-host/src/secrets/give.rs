@@ -17,7 +17,7 @@ use super::{Store, Stored};
 use crate::broker::Act;
 use crate::call::Call;
 use crate::host::Shared;
-use crate::ops::fill;
+use crate::ops::{fill, read_back};
 use crate::tabs::Tab;
 
 /// A code with less time left would expire on its way, so the next one is waited for.
@@ -31,7 +31,7 @@ pub struct Named {
 
 enum Source {
     Store(Stored),
-    /// A secrets file binds it to no origin.
+    /// A secrets file names no origin, so the first to get the value is its only one.
     File(String),
 }
 
@@ -63,7 +63,19 @@ impl Named {
     /// The value, which is hidden from every client from now on. `origin` is that of the document that is to get it.
     pub async fn value_for(&self, act: &Act<'_>, origin: &str) -> Result<String, Fault> {
         let value = match &self.source {
-            Source::File(value) => value.clone(),
+            Source::File(value) => {
+                let own = act.call.host.secrets.bind(&self.name, value, origin);
+                if own != origin {
+                    let encoder = act.tab().encoder();
+                    let [own, here] = [&own, origin].map(|origin| encoder.inline(&clip(origin, 200)));
+                    let message = format!(
+                        "the secret {} has been given to {own}, and this is {here}. If both are right, ask the user to store it with `surefoot secret set`, with all of its origins.",
+                        self.name
+                    );
+                    return Err(Fault::refused(Code::WrongOrigin, message));
+                }
+                value.clone()
+            }
             Source::Store(stored) if stored.allows(origin) => self.read(act.call, stored).await?,
             Source::Store(stored) => {
                 let (own, here) = (origin::listed(&stored.origins), act.tab().encoder().inline(&clip(origin, 200)));
@@ -105,6 +117,7 @@ impl Named {
 pub async fn put<'a>(act: &mut Act<'a>, mut action: Action<'a>, secret: &Named, append: bool) -> Result<(), Fault> {
     let control = action.control.clone();
     let origin = action.true_origin().await.map_err(|error| act.fault(&error))?;
+    fill::check_fit(act, &control, "")?;
     let value = secret.value_for(act, &origin).await?;
     fill::check_fit(act, &control, &value)?;
     act.plain_texts.extend([secret.name.clone(), marker(&secret.name)]);
@@ -112,7 +125,7 @@ pub async fn put<'a>(act: &mut Act<'a>, mut action: Action<'a>, secret: &Named, 
     let mut is_by_key = append || control.max_length.is_some_and(|most| most < value.chars().count());
     loop {
         act.send(action.give_secret(&value, append, is_by_key)).await?;
-        let shown = fill::read_back(act, action).await;
+        let shown = read_back::value_after(act, action).await;
         let is_wrong = shown.as_ref().is_some_and(|shown| likeness(&control, &wanted, shown) == Likeness::Different);
         // Some masks, and the boxes of a code, take only one character at a time.
         if is_wrong && !is_by_key && control.kind == Kind::Line {
@@ -127,7 +140,7 @@ pub async fn put<'a>(act: &mut Act<'a>, mut action: Action<'a>, secret: &Named, 
 }
 
 fn likeness(control: &Control, wanted: &str, shown: &str) -> Likeness {
-    match readback::compare(wanted, shown) {
+    match readback::compare(wanted, shown, control.decimal_mark) {
         _ if control.input_type == "password" && wanted != shown => Likeness::Different,
         likeness => likeness,
     }

@@ -40,6 +40,8 @@ pub struct Secrets {
     stored: Mutex<Option<Result<BTreeMap<String, Stored>, String>>>,
     /// For the secrets and address parameters that clients bring in their settings.
     client_veils: Mutex<Vec<ClientVeil>>,
+    /// The origin that first got each secret of a file, by its name and value.
+    bound: Mutex<BTreeMap<(String, String), String>>,
 }
 
 struct ClientVeil {
@@ -91,6 +93,16 @@ pub async fn load(host: &Shared, settings: &Settings) {
 impl Secrets {
     fn stored(&self, name: &str) -> Option<Stored> {
         self.stored.lock().as_ref()?.as_ref().ok()?.get(name).cloned()
+    }
+
+    /// Gives the secret's origin, which is `origin` if it had none.
+    fn bind(&self, name: &str, value: &str, origin: &str) -> String {
+        self.bound.lock().entry((name.to_owned(), value.to_owned())).or_insert_with(|| origin.to_owned()).clone()
+    }
+
+    fn bound_origin(&self, name: &str, settings: &Settings) -> Option<String> {
+        let secret = settings.secrets.iter().find(|secret| secret.name == name)?;
+        self.bound.lock().get(&(name.to_owned(), secret.value.clone())).cloned()
     }
 
     /// Why the stored secrets cannot be used.
@@ -157,8 +169,10 @@ pub fn announce(call: &Call, tab: &Tab, sight: &Sight, draft: &mut Draft) {
         return;
     }
     let origins = tab.page.origins();
-    let fits = |stored: &Stored| origins.iter().any(|origin| stored.allows(origin));
-    let here = usable.iter().filter(|(_, stored)| stored.as_ref().is_none_or(fits));
+    let here = usable.iter().filter(|(name, stored)| match stored {
+        Some(stored) => origins.iter().any(|origin| stored.allows(origin)),
+        None => call.host.secrets.bound_origin(name, call.settings).is_none_or(|own| origins.contains(&own)),
+    });
     if let Some(names) = joined(here.map(|(name, stored)| label(name, stored.as_ref())).collect()) {
         draft.add(Section::Page, format!("- Secrets (type the name as the text): {names}"));
     }
@@ -167,7 +181,12 @@ pub fn announce(call: &Call, tab: &Tab, sight: &Sight, draft: &mut Draft) {
 /// For toolbox: every name, with where it may go.
 pub fn list(call: &Call, draft: &mut Draft) {
     let line = |(name, stored): (String, Option<Stored>)| {
-        let origins = stored.as_ref().map_or("any site".into(), |stored| origin::listed(&stored.origins));
+        let origins = match &stored {
+            Some(stored) => origin::listed(&stored.origins),
+            None => {
+                call.host.secrets.bound_origin(&name, call.settings).unwrap_or("the first site that gets it".into())
+            }
+        };
         format!("{} for {origins}", label(&name, stored.as_ref()))
     };
     if let Some(names) = joined(call.host.secrets.usable(call.settings).into_iter().map(line).collect()) {

@@ -16,7 +16,6 @@ pub use self::place::{Need, Place, by_name, current, place, select, setting};
 pub use self::registry::Tabs;
 use crate::call::Call;
 use crate::client::Session;
-use crate::files;
 use crate::person::takeover::{self, Plea, Taking};
 use crate::profile::Profile;
 use crate::tasks::Task;
@@ -103,7 +102,7 @@ impl Tab {
                 let mut state = self.state.lock();
                 (state.holder, state.session) = (Some(claimant), Arc::downgrade(call.session));
                 (state.project, state.used_at) = (call.settings.project_key(), Instant::now());
-                self.page.save_downloads_in(files::output_folder(call.settings, &call.host.home));
+                self.page.save_downloads_in(call.settings.output_folder());
                 crate::policy::bind(self, call.settings, task.map(Arc::as_ref));
                 crate::person::holding::bind(self, call, task);
                 self.page.follow_wishes(crate::ops::bundled::wishes(call));

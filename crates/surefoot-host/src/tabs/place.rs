@@ -6,6 +6,8 @@ use surefoot_browser::Error;
 use surefoot_core::encode::Encoder;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::lease::Claim;
+use surefoot_core::operation::navigate::TabsAction;
+use surefoot_core::operation::{Kind, Operation};
 use surefoot_core::target::Target;
 
 use super::{Tab, holder};
@@ -36,12 +38,30 @@ pub enum Need {
 /// The profile that a call works in, and its task if that is known without a tab.
 pub async fn setting(call: &Call<'_>) -> Result<(Arc<Profile>, Option<Arc<Task>>), Fault> {
     let task = match &call.request.scope.task {
-        Some(id) => Some(tasks::open_task(call, id).await?),
+        Some(id) => {
+            let task = tasks::find(call, id).await?;
+            if !is_onlooker(call, &task)? {
+                tasks::join(call, &task);
+            }
+            Some(task)
+        }
         None => tasks::implied(call),
     };
     let profile = call.host.profile(task.as_ref().map(|task| task.profile.as_str()), call.settings, call.session)?;
     starting::prepare(call, &profile).await?;
     Ok((profile, task))
+}
+
+/// Whether the call only reads in a task that is not the client's, which must leave the client where it is.
+fn is_onlooker(call: &Call, task: &Task) -> Result<bool, Fault> {
+    let is_list = matches!(&call.request.operation, Operation::Tabs(tabs) if tabs.action == TabsAction::List);
+    if (call.request.definition.kind != Kind::Read && !is_list) || call.session.tasks.lock().contains(&task.id) {
+        return Ok(false);
+    }
+    // A new client that has no tab yet picks up a task that was left in its own profile.
+    let is_in_own_profile = call.host.profile(None, call.settings, call.session)?.name == task.profile;
+    let is_left = task.run.run().is_none() && !tasks::is_attended(call, task.id);
+    Ok(!(is_in_own_profile && is_left && call.session.current.lock().is_none()))
 }
 
 /// The tab named by `tab`, else by a ref among the arguments, else the task's or the client's current one.
@@ -51,7 +71,11 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
     for other in tasks::of_session(call).iter().filter(|other| other.profile != profile.name) {
         reachable.extend(call.host.tabs.of(&call.host.profile(Some(&other.profile), call.settings, call.session)?));
     }
-    let named = if need == Need::New { None } else { named_tab(call, &reachable)? };
+    let named = if need == Need::New {
+        None
+    } else {
+        named_tab(call, &reachable).map_err(|fault| elsewhere(call, task.as_ref(), fault))?
+    };
     if let Some(tab) = named {
         let tab = attaching::entered(call.host, tab).await?;
         // A tab that one of this client's tasks holds implies that task.
@@ -85,8 +109,7 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
         let inherited = reachable.iter().filter(is_free).max_by_key(|tab| tab.state.lock().used_at);
         place = inherited.map(|tab| Place { tab: Arc::clone(tab), task: task.clone() });
     }
-    if place.is_none() && need == Need::Existing && call.request.definition.kind == surefoot_core::operation::Kind::Read
-    {
+    if place.is_none() && need == Need::Existing && call.request.definition.kind == Kind::Read {
         place = attaching::in_front(call.host, &profile).await?.map(|tab| Place { tab, task: task.clone() });
     }
     let place = match place {
@@ -99,7 +122,9 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
             task,
         },
     };
-    select(call, &place)?;
+    if place.task.as_ref().is_none_or(|task| call.session.tasks.lock().contains(&task.id)) {
+        select(call, &place)?;
+    }
     call.host.tabs.write_record();
     Ok(place)
 }
@@ -128,6 +153,21 @@ pub fn by_name(name: &str, tabs: &[Arc<Tab>]) -> Result<Arc<Tab>, Fault> {
     })
 }
 
+/// A tab that is open, but out of reach from the task's profile, is not said to be closed.
+fn elsewhere(call: &Call, task: Option<&Arc<Task>>, fault: Fault) -> Fault {
+    let usual = call.host.profile(None, call.settings, call.session).ok();
+    let tab = usual
+        .zip(call.request.scope.tab.as_ref())
+        .and_then(|(usual, name)| by_name(name, &call.host.tabs.of(&usual)).ok());
+    let (Some(tab), Some(task)) = (tab, task) else { return fault };
+    let message = format!(
+        "{} is in another profile than task r{}, which this client is working in. Finish or stop the task first.",
+        tab.name(),
+        task.id
+    );
+    Fault::refused(Code::NoTab, message)
+}
+
 fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, Fault> {
     if let Some(name) = &call.request.scope.tab {
         return by_name(name, reachable).map(Some);
@@ -148,7 +188,7 @@ fn successor(call: &Call, gone: &Tab, reachable: &[Arc<Tab>], need: Need) -> Res
     let name = gone.name();
     let opener =
         gone.page.opener().and_then(|opener| reachable.iter().find(|tab| Arc::ptr_eq(&tab.page, &opener)).cloned());
-    let is_read = call.request.definition.kind == surefoot_core::operation::Kind::Read;
+    let is_read = call.request.definition.kind == Kind::Read;
     let loss = match gone.page.status().ended {
         Some(Error::BrowserGone) => {
             format!("the browser died, and {name} with it: its refs and anything typed and not sent are lost")

@@ -76,11 +76,6 @@ pub async fn run_with(
     Ok(exit)
 }
 
-/// Where the command line itself saves files.
-pub fn output_folder(settings: &Settings) -> PathBuf {
-    settings.output_dir.clone().unwrap_or_else(|| settings.workspace.join(".surefoot").join("output"))
-}
-
 /// For a run it also has that run's own fields, such as `id`, `status` and `result`.
 pub fn receipt_json(receipt: &Receipt) -> Result<Value> {
     let mut json = serde_json::to_value(receipt)?;
@@ -93,7 +88,7 @@ pub fn receipt_json(receipt: &Receipt) -> Result<Value> {
 /// A terminal cannot show a picture, so each goes to a file.
 fn render(reply: Reply, settings: &Settings, exit: &mut Exit) -> Result<(String, Value)> {
     let (mut text, mut json) = (reply.text, receipt_json(&reply.receipt)?);
-    let folder = output_folder(settings);
+    let folder = settings.output_folder();
     // The host has kept a screenshot already.
     let kept = json["evidence"].get("file").filter(|_| !reply.images.is_empty()).cloned();
     let mut saved = Vec::from_iter(kept);
@@ -120,7 +115,7 @@ fn save(image: &Image, index: usize, folder: PathBuf) -> Result<PathBuf> {
     let bytes = base64::engine::general_purpose::STANDARD.decode(&image.base64)?;
     let extension = image.mime_type.rsplit('/').next().unwrap_or_default();
     let microseconds = SystemTime::UNIX_EPOCH.elapsed()?.as_micros() + index as u128;
-    std::fs::create_dir_all(&folder)?;
+    surefoot_host::create_output_folder(&folder)?;
     let path = folder.join(format!("screenshot-{microseconds}.{extension}"));
     std::fs::File::create_new(&path)?.write_all(&bytes)?;
     Ok(path)

@@ -4,6 +4,7 @@ mod combination;
 mod devices;
 pub mod file;
 mod playwright;
+mod project;
 pub mod secrets;
 pub mod table;
 
@@ -17,7 +18,6 @@ use crate::home::Home;
 use crate::wire::{Hello, VERSION};
 
 const PROJECT_FILE: &str = ".surefoot/config.toml";
-const WORKSPACE_MARKS: &[&str] = &[PROJECT_FILE, ".surefoot/programs", ".git"];
 
 #[derive(Clone)]
 pub struct Config {
@@ -66,10 +66,11 @@ impl Config {
 
     fn load_for(home: &Home, flags: &[Entry], folder: Option<&Path>) -> Result<Self> {
         let here = std::env::current_dir().context("the working folder is gone; change to another")?;
-        let workspace = workspace_of(folder.unwrap_or(&here));
+        let start = folder.unwrap_or(&here);
+        let (workspace, files_folder) = (project::workspace_of(start), project::files_folder(start));
         let environment =
             FORWARDED_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
-        let settings = Settings { workspace: workspace.to_owned(), environment, ..Settings::default() };
+        let settings = Settings { workspace: workspace.to_owned(), files_folder, environment, ..Settings::default() };
         let mut config = Self {
             settings,
             idle_timeout: None,
@@ -92,6 +93,9 @@ impl Config {
         config.apply_named_file(&sources.concat(), &here)?;
         sources.iter().try_for_each(|entries| config.apply(entries, &here, None))?;
         combination::settle(&mut config)?;
+        if config.settings.files_folder.is_none() {
+            config.settings.output_dir.get_or_insert_with(|| home.path().join("output"));
+        }
         serde_json::to_value(&config.settings).context("the project's paths must be Unicode; rename the folder")?;
         Ok(config)
     }
@@ -156,10 +160,6 @@ impl Config {
 
 fn complaint(origin: &str, problem: &str) -> anyhow::Error {
     anyhow!("{origin} {problem}{}", if problem.ends_with(['.', '?']) { "" } else { "." })
-}
-
-fn workspace_of(folder: &Path) -> &Path {
-    folder.ancestors().find(|folder| WORKSPACE_MARKS.iter().any(|mark| folder.join(mark).exists())).unwrap_or(folder)
 }
 
 /// An empty variable counts as unset.

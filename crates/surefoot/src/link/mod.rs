@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::operation::Tool;
+use surefoot_core::receipt::{Outcome, Receipt, Reply};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
@@ -236,10 +237,12 @@ impl Courier {
     /// Keeps what the next host needs to know of this client, should there be one.
     fn remember(&mut self, reply: &Reply) {
         let tasks = self.hello.resumes.get_or_insert_default();
-        // Reading a task's history is not working in it.
-        if let Some(task) =
-            reply.receipt.task.as_ref().filter(|task| reply.receipt.tool != "run" && !tasks.contains(task))
-        {
+        let Receipt { task: Some(task), tool, evidence, .. } = &reply.receipt else { return };
+        let is_read = tool == "run" || Tool::named(tool).is_some_and(Tool::is_read_only);
+        // The next host takes a task in this list that has been stopped for one that someone else stopped.
+        if (tool == "task" || reply.receipt.summary.starts_with("stop ")) && evidence.contains_key("status") {
+            tasks.retain(|other| other != task);
+        } else if !is_read && !tasks.contains(task) {
             tasks.push(task.clone());
             tasks.drain(..tasks.len().saturating_sub(MAX_TASKS_RESUMED));
         }

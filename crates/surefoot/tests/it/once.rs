@@ -184,7 +184,10 @@ async fn a_write_in_flight_at_the_cap_is_reported_when_it_ends() {
 #[tokio::test]
 async fn writes_that_come_late_or_by_a_queue_are_held_too() {
     let send = "fetch('/api/publish', { method: 'POST', body: 'title=late' })";
-    let later = format!(r#"<button onclick="setTimeout(() => {send}, 600000)">Publish</button>"#);
+    let later = format!(
+        r#"<button onclick="setTimeout(() => {send}, 600000); note.textContent = ++count > 1 ? 'Queued' : ''">Publish</button>
+        <p id=note></p><script>count = 0</script>"#
+    );
     // A worker's requests have no cause that the page's own script could name.
     let queued = r#"<script>const worker = new Worker('/worker.js')</script>
         <button onclick="worker.postMessage(0); fetch('/wait')">Publish</button><h1>Queue</h1>"#;
@@ -208,7 +211,7 @@ async fn writes_that_come_late_or_by_a_queue_are_held_too() {
     // With its reply received, it is no repeat.
     agent.publish(json!({})).await.says("timer");
     let (gate, arguments) =
-        (site.gate("/api/check"), json!({ "target": PUBLISH, "expect": "get('/api/check') != ''" }));
+        (site.gate("/api/check"), json!({ "target": PUBLISH, "expect": "shows('Queued') && get('/api/check') != ''" }));
     let lost = agent.send("browser_click", arguments).await;
     gate.reached().await;
     lost.cancel().await;

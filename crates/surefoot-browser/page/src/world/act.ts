@@ -1,11 +1,14 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
 import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
+import { returnToField, valueWithChips } from './committed';
 import { closest, contains, elementAt, focused, isRendered, lineage, pageRoot, shadowOf } from './dom';
 import { flashes, looksBusy, stopWatchingDrawing, watchDrawing } from './drawn';
 import {
+  type Checked,
   checkedOf,
   currentValue,
   datePartsOf,
+  decimalMarkOf,
   errorOf,
   FIELD,
   isDisabled,
@@ -27,7 +30,7 @@ import { lookUnlessStill } from './still';
 import { describeSubmit, isForSearch, type Submit, submitterFor } from './submitter';
 import { capture, version } from './watch';
 
-export type Purpose = 'click' | 'hover' | 'edit' | 'inspect';
+export type Purpose = 'click' | 'hover' | 'edit' | 'leave' | 'inspect';
 
 /** Mirrors `Control` in surefoot-browser. */
 export interface Control extends Submit {
@@ -36,8 +39,9 @@ export interface Control extends Submit {
   inputType: string;
   isPassword: boolean;
   maxLength: number | null;
-  checked: boolean;
+  checked: Checked;
   value: string;
+  decimalMark: string | null;
   dateParts?: number[];
   point: Point | null;
   origin: string;
@@ -57,7 +61,7 @@ export interface Report {
   longTimer: number | null;
   /** The target's value, or that of all the fields that took input, joined. `null` if it is gone. */
   value: string | null;
-  checked: boolean | null;
+  checked: Checked | null;
   /** Fields that stopped a form from being sent, each with the reason as its text. */
   invalid: Line[];
   /** Messages that were announced and have gone again. */
@@ -117,7 +121,8 @@ export function describeControl(element: Element, point: Point | null): Control 
     inputType: element instanceof HTMLInputElement ? element.type : '',
     isPassword: isPassword(element),
     maxLength: maxLength >= 0 ? maxLength : null,
-    checked: checkedOf(element) === 'true',
+    checked: checkedOf(element),
+    decimalMark: kind === 'line' ? decimalMarkOf(element) : null,
     value: kind === 'other' ? '' : currentValue(element),
     dateParts: datePartsOf(element, line.role)?.map((part) => lineOf(part).id),
     point,
@@ -132,7 +137,8 @@ export function describeControl(element: Element, point: Point | null): Control 
 export function prepare(id: number, purpose: Purpose): Control {
   const named = freshElement(id);
   const element = purpose === 'edit' || purpose === 'inspect' ? fieldOf(named) : named;
-  if (purpose === 'inspect') return describeControl(element, null);
+  if (purpose === 'leave') begin(element, true);
+  if (purpose === 'inspect' || purpose === 'leave') return describeControl(element, null);
   if (purpose !== 'hover' && isDisabled(element)) throw new Refusal({ problem: 'disabled', line: lineOf(element) });
   if (purpose === 'edit' && isReadOnly(element)) throw new Refusal({ problem: 'read_only', line: lineOf(element) });
 
@@ -155,6 +161,7 @@ export function prepare(id: number, purpose: Purpose): Control {
 /** For a key press, which goes to whatever has the focus. */
 export function prepareFocused(): Control {
   catchUp();
+  returnToField();
   const element = focused() ?? pageRoot();
   const control = describeControl(element, null);
   begin(element);
@@ -205,7 +212,7 @@ function codeBoxes(first: Element, length: number): Element[] | undefined {
 function readBack({ target, edited, length }: Action): string | null {
   const fields = edited.length > 1 ? edited : target?.isConnected ? (codeBoxes(target, length) ?? [target]) : edited;
   const shown = fields.filter((field) => field.isConnected);
-  return shown.length ? shown.map(currentValue).join('') : null;
+  return shown.length ? shown.map(valueWithChips).join('') : null;
 }
 
 /** The fields that kept a form from being sent. A script may also check fields for ends of its own. */
@@ -253,7 +260,7 @@ export async function report(ms: number, wantsLines: boolean, heldSerial: number
     delivery: delivery(),
     longTimer,
     value: isField ? readBack(action) : null,
-    checked: target?.isConnected ? checkedOf(target) === 'true' : null,
+    checked: target?.isConnected ? checkedOf(target) : null,
     invalid: stoppedBy(action).map((field) => ({ ...lineOf(field), text: errorOf(field) })),
     flashes: flashes(),
     effects: [...effects, ...unseenEffects(action)],

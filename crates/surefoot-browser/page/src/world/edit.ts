@@ -1,5 +1,6 @@
 // The parts of filling a field that happen in the page: focus, selection and pickers.
 import { actionTarget, expectText } from './act';
+import { noteEntry } from './committed';
 import { contains, focused } from './dom';
 import { armKeys } from './guard';
 import { Refusal } from './locate';
@@ -39,6 +40,7 @@ function checkFormat(input: Element, text: string): void {
 export async function enter(text: string, append: boolean): Promise<void> {
   const field = actionTarget() as HTMLElement;
   if (!append) checkFormat(field, text);
+  noteEntry(field, text);
   field.focus({ preventScroll: true });
   if (!contains(field, focused())) throw new Refusal({ problem: 'no_focus', line: lineOf(field) });
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
@@ -75,6 +77,7 @@ export function announceChange(element: Element): void {
 export function pick(text: string): string {
   const input = actionTarget() as HTMLInputElement;
   checkFormat(input, text);
+  noteEntry(input, text);
   input.focus({ preventScroll: true });
   input.value = text;
   const accepted = input.value;

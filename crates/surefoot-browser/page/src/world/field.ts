@@ -6,6 +6,8 @@ import { CHECKABLE, isEditingHost } from './role';
 /** How a value is put into it. */
 export type Kind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
 
+export type Checked = 'true' | 'false' | 'mixed';
+
 export const FIELD = 'input:not([type=hidden], [type=submit], [type=button]), textarea, select, [contenteditable]';
 const PICKERS = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'color', 'range']);
 const BUTTONS = new Set(['button', 'submit', 'reset', 'image', 'hidden']);
@@ -50,7 +52,7 @@ export function datePartsOf(element: Element, role: string): Element[] | undefin
   return parts.length === 3 && date.length === 3 ? date : undefined;
 }
 
-export function checkedOf(element: Element): 'true' | 'false' | 'mixed' {
+export function checkedOf(element: Element): Checked {
   if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
     return element.indeterminate ? 'mixed' : `${element.checked}`;
   }
@@ -70,6 +72,17 @@ export function isDisabled(element: Element): boolean {
 
 export function isReadOnly(element: Element): boolean {
   return (element as HTMLInputElement).readOnly === true || element.ariaReadOnly === 'true';
+}
+
+/** What stands before a number's fraction in the language that the field is marked with. */
+export function decimalMarkOf(field: Element): string | null {
+  const language = closest(field, (each) => each.hasAttribute('lang'))?.getAttribute('lang');
+  if (!language || field.matches('[type=number], [type=range]')) return null;
+  try {
+    return (0.5).toLocaleString(language.replace('_', '-')).includes(',') ? ',' : '.';
+  } catch {
+    return null;
+  }
 }
 
 export function filesOf(input: HTMLInputElement): string {

@@ -2,6 +2,7 @@
 // The host calls one method at a time, through `surefoot.call`.
 import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, type Report, report } from './act';
+import { committed, leave } from './committed';
 import { bearings, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, enter, pick } from './edit';
@@ -16,7 +17,7 @@ import { indexLabelsOfLongPage } from './labels';
 import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
 import { type Extent, look, lookAt, takeSuspects } from './look';
 import { boxThrough, measure, revealThrough } from './measure';
-import { choiceOf, choose, findOption } from './options';
+import { choiceOf, choose, chosenBesides, findOption } from './options';
 import { passages } from './passages';
 import { attribute, type Format, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
@@ -49,7 +50,7 @@ const methods = {
   value(id: number): string | boolean {
     const element = freshElement(id);
     const kind = kindOf(element, roleOf(element));
-    if (kind === 'check' || kind === 'radio') return checkedOf(element) === 'true';
+    if (kind === 'check' || kind === 'radio') return checkedOf(element) === 'mixed' ? 'mixed' : checkedOf(element) === 'true';
     return isPassword(element) ? '(hidden)' : currentValue(element);
   },
   shows,
@@ -90,10 +91,13 @@ const methods = {
   hasPointer,
   enter,
   afterKey,
+  leave,
+  committed: (id: number) => committed(freshElement(id)),
   pick,
   choose,
   findOption,
   choiceOf,
+  chosenBesides,
   receivedFiles,
   scroll,
   report,

@@ -1,6 +1,7 @@
 // Choosing: in a select, and in a list that the page draws itself.
 import { actionTarget } from './act';
 import { queryAll } from './census';
+import { removableChips } from './chips';
 import { byIds, closest, collapse, contains, isRendered, lineage } from './dom';
 import { announceChange, unfit } from './edit';
 import { currentValue, optionLabel } from './field';
@@ -18,6 +19,7 @@ export interface Choice {
   isTyped: boolean;
   isOpen: boolean;
   inDialog: boolean;
+  takesSeveral: boolean;
 }
 
 const MAX_OPTIONS_LISTED = 30;
@@ -78,12 +80,16 @@ function firstLineOf(option: Element): string {
   return collapse(first) || '\n';
 }
 
+function listsOf(box: Element): Element[] {
+  const owners = [box, ...box.querySelectorAll('[aria-controls]')];
+  return owners.flatMap((each) => [...byIds(each, 'aria-controls'), ...byIds(each, 'aria-owns')]);
+}
+
 /** The option of a list that the page draws itself. Refuses with the options on show if it is not among them. */
 export function findOption(id: number, wanted: string): Line {
   const box = freshElement(id);
   catchUp();
-  const owners = [box, ...box.querySelectorAll('[aria-controls]')];
-  const lists = owners.flatMap((each) => [...byIds(each, 'aria-controls'), ...byIds(each, 'aria-owns')]);
+  const lists = listsOf(box);
   const shown = queryAll('[role=option], [role=menuitem], [role=menuitemradio]').filter(isRendered);
   const own = shown.filter((option) => [box, ...lists].some((list) => contains(list, option)));
   const marked = own.length || lists.length ? own : shown.filter((option) => option.role === 'option');
@@ -158,7 +164,36 @@ export function choiceOf(id: number, names: string[]): Choice {
     shown,
     holds: others.includes(shown) ? 'other' : names.every(isShown) ? 'wanted' : 'unclear',
     isTyped: !!value && box instanceof HTMLInputElement,
+    takesSeveral: isList && box.ariaMultiSelectable === 'true',
     isOpen: box.ariaExpanded === 'true',
     inDialog: !!closest(box, (each) => each.matches('dialog, [role=dialog], [role=alertdialog]')),
   };
+}
+
+/** Mirrors `Chosen` in surefoot-browser. */
+export interface Chosen {
+  name: string;
+  /** A click on it takes the choice back. */
+  line: Line;
+  isChip: boolean;
+}
+
+/** What a list that takes several has as chosen, apart from the options with these names. */
+export function chosenBesides(id: number, names: string[]): Chosen[] {
+  const box = freshElement(id);
+  const isList = box.role === 'listbox';
+  const isOther = (name: string): boolean => !names.includes(name);
+  const shown = isList ? '' : `${valueBesideList(box)}, ${textBeside(box)}`;
+  const options = [box, ...listsOf(box)]
+    .filter((list) => list.ariaMultiSelectable === 'true' || (isList && list === box))
+    .flatMap((list) => [...list.querySelectorAll('[aria-selected=true], [aria-checked=true]')])
+    .map((option) => ({ name: nameOf(option, 'option'), element: option, isChip: false }))
+    // Some popups mark as selected what is merely highlighted, so the box has to agree.
+    .filter(({ name, element }) => isOther(name) && isRendered(element) && (isList || hasWords(shown, name)));
+  const isKnownOther = (name: string): boolean => isOther(name) && !!offered.get(box)?.includes(name);
+  const isShortForm = (name: string): boolean => names.some((each) => hasWords(each, name) || hasWords(name, each));
+  const chips = (isList ? [] : removableChips(box))
+    .filter(({ name }) => isKnownOther(name) || !isShortForm(name))
+    .map(({ name, remover }) => ({ name, element: remover, isChip: true }));
+  return [...chips, ...options].slice(0, MAX_OPTIONS_LISTED).map(({ element, ...rest }) => ({ ...rest, line: lineOf(element) }));
 }

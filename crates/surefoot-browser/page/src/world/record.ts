@@ -4,12 +4,17 @@ import { CONTROLS, LANDMARKS, roleOf } from './role';
 
 export interface Context {
   element: WeakRef<Element>;
+  kind: 'card' | 'dialog' | 'heading';
   /** One of many like it, which a list may reuse for other data. */
   isRepeated: boolean;
   /** Its first words, which usually name it. */
   lead: string;
   /** Its words outside controls and fields. */
   text: string;
+  /** The same, cell by cell. */
+  pieces: string[];
+  /** Cells such as `5m`, which may be an age or a length. */
+  spans: string[];
   /** Kept apart, since links come and go on hover. */
   links: string[];
 }
@@ -17,9 +22,11 @@ export interface Context {
 const MAX_PIECES = 40;
 const MAX_NODES = 400;
 const MAX_CARD_CLIMB = 8;
-const REPEATED = new Set(['row', 'listitem', 'article', 'treeitem']);
+const MAX_BESIDE_CLIMB = 3;
+const MAX_CARD_CHILDREN = 12;
+export const REPEATED = new Set(['row', 'listitem', 'article', 'treeitem']);
 const DIALOGS = new Set(['dialog', 'alertdialog']);
-const CELLS = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
+export const CELLS = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
 /** Their words report on the moment, not on the record. */
 const PASSING = new Set(['status', 'alert', 'timer', 'tooltip', 'progressbar', 'marquee', 'menu']);
 const HEADING = 'h1, h2, h3, h4, h5, h6, [role=heading]';
@@ -53,13 +60,24 @@ export class Records {
   /** `earlier` is kept while it still holds the control, so that a card stays one when its siblings go. */
   around(control: Element, role: string, earlier?: Context | null): Context | null {
     const kept = earlier?.isRepeated ? earlier.element.deref() : undefined;
-    if (kept && contains(kept, control)) return this.of(kept, true);
+    if (kept && contains(kept, control)) return this.of(kept, 'card');
 
     const parent = parentOf(control);
     if (role !== 'link') return this.above(parent, false) ?? this.underHeading(control);
     // A menu has many links in one parent.
     if (!this.ofLinksIn.has(parent)) this.ofLinksIn.set(parent, this.above(parent, true));
     return this.ofLinksIn.get(parent) ?? null;
+  }
+
+  /** The nearest words around a control. */
+  beside(control: Element): Context | null {
+    let ancestor = parentOf(control);
+    for (let climbed = 0; ancestor && climbed < MAX_BESIDE_CLIMB; climbed++, ancestor = parentOf(ancestor)) {
+      if (ancestor.childElementCount > MAX_CARD_CHILDREN || DIALOGS.has(roleOf(ancestor))) break;
+      const context = this.of(ancestor, 'card');
+      if (context.text) return context;
+    }
+    return null;
   }
 
   private above(parent: Element | null, isLink: boolean): Context | null {
@@ -69,12 +87,12 @@ export class Records {
     for (let ancestor = parent; ancestor; ancestor = parentOf(ancestor)) {
       const ancestorRole = roleOf(ancestor);
       if (REPEATED.has(ancestorRole)) {
-        const context = this.of(ancestor, true);
+        const context = this.of(ancestor, 'card');
         if (says(context)) return context;
       } else if (DIALOGS.has(ancestorRole)) {
-        return card ?? this.of(ancestor, false);
+        return card ?? this.of(ancestor, 'dialog');
       } else if (!card && climbed++ < MAX_CARD_CLIMB && !CELLS.has(ancestorRole) && hasTwin(ancestor)) {
-        const context = this.of(ancestor, true);
+        const context = this.of(ancestor, 'card');
         if (says(context)) card = context;
       }
     }
@@ -88,7 +106,8 @@ export class Records {
       const heading = this.headings.get(ancestor);
       if (heading && !contains(heading, control)) {
         const text = timeless(collapse(heading.textContent.replace(/\(\d+\+?\)/g, ''))).slice(0, 200);
-        return { element: new WeakRef(heading), isRepeated: false, lead: text, text, links: [] };
+        const words = { lead: text, text, pieces: [text], spans: [], links: [] };
+        return { element: new WeakRef(heading), kind: 'heading', isRepeated: false, ...words };
       }
       const role = roleOf(ancestor);
       if (LANDMARKS.has(role) && role !== 'form' && role !== 'region') break;
@@ -96,10 +115,10 @@ export class Records {
     return null;
   }
 
-  private of(element: Element, isRepeated: boolean): Context {
+  private of(element: Element, kind: Context['kind']): Context {
     let context = this.read.get(element);
     if (!context) {
-      context = { element: new WeakRef(element), isRepeated, ...wordsOf(element) };
+      context = { element: new WeakRef(element), kind, isRepeated: kind === 'card', ...wordsOf(element) };
       this.read.set(element, context);
     }
     return context;
@@ -126,13 +145,17 @@ function isBuiltAlike(one: Element, other: Element | null): boolean {
 }
 
 /** Reads the markup and not the rendering, so that what a style shows on hover is no change. */
-function wordsOf(record: Element): Pick<Context, 'lead' | 'text' | 'links'> {
+function wordsOf(record: Element): Omit<Context, 'element' | 'kind' | 'isRepeated'> {
   const texts: string[] = [];
   const links: string[] = [];
+  const spans: string[] = [];
   let lead = '';
   let nodes = 0;
   const add = (list: string[], raw: string): void => {
-    const piece = collapse(raw.slice(0, 400)).replace(/^(\d+[smhdw]|now)$/, '⏲');
+    const piece = collapse(raw.slice(0, 400)).replace(/^(\d+[smhdw]|now)$/, (span) => {
+      spans.push(span);
+      return '⏲';
+    });
     if (!piece) return;
     list.push(piece);
     if (!lead && /[\p{L}\p{N}]/u.test(timeless(piece))) lead = timeless(piece);
@@ -154,10 +177,19 @@ function wordsOf(record: Element): Pick<Context, 'lead' | 'text' | 'links'> {
     add(texts, run);
   };
   visit(record);
-  return { lead, text: timeless(texts.join(' ')), links: links.map(timeless) };
+  return { lead, text: timeless(texts.join(' ')), pieces: texts, spans, links: links.map(timeless) };
 }
 
-export function summary(context: Context | null): string | undefined {
-  if (!context) return undefined;
-  return clip([...context.links, context.text].join(' ').replaceAll('⏲', '').trim(), 160);
+/** `more` is what else names it. */
+export function summary(context: Context | null, more: string[]): string {
+  const words = [...(context?.links ?? []), context?.text, ...more].join(' ');
+  return clip(collapse(words.replaceAll('⏲', '')), 160);
+}
+
+/** Whether its first words are only its place in the list, which stays when the data moves. */
+export function isNumbered(context: Context): boolean {
+  const [element, number] = [context.element.deref(), /^\D{0,10}?(\d{1,3})\W?$/.exec(context.lead)?.[1]];
+  if (!context.isRepeated || !number || !element?.parentElement) return false;
+  const place = Array.prototype.indexOf.call(element.parentElement.children, element);
+  return Number(number) === place || Number(number) === place + 1;
 }

@@ -3,17 +3,10 @@
 // A ref is bound to a role, a name and a record. When one of them changes, the element gets a new ref and the old
 // one goes stale, unless the agent's own action changed it. A stale ref moves to a redrawn element that is its only equal.
 import { contains } from './dom';
-import { type Context, Records, summary, timeless } from './record';
-import { currentRoute, followsRoute, type Route } from './route';
-
-interface Identity {
-  role: string;
-  name: string;
-  href: string | null;
-  record: Context | null;
-  /** Set for a control that only the page's address ties to a subject. */
-  route: Route | null;
-}
+import { currentValue, isPassword } from './field';
+import { driftingWords, Identities, type Identity, isSame, type Leeway, letters } from './identity';
+import { isNumbered, summary, timeless } from './record';
+import { currentRoute } from './route';
 
 interface Binding {
   id: number;
@@ -22,8 +15,8 @@ interface Binding {
   identity: Identity | null;
   /** Its node now shows something else. */
   isDisplaced: boolean;
-  /** Positions of words in the record that were seen to tick, such as a live price. */
-  ticking: Set<number>;
+  /** Positions of words in the record that were seen to drift, such as a live price. */
+  drifting: Set<number>;
 }
 
 /** An element that a walk wants a ref for. */
@@ -50,8 +43,10 @@ export interface Description {
 
 const MAX_BINDINGS = 40_000;
 const MAX_LABELS_COMPARED = 5000;
+const MAX_PAIRS_COMPARED = 10_000;
 
 let lastId = 0;
+let typed = '';
 let sweepAt = MAX_BINDINGS;
 let byNode = new WeakMap<Node, Binding>();
 const byId = new Map<number, Binding>();
@@ -68,6 +63,12 @@ const keyOf = ({ role, name, record }: Identity): string => `${role}\n${timeless
 const isLive = (binding: Binding): boolean => !binding.isDisplaced && !!binding.node.deref()?.isConnected;
 
 function identify(binding: Binding, identity: Identity | null): void {
+  const before = binding.identity;
+  if (before && before.role === identity?.role && before.name === identity.name && before.record?.lead === identity.record?.lead) {
+    // The key is the same, so the index needs no change.
+    binding.identity = identity;
+    return;
+  }
   if (binding.identity) {
     const key = keyOf(binding.identity);
     if (byKey.get(key)?.delete(binding) && !byKey.get(key)?.size) byKey.delete(key);
@@ -83,7 +84,7 @@ function mint(node: Node, identity: Identity | null): Binding {
     node: new WeakRef(node),
     identity: null,
     isDisplaced: false,
-    ticking: new Set<number>(),
+    drifting: new Set<number>(),
   };
   identify(binding, identity);
   byId.set(binding.id, binding);
@@ -104,37 +105,26 @@ export function idOf(node: Node): number {
   return (byNode.get(node) ?? mint(node, null)).id;
 }
 
-/** The positions at which two texts differ, or `null` if they cannot be lined up. */
-function differences(before: string, after: string): number[] | null {
-  if (before === after) return [];
-  const [old, now] = [before.split(' '), after.split(' ')];
-  return old.length === now.length ? [...old.keys()].filter((at) => old[at] !== now[at]) : null;
+/** Whether the words of its row or card tell it from the controls like it. */
+function isNamedByWords(binding: Binding): boolean {
+  const { identity } = binding;
+  if (!identity?.record) return false;
+  const { record, row } = identity;
+  const [outer, inner] = [row?.element.deref(), record.element.deref() ?? null];
+  // A record that holds many rows names none of them.
+  if (!record.isRepeated || (outer && !contains(outer, inner)) || isNumbered(record)) return false;
+  const words = `${record.text}${record.links}`;
+  for (const peer of byKey.get(keyOf(identity)) ?? []) {
+    const other = peer.identity?.record;
+    if (peer !== binding && !peer.isDisplaced && `${other?.text}${other?.links}` === words) return false;
+  }
+  return true;
 }
 
-function isSameRecord(before: Context | null, after: Context | null, ticking?: Set<number>): boolean {
-  if (!before || !after) return !before?.isRepeated && !after?.isRepeated;
-  const isSubset = (some: string[], all: string[]): boolean => some.every((link) => all.includes(link));
-  return (
-    before.lead === after.lead &&
-    !!differences(before.text, after.text)?.every((at) => ticking?.has(at)) &&
-    (isSubset(before.links, after.links) || isSubset(after.links, before.links))
-  );
-}
-
-function isSame(before: Identity, after: Identity, ticking?: Set<number>): boolean {
-  const isSameName = before.name === after.name || timeless(before.name) === timeless(after.name);
-  if (before.route && after.route && before.route !== after.route) return false;
-  return before.role === after.role && isSameName && isSameRecord(before.record, after.record, ticking);
-}
-
-/** Prices, percentages and clocks that changed while the rest of the record stood. */
-function tickingWords(binding: Binding, after: Identity): Set<number> {
-  const [old, now] = [binding.identity?.record, after.record];
-  if (!old || !now || old.lead !== now.lead) return new Set();
-  const changed = differences(old.text, now.text) ?? [];
-  const words = now.text.split(' ');
-  const isTicking = changed.every((at) => /\d[.,:]\d|\d%/.test(words[at] ?? ''));
-  return new Set(isTicking ? [...binding.ticking, ...changed] : []);
+/** Whether `now` is what the binding stands for. */
+function matches(binding: Binding, now: Identity): boolean {
+  const leeway: Leeway = { drifting: binding.drifting, isNamedByWords: () => isNamedByWords(binding), typed };
+  return !!binding.identity && isSame(binding.identity, now, leeway);
 }
 
 /** Whether no other control shares its role, name and the record's first words. */
@@ -145,18 +135,37 @@ function isDistinct(binding: Binding): boolean {
 }
 
 /** Whether the agent's action changed this control, as against moving other data into it. */
-function isOwnChange(binding: Binding, before: Identity, after: Identity, element: Element, own: OwnAction): boolean {
-  if (before.role !== after.role || before.href !== after.href) return false;
-  const record = after.record?.element.deref();
-  if (own.isEdit && (element === own.target || (record && contains(record, own.target)))) return true;
+function isOwnChange(binding: Binding, after: Identity, element: Element, own: OwnAction, moved: Moved): boolean {
+  const before = binding.identity;
+  if (!before || before.role !== after.role || before.href !== after.href) return false;
+  if (before.form?.names !== after.form?.names) return false;
+  const [record, row] = [after.record?.element.deref(), after.row?.element.deref()];
+  const holdsTarget = (part?: Element): boolean => !!part && contains(part, own.target);
+  if (own.isEdit && (element === own.target || holdsTarget(record) || holdsTarget(row))) return true;
   for (const other of byKey.get(keyOf(after)) ?? []) {
-    const isAnothers = other !== binding && other.identity && isSame(other.identity, after);
-    if (isAnothers && (after.record?.isRepeated || element !== own.target)) return false;
+    const isInList = after.record?.isRepeated || !!after.row;
+    if (other !== binding && matches(other, after) && (isInList || element !== own.target)) return false;
+  }
+  const isNameless = before.record?.isRepeated ? isNumbered(before.record) || !isDistinct(binding) : !isDistinct(binding);
+  const list = before.record?.isRepeated ? (row ?? record) : row;
+  if (list && isNameless && tookOtherData(before, after)) {
+    // A row's own button changes that row. Sorting, paging and deleting change the next one too.
+    if (!holdsTarget(list) || moved(list)) return false;
+    if (before.record?.lead === after.record?.lead && before.row) return true;
   }
   if (before.record?.isRepeated) return before.record.lead === after.record?.lead && isDistinct(binding);
-  const letters = (name: string): string => name.replace(/[^\p{L}]/gu, '');
   return element === own.target || letters(before.name) === letters(after.name) || keepsLabel(binding, before, after);
 }
+
+/** Whether words or values were replaced, as against filled in, cleared or counted up. */
+function tookOtherData(before: Identity, after: Identity): boolean {
+  const words = ({ record, row }: Identity): string => `${record?.isRepeated && letters(record.text)}${row?.labels}`;
+  const isReplaced = (value: string, at: number): boolean => !!value && ![value, ''].includes(after.row?.values[at] ?? '');
+  return words(before) !== words(after) || !!before.row?.values.some(isReplaced);
+}
+
+/** Whether a row's neighbours changed as well, or are fewer than they were. */
+type Moved = (row: Element) => boolean;
 
 /** A name such as "Seat 12, free" is a label and a state. The label must be this control's alone. */
 function keepsLabel(binding: Binding, before: Identity, after: Identity): boolean {
@@ -169,64 +178,75 @@ function keepsLabel(binding: Binding, before: Identity, after: Identity): boolea
   return true;
 }
 
-function identityOf(
-  { element, role, name, isStrict }: Omit<Sighting, 'receive'>,
-  records: Records,
-  route: Route,
-): Identity {
-  const record = isStrict ? records.around(element, role, byNode.get(element)?.identity?.record) : null;
-  const isRouted = isStrict && !record?.isRepeated && followsRoute(element, role);
-  return { role, name, record, href: element.getAttribute('href'), route: isRouted ? route : null };
-}
-
 /** Gives each sighting its ref: the one it had, the one of the element it redraws, or a new one. */
 export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
-  const [records, route] = [new Records(), currentRoute(!!own)];
+  if (own?.isEdit && own.target) typed = isPassword(own.target) ? '' : currentValue(own.target);
+  const identities = new Identities(!!own);
   const updates: [Binding, Identity][] = [];
-  const displaced: Binding[] = [];
-  const unbound = new Map<string, { sighting: Sighting; identity: Identity; ticking?: Set<number> }[]>();
+  const changed: { sighting: Sighting; identity: Identity; binding?: Binding }[] = [];
   for (const sighting of sightings) {
-    const identity = identityOf(sighting, records, route);
-    const binding = byNode.get(sighting.element);
-    const before = binding?.identity;
-    if (binding && before && isSame(before, identity, binding.ticking)) {
-      // The key is the same, so the index needs no change.
-      if (before.record?.lead === identity.record?.lead) binding.identity = identity;
-      else updates.push([binding, identity]);
-      sighting.receive(binding.id);
-    } else if (
-      binding &&
-      (!before || !sighting.isStrict || (own && isOwnChange(binding, before, identity, sighting.element, own)))
-    ) {
+    const { element, role, name, isStrict } = sighting;
+    const binding = byNode.get(element);
+    const identity = identities.of(element, role, name, isStrict, binding?.identity);
+    if (binding && (!binding.identity || !isStrict || matches(binding, identity))) {
       updates.push([binding, identity]);
       sighting.receive(binding.id);
     } else {
-      if (binding) displaced.push(binding);
-      const key = keyOf(identity);
-      if (!unbound.has(key)) unbound.set(key, []);
-      unbound.get(key)?.push({ sighting, identity, ticking: binding && tickingWords(binding, identity) });
+      changed.push({ sighting, identity, binding });
     }
+  }
+
+  const moved: Moved = (row) => {
+    const isInNeighbour = (element: Element): boolean => !!row.parentElement?.contains(element) && !row.contains(element);
+    const wasBeside = (peer: Binding): boolean => !peer.isDisplaced && !peer.node.deref()?.isConnected;
+    const inRow = changed.flatMap(({ sighting, binding }) => (binding?.identity && row.contains(sighting.element) ? [binding.identity] : []));
+    return (
+      changed.some(({ sighting, binding }) => binding && isInNeighbour(sighting.element)) ||
+      inRow.some((identity) => [...(byKey.get(keyOf(identity)) ?? [])].some(wasBeside))
+    );
+  };
+  const displaced: Binding[] = [];
+  const unbound = new Map<string, Unbound[]>();
+  for (const { sighting, identity, binding } of changed) {
+    if (binding && own && isOwnChange(binding, identity, sighting.element, own, moved)) {
+      updates.push([binding, identity]);
+      sighting.receive(binding.id);
+      continue;
+    }
+    if (binding) displaced.push(binding);
+    const key = keyOf(identity);
+    if (!unbound.has(key)) unbound.set(key, []);
+    unbound.get(key)?.push({ sighting, identity, drifting: binding && driftingWords(binding.identity, identity, binding.drifting) });
   }
   // Only now, so that every decision above saw the page as the agent last did.
   for (const [binding, identity] of updates) identify(binding, identity);
   for (const binding of displaced) binding.isDisplaced = true;
+  for (const [key, group] of unbound) bind(group, [...(byKey.get(key) ?? [])]);
+}
 
-  for (const [key, group] of unbound) {
-    const earlier = [...(byKey.get(key) ?? [])];
-    for (const { sighting, identity, ticking } of group) {
-      const isEqual = (other: Identity | null): boolean => !!other && isSame(other, identity);
-      const [only, second] =
-        group.length * earlier.length > 10_000 ? [] : earlier.filter((old) => isEqual(old.identity));
-      // One box with no name says nothing of being another.
-      const isKnown = identity.role !== 'generic' || !!identity.name;
-      const isRedraw =
-        isKnown && only && !second && !isLive(only) && group.filter((each) => isEqual(each.identity)).length === 1;
-      const binding = isRedraw ? only : mint(sighting.element, identity);
-      Object.assign(binding, { node: new WeakRef(sighting.element), identity, isDisplaced: false });
-      if (!isRedraw && ticking) binding.ticking = ticking;
-      byNode.set(sighting.element, binding);
-      sighting.receive(binding.id);
-    }
+interface Unbound {
+  sighting: Sighting;
+  identity: Identity;
+  drifting?: Set<number>;
+}
+
+/** An element takes over the ref of the one that it redraws, if each is the other's only equal. */
+function bind(group: Unbound[], earlier: Binding[]): void {
+  const strictly: Leeway = { isNamedByWords: () => false, typed: '' };
+  const candidates = group.length * earlier.length > MAX_PAIRS_COMPARED ? [] : earlier;
+  for (const { sighting, identity, drifting } of group) {
+    const isInSameForm = (other: Identity | null): boolean => other?.form?.purpose === identity.form?.purpose;
+    const [only, second] = candidates.filter((old) => isInSameForm(old.identity) && matches(old, identity));
+    const isTwin = (other: Unbound): boolean =>
+      other.sighting !== sighting && isInSameForm(other.identity) && isSame(other.identity, identity, strictly);
+    // One box with no name says nothing of being another.
+    const isKnown = identity.role !== 'generic' || !!identity.name;
+    const isRedraw = isKnown && only && !second && !isLive(only) && !group.some(isTwin);
+    const binding = isRedraw ? only : mint(sighting.element, identity);
+    Object.assign(binding, { node: new WeakRef(sighting.element), identity, isDisplaced: false });
+    if (!isRedraw && drifting) binding.drifting = drifting;
+    byNode.set(sighting.element, binding);
+    sighting.receive(binding.id);
   }
 }
 
@@ -244,22 +264,25 @@ export function isFresh(id: number): boolean {
 export function stillMatches(element: Element, role: string, name: string): boolean {
   const binding = byNode.get(element);
   const before = binding?.identity;
-  if (!before) return true;
+  if (!binding || !before) return true;
   // Without a name of its own, it went by a guess or by its text.
-  const now = identityOf(
-    { element, role, name: name || before.name, isStrict: !!before.record },
-    new Records(),
-    currentRoute(false),
-  );
-  return isSame(before, now, binding.ticking);
+  return matches(binding, new Identities(false).of(element, role, name || before.name, !!(before.record ?? before.row ?? before.beside), before));
+}
+
+/** What names its row, where its record's words do not. Later labels may be those that come on hover. */
+function otherNames(binding: Binding): string[] {
+  const { identity } = binding;
+  if (!identity || (!identity.row && !identity.record?.spans.length) || isNamedByWords(binding)) return [];
+  const { name, record, row } = identity;
+  return [...(record?.spans ?? []), ...(row?.values ?? []), ...(row?.labels ?? []).filter((label) => label !== name).slice(0, 1)];
 }
 
 export function describeRef(id: number): Description | undefined {
-  const identity = byId.get(id)?.identity;
-  if (!identity) return undefined;
-  const { role, name, record, route } = identity;
+  const binding = byId.get(id);
+  if (!binding?.identity) return undefined;
+  const { role, name, record, route } = binding.identity;
   const place = route && route !== currentRoute(false) ? route.address : undefined;
-  return { role, name, record: [summary(record), place].filter(Boolean).join(' at ') || undefined };
+  return { role, name, record: [summary(record, otherNames(binding)), place].filter(Boolean).join(' at ') || undefined };
 }
 
 /** What makes two presses the same press, even after the first has changed a status in its row. */
@@ -267,7 +290,6 @@ export function submitIdentity(element: Element): string {
   const binding = byNode.get(element);
   if (!binding?.identity) return element.localName;
   const { record } = binding.identity;
-  return isDistinct(binding)
-    ? keyOf(binding.identity)
-    : `${keyOf(binding.identity)}\n${record?.text}\n${record?.links}`;
+  if (isDistinct(binding)) return keyOf(binding.identity);
+  return [keyOf(binding.identity), `${record?.text}`, `${record?.links}`, ...otherNames(binding)].join('\n');
 }

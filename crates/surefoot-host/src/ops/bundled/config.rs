@@ -9,6 +9,7 @@ use crate::draft::{Draft, Section};
 /// The settings whose texts are shown. Any other text may be a password or hold one, as a proxy's address can.
 const PLAIN: &[&str] = &[
     "workspace",
+    "files_folder",
     "project",
     "profile",
     "executable_path",

@@ -9,7 +9,6 @@ use surefoot_core::operation::gesture::{Drag, DropOn, MouseClick, MouseDrag, Mou
 use surefoot_core::operation::input::Button;
 
 use crate::broker::{Act, Submit};
-use crate::files;
 use crate::ops::{invalid, target};
 use crate::person::asking::Stake;
 use crate::show::Style;
@@ -55,7 +54,7 @@ pub async fn drop_on(act: &mut Act<'_>, asked: &DropOn) -> Result<(), Fault> {
     }
     let (mut paths, mut names) = (Vec::new(), Vec::new());
     for given in &asked.paths {
-        let path = files::readable(given, act.call.settings)?;
+        let path = crate::uploads::uploadable(given, act.call)?;
         let bytes = path.metadata().map(|metadata| metadata.len()).unwrap_or_default();
         names.push(format!("{} ({bytes} bytes)", path.file_name().unwrap_or_default().display()));
         paths.push(path.display().to_string());

@@ -48,7 +48,7 @@ pub async fn save(call: &Call<'_>, tab: &Tab, asked: &SaveState) -> Result<Draft
 pub async fn load(act: &mut Act<'_>, asked: &LoadState) -> Result<(), Fault> {
     crate::profile::attaching::spare_logins(act.tab())?;
     let (browser, encoder) = (browser_of(act.tab())?, act.tab().encoder());
-    let path = files::readable(&asked.filename, act.call.settings)?;
+    let path = files::readable(&asked.filename, act.call)?;
     let state = read_storage_state(&path).map_err(|cause| invalid(encoder.inline(&cause)))?;
     act.describe(format!(
         "load {} cookies, and the local storage of {} origins",

@@ -9,6 +9,7 @@ use surefoot_browser::{Error, Invocation, PageTool, ToolAnswer};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input;
+use surefoot_core::sensitive::is_sensitive;
 use surefoot_core::target::Ref;
 use surefoot_core::{suggest, tool_schema};
 use tokio::time::Instant;
@@ -225,9 +226,6 @@ fn texts_in(value: &Value) -> Vec<&str> {
 }
 
 fn hide_passwords(value: &Value, is_secret: bool, act: &Act) {
-    let names_secret = |name: &str| {
-        ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.to_lowercase().contains(word))
-    };
     match value {
         // The name of a secret is none itself.
         Value::String(text) if is_secret && matches!(give::named(act.call, text), Ok(None)) => {
@@ -235,7 +233,7 @@ fn hide_passwords(value: &Value, is_secret: bool, act: &Act) {
         }
         Value::Array(items) => items.iter().for_each(|item| hide_passwords(item, is_secret, act)),
         Value::Object(fields) => {
-            fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || names_secret(name), act))
+            fields.iter().for_each(|(name, field)| hide_passwords(field, is_secret || is_sensitive(name), act))
         }
         _ => {}
     }

@@ -209,7 +209,7 @@ pub async fn report_waiting_form(act: &mut Act<'_>, invocation: &Invocation, inp
 
 fn is_alike(asked: &Value, held: &Value) -> bool {
     match (asked, held) {
-        (Value::String(asked), Value::String(held)) => readback::compare(asked, held) != Likeness::Different,
+        (Value::String(asked), Value::String(held)) => readback::compare(asked, held, None) != Likeness::Different,
         (Value::Number(asked), Value::Number(held)) => asked.as_f64() == held.as_f64(),
         (Value::Array(asked), Value::Array(held)) => {
             asked.len() == held.len() && asked.iter().all(|one| held.contains(one))

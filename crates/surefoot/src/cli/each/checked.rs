@@ -60,7 +60,8 @@ pub async fn check(
     let problems_of =
         |input: &Value| program.accept(input.as_object().cloned().unwrap_or_default()).err().unwrap_or_default();
     let veil = |input: &Map<String, Value>| program.veil(input).0;
-    let contract = Contract { schema: &program.input, shared: &shared, problems_of: &problems_of, veil: &veil };
+    let for_key = |input: &Map<String, Value>| program.without_passwords(input);
+    let contract = Contract { schema: &program.input, shared: &shared, problems_of: &problems_of, veil: &for_key };
     let rows = match surefoot_rows::check(&file, &flags::options(matches), &contract) {
         Ok(rows) => rows,
         Err(rejection) => return Ok(Break(reject(&rejection, output)?)),

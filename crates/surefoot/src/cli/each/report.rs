@@ -17,7 +17,7 @@ use surefoot_rows::results::{Format, Line, Results};
 use super::checked::Checked;
 use super::ending::{Ending, Status};
 use super::schedule::{Cut, Observer};
-use crate::cli::call::{Shell, output_folder};
+use crate::cli::call::Shell;
 use crate::cli::output::{Exit, Failure, Output, note};
 
 const STATUSES: [Status; 7] = {
@@ -81,6 +81,10 @@ impl<'a> Report<'a> {
         let result_fields =
             program.result["properties"].as_object().filter(|_| !is_dry).into_iter().flat_map(Map::keys);
         let unwritable = || format!("cannot write {} (close it if it is open, or pass --results)", path.display());
+        let output = shell.config.settings.output_folder();
+        if path.starts_with(&output) {
+            surefoot_host::create_output_folder(&output).with_context(unwritable)?;
+        }
         let results = Results::create(&path, format, rows.fields.clone(), result_fields.cloned().collect())
             .with_context(unwritable)?;
         let (bar, notes, counts, troubles) = (Bar::new(rows.total), rows.notes.clone(), BTreeMap::new(), Vec::new());
@@ -190,7 +194,7 @@ impl Observer for Report<'_> {
 
 fn usual_file(settings: &Settings, rows: &Path, program: &str, is_dry: bool) -> PathBuf {
     let stem = rows.file_stem().filter(|stem| *stem != "-").map_or("stdin".into(), |stem| stem.to_string_lossy());
-    output_folder(settings).join(format!("{stem}.{program}.{}.csv", if is_dry { "dry-run" } else { "results" }))
+    settings.output_folder().join(format!("{stem}.{program}.{}.csv", if is_dry { "dry-run" } else { "results" }))
 }
 
 fn is_trouble(ending: &Ending) -> bool {

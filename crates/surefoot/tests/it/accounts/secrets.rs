@@ -43,7 +43,7 @@ async fn a_planted_secret_reaches_its_site_and_nothing_else() {
         answer
     };
     // The host is running already, and hears of them.
-    call("toolbox", json!({})).await.says("USER for any site").never_says("PASSWORD");
+    call("toolbox", json!({})).await.says("USER for the first site that gets it").never_says("PASSWORD");
     // This reply repeats its argument, and passes no tab's encoder on its way to the session's log.
     call("toolbox", json!({ "name": USER })).await.says("<secret>USER</secret>");
     let origin = site.url("");

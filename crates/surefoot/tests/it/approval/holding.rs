@@ -50,7 +50,7 @@ async fn a_write_leaves_when_it_is_approved_and_never_otherwise() {
     let held = agent.click(r#"button "Gone""#).await;
     let receipt = held.id().to_owned();
     world.cli(&["approve", &held.question()]).await.exits(0).says("502");
-    until("the doubt", async || status(&receipt).await.text.contains("no answer from the site itself")).await;
+    until("the doubt", async || status(&receipt).await.text.contains("may or may not have taken effect")).await;
     world.cli(&["settle", &receipt, "not-done"]).await.exits(0);
     world.cli(&["settle", &receipt, "done"]).await.exits(3);
     agent.click(r#"button "Gone""#).await.question();

@@ -40,7 +40,7 @@ async fn chains_find_one_element_or_say_why_not() {
         agent.click(unusable).await.has_code("invalid_arguments");
     }
     let counted = json!({ "target": "#cart", "expect": "count('li >> role=button') == 2" });
-    agent.call("browser_click", counted).await.is("verified");
+    agent.call("browser_click", counted).await.succeeds().says("= 2");
 
     let verify = async |what: &str, arguments| agent.call(&format!("browser_verify_{what}"), arguments).await;
     verify("element_visible", json!({ "role": "textbox", "accessibleName": "City" })).await.says("Done");

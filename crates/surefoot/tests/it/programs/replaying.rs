@@ -44,7 +44,7 @@ async fn fields_without_labels_and_clicks_that_show_nothing_are_replayed() {
     let choice = json!({ "target": page.ref_of("Size"), "values": ["Huge"] });
     agent.call("browser_select_option", choice).await.has_code("no_option");
     agent.click(r#"option "Large""#).await.succeeds();
-    agent.click(&page.ref_of("Gift wrap")).await.says("no effect seen");
+    agent.click(&page.ref_of("Gift wrap")).await.says("no text or control changed");
     agent.click(&page.ref_of("Send")).await.succeeds();
     save_and_run(&world, &agent, json!({ "town": "Bergen", "street": "Bryggen" })).await;
     assert_eq!(bodies(&site, "/api/send"), ["Oslo,Storgata,Large,on", "Bergen,Bryggen,Large,on"]);

@@ -111,7 +111,9 @@ async fn a_key_commits_once_and_a_run_outlives_its_client() {
         .collect();
     assert!(ids.iter().all(|id| *id == ids[0]) && press.sent("One") == 1, "{ids:?}");
     world.run("publish", title("Two"), &["--key", "k"]).await.exits(3).says("key_conflict");
-    agent.start_run("publish", title("One")).await.is("verified");
+    // An agent may have lost the first reply. The command line has printed it.
+    agent.start_run("publish", title("One")).await.has_code("unsettled").says("idempotencyKey");
+    world.run("publish", title("One"), &[]).await.exits(0);
     assert_eq!((press.sent("One"), press.sent("Two")), (2, 0));
 
     // The reply of a run without a key is lost: an equal run is held back until its end has been read.

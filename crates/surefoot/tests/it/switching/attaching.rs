@@ -159,7 +159,9 @@ async fn one_connection_waits_for_consent_and_enters_only_the_tabs_that_are_used
     let commands = relay.commands.lock().clone();
     assert!(commands.iter().all(|command| command["params"]["targetId"] != frozen));
     let harmless = ["setDiscoverTargets", "getTargets", "attachToTarget", "detachFromTarget", "getCookies"];
-    for command in commands.iter().filter(|command| command["sessionId"].is_null()) {
+    // The page that closes idle connections is no tab, and ends with our connection.
+    let is_for_browser = |command: &&Value| command["sessionId"].is_null() && command["params"]["hidden"] != true;
+    for command in commands.iter().filter(is_for_browser) {
         assert!(harmless.iter().any(|name| command["method"].as_str().unwrap().ends_with(name)), "{command}");
     }
 

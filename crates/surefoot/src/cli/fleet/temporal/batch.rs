@@ -83,8 +83,11 @@ fn identify(program: &Program, checked: &mut Checked, mut fingerprint: Fingerpri
         let refuse =
             |why: String| Fault::refused(Code::InvalidInput, format!("row {} {why} No row was run.", row.number));
         if !program.veil(&row.input).1.is_empty() {
-            let advice = "Keep it on the workers with `surefoot secret set`, and name that secret in the program.";
-            return Err(refuse(format!("has a password, and Temporal stores every input. {advice}")).into());
+            let advice = "Keep it on the workers with `surefoot secret set`, and name that secret in the program. If it only looks like one, give its field `writeOnly: false`.";
+            return Err(refuse(format!(
+                "has a password or another sensitive value, and Temporal stores every input. {advice}"
+            ))
+            .into());
         }
         if json!(row.input).to_string().len() > MAX_INPUT_BYTES {
             return Err(refuse(format!("is over {} KiB as JSON, the most for a fleet.", MAX_INPUT_BYTES >> 10)).into());
