@@ -58,18 +58,29 @@ export function randomFrom(...seeds) {
   return next;
 }
 
-/** `answer` gets the address and, for a POST, the form's fields. It gives `{ status, headers, html }`, or `plain` for `html`. */
+/**
+ * `answer` gets the address and, for a POST, the form's fields. It gives `{ status, headers, html }`, or `plain` for `html`.
+ * With `isReset` the connection is reset instead, and with `deadMs` the whole site is gone for that long.
+ */
 export async function serve(answer) {
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => null);
     // Its sender died before all of it had left.
     if (body === null) return;
     const fields = request.method === 'POST' ? Object.fromEntries(new URLSearchParams(body)) : null;
-    const { status = 200, headers, html = '', plain } = await answer(new URL(request.url, 'http://site'), fields);
+    const reply = await answer(new URL(request.url, 'http://site'), fields);
+    const { status = 200, headers, html = '', plain, isReset, deadMs } = reply;
+    if (isReset) return request.socket.resetAndDestroy();
+    if (deadMs) return die(deadMs);
     response.writeHead(status, { 'content-type': 'text/html', ...headers }).end(plain ?? `<!doctype html>${html}`);
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
+  const { port } = server.address();
+  const die = (ms) => {
+    if (server.listening) setTimeout(() => server.listen(port, '127.0.0.1').unref(), ms);
+    server.close().closeAllConnections();
+  };
+  return `http://127.0.0.1:${port}`;
 }
 
 /** A private home, so that any host in it was started by one of its own clients. */

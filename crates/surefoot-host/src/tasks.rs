@@ -214,6 +214,7 @@ pub async fn end(call: &Call<'_>, id: u64, status: RunStatus, receipt: Receipt) 
 
 /// Keeps the clients of a task that is being stopped from going on without its guard.
 pub fn stop_clients(call: &Call, id: u64, is_own_doing: bool) {
+    call.session.stopped_task.lock().take_if(|stopped| *stopped == id && is_own_doing);
     let task = call.host.tasks.lock().get(&id).filter(|task| !task.run.is_at_work()).cloned();
     let sessions = task.map(|task| task.sessions.lock().clone()).unwrap_or_default();
     for session in sessions.iter().filter_map(Weak::upgrade) {
@@ -224,8 +225,11 @@ pub fn stop_clients(call: &Call, id: u64, is_own_doing: bool) {
     }
 }
 
-pub fn check_not_stopped(caller: &Caller) -> Result<(), Fault> {
-    let Some(id) = *caller.session.stopped_task.lock() else { return Ok(()) };
+/// A call that names another task is that of a parallel agent on the same connection.
+pub fn check_not_stopped(call: &Call) -> Result<(), Fault> {
+    let Some(id) = call.session.stopped_task.lock().filter(|_| call.request.scope.task.is_none()) else {
+        return Ok(());
+    };
     let message = format!(
         "task r{id} has been stopped, so nothing was sent. Ask the user. If there is more to do, begin a new task, or call task with action \"stop\" to work without one."
     );

@@ -44,7 +44,7 @@ pub fn read(request: &Request, body: &str) -> Answer {
     match serde_json::from_str(body) {
         _ if body == request.body().text() => {}
         Ok(Value::Array(batch)) if request.is_rpc() => batch.iter().for_each(|one| signs.add_call(one)),
-        Ok(one) if request.is_rpc() => signs.add_call(&one),
+        Ok(one) if request.is_rpc() || has_user_errors(&one) => signs.add_call(&one),
         Ok(Value::Object(members)) => signs.add_object(&members, &sent),
         Ok(_) => {}
         Err(_) => signs.add_xml(body),
@@ -127,6 +127,11 @@ impl Signs {
             self.reasons.push(fault);
         }
     }
+}
+
+/// GraphQL also goes as a form, as with an upload, and is then known only by its answer.
+fn has_user_errors(answer: &Value) -> bool {
+    answer["data"].as_object().is_some_and(|data| data.values().any(|payload| is_filled(&payload["userErrors"])))
 }
 
 fn is_filled(value: &Value) -> bool {

@@ -81,7 +81,7 @@ pub async fn run(call: &Call<'_>, need: Need) -> Result<Draft, Fault> {
 }
 
 pub async fn run_in(call: &Call<'_>, place: &Place, expect: Option<&Condition>) -> Result<Draft, Fault> {
-    let mut retries = if ops::target::has_ref(&call.request.arguments) { 0 } else { MAX_RETARGETS };
+    let mut retries = if ops::target::has_only_queries(&call.request.arguments) { MAX_RETARGETS } else { 0 };
     loop {
         let (mut draft, waiting) = Box::pin(attempt(call, place, expect, retries > 0)).await?;
         if retries > 0 && is_stale(&draft) {

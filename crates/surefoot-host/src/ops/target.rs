@@ -9,24 +9,17 @@ use crate::explain;
 use crate::tabs::Tab;
 
 const MAX_CANDIDATES: usize = 6;
-/// With the rest of its line from a snapshot.
-const MAX_REF_BYTES: usize = 1000;
 
 pub fn parse(text: &str) -> Result<Target, Fault> {
     Target::parse(text).map_err(|error| super::invalid(format!("{error}.")))
 }
 
-/// Whether any of a call's arguments is a ref.
-pub fn has_ref(arguments: &Map<String, Value>) -> bool {
-    fn is_ref(value: &Value) -> bool {
-        match value {
-            Value::String(text) => text.len() < MAX_REF_BYTES && matches!(Target::parse(text), Ok(Target::Ref(_))),
-            Value::Array(items) => items.iter().any(is_ref),
-            Value::Object(fields) => has_ref(fields),
-            _ => false,
-        }
-    }
-    arguments.values().any(is_ref)
+/// Whether a call has targets, and none of them is a ref.
+pub fn has_only_queries(arguments: &Map<String, Value>) -> bool {
+    let fields = arguments.get("fields").and_then(Value::as_array).into_iter().flatten().map(|field| &field["target"]);
+    let named = ["target", "startTarget", "endTarget"].into_iter().filter_map(|name| arguments.get(name));
+    let targets: Vec<&str> = named.chain(fields).filter_map(Value::as_str).collect();
+    !targets.is_empty() && targets.iter().all(|text| matches!(Target::parse(text), Ok(Target::Query(_))))
 }
 
 pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, Fault> {

@@ -1,6 +1,7 @@
 //! The operations that a person has allowed for good. They are kept in the home, where no project can add to them.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -8,9 +9,11 @@ use surefoot_browser::PageTool;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::evidence::request::Request;
 use surefoot_core::fault::{Code, Fault};
+use surefoot_core::text;
 
-use crate::files;
+use crate::{files, read_bounded};
 
+const MAX_FILE_BYTES: u64 = 2 << 20;
 const MAX_NAMES: usize = 1000;
 const MAX_NAME_BYTES: usize = 500;
 
@@ -34,12 +37,24 @@ pub fn shown(name: String, encoder: &Encoder) -> Option<String> {
     (name.len() <= MAX_NAME_BYTES && encoder.inline(&name) == name).then_some(name)
 }
 
+fn read(file: &Path) -> Result<BTreeSet<String>, Fault> {
+    if !file.exists() {
+        return Ok(BTreeSet::new());
+    }
+    let unreadable = |cause: &dyn Display| format!("cannot read {}: {cause}.", file.display());
+    let text =
+        read_bounded(file, MAX_FILE_BYTES).and_then(|bytes| text::decode(&bytes).map_err(|error| unreadable(&error)));
+    let names = text.and_then(|text| serde_json::from_str(&text).map_err(|error| unreadable(&error)));
+    names.map_err(|cause| {
+        Fault::failed(Code::FileError, format!("nothing is allowed for good: {cause} Mend it or remove it."))
+    })
+}
+
 impl Allowed {
     /// A file that cannot be read allows nothing.
     pub fn open(home: &Path) -> Self {
         let file = home.join("allowed-operations.json");
-        let names = std::fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Self { file, names: Mutex::new(names.unwrap_or_default()) }
+        Self { names: Mutex::new(read(&file).unwrap_or_default()), file }
     }
 
     pub fn includes(&self, name: &str) -> bool {
@@ -51,7 +66,7 @@ impl Allowed {
     }
 
     pub fn add(&self, name: &str) -> Result<(), Fault> {
-        let mut names = self.names.lock().clone();
+        let mut names = read(&self.file)?;
         names.insert(name.to_owned());
         if names.len() > MAX_NAMES {
             let message =
@@ -62,7 +77,7 @@ impl Allowed {
     }
 
     pub fn remove(&self, name: &str) -> Result<(), Fault> {
-        let mut names = self.names.lock().clone();
+        let mut names = read(&self.file)?;
         if !names.remove(name.trim()) {
             let name = Encoder::default().quote(&clip(name, MAX_NAME_BYTES));
             return Err(Fault::refused(

@@ -55,7 +55,8 @@ function track(kind: Kind, set: string, clears: string[], releases: Map<unknown,
     if (isAwaited && kind === 'idle') args[1] = { timeout: Math.min(Number(args[1]?.timeout) || IDLE_MS, IDLE_MS) };
     const id = apply(native, self, args);
     if (isAwaited) releases.set(id, hold(kind === 'frame' ? 'a frame' : 'a timer'));
-    else if (forwards && delay <= FORWARD_TOLD_MS) releases.set(id, mention(`a forward, ${delay / 1000} s after the page set its timer`));
+    else if (forwards && delay <= FORWARD_TOLD_MS)
+      releases.set(id, mention(`a forward, ${delay / 1000} s after the page set its timer`));
     return id;
   });
   const release = (id: unknown): void => {

@@ -227,7 +227,8 @@ function stoppedBy({ target, invalid, hasSubmitted }: Action): Element[] {
 /** What the action changed that no line of a look shows. */
 function unseenEffects({ target, before }: Action): string[] {
   const focus = focused();
-  const hasMovedFocus = !!focus && !!target && focus !== pageRoot() && !contains(focus, target) && !contains(target, focus);
+  const hasMovedFocus =
+    !!focus && !!target && focus !== pageRoot() && !contains(focus, target) && !contains(target, focus);
   return [
     before.version !== version() && 'changed its markup or styles',
     before.scroll !== scrollPosition() && 'scrolled',
@@ -238,7 +239,10 @@ function unseenEffects({ target, before }: Action): string[] {
 
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
 export async function report(ms: number, wantsLines: boolean, heldSerial: number | null): Promise<Report> {
-  const { pending, due, effects, longTimer, unawaitedCalls, isReadingStream, hasOpenSocket } = await settle(ms, !action);
+  const { pending, due, effects, longTimer, unawaitedCalls, isReadingStream, hasOpenSocket } = await settle(
+    ms,
+    !action,
+  );
   const walked = (): Look => (action && !action.target ? lookUnlessStill(action, heldSerial) : look(action));
   const seen = wantsLines ? walked() : glance(action);
   const common = { pending, due, unawaitedCalls, isReadingStream, look: seen };

@@ -29,6 +29,7 @@ interface Entry {
 
 const entries = new WeakMap<Element, Entry>();
 let lastLeft: HTMLElement | null = null;
+let noteLeaving: (() => void) | null = null;
 
 const complaintOf = (field: Element): string | null => (isMarkedInvalid(field) ? reasonFor(field) : null);
 
@@ -81,7 +82,11 @@ capture(['blur'], (event) => {
   const entry = field instanceof Element && entries.get(field);
   if (!entry) return;
   const held = currentValue(field);
-  setTimeout(() => {
+  noteLeaving = () => {
     entry.changedOnLeaving = currentValue(field) !== held;
-  });
+    noteLeaving = null;
+  };
+  setTimeout(() => noteLeaving?.());
 });
+// Input to the next field may come before any timer.
+capture(['beforeinput', 'input', 'click'], () => noteLeaving?.());

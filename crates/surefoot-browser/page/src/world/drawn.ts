@@ -49,14 +49,22 @@ export function wasDrawnIn(element: Element): boolean {
 
 /** Messages that were announced and have gone again. */
 export function flashes(): string[] {
-  const stillSaid = messages.size ? collapse(inDocument(LIVE).map((each) => each.textContent).join(' ')) : '';
+  const stillSaid = messages.size
+    ? collapse(
+        inDocument(LIVE)
+          .map((each) => each.textContent)
+          .join(' '),
+      )
+    : '';
   return [...messages].filter((message) => !stillSaid.includes(message)).slice(-3);
 }
 
 /** Whether a sign of work in progress came with the action, and is still there. */
 export function looksBusy(): boolean {
   const signs = [...elements].flatMap((each) => (each.matches(BUSY) ? each : (each.querySelector(BUSY) ?? [])));
-  return signs.some((sign) => sign.isConnected && sign.checkVisibility({ visibilityProperty: true, opacityProperty: true }));
+  return signs.some(
+    (sign) => sign.isConnected && sign.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
+  );
 }
 
 function tellOfLeaving(event: NavigateEvent): void {
@@ -64,7 +72,9 @@ function tellOfLeaving(event: NavigateEvent): void {
   if (event.downloadRequest !== null) return void tellHost({ kind: 'download' });
   note(observer.takeRecords());
   const texts = [...elements]
-    .filter((each) => each.childElementCount < 20 && !SILENT.has(each.localName) && !each.closest(LIVE) && isRendered(each))
+    .filter(
+      (each) => each.childElementCount < 20 && !SILENT.has(each.localName) && !each.closest(LIVE) && isRendered(each),
+    )
     .map((each) => collapse(each.textContent))
     .filter((text) => text && text.length < MAX_MESSAGE);
   const shown: Shown[] = [

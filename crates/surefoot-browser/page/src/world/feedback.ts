@@ -89,7 +89,8 @@ const shownFields = (): Element[] => everywhere(FIELD).slice(0, MAX_CANDIDATES).
 
 export function feedback(): Feedback {
   const fields = shownFields();
-  const isNewlyMarked = (field: Element): boolean => isMarkedInvalid(field) && earlierMarks.get(field) !== reasonFor(field);
+  const isNewlyMarked = (field: Element): boolean =>
+    isMarkedInvalid(field) && earlierMarks.get(field) !== reasonFor(field);
   const describe = (field: Element): Feedback['marked'][number] => ({
     label: nameOf(field, roleOf(field)) || guessName(field) || 'a field',
     reason: reasonFor(field),
@@ -104,7 +105,9 @@ export function feedback(): Feedback {
 
 /** The scripts in the markup, and the handlers on the control and its form. */
 function inlineCode(control: Node | undefined): string[] {
-  const scripts = [...document.scripts].filter((script) => !script.src && /^(|module|.*javascript)$/i.test(script.type));
+  const scripts = [...document.scripts].filter(
+    (script) => !script.src && /^(|module|.*javascript)$/i.test(script.type),
+  );
   const owners = control instanceof Element ? [control, closest(control, (each) => each.localName === 'form')] : [];
   const handlers = owners.flatMap((owner) => owner?.getAttribute('onsubmit') ?? owner?.getAttribute('onclick') ?? []);
   return [...scripts.slice(0, 50).map((script) => script.text.slice(0, 50_000)), ...handlers];

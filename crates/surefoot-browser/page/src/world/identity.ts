@@ -72,7 +72,9 @@ export class Identities {
     const read = (name: string): string => (field.form && Element.prototype.getAttribute.call(field.form, name)) ?? '';
     const legend = field.closest('fieldset')?.querySelector('legend')?.textContent;
     // Numbers in these are made up anew each time, or count rows.
-    const names = [read('name'), read('aria-label'), legend, field.name].map((each) => each?.replace(/\S*[\d:«]\S*/g, ''));
+    const names = [read('name'), read('aria-label'), legend, field.name].map((each) =>
+      each?.replace(/\S*[\d:«]\S*/g, ''),
+    );
     if (field.form && !this.purposes.has(field.form)) {
       const button = Element.prototype.querySelector.call(field.form, '[type=submit], button:not([type])');
       const label = button?.getAttribute('value') ?? button?.textContent;
@@ -114,7 +116,8 @@ function isSameRecord(before: Context | null, after: Context | null, elapsed: nu
   if (isSameElement && before.kind === 'heading' && isEdited(before.text, after.text, leeway.typed)) return true;
   if (before.kind === 'dialog' && before.lead === after.lead && gainedSentences(before, after)) return true;
   // A row may be named by a time, as a slot to book is.
-  const isSameLead = before.lead === after.lead || (!!letters(before.lead) && onlyTicked(before.lead, after.lead, elapsed));
+  const isSameLead =
+    before.lead === after.lead || (!!letters(before.lead) && onlyTicked(before.lead, after.lead, elapsed));
   return isSameLead && onlyTicked(before.text, after.text, elapsed, leeway.drifting);
 }
 
@@ -129,7 +132,9 @@ function isEdited(before: string, after: string, typed: string): boolean {
 function gainedSentences(before: Context, after: Context): boolean {
   const isSentence = (text: string): boolean => /[.!?…。]$/.test(text) || text.split(' ').length > 3;
   const kept = [...before.pieces];
-  const gained = after.pieces.map((piece) => (kept[0] && piece.startsWith(kept[0]) ? piece.slice(kept.shift()?.length) : ` ${piece}`));
+  const gained = after.pieces.map((piece) =>
+    kept[0] && piece.startsWith(kept[0]) ? piece.slice(kept.shift()?.length) : ` ${piece}`,
+  );
   return !kept.length && gained.every((text) => !text || (text.startsWith(' ') && isSentence(text.trim())));
 }
 

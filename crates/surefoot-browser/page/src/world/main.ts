@@ -50,7 +50,8 @@ const methods = {
   value(id: number): string | boolean {
     const element = freshElement(id);
     const kind = kindOf(element, roleOf(element));
-    if (kind === 'check' || kind === 'radio') return checkedOf(element) === 'mixed' ? 'mixed' : checkedOf(element) === 'true';
+    if (kind === 'check' || kind === 'radio')
+      return checkedOf(element) === 'mixed' ? 'mixed' : checkedOf(element) === 'true';
     return isPassword(element) ? '(hidden)' : currentValue(element);
   },
   shows,

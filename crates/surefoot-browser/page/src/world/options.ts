@@ -195,5 +195,7 @@ export function chosenBesides(id: number, names: string[]): Chosen[] {
   const chips = (isList ? [] : removableChips(box))
     .filter(({ name }) => isKnownOther(name) || !isShortForm(name))
     .map(({ name, remover }) => ({ name, element: remover, isChip: true }));
-  return [...chips, ...options].slice(0, MAX_OPTIONS_LISTED).map(({ element, ...rest }) => ({ ...rest, line: lineOf(element) }));
+  return [...chips, ...options]
+    .slice(0, MAX_OPTIONS_LISTED)
+    .map(({ element, ...rest }) => ({ ...rest, line: lineOf(element) }));
 }

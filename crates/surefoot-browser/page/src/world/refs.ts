@@ -64,7 +64,12 @@ const isLive = (binding: Binding): boolean => !binding.isDisplaced && !!binding.
 
 function identify(binding: Binding, identity: Identity | null): void {
   const before = binding.identity;
-  if (before && before.role === identity?.role && before.name === identity.name && before.record?.lead === identity.record?.lead) {
+  if (
+    before &&
+    before.role === identity?.role &&
+    before.name === identity.name &&
+    before.record?.lead === identity.record?.lead
+  ) {
     // The key is the same, so the index needs no change.
     binding.identity = identity;
     return;
@@ -146,7 +151,9 @@ function isOwnChange(binding: Binding, after: Identity, element: Element, own: O
     const isInList = after.record?.isRepeated || !!after.row;
     if (other !== binding && matches(other, after) && (isInList || element !== own.target)) return false;
   }
-  const isNameless = before.record?.isRepeated ? isNumbered(before.record) || !isDistinct(binding) : !isDistinct(binding);
+  const isNameless = before.record?.isRepeated
+    ? isNumbered(before.record) || !isDistinct(binding)
+    : !isDistinct(binding);
   const list = before.record?.isRepeated ? (row ?? record) : row;
   if (list && isNameless && tookOtherData(before, after)) {
     // A row's own button changes that row. Sorting, paging and deleting change the next one too.
@@ -160,7 +167,8 @@ function isOwnChange(binding: Binding, after: Identity, element: Element, own: O
 /** Whether words or values were replaced, as against filled in, cleared or counted up. */
 function tookOtherData(before: Identity, after: Identity): boolean {
   const words = ({ record, row }: Identity): string => `${record?.isRepeated && letters(record.text)}${row?.labels}`;
-  const isReplaced = (value: string, at: number): boolean => !!value && ![value, ''].includes(after.row?.values[at] ?? '');
+  const isReplaced = (value: string, at: number): boolean =>
+    !!value && ![value, ''].includes(after.row?.values[at] ?? '');
   return words(before) !== words(after) || !!before.row?.values.some(isReplaced);
 }
 
@@ -197,9 +205,12 @@ export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
   }
 
   const moved: Moved = (row) => {
-    const isInNeighbour = (element: Element): boolean => !!row.parentElement?.contains(element) && !row.contains(element);
+    const isInNeighbour = (element: Element): boolean =>
+      !!row.parentElement?.contains(element) && !row.contains(element);
     const wasBeside = (peer: Binding): boolean => !peer.isDisplaced && !peer.node.deref()?.isConnected;
-    const inRow = changed.flatMap(({ sighting, binding }) => (binding?.identity && row.contains(sighting.element) ? [binding.identity] : []));
+    const inRow = changed.flatMap(({ sighting, binding }) =>
+      binding?.identity && row.contains(sighting.element) ? [binding.identity] : [],
+    );
     return (
       changed.some(({ sighting, binding }) => binding && isInNeighbour(sighting.element)) ||
       inRow.some((identity) => [...(byKey.get(keyOf(identity)) ?? [])].some(wasBeside))
@@ -216,7 +227,9 @@ export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
     if (binding) displaced.push(binding);
     const key = keyOf(identity);
     if (!unbound.has(key)) unbound.set(key, []);
-    unbound.get(key)?.push({ sighting, identity, drifting: binding && driftingWords(binding.identity, identity, binding.drifting) });
+    unbound
+      .get(key)
+      ?.push({ sighting, identity, drifting: binding && driftingWords(binding.identity, identity, binding.drifting) });
   }
   // Only now, so that every decision above saw the page as the agent last did.
   for (const [binding, identity] of updates) identify(binding, identity);
@@ -266,7 +279,16 @@ export function stillMatches(element: Element, role: string, name: string): bool
   const before = binding?.identity;
   if (!binding || !before) return true;
   // Without a name of its own, it went by a guess or by its text.
-  return matches(binding, new Identities(false).of(element, role, name || before.name, !!(before.record ?? before.row ?? before.beside), before));
+  return matches(
+    binding,
+    new Identities(false).of(
+      element,
+      role,
+      name || before.name,
+      !!(before.record ?? before.row ?? before.beside),
+      before,
+    ),
+  );
 }
 
 /** What names its row, where its record's words do not. Later labels may be those that come on hover. */
@@ -274,7 +296,11 @@ function otherNames(binding: Binding): string[] {
   const { identity } = binding;
   if (!identity || (!identity.row && !identity.record?.spans.length) || isNamedByWords(binding)) return [];
   const { name, record, row } = identity;
-  return [...(record?.spans ?? []), ...(row?.values ?? []), ...(row?.labels ?? []).filter((label) => label !== name).slice(0, 1)];
+  return [
+    ...(record?.spans ?? []),
+    ...(row?.values ?? []),
+    ...(row?.labels ?? []).filter((label) => label !== name).slice(0, 1),
+  ];
 }
 
 export function describeRef(id: number): Description | undefined {
@@ -282,7 +308,11 @@ export function describeRef(id: number): Description | undefined {
   if (!binding?.identity) return undefined;
   const { role, name, record, route } = binding.identity;
   const place = route && route !== currentRoute(false) ? route.address : undefined;
-  return { role, name, record: [summary(record, otherNames(binding)), place].filter(Boolean).join(' at ') || undefined };
+  return {
+    role,
+    name,
+    record: [summary(record, otherNames(binding)), place].filter(Boolean).join(' at ') || undefined,
+  };
 }
 
 /** What makes two presses the same press, even after the first has changed a status in its row. */

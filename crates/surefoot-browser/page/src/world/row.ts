@@ -19,7 +19,8 @@ const MAX_TEXT = 200;
 
 const partsOf = (row: Element): Element[] => [...row.querySelectorAll(PARTS)].filter(isOwnPart).slice(0, MAX_PARTS);
 const isOwnPart = (part: Element): boolean => part.localName !== 'img' || !part.closest('button, [role=button]');
-const holdsValue = (part: Element): boolean => /^(line|area|picker|select)$/.test(kindOf(part, '')) && !isPassword(part);
+const holdsValue = (part: Element): boolean =>
+  /^(line|area|picker|select)$/.test(kindOf(part, '')) && !isPassword(part);
 
 /** Finds rows, remembering what it read for as long as the page does not change. */
 export class Rows {

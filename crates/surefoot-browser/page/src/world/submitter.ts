@@ -38,7 +38,8 @@ export function describeSubmit(element: Element, role: string, name: string): Su
     identity: JSON.stringify([submitIdentity(submitter), fields.map(valueForIdentity)]),
     postsTo: button && postedTo(button),
     submitter: {
-      label: (submitter === element ? name : nameOf(submitter, 'button')) || collapse(element.textContent.slice(0, 100)),
+      label:
+        (submitter === element ? name : nameOf(submitter, 'button')) || collapse(element.textContent.slice(0, 100)),
       isFormsButton: !!button,
       isField: CHECKABLE.has(role) || role === 'option' || kind === 'select' || kind === 'check' || kind === 'radio',
       isInSearch: isForSearch(element) || (!!button && texts.length === 1 && texts.every(isForSearch)),
@@ -88,6 +89,9 @@ function isSignInForm(texts: Element[]): boolean {
   const [password, second] = texts.filter(isPassword);
   if (!password || second || password.matches('[autocomplete*=new-password]') || texts.length > 2) return false;
   const hints = (field: Element): string =>
-    [...['name', 'id', 'type', 'autocomplete'].map((name) => field.getAttribute(name)), nameOf(field, 'textbox')].join();
+    [
+      ...['name', 'id', 'type', 'autocomplete'].map((name) => field.getAttribute(name)),
+      nameOf(field, 'textbox'),
+    ].join();
   return texts.every((field) => field === password || USER_NAME.test(hints(field)));
 }

@@ -75,7 +75,7 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         name: "secrets",
         shape: Shape::One("FILE"),
-        help: "A dotenv file of secrets that the agent may type by name, on any site. `surefoot secret` binds them to one",
+        help: "A dotenv file of secrets that the agent may type by name. Each goes only to the first origin that gets it",
         in_project: InProject::Refused,
         apply: |config, given| secrets::use_file(&mut config.settings, given.path()?),
     },

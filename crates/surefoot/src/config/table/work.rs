@@ -76,7 +76,7 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         name: "reads",
         shape: Shape::Many("REQUEST", ','),
-        help: "A request that changes nothing despite its method, such as 'POST /api/search*'; may be repeated",
+        help: "A request that changes nothing despite its method, such as 'POST /api/report*' or 'POST /rpc report.*'; may be repeated",
         in_project: InProject::Refused,
         apply: |config, given| given.list().map(|reads| config.settings.reads = reads),
     },

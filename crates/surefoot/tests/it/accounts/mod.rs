@@ -2,6 +2,7 @@
 
 mod profiles;
 mod secrets;
+mod sensitive;
 #[cfg(target_os = "linux")]
 mod store;
 

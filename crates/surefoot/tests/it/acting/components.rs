@@ -44,7 +44,7 @@ async fn a_form_of_library_components_reaches_the_server_with_the_right_values()
     bench.click(&dialog.ref_of("checkbox \"I accept")).await.is("verified");
     bench.click(&dialog.ref_of("button \"Book")).await.is("delivered").says("Your room is booked");
     let booking = json!({
-        "guest": "Test Guest", "city": "Bern", "airport": "Gatwick", "extras": ["Sauna", "Breakfast"], "room": "double",
+        "guest": "Test Guest", "city": "Bern", "airport": "Gatwick", "extras": ["Sauna"], "room": "double",
         "arrival": "2027-03-09", "departure": "2027-03-12", "birthday": "1990-07-21",
         "notes": "<p>Late arrival.</p><p>늦게 도착 Thanks</p>", "quiet": true, "terms": true,
     });

@@ -1,15 +1,19 @@
 //! Acting on a page: the input lands, and the reply about it is true.
 
 mod clicks;
+mod committed;
 mod components;
 mod files;
 mod forms;
 mod freshness;
 mod interruptions;
+mod private_files;
 mod readback;
+mod records;
 mod refusals;
 mod settling;
 mod typing;
+mod unfinished;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -4,6 +4,7 @@ mod asking;
 mod console;
 mod elicitation;
 mod holding;
+mod operations;
 
 use serde_json::Value;
 

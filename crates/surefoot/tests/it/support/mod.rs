@@ -7,6 +7,7 @@ mod agent;
 pub mod blog;
 mod raw;
 mod site;
+mod sockets;
 #[cfg(unix)]
 mod stand_in;
 mod world;
@@ -16,6 +17,7 @@ use std::time::Duration;
 pub use self::agent::{Agent, Answer, Call, refs_in};
 pub use self::raw::{Raw, modern_meta};
 pub use self::site::{Gate, Received, Site};
+pub use self::sockets::RawSite;
 #[cfg(unix)]
 pub use self::stand_in::StandIn;
 pub use self::world::{Ran, World, is_alive, signal};

@@ -1,0 +1,37 @@
+//! A connection that breaks once the site has the write.
+
+use serde_json::json;
+
+use crate::support::{RawSite, World};
+
+const PAGE: &str = r#"<!doctype html><form method=post action=/save><input type=hidden name=by value=form><button>Post</button></form>
+    <button onclick="send('script')">Send</button><button onclick="send(new Blob(['large'.padEnd(8e6)]))">Upload</button>
+    <button onclick="fetch('/warm').then(answer => answer.text())">Read</button><p id=out></p>
+    <script>
+      const send = body => fetch('/save', { method: 'POST', body });
+      let heard = 0;
+      const stream = new EventSource('/stream');
+      stream.onopen = () => out.textContent = 'Heard 0';
+      stream.onmessage = () => out.textContent = `Heard ${++heard}`;
+      stream.onerror = () => { stream.close(); out.textContent = 'Cut' };
+    </script>"#;
+
+#[tokio::test]
+async fn the_browser_does_not_send_a_write_again_and_streams_go_on() {
+    for context in [None, Some("guest")] {
+        let (site, world) = (RawSite::dropping(PAGE).await, World::new());
+        let (agent, url) = (world.agent().await, format!("http://127.0.0.1:{}/", site.port));
+        let open = match context {
+            Some(name) => json!({ "action": "new", "url": url, "isolatedContext": name }),
+            None => json!({ "action": "new", "url": url }),
+        };
+        agent.call("browser_tabs", open).await.succeeds();
+        for (sent, button) in ["Send", "Upload", "Post"].into_iter().enumerate() {
+            agent.call("browser_wait_for", json!({ "text": format!("Heard {sent}") })).await.succeeds();
+            // This leaves an idle connection for the write to take.
+            agent.click("button \"Read\"").await.says("GET /warm");
+            agent.click(&format!("button \"{button}\"")).await.is("uncertain").says("resend").never_says("twice");
+            assert_eq!(site.stored().len(), sent + 1, "{button} in {context:?}: {:?}", site.stored());
+        }
+    }
+}

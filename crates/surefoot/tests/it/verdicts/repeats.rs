@@ -1,0 +1,75 @@
+//! Which repeats are held, and which never are.
+
+use serde_json::json;
+
+use crate::support::blog::blog;
+use crate::support::{Site, World};
+
+#[tokio::test]
+async fn the_same_content_entered_afresh_is_held_once() {
+    let (site, world) = (blog().await, World::new());
+    let agent = world.agent().await;
+    for (form, title) in [("/script?to=/api/publish", "one"), ("/plain?to=/posted", "two")] {
+        let first = agent.start_over(&site.url(form), title).await.succeeds();
+        assert_eq!(agent.start_over(&site.url(form), title).await.says("resend").held_by(), first.id());
+        assert_eq!(site.published(title), 1);
+        agent.publish(json!({ "resend": first.id() })).await.succeeds();
+        assert_eq!(site.published(title), 2);
+    }
+}
+
+#[tokio::test]
+async fn a_second_press_a_sign_in_and_a_search_are_never_held() {
+    let sign_in = r#"<form method=post action=/done><input name=user aria-label=User>
+        <input type=password name=password aria-label=Password><button>Sign in</button></form>"#;
+    let search =
+        r#"<form method=post action=/done role=search><input name=q aria-label=Find><button>Go</button></form>"#;
+    let (site, world) = (blog().await, World::new());
+    [("/in", sign_in), ("/find", search), ("/done", "<h1>Done</h1>")]
+        .iter()
+        .for_each(|(path, html)| site.page(path, html));
+    let agent = world.agent().await;
+    agent.compose(&site.url("/script?to=/api/publish"), "twice").await;
+    for _ in 0..2 {
+        agent.publish(json!({})).await.succeeds();
+    }
+    for (path, fields, button) in [("/in", &["User", "Password"][..], "Sign in"), ("/find", &["Find"], "Go")] {
+        for _ in 0..2 {
+            agent.open(&site.url(path)).await;
+            for field in fields {
+                agent.type_into(&format!("textbox \"{field}\""), "lovelace").await.succeeds();
+            }
+            agent.click(&format!("button \"{button}\"")).await.succeeds();
+        }
+    }
+    assert_eq!((site.published("twice"), site.posts_to("/done").len()), (2, 4));
+}
+
+#[tokio::test]
+async fn a_try_after_the_pages_code_has_changed_is_not_held() {
+    let page = |to: &str| {
+        format!("<input aria-label=Title><button>Publish</button>
+            <script>document.querySelector('button').onclick = () => fetch('{to}', {{ method: 'POST', body: 'title=edit' }})</script>")
+    };
+    let (site, world) = (Site::serve(&[("/", &page("/api/publish?status=500"))]).await, World::new());
+    let agent = world.agent().await;
+    agent.start_over(&site.url("/"), "edit").await.is("uncertain");
+    agent.start_over(&site.url("/"), "edit").await.held_by();
+    site.page("/", &page("/api/publish"));
+    agent.start_over(&site.url("/"), "edit").await.is("delivered");
+}
+
+#[tokio::test]
+async fn a_cancelled_link_that_may_write_is_held() {
+    let pages = [("/", "<a href='/orders/7/delete'>Delete</a>"), ("/orders/7/delete", "Deleted")];
+    let (site, world) = (Site::serve(&pages).await, World::new());
+    let (agent, gate) = (world.agent().await, site.gate("/orders/7/delete"));
+    agent.open(&site.url("/")).await;
+    let call = agent.send("browser_click", json!({ "target": "link \"Delete\"" })).await;
+    gate.reached().await;
+    call.cancel().await;
+    gate.release();
+    agent.open(&site.url("/")).await;
+    agent.click("link \"Delete\"").await.held_by();
+    assert_eq!(site.requests().iter().filter(|request| request.path.ends_with("delete")).count(), 1);
+}

@@ -1,0 +1,35 @@
+//! Requests that an action makes beside its work.
+
+use super::JSON;
+use crate::support::{Site, World};
+
+const PAGE: &str = r#"<label>Note <input id=note></label><p id=out></p>
+    <button onclick="send('/api/track?status=500', { event: 'click' }); send('/api/metrics', { event: 'click' });
+      send('/api/save', { note: note.value }).then(() => out.textContent = 'Saved')">Save</button>
+    <button onclick="send('/rpc', { id: 1, method: 'note.search_read', params: [] }).then(() => out.textContent = 'Listed')">Refresh</button>
+    <button onclick="send('/rpc', { id: 2, method: 'note.delete', params: [7] }).then(() => out.textContent = 'Gone')">Delete</button>
+    <script>const send = (to, body) => fetch(to, { method: 'POST', body: JSON.stringify(body) })</script>"#;
+
+#[tokio::test]
+async fn analytics_that_fail_or_hang_decide_nothing() {
+    let (site, world) = (Site::serve(&[("/", PAGE)]).await, World::new());
+    let (agent, _never) = (world.agent_with(&["--timeout-action", "30000"]).await, site.gate("/api/metrics"));
+    agent.open(&site.url("/")).await;
+    agent.type_into("textbox \"Note\"", "Call Ada").await.succeeds();
+    let saved = agent.click("button \"Save\"").await.is("delivered");
+    saved.says("sent POST /api/save: 200").says("/api/track: 500 (a side request)").never_says("still pending");
+}
+
+#[tokio::test]
+async fn calls_on_one_endpoint_are_told_apart() {
+    let (site, world) = (Site::serve(&[("/", PAGE)]).await, World::new());
+    site.answer("/rpc", 502, JSON, "{}");
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    for _ in 0..2 {
+        agent.click("button \"Refresh\"").await.is("delivered").never_says("sent POST");
+    }
+    agent.click("button \"Delete\"").await.is("uncertain").says("note.delete");
+    agent.click("button \"Delete\"").await.held_by();
+    assert_eq!(site.posts_to("/rpc").len(), 3);
+}
