@@ -11,6 +11,8 @@ const SUCCESS_WORDS: &str = "added created published saved sent success successf
 const NEGATIONS: &str = "cannot could couldn fail failed never no not unable wasn";
 const COMPLAINT_WORDS: &str = "already cannot denied error exists fail failed incorrect invalid missing must not \
     required taken unable wrong";
+/// What a page asks for after "please" when a form lacks something.
+const DEMANDS: &str = "choose correct enter fill provide select specify";
 /// How many words in a row tie a message to an answer.
 const QUOTED_WORDS: usize = 4;
 
@@ -60,6 +62,8 @@ pub struct Submit<'a> {
     /// The bodies of the answers to its writes.
     pub answers: &'a [String],
     pub landing: Landing,
+    /// No field keeps a file that was turned down.
+    pub is_upload: bool,
     /// The messages that turned earlier submits down, and so are no fixture of the page.
     pub earlier_refusals: &'a [String],
 }
@@ -92,7 +96,8 @@ impl Submit<'_> {
         let is_back_marked = !self.after.marked.is_empty() && (keeps_entered || (is_explained && is_answer));
         let errors = self.new_errors();
         let is_sites_own = is_answer || errors.iter().any(|error| self.is_in_answer(&error.text));
-        let is_back_with_error = !errors.is_empty() && is_sites_own && (keeps_entered || self.after.has_empty_password);
+        let is_back_with_error =
+            !errors.is_empty() && is_sites_own && (keeps_entered || self.after.has_empty_password || self.is_upload);
         let is_announced =
             errors.iter().any(|error| error.tone == Tone::Error && (error.is_announced || keeps_entered));
         let state = match () {
@@ -170,7 +175,9 @@ impl Submit<'_> {
 
 /// Whether a text speaks of something that went wrong.
 pub fn is_complaint(text: &str) -> bool {
-    words::has_any(COMPLAINT_WORDS, &words::split(text))
+    let words = words::split(text);
+    let is_demand = |two: &[String]| two[0] == "please" && words::is_in(DEMANDS, &two[1]);
+    words::has_any(COMPLAINT_WORDS, &words) || words.windows(2).any(is_demand)
 }
 
 /// As in "Sent, but the copy could not be saved".
@@ -209,6 +216,7 @@ mod tests {
             before: &Feedback { messages: case.before, ..Feedback::default() },
             after: &Feedback { messages: case.after, marked: Vec::from_iter(marked), values, ..Feedback::default() },
             entered: &["Notes".into()],
+            is_upload: false,
             answers: &[case.answer.into()],
             landing: case.landing,
             earlier_refusals: &[case.earlier.into()],

@@ -144,6 +144,7 @@ async fn hear_page(act: &mut Act<'_>, complaints: &mut Vec<String>) -> Option<Fa
         entered: admitted.entered.texts(),
         answers: &answers,
         landing: landing(act, &admitted.url),
+        is_upload: admitted.is_upload,
         earlier_refusals: &earlier_refusals,
     };
     *complaints = submit.complaints();

@@ -182,6 +182,8 @@ fn note_aftermath(act: &mut Act, after: &Aftermath) -> bool {
         let told = if announced.is_empty() && has_written { plain } else { announced };
         gone.extend(told.into_iter().map(|shown| shown.text));
     }
+    // "Sending..." says nothing once the action has ended.
+    gone.retain(|message| !(message.ends_with(['…']) || message.ends_with("...")) || message.split(' ').count() > 3);
     let latest = &gone[gone.len().saturating_sub(MAX_GONE_SHOWN)..];
     notes.extend(latest.iter().map(|message| format!("showed for a moment: {}", encoder.quote(message))));
     let mut pending: Vec<String> = after.pending.iter().map(|what| clip(what, 120).into_owned()).collect();

@@ -28,6 +28,8 @@ const RED = /\b(danger|fail|failed|failure|destructive|critical)\b/;
 const NOTICE = /\b(alert|banner|flash|message|msg|notice|notification|snackbar|toast)\b/;
 /** What is shown there is the site's data, or a control's look. */
 const NO_MESSAGE = 'tr, [role=row], article, pre, code, button, a, [role=button], [role=log], [role=menu]';
+const DIALOG = 'dialog[open], [role=dialog], [role=alertdialog]';
+const BUTTON = 'button, [role=button]';
 const MAX_CANDIDATES = 300;
 const MAX_MESSAGES = 20;
 const MAX_MESSAGE = 400;
@@ -69,7 +71,23 @@ function messages(): [Element, Feedback['messages'][number]][] {
     const isFresh = earlierTexts.get(element) !== text || wasDrawnIn(element);
     found.push([element, { text, tone, isAnnounced, isInForm: !!element.closest('form'), isFresh }]);
   }
+  for (const dialog of everywhere(DIALOG).filter(isNotice).slice(0, MAX_MESSAGES)) {
+    const buttons = [...dialog.querySelectorAll(BUTTON)].map((button) => collapse(button.textContent));
+    const text = collapse(buttons.reduce((rest, label) => rest.replace(label, ''), collapse((dialog as HTMLElement).innerText)));
+    if (text.length > MAX_MESSAGE || found.some(([inner]) => contains(dialog, inner))) continue;
+    found.push([
+      dialog,
+      { text, tone: 'warning', isAnnounced: true, isInForm: false, isFresh: earlierTexts.get(dialog) !== text },
+    ]);
+  }
   return found;
+}
+
+/** A dialog that asks nothing, and can only be put away. */
+function isNotice(dialog: Element): boolean {
+  const isDismissal = (button: Element): boolean =>
+    /^(ok|okay|close|dismiss|got it|×|)$/i.test(collapse(button.textContent));
+  return isRendered(dialog) && !dialog.querySelector(FIELD) && [...dialog.querySelectorAll(BUTTON)].every(isDismissal);
 }
 
 /** By ARIA, or by a class on it or on the wrapper of it alone. */

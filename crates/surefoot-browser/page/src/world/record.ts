@@ -24,9 +24,10 @@ const MAX_NODES = 400;
 const MAX_CARD_CLIMB = 8;
 const MAX_BESIDE_CLIMB = 3;
 const MAX_CARD_CHILDREN = 12;
+const MAX_LONE_CARD_ELEMENTS = 60;
 export const REPEATED = new Set(['row', 'listitem', 'article', 'treeitem']);
 const DIALOGS = new Set(['dialog', 'alertdialog']);
-export const CELLS = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
+const CELLS = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
 /** Their words report on the moment, not on the record. */
 const PASSING = new Set(['status', 'alert', 'timer', 'tooltip', 'progressbar', 'marquee', 'menu']);
 const HEADING = 'h1, h2, h3, h4, h5, h6, [role=heading]';
@@ -91,7 +92,7 @@ export class Records {
         if (says(context)) return context;
       } else if (DIALOGS.has(ancestorRole)) {
         return card ?? this.of(ancestor, 'dialog');
-      } else if (!card && climbed++ < MAX_CARD_CLIMB && !CELLS.has(ancestorRole) && hasTwin(ancestor)) {
+      } else if (!card && climbed++ < MAX_CARD_CLIMB && isCard(ancestor, ancestorRole)) {
         const context = this.of(ancestor, 'card');
         if (says(context)) card = context;
       }
@@ -128,6 +129,16 @@ export class Records {
 function firstShownHeading(scope: Element): Element | null {
   const first = scope.querySelector(HEADING);
   return !first || isRendered(first) ? first : ([...scope.querySelectorAll(HEADING)].find(isRendered) ?? null);
+}
+
+/** Whether it is one of a list. The panels of tabs or of a wizard are built alike too, but only one is shown. */
+export function isCard(element: Element, role: string): boolean {
+  if (CELLS.has(role) || role === 'tabpanel' || !hasTwin(element)) return false;
+  const neighbours = [element.previousElementSibling, element.nextElementSibling];
+  return (
+    neighbours.some((each) => each && isRendered(each)) ||
+    !element.getElementsByTagName('*').item(MAX_LONE_CARD_ELEMENTS)
+  );
 }
 
 /** Whether a neighbour is built the same way, as cards in a list are. */

@@ -1,7 +1,7 @@
 // What names a row besides its words: the values of its fields, its buttons and its images.
 import { collapse, parentOf } from './dom';
 import { currentValue, isPassword, kindOf } from './field';
-import { CELLS, hasTwin, REPEATED, timeless } from './record';
+import { isCard, REPEATED, timeless } from './record';
 import { roleOf } from './role';
 
 export interface Row {
@@ -50,7 +50,7 @@ export class Rows {
 /** The lines of a form are built alike too, but each has other controls than the next. */
 function isRow(element: Element): boolean {
   const role = roleOf(element);
-  if (CELLS.has(role) || !(REPEATED.has(role) || hasTwin(element))) return false;
+  if (!REPEATED.has(role) && !isCard(element, role)) return false;
   const parts = partsOf(element);
   if (parts.length < 2 && !parts.some(holdsValue)) return false;
   if (REPEATED.has(role) && parts.length > 1) return true;
@@ -80,7 +80,7 @@ function labelOf(part: Element): string {
   if (part instanceof HTMLInputElement) return /^(button|submit)$/.test(part.type) ? part.value : '';
   if (part.matches('a, select, textarea')) return '';
   const image = part instanceof HTMLImageElement ? part : part.querySelector('img');
-  // A lazy image starts as inline data.
-  const source = image?.getAttribute('src')?.replace(/^data:.*/s, '');
+  // Such a source is an icon's, or a stand-in while the image loads.
+  const source = image?.getAttribute('src')?.replace(/^(data|blob):.*/s, '');
   return collapse(part.textContent) || part.ariaLabel || image?.alt || source || '';
 }

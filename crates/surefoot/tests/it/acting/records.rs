@@ -143,3 +143,14 @@ async fn a_target_that_is_no_ref_is_never_stale() {
     click.answer().await.succeeds();
     assert_eq!(bench.notes().await, json!([1]));
 }
+
+#[tokio::test]
+async fn the_panel_of_a_tab_is_no_card() {
+    let bench = Bench::new().await;
+    let panel = "<div role=tabpanel><p>1 of 1</p><input aria-label=Name value=Acme>
+        <button onclick=\"parentNode.firstChild.textContent = '2 of 2'\">New</button><button onclick=note(1)>Save</button></div>";
+    let page = bench.show(&format!("{panel}{}", panel.replace("<div", "<div hidden"))).await;
+    bench.click(&page.ref_of("button \"New")).await.succeeds();
+    bench.click(&page.ref_of("button \"Save")).await.succeeds();
+    assert_eq!(bench.notes().await, json!([1]));
+}

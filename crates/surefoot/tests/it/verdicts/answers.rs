@@ -101,3 +101,21 @@ async fn a_service_workers_write_is_the_actions() {
     crate::support::until("the worker", async || site.ask("!!navigator.serviceWorker.controller").await == true).await;
     agent.click("button \"Send\"").await.is("failed").says("POST /save").says("Locked");
 }
+
+#[tokio::test]
+async fn a_page_that_stops_a_submit_or_shows_the_refusal_of_an_upload_is_believed() {
+    let page = r#"<input aria-label=To><button onclick=notice.show()>Send</button><button onclick=question.show()>Delete</button>
+        <dialog id=notice>Please enter a recipient. <button onclick=notice.close()>OK</button></dialog>
+        <dialog id=question>This cannot be undone. <button>Cancel</button><button>Go on</button></dialog><div id=out></div>
+        <input type=file onchange="fetch('/upload', { method: 'POST', body: files[0] }).then(async answer => out.innerHTML = await answer.text())">"#;
+    let (site, world) = (Site::serve(&[("/", page)]).await, World::new());
+    site.answer("/upload", 200, "text/html", "<p class=error>Sorry, this file type is not permitted.</p>");
+    world.write("tool.exe", "MZ");
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    let upload = json!({ "target": "[type=file]", "paths": ["tool.exe"] });
+    agent.call("browser_file_upload", upload).await.has_code("write_rejected").says("not permitted");
+    agent.click("button \"Send\"").await.has_code("invalid_form").says("Please enter a recipient");
+    agent.click("button \"OK\"").await.succeeds();
+    agent.click("button \"Delete\"").await.is("delivered");
+}
