@@ -73,7 +73,9 @@ function messages(): [Element, Feedback['messages'][number]][] {
   }
   for (const dialog of everywhere(DIALOG).filter(isNotice).slice(0, MAX_MESSAGES)) {
     const buttons = [...dialog.querySelectorAll(BUTTON)].map((button) => collapse(button.textContent));
-    const text = collapse(buttons.reduce((rest, label) => rest.replace(label, ''), collapse((dialog as HTMLElement).innerText)));
+    const text = collapse(
+      buttons.reduce((rest, label) => rest.replace(label, ''), collapse((dialog as HTMLElement).innerText)),
+    );
     if (text.length > MAX_MESSAGE || found.some(([inner]) => contains(dialog, inner))) continue;
     found.push([
       dialog,
