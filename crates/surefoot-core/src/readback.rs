@@ -22,6 +22,7 @@ pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness
         return Likeness::Same;
     }
     let is_formatted = match (number(asked, decimal_mark), number(shown, decimal_mark)) {
+        _ if is_completed(asked, shown) || is_same_date(asked, shown) => true,
         (Some(asked), Some(shown)) => asked == shown,
         _ if is_negative(asked) != is_negative(shown) => false,
         _ => lines(asked).eq(lines(shown)) || only_gained_marks(asked, shown) || has_same_digits(asked, shown),
@@ -38,6 +39,47 @@ pub fn is_drawn_part(asked: &str, shown: &str) -> bool {
     let mut rest = whole.as_str();
     let is_next = |line: &String| rest.split_once(line.as_str()).map(|(_, after)| rest = after).is_some();
     is_long && end(&whole) == end(&drawn.join("\n")) && drawn.iter().all(is_next)
+}
+
+/// The runs of digits in a text, without their leading zeros.
+fn numbers_in(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_ascii_digit())
+        .filter(|run| !run.is_empty())
+        .map(|run| run.trim_start_matches('0'))
+        .collect()
+}
+
+/// A time or date that gained zeros, a phone number that gained its country, or an address that gained its scheme.
+fn is_completed(asked: &str, shown: &str) -> bool {
+    let marks = |text: &str| text.trim().replace(|c: char| c.is_ascii_digit(), "");
+    let is_time_or_date = matches!(marks(asked).as_str(), ":" | "::" | "//" | ".." | "--");
+    let is_padded = is_time_or_date && marks(asked) == marks(shown) && numbers_in(asked) == numbers_in(shown);
+
+    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
+    let (national, whole) = (digits(asked), digits(shown));
+    let country = whole.strip_suffix(national.trim_start_matches('0'));
+    let is_phone =
+        !format!("{asked}{shown}").contains(char::is_alphabetic) && national.len() >= 7 && !asked.contains('+');
+    let has_country = is_phone && shown.trim().starts_with('+') && country.is_some_and(|code| code.len() <= 3);
+
+    let address = shown.strip_prefix("https://").or(shown.strip_prefix("http://"));
+    is_padded
+        || has_country
+        || address.is_some_and(|rest| !asked.is_empty() && rest.trim_end_matches('/') == asked.trim_end_matches('/'))
+}
+
+/// An ISO date in the page's own order, perhaps with the month's English name.
+fn is_same_date(asked: &str, shown: &str) -> bool {
+    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let (&[year, month, day], true) = (&numbers_in(asked)[..], asked.split('-').map(str::len).eq([4, 2, 2])) else {
+        return false;
+    };
+    let name = month.parse().ok().and_then(|number: usize| MONTHS.get(number.checked_sub(1)?));
+    let parts = numbers_in(shown);
+    match name.filter(|name| shown.to_lowercase().contains(**name)) {
+        Some(_) => parts == [day, year] || parts == [year, day],
+        None => [[year, month, day], [day, month, year], [month, day, year]].iter().any(|order| parts == order),
+    }
 }
 
 fn is_negative(text: &str) -> bool {
@@ -130,6 +172,15 @@ mod tests {
             ("sw1a1aa", "SW1A 1AA", Formatted),
             ("one\n\ntwo", "one\ntwo", Formatted),
             ("", "(___) ___-____", Formatted),
+            ("9:00", "09:00", Formatted),
+            ("3/9/2027", "03/09/2027", Formatted),
+            ("2027-03-09", "Mar 9, 2027", Formatted),
+            ("2027-03-09", "09.03.2027", Formatted),
+            ("5550100199", "+1 555 010 0199", Formatted),
+            ("example.com", "https://example.com/", Formatted),
+            ("9:00", "09:30", Different),
+            ("2027-03-09", "Apr 9, 2027", Different),
+            ("2027-03-09", "2027-09-03", Different),
             ("1050", "10.50", Different),
             ("1050", "10,50", Different),
             ("10.50", "1050", Different),

@@ -35,6 +35,8 @@ pub struct Parcel {
 pub struct Streak {
     ids: VecDeque<u64>,
     last_at: Option<Instant>,
+    /// A document, and the writes that carried content from it, however slowly they came.
+    in_document: (u64, VecDeque<u64>),
 }
 
 /// A receipt, with the token of the call whose reply carried it.
@@ -58,7 +60,13 @@ impl Parcel {
 }
 
 impl Streak {
-    pub fn add(&mut self, id: u64) {
+    pub fn add(&mut self, id: u64, document: Option<u64>) {
+        if let Some(document) = document {
+            let (known, ids) = &mut self.in_document;
+            let kept = if std::mem::replace(known, document) == document { MAX_STREAK } else { 0 };
+            ids.drain(..ids.len().saturating_sub(kept));
+            ids.push_back(id);
+        }
         self.ids.drain(..self.ids.len().saturating_sub(MAX_STREAK));
         self.ids.push_back(id);
         self.last_at = Some(Instant::now());
@@ -68,6 +76,12 @@ impl Streak {
         if self.last_at.take().is_some_and(|at| at.elapsed() > STRAIGHT_ON) {
             self.ids.clear();
         }
+    }
+
+    /// Whether the client has gone on to other content in the same page, as in a chat, and so had this one's reply.
+    pub fn has_gone_on(&self, id: u64, document: u64) -> bool {
+        let (known, ids) = &self.in_document;
+        *known == document && ids.contains(&id) && ids.back() != Some(&id)
     }
 
     /// How many came after this one, if it is among them.

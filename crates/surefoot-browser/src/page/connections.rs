@@ -3,6 +3,9 @@
 //! When a connection that was used before breaks with no answer, Chromium sends the request again, even a POST that the
 //! site has stored. On a new connection it does not. So a write is paused while the browser closes its idle connections,
 //! which leaves streams and other requests under way alone.
+//!
+//! A request that ends just then would leave its connection to the write. So the write first waits for the requests that
+//! any tab has just made to its origin, and later ones wait for the write.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +13,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use surefoot_core::evidence::request::Request;
-use tokio::time::timeout;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout, timeout_at};
 
+use super::in_flight::{InFlight, origin_of};
 use super::intercept::{Paused, Ruling};
 use super::script::Evaluated;
 use super::{Page, State, World};
@@ -28,8 +33,10 @@ const CLOSE_IDLE: &str = "import('chrome://net-internals/browser_bridge.js').the
 })";
 const HELPER_DEADLINE: Duration = Duration::from_secs(5);
 const HELPER_RECHECK: Duration = Duration::from_millis(10);
-/// A request that ends between the closing and the write would leave its connection to the write.
-const NEIGHBOUR_WAIT: Duration = Duration::from_millis(20);
+/// A write goes after this long, however busy its origin is.
+const MAX_DELAY: Duration = Duration::from_millis(600);
+/// For the browser to say that a write has its connection.
+const LEAVING_WAIT: Duration = Duration::from_millis(100);
 
 /// The connections of one profile, or of one isolated context.
 pub(crate) struct Connections {
@@ -37,6 +44,7 @@ pub(crate) struct Connections {
     context: Option<String>,
     /// Whoever holds it is about to send. The lock is fair, so requests keep their order.
     helper: tokio::sync::Mutex<Helper>,
+    in_flight: watch::Sender<InFlight>,
 }
 
 enum Helper {
@@ -48,7 +56,41 @@ enum Helper {
 
 impl Connections {
     pub fn new(root: Session, context: Option<String>) -> Arc<Self> {
-        Arc::new(Self { root, context, helper: tokio::sync::Mutex::new(Helper::NotStarted) })
+        Arc::new(Self {
+            root,
+            context,
+            helper: tokio::sync::Mutex::new(Helper::NotStarted),
+            in_flight: watch::Sender::default(),
+        })
+    }
+
+    pub(super) fn note_request(&self, id: &str, url: &str) {
+        self.in_flight.send_modify(|all| all.begin(id, origin_of(url)));
+    }
+
+    pub(super) fn note_end(&self, id: &str) {
+        self.in_flight.send_modify(|all| all.end(id));
+    }
+
+    /// Images and the like are not paused, so one may begin while the connections are being closed.
+    async fn make_way(&self, origin: &str, helper: &mut Helper, deadline: Instant) {
+        loop {
+            self.wait_for_neighbours(origin, deadline).await;
+            let began = Instant::now();
+            self.close_idle(helper).await;
+            if !self.in_flight.borrow().has_changed_since(origin, began) || Instant::now() >= deadline {
+                return;
+            }
+        }
+    }
+
+    async fn wait_for_neighbours(&self, origin: &str, deadline: Instant) {
+        let mut in_flight = self.in_flight.subscribe();
+        loop {
+            let until = in_flight.borrow_and_update().busy_until(origin).map(|until| until.min(deadline));
+            let Some(until) = until.filter(|until| *until > Instant::now()) else { return };
+            _ = timeout_at(until, in_flight.changed()).await;
+        }
     }
 
     async fn close_idle(&self, helper: &mut Helper) {
@@ -126,25 +168,33 @@ impl Page {
         let mut state = self.state.lock();
         let is_write =
             !matches!(ruling, Ruling::Answer { .. }) && request.is_some_and(|own| state.needs_new_connection(own));
+        let (id, origin) = (paused.network_id.clone(), origin_of(&paused.request.url).to_owned());
         // A page that loaded first would end the writes that were made before it.
-        let is_behind_write = state.interception.queued_writes > 0 && paused.resource_type == "Document";
+        let is_behind_write = (state.interception.queued_writes > 0 && paused.resource_type == "Document")
+            || self.connections.in_flight.borrow().has_queued_write(&origin);
         if !is_write && !is_behind_write {
+            // The page may announce it only after it has left.
+            self.connections.note_request(&id, &paused.request.url);
             return paused.rule(session, ruling);
         }
         state.interception.queued_writes += 1;
-        let (page, session) = (Arc::clone(self), session.clone());
+        self.connections.in_flight.send_modify(|all| all.queue(&id, &origin, is_write));
+        let (page, session, deadline) = (Arc::clone(self), session.clone(), Instant::now() + MAX_DELAY);
         tokio::spawn(async move {
-            let mut helper = page.connections.helper.lock().await;
-            let id = &paused.network_id;
+            let connections = &page.connections;
+            let mut helper = connections.helper.lock().await;
             if is_write {
-                let is_alone = |state: &mut State| (!state.requests.has_just_begun(id, NEIGHBOUR_WAIT)).then_some(());
-                _ = timeout(NEIGHBOUR_WAIT, page.until(is_alone)).await;
-                page.connections.close_idle(&mut helper).await;
+                connections.make_way(&origin, &mut helper, deadline).await;
             }
+            connections.in_flight.send_modify(|all| all.release(&id, &origin));
             paused.rule(&session, ruling);
-            let has_left =
-                |state: &mut State| state.network.open.get(id).is_none_or(|open| open.left_at.is_some()).then_some(());
-            _ = timeout(NEIGHBOUR_WAIT, page.until(has_left)).await;
+            if is_write {
+                let has_left = |state: &mut State| {
+                    state.network.open.get(&id).is_none_or(|open| open.left_at.is_some()).then_some(())
+                };
+                _ = timeout(LEAVING_WAIT, page.until(has_left)).await;
+                connections.in_flight.send_modify(|all| all.note_write_left(&origin));
+            }
             page.state.lock().interception.queued_writes -= 1;
         });
     }

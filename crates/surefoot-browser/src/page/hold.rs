@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use surefoot_core::evidence::request::Request;
+use surefoot_core::evidence::request::{Background, Request};
 use surefoot_core::evidence::routine::Routine;
 use surefoot_core::evidence::write::{AWAITING_APPROVAL, NOT_APPROVED};
 
@@ -115,7 +115,7 @@ impl State {
         if *input_in == Some(generation) {
             return routine.1.includes(request, self.network.entered.texts());
         }
-        let is_new = !asked.contains(place_of(request));
+        let is_new = !asked.contains(place_of(request)) || request.background(false) == Some(Background::Poll);
         if is_new {
             routine.1.learn(request);
         }
@@ -171,7 +171,10 @@ impl Page {
             return self.send_paused(paused, Some(&request), ruling, session);
         }
         let write = HeldWrite {
-            raw: std::mem::take(&mut paused.request),
+            raw: std::mem::replace(
+                &mut paused.request,
+                HeldRequest { url: request.url.to_string(), ..HeldRequest::default() },
+            ),
             request,
             page: Arc::clone(self),
             is_page: paused.resource_type == "Document",

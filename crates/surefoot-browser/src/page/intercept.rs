@@ -107,7 +107,8 @@ impl Rules {
         match (self.policy.is_empty() && self.keeper.is_none(), &self.router, &self.authenticator) {
             (true, None, None) if self.lets_writes_pass => ("Fetch.disable", json!({})),
             (true, None, None) => {
-                let patterns = ["Document", "XHR", "Fetch"].map(|kind| json!({ "resourceType": kind }));
+                // A page's icon is of the last kind, and is asked for at about the time of its first submit.
+                let patterns = ["Document", "XHR", "Fetch", "Other"].map(|kind| json!({ "resourceType": kind }));
                 ("Fetch.enable", json!({ "patterns": patterns }))
             }
             (.., authenticator) => ("Fetch.enable", json!({ "handleAuthRequests": authenticator.is_some() })),

@@ -14,6 +14,7 @@ mod extras;
 mod feedback;
 pub(crate) mod frames;
 mod hold;
+mod in_flight;
 pub(crate) mod intercept;
 mod jar;
 mod look;

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::Deserialize;
 use serde_json::json;
 use surefoot_core::evidence::answer::{self, Answer};
-use surefoot_core::evidence::request::{Body, Request};
+use surefoot_core::evidence::request::{Background, Body, Request};
 use surefoot_core::evidence::roles::Origin;
 use surefoot_core::evidence::write::SET_OFFLINE;
 use surefoot_core::receipt::{Write, WriteState};
@@ -233,6 +233,9 @@ impl Network {
 
     /// Notes a WebSocket message under `id`, as a write that has yet to leave if it is one of the action's.
     pub(super) fn add_message(&mut self, id: &str, message: Request, frame: &str, is_caused: bool, page_url: &str) {
+        if !is_caused && message.background(false) == Some(Background::Poll) {
+            return;
+        }
         let logged = Logged { is_done: true, ..Logged::new(id, &message, Kind::Data) };
         if let Some(entry) = self.attribute(message, logged, is_caused, page_url) {
             self.open.insert(id.to_owned(), Open { frame: frame.to_owned(), entry: Some(entry), ..Open::default() });
@@ -463,6 +466,7 @@ impl Page {
         let notice: Notice = is_wanted.then(|| event.params())??;
         let id = notice.request_id.clone();
         if name == "requestWillBeSent" {
+            self.connections.note_request(&id, &notice.request.url);
             self.update(|state| state.request_sent(notice, session));
         } else {
             if let Some(response) = notice.response.as_ref().filter(|_| notice.kind == "Script") {
@@ -472,6 +476,7 @@ impl Page {
                 self.read_answer(&id, session);
             }
             if name.starts_with("loading") {
+                self.connections.note_end(&id);
                 self.update(|state| state.network.open.remove(&id));
                 self.read_script(&id, session);
             }

@@ -1,7 +1,6 @@
 //! A tab's latest requests, for an agent that wants to see them. The browser keeps the bodies of the answers.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::{Duration, Instant};
 
 use base64::Engine;
 use serde::Deserialize;
@@ -40,7 +39,6 @@ pub struct LoggedRequest {
     /// Of the top document that it belongs to.
     generation: u64,
     began: f64,
-    announced_at: Instant,
     was_offline: bool,
     is_redirect: bool,
 }
@@ -120,12 +118,6 @@ impl Requests {
         self.log.iter().rfind(|request| request.id == id).map(|request| request.error.is_some())
     }
 
-    /// Whether a request that was made `within` this time has no answer yet. `except` is a request to leave out.
-    pub(super) fn has_just_begun(&self, except: &str, within: Duration) -> bool {
-        let recent = self.log.iter().rev().take_while(|request| request.announced_at.elapsed() < within);
-        recent.filter(|request| request.id != except).any(|request| request.milliseconds.is_none())
-    }
-
     fn trim(&mut self) {
         if self.log.len() > MAX_REQUESTS {
             self.detail_bytes -= self.log.pop_front().and_then(|oldest| oldest.details).map_or(0, |own| own.bytes());
@@ -183,7 +175,6 @@ impl State {
                 session: session.clone(),
                 generation: self.frames.main().generation + u64::from(is_next_page),
                 began: notice.timestamp,
-                announced_at: Instant::now(),
                 was_offline: self.overrides.wishes.is_offline,
                 is_redirect: false,
             });

@@ -139,11 +139,12 @@ impl Traffic {
         writes.iter().zip(&log.origins).any(|(write, origin)| !write.is_side && is_such(origin))
     }
 
-    /// By the label of its control, or by its form and the name of a write together.
+    /// By the label of its control, by its form and the name of a write together, or by where all its writes go.
     pub fn is_sign_in(&self) -> bool {
         let Some(control) = self.submitter() else { return false };
         control.is_sign_in()
             || (control.is_in_sign_in_form && self.has_main_write(|origin| origin.request.is_named_as_sign_in()))
+            || (self.has_main_write(|_| true) && !self.has_main_write(|origin| !origin.request.is_step_of_sign_in()))
     }
 
     /// The control of its submit, if it is one.

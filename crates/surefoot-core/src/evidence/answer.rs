@@ -80,6 +80,8 @@ mod tests {
             (SAVE, 422, r#"{"errors":{"title":["is taken"]}}"#, Rejected, "title: is taken"),
             (SAVE, 403, "Not yours", Rejected, "Not yours"),
             (SAVE, 404, "<!doctype html><title>Gone</title>", Rejected, ""),
+            (SAVE, 207, r#"[{"error":{"json":{"message":"Name taken"}}}]"#, Rejected, "Name taken"),
+            (SAVE, 200, r#"[{"result":{"data":7}}]"#, Accepted, ""),
             (SAVE, 501, "", Rejected, ""),
             (SAVE, 500, r#"{"ok":false,"message":"Mail is down"}"#, Unknown, "Mail is down"),
             (SAVE, 503, "", Unknown, ""),

@@ -6,7 +6,8 @@ use super::words;
 
 const SIGN_IN_LABELS: &str = "signin login logon anmelden einloggen connexion seconnecter iniciarsesión entrar accedi \
     登录 ログイン 로그인";
-const SEARCH_WORDS: &str = "search find filter lookup suchen suche rechercher buscar cerca 搜索 検索 검색";
+const SEARCH_WORDS: &str =
+    "search find filter lookup calculate preview suchen suche rechercher buscar cerca 搜索 検索 검색";
 
 /// The page script fills in all but the label.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -40,6 +41,13 @@ impl Submitter {
         let words = words::split(&self.label);
         let before_manner = words.split(|word| words::is_in("with using now", word)).next().unwrap_or_default();
         words::is_in(SIGN_IN_LABELS, &before_manner.concat())
+    }
+
+    /// As "Try again" is, which sends what another control sent before.
+    pub fn is_retry(&self) -> bool {
+        let words = words::split(&self.label);
+        let is_again = words.last().is_some_and(|word| word == "again") && words::has_any("try send submit", &words);
+        words.len() <= 3 && (is_again || words::has_any("retry resend resubmit", &words))
     }
 
     pub fn is_search(&self) -> bool {

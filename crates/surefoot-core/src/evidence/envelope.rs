@@ -43,7 +43,9 @@ pub fn read(request: &Request, body: &str) -> Answer {
     let mut signs = Signs::default();
     match serde_json::from_str(body) {
         _ if body == request.body().text() => {}
-        Ok(Value::Array(batch)) if request.is_rpc() => batch.iter().for_each(|one| signs.add_call(one)),
+        Ok(Value::Array(batch)) if request.is_rpc() || batch.iter().all(is_bare_outcome) => {
+            batch.iter().for_each(|one| signs.add_call(one))
+        }
         Ok(one) if request.is_rpc() || has_user_errors(&one) => signs.add_call(&one),
         Ok(Value::Object(members)) => signs.add_object(&members, &sent),
         Ok(_) => {}
@@ -129,6 +131,13 @@ impl Signs {
     }
 }
 
+/// As tRPC answers each call of a batch.
+fn is_bare_outcome(answer: &Value) -> bool {
+    answer
+        .as_object()
+        .is_some_and(|members| members.len() == 1 && members.keys().all(|name| is_in("error result", name)))
+}
+
 /// GraphQL also goes as a form, as with an upload, and is then known only by its answer.
 fn has_user_errors(answer: &Value) -> bool {
     answer["data"].as_object().is_some_and(|data| data.values().any(|payload| is_filled(&payload["userErrors"])))
@@ -153,8 +162,9 @@ fn reasons(error: &Value, depth: usize) -> Vec<String> {
         Value::Array(items) => items.iter().take(MAX_REASONS).flat_map(|item| reasons(item, depth + 1)).collect(),
         Value::Object(members) => {
             let member = |wanted: &str| members.iter().find(|(name, _)| words::bare(name) == wanted);
-            let known =
-                ["errors", "error"].into_iter().chain(REASON_MEMBERS.split(' ').filter(|name| *name != "title"));
+            let known = ["errors", "error", "json"]
+                .into_iter()
+                .chain(REASON_MEMBERS.split(' ').filter(|name| *name != "title"));
             let mut said = known.filter_map(member).map(|(_, value)| reasons(value, depth + 1));
             let by_field = || {
                 let line = |(name, value)| Some(format!("{name}: {}", reasons(value, depth + 1).into_iter().next()?));

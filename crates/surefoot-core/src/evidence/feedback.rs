@@ -62,6 +62,8 @@ pub struct Submit<'a> {
     /// The bodies of the answers to its writes.
     pub answers: &'a [String],
     pub landing: Landing,
+    /// A read of the action's failed, which would explain an error on the page.
+    pub has_failed_read: bool,
     /// No field keeps a file that was turned down.
     pub is_upload: bool,
     /// The messages that turned earlier submits down, and so are no fixture of the page.
@@ -108,7 +110,7 @@ impl Submit<'_> {
             // The page of what was just made may find fault with it.
             () if self.landing == Landing::Elsewhere && !is_announced => return None,
             () if self.landing != Landing::Elsewhere && (is_back_marked || is_back_with_error) => WriteState::Rejected,
-            () if is_announced => WriteState::Unknown,
+            () if is_announced && !self.has_failed_read => WriteState::Unknown,
             () => return None,
         };
         Some(Answer { state, reason: Some(self.complaints().join("; ")) })
@@ -146,7 +148,7 @@ impl Submit<'_> {
                 || (message.is_fresh && self.earlier_refusals.contains(&message.text))
         };
         let is_error = |message: &&Message| match message.tone {
-            Tone::Error => true,
+            Tone::Error => !is_confirmation(&message.text),
             Tone::Warning => is_complaint(&message.text) && !is_partial(&message.text),
             Tone::Success => false,
         };
@@ -155,7 +157,7 @@ impl Submit<'_> {
             |message: &&Message| self.entered.iter().any(|text| words::bare(text) == words::bare(&message.text));
         // A form that has emptied itself for the next entry finds its required fields missing.
         let is_reset = self.landing == Landing::SamePage && !self.entered.is_empty() && !self.keeps_entered();
-        let is_about_this = |message: &&Message| !is_echo(message) && !(is_reset && message.is_in_form);
+        let is_about_this = |message: &&Message| !(is_echo(message) || (is_reset && message.is_in_form));
         self.after.messages.iter().filter(is_error).filter(is_new).filter(is_about_this).collect()
     }
 
@@ -178,6 +180,13 @@ pub fn is_complaint(text: &str) -> bool {
     let words = words::split(text);
     let is_demand = |two: &[String]| two[0] == "please" && words::is_in(DEMANDS, &two[1]);
     words::has_any(COMPLAINT_WORDS, &words) || words.windows(2).any(is_demand)
+}
+
+/// "Item deleted" is often shown in the colour of an error.
+fn is_confirmation(text: &str) -> bool {
+    let words = words::split(text);
+    let is_doubtful = is_complaint(text) || words::has_any(NEGATIONS, &words) || words::has_any("but t", &words);
+    words.len() <= 5 && words::has_any("deleted removed cancelled canceled", &words) && !is_doubtful
 }
 
 /// As in "Sent, but the copy could not be saved".
@@ -203,6 +212,7 @@ mod tests {
         answer: &'static str,
         landing: Landing,
         earlier: &'static str,
+        has_failed_read: bool,
     }
 
     fn said(tone: Tone, text: &str) -> Vec<Message> {
@@ -217,6 +227,7 @@ mod tests {
             after: &Feedback { messages: case.after, marked: Vec::from_iter(marked), values, ..Feedback::default() },
             entered: &["Notes".into()],
             is_upload: false,
+            has_failed_read: case.has_failed_read,
             answers: &[case.answer.into()],
             landing: case.landing,
             earlier_refusals: &[case.earlier.into()],
@@ -245,6 +256,9 @@ mod tests {
             (Case { after: said(Error, "It could not be saved"), ..new_page() }, Some(Rejected)),
             (Case { after: said(Warning, "Restart to apply"), ..new_page() }, None),
             (Case { after: said(Warning, "Invalid address"), ..new_page() }, Some(Rejected)),
+            (Case { after: said(Error, "Item deleted."), ..kept() }, None),
+            (Case { after: said(Error, "Item wasn't deleted."), ..kept() }, Some(Unknown)),
+            (Case { after: said(Error, "Could not load items"), has_failed_read: true, ..kept() }, None),
             (Case { after: said(Error, "Notes"), ..kept() }, None),
             (Case { after: said(Error, "Required"), marked: Some("Required"), ..Case::default() }, None),
             (Case { after: taken(), landing: Landing::Elsewhere, ..kept() }, Some(Unknown)),

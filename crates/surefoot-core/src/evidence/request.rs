@@ -21,6 +21,7 @@ const ANALYTICS_WORDS: &str = "analytics beacon collect impression impressions m
 /// These also name records, so they count only on a request that is sent as a report would be.
 const REPORT_WORDS: &str = "batch event events log logs stat stats";
 const POLL_WORDS: &str = "bus comet heartbeat keepalive longpoll longpolling ping poll polling pong presence";
+const HEARTBEATS: &str = r#"ping pong heartbeat keepalive 2 3 {} {"type":6}"#;
 const PREFERENCE_WORDS: &str = "pref prefs preference preferences";
 const SIGN_IN_WORDS: &str = "auth authenticate authorize login logon session sessions signin sso token";
 const MAX_NAME_BYTES: usize = 100;
@@ -129,6 +130,35 @@ impl Request {
         names_sign_in(&self.last_words())
     }
 
+    /// As `/login/identifier` is, and `/login/reset` and `/logins/7` are not.
+    pub fn is_step_of_sign_in(&self) -> bool {
+        let path = self.url.path();
+        let is_under_sign_in = path.split('/').take(3).any(|part| words::is_in("login signin", &words::bare(part)));
+        is_under_sign_in && self.names.is_empty() && !words::has_write_verb(&words::split(path))
+    }
+
+    /// Its name is that of a report, and may as well be a record's, as in `POST /events`.
+    pub fn is_named_as_report(&self) -> bool {
+        words::has_any(REPORT_WORDS, &self.last_words()) && !self.is_named_as_write()
+    }
+
+    /// Whether more than its name says that it is analytics.
+    pub fn is_plainly_analytics(&self) -> bool {
+        self.background(false) == Some(Background::Analytics) || self.has_event()
+    }
+
+    fn has_event(&self) -> bool {
+        ["event", "events", "event_name", "eventName"].iter().any(|key| !self.json[key].is_null())
+    }
+
+    /// The common protocols' messages that keep a socket open.
+    fn is_heartbeat(&self) -> bool {
+        let text =
+            self.body.text().trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '"').to_lowercase();
+        let is_in_frame = self.json.as_array().is_some_and(|frame| frame.iter().any(|part| part == "heartbeat"));
+        self.method == "WS" && (is_in_frame || text.is_empty() || words::is_in(HEARTBEATS, &text))
+    }
+
     /// Sending it twice leaves what sending it once does.
     pub fn is_idempotent(&self) -> bool {
         self.method == "PUT" || self.method == "PATCH"
@@ -149,13 +179,12 @@ impl Request {
             return Some(Background::Preference);
         }
         let is_tracked = words::has_any("analytics telemetry", &all) && !self.is_named_as_write();
-        let is_event = ["event", "events", "event_name", "eventName"].iter().any(|key| !self.json[key].is_null());
-        let is_report = is_unawaited && (is_event || words::has_any(REPORT_WORDS, &last));
+        let is_report = is_unawaited && (self.has_event() || words::has_any(REPORT_WORDS, &last));
         match () {
             () if self.is_for_telemetry() || is_tracked => Some(Background::Analytics),
             () if self.is_named_as_write() => None,
             () if words::has_any(ANALYTICS_WORDS, &last) || is_report => Some(Background::Analytics),
-            () if words::has_any(POLL_WORDS, &last) => Some(Background::Poll),
+            () if words::has_any(POLL_WORDS, &last) || self.is_heartbeat() => Some(Background::Poll),
             () => None,
         }
     }
@@ -188,7 +217,7 @@ impl Request {
                 let is_listening = |name: &String| words::is_in("ping pong heartbeat subscribe unsubscribe", name);
                 !self.names.is_empty() && self.names.iter().all(|name| is_listening(name) || words::is_read_name(name))
             }
-            Calls::Parameters if self.names.is_empty() => words::is_read_name(path),
+            Calls::Parameters if self.names.is_empty() => words::is_read_name(path) && !path.contains("/saved/"),
             Calls::Parameters => {
                 let is_read = |name: &String| name.eq_ignore_ascii_case("GET") && self.parameter("_method").is_some();
                 self.names.iter().any(is_read)

@@ -33,10 +33,13 @@ enum Rank {
 /// Marks the side requests. `control` is `None` for an action that is no submit, such as typing.
 pub fn assign(writes: &mut [Write], origins: &[Origin], control: Option<&Submitter>) {
     let ranks: Vec<Rank> = origins.iter().map(|origin| rank(origin, control)).collect();
+    let is_report = |index: usize| origins[index].request.is_named_as_report() && !origins[index].is_form;
+    let has_plain_write = (0..ranks.len()).any(|index| ranks[index] == Rank::Certain && !is_report(index));
     let best = ranks.iter().copied().max().unwrap_or(Rank::Never);
     for (index, rank) in ranks.into_iter().enumerate().take(writes.len()) {
         let is_main = match rank {
             Rank::Never => false,
+            _ if has_plain_write && is_report(index) && origins[index].request.is_plainly_analytics() => false,
             Rank::Possible => best == Rank::Possible,
             // Beside the real thing, it is a step such as fetching a token.
             Rank::Awaited => best == Rank::Awaited || writes[index].state != WriteState::Accepted,
@@ -69,6 +72,10 @@ fn rank(origin: &Origin, control: Option<&Submitter>) -> Rank {
         Some(Background::Preference) if control.is_meant_to_send() || control.is_field => Rank::Possible,
         Some(_) if *is_form && !is_third_party => Rank::Certain,
         Some(_) if *carries_entered && control.is_meant_to_send() && !is_third_party => Rank::Possible,
+        // `POST /events` may be just what Book is for.
+        Some(Background::Analytics) if is_own && control.is_meant_to_send() && !request.is_plainly_analytics() => {
+            Rank::Possible
+        }
         Some(_) => Rank::Never,
         None if *is_form && (*carries_entered || !is_third_party) => Rank::Certain,
         None if *carries_entered && (*is_awaited || !is_third_party) => Rank::Certain,
@@ -89,7 +96,12 @@ fn is_replaced(index: usize, writes: &[Write], origins: &[Origin], is_submit: bo
         let is_retry = again.body() == sent.body() || matches!(write.status, Some(401 | 403 | 419));
         let was_made_good = write.state == WriteState::Rejected && later.state == WriteState::Accepted && is_retry;
         // Each key that is typed may save the field anew, and call the last save off.
-        is_same_place && (was_made_good || (!is_submit && write.state != WriteState::Accepted))
+        let is_superseded = !is_submit && write.state != WriteState::Accepted;
+        // A page tries to update a record, and creates it when there is none, or the other way round.
+        let is_other_way = matches!(write.status, Some(404 | 405 | 409))
+            && later.method != write.method
+            && !sent.body().text().is_empty();
+        (was_made_good && (is_same_place || is_other_way)) || (is_same_place && is_superseded)
     })
 }
 
@@ -147,6 +159,10 @@ mod tests {
             (Some("Go"), &["401 POST /a Notes&t=1", "200 POST /token", "201 POST /a Notes&t=2"], &[2]),
             (Some("Go"), &["422 POST /rows/add 1", "201 POST /rows/add 2"], &[0, 1]),
             (Some("Go"), &["503 POST /a Notes", "201 POST /a Notes"], &[0, 1]),
+            (Some("Book 10:00"), &["~409 POST /calendars/4/events slot=3"], &[0]),
+            (Some("Turn off mail"), &["~403 PUT /preferences"], &[0]),
+            (Some("Save"), &["200 POST /a Notes", r#"500 POST /events {"event":"Notes"}"#], &[0]),
+            (Some("Save"), &["404 PUT /notes/5 Notes", "201 POST /notes Notes"], &[1]),
             (None, &["422 POST /a Notes", "500 POST /b"], &[0]),
             (None, &["422 POST /a Notes", "200 POST /a Notes!"], &[1]),
             (None, &["422 POST /validate Notes"], &[]),

@@ -9,7 +9,8 @@ const WRITE_VERBS: &str = "accept activate add append apply approve archive assi
     absenden bestellen eliminar enregistrer enviar envoyer guardar invia löschen salva salvar senden speichern supprimer \
     保存 削除 删除 发送 提交 送信 등록 보내기 삭제 저장";
 /// Verbs that change something, and are also nouns. They count only at the start of a label.
-const LEADING_WRITE_VERBS: &str = "book comment file like order place post purchase reply reserve schedule share sign";
+const LEADING_WRITE_VERBS: &str =
+    "book comment file like mute order place post purchase reply reserve rsvp schedule share sign turn";
 /// A name that is only one of these reads.
 const SEARCH_VERBS: &str = "autocomplete lookup preview search suggest suggestions typeahead";
 /// These read when they start a name. Alone they may be a thing, as in `POST /list`.

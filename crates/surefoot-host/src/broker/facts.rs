@@ -145,6 +145,7 @@ async fn hear_page(act: &mut Act<'_>, complaints: &mut Vec<String>) -> Option<Fa
         answers: &answers,
         landing: landing(act, &admitted.url),
         is_upload: admitted.is_upload,
+        has_failed_read: act.traffic.reads().iter().any(|read| read.status.is_some_and(|status| status >= 500)),
         earlier_refusals: &earlier_refusals,
     };
     *complaints = submit.complaints();

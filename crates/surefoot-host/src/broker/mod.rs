@@ -239,7 +239,8 @@ impl<'a> Act<'a> {
     pub async fn commit(&mut self, submit: Submit<'_>) -> Result<(), Fault> {
         let profile = self.tab().profile.identity();
         let fingerprint = submit::digest(&[&[profile.as_str()], &submit.identity[..]].concat());
-        self.commit_as(fingerprint, submit).await
+        let retried = self.tab().state.lock().doubtful_fingerprint.clone().filter(|_| submit.control.is_retry());
+        self.commit_as(retried.unwrap_or(fingerprint), submit).await
     }
 
     pub async fn commit_as(&mut self, fingerprint: String, submit: Submit<'_>) -> Result<(), Fault> {
@@ -281,7 +282,11 @@ impl<'a> Act<'a> {
         let (tab, page) = (self.tab(), &self.tab().page);
         let (url, entered) = (page.status().url, page.entered());
         let wants_feedback = submit.control.is_meant_to_send() || submit.is_upload || !entered.texts().is_empty();
-        let before = self.call.unless_called_off(page.before_submit(submit.element, wants_feedback)).await?;
+        let mut before = self.call.unless_called_off(page.before_submit(submit.element, wants_feedback)).await?;
+        // Its handler differs from that of the control whose submit it repeats, which is no edit of the page.
+        if submit.control.is_retry() {
+            before.code = Default::default();
+        }
         let mut had_success = None;
         if let Some(success) =
             self.place.task.as_ref().and_then(|task| task.unproven_success()).filter(|_| wants_feedback)
@@ -290,7 +295,17 @@ impl<'a> Act<'a> {
             had_success = Some(finding.holds);
         }
         let content = submit.content(fingerprint, &url, &entered);
-        Ok(Admitted { before, url, entered, content, is_upload: submit.is_upload, wants_feedback, had_success })
+        let document = submit.element.map(|element| element.document);
+        Ok(Admitted {
+            document,
+            before,
+            url,
+            entered,
+            content,
+            is_upload: submit.is_upload,
+            wants_feedback,
+            had_success,
+        })
     }
 
     async fn check_approval(&mut self, fingerprint: &str) -> Result<(), Fault> {

@@ -129,7 +129,11 @@ pub async fn enter(act: &mut Act<'_>, guarded: Option<(&str, &Admitted)>) -> Res
             {
                 resend = Some(other.id);
             }
-            Admission::SameContent(other) if is_meant_again(call, other.id) => resend = Some(other.id),
+            Admission::SameContent(other)
+                if is_meant_again(call, other.id, guarded.and_then(|(_, own)| own.document)) =>
+            {
+                resend = Some(other.id)
+            }
             Admission::Equal(other) => return Err(refuse(act, &other, equal(&other))),
             Admission::SameContent(other) => {
                 let fault = same_content(act, &other);
@@ -159,10 +163,13 @@ fn refuse(act: &mut Act, first: &Stored, fault: Fault) -> Fault {
 }
 
 /// Whether entering the same content again is a script's loop, and no retry after a lost reply.
-fn is_meant_again(call: &Call, first: u64) -> bool {
+fn is_meant_again(call: &Call, first: u64, document: Option<u64>) -> bool {
     // Calling a page tool again is all that pressing its button twice could be.
     let is_tool = matches!(call.request.operation, surefoot_core::operation::Operation::PageTool(_));
-    is_own(call, first) || call.session.streak.lock().accepted_after(first).is_some_and(|count| is_tool || count > 0)
+    let streak = call.session.streak.lock();
+    is_own(call, first)
+        || streak.accepted_after(first).is_some_and(|count| is_tool || count > 0)
+        || document.is_some_and(|document| streak.has_gone_on(first, document))
 }
 
 fn is_own(call: &Call, id: u64) -> bool {

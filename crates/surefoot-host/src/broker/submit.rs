@@ -21,6 +21,8 @@ pub struct Submit<'a> {
 /// A submit that has passed the gate.
 pub struct Admitted {
     pub before: BeforeSubmit,
+    /// That of its control.
+    pub document: Option<u64>,
     /// The address of the page that it was made on.
     pub url: String,
     pub entered: Entered,

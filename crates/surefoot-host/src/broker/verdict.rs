@@ -56,6 +56,10 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
     if let Some(fault) = fault {
         act.draft.fail(fault);
     }
+    if act.is_submit() && matches!(verdict.effect, Effect::Accepted | Effect::Unknown) {
+        let mut state = tab.state.lock();
+        state.doubtful_fingerprint = (verdict.standing == Standing::Doubtful).then(|| state.last_fingerprint.clone());
+    }
     let content = take_content(&mut act, &facts, verdict);
     if let (Some(task), Some(had_success)) = (&act.place.task, act.admitted.as_ref().and_then(|own| own.had_success)) {
         task.note_success_before(
@@ -139,7 +143,10 @@ async fn journal(act: &mut Act<'_>, what: String, facts: Facts, verdict: Verdict
             follower.parcel.is_held.store(standing == Standing::Unacknowledged, Ordering::Relaxed);
             call.parcels.lock().push(Arc::clone(&follower.parcel));
             if verdict.effect == Effect::Accepted {
-                call.session.streak.lock().add(id);
+                call.session
+                    .streak
+                    .lock()
+                    .add(id, act.admitted.as_ref().and_then(|own| own.document).filter(|_| content.is_some()));
             }
             if let Some(admitted) = act.admitted.take().filter(|_| !standing.is_settled()) {
                 call.host.ledger.remember_code(id, admitted.before.code);

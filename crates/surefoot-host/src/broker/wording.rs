@@ -53,7 +53,7 @@ pub fn write_fault(write: &Write, page: &str, also: Option<Fault>) -> Fault {
         _ if write.was_resent() => {
             "was sent twice by the browser, after its connection broke, so the site may have it twice".into()
         }
-        (Some(..500), _) | (None, Some(_)) => "came back with an error, and may have taken effect all the same".into(),
+        (Some(..500), _) | (None, Some(_)) => "was followed by an error, and may have taken effect all the same".into(),
         (Some(status), _) => format!("ended with {status}, so it may or may not have taken effect"),
         (None, None) => format!("got no answer ({ending}), so it may or may not have taken effect"),
     };

@@ -14,6 +14,7 @@ pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
     crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("navigate {}", act.tab().name()));
     act.tab().page.forget_entered();
+    act.tab().state.lock().doubtful_fingerprint = None;
     go(act, Move::To(url)).await
 }
 

@@ -37,6 +37,8 @@ pub struct TabState {
     pub login_replaced: Option<(Option<u64>, u64)>,
     /// Of the last submit, which a dialog's OK continues.
     pub last_fingerprint: String,
+    /// That of its last submit that wrote, if the site may have acted on it unseen.
+    pub doubtful_fingerprint: Option<String>,
     /// The last submit passed its task's guard, so a dialog that it raised needs no second check.
     pub guarded_dialog: bool,
     /// The open dialog was raised by an action that a person had approved.

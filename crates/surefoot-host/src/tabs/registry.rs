@@ -51,6 +51,7 @@ impl Tabs {
                 used_at: Instant::now(),
                 login_replaced: None,
                 last_fingerprint: String::new(),
+                doubtful_fingerprint: None,
                 guarded_dialog: false,
                 is_dialog_approved: false,
                 taking: opener.as_ref().and_then(|opener| opener.taking.clone()),

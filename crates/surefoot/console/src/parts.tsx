@@ -138,7 +138,7 @@ export function Writes({ of }: { of: Write[] }): VNode {
       {of.map((write, index) => (
         <li key={`${index} ${write.url}`}>
           <code>
-            {write.method} {visible(place(write.url))} {write.operation}
+            {[write.method, place(write.url), write.operation].flatMap((part) => (part ? visible(part) : [])).join(' ')}
           </code>
           <Badge tone={TONES[write.state]}>{ending(write)}</Badge>
           {write.side && <span class="muted">side request</span>}

@@ -6,6 +6,7 @@ import { currentValue, errorOf, FIELD, isPassword } from './field';
 import { guessName, nameOf } from './name';
 import { nodeOf } from './refs';
 import { roleOf } from './role';
+import { submitterFor } from './submitter';
 
 type Tone = 'error' | 'warning' | 'success';
 
@@ -65,7 +66,9 @@ function messages(): [Element, Feedback['messages'][number]][] {
     // An alert with no colour of its own may be good news or bad, so its words decide.
     const isPlainAlert = element.role === 'alert' && !element.querySelector(TONED);
     const tone = toneOf(words, isAnnounced) ?? (isPlainAlert ? 'warning' : null);
-    if (!tone || element.matches(FIELD) || element.querySelector(FIELD)) continue;
+    // A badge gives the state of a record.
+    if (!tone || /\b(badge|pill|chip|tag)\b/.test(words) || element.matches(FIELD) || element.querySelector(FIELD))
+      continue;
     const text = collapse(element instanceof HTMLElement ? element.innerText : '');
     if (text.length > MAX_MESSAGE || !/\p{L}/u.test(text)) continue;
     const isFresh = earlierTexts.get(element) !== text || wasDrawnIn(element);
@@ -128,7 +131,8 @@ function inlineCode(control: Node | undefined): string[] {
   const scripts = [...document.scripts].filter(
     (script) => !script.src && /^(|module|.*javascript)$/i.test(script.type),
   );
-  const owners = control instanceof Element ? [control, closest(control, (each) => each.localName === 'form')] : [];
+  const owners =
+    control instanceof Element ? [submitterFor(control), closest(control, (each) => each.localName === 'form')] : [];
   const handlers = owners.flatMap((owner) => owner?.getAttribute('onsubmit') ?? owner?.getAttribute('onclick') ?? []);
   return [...scripts.slice(0, 50).map((script) => script.text.slice(0, 50_000)), ...handlers];
 }

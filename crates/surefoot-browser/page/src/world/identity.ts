@@ -84,6 +84,8 @@ export class Identities {
   }
 }
 
+const OTHER_SUBJECT = /\b(copy|duplicate|clone|backup|old|new|archived?)\b/i;
+
 const isSubset = (some: string[], all: string[]): boolean => some.every((each) => all.includes(each));
 const agree = (one: string[], other: string[]): boolean => isSubset(one, other) || isSubset(other, one);
 export const letters = (text: string): string => text.replace(/[^\p{L}]/gu, '');
@@ -125,7 +127,9 @@ function isSameRecord(before: Context | null, after: Context | null, elapsed: nu
 function isEdited(before: string, after: string, typed: string): boolean {
   const [short, long] = before.length < after.length ? [before, after] : [after, before];
   const [ending, isTyped] = [long.slice(short.length), !!typed && ` ${after} `.includes(` ${collapse(typed)} `)];
-  return isTyped || (!!short && long.startsWith(short) && /^[^\p{L}\p{N}]\D*$/u.test(ending));
+  return (
+    isTyped || (!!short && long.startsWith(short) && /^[^\p{L}\p{N}]\D*$/u.test(ending) && !OTHER_SUBJECT.test(ending))
+  );
 }
 
 /** A dialog that gained a name or an item asks about something else. */
@@ -156,9 +160,12 @@ function isSameRow(before: Identity, after: Identity, leeway: Leeway): boolean {
   const isUnchanged =
     !changed.length &&
     (!old || !now || agree(old.labels, now.labels)) &&
-    `${before.record?.spans}` === `${(after.record ?? before.record)?.spans}`;
+    timesOf(before.record) === timesOf(after.record ?? before.record);
   return isUnchanged || leeway.isNamedByWords();
 }
+
+const timesOf = (record: Context | null): string =>
+  record?.isRepeated ? [...record.spans, ...record.ages].join() : '';
 
 /** The words that moved a little while the rest of the record stood. */
 export function driftingWords(before: Identity | null, after: Identity, known: Set<number>): Set<number> {

@@ -15,6 +15,8 @@ export interface Context {
   pieces: string[];
   /** Cells such as `5m`, which may be an age or a length. */
   spans: string[];
+  /** Such as "3 days ago". */
+  ages: string[];
   /** Kept apart, since links come and go on hover. */
   links: string[];
 }
@@ -107,7 +109,7 @@ export class Records {
       const heading = this.headings.get(ancestor);
       if (heading && !contains(heading, control)) {
         const text = timeless(collapse(heading.textContent.replace(/\(\d+\+?\)/g, ''))).slice(0, 200);
-        const words = { lead: text, text, pieces: [text], spans: [], links: [] };
+        const words = { lead: text, text, pieces: [text], spans: [], ages: [], links: [] };
         return { element: new WeakRef(heading), kind: 'heading', isRepeated: false, ...words };
       }
       const role = roleOf(ancestor);
@@ -188,7 +190,14 @@ function wordsOf(record: Element): Omit<Context, 'element' | 'kind' | 'isRepeate
     add(texts, run);
   };
   visit(record);
-  return { lead, text: timeless(texts.join(' ')), pieces: texts, spans, links: links.map(timeless) };
+  return {
+    lead,
+    text: timeless(texts.join(' ')),
+    pieces: texts,
+    spans,
+    ages: texts.join(' ').match(RELATIVE_TIME) ?? [],
+    links: links.map(timeless),
+  };
 }
 
 /** `more` is what else names it. */

@@ -323,3 +323,7 @@ export function submitIdentity(element: Element): string {
   if (isDistinct(binding)) return keyOf(binding.identity);
   return [keyOf(binding.identity), `${record?.text}`, `${record?.links}`, ...otherNames(binding)].join('\n');
 }
+
+export function isInList(element: Element): boolean {
+  return !!byNode.get(element)?.identity?.record?.isRepeated;
+}

@@ -2,7 +2,7 @@
 import { closest, collapse, isRendered } from './dom';
 import { checkedOf, currentValue, FIELD, hasShownLabel, isPassword, kindOf } from './field';
 import { nameOf } from './name';
-import { submitIdentity } from './refs';
+import { isInList, submitIdentity } from './refs';
 import { CHECKABLE, roleOf } from './role';
 import { sentWith } from './sent';
 
@@ -30,12 +30,15 @@ export function describeSubmit(element: Element, role: string, name: string): Su
   const submitter = submitterFor(element);
   const fields = sentWith(element, FIELD)
     .slice(0, MAX_FIELDS)
-    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'));
+    .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
+    .filter((field) => field === element || !isBystander(field, submitter));
   const texts = fields.filter((field) => /^(line|area|editor)$/.test(kindOf(field, '')));
+  // With no text to send, the page's address is what says which record it is about.
+  const subject = texts.some(currentValue) || isInList(submitter) ? [] : idsInAddress();
   const button = formsButtonAt(submitter);
   const kind = kindOf(element, role);
   return {
-    identity: JSON.stringify([submitIdentity(submitter), fields.map(valueForIdentity)]),
+    identity: JSON.stringify([submitIdentity(submitter), fields.map(valueForIdentity), ...subject]),
     postsTo: button && postedTo(button),
     submitter: {
       label:
@@ -46,6 +49,25 @@ export function describeSubmit(element: Element, role: string, name: string): Su
       isInSignInForm: isSignInForm(texts),
     },
   };
+}
+
+/** Looking a record up between two tries makes no other submit of the second. */
+function isBystander(field: Element, submitter: Element): boolean {
+  const isFilter = field.matches('input') && /^filter\b/i.test(nameOf(field, 'textbox'));
+  const [row, ownRow] = [field, submitter].map((each) => each.closest('tr, [role=row]'));
+  const isInOtherRow =
+    !!row && !!ownRow && row !== ownRow && row.parentElement === ownRow.parentElement && !field.closest('form');
+  // A form sends its own search box.
+  const { form } = field as HTMLInputElement;
+  const isSent = !!form && form.contains(submitter) && !ownRow;
+  return isInOtherRow || ((isFilter || isForSearch(field)) && !isSent);
+}
+
+/** Longer ones, and those with letters, may be a session's, and new with each try. */
+function idsInAddress(): string[] {
+  const { pathname, hash, searchParams } = new URL(location.href);
+  const inQuery = [...searchParams].filter(([name]) => /(^|_)id$|Id$/.test(name)).map(([, value]) => value);
+  return [...`${pathname}/${hash}`.split('/'), ...inQuery].filter((part) => /^\d{1,9}$/.test(part));
 }
 
 export function isForSearch(element: Element): boolean {

@@ -35,8 +35,8 @@ export function QuestionCard({ question }: { question: Question }): VNode {
       advice={isHeld ? 'It lapses if the page gives up waiting.' : 'An approval covers exactly this, once.'}
       choices={[
         { label: 'Deny', work: answer('deny'), done: `Denied ${id}. Nothing was sent.` },
-        ...(question.operation ? [always] : []),
         { label: 'Approve', style: 'primary', work: answer('once'), done: `Approved ${id}.` },
+        ...(question.operation ? [always] : []),
       ]}
     >
       {question.warnings.map((warning) => (

@@ -46,6 +46,7 @@ async fn whatever_names_a_row_keeps_its_click_from_another() {
         ("<tr><td><button></button><td>DELETE", "row.querySelector('button').textContent = name"),
         ("<tr><td><img width=20 height=20><td>DELETE", "row.querySelector('img').alt = name"),
         ("<tr><td>Cable<td><td>DELETE", "row.cells[1].textContent = size"),
+        ("<tr><td>Backup<td><td>DELETE", "row.cells[1].textContent = `${parseInt(size)} days ago`"),
         ("<tr><td><td><td>DELETE", "row.cells[0].textContent = at + 1; row.cells[1].textContent = name"),
     ] {
         let deletes = refs_in(&bench.show(&list(row, paint)).await.text, "button \"Delete");
@@ -99,6 +100,7 @@ async fn a_change_of_the_moment_is_told_from_one_of_the_record() {
         (dialog.into(), "it.insertAdjacentHTML('beforeend', '<p>Beta')", false),
         (heading.into(), "it.append(' (edited)')", true),
         (heading.into(), "it.append('0')", false),
+        (heading.into(), "it.append(' (copy)')", false),
         (card.into(), "done.append($('.card'))", true),
         (card.into(), "done.append($('.card')); done.lastChild.firstChild.append('m')", false),
     ] {

@@ -23,6 +23,8 @@ async fn a_socket_message_that_an_action_causes_waits() {
     assert_eq!(socket.stored(), ["hello"]);
     world.cli(&["approve", &asked]).await.exits(0);
     until("the message", async || socket.stored() == ["hello", "delete 7"]).await;
+    site.ask("socket.send('ping')").await;
+    until("the heartbeat", async || socket.stored().len() == 3).await;
 }
 
 #[tokio::test]

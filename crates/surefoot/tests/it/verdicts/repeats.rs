@@ -73,3 +73,43 @@ async fn a_cancelled_link_that_may_write_is_held() {
     agent.click("link \"Delete\"").await.held_by();
     assert_eq!(site.requests().iter().filter(|request| request.path.ends_with("delete")).count(), 1);
 }
+
+#[tokio::test]
+async fn a_repeat_is_known_after_a_search_and_under_another_label() {
+    let page = r#"<input type=search aria-label=Filter><table>
+        <tr><td>INV-1<td><button onclick="refund(this)">Refund</button><tr><td>INV-2<td><button>Keep</button></table><p id=out></p>
+        <script>const refund = () => fetch('/api/refund?status=500', { method: 'POST' })
+          .then(() => out.innerHTML = '<button onclick=refund()>Try again</button>')</script>"#;
+    let (site, world) = (Site::serve(&[("/", page)]).await, World::new());
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    let first = agent.click("button \"Refund\"").await.is("uncertain");
+    agent.type_into("searchbox \"Filter\"", "INV-1").await.succeeds();
+    for label in ["Refund", "Try again"] {
+        assert_eq!(agent.click(&format!("button \"{label}\"")).await.held_by(), first.id());
+    }
+    assert_eq!(site.posts().len(), 1);
+    agent.call("browser_click", json!({ "target": "button \"Try again\"", "resend": first.id() })).await;
+    assert_eq!(site.posts().len(), 2);
+}
+
+#[tokio::test]
+async fn the_same_button_of_another_record_and_a_later_line_of_a_chat_are_no_repeats() {
+    let order =
+        "<h1>Order details</h1><button onclick=\"fetch('/api/ship?status=500', { method: 'POST' })\">Ship</button>";
+    let (site, world) = (blog().await, World::new());
+    let agent = world.agent().await;
+    for (path, outcome) in [("/orders/1", "uncertain"), ("/orders/2", "uncertain"), ("/orders/1", "refused")] {
+        site.page(path, order);
+        agent.open(&site.url(path)).await;
+        agent.click("button \"Ship\"").await.is(outcome);
+    }
+
+    agent.open(&site.url("/script?to=/api/publish")).await;
+    for line in ["ok", "soon", "ok"] {
+        // The pause is the subject: a model takes longer over its next call than a script that loops.
+        tokio::time::sleep(std::time::Duration::from_millis(600)).await;
+        agent.type_into(crate::support::blog::TITLE, line).await.succeeds();
+        agent.publish(json!({})).await.succeeds();
+    }
+}
