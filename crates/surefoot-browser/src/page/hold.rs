@@ -32,7 +32,7 @@ pub trait Keeper: Send + Sync {
 pub struct HeldWrite {
     /// As the page made it.
     pub raw: HeldRequest,
-    pub request: Request,
+    pub request: Box<Request>,
     pub page: Arc<Page>,
     /// It is a form's, and would load a page.
     pub is_page: bool,
@@ -175,7 +175,7 @@ impl Page {
                 &mut paused.request,
                 HeldRequest { url: request.url.to_string(), ..HeldRequest::default() },
             ),
-            request,
+            request: Box::new(request),
             page: Arc::clone(self),
             is_page: paused.resource_type == "Document",
             traffic: None,
@@ -197,7 +197,7 @@ impl Page {
     ) {
         let write = HeldWrite {
             raw,
-            request: message.clone(),
+            request: Box::new(message.clone()),
             page: Arc::clone(self),
             is_page: false,
             traffic: None,

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::fault::Code;
 use surefoot_core::program::fleet::{Checkpoint, Claim};
-use surefoot_core::program::recovery::{self, Fate, PickUp};
+use surefoot_core::program::recovery::{self, PickUp};
 use surefoot_core::standing::RunStatus;
 
 use crate::format::{Job, Outcome, Record};
@@ -190,7 +191,7 @@ impl RowState {
         }
         let mut progress = self.checkpoint.progress.clone();
         if is_done {
-            progress.conclude(Fate::Made { has_written: true });
+            progress.conclude(Effect::Accepted);
             (record.status, record.code) = (RunStatus::Succeeded, None);
             record.message = "a person found its work done".into();
         } else {
