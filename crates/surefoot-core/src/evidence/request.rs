@@ -1,31 +1,16 @@
 //! What a request does, as far as its method, address and body say.
 
+mod background;
+mod names;
+
 use serde_json::Value;
 use url::Url;
 
+pub use self::background::Background;
 use super::{pattern, words};
 use crate::unescape;
 
-/// Hosts that collect analytics or errors for other sites.
-const TELEMETRY_HOSTS: &str = "google-analytics.com analytics.google.com googletagmanager.com doubleclick.net \
-    ingest.sentry.io ingest.us.sentry.io ingest.de.sentry.io api.segment.io api-js.mixpanel.com api.amplitude.com \
-    api2.amplitude.com browser-intake-datadoghq.com nr-data.net hotjar.io clarity.ms rs.fullstory.com i.posthog.com \
-    cloudflareinsights.com events.data.microsoft.com";
-const TELEMETRY_PATHS: &str =
-    "/g/collect /cdn-cgi/rum /_vercel/insights/event /_vercel/insights/view /gen_204 /matomo.php";
-/// Parameters that tell the calls on one endpoint apart.
-const OPERATION_PARAMETERS: &[&str] = &["rest_route", "action", "_action", "_method"];
-const GRAPHQL_KEYS: &str = "query variables operationName extensions id";
-const ANALYTICS_WORDS: &str = "analytics beacon collect impression impressions metrics pageview pixel rum telemetry \
-    track tracking vitals";
-/// These also name records, so they count only on a request that is sent as a report would be.
-const REPORT_WORDS: &str = "batch event events log logs stat stats";
-const POLL_WORDS: &str = "bus comet heartbeat keepalive longpoll longpolling ping poll polling pong presence";
-const HEARTBEATS: &str = r#"ping pong heartbeat keepalive 2 3 {} {"type":6}"#;
-const PREFERENCE_WORDS: &str = "pref prefs preference preferences";
 const SIGN_IN_WORDS: &str = "auth authenticate authorize login logon session sessions signin sso token";
-const MAX_NAME_BYTES: usize = 100;
-const MAX_NAMES: usize = 20;
 
 /// A request or WebSocket message, read once for all that is asked of it.
 #[derive(Debug, Clone)]
@@ -57,14 +42,6 @@ enum Calls {
     GraphQl { only_queries: bool },
 }
 
-/// Work that a page does beside what it was asked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Background {
-    Analytics,
-    Poll,
-    Preference,
-}
-
 impl Request {
     /// `None` for an address that reaches no site.
     pub fn new(method: &str, url: &str, body: Body) -> Option<Self> {
@@ -72,11 +49,7 @@ impl Request {
         let json = serde_json::from_str(body.text()).unwrap_or_default();
         let mut request =
             Self { method: method.to_owned(), url, names: Vec::new(), calls: Calls::Parameters, body, json };
-        (request.calls, request.names) =
-            request.graphql().or_else(|| request.json_rpc()).unwrap_or_else(|| request.named());
-        request.names.retain(|name| is_name(name));
-        request.names.dedup();
-        request.names.truncate(MAX_NAMES);
+        request.find_names();
         Some(request)
     }
 
@@ -137,28 +110,6 @@ impl Request {
         is_under_sign_in && self.names.is_empty() && !words::has_write_verb(&words::split(path))
     }
 
-    /// Its name is that of a report, and may as well be a record's, as in `POST /events`.
-    pub fn is_named_as_report(&self) -> bool {
-        words::has_any(REPORT_WORDS, &self.last_words()) && !self.is_named_as_write()
-    }
-
-    /// Whether more than its name says that it is analytics.
-    pub fn is_plainly_analytics(&self) -> bool {
-        self.background(false) == Some(Background::Analytics) || self.has_event()
-    }
-
-    fn has_event(&self) -> bool {
-        ["event", "events", "event_name", "eventName"].iter().any(|key| !self.json[key].is_null())
-    }
-
-    /// The common protocols' messages that keep a socket open.
-    fn is_heartbeat(&self) -> bool {
-        let text =
-            self.body.text().trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '"').to_lowercase();
-        let is_in_frame = self.json.as_array().is_some_and(|frame| frame.iter().any(|part| part == "heartbeat"));
-        self.method == "WS" && (is_in_frame || text.is_empty() || words::is_in(HEARTBEATS, &text))
-    }
-
     /// Sending it twice leaves what sending it once does.
     pub fn is_idempotent(&self) -> bool {
         self.method == "PUT" || self.method == "PATCH"
@@ -169,24 +120,6 @@ impl Request {
         let stem = |word: &String| word.trim_end_matches('s').to_owned();
         let own: Vec<String> = self.last_words().iter().map(stem).collect();
         words::split(label).iter().map(stem).any(|word| word.len() > 2 && own.contains(&word))
-    }
-
-    /// `is_unawaited` says that the page does nothing with the answer.
-    pub fn background(&self, is_unawaited: bool) -> Option<Background> {
-        let (last, all) = (self.last_words(), words::split(&format!("{} {}", self.url.path(), self.names.join(" "))));
-        let is_view_state = all.windows(2).any(|two| words::is_in("ui view tree", &two[0]) && two[1] == "state");
-        if words::has_any(PREFERENCE_WORDS, &all) || is_view_state || self.holds_only_preferences() {
-            return Some(Background::Preference);
-        }
-        let is_tracked = words::has_any("analytics telemetry", &all) && !self.is_named_as_write();
-        let is_report = is_unawaited && (self.has_event() || words::has_any(REPORT_WORDS, &last));
-        match () {
-            () if self.is_for_telemetry() || is_tracked => Some(Background::Analytics),
-            () if self.is_named_as_write() => None,
-            () if words::has_any(ANALYTICS_WORDS, &last) || is_report => Some(Background::Analytics),
-            () if words::has_any(POLL_WORDS, &last) || self.is_heartbeat() => Some(Background::Poll),
-            () => None,
-        }
     }
 
     /// Those of `texts` that it sends along. A body that cannot be seen is taken to hold them all.
@@ -237,93 +170,12 @@ impl Request {
         self.url.query_pairs().any(|(name, _)| is_nonce(&name.to_lowercase()) || words::is_in("token _token", &name))
     }
 
-    fn is_for_telemetry(&self) -> bool {
-        let host = self.url.host_str().unwrap_or_default();
-        let is_under =
-            |domain: &str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-        words::is_in(TELEMETRY_PATHS, self.url.path()) || TELEMETRY_HOSTS.split_ascii_whitespace().any(is_under)
-    }
-
     /// The words that say what it does: the end of each name, or else of its path.
     fn last_words(&self) -> Vec<String> {
         if self.names.is_empty() {
             return words::split(words::last_part(self.url.path()));
         }
         self.names.iter().flat_map(|name| words::split(words::last_part(name))).collect()
-    }
-
-    fn holds_only_preferences(&self) -> bool {
-        let only_member =
-            |value: &'_ Value| value.as_object().filter(|members| members.len() == 1)?.keys().next().cloned();
-        let mut value = &self.json;
-        while let Some(name) = only_member(value) {
-            if words::has_any(PREFERENCE_WORDS, &words::split(&name)) {
-                return true;
-            }
-            value = &value[name];
-        }
-        false
-    }
-
-    fn batch(&self) -> &[Value] {
-        self.json.as_array().map_or(std::slice::from_ref(&self.json), Vec::as_slice)
-    }
-
-    /// A document that mentions a mutation at all is no query, nor is one that is sent only as a hash.
-    fn graphql(&self) -> Option<(Calls, Vec<String>)> {
-        let is_operation = |call: &Value| {
-            let has_own_keys =
-                call.as_object().is_some_and(|call| call.keys().all(|key| words::is_in(GRAPHQL_KEYS, key)));
-            has_own_keys && (document_of(call).is_some() || call["extensions"]["persistedQuery"].is_object())
-        };
-        let is_query = |call: &Value| document_of(call).is_some_and(|words| !words.contains(&"mutation"));
-        let name = |call: &Value| {
-            let in_document = || document_of(call)?.into_iter().find(|word| !words::is_in("query mutation", word));
-            call["operationName"].as_str().or_else(in_document).map(str::to_owned)
-        };
-        let calls = self.batch();
-        (!calls.is_empty() && calls.iter().all(is_operation)).then(|| {
-            (Calls::GraphQl { only_queries: calls.iter().all(is_query) }, calls.iter().filter_map(name).collect())
-        })
-    }
-
-    /// `None` for a member of a batch that is no call.
-    fn rpc_methods(&self) -> impl Iterator<Item = Option<&str>> {
-        self.batch().iter().map(|call| {
-            let has_own_keys = call.as_object()?.keys().all(|key| words::is_in("jsonrpc id method params", key));
-            let is_call = call.get("jsonrpc").is_some() || (has_own_keys && call.get("params").is_some());
-            call["method"].as_str().filter(|_| is_call)
-        })
-    }
-
-    fn json_rpc(&self) -> Option<(Calls, Vec<String>)> {
-        let names: Vec<String> = self.rpc_methods().map(|name| name.map(str::to_owned)).collect::<Option<_>>()?;
-        (!names.is_empty()).then_some((Calls::JsonRpc, names))
-    }
-
-    fn named(&self) -> (Calls, Vec<String>) {
-        let in_message = ["type", "op", "event"].iter().filter(|_| self.method == "WS");
-        let in_message = in_message.filter_map(|name| Some(self.json[name].as_str()?.to_owned()));
-        let names = OPERATION_PARAMETERS.iter().filter_map(|name| self.parameter(name));
-        (Calls::Parameters, names.chain(in_message).collect())
-    }
-
-    /// From the address, or else from the body in any of a form's encodings.
-    fn parameter(&self, wanted: &str) -> Option<String> {
-        let text = self.body.text();
-        let in_pairs = |pairs: &str| {
-            url::form_urlencoded::parse(pairs.as_bytes())
-                .find(|(name, _)| name == wanted)
-                .map(|(_, value)| value.into_owned())
-        };
-        let in_body = || match &self.json {
-            Value::Null if text.starts_with("--") => {
-                Some(text.split_once(&format!("; name=\"{wanted}\"\r\n\r\n"))?.1.lines().next()?.to_owned())
-            }
-            Value::Null => in_pairs(text),
-            json => json[wanted].as_str().map(str::to_owned),
-        };
-        self.url.query().and_then(in_pairs).or_else(in_body)
     }
 }
 
@@ -344,27 +196,6 @@ impl Body {
 
 pub(super) fn names_sign_in(words: &[String]) -> bool {
     words::has_any(SIGN_IN_WORDS, words) || words.windows(2).any(|two| words::is_in("signin login", &two.concat()))
-}
-
-/// Anything else may be what a person typed, which does not belong in a receipt.
-fn is_name(name: &str) -> bool {
-    (1..=MAX_NAME_BYTES).contains(&name.len())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:$".contains(c))
-}
-
-/// The words of a call's GraphQL document, if it has one.
-fn document_of(call: &Value) -> Option<Vec<&str>> {
-    let mut code = call["query"]
-        .as_str()?
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .peekable();
-    let first = code.peek()?;
-    let starts_as_one = ["query", "mutation", "{", "fragment"].iter().any(|start| first.starts_with(start));
-    let words =
-        code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).filter(|word| !word.is_empty());
-    (starts_as_one && call["query"].as_str()?.contains('{')).then(|| words.collect())
 }
 
 /// Every text and number in it, with its escapes undone.
