@@ -257,6 +257,10 @@ impl Page {
             if let Some(response) = notice.response.as_ref().filter(|_| notice.kind == "Script") {
                 self.note_script(&id, &response.url, header(&response.headers, "etag"));
             }
+            // The end of an answer that the page does not read is told 50 ms late.
+            if name == "responseReceived" && matches!(notice.kind.as_str(), "Fetch" | "XHR") {
+                self.connections.note_end(&id);
+            }
             if self.update(|state| state.request_progressed(name, &notice)) == Some(true) {
                 self.read_answer(&id, session);
             }
