@@ -65,6 +65,11 @@ impl Allowed {
         self.names.lock().iter().cloned().collect()
     }
 
+    /// Why the file cannot be read, if it cannot.
+    pub fn file_error(&self) -> Option<Fault> {
+        read(&self.file).err()
+    }
+
     pub fn add(&self, name: &str) -> Result<(), Fault> {
         let mut names = read(&self.file)?;
         names.insert(name.to_owned());

@@ -97,6 +97,9 @@ pub fn list(caller: &Caller) -> Draft {
         draft.add(Section::Result, "Allowed for good, until `surefoot approve --revoke NAME`:");
         allowed.iter().for_each(|name| draft.note(Encoder::default().inline(name)));
     }
+    if let Some(fault) = caller.host.desk.allowed.file_error() {
+        draft.note(fault.message);
+    }
     draft.witness("allowed", allowed);
     draft.witness("questions", open.iter().map(|asked| json!(asked.question)).collect::<Vec<_>>());
     draft

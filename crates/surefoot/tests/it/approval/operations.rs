@@ -70,3 +70,11 @@ async fn a_read_asks_nothing_and_an_operation_can_be_allowed_for_good() {
     world.cli(&["approve", "--revoke", &name]).await.exits(0);
     agent.click("text=view.remember").await.question();
 }
+
+#[tokio::test]
+async fn a_broken_list_of_allowed_operations_is_named() {
+    let world = World::new();
+    std::fs::create_dir_all(&world.home).unwrap();
+    std::fs::write(world.home.join("allowed-operations.json"), r#"["POST http://a.test/x",]"#).unwrap();
+    world.cli(&["approve"]).await.exits(0).says("allowed-operations.json: trailing comma");
+}
