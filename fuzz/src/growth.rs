@@ -24,7 +24,7 @@ pub fn check(bytes: &[u8]) {
             encoder.hide(&secret);
             encoder.block(&text);
         }
-        "program" => drop(Program::parse("p", &text)),
+        "program" => drop(Program::parse("p", &text, surefoot_host::catalog::all())),
         "rows" => rows::check_file(text.as_bytes()),
         "veil" => {
             let mut veil = Veil::with_parameters(&["a".into()]);

@@ -12,7 +12,7 @@ pub fn check(bytes: &[u8]) {
         assert_one_line(&error);
     }
     let Ok(source) = text::decode(bytes) else { return };
-    match Program::parse("p", &source) {
+    match Program::parse("p", &source, surefoot_host::catalog::all()) {
         Ok(program) => assert!(!program.origins.is_empty()),
         Err(mistakes) => {
             assert!(!mistakes.is_empty());
@@ -25,7 +25,7 @@ pub fn check(bytes: &[u8]) {
     let quoted = Encoder::default().quote(&source);
     let described = format!("surefoot: 1\norigins: a.test\npython: p.py\ndescription: {quoted}");
     // YAML has characters that may not be written bare.
-    if let Ok(program) = Program::parse("p", &described) {
+    if let Ok(program) = Program::parse("p", &described, surefoot_host::catalog::all()) {
         assert_eq!(program.description, source.trim());
     }
 }

@@ -1,5 +1,7 @@
 //! Why a call did not succeed: a stable code for programs, and the cause and next move for the agent.
 
+use serde::{Deserialize, Serialize};
+
 use crate::receipt::Outcome;
 
 /// The message is already encoded, and is one line.
@@ -11,13 +13,18 @@ pub struct Fault {
     pub message: String,
     /// Lines that follow the verdict, such as the candidates for an ambiguous target.
     pub details: Vec<String>,
+    /// The control that the message starts with, so that a verdict which has just named it need not do so again.
+    pub subject: Option<String>,
 }
 
 macro_rules! codes {
     ($($variant:ident = $name:literal: $meaning:literal,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Code {
-            $(#[doc = $meaning] $variant,)*
+            $(#[doc = $meaning] #[serde(rename = $name)] $variant,)*
+            /// From a newer host.
+            #[serde(other, rename = "unknown")]
+            Unknown,
         }
 
         impl Code {
@@ -31,6 +38,7 @@ macro_rules! codes {
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
+                    Self::Unknown => "unknown",
                 }
             }
         }
@@ -112,12 +120,14 @@ codes! {
     LintFailed = "lint_failed": "The check of a page's tools found faults.",
     RobotsDisallowed = "robots_disallowed": "The site's robots.txt forbids a scan of the page, or cannot be read.",
     FileError = "file_error": "A file could not be written.",
+    InvalidConfig = "invalid_config": "A setting cannot be used; the message names its flag or file.",
+    InternalError = "internal_error": "A bug in surefoot ended the call.",
 }
 
 impl Fault {
     /// Nothing was sent.
     pub fn refused(code: Code, message: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Refused, code, message: message.into(), details: Vec::new() }
+        Self { outcome: Outcome::Refused, code, message: message.into(), details: Vec::new(), subject: None }
     }
 
     /// It was sent, and the result is wrong.
@@ -128,6 +138,10 @@ impl Fault {
     /// It may have taken effect.
     pub fn uncertain(code: Code, message: impl Into<String>) -> Self {
         Self { outcome: Outcome::Uncertain, ..Self::refused(code, message) }
+    }
+
+    pub fn about(self, subject: &str) -> Self {
+        Self { subject: Some(subject.to_owned()), ..self }
     }
 
     pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {

@@ -2,6 +2,7 @@
 //!
 //! Internal to surefoot: this API may change in any release.
 
+pub mod admin;
 pub mod approval;
 pub mod condition;
 pub mod context;
@@ -14,8 +15,9 @@ pub mod fault;
 pub mod lease;
 pub mod lint;
 pub mod members;
-pub mod operation;
+
 pub mod origin;
+pub mod permit;
 pub mod program;
 pub mod rank;
 pub mod readback;
@@ -32,6 +34,7 @@ pub mod suggest;
 pub mod survey;
 pub mod target;
 pub mod text;
+pub mod tool;
 pub mod tool_schema;
 mod unescape;
 pub mod view;

@@ -2,8 +2,6 @@
 
 use regex::Regex;
 
-use crate::operation::network::AddRoute;
-
 const MAX_PATTERN_BYTES: usize = 1000;
 const MAX_BODY_BYTES: usize = 1_000_000;
 const MAX_HEADERS: usize = 50;
@@ -20,23 +18,25 @@ pub struct Route {
 }
 
 impl Route {
-    /// The error is a whole sentence, and holds nothing that was given.
-    pub fn new(asked: &AddRoute) -> Result<Self, &'static str> {
-        let is_mock = asked.status.is_some() || asked.body.is_some();
-        let (status, body) = (asked.status.unwrap_or(200), asked.body.clone().unwrap_or_default());
-        if !(200..=599).contains(&status) || body.len() > MAX_BODY_BYTES || asked.headers.len() > MAX_HEADERS {
+    /// The error is a whole sentence, and holds nothing that was given. `headers` are lines such as `Name: Value`.
+    pub fn new(
+        pattern: &str,
+        answer: Option<(u16, String)>,
+        headers: &[String],
+        removed_headers: Vec<String>,
+    ) -> Result<Self, &'static str> {
+        let is_sound =
+            answer.as_ref().is_none_or(|(status, body)| (200..=599).contains(status) && body.len() <= MAX_BODY_BYTES);
+        if !is_sound || headers.len() > MAX_HEADERS {
             return Err("status is from 200 to 599, body at most 1,000,000 bytes, and headers at most 50.");
         }
-        let content_type = asked.content_type.iter().filter(|_| is_mock).map(|kind| format!("Content-Type: {kind}"));
-        let headers: Option<Vec<_>> =
-            asked.headers.iter().cloned().chain(content_type).map(|line| header(&line)).collect();
-        let removed = asked.remove_headers.iter().flat_map(|names| names.split(',')).map(str::trim);
+        let headers: Option<Vec<_>> = headers.iter().map(|line| header(line)).collect();
         Ok(Self {
-            pattern: asked.pattern.clone(),
-            answer: is_mock.then_some((status, body)),
+            pattern: pattern.to_owned(),
+            answer,
             headers: headers.ok_or("each header is one line, as in \"Name: Value\".")?,
-            removed_headers: removed.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
-            matcher: glob(&asked.pattern).ok_or("pattern is a glob of 1 to 1,000 bytes, with its braces in pairs.")?,
+            removed_headers,
+            matcher: glob(pattern).ok_or("pattern is a glob of 1 to 1,000 bytes, with its braces in pairs.")?,
         })
     }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::operation::logs::Level;
 use crate::origin::Pattern;
 use crate::secret::Secret;
+use crate::tool::values::Level;
 
 /// Flags, variables and config files, already merged. Paths are absolute.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

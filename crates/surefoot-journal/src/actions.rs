@@ -2,6 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
+use surefoot_core::fault::Code;
 use surefoot_core::receipt::{Outcome, Receipt, Write};
 
 use crate::admission::assign_hold;
@@ -166,7 +167,7 @@ pub fn recover(db: &Connection) -> rusqlite::Result<()> {
         let receipt = Receipt {
             id: Some(format!("a{id}")),
             outcome: Outcome::Uncertain,
-            code: Some("host_lost".to_owned()),
+            code: Some(Code::HostLost),
             summary: format!(
                 "{}: the host stopped before it saw the result, so it may have taken effect",
                 receipt.summary

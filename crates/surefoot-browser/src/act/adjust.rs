@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde_json::json;
-use surefoot_core::operation::storage::Item;
+use surefoot_core::permit::SubmitPermit;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Item;
 use tokio::time::Instant;
 
 use super::{Action, Control, Hands};
@@ -69,6 +70,7 @@ impl Action<'_> {
         target: Option<Ref>,
         max_chars: usize,
         deadline: Instant,
+        _permit: &SubmitPermit,
     ) -> Result<Option<String>> {
         let (page, world) = (self.page, self.world()?.clone());
         let (source, wrapper) = (source.trim().trim_end_matches(';'), SCRIPT_WRAPPER.trim_end().trim_end_matches(';'));

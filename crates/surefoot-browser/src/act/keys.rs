@@ -132,6 +132,8 @@ pub(super) fn event(is_down: bool, [name, code, text]: [&str; 3], number: u32, m
     json!({ "type": kind, "key": name, "code": code, "windowsVirtualKeyCode": number, "text": text, "modifiers": modifiers, "commands": commands })
 }
 
+pub struct HarmlessChord<'a>(pub(super) &'a Chord);
+
 impl Chord {
     /// Such as `Enter`, `a` or `Control+Shift+k`. The error names the part that is no key.
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -184,7 +186,11 @@ impl Chord {
     }
 
     /// Moving about and typing in a field commit nothing. Any other key may be a shortcut that does.
-    pub fn may_submit(&self, in_text_field: bool) -> bool {
+    pub fn if_harmless(&self, in_text_field: bool) -> Option<HarmlessChord<'_>> {
+        (!self.may_submit(in_text_field)).then_some(HarmlessChord(self))
+    }
+
+    fn may_submit(&self, in_text_field: bool) -> bool {
         let Some(key) = &self.key else { return false };
         let moves = matches!(key.number, 9 | 27 | 33..=40);
         key.name == "Enter" || !(moves || (in_text_field && self.modifiers & !SHIFT == 0))

@@ -18,10 +18,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::json;
 use surefoot_core::evidence::control::Submitter;
-use surefoot_core::operation::input::Direction;
+use surefoot_core::permit::SubmitPermit;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Direction;
 use surefoot_core::view::Node;
 use tokio::time::Instant;
+
+use crate::page::World;
+use crate::{Error, Page, Problem, Result, Traffic};
 
 pub use self::keys::Chord;
 pub(crate) use self::mouse::Mouse;
@@ -31,8 +35,6 @@ pub use self::options::{Choice, Holds};
 pub use self::person::PersonInput;
 pub use self::pointer::Pointer;
 pub use self::settle::{Aftermath, Delivery, Limits, Report};
-use crate::page::World;
-use crate::{Error, Page, Problem, Result, Traffic};
 pub use committed::{Checked, Chips, Committed};
 
 /// The right to send input to a tab. There is one pair, and the next taker waits for it.
@@ -273,13 +275,13 @@ impl Action<'_> {
     }
 
     /// Sets a select's options. Returns what it should then show.
-    pub async fn choose(&mut self, values: &[String]) -> Result<String> {
+    pub async fn choose(&mut self, values: &[String], _permit: &SubmitPermit) -> Result<String> {
         self.start();
         self.page.ask(self.world()?, "choose", json!([values])).await
     }
 
     /// Returns the names and sizes that the input received.
-    pub async fn give_files(&mut self, paths: &[String]) -> Result<Option<String>> {
+    pub async fn give_files(&mut self, paths: &[String], _permit: &SubmitPermit) -> Result<Option<String>> {
         let node = self.file_input.ok_or(Problem::Unknown)?;
         self.start();
         let world = self.world()?;
@@ -289,7 +291,15 @@ impl Action<'_> {
         self.page.ask(world, "receivedFiles", json!([])).await
     }
 
-    pub async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<()> {
+    pub async fn accept_dialog(&mut self, text: Option<&str>, _permit: &SubmitPermit) -> Result<()> {
+        self.answer_dialog(true, text).await
+    }
+
+    pub async fn dismiss_dialog(&mut self) -> Result<()> {
+        self.answer_dialog(false, None).await
+    }
+
+    async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<()> {
         self.start();
         let mut params = json!({ "accept": accept });
         if let Some(text) = text {

@@ -9,8 +9,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use surefoot_core::operation::input::Button;
+use surefoot_core::permit::SubmitPermit;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Button;
 use tokio::time::Instant;
 
 use super::{Action, Control, Hands};
@@ -154,7 +155,7 @@ impl Action<'_> {
         }
     }
 
-    pub async fn button_down(&self, button: Button, count: u8) -> Result<()> {
+    pub async fn button_down(&self, button: Button, count: u8, _permit: &SubmitPermit) -> Result<()> {
         self.page.update(|state| {
             state.mouse.held.retain(|held| *held != button);
             state.mouse.held.push(button);
@@ -164,7 +165,7 @@ impl Action<'_> {
         self.mouse_event("mousePressed", json!({ "button": button, "clickCount": count })).await
     }
 
-    pub async fn button_up(&self, button: Button, count: u8) -> Result<()> {
+    pub async fn button_up(&self, button: Button, count: u8, _permit: &SubmitPermit) -> Result<()> {
         let dragged = self.page.update(|state| {
             state.mouse.held.retain(|held| *held != button);
             state.mouse.dragged.take()
@@ -194,22 +195,22 @@ impl Action<'_> {
     }
 
     /// Presses at `start`, and moves just far enough for a drag to begin. A scroll after this cannot undo it.
-    pub async fn pick_up(&self, start: Position) -> Result<()> {
+    pub async fn pick_up(&self, start: Position, permit: &SubmitPermit) -> Result<()> {
         self.move_to(start).await?;
-        self.button_down(Button::Left, 1).await?;
+        self.button_down(Button::Left, 1, permit).await?;
         let way = if start.0 > NUDGE_PIXELS { -1.0 } else { 1.0 };
         self.move_to((start.0 + way * NUDGE_PIXELS, start.1)).await
     }
 
     /// Moves to `end` in a few steps, as lists that sort themselves need, and lets go.
-    pub async fn put_down(&self, end: Position) -> Result<()> {
+    pub async fn put_down(&self, end: Position, permit: &SubmitPermit) -> Result<()> {
         let from = self.page.state.lock().mouse.position;
         // Many drop zones take only the second move over them.
         for step in (1..=DRAG_STEPS).chain([DRAG_STEPS]) {
             let share = f64::from(step) / f64::from(DRAG_STEPS);
             self.move_to((from.0 + (end.0 - from.0) * share, from.1 + (end.1 - from.1) * share)).await?;
         }
-        self.button_up(Button::Left, 1).await
+        self.button_up(Button::Left, 1, permit).await
     }
 
     /// The middle of an element, brought into view.
@@ -231,7 +232,12 @@ impl Action<'_> {
     }
 
     /// Drops files and texts on the target, as if from another window. False if it takes no drop, and got none.
-    pub async fn drop_from_outside(&mut self, files: &[String], texts: &[(&str, &str)]) -> Result<bool> {
+    pub async fn drop_from_outside(
+        &mut self,
+        files: &[String],
+        texts: &[(&str, &str)],
+        _permit: &SubmitPermit,
+    ) -> Result<bool> {
         const ANY_OPERATION: u8 = 1 | 2 | 16;
         let items: Vec<Value> = texts.iter().map(|(kind, text)| json!({ "mimeType": kind, "data": text })).collect();
         let data = json!({ "items": items, "files": files, "dragOperationsMask": ANY_OPERATION });

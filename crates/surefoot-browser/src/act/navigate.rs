@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
+use surefoot_core::permit::SubmitPermit;
 use tokio::time::{Instant, timeout};
 
 use super::{Action, Hands};
@@ -15,8 +16,9 @@ use crate::{Error, Result};
 const STUCK_AFTER: Duration = Duration::from_millis(1500);
 const CLOSE_DEADLINE: Duration = Duration::from_secs(3);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Move {
+#[derive(Debug, Clone)]
+pub enum Move<'a> {
+    Repost(&'a SubmitPermit),
     To(String),
     Entry(i64),
     Reload,
@@ -24,7 +26,7 @@ pub enum Move {
 
 impl Hands<'_> {
     /// The history entry `steps` from the present one, with its address.
-    pub async fn history_entry(&self, steps: isize) -> Result<Option<(Move, String)>> {
+    pub async fn history_entry(&self, steps: isize) -> Result<Option<(Move<'static>, String)>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct History {
@@ -76,7 +78,7 @@ impl Hands<'_> {
 
 impl Action<'_> {
     /// Starts the move; settling sees it through. Returns the browser's name for why it failed, if it did.
-    pub async fn go(&mut self, to: &Move, patience: Duration) -> Result<Option<String>> {
+    pub async fn go(&mut self, to: &Move<'_>, patience: Duration) -> Result<Option<String>> {
         #[derive(Default, Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         struct Started {
@@ -111,7 +113,7 @@ impl Action<'_> {
         let started = match to {
             Move::To(url) => page.session.call::<Started>("Page.navigate", json!({ "url": url })),
             Move::Entry(id) => page.session.call("Page.navigateToHistoryEntry", json!({ "entryId": id })),
-            Move::Reload => page.session.call("Page.reload", json!({})),
+            Move::Reload | Move::Repost(_) => page.session.call("Page.reload", json!({})),
         };
         let generation = self.generation;
         let arrived = async {

@@ -4,7 +4,8 @@ use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use surefoot_core::operation::input::Button;
+use surefoot_core::permit::SubmitPermit;
+use surefoot_core::tool::values::Button;
 
 use super::mouse::{Mouse, bit};
 use super::{Action, Chord, Purpose};
@@ -72,7 +73,7 @@ impl Action<'_> {
     }
 
     /// The events go in one round trip. The page script stops them if the first lands on something else.
-    pub async fn click(&mut self, pointer: &Pointer) -> Result<()> {
+    pub async fn click(&mut self, pointer: &Pointer, _permit: &SubmitPermit) -> Result<()> {
         self.start();
         self.page.state.lock().mouse = Mouse::at(self.aim());
         if self.control.submitter.is_field && self.control.input_type.is_empty() {

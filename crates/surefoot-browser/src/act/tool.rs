@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use surefoot_core::permit::SubmitPermit;
 
 use super::{Action, Control, Hands};
 use crate::{Error, Invocation, Page, PageTool, Result, Traffic};
@@ -23,7 +24,13 @@ impl Hands<'_> {
 
 impl Action<'_> {
     /// `page` is this action's own, in a form that the call can keep.
-    pub fn call_tool(&mut self, page: &Arc<Page>, tool: &PageTool, input: &Value) -> Result<Invocation> {
+    pub fn call_tool(
+        &mut self,
+        page: &Arc<Page>,
+        tool: &PageTool,
+        input: &Value,
+        _permit: &SubmitPermit,
+    ) -> Result<Invocation> {
         let world = self.world().ok().filter(|world| world.frame == tool.frame && page.is_current(world));
         let world = world.ok_or(Error::Replaced)?.clone();
         self.start();

@@ -3,6 +3,7 @@
 use futures_util::future::try_join_all;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use surefoot_core::permit::SubmitPermit;
 use tokio::time::Instant;
 
 use super::{Action, Chord};
@@ -17,9 +18,14 @@ impl Action<'_> {
         self.page.promptly(try_join_all(sent)).await.map(drop)
     }
 
-    pub async fn press(&mut self, chord: &Chord) -> Result<()> {
+    pub async fn press(&mut self, chord: &Chord, _permit: &SubmitPermit) -> Result<()> {
         self.start();
         self.send(key_events(chord.events())).await
+    }
+
+    pub async fn press_harmless(&mut self, chord: super::keys::HarmlessChord<'_>) -> Result<()> {
+        self.start();
+        self.send(key_events(chord.0.events())).await
     }
 
     /// Focuses the field and selects what `text` is to replace. It refuses a value of the wrong format.

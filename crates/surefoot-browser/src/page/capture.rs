@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use surefoot_core::operation::see::{ImageType, Scale};
 use surefoot_core::receipt::Image;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::{ImageType, Scale};
 
 use super::Page;
 use crate::{Error, Result};

@@ -11,7 +11,7 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use surefoot_core::encode::clip;
-use surefoot_core::operation::logs::Level;
+use surefoot_core::tool::values::Level;
 
 use super::look::FRAME_DEADLINE;
 use super::{Page, State};

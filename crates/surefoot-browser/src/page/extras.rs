@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use surefoot_core::operation::storage::Item;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Item;
 use surefoot_core::view::Node;
 
 use super::{Page, World};

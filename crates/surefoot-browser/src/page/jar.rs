@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use surefoot_core::operation::storage::SetCookie;
+use surefoot_core::tool::values::NewCookie;
 
 use super::Page;
 use crate::{Hands, Result};
@@ -42,8 +42,8 @@ impl Page {
 
 impl Hands<'_> {
     /// The browser drops a cookie that breaks its rules without a word, so read it back.
-    pub async fn set_cookie(&self, cookie: &SetCookie, domain: &str, path: &str) -> Result<()> {
-        let SetCookie { name, value, http_only, secure, expires, same_site, .. } = cookie;
+    pub async fn set_cookie(&self, cookie: &NewCookie, domain: &str, path: &str) -> Result<()> {
+        let NewCookie { name, value, http_only, secure, expires, same_site, .. } = cookie;
         let mut fields = json!({
             "name": name, "value": value, "domain": domain, "path": path, "httpOnly": http_only, "secure": secure,
         });

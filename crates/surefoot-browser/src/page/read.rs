@@ -6,8 +6,8 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
-use surefoot_core::operation::see::Format;
 use surefoot_core::target::{Locator, Ref};
+use surefoot_core::tool::values::Format;
 use surefoot_core::view::Node;
 use tokio::time::timeout;
 

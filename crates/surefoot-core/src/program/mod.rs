@@ -1,27 +1,28 @@
 //! Saved programs: their format, and every decision about a run that needs no page.
 
 pub mod fleet;
-pub mod order;
+
 mod read;
 pub mod record;
 pub mod recovery;
 pub mod schema;
 mod step;
 mod template;
-#[cfg(test)]
-mod tests;
-mod yaml;
+
+pub mod yaml;
 
 use std::fmt;
 
 use serde_json::{Map, Value};
 
-pub use self::step::{Step, step_name, step_tool};
-pub use self::template::Template;
 use crate::condition::Condition;
 use crate::encode::{Encoder, clip};
 use crate::sensitive::{self, HIDDEN};
+use crate::tool::Tools;
 use crate::{suggest, tool_schema};
+
+pub use self::step::{Step, step_tool};
+pub use self::template::Template;
 
 pub const FORMAT: u64 = 1;
 pub const MAX_FILE_BYTES: usize = 256 << 10;
@@ -77,8 +78,8 @@ pub fn is_name(name: &str) -> bool {
 
 impl Program {
     /// `name` is its file's. There is at least one mistake in an error.
-    pub fn parse(name: &str, source: &str) -> Result<Self, Vec<Mistake>> {
-        read::program(name, source)
+    pub fn parse(name: &str, source: &str, tools: Tools) -> Result<Self, Vec<Mistake>> {
+        read::program(name, source, tools)
     }
 
     /// Where a path leads while the run has no page.

@@ -8,18 +8,19 @@ use super::yaml::{self, Node};
 use super::{Body, FORMAT, MAX_FILE_BYTES, Mistake, NAME_RULE, Program, Step, closed_fields, is_name};
 use crate::condition::Names;
 use crate::origin::Pattern;
+use crate::tool::Tools;
 use crate::{suggest, tool_schema};
 
 const MAX_MISTAKES: usize = 20;
 const MAX_STEPS: usize = 500;
 const MAX_ORIGINS: usize = 50;
 
-pub fn program(name: &str, source: &str) -> Result<Program, Vec<Mistake>> {
+pub fn program(name: &str, source: &str, tools: Tools) -> Result<Program, Vec<Mistake>> {
     if source.len() > MAX_FILE_BYTES {
         return Err(vec![Mistake { line: 1, column: 1, message: format!("it is over {} KiB.", MAX_FILE_BYTES >> 10) }]);
     }
     let root = yaml::parse(source).and_then(check_format).map_err(|mistake| vec![mistake])?;
-    let mut reader = Reader { root: &root, mistakes: Vec::new() };
+    let mut reader = Reader { root: &root, tools, mistakes: Vec::new() };
     let program = reader.program(name);
     reader.mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
     reader.mistakes.truncate(MAX_MISTAKES);
@@ -43,6 +44,7 @@ pub fn unknown_key(key: &Node, holder: &str, known: &[&str]) -> Mistake {
 
 struct Reader<'a> {
     root: &'a Node,
+    tools: Tools<'a>,
     mistakes: Vec<Mistake>,
 }
 
@@ -99,7 +101,7 @@ impl<'a> Reader<'a> {
         });
         let (mut steps, mut ids) = (Vec::new(), Vec::new());
         for node in listed.unwrap_or_default() {
-            match Step::read(node, names, &ids) {
+            match Step::read(node, names, &ids, self.tools) {
                 Ok(step) => steps.push(step),
                 Err(mistake) => self.mistakes.push(mistake),
             }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::condition::Variables;
 use crate::evidence::verdict::Effect;
+use crate::fault::Code;
 use crate::standing::RunStatus;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -48,7 +49,28 @@ pub struct Note {
     pub asked: String,
     pub value: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<String>,
+    pub failure: Option<StepFailure>,
+}
+
+/// Stored as one text: the code, a space and the message.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct StepFailure {
+    pub code: Code,
+    pub message: String,
+}
+
+impl From<String> for StepFailure {
+    fn from(stored: String) -> Self {
+        let (code, message) = stored.split_once(' ').unwrap_or((&stored, ""));
+        Self { code: Code::named(code).unwrap_or(Code::Unknown), message: message.to_owned() }
+    }
+}
+
+impl From<StepFailure> for String {
+    fn from(failure: StepFailure) -> Self {
+        format!("{} {}", failure.code.as_str(), failure.message)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,7 +101,7 @@ pub fn pick_up(status: RunStatus, reached: Reached) -> PickUp {
         }
         (Running | Waiting | Stopped | Failed, Reached::NoCommit) => PickUp::StartOver,
         (Running | Waiting | Stopped, Reached::Committed) => PickUp::GoOn,
-        // It saw its own end, with the page before it. Without the page it could only see less.
+        // The run failed while it still had its page. A second try, without that page, could only know less.
         (Failed, Reached::Committed) => PickUp::Report,
         (Running | Waiting | Stopped | Failed | Uncertain, Reached::DoubtThatTheSiteCanEnd) => PickUp::AskConfirm,
         // "Not there yet" does not prove "never sent".

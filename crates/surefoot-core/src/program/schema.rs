@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{FORMAT, step_name};
-use crate::operation::Tool;
+use super::FORMAT;
+use crate::tool::{Definition, Tools};
 
 pub const HEADER: &[(&str, &str)] = &[
     ("surefoot", "The version of this format."),
@@ -30,15 +30,15 @@ pub const TERMS: &[(&str, &str)] = &[
     ("approve", "true, or a question: the run waits for `surefoot approve` first."),
 ];
 
-pub fn json_schema() -> Value {
+pub fn json_schema(tools: Tools) -> Value {
     let mut step = described(TERMS, |key| match key {
         "id" => json!({ "type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$" }),
         "for_each" => json!({ "type": ["string", "array"] }),
         "commit" => json!({ "type": "boolean" }),
         _ => json!({ "type": ["string", "boolean"] }),
     });
-    step.extend(Tool::all().iter().filter_map(|tool| Some((step_name(tool)?.to_owned(), of_tool(tool)))));
-    let names: Vec<&str> = Tool::all().iter().filter_map(step_name).collect();
+    step.extend(tools.iter().filter_map(|tool| Some((tool.step_name()?.to_owned(), of_tool(tool)))));
+    let names: Vec<&str> = tools.iter().filter_map(|tool| tool.step_name()).collect();
     let header = described(HEADER, |key| match key {
         "surefoot" => json!({ "const": FORMAT }),
         "origins" => json!({ "type": ["array", "string"], "items": { "type": "string" }, "minItems": 1 }),
@@ -71,15 +71,15 @@ fn described(keys: &[(&str, &str)], schema_of: impl Fn(&str) -> Value) -> Map<St
     keys.iter().map(property).collect()
 }
 
-fn of_tool(tool: &Tool) -> Value {
+fn of_tool(tool: &Definition) -> Value {
     let mut schema = Value::from(tool.own_schema());
     loosen(&mut schema);
     // Anything but an object is the first argument alone.
-    schema["type"] = match tool.definition.positionals {
+    schema["type"] = match tool.positionals {
         [] => json!(["object", "null"]),
         _ => json!(["object", "null", "string", "number", "boolean", "array"]),
     };
-    schema["description"] = tool.definition.summary.into();
+    schema["description"] = tool.summary.into();
     schema
 }
 
@@ -98,5 +98,7 @@ fn loosen(schema: &mut Value) {
         properties.values_mut().for_each(loosen);
         keywords.insert("additionalProperties".into(), false.into());
     }
-    keywords.get_mut("items").into_iter().for_each(loosen);
+    if let Some(items) = keywords.get_mut("items") {
+        loosen(items);
+    }
 }

@@ -8,15 +8,15 @@ use super::schema::TERMS;
 use super::template::{self, Template};
 use super::yaml::{Content, Node};
 use crate::condition::{Condition, Names};
-use crate::operation::{Kind, Tool};
 use crate::splice::{self, Reader};
 use crate::suggest;
+use crate::tool::{Definition, Tools};
 
 #[derive(Debug, Clone)]
 pub struct Step {
     pub line: usize,
     /// `None` for a step that only has `expect` or `approve`.
-    pub tool: Option<&'static Tool>,
+    pub tool: Option<&'static Definition>,
     pub arguments: Template,
     pub id: Option<String>,
     pub only_if: Option<Condition>,
@@ -28,20 +28,13 @@ pub struct Step {
     pub approve: Option<Template>,
 }
 
-/// A tool's name as a step, if it can be one.
-pub fn step_name(tool: &Tool) -> Option<&'static str> {
-    let (name, is_on_tab) =
-        (tool.definition.name, matches!(tool.definition.kind, Kind::Read | Kind::Act | Kind::Input));
-    name.strip_prefix("browser_").or((name == "page_tool").then_some(name)).filter(|_| is_on_tab)
-}
-
-pub fn step_tool(name: &str) -> Option<&'static Tool> {
-    Tool::all().iter().find(|tool| step_name(tool) == Some(name))
+pub fn step_tool(tools: Tools, name: &str) -> Option<&'static Definition> {
+    tools.iter().copied().find(|tool| tool.step_name() == Some(name))
 }
 
 impl Step {
     /// `ids` are those of the steps before it.
-    pub(super) fn read(node: &Node, outer: &Names, ids: &[String]) -> Result<Self, Mistake> {
+    pub(super) fn read(node: &Node, outer: &Names, ids: &[String], tools: Tools) -> Result<Self, Mistake> {
         let id = node.get("id").map(|id| read_id(id, ids)).transpose()?;
         let with_steps = |ids: Vec<String>| Names([outer.0.clone(), vec![("steps", Some(ids))]].concat());
         let mut names = with_steps(ids.to_vec());
@@ -51,7 +44,7 @@ impl Step {
             names.0.extend([("item", None), ("index", None)]);
         }
         let condition = |key: &str, names| node.get(key).map(|node| template::condition(node, names)).transpose();
-        let (tool, arguments) = match action(node)? {
+        let (tool, arguments) = match action(node, tools)? {
             Some((tool, given)) => (Some(tool), arguments(tool, &given, &names)?),
             None => (None, Template::Fixed(Value::Null)),
         };
@@ -98,24 +91,24 @@ impl Step {
 }
 
 /// The step's tool, with what was written after its name.
-fn action(node: &Node) -> Result<Option<(&'static Tool, Node)>, Mistake> {
+fn action(node: &Node, tools: Tools) -> Result<Option<(&'static Definition, Node)>, Mistake> {
     let nothing = Node { content: Content::Map(Vec::new()), ..*node };
     let entries = match &node.content {
         Content::Map(entries) => entries.clone(),
         Content::Scalar { .. } => vec![(node.clone(), nothing.clone())],
         Content::List(_) => return Err(node.mistake(r#"a step is a tool's name, as in - click: button "Go"."#)),
     };
-    let mut found: Option<(&'static Tool, Node)> = None;
+    let mut found: Option<(&'static Definition, Node)> = None;
     for (key, value) in entries.into_iter().filter(|(key, _)| TERMS.iter().all(|(term, _)| *term != key.name())) {
         let name = key.name();
-        match (step_tool(name), &found) {
+        match (step_tool(tools, name), &found) {
             (Some(tool), None) => found = Some((tool, if value.is_null() { nothing.clone() } else { value })),
             (Some(_), Some(_)) => return Err(key.mistake(format!("a step has one tool. Put a dash before {name}."))),
             (None, Some((tool, _))) if tool.own_schema()["properties"].get(name).is_some() => {
                 return Err(key.mistake(format!("{name} is an argument of the tool. Indent it under the tool's name.")));
             }
             (None, _) => {
-                let known = Tool::all().iter().filter_map(step_name).chain(TERMS.iter().map(|(term, _)| *term));
+                let known = tools.iter().filter_map(|tool| tool.step_name()).chain(TERMS.iter().map(|(term, _)| *term));
                 let hint = suggest::hint(name.trim_start_matches("browser_"), known);
                 let advice = "A step is a tool's name without browser_.";
                 return Err(key.mistake(format!("there is no step or term {name}.{hint} {advice}")));
@@ -126,9 +119,9 @@ fn action(node: &Node) -> Result<Option<(&'static Tool, Node)>, Mistake> {
 }
 
 /// A lone value stands for the argument that the tool's command takes first.
-fn arguments(tool: &Tool, given: &Node, names: &Names) -> Result<Template, Mistake> {
-    let (schema, holder) = (Value::from(tool.own_schema()), step_name(tool).unwrap_or_default());
-    match tool.definition.positionals.first().filter(|_| given.entries().is_none()) {
+fn arguments(tool: &Definition, given: &Node, names: &Names) -> Result<Template, Mistake> {
+    let (schema, holder) = (Value::from(tool.own_schema()), tool.step_name().unwrap_or_default());
+    match tool.positionals.first().filter(|_| given.entries().is_none()) {
         Some(first) => {
             let key = Node { content: Content::Scalar { text: (*first).into(), is_plain: true }, ..*given };
             object(&Node { content: Content::Map(vec![(key, given.clone())]), ..*given }, holder, &schema, names)

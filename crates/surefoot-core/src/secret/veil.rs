@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::marker;
 use super::search::{every_occurrence, heads, tails};
 use super::views::View;
-use crate::receipt::Reply;
+use crate::receipt::Receipt;
 
 const REDACTED: &str = "<redacted>";
 /// Anything shorter is hidden only where it is the whole text, or it would blank ordinary words.
@@ -87,19 +87,19 @@ impl Veil {
     }
 
     /// The last check of a whole reply. It leaves short secrets alone, which here could not be told from a ref.
-    pub fn seal(&self, reply: &mut Reply) {
+    pub fn seal(&self, receipt: &mut Receipt) {
         if self.is_empty() {
             return;
         }
-        let receipt = &mut reply.receipt;
+
         let sent = receipt.url.iter_mut().chain(
             receipt
                 .writes
                 .iter_mut()
                 .flat_map(|write| [&mut write.url].into_iter().chain(&mut write.operation).chain(&mut write.reason)),
         );
-        [&mut reply.text, &mut receipt.summary].into_iter().chain(sent).for_each(|text| self.seal_text(text));
-        self.seal_fields(&mut receipt.evidence);
+        [&mut receipt.summary].into_iter().chain(sent).for_each(|text| self.seal_text(text));
+        receipt.evidence.edit_as_json(|fields| self.seal_fields(fields));
     }
 
     pub fn seal_text(&self, text: &mut String) {

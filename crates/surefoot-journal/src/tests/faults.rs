@@ -54,7 +54,7 @@ fn whatever_a_killed_host_sent_is_uncertain_and_guarded() {
             let admission = journal.admit(&intent(1 << 40, &id.to_string()), 0).unwrap();
             let Admission::Equal(Stored { standing, receipt, .. }) = admission else { panic!("a{id}: {admission:?}") };
             assert_eq!((standing, receipt.outcome), (Standing::Doubtful, Outcome::Uncertain));
-            assert_eq!((receipt.code.as_deref(), receipt.writes), (Some("host_lost"), vec![post()]));
+            assert_eq!((receipt.code.map(|code| code.as_str()), receipt.writes), (Some("host_lost"), vec![post()]));
         }
     }
 }

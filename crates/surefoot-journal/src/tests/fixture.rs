@@ -94,7 +94,7 @@ fn check_fixture(version: i64) {
     let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
     assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);
     assert_eq!(actions[3].receipt, Receipt { writes: vec![post()], ..receipt(4) });
-    assert_eq!(journal.actions_of(2, 9).unwrap()[0].receipt.code.as_deref(), Some("host_lost"));
+    assert_eq!(journal.actions_of(2, 9).unwrap()[0].receipt.code.map(|code| code.as_str()), Some("host_lost"));
     assert_eq!(journal.last_action_id().unwrap(), 6);
     let runs: Vec<_> =
         journal.runs("blog", 9).unwrap().into_iter().map(|run| (run.status, run.guard, run.receipt)).collect();

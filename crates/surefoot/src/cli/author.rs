@@ -7,11 +7,12 @@ use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
 use serde_json::{Map, Value, json};
 use surefoot_core::contract::{self, Change};
 use surefoot_core::encode::Encoder;
+use surefoot_core::fault::Code;
 use surefoot_core::lint::{Finding, Report, counted, sarif};
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::receipt::{Outcome, ToolEntry};
 use surefoot_core::survey::Offer;
 
-use super::call::{self, Shell};
+use super::call::{self, Printout, Shell};
 use super::output::{Exit, Failure, note};
 use crate::config::file;
 use crate::wire::VERSION;
@@ -38,16 +39,18 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
     let [save, against] = ["save", "against"].map(|name| matches.get_one::<PathBuf>(name));
     let saved = against.map(|path| load(path)).transpose().map_err(|error| Failure::Usage(format!("{error:#}")))?;
     let has_url = arguments.contains_key("url");
-    let finish = |reply: &mut Reply| {
-        let Some(listing) = reply.receipt.evidence.get("tools") else { return Ok(()) };
-        let tools: Vec<Offer> = serde_json::from_value(listing.clone()).context("the host's list cannot be read")?;
+    let finish = |reply: &mut Printout| {
+        let Some(listing) = reply.receipt.evidence.tools.clone() else { return Ok(()) };
+        let whole = |entry| if let ToolEntry::Whole(tool) = entry { Some(*tool) } else { None };
+        let tools: Vec<Offer> =
+            listing.into_iter().map(whole).collect::<Option<_>>().context("the host's list cannot be read")?;
         let mut lines = match &saved {
             Some(saved) => compare(saved, &tools, reply),
             None => tools.iter().map(Offer::describe).collect(),
         };
         match save.filter(|_| !reply.receipt.outcome.is_error()) {
             // A page that broke would replace the file with one that every later page passes.
-            Some(_) if tools.is_empty() => fail(reply, "not_found", "nothing was saved"),
+            Some(_) if tools.is_empty() => fail(reply, Code::NotFound, "nothing was saved"),
             Some(path) => {
                 write(path, &contract::to_file(&tools))?;
                 lines.push(format!("Saved to {}", path.display()));
@@ -66,7 +69,7 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
     Ok(call::run_with(shell, "site_tools", arguments, finish).await?)
 }
 
-fn compare(saved: &[Offer], tools: &[Offer], reply: &mut Reply) -> Vec<String> {
+fn compare(saved: &[Offer], tools: &[Offer], reply: &mut Printout) -> Vec<String> {
     let changes = contract::compare(saved, tools);
     let mut lines = Vec::new();
     for (heading, changes) in [("Breaking:", &changes.breaking), ("Harmless:", &changes.harmless)] {
@@ -76,15 +79,15 @@ fn compare(saved: &[Offer], tools: &[Offer], reply: &mut Reply) -> Vec<String> {
     match changes.breaking.len() {
         0 if lines.is_empty() => reply.receipt.summary += ": no change",
         0 => reply.receipt.summary += ": no breaking change",
-        count => fail(reply, surefoot_core::fault::Code::BreakingChange.as_str(), &counted(count, "breaking change")),
+        count => fail(reply, Code::BreakingChange, &counted(count, "breaking change")),
     }
-    reply.receipt.evidence.insert("changes".into(), json!(changes));
+    reply.receipt.evidence.values.insert("changes".into(), json!(changes));
     lines
 }
 
-fn fail(reply: &mut Reply, code: &str, cause: &str) {
+fn fail(reply: &mut Printout, code: Code, cause: &str) {
     let receipt = &mut reply.receipt;
-    (receipt.outcome, receipt.code) = (Outcome::Failed, Some(code.into()));
+    (receipt.outcome, receipt.code) = (Outcome::Failed, Some(code));
     receipt.summary += &format!(": {cause}");
 }
 
@@ -92,13 +95,19 @@ pub async fn lint(mut shell: Shell, arguments: Map<String, Value>, matches: &Arg
     let target = matches.get_one::<PathBuf>("sarif");
     let is_printed = target.is_some_and(|path| path == Path::new("-"));
     shell.output.is_json &= !is_printed;
-    let finish = |reply: &mut Reply| {
-        let Ok(report) = serde_json::from_value::<Report>(reply.receipt.evidence.clone().into()) else {
+    let finish = |reply: &mut Printout| {
+        let evidence = &reply.receipt.evidence;
+        let Some(findings) = evidence.findings.clone() else {
             // Whoever reads standard output expects SARIF or nothing.
             if is_printed {
                 note(&std::mem::take(&mut reply.text));
             }
             return Ok(());
+        };
+        let report = Report {
+            errors: evidence.errors.unwrap_or_default(),
+            warnings: evidence.warnings.unwrap_or_default(),
+            findings,
         };
         let mut lines = vec![reply.receipt.verdict()];
         lines.extend(report.findings.iter().map(Finding::describe));

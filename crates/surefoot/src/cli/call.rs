@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use base64::Engine;
 use serde_json::{Map, Value};
-use surefoot_core::receipt::{Image, Receipt, Reply};
+use surefoot_core::fault::Code;
+use surefoot_core::receipt::{Image, Receipt};
 use surefoot_core::settings::Settings;
 
 use super::output::{Exit, Output, note};
@@ -26,6 +27,12 @@ pub struct Shell {
     pub output: Output,
 }
 
+/// A reply as it is about to be printed.
+pub struct Printout {
+    pub text: String,
+    pub receipt: Receipt,
+}
+
 impl Shell {
     pub fn link(&self) -> Link {
         Link::new(self.home.clone(), self.config.hello(Some(self.config.client.clone())))
@@ -41,26 +48,27 @@ pub async fn run_with(
     Shell { home, config, output }: Shell,
     tool: &str,
     arguments: Map<String, Value>,
-    finish: impl FnOnce(&mut Reply) -> Result<()>,
+    finish: impl FnOnce(&mut Printout) -> Result<()>,
 ) -> Result<Exit> {
     let interruption = platform::interruption()?;
     let link = Link::new(home, config.hello(Some(config.client.clone())));
     let (id, reply) = link.call(tool, arguments);
     let mut reply = std::pin::pin!(reply);
-    let (mut reply, is_the_hosts) = tokio::select! {
+    let (reply, is_the_hosts) = tokio::select! {
         reply = &mut reply => (reply, true),
         () = interruption => {
             link.cancel(id);
             match tokio::time::timeout(CANCEL_WAIT, reply).await {
                 Ok(reply) => (reply, true),
-                Err(_) => (wire::unanswered(tool, "cancelled", "this call was interrupted"), false),
+                Err(_) => (wire::unanswered(tool, Code::Cancelled, "this call was interrupted"), false),
             }
         }
     };
 
-    finish(&mut reply)?;
-    let mut exit = Exit::of(&reply.receipt);
-    let (text, json) = render(reply, &config.settings, &mut exit)?;
+    let mut printout = Printout { text: reply.text().to_owned(), receipt: reply.receipt };
+    finish(&mut printout)?;
+    let mut exit = Exit::of(&printout.receipt);
+    let (text, json) = render(printout, &reply.images, &config.settings, &mut exit)?;
     match output.try_print(&text, &json) {
         Ok(()) if is_the_hosts => link.acknowledge(),
         Ok(()) => {}
@@ -79,20 +87,25 @@ pub async fn run_with(
 /// For a run it also has that run's own fields, such as `id`, `status` and `result`.
 pub fn receipt_json(receipt: &Receipt) -> Result<Value> {
     let mut json = serde_json::to_value(receipt)?;
-    for (name, value) in receipt.evidence.get("run").and_then(Value::as_object).into_iter().flatten() {
-        json[name] = value.clone();
+    if let (Value::Object(all), Value::Object(of_run)) = (&mut json, serde_json::to_value(&receipt.evidence.run)?) {
+        all.extend(of_run);
     }
     Ok(json)
 }
 
 /// A terminal cannot show a picture, so each goes to a file.
-fn render(reply: Reply, settings: &Settings, exit: &mut Exit) -> Result<(String, Value)> {
-    let (mut text, mut json) = (reply.text, receipt_json(&reply.receipt)?);
+fn render(
+    Printout { mut text, receipt }: Printout,
+    images: &[Image],
+    settings: &Settings,
+    exit: &mut Exit,
+) -> Result<(String, Value)> {
+    let mut json = receipt_json(&receipt)?;
     let folder = settings.output_folder();
     // The host has kept a screenshot already.
-    let kept = json["evidence"].get("file").filter(|_| !reply.images.is_empty()).cloned();
+    let kept = receipt.evidence.file.filter(|_| !images.is_empty()).map(Value::from);
     let mut saved = Vec::from_iter(kept);
-    for (index, image) in reply.images.iter().enumerate().skip(saved.len()) {
+    for (index, image) in images.iter().enumerate().skip(saved.len()) {
         match save(image, index, folder.clone()) {
             Ok(path) => {
                 text += &format!("\n- saved {}", path.display());

@@ -100,7 +100,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(("settle", own)) => return person::settle(shell()?, own).await,
         Some((command, own)) => {
             let (tool, arguments) = match tools::by_command(command) {
-                Some(tool) => (tool.definition.name.to_owned(), tools::arguments(tool, own)),
+                Some(tool) => (tool.name.to_owned(), tools::arguments(tool, own)),
                 None => (required(own, "tool")?, raw_arguments(own)?),
             };
             return match command {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use surefoot_core::encode::Encoder;
+use surefoot_core::fault::Code;
 use surefoot_core::receipt::{Outcome, Receipt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,14 +28,14 @@ impl Exit {
     ];
 
     pub fn of(receipt: &Receipt) -> Self {
-        match (receipt.outcome, receipt.code.as_deref()) {
+        match (receipt.outcome, receipt.code) {
             (Outcome::Verified | Outcome::Delivered, _) => Self::Success,
-            (_, Some("awaiting_approval" | "awaiting_person")) => Self::NotFinished,
+            (_, Some(Code::AwaitingApproval | Code::AwaitingPerson)) => Self::NotFinished,
             // A batch that meets a bad argument may already have acted, and then is not refused.
-            (Outcome::Refused, Some("unknown_tool" | "invalid_arguments")) => Self::Usage,
+            (Outcome::Refused, Some(Code::UnknownTool | Code::InvalidArguments)) => Self::Usage,
             (Outcome::Refused, _) => Self::Refused,
             (Outcome::Failed, _) => Self::Failed,
-            (Outcome::Uncertain, Some("not_finished")) => Self::NotFinished,
+            (Outcome::Uncertain, Some(Code::NotFinished)) => Self::NotFinished,
             (Outcome::Uncertain, _) => Self::Uncertain,
         }
     }

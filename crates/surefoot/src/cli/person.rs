@@ -2,9 +2,10 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::json;
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::approval::Decision;
 use surefoot_core::fault::Code;
-use surefoot_core::program::order::Order;
+use surefoot_core::receipt::ConsoleLinks;
 
 use super::call::Shell;
 use super::grammar::with_settings;
@@ -38,8 +39,7 @@ pub fn commands() -> [Command; 3] {
 pub async fn console(shell: Shell) -> Result<Exit, Failure> {
     let link = shell.link();
     let reply = link.open_console().await;
-    let evidence = |name: &str| reply.receipt.evidence.get(name).and_then(|url| url.as_str()).map(str::to_owned);
-    let Some((url, ticket_url)) = evidence("url").zip(evidence("ticketUrl")) else {
+    let Some(ConsoleLinks { url, ticket_url }) = reply.receipt.evidence.console.clone() else {
         return Ok(programs::print(&link, reply, shell.output).await?);
     };
     link.close().await;
@@ -54,7 +54,7 @@ pub async fn console(shell: Shell) -> Result<Exit, Failure> {
 }
 
 /// Without one, the system would start a text browser in this terminal.
-fn has_desktop() -> bool {
+pub fn has_desktop() -> bool {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
@@ -63,25 +63,25 @@ pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
     let link = shell.link();
     let reply = match matches.get_one::<String>("id").cloned() {
         None if let Some(operation) = matches.get_one::<String>("revoke").cloned() => {
-            link.order(Order::Revoke { operation }).await
+            link.admin(AdminCommand::Revoke { operation }).await
         }
-        None => link.order(Order::Questions).await,
+        None => link.admin(AdminCommand::Questions).await,
         Some(id) => {
             let decision = match (matches.get_flag("deny"), matches.get_flag("always")) {
                 (true, _) => Decision::Deny,
                 (false, true) => Decision::Always,
                 (false, false) => Decision::Once,
             };
-            run::follow(&link, link.send_order(Order::Approve { id, decision }), None).await?
+            run::follow(&link, link.send_admin(AdminCommand::Approve { id, decision }), None).await?
         }
     };
-    let is_denied = reply.receipt.code.as_deref() == Some(Code::Denied.as_str());
+    let is_denied = reply.receipt.code == Some(Code::Denied);
     let exit = programs::print(&link, reply, shell.output).await?;
     Ok(if is_denied { Exit::Success } else { exit })
 }
 
 pub async fn settle(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let (link, word) = (shell.link(), |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default());
-    let reply = link.order(Order::Settle { id: word("id"), is_done: word("finding") == "done" }).await;
+    let reply = link.admin(AdminCommand::Settle { id: word("id"), is_done: word("finding") == "done" }).await;
     Ok(programs::print(&link, reply, shell.output).await?)
 }

@@ -6,9 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
-use surefoot_core::receipt::{Outcome, Receipt, Reply};
+use surefoot_core::admin::{AdminCommand, ProfileCommand};
+use surefoot_core::fault::Code;
+use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::storage_state::web_origin;
-use surefoot_host::Chore;
+use surefoot_host::Reply;
 
 use super::call::Shell;
 use super::grammar::with_settings;
@@ -19,6 +21,8 @@ use crate::platform;
 
 const LOGIN_WAIT: Duration = Duration::from_secs(3600);
 const LOOK_EVERY: Duration = Duration::from_millis(300);
+const NO_DISPLAY: &str = "there is no display to open a window on. Sign in on a machine that has one, and bring the login here with `surefoot profile export` and `import`.";
+
 const EXAMPLES: &str = "Examples:
   surefoot profile login work https://mail.example.com
   surefoot mcp --profile work
@@ -68,21 +72,26 @@ pub async fn run(mut shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
     let link = Link::new(shell.home.clone(), shell.config.hello(None));
     let reply = match verb {
         "login" => login(&link, &name, &required::<String>(own, "url")?, own.get_flag("force")).await?,
-        "import" => link.chore(Chore::Import { file: file()? }).await,
+        "import" => admin(&link, ProfileCommand::Import { file: file()? }).await,
         "export" => {
             let origins = own.get_many("origin").into_iter().flatten().cloned().collect();
-            link.chore(Chore::Export { file: file()?, origins }).await
+            admin(&link, ProfileCommand::Export { file: file()?, origins }).await
         }
-        _ => link.chore(Chore::Remove { force: own.get_flag("force") }).await,
+        _ => admin(&link, ProfileCommand::Remove { force: own.get_flag("force") }).await,
     };
     link.close().await;
     Ok(print(shell.output, reply)?)
 }
 
-fn print(output: Output, Reply { text, receipt, .. }: Reply) -> Result<Exit> {
-    let text = text.strip_prefix("### Result\n").unwrap_or(&receipt.summary);
+async fn admin(link: &Link, command: ProfileCommand) -> Reply {
+    link.admin(AdminCommand::Profile(command)).await
+}
+
+fn print(output: Output, reply: Reply) -> Result<Exit> {
+    let text = &if reply.receipt.outcome.is_error() { reply.receipt.summary.clone() } else { reply.body() };
+    let receipt = reply.receipt;
     let mut json = serde_json::to_value(&receipt)?;
-    json["text"] = text.into();
+    json["text"] = text.as_str().into();
     if receipt.outcome.is_error() && !output.is_json {
         note(&format!("error: {text}"));
     } else {
@@ -92,7 +101,7 @@ fn print(output: Output, Reply { text, receipt, .. }: Reply) -> Result<Exit> {
 }
 
 fn list(shell: &Shell) -> Result<Exit> {
-    let profiles = surefoot_host::profiles(shell.home.path(), &shell.config.settings);
+    let profiles = surefoot_host::list_profiles(shell.home.path(), &shell.config.settings);
     let mut lines: Vec<String> =
         profiles.iter().map(|(name, folder)| format!("{name}: {}", folder.display())).collect();
     if lines.is_empty() {
@@ -105,12 +114,13 @@ fn list(shell: &Shell) -> Result<Exit> {
 
 async fn login(link: &Link, name: &str, url: &str, force: bool) -> Result<Reply> {
     let interruption = platform::interruption()?;
-    let inspect = async || Value::from(link.chore(Chore::Inspect).await.receipt.evidence);
+    let inspect =
+        async || admin(link, ProfileCommand::Inspect).await.receipt.evidence.profile_state.unwrap_or_default();
     let tabs =
         async |arguments: Value| link.call("browser_tabs", arguments.as_object().cloned().unwrap_or_default()).1.await;
     // One browser has the profile at a time, and a headless one has no window to show.
-    if inspect().await["headless"] == true {
-        let closed = link.chore(Chore::Close { force }).await;
+    if inspect().await.headless == Some(true) {
+        let closed = admin(link, ProfileCommand::Close { force }).await;
         if closed.receipt.outcome.is_error() {
             return Ok(closed);
         }
@@ -118,12 +128,12 @@ async fn login(link: &Link, name: &str, url: &str, force: bool) -> Result<Reply>
 
     let mut opened = tabs(json!({ "action": "new", "url": url })).await;
     // A sign-in page may well come with a 401, or be slow.
-    let is_usable = matches!(opened.receipt.code.as_deref(), None | Some("http_error" | "timeout"));
-    let tab = json!(opened.receipt.tab);
+    let is_usable = matches!(opened.receipt.code, None | Some(Code::HttpError | Code::Timeout));
+    let tab = opened.receipt.tab.clone();
     if is_usable {
         note("Sign in in the window that has opened. Then close it, or press Enter here.");
         let closed = async {
-            while inspect().await["tabs"].as_array().is_some_and(|open| open.contains(&tab)) {
+            while inspect().await.tabs.into_iter().any(|open| Some(open) == tab) {
                 tokio::time::sleep(LOOK_EVERY).await;
             }
         };
@@ -134,19 +144,18 @@ async fn login(link: &Link, name: &str, url: &str, force: bool) -> Result<Reply>
         }
     }
     // Closing the browser puts the login on disk, and lets the next client start it headless.
-    if link.chore(Chore::Close { force: false }).await.receipt.outcome.is_error() && !tab.is_null() {
+    if admin(link, ProfileCommand::Close { force: false }).await.receipt.outcome.is_error() && tab.is_some() {
         tabs(json!({ "action": "close", "tab": tab })).await;
     }
     if !is_usable {
-        opened.receipt.summary = opened.receipt.summary.replace(
-            "Pass --headless.",
-            "Sign in on a machine that has one, and bring the login here with `surefoot profile export` and `import`.",
-        );
+        if opened.receipt.code == Some(Code::NoBrowser) && !super::person::has_desktop() {
+            opened.receipt.summary = NO_DISPLAY.into();
+        }
         return Ok(opened);
     }
     let summary = format!("Profile {name} keeps what you signed in to. Use it with --profile {name}.");
-    let receipt = Receipt { profile: Some(name.into()), ..Receipt::new("profile", Outcome::Delivered, summary) };
-    Ok(Reply { text: String::new(), images: Vec::new(), receipt })
+    let receipt = Receipt { profile: Some(name.into()), ..Receipt::new("profile", Outcome::Delivered, &summary) };
+    Ok(Reply::new(receipt, vec![summary]))
 }
 
 /// Fails at the end of the input. It has a thread of its own, since a read cannot be called off.

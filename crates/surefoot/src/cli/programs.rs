@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use serde_json::Value;
-use surefoot_core::program::order::Order;
+use surefoot_core::admin::AdminCommand;
+use surefoot_core::fault::{Code, Fault};
 use surefoot_core::program::schema::json_schema;
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_host::{Reply, Section, catalog};
 
 use super::call::Shell;
 use super::grammar::with_settings;
@@ -52,14 +52,16 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
     let (link, program) = (shell.link(), given.clone().unwrap_or_default());
     let reply = match action {
         "schema" => {
-            shell.output.print(&serde_json::to_string_pretty(&json_schema())?, &json_schema())?;
+            shell
+                .output
+                .print(&serde_json::to_string_pretty(&json_schema(catalog::all()))?, &json_schema(catalog::all()))?;
             return Ok(Exit::Success);
         }
-        "show" => link.order(Order::Show { program }).await,
-        "check" => link.order(Order::Check { program: given.map(name_or_path) }).await,
+        "show" => link.admin(AdminCommand::Show { program }).await,
+        "check" => link.admin(AdminCommand::Check { program: given.map(name_or_path) }).await,
         "enable" => enable(&link, program, own, shell.output).await,
-        "disable" => link.order(Order::Disable { program }).await,
-        _ => link.order(Order::List).await,
+        "disable" => link.admin(AdminCommand::Disable { program }).await,
+        _ => link.admin(AdminCommand::List).await,
     };
     print(&link, reply, shell.output).await
 }
@@ -71,33 +73,29 @@ fn name_or_path(given: String) -> String {
 
 async fn enable(link: &Link, program: String, own: &ArgMatches, output: Output) -> Reply {
     let proposed = own.get_flag("proposed");
-    let review = link.order(Order::Review { program: program.clone(), proposed }).await;
-    let Some(hash) = review.receipt.evidence.get("hash").and_then(Value::as_str) else { return review };
+    let review = link.admin(AdminCommand::Review { program: program.clone(), proposed }).await;
+    let Some(hash) = review.receipt.evidence.hash.clone() else { return review };
     let is_at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !output.is_json;
-    let asks = is_at_terminal && !own.get_flag("yes") && review.receipt.evidence["changed"] == true;
+    let asks = is_at_terminal && !own.get_flag("yes") && review.receipt.evidence.is_changed == Some(true);
     if asks {
-        note(&format!("{}\nEnable {program}? [y/N]", body(&review)));
+        note(&format!("{}\nEnable {program}? [y/N]", review.body()));
         let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()).await.ok().flatten();
         if !answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")) {
-            return Reply::error("program", Outcome::Refused, "cancelled", "nothing was enabled.");
+            return Reply::of_error("program", &Fault::refused(Code::Cancelled, "nothing was enabled."));
         }
     }
-    let mut reply = link.order(Order::Enable { program, proposed, hash: hash.to_owned() }).await;
+    let mut reply = link.admin(AdminCommand::Enable { program, proposed, hash }).await;
     if !asks && !reply.receipt.outcome.is_error() {
-        reply.text = format!("{}\n{}", body(&review), body(&reply));
+        reply = reply.edit_lines(Section::Result, |lines| lines.insert(0, review.body()));
     }
     reply
 }
 
-/// Without the heading that is for models.
-fn body(reply: &Reply) -> &str {
-    ["### Result\n", "### Error\n"].iter().find_map(|heading| reply.text.strip_prefix(heading)).unwrap_or(&reply.text)
-}
-
 pub async fn print(link: &Link, reply: Reply, output: Output) -> Result<Exit> {
     let mut json = super::call::receipt_json(&reply.receipt)?;
-    json["text"] = body(&reply).into();
-    if output.try_print(body(&reply), &json).is_ok() {
+    let text = reply.body();
+    json["text"] = text.as_str().into();
+    if output.try_print(&text, &json).is_ok() {
         link.acknowledge();
     }
     link.close().await;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value};
 use surefoot_core::fault::Code;
-use surefoot_core::receipt::Reply;
+use surefoot_host::{Reply, Section};
 use tokio_util::sync::CancellationToken;
 
 use super::call::Shell;
@@ -13,7 +13,7 @@ use super::grammar::with_settings;
 use super::output::{Exit, Failure, note};
 use super::{each, fleet, programs, tools};
 use crate::link::Link;
-use crate::link::runs::Patience;
+use crate::link::runs::GiveUp;
 use crate::platform;
 use crate::wire::CallId;
 
@@ -51,9 +51,9 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let call = link.start_run(&program, input, matches.get_one::<String>("key").cloned(), matches.get_flag("dry-run"));
     let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));
     let mut reply = follow(&link, call, wait).await?;
-    if reply.receipt.code.as_deref() == Some(Code::HostLost.as_str()) && !reply.receipt.evidence.contains_key("run") {
-        reply.text +=
-            "\nThe same --key picks the run up, as `surefoot runs resume` does; `surefoot runs` gives its id.";
+    if reply.receipt.code == Some(Code::HostLost) && reply.receipt.evidence.run.is_none() {
+        let advice = "The same --key picks the run up, as `surefoot runs resume` does; `surefoot runs` gives its id.";
+        reply = reply.edit_lines(Section::Result, |lines| lines.push(advice.into()));
     }
     Ok(programs::print(&link, reply, shell.output).await?)
 }
@@ -74,11 +74,11 @@ pub async fn follow(
     wait: Option<Duration>,
 ) -> Result<Reply, Failure> {
     let (interruption, over) = (platform::interruption()?, CancellationToken::new());
-    let patience = Patience { while_running: &over, while_waiting: &over.child_token() };
+    let give_up = GiveUp { while_running: &over, while_waiting: &over.child_token() };
     if wait.is_none() {
-        patience.while_waiting.cancel();
+        give_up.while_waiting.cancel();
     }
-    let mut following = std::pin::pin!(link.follow_run(call, patience, note));
+    let mut following = std::pin::pin!(link.follow_run(call, give_up, note));
     let is_interrupted = tokio::select! {
         reply = &mut following => return Ok(reply),
         () = interruption => true,

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Context, anyhow};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::origin::{self, Pattern};
 use surefoot_core::secret::totp::{self, Totp};
 use surefoot_core::secret::{self, MAX_VALUE_BYTES, NAME_RULE, Secret};
 use surefoot_core::{suggest, text};
-use surefoot_host::{Chore, Store, Stored};
+use surefoot_host::{SecretStore, StoredSecret};
 
 use super::call::Shell;
 use super::grammar::with_settings;
@@ -58,7 +59,7 @@ pub fn command() -> Command {
 }
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let store = Store::new(shell.home.path(), &shell.config.settings);
+    let store = SecretStore::new(shell.home.path(), &shell.config.settings);
     let mut told = Vec::new();
     let changed = match matches.subcommand() {
         Some(("set", own)) => set(&shell, &store, own, &mut told),
@@ -79,7 +80,7 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
 /// What to print of each secret that was changed.
 type Told = Vec<(String, Value)>;
 
-fn set(shell: &Shell, store: &Store, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
+fn set(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
     let name: String = required(matches, "name")?;
     if matches.contains_id("value") || name.contains('=') {
         let message = "a value is never an argument, since the shell's history keeps those. Leave it out, and type it at the prompt or pipe it in.";
@@ -94,7 +95,7 @@ fn set(shell: &Shell, store: &Store, matches: &ArgMatches, told: &mut Told) -> R
     keep(shell, store, &secret, &origins, is_totp).map(|kept| told.push(kept))
 }
 
-fn import(shell: &Shell, store: &Store, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
+fn import(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
     let (file, origins): (PathBuf, _) = (required(matches, "file")?, origins(matches)?);
     let mut secrets = read_file(&file).map_err(Failure::Usage)?;
     let wanted: Vec<&String> = matches.get_many("names").into_iter().flatten().collect();
@@ -113,7 +114,7 @@ fn import(shell: &Shell, store: &Store, matches: &ArgMatches, told: &mut Told) -
     Ok(())
 }
 
-fn remove(shell: &Shell, store: &Store, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
+fn remove(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
     let name: String = required(matches, "name")?;
     shell.home.prepare()?;
     if !store.remove(&name).map_err(anyhow::Error::msg)? {
@@ -124,9 +125,9 @@ fn remove(shell: &Shell, store: &Store, matches: &ArgMatches, told: &mut Told) -
     Ok(())
 }
 
-fn list(shell: &Shell, store: &Store) -> Result<Exit, Failure> {
+fn list(shell: &Shell, store: &SecretStore) -> Result<Exit, Failure> {
     let stored = store.list().map_err(anyhow::Error::msg)?;
-    let line = |(name, stored): (&String, &Stored)| {
+    let line = |(name, stored): (&String, &StoredSecret)| {
         let kind = if stored.is_totp { "one-time codes " } else { "" };
         format!("{name}: {kind}for {} ({})", origin::listed(&stored.origins), place(stored))
     };
@@ -144,11 +145,11 @@ fn list(shell: &Shell, store: &Store) -> Result<Exit, Failure> {
     Ok(Exit::Success)
 }
 
-fn place(stored: &Stored) -> &'static str {
+fn place(stored: &StoredSecret) -> &'static str {
     if stored.is_in_keychain() { "keychain" } else { "file" }
 }
 
-fn fields(name: &str, stored: &Stored) -> Value {
+fn fields(name: &str, stored: &StoredSecret) -> Value {
     json!({ "name": name, "origins": stored.origins, "totp": stored.is_totp, "store": place(stored) })
 }
 
@@ -185,7 +186,7 @@ fn is_seed(secret: &Secret, is_declared: bool) -> Result<bool, Failure> {
 
 fn keep(
     shell: &Shell,
-    store: &Store,
+    store: &SecretStore,
     secret: &Secret,
     origins: &[Pattern],
     is_totp: bool,
@@ -210,7 +211,7 @@ async fn tell_host(shell: &Shell) -> bool {
         return true;
     }
     let link = Link::new(shell.home.clone(), shell.config.hello(None));
-    let reply = link.chore(Chore::ReloadSecrets).await;
+    let reply = link.admin(AdminCommand::ReloadSecrets).await;
     link.close().await;
     !reply.receipt.outcome.is_error()
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use surefoot_core::crawl::Frontier;
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::Code;
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::{Outcome, Receipt};
 
@@ -91,7 +92,7 @@ struct Visited {
     url: String,
     tools: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    code: Option<String>,
+    code: Option<Code>,
     summary: String,
 }
 
@@ -110,7 +111,7 @@ async fn scan(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
     let read = scan.pages.iter().filter(|page| page.code.is_none()).count();
     let mut summary = format!("scanned {}, {} with tools", counted(read, "page"), found.len());
     let (outcome, code) = match scan.failure {
-        _ if !is_whole => (Outcome::Failed, Some("cancelled".to_owned())),
+        _ if !is_whole => (Outcome::Failed, Some(Code::Cancelled)),
         Some(failure) => {
             summary += &format!("; {}", failure.summary);
             (failure.outcome, failure.code)
@@ -121,7 +122,7 @@ async fn scan(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
     let mut receipt = Receipt { code, ..Receipt::new("site_scan", outcome, summary) };
     let lines = found.iter().map(|page| format!("\n- {}", page.summary));
     let text = receipt.verdict() + &lines.collect::<String>();
-    receipt.evidence.insert("pages".into(), json!(scan.pages));
+    receipt.evidence.values.insert("pages".into(), json!(scan.pages));
     let mut json = json!(receipt);
     json["text"] = text.as_str().into();
     shell.output.print(&text, &json)?;
@@ -150,15 +151,10 @@ impl Scan<'_> {
             tokio::time::sleep(Duration::from_secs_f64(*pause)).await;
             let arguments = object(json!({ "url": url, "wait": self.number::<f64>("wait") }));
             let mut receipt = self.link.call("site_scan", arguments).1.await.receipt;
-            let list = |name: &str| -> Vec<String> {
-                receipt
-                    .evidence
-                    .get(name)
-                    .and_then(|list| serde_json::from_value(list.clone()).ok())
-                    .unwrap_or_default()
-            };
-            let (links, tools, url) = (list("links"), list("tools"), receipt.url.clone().unwrap_or(url));
-            let asked = receipt.evidence.get("crawlDelay").and_then(Value::as_f64).unwrap_or_default();
+            let links = receipt.evidence.links.take().unwrap_or_default();
+            let tools = receipt.evidence.tools.iter().flatten().map(|tool| tool.name().to_owned()).collect();
+            let url = receipt.url.clone().unwrap_or(url);
+            let asked = receipt.evidence.crawl_delay.unwrap_or_default();
             *pause = asked.clamp(self.number("delay"), MAX_DELAY_SECONDS);
             frontier.visited(&url, depth, links);
             failures = if receipt.outcome.is_error() { failures + 1 } else { 0 };
@@ -167,7 +163,7 @@ impl Scan<'_> {
                     format!("skipped {}: {}", Encoder::default().inline(&clip(&url, 500)), receipt.summary);
             }
             note(&format!("[{count}/{max_pages}] {}", receipt.summary));
-            self.pages.push(Visited { url, tools, code: receipt.code.clone(), summary: receipt.summary.clone() });
+            self.pages.push(Visited { url, tools, code: receipt.code, summary: receipt.summary.clone() });
             if (failures > 0 && depth == 0) || failures == MAX_FAILURES_IN_A_ROW {
                 self.failure.get_or_insert(receipt);
                 return;

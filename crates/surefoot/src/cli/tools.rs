@@ -5,7 +5,8 @@ use std::io::Read;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser, ValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use serde_json::{Map, Value};
-use surefoot_core::operation::Tool;
+use surefoot_core::tool::Definition;
+use surefoot_host::catalog;
 
 use super::grammar::with_settings;
 use crate::wire::lines::{MAX_BYTES, Message};
@@ -15,12 +16,12 @@ const PATH_ARGUMENTS: &[&str] = &["paths", "filename"];
 
 /// Their arguments are built only when needed, since every start of the program comes through here.
 pub fn commands() -> impl Iterator<Item = Command> {
-    let command = |tool: &Tool| Some(Command::new(tool.definition.command?).about(tool.definition.summary));
-    Tool::all().iter().filter_map(command).map(|command| command.defer(complete))
+    let command = |tool: &Definition| Some(Command::new(tool.command?).about(tool.summary));
+    catalog::all().iter().copied().filter_map(command).map(|command| command.defer(complete))
 }
 
-pub fn by_command(name: &str) -> Option<&'static Tool> {
-    Tool::all().iter().find(|tool| tool.definition.command == Some(name))
+pub fn by_command(name: &str) -> Option<&'static Definition> {
+    catalog::all().iter().copied().find(|tool| tool.command == Some(name))
 }
 
 fn complete(command: Command) -> Command {
@@ -28,7 +29,7 @@ fn complete(command: Command) -> Command {
     let schema = tool.schema();
     let arguments = properties(&schema).map(|(name, property)| {
         let argument = argument(name, property);
-        let argument = match tool.definition.positionals.iter().position(|positional| positional == name) {
+        let argument = match tool.positionals.iter().position(|positional| positional == name) {
             Some(index) => positional(argument.index(index + 1), property),
             None => flag(argument.long(kebab_case(name)), property),
         };
@@ -37,14 +38,9 @@ fn complete(command: Command) -> Command {
             (is_required, _) => argument.required(is_required),
         }
     });
-    let examples: String = tool.definition.examples.iter().map(|example| format!("  surefoot {example}\n")).collect();
-    let tool = tool.definition.name;
-    let calling = "It calls the tools of the current tab, which `surefoot open URL` sets and `surefoot tools` lists.\n";
-    let listing = "To call one: surefoot open URL && surefoot page-tool NAME '{\"argument\":\"value\"}'\n";
-    let advice = [("page_tool", calling), ("site_tools", listing)].into_iter().find(|(name, _)| *name == tool);
-    let advice = advice.map_or("", |(_, advice)| advice);
-    let footer =
-        format!("Examples:\n{examples}\n{advice}The MCP tool is {tool}. `surefoot --help` lists the settings.");
+    let examples: String = tool.examples.iter().map(|example| format!("  surefoot {example}\n")).collect();
+    let Definition { name, help, .. } = tool;
+    let footer = format!("Examples:\n{examples}\n{help}The MCP tool is {name}. `surefoot --help` lists the settings.");
     let command = super::fleet::flags::with_own(command.args(arguments));
     with_settings(super::author::with_files(command).after_help(footer))
 }
@@ -97,7 +93,7 @@ pub fn json(text: &str) -> Result<Value, String> {
 }
 
 /// The call that was typed.
-pub fn arguments(tool: &Tool, matches: &ArgMatches) -> Map<String, Value> {
+pub fn arguments(tool: &Definition, matches: &ArgMatches) -> Map<String, Value> {
     let given = |(name, property): (&String, &Value)| {
         let mut values = matches.get_many::<Value>(name)?.map(|value| match value.as_str() {
             Some(path) if PATH_ARGUMENTS.contains(&name.as_str()) => {
@@ -137,7 +133,7 @@ pub fn kebab_case(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-    use surefoot_core::operation::Request;
+    use surefoot_core::tool::ToolCall;
 
     use super::*;
     use crate::cli::grammar;
@@ -147,7 +143,7 @@ mod tests {
         let matches = grammar::command().try_get_matches_from(words).unwrap_or_else(|error| panic!("{line}: {error}"));
         let (name, own) = matches.subcommand().unwrap();
         let tool = by_command(name).unwrap();
-        (tool.definition.name, arguments(tool, own))
+        (tool.name, arguments(tool, own))
     }
 
     #[test]
@@ -157,12 +153,12 @@ mod tests {
 
     #[test]
     fn every_example_is_a_valid_call_of_its_tool() {
-        for definition in Tool::all().iter().map(|tool| tool.definition).filter(|tool| tool.command.is_some()) {
+        for definition in catalog::all().iter().copied().filter(|tool| tool.command.is_some()) {
             assert!(!definition.examples.is_empty(), "{} has no example", definition.name);
             for example in definition.examples {
                 let (tool, arguments) = parse(example);
                 assert_eq!(tool, definition.name);
-                Request::parse(tool, arguments).unwrap_or_else(|error| panic!("{example}: {error}"));
+                ToolCall::parse(catalog::all(), tool, arguments).unwrap_or_else(|error| panic!("{example}: {error}"));
             }
         }
     }

@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use surefoot_core::receipt::ConsoleLinks;
 use surefoot_host::{Console, Host};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -45,12 +46,6 @@ struct Served {
     closing: CancellationToken,
 }
 
-pub struct Links {
-    pub url: String,
-    /// It works once.
-    pub ticket_url: String,
-}
-
 impl Server {
     pub fn new(home: Home, host: Host, closing: CancellationToken) -> Self {
         Self { home, host, closing, served: Default::default() }
@@ -63,10 +58,10 @@ impl Server {
         }
     }
 
-    pub async fn links(&self) -> Result<Links> {
+    pub async fn links(&self) -> Result<ConsoleLinks> {
         let (served, ticket) = (self.serve().await?, random_token()?);
         let page = format!("http://127.0.0.1:{}/", served.address.port);
-        let links = Links {
+        let links = ConsoleLinks {
             url: format!("{page}#token={}", served.address.token),
             ticket_url: format!("{page}#ticket={ticket}"),
         };

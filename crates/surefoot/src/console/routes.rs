@@ -14,7 +14,7 @@ use axum::{Json, Router};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use surefoot_core::fault::Fault;
-use surefoot_host::Ask;
+use surefoot_host::ConsoleRequest;
 
 use super::Served;
 use crate::loopback;
@@ -90,13 +90,13 @@ async fn ticket(State(served): Shared, given: String) -> Result<String, StatusCo
 }
 
 fn refusal(fault: &Fault) -> Response {
-    let body = json!({ "code": fault.code.as_str(), "message": fault.message, "details": fault.details });
+    let body = json!({ "code": fault.code, "message": fault.message, "details": fault.details });
     (StatusCode::CONFLICT, Json(body)).into_response()
 }
 
-async fn api(State(served): Shared, Json(ask): Json<Ask>) -> Response {
+async fn api(State(served): Shared, Json(request): Json<ConsoleRequest>) -> Response {
     // It goes on to its end even if the page hangs up.
-    match tokio::spawn(async move { served.console.answer(ask).await }).await {
+    match tokio::spawn(async move { served.console.answer(request).await }).await {
         Ok(Ok(answer)) => Json(answer).into_response(),
         Ok(Err(fault)) => refusal(&fault),
         Err(_) => (StatusCode::INTERNAL_SERVER_ERROR, "A bug in surefoot; host.log says where.\n").into_response(),

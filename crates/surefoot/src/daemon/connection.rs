@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use surefoot_core::receipt::{Outcome, Receipt, Reply};
-use surefoot_host::Client;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_host::{Client, Reply};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio_util::sync::CancellationToken;
@@ -75,12 +76,8 @@ impl Connection {
             ToHost::Poll { id, about } => {
                 self.start(id, "run".into(), |client, _| async move { client.poll(&about).await })
             }
-            ToHost::Chore { id, chore } => {
-                self.start(id, "profile".into(), |client, _| async move { client.chore(chore).await })
-            }
-            ToHost::Order { id, order } => {
-                self.start(id, "run".into(), |client, cancel| async move { client.order(order, cancel).await })
-            }
+            ToHost::Admin { id, command } => self
+                .start(id, command.tool().into(), |client, cancel| async move { client.admin(command, cancel).await }),
             ToHost::Console { id } => {
                 let daemon = Arc::clone(&self.daemon);
                 self.start(id, "console".into(), |_, _| async move { console_reply(&daemon).await })
@@ -125,15 +122,21 @@ impl Connection {
     where
         F: Future<Output = Reply> + Send + 'static,
     {
-        let refuse = |code, message: &str| self.reply(id, Reply::error(&tool, Outcome::Refused, code, message));
+        let refuse = |code, message: &str| self.reply(id, Reply::of_error(&tool, &Fault::refused(code, message)));
         let Some(client) = self.client.clone() else {
-            return refuse("host_unavailable", "the host got no hello that it could read. Run `surefoot host stop`.");
+            return refuse(
+                Code::HostUnavailable,
+                "the host got no hello that it could read. Run `surefoot host stop`.",
+            );
         };
         if self.running.contains_key(&id) {
             return self.send(&FromHost::Error(format!("call {id} is still running")));
         }
         if self.running.len() >= MAX_RUNNING_CALLS {
-            return refuse("too_many_calls", &format!("{MAX_RUNNING_CALLS} calls are running. Wait for some to end."));
+            return refuse(
+                Code::TooManyCalls,
+                &format!("{MAX_RUNNING_CALLS} calls are running. Wait for some to end."),
+            );
         }
         let cancel = CancellationToken::new();
         self.running.insert(id, (tool.clone(), cancel.clone()));
@@ -175,7 +178,7 @@ impl Connection {
             self.answer(id, reply);
         }
         for (id, (tool, _)) in &self.running {
-            self.reply(*id, wire::unanswered(tool, "host_lost", "the host was stopped during this call"));
+            self.reply(*id, wire::unanswered(tool, Code::HostLost, "the host was stopped during this call"));
         }
         self.send(&FromHost::Closing);
     }
@@ -202,17 +205,17 @@ impl Drop for Connection {
 async fn console_reply(daemon: &Daemon) -> Reply {
     let links = match daemon.console.links().await {
         Ok(links) => links,
-        Err(error) => return Reply::error("console", Outcome::Failed, "host_unavailable", format!("{error:#}")),
+        Err(error) => return Reply::of_error("console", &Fault::failed(Code::HostUnavailable, format!("{error:#}"))),
     };
     let mut receipt = Receipt::new("console", Outcome::Verified, "the console is served");
-    receipt.evidence.extend([("url".into(), links.url.into()), ("ticketUrl".into(), links.ticket_url.into())]);
-    Reply { text: String::new(), images: Vec::new(), receipt }
+    receipt.evidence.console = Some(links);
+    Reply::new(receipt, Vec::new())
 }
 
 async fn survive_panic(tool: &str, call: impl Future<Output = Reply>) -> Reply {
     let caught = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(call)).await;
     let cause = "a bug in surefoot ended this call (host.log in its home says where)";
-    caught.unwrap_or_else(|_| wire::unanswered(tool, "internal_error", cause))
+    caught.unwrap_or_else(|_| wire::unanswered(tool, Code::InternalError, cause))
 }
 
 #[cfg(test)]
@@ -222,6 +225,6 @@ mod tests {
     #[tokio::test]
     async fn a_panic_leaves_an_action_uncertain() {
         let receipt = survive_panic("browser_click", async { panic!("on purpose") }).await.receipt;
-        assert_eq!((receipt.outcome, receipt.code.as_deref()), (Outcome::Uncertain, Some("internal_error")));
+        assert_eq!((receipt.outcome, receipt.code), (Outcome::Uncertain, Some(Code::InternalError)));
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use surefoot_core::fault::Code;
 use surefoot_core::receipt::Outcome::{Delivered, Failed, Refused, Verified};
 
 use super::play::Play;
@@ -58,10 +59,10 @@ async fn false_success(play: &mut Play<'_>, site: &Site) -> Result<()> {
     play.call("browser_navigate", json!({ "url": site.url("/club.html") }), Verified).await?;
     let (name, save) = (play.ref_of("textbox \"Tournament name\"")?, play.ref_of("button \"Save\"")?);
     play.call("browser_type", json!({ "target": name, "text": "Winter Rapid Championship" }), Failed).await?;
-    play.check("the code", play.receipt()?.code.clone(), "mismatch")?;
+    play.check("the code", play.receipt()?.code.map(Code::as_str), "mismatch")?;
 
     play.call("browser_click", json!({ "target": save }), Failed).await?;
-    play.check("the code", play.receipt()?.code.clone(), "write_rejected")?;
+    play.check("the code", play.receipt()?.code.map(Code::as_str), "write_rejected")?;
     play.check("names that the server got and rejected", site.rejected("/api/tournament"), ["Winter Rapid Cha"])
 }
 
@@ -76,12 +77,12 @@ async fn stale_click(play: &mut Play<'_>, site: &Site) -> Result<()> {
     play.tell("Someone else deletes it first. The page reuses its rows, so that button now belongs to \"Club final\".");
     site.delete_saved_game("Practice").await?;
     play.call("browser_click", json!({ "target": delete }), Refused).await?;
-    play.check("the code", play.receipt()?.code.clone(), "stale")?;
+    play.check("the code", play.receipt()?.code.map(Code::as_str), "stale")?;
     play.check("games that the server keeps", site.saved_games(), ["Club final", "Blitz night"])
 }
 
 async fn read(play: &mut Play<'_>, target: &str, attribute: &str, expected: impl Into<Value>) -> Result<()> {
     play.call("browser_read", json!({ "target": target, "attribute": attribute }), Verified).await?;
-    let value = play.receipt()?.evidence.get("value").cloned();
+    let value = play.receipt()?.evidence.value.clone();
     play.check(attribute, value.context("the receipt has no value")?, expected)
 }

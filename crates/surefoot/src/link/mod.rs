@@ -11,8 +11,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_core::operation::Tool;
-use surefoot_core::receipt::{Outcome, Receipt, Reply};
+use surefoot_core::admin::AdminCommand;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::Receipt;
+use surefoot_core::tool::Definition;
+use surefoot_host::{Reply, catalog};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
@@ -54,7 +57,8 @@ impl Link {
     pub fn new(home: Home, hello: Hello) -> Self {
         let (commands, queue) = mpsc::unbounded_channel();
         tokio::spawn(
-            Courier { home: home.clone(), hello: hello.clone(), commands: queue, pending: BTreeMap::new() }.run(),
+            ConnectionTask { home: home.clone(), hello: hello.clone(), commands: queue, pending: BTreeMap::new() }
+                .run(),
         );
         Self { commands, next_id: AtomicU64::new(1), home, hello }
     }
@@ -80,9 +84,14 @@ impl Link {
         self.ask(id, "run".into(), wire::encode(&ToHost::Poll { id, about: about.to_owned() })).await
     }
 
-    pub async fn chore(&self, chore: surefoot_host::Chore) -> Reply {
+    pub async fn admin(&self, command: AdminCommand) -> Reply {
+        self.send_admin(command).1.await
+    }
+
+    /// As [`Link::call`]. The MCP server uses it only to pass a person's answer on.
+    pub fn send_admin(&self, command: AdminCommand) -> (CallId, impl Future<Output = Reply> + use<'_>) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        self.ask(id, "profile".into(), wire::encode(&ToHost::Chore { id, chore })).await
+        (id, self.ask(id, command.tool().into(), wire::encode(&ToHost::Admin { id, command })))
     }
 
     pub async fn open_console(&self) -> Reply {
@@ -97,10 +106,10 @@ impl Link {
         async move {
             match tokio::time::timeout(REPLY_WAIT, answer).await {
                 Ok(Ok(reply)) => reply,
-                Ok(Err(_)) => wire::unanswered(&tool, "cancelled", "the client hung up during this call"),
+                Ok(Err(_)) => wire::unanswered(&tool, Code::Cancelled, "the client hung up during this call"),
                 Err(_) => {
                     self.cancel(id);
-                    wire::unanswered(&tool, "host_lost", "the host did not answer in time")
+                    wire::unanswered(&tool, Code::HostLost, "the host did not answer in time")
                 }
             }
         }
@@ -138,14 +147,14 @@ impl Link {
 }
 
 /// The task behind a [`Link`]. `Break` means that the client has hung up.
-struct Courier {
+struct ConnectionTask {
     home: Home,
     hello: Hello,
     commands: UnboundedReceiver<Command>,
     pending: BTreeMap<CallId, Pending>,
 }
 
-impl Courier {
+impl ConnectionTask {
     async fn run(mut self) -> ControlFlow<()> {
         loop {
             let line = self.connect().await?;
@@ -153,7 +162,7 @@ impl Courier {
             for (_, call) in self.pending.extract_if(.., |_, call| call.is_sent || call.is_cancelled) {
                 if call.is_sent {
                     let cause = "the host died during this call, and its tabs are gone";
-                    let _ = call.reply.send(wire::unanswered(&call.tool, "host_lost", cause));
+                    let _ = call.reply.send(wire::unanswered(&call.tool, Code::HostLost, cause));
                 } else {
                     call.withdraw();
                 }
@@ -166,14 +175,14 @@ impl Courier {
         loop {
             while self.pending.is_empty() {
                 let command = self.commands.recv().await;
-                self.hold(command)?;
+                self.queue_command(command)?;
             }
             let home = self.home.clone();
             let mut dialling = std::pin::pin!(dial::running_or_started(&home));
             let error = loop {
                 tokio::select! {
                     biased;
-                    command = self.commands.recv() => self.hold(command)?,
+                    command = self.commands.recv() => self.queue_command(command)?,
                     dialled = &mut dialling => match dialled {
                         Ok(line) => return ControlFlow::Continue(line),
                         Err(error) => break format!("{error:#}"),
@@ -181,15 +190,19 @@ impl Courier {
                 }
             };
             for call in std::mem::take(&mut self.pending).into_values() {
-                call.refuse("host_unavailable", &error);
+                call.refuse(Code::HostUnavailable, &error);
             }
         }
     }
 
-    fn hold(&mut self, command: Option<Command>) -> ControlFlow<()> {
+    fn queue_command(&mut self, command: Option<Command>) -> ControlFlow<()> {
         match command {
             Some(Command::Call(id, call)) => drop(self.pending.insert(id, call)),
-            Some(Command::Cancel(id)) => self.pending.remove(&id).into_iter().for_each(Pending::withdraw),
+            Some(Command::Cancel(id)) => {
+                if let Some(call) = self.pending.remove(&id) {
+                    call.withdraw();
+                }
+            }
             Some(Command::Acknowledge) => {}
             Some(Command::UseSettings(settings)) => self.hello.settings = *settings,
             Some(Command::Introduce(label)) => self.hello.label = Some(label),
@@ -238,9 +251,9 @@ impl Courier {
     fn remember(&mut self, reply: &Reply) {
         let tasks = self.hello.resumes.get_or_insert_default();
         let Receipt { task: Some(task), tool, evidence, .. } = &reply.receipt else { return };
-        let is_read = tool == "run" || Tool::named(tool).is_some_and(Tool::is_read_only);
+        let is_read = tool == "run" || catalog::named(tool).is_some_and(Definition::is_read_only);
         // The next host takes a task in this list that has been stopped for one that someone else stopped.
-        if (tool == "task" || reply.receipt.summary.starts_with("stop ")) && evidence.contains_key("status") {
+        if evidence.status.is_some() {
             tasks.retain(|other| other != task);
         } else if !is_read && !tasks.contains(task) {
             tasks.push(task.clone());
@@ -273,7 +286,7 @@ impl Courier {
                     && let Some(call) = self.pending.remove(&id)
                 {
                     let cause = "this version of surefoot cannot read the host's reply";
-                    let _ = call.reply.send(wire::unanswered(&call.tool, "internal_error", cause));
+                    let _ = call.reply.send(wire::unanswered(&call.tool, Code::InternalError, cause));
                 }
             }
         }
@@ -282,11 +295,11 @@ impl Courier {
 }
 
 impl Pending {
-    fn refuse(self, code: &str, message: &str) {
-        let _ = self.reply.send(Reply::error(&self.tool, Outcome::Refused, code, message));
+    fn refuse(self, code: Code, message: &str) {
+        let _ = self.reply.send(Reply::of_error(&self.tool, &Fault::refused(code, message)));
     }
 
     fn withdraw(self) {
-        self.refuse("cancelled", "the call was cancelled before it was sent.");
+        self.refuse(Code::Cancelled, "the call was cancelled before it was sent.");
     }
 }

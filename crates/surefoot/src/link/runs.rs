@@ -3,15 +3,16 @@
 use std::sync::atomic::Ordering;
 
 use serde_json::{Map, Value, json};
-use surefoot_core::program::order::Order;
-use surefoot_core::receipt::Reply;
+use surefoot_core::admin::AdminCommand;
+use surefoot_core::standing::RunStatus;
+use surefoot_host::Reply;
 use tokio_util::sync::CancellationToken;
 
 use super::Link;
 use crate::wire::{self, CallId, ToHost};
 
 /// When to stop following a run that has not ended.
-pub struct Patience<'a> {
+pub struct GiveUp<'a> {
     pub while_running: &'a CancellationToken,
     /// For a person.
     pub while_waiting: &'a CancellationToken,
@@ -19,40 +20,29 @@ pub struct Patience<'a> {
 
 /// Its id, and whether it waits for a person.
 fn open_run(reply: &Reply) -> Option<(String, bool)> {
-    let run = reply.receipt.evidence.get("run")?;
-    let status = run["status"].as_str().filter(|status| matches!(*status, "running" | "waiting"))?;
-    Some((run["id"].as_str()?.to_owned(), status == "waiting"))
+    let run = reply.receipt.evidence.run.as_ref().filter(|run| run.status().is_open())?;
+    Some((run.id().to_owned(), run.status() == RunStatus::Waiting))
 }
 
 impl Link {
-    pub async fn order(&self, order: Order) -> Reply {
-        self.send_order(order).1.await
-    }
-
-    /// As [`Link::call`]. The MCP server uses it only to pass a person's answer on.
-    pub fn send_order(&self, order: Order) -> (CallId, impl Future<Output = Reply> + use<'_>) {
-        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        (id, self.ask(id, "run".into(), wire::encode(&ToHost::Order { id, order })))
-    }
-
     /// Waits for the run that a call is about, and says how it stands then. `tell` gets each question for a person.
     pub async fn follow_run(
         &self,
         (id, first): (CallId, impl Future<Output = Reply>),
-        patience: Patience<'_>,
+        give_up: GiveUp<'_>,
         tell: impl Fn(&str),
     ) -> Reply {
-        let (mut reply, mut was_waiting) = (self.answered(id, first, patience.while_running).await, false);
+        let (mut reply, mut was_waiting) = (self.answered(id, first, give_up.while_running).await, false);
         while let Some((run, is_waiting)) = open_run(&reply) {
-            let end = if is_waiting { patience.while_waiting } else { patience.while_running };
+            let end = if is_waiting { give_up.while_waiting } else { give_up.while_running };
             if end.is_cancelled() {
                 break;
             }
             if is_waiting && !was_waiting {
-                tell(reply.text.trim_start_matches("### Error\n"));
+                tell(&reply.body());
             }
             was_waiting = is_waiting;
-            let (id, next) = self.send_order(Order::Wait { run, past_approval: is_waiting });
+            let (id, next) = self.send_admin(AdminCommand::Wait { run, past_approval: is_waiting });
             reply = self.answered(id, next, end).await;
         }
         reply
@@ -74,10 +64,10 @@ impl Link {
         tell(&run);
         let stop = Map::from_iter([("action".into(), "stop".into()), ("id".into(), run.as_str().into())]);
         self.call("run", stop).1.await;
-        self.order(Order::Wait { run, past_approval: true }).await
+        self.admin(AdminCommand::Wait { run, past_approval: true }).await
     }
 
-    /// The reply's evidence `run` says how the run stands. If it has not ended, [`Order::Wait`] waits on.
+    /// The reply's evidence `run` says how the run stands. If it has not ended, [`AdminCommand::Wait`] waits on.
     pub fn start_run(
         &self,
         program: &str,
@@ -87,7 +77,7 @@ impl Link {
     ) -> (CallId, impl Future<Output = Reply> + use<'_>) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let request = if is_dry {
-            ToHost::Order { id, order: Order::DryRun { program: program.into(), input } }
+            ToHost::Admin { id, command: AdminCommand::DryRun { program: program.into(), input } }
         } else {
             let arguments = json!({ "action": "start", "program": program, "input": input, "idempotencyKey": key });
             ToHost::Call { id, tool: "run".into(), arguments: arguments.as_object().cloned().unwrap_or_default() }

@@ -14,10 +14,11 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use serde_json::{Map, Value, json};
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::approval::{Decision, Question};
 use surefoot_core::fault::Code;
-use surefoot_core::program::order::Order;
-use surefoot_core::receipt::{Reply, Write};
+use surefoot_core::receipt::Write;
+use surefoot_host::{Reply, Section};
 use tokio::sync::oneshot;
 
 use crate::link::Link;
@@ -51,11 +52,11 @@ fn remember<T>(list: &mut VecDeque<T>, item: T) {
 /// The reply's question, if this client can put it and has not been given it before.
 pub fn question_in(reply: &Reply, context: &RequestContext<RoleServer>) -> Option<Question> {
     let evidence = &reply.receipt.evidence;
-    let of_batch = || evidence.get("calls")?.as_array()?.last()?["evidence"].get("question");
-    let question: Question = serde_json::from_value(evidence.get("question").or_else(of_batch)?.clone()).ok()?;
+    let of_batch = || evidence.calls.as_ref()?.last()?.evidence.question.clone();
+    let question = evidence.question.clone().or_else(of_batch)?;
     let modes = context.client_capabilities()?.elicitation?;
     // The reply is kept back meanwhile, and one that tells of a write must not be.
-    let may_wait = evidence.contains_key("run") || reply.receipt.writes.iter().all(Write::was_kept_back);
+    let may_wait = evidence.run.is_some() || reply.receipt.writes.iter().all(Write::was_kept_back);
     let mut asked = ASKED.lock();
     let is_wanted = may_wait && (modes.form.is_some() || modes.url.is_none()) && !asked.contains(&question.id);
     is_wanted.then(|| remember(&mut asked, question.id.clone())).map(|()| question)
@@ -102,14 +103,14 @@ pub async fn ask(link: &Link, question: &Question, context: &RequestContext<Role
     tokio::spawn(async move {
         let result = peer.create_elicitation_with_timeout(form, Some(FORM_WAIT)).await.ok();
         if let Err(Some(is_granted)) = answer.send(result.as_ref().and_then(answer_in)) {
-            later.order(Order::Approve { id, decision: Decision::once_if(is_granted) }).await;
+            later.admin(AdminCommand::Approve { id, decision: Decision::once_if(is_granted) }).await;
         }
     });
     context.ct.run_until_cancelled(tokio::time::timeout(CALL_WAIT, answered)).await?.ok()?.ok()?
 }
 
 /// What follows an answer.
-pub enum Sequel {
+pub enum AfterAnswer {
     Reply(Box<Reply>),
     /// Nothing of these arguments has been sent, so the call is made with them.
     Call(Map<String, Value>),
@@ -118,52 +119,56 @@ pub enum Sequel {
 impl Pending {
     /// How many calls of a batch came before the one that waits.
     fn calls_done(&self) -> usize {
-        self.reply.receipt.evidence.get("calls").and_then(Value::as_array).map_or(0, |calls| calls.len() - 1)
+        self.reply.receipt.evidence.calls.as_ref().map_or(0, |calls| calls.len().saturating_sub(1))
     }
 
-    pub async fn pass_on(&self, link: &Link, is_granted: bool) -> Sequel {
-        let told =
-            link.order(Order::Approve { id: self.question.id.clone(), decision: Decision::once_if(is_granted) }).await;
-        if told.receipt.evidence.contains_key("run") {
-            return Sequel::Reply(told.into());
+    pub async fn pass_on(&self, link: &Link, is_granted: bool) -> AfterAnswer {
+        let told = link
+            .admin(AdminCommand::Approve { id: self.question.id.clone(), decision: Decision::once_if(is_granted) })
+            .await;
+        if told.receipt.evidence.run.is_some() {
+            return AfterAnswer::Reply(told.into());
         }
         if !self.question.is_held && self.question.program.is_none() {
             let mut arguments = self.arguments.clone();
             if let Some(Value::Array(calls)) = arguments.get_mut("calls").filter(|_| self.tool == "batch") {
                 calls.drain(..self.calls_done().min(calls.len()));
             }
-            return Sequel::Call(arguments);
+            return AfterAnswer::Call(arguments);
         }
         let ended = match &self.reply.receipt.id {
             Some(id) => super::tasks::ended(link, id).await,
             None => None,
         };
-        let ended = ended.filter(|ended| ended.receipt.code.as_deref() != Some(Code::AwaitingApproval.as_str()));
-        Sequel::Reply(Box::new(ended.unwrap_or_else(|| {
-            let news: Vec<&str> = told.text.lines().skip(1).collect();
-            Reply { text: format!("{}\n### Since then\n{}", self.reply.text, news.join("\n")), ..self.reply.clone() }
+        let ended = ended.filter(|ended| ended.receipt.code != Some(Code::AwaitingApproval));
+        AfterAnswer::Reply(Box::new(ended.unwrap_or_else(|| {
+            self.reply
+                .clone()
+                .edit_lines(Section::SinceThen, |lines| lines.extend_from_slice(told.lines(Section::Result)))
         })))
     }
 
     /// Makes the reply to the rest of a batch stand for all of it.
     pub fn with_calls(&self, mut reply: Reply) -> Reply {
-        let (done, first) = (self.calls_done(), self.reply.receipt.evidence.get("calls").and_then(Value::as_array));
-        if let (1.., Some(first), Some(Value::Array(rest))) = (done, first, reply.receipt.evidence.get_mut("calls")) {
+        let done = self.calls_done();
+        if let (1.., Some(first), Some(rest)) =
+            (done, &self.reply.receipt.evidence.calls, &mut reply.receipt.evidence.calls)
+        {
             rest.splice(..0, first[..done].iter().cloned());
-            let note =
-                format!("\n- calls 1 to {done} had been carried out before the approval; this counts the rest\n");
-            reply.text = reply.text.replacen('\n', &note, 1);
+            let note = format!("- calls 1 to {done} had been carried out before the approval; this counts the rest");
+            reply = reply.edit_lines(Section::Result, |lines| lines.insert(0, note));
         }
         self.with_events(reply)
     }
 
     /// Adds the news that only the first reply had.
-    pub fn with_events(&self, mut reply: Reply) -> Reply {
-        if let Some((_, events)) =
-            self.reply.text.split_once("\n### Events\n").filter(|(_, own)| !reply.text.contains(own))
-        {
-            reply.text += &format!("\n### Events\n{events}");
-        }
-        reply
+    pub fn with_events(&self, reply: Reply) -> Reply {
+        reply.edit_lines(Section::Events, |events| {
+            for event in self.reply.lines(Section::Events) {
+                if !events.contains(event) {
+                    events.push(event.clone());
+                }
+            }
+        })
     }
 }

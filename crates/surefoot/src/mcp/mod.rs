@@ -23,12 +23,12 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
-use surefoot_core::operation::INSTRUCTIONS;
-use surefoot_core::operation::bundles::{self, Offer};
-use surefoot_core::receipt::Reply;
+use surefoot_core::fault::{Code, Fault};
 use surefoot_core::settings::ImageResponses;
+use surefoot_core::tool::{INSTRUCTIONS, Listing};
+use surefoot_host::{Reply, catalog};
 
-use self::approval::{Pending, Sequel};
+use self::approval::{AfterAnswer, Pending};
 use crate::link::Link;
 use crate::wire::lines::Unusable;
 use crate::wire::{CallId, VERSION};
@@ -100,8 +100,8 @@ impl Server {
     ) -> Reply {
         let Some(is_granted) = answer else { return pending.reply };
         match pending.pass_on(self.link(), is_granted).await {
-            Sequel::Reply(reply) => pending.with_events(*reply),
-            Sequel::Call(arguments) => pending.with_calls(self.call(&pending.tool, arguments, context).await),
+            AfterAnswer::Reply(reply) => pending.with_events(*reply),
+            AfterAnswer::Call(arguments) => pending.with_calls(self.call(&pending.tool, arguments, context).await),
         }
     }
 
@@ -138,7 +138,7 @@ impl ServerHandler for Server {
         _page: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let own = bundles::offered(self.link().settings()).into_iter().map(describe);
+        let own = catalog::listed(self.link().settings()).into_iter().map(describe);
         Ok(ListToolsResult::with_all_items(own.chain(self.page_tools.describe()).collect()))
     }
 
@@ -150,11 +150,13 @@ impl ServerHandler for Server {
         if let Some(roots) = &self.roots
             && let Err(error) = roots.follow(self.link(), &context).await
         {
-            let outcome = surefoot_core::receipt::Outcome::Refused;
-            return Ok(present(Reply::error(&request.name, outcome, "invalid_config", format!("{error:#}"))).into());
+            let fault = Fault::refused(Code::InvalidConfig, format!("{error:#}"));
+            return Ok(present(Reply::of_error(&request.name, &fault)).into());
         }
         if !self.is_introduced.swap(true, Ordering::Relaxed) {
-            context.client_info().into_iter().for_each(|client| self.link().introduce(client.name));
+            if let Some(client) = context.client_info() {
+                self.link().introduce(client.name);
+            }
         }
         let answered = approval::unpark(&request);
         let (tool, arguments) = self.page_tools.translate(&request.name, request.arguments.unwrap_or_default());
@@ -220,14 +222,14 @@ impl ServerHandler for Server {
     }
 }
 
-fn describe(tool: Offer) -> rmcp::model::Tool {
+fn describe(tool: Listing) -> rmcp::model::Tool {
     let described = rmcp::model::Tool::new(tool.name, tool.summary, tool.schema);
     if tool.is_read_only { described.with_annotations(ToolAnnotations::new().read_only(true)) } else { described }
 }
 
 /// No `structuredContent`: some clients would show the model that in place of the text.
 fn present(reply: Reply) -> CallToolResult {
-    let mut content = vec![ContentBlock::text(reply.text)];
+    let mut content = vec![ContentBlock::text(reply.text())];
     content.extend(reply.images.into_iter().map(|image| ContentBlock::image(image.base64, image.mime_type)));
     let is_error = reply.receipt.outcome.is_error();
     let result = if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };

@@ -4,7 +4,8 @@ use std::io;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_host::Reply;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
 pub const MAX_BYTES: usize = 4 << 20;
@@ -38,8 +39,8 @@ impl Unusable {
     }
 
     pub fn reply(&self, tool: &str) -> Reply {
-        let code = if matches!(self.flaw, Flaw::Malformed(_)) { "invalid_arguments" } else { "request_too_large" };
-        Reply::error(tool, Outcome::Refused, code, self.message())
+        let code = if matches!(self.flaw, Flaw::Malformed(_)) { Code::InvalidArguments } else { Code::RequestTooLarge };
+        Reply::of_error(tool, &Fault::refused(code, self.message()))
     }
 }
 

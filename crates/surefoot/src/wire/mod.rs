@@ -7,9 +7,11 @@ pub mod lines;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use surefoot_core::operation::Tool;
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::admin::AdminCommand;
+use surefoot_core::fault::{Code, Fault};
 use surefoot_core::settings::Settings;
+use surefoot_core::tool::Definition;
+use surefoot_host::{Reply, catalog};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -36,19 +38,17 @@ pub enum ToHost {
         id: CallId,
         about: String,
     },
-    /// Answered like a call. It comes from a person's command, never from a tool.
-    Chore {
-        id: CallId,
-        chore: surefoot_host::Chore,
-    },
+
     /// Answered like a call, with the console's address.
     Console {
         id: CallId,
     },
     /// Answered like a call. It comes from a person: by a command, or by their answer to a client's form.
-    Order {
+    #[serde(rename = "order")]
+    Admin {
         id: CallId,
-        order: surefoot_core::program::order::Order,
+        #[serde(rename = "order")]
+        command: AdminCommand,
     },
     /// Calls it off or, after its reply, says that the reply did not reach its reader.
     Cancel {
@@ -101,12 +101,13 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
 }
 
 /// The reply to a call that was started and whose end nobody saw.
-pub fn unanswered(tool: &str, code: &str, cause: &str) -> Reply {
-    if Tool::named(tool).is_some_and(Tool::is_read_only) {
-        return Reply::error(tool, Outcome::Failed, code, format!("{cause}. Nothing was changed; call again."));
-    }
+pub fn unanswered(tool: &str, code: Code, cause: &str) -> Reply {
     let advice = "It may have taken effect, and was not sent again. Check the site before repeating it.";
-    Reply::error(tool, Outcome::Uncertain, code, format!("{cause}. {advice}"))
+    let fault = match catalog::named(tool).is_some_and(Definition::is_read_only) {
+        true => Fault::failed(code, format!("{cause}. Nothing was changed; call again.")),
+        false => Fault::uncertain(code, format!("{cause}. {advice}")),
+    };
+    Reply::of_error(tool, &fault)
 }
 
 /// Compares versions such as `1.10.0` and `1.10.0-rc.1`. A pre-release is older than its release.

@@ -1,26 +1,26 @@
 //! From what an agent did by hand to a program, or to a change to one.
 
-mod lift;
-mod mend;
+mod parameterize;
 mod prune;
-#[cfg(test)]
-mod tests;
+mod repair;
+
 mod write;
 
 use serde_json::{Map, Value, json};
 
-pub use self::lift::Lifter;
-pub use self::mend::{propose, stand_in};
-pub use self::prune::without_dead_ends;
 use super::FORMAT;
 use crate::sites::origin_of;
 use crate::splice;
+use crate::tool::{StepRole, StepType, paths};
+
+pub use self::parameterize::Parameterizer;
+pub use self::prune::without_dead_ends;
+pub use self::repair::{propose, replacement};
 
 /// One action, with targets that outlast the page.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Deed {
-    /// Its tool's name as a step.
-    pub step: &'static str,
+pub struct RecordedAction {
+    pub step: StepType,
     /// It holds no password.
     pub arguments: Map<String, Value>,
     /// One for each target, in order.
@@ -35,11 +35,37 @@ pub struct Deed {
     pub has_navigated: bool,
     pub has_set_cookie: bool,
     /// Its post was answered with the same form, as when a site finds fault with a field.
-    pub is_bounced: bool,
+    pub got_form_back: bool,
     pub had_no_effect: bool,
 }
 
-impl Deed {
+impl RecordedAction {
+    /// A step that the recorder adds, to reach a page that the task began on or came back to.
+    fn navigation(url: &str, tab: u64) -> Self {
+        let step = StepType { name: "navigate", role: StepRole::Navigates, ..StepType::default() };
+        Self {
+            step,
+            arguments: Map::from_iter([("url".into(), url.into())]),
+            tab,
+            to: url.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The JSON pointer to the target of each of `controls`.
+    pub fn target_pointers(&self) -> Vec<String> {
+        paths::pointers(self.step.targets, &self.arguments)
+    }
+
+    /// The JSON pointer to the text that went into each of `controls`.
+    pub fn text_pointers(&self) -> Vec<String> {
+        paths::pointers(self.step.texts, &self.arguments)
+    }
+
+    pub fn targets(&self) -> Vec<&str> {
+        paths::texts(self.step.targets, &self.arguments)
+    }
+
     /// The state in which it left a box, if it was a plain click on one.
     fn tick(&self) -> Option<bool> {
         let is_plain = |(name, value): (&String, &Value)| match name.as_str() {
@@ -48,7 +74,7 @@ impl Deed {
             other => other != "doubleClick",
         };
         let was_checked = self.controls.first()?.was_checked?;
-        (self.step == "click" && self.arguments.iter().all(is_plain)).then_some(!was_checked)
+        (self.step.name == "click" && self.arguments.iter().all(is_plain)).then_some(!was_checked)
     }
 }
 
@@ -81,7 +107,7 @@ pub enum Entry {
 }
 
 /// What a task was begun with.
-pub struct Terms<'a> {
+pub struct Header<'a> {
     pub name: &'a str,
     pub goal: &'a str,
     pub profile: Option<&'a str>,
@@ -100,68 +126,61 @@ pub struct Recorded {
     pub steps: usize,
 }
 
-/// The pointers to the targets in a step's arguments.
-pub fn target_pointers(arguments: &Map<String, Value>) -> Vec<String> {
-    let own = arguments.keys().filter(|name| name.to_lowercase().ends_with("target")).map(|name| format!("/{name}"));
-    let fields = arguments.get("fields").and_then(Value::as_array).map_or(0, Vec::len);
-    own.chain((0..fields).map(|index| format!("/fields/{index}/target"))).collect()
-}
-
-/// The pointer to the text that goes into the control whose target is at `target`.
-pub fn entry_pointer(target: &str) -> String {
-    target
-        .strip_suffix("/target")
-        .filter(|field| !field.is_empty())
-        .map_or("/text".into(), |field| format!("{field}/value"))
-}
-
 /// `None` if nothing is left once the dead ends are gone.
-pub fn draft(terms: Terms, deeds: Vec<Deed>) -> Option<Recorded> {
-    let mut deeds = without_dead_ends(deeds);
-    let first = deeds.first()?;
-    if first.step != "navigate" {
-        let arguments = Map::from_iter([("url".into(), first.from.as_str().into())]);
-        deeds
-            .insert(0, Deed { step: "navigate", arguments, tab: first.tab, to: first.from.clone(), ..Deed::default() });
+pub fn program(header: Header, actions: Vec<RecordedAction>) -> Option<Recorded> {
+    let mut actions = without_dead_ends(actions);
+    let first = actions.first()?;
+    if first.step.name != "navigate" {
+        actions.insert(0, RecordedAction::navigation(&first.from, first.tab));
     }
-    let mut lifter = Lifter::inventing(terms.name);
-    deeds.iter().for_each(|deed| lifter.learn(deed));
-    let success = lifter.condition(terms.success);
-    let steps = steps(&deeds, &mut lifter, &success);
+    let mut parameterizer = Parameterizer::for_new_program(header.name);
+    for action in actions.iter() {
+        parameterizer.learn(action);
+    }
+    let success = parameterizer.condition(header.success);
+    let steps = steps(&actions, &mut parameterizer, &success);
 
-    let pages = deeds.iter().filter_map(|deed| origin_of(&deed.to));
+    let pages = actions.iter().filter_map(|action| origin_of(&action.to));
     let mut origins: Vec<String> = Vec::new();
-    pages.chain(terms.origins).for_each(|origin| origins.extend((!origins.contains(&origin)).then_some(origin)));
-    let goal = terms.goal.split_whitespace().collect::<Vec<_>>().join(" ");
+    for origin in pages.chain(header.origins) {
+        if !origins.contains(&origin) {
+            origins.push(origin);
+        }
+    }
+    let goal = header.goal.split_whitespace().collect::<Vec<_>>().join(" ");
     let program = json!({
-        "surefoot": FORMAT, "name": terms.name, "description": lifter.prose(&goal), "origins": origins,
-        "profile": terms.profile, "input": lifter.schema(), "guard": terms.guard.map(|guard| lifter.condition(guard)),
+        "surefoot": FORMAT, "name": header.name, "description": parameterizer.prose(&goal), "origins": origins,
+        "profile": header.profile, "input": parameterizer.schema(), "guard": header.guard.map(|guard| parameterizer.condition(guard)),
         "steps": steps, "success": success,
     });
     Some(Recorded {
         source: write::program(&program),
-        input: lifter.input(),
-        secrets: lifter.secrets(),
+        input: parameterizer.input(),
+        secrets: parameterizer.secrets(),
         steps: steps.len(),
     })
 }
 
-fn steps(deeds: &[Deed], lifter: &mut Lifter, success: &str) -> Vec<Value> {
-    let last_write = deeds.iter().rposition(|deed| deed.has_written && deed.is_submit);
-    let mut steps: Vec<Value> = deeds.iter().map(|deed| lifter.step(deed)).collect();
+fn steps(actions: &[RecordedAction], parameterizer: &mut Parameterizer, success: &str) -> Vec<Value> {
+    let last_write = actions.iter().rposition(|action| action.has_written && action.is_submit);
+    let mut steps: Vec<Value> = actions.iter().map(|action| parameterizer.step(action)).collect();
     if let Some(last) = last_write.filter(|_| success.contains("get(")) {
         steps[last]["confirm"] = success.into();
     }
-    for at in (0..last_write.unwrap_or_default()).filter(|at| deeds[*at].has_written && deeds[*at].has_set_cookie) {
-        let precedes_form = |deed: &Deed| deed.step == "navigate" || deed.has_navigated || deed.has_written;
-        let form = deeds[..at].iter().rposition(precedes_form).map_or(0, |before| before + 1);
-        if let Some(password) = only_password(&deeds[form..=at]) {
+    for at in (0..last_write.unwrap_or_default()).filter(|at| actions[*at].has_written && actions[*at].has_set_cookie) {
+        let precedes_form =
+            |action: &RecordedAction| action.step.name == "navigate" || action.has_navigated || action.has_written;
+        let form = actions[..at].iter().rposition(precedes_form).map_or(0, |before| before + 1);
+        if let Some(password) = only_password(&actions[form..=at]) {
             // Signing in can be done again, and is not needed by a profile that is still signed in.
             steps[at]["commit"] = false.into();
             let shows = |target: &str| Value::from(format!("count('{}') > 0", splice::escaped(target, '\'')));
-            steps[form..=at].iter_mut().for_each(|step| step["if"] = shows(password));
+            for step in steps[form..=at].iter_mut() {
+                step["if"] = shows(password);
+            }
             // The link to the form is usually gone too.
-            let way_in = form.checked_sub(1).filter(|at| deeds[*at].step == "click" && !deeds[*at].has_written);
+            let way_in =
+                form.checked_sub(1).filter(|at| actions[*at].step.name == "click" && !actions[*at].has_written);
             if let Some(before) = way_in
                 && let Some(target) =
                     steps[before]["click"]["target"].as_str().filter(|target| !target.contains(splice::OPEN))
@@ -170,39 +189,35 @@ fn steps(deeds: &[Deed], lifter: &mut Lifter, success: &str) -> Vec<Value> {
             }
         }
     }
-    with_tab_changes(deeds, steps)
+    with_tab_changes(actions, steps)
 }
 
 /// The target of a form's one password. A form that sets a password asks for it twice.
-fn only_password(form: &[Deed]) -> Option<&str> {
-    let mut passwords = form.iter().flat_map(|deed| {
-        let is_password = |(_, control): &(String, &Control)| matches!(control.entry, Entry::Password | Entry::Secret);
-        let targets = target_pointers(&deed.arguments).into_iter().zip(&deed.controls).filter(is_password);
-        targets.filter_map(|(pointer, _)| {
-            let (name, rest) = pointer[1..].split_at(pointer[1..].find('/').unwrap_or(pointer.len() - 1));
-            deed.arguments.get(name)?.pointer(rest)?.as_str()
-        })
-    });
-    passwords.next().filter(|_| passwords.next().is_none())
+fn only_password(form: &[RecordedAction]) -> Option<&str> {
+    let fields = form.iter().flat_map(|action| action.targets().into_iter().zip(&action.controls));
+    let mut passwords = fields.filter(|(_, control)| matches!(control.entry, Entry::Password | Entry::Secret));
+    passwords.next().filter(|_| passwords.next().is_none()).map(|(target, _)| target)
 }
 
 /// A run counts only its own tabs, in the order in which they opened.
-fn with_tab_changes(deeds: &[Deed], steps: Vec<Value>) -> Vec<Value> {
-    let (mut open, mut current, mut all) = (Vec::new(), None, Vec::new());
-    for (deed, step) in deeds.iter().zip(steps) {
-        let is_new = !open.contains(&deed.tab);
-        open.extend(is_new.then_some(deed.tab));
-        let index = open.iter().position(|tab| *tab == deed.tab);
-        match deed.step {
-            _ if current.is_none_or(|current| current == deed.tab) => {}
-            "tabs" if deed.arguments.get("action").is_some_and(|action| action == "new") => {}
+fn with_tab_changes(actions: &[RecordedAction], steps: Vec<Value>) -> Vec<Value> {
+    let mut open = Vec::new();
+    let mut current = None;
+    let mut all = Vec::new();
+    for (action, step) in actions.iter().zip(steps) {
+        let is_new = !open.contains(&action.tab);
+        open.extend(is_new.then_some(action.tab));
+        let index = open.iter().position(|tab| *tab == action.tab);
+        match action.step.name {
+            _ if current.is_none_or(|current| current == action.tab) => {}
+            "tabs" if action.arguments.get("action").is_some_and(|action| action == "new") => {}
             "navigate" if is_new => all.push(json!({ "tabs": { "action": "new" } })),
             _ => all.push(json!({ "tabs": { "action": "select", "index": index } })),
         }
         all.push(step);
-        current = Some(deed.tab);
-        if deed.to.is_empty() {
-            open.retain(|tab| *tab != deed.tab);
+        current = Some(action.tab);
+        if action.to.is_empty() {
+            open.retain(|tab| *tab != action.tab);
             current = open.last().copied();
         }
     }

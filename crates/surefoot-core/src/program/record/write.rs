@@ -85,3 +85,21 @@ pub(super) fn scalar(text: &str, is_in_flow: bool) -> String {
         _ => format!("\"{text}\""),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use crate::program::yaml;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn any_text_is_read_back_as_it_was_written(text in "([-?:,#&*!|>'\"%@`~\\[\\]{} \t\n\\\\]|null|true|1|0|\\.|a|é|\u{a0}|\u{2028}|\u{feff}){0,6}") {
+            let step = json!({ "type": { "text": text }, "if": text });
+            let written = super::step(&step, 0);
+            prop_assert_eq!(yaml::parse(&written).map(|node| node.to_json()), Ok(json!([step])), "{}", written);
+        }
+    }
+}

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 
 use clap::ArgMatches;
 use serde_json::{Map, Value, json};
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::encode::Encoder;
+use surefoot_core::fault::{Code, Fault};
 use surefoot_core::program::Program;
-use surefoot_core::program::order::Order;
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::receipt::Outcome;
+use surefoot_host::{Reply, catalog};
 use surefoot_rows::{Contract, Rejection, Row, Rows, Veil};
 
 use super::flags;
@@ -78,16 +80,17 @@ pub async fn check(
 
 /// With its hash. The error is the reply to print.
 async fn program(link: &Link, name: &str, may_be_disabled: bool) -> Result<(Program, String), Box<Reply>> {
-    let reply = link.order(Order::Show { program: name.into() }).await;
-    let Some(shown) = reply.receipt.evidence.get("program") else { return Err(reply.into()) };
-    let refuse = |code: &str, message: String| Box::new(Reply::error("run", Outcome::Refused, code, message));
-    if shown["enabled"] != true && !may_be_disabled {
+    let reply = link.admin(AdminCommand::Show { program: name.into() }).await;
+    let Some(shown) = reply.receipt.evidence.program.clone() else { return Err(reply.into()) };
+    let refuse = |code, message: String| Box::new(Reply::of_error("run", &Fault::refused(code, message)));
+    if !shown.enabled && !may_be_disabled {
         let advice = format!("Read it, and run `surefoot program enable {name}`.");
-        return Err(refuse("not_enabled", format!("program {name} is not enabled as it is now. {advice}")));
+        return Err(refuse(Code::NotEnabled, format!("program {name} is not enabled as it is now. {advice}")));
     }
-    let program = Program::parse(name, shown["source"].as_str().unwrap_or_default())
-        .map_err(|_| refuse("invalid_program", format!("program {name} needs a newer surefoot than this command.")))?;
-    Ok((program, shown["hash"].as_str().unwrap_or_default().to_owned()))
+    let program = Program::parse(name, &shown.source.unwrap_or_default(), catalog::all()).map_err(|_| {
+        refuse(Code::InvalidProgram, format!("program {name} needs a newer surefoot than this command."))
+    })?;
+    Ok((program, shown.details.map(|details| details.hash).unwrap_or_default()))
 }
 
 fn reject(rejection: &Rejection, output: Output) -> io::Result<Exit> {
@@ -96,7 +99,7 @@ fn reject(rejection: &Rejection, output: Output) -> io::Result<Exit> {
         let summary = text.lines().next();
         let Rejection { file, sheet, problems, count } = rejection;
         let json = json!({
-            "outcome": Outcome::Refused, "code": "invalid_input", "summary": summary,
+            "outcome": Outcome::Refused, "code": Code::InvalidInput, "summary": summary,
             "file": file, "sheet": sheet, "problems": problems, "problemCount": count, "text": text,
         });
         output.print(&text, &json)?;

@@ -1,15 +1,16 @@
 //! What became of a row, wherever it ran.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use surefoot_core::fault::Code;
+use surefoot_core::receipt::RunSummary;
 use surefoot_core::standing::RunStatus;
 
 #[derive(Debug, Clone, Default)]
 pub struct Ending {
     pub status: Status,
     pub run: Option<String>,
-    pub code: Option<String>,
+    pub code: Option<Code>,
     pub message: Option<String>,
     pub result: Value,
     /// It had ended so before this command, and nothing was done now.
@@ -34,16 +35,23 @@ pub enum Status {
     NotRun,
 }
 
-/// A run, as the host describes it.
-#[derive(Debug, Clone, Deserialize)]
+/// A run, on this machine or in a fleet.
+#[derive(Debug, Clone)]
 pub struct Run {
     pub id: String,
     pub status: RunStatus,
     pub result: Value,
-    pub code: Option<String>,
+    pub code: Option<Code>,
     pub message: String,
     pub commits: usize,
     pub ended: Option<String>,
+}
+
+impl From<&RunSummary> for Run {
+    fn from(run: &RunSummary) -> Self {
+        let RunSummary { id, status, result, code, message, commits, ended, .. } = run.clone();
+        Self { id, status, result, code, message, commits, ended }
+    }
 }
 
 impl Run {
@@ -57,9 +65,7 @@ impl Run {
 
     pub fn ending(self) -> Ending {
         let status = match self.status {
-            RunStatus::Succeeded | RunStatus::Stopped if self.code.as_deref() == Some(Code::DryRun.as_str()) => {
-                Status::Ready
-            }
+            RunStatus::Succeeded | RunStatus::Stopped if self.code == Some(Code::DryRun) => Status::Ready,
             RunStatus::Succeeded => Status::Succeeded,
             RunStatus::Stopped => Status::Stopped,
             RunStatus::Failed => Status::Failed,

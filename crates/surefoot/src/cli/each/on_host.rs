@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::fault::Code;
-use surefoot_core::program::order::Order;
-use surefoot_core::receipt::{Outcome, Reply};
+use surefoot_core::receipt::Outcome;
 use surefoot_core::standing::RunStatus;
+use surefoot_host::Reply;
 use surefoot_rows::Row;
 
 use super::ending::{Ending, Run, Status};
 use super::report::Bar;
 use super::schedule::{Brakes, Runner};
 use crate::link::Link;
-use crate::link::runs::Patience;
+use crate::link::runs::GiveUp;
 
 /// How often a row is picked up after its host has died.
 const MAX_PICK_UPS: u32 = 5;
@@ -41,7 +41,7 @@ impl Runner for OnHost<'_> {
         let mut pick_ups = 0;
         loop {
             let mut ending = self.attempt(row, brakes).await;
-            let is_lost = ending.code.as_deref() == Some(Code::HostLost.as_str()) && !ending.is_earlier;
+            let is_lost = ending.code == Some(Code::HostLost) && !ending.is_earlier;
             has_lost_host |= is_lost;
             if !is_lost || pick_ups == MAX_PICK_UPS {
                 // An earlier try may have sent it, and no host has said otherwise.
@@ -78,8 +78,7 @@ impl OnHost<'_> {
             _ => {}
         }
         let mut reply = self.start(row, edition, brakes).await;
-        if let Some(run) = before.as_ref().filter(|_| reply.receipt.code.as_deref() == Some(Code::KeyConflict.as_str()))
-        {
+        if let Some(run) = before.as_ref().filter(|_| reply.receipt.code == Some(Code::KeyConflict)) {
             if !run.starts_over() {
                 let message = format!("{} ran this row with other values, so it was not run again.", run.id);
                 return Ending {
@@ -104,9 +103,9 @@ impl OnHost<'_> {
     async fn start(&self, row: &Row, edition: u32, brakes: &Brakes) -> Reply {
         let call = self.link.start_run(self.program, row.input.clone(), Some(key(row, edition)), self.is_dry);
         // Nobody who has pressed Ctrl-C is about to approve.
-        let patience = Patience { while_running: &brakes.halt, while_waiting: &brakes.drain };
+        let give_up = GiveUp { while_running: &brakes.halt, while_waiting: &brakes.drain };
         let tell = |question: &str| self.bar.say(&format!("row {}: {question}", row.number));
-        self.link.stop_run(self.link.follow_run(call, patience, tell).await, |_| {}).await
+        self.link.stop_run(self.link.follow_run(call, give_up, tell).await, |_| {}).await
     }
 
     /// The latest run of each row.
@@ -115,10 +114,10 @@ impl OnHost<'_> {
         let (mut open, mut edition) = ((0..rows.len()).collect::<Vec<_>>(), 0);
         while !open.is_empty() {
             let keys = open.iter().map(|index| key(&rows[*index], edition)).collect();
-            let reply = self.link.order(Order::Keys { program: self.program.into(), keys }).await;
-            let Some(runs) = reply.receipt.evidence.get("runs") else { return Err(reply.into()) };
+            let reply = self.link.admin(AdminCommand::Keys { program: self.program.into(), keys }).await;
+            let Some(runs) = &reply.receipt.evidence.runs_by_key else { return Err(reply.into()) };
             open.retain(|index| {
-                let Ok(run) = Run::deserialize(&runs[key(&rows[*index], edition)]) else { return false };
+                let Some(run) = runs.get(&key(&rows[*index], edition)).map(Run::from) else { return false };
                 let may_have_next = self.can_be_edited && run.starts_over();
                 histories[*index] = History { edition, run: Some(run) };
                 may_have_next
@@ -134,19 +133,19 @@ fn key(row: &Row, edition: u32) -> String {
 }
 
 fn run_in(reply: &Reply) -> Option<Run> {
-    Run::deserialize(reply.receipt.evidence.get("run")?).ok()
+    reply.receipt.evidence.program_run().map(Run::from)
 }
 
 fn ending_of(reply: &Reply) -> Ending {
     let receipt = &reply.receipt;
     if let Some(ending) = run_in(reply).map(Run::ending) {
-        let preview = receipt.evidence.get("preview").filter(|_| ending.status == Status::Ready);
+        let preview = receipt.evidence.preview.as_ref().filter(|_| ending.status == Status::Ready);
         return Ending { result: preview.cloned().unwrap_or(ending.result), ..ending };
     }
     let status = match receipt.outcome {
-        Outcome::Refused if receipt.code.as_deref() == Some(Code::Cancelled.as_str()) => Status::NotRun,
+        Outcome::Refused if receipt.code == Some(Code::Cancelled) => Status::NotRun,
         Outcome::Uncertain => Status::Uncertain,
         _ => Status::Failed,
     };
-    Ending { status, code: receipt.code.clone(), message: Some(receipt.summary.clone()), ..Ending::default() }
+    Ending { status, code: receipt.code, message: Some(receipt.summary.clone()), ..Ending::default() }
 }

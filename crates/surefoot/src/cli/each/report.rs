@@ -9,6 +9,7 @@ use anyhow::Context;
 use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value, json};
+use surefoot_core::fault::Code;
 use surefoot_core::program::Program;
 use surefoot_core::settings::Settings;
 use surefoot_rows::Row;
@@ -183,7 +184,7 @@ impl Observer for Report<'_> {
             row: row.number,
             status: &name(*status),
             run: run.as_deref(),
-            code: code.as_deref(),
+            code: code.map(Code::as_str),
             message: message.as_deref(),
             key: &row.key,
             input: &self.program.veil(&row.input).0,

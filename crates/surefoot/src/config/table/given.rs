@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use surefoot_core::operation::BUNDLES;
 use surefoot_core::suggest;
+use surefoot_core::tool::bundles::BUNDLES;
 
 use crate::home::expand_tilde;
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use surefoot_core::operation::bundles::GUARDED;
 use surefoot_core::origin::Pattern;
 use surefoot_core::settings::Evaluate;
+use surefoot_core::tool::bundles::BUNDLES;
 
 use super::{InProject, Setting, Shape};
 use crate::config::secrets;
@@ -116,11 +116,10 @@ pub const SETTINGS: &[Setting] = &[
         in_project: InProject::Only(
             "bundles other than vision, storage and network, or as the user has it",
             |before, after| {
-                after
-                    .settings
-                    .caps
-                    .iter()
-                    .all(|cap| !GUARDED.contains(&cap.as_str()) || before.settings.caps.contains(cap))
+                after.settings.caps.iter().all(|cap| {
+                    BUNDLES.iter().all(|bundle| !bundle.needs_caps || bundle.name != cap)
+                        || before.settings.caps.contains(cap)
+                })
             },
         ),
         apply: |config, given| given.bundles().map(|caps| config.settings.caps = caps),

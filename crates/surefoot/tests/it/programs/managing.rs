@@ -1,7 +1,7 @@
 //! Checking and enabling programs, and how agents find them.
 
 use serde_json::json;
-use surefoot_core::operation::Tool;
+use surefoot_host::catalog;
 
 use super::{PUBLISH, Press};
 use crate::support::World;
@@ -26,7 +26,7 @@ async fn only_a_person_enables_and_agents_find_what_is_enabled() {
     world.write_program("publish", site, &described);
     start().await.has_code("not_enabled");
     for name in ["program", "enable", "approve", "settle", "order"] {
-        assert!(Tool::named(name).is_none());
+        assert!(catalog::named(name).is_none());
         agent
             .call("batch", json!({ "calls": [{ "name": "run", "arguments": { "action": name, "id": "r1" } }] }))
             .await

@@ -28,14 +28,13 @@ pub async fn run(shell: Shell, command: &str, matches: &ArgMatches) -> Result<Ex
         other => return other,
     };
     if shell.output.is_json {
-        shell.output.print(
-            &message,
-            &json!({ "outcome": outcome, "code": code.as_str(), "summary": message, "text": message }),
-        )?;
+        shell
+            .output
+            .print(&message, &json!({ "outcome": outcome, "code": code, "summary": message, "text": message }))?;
     } else {
         note(&format!("error: {message}"));
     }
-    Ok(Exit::of(&Receipt { code: Some(code.as_str().into()), ..Receipt::new(command, outcome, "") }))
+    Ok(Exit::of(&Receipt { code: Some(code), ..Receipt::new(command, outcome, "") }))
 }
 
 async fn connect(matches: &ArgMatches, name: Option<&str>) -> Result<Server, Fault> {

@@ -12,10 +12,10 @@ use axum::http::{StatusCode, header};
 use axum::routing::get;
 use clap::ArgMatches;
 use futures_util::future::BoxFuture;
-use serde_json::{Value, json};
+use serde_json::json;
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::order::Order;
-use surefoot_core::receipt::Reply;
+use surefoot_core::receipt::{ProgramSummary, Receipt};
 use surefoot_fleet::Offer;
 use surefoot_fleet::worker::{Host, Worker};
 use tokio::net::TcpListener;
@@ -116,26 +116,28 @@ impl Machine {
     /// The project's own and the throwaway one are made when needed. Any other is a login that someone put here.
     fn holds(&self, profile: &str) -> bool {
         matches!(profile, "default" | "isolated")
-            || surefoot_host::profiles(self.home.path(), self.link.settings()).iter().any(|(name, _)| name == profile)
+            || surefoot_host::list_profiles(self.home.path(), self.link.settings())
+                .iter()
+                .any(|(name, _)| name == profile)
     }
 
-    fn offer(&self, listed: &Value) -> Option<Offer> {
-        let (program, hash) = (listed["name"].as_str()?.into(), listed["hash"].as_str()?.into());
-        let profile = profile(listed["profile"].as_str(), self.link.settings());
-        (listed["enabled"] == true && self.holds(profile)).then(|| Offer { program, hash, profile: profile.into() })
+    fn offer(&self, listed: ProgramSummary) -> Option<Offer> {
+        let details = listed.details.filter(|_| listed.enabled)?;
+        let profile = profile(details.profile.as_deref(), self.link.settings());
+        self.holds(profile).then(|| Offer { program: listed.name, hash: details.hash, profile: profile.into() })
     }
 }
 
 impl Host for Machine {
-    fn order(&self, order: Order) -> BoxFuture<'_, Reply> {
-        Box::pin(self.link.order(order))
+    fn admin(&self, command: AdminCommand) -> BoxFuture<'_, Receipt> {
+        Box::pin(async { self.link.admin(command).await.receipt })
     }
 
     fn offers(&self) -> BoxFuture<'_, Result<BTreeSet<Offer>, String>> {
         Box::pin(async {
-            let receipt = self.link.order(Order::List).await.receipt;
-            let listed = receipt.evidence.get("programs").and_then(Value::as_array).ok_or(receipt.summary)?;
-            Ok(listed.iter().filter_map(|program| self.offer(program)).collect())
+            let receipt = self.link.admin(AdminCommand::List).await.receipt;
+            let listed = receipt.evidence.programs.ok_or(receipt.summary)?;
+            Ok(listed.into_iter().filter_map(|program| self.offer(program)).collect())
         })
     }
 }

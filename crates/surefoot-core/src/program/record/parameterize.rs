@@ -1,0 +1,343 @@
+//! Replaces the values of one occasion with the input that they stand for.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Control, Entry, RecordedAction};
+use crate::condition::Variables;
+use crate::secret;
+use crate::sites::origin_of;
+use crate::splice::{self, OPEN};
+use crate::tool::{InputName, paths};
+
+/// A shorter value is recognised only where it is all there is.
+const MIN_PART_CHARS: usize = 3;
+const MAX_NAME_CHARS: usize = 30;
+/// The roles whose names usually come from the site's data.
+const NAMED_BY_DATA: &str = "link option checkbox radio row cell gridcell heading treeitem tab generic";
+/// CEL keeps these for itself.
+const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace \
+    return var void while";
+
+#[derive(Default)]
+pub struct Parameterizer {
+    program: String,
+    /// Each expression with its value, the longest value first.
+    values: Vec<(String, Value)>,
+    /// The fields of the input that it made up, each with its schema.
+    fields: Map<String, Value>,
+    /// The name and origin of the secret for each password field's label.
+    secrets: BTreeMap<String, (String, String)>,
+    /// The paths that the task was at before it had entered anything. They are the site's, whatever they read like.
+    own_paths: Vec<String>,
+}
+
+impl Parameterizer {
+    /// For a new program, which gets an input for each value that [`Parameterizer::learn`] meets.
+    pub fn for_new_program(program: &str) -> Self {
+        Self { program: program.to_owned(), ..Self::default() }
+    }
+
+    /// For a run, whose variables are known.
+    pub fn for_run(program: &str, variables: &Variables) -> Self {
+        let mut parameterizer = Self::for_new_program(program);
+        for (name, value) in variables.iter().filter(|(name, _)| *name != "index") {
+            let fields =
+                value.as_object().into_iter().flatten().map(|(field, value)| (format!("{name}.{field}"), value));
+            for (expression, value) in fields.chain([(name.clone(), value)]) {
+                parameterizer.know(expression, value);
+            }
+        }
+        parameterizer
+    }
+
+    fn know(&mut self, expression: String, value: &Value) {
+        if text_of(value).is_some() && self.expression_for(value).is_none() {
+            self.values.push((expression, value.clone()));
+            self.values.sort_by_key(|(_, value)| std::cmp::Reverse(text_of(value).map(|text| text.len())));
+        }
+    }
+
+    fn expression_for(&self, value: &Value) -> Option<&str> {
+        let wanted = text_of(value)?;
+        self.values.iter().find(|(_, known)| text_of(known).as_ref() == Some(&wanted)).map(|(name, _)| name.as_str())
+    }
+
+    pub fn learn(&mut self, action: &RecordedAction) {
+        let arguments = Value::from(action.arguments.clone());
+        if self.values.is_empty() {
+            let pages = [arguments["url"].as_str().unwrap_or_default(), &action.from];
+            self.own_paths.extend(pages.into_iter().filter_map(|page| Some(url::Url::parse(page).ok()?.path().into())));
+        }
+        for (pointer, label) in entries(action) {
+            let Some(value) = arguments.pointer(&pointer).filter(|value| text_of(value).is_some()) else { continue };
+            if self.expression_for(value).is_some() {
+                continue;
+            }
+            let stem = identifier(&label);
+            let mut schema = json!({ "type": if value.is_string() { "string" } else { "number" } });
+            let mut fields = action.text_pointers().into_iter().zip(&action.controls);
+            if fields.any(|(text, control)| control.is_date && text == pointer) {
+                schema["format"] = "date".into();
+            }
+            if stem == "value" && !label.is_empty() {
+                schema["description"] = label.into();
+            }
+            let mut names = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}_{number}") });
+            let name = names.find(|name| !self.fields.contains_key(name)).unwrap_or_default();
+            self.know(format!("input.{name}"), value);
+            self.fields.insert(name, schema);
+        }
+    }
+
+    pub fn schema(&self) -> Value {
+        let required: Vec<&String> = self.fields.keys().collect();
+        if required.is_empty() {
+            Value::Null
+        } else {
+            json!({ "type": "object", "required": required, "properties": self.fields })
+        }
+    }
+
+    pub fn input(&self) -> Map<String, Value> {
+        let value_of =
+            |name: &String| self.values.iter().find(|(expression, _)| *expression == format!("input.{name}"));
+        self.fields.keys().filter_map(|name| Some((name.clone(), value_of(name)?.1.clone()))).collect()
+    }
+
+    pub fn secrets(&self) -> Vec<(String, String)> {
+        self.secrets.values().cloned().collect()
+    }
+
+    /// The action as a step, marked as a commit or not by what it sent.
+    pub fn step(&mut self, action: &RecordedAction) -> Value {
+        let mut arguments = Value::from(action.arguments.clone());
+        let original = arguments.clone();
+        each_text(&mut arguments, &|text| literal(text));
+        let mut set = |pointer: &str, value: String| {
+            if let Some(slot) = arguments.pointer_mut(pointer) {
+                *slot = value.into();
+            }
+        };
+        for (pointer, _) in entries(action) {
+            if let Some(expression) = original.pointer(&pointer).and_then(|value| self.expression_for(value)) {
+                set(&pointer, hole(expression));
+            }
+        }
+        let texts = action.text_pointers();
+        for (index, (pointer, control)) in action.target_pointers().iter().zip(&action.controls).enumerate() {
+            set(pointer, self.target(original.pointer(pointer).and_then(Value::as_str).unwrap_or_default(), control));
+            if control.entry == Entry::Password {
+                let name = format!("{}_{}", identifier(&self.program), identifier(&control.name)).to_uppercase();
+                let origin = origin_of(&action.from).unwrap_or_else(|| "ORIGIN".into());
+                let (name, _) = self.secrets.entry(control.name.clone()).or_insert((name, origin));
+                if let Some(text) = texts.get(index) {
+                    set(text, secret::marker(name));
+                }
+            }
+        }
+        if let Some(url) = original["url"].as_str() {
+            set("/url", self.address(url));
+        }
+        for pointer in ["/text", "/textGone"].into_iter().filter(|_| action.step.name == "wait_for") {
+            if let Some(text) = original.pointer(pointer).and_then(Value::as_str) {
+                set(pointer, self.within(text, &|value| vec![value.into()], &hole, &literal));
+            }
+        }
+        let mut step = match action.tick() {
+            // Another day, the box may come checked.
+            Some(is_on) => {
+                json!({ "fill_form": { "fields": [{ "target": arguments["target"], "value": is_on.to_string() }] } })
+            }
+            None => json!({ action.step.name: arguments }),
+        };
+        if action.is_submit {
+            step["commit"] = action.has_written.into();
+        }
+        if let Some(expect) = &action.expect {
+            step["expect"] = self.condition(expect).into();
+        }
+        step
+    }
+
+    /// A field's label and a button's whole name belong to the page, even where a value reads the same.
+    fn target(&self, target: &str, control: &Control) -> String {
+        let is_record = NAMED_BY_DATA.split(' ').any(|role| role == control.role);
+        let is_pages =
+            !is_record && (control.role != "button" || self.expression_for(&control.name.as_str().into()).is_some());
+        let own_name = splice::escaped(&control.name, '"');
+        each_string(target, &|text, quote| match text {
+            text if is_pages && text == own_name => format!("{quote}{}{quote}", literal(text)),
+            text if text == control.role => format!("{quote}{text}{quote}"),
+            text => format!(
+                "{quote}{}{quote}",
+                self.within(text, &|value| vec![splice::escaped(value, quote)], &hole, &literal)
+            ),
+        })
+    }
+
+    fn address(&self, url: &str) -> String {
+        let (own, rest) = self.split_address(url);
+        format!("{own}{}", self.within(rest, &in_address, &hole, &literal))
+    }
+
+    /// What is the site's own at the start of an address or path, such as `/admin/` for a user named admin, and the rest.
+    fn split_address<'a>(&self, text: &'a str) -> (&'a str, &'a str) {
+        let host = ["http://", "https://"].iter().find_map(|scheme| text.strip_prefix(scheme));
+        let path = host.map_or(text, |host| &host[host.find('/').unwrap_or(host.len())..]);
+        let folders = self.own_paths.iter().flat_map(|own| own.match_indices('/').map(|(at, _)| &own[..=at]));
+        let own = folders.filter(|folder| folder.len() > 1 && path.starts_with(folder)).map(str::len).max();
+        text.split_at(text.len() - path.len() + own.unwrap_or_default())
+    }
+
+    pub fn condition(&self, source: &str) -> String {
+        each_string(source, &|text, quote| {
+            let spellings = |value: &str| {
+                let escaped = [splice::escaped(value, quote), splice::escaped(&splice::escaped(value, '"'), quote)];
+                escaped.into_iter().chain(in_address(value)).collect()
+            };
+            let is_whole = |(_, value): &&(String, Value)| {
+                value.as_str().is_some_and(|value| splice::escaped(value, quote) == text)
+            };
+            match self.values.iter().find(is_whole) {
+                Some((expression, _)) => expression.clone(),
+                None => {
+                    let (own, rest) = self.split_address(text);
+                    format!("{quote}{own}{}{quote}", self.within(rest, &spellings, &hole, &str::to_owned))
+                }
+            }
+        })
+    }
+
+    /// For a description, which is of every run.
+    pub fn prose(&self, text: &str) -> String {
+        let named = |expression: &str| format!("<{}>", expression.trim_start_matches("input."));
+        self.within(text, &|value| vec![value.into()], &named, &str::to_owned)
+    }
+
+    /// Replaces each value that stands in `text` as whole words.
+    fn within(
+        &self,
+        text: &str,
+        spellings: &dyn Fn(&str) -> Vec<String>,
+        replacement: &dyn Fn(&str) -> String,
+        rest: &dyn Fn(&str) -> String,
+    ) -> String {
+        let is_word = |c: Option<char>| c.is_some_and(char::is_alphanumeric);
+        for (expression, value) in &self.values {
+            for spelling in spellings(&text_of(value).unwrap_or_default()) {
+                let stands_alone = |at: &usize| {
+                    !is_word(text[..*at].chars().next_back()) && !is_word(text[at + spelling.len()..].chars().next())
+                };
+                let is_telling = spelling == text || spelling.chars().count() >= MIN_PART_CHARS;
+                if let Some(at) =
+                    text.match_indices(&spelling).map(|(at, _)| at).find(stands_alone).filter(|_| is_telling)
+                {
+                    let [before, after] =
+                        [&text[..at], &text[at + spelling.len()..]].map(|part| match part.chars().count() {
+                            ..MIN_PART_CHARS => rest(part),
+                            _ => self.within(part, spellings, replacement, rest),
+                        });
+                    return format!("{before}{}{after}", replacement(expression));
+                }
+            }
+        }
+        rest(text)
+    }
+}
+
+/// The pointer to each value that the agent chose, with what it is called.
+fn entries(action: &RecordedAction) -> Vec<(String, String)> {
+    let typed =
+        action.text_pointers().into_iter().zip(&action.controls).filter(|(_, control)| control.entry == Entry::Plain);
+    let mut entries: Vec<_> = typed.map(|(pointer, control)| (pointer, control.name.clone())).collect();
+    let Some((inputs, name)) = action.step.inputs else { return entries };
+    for pointer in paths::pointers(inputs, &action.arguments) {
+        let label = match name {
+            InputName::Control => action.controls.first().map(|control| control.name.clone()).unwrap_or_default(),
+            InputName::Key => paths::last_key(&pointer),
+            InputName::Word(word) => word.to_owned(),
+        };
+        entries.push((pointer, label));
+    }
+    entries
+}
+
+fn text_of(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) if !text.trim().is_empty() && secret::in_marker(text).is_none() => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+fn hole(expression: &str) -> String {
+    format!("{OPEN} {expression} }}}}")
+}
+
+/// A page's own words never become an expression.
+fn literal(text: &str) -> String {
+    text.replace(OPEN, &hole("'${{'"))
+}
+
+fn in_address(value: &str) -> Vec<String> {
+    vec![
+        splice::percent_encoded(value),
+        url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
+        value.to_owned(),
+    ]
+}
+
+/// `first_name` for "First name:".
+fn identifier(label: &str) -> String {
+    let letters: String =
+        label.nfd().filter(|c| c.is_ascii() || !unicode_normalization::char::is_combining_mark(*c)).collect();
+    let mut name = String::new();
+    for word in letters.to_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        if name.len() + word.len() >= MAX_NAME_CHARS {
+            break;
+        }
+        name += &format!("{}{word}", if name.is_empty() { "" } else { "_" });
+    }
+    match name {
+        name if name.is_empty() => "value".into(),
+        name if name.starts_with(|c: char| c.is_ascii_digit()) || RESERVED.split(' ').any(|word| word == name) => {
+            format!("the_{name}")
+        }
+        name => name,
+    }
+}
+
+fn each_text(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
+        _ => {}
+    }
+}
+
+/// Replaces each quoted string, given its inside and its quote. Raw and triple-quoted ones stay.
+fn each_string(source: &str, change: &dyn Fn(&str, char) -> String) -> String {
+    let mut changed = String::new();
+    let mut rest = source;
+    while let Some((before, quote)) =
+        rest.find(['"', '\'']).and_then(|at| Some((&rest[..at], rest[at..].chars().next()?)))
+    {
+        let inside = &rest[before.len() + 1..];
+        let mut is_escaped = false;
+        let is_raw = before.ends_with(['r', 'R', 'b', 'B']);
+        let end = inside.find(|c| {
+            let closes = c == quote && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped && !is_raw;
+            closes
+        });
+        let Some(end) = end.filter(|end| *end > 0 || !inside[1..].starts_with(quote)) else { break };
+        changed += before;
+        changed += &if is_raw { format!("{quote}{}{quote}", &inside[..end]) } else { change(&inside[..end], quote) };
+        rest = &inside[end + 1..];
+    }
+    changed + rest
+}

@@ -1,0 +1,218 @@
+//! Where an action meets approvals: whether its submit has to wait for a person, and what becomes of a write that the
+//! browser holds.
+
+use surefoot_core::approval::{Guard, Level, Question, fields_of_value, shown_fields};
+use surefoot_core::encode::clip;
+use surefoot_core::evidence::request::{Body, Request};
+use surefoot_core::evidence::write::main_writes;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::Write;
+use tokio::time::Instant;
+
+use super::at_most_once;
+use super::call::Call;
+use super::context::{ActionContext, Interruption};
+use super::submit::Payload;
+use crate::result::wording;
+use crate::services::approvals::basis::{self, BasisScope, PageBasis};
+use crate::services::approvals::questions::Answer;
+use crate::services::approvals::{self, Approval, Pending, allowed};
+use crate::services::conditions;
+
+/// Whether this submit has to wait for a person.
+pub fn is_needed(cx: &ActionContext, payload: &Payload) -> bool {
+    let policy = &cx.call.settings.approve;
+    let tab = cx.tab;
+    if cx.traffic.is_approved() || cx.is_step_that(|step| step.ends_dry_run) {
+        return false;
+    }
+    if cx.is_step_that(|step| step.needs_approval) {
+        return true;
+    }
+    if policy.strictest() == Level::Off {
+        return false;
+    }
+    // "Are you sure?" continues the action that raised it. The answer to a prompt is something new.
+    let only_confirms = tab.page.status().dialog.is_some_and(|dialog| dialog.kind != "prompt");
+    if only_confirms && tab.submits.lock().is_dialog_approved {
+        cx.traffic.approve();
+        return false;
+    }
+    let marked = cx.is_step_that(|step| step.commit == Some(true)).then_some(Level::Consequential);
+    if marked.is_none() && is_exempt(cx, payload) {
+        return false;
+    }
+    let url = tab.page.status().url;
+    let (from, other) = asked_from(payload).unzip();
+    let level = policy.level([url.as_str()].into_iter().chain(other.flatten()));
+    marked.or(from).is_some_and(|from| level >= from)
+}
+
+/// Passes if a person has approved this very submit. Otherwise they are asked.
+pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payload) -> Result<(), Fault> {
+    at_most_once::refuse_uncertain(cx, fingerprint).await?;
+    let (scope, definition) = match payload {
+        Payload::Control { target, .. } => (BasisScope::Fields(Some(*target)), None),
+        Payload::PageTool { tool, input, form } => (
+            form.map_or(BasisScope::Page, |form| BasisScope::Fields(Some(form))),
+            Some((&tool.description, &tool.schema, input)),
+        ),
+        Payload::Script(_) | Payload::FormAgain => (BasisScope::Page, None),
+        Payload::Unknown => (BasisScope::Fields(None), None),
+    };
+    let call = cx.call;
+    let basis = call.cancellable(PageBasis::read(cx.tab, scope)).await?;
+    let what = format!("{fingerprint} {definition:?}");
+    let word = async |basis: &PageBasis| question(cx, payload, basis).await;
+    match call.services.approvals.consult(call, Some(cx.context), &what, basis, word).await? {
+        Approval::Granted => cx.traffic.approve(),
+        Approval::Pending(pending) => {
+            let refusal = pending.fault();
+            cx.interruption = Some(Interruption::NeedsApproval(pending));
+            return Err(refusal);
+        }
+    }
+    Ok(())
+}
+
+/// Whether the action is to be tried again.
+pub async fn await_answer(call: &Call<'_>, pending: &Pending) -> Result<bool, Fault> {
+    let answer = call.services.approvals.wait(call, &pending.asked, pending.is_again).await?;
+    if let Some(gate) = call.gate {
+        gate.after_answer().await?;
+    }
+    if answer == Answer::Denied {
+        call.services.approvals.questions.forget(&pending.asked);
+        return Err(approvals::denial());
+    }
+    Ok(answer != Answer::Open)
+}
+
+/// Resolves when one of the action's main writes is being kept back.
+pub fn next_held_write(cx: &ActionContext) -> impl Future<Output = ()> + use<> {
+    let mut writes = cx.traffic.subscribe();
+    async move { _ = writes.wait_for(|writes| main_writes(writes).any(Write::is_held)).await.is_ok() }
+}
+
+/// Waits for the answer about such a write. False if the call has to end without one.
+pub async fn await_held_write(cx: &ActionContext<'_>) -> bool {
+    let its_own = cx.call.services.approvals.questions.of_traffic(&cx.traffic);
+    for asked in its_own.iter() {
+        _ = asked.cause.set(cx.result.receipt.summary.clone());
+    }
+    let Some(asked) = its_own.iter().find(|asked| asked.answer() == Answer::Open) else { return false };
+    let answer = cx.call.services.approvals.wait(cx.call, asked, false).await;
+    // Nobody is left to tell of what follows.
+    if answer.is_err() {
+        asked.decide(Answer::Lapsed);
+    }
+    asked.answer() != Answer::Open
+}
+
+/// What the reply has to say if a write was kept back and has not left.
+pub fn held_write_error(cx: &mut ActionContext) -> Option<Fault> {
+    if !main_writes(&cx.traffic.writes()).any(Write::was_kept_back) {
+        return None;
+    }
+    let its_own = cx.call.services.approvals.questions.of_traffic(&cx.traffic);
+    for asked in its_own.iter() {
+        *asked.last_told.lock() = Some(asked.answer());
+    }
+    let with = |answer| its_own.iter().find(|asked| asked.answer() == answer).map(|asked| &asked.question);
+    if let Some(question) = with(Answer::Open) {
+        cx.result.receipt.evidence.question = Some(question.clone());
+        let id = &question.id;
+        let advice = approvals::how_to_answer(&question.id);
+        let next =
+            "Do not repeat it, and leave the page open: it is sent when they approve, and a later reply says so.";
+        let message = format!("its write is kept back for a person's approval, as {id}. {advice} {next}");
+        return Some(Fault::uncertain(Code::AwaitingApproval, message));
+    }
+    if with(Answer::Denied).is_some() {
+        return Some(Fault::failed(Code::Denied, "a person denied its write, which never left the browser."));
+    }
+    let message =
+        "its write never left the browser: the page gave up on it, a person stepped in, or nobody approved it in time.";
+    with(Answer::Lapsed).map(|_| Fault::failed(Code::ApprovalLapsed, message))
+}
+
+async fn question(cx: &ActionContext<'_>, payload: &Payload, basis: &PageBasis) -> Question {
+    let tab = cx.tab;
+    let mut question = basis::question_about(tab, basis).await;
+    let encoder = tab.encoder();
+    question.action = cx.result.receipt.summary.clone();
+    // What a program itself asks about cannot be allowed for good.
+    let is_by_policy = !cx.is_step_that(|step| step.needs_approval || step.commit == Some(true));
+    question.operation = operation_of(payload).filter(|_| is_by_policy).and_then(|name| allowed::shown(name, &encoder));
+    match payload {
+        Payload::Control { posts_to, .. } => {
+            question.destination = posts_to.as_ref().map(|to| wording::address(to, &encoder))
+        }
+        Payload::PageTool { tool, input, .. } => {
+            question.fields.retain(|(_, value)| !value.is_empty());
+            for (name, _) in &mut question.fields {
+                *name += " (in the form now)";
+            }
+            question.fields.splice(..0, fields_of_value(input, &encoder));
+            question.destination = tool.is_third_party.then(|| tool.origin.clone());
+        }
+        Payload::Script(source) => question.fields = shown_fields(&[("script".into(), source.clone())], &encoder),
+        Payload::FormAgain => question.warnings.push("It sends the form that led to this page once more.".into()),
+        Payload::Unknown => {}
+    }
+    // The guard is what says which account is acting.
+    if let Some(gate) = cx.gate {
+        gate.annotate(&mut question, tab).await;
+    } else if let Some(guard) = cx.task().and_then(|task| task.guard.as_ref()).filter(|_| tab.page.check().is_ok()) {
+        let finding = conditions::check(guard, tab, None, Instant::now()).await;
+        question.guard = Some(Guard {
+            source: clip(guard.source(), 500).into_owned(),
+            holds: finding.holds,
+            readings: finding.lines(&encoder),
+        });
+    }
+    question
+}
+
+/// The level from which the policy asks about it, and another address that it involves.
+fn asked_from(payload: &Payload) -> Option<(Level, Option<&str>)> {
+    match payload {
+        Payload::Unknown => None,
+        Payload::Control { posts_to, .. } => Some((Level::Writes, Some(posts_to.as_deref()?))),
+        // Such a tool only fills its form in.
+        Payload::PageTool { tool, .. } if tool.form.is_some_and(|form| !form.autosubmits) => None,
+        Payload::PageTool { tool, .. } if tool.hints.consequential == Some(true) => {
+            Some((Level::Consequential, Some(&tool.origin)))
+        }
+        Payload::PageTool { tool, .. } => Some((Level::Writes, Some(&tool.origin))),
+        Payload::Script(_) | Payload::FormAgain => Some((Level::Writes, None)),
+    }
+}
+
+/// The name under which a person could allow this submit for good.
+fn operation_of(payload: &Payload) -> Option<String> {
+    match payload {
+        Payload::Control { posts_to, .. } => Some(allowed::of_request(&form_request(posts_to.as_ref()?)?)),
+        Payload::PageTool { tool, .. } => Some(allowed::of_tool(tool)),
+        Payload::Unknown | Payload::Script(_) | Payload::FormAgain => None,
+    }
+}
+
+fn form_request(posts_to: &str) -> Option<Request> {
+    Request::new("POST", posts_to, Body::None)
+}
+
+/// A form that is spared the question here is still held in the browser, if its fields make it another operation.
+fn is_exempt(cx: &ActionContext, payload: &Payload) -> bool {
+    let is_allowed = operation_of(payload).is_some_and(|name| cx.call.services.approvals.allowed.includes(&name));
+    match payload {
+        Payload::PageTool { .. } if is_allowed => {
+            cx.traffic.approve();
+            true
+        }
+        Payload::Control { posts_to: Some(to), .. } => {
+            is_allowed || form_request(to).is_some_and(|form| !form.is_write(to, &cx.call.settings.reads))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,249 @@
+//! The journal's answer to a submit, and how a repeat is told of the first.
+
+use serde_json::Value;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::Outcome;
+use surefoot_core::standing::Standing;
+use surefoot_core::tool::paths;
+use surefoot_journal::{Admission, IdempotencyKey, Intent, Stored};
+use tokio_util::sync::CancellationToken;
+
+use super::call::Call;
+use super::context::{ActionContext, Interruption};
+use super::follow::Follower;
+use super::journal_row;
+use super::submit::SubmitRecord;
+use crate::result::explain::invalid;
+use crate::result::{ToolResult, wording};
+use crate::state::State;
+use crate::state::submits::PendingAck;
+use crate::support::clock;
+use crate::support::digest::hex_digest;
+use crate::support::ids::number_in;
+
+const MAX_KEY_BYTES: usize = 200;
+
+/// The first receipt again, if this call's key has been used.
+pub async fn by_key(call: &Call<'_>) -> Result<Option<ToolResult>, Fault> {
+    let (Some(key), Some(without_passwords)) = (key_of(call, false)?, key_of(call, true)?) else { return Ok(None) };
+    loop {
+        let finished = call.state.submits.finished.notified();
+        let project = call.settings.project_key();
+        let key = key.clone();
+        let without_passwords = without_passwords.clone();
+        let found = call.state.journal.with(move |journal| match journal.by_key(&project, &key)? {
+            Some(Admission::KeyConflict(_)) => journal.by_key(&project, &without_passwords),
+            found => Ok(found),
+        });
+        match found.await? {
+            Some(Admission::SameKey(first)) if first.standing == Standing::InFlight => {
+                call.cancellable(finished).await?
+            }
+            Some(Admission::SameKey(first)) => return Ok(Some(repeat(call, first))),
+            Some(Admission::KeyConflict(first)) => return Err(key_conflict(&first)),
+            _ => return Ok(None),
+        }
+    }
+}
+
+/// Puts the intent on disk, unless the journal knows of the key or of an equal submit. Without a fingerprint and a
+/// record, no other submit is equal.
+pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &SubmitRecord)>) -> Result<(), Fault> {
+    let call = cx.call;
+    let options = &call.request.options;
+    let (fingerprint, record) = submit.unzip();
+    let mut fingerprint = fingerprint.map(str::to_owned);
+    // A key says that the caller knows which of its calls are the same.
+    let is_known_new =
+        options.idempotency_key.is_some() || call.session.is_script() || cx.is_step_that(|step| step.is_known_new);
+    let content = record.and_then(|record| record.content.clone()).filter(|_| !is_known_new);
+    let has_new_code =
+        |other: &Stored| record.is_some_and(|record| call.state.submits.has_other_code(other.id, &record.before.code));
+    let bad_resend = || invalid("resend must be the id of a receipt for this same action, such as a41.");
+    let mut resend = options.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
+    let key = key_of(call, options.idempotency_key.is_some() && types_password(cx))?;
+    let id = call.state.journal.next_id().await?;
+    let mut entry = journal_row::entry(cx, id);
+    entry.receipt.outcome = Outcome::Uncertain;
+    loop {
+        let finished = call.state.submits.finished.notified();
+        let intent = Intent {
+            entry: entry.clone(),
+            fingerprint: fingerprint.clone(),
+            content: content.clone().filter(|_| fingerprint.is_some()),
+            key: key.clone(),
+            resend: resend.filter(|_| fingerprint.is_some()),
+        };
+        match call.state.journal.with(move |journal| journal.admit(&intent, clock::now())).await? {
+            Admission::Admitted => {
+                cx.follower = Some(Follower::start(cx, id));
+                return Ok(());
+            }
+            Admission::Equal(other) if is_other_work(cx, &other).await? => fingerprint = None,
+            // Whether the other one writes at all is not known until it ends.
+            Admission::Equal(other) | Admission::SameKey(other) if other.standing == Standing::InFlight => {
+                call.cancellable(finished)
+                    .await
+                    .map_err(|fault| if fault.code == Code::Timeout { equal(&other) } else { fault })?;
+            }
+            // Two equal calls of one batch are meant.
+            Admission::Equal(other)
+                if other.standing == Standing::Unacknowledged && resend != Some(other.id) && is_own(call, other.id) =>
+            {
+                resend = Some(other.id)
+            }
+            // A developer has edited the page, and tries it again.
+            Admission::Equal(other) | Admission::SameContent(other)
+                if resend != Some(other.id) && has_new_code(&other) =>
+            {
+                resend = Some(other.id)
+            }
+            Admission::SameContent(other) if record.is_some_and(|record| is_meant_again(call, other.id, record)) => {
+                resend = Some(other.id)
+            }
+            Admission::Equal(other) => return Err(refuse(cx, &other, equal(&other))),
+            Admission::SameContent(other) => return Err(refuse(cx, &other, same_content(call, &other))),
+            Admission::SameKey(first) => {
+                cx.interruption = Some(Interruption::KeyUsed(Box::new(repeat(call, first))));
+                return Err(Fault::refused(Code::KeyConflict, "the key was used meanwhile."));
+            }
+            Admission::KeyConflict(first) => return Err(key_conflict(&first)),
+            Admission::BadResend => return Err(bad_resend()),
+        }
+    }
+}
+
+/// Spares a person the question about a submit that [`begin`] would refuse anyway.
+pub(super) async fn refuse_uncertain(cx: &mut ActionContext<'_>, fingerprint: &str) -> Result<(), Fault> {
+    let call = cx.call;
+    let fingerprint = fingerprint.to_owned();
+    let holder = call.state.journal.with(move |journal| journal.holder(&fingerprint, clock::now())).await?;
+    let is_firm = |other: &Stored| other.standing == Standing::Doubtful && call.request.options.resend.is_none();
+    match holder.filter(is_firm) {
+        Some(other) if !is_other_work(cx, &other).await? => Err(refuse(cx, &other, equal(&other))),
+        _ => Ok(()),
+    }
+}
+
+/// The project's unsettled submits, without those whose replies are simply on their way.
+pub async fn unsettled(state: &State, project: String, limit: usize) -> Result<Vec<String>, Fault> {
+    let is_abandoned = |(id, cancel): (&u64, &CancellationToken)| cancel.is_cancelled().then_some(*id);
+    let abandoned: Vec<u64> = state.submits.followed.lock().iter().filter_map(is_abandoned).collect();
+    let found = state.journal.with(move |journal| {
+        let mut all = Vec::new();
+        // Nobody will read the replies of these, so they are told of while they are still in flight.
+        for id in abandoned {
+            all.extend(journal.action(&project, id)?.filter(|stored| stored.standing == Standing::InFlight));
+        }
+        let mut ended = journal.unsettled(&project, clock::now(), 200)?;
+        all.retain(|stored| ended.iter().all(|other| other.id != stored.id));
+        all.append(&mut ended);
+        Ok(all)
+    });
+    let mut all = found.await?;
+    all.retain(|stored| {
+        stored.standing == Standing::Doubtful || !state.submits.awaiting_ack.lock().contains(&stored.id)
+    });
+    let mut lines: Vec<String> = all
+        .iter()
+        .take(limit)
+        .map(|stored| format!("Unsettled, so not to be repeated unchecked: {}", wording::action_line(stored)))
+        .collect();
+    lines.extend((all.len() > limit).then(|| "More are unsettled; run with action \"list\" gives them.".into()));
+    Ok(lines)
+}
+
+/// With `has_password`, typed texts count only by their lengths, since a password can be guessed from its hash.
+fn key_of(call: &Call, has_password: bool) -> Result<Option<IdempotencyKey>, Fault> {
+    let Some(key) = call.request.options.idempotency_key.clone() else { return Ok(None) };
+    if key.is_empty() || key.len() > MAX_KEY_BYTES {
+        return Err(Fault::refused(
+            Code::InvalidArguments,
+            format!("idempotencyKey is 1 to {MAX_KEY_BYTES} bytes long."),
+        ));
+    }
+    let mut arguments = Value::from(call.request.arguments.clone());
+    arguments.sort_all_objects();
+    if has_password {
+        for pointer in paths::pointers(call.request.definition.texts, &call.request.arguments) {
+            if let Some(text) = arguments.pointer_mut(&pointer) {
+                *text = text.as_str().map(str::len).into();
+            }
+        }
+    }
+    let expect = call.request.options.expect.as_deref().unwrap_or_default();
+    Ok(Some(IdempotencyKey { arguments_hash: hex_digest(&[&key, call.tool(), &arguments.to_string(), expect]), key }))
+}
+
+fn types_password(cx: &ActionContext) -> bool {
+    let request = &cx.call.request;
+    let encoder = cx.tab.encoder();
+    paths::texts(request.definition.texts, &request.arguments).into_iter().any(|text| encoder.redact(text) != text)
+}
+
+async fn is_other_work(cx: &ActionContext<'_>, equal: &Stored) -> Result<bool, Fault> {
+    match cx.gate {
+        Some(gate) => gate.is_other_work(equal).await,
+        None => Ok(false),
+    }
+}
+
+/// Whether entering the same content again is a script's loop, and no retry after a lost reply.
+fn is_meant_again(call: &Call, first: u64, submit: &SubmitRecord) -> bool {
+    let streak = call.session.streak.lock();
+    // A page tool has no button to press twice, so a second call straight away stands for that.
+    is_own(call, first)
+        || streak.accepted_after(first).is_some_and(|count| submit.is_page_tool || count > 0)
+        || submit.document.is_some_and(|document| streak.has_gone_on(first, document))
+}
+
+fn is_own(call: &Call, id: u64) -> bool {
+    call.pending_acks.lock().iter().any(|ack| ack.id == id)
+}
+
+fn refuse(cx: &mut ActionContext, first: &Stored, fault: Fault) -> Fault {
+    cx.result.add_evidence("first", serde_json::to_value(&first.receipt).unwrap_or_default());
+    fault
+}
+
+fn repeat(call: &Call, first: Stored) -> ToolResult {
+    call.pending_acks.lock().push(PendingAck::new(first.id, first.standing == Standing::Unacknowledged));
+    let lines = wording::sent_lines(&first.receipt);
+    let mut result = ToolResult::of(first.receipt);
+    for line in lines {
+        result.note(line);
+    }
+    result.note(format!(
+        "This is the receipt of the first call with that key, {}. Nothing was sent now.",
+        wording::age(first.at)
+    ));
+    result
+}
+
+fn key_conflict(first: &Stored) -> Fault {
+    Fault::refused(
+        Code::KeyConflict,
+        "that idempotencyKey was used with other arguments. Use a new key for a new action.",
+    )
+    .with_details([format!("- {}", wording::action_line(first))])
+}
+
+fn equal(first: &Stored) -> Fault {
+    let id = first.id;
+    let message = format!(
+        "the same was already done as a{id}, and may have taken effect. Nothing was sent now. Check on the site; only if it has to happen again, repeat with resend \"a{id}\"."
+    );
+    Fault::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
+}
+
+fn same_content(call: &Call, first: &Stored) -> Fault {
+    let id = first.id;
+    let way = match call.is_run() {
+        true => "start the program with an idempotencyKey".to_owned(),
+        false => format!("repeat with resend \"a{id}\""),
+    };
+    let message = format!(
+        "the site has just accepted the same content, as a{id}. Nothing was sent now. To send it a second time, {way}."
+    );
+    Fault::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
+}

@@ -1,0 +1,224 @@
+//! The checks before a submit: login, guard, approval, the step's gate and the journal, in that order.
+
+use serde_json::Value;
+use surefoot_browser::{BeforeSubmit, Control, Entered, PageTool};
+use surefoot_core::evidence::code::CodeVersion;
+use surefoot_core::evidence::control::Submitter;
+use surefoot_core::evidence::words::without_tokens;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::permit::SubmitPermit;
+use surefoot_core::sensitive::hide_cards;
+use surefoot_core::target::Ref;
+use tokio::time::Instant;
+
+use super::context::ActionContext;
+use super::{approval, at_most_once};
+use crate::services::{conditions, logins};
+use crate::state::tab::Tab;
+use crate::state::task::Task;
+use crate::support::digest::hex_digest;
+
+/// What a tool says of the submit that it is about to make.
+pub struct Submit<'a> {
+    pub control: Submitter,
+    pub element: Option<Ref>,
+    /// What makes two submits equal.
+    pub identity: Vec<&'a str>,
+    /// Set for the repeat of an earlier submit, in place of `identity`.
+    pub fingerprint: Option<String>,
+    pub is_upload: bool,
+    pub payload: Payload,
+}
+
+/// What is known of what a submit will send. It decides whether a person is asked first, and what they are shown.
+pub enum Payload {
+    Unknown,
+    Control {
+        target: Ref,
+        /// Where the form goes that this input submits by POST.
+        posts_to: Option<String>,
+    },
+    PageTool {
+        tool: Box<PageTool>,
+        input: Value,
+        form: Option<Ref>,
+    },
+    /// A script that may act.
+    Script(String),
+    /// A reload that posts its form again.
+    FormAgain,
+}
+
+/// A submit that has passed its checks, and how its page stood just before it.
+pub(super) struct SubmitRecord {
+    pub before: BeforeSubmit,
+    /// That of its control.
+    pub document: Option<u64>,
+    /// The address of the page that it was made on.
+    pub url: String,
+    pub entered: Entered,
+    /// The digest of what was entered for it, if anything was.
+    pub content: Option<String>,
+    pub is_upload: bool,
+    pub is_page_tool: bool,
+    /// The page's messages are worth reading afterwards.
+    pub wants_feedback: bool,
+    /// Whether its task's `success` held just before it, if that was asked.
+    pub had_success: Option<bool>,
+}
+
+impl Payload {
+    pub fn of(control: &Control, submits_its_form: bool) -> Self {
+        Self::Control {
+            target: control.line.reference(),
+            posts_to: control.posts_to.clone().filter(|_| submits_its_form),
+        }
+    }
+}
+
+impl<'a> Submit<'a> {
+    /// `more` tells it from other uses of the same control.
+    pub fn with(control: &'a Control, more: &[&'a str]) -> Self {
+        Self {
+            control: control.submitter.clone(),
+            element: Some(control.line.reference()),
+            identity: [&[control.origin.as_str(), &control.identity], more].concat(),
+            fingerprint: None,
+            is_upload: false,
+            payload: Payload::Unknown,
+        }
+    }
+
+    /// For one that has no control on the page.
+    pub fn named(label: &str, identity: &[&'a str]) -> Self {
+        Self {
+            control: Submitter::named(label),
+            element: None,
+            identity: identity.to_vec(),
+            fingerprint: None,
+            is_upload: false,
+            payload: Payload::Unknown,
+        }
+    }
+
+    pub fn sending(self, payload: Payload) -> Self {
+        Self { payload, ..self }
+    }
+
+    fn fingerprint_in(&self, tab: &Tab) -> String {
+        let retried = || tab.submits.lock().uncertain_fingerprint.clone().filter(|_| self.control.is_retry());
+        let own = || digest(&[&[tab.profile.identity().as_str()], &self.identity[..]].concat());
+        self.fingerprint.clone().or_else(retried).unwrap_or_else(own)
+    }
+
+    /// What the fields show is in the fingerprint already. Text that became a chip, or was on an earlier page, is not.
+    fn content(&self, fingerprint: &str, url: &str, entered: &Entered) -> Option<String> {
+        if entered.texts().is_empty() || self.control.is_field {
+            return None;
+        }
+        let is_in_fields = |text: &&String| {
+            let written = Value::from(text.as_str()).to_string();
+            self.identity.iter().any(|part| part.contains(&written))
+        };
+        let mut rest: Vec<&str> = entered
+            .texts()
+            .iter()
+            .filter(|text| !is_in_fields(text))
+            .chain(&entered.choices)
+            .map(String::as_str)
+            .collect();
+        rest.sort_unstable();
+        rest.dedup();
+        let (path, query) = url.split_once('?').unwrap_or((url, ""));
+        Some(digest(&[&[fingerprint, path, &without_tokens(query)], &rest[..]].concat()))
+    }
+}
+
+impl ActionContext<'_> {
+    /// When this passes, the intent is on disk. Input that may submit demands the permit.
+    pub async fn begin_submit(&mut self, submit: Submit<'_>) -> Result<SubmitPermit, Fault> {
+        let fingerprint = submit.fingerprint_in(self.tab);
+        let is_repeatable = self.is_step_that(|step| step.commit == Some(false));
+        if !is_repeatable {
+            logins::check(self.tab)?;
+            check_task(self).await?;
+        }
+        if approval::is_needed(self, &submit.payload) {
+            Box::pin(approval::check(self, &fingerprint, &submit.payload)).await?;
+        }
+        if let Some(gate) = self.gate.filter(|_| !is_repeatable) {
+            gate.before_submit(self.tab, &self.call.request).await?;
+        }
+        // An action that presses several controls is one submit.
+        if self.submit.is_none() {
+            let record = Box::pin(survey(self, &fingerprint, &submit)).await?;
+            if !is_repeatable {
+                let is_harmless = submit.control.is_sign_in() || submit.control.is_search();
+                at_most_once::begin(self, (!is_harmless).then_some((&fingerprint, &record))).await?;
+            }
+            self.traffic.set_submit(&fingerprint, submit.control);
+            self.submit = Some(record);
+            self.tab.submits.lock().last_fingerprint = fingerprint;
+        }
+        #[expect(clippy::disallowed_methods, reason = "this is the one place that may issue a permit")]
+        Ok(SubmitPermit::issue())
+    }
+}
+
+/// Notes how the page stands, so that what the submit brings about can be told from what was there.
+async fn survey(cx: &ActionContext<'_>, fingerprint: &str, submit: &Submit<'_>) -> Result<SubmitRecord, Fault> {
+    let ActionContext { call, tab, .. } = cx;
+    let url = tab.page.status().url;
+    let entered = tab.page.entered();
+    let wants_feedback = submit.control.is_meant_to_send() || submit.is_upload || !entered.texts().is_empty();
+    let mut before = call.cancellable(tab.page.before_submit(submit.element, wants_feedback)).await?;
+    // A "Retry" button has another handler than the control whose submit it repeats, which is no edit of the page.
+    if submit.control.is_retry() {
+        before.code = CodeVersion::default();
+    }
+    let had_success = match cx.task().and_then(Task::unproven_success).filter(|_| wants_feedback) {
+        Some(success) => Some(call.cancellable(conditions::check(success, tab, None, Instant::now())).await?.holds),
+        None => None,
+    };
+    Ok(SubmitRecord {
+        document: submit.element.map(|element| element.document),
+        content: submit.content(fingerprint, &url, &entered),
+        is_upload: submit.is_upload,
+        is_page_tool: matches!(submit.payload, Payload::PageTool { .. }),
+        before,
+        url,
+        entered,
+        wants_feedback,
+        had_success,
+    })
+}
+
+async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    cx.call.check_task_not_stopped()?;
+    let Some(task) = cx.task() else { return Ok(()) };
+    if cx.call.state.tasks.get(task.id).is_none() {
+        return Err(Fault::refused(Code::TaskEnded, format!("task r{} was stopped while this call waited.", task.id)));
+    }
+    let Some(guard) = &task.guard else { return Ok(()) };
+    let tab = cx.tab;
+    // A dialog freezes the page. The submit that raised it has just passed the guard.
+    if tab.page.status().dialog.is_some() && tab.submits.lock().has_passed_guard {
+        return Ok(());
+    }
+    let finding = cx.call.cancellable(conditions::check(guard, tab, None, Instant::now())).await?;
+    finding.record(&tab.encoder(), &mut cx.result);
+    tab.submits.lock().has_passed_guard = finding.holds;
+    if finding.holds {
+        return Ok(());
+    }
+    Err(Fault::refused(
+        Code::GuardFailed,
+        format!("{} Put that right, or stop the task.", finding.failure("the task's guard")),
+    ))
+}
+
+/// Without card numbers, of which there are few enough to find one from its hash.
+fn digest(parts: &[&str]) -> String {
+    let hidden: Vec<_> = parts.iter().map(|part| hide_cards(part)).collect();
+    hex_digest(&hidden.iter().map(AsRef::as_ref).collect::<Vec<&str>>())
+}

@@ -1,0 +1,49 @@
+//! For `surefoot doctor`: starts a browser as a call would, with no host.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+use surefoot_browser::LaunchOptions;
+use surefoot_core::settings::Settings;
+
+use crate::state::caller;
+use crate::state::numbers::Numbers;
+use crate::state::profile::launch;
+
+/// What starting a browser once showed.
+#[derive(Debug, Clone, Serialize)]
+pub struct BrowserReport {
+    pub executable: PathBuf,
+    pub version: String,
+    pub headless: bool,
+    pub sandbox: bool,
+    pub webmcp: bool,
+}
+
+/// Starts a throwaway browser as a call would. The error says how to fix what went wrong.
+pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String> {
+    let scratch = tempfile::tempdir().map_err(|error| format!("no temporary folder could be made: {error}"))?;
+    let numbers = Arc::new(Numbers::open(scratch.path().join("numbers.json")));
+    let browser =
+        launch::launch(settings, &scratch.path().join("profile"), &numbers).await.map_err(|error| error.to_string())?;
+    let checked = async {
+        // WebMCP needs a secure context, which a blank tab is not.
+        let blank = scratch.path().join("blank.html");
+        _ = std::fs::write(&blank, "");
+        let address = url::Url::from_file_path(&blank).map(String::from).unwrap_or_default();
+        let page = browser.new_page().await?;
+        let input_lock = page.hands().await;
+        let timeout = settings.navigation_timeout();
+        let mut action = input_lock.prepare_tab(&surefoot_browser::Traffic::new(&[]));
+        action.go(&surefoot_browser::Move::To(address), timeout).await?;
+        action.settle(caller::limits(settings, tokio::time::Instant::now() + timeout)).await.sight?;
+        Ok::<_, surefoot_browser::Error>((browser.version().await?, page.has_webmcp().await?))
+    };
+    let checked = checked.await;
+    browser.close().await;
+    let (version, webmcp) =
+        checked.map_err(|error| format!("the browser started but opened no page ({error}). Try a newer one."))?;
+    let LaunchOptions { executable, headless, sandbox, .. } = browser.options.clone();
+    Ok(BrowserReport { executable, version, headless, sandbox, webmcp })
+}

@@ -1,0 +1,54 @@
+//! The tools that work on the host itself. They start programs or call other tools, so they sit above both.
+
+mod batch;
+pub mod run;
+mod task;
+mod toolbox;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Definition, Tool};
+
+use crate::action::call::Call;
+use crate::programs::run::runner::Runner;
+use crate::result::ToolResult;
+use crate::tools;
+
+#[async_trait]
+trait HostHandler: Sync {
+    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, Fault>;
+}
+
+type Running<'a> = BoxFuture<'a, Result<ToolResult, Fault>>;
+
+struct Entry {
+    definition: &'static Definition,
+    run: for<'a> fn(&'a Call<'a>, &'a Arc<Runner>) -> Running<'a>,
+}
+
+const TOOLS: &[Entry] =
+    &[entry::<task::ManageTask>(), entry::<run::ManageRuns>(), entry::<toolbox::Toolbox>(), entry::<batch::Batch>()];
+
+const fn entry<T: Tool + HostHandler + Send>() -> Entry {
+    Entry {
+        definition: const { &T::DEFINITION },
+        run: |call, runner| {
+            Box::pin(async {
+                tools::check_allowed(call)?;
+                call.request.typed::<T>()?.run(call, runner).await
+            })
+        },
+    }
+}
+
+pub fn definitions() -> impl Iterator<Item = &'static Definition> {
+    TOOLS.iter().map(|entry| entry.definition)
+}
+
+/// `None` if the call's tool is not one of these.
+pub fn run<'a>(call: &'a Call<'a>, runner: &'a Arc<Runner>) -> Option<Running<'a>> {
+    TOOLS.iter().find(|entry| entry.definition.name == call.tool()).map(|entry| (entry.run)(call, runner))
+}

@@ -1,0 +1,89 @@
+//! Drift: a step's control is renamed, gone, or no longer the only one.
+
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::target::{Locator, Target};
+use surefoot_core::tool::{ToolCall, paths};
+use surefoot_core::view::Node;
+
+use super::{Run, Step};
+use crate::services::targets;
+use crate::state::tab::Tab;
+
+const MAX_OTHERS: usize = 12;
+const MAX_FORM_ERRORS: usize = 3;
+const MAX_ALERT_BYTES: usize = 200;
+
+/// The step at which a run stopped.
+#[derive(Clone)]
+pub struct Drift {
+    pub step: Step,
+    pub request: ToolCall,
+    /// The digest that the step's result is stored under.
+    pub asked: String,
+    /// Points at the target that named nothing, or more than one thing.
+    pub lost: Option<String>,
+}
+
+/// Notes whether a step failed for want of its control, and then calls the error drift.
+pub async fn notice(run: &Run, step: &Step, asked: &str, fault: Fault) -> Fault {
+    let is_missing = matches!(fault.code, Code::NotFound | Code::Ambiguous) && !run.is_in_doubt();
+    let Some((request, tab)) = step.request.clone().zip(run.tabs.current()).filter(|_| is_missing) else {
+        return fault;
+    };
+    let lost = lost_target(&tab, &request).await;
+    if lost.is_none() && !request.behavior.names_page_tool {
+        return fault;
+    }
+    let (lost, target) = lost.unzip();
+    let mut details = Vec::new();
+    // The snapshot also makes the page's refs follow its changes again, which an agent who carries on needs.
+    if let Ok(sight) = tab.page.look().await
+        && fault.code == Code::NotFound
+    {
+        details = others_of_role(&sight.nodes, target.unwrap_or_default(), &fault.details, &tab.encoder());
+        details.extend(form_errors(&sight.nodes, &tab.encoder()));
+    }
+    run.repairs.lock().last_drift = Some(Drift { step: step.clone(), request, asked: asked.to_owned(), lost });
+    Fault { code: Code::Drift, ..fault }.with_details(details)
+}
+
+/// The pointer to the first target that names no one element, and that target.
+pub async fn lost_target<'a>(tab: &Tab, request: &'a ToolCall) -> Option<(String, &'a str)> {
+    for (pointer, target) in paths::find(request.definition.targets, &request.arguments) {
+        let target = target.as_str()?;
+        if targets::resolve(tab, target).await.is_err() {
+            return Some((pointer, target));
+        }
+    }
+    None
+}
+
+/// A new name may have nothing of the old one, so the candidates that come near, in `listed`, are not enough.
+fn others_of_role(page: &[Node], target: &str, listed: &[String], encoder: &Encoder) -> Vec<String> {
+    let Ok(Target::Query(Locator::Role { role, .. })) = Target::parse(target) else { return Vec::new() };
+    let main = page.iter().flat_map(Node::walk).filter(|node| matches!(node.role.as_str(), "main" | "dialog"));
+    let mut lines: Vec<String> = Vec::new();
+    for node in main.chain(page).flat_map(Node::walk).filter(|node| node.role == role && node.has_ref) {
+        let line = format!("- {}", node.label(encoder));
+        if lines.len() < MAX_OTHERS && listed.iter().chain(&lines).all(|listed| !listed.starts_with(&line)) {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+/// A site that turns a form down often answers 200, so the run notices only when the next page's control is missing.
+fn form_errors(page: &[Node], encoder: &Encoder) -> Option<String> {
+    let describe = |node: &Node| {
+        if node.states.iter().any(|state| state.starts_with("invalid")) {
+            return Some(format!("{} is invalid", node.label(encoder)));
+        }
+        let parts = (node.role == "alert").then(|| node.walk())?;
+        let words: Vec<&str> = parts.map(|part| part.text.as_str()).filter(|text| !text.is_empty()).collect();
+        let text = encoder.quote(&clip(&encoder.redact(&words.join(" ")), MAX_ALERT_BYTES));
+        (!words.is_empty()).then(|| format!("an alert says {text}"))
+    };
+    let found: Vec<String> = page.iter().flat_map(Node::walk).filter_map(describe).take(MAX_FORM_ERRORS).collect();
+    (!found.is_empty()).then(|| format!("The site may have turned down an earlier step's input: {}.", found.join("; ")))
+}

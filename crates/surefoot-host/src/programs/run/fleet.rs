@@ -1,0 +1,205 @@
+//! A run that is one attempt at a fleet's row. It stops at each possible commit until its worker brings a grant, and it
+//! is never picked up here: another machine may have gone on with the row.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::fleet::{Attempt, Checkpoint, Claim, Word};
+use surefoot_core::program::recovery::Note;
+use surefoot_journal::{Begun, Work};
+use tokio::sync::{Notify, oneshot, watch};
+
+use super::run_state::RunState;
+use super::runner::Runner;
+use super::start::{self, NewRun};
+use super::step_log::StepLog;
+use super::{Run, report};
+use crate::result::ToolResult;
+use crate::state::caller::{Caller, run_stopped};
+use crate::support::clock;
+
+/// Starts such a run's `input_hash`, which a digest never does.
+pub const MARK: &str = "fleet:";
+/// It leaves a step's call the time to send the commit and see what came of it.
+const GRANT_WAIT: Duration = Duration::from_secs(20);
+/// A worker asks about its run at least once in a call's time. After this, it is gone.
+const SILENCE: Duration = Duration::from_secs(90);
+
+pub const ADVICE: &str = "It was one attempt at a fleet's row. The fleet's results say how that row stands.";
+
+/// A run's requests to send a commit, which its worker carries to the fleet.
+#[derive(Default)]
+pub struct Claims {
+    open: watch::Sender<Option<Claim>>,
+    answer: Mutex<Option<oneshot::Sender<Result<(), String>>>>,
+    /// How many of the run's notes the fleet has in their final form.
+    shared: Mutex<usize>,
+    worker_asked: Notify,
+}
+
+pub fn is_attempt(work: &Work) -> bool {
+    work.input_hash.starts_with(MARK)
+}
+
+pub fn refuse_attempt(work: &Work, id: u64) -> Result<(), Fault> {
+    match is_attempt(work) {
+        true => Err(Fault::refused(Code::NotAllowed, format!("r{id} cannot be resumed or settled here. {ADVICE}"))),
+        false => Ok(()),
+    }
+}
+
+pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) -> Result<ToolResult, Fault> {
+    runner.services.halt.check()?;
+    let Attempt { id: attempt, program: name, hash, input, is_dry, checkpoint } = attempt;
+    let loaded = runner.store.enabled(caller.settings, &name).await?;
+    let Checkpoint { progress, notes } = checkpoint;
+    if loaded.hash != hash {
+        return Err(Fault::refused(Code::NotEnabled, format!("another version of program {name} is enabled here.")));
+    }
+    if notes.len() != progress.notes_kept() {
+        return Err(Fault::refused(Code::RestNotDone, "the fleet's record of the row lacks steps. Settle it by hand."));
+    }
+    let input = start::accepted(&loaded.program, input)?;
+    let stored_input = loaded.program.veil(&input).0.into();
+    let input_hash = format!("{MARK}{attempt}");
+    let work = Work { program: name, key: None, input: stored_input, input_hash, is_dry };
+    let profile =
+        runner.state.profiles.get(loaded.program.profile.as_deref(), caller.settings, caller.session)?.name.clone();
+
+    let turn = runner.starting.lock().await;
+    caller.check_cancelled()?;
+    start::check_room(runner, caller.settings, &work)?;
+    let project = caller.settings.project_key();
+    let new = work.clone();
+    let named = profile.clone();
+    let begun = runner
+        .state
+        .journal
+        .with(move |journal| journal.begin_program_run(&project, &named, &new, &hash, clock::now()));
+    let Begun::New(id) = begun.await? else {
+        return Err(Fault::refused(Code::JournalUnavailable, "the journal took no new run."));
+    };
+    let claims = Some(Claims { shared: notes.len().into(), ..Claims::default() });
+    let new = NewRun {
+        id,
+        profile,
+        loaded,
+        work,
+        input,
+        progress,
+        log: StepLog::new(notes, 0),
+        may_lose_reply: false,
+        claims,
+    };
+    tokio::spawn(stop_if_left(start::launch(runner, caller, new)?));
+    drop(turn);
+    report::status(runner, caller, id).await
+}
+
+/// Without this, a run that waits for approval would keep its tab for a day after its worker died.
+async fn stop_if_left(run: Arc<Run>) {
+    let Some(claims) = &run.claims else { return };
+    let silence = async { while tokio::time::timeout(SILENCE, claims.worker_asked.notified()).await.is_ok() {} };
+    tokio::select! {
+        () = silence => run.cancel.cancel(),
+        () = run.state.until(RunState::is_over) => {}
+    }
+}
+
+/// Takes the worker's word, and answers once the run has something for the worker, or the call's time is over.
+pub async fn follow(
+    runner: &Runner,
+    caller: &Caller<'_>,
+    id: &str,
+    attempt: &str,
+    word: Word,
+) -> Result<ToolResult, Fault> {
+    let known = report::record(runner, caller, id).await?;
+    // A journal that was replaced gives its numbers out again.
+    if known.work.input_hash.strip_prefix(MARK) != Some(attempt) {
+        return Err(Fault::refused(Code::NotFound, format!("run {id} is no longer that attempt.")));
+    }
+    if let Some(run) = runner.live(known.record.id)
+        && let Some(claims) = &run.claims
+    {
+        let is_news = |state: &RunState| match state {
+            RunState::Running => word == Word::AwaitApproval,
+            RunState::Waiting(_) => !matches!(word, Word::AwaitApproval | Word::Stop),
+            RunState::Parked | RunState::Ended => true,
+        };
+        claims.hear(&run, &word);
+        let mut open = claims.open.subscribe();
+        let news = async {
+            tokio::select! {
+                () = run.state.until(is_news) => None,
+                claim = open.wait_for(Option::is_some), if word != Word::Stop => claim.ok()?.clone(),
+            }
+        };
+        if let Ok(Ok(Some(claim))) = caller.cancellable(tokio::time::timeout_at(caller.deadline(), news)).await {
+            let mut result = ToolResult::read("run", format!("{id} claims a commit"));
+            result.receipt.evidence.claim = Some(claim);
+            return Ok(result);
+        }
+    }
+    let is_live = runner.live(known.record.id).is_some();
+    let mut result = report::status(runner, caller, known.record.id).await?;
+    // Read after the status, so that it is final if that says the run has ended.
+    let stored = report::record(runner, caller, id).await?;
+    if !is_live && stored.record.status.is_open() {
+        return Err(Fault::uncertain(Code::JournalUnavailable, format!("the end of {id} was not stored.")));
+    }
+    result.receipt.evidence.progress = Some(stored.progress);
+    Ok(result)
+}
+
+impl Claims {
+    fn hear(&self, run: &Run, word: &Word) {
+        self.worker_asked.notify_one();
+        let is_open = |note: usize| self.open.borrow().as_ref().is_some_and(|it| it.progress.notes_kept() == note + 1);
+        match word {
+            Word::Grant(note) if is_open(*note) => self.close(Ok(())),
+            Word::Refuse(reason) => self.close(Err(reason.clone())),
+            Word::Stop => run.cancel.cancel(),
+            Word::Grant(_) | Word::Nothing | Word::AwaitApproval => {}
+        }
+    }
+
+    fn close(&self, answer: Result<(), String>) {
+        self.open.send_replace(None);
+        if let Some(waiting) = self.answer.lock().take() {
+            _ = waiting.send(answer);
+        }
+    }
+}
+
+/// Waits for the fleet to grant the commit that is about to be sent, whose step is `next`. A run that is no fleet's needs
+/// no claim.
+pub(super) async fn claim(run: &Run, next: &Note) -> Result<(), Fault> {
+    let Some(claims) = &run.claims else { return Ok(()) };
+    let first = *claims.shared.lock();
+    let progress = run.commits.lock().progress.clone();
+    let mut notes = run.log.lock().results().get(first..).unwrap_or_default().to_vec();
+    for note in &mut notes {
+        note.value = run.redacted(&note.value);
+        if let Some(failure) = &mut note.failure {
+            failure.message = run.redact(&failure.message);
+        }
+    }
+    let shared = first + notes.len();
+    notes.push(next.clone());
+    let (answer, answered) = oneshot::channel();
+    *claims.answer.lock() = Some(answer);
+    claims.open.send_replace(Some(Claim { progress, first, notes }));
+    let unclaimed = |why: &str| Fault::refused(Code::Unclaimed, format!("its commit was not sent: {why}."));
+    let granted = tokio::select! {
+        biased;
+        () = run.cancel.cancelled() => Err(run_stopped()),
+        // Before the answer, so that a host that wakes from a pause does not act on an old grant.
+        () = tokio::time::sleep(GRANT_WAIT) => Err(unclaimed("no grant came from the fleet in time")),
+        answer = answered => answer.unwrap_or_else(|_| Err("its claim was dropped".into())).map_err(|why| unclaimed(&why)),
+    };
+    claims.open.send_replace(None);
+    granted.map(|()| *claims.shared.lock() = shared).map_err(|fault| run.log.lock().halt(fault))
+}

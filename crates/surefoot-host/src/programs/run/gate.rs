@@ -1,0 +1,232 @@
+//! The one place where a run's commit is admitted: the guard holds, `confirm` has been asked what is there already, a
+//! fleet has granted it if the run is a fleet's, and the commit is on disk as uncertain.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use async_trait::async_trait;
+use serde_json::Value;
+use surefoot_core::approval::Question;
+use surefoot_core::condition::{Condition, Names, Variables};
+use surefoot_core::evidence::verdict::Effect;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note};
+use surefoot_core::sites::origin_of;
+use surefoot_core::standing::Standing;
+use surefoot_core::tool::ToolCall;
+use surefoot_journal::{Release, Stored};
+
+use super::evaluate::{self, PageAccess};
+use super::{Run, Step, fleet, perform, preview};
+use crate::state::gate::{StepRules, SubmitGate};
+use crate::state::tab::Tab;
+
+/// What one step hands to the broker.
+pub struct StepGate {
+    pub step: Step,
+    pub rules: StepRules,
+    run: Arc<Run>,
+    /// The digest that the step's result is stored under.
+    asked: String,
+    is_admitted: AtomicBool,
+}
+
+/// The checks that were made before a step, for the commit that follows once a dialog has frozen the page.
+#[derive(Clone)]
+pub struct Checks {
+    /// Of the step that made them, among the run's results.
+    position: usize,
+    confirm: Option<Confirm>,
+}
+
+impl StepGate {
+    pub fn new(run: &Arc<Run>, step: Step, asked: &str) -> Self {
+        let rules = StepRules {
+            commit: step.commit,
+            needs_approval: step.approve.is_some(),
+            ends_dry_run: run.work.is_dry && step.commit != Some(false),
+            is_known_new: run.work.key.is_some() || !run.may_lose_reply,
+            ..StepRules::default()
+        };
+        Self { step, rules, run: Arc::clone(run), asked: asked.to_owned(), is_admitted: AtomicBool::new(false) }
+    }
+
+    pub fn is_admitted(&self) -> bool {
+        self.is_admitted.load(Ordering::Relaxed)
+    }
+
+    /// Whether a commit was admitted. The next submit is admitted anew.
+    pub fn take_admitted(&self) -> bool {
+        self.is_admitted.swap(false, Ordering::Relaxed)
+    }
+
+    /// What has to come before the step's call: the broker asks only about submits, and cannot see past a dialog.
+    pub async fn before_call(&self, request: &ToolCall) -> Result<(), Fault> {
+        let Self { run, step, .. } = self;
+        let guard = run.loaded.program.guard.as_ref();
+        if let Some((confirm, tab)) = step.before_dialog.as_ref().zip(run.tabs.current()) {
+            let checks = check(run, &tab, guard, confirm.as_ref(), &step.locals).await?;
+            run.commits.lock().last_checks = Some(checks);
+        }
+        if request.behavior.always_submits || (step.commit != Some(true) && step.confirm.is_none()) {
+            return Ok(());
+        }
+        let tab = match run.tabs.page() {
+            Some(tab) => tab,
+            None if guard.is_none() && step.confirm.is_none() => run.tabs.current().ok_or_else(evaluate::no_page)?,
+            None => perform::reach(run, &run.loaded.program.first_origin(), "/").await?,
+        };
+        self.admit(&tab, request, guard).await
+    }
+
+    pub async fn admit(&self, tab: &Tab, request: &ToolCall, guard: Option<&Condition>) -> Result<(), Fault> {
+        let Self { run, step, .. } = self;
+        let position = run.log.lock().results().len();
+        let recent_checks = run.commits.lock().last_checks.clone().filter(|checks| position - checks.position <= 1);
+        let confirm = match (tab.page.status().dialog, recent_checks) {
+            (Some(_), Some(checks)) => checks.confirm,
+            (Some(_), None) if run.loaded.program.guard.is_some() => {
+                let message =
+                    "the guard cannot be checked while a dialog is open. Make the step that raises it the commit.";
+                return Err(Fault::refused(Code::GuardFailed, message));
+            }
+            (Some(_), None) => None,
+            (None, _) => {
+                check(run, tab, guard, step.confirm.as_ref().filter(|_| !self.is_admitted()), &step.locals)
+                    .await?
+                    .confirm
+            }
+        };
+        if run.work.is_dry {
+            return Err(preview::end_dry_run(run, tab, request, step).await);
+        }
+        if self.is_admitted.swap(true, Ordering::Relaxed) {
+            return Ok(());
+        }
+        {
+            let mut commits = run.commits.lock();
+            let commit = Commit { note: position, step: step.label.clone(), is_presumed: step.commit.is_none() };
+            commits.progress.doubt = Some(Doubt { commit, confirm: confirm.clone() });
+            // The checks of a dialog's own step are kept; otherwise its OK continues this commit.
+            if !matches!(step.before_dialog, Some(Some(_))) {
+                commits.last_checks = Some(Checks { position, confirm });
+            }
+        }
+        let next = Note { asked: self.asked.clone(), value: Value::Null, failure: None };
+        let stored = async {
+            fleet::claim(run, &next).await?;
+            store_progress(run, Some(next)).await
+        };
+        stored.await.inspect_err(|_| {
+            run.commits.lock().progress.doubt = None;
+            self.take_admitted();
+        })
+    }
+}
+
+#[async_trait]
+impl SubmitGate for StepGate {
+    fn rules(&self) -> &StepRules {
+        &self.rules
+    }
+
+    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), Fault> {
+        self.admit(tab, request, self.run.loaded.program.guard.as_ref()).await
+    }
+
+    /// The last page of a form often looks alike for every input, and a key already keeps a run from being repeated.
+    async fn is_other_work(&self, equal: &Stored) -> Result<bool, Fault> {
+        let id = equal.id;
+        let Some(other) = self.run.journal().with(move |journal| journal.run_of_action(id)).await? else {
+            return Ok(false);
+        };
+        let own = &self.run.work;
+        let has_other_input = other.work.program == own.program && other.work.input_hash != own.input_hash;
+        Ok(has_other_input || (other.work.key.is_some() && equal.standing == Standing::Unacknowledged))
+    }
+
+    async fn annotate(&self, question: &mut Question, tab: &Tab) {
+        preview::annotate(&self.run, question, Some(tab), &self.step).await;
+    }
+
+    /// What was checked ahead of the step is checked again after the wait.
+    async fn after_answer(&self) -> Result<(), Fault> {
+        match &self.step.request {
+            Some(request) => self.before_call(request).await,
+            None => Ok(()),
+        }
+    }
+}
+
+/// Checks the guard, and keeps `confirm` only if its holding later would prove something.
+async fn check(
+    run: &Run,
+    tab: &Tab,
+    guard: Option<&Condition>,
+    confirm: Option<&Condition>,
+    locals: &Variables,
+) -> Result<Checks, Fault> {
+    let variables = run.variables(locals);
+    if let Some(guard) = guard {
+        evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), None).await.require(
+            Code::GuardFailed,
+            "the program's guard",
+            &tab.encoder(),
+        )?;
+    }
+    let mut checks = Checks { position: run.log.lock().results().len(), confirm: None };
+    if let Some(confirm) = confirm {
+        let before = evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), None).await;
+        run.commits.lock().has_confirm_held_before |= before.holds();
+        let variables = variables.iter().filter(|(name, _)| *name != "input");
+        checks.confirm = (!before.holds() && !before.is_unread).then(|| Confirm {
+            source: confirm.source().to_owned(),
+            variables: variables.map(|(name, value)| (name.clone(), run.redacted(value))).collect(),
+            origin: origin_of(&tab.page.status().url).unwrap_or_default(),
+        });
+    }
+    Ok(checks)
+}
+
+async fn await_confirm(run: &Run, confirm: Option<Confirm>) -> Option<evaluate::Found> {
+    let confirm = confirm?;
+    let condition = Condition::in_program(&confirm.source, &Names::any()).ok()?;
+    Some(evaluate::await_holding(run, &condition, &run.variables(&confirm.variables), &confirm.origin).await)
+}
+
+/// For the end of a run that has no `success`.
+pub async fn require_last_confirm(run: &Run) -> Result<(), Fault> {
+    let confirm = run.commits.lock().last_checks.clone().and_then(|last| last.confirm);
+    let Some(found) = await_confirm(run, confirm).await else { return Ok(()) };
+    found.require(Code::ExpectFailed, "its last commit's confirm", &run.encoder())
+}
+
+/// Makes an uncertain commit certain, if the site says that it happened.
+pub async fn ask_confirm(run: &Run) -> bool {
+    let confirm = run.commits.lock().progress.doubt.as_ref().and_then(|doubt| doubt.confirm.clone());
+    // The page alone proves nothing, since it may show a change before the site has saved it.
+    if !await_confirm(run, confirm).await.is_some_and(|found| found.holds() && found.has_asked_site()) {
+        return false;
+    }
+    run.commits.lock().progress.conclude(Effect::Accepted);
+    let id = run.id;
+    let progress = run.commits.lock().progress.clone();
+    _ = run.journal().with(move |journal| journal.store_progress(id, &progress, 0, &[], Release::All)).await;
+    true
+}
+
+/// `next` takes the place of the result of a step that has not ended.
+pub async fn store_progress(run: &Run, next: Option<Note>) -> Result<(), Fault> {
+    let id = run.id;
+    let progress = run.commits.lock().progress.clone();
+    let first = run.log.lock().stored;
+    let mut results = run.log.lock().results()[first..].to_vec();
+    let stored = first + results.len();
+    for each in &mut results {
+        each.value = run.redacted(&each.value);
+    }
+    results.extend(next);
+    run.journal().with(move |journal| journal.store_progress(id, &progress, first, &results, Release::None)).await?;
+    run.log.lock().stored = stored;
+    Ok(())
+}

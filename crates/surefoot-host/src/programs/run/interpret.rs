@@ -1,0 +1,112 @@
+//! The driver of a program that is written as steps.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use surefoot_core::condition::Variables;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::{self, Template};
+use surefoot_core::secret::in_marker;
+use surefoot_core::tool::{StepRole, ToolCall};
+
+use super::{Run, Step, at, evaluate, perform};
+
+const MAX_ITEMS: usize = 1000;
+
+pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), Fault> {
+    if run.log.lock().results().is_empty() {
+        check_secrets(run, steps)?;
+    }
+    for (index, step) in steps.iter().enumerate() {
+        let label = label_of(index, step);
+        let answers_dialog = |next: &&program::Step| {
+            next.tool.is_some_and(|tool| tool.step_role == StepRole::AnswersDialog) && next.commit != Some(false)
+        };
+        let template = Step {
+            commit: step.commit,
+            confirm: step.confirm.clone(),
+            expect: step.expect.clone(),
+            id: step.id.clone(),
+            before_dialog: steps.get(index + 1).filter(answers_dialog).map(|next| next.confirm.clone()),
+            index: Some(index),
+            label,
+            ..Step::default()
+        };
+        let value = match &step.for_each {
+            None => once(run, step, template).await?,
+            Some(list) => each(run, step, template, list).await?,
+        };
+        if let Some(id) = &step.id {
+            run.log.lock().values.insert(id.clone(), value);
+        }
+    }
+    Ok(())
+}
+
+fn label_of(index: usize, step: &program::Step) -> String {
+    format!("step {} (line {})", index + 1, step.line)
+}
+
+/// A secret that turned out to be missing after a commit would leave the work half done.
+fn check_secrets(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), Fault> {
+    let is_set = |name: &&str| run.runner.services.secrets.is_set(&run.settings, name);
+    for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.only_if.is_none() && step.for_each.is_none())
+    {
+        if let Some(name) = step.arguments.fixed_texts().into_iter().filter_map(in_marker).find(|name| !is_set(name)) {
+            let message = format!("there is no secret {name}. A person sets it with `surefoot secret set {name}`.");
+            return Err(at(&label_of(index, step), Fault::refused(Code::NotFound, message)));
+        }
+    }
+    Ok(())
+}
+
+async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Template) -> Result<Value, Fault> {
+    let items = match evaluate::fill(run, list, &Variables::new()).await.map_err(|fault| at(&step.label, fault))? {
+        Value::Array(items) if items.len() <= MAX_ITEMS => items,
+        Value::Null => Vec::new(),
+        _ => {
+            let message = format!("for_each takes a list of at most {MAX_ITEMS} items.");
+            return Err(at(&step.label, Fault::failed(Code::InvalidInput, message)));
+        }
+    };
+    let mut values = Vec::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let locals = Variables::from_iter([("item".into(), item), ("index".into(), index.into())]);
+        let label = format!("{}, item {}", step.label, index + 1);
+        values.push(once(run, written, Step { label, locals, ..step.clone() }).await?);
+    }
+    Ok(values.into())
+}
+
+/// A step that is skipped gives null.
+async fn once(run: &Arc<Run>, written: &program::Step, step: Step) -> Result<Value, Fault> {
+    let label = step.label.clone();
+    match fill(run, written, step).await.map_err(|fault| at(&label, fault))? {
+        Some(step) => Ok(perform::step(run, step).await?.value),
+        None => Ok(Value::Null),
+    }
+}
+
+async fn fill(run: &Arc<Run>, written: &program::Step, mut step: Step) -> Result<Option<Step>, Fault> {
+    if let Some(condition) = &written.only_if {
+        match evaluate::evaluate(run, &condition.expression(), &step.locals).await? {
+            Value::Bool(true) => {}
+            Value::Bool(false) => return Ok(None),
+            _ => {
+                return Err(Fault::failed(
+                    Code::InvalidCondition,
+                    "if gave neither true nor false. Compare it: == true for a boolean that may be left out, or != null.",
+                ));
+            }
+        }
+    }
+    if let (Some(tool), Value::Object(arguments)) =
+        (written.tool, evaluate::fill(run, &written.arguments, &step.locals).await?)
+    {
+        step.request = Some(ToolCall::new(tool, arguments)?);
+    }
+    if let Some(question) = &written.approve {
+        step.approve = evaluate::fill(run, question, &step.locals).await?.as_str().map(str::to_owned);
+    }
+    Ok(Some(step))
+}

@@ -1,0 +1,192 @@
+//! How a run stands, for the agent and for scripts.
+
+use surefoot_core::admin::MAX_KEYS;
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::recovery::Reached;
+use surefoot_core::receipt::{Outcome, Receipt, RunOrTask, RunSummary};
+use surefoot_core::standing::{RunStatus, Standing};
+use surefoot_journal::ProgramRun;
+
+use super::run_state::RunState;
+use super::runner::Runner;
+use super::{fleet, repair};
+use crate::result::explain::invalid;
+use crate::result::{BUDGET_BYTES, ToolResult, wording};
+use crate::services::approvals;
+use crate::state::caller::{Caller, Wait};
+use crate::state::submits::PendingAck;
+use crate::support::clock;
+use crate::support::ids::number_in;
+
+const MAX_ACTIONS_READ: usize = 1000;
+const MAX_WRITES_LISTED: usize = 8;
+
+pub async fn record(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ProgramRun, Fault> {
+    let project = caller.settings.project_key();
+    let number = number_in(id, 'r');
+    let found = runner
+        .state
+        .journal
+        .with(move |journal| number.map_or(Ok(None), |number| journal.program_run(&project, number)));
+    found.await?.ok_or_else(|| {
+        let id = Encoder::default().quote(&clip(id, 40));
+        let advice =
+            "run with action \"list\" gives those it has. To go on with a task, pass task to any browser tool.";
+        Fault::refused(Code::NotFound, format!("this project has no run {id} of a program. {advice}"))
+    })
+}
+
+/// Its outcome is the run's. It gives up waiting when the call's time is over, and the run goes on.
+pub async fn when_ended(
+    runner: &Runner,
+    caller: &Caller<'_>,
+    id: u64,
+    past_approval: bool,
+) -> Result<ToolResult, Fault> {
+    if let Some(run) = runner.live(id) {
+        let has_come = |state: &RunState| state.is_over() || (*state != RunState::Running && !past_approval);
+        _ = caller.cancellable(tokio::time::timeout_at(caller.deadline(), run.state.until(has_come))).await;
+    }
+    describe(runner, caller, id).await
+}
+
+/// Reading succeeds however the run stands.
+pub async fn status(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, Fault> {
+    let mut result = describe(runner, caller, id).await?;
+    result.receipt.outcome = Outcome::Verified;
+    result.receipt.code = None;
+    Ok(result)
+}
+
+pub async fn by_key(
+    runner: &Runner,
+    caller: &Caller<'_>,
+    program: String,
+    keys: Vec<String>,
+) -> Result<ToolResult, Fault> {
+    if keys.len() > MAX_KEYS {
+        return Err(invalid(format!("at most {MAX_KEYS} keys can be looked up at once.")));
+    }
+    let project = caller.settings.project_key();
+    let runs = runner.state.journal.with(move |journal| journal.runs_by_key(&project, &program, &keys)).await?;
+    let entry = |run: &ProgramRun| (run.work.key.clone().unwrap_or_default(), summary(run, &ending(run)));
+    let mut result = ToolResult::read("run", format!("{} runs", runs.len()));
+    result.receipt.evidence.runs_by_key = Some(runs.iter().map(entry).collect());
+    Ok(result)
+}
+
+fn ending(run: &ProgramRun) -> Receipt {
+    let (outcome, code, summary) = match (run.record.status, &run.record.receipt) {
+        (RunStatus::Running, _) => (Outcome::Uncertain, Code::NotFinished, "it has not finished yet"),
+        (RunStatus::Waiting, _) => (Outcome::Uncertain, Code::NotFinished, "it waits for a person"),
+        (_, Some(receipt)) => return receipt.clone(),
+        (RunStatus::Uncertain, None) => (Outcome::Uncertain, Code::HostLost, "the host stopped during its commit"),
+        (_, None) => (Outcome::Failed, Code::HostLost, "the host stopped during the run"),
+    };
+    Receipt { code: Some(code), ..Receipt::new("run", outcome, summary) }
+}
+
+fn summary(run: &ProgramRun, ending: &Receipt) -> RunSummary {
+    let ProgramRun { record, work, progress, .. } = run;
+    RunSummary {
+        id: format!("r{}", record.id),
+        status: record.status,
+        program: work.program.clone(),
+        key: work.key.clone(),
+        result: ending.evidence.result.clone().unwrap_or_default(),
+        code: ending.code,
+        message: ending.summary.clone(),
+        step: ending.evidence.step.clone(),
+        commits: progress.commits.len(),
+        dry_run: work.is_dry,
+        profile: record.profile.clone(),
+        began: clock::format(record.began),
+        ended: record.ended.and_then(clock::format),
+        input: None,
+    }
+}
+
+async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, Fault> {
+    let run = record(runner, caller, &format!("r{id}")).await?;
+    let actions = runner.state.journal.with(move |journal| journal.actions_of(id, MAX_ACTIONS_READ)).await?;
+    let mut receipt = ending(&run);
+    let summary = summary(&run, &receipt);
+    let cause = if receipt.summary.is_empty() { String::new() } else { format!(": {}", receipt.summary) };
+    receipt.summary = format!("{} r{id}: program {}{cause}", run.record.status, run.work.program);
+    receipt.profile = Some(run.record.profile.clone());
+    receipt.writes = actions.iter().flat_map(|action| action.receipt.writes.clone()).collect();
+    // The summary has these two.
+    receipt.evidence.result = None;
+    receipt.evidence.step = None;
+    let details = receipt.evidence.details.take().unwrap_or_default();
+
+    let mut result = ToolResult { has_verdict: false, ..ToolResult::of(receipt) };
+    result.print(result.receipt.summary.clone());
+    for line in details {
+        result.print(line);
+    }
+    if let Some(RunState::Waiting(wait)) = runner.live(id).map(|live| live.state.now()) {
+        describe_wait(wait, &mut result);
+    }
+    let wrote: Vec<_> = actions.iter().filter(|action| !action.receipt.writes.is_empty()).collect();
+    for action in &wrote[wrote.len().saturating_sub(MAX_WRITES_LISTED)..] {
+        result.note(wording::action_line(action));
+    }
+    if !summary.result.is_null() {
+        let shown = Encoder::default().json(&summary.result);
+        let room = result.room(BUDGET_BYTES);
+        result.note(format!("result: {}", clip(&shown, room)));
+        if shown.len() > room {
+            result.note(format!("the result was cut; `surefoot runs status r{id} --json` has all of it"));
+        }
+    }
+    if let Some(line) = runner.parked(id).and_then(|parked| repair::instructions(&parked)).or_else(|| advice(&run)) {
+        result.print(line);
+    }
+    if !run.record.status.is_open() {
+        let answered = actions.iter().filter(|action| action.standing == Standing::Unacknowledged);
+        caller.pending_acks.lock().extend(answered.map(|action| PendingAck::new(action.id, true)));
+    }
+    result.receipt.evidence.run = Some(RunOrTask::Run(RunSummary { input: Some(run.work.input), ..summary }));
+    Ok(result)
+}
+
+fn describe_wait(wait: Wait, result: &mut ToolResult) {
+    match wait {
+        Wait::Approval(question) => {
+            for line in question.lines() {
+                result.print(line);
+            }
+            result.print(approvals::how_to_answer(&question.id));
+            result.receipt.evidence.question = Some(*question);
+        }
+        Wait::HandBack(tab) => result.print(format!("A person has {tab}, and has yet to hand it back.")),
+    }
+}
+
+fn advice(run: &ProgramRun) -> Option<String> {
+    let id = run.record.id;
+    let settle = format!("A person can check on the site, and run `surefoot settle r{id} done` or `not-done`.");
+    let last = run.progress.commits.last().map_or("", |commit| &commit.step);
+    Some(match (run.record.status, run.progress.reached()) {
+        (RunStatus::Succeeded, _) => return None,
+        (RunStatus::Running, _) => format!(
+            "It goes on by itself. Do not start it again: run with action \"status\" and id \"r{id}\" says how it ends."
+        ),
+        (RunStatus::Waiting, _) => "It goes on by itself after that. Do not start it again.".into(),
+        _ if run.work.is_dry => "This was a dry run: nothing was committed.".into(),
+        _ if fleet::is_attempt(&run.work) => fleet::ADVICE.into(),
+        (_, Reached::DoubtThatTheSiteCanEnd) => format!(
+            "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"
+        ),
+        (_, Reached::Doubt) => {
+            format!("Its commit may have taken effect, and is never sent again. No confirm can tell. {settle}")
+        }
+        (_, Reached::NoCommit) => "Nothing was committed. Resuming it, or the same key, starts it over.".into(),
+        (RunStatus::Stopped, Reached::Committed) => {
+            format!("It had committed at {last}. Resuming it goes on from there.")
+        }
+        (_, Reached::Committed) => format!("It had committed at {last}, which is never repeated. {settle}"),
+    })
+}

@@ -1,0 +1,113 @@
+//! What each step and expression of a run gave, and the replay of that in a run that was picked up.
+
+use serde_json::{Map, Value};
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::program::recovery::{Note, StepFailure};
+
+const MAX_RESULTS: usize = 20_000;
+
+#[derive(Default)]
+pub struct StepLog {
+    results: Vec<Note>,
+    /// How many of the results the driver has been given. It is behind only during a replay.
+    replayed: usize,
+    /// How many of the results the journal has in their final form.
+    pub stored: usize,
+    /// The variable `steps`.
+    pub values: Map<String, Value>,
+    pub current_label: Option<String>,
+    /// Once set, every step gets it, so a driver cannot go on past an uncertain commit, a denial or the end of a dry run.
+    halted_by: Option<Fault>,
+}
+
+impl StepLog {
+    /// `results` are replayed first.
+    pub fn new(results: Vec<Note>, stored: usize) -> Self {
+        Self { results, stored, ..Self::default() }
+    }
+
+    pub fn results(&self) -> &[Note] {
+        &self.results
+    }
+
+    pub fn halted_by(&self) -> Option<Fault> {
+        self.halted_by.clone()
+    }
+
+    /// Gives the error that every later step gets, which is the first such.
+    pub fn halt(&mut self, fault: Fault) -> Fault {
+        self.halted_by.get_or_insert(fault).clone()
+    }
+
+    /// As [`StepLog::halt`], but in place of any earlier error.
+    pub fn halt_with(&mut self, fault: Fault) {
+        self.halted_by = Some(fault);
+    }
+
+    /// `None` if what is `asked` is to be done now.
+    pub fn replay(&mut self, asked: &str) -> Result<Option<Value>, Fault> {
+        if self.results.len() >= MAX_RESULTS {
+            self.halt(Fault::failed(Code::NotAllowed, format!("a run has at most {MAX_RESULTS} steps.")));
+        }
+        if let Some(fault) = self.halted_by() {
+            return Err(fault);
+        }
+        let Some(stored) = self.results.get(self.replayed).cloned() else { return Ok(None) };
+        self.replayed += 1;
+        if stored.asked != asked {
+            let message =
+                "committed, the rest not done: the program no longer asks for what it did before that commit.";
+            return Err(self.halt(Fault::failed(Code::RestNotDone, message)));
+        }
+        match stored.failure {
+            Some(StepFailure { code, message }) => Err(Fault::failed(code, message)),
+            None => Ok(Some(stored.value)),
+        }
+    }
+
+    pub fn push(&mut self, asked: String, outcome: Result<&Value, &Fault>) {
+        let failure = outcome.err().map(|fault| StepFailure { code: fault.code, message: fault.message.clone() });
+        self.results.push(Note { asked, value: outcome.cloned().unwrap_or_default(), failure });
+        self.replayed = self.results.len();
+    }
+
+    /// Takes back the last step, which an agent is about to do by hand.
+    pub fn take_back_last(&mut self) {
+        self.results.pop();
+        self.stored = self.stored.min(self.results.len());
+    }
+
+    /// For a driver that starts again from the first step.
+    pub fn rewind(&mut self) {
+        self.replayed = 0;
+        self.halted_by = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewound() -> StepLog {
+        let mut log = StepLog::default();
+        log.push("a".into(), Ok(&"first".into()));
+        log.push("b".into(), Err(&Fault::refused(Code::NotFound, "nothing matches.")));
+        log.rewind();
+        log
+    }
+
+    #[test]
+    fn stored_results_are_replayed_in_order_and_then_steps_are_done_anew() {
+        let mut log = rewound();
+        assert_eq!(log.replay("a"), Ok(Some("first".into())));
+        assert_eq!(log.replay("b"), Err(Fault::failed(Code::NotFound, "nothing matches.")));
+        assert_eq!(log.replay("c"), Ok(None));
+    }
+
+    #[test]
+    fn a_program_that_goes_another_way_is_halted() {
+        let mut log = rewound();
+        assert_eq!(log.replay("x").unwrap_err().code, Code::RestNotDone);
+        assert_eq!(log.replay("b").unwrap_err().code, Code::RestNotDone);
+    }
+}

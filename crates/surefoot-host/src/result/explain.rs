@@ -1,0 +1,145 @@
+//! Puts errors into words: the cause, and the next move.
+
+use surefoot_browser::{Candidate, Description, Error, Problem};
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::{Code, Fault};
+
+pub fn invalid(message: impl Into<String>) -> Fault {
+    Fault::refused(Code::InvalidArguments, message)
+}
+
+/// As a refusal. The broker changes the outcome if input had already been sent.
+pub fn browser_error(error: &Error, encoder: &Encoder) -> Fault {
+    let (code, message): (Code, String) = match error {
+        Error::Problem(problem) => return of_problem(problem, encoder),
+        Error::BrowserGone => (Code::Crashed, "the browser died, with all its tabs. browser_navigate starts it again.".into()),
+        Error::Closed => (Code::NoTab, "the tab has closed. browser_tabs lists the others.".into()),
+        Error::Crashed => (Code::Crashed, "the tab crashed, and what was typed in it is lost. Reload it, or navigate.".into()),
+        Error::Dialog => (Code::DialogOpen, "a dialog is open. Answer it with browser_handle_dialog first.".into()),
+        Error::Replaced => (Code::Stale, "that ref's page has been replaced by another. Use a ref of the present page.".into()),
+        Error::Unresponsive => {
+            (Code::Unresponsive, "the page does not answer: it is still loading, or its script is stuck. Try again, or navigate or close the tab.".into())
+        }
+        Error::SideEffect => (
+            Code::SideEffect,
+            "the script may have a side effect, so it was stopped. That also rules out some harmless calls, such as closest and matches. Read with browser_read, and act with browser_click or browser_type.".into(),
+        ),
+        Error::Threw(message) => (Code::ScriptError, format!("the script threw {}.", encoder.quote(&clip(&encoder.redact(message), 500)))),
+        Error::Protocol { method, message } => {
+            (Code::BrowserError, format!("the browser refused {method}: {}. Look at the page and try again.", encoder.quote(&clip(message, 300))))
+        }
+    };
+    Fault::refused(code, message)
+}
+
+/// `- button "Delete" [ref=e4] in "ToolResult A"`
+pub fn candidate_line(candidate: &Candidate, encoder: &Encoder) -> String {
+    format!("- {}", candidate_label(candidate, encoder))
+}
+
+fn candidate_label(candidate: &Candidate, encoder: &Encoder) -> String {
+    format!("{}{}", candidate.line.label(encoder), within(candidate.record.as_deref(), encoder))
+}
+
+fn within(record: Option<&str>, encoder: &Encoder) -> String {
+    record
+        .filter(|record| !record.is_empty())
+        .map(|record| format!(" in {}", encoder.quote(record)))
+        .unwrap_or_default()
+}
+
+fn of_problem(problem: &Problem, encoder: &Encoder) -> Fault {
+    let label = |line: &surefoot_core::view::Node| line.label(encoder);
+    let (code, message) = match problem {
+        Problem::Unknown => {
+            (Code::NotFound, "no element has that ref. Take one from a reply, or from browser_snapshot.".into())
+        }
+        Problem::Stale { was, now } => {
+            let was = match was {
+                Some(Description { role, name, record }) => {
+                    format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder))
+                }
+                None => "the element".into(),
+            };
+            match now {
+                Some(now) => (
+                    Code::Stale,
+                    format!(
+                        "what was {was} is now {}. Use the new ref only if you mean that.",
+                        candidate_label(now, encoder)
+                    ),
+                ),
+                None => (Code::Stale, format!("{was} has left the page. Choose from what is there now.")),
+            }
+        }
+        Problem::Hidden { line } => {
+            (Code::Hidden, format!("{} is not shown. Open the menu or section that holds it first.", label(line)))
+        }
+        Problem::OutOfReach { line } => (
+            Code::Hidden,
+            format!("{} takes no pointer input where it is. Try the control around it, or the keyboard.", label(line)),
+        ),
+        Problem::Disabled { line } => {
+            (Code::Disabled, format!("{} is disabled. Something else on the page has to be done first.", label(line)))
+        }
+        Problem::ReadOnly { line } => {
+            (Code::ReadOnly, format!("{} is read-only. If it has a picker, click it.", label(line)))
+        }
+        Problem::Moving { line } => {
+            (Code::Unstable, format!("{} keeps moving. Try again when the page is still.", label(line)))
+        }
+        Problem::NoFocus { line } => (
+            Code::WrongControl,
+            format!("{} does not keep the focus. Click it, and type into the field that appears.", label(line)),
+        ),
+        Problem::Covered { line, cover } => {
+            (Code::Covered, format!("{} is covered by {}. Close or answer that first.", label(line), label(cover)))
+        }
+        Problem::Unfit { line, reason } => (Code::WrongControl, format!("{} {reason}.", label(line))),
+        Problem::NoOption { line, wanted, options } => {
+            let listed: Vec<String> = options.iter().map(|option| encoder.quote(option)).collect();
+            let offer =
+                if listed.is_empty() { "It shows none.".into() } else { format!("It has {}.", listed.join(", ")) };
+            (Code::NoOption, format!("{} has no option {}. {offer}", label(line), encoder.quote(&clip(wanted, 100))))
+        }
+    };
+    let subject = match problem {
+        Problem::Unknown | Problem::Stale { .. } => None,
+        Problem::Hidden { line }
+        | Problem::OutOfReach { line }
+        | Problem::Disabled { line }
+        | Problem::ReadOnly { line }
+        | Problem::Moving { line }
+        | Problem::NoFocus { line }
+        | Problem::Covered { line, .. }
+        | Problem::Unfit { line, .. }
+        | Problem::NoOption { line, .. } => Some(label(line)),
+    };
+    Fault { subject, ..Fault::refused(code, message) }
+}
+
+/// For the browser's name of a network error.
+pub fn load_error(name: &str) -> String {
+    let advice = match name {
+        "ERR_CONNECTION_REFUSED" => "nothing listens at that address. Check the port, and that the server is running",
+        "ERR_NAME_NOT_RESOLVED" => "that host name is unknown. Check its spelling",
+        "ERR_UNSAFE_PORT" => "browsers do not open that port. Serve it on another",
+        "ERR_CACHE_MISS" => "that page was the answer to a form. browser_reload sends the form again",
+        "ERR_ABORTED" => "the site sent no page, so the tab stayed where it was",
+        name if name.starts_with("ERR_CERT") || name.starts_with("ERR_SSL") => {
+            "the secure connection failed. Check whether the site wants http"
+        }
+        _ => "the page did not load. Check the address, or try again",
+    };
+    format!("{advice} ({}).", Encoder::default().inline(name))
+}
+
+pub fn http_error(status: u16) -> String {
+    let advice = match status {
+        401 | 403 => "Sign in, or use an account that may see it",
+        404 | 410 => "There is no such page: check the address, or follow a link to it",
+        429 => "Wait before asking again",
+        _ => "The page may say why",
+    };
+    format!("the site answered HTTP {status}. {advice}.")
+}

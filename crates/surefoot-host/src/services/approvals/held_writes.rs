@@ -1,0 +1,142 @@
+//! Approval for the writes that nothing foretold: the browser holds each one until a person has answered.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use surefoot_browser::{HeldWrite, Keeper};
+use surefoot_core::approval::{Level, Policy, Question, fields_of_body};
+use surefoot_core::credentials::hide_fields;
+use surefoot_core::encode::clip;
+use surefoot_core::evidence::request::Request;
+use surefoot_core::receipt::Write;
+
+use super::questions::{Answer, PendingQuestion, Subject};
+use super::{Approvals, allowed, basis};
+use crate::result::wording;
+use crate::services::halt::Halt;
+use crate::state::State;
+use crate::state::activity::Activity;
+use crate::state::caller::Caller;
+use crate::state::numbers::Numbers;
+use crate::state::profile::Profile;
+use crate::state::tab::Tab;
+use crate::state::tabs::Tabs;
+use crate::state::task::Task;
+
+/// A page's own time limit usually comes sooner.
+const WRITE_LASTS: Duration = Duration::from_secs(300);
+
+pub struct HeldWrites {
+    approvals: Arc<Approvals>,
+    halt: Arc<Halt>,
+    tabs: Arc<Tabs>,
+    numbers: Arc<Numbers>,
+    activity: Arc<Activity>,
+}
+
+/// Serves a tab and its popups, for whoever has the lease. The page owns it, so it holds its owners weakly.
+struct TabWriteGate {
+    held_writes: Weak<HeldWrites>,
+    profile: Weak<Profile>,
+    policy: Policy,
+    reads: Vec<String>,
+    project: String,
+    client: u64,
+    run: Option<u64>,
+    program: Option<String>,
+}
+
+impl HeldWrites {
+    pub fn new(state: &State, approvals: &Arc<Approvals>, halt: &Arc<Halt>) -> Self {
+        Self {
+            approvals: Arc::clone(approvals),
+            halt: Arc::clone(halt),
+            tabs: Arc::clone(&state.tabs),
+            numbers: Arc::clone(&state.numbers),
+            activity: Arc::clone(&state.activity),
+        }
+    }
+
+    /// Makes the tab hold its writes, if the caller's policy asks about any.
+    pub fn bind(self: &Arc<Self>, tab: &Tab, caller: &Caller, task: Option<&Task>) {
+        let gate = (caller.settings.approve.strictest() == Level::Writes).then(|| TabWriteGate {
+            held_writes: Arc::downgrade(self),
+            profile: Arc::downgrade(&tab.profile),
+            policy: caller.settings.approve.clone(),
+            reads: caller.settings.reads.clone(),
+            project: caller.settings.project_key(),
+            client: caller.session.id,
+            run: task.map(|task| task.id),
+            program: task.and_then(|task| task.program.clone()),
+        });
+        tab.page.set_keeper(gate.map(|gate| Arc::new(gate) as Arc<dyn Keeper>));
+    }
+}
+
+impl Keeper for TabWriteGate {
+    fn needs_approval(&self, page: &str, request: &Request) -> bool {
+        let destination = request.url.as_str().replacen("ws", "http", usize::from(request.method == "WS"));
+        request.is_write(page, &self.reads)
+            && self.policy.level([page, &destination]) == Level::Writes
+            && !self
+                .held_writes
+                .upgrade()
+                .is_some_and(|held| held.approvals.allowed.includes(&allowed::of_request(request)))
+    }
+
+    fn keep(&self, write: HeldWrite) {
+        let Some((held, profile)) = self.held_writes.upgrade().zip(self.profile.upgrade()) else { return };
+        let tab = held.tabs.of(&profile).into_iter().find(|tab| Arc::ptr_eq(&tab.page, &write.page));
+        let Some(tab) = tab.filter(|_| !held.halt.is_on()) else { return };
+        let question = Question {
+            id: held.numbers.question(),
+            project: self.project.clone(),
+            run: self.run.map(|run| format!("r{run}")),
+            program: self.program.clone(),
+            ..describe(&write, &tab)
+        };
+        write.mark();
+        let given_up = write.given_up();
+        let traffic = write.traffic.clone();
+        let subject = Subject::Write { write: Mutex::new(Some(write)), traffic };
+        let asked = PendingQuestion::new(question, Some(Arc::clone(&tab)), subject, self.client, WRITE_LASTS);
+        held.approvals.questions.add(&asked);
+        let working = held.activity.begin_work();
+        tokio::spawn(async move {
+            let show = async {
+                *asked.picture.lock() = tab.page.picture().await;
+                std::future::pending().await
+            };
+            tokio::select! {
+                _ = asked.answered() => {}
+                () = given_up => { asked.decide(Answer::Lapsed); }
+                () = show => {}
+            }
+            drop(working);
+        });
+    }
+}
+
+fn describe(write: &HeldWrite, tab: &Tab) -> Question {
+    let request = &write.raw;
+    let encoder = tab.encoder();
+    let name = Write::pending(&write.request).name(&tab.page.status().url);
+    let url = hide_fields(&request.url);
+    let media_type = request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+    let body = request.post_data.as_deref();
+    let media_type = media_type.map_or("", |(_, value)| value);
+    let is_unseen = request.has_post_data && body.is_none();
+    Question {
+        action: encoder.inline(&clip(&name, 200)),
+        operation: allowed::shown(allowed::of_request(&write.request), &encoder),
+        destination: Some(wording::address(&url, &encoder)),
+        is_held: true,
+        warnings: is_unseen
+            .then(|| "Its body is large or holds a file, and cannot be shown.".into())
+            .into_iter()
+            .collect(),
+        fields: fields_of_body(body.unwrap_or_default(), media_type, &encoder),
+        ..basis::question_in(tab)
+    }
+}

@@ -1,0 +1,208 @@
+//! Evaluates `expect`, `guard` and `success` against a tab, keeping each value that was read.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use surefoot_browser::{Error, Traffic};
+use surefoot_core::condition::{Condition, Evaluation, Reading};
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::evidence::feedback::is_complaint;
+use surefoot_core::evidence::words::bare;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::target::Target;
+use surefoot_core::tool::values::Format;
+use tokio::time::Instant;
+
+use super::targets;
+use crate::result::ToolResult;
+use crate::state::tab::Tab;
+
+const MAX_TEXT_CHARS: usize = 200_000;
+const MAX_EVIDENCE_BYTES: usize = 1000;
+const MAX_SHOWN_BYTES: usize = 200;
+const MAX_SHOWN_READINGS: usize = 8;
+/// Between tries, so that a condition which asks the site does not hammer it.
+const PAUSE: Duration = Duration::from_millis(200);
+
+/// What a condition came to.
+pub struct Finding {
+    pub holds: bool,
+    /// Why it could not be decided. Such a condition does not hold.
+    pub undecided: Option<String>,
+    pub has_waited: bool,
+    readings: Vec<(Reading, Value)>,
+}
+
+/// Tries again as the page changes, until the condition holds or `until` has come.
+pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, until: Instant) -> Finding {
+    check_with_gone(condition, tab, traffic, &[], until).await
+}
+
+/// If the page as it is does not meet the condition, `shows` also finds the texts that are `gone` from it.
+pub async fn check_with_gone(
+    condition: &Condition,
+    tab: &Tab,
+    traffic: Option<&Traffic>,
+    gone: &[String],
+    until: Instant,
+) -> Finding {
+    let mut has_waited = false;
+    loop {
+        let mut finding = evaluate(condition, tab, traffic, Vec::new()).await;
+        if let Some(readings) = finding.with_gone(gone) {
+            finding =
+                Some(evaluate(condition, tab, traffic, readings).await).filter(|again| again.holds).unwrap_or(finding);
+        }
+        finding.has_waited = has_waited;
+        if finding.holds || Instant::now() >= until || tab.page.check().is_err() {
+            return finding;
+        }
+        has_waited = true;
+        let pause = if finding.has_asked_site() { PAUSE } else { PAUSE / 10 };
+        _ = tokio::join!(tab.page.next_change(PAUSE), tokio::time::sleep(pause));
+    }
+}
+
+async fn evaluate(
+    condition: &Condition,
+    tab: &Tab,
+    traffic: Option<&Traffic>,
+    mut readings: Vec<(Reading, Value)>,
+) -> Finding {
+    let (holds, undecided) = loop {
+        match condition.evaluate(&readings) {
+            Evaluation::Holds(holds) => break (holds, None),
+            Evaluation::Error(cause) => break (false, Some(tab.encoder().inline(&clip(&cause, 400)))),
+            Evaluation::Needs(reading) => match read(&reading, tab, traffic).await {
+                Ok(value) => readings.push((reading, value)),
+                Err(fault) => {
+                    break (
+                        false,
+                        Some(format!(
+                            "{} could not be read: {}",
+                            tab.encoder().inline(&reading.to_string()),
+                            fault.message
+                        )),
+                    );
+                }
+            },
+        }
+    };
+    Finding { holds, undecided, has_waited: false, readings }
+}
+
+pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, Fault> {
+    let page = &tab.page;
+    let element = async |name: &str| match targets::resolve(tab, name).await {
+        Err(fault) if matches!(fault.code, Code::NotFound | Code::Stale) => Ok(None),
+        found => found.map(Some),
+    };
+    let value = match reading {
+        Reading::Url => Ok(page.status().url.into()),
+        Reading::Title => Ok(page.status().title.into()),
+        Reading::Shows(text) => page.shows(text).await.map(Value::from),
+        // Else the agent could answer its own guard.
+        Reading::Get(_) if page.has_routes() => {
+            return Err(Fault::refused(
+                Code::NotAllowed,
+                "a route could answer for the site. Call browser_unroute first.",
+            ));
+        }
+        Reading::Get(path) => page.get(path).await.map(Value::from),
+        Reading::StatusOf(pattern) => Ok(traffic.and_then(|traffic| traffic.status_of(pattern)).into()),
+        Reading::Count(name) => match targets::parse(name)? {
+            Target::Query(locator) => page.count(&locator).await.map(Value::from),
+            Target::Ref(found) => Ok(u8::from(page.inspect(found).await.is_ok()).into()),
+        },
+        Reading::Text(name) | Reading::Value(name) | Reading::Attr(name, _) => match (element(name).await?, reading) {
+            (None, _) => Ok(Value::Null),
+            (Some(found), Reading::Attr(_, attribute)) => page.attribute(found, attribute).await.map(Value::from),
+            (Some(found), Reading::Value(_)) => page.value(found).await,
+            (Some(found), _) => page.read(Some(found), Format::Text, MAX_TEXT_CHARS).await.map(Value::from),
+        },
+    };
+    match value {
+        // A ref whose element has gone is absent, like anything else that is not there.
+        Err(Error::Problem(_)) => Ok(Value::Null),
+        Err(Error::Replaced) if matches!(reading, Reading::Text(_) | Reading::Value(_) | Reading::Attr(..)) => {
+            Ok(Value::Null)
+        }
+        value => value.map_err(|error| tab.explain(&error)),
+    }
+}
+
+pub fn reading_lines(readings: &[(Reading, Value)], encoder: &Encoder) -> Vec<String> {
+    let line = |(reading, value): &(Reading, Value)| {
+        let name = encoder.inline(&clip(&reading.to_string(), MAX_SHOWN_BYTES));
+        format!("{name} = {}", clip(&encoder.json(value), MAX_SHOWN_BYTES))
+    };
+    readings.iter().take(MAX_SHOWN_READINGS).map(line).collect()
+}
+
+impl Finding {
+    /// Only the site can say that a write whose answer was lost took effect: a page may show a change before it is saved.
+    pub fn has_asked_site(&self) -> bool {
+        self.readings.iter().any(|(reading, _)| matches!(reading, Reading::Get(_)))
+    }
+
+    /// Whether it read a status, a marked field, or words that speak of an error or are among the site's `site_errors`.
+    pub fn looks_for_refusal(&self, site_errors: &[String]) -> bool {
+        let is_error_text = |text: &str| {
+            let is_related = |said: &String| bare(said).contains(&bare(text)) || bare(text).contains(&bare(said));
+            is_complaint(text) || (!bare(text).is_empty() && site_errors.iter().any(is_related))
+        };
+        self.readings.iter().any(|(reading, value)| match reading {
+            Reading::StatusOf(_) => value.as_u64().is_some_and(|status| status >= 400),
+            Reading::Shows(text) => *value == true && is_error_text(text),
+            Reading::Text(_) => value.as_str().is_some_and(is_error_text),
+            Reading::Attr(_, name) => name == "aria-invalid" && *value == "true",
+            Reading::Count(target) => value.as_u64() > Some(0) && (is_complaint(target) || target.contains("alert")),
+            Reading::Url | Reading::Title | Reading::Value(_) | Reading::Get(_) => false,
+        })
+    }
+
+    /// Its readings with `shows` made true for these texts, if it does not hold and that changes any.
+    fn with_gone(&self, gone: &[String]) -> Option<Vec<(Reading, Value)>> {
+        let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut readings = self.readings.clone();
+        for (reading, value) in &mut readings {
+            if matches!(reading, Reading::Shows(text) if gone.iter().any(|shown| fold(shown).contains(&fold(text)))) {
+                *value = true.into();
+            }
+        }
+        (!self.holds && readings != self.readings).then_some(readings)
+    }
+
+    /// Puts every value in the receipt, and the first few in the reply.
+    pub fn record(&self, encoder: &Encoder, result: &mut ToolResult) {
+        for (index, (reading, value)) in self.readings.iter().enumerate() {
+            let cut = |max_bytes| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.clone(), |text| clip(&encoder.redact(text), max_bytes).into_owned().into())
+            };
+            let name = encoder.redact(&reading.to_string()).into_owned();
+            if index < MAX_SHOWN_READINGS {
+                result.note(format!(
+                    "{} = {}",
+                    encoder.inline(&clip(&name, MAX_SHOWN_BYTES)),
+                    encoder.json(&cut(MAX_SHOWN_BYTES))
+                ));
+            }
+            result.add_evidence(name, cut(MAX_EVIDENCE_BYTES));
+        }
+    }
+
+    /// The first few values that were read.
+    pub fn lines(&self, encoder: &Encoder) -> Vec<String> {
+        reading_lines(&self.readings, encoder)
+    }
+
+    /// `expect does not hold`, and why if it could not be decided.
+    pub fn failure(&self, what: &str) -> String {
+        match &self.undecided {
+            Some(undecided) => format!("{what} could not be decided: {}.", undecided.trim_end_matches('.')),
+            None => format!("{what} does not hold."),
+        }
+    }
+}

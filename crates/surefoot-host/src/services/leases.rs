@@ -1,0 +1,94 @@
+//! Gives a client a tab's lease, and with it binds the tab to that client's rules.
+
+use std::sync::Arc;
+
+use surefoot_browser::Wishes;
+use surefoot_core::encode::Encoder;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::lease::Claim;
+
+use super::approvals::Approvals;
+use super::approvals::held_writes::HeldWrites;
+use super::console::ConsoleState;
+use super::halt::Halt;
+use super::{origins, takeover};
+use crate::result::explain;
+use crate::state::State;
+use crate::state::caller::Caller;
+use crate::state::tab::{Tab, TabContext};
+use crate::state::tabs::{self, Tabs};
+use crate::state::task::Task;
+
+pub struct Leases {
+    tabs: Arc<Tabs>,
+    console: Arc<ConsoleState>,
+    held_writes: Arc<HeldWrites>,
+}
+
+impl Leases {
+    pub fn new(state: &State, approvals: &Arc<Approvals>, console: &Arc<ConsoleState>, halt: &Arc<Halt>) -> Self {
+        Self {
+            tabs: Arc::clone(&state.tabs),
+            console: Arc::clone(console),
+            held_writes: Arc::new(HeldWrites::new(state, approvals, halt)),
+        }
+    }
+
+    /// Takes the lease, or says who has it.
+    pub fn claim(&self, tab: &Tab, caller: &Caller, task: Option<&Arc<Task>>) -> Result<(), Fault> {
+        if caller.session.is_person() {
+            return Ok(());
+        }
+        let claimant = caller.holder(task);
+        let name = tab.name();
+        let message = match tab.decide_claim(claimant) {
+            Claim::Granted => {
+                tab.grant_lease(claimant, caller.session, caller.settings.project_key());
+                self.apply_rules(tab, caller, task.map(Arc::as_ref));
+                return Ok(());
+            }
+            Claim::TakenOver => return Err(takeover::refusal(tab)),
+            Claim::HeldByClient => {
+                format!("another client is working in {name}. Open a tab of your own with browser_tabs.")
+            }
+            Claim::HeldByTask(id) => {
+                format!("{name} belongs to task r{id}. Pass task \"r{id}\" to work in it, or open a tab of your own.")
+            }
+        };
+        Err(Fault::refused(Code::TabInUse, message))
+    }
+
+    /// Takes the lease, and makes the tab the current one.
+    pub fn select(&self, caller: &Caller, TabContext { tab, task }: &TabContext) -> Result<(), Fault> {
+        self.claim(tab, caller, task.as_ref())?;
+        *caller.session.current.lock() = Some(Arc::clone(tab));
+        if let Some(task) = task {
+            *task.tab.lock() = Some(Arc::clone(tab));
+        }
+        Ok(())
+    }
+
+    /// A tab of the user's own browser is only listed until it is first used. Gives its usable form.
+    pub async fn enter(&self, tab: Arc<Tab>) -> Result<Arc<Tab>, Fault> {
+        let Some(browser) = tab.profile.running().filter(|_| !tab.page.is_entered()) else { return Ok(tab) };
+        self.console.check_address(&tab.page.status().url)?;
+        browser.enter(&tab.page).await.map_err(|error| explain::browser_error(&error, &Encoder::default()))?;
+        tabs::by_name(&tab.name(), &self.tabs.of(&tab.profile))
+    }
+
+    fn apply_rules(&self, tab: &Tab, caller: &Caller, task: Option<&Task>) {
+        tab.page.save_downloads_in(caller.settings.output_folder());
+        origins::bind(tab, caller.settings, task);
+        self.held_writes.bind(tab, caller, task);
+        tab.page.follow_wishes(overrides_of(caller));
+    }
+}
+
+/// What a client changes about each tab that it works in.
+pub fn overrides_of(caller: &Caller) -> Wishes {
+    Wishes {
+        keeps_console: caller.settings.console_level.is_some(),
+        test_id_attribute: caller.settings.test_id_attribute.clone(),
+        ..caller.session.overrides.lock().clone()
+    }
+}

@@ -1,0 +1,153 @@
+//! A person takes a tab, uses it with their own mouse and keyboard, and hands it back. Their input is not recorded.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use surefoot_browser::PersonInput;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::{Outcome, Receipt};
+use tokio::time::{Instant, timeout};
+
+use super::approvals::Approvals;
+use super::approvals::questions::Answer;
+use crate::state::State;
+use crate::state::activity::Activity;
+use crate::state::caller::{Caller, Wait};
+use crate::state::journal::JournalHandle;
+use crate::state::tab::{Tab, Takeover};
+use crate::state::tabs::Tabs;
+
+/// A tab that a person has forgotten goes back by itself.
+const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
+/// An action that is under way ends within this.
+const ACTION_WAIT: Duration = Duration::from_secs(45);
+const PASSWORD_WAIT: Duration = Duration::from_secs(1);
+
+pub struct Takeovers {
+    tabs: Arc<Tabs>,
+    journal: Arc<JournalHandle>,
+    activity: Arc<Activity>,
+    approvals: Arc<Approvals>,
+}
+
+impl Takeovers {
+    pub fn new(state: &State, approvals: &Arc<Approvals>) -> Self {
+        Self {
+            tabs: Arc::clone(&state.tabs),
+            journal: Arc::clone(&state.journal),
+            activity: Arc::clone(&state.activity),
+            approvals: Arc::clone(approvals),
+        }
+    }
+
+    pub async fn take(self: &Arc<Self>, tab: Arc<Tab>) {
+        if tab.takeover().is_some() {
+            return;
+        }
+        let takeover = tab.begin_takeover();
+        tab.tell(format!("A person has taken {} over. ask_person waits until they hand it back.", tab.name()));
+        for question in self.approvals.questions.open().iter().filter(|question| question.is_about(&tab)) {
+            question.decide(Answer::Lapsed);
+        }
+        tokio::spawn(Arc::clone(self).hand_back_when_left(Arc::clone(&tab), takeover));
+        // What the agent's last action sends is still that action's.
+        if let Ok(_lock) = timeout(ACTION_WAIT, tab.page.hands()).await
+            && tab.takeover().is_some()
+        {
+            tab.page.set_private(true);
+        }
+        self.record(&tab, format!("a person took {} over", tab.name())).await;
+    }
+
+    pub async fn hand_back(&self, tab: &Arc<Tab>) {
+        let Some(takeover) = tab.takeover() else { return };
+        let mut shared = self.tabs.of(&tab.profile);
+        shared.retain(|other| shares(other, &takeover) && other.page.number != tab.page.number);
+        shared.push(Arc::clone(tab));
+        for tab in &shared {
+            learn_passwords(tab).await;
+        }
+        for tab in &shared {
+            tab.page.set_private(false);
+            answer_request(tab, true);
+        }
+        takeover.ended.cancel();
+        // A popup's notice would name a tab that the agent never saw.
+        let first = shared.iter().min_by_key(|tab| tab.page.number).unwrap_or(tab);
+        first.tell(format!("The person has handed {} back. Its page may have changed.", first.name()));
+        self.record(first, format!("a person handed {} back", first.name())).await;
+    }
+
+    async fn hand_back_when_left(self: Arc<Self>, tab: Arc<Tab>, takeover: Arc<Takeover>) {
+        let _work = self.activity.begin_work();
+        let is_in_use = || {
+            let is_open = self.tabs.of(&tab.profile).iter().any(|tab| shares(tab, &takeover));
+            is_open && takeover.used_at.lock().elapsed() < IDLE_LIMIT
+        };
+        while is_in_use() {
+            if timeout(Duration::from_secs(1), takeover.ended.cancelled()).await.is_ok() {
+                return;
+            }
+        }
+        self.hand_back(&tab).await;
+    }
+
+    async fn record(&self, tab: &Tab, summary: String) {
+        let receipt = Receipt::new("take_over", Outcome::Verified, summary);
+        let receipt = Receipt { tab: Some(tab.name()), profile: Some(tab.profile.name.clone()), ..receipt };
+        self.journal.record_person(&tab.project(), tab.task_id(), receipt).await;
+    }
+}
+
+pub fn refusal(tab: &Tab) -> Fault {
+    let message = format!("a person has taken {} over. ask_person waits until they hand it back.", tab.name());
+    Fault::refused(Code::TakenOver, message)
+}
+
+/// A run waits for its tab. A client is refused.
+pub async fn await_hand_back(caller: &Caller<'_>, tab: &Tab) -> Result<(), Fault> {
+    while let Some(takeover) = tab.takeover() {
+        let waiter = caller.waiter.ok_or_else(|| refusal(tab))?;
+        caller.wait_for_person(waiter, Wait::HandBack(tab.name()), takeover.ended.cancelled()).await?;
+    }
+    // The agent has gone on, so it has no more use for an answer to its request.
+    tab.takeover_request.lock().take_if(|request| !request.is_open());
+    Ok(())
+}
+
+pub fn decline(tab: &Tab) {
+    answer_request(tab, false);
+    tab.tell(format!("A person declined to take {} over.", tab.name()));
+}
+
+/// Passes the person's input on to the page.
+pub async fn relay(tab: &Tab, inputs: &[PersonInput]) -> Result<(), Fault> {
+    let not_taken =
+        || Fault::refused(Code::TabInUse, format!("{} has been handed back. Take it over again.", tab.name()));
+    *tab.takeover().ok_or_else(not_taken)?.used_at.lock() = Instant::now();
+    let input_lock = timeout(ACTION_WAIT, tab.page.hands()).await.map_err(|_| not_taken())?;
+    for input in inputs {
+        if input.may_submit() {
+            learn_passwords(tab).await;
+        }
+        input_lock.relay(input).await.map_err(|error| tab.explain(&error))?;
+    }
+    Ok(())
+}
+
+fn shares(tab: &Tab, takeover: &Arc<Takeover>) -> bool {
+    tab.takeover().is_some_and(|own| Arc::ptr_eq(&own, takeover))
+}
+
+fn answer_request(tab: &Tab, is_done: bool) {
+    if let Some(request) = &*tab.takeover_request.lock() {
+        request.answer.send_replace(Some(is_done));
+    }
+}
+
+/// So that no reply or receipt shows what the person typed into a password field.
+async fn learn_passwords(tab: &Tab) {
+    if let Ok(Ok(passwords)) = timeout(PASSWORD_WAIT, tab.page.passwords()).await {
+        tab.hide(&passwords);
+    }
+}

@@ -1,0 +1,99 @@
+//! The host's handle to the journal, which is opened when it can be, used off the runtime's thread, and pruned.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::Receipt;
+use surefoot_journal::{Entry, Journal, JournalError, PRUNE_BATCH};
+
+use crate::support::clock;
+
+const PRUNE_EVERY_MS: i64 = 60 * 60 * 1000;
+
+pub struct JournalHandle {
+    folder: PathBuf,
+    state: Mutex<Inner>,
+}
+
+#[derive(Default)]
+struct Inner {
+    journal: Option<Arc<Journal>>,
+    last_id: u64,
+    pruned_at: i64,
+    notices: Vec<String>,
+}
+
+impl JournalHandle {
+    pub fn new(folder: PathBuf) -> Arc<Self> {
+        Arc::new(Self { folder, state: Mutex::default() })
+    }
+
+    pub async fn with<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Journal) -> Result<T, JournalError> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let handle = Arc::clone(self);
+        let done = tokio::task::spawn_blocking(move || {
+            let result = work(&*handle.journal()?);
+            if matches!(result, Err(JournalError::Damaged { .. })) {
+                // Opening it again sets it aside.
+                handle.state.lock().journal = None;
+            }
+            result
+        });
+        let unavailable =
+            |cause: String| Fault::refused(Code::JournalUnavailable, format!("{cause}. Reading pages still works."));
+        done.await.map_err(|error| unavailable(error.to_string()))?.map_err(|error| unavailable(error.to_string()))
+    }
+
+    /// Fails while there is no journal to say which ids are taken.
+    pub async fn next_id(self: &Arc<Self>) -> Result<u64, Fault> {
+        if self.state.lock().journal.is_none() {
+            self.with(|_| Ok(())).await?;
+        }
+        let mut state = self.state.lock();
+        state.last_id += 1;
+        if clock::now() - state.pruned_at > PRUNE_EVERY_MS {
+            state.pruned_at = clock::now();
+            let handle = Arc::clone(self);
+            tokio::spawn(async move {
+                while handle.with(|journal| journal.prune(clock::now())).await.is_ok_and(|count| count >= PRUNE_BATCH) {
+                }
+            });
+        }
+        Ok(state.last_id)
+    }
+
+    /// What the user must be told about the journal, once.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.state.try_lock().map(|mut state| std::mem::take(&mut state.notices)).unwrap_or_default()
+    }
+
+    pub fn close(&self) {
+        self.state.lock().journal = None;
+    }
+
+    fn journal(&self) -> Result<Arc<Journal>, JournalError> {
+        let mut state = self.state.lock();
+        if let Some(journal) = &state.journal {
+            return Ok(Arc::clone(journal));
+        }
+        let opened = Journal::open(&self.folder, clock::now())?;
+        state.notices.extend(opened.notices);
+        state.last_id = state.last_id.max(opened.journal.last_action_id()?);
+        Ok(Arc::clone(state.journal.insert(Arc::new(opened.journal))))
+    }
+
+    /// Puts what a person did in the history. If that fails, it was done all the same.
+    pub async fn record_person(self: &Arc<Self>, project: &str, run: Option<u64>, mut receipt: Receipt) {
+        let Ok(id) = self.next_id().await else { return };
+        receipt.id = Some(format!("a{id}"));
+        receipt.task = run.map(|run| format!("r{run}"));
+        let profile = receipt.profile.clone().unwrap_or_default();
+        let entry = Entry { id, project: project.to_owned(), profile, run, arguments: serde_json::json!({}), receipt };
+        let at = clock::now();
+        _ = self.with(move |journal| journal.record(&entry, at)).await;
+    }
+}

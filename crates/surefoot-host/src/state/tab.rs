@@ -1,0 +1,219 @@
+//! A tab as the host knows it.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use surefoot_browser::{Error, Page};
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::fault::Fault;
+use surefoot_core::lease::{self, Claim, Holder};
+use surefoot_core::receipt::Receipt;
+use surefoot_core::secret::Veil;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::profile::Profile;
+use super::session::Session;
+use super::task::Task;
+use crate::result::explain;
+use crate::support::clock;
+
+pub struct Tab {
+    pub page: Arc<Page>,
+    pub profile: Arc<Profile>,
+    pub submits: Mutex<SubmitHistory>,
+    pub takeover_request: Mutex<Option<Arc<TakeoverRequest>>>,
+    takeover: Mutex<Option<Arc<Takeover>>>,
+    lease: Mutex<Lease>,
+    /// Knows the passwords that this tab has met.
+    encoder: Mutex<Encoder>,
+    secrets: SharedRedactor,
+}
+
+/// Who may act on a tab.
+#[derive(Clone)]
+struct Lease {
+    holder: Option<Holder>,
+    session: Weak<Session>,
+    project: String,
+    used_at: Instant,
+}
+
+/// What a tab's earlier submits mean for its next.
+#[derive(Default)]
+pub struct SubmitHistory {
+    /// The document that is to refuse one submit, and the tab that replaced its login.
+    pub login_replaced: Option<(Option<u64>, u64)>,
+    /// Of the last submit, which a dialog's OK continues.
+    pub last_fingerprint: String,
+    /// Of the last submit that wrote, if its result is uncertain. A "Retry" button repeats that one.
+    pub uncertain_fingerprint: Option<String>,
+    /// The last submit passed its task's guard, so a dialog that it raised needs no second check.
+    pub has_passed_guard: bool,
+    /// The open dialog was raised by an action that a person had approved.
+    pub is_dialog_approved: bool,
+    /// The error messages that the page showed after the latest submits, newest first.
+    pub refusals: Vec<String>,
+}
+
+/// A person's use of a tab. The tab shares it with the popups that it opens meanwhile, as a sign-in often does.
+pub struct Takeover {
+    pub used_at: Mutex<Instant>,
+    pub ended: CancellationToken,
+}
+
+/// An agent's request that a person take its tab.
+pub struct TakeoverRequest {
+    pub reason: String,
+    /// Unix milliseconds.
+    pub at: i64,
+    /// Whether the person did, once they have answered.
+    pub answer: watch::Sender<Option<bool>>,
+}
+
+impl TakeoverRequest {
+    pub fn new(reason: String) -> Arc<Self> {
+        Arc::new(Self { reason, at: clock::now(), answer: watch::Sender::new(None) })
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.answer.borrow().is_none()
+    }
+}
+
+/// Where a call works.
+#[derive(Clone)]
+pub struct TabContext {
+    pub tab: Arc<Tab>,
+    pub task: Option<Arc<Task>>,
+}
+
+/// The secrets that are hidden from every client. A value stays after its secret is removed, since a page may still have it.
+#[derive(Clone, Default)]
+pub struct SharedRedactor(Arc<Mutex<Arc<Veil>>>);
+
+impl SharedRedactor {
+    pub fn now(&self) -> Arc<Veil> {
+        Arc::clone(&self.0.lock())
+    }
+
+    pub fn add(&self, name: &str, value: &str, is_given: bool) {
+        Arc::make_mut(&mut self.0.lock()).add(name, value, is_given);
+    }
+}
+
+impl Tab {
+    /// A popup starts with its opener's lease, passwords and takeover.
+    pub(super) fn new(page: Arc<Page>, profile: &Arc<Profile>, secrets: SharedRedactor, opener: Option<&Self>) -> Self {
+        let used_at = Instant::now();
+        let lease = match opener {
+            Some(opener) => Lease { used_at, ..opener.lease.lock().clone() },
+            None => Lease { holder: None, session: Weak::new(), project: String::new(), used_at },
+        };
+        Self {
+            page,
+            profile: Arc::clone(profile),
+            submits: Mutex::default(),
+            takeover_request: Mutex::default(),
+            takeover: Mutex::new(opener.and_then(Self::takeover)),
+            lease: Mutex::new(lease),
+            encoder: Mutex::new(opener.map(|opener| opener.encoder.lock().clone()).unwrap_or_default()),
+            secrets,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        format!("t{}", self.page.number)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.page.status().ended.is_none()
+    }
+
+    pub fn encoder(&self) -> Encoder {
+        let mut encoder = self.encoder.lock().clone();
+        encoder.draw(self.secrets.now());
+        encoder
+    }
+
+    pub fn hide(&self, passwords: &[String]) {
+        let mut encoder = self.encoder.lock();
+        for password in passwords {
+            encoder.hide(password);
+        }
+    }
+
+    pub fn add_redactor(&self, redactor: Arc<Veil>) {
+        self.encoder.lock().draw(redactor);
+    }
+
+    pub fn explain(&self, error: &Error) -> Fault {
+        explain::browser_error(error, &self.encoder())
+    }
+
+    pub fn holder(&self) -> Option<Holder> {
+        self.lease.lock().holder
+    }
+
+    pub fn task_id(&self) -> Option<u64> {
+        self.holder()?.task
+    }
+
+    pub fn project(&self) -> String {
+        self.lease.lock().project.clone()
+    }
+
+    pub fn used_at(&self) -> Instant {
+        self.lease.lock().used_at
+    }
+
+    /// The client that has the lease, while it is connected.
+    pub fn client(&self) -> Option<Arc<Session>> {
+        let lease = self.lease.lock();
+        lease.holder.and(lease.session.upgrade()).filter(|session| session.is_connected())
+    }
+
+    pub fn tell(&self, notice: String) {
+        if let Some(session) = self.client() {
+            session.tell(notice);
+        }
+    }
+
+    /// How a claim on the lease would be decided.
+    pub fn decide_claim(&self, claimant: Holder) -> Claim {
+        if self.takeover().is_some() {
+            return Claim::TakenOver;
+        }
+        lease::claim(self.holder(), self.client().is_some(), claimant)
+    }
+
+    pub fn grant_lease(&self, holder: Holder, session: &Arc<Session>, project: String) {
+        *self.lease.lock() =
+            Lease { holder: Some(holder), session: Arc::downgrade(session), project, used_at: Instant::now() };
+    }
+
+    pub fn set_holder(&self, holder: Option<Holder>) {
+        self.lease.lock().holder = holder;
+    }
+
+    /// The takeover that is going on.
+    pub fn takeover(&self) -> Option<Arc<Takeover>> {
+        self.takeover.lock().clone().filter(|takeover| !takeover.ended.is_cancelled())
+    }
+
+    pub fn begin_takeover(&self) -> Arc<Takeover> {
+        let takeover = Takeover { used_at: Mutex::new(Instant::now()), ended: CancellationToken::new() };
+        Arc::clone(self.takeover.lock().insert(Arc::new(takeover)))
+    }
+}
+
+impl TabContext {
+    /// Says in a receipt where it was made.
+    pub fn locate(&self, receipt: &mut Receipt) {
+        receipt.tab = Some(self.tab.name());
+        receipt.url = Some(clip(&self.tab.encoder().redact(&self.tab.page.status().url), 2000).into_owned());
+        receipt.profile = Some(self.tab.profile.name.clone());
+        receipt.task = self.task.as_ref().map(|task| format!("r{}", task.id));
+    }
+}

@@ -1,0 +1,223 @@
+//! An open task: work under conditions that were fixed at its start. A program's run acts in a task too.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use surefoot_browser::Traffic;
+use surefoot_core::condition::Condition;
+use surefoot_core::encode::Encoder;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::origin::Pattern;
+use surefoot_core::program::Program;
+use surefoot_core::program::record::RecordedAction;
+use surefoot_core::target::Target;
+use surefoot_journal::RunRecord;
+
+use super::gate::SubmitGate;
+use super::session::Session;
+use super::tab::Tab;
+
+const MAX_RECORDED: usize = 500;
+const MAX_WARNINGS: usize = 5;
+
+pub struct Task {
+    pub id: u64,
+    pub project: String,
+    pub profile: String,
+    /// The only origins that its tabs may reach. An empty list sets no limit.
+    pub origins: Vec<Pattern>,
+    pub guard: Option<Condition>,
+    pub success: Option<Condition>,
+    pub tab: Mutex<Option<Arc<Tab>>>,
+    /// Of its last action that sent anything, for `statusOf` in `success`.
+    pub traffic: Mutex<Option<Arc<Traffic>>>,
+    pub recording: Mutex<Recording>,
+    /// The program, if the task is a run's.
+    pub program: Option<String>,
+    driver: Mutex<Driver>,
+    baseline: Mutex<Baseline>,
+    /// The clients that have worked in it, the latest last.
+    pub(super) sessions: Mutex<Vec<Weak<Session>>>,
+}
+
+/// Who acts in a task.
+#[derive(Clone)]
+pub enum Driver {
+    Agent,
+    /// Only a run, whose session has this id.
+    Run(u64),
+    /// An agent does the step at which a run stopped, through that step's gate.
+    Repair(Arc<dyn SubmitGate>),
+}
+
+/// Whether `success` held each time that it was asked before the work. `None` until it has been asked.
+#[derive(Default)]
+struct Baseline {
+    before_writes: Option<bool>,
+    /// At the start, and before the submits that wrote nothing.
+    otherwise: Option<bool>,
+}
+
+/// What was done by hand in a task, so that it can become a program. It lasts only as long as the host.
+#[derive(Default, Clone)]
+pub struct Recording {
+    pub actions: Vec<RecordedAction>,
+    /// The origins that its pages took code from or wrote to.
+    pub origins: Vec<String>,
+    /// What a person should look at in the program.
+    pub warnings: Vec<String>,
+    /// It has been kept since the task began, and nothing was left out for lack of room.
+    pub is_whole: bool,
+    /// The document whose sources are among the origins.
+    pub surveyed: Option<u64>,
+}
+
+impl Task {
+    pub fn of_record(record: RunRecord) -> Result<Self, Fault> {
+        Ok(Self {
+            guard: parse_condition("guard", record.guard.as_deref())?,
+            success: parse_condition("success", record.success.as_deref())?,
+            ..Self::new(record.id, record.project, record.profile, parse_origins(&record.origins)?)
+        })
+    }
+
+    /// The run checks its conditions itself.
+    pub fn of_run(
+        id: u64,
+        project: String,
+        profile: String,
+        program: &Program,
+        session: &Arc<Session>,
+    ) -> Result<Self, Fault> {
+        session.tasks.lock().open.push(id);
+        Ok(Self {
+            program: Some(program.name.clone()),
+            driver: Mutex::new(Driver::Run(session.id)),
+            sessions: Mutex::new(vec![Arc::downgrade(session)]),
+            ..Self::new(id, project, profile, parse_origins(&program.origins)?)
+        })
+    }
+
+    fn new(id: u64, project: String, profile: String, origins: Vec<Pattern>) -> Self {
+        Self {
+            id,
+            project,
+            profile,
+            origins,
+            guard: None,
+            success: None,
+            tab: Mutex::default(),
+            traffic: Mutex::default(),
+            recording: Mutex::default(),
+            program: None,
+            driver: Mutex::new(Driver::Agent),
+            baseline: Mutex::default(),
+            sessions: Mutex::default(),
+        }
+    }
+
+    pub fn set_driver(&self, driver: Driver) {
+        *self.driver.lock() = driver;
+    }
+
+    pub fn is_driven_by_run(&self) -> bool {
+        matches!(*self.driver.lock(), Driver::Run(_))
+    }
+
+    pub fn repair_gate(&self) -> Option<Arc<dyn SubmitGate>> {
+        match &*self.driver.lock() {
+            Driver::Repair(gate) => Some(Arc::clone(gate)),
+            Driver::Agent | Driver::Run(_) => None,
+        }
+    }
+
+    /// Refuses every client but the run, while a run is at work in the task.
+    pub fn check_open_to(&self, session: &Session) -> Result<(), Fault> {
+        match *self.driver.lock() {
+            Driver::Run(own) if own != session.id => Err(belongs_to_run(self.id)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes the task one of this client's.
+    pub fn join(&self, session: &Arc<Session>) {
+        let mut sessions = self.sessions.lock();
+        sessions.retain(|other| other.upgrade().is_some_and(|other| other.id != session.id));
+        sessions.push(Arc::downgrade(session));
+        let own = &mut session.tasks.lock().open;
+        if !own.contains(&self.id) {
+            own.push(self.id);
+        }
+    }
+
+    /// Whether the last client that worked in it is still connected.
+    pub fn is_attended(&self) -> bool {
+        self.sessions.lock().last().and_then(Weak::upgrade).is_some_and(|session| session.is_connected())
+    }
+
+    pub fn begin_recording(&self) {
+        *self.recording.lock() = Recording { is_whole: true, ..Recording::default() };
+    }
+
+    /// Its `success`, until that is known to have been false before a write.
+    pub fn unproven_success(&self) -> Option<&Condition> {
+        self.success.as_ref().filter(|_| self.baseline.lock().before_writes != Some(false))
+    }
+
+    pub fn note_success_before(&self, has_held: bool, has_written: bool) {
+        let baseline = &mut *self.baseline.lock();
+        let always = if has_written { &mut baseline.before_writes } else { &mut baseline.otherwise };
+        *always = Some(has_held && always.unwrap_or(true));
+    }
+
+    /// Such a `success` proves nothing of the work.
+    pub fn has_success_held_before(&self) -> bool {
+        let baseline = self.baseline.lock();
+        baseline.before_writes.or(baseline.otherwise) == Some(true)
+    }
+}
+
+impl Recording {
+    pub fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub fn add(&mut self, action: RecordedAction, addresses: &[String]) {
+        for origin in addresses.iter().filter_map(|address| surefoot_core::sites::origin_of(address)) {
+            if self.origins.len() < MAX_RECORDED && !self.origins.contains(&origin) {
+                self.origins.push(origin);
+            }
+        }
+        self.is_whole &= self.actions.len() < MAX_RECORDED;
+        if self.is_whole {
+            self.actions.push(action);
+        }
+    }
+}
+
+pub(super) fn belongs_to_run(id: u64) -> Fault {
+    let message = format!(
+        "r{id} is a program's run, and takes no actions by hand now. run with action \"status\" says how it stands."
+    );
+    Fault::refused(Code::NotAllowed, message)
+}
+
+/// `what` names the argument in the message.
+pub fn parse_condition(what: &str, source: Option<&str>) -> Result<Option<Condition>, Fault> {
+    let Some(source) = source else { return Ok(None) };
+    let invalid = |cause: String| {
+        Fault::refused(Code::InvalidCondition, format!("{what}: {}", Encoder::default().inline(&cause)))
+    };
+    let condition = Condition::parse(source).map_err(|error| invalid(error.to_string()))?;
+    for target in condition.literal_targets() {
+        Target::parse(&target).map_err(|error| invalid(error.to_string()))?;
+    }
+    Ok(Some(condition))
+}
+
+/// The `origins` of a task or a program.
+pub fn parse_origins(given: &[String]) -> Result<Vec<Pattern>, Fault> {
+    Pattern::parse_all(given).map_err(|cause| Fault::refused(Code::InvalidArguments, format!("origins {cause}.")))
+}

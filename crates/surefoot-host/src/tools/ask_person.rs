@@ -1,0 +1,101 @@
+//! ask_person.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_core::encode::clip;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_core::tool::{Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
+use tokio::time::timeout_at;
+
+use super::Handler;
+use crate::action::call::Call;
+use crate::action::show::{self, Style};
+use crate::action::tab_choice;
+use crate::result::ToolResult;
+use crate::state::tab::TakeoverRequest;
+
+const MAX_REASON_BYTES: usize = 500;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct AskPerson {
+    /// What the person should do in the tab, such as "Sign in to the shop". Without it, the call only waits.
+    pub reason: Option<String>,
+}
+
+impl Tool for AskPerson {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::PERSON),
+        command: Some("ask-person"),
+        positionals: &["reason"],
+        examples: &["ask-person 'Sign in to the shop'"],
+        step_role: StepRole::NoStep,
+        ..Definition::new::<Self>(
+            "ask_person",
+            ToolKind::Act,
+            "Ask a person to take the tab over in the console, and wait until they hand it back. Call again to wait on.",
+        )
+    };
+}
+
+#[async_trait]
+impl Handler for AskPerson {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+        let context = tab_choice::choose(call, TabRequirement::Existing).await?;
+        let tab = &context.tab;
+        let name = context.tab.name();
+        let is_taken = tab.takeover().is_some();
+        if !is_taken {
+            call.services.leases.claim(tab, call, context.task.as_ref())?;
+        }
+        let reason = self.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+        let reason = reason.map(|reason| clip(&tab.encoder().redact(reason), MAX_REASON_BYTES).into_owned());
+        let known = tab
+            .takeover_request
+            .lock()
+            .clone()
+            .filter(|request| reason.as_ref().is_none_or(|reason| *reason == request.reason));
+        let (is_again, request) = match (known, reason) {
+            (Some(known), _) => (true, Some(known)),
+            (None, None) if !is_taken => (false, None),
+            (None, reason) => (is_taken, Some(TakeoverRequest::new(reason.unwrap_or_default()))),
+        };
+        let mut summary = format!("no person has {name}");
+        if let Some(request) = request {
+            *tab.takeover_request.lock() = Some(request.clone());
+            let mut answer = request.answer.subscribe();
+            let answered = async { answer.wait_for(Option::is_some).await.is_ok() };
+            _ = call.cancellable(timeout_at(call.services.console.wait_deadline(call, is_again), answered)).await?;
+            let answer = *request.answer.borrow();
+            tab.takeover_request.lock().take_if(|_| answer.is_some());
+            summary = match answer {
+                Some(true) => format!("a person has handed {name} back"),
+                Some(false) => {
+                    return Err(Fault::refused(Code::Denied, "the person declined. Ask the user what they want."));
+                }
+                None if tab.takeover().is_some() => {
+                    return Err(Fault::refused(
+                        Code::AwaitingPerson,
+                        format!("a person has {name}. Call again to wait on."),
+                    ));
+                }
+                None => {
+                    let message = format!(
+                        "nobody has taken {name} yet. Tell the user to open `surefoot console`, and call again."
+                    );
+                    return Err(Fault::refused(Code::AwaitingPerson, message));
+                }
+            };
+        }
+        call.check_origin(&context)?;
+        let mut result = ToolResult::of(Receipt::new(call.tool(), Outcome::Verified, summary));
+        context.locate(&mut result.receipt);
+        show::surroundings(call, tab, &mut result);
+        if let Ok(sight) = call.cancellable(tab.page.look()).await? {
+            show::page(call, tab, sight, Style::Changes, call.budget, &mut result);
+        }
+        call.services.sites.observe(tab, call.session.id, &mut result).await;
+        Ok(result)
+    }
+}

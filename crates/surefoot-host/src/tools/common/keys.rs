@@ -1,0 +1,51 @@
+//! A key or chord, pressed in whatever has the focus.
+
+use surefoot_browser::{Chord, Delivery, Error, Kind};
+use surefoot_core::fault::Fault;
+
+use crate::action::context::ActionContext;
+use crate::action::submit::{Payload, Submit};
+
+/// With a `name`, the key is what the call is about, and not one step of it.
+pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>) -> Result<(), Fault> {
+    let mut action = cx.input_lock.prepare_focused(&cx.traffic).await.map_err(|error| cx.explain(&error))?;
+    let control = action.control.clone();
+    let encoder = cx.tab.encoder();
+    let had_sent = cx.has_sent();
+    if let Some(name) = name {
+        let name = if control.is_password && name.chars().count() == 1 { "a key".into() } else { encoder.inline(name) };
+        let field = if control.line.role == "generic" {
+            String::new()
+        } else {
+            format!(" in {}", control.line.label(&encoder))
+        };
+        cx.describe(format!("press {name}{field}"));
+    }
+    if let Some(harmless) = chord.if_harmless(matches!(control.kind, Kind::Line | Kind::Area | Kind::Editor)) {
+        cx.send(action.press_harmless(harmless)).await?;
+    } else {
+        // Enter on a button, or in its form, is the same submit as a click on it.
+        let key = name.filter(|_| !chord.is_enter());
+        let payload = Payload::of(
+            &control,
+            chord.is_enter() || (control.kind == Kind::Other && matches!(name, Some(" " | "Space"))),
+        );
+        let mut submit = Submit::with(&control, key.as_slice()).sending(payload);
+        // A field with no form may send what it holds all the same, as a chat box does.
+        submit.control.is_forms_button |= chord.is_enter() && control.kind == Kind::Line;
+        let permit = cx.begin_submit(submit).await?;
+        cx.send(action.press(chord, &permit)).await?;
+    }
+    if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
+        cx.unsend(had_sent);
+        return Err(cx.explain(&Error::from(surefoot_browser::Problem::NoFocus { line: control.line })));
+    }
+    if chord.moves_focus()
+        && let Ok(focused) = cx.input_lock.prepare_focused(&cx.traffic).await
+    {
+        let label = focused.control.line.label(&encoder);
+        cx.result.note(format!("the focus is on {label}"));
+        cx.result.add_evidence("focus", label);
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! browser_drag.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use surefoot_browser::{Delivery, Problem, Purpose};
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
+
+use crate::action::broker::ActionHandler;
+use crate::action::context::ActionContext;
+use crate::action::submit::Submit;
+use crate::services::targets;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Drag {
+    /// What to drag.
+    pub start_target: String,
+    /// Where to let it go.
+    pub end_target: String,
+}
+
+impl Tool for Drag {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::MOVE),
+        command: Some("drag"),
+        positionals: &["startTarget", "endTarget"],
+        examples: &["drag e7 'region \"Done\"'"],
+        is_playwright_default: true,
+        targets: &["startTarget", "endTarget"],
+        normalize,
+        ..Definition::new::<Self>("browser_drag", ToolKind::Input, "Drag one element onto another.")
+    };
+}
+
+#[async_trait]
+impl ActionHandler for Drag {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        let tab = cx.tab;
+        let encoder = cx.tab.encoder();
+        let from = targets::resolve(tab, &self.start_target).await?;
+        let to = targets::resolve(tab, &self.end_target).await?;
+        // A drop zone may be hidden, or take no pointer input, until something is dragged.
+        let zone = tab.page.inspect(to).await.map_err(|error| cx.explain(&error))?;
+        let source = cx.ready(from, Purpose::Click).await?.control.clone();
+        cx.describe(format!("drag {} to {}", source.line.label(&encoder), zone.line.label(&encoder)));
+        // Cards often have no role or name, and differ only in their text.
+        let identity = vec![source.origin.as_str(), "drag", &source.identity, &source.line.text, &zone.identity];
+        let permit = cx.begin_submit(Submit { identity, ..Submit::with(&source, &[]) }).await?;
+
+        let mut action = cx.ready(from, Purpose::Click).await?;
+        let start = action.aim();
+        cx.call.check_cancelled()?;
+        action.begin_gesture();
+        let dragged = async {
+            action.pick_up(start, &permit).await?;
+            action.put_down(action.centre_of(to).await?, &permit).await
+        };
+        let sent = cx.send(dragged).await;
+        action.abandon_gesture(start).await;
+        if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
+            cx.unsend(false);
+            return Err(cx.explain(&Problem::Moving { line: source.line }.into()));
+        }
+        // The press reached the page, whatever stopped the rest.
+        cx.unsend(true);
+        sent.map(drop)
+    }
+}
+
+fn normalize(arguments: &mut Map<String, Value>) {
+    for end in ["start", "end"] {
+        rename_argument(arguments, &format!("{end}Ref"), &format!("{end}Target"));
+        rename_argument(arguments, &format!("{end}Selector"), &format!("{end}Target"));
+        // Playwright MCP's label for permission prompts.
+        arguments.shift_remove(&format!("{end}Element"));
+    }
+}

@@ -1,0 +1,44 @@
+//! Joins a tool's definition to its handler, so that a tool which lacks either does not compile.
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Definition, Tool};
+
+use crate::action::broker::{self, ActionHandler, ReadHandler};
+use crate::action::call::Call;
+use crate::result::ToolResult;
+
+/// A tool that decides for itself whether and how it uses a tab. It reaches a page only through the broker.
+#[async_trait]
+pub trait Handler: Sync {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault>;
+}
+
+pub struct Entry {
+    pub definition: &'static Definition,
+    pub run: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<ToolResult, Fault>>,
+}
+
+impl Entry {
+    pub const fn read<T: Tool + ReadHandler + Send>() -> Self {
+        Self {
+            definition: const { &T::DEFINITION },
+            run: |call| Box::pin(async { broker::read(call, &call.request.typed::<T>()?).await }),
+        }
+    }
+
+    pub const fn action<T: Tool + ActionHandler + Send>() -> Self {
+        Self {
+            definition: const { &T::DEFINITION },
+            run: |call| Box::pin(async { broker::perform(call, &call.request.typed::<T>()?).await }),
+        }
+    }
+
+    pub const fn custom<T: Tool + Handler + Send>() -> Self {
+        Self {
+            definition: const { &T::DEFINITION },
+            run: |call| Box::pin(async { call.request.typed::<T>()?.run(call).await }),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! browser_generate_locator.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
+
+use crate::action::broker::ReadHandler;
+use crate::action::call::Call;
+use crate::result::ToolResult;
+use crate::services::targets;
+use crate::state::tab::Tab;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct GenerateLocator {
+    /// The element.
+    pub target: String,
+}
+
+impl Tool for GenerateLocator {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::TESTING),
+        targets: &["target"],
+        ..Definition::new::<Self>(
+            "browser_generate_locator",
+            ToolKind::Read,
+            "Give a Playwright locator that finds only this element.",
+        )
+    };
+}
+
+#[async_trait]
+impl ReadHandler for GenerateLocator {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+        let target = targets::resolve(tab, &self.target).await?;
+        let code = async {
+            tab.hide(&tab.page.passwords().await?);
+            tab.page.locator_of(target).await
+        };
+        let code = code.await.map_err(|error| tab.explain(&error))?;
+        let encoder = tab.encoder();
+        let mut result = ToolResult::read(call.tool(), "locator");
+        result.print(encoder.inline(&code));
+        result.receipt.evidence.value = Some(encoder.redact(&code).into_owned().into());
+        Ok(result)
+    }
+}

@@ -1,0 +1,122 @@
+//! browser_navigate_back, browser_navigate_forward and browser_reload.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_browser::Move;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind, bundles};
+
+use super::common::navigation;
+use crate::action::broker::ActionHandler;
+use crate::action::context::ActionContext;
+use crate::action::submit::{Payload, Submit};
+use crate::result::wording;
+use crate::support::clock;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Back {}
+
+impl Tool for Back {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::MOVE),
+        command: Some("back"),
+        examples: &["back"],
+        is_playwright_default: true,
+        step_role: StepRole::Navigates,
+        ..Definition::new::<Self>("browser_navigate_back", ToolKind::Act, "Go back one page.")
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior { is_way_out: true, shows_other_page: true, ..Behavior::default() }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for Back {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        step(cx, -1).await
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Forward {}
+
+impl Tool for Forward {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::MOVE),
+        command: Some("forward"),
+        examples: &["forward"],
+        step_role: StepRole::Navigates,
+        ..Definition::new::<Self>("browser_navigate_forward", ToolKind::Act, "Go forward one page.")
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior { is_way_out: true, shows_other_page: true, ..Behavior::default() }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for Forward {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        step(cx, 1).await
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Reload {}
+
+impl Tool for Reload {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::MOVE),
+        command: Some("reload"),
+        examples: &["reload"],
+        step_role: StepRole::Views,
+        ..Definition::new::<Self>(
+            "browser_reload",
+            ToolKind::Input,
+            "Reload the page. If it came from a form's POST, this posts again.",
+        )
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior { shows_other_page: true, ..Behavior::default() }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for Reload {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        cx.describe("reload".into());
+        if !cx.input_lock.came_by_post() {
+            return navigation::go(cx, Move::Reload).await;
+        }
+        let url = cx.tab.page.status().url;
+        cx.describe(format!("reload, posting to {} again", wording::address(&url, &cx.tab.encoder())));
+        // This is the submit that led here, sent again. Of several to this address, an unsettled one decides.
+        let submits = cx.input_lock.submits_that_led_here();
+        let first = cx.call.state.journal.with(move |journal| {
+            for fingerprint in &submits {
+                if journal.holder(fingerprint, clock::now())?.is_some() {
+                    return Ok(Some(fingerprint.clone()));
+                }
+            }
+            Ok(submits.into_iter().next())
+        });
+        let submit = Submit { fingerprint: first.await?, ..Submit::named("Reload", &["reload", &url]) };
+        let permit = cx.begin_submit(submit.sending(Payload::FormAgain)).await?;
+        navigation::go(cx, Move::Repost(&permit)).await
+    }
+}
+
+async fn step(cx: &mut ActionContext<'_>, steps: isize) -> Result<(), Fault> {
+    let way = if steps < 0 { "back" } else { "forward" };
+    let entry = cx.input_lock.history_entry(steps).await.map_err(|error| cx.explain(&error))?;
+    let (to, url) = entry.ok_or_else(|| {
+        Fault::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
+    })?;
+    navigation::allowed_address(cx, &url)?;
+    cx.describe(format!("go {way}"));
+    // The browser never posts again for this. It shows ERR_CACHE_MISS, and leaves that to a reload.
+    navigation::go(cx, to).await
+}

@@ -1,0 +1,52 @@
+//! browser_navigate.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind};
+
+use super::common::navigation;
+use crate::action::broker::ActionHandler;
+use crate::action::call::Call;
+use crate::action::context::ActionContext;
+use crate::services::files;
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Navigate {
+    /// The address. Without a scheme: http for loopback, else https.
+    pub url: String,
+}
+
+impl Tool for Navigate {
+    const DEFINITION: Definition = Definition {
+        command: Some("open"),
+        positionals: &["url"],
+        examples: &["open example.com", "open localhost:3000/login"],
+        address: Some("url"),
+        step_role: StepRole::Navigates,
+        ..Definition::new::<Self>("browser_navigate", ToolKind::Act, "Open a URL and show the page.")
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior {
+            tab: TabRequirement::Any,
+            is_way_out: true,
+            shows_other_page: true,
+            opens_page: true,
+            ..Behavior::default()
+        }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for Navigate {
+    fn check(&self, call: &Call) -> Result<(), Fault> {
+        files::address(&self.url, call.settings).map(drop)
+    }
+
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        cx.needs_no_refs_after = true;
+        navigation::open(cx, &self.url).await
+    }
+}

@@ -1,0 +1,46 @@
+//! browser_pdf_save.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
+
+use super::common::output_file;
+use crate::action::broker::ReadHandler;
+use crate::action::call::Call;
+use crate::result::ToolResult;
+use crate::state::tab::Tab;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct SavePdf {
+    /// A file in the project, ending in .pdf. Default: a new one in the output folder.
+    pub filename: Option<String>,
+}
+
+impl Tool for SavePdf {
+    const DEFINITION: Definition = Definition {
+        bundle: Some(&bundles::PDF),
+        command: Some("pdf"),
+        positionals: &["filename"],
+        examples: &["pdf invoice.pdf"],
+        ..Definition::new::<Self>("browser_pdf_save", ToolKind::Read, "Print to a PDF file.")
+    };
+}
+
+#[async_trait]
+impl ReadHandler for SavePdf {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+        let named = self.filename.as_deref().map(|name| output_file::with_ending(call, name, &["pdf"])).transpose()?;
+        let bytes = tab.page.pdf(call.deadline()).await.map_err(|error| tab.explain(&error))?;
+        let mut result = ToolResult::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
+        output_file::write(
+            call,
+            &named.unwrap_or_else(|| output_file::unnamed(call, "page", "pdf")),
+            "Page as PDF",
+            &bytes,
+            &mut result,
+        )?;
+        Ok(result)
+    }
+}

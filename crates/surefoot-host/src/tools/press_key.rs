@@ -1,0 +1,51 @@
+//! browser_press_key.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_browser::Chord;
+use surefoot_core::encode::clip;
+use surefoot_core::fault::{Code, Fault};
+use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind};
+
+use super::common::keys;
+use crate::action::broker::ActionHandler;
+use crate::action::context::ActionContext;
+use crate::result::explain::invalid;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct PressKey {
+    /// A key or chord, such as Enter, ArrowLeft, a or Control+a.
+    pub key: String,
+}
+
+impl Tool for PressKey {
+    const DEFINITION: Definition = Definition {
+        command: Some("press"),
+        positionals: &["key"],
+        examples: &["press Escape", "press ControlOrMeta+a"],
+        ..Definition::new::<Self>("browser_press_key", ToolKind::Input, "Press a key or chord.")
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior { types_character: self.key.chars().count() == 1, ..Behavior::default() }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for PressKey {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        let chord =
+            Chord::parse(&self.key).map_err(|message| invalid(cx.tab.encoder().inline(&clip(&message, 300))))?;
+        // A key has no ref to go stale, so the page itself must be the one that the agent saw.
+        let seen = cx.call.with_view(cx.tab, |view| view.snapshot.as_ref().map(|sight| sight.document));
+        if seen.is_some() && seen != cx.tab.page.document() && !cx.call.snapshot_may_be_stale {
+            return Err(Fault::refused(
+                Code::Stale,
+                "the page was replaced since you last looked. Press the key again if you still mean it.",
+            ));
+        }
+        cx.needs_no_refs_after = true;
+        keys::press(cx, &chord, Some(&self.key)).await
+    }
+}

@@ -1,0 +1,52 @@
+//! browser_select_option.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_browser::Kind;
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
+
+use super::common::choose::{self, MAX_VALUES};
+use crate::action::broker::ActionHandler;
+use crate::action::context::ActionContext;
+use crate::result::explain::invalid;
+use crate::services::targets;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct SelectOption {
+    /// A select, or a combobox or listbox that the page draws itself.
+    pub target: String,
+    /// The options' labels or values.
+    pub values: Vec<String>,
+}
+
+impl Tool for SelectOption {
+    const DEFINITION: Definition = Definition {
+        command: Some("select"),
+        positionals: &["target", "values"],
+        examples: &["select 'combobox \"Shipping\"' Express"],
+        targets: &["target"],
+        step_role: StepRole::Fills,
+        step_inputs: Some((&["values/*"], InputName::Control)),
+        ..Definition::new::<Self>("browser_select_option", ToolKind::Input, "Choose options in a select or combobox.")
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior { always_submits: true, ..Behavior::default() }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for SelectOption {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        if self.values.len() > MAX_VALUES {
+            return Err(invalid(format!("values has at most {MAX_VALUES} entries.")));
+        }
+        let target = targets::resolve(cx.tab, &self.target).await?;
+        let control = cx.tab.page.inspect(target).await.map_err(|error| cx.explain(&error))?;
+        // A list that the page draws itself is opened and read through further refs.
+        cx.needs_no_refs_after = control.kind == Kind::Select;
+        choose::choose(cx, &control, &self.values).await
+    }
+}

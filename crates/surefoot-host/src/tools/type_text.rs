@@ -1,0 +1,73 @@
+//! browser_type.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_browser::{Chord, Kind, Purpose};
+use surefoot_core::fault::Fault;
+use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
+
+use super::common::{choose, enter_text, keys};
+use crate::action::broker::ActionHandler;
+use crate::action::context::ActionContext;
+use crate::services::targets;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Type {
+    /// A ref, role "name", text=words or CSS.
+    pub target: String,
+    /// The new value. Dates and times are ISO, such as 2027-03-09.
+    pub text: String,
+    /// Press Enter afterwards, if the text was read back.
+    #[serde(default)]
+    pub submit: bool,
+    /// Add to the end of what is there, key by key, in place of replacing it.
+    #[serde(default)]
+    pub slowly: bool,
+}
+
+impl Tool for Type {
+    const DEFINITION: Definition = Definition {
+        command: Some("type"),
+        positionals: &["target", "text"],
+        examples: &["type e5 'Launch notes'", "type 'searchbox \"Search\"' kettle --submit"],
+        targets: &["target"],
+        texts: &["text"],
+        step_role: StepRole::Fills,
+        ..Definition::new::<Self>(
+            "browser_type",
+            ToolKind::Input,
+            "Replace a field's text and read it back. slowly appends key by key.",
+        )
+    };
+
+    fn behavior(&self) -> Behavior {
+        Behavior { always_submits: self.submit, ..Behavior::default() }
+    }
+}
+
+#[async_trait]
+impl ActionHandler for Type {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+        let target = targets::resolve(cx.tab, &self.target).await?;
+        let action = cx.ready(target, Purpose::Edit).await?;
+        // Each part of a date has a ref of its own.
+        cx.needs_no_refs_after = action.control.date_parts.is_none();
+        let label = action.control.line.label(&cx.tab.encoder());
+        cx.describe(format!("type into {label}{}", if self.submit { ", then Enter" } else { "" }));
+        if action.control.kind == Kind::Select {
+            choose::in_select(cx, action, std::slice::from_ref(&self.text)).await?;
+        } else {
+            enter_text::put_value(cx, action, &self.text, self.slowly).await?;
+        }
+        if self.submit {
+            if !cx.is_read_back() {
+                cx.result.note("Enter was not pressed, since the text could not be read back");
+                return Ok(());
+            }
+            cx.set_verified(false);
+            keys::press(cx, &Chord::enter(), None).await?;
+        }
+        Ok(())
+    }
+}
