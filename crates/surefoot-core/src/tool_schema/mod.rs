@@ -1,6 +1,5 @@
 //! The input schemas of page tools. The browser checks neither them nor the input, and any page can supply one.
 
-mod plain;
 mod prepare;
 mod signature;
 #[cfg(test)]
@@ -32,7 +31,7 @@ pub struct Mismatch {
 
 /// Refuses only input that is known to be wrong: what cannot be checked safely is left to the page.
 pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
-    if schema.is_null() || plain::accepts(schema, input) {
+    if schema.is_null() {
         return Ok(());
     }
     let Some(size) = size(input, MAX_INPUT_DEPTH) else { return Ok(()) };
@@ -45,7 +44,7 @@ pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
 
 /// For a schema that a person wrote, of which no part may be left out for its cost. Gives the problems.
 pub fn check_wholly(schema: &Value, value: &Value) -> Result<(), Vec<String>> {
-    if schema.is_null() || plain::accepts(schema, value) {
+    if schema.is_null() {
         return Ok(());
     }
     size(value, MAX_INPUT_DEPTH).ok_or_else(|| vec![format!("input nests more than {MAX_INPUT_DEPTH} deep")])?;
@@ -100,9 +99,9 @@ pub fn fault(schema: &Value) -> Option<String> {
     prepare::prepare(schema, 0).and_then(|prepared| compile(&prepared.schema)).err()
 }
 
-/// As [`fault`], for a call: input that is plainly valid has been checked, whatever else the schema holds.
-pub fn why_unchecked(schema: &Value, input: &Value) -> Option<String> {
-    (!schema.is_null() && !plain::accepts(schema, input)).then(|| fault(schema)).flatten()
+/// As [`fault`], for a call. A tool without a schema has nothing to check.
+pub fn why_unchecked(schema: &Value, _input: &Value) -> Option<String> {
+    (!schema.is_null()).then(|| fault(schema)).flatten()
 }
 
 /// A form's schema as the form itself applies it: it takes no other names, and its steps count from its minimum.

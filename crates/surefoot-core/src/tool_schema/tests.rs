@@ -132,27 +132,6 @@ fn a_signature_gives_up_detail_to_fit() {
 }
 
 #[test]
-fn the_shortcut_accepts_only_what_the_validator_does() {
-    let keywords = json!([
-        {"type": "integer"}, {"type": ["string", "null"]}, {"type": "number"}, {"type": "object"}, {"const": 2},
-        {"enum": ["é", 2, null]}, {"anyOf": [{"type": "array"}, {"minimum": 2}]}, {"required": ["a"]},
-        {"properties": {"a": {"type": "string"}}}, {"additionalProperties": false}, {"items": {"type": "integer"}},
-        {"minimum": 2}, {"maximum": 2}, {"exclusiveMinimum": 2}, {"exclusiveMaximum": 2}, {"minLength": 2},
-        {"maxLength": 1}, {"minItems": 2}, {"maxItems": 1}, {"pattern": "^a"}, {"not": {}}, {"format": "date"},
-    ]);
-    let values =
-        json!([null, true, 1, 2, 2.5, 3, "", "é", "ab", [], [1], [1, "a"], {}, {"a": "x"}, {"a": 1}, {"b": 1}]);
-    let keywords = keywords.as_array().unwrap();
-    for (first, second) in keywords.iter().flat_map(|first| keywords.iter().map(move |second| (first, second))) {
-        let schema: Value = [first, second].iter().flat_map(|part| part.as_object().unwrap().clone()).collect();
-        let (validator, is_plain) = (compile(&schema).unwrap(), schema.get("pattern").or(schema.get("not")).is_none());
-        for value in values.as_array().unwrap() {
-            assert_eq!(plain::accepts(&schema, value), is_plain && validator.is_valid(value), "{schema} {value}");
-        }
-    }
-}
-
-#[test]
 fn a_form_takes_no_other_names_and_counts_its_own_steps() {
     let odd = json!({"type": "object", "properties": {"n": {"type": "number", "minimum": 1, "multipleOf": 2}}});
     assert_eq!(problems(&for_form(&odd), json!({"n": 3})), [""; 0]);
