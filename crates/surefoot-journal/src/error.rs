@@ -22,6 +22,11 @@ pub enum JournalError {
          upgrade surefoot, or set SUREFOOT_HOME to another folder"
     )]
     Newer { path: PathBuf, found: u32, known: u32 },
+    #[error(
+        "the journal {path} is from a build before surefoot's first release (format {found}) and was left untouched; \
+         move it and its -wal file away to start a new one, or set SUREFOOT_HOME to another folder"
+    )]
+    Unreleased { path: PathBuf, found: u32 },
     #[error("the journal {path} is locked by another program; close that program and try again")]
     Busy { path: PathBuf },
     #[error("the journal {path} cannot be used ({cause}); check that its disk has room and is writable, and try again")]

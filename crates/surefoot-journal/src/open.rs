@@ -1,4 +1,4 @@
-//! Opening: refuse a newer file, set a damaged one aside, migrate, and recover what a dead host left.
+//! Opening: refuse an unknown format, set a damaged one aside, migrate, and recover what a dead host left.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -11,16 +11,13 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::{Durability, Journal, JournalError, Result, State, actions};
 
-/// `PRAGMA user_version` counts how many have run. A released one never changes.
-const MIGRATIONS: &[&str] = &[
-    include_str!("../migrations/001-actions-and-runs.sql"),
-    include_str!("../migrations/002-site-pages.sql"),
-    include_str!("../migrations/003-run-origins.sql"),
-    include_str!("../migrations/004-programs.sql"),
-    include_str!("../migrations/005-doubts.sql"),
-    include_str!("../migrations/006-content.sql"),
-];
-const VERSION: u32 = MIGRATIONS.len() as u32;
+/// Each script, with the format that it brings a journal to. `PRAGMA user_version` holds a journal's format.
+/// A released script never changes.
+const MIGRATIONS: &[(u32, &str)] =
+    &[(5, include_str!("../migrations/005-schema.sql")), (6, include_str!("../migrations/006-content.sql"))];
+/// Formats 1 to 4 were never released. Format 0 is an empty file.
+const OLDEST_VERSION: u32 = MIGRATIONS[0].0;
+const VERSION: u32 = MIGRATIONS[MIGRATIONS.len() - 1].0;
 
 const FILE_NAME: &str = "journal.sqlite";
 const DAMAGE_MARK: &str = "-damaged";
@@ -65,12 +62,8 @@ impl Journal {
     fn open_file(path: &Path) -> Result<Self> {
         let io_error = |error| JournalError::from_io(&error, path);
         let sqlite_error = |error| JournalError::from_sqlite(&error, path);
-        let refuse_newer = |found: u32| match found {
-            ..=VERSION => Ok(()),
-            _ => Err(JournalError::Newer { path: path.to_owned(), found, known: VERSION }),
-        };
-        refuse_newer(version_in_header(path).map_err(io_error)?)?;
-        refuse_newer(version_in_log(path).unwrap_or_default())?;
+        let in_header = version_in_header(path).map_err(io_error)?;
+        check_version(in_header.max(version_in_log(path).unwrap_or_default()), path)?;
         let length = length_of(path);
         // SQLite would delete a log that has no database.
         let is_headless = length == 0 && length_of(&beside(path, "-wal")) > 0;
@@ -84,12 +77,20 @@ impl Journal {
         let connection = connect(path).map_err(sqlite_error)?;
         connection.busy_timeout(LOCK_WAIT).map_err(sqlite_error)?;
         let version = version_of(&connection).map_err(sqlite_error)?;
-        refuse_newer(version)?;
+        check_version(version, path)?;
         if length <= MAX_CHECKED_BYTES && !is_sound(&connection).map_err(sqlite_error)? {
             return Err(JournalError::Damaged { path: path.to_owned() });
         }
         let state = prepare(connection, version).map_err(sqlite_error)?;
         Ok(Self { path: path.to_owned(), state: Mutex::new(state) })
+    }
+}
+
+fn check_version(found: u32, path: &Path) -> Result<()> {
+    match found {
+        0 | OLDEST_VERSION..=VERSION => Ok(()),
+        1..OLDEST_VERSION => Err(JournalError::Unreleased { path: path.to_owned(), found }),
+        _ => Err(JournalError::Newer { path: path.to_owned(), found, known: VERSION }),
     }
 }
 
@@ -106,7 +107,7 @@ fn prepare(connection: Connection, version: u32) -> rusqlite::Result<State> {
     connection.set_prepared_statement_cache_capacity(32);
     let mut state = State { connection, durability: Durability::Synced, is_damaged: false };
     state.write(Durability::Synced, |db| {
-        for (number, migration) in (1..=VERSION).zip(MIGRATIONS).skip(version as usize) {
+        for (number, migration) in MIGRATIONS.iter().filter(|(number, _)| *number > version) {
             db.execute_batch(migration)?;
             db.pragma_update(None, "user_version", number)?;
         }
@@ -137,7 +138,7 @@ fn version_in_header(path: &Path) -> io::Result<u32> {
     }
 }
 
-/// A newer host that was killed may have its migration only in the log. Exclusive mode reads that without a `-shm` file.
+/// A host that was killed may have its migration only in the log. Exclusive mode reads that without a `-shm` file.
 fn version_in_log(path: &Path) -> Option<u32> {
     if length_of(path) == 0 || length_of(&beside(path, "-wal")) == 0 {
         return None;

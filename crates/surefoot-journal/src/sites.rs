@@ -61,10 +61,8 @@ mod tests {
     }
 
     #[test]
-    fn the_first_format_gains_sites_and_they_stay_bounded() {
+    fn the_known_pages_stay_bounded() {
         let folder = tempfile::tempdir().unwrap();
-        let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/journal-v1.sqlite");
-        std::fs::copy(fixture, folder.path().join("journal.sqlite")).unwrap();
         let journal = Journal::open(folder.path(), 0).unwrap().journal;
         (0..=MAX_PAGES_PER_SITE).for_each(|path| journal.remember_page(&known(0, path)).unwrap());
         let kept = journal.known_pages(Some("https://0.test")).unwrap();

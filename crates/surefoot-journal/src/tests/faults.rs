@@ -104,6 +104,21 @@ fn a_newer_journal_is_refused_untouched() {
 }
 
 #[test]
+fn a_journal_of_an_unreleased_format_is_refused_untouched() {
+    for format in 1..=4 {
+        for close in [drop, abandon] {
+            let (folder, journal) = fresh();
+            sql(&journal, &format!("PRAGMA user_version = {format}"));
+            close(journal);
+            let before = files(folder.path());
+            let error = Journal::open(folder.path(), 0).unwrap_err();
+            assert!(matches!(error, JournalError::Unreleased { found, .. } if found == format), "{error}");
+            assert!(files(folder.path()) == before);
+        }
+    }
+}
+
+#[test]
 fn a_full_or_read_only_disk_refuses_submits_until_it_is_mended() {
     for (fault, cure, words) in [
         ("PRAGMA max_page_count = 1", "PRAGMA max_page_count = 99999", "is full; free some space"),

@@ -1,4 +1,4 @@
-//! A journal that each format's own code wrote is kept for good, and every later version must open it.
+//! A journal that each released format's own code wrote is kept for good, and every later version must open it.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,6 +7,8 @@ use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note, Progress};
 use surefoot_core::sites::{KnownPage, KnownTool};
 
 use super::*;
+
+const FORMATS: [i64; 2] = [5, 6];
 
 fn fixture(version: i64) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/journal-v{version}.sqlite"))
@@ -68,7 +70,34 @@ fn write_the_fixture_of_this_format() {
 
 #[test]
 fn every_format_opens_whole_and_still_guards() {
-    [1, 2, 4, 5, 6].into_iter().for_each(check_fixture);
+    for version in FORMATS {
+        check_fixture(version);
+    }
+}
+
+#[test]
+fn a_new_journal_has_the_schema_of_a_migrated_one() {
+    let (_folder, new) = fresh();
+    for version in FORMATS {
+        let (_folder, migrated) = open_fixture(version);
+        assert_eq!(schema_of(&migrated), schema_of(&new), "format {version}");
+    }
+}
+
+/// Every statement, without its comments and white space.
+fn schema_of(journal: &Journal) -> Vec<String> {
+    let sql = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name";
+    let statements: Vec<String> =
+        journal.read(|db| db.prepare(sql)?.query_map([], |row| row.get(0))?.collect()).unwrap();
+    let code_of = |line: &str| line.split("--").next().unwrap().replace(' ', "");
+    statements.iter().map(|statement| statement.lines().map(code_of).collect()).collect()
+}
+
+fn open_fixture(version: i64) -> (TempDir, Journal) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(fixture(version), folder.path().join("journal.sqlite")).unwrap();
+    let journal = open(folder.path());
+    (folder, journal)
 }
 
 fn check_programs(journal: &Journal) {
@@ -83,13 +112,9 @@ fn check_programs(journal: &Journal) {
 
 fn check_fixture(version: i64) {
     use Standing::*;
-    let folder = tempfile::tempdir().unwrap();
-    fs::copy(fixture(version), folder.path().join("journal.sqlite")).unwrap();
-    let journal = open(folder.path());
-    assert_eq!(journal.known_pages(None).unwrap(), Vec::from_iter((version >= 2).then(known_page)));
-    if version >= 4 {
-        check_programs(&journal);
-    }
+    let (_folder, journal) = open_fixture(version);
+    assert_eq!(journal.known_pages(None).unwrap(), [known_page()]);
+    check_programs(&journal);
     let actions: Vec<Stored> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
     let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
     assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);
