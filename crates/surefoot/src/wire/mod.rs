@@ -109,15 +109,12 @@ pub fn unanswered(tool: &str, code: &str, cause: &str) -> Reply {
     Reply::error(tool, Outcome::Uncertain, code, format!("{cause}. {advice}"))
 }
 
-/// Compares versions such as `1.10.0` and `1.10.0-rc.1`. A pre-release is older than its release.
+/// Compares versions such as `1.10.0` and `1.10.0-rc.1`. A malformed version is older than any valid one.
 pub fn is_older(version: &str, than: &str) -> bool {
-    fn key(version: &str) -> (Vec<u64>, bool, Vec<Result<u64, &str>>) {
-        let version = version.split('+').next().unwrap_or_default();
-        let (release, pre) = version.split_once('-').unwrap_or((version, ""));
-        let numbers = release.split('.').map(|part| part.parse().unwrap_or(0)).collect();
-        (numbers, pre.is_empty(), pre.split('.').map(|part| part.parse().map_err(|_| part)).collect())
+    match (semver::Version::parse(version), semver::Version::parse(than)) {
+        (Ok(version), Ok(than)) => version.cmp_precedence(&than).is_lt(),
+        (version, than) => version.is_err() && than.is_ok(),
     }
-    key(version) < key(than)
 }
 
 #[cfg(test)]
@@ -126,7 +123,7 @@ mod tests {
 
     #[test]
     fn versions_compare_as_numbers() {
-        let ascending = ["0.1.0", "0.9.0", "0.10.0-rc.2", "0.10.0-rc.10", "0.10.0", "1.0.0+build"];
+        let ascending = ["", "0.1.0", "0.9.0", "0.10.0-rc.2", "0.10.0-rc.10", "0.10.0", "1.0.0+build"];
         for (i, a) in ascending.iter().enumerate() {
             for (j, b) in ascending.iter().enumerate() {
                 assert_eq!(is_older(a, b), i < j, "{a} and {b}");
