@@ -1,31 +1,30 @@
-//! The escapes of addresses, scripts and markup.
+//! Decodes the escapes of addresses, scripts and HTML one at a time, so that a caller can map offsets back.
 
 use std::ops::Range;
 
-/// Reads one escape at the start of a text: its character, and its length.
-pub type Unescape = fn(&str) -> Option<(char, usize)>;
+use htmlize::{ENTITIES, ENTITY_MAX_LENGTH};
 
-/// Markup's names for the characters from U+00A1 on.
-const LATIN_1: &str = "iexcl cent pound curren yen brvbar sect uml copy ordf laquo not shy reg macr deg plusmn sup2 sup3 \
-    acute micro para middot cedil sup1 ordm raquo frac14 frac12 frac34 iquest Agrave Aacute Acirc Atilde Auml Aring \
-    AElig Ccedil Egrave Eacute Ecirc Euml Igrave Iacute Icirc Iuml ETH Ntilde Ograve Oacute Ocirc Otilde Ouml times \
-    Oslash Ugrave Uacute Ucirc Uuml Yacute THORN szlig agrave aacute acirc atilde auml aring aelig ccedil egrave \
-    eacute ecirc euml igrave iacute icirc iuml eth ntilde ograve oacute ocirc otilde ouml divide oslash ugrave uacute \
-    ucirc uuml yacute thorn yuml";
+/// Reads one escape at the start of a text. Gives what it stands for, and its length in bytes.
+pub type Unescape = fn(&str) -> Option<(String, usize)>;
 
-/// With one layer of escapes undone.
-pub fn undone(mut text: &str, unescape: Unescape) -> String {
+/// The text with one layer of escapes decoded.
+pub fn decoded(mut text: &str, unescape: Unescape) -> String {
     let mut plain = String::with_capacity(text.len());
-    while let Some((c, length)) = next(text, unescape) {
-        plain.push(c);
+    while let Some(length) = push_next(text, unescape, &mut plain) {
         text = &text[length..];
     }
     plain
 }
 
-/// The first character of a text, escaped or not, and its length there.
-pub fn next(text: &str, unescape: Unescape) -> Option<(char, usize)> {
-    unescape(text).or_else(|| text.chars().next().map(|c| (c, c.len_utf8())))
+/// Appends the escape or plain character at the start of `text`, decoded. Gives its length in `text`.
+pub fn push_next(text: &str, unescape: Unescape, out: &mut String) -> Option<usize> {
+    if let Some((plain, length)) = unescape(text) {
+        out.push_str(&plain);
+        return Some(length);
+    }
+    let c = text.chars().next()?;
+    out.push(c);
+    Some(c.len_utf8())
 }
 
 fn hex(text: &str, range: Range<usize>) -> Option<u32> {
@@ -33,47 +32,65 @@ fn hex(text: &str, range: Range<usize>) -> Option<u32> {
     u32::from_str_radix(digits, 16).ok()
 }
 
-pub fn from_address(text: &str) -> Option<(char, usize)> {
+pub fn from_address(text: &str) -> Option<(String, usize)> {
     let byte = |index: usize| Some(hex(text.get(index * 3..)?.strip_prefix('%')?, 0..2)? as u8);
     let first = byte(0)?;
     let bytes: Option<Vec<u8>> = (0..first.leading_ones().max(1) as usize).map(byte).collect();
-    let in_utf8 = bytes.and_then(|bytes| str::from_utf8(&bytes).ok()?.chars().next());
-    // Older pages send their forms in Latin-1.
-    Some(in_utf8.map_or((first.into(), 3), |c| (c, c.len_utf8() * 3)))
+    match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
+        Some(plain) => {
+            let length = plain.len() * 3;
+            Some((plain, length))
+        }
+        // Older pages send their forms in Latin-1.
+        None => Some((char::from(first).into(), 3)),
+    }
 }
 
-pub fn from_script(text: &str) -> Option<(char, usize)> {
-    match text.strip_prefix('\\')?.chars().next()? {
+pub fn from_script(text: &str) -> Option<(String, usize)> {
+    let (c, length) = match text.strip_prefix('\\')?.chars().next()? {
         'u' => {
             let first = hex(text, 2..6)?;
             let second = hex(text, 8..12).filter(|_| text[6..].starts_with("\\u"));
             let c = char::decode_utf16([first as u16, second.unwrap_or_default() as u16]).next()?.ok()?;
-            Some((c, c.len_utf16() * 6))
+            (c, c.len_utf16() * 6)
         }
-        'x' => Some((char::from_u32(hex(text, 2..4)?)?, 4)),
-        'n' => Some(('\n', 2)),
-        'r' => Some(('\r', 2)),
-        't' => Some(('\t', 2)),
-        'f' => Some(('\u{c}', 2)),
-        'b' => Some(('\u{8}', 2)),
-        c => c.is_ascii_punctuation().then_some((c, 2)),
-    }
+        'x' => (char::from_u32(hex(text, 2..4)?)?, 4),
+        'n' => ('\n', 2),
+        'r' => ('\r', 2),
+        't' => ('\t', 2),
+        'f' => ('\u{c}', 2),
+        'b' => ('\u{8}', 2),
+        c if c.is_ascii_punctuation() => (c, 2),
+        _ => return None,
+    };
+    Some((c.into(), length))
 }
 
-pub fn from_markup(text: &str) -> Option<(char, usize)> {
-    let end = text.strip_prefix('&')?.bytes().take(16).position(|byte| byte == b';')? + 1;
-    let c = match &text[1..end] {
-        "amp" | "AMP" => '&',
-        "lt" | "LT" => '<',
-        "gt" | "GT" => '>',
-        "quot" | "QUOT" => '"',
-        "apos" => '\'',
-        "nbsp" => ' ',
-        name if !name.starts_with('#') => LATIN_1.split(' ').zip('¡'..).find(|(known, _)| *known == name)?.1,
-        name => match &name[1..] {
-            number if number.starts_with(['x', 'X']) => char::from_u32(hex(number, 1..number.len())?)?,
-            number => char::from_u32(number.parse().ok()?)?,
-        },
+pub fn from_html(text: &str) -> Option<(String, usize)> {
+    let end = text.strip_prefix('&')?.bytes().take(ENTITY_MAX_LENGTH).position(|byte| byte == b';')? + 1;
+    let plain = match text[..end].strip_prefix("&#") {
+        Some(number) if number.starts_with(['x', 'X']) => char::from_u32(hex(number, 1..number.len())?)?.into(),
+        Some(number) => char::from_u32(number.parse().ok()?)?.into(),
+        // Whoever searches a page types a plain space for a non-breaking one.
+        None => str::from_utf8(ENTITIES.get(&text.as_bytes()[..=end])?).ok()?.replace('\u{a0}', " "),
     };
-    Some((c, end + 1))
+    Some((plain, end + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_html_entity_is_decoded() {
+        for (html, plain) in [
+            ("it&rsquo;s 5&nbsp;&euro; &ndash; &AMP; &eacute;", "it’s 5 € – & é"),
+            ("&#39;&#x1F600;&commat;", "'😀@"),
+            ("&CounterClockwiseContourIntegral;&fjlig;", "∳fj"),
+            ("&amp;lt;", "&lt;"),
+            ("?a=1&copy=2&nothing; &; &#; &é;", "?a=1&copy=2&nothing; &; &#; &é;"),
+        ] {
+            assert_eq!(decoded(html, from_html), plain);
+        }
+    }
 }

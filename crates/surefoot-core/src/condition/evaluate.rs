@@ -281,8 +281,8 @@ fn is_call_of(function: &str, node: &IdedExpr) -> bool {
 fn says(body: &str, words: &str) -> bool {
     let opens_tag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/');
     let is_syntax = words.split('<').skip(1).any(opens_tag) || ["=\"", "\":"].iter().any(|mark| words.contains(mark));
-    let is_escaped = |escape: unescape::Unescape| unescape::undone(body, escape).contains(words);
-    body.contains(words) || (!is_syntax && (is_escaped(unescape::from_markup) || is_escaped(unescape::from_script)))
+    let is_escaped = |escape: unescape::Unescape| unescape::decoded(body, escape).contains(words);
+    body.contains(words) || (!is_syntax && (is_escaped(unescape::from_html) || is_escaped(unescape::from_script)))
 }
 
 /// Separates an error, which other operands may overrule, from the stops that end the round.

@@ -129,7 +129,7 @@ impl Request {
         }
         let body = if self.json.is_null() { self.body.text().to_owned() } else { all_texts(&self.json) };
         let written = format!("{body} {}", self.url.query().unwrap_or_default());
-        let sent = words::bare(&written) + &words::bare(&unescape::undone(&written, unescape::from_address));
+        let sent = words::bare(&written) + &words::bare(&unescape::decoded(&written, unescape::from_address));
         // An editor puts markup between lines, so the start of a text stands for all of it.
         let start = |text: &str| words::bare(text.trim().lines().next().unwrap_or_default()).chars().take(24).collect();
         let is_sent = |start: String| start.chars().count() >= 3 && sent.contains(&start);

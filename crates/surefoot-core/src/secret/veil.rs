@@ -360,6 +360,7 @@ mod tests {
         for (value, spelt) in [
             ("STRAẞE-no-1", "straße-no-1"),
             ("Café-für-1", "Caf&eacute;-f&uuml;r-1"),
+            ("it’s–5€@home", "it&rsquo;s&ndash;5&euro;&commat;home"),
             ("smile😀&more", "smile&#x0001F600;&AMP;more"),
             ("a\tb1", r"a\tb1"),
             ("form\u{c}feed\u{8}", r"form\ffeed\b"),

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::unescape::{self, Unescape, from_address, from_markup, from_script};
+use crate::unescape::{self, Unescape, from_address, from_html, from_script};
 
 /// Enough for JSON in an address that is itself a parameter of another.
 const MAX_LAYERS: usize = 3;
 
-const ESCAPES: [(char, Unescape); 3] = [('%', from_address), ('\\', from_script), ('&', from_markup)];
+const ESCAPES: [(char, Unescape); 3] = [('%', from_address), ('\\', from_script), ('&', from_html)];
 
 pub struct View {
     pub text: String,
@@ -29,11 +29,7 @@ impl View {
         visit(self);
         for (mark, unescape) in ESCAPES.into_iter().filter(|_| layers > 0) {
             if self.text.match_indices(mark).any(|(at, _)| unescape(&self.text[at..]).is_some()) {
-                let peeled = self.rewritten(|rest, out| {
-                    let (c, length) = unescape::next(rest, unescape)?;
-                    out.push(c);
-                    Some(length)
-                });
+                let peeled = self.rewritten(|rest, out| unescape::push_next(rest, unescape, out));
                 peeled.read(layers - 1, visit);
             }
         }
