@@ -4,7 +4,7 @@ use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SelectExpr, SourceInfo, operators as op};
 use cel::parser::Parser;
 
-use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, holes, spelled};
+use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, holes, spelled, time};
 use crate::splice::Reader;
 use crate::suggest;
 
@@ -15,6 +15,8 @@ enum Kind {
     Number,
     Text,
     Collection,
+    Timestamp,
+    Duration,
     Unknown,
 }
 
@@ -39,6 +41,8 @@ const FUNCTIONS: &[Signature] = &[
     ("string", &["value"], Kind::Text),
     ("bool", &["value"], Kind::Bool),
     ("matches", &["text", "pattern"], Kind::Bool),
+    ("timestamp", &["time"], Kind::Timestamp),
+    ("duration", &["length"], Kind::Duration),
 ];
 
 const METHODS: &[Signature] = &[
@@ -53,6 +57,16 @@ const METHODS: &[Signature] = &[
     ("substring", &["start", "end?"], Kind::Text),
     ("replace", &["old", "new"], Kind::Text),
     ("split", &["separator"], Kind::Collection),
+    ("getFullYear", &["zone?"], Kind::Number),
+    ("getMonth", &["zone?"], Kind::Number),
+    ("getDate", &["zone?"], Kind::Number),
+    ("getDayOfMonth", &["zone?"], Kind::Number),
+    ("getDayOfWeek", &["zone?"], Kind::Number),
+    ("getDayOfYear", &["zone?"], Kind::Number),
+    ("getHours", &["zone?"], Kind::Number),
+    ("getMinutes", &["zone?"], Kind::Number),
+    ("getSeconds", &["zone?"], Kind::Number),
+    ("getMilliseconds", &["zone?"], Kind::Number),
     // With the right arguments the parser has expanded these already.
     ("all", &["x", "condition"], Kind::Bool),
     ("exists", &["x", "condition"], Kind::Bool),
@@ -177,7 +191,7 @@ impl<'a> Checker<'a> {
             }
             Expr::Call(call) => self.operator(node, call, depth)?,
             Expr::Select(select) => match self.kind(&select.operand, depth)? {
-                kind @ (Kind::Text | Kind::Number | Kind::Bool) => {
+                kind @ (Kind::Text | Kind::Number | Kind::Bool | Kind::Timestamp | Kind::Duration) => {
                     let cause = format!("{} has no field {}", kind.described(), select.field);
                     return Err(self.at(node, &cause, "Call a method, such as .size() or .contains('x')."));
                 }
@@ -233,12 +247,19 @@ impl<'a> Checker<'a> {
                 // CEL calls '3' == 3 false, which would fail an action that worked.
                 if a != b && a != Kind::Unknown && b != Kind::Unknown {
                     let cause = format!("{} compares {} with {}", spelled(name), a.described(), b.described());
-                    return Err(self.at(node, &cause, "Add or remove quotes, or convert with int() or double()."));
+                    let advice = match (a, b) {
+                        (Kind::Timestamp, _) | (_, Kind::Timestamp) => "Convert with timestamp().",
+                        (Kind::Duration, _) | (_, Kind::Duration) => "Convert with duration().",
+                        _ => "Add or remove quotes, or convert with int() or double().",
+                    };
+                    return Err(self.at(node, &cause, advice));
                 }
                 Ok(Kind::Bool)
             }
             (op::IN, [_, Kind::Text]) => Err(self.at(node, "in needs a list", "For text, use .contains('x').")),
             (op::LOGICAL_AND | op::LOGICAL_OR | op::LOGICAL_NOT | op::IN, _) => Ok(Kind::Bool),
+            (op::SUBSTRACT, [Kind::Timestamp, Kind::Timestamp]) => Ok(Kind::Duration),
+            (op::ADD | op::SUBSTRACT, [Kind::Timestamp, Kind::Duration]) => Ok(Kind::Timestamp),
             (op::INDEX, _) => Ok(Kind::Unknown),
             (name, _) if holes::reader_of(name).is_some() => Ok(Kind::Text),
             (op::CONDITIONAL, &[_, a, b]) | (_, &[a, b]) if a == b => Ok(a),
@@ -276,6 +297,9 @@ impl<'a> Checker<'a> {
                 crate::rank::pattern::compile_bare(text.inner(), "")
                     .map_err(|cause| self.at(argument, &cause, "A raw string, r'\\d+', needs no double backslash."))?;
             }
+            if let Some(example) = time::example_if_malformed(name, text.inner()) {
+                return Err(self.at(argument, &format!("this is no {name}"), &format!("Write it as '{example}'.")));
+            }
         }
         Ok(kind)
     }
@@ -299,6 +323,8 @@ impl Kind {
             Self::Number => "a number",
             Self::Text => "text",
             Self::Collection => "a list or map",
+            Self::Timestamp => "a timestamp",
+            Self::Duration => "a duration",
             Self::Unknown => "a value",
         }
     }

@@ -9,7 +9,7 @@ use cel::common::ast::{
 use cel::{Context, Env, ExecutionError, IdedExpr, Value};
 use serde_json::Value as Json;
 
-use super::{Computed, Evaluation, MAX_READINGS, Reading, Variables, check, holes, spelled};
+use super::{Computed, Evaluation, MAX_READINGS, Reading, Variables, check, holes, spelled, time};
 use crate::{splice, unescape};
 
 /// The work allowed in one round, roughly in bytes handled.
@@ -150,6 +150,13 @@ impl<'a> Round<'a> {
             let values: Vec<Json> = parts.iter().skip(1).step_by(2).cloned().collect();
             return splice::join(reader, &texts, &values).map(Value::from).map_err(Stop::Error);
         }
+        // CEL gives a timestamp's parts in UTC. The library would use the offset that the timestamp was written with.
+        if is_method
+            && let [timestamp @ Value::Timestamp(_)] = operands
+            && name.starts_with("get")
+        {
+            return self.apply(name, is_method, &[timestamp.clone(), "UTC".into()]);
+        }
         let texts: Option<Vec<&str>> = operands
             .iter()
             .map(|value| if let Value::String(text) = value { Some(text.as_str()) } else { None })
@@ -163,6 +170,9 @@ impl<'a> Round<'a> {
                 self.spend(REGEX_COST.saturating_add(text.len().saturating_mul(8)))?;
                 let regex = crate::rank::pattern::compile_bare(pattern, "").map_err(Stop::Error)?;
                 return Ok(Value::Bool(regex.is_match(text)));
+            }
+            (_, Some([text])) if let Some(example) = time::example_if_malformed(name, text) => {
+                return Err(Stop::Error(format!("{name} failed: it takes text such as '{example}'")));
             }
             // These two can give far more than they were given, so they pay first.
             ("replace", Some([text, old, new])) => self.spend(text.matches(old).count().saturating_mul(new.len()))?,

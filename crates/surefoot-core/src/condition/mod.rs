@@ -9,6 +9,7 @@ mod expression;
 mod holes;
 #[cfg(test)]
 mod tests;
+mod time;
 
 use std::fmt;
 use std::sync::Arc;

@@ -10,6 +10,7 @@ fn run(source: &str) -> (Evaluation, Vec<String>) {
         "url": "https://shop.test/done", "title": "Thanks", r#"shows("Saved")"#: true, r#"shows("Oops")"#: false,
         r#"text("h1")"#: " Order 12 ", r#"text("total")"#: "1,050", r#"value("Qty")"#: "3", r#"count("li")"#: 3,
         r#"attr("main", "data-turn")"#: "white", r#"statusOf("POST /x")"#: 201, r#"shows("Thanks")"#: true,
+        r#"attr("time", "datetime")"#: "2024-03-01T23:30:15.250Z", r#"text("wait")"#: "1h 30m",
         r#"get("/me")"#: {"name": "root", "ids": [1, 2.5]},
         r#"get("/html")"#: "<b>It doesn&#39;t &quot;fit&quot; &amp; 1 &lt; 2</b> &lt;i&gt;root id=&quot;7&quot;",
         r#"get("/json")"#: r#"{"title":"Zo\u00eb \"A\/B\"","note":"\"admin\":true"}"#,
@@ -55,6 +56,27 @@ fn true_conditions_hold_and_their_negations_do_not() {
 }
 
 #[test]
+fn times_are_compared_and_taken_apart() {
+    for source in [
+        "AT > timestamp('2024-03-01T00:00:00Z') && AT == timestamp('2024-03-02T08:30:15.25+09:00')",
+        "AT - timestamp('2024-03-01T22:00:00Z') > duration('1h30m') && AT + duration('30m') > timestamp(1709337600)",
+        "AT - duration('24h') < AT && duration('1h') + duration('.5h') == duration('90m')",
+        "[AT.getFullYear(), AT.getMonth(), AT.getDate(), AT.getDayOfMonth()] == [2024, 2, 1, 0]",
+        "[AT.getDayOfWeek(), AT.getDayOfYear()] == [5, 60]",
+        "[AT.getHours(), AT.getMinutes(), AT.getSeconds(), AT.getMilliseconds()] == [23, 30, 15, 250]",
+        "AT.getDate('Asia/Seoul') == 2 && AT.getHours('-05:00') == 18",
+        "timestamp('2024-03-02T08:30:00+09:00').getHours() == 23",
+        "duration('1h30m').getHours() == 1 && duration('1h30m').getMinutes() == 90 && duration('-2s').getSeconds() == -2",
+        "int(timestamp('1970-01-01T00:01:00Z')) == 60 && string(AT).startsWith('2024-03-01T23:30:15')",
+        "string(duration('1m')) == '60s'",
+    ] {
+        let source = source.replace("AT", "timestamp(attr('time', 'datetime'))");
+        assert_eq!(run(&source).0, Evaluation::Holds(true), "{source}");
+        assert_eq!(run(&format!("!({source})")).0, Evaluation::Holds(false), "{source}");
+    }
+}
+
+#[test]
 fn only_what_decides_is_read() {
     for (source, read) in [
         ("title == 'Thanks' || shows('x')", &["title"][..]),
@@ -78,6 +100,13 @@ fn an_error_names_its_cause_and_quotes_nothing_from_the_page() {
         ("value('Qty')", "cannot take string"),
         ("value('Qty') > 2", "cannot take string and int"),
         ("int(text('h1')) == 12", "int failed"),
+        ("timestamp(text('h1')) > timestamp(0)", "timestamp failed: it takes text such as"),
+        ("timestamp(text('gone')) > timestamp(0)", r#"text("gone") is absent"#),
+        ("timestamp('2024-02-30T00:00:00Z') > timestamp(0)", "timestamp failed"),
+        ("duration(text('wait')) > duration('1h')", "duration failed: it takes text such as"),
+        ("duration('99999999999999999999h') > duration('1h')", "duration failed"),
+        ("timestamp(0).getHours('Mars/Base') == 0", "getHours failed"),
+        ("timestamp('9999-12-31T00:00:00Z') + duration('48h') > timestamp(0)", "too large"),
         ("count('li') / 0 == 1", "division by zero"),
         (&format!("{}true{} || true", format!("{list}.all(x, ").repeat(8), ")".repeat(8)), "too much work"),
         (&format!("[url]{}.size() == 1", ".map(x, x+x+x+x+x+x+x+x)".repeat(14)), "too much work"),
@@ -110,6 +139,10 @@ fn mistakes_are_found_before_anything_runs() {
         ("'a' in url", ".contains("),
         ("url.length > 1", "has no field length"),
         ("shows(3)", "shows takes text"),
+        ("timestamp('2024-01-31') < timestamp(0)", "this is no timestamp at 1:11. Write it as '2024-01-31T14:30:00Z'."),
+        ("duration('2d') > duration('1h')", "this is no duration"),
+        ("timestamp(0) > '2024-01-31'", "compares a timestamp with text at 1:14. Convert with timestamp()."),
+        ("timestamp(1) - timestamp(0) > 60", "compares a duration with a number"),
         ("url.matches('(')", "unclosed group"),
         (&"a".repeat(MAX_CHARS + 1), "over 2000 characters"),
         (&format!("{}true{}", "(".repeat(900), ")".repeat(900)), "nests more than"),
