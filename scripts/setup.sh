@@ -56,6 +56,13 @@ need_rust_docs() {
     rustup component add rust-docs || echo "Without them, the tests that read them will fail." >&2
 }
 
+# The keychain's tests start a private D-Bus session with a keyring in it.
+need_keyring() {
+    [ "$(uname)" = Linux ] || return 0
+    if has dbus-daemon && has gnome-keyring-daemon && has secret-tool; then return 0; fi
+    install_packages "There is no keyring to test against" dbus gnome-keyring libsecret-tools
+}
+
 need_node_modules() {
     has node || install_packages "There is no Node" nodejs
     has npm || install_packages "There is no npm" npm

@@ -45,75 +45,135 @@ mod system {
     }
 }
 
-/// Through libsecret's own program, which spares every process a D-Bus client.
+/// The freedesktop.org Secret Service, over D-Bus.
+///
+/// keyring-core's store wraps the same client, but knows only this process's own bus and names the account `username`.
+/// The host needs its client's bus, and existing entries have the attribute `account`.
 #[cfg(not(any(target_os = "macos", windows)))]
 mod system {
-    use std::collections::BTreeMap;
-    use std::io::Write;
-    use std::os::unix::fs::MetadataExt;
-    use std::process::{Command, Output, Stdio};
-    use std::time::{Duration, Instant};
+    use std::collections::{BTreeMap, HashMap};
+    use std::time::Duration;
 
+    use secret_service::{EncryptionType, Error, Item, SecretService};
     use surefoot_core::encode::clip;
+    use zbus::connection::Builder;
 
-    /// Time for a person to unlock it.
-    const DEADLINE: Duration = Duration::from_secs(60);
-    const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
+    use super::SERVICE;
+
+    /// Long enough for a person to unlock the keyring.
+    const TIMEOUT: Duration = Duration::from_secs(60);
 
     pub struct Keychain {
-        environment: BTreeMap<String, String>,
+        /// Without one, the session bus is looked for in the usual places.
+        bus_address: Option<String>,
+        timeout: Duration,
     }
 
     impl Keychain {
         pub const NAME: &str = "the desktop's secret service";
 
         pub fn new(environment: &BTreeMap<String, String>) -> Self {
-            let mut environment = environment.clone();
-            // MCP clients strip the variable, but the user's own bus is in a known place.
-            let usual = std::fs::metadata("/proc/self").ok().map(|own| format!("/run/user/{}/bus", own.uid()));
-            if let Some(path) = usual.filter(|path| std::path::Path::new(path).exists()) {
-                environment.entry(BUS.into()).or_insert(format!("unix:path={path}"));
-            }
-            Self { environment }
+            Self { bus_address: environment.get("DBUS_SESSION_BUS_ADDRESS").cloned(), timeout: TIMEOUT }
         }
 
         pub fn set(&self, account: &str, value: &str) -> Result<(), String> {
-            let label = format!("--label={}: {account}", super::SERVICE);
-            self.run(&["store", &label], account, value)?.ok_or("it was refused")?;
-            // A long value is cut short with only a warning.
-            (self.get(account)? == value).then_some(()).ok_or("it did not keep the whole value".into())
+            self.call(async |service| {
+                let keyring = match service.get_default_collection().await {
+                    Err(Error::NoResult) => service.create_collection("Default keyring", "default").await?,
+                    found => found?,
+                };
+                if keyring.is_locked().await? {
+                    keyring.unlock().await?;
+                }
+                let label = format!("{SERVICE}: {account}");
+                keyring.create_item(&label, attributes(account), value.as_bytes(), true, "text/plain").await?;
+                Ok(())
+            })
         }
 
         pub fn get(&self, account: &str) -> Result<String, String> {
-            Ok(self.run(&["lookup"], account, "")?.ok_or("it is locked, or no longer has that entry")?)
+            let bytes = self.call(async |service| {
+                let items = unlocked_items(service, account).await?;
+                items.first().ok_or(Error::NoResult)?.get_secret().await
+            })?;
+            String::from_utf8(bytes).map_err(|_| "its entry is not UTF-8".into())
         }
 
         pub fn remove(&self, account: &str) -> Result<(), String> {
-            self.run(&["clear"], account, "").map(drop)
+            self.call(async |service| {
+                for item in unlocked_items(service, account).await? {
+                    item.delete().await?;
+                }
+                Ok(())
+            })
         }
 
-        /// `None` if there is no such entry, which the program says by failing in silence.
-        fn run(&self, verb: &[&str], account: &str, input: &str) -> Result<Option<String>, String> {
-            let mut command = Command::new("secret-tool");
-            command.args(verb).args(["service", super::SERVICE, "account", account]).envs(&self.environment);
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-            let mut child = command.spawn().map_err(|error| format!("secret-tool cannot be run: {error}"))?;
-            // A value fits in a pipe, so neither side waits for the other.
-            _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-            let deadline = Instant::now() + DEADLINE;
-            while matches!(child.try_wait(), Ok(None)) {
-                if Instant::now() > deadline {
-                    _ = (child.kill(), child.wait());
-                    return Err("it did not answer".into());
-                }
-                std::thread::sleep(Duration::from_millis(5));
-            }
-            let Output { status, stdout, stderr } = child.wait_with_output().map_err(|error| error.to_string())?;
-            match String::from_utf8_lossy(&stderr).lines().next() {
-                _ if status.success() => Ok(Some(String::from_utf8_lossy(&stdout).into_owned())),
-                None => Ok(None),
-                Some(said) => Err(clip(said, 200).into_owned()),
-            }
+        /// Runs `request` on a connection of its own, which the timeout closes along with any prompt.
+        fn call<T: Send>(
+            &self,
+            request: impl AsyncFnOnce(&SecretService) -> Result<T, Error> + Send,
+        ) -> Result<T, String> {
+            let run = || {
+                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+                let runtime = runtime.map_err(|error| error.to_string())?;
+                let exchange = async {
+                    let service = self.connect().await;
+                    let service =
+                        service.map_err(|error| format!("no secret service answers ({})", describe(error)))?;
+                    request(&service).await.map_err(describe)
+                };
+                let answer = runtime.block_on(async { tokio::time::timeout(self.timeout, exchange).await });
+                runtime.shutdown_background();
+                answer.unwrap_or_else(|_| Err("it did not answer".into()))
+            };
+            // The caller's thread may be running a runtime already, and runtimes do not nest.
+            std::thread::scope(|scope| {
+                let thread = std::thread::Builder::new().spawn_scoped(scope, run).map_err(|error| error.to_string())?;
+                thread.join().unwrap_or_else(|_| Err("its answer could not be read".into()))
+            })
+        }
+
+        async fn connect(&self) -> Result<SecretService<'static>, Error> {
+            let bus = self.bus_address.as_deref().map_or_else(Builder::session, Builder::address);
+            SecretService::connect_with_existing(EncryptionType::Dh, bus.build().await?).await
+        }
+    }
+
+    /// Stored entries are found by these, so they can never change.
+    fn attributes(account: &str) -> HashMap<&str, &str> {
+        HashMap::from([("service", SERVICE), ("account", account)])
+    }
+
+    async fn unlocked_items<'a>(service: &'a SecretService<'_>, account: &str) -> Result<Vec<Item<'a>>, Error> {
+        let mut found = service.search_items(attributes(account)).await?;
+        for item in found.locked {
+            item.unlock().await?;
+            found.unlocked.push(item);
+        }
+        Ok(found.unlocked)
+    }
+
+    fn describe(error: Error) -> String {
+        match error {
+            Error::NoResult => "it no longer has that entry".into(),
+            Error::Locked | Error::Prompt | Error::PromptDisconnected => "it is locked".into(),
+            Error::Zbus(cause) => clip(&cause.to_string(), 200).into_owned(),
+            other => clip(&other.to_string(), 200).into_owned(),
+        }
+    }
+
+    #[cfg(test)]
+    mod tests {
+        use super::*;
+
+        #[tokio::test]
+        async fn a_bus_that_never_answers_is_given_up() {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("bus");
+            let _silent = std::os::unix::net::UnixListener::bind(&path).unwrap();
+            let bus_address = Some(format!("unix:path={}", path.display()));
+            let keychain = Keychain { bus_address, timeout: Duration::from_millis(100) };
+            assert_eq!(keychain.get("PW@1"), Err("it did not answer".into()));
         }
     }
 }
