@@ -60,7 +60,7 @@ pub fn check_round_trip(bytes: &[u8]) {
     for file in [
         separated(",", "\r\n").into_bytes(),
         separated(";", "\r").into_bytes(),
-        separated("\t", "\n").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{}", separated("\t", "\n")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
         format!("{}\n{}\n", wanted[0], wanted[1]).into_bytes(),
         workbook(format!("<sheetData>{sheet}</sheetData>").as_bytes()),
     ] {

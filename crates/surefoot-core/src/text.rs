@@ -1,17 +1,28 @@
-//! Turns the bytes of a file that a person saved into text, whichever editor or shell wrote it.
+//! Turns the bytes of a file that a person saved into text.
+
+use encoding_rs::UTF_8;
 
 /// Completes "cannot read FILE: ...".
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TextError {
-    #[error("line {line} is not UTF-8. Save the file as UTF-8.")]
-    NotUtf8 { line: usize },
-    #[error("it is broken UTF-16. Save the file as UTF-8.")]
-    BrokenUtf16,
+    #[error("line {line} is not {encoding}. Save the file as UTF-8.")]
+    Malformed { line: usize, encoding: &'static str },
+    #[error("line {line} has a zero byte, as UTF-16 without a byte order mark has. Save the file as UTF-8.")]
+    ZeroByte { line: usize },
 }
 
-/// UTF-8 or UTF-16, with or without a byte order mark. The text has no mark, and its lines end in `\n`.
+/// Reads UTF-8, or the UTF-16 that a byte order mark names. The text has no mark, and its lines end in `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, TextError> {
-    Ok(characters(bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    if let Some(offset) = text.find('\0') {
+        return Err(TextError::ZeroByte { line: line_at(&text, offset) });
+    }
+    if is_malformed {
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+        return Err(TextError::Malformed { line: line_at(&text, offset), encoding: encoding.name() });
+    }
+    Ok(text)
 }
 
 /// The line, counted from 1, that holds the byte at `offset`.
@@ -25,17 +36,25 @@ pub fn lookalike_in(text: &str, line: usize) -> Option<String> {
     Some(format!("it has U+{:04X}. Retype it with plain spaces and quotes", odd as u32))
 }
 
-/// Windows PowerShell writes UTF-16. Without a mark, it shows in the zero half of the first character.
-fn characters(bytes: &[u8]) -> Result<String, TextError> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => {
-            let broken = |error: std::str::Utf8Error| TextError::NotUtf8 { line: line_at(bytes, error.valid_up_to()) };
-            return str::from_utf8(bytes).map(str::to_owned).map_err(broken);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn utf_16(text: &str) -> Vec<u8> {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding() {
+        for bytes in ["a\né".into(), "\u{feff}a\r\né".into(), utf_16("\u{feff}a\ré")] {
+            assert_eq!(decode(&bytes).as_deref(), Ok("a\né"));
         }
-    };
-    let (pairs, rest) = bytes.as_chunks();
-    let text = String::from_utf16(&pairs.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok();
-    text.filter(|_| rest.is_empty()).ok_or(TextError::BrokenUtf16)
+    }
+
+    #[test]
+    fn other_bytes_are_refused_with_their_line() {
+        assert_eq!(decode(b"a\ncaf\xe9"), Err(TextError::Malformed { line: 2, encoding: "UTF-8" }));
+        assert_eq!(decode(b"\xff\xfea\0b"), Err(TextError::Malformed { line: 1, encoding: "UTF-16LE" }));
+        assert_eq!(decode(&utf_16("a\né")), Err(TextError::ZeroByte { line: 1 }));
+    }
 }

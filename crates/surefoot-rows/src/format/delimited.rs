@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-use super::text::{Text, damage};
+use super::text::Text;
 use super::{Opened, Table, Visitor, head, is_fence, no_header, too_long};
 use crate::cell::{Cell, Record};
 use crate::columns::Wanted;
@@ -50,12 +50,13 @@ pub fn open(
 
 impl Table for Delimited {
     fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
-        let (separator, encoding) = (self.separator, self.text.encoding);
+        let separator = self.separator;
+        let charset = self.text.charset;
         let parser = ReaderBuilder::new().delimiter(separator).build();
         let mut scanner = Scanner { input: self.text.reader()?, parser, separator, row: 0, is_after_return: false };
         while let Some(fields) = scanner.next_row()? {
             let cells =
-                fields.iter().map(|field| damage(field, encoding).unwrap_or_else(|| Cell::typed(field))).collect();
+                fields.iter().map(|field| charset.broken_cell(field).unwrap_or_else(|| Cell::typed(field))).collect();
             let record = Record { number: scanner.row, cells };
             let is_blank = record.filled().all(|cell| matches!(cell, Cell::Text(text) if is_fence(text)));
             let is_hint = self.has_hint && record.number == 1;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use surefoot_core::members::Members;
 
-use super::text::{Text, damage};
+use super::text::Text;
 use super::{Opened, Table, Visitor, is_fence};
 use crate::cell::{Cell, Record, composed};
 use crate::{MAX_COLUMNS, MAX_ROW_BYTES, Problem, number, quote};
@@ -31,7 +31,7 @@ pub fn open(text: Text) -> Result<Opened, Problem> {
 
 impl Table for JsonLines {
     fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
-        let encoding = self.text.encoding;
+        let charset = self.text.charset;
         let mut reader = self.text.reader()?;
         let (mut bytes, mut number) = (Vec::new(), 0);
         while reader.by_ref().take(MAX_ROW_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? > 0 {
@@ -57,7 +57,7 @@ impl Table for JsonLines {
                     let index = *self.columns.entry(name).or_insert(next);
                     cells.resize(cells.len().max(index + 1), Cell::Empty);
                     cells[index] = match cells[index] {
-                        Cell::Empty => damage(written.get(), encoding).unwrap_or_else(|| cell(written.get())),
+                        Cell::Empty => charset.broken_cell(written.get()).unwrap_or_else(|| cell(written.get())),
                         _ => Cell::Broken("the line has this name twice. Remove one.".into()),
                     };
                 }

@@ -1,45 +1,56 @@
-//! Turns a file's bytes into text. A guess is acted on only where it is a safe one, since rows cannot be taken back.
+//! Turns a file's bytes into text. A guessed encoding is used only where that is safe, since rows cannot be taken back.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{EUC_KR, Encoding, UTF_8, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::cell::Cell;
 use crate::{Problem, quote};
 
-/// A file's lines that are not ASCII, up to this size, are what its encoding is told from.
-const SAMPLE_BYTES: usize = 256 << 10;
+/// The detector is slow, so it reads only this much past the start of what is not ASCII.
+const SAMPLE_BYTES: u64 = 256 << 10;
 const WINDOWS_NAMES: &[(&str, &str)] =
     &[("cp949", "euc-kr"), ("cp932", "shift_jis"), ("cp936", "gbk"), ("cp950", "big5")];
 
 pub struct Text {
     file: File,
-    pub encoding: &'static Encoding,
+    pub charset: Charset,
+}
+
+#[derive(Clone, Copy)]
+pub struct Charset {
+    encoding: &'static Encoding,
+    is_guessed: bool,
 }
 
 impl Text {
-    /// With a note if the encoding was guessed. A byte-order mark beats `label`.
+    /// A byte order mark names the encoding, or else `label`, or else the detector. A guess comes with a note.
     pub fn open(mut file: File, start: &[u8], label: Option<&str>) -> Result<(Self, Option<String>), Problem> {
         let given = label.map(named).transpose()?;
-        let (encoding, note) = match Encoding::for_bom(start).map(|(marked, _)| marked).or(given).or(utf_16(start)) {
-            Some(known) => (known, None),
-            None => guess(&sample(&mut file)?)?,
+        let charset = match Encoding::for_bom(start).map(|(marked, _)| marked).or(given) {
+            Some(encoding) => Charset { encoding, is_guessed: false },
+            None => Charset { encoding: detect(&mut file)?, is_guessed: true },
         };
-        let mut text = Self { file, encoding };
-        if text.opening()?.chars().take(200).filter(|c| *c == '\0').count() > 40 {
-            return Err(Problem::new("it is not text. Save it as CSV UTF-8, or as .xlsx."));
+        let mut text = Self { file, charset };
+        let opening = text.opening()?;
+        if opening.trim_end_matches('\0').matches('\0').count() * 5 > opening.chars().count() {
+            return Err(Problem::new(
+                "it is not text, or is UTF-16 without a byte order mark. Save it as CSV UTF-8 or as .xlsx, or pass \
+                 --encoding utf-16le or utf-16be.",
+            ));
         }
+        let note = if charset.is_guessed && charset.encoding != UTF_8 { Some(text.accept_guess()?) } else { None };
         Ok((text, note))
     }
 
     /// As UTF-8, from the start. Bytes that do not fit the encoding become U+FFFD.
     pub fn reader(&mut self) -> io::Result<impl BufRead + '_> {
         self.file.rewind()?;
-        let decoder = DecodeReaderBytesBuilder::new().encoding(Some(self.encoding)).strip_bom(true).build(&self.file);
-        Ok(BufReader::new(decoder))
+        let encoding = Some(self.charset.encoding);
+        Ok(BufReader::new(DecodeReaderBytesBuilder::new().encoding(encoding).strip_bom(true).build(&self.file)))
     }
 
     pub fn opening(&mut self) -> io::Result<String> {
@@ -47,12 +58,57 @@ impl Text {
         self.reader()?.take(1024).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
+
+    /// A note with a sample for Windows-1252 and CP949. Any other guess has to be confirmed with `--encoding`.
+    fn accept_guess(&mut self) -> Result<String, Problem> {
+        let encoding = self.charset.encoding;
+        let name = if encoding == EUC_KR { "cp949".into() } else { encoding.name().to_lowercase() };
+        let example = quote(&self.first_non_ascii_words()?);
+        if encoding == WINDOWS_1252 || encoding == EUC_KR {
+            return Ok(format!("read as {name}, in which it has {example}. --encoding names another."));
+        }
+        Err(Problem::new(format!(
+            "it is not UTF-8, and its encoding is in doubt. As {name} it has {example}. If that is right, pass \
+             --encoding {name}. If not, name another, such as cp949 or windows-1252, or save it as CSV UTF-8."
+        )))
+    }
+
+    fn first_non_ascii_words(&mut self) -> io::Result<String> {
+        let mut words = Vec::new();
+        for byte in self.reader()?.bytes() {
+            let byte = byte?;
+            let is_in_words = !byte.is_ascii() || byte.is_ascii_alphabetic() || byte == b' ';
+            if is_in_words && words.len() < 1024 {
+                words.push(byte);
+            } else if words.is_ascii() {
+                words.clear();
+            } else {
+                break;
+            }
+        }
+        Ok(String::from_utf8_lossy(&words).trim().to_owned())
+    }
 }
 
-/// In place of a cell whose text has bytes that could not be decoded.
-pub fn damage(text: &str, encoding: &'static Encoding) -> Option<Cell> {
-    let why = || format!("{} has bytes that are not {}. Retype it, or pass --encoding.", quote(text), encoding.name());
-    text.contains(char::REPLACEMENT_CHARACTER).then(|| Cell::Broken(why()))
+impl Charset {
+    /// The cell to use in place of a text that was not decoded properly.
+    pub fn broken_cell(self, text: &str) -> Option<Cell> {
+        let cause = if text.contains(char::REPLACEMENT_CHARACTER) {
+            format!("has bytes that are not {}. Retype it, or pass --encoding.", self.encoding.name())
+        } else if self.is_guessed && self.encoding == WINDOWS_1252 && is_garbled_utf_8(text) {
+            "looks like UTF-8, but other bytes of the file are not UTF-8. Pass --encoding utf-8 to list those, or \
+             --encoding windows-1252 if this is right."
+                .to_owned()
+        } else {
+            return None;
+        };
+        Some(Cell::Broken(format!("{} {cause}", quote(text))))
+    }
+}
+
+/// Every byte is valid Windows-1252, so one stray byte in a UTF-8 file would turn each `é` into `Ã©` with no error.
+fn is_garbled_utf_8(text: &str) -> bool {
+    WINDOWS_1252.encode(text).0.utf8_chunks().any(|chunk| !chunk.valid().is_ascii())
 }
 
 fn named(label: &str) -> Result<&'static Encoding, Problem> {
@@ -63,61 +119,17 @@ fn named(label: &str) -> Result<&'static Encoding, Problem> {
     })
 }
 
-/// Without a mark, it shows in the zero halves of separators and line ends.
-fn utf_16(start: &[u8]) -> Option<&'static Encoding> {
-    let count = |unit: fn(u8) -> [u8; 2]| {
-        start.as_chunks::<2>().0.iter().filter(|pair| b"\n\r\t,;".iter().any(|mark| unit(*mark) == **pair)).count()
-    };
-    let (little, big) = (count(|mark| [mark, 0]), count(|mark| [0, mark]));
-    let is_wide = start.iter().filter(|byte| **byte == 0).count() * 8 > start.len();
-    (is_wide && little != big).then_some(if little > big { UTF_16LE } else { UTF_16BE })
-}
-
-/// Lines that are not ASCII. It is empty if the whole file is UTF-8.
-fn sample(file: &mut File) -> io::Result<Vec<u8>> {
+fn detect(file: &mut File) -> io::Result<&'static Encoding> {
     file.rewind()?;
-    let mut reader = BufReader::new(file);
-    let (mut sample, mut line, mut is_utf_8) = (Vec::new(), Vec::new(), true);
-    while reader.by_ref().take(SAMPLE_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
-        // A very long line comes in pieces, which may be cut inside a character.
-        let cut = str::from_utf8(&line).err().filter(|error| error.error_len().is_none() && line.len() >= SAMPLE_BYTES);
-        let rest = line.split_off(cut.map_or(line.len(), |error| error.valid_up_to()));
-        is_utf_8 &= str::from_utf8(&line).is_ok();
-        if !line.is_ascii() && sample.len() < SAMPLE_BYTES {
-            sample.append(&mut line);
-        }
-        line = rest;
-    }
-    Ok(if is_utf_8 { Vec::new() } else { sample })
-}
-
-fn guess(sample: &[u8]) -> Result<(&'static Encoding, Option<String>), Problem> {
-    let whole: usize = sample.utf8_chunks().map(|chunk| chunk.valid().chars().filter(|c| !c.is_ascii()).count()).sum();
-    let broken = sample.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
-    // Where it is mostly UTF-8, the damaged cells are reported one by one.
-    if whole >= broken {
-        return Ok((UTF_8, None));
-    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(sample, false);
-    let guessed = detector.guess(None, Utf8Detection::Deny);
-    let (text, _) = guessed.decode_without_bom_handling(sample);
-    let is_western = whole == 0 && text == WINDOWS_1252.decode_without_bom_handling(sample).0;
-    // Chinese and Japanese read as Korean have ideographs all over.
-    let count = |range: std::ops::RangeInclusive<char>| text.chars().filter(|c| range.contains(c)).count();
-    let is_korean = guessed == EUC_KR && count('가'..='힣') > 10 * count('一'..='鿿');
-    let word = text.split(|c: char| c.is_ascii() && !c.is_ascii_alphabetic() && c != ' ').find(|word| !word.is_ascii());
-    let example = quote(word.unwrap_or_default().trim());
-    let (encoding, name) = match (is_western, is_korean) {
-        (true, _) => (WINDOWS_1252, "windows-1252"),
-        (_, true) => (EUC_KR, "cp949"),
-        _ => {
-            let name = guessed.name().to_lowercase();
-            return Err(Problem::new(format!(
-                "it is not UTF-8, and its encoding is in doubt. As {name} it has {example}. If that is right, pass \
-                 --encoding {name}. If not, name another, such as cp949 or windows-1252, or save it as CSV UTF-8."
-            )));
+    let mut has_seen_non_ascii = false;
+    loop {
+        let mut chunk = Vec::new();
+        let is_end = file.take(SAMPLE_BYTES).read_to_end(&mut chunk)? == 0;
+        let is_last = is_end || has_seen_non_ascii;
+        has_seen_non_ascii = detector.feed(&chunk, is_end);
+        if is_last {
+            return Ok(detector.guess(None, Utf8Detection::Allow));
         }
-    };
-    Ok((encoding, Some(format!("read as {name}, in which it has {example}. --encoding names another."))))
+    }
 }

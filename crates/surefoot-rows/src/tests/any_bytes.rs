@@ -87,7 +87,7 @@ proptest! {
         ),
     ) {
         let table = "title,price,at\n\"a\nb\",1.5,2024-01-02 10:00\n서울,2,\n";
-        let wide = table.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wide = format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let lines = "{\"title\":\"a\",\"price\":1.5,\"tags\":[1]}\n{\"title\":\"b\"}\n";
         for sample in [Vec::new(), table.into(), wide, lines.into(), workbook(&[("S", &orders())])] {
             holds(&spliced(sample, &edits));

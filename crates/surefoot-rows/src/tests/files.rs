@@ -15,8 +15,7 @@ fn a_table_reads_alike_however_it_was_saved() {
         format!("```csv\n{plain}```\n").into(),
         format!("Orders, March\n\n{plain}\n , \n,\ntitle,zip\n").into(),
         utf_16(u16::to_le_bytes, &format!("\u{feff}{plain}")),
-        utf_16(u16::to_le_bytes, plain),
-        utf_16(u16::to_be_bytes, plain),
+        utf_16(u16::to_be_bytes, &format!("\u{feff}{plain}")),
         encoding_rs::WINDOWS_1252.encode(plain).0.into(),
         " ZIP ;Title;Seen by\n01234;Café crème;x\n2;\"a, \"\"b\"\"\nc\";\n".into(),
         "sep=~\ntitle~zip\nCafé crème~01234\n\"a, \"\"b\"\"\nc\"~2\n".into(),
@@ -46,7 +45,31 @@ fn a_legacy_encoding_is_named_or_asked_for() {
     refused(&russian, &["--encoding windows-1251", "Привет мир"]);
     let told = Options { encoding: Some("CP1251".into()), ..Options::default() };
     assert_eq!(inputs_with(&russian, &told), json!([{ "title": "Привет мир" }]));
-    refused(b"title\ncaf\xc3\xa9\ncaf\xe9 noir\n", &["row 3, column \"title\"", "not UTF-8"]);
+}
+
+#[test]
+fn a_file_that_mixes_encodings_is_refused() {
+    let mixed = b"title\ncaf\xc3\xa9\ncaf\xe9 noir\n";
+    refused(mixed, &["not UTF-8", "--encoding"]);
+    let as_utf_8 = Options { encoding: Some("utf-8".into()), ..Options::default() };
+    refused_with(mixed, &as_utf_8, &["row 3, column \"title\"", "not UTF-8"]);
+}
+
+#[test]
+fn utf_16_without_a_mark_has_to_be_named() {
+    for (label, unit) in [("utf-16le", u16::to_le_bytes as fn(u16) -> [u8; 2]), ("utf-16be", u16::to_be_bytes)] {
+        let bytes: Vec<u8> = "title\nCafé\n".encode_utf16().flat_map(unit).collect();
+        refused(&bytes, &["UTF-16 without a byte order mark", label]);
+        let named = Options { encoding: Some(label.into()), ..Options::default() };
+        assert_eq!(inputs_with(&bytes, &named), json!([{ "title": "Café" }]));
+    }
+}
+
+#[test]
+fn a_legacy_byte_is_found_far_into_a_file() {
+    let ascii: String = (0..3000).map(|row| format!("{row:0200}\n")).collect();
+    let file = encoding_rs::WINDOWS_1252.encode(&format!("title\n{ascii}Café crème")).0.into_owned();
+    assert_eq!(inputs(file)[3000], json!({ "title": "Café crème" }));
 }
 
 #[test]

@@ -133,7 +133,6 @@ mod seen_by_the_host {
             marked.clone().into_bytes(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         ] {
             world.write(PROJECT_FILE, bytes);
             let given = settings(&host, &mut world.command(&["snapshot"])).await;
@@ -141,5 +140,7 @@ mod seen_by_the_host {
             let expected = json!(["off", true, null, false, world.workspace.join("résultats")]);
             assert_eq!(json!(names.map(|name| &given[name])), expected);
         }
+        world.write(PROJECT_FILE, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
+        world.cli(&["snapshot"]).await.exits(2).says("without a byte order mark").says("Save the file as UTF-8");
     }
 }
