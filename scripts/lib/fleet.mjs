@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { descendantsOf, isAlive } from './rig.mjs';
 
-const script = fileURLToPath(new URL('../temporal', import.meta.url));
+const script = fileURLToPath(new URL('../dev/temporal.sh', import.meta.url));
 const START_MS = 60_000;
 
 export async function until(what, holds, longest = START_MS) {

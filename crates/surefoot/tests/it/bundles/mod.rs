@@ -1,4 +1,4 @@
-//! The tools that Playwright MCP has beyond our default ones. `scripts/differential` holds them against the real one;
+//! The tools that Playwright MCP has beyond our default ones. `scripts/compat/playwright.sh` holds them against the real one;
 //! these test what surefoot promises on top.
 
 mod gestures;

@@ -1,4 +1,4 @@
-//! Coming from Playwright MCP with its flags, variables and files. `scripts/differential` holds them against the real one.
+//! Coming from Playwright MCP with its flags, variables and files. `scripts/compat/playwright.sh` holds them against the real one.
 
 #[cfg(unix)]
 mod attaching;

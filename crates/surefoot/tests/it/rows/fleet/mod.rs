@@ -26,7 +26,8 @@ impl Temporal {
         let draw = || 10_000 + 2 * u16::try_from(RandomState::new().hash_one(0) % 10_000).unwrap();
         let is_free = |port: u16| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok();
         let port = std::iter::repeat_with(draw).find(|port| is_free(*port) && is_free(port + 1)).unwrap();
-        let installed = Command::new(repository().join("scripts/temporal")).arg("install").output().await.unwrap();
+        let installed =
+            Command::new(repository().join("scripts/dev/temporal.sh")).arg("install").output().await.unwrap();
         assert!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
         let mut temporal = Self { process: None, folder: tempfile::tempdir().unwrap(), port };
         temporal.revive().await;
@@ -38,7 +39,7 @@ impl Temporal {
     }
 
     async fn revive(&mut self) {
-        let mut command = Command::new(repository().join("scripts/temporal"));
+        let mut command = Command::new(repository().join("scripts/dev/temporal.sh"));
         command.args(["--port", &self.port.to_string(), "--http-port", &(self.port + 1).to_string(), "--db-filename"]);
         command.arg(self.folder.path().join("temporal.db")).stdout(Stdio::null()).stderr(Stdio::null());
         let namespace = format!("http://127.0.0.1:{}/api/v1/namespaces/default", self.port + 1);
