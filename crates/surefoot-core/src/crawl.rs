@@ -76,7 +76,10 @@ impl Frontier {
         let url = url.split('#').next().unwrap_or_default();
         self.known.insert(url.to_owned());
         self.queue.retain(|(queued, _)| queued != url);
-        for link in links.into_iter().filter(|_| depth < self.max_depth) {
+        if depth >= self.max_depth {
+            return;
+        }
+        for link in links {
             if self.queue.len() < MAX_QUEUED && self.known.insert(link.clone()) {
                 self.queue.push_back((link, depth + 1));
             }

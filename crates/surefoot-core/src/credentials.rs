@@ -12,7 +12,8 @@ use crate::sensitive::{hide_cards, patterns};
 static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
     let (telling, short) = patterns();
     let name = |other: &str| format!("(?i-u:{other}*(?:{telling}){other}*|{short})");
-    let (in_json, in_form) = (name(r#"(?u:[^"\\\r\n])"#), name(r"[\w.%$\[\]-]"));
+    let in_json = name(r#"(?u:[^"\\\r\n])"#);
+    let in_form = name(r"[\w.%$\[\]-]");
     [
         (format!(r#"("{in_json}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|-?[0-9][0-9.]*)"#), format!("\"{HIDDEN}\"")),
         (format!(r"((?:^|[?&#]){in_form}=)[^&#\r\n]+"), HIDDEN.to_owned()),

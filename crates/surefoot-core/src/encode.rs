@@ -50,7 +50,9 @@ impl Encoder {
         let collapsed = secret.split_whitespace().collect::<Vec<_>>().join(" ");
         let in_table = collapsed.replace('|', "\\|");
         let mut address = url::Url::parse("http://host/").ok();
-        address.iter_mut().for_each(|address| address.set_query(Some(secret)));
+        if let Some(address) = &mut address {
+            address.set_query(Some(secret));
+        }
         let in_query = address.as_ref().and_then(url::Url::query).unwrap_or(secret);
         let in_json = &in_json[1..in_json.len() - 1];
         let spellings =
@@ -64,12 +66,16 @@ impl Encoder {
     }
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let owned = |text: Cow<str>| if let Cow::Owned(changed) = text { Some(changed) } else { None };
-        let veiled = self
-            .veils
-            .iter()
-            .fold(text.into(), |text: Cow<str>, veil| owned(veil.redact(&text)).map_or(text, Cow::Owned));
-        owned(self.redact_passwords(&veiled)).map_or(veiled, Cow::Owned)
+        let mut text = Cow::Borrowed(text);
+        for veil in &self.veils {
+            if let Cow::Owned(redacted) = veil.redact(&text) {
+                text = redacted.into();
+            }
+        }
+        match self.redact_passwords(&text) {
+            Cow::Owned(redacted) => redacted.into(),
+            Cow::Borrowed(_) => text,
+        }
     }
 
     fn redact_passwords<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -103,7 +109,8 @@ impl Encoder {
             return text.into();
         }
         spans.sort_unstable();
-        let (mut redacted, mut done) = (String::new(), 0);
+        let mut redacted = String::new();
+        let mut done = 0;
         for (start, end) in spans {
             if start >= done {
                 redacted.push_str(&text[done..start]);
@@ -161,7 +168,9 @@ impl Encoder {
         let mut block = String::new();
         for line in self.redact(text).lines() {
             block.push_str(if line.is_empty() { ">" } else { "> " });
-            line.chars().for_each(|c| if c == '\t' { block.push(c) } else { push_escaped(&mut block, c) });
+            for c in line.chars() {
+                if c == '\t' { block.push(c) } else { push_escaped(&mut block, c) }
+            }
             block.push('\n');
         }
         block.pop();
@@ -186,7 +195,9 @@ impl Encoder {
 /// On one line and safe for a terminal, with no quotes added.
 pub fn printable(text: &str) -> String {
     let mut line = String::new();
-    text.chars().for_each(|c| push_escaped(&mut line, c));
+    for c in text.chars() {
+        push_escaped(&mut line, c);
+    }
     line
 }
 
@@ -199,7 +210,11 @@ fn push_escaped(out: &mut String, c: char) {
     match c {
         '\n' => out.push_str("\\n"),
         '\t' => out.push_str("\\t"),
-        c if is_unprintable(c) => c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}")),
+        c if is_unprintable(c) => {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                _ = write!(out, "\\u{unit:04x}");
+            }
+        }
         c => out.push(c),
     }
 }
@@ -266,7 +281,8 @@ mod tests {
 
     #[test]
     fn a_long_secret_is_hidden_among_many_cuts() {
-        let (encoder, cuts) = (hiding(&"ab".repeat(8000)), "a…".repeat(50_000));
+        let encoder = hiding(&"ab".repeat(8000));
+        let cuts = "a…".repeat(50_000);
         assert!(encoder.redact(&format!("{cuts}abab…")) == format!("{cuts}(hidden)…"));
     }
 

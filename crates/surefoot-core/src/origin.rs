@@ -273,8 +273,12 @@ mod tests {
             ("https://*", "https://a.test:1", "http://a.test"),
         ] {
             let parsed = Pattern::parse(pattern).unwrap();
-            matching.split(' ').for_each(|address| assert!(parsed.matches(address), "{pattern} {address}"));
-            others.split(' ').for_each(|address| assert!(!parsed.matches(address), "{pattern} {address}"));
+            for address in matching.split(' ') {
+                assert!(parsed.matches(address), "{pattern} {address}");
+            }
+            for address in others.split(' ') {
+                assert!(!parsed.matches(address), "{pattern} {address}");
+            }
             assert_eq!(Pattern::parse(&parsed.to_string()).unwrap(), parsed);
         }
     }

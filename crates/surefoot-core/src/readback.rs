@@ -34,7 +34,8 @@ pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness
 pub fn is_drawn_part(asked: &str, shown: &str) -> bool {
     let is_long = lines(asked).count() >= MIN_PARTLY_DRAWN_LINES || asked.len() >= MIN_PARTLY_DRAWN_CHARS;
     let joined = |text| lines(text).map(|words| words.join(" ")).collect::<Vec<_>>();
-    let (whole, drawn) = (joined(asked).join("\n"), joined(shown));
+    let whole = joined(asked).join("\n");
+    let drawn = joined(shown);
     let end = |text: &str| text.chars().rev().take(END_CHARS).collect::<String>();
     let mut rest = whole.as_str();
     let is_next = |line: &String| rest.split_once(line.as_str()).map(|(_, after)| rest = after).is_some();
@@ -56,7 +57,8 @@ fn is_completed(asked: &str, shown: &str) -> bool {
     let is_padded = is_time_or_date && marks(asked) == marks(shown) && numbers_in(asked) == numbers_in(shown);
 
     let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
-    let (national, whole) = (digits(asked), digits(shown));
+    let national = digits(asked);
+    let whole = digits(shown);
     let country = whole.strip_suffix(national.trim_start_matches('0'));
     let is_phone =
         !format!("{asked}{shown}").contains(char::is_alphabetic) && national.len() >= 7 && !asked.contains('+');
@@ -118,7 +120,9 @@ fn number(text: &str, decimal_mark: Option<char>) -> Option<String> {
     let text = text.trim();
     let start = text.find(|c: char| c.is_ascii_digit() || c == '.')?;
     let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
-    let (before, body, after) = (&text[..start], text.get(start..end)?, &text[end..]);
+    let before = &text[..start];
+    let body = text.get(start..end)?;
+    let after = &text[end..];
     // A code such as USD stands apart or in capitals; `10k` and `A10` are not the number ten.
     let is_unit = |unit: &str| {
         let letters = unit.chars().filter(char::is_ascii_alphabetic).count();

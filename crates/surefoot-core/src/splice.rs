@@ -25,7 +25,8 @@ pub struct Split<'a> {
 }
 
 pub fn split(text: &str) -> Result<Split<'_>, String> {
-    let (mut split, mut done) = (Split { texts: Vec::new(), holes: Vec::new() }, 0);
+    let mut split = Split { texts: Vec::new(), holes: Vec::new() };
+    let mut done = 0;
     while let Some(before) = text[done..].find(OPEN) {
         let start = done + before + OPEN.len();
         let length = expression_length(&text[start..]).ok_or("a ${{ is not closed with }}")?;
@@ -39,7 +40,9 @@ pub fn split(text: &str) -> Result<Split<'_>, String> {
 
 /// Braces in strings, and those of a map, close nothing.
 fn expression_length(text: &str) -> Option<usize> {
-    let (mut quote, mut is_escaped, mut depth) = (None, false, 0_usize);
+    let mut quote = None;
+    let mut is_escaped = false;
+    let mut depth = 0_usize;
     for (at, c) in text.char_indices() {
         match (quote, c) {
             (Some(_), _) if is_escaped => is_escaped = false,
@@ -57,8 +60,11 @@ fn expression_length(text: &str) -> Option<usize> {
 
 /// Refuses a hole that no escaping could keep from being more than text.
 pub fn check(reader: Reader, texts: &[impl AsRef<str>]) -> Result<(), String> {
+    if reader != Reader::Target {
+        return Ok(());
+    }
     let mut written = String::new();
-    for text in texts.iter().rev().skip(1).rev().filter(|_| reader == Reader::Target) {
+    for text in texts.iter().take(texts.len().saturating_sub(1)) {
         written.push_str(text.as_ref());
         if Spot::after(&written) == Spot::Open {
             return Err(r#"a value in a target goes inside quotes, as in button "${{ input.name }}""#.into());
@@ -109,7 +115,9 @@ fn push_to_target(target: &mut String, value: &str) -> Result<(), String> {
 pub fn escaped(text: &str, quote: char) -> String {
     let mut escaped = String::new();
     for c in text.chars() {
-        escaped.extend((c == quote || c == '\\').then_some('\\'));
+        if c == quote || c == '\\' {
+            escaped.push('\\');
+        }
         escaped.push(if c.is_control() { ' ' } else { c });
     }
     escaped
@@ -148,7 +156,9 @@ enum Spot {
 
 impl Spot {
     fn after(written: &str) -> Self {
-        let (mut quote, mut is_escaped, mut part) = (None, false, 0);
+        let mut quote = None;
+        let mut is_escaped = false;
+        let mut part = 0;
         let is_loose_text =
             |part: &str| part.trim_start().strip_prefix("text=").is_some_and(|rest| !rest.starts_with(['"', '\'']));
         for (at, c) in written.char_indices() {

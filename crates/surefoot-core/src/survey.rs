@@ -145,7 +145,8 @@ impl Document {
     pub fn number_forms(&mut self, html: &str) {
         let pattern = r#"(?i)<form\s(?:[^>"']|"[^"]*"|'[^']*')*?\btoolname\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))"#;
         let Ok(pattern) = regex::Regex::new(pattern) else { return };
-        let (mut line, mut counted) = (1, 0);
+        let mut line = 1;
+        let mut counted = 0;
         for found in pattern.captures_iter(html) {
             let start = found.get_match().start();
             line += html[counted..start].matches('\n').count() as u32;

@@ -137,7 +137,9 @@ fn after_ref_mark(mut text: &str) -> Option<&str> {
 
 fn role_and_name(text: &str) -> Option<(String, String)> {
     let (role, name) = text.split_once(' ')?;
-    role.bytes().all(|byte| byte.is_ascii_lowercase()).then_some(())?;
+    if !role.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return None;
+    }
     Some((role.to_owned(), unquote(name.trim())?))
 }
 

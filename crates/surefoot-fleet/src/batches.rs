@@ -67,7 +67,8 @@ impl Batch {
     fn of(id: &str, info: &WorkflowExecutionInfo, status: WorkflowExecutionStatus, memo: BatchMemo) -> Self {
         use WorkflowExecutionStatus::{ContinuedAsNew, Paused, Running};
         let active = info.start_time.and_then(|time| SystemTime::try_from(time).ok()?.try_into().ok());
-        let (BatchMemo { plan, tally }, is_open) = (memo, matches!(status, Running | Paused | ContinuedAsNew));
+        let BatchMemo { plan, tally } = memo;
+        let is_open = matches!(status, Running | Paused | ContinuedAsNew);
         Self { id: id.into(), plan, tally, is_open, active, round: info.first_run_id.clone() }
     }
 }
@@ -138,7 +139,8 @@ impl Server {
 /// A page ends with the row that fills it.
 fn pages(mut rows: impl Iterator<Item = io::Result<Row>>) -> impl Iterator<Item = io::Result<Vec<Row>>> {
     std::iter::from_fn(move || {
-        let (mut page, mut bytes) = (Vec::new(), 0);
+        let mut page = Vec::new();
+        let mut bytes = 0;
         while page.len() < PAGE_ROWS && bytes < PAGE_BYTES {
             match rows.next() {
                 Some(Ok(row)) => {

@@ -57,7 +57,8 @@ impl Server {
 
     /// Of the workers that offer exactly this. If none does, it says what they offer instead.
     pub async fn slots(&self, offer: &Offer) -> Result<usize, Fault> {
-        let (until, first) = (Instant::now() + LOOKING_TIME, self.signs(&offer.program).await?);
+        let until = Instant::now() + LOOKING_TIME;
+        let first = self.signs(&offer.program).await?;
         loop {
             let signs = self.signs(&offer.program).await?;
             // A sign that has moved tells the server's time, whatever this machine's clock says.

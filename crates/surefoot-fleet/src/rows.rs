@@ -52,7 +52,8 @@ impl Server {
 
     /// `None` if the row's workflow has the job, and will tell the batch itself. It may be called twice for a job.
     pub(crate) async fn offer(&self, job: &Job) -> Result<Option<Verdict>, Fault> {
-        let (id, ticket) = (row_id(&job.plan, &job.ticket.round, &job.row.key), &job.ticket);
+        let id = row_id(&job.plan, &job.ticket.round, &job.row.key);
+        let ticket = &job.ticket;
         if self.signal_with_start(&id, job, WorkflowIdReusePolicy::RejectDuplicate).await? {
             return Ok(None);
         }
@@ -75,7 +76,8 @@ impl Server {
     async fn signal_with_start(&self, id: &str, job: &Job, policy: WorkflowIdReusePolicy) -> Result<bool, Fault> {
         let options =
             WorkflowStartOptions::new(WORKFLOW_QUEUE, id).id_reuse_policy(policy).task_timeout(TASK_TIMEOUT).build();
-        let (run, offer) = (RowWorkflow::run, RowWorkflow::offer);
+        let run = RowWorkflow::run;
+        let offer = RowWorkflow::offer;
         let start = self.client.signal_with_start_workflow(run, Default::default(), offer, job.clone(), options);
         match self.in_time(start).await? {
             Ok(_) => Ok(true),
@@ -89,7 +91,8 @@ impl Server {
 
     /// For the row at `index` of a batch. `None` if it is among what is left to do.
     pub async fn ending(&self, batch: &Batch, index: u64, row: &Row) -> Result<Option<Ending>, Fault> {
-        let (id, was_offered) = (row_id(&batch.plan, &batch.round, &row.key), index < batch.tally.offered);
+        let id = row_id(&batch.plan, &batch.round, &row.key);
+        let was_offered = index < batch.tally.offered;
         let sighting = self.sight(&id).await?;
         let record = match &sighting {
             Sighting::Open(record) | Sighting::Closed(record) => Some(record),
@@ -161,7 +164,8 @@ impl Server {
     }
 
     pub(crate) fn no_such(&self, id: &str) -> Fault {
-        let (namespace, id) = (&self.namespace, Encoder::default().quote(&clip(id, 300)));
+        let namespace = &self.namespace;
+        let id = Encoder::default().quote(&clip(id, 300));
         Fault::refused(
             Code::NotFound,
             format!("namespace {namespace} has no {id}. `surefoot runs --fleet` lists its batches."),
@@ -171,16 +175,24 @@ impl Server {
 
 impl Ending {
     fn of(id: &str, status: RunStatus, code: Code, message: &str) -> Self {
-        let (id, code, message) = (id.into(), Some(code.as_str().into()), message.into());
-        Self { id, status, code, message, result: Value::Null, commits: 0, worker: None, is_earlier: false }
+        Self {
+            id: id.into(),
+            status,
+            code: Some(code.as_str().into()),
+            message: message.into(),
+            result: Value::Null,
+            commits: 0,
+            worker: None,
+            is_earlier: false,
+        }
     }
 
     fn from(id: &str, Record { status, code, message, result, commits, worker, .. }: Record) -> Self {
         // Anyone with the namespace's key can write a record, and a terminal may be reading.
-        let (encoder, id) = (Encoder::default(), id.into());
+        let encoder = Encoder::default();
         let is_plain = |text: &str| !text.chars().any(char::is_control);
         let message = if is_plain(&message) { message } else { encoder.inline(&message) };
         let worker = worker.map(|worker| encoder.inline(&worker));
-        Self { id, status, code, message, result, commits, worker, is_earlier: false }
+        Self { id: id.into(), status, code, message, result, commits, worker, is_earlier: false }
     }
 }

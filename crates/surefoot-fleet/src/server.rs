@@ -86,7 +86,8 @@ impl Server {
                 Ok(retention.and_then(|retention| retention.try_into().ok()))
             }
             Err(status) if status.code() == tonic::Code::NotFound => {
-                let (address, name) = (&self.address, Encoder::default().quote(&self.namespace));
+                let address = &self.address;
+                let name = Encoder::default().quote(&self.namespace);
                 let advice = "Check TEMPORAL_NAMESPACE, or make it with `temporal operator namespace create`.";
                 Err(Fault::refused(
                     Code::NoNamespace,

@@ -114,10 +114,11 @@ impl Journal {
             let mut settle = db.prepare_cached(
                 "UPDATE actions SET standing = 'settled' WHERE id = ? AND standing = 'unacknowledged' RETURNING fingerprint",
             )?;
-            ids.iter().try_for_each(|id| {
+            for id in ids {
                 let fingerprint: Option<Option<String>> = settle.query_row([sql_id(*id)], |row| row.get(0)).optional()?;
-                assign_hold(db, fingerprint.flatten().as_deref())
-            })
+                assign_hold(db, fingerprint.flatten().as_deref())?;
+            }
+            Ok(())
         })
     }
 

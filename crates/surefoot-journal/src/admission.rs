@@ -63,7 +63,8 @@ impl Journal {
 
     /// The action with which a submit of this fingerprint would now be refused. Only `admit` decides.
     pub fn holder(&self, fingerprint: &str, now: i64) -> Result<Option<Stored>> {
-        let (sql, oldest) = (select_stored!("WHERE fingerprint = ? AND holds AND at > ?"), now.saturating_sub(HOLD_MS));
+        let sql = select_stored!("WHERE fingerprint = ? AND holds AND at > ?");
+        let oldest = now.saturating_sub(HOLD_MS);
         self.read(|db| db.prepare_cached(sql)?.query_row((fingerprint, oldest), actions::stored).optional())
     }
 

@@ -38,8 +38,16 @@ impl<T: DeserializeOwned> FromSql for Name<T> {
 fn cut_below(json: &mut Value, levels: usize) {
     match json {
         Value::Array(_) | Value::Object(_) if levels == 0 => *json = "…".into(),
-        Value::Array(items) => items.iter_mut().for_each(|item| cut_below(item, levels - 1)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| cut_below(field, levels - 1)),
+        Value::Array(items) => {
+            for item in items {
+                cut_below(item, levels - 1);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                cut_below(field, levels - 1);
+            }
+        }
         _ => {}
     }
 }

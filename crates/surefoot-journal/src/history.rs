@@ -111,7 +111,8 @@ impl Journal {
             let Some(newest) = below(before.map_or(i64::MAX, sql_id))? else {
                 return Ok(Page { found: Vec::new(), before: None });
             };
-            let ([a, b, c], oldest) = (filter.patterns(), newest - STRETCH);
+let [a, b, c] = filter.patterns();
+let oldest = newest - STRETCH;
             let parameters = named_params! {
                 ":before": newest + 1, ":oldest": oldest, ":project": filter.project, ":profile": filter.profile, ":a": a,
                 ":b": b, ":c": c, ":outcome": filter.outcome, ":writes": filter.only_writes, ":limit": sql_limit(limit),

@@ -64,11 +64,14 @@ mod tests {
     fn the_known_pages_stay_bounded() {
         let folder = tempfile::tempdir().unwrap();
         let journal = Journal::open(folder.path(), 0).unwrap().journal;
-        (0..=MAX_PAGES_PER_SITE).for_each(|path| journal.remember_page(&known(0, path)).unwrap());
+        for path in 0..=MAX_PAGES_PER_SITE {
+            journal.remember_page(&known(0, path)).unwrap();
+        }
         let kept = journal.known_pages(Some("https://0.test")).unwrap();
         assert_eq!(kept, (1..=MAX_PAGES_PER_SITE).rev().map(|path| known(0, path)).collect::<Vec<_>>());
-
-        (1..MAX_PAGES).for_each(|site| journal.remember_page(&known(site, 0)).unwrap());
+        for site in 1..MAX_PAGES {
+            journal.remember_page(&known(site, 0)).unwrap();
+        }
         assert_eq!(journal.known_pages(Some("https://0.test")).unwrap(), [known(0, MAX_PAGES_PER_SITE)]);
         journal.remember_page(&KnownPage { tools: Vec::new(), ..known(1, 0) }).unwrap();
         assert_eq!(journal.forget_pages(Some("https://2.test")).unwrap(), 1);

@@ -68,9 +68,11 @@ impl<'a> Wanted<'a> {
         let problem =
             |message: String| Problem { row: Some(header.number).filter(|row| *row > 0), ..Problem::new(message) };
         let listed = quote_all(names.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty()));
-        let (mut fields, mut missing) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut missing = Vec::new();
         for field in self.fields_for(&names) {
-            let (name, is_shared) = (&field.name, self.contract.shared.contains_key(&field.name));
+            let name = &field.name;
+            let is_shared = self.contract.shared.contains_key(&field.name);
             match (self.candidates(&field, &names, true).as_slice(), self.given_column(&field)) {
                 ([], Some("")) | ([], None) if is_shared => {}
                 ([], Some("")) if !field.is_required => {}
@@ -88,7 +90,8 @@ impl<'a> Wanted<'a> {
                 }
                 (&[index], _) => fields.push((field, index)),
                 (&[one, other, ..], _) => {
-                    let (one, other) = (letters(one), letters(other));
+                    let one = letters(one);
+                    let other = letters(other);
                     return Err(problem(format!(
                         "columns {one} and {other} could both be {name}. Choose one, as with --column {name}={one}."
                     )));
@@ -175,7 +178,8 @@ impl Columns {
     /// The name that this row seems to have in place of `field`'s, whose column is `index`.
     pub fn slip_in(&self, record: &Record, field: &Field, index: usize) -> Option<Problem> {
         let (_, other) = self.slips.iter().find(|(own, other)| *own == index && !record.cell(*other).is_empty())?;
-        let (name, own) = (&field.name, quote(&self.name(index)));
+        let name = &field.name;
+        let own = quote(&self.name(index));
         let message =
             format!("the line has no {own}. If that is meant, mend the name, and if not, pass --column {name}={own}.");
         Some(Problem::at(record.number, message).in_column(&self.name(*other)))

@@ -47,21 +47,26 @@ pub fn read_time(text: &str) -> Option<(Time, String)> {
     let offset = match offset.replace(':', "") {
         plain if plain.is_empty() || plain == "Z" => plain,
         signed if signed.len() == 5 && !signed.starts_with('Z') && is_digits(&signed[1..]) => {
-            (&signed[1..3] < "24" && &signed[3..] < "60").then_some(())?;
+            if &signed[1..3] >= "24" || &signed[3..] >= "60" {
+                return None;
+            }
             format!("{}:{}", &signed[..3], &signed[3..])
         }
         _ => return None,
     };
     let text = text.trim();
     let in_half = |latin: &str, korean: &str| text.strip_suffix(latin).or(text.strip_prefix(korean));
-    let (morning, afternoon) = (in_half("AM", "오전"), in_half("PM", "오후"));
+    let morning = in_half("AM", "오전");
+    let afternoon = in_half("PM", "오후");
     let (hour, rest) = morning.or(afternoon).unwrap_or(text).trim().split_once(':')?;
     let hour = match (hour.parse::<u8>().ok()?, morning.or(afternoon)) {
         (hour, None) => hour,
         (hour @ 1..=12, Some(_)) => hour % 12 + if afternoon.is_some() { 12 } else { 0 },
         _ => return None,
     };
-    rest.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte)).then_some(())?;
+    if !rest.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte)) {
+        return None;
+    }
     Some((format!("{hour:02}:{rest}").parse().ok()?, offset))
 }
 
@@ -80,6 +85,8 @@ fn read_date(text: &str, order: DateOrder) -> Option<Date> {
     let day = ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day);
     let month = named(month).map(|index| index as i8 + 1).or(month.parse().ok())?;
     // Two digits do not say which century.
-    (year.len() == 4 && is_digits(year)).then_some(())?;
+    if year.len() != 4 || !is_digits(year) {
+        return None;
+    }
     Date::new(year.parse().ok()?, month, day.parse().ok()?).ok()
 }

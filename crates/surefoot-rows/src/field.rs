@@ -228,7 +228,8 @@ fn parts_of<'a>(schema: &'a Value, root: &'a Value, keywords: &[&str]) -> Vec<&'
 
 impl Habits {
     pub fn new(options: &Options) -> Self {
-        let (marks, orders) = ([Decimal::Point, Decimal::Comma], [DateOrder::DayFirst, DateOrder::MonthFirst]);
+        let marks = [Decimal::Point, Decimal::Comma];
+        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
         Self {
             decimal: Habit { ways: marks, given: options.decimal, is_seen: [false; 2] },
             date_order: Habit { ways: orders, given: options.date_order, is_seen: [false; 2] },

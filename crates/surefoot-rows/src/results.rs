@@ -48,13 +48,17 @@ impl Format {
 impl Results {
     /// `inputs` and `results` name the fields that get a column each.
     pub fn create(path: &Path, format: Format, inputs: Vec<String>, results: Vec<String>) -> io::Result<Self> {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
         let mut created = Self { file: File::create(path)?, format, inputs, results };
         if let Format::Separated(separator) = format {
             let mut names: Vec<String> = ["row", "status", "run", "code", "message"].map(String::from).into();
             names.extend(created.inputs.iter().map(|name| format!("input.{name}")));
             names.extend(created.results.iter().map(|name| format!("result.{name}")));
-            names.extend(created.results.is_empty().then(|| "result".into()));
+            if created.results.is_empty() {
+                names.push("result".into());
+            }
             // Without the mark, Excel takes UTF-8 for a legacy encoding.
             write!(created.file, "\u{feff}{}", separated(names.into_iter().map(Value::from), separator))?;
         }
@@ -98,7 +102,8 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
 /// starts cells in the middle of this one, so those places count too.
 fn defused(text: &str, separator: char) -> String {
     let cuts = if separator == ',' { ";\t\r\n" } else { ",;\t\r\n" };
-    let (mut safe, mut is_at_start) = (String::new(), true);
+    let mut safe = String::new();
+    let mut is_at_start = true;
     for c in text.chars().filter(|c| !c.is_control() || c.is_whitespace()) {
         if is_at_start && "=+-@＝＋－＠".contains(c) {
             safe.push('\'');

@@ -28,12 +28,15 @@ pub fn read(
     let mut columns = wanted.columns(header)?;
 
     let mut habits = Habits::new(options);
-    let (mut above, mut last) = (0, None);
+    let mut above = 0;
+    let mut last = None;
     table.visit(&mut |record| {
         if record.number < columns.header.number {
             above += 1;
         } else {
-            columns.fields.iter().for_each(|(field, index)| field.learn(record.cell(*index), &mut habits));
+            for (field, index) in &columns.fields {
+                field.learn(record.cell(*index), &mut habits);
+            }
             columns.learn(&record);
             last = Some(record);
         }
@@ -51,20 +54,23 @@ pub fn read(
     }
 
     let unused = columns.unused();
-    notes.extend(
-        (above > 0).then(|| format!("the header is row {}; what is above it is ignored.", columns.header.number)),
-    );
-    notes.extend(
-        (!unused.is_empty()).then(|| format!("columns not used: {}.", quote_all(unused.iter().map(|name| &**name)))),
-    );
-    notes.extend((copies > 0).then(|| format!("identical rows skipped: {copies}.")));
+    if above > 0 {
+        notes.push(format!("the header is row {}; what is above it is ignored.", columns.header.number));
+    }
+    if !unused.is_empty() {
+        notes.push(format!("columns not used: {}.", quote_all(unused.iter().map(String::as_str))));
+    }
+    if copies > 0 {
+        notes.push(format!("identical rows skipped: {copies}."));
+    }
     let fields = columns.fields.iter().map(|(field, _)| field.name.clone()).collect();
     Ok(Rows::spooled(spool, total, fields, notes))
 }
 
 fn as_total(last: &Record, columns: &Columns) -> Option<Problem> {
     let label = last.filled().next()?.text();
-    let (first, row) = (columns.header.number + 1, last.number);
+    let first = columns.header.number + 1;
+    let row = last.number;
     let message = format!(
         "{} looks like a row of totals. Pass --rows {first}-{} to leave it out, or --rows {first}-{row} to run it.",
         quote(&label),
@@ -91,7 +97,9 @@ impl Converter<'_> {
         let no_room = |error| Problem::new(format!("its rows cannot be kept in the temporary folder: {error}."));
         let mut spool = BufWriter::new(tempfile::tempfile().map_err(no_room)?);
         let mut keys = Keys::new(options.duplicates);
-        let (mut seen, mut total, mut copies) = (0, 0, 0);
+        let mut seen = 0;
+        let mut total = 0;
+        let mut copies = 0;
         table.visit(&mut |record| {
             let number = record.number;
             let is_chosen = options.rows.as_ref().is_none_or(|rows| rows.has(number));
@@ -109,7 +117,11 @@ impl Converter<'_> {
                     spool.write_all(b"\n").map_err(no_room)?;
                 }
                 Ok(None) => copies += 1,
-                Err(problems) => problems.into_iter().for_each(|problem| rejection.add(problem)),
+                Err(problems) => {
+                    for problem in problems {
+                        rejection.add(problem);
+                    }
+                }
             }
             Ok(Continue(()))
         })?;
@@ -120,7 +132,8 @@ impl Converter<'_> {
 
     fn row(&self, record: &Record, keys: &mut Keys) -> Result<Option<Row>, Vec<Problem>> {
         let Self { columns, habits, contract, .. } = self;
-        let (number, width) = (record.number, columns.header.cells.len());
+        let number = record.number;
+        let width = columns.header.cells.len();
         if self.is_delimited && record.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
             let message = format!(
                 "it has {} cells, and the header has {width}. Put a value that holds the separator in double quotes, \
@@ -130,7 +143,8 @@ impl Converter<'_> {
             return Err(vec![Problem::at(number, message)]);
         }
         let at = |index: usize, message: String| Problem::at(number, message).in_column(&columns.name(index));
-        let (mut input, mut problems) = (contract.shared.clone(), Vec::new());
+        let mut input = contract.shared.clone();
+        let mut problems = Vec::new();
         for (field, index) in &columns.fields {
             if let Some(slip) = columns.slip_in(record, field, *index) {
                 problems.push(slip);

@@ -129,7 +129,11 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
     if let Some((id, cause)) = flaw {
         return Err(checker.at(&IdedExpr { id, expr: Expr::Unspecified }, &cause, "Input has to stay text."));
     }
-    _ = if is_test { checker.boolean(&tree, 0)? } else { checker.kind(&tree, 1)? };
+    if is_test {
+        checker.boolean(&tree, 0)?;
+    } else {
+        checker.kind(&tree, 1)?;
+    }
     let literal_targets = checker.targets;
     Ok(Parsed { source: source.to_owned(), tree, literal_targets })
 }
@@ -180,7 +184,8 @@ impl<'a> Checker<'a> {
                 Some(_) => Kind::Unknown,
                 None => {
                     let hint = suggest::hint(name, self.variables.iter().copied().chain(["true", "false", "null"]));
-                    let (last, others) = (self.variables[self.given.len() + 1], &self.variables[..=self.given.len()]);
+                    let last = self.variables[self.given.len() + 1];
+                    let others = &self.variables[..=self.given.len()];
                     let advice =
                         format!("{hint} The variables are {} and {last}; text goes in quotes.", others.join(", "));
                     return Err(self.at(node, &format!("unknown variable {name}"), &advice));
@@ -198,7 +203,9 @@ impl<'a> Checker<'a> {
                 Kind::Collection | Kind::Unknown => self.field(select)?,
             },
             Expr::List(list) => {
-                list.elements.iter().try_for_each(|element| self.kind(element, depth).map(drop))?;
+                for element in &list.elements {
+                    self.kind(element, depth)?;
+                }
                 Kind::Collection
             }
             Expr::Map(map) => {

@@ -54,7 +54,9 @@ pub fn rewrite(node: &mut IdedExpr, reader: Reader, depth: usize) -> Result<(), 
 }
 
 fn splice_in(node: &mut IdedExpr, reader: Reader, depth: usize) -> Result<(), Flaw> {
-    let (id, mut texts, mut holes) = (node.id, vec![String::new()], Vec::new());
+    let id = node.id;
+    let mut texts = vec![String::new()];
+    let mut holes = Vec::new();
     flatten(std::mem::take(node), &mut texts, &mut holes)?;
     splice::check(reader, &texts).map_err(|why| (id, why))?;
     let mut texts =
@@ -79,7 +81,9 @@ fn flatten(node: IdedExpr, texts: &mut Vec<String>, holes: &mut Vec<IdedExpr>) -
         }
         Expr::Literal(LiteralValue::String(text)) => {
             let split = splice::split(text.inner()).map_err(|why| (id, why))?;
-            texts.last_mut().into_iter().for_each(|last| last.push_str(split.texts[0]));
+            if let Some(last) = texts.last_mut() {
+                last.push_str(split.texts[0]);
+            }
             for ((_, source), text) in split.holes.iter().zip(&split.texts[1..]) {
                 let parsed = Parser::new().max_recursion_depth(MAX_DEPTH as u16).parse(source);
                 let mut hole = parsed.map_err(|_| (id, "syntax error inside ${{ }}".to_owned()))?;
@@ -99,7 +103,9 @@ fn flatten(node: IdedExpr, texts: &mut Vec<String>, holes: &mut Vec<IdedExpr>) -
 /// So that a mistake in it is shown at the string that holds it.
 fn place_at(node: &mut IdedExpr, id: u64) {
     node.id = id;
-    children(node).into_iter().for_each(|child| place_at(child, id));
+    for child in children(node) {
+        place_at(child, id);
+    }
 }
 
 fn children(node: &mut IdedExpr) -> Vec<&mut IdedExpr> {

@@ -31,7 +31,9 @@ pub struct Change {
 /// The same tools give the same value, in whatever order the page registered them or wrote their keys.
 pub fn to_file(tools: &[Offer]) -> Value {
     let mut tools = tools.to_vec();
-    tools.iter_mut().for_each(|tool| tool.input_schema.sort_all_objects());
+    for tool in &mut tools {
+        tool.input_schema.sort_all_objects();
+    }
     tools.sort_by_cached_key(|tool| (tool.name.clone(), tool.origin.clone(), json!(tool).to_string()));
     json!({ "surefoot": FORMAT, "tools": tools })
 }
@@ -102,7 +104,8 @@ impl Notes<'_> {
             (_, OfferKind::Form) => self.breaking("submit_changed", "a call now waits for a submit".into()),
             _ => self.harmless("kind_changed", "it changed between a script and a form".into()),
         }
-        let (was, now) = (old.annotations.unwrap_or_default(), new.annotations.unwrap_or_default());
+        let was = old.annotations.unwrap_or_default();
+        let now = new.annotations.unwrap_or_default();
         // An agent may have called it freely, on the strength of the old hints.
         for (hint, was, now, breaks_if) in [
             ("readOnlyHint", was.read_only_hint, now.read_only_hint, Some(false)),
@@ -125,8 +128,7 @@ impl Notes<'_> {
     }
 
     fn compare_schemas(&mut self, old: &Value, new: &Value) {
-        let fault = |schema: &Value| (!schema.is_null()).then(|| tool_schema::fault(schema)).flatten();
-        if let Some(why) = fault(new).or_else(|| fault(old)) {
+        if let Some(why) = tool_schema::why_unusable(new).or_else(|| tool_schema::why_unusable(old)) {
             let why = Encoder::default().quote(&why);
             return self.breaking("schema_unusable", format!("its schema changed, and cannot be compared: {why}"));
         }

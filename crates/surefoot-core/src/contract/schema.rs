@@ -68,7 +68,9 @@ impl Notes<'_> {
     fn compare_alternatives(&mut self, path: &str, subject: &str, old: &Value, new: &Value) {
         let [old_rest, new_rest] = [old, new].map(|schema| {
             let mut rest = schema.clone();
-            rest.as_object_mut().into_iter().for_each(|rest| rest.retain(|key, _| key != "anyOf" && key != "oneOf"));
+            if let Some(keywords) = rest.as_object_mut() {
+                keywords.retain(|key, _| key != "anyOf" && key != "oneOf");
+            }
             rest
         });
         let was = alternatives(old).unwrap_or(std::slice::from_ref(old));
@@ -101,7 +103,9 @@ impl Notes<'_> {
         let is_open = old.get("properties").is_none() || old["additionalProperties"].is_object();
         let rest = is_open.then(|| old.get("additionalProperties").cloned().unwrap_or(json!({})));
         for (name, now) in after.iter().filter(|(name, _)| !before.contains_key(*name)) {
-            rest.iter().for_each(|rest| self.compare_at(&within(name), rest, now));
+            if let Some(rest) = &rest {
+                self.compare_at(&within(name), rest, now);
+            }
             if !required.iter().any(|other| other == name) {
                 self.harmless("argument_added", format!("{} is new and optional", quote(&within(name))));
             }
@@ -117,7 +121,8 @@ fn narrowing(old: &Value, new: &Value) -> Option<String> {
     let shown = |keyword: &str| format!("{keyword} {}", clip(&Encoder::default().json(&new[keyword]), 100));
     let is_changed = |keyword: &&str| new.get(keyword).is_some_and(|now| old.get(keyword) != Some(now));
     let is_stricter = |keyword: &&str| {
-        let (was, now) = (old[keyword].as_f64(), new[keyword].as_f64());
+        let was = old[keyword].as_f64();
+        let now = new[keyword].as_f64();
         match *keyword {
             "type" => types(old).is_none_or(|kinds| !kinds.iter().all(|kind| admits(new, kind))),
             "enum" => !old["enum"]

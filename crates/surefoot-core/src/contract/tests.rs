@@ -21,10 +21,9 @@ fn codes(old: &[Offer], new: &[Offer]) -> String {
 #[test]
 fn what_narrows_one_way_is_harmless_the_other() {
     let option = |value: &str| json!({ "type": "string", "const": value, "title": value });
-    let (text, tagged) = (
-        json!({ "type": "string" }),
-        |tag: &str| json!({ "type": "object", "required": ["kind"], "properties": { "kind": { "const": tag } } }),
-    );
+    let text = json!({ "type": "string" });
+    let tagged =
+        |tag: &str| json!({ "type": "object", "required": ["kind"], "properties": { "kind": { "const": tag } } });
     for (wide, narrow, code) in [
         (json!({ "type": "number" }), json!({ "type": "integer" }), "argument_narrowed"),
         (json!({ "type": ["string", "null"] }), text.clone(), "argument_narrowed"),
@@ -49,7 +48,8 @@ fn what_narrows_one_way_is_harmless_the_other() {
             "argument_required",
         ),
     ] {
-        let (wide, narrow) = ([taking(wide)], [taking(narrow)]);
+        let wide = [taking(wide)];
+        let narrow = [taking(narrow)];
         assert_eq!(codes(&wide, &narrow), format!("!{code}"), "{wide:?}");
         assert_eq!(codes(&narrow, &wide), "schema_changed", "{wide:?}");
     }
@@ -57,7 +57,8 @@ fn what_narrows_one_way_is_harmless_the_other() {
 
 #[test]
 fn tools_arguments_and_hints_come_and_go() {
-    let (plain, one) = ([tool(Value::Null)], [taking(json!({}))]);
+    let plain = [tool(Value::Null)];
+    let one = [taking(json!({}))];
     assert_eq!((codes(&plain, &[]), codes(&[], &plain)), ("!tool_removed".into(), "tool_added".into()));
     assert_eq!((codes(&one, &plain), codes(&plain, &one)), ("!argument_removed".into(), "argument_added".into()));
     let annotations = Some(Annotations { read_only_hint: true, ..Annotations::default() });

@@ -88,9 +88,9 @@ mod tests {
     fn only_scripts_that_both_tries_loaded_are_compared() {
         let version = |paths: &[&str]| {
             let mut version = CodeVersion::default();
-            paths
-                .iter()
-                .for_each(|path| version.add_script(&Url::parse(&format!("http://localhost{path}")).unwrap(), 0));
+            for path in paths {
+                version.add_script(&Url::parse(&format!("http://localhost{path}")).unwrap(), 0);
+            }
             version
         };
         assert!(!version(&["/app.js"]).differs_from(&version(&["/app.js", "/picker.js"])));

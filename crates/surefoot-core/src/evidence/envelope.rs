@@ -44,7 +44,9 @@ pub fn read(request: &Request, body: &str) -> Answer {
     match serde_json::from_str(body) {
         _ if body == request.body().text() => {}
         Ok(Value::Array(batch)) if request.is_rpc() || batch.iter().all(is_bare_outcome) => {
-            batch.iter().for_each(|one| signs.add_call(one))
+            for one in batch {
+                signs.add_call(one);
+            }
         }
         Ok(one) if request.is_rpc() || has_user_errors(&one) => signs.add_call(&one),
         Ok(Value::Object(members)) => signs.add_object(&members, &sent),

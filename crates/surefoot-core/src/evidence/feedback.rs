@@ -92,7 +92,8 @@ impl Feedback {
 impl Submit<'_> {
     /// What becomes of a write that its answer showed as accepted. `None` if the page has no complaint.
     pub fn overrule(&self) -> Option<Answer> {
-        let (keeps_entered, is_answer) = (self.keeps_entered(), self.landing == Landing::Answer);
+        let keeps_entered = self.keeps_entered();
+        let is_answer = self.landing == Landing::Answer;
         let is_explained = self.after.marked.iter().any(|field| !field.reason.is_empty());
         // A blank form for the next entry may be marked too.
         let is_back_marked = !self.after.marked.is_empty() && (keeps_entered || (is_explained && is_answer));
@@ -102,16 +103,18 @@ impl Submit<'_> {
             !errors.is_empty() && is_sites_own && (keeps_entered || self.after.has_empty_password || self.is_upload);
         let is_announced =
             errors.iter().any(|error| error.tone == Tone::Error && (error.is_announced || keeps_entered));
-        let state = match () {
-            () if self.after.messages.iter().any(|message| message.tone == Tone::Success && message.is_fresh) => {
-                return None;
-            }
-            () if errors.iter().any(|error| is_partial(&error.text)) => WriteState::Unknown,
-            // The page of what was just made may find fault with it.
-            () if self.landing == Landing::Elsewhere && !is_announced => return None,
-            () if self.landing != Landing::Elsewhere && (is_back_marked || is_back_with_error) => WriteState::Rejected,
-            () if is_announced && !self.has_failed_read => WriteState::Unknown,
-            () => return None,
+        if self.after.messages.iter().any(|message| message.tone == Tone::Success && message.is_fresh) {
+            return None;
+        }
+        let state = if errors.iter().any(|error| is_partial(&error.text)) {
+            WriteState::Unknown
+        } else if self.landing != Landing::Elsewhere && (is_back_marked || is_back_with_error) {
+            // Elsewhere, the page of a new record may show errors about that record.
+            WriteState::Rejected
+        } else if is_announced && !self.has_failed_read {
+            WriteState::Unknown
+        } else {
+            return None;
         };
         Some(Answer { state, reason: Some(self.complaints().join("; ")) })
     }

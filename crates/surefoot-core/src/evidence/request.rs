@@ -225,7 +225,8 @@ pub(super) mod tests {
     /// From a line such as `POST /save {"a":1}`.
     pub fn request(line: &str) -> Request {
         let mut parts = line.splitn(3, ' ');
-        let (method, address) = (parts.next().unwrap(), parts.next().unwrap());
+        let method = parts.next().unwrap();
+        let address = parts.next().unwrap();
         let url = Url::parse(PAGE).unwrap().join(address).unwrap();
         Request::new(method, url.as_str(), Body::new(false, parts.next())).unwrap()
     }

@@ -87,7 +87,8 @@ fn rank(origin: &Origin, control: Option<&Submitter>) -> Rank {
 
 /// Whether a later write to the same place made this one's ending beside the point.
 fn is_replaced(index: usize, writes: &[Write], origins: &[Origin], is_submit: bool) -> bool {
-    let (write, sent) = (&writes[index], &origins[index].request);
+    let write = &writes[index];
+    let sent = &origins[index].request;
     writes.iter().zip(origins).skip(index + 1).any(|(later, origin)| {
         let again = &origin.request;
         let is_same_place =
@@ -115,7 +116,8 @@ mod tests {
     fn main_ones(label: Option<&str>, lines: &[&str]) -> Vec<usize> {
         let parse = |line: &&str| {
             let (status, line) = line.split_once(' ').unwrap();
-            let (request, code) = (request(line), status.trim_start_matches('~').parse().unwrap());
+            let request = request(line);
+            let code = status.trim_start_matches('~').parse().unwrap();
             let mut write = Write { status: Some(code), ..Write::pending(&request) };
             write.conclude(Answer::of(&request, code, None));
             let origin = Origin {

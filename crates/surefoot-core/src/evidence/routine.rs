@@ -47,7 +47,8 @@ fn signature(request: &Request) -> Option<String> {
         }
         _ => pairs(text),
     };
-    let (place, query) = (&request.url[..url::Position::AfterPath], pairs(request.url.query().unwrap_or_default()));
+    let place = &request.url[..url::Position::AfterPath];
+    let query = pairs(request.url.query().unwrap_or_default());
     let content = words::without_tokens(&format!("{query}{body}"));
     (*request.body() != Body::Unseen).then(|| format!("{} {place} {content}", request.method))
 }

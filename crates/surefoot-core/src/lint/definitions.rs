@@ -110,7 +110,7 @@ impl Linter<'_> {
         if schema.is_null() {
             return;
         }
-        match tool_schema::fault(schema).or_else(|| misfit(schema)) {
+        match tool_schema::why_unusable(schema).or_else(|| misfit(schema)) {
             Some(why) => {
                 self.fault(rules::INVALID_SCHEMA, tool, format!("has an unusable schema: {}", self.quote(&why)))
             }
@@ -121,7 +121,8 @@ impl Linter<'_> {
 
     fn check_parameters(&mut self, tool: &Offer, schema: &Value, prefix: &str) {
         for (name, written) in schema["properties"].as_object().into_iter().flatten() {
-            let (path, parameter) = (format!("{prefix}{name}"), followed(written, &tool.input_schema));
+            let path = format!("{prefix}{name}");
+            let parameter = followed(written, &tool.input_schema);
             let shown = self.quote(&path);
             let description = written["description"].as_str().or(parameter["description"].as_str()).unwrap_or_default();
             // The fields of a described object often speak for themselves.
@@ -180,7 +181,8 @@ fn is_among(word: &str, list: &str) -> bool {
 
 /// In lower case, split at punctuation, at capitals and before digits.
 fn words_of(text: &str) -> Vec<String> {
-    let (mut spaced, mut last) = (String::new(), ' ');
+    let mut spaced = String::new();
+    let mut last = ' ';
     for c in text.chars() {
         if (c.is_uppercase() && last.is_lowercase()) || (c.is_numeric() && last.is_alphabetic()) {
             spaced.push(' ');

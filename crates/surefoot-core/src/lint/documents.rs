@@ -47,10 +47,12 @@ impl Linter<'_> {
             }
             return;
         }
-        let rule = match () {
-            () if !is_valid_name(name) => rules::INVALID_NAME,
-            () if self.survey.tools.iter().any(|tool| tool.name == *name) => rules::NAME_CLASH,
-            () => rules::REGISTRATION_REJECTED,
+        let rule = if !is_valid_name(name) {
+            rules::INVALID_NAME
+        } else if self.survey.tools.iter().any(|tool| tool.name == *name) {
+            rules::NAME_CLASH
+        } else {
+            rules::REGISTRATION_REJECTED
         };
         let message = format!("Tool {} was rejected: {}.", self.quote(name), self.quote(reason));
         self.raise(rule, Some(name), source.as_ref(), message);
@@ -59,7 +61,8 @@ impl Linter<'_> {
     fn check_forms(&mut self, document: &Document) {
         let mut taken = HashSet::new();
         for form in &document.forms {
-            let (name, place) = (form.name.as_deref(), document.locate(form, &form.selector));
+            let name = form.name.as_deref();
+            let place = document.locate(form, &form.selector);
             let shown = self.quote(name.unwrap_or_default());
             let namesakes = || self.survey.tools.iter().filter(|tool| Some(tool.name.as_str()) == name);
             let tool = namesakes().find(|tool| tool.kind != OfferKind::Script);
@@ -85,7 +88,8 @@ impl Linter<'_> {
     }
 
     fn check_form_tool(&mut self, document: &Document, form: &Form, tool: &Offer) {
-        let (name, shown) = (Some(tool.name.as_str()), self.quote(&tool.name));
+        let name = Some(tool.name.as_str());
+        let shown = self.quote(&tool.name);
         if tool.kind == OfferKind::Form && !form.can_submit {
             let message = format!("Form {shown} has neither a submit button nor toolautosubmit.");
             self.raise(rules::FORM_WITHOUT_SUBMIT, name, Some(&document.locate(form, &form.selector)), message);
@@ -94,7 +98,8 @@ impl Linter<'_> {
         let Some(parameters) = tool.input_schema["properties"].as_object() else { return };
         let mut told = HashSet::new();
         for control in &form.controls {
-            let (place, field) = (document.locate(form, &control.selector), self.quote(&control.name));
+            let place = document.locate(form, &control.selector);
+            let field = self.quote(&control.name);
             let is_taken = parameters.contains_key(&control.name);
             if is_taken && control.kind == "password" {
                 let message = format!("Form {shown} offers its password field {field} to the agent.");

@@ -78,7 +78,9 @@ impl Linter<'_> {
         // Reports get uploaded, and a query may hold a token.
         location.url = tidy(location.url.split(['?', '#']).next().unwrap_or_default(), 500);
         location.selector = location.selector.map(|selector| tidy(&selector, 300));
-        let (code, fix, tool) = (rule.code.to_owned(), rule.fix.to_owned(), tool.map(|name| tidy(name, 130)));
+        let code = rule.code.to_owned();
+        let fix = rule.fix.to_owned();
+        let tool = tool.map(|name| tidy(name, 130));
         self.report.findings.push(Finding { code, severity: rule.severity, tool, message, location, fix });
     }
 
@@ -101,7 +103,8 @@ impl Report {
 impl Finding {
     /// Three lines: what, where, and the fix.
     pub fn describe(&self) -> String {
-        let (encoder, Location { url, line, column, selector }) = (Encoder::default(), &self.location);
+        let encoder = Encoder::default();
+        let Location { url, line, column, selector } = &self.location;
         let mut place = encoder.inline(url);
         place.extend([line, column].into_iter().flatten().map(|number| format!(":{number}")));
         place.extend(selector.iter().map(|selector| format!(" {}", encoder.inline(selector))));

@@ -45,7 +45,9 @@ fn result(finding: &Finding, base: Option<&str>) -> Value {
     if let Some(line) = place.line {
         let region = &mut location["physicalLocation"]["region"];
         region["startLine"] = line.into();
-        place.column.into_iter().for_each(|column| region["startColumn"] = column.into());
+        if let Some(column) = place.column {
+            region["startColumn"] = column.into();
+        }
     }
     let names = [(&finding.tool, "function"), (&place.selector, "element")];
     let logical = names.iter().filter_map(|(name, kind)| Some(json!({ "name": name.as_ref()?, "kind": kind })));

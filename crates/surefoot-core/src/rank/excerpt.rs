@@ -41,7 +41,8 @@ fn first_match(query: &str, text: &str) -> Option<Range<usize>> {
 fn densest(query: &str, text: &str, room: usize) -> Range<usize> {
     let query = Query::new(query);
     let mut found: Vec<(Range<usize>, [u64; 2])> = Vec::new();
-    let (mut bytes_passed, mut chars_passed) = (0, 0);
+    let mut bytes_passed = 0;
+    let mut chars_passed = 0;
     Scanner::new(&query).scan(text, |mark, bytes| {
         let any = mark.same | mark.synonym | mark.prefix;
         if any != 0 && bytes.start >= bytes_passed {
@@ -53,19 +54,30 @@ fn densest(query: &str, text: &str, room: usize) -> Range<usize> {
     });
 
     let mut counts = [[0usize; MAX_TERMS]; 2];
-    let (mut first, mut best, mut best_distinct) = (0, 0..0, 0);
+    let mut first = 0;
+    let mut best = 0..0;
+    let mut best_distinct = 0;
     for (place, sets) in &found {
-        (0..2).for_each(|set| terms_in(sets[set]).for_each(|term| counts[set][term] += 1));
+        for (counts, terms) in counts.iter_mut().zip(*sets) {
+            for term in terms_in(terms) {
+                counts[term] += 1;
+            }
+        }
         let is_spare = |counts: &[[usize; MAX_TERMS]; 2], sets: [u64; 2]| {
             (0..2).all(|set| terms_in(sets[set]).all(|term| counts[set][term] > 1))
         };
         while place.end - found[first].0.start > room || is_spare(&counts, found[first].1) {
-            (0..2).for_each(|set| terms_in(found[first].1[set]).for_each(|term| counts[set][term] -= 1));
+            for (counts, terms) in counts.iter_mut().zip(found[first].1) {
+                for term in terms_in(terms) {
+                    counts[term] -= 1;
+                }
+            }
             first += 1;
         }
         let distinct = counts.as_flattened().iter().filter(|&&count| count > 0).count();
         if distinct > best_distinct {
-            (best, best_distinct) = (found[first].0.start..place.end, distinct);
+            best = found[first].0.start..place.end;
+            best_distinct = distinct;
         }
     }
     best

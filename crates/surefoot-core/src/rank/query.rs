@@ -187,7 +187,9 @@ impl<'a> Scanner<'a> {
                 Script::Spaced if is_number(word) && word.len() < 40 => visit(self.query.mark_number(word), range),
                 Script::Spaced => {
                     let marks = self.marks_of(word);
-                    self.marks[marks].iter().for_each(|mark| visit(*mark, range.clone()));
+                    for mark in &self.marks[marks] {
+                        visit(*mark, range.clone());
+                    }
                     if let Some(verb) = english::phrasal_verb(previous, word) {
                         visit(Mark { is_extra: true, ..self.query.mark(verb) }, range);
                     }
@@ -199,7 +201,10 @@ impl<'a> Scanner<'a> {
 
     fn scan_cjk(&self, run: &str, start: usize, visit: &mut impl FnMut(Mark, Range<usize>)) {
         if self.query.grams.is_empty() {
-            return run.chars().for_each(|_| visit(Mark::default(), start..start));
+            for _ in run.chars() {
+                visit(Mark::default(), start..start);
+            }
+            return;
         }
         // Composing can only shorten a run, so its places are exact for ordinary text and early otherwise.
         let mut places = run.char_indices().map(|(at, c)| start + at..start + at + c.len_utf8());

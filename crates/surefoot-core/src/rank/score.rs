@@ -45,7 +45,8 @@ struct Tally {
 impl Tally {
     fn of<'a>(text: &'a str, scanner: &mut Scanner<'a>, query: &Query) -> Self {
         let mut tally = Self::default();
-        let (mut phrase_so_far, mut previous_places) = (0u64, 0u64);
+        let mut phrase_so_far = 0u64;
+        let mut previous_places = 0u64;
         scanner.scan(text, |mark, _| {
             tally.repeated |= tally.same & mark.same;
             tally.same |= mark.same;
@@ -94,7 +95,9 @@ pub fn score<'a>(query: &'a Query, passages: &[Passage<'a>], headings: &[&'a str
             let is_also_passage = heading == passage.text;
             let heading = Tally::of(heading, &mut scanner, query);
             if !is_also_passage {
-                terms_in(heading.terms()).for_each(|term| frequencies[term] += heading.strength(term));
+                for term in terms_in(heading.terms()) {
+                    frequencies[term] += heading.strength(term);
+                }
             }
             Section { heading, ..Section::default() }
         });
@@ -102,7 +105,9 @@ pub fn score<'a>(query: &'a Query, passages: &[Passage<'a>], headings: &[&'a str
         section.body.same |= tally.same;
         section.body.synonym |= tally.synonym;
         if tally.terms() != 0 {
-            terms_in(tally.terms()).for_each(|term| frequencies[term] += tally.strength(term));
+            for term in terms_in(tally.terms()) {
+                frequencies[term] += tally.strength(term);
+            }
             matches.push((index, tally));
         }
     }
@@ -126,7 +131,8 @@ pub fn score<'a>(query: &'a Query, passages: &[Passage<'a>], headings: &[&'a str
 fn relevance(tally: &Tally, section: &Section, worths: &[f32], average_words: f32) -> f32 {
     let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * tally.words as f32 / average_words);
     let closeness = (CLOSE_SECTION_PASSAGES / section.passages as f32).min(1.0);
-    let (mut sum, mut covered) = (0.0, 0.0);
+    let mut sum = 0.0;
+    let mut covered = 0.0;
     for (term, worth) in worths.iter().enumerate() {
         // Counted to two, after which BM25 gives little more.
         let times = if tally.repeated >> term & 1 == 1 { 2.0 } else { 1.0 };

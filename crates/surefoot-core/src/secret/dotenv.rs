@@ -9,7 +9,8 @@ pub const MAX_BYTES: u64 = 1 << 20;
 /// The error gives the line and the cause, and repeats nothing that the file holds.
 pub fn parse(bytes: &[u8]) -> Result<Vec<Secret>, String> {
     let whole = text::decode(bytes).map_err(|error| error.to_string())?;
-    let (mut secrets, mut rest) = (Vec::<Secret>::new(), whole.as_str());
+    let mut secrets = Vec::<Secret>::new();
+    let mut rest = whole.as_str();
     loop {
         rest = rest.trim_start();
         let line = rest.lines().next().unwrap_or_default();
@@ -25,7 +26,9 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Secret>, String> {
         let (secret, after) = entry(rest, line).map_err(|cause| failure(&cause))?;
         secrets.retain(|earlier| earlier.name != secret.name);
         // Templates list their names with no values.
-        secrets.extend(Some(secret).filter(|secret| !secret.value.is_empty()));
+        if !secret.value.is_empty() {
+            secrets.push(secret);
+        }
         if secrets.len() > MAX_SECRETS {
             return Err(failure(&format!("there are over {MAX_SECRETS} secrets")));
         }

@@ -11,7 +11,8 @@ pub fn every_occurrence<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Ite
 
 /// For each of the ascending `cuts`, the longest start of `secret` that ends there.
 pub fn heads(text: &str, cuts: &[usize], secret: &str) -> Vec<Range<usize>> {
-    let (text, secret) = (text.as_bytes(), secret.as_bytes());
+    let text = text.as_bytes();
+    let secret = secret.as_bytes();
     let lengths = overlaps(|at| text[at], cuts.iter().copied(), |at| secret[at], secret.len());
     cuts.iter().zip(lengths).map(|(cut, length)| cut - length..*cut).collect()
 }
@@ -37,10 +38,13 @@ fn overlaps(
         }
         matched + usize::from(matched < length && needle(matched) == byte)
     };
-    let (mut borders, mut matched, mut done) = (vec![0], 0, 0);
+    let mut borders = vec![0];
+    let mut matched = 0;
+    let mut done = 0;
     let overlap = |cut: usize| {
         if cut - done > length {
-            (matched, done) = (0, cut - length);
+            matched = 0;
+            done = cut - length;
         }
         for at in done..cut {
             matched = advance(&borders, matched, text(at));

@@ -76,7 +76,11 @@ impl Veil {
         } else if !value.is_empty() {
             // Only one-time codes pile up, and they are short.
             let spare = self.entries.iter().position(|entry| entry.spellings.is_empty() && entry.is_given);
-            spare.filter(|_| self.entries.len() >= MAX_ENTRIES).map(|at| self.entries.remove(at));
+            if let Some(index) = spare
+                && self.entries.len() >= MAX_ENTRIES
+            {
+                self.entries.remove(index);
+            }
             self.entries.push(Entry::new(name, value, is_given));
         }
     }
@@ -92,26 +96,33 @@ impl Veil {
             return;
         }
         let receipt = &mut reply.receipt;
-        let sent = receipt.url.iter_mut().chain(
-            receipt
-                .writes
-                .iter_mut()
-                .flat_map(|write| [&mut write.url].into_iter().chain(&mut write.operation).chain(&mut write.reason)),
-        );
-        [&mut reply.text, &mut receipt.summary].into_iter().chain(sent).for_each(|text| self.seal_text(text));
+        let mut texts = vec![&mut reply.text, &mut receipt.summary];
+        texts.extend(&mut receipt.url);
+        for write in &mut receipt.writes {
+            texts.push(&mut write.url);
+            texts.extend(&mut write.operation);
+            texts.extend(&mut write.reason);
+        }
+        for text in texts {
+            self.seal_text(text);
+        }
         self.seal_fields(&mut receipt.evidence);
     }
 
-    pub fn seal_text(&self, text: &mut String) {
+    fn seal_text(&self, text: &mut String) {
         if let Cow::Owned(sealed) = self.replace(text, false) {
             *text = sealed;
         }
     }
 
-    pub fn seal_value(&self, value: &mut Value) {
+    fn seal_value(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.seal_text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.seal_value(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.seal_value(item);
+                }
+            }
             Value::Object(fields) => self.seal_fields(fields),
             _ => {}
         }
@@ -137,7 +148,9 @@ impl Veil {
                 };
                 for entry in &self.entries {
                     let mut found = entry.find(&folded, &cuts);
-                    found.extend(if has_short { entry.find_short(view) } else { Vec::new() });
+                    if has_short {
+                        found.extend(entry.find_short(view));
+                    }
                     spans.extend(found.into_iter().map(|span| (span, entry.marker.as_str())));
                 }
             });
@@ -148,10 +161,13 @@ impl Veil {
         // A text may pass more than once, and a secret may be a word of its own marker.
         let markers = self.entries.iter().flat_map(|entry| occurrences(text, &entry.marker));
         let mut is_marker = vec![false; text.len() + 1];
-        markers.for_each(|span| is_marker[span].fill(true));
+        for span in markers {
+            is_marker[span].fill(true);
+        }
         spans.retain(|(span, _)| !is_marker[span.clone()].iter().all(|is| *is));
         spans.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-        let (mut redacted, mut done) = (String::new(), 0);
+        let mut redacted = String::new();
+        let mut done = 0;
         for (span, stand_in) in spans {
             if span.start >= done {
                 redacted += &text[done..span.start];
@@ -231,7 +247,8 @@ impl Entry {
         for span in self.in_base64.iter().flat_map(|spelling| occurrences(text, spelling)) {
             // Its neighbours hold its first and last bits.
             let is_digit = |c: char| c.is_ascii_alphanumeric();
-            let (before, after) = (text[..span.start].ends_with(is_digit), text[span.end..].starts_with(is_digit));
+            let before = text[..span.start].ends_with(is_digit);
+            let after = text[span.end..].starts_with(is_digit);
             found.push(span.start - usize::from(before)..span.end + usize::from(after));
         }
         if self.is_given {
@@ -242,7 +259,8 @@ impl Entry {
     }
 
     fn find_short(&self, view: &View) -> Vec<Range<usize>> {
-        let (text, value) = (view.text.as_str(), self.value.as_str());
+        let text = view.text.as_str();
+        let value = self.value.as_str();
         if !self.spellings.is_empty() || (value.chars().count() < MIN_CHARS && text != value) {
             return Vec::new();
         }

@@ -27,7 +27,10 @@ impl View {
 
     fn read(&self, layers: usize, visit: &mut impl FnMut(&Self)) {
         visit(self);
-        for (mark, unescape) in ESCAPES.into_iter().filter(|_| layers > 0) {
+        if layers == 0 {
+            return;
+        }
+        for (mark, unescape) in ESCAPES {
             if self.text.match_indices(mark).any(|(at, _)| unescape(&self.text[at..]).is_some()) {
                 let peeled = self.rewritten(|rest, out| unescape::push_next(rest, unescape, out));
                 peeled.read(layers - 1, visit);
@@ -40,7 +43,11 @@ impl View {
         self.rewritten(|rest, out| {
             let c = rest.chars().next()?;
             match c {
-                _ if c == '+' || c.is_whitespace() => out.extend((!out.ends_with(' ')).then_some(' ')),
+                _ if c == '+' || c.is_whitespace() => {
+                    if !out.ends_with(' ') {
+                        out.push(' ');
+                    }
+                }
                 _ if c.is_ascii() => out.push(c.to_ascii_lowercase()),
                 _ => out.extend(c.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase)),
             }
@@ -50,7 +57,9 @@ impl View {
 
     /// `step` writes what the start of its text becomes, and says how much it took.
     fn rewritten(&self, step: impl Fn(&str, &mut String) -> Option<usize>) -> Self {
-        let (mut text, mut sources, mut at) = (String::new(), Vec::with_capacity(self.sources.len()), 0);
+        let mut text = String::new();
+        let mut sources = Vec::with_capacity(self.sources.len());
+        let mut at = 0;
         while let Some(length) = step(&self.text[at..], &mut text) {
             sources.resize(text.len(), self.sources[at]);
             at += length;

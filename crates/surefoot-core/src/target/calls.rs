@@ -47,7 +47,8 @@ fn chain(scanner: &mut Scanner, depth: usize) -> Result<Vec<Step>, BadTarget> {
     *scanner = without_page(*scanner);
     let mut steps = Vec::new();
     loop {
-        let (name, mut arguments) = (scanner.name(), Arguments::default());
+        let name = scanner.name();
+        let mut arguments = Arguments::default();
         // Python and C# have `first` as a property.
         if scanner.eat('(') {
             list(scanner, ')', &mut arguments, depth + 1)?;
@@ -171,7 +172,9 @@ fn call(name: &str, Arguments { plain, mut named }: Arguments, steps: &mut Vec<S
         ("locator", Some(Argument::Locator(inner))) => steps.extend(inner),
         ("locator" | "framelocator", Some(Argument::Text(selector))) => {
             steps.extend(selector::steps(&selector)?);
-            steps.extend((name == "framelocator").then_some(Step::EnterFrame));
+            if name == "framelocator" {
+                steps.push(Step::EnterFrame);
+            }
         }
         ("getbyrole" | "locator" | "framelocator", _) => return Err(wrong("a string")),
         ("contentframe", _) => steps.push(Step::EnterFrame),

@@ -28,7 +28,9 @@ fn the_four_languages_and_the_selector_mean_the_same() {
             r#"li >> internal:has-text=/a\d/i >> nth=-1 >> internal:control=enter-frame >> internal:attr=[alt="x"i]"#,
         ],
     ] {
-        spellings.iter().for_each(|text| assert_eq!(steps(text), steps(spellings[0]), "{text}"));
+        for text in &spellings {
+            assert_eq!(steps(text), steps(spellings[0]), "{text}");
+        }
     }
 }
 

@@ -61,7 +61,8 @@ impl<'a> Scanner<'a> {
     pub fn pattern(&mut self) -> Option<Words> {
         self.peek();
         let body = self.0.strip_prefix('/')?;
-        let (mut is_escaped, mut is_in_class) = (false, false);
+        let mut is_escaped = false;
+        let mut is_in_class = false;
         let end = body.find(|c| {
             let is_plain = !std::mem::replace(&mut is_escaped, false);
             is_escaped = is_plain && c == '\\';

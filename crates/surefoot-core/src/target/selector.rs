@@ -22,7 +22,10 @@ pub fn is_chain(text: &str) -> bool {
 
 /// Cuts at each `>>` outside quotes and brackets. A text that starts or ends with one is left whole.
 fn parts(text: &str) -> Vec<&str> {
-    let (mut parts, mut start, mut depth, mut quote) = (Vec::new(), 0, 0usize, None);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0usize;
+    let mut quote = None;
     let mut chars = text.char_indices();
     while let Some((at, c)) = chars.next() {
         // In `text=Don't (yet)`, a quote or a bracket is just a letter.

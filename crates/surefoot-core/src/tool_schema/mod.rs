@@ -94,14 +94,12 @@ fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -
     Err(Mismatch { problems, schema_part: if needs_whole { schema.clone() } else { parts.into() } })
 }
 
-/// Why nothing can be checked against this schema, if that is so.
-pub fn fault(schema: &Value) -> Option<String> {
+/// Why nothing can be checked against this schema. `None` if it is usable, or is null because the tool has none.
+pub fn why_unusable(schema: &Value) -> Option<String> {
+    if schema.is_null() {
+        return None;
+    }
     prepare::prepare(schema, 0).and_then(|prepared| compile(&prepared.schema)).err()
-}
-
-/// As [`fault`], for a call. A tool without a schema has nothing to check.
-pub fn why_unchecked(schema: &Value, _input: &Value) -> Option<String> {
-    (!schema.is_null()).then(|| fault(schema)).flatten()
 }
 
 /// A form's schema as the form itself applies it: it takes no other names, and its steps count from its minimum.
@@ -111,7 +109,9 @@ pub fn for_form(schema: &Value) -> Value {
         keywords.insert("additionalProperties".into(), false.into());
         let properties =
             keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
-        properties.filter_map(Value::as_object_mut).for_each(|property| drop(property.shift_remove("multipleOf")));
+        for property in properties.filter_map(Value::as_object_mut) {
+            property.shift_remove("multipleOf");
+        }
     }
     schema
 }

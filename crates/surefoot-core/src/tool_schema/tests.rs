@@ -63,12 +63,12 @@ fn an_unusable_schema_says_why_and_checks_nothing() {
         (doubling, "expands"),
         (looking_again, "expands"),
     ] {
-        let fault = fault(&schema).unwrap_or_default();
-        assert!(fault.contains(cause), "{cause}: {fault}");
+        let why = why_unusable(&schema).unwrap_or_default();
+        assert!(why.contains(cause), "{cause}: {why}");
         assert_eq!(check_input(&schema, &json!(1)), Ok(()));
         assert!(signature(&schema, 40).chars().count() <= 40);
     }
-    assert_eq!(fault(&booking()), None);
+    assert_eq!(why_unusable(&booking()), None);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn a_skipped_pattern_refuses_nothing_and_the_rest_is_checked() {
         (json!({"oneOf": [{"format": "date"}, {"format": "email"}]}), json!("2026-01-01")),
         (json!({"patternProperties": {hard: {}}, "additionalProperties": false}), json!({"aa": 1})),
     ] {
-        assert_eq!((fault(&schema), check_input(&schema, &input)), (None, Ok(())), "{schema}");
+        assert_eq!((why_unusable(&schema), check_input(&schema, &input)), (None, Ok(())), "{schema}");
     }
     assert_eq!(problems(&json!({"pattern": "^(a+)+$"}), json!("a".repeat(5000) + "!")).len(), 1);
 }

@@ -68,7 +68,9 @@ impl<'a> Differ<'a> {
         if self.shows_revealed || !node.revealed {
             self.changes.push(marked('+', node));
         } else {
-            node.children.iter().filter(|child| child.role != "more").for_each(|child| self.addition(child));
+            for child in node.children.iter().filter(|child| child.role != "more") {
+                self.addition(child);
+            }
         }
     }
 

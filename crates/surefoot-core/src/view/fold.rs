@@ -75,7 +75,8 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn list(&mut self, siblings: &[Ranked], depth: usize, extent: Extent) {
-        let (last_rank, is_too_deep) = (self.last_rank, depth >= self.fit.max_depth);
+        let last_rank = self.last_rank;
+        let is_too_deep = depth >= self.fit.max_depth;
         let is_folded = |each: &Ranked| is_too_deep || each.rank > last_rank || each.node.role == "more";
         let mut rest = siblings;
         for run in siblings.chunk_by(|a, b| is_folded(a) && is_folded(b)) {
@@ -98,7 +99,8 @@ impl Printer<'_> {
 
     /// Encoded, and cut so that one line cannot fill a reply.
     fn text(&mut self, text: &str) -> String {
-        let (mut encoded, mut keep) = (self.encoder.inline(text), text.len());
+        let mut encoded = self.encoder.inline(text);
+        let mut keep = text.len();
         while encoded.len() > self.fit.max_bytes * 2 / 3 && keep > 100 {
             keep = keep * 3 / 4;
             encoded = self.encoder.inline(&clip(text, keep));
@@ -109,7 +111,8 @@ impl Printer<'_> {
 
     fn line(&mut self, node: &Node, depth: usize) {
         let content = self.text(&node.text);
-        let (encoder, text) = (self.encoder, &mut self.out.text);
+        let encoder = self.encoder;
+        let text = &mut self.out.text;
         let indent = "  ".repeat(depth);
         _ = write!(text, "{indent}{} {}", node.mark.unwrap_or('-'), node.role);
         if !node.name.is_empty() {
@@ -117,11 +120,15 @@ impl Printer<'_> {
         }
         let follows_ref = |state: &&String| state.starts_with("cursor=") || state.starts_with("box=");
         let (pointer, states): (Vec<_>, Vec<_>) = node.states.iter().partition(follows_ref);
-        states.iter().for_each(|state| _ = write!(text, " [{state}]"));
+        for state in states {
+            _ = write!(text, " [{state}]");
+        }
         if node.has_ref {
             _ = write!(text, " [ref={}]", node.reference());
         }
-        pointer.iter().for_each(|state| _ = write!(text, " [{state}]"));
+        for state in pointer {
+            _ = write!(text, " [{state}]");
+        }
         if let Some(note) = node.note {
             _ = writeln!(text, " ({note})");
             return;

@@ -140,7 +140,9 @@ impl Node {
         let mut hasher = DefaultHasher::new();
         for node in self.walk() {
             (&node.role, &node.name, &node.text, &node.url, node.children.len()).hash(&mut hasher);
-            node.lasting_states().for_each(|state| state.hash(&mut hasher));
+            for state in node.lasting_states() {
+                state.hash(&mut hasher);
+            }
             node.has_ref.then(|| node.reference()).hash(&mut hasher);
         }
         hasher.finish()

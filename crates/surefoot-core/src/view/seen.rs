@@ -27,7 +27,9 @@ fn wording(region: &Node) -> u64 {
         (&node.role, &node.name, &node.text, node.children.len()).hash(&mut hasher);
         // Outside a menu, the same words may well lead elsewhere.
         (region.role == "list").then_some(&node.url).hash(&mut hasher);
-        node.lasting_states().filter(|state| *state != "current").for_each(|state| state.hash(&mut hasher));
+        for state in node.lasting_states().filter(|state| *state != "current") {
+            state.hash(&mut hasher);
+        }
     }
     hasher.finish()
 }

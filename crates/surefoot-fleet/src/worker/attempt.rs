@@ -11,7 +11,7 @@ use surefoot_core::fault::Code;
 use surefoot_core::program::fleet::{Attempt, Claim, Word};
 use surefoot_core::program::order::Order;
 use surefoot_core::program::recovery::Progress;
-use surefoot_core::receipt::{Outcome as Verdict, Reply};
+use surefoot_core::receipt::{Outcome as CallOutcome, Reply};
 use surefoot_core::standing::RunStatus;
 use temporalio_client::errors::{AsyncActivityError, WorkflowInteractionError, WorkflowUpdateError};
 use temporalio_client::{ActivityIdentifier, WorkflowExecuteUpdateOptions};
@@ -44,7 +44,8 @@ impl Attempts {
         assignment: Assignment,
     ) -> Result<Outcome, ActivityError> {
         let Assignment { attempt: id, job, checkpoint } = assignment;
-        let (program, hash) = (job.plan.offer.program.clone(), job.plan.offer.hash.clone());
+        let program = job.plan.offer.program.clone();
+        let hash = job.plan.offer.hash.clone();
         let attempt = Attempt {
             id: id.clone(),
             program,
@@ -120,7 +121,8 @@ impl Courier<'_> {
             }
             slot = ready => slot,
         };
-        let (began, first) = (Instant::now(), self.worker.host.order(Order::BeginAttempt(attempt.into())).await);
+        let began = Instant::now();
+        let first = self.worker.host.order(Order::BeginAttempt(attempt.into())).await;
         let mut outcome = match evidence::<Run>(&first, "run") {
             Some(run) => Outcome { worker: Some(format!("{} {}", self.name(), run.id)), ..self.follow(&run.id).await },
             None => Outcome { worker: Some(self.name().into()), ..self.unbegun(&first) },
@@ -145,7 +147,8 @@ impl Courier<'_> {
 
     /// The batch spaces the starts of the whole fleet.
     async fn await_turn(&self) {
-        let (server, ticket) = (&self.worker.server, &self.job.ticket);
+        let server = &self.worker.server;
+        let ticket = &self.job.ticket;
         let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
         if self.job.plan.pace.interval_us == 0 {
             return;
@@ -161,19 +164,23 @@ impl Courier<'_> {
     }
 
     async fn follow(&self, run: &str) -> Outcome {
-        let (mut word, mut is_stopping, mut is_asking, mut is_too_large) = (Word::Nothing, false, false, false);
+        let mut word = Word::Nothing;
+        let mut is_stopping = false;
+        let mut is_asking = false;
+        let mut is_too_large = false;
         loop {
             let said = if is_stopping { Word::Stop } else { word };
             let order = Order::FollowAttempt { run: run.into(), attempt: self.id.clone(), word: said };
             let mut asking = pin!(self.worker.host.order(order));
             let reply = tokio::select! {
-                biased;
-                reply = &mut asking => reply,
-                () = self.called_off(is_asking), if !is_stopping => {
-                    (word, is_stopping) = (Word::Stop, true);
-                    continue;
-                }
-            };
+                            biased;
+                            reply = &mut asking => reply,
+                            () = self.called_off(is_asking), if !is_stopping => {
+            word = Word::Stop;
+            is_stopping = true;
+                                continue;
+                            }
+                        };
             if let Some(claim) = evidence::<Claim>(&reply, "claim") {
                 let note = claim.progress.notes_kept().saturating_sub(1);
                 word = match self.claim(claim).await {
@@ -213,7 +220,8 @@ impl Courier<'_> {
         if serde_json::json!(claim).to_string().len() > MAX_CLAIM_BYTES {
             return Some(Answer::TooLarge);
         }
-        let (began, update) = (Instant::now(), format!("{}/{}", self.id, claim.progress.notes_kept()));
+        let began = Instant::now();
+        let update = format!("{}/{}", self.id, claim.progress.notes_kept());
         let row = self.worker.server.client.get_workflow_handle::<RowWorkflow>(&self.row);
         let request = Request { attempt: self.id.clone(), claim };
         let asking = async {
@@ -236,14 +244,18 @@ impl Courier<'_> {
     }
 
     async fn tell_of_question(&self, run: Option<&String>) {
-        let (server, ticket, number) = (&self.worker.server, self.job.ticket.clone(), self.job.row.number);
+        let server = &self.worker.server;
+        let ticket = self.job.ticket.clone();
+        let number = self.job.row.number;
         let text = run.map(|run| {
             format!(
                 "row {number} waits for a person on {}. There, `surefoot approve` shows what {run} asks.",
                 self.name()
             )
         });
-        text.iter().for_each(|text| tracing::info!("{text}"));
+        if let Some(text) = &text {
+            tracing::info!("{text}");
+        }
         let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
         _ = server.in_time(batch.signal(BatchWorkflow::asks, Question { ticket, text }, Default::default())).await;
     }
@@ -264,7 +276,8 @@ impl Courier<'_> {
 
     fn unbegun(&self, Reply { receipt, .. }: &Reply) -> Outcome {
         let code = receipt.code.as_deref().and_then(Code::named).unwrap_or(Code::HostLost);
-        let is_the_rows = receipt.outcome == Verdict::Refused && matches!(code, Code::InvalidInput | Code::RestNotDone);
+        let is_the_rows =
+            receipt.outcome == CallOutcome::Refused && matches!(code, Code::InvalidInput | Code::RestNotDone);
         let outcome = Outcome::cut_short(&self.id, code, &receipt.summary);
         if is_the_rows { Outcome { status: RunStatus::Failed, is_cut_short: false, ..outcome } } else { outcome }
     }
@@ -272,8 +285,8 @@ impl Courier<'_> {
     async fn deliver(&self, outcome: Outcome) {
         let client = &self.worker.server.client;
         let token = ActivityIdentifier::from_task_token(self.ctx.info().task_token.clone().into());
-        let (activity, row) =
-            (client.get_async_activity_handle(token), client.get_workflow_handle::<RowWorkflow>(&self.row));
+        let activity = client.get_async_activity_handle(token);
+        let row = client.get_workflow_handle::<RowWorkflow>(&self.row);
         let delivery = async {
             loop {
                 match activity.complete(Some(outcome.clone()), Default::default()).await {

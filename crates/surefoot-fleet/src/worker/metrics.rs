@@ -35,21 +35,27 @@ struct Histogram {
 
 impl Metrics {
     pub(super) fn new(slots: usize) -> Self {
-        let (programs, has_host, attempts, claims) = Default::default();
-        Self { slots, programs, has_server: true.into(), has_host, attempts, claims }
+        Self {
+            slots,
+            programs: 0.into(),
+            has_server: true.into(),
+            has_host: false.into(),
+            attempts: Family::default(),
+            claims: Family::default(),
+        }
     }
 }
 
 impl Family {
     pub fn observe(&self, program: &str, label: &'static str, time: Duration) {
-        let (mut family, seconds) = (self.0.lock(), time.as_secs_f64());
+        let mut family = self.0.lock();
+        let seconds = time.as_secs_f64();
         let histogram = family.entry((program.into(), label)).or_default();
-        (histogram.count, histogram.seconds) = (histogram.count + 1, histogram.seconds + seconds);
-        histogram
-            .at_most
-            .iter_mut()
-            .zip(BUCKET_SECONDS)
-            .for_each(|(count, limit)| *count += u64::from(seconds <= limit));
+        histogram.count += 1;
+        histogram.seconds += seconds;
+        for (count, limit) in histogram.at_most.iter_mut().zip(BUCKET_SECONDS) {
+            *count += u64::from(seconds <= limit);
+        }
     }
 
     fn write(&self, text: &mut String, name: &str, label: &str, help: &str) {

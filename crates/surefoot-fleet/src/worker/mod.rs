@@ -58,7 +58,9 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(server: Server, host: impl Host, slots: usize) -> Arc<Self> {
-        let (drain, halt, metrics) = (CancellationToken::new(), CancellationToken::new(), Metrics::new(slots));
+        let drain = CancellationToken::new();
+        let halt = CancellationToken::new();
+        let metrics = Metrics::new(slots);
         Arc::new(Self { server, host: Box::new(host), metrics, drain, halt, slots: Semaphore::new(slots) })
     }
 
@@ -85,13 +87,15 @@ impl Worker {
             .workflow_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
             .build();
-        let (offers, drained) = (watch::Sender::new(BTreeSet::new()), CancellationToken::new());
+        let offers = watch::Sender::new(BTreeSet::new());
+        let drained = CancellationToken::new();
         let attempts = async {
             // Attempts need the workflows for their claims, so those go last.
             let _then = drained.drop_guard_ref();
             self.take_attempts(&runtime, offers.subscribe()).await
         };
-        let (workflows, pages) = (self.poll(&runtime, options, &drained), self.poll(&runtime, pages, &self.drain));
+        let workflows = self.poll(&runtime, options, &drained);
+        let pages = self.poll(&runtime, pages, &self.drain);
         tokio::select! {
             ended = futures::future::try_join3(workflows, pages, attempts) => ended.map(drop),
             () = self.review(&offers) => Ok(()),
@@ -103,7 +107,8 @@ impl Worker {
     async fn poll(&self, runtime: &Runtime, options: WorkerOptions, stop: &CancellationToken) -> Result<(), Fault> {
         let made = temporalio_sdk::Worker::new(runtime, self.server.client.clone(), options);
         let mut worker = made.map_err(|error| broken(&error))?;
-        let (shut_down, mut running) = (worker.shutdown_handle(), Box::pin(worker.run()));
+        let shut_down = worker.shutdown_handle();
+        let mut running = Box::pin(worker.run());
         if let Some(ended) = stop.run_until_cancelled(&mut running).await {
             return ended.map_err(|error| broken(&error));
         }
@@ -117,10 +122,13 @@ impl Worker {
         runtime: &Runtime,
         mut offers: watch::Receiver<BTreeSet<Offer>>,
     ) -> Result<(), Fault> {
-        let (mut stops, mut queues) = (BTreeMap::<Offer, CancellationToken>::new(), FuturesUnordered::new());
+        let mut stops = BTreeMap::<Offer, CancellationToken>::new();
+        let mut queues = FuturesUnordered::new();
         while !(self.drain.is_cancelled() && queues.is_empty()) {
             let wanted = if self.drain.is_cancelled() { BTreeSet::new() } else { offers.borrow_and_update().clone() };
-            stops.iter().filter(|(offer, _)| !wanted.contains(offer)).for_each(|(_, stop)| stop.cancel());
+            for (_, stop) in stops.iter().filter(|(offer, _)| !wanted.contains(offer)) {
+                stop.cancel();
+            }
             for offer in wanted {
                 if let std::collections::btree_map::Entry::Vacant(place) = stops.entry(offer.clone()) {
                     queues.push(self.serve(runtime, offer, place.insert(self.drain.child_token()).clone()));
@@ -136,7 +144,8 @@ impl Worker {
     }
 
     async fn serve(self: &Arc<Self>, runtime: &Runtime, offer: Offer, stop: CancellationToken) -> Result<Offer, Fault> {
-        let (Offer { program, profile, hash }, slots) = (&offer, FixedSizeSlotSupplier::new(self.metrics.slots));
+        let Offer { program, profile, hash } = &offer;
+        let slots = FixedSizeSlotSupplier::new(self.metrics.slots);
         let tuner = TunerHolder::builder()
             .activity_task_slot_supplier(slots)
             .workflow_task_slot_supplier(slots)
@@ -174,7 +183,9 @@ impl Worker {
                 Ok(_) => None,
             };
             if complaint != said {
-                complaint.iter().for_each(|complaint| tracing::warn!("{complaint}"));
+                if let Some(complaint) = &complaint {
+                    tracing::warn!("{complaint}");
+                }
                 said = complaint;
             }
             let found: BTreeSet<Offer> = found.unwrap_or_default().into_iter().take(MAX_OFFERS).collect();

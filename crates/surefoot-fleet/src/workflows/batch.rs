@@ -75,7 +75,8 @@ async fn conduct(ctx: &Context) -> WorkflowResult<Tally> {
         true => ctx.execute_local_activity(Errands::read_page, page, errands::options()).await?,
         false => Vec::new(),
     };
-    let (mut roll_call, mut pause) = (pin!(Fuse::terminated()), pin!(Fuse::terminated()));
+    let mut roll_call = pin!(Fuse::terminated());
+    let mut pause = pin!(Fuse::terminated());
     loop {
         ctx.state_mut(|batch| batch.has_news = false);
         stop_rows(ctx).await;
@@ -90,7 +91,8 @@ async fn conduct(ctx: &Context) -> WorkflowResult<Tally> {
         if turns_page || ctx.history_length() > LONG_HISTORY {
             let mut state = ctx.state(|batch| batch.state.clone());
             if turns_page {
-                (state.page, state.page_start) = (state.page + 1, state.tally.offered);
+                state.page += 1;
+                state.page_start = state.tally.offered;
             }
             // Left out, it would be the memo that this run began with.
             let options = ContinueAsNewOptions::builder().memo(state.memo().into()).build();
@@ -149,7 +151,9 @@ async fn call_roll(ctx: &Context) -> WorkflowResult<()> {
 }
 
 fn hear(ctx: &Context, verdicts: Vec<Verdict>) {
-    ctx.state_mut(|batch| verdicts.iter().for_each(|verdict| batch.state.hear(verdict)));
+    for verdict in &verdicts {
+        ctx.state_mut(|batch| batch.state.hear(verdict));
+    }
 }
 
 async fn stop_rows(ctx: &Context) {
@@ -165,5 +169,8 @@ fn publish(ctx: &Context) -> WorkflowResult<()> {
         let before = std::mem::replace(published, state.tally.clone());
         (before != state.tally).then(|| state.memo())
     });
-    Ok(changed.map_or(Ok(()), |memo| ctx.upsert_memo([(MEMO, Some(MemoValue::new(memo)))]))?)
+    if let Some(memo) = changed {
+        ctx.upsert_memo([(MEMO, Some(MemoValue::new(memo)))])?;
+    }
+    Ok(())
 }

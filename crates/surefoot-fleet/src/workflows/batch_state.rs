@@ -48,8 +48,16 @@ pub struct Question {
 
 impl BatchState {
     pub fn new(plan: Plan) -> Self {
-        let (tally, out, next_turn) = Default::default();
-        Self { plan, tally, page: 0, page_start: 0, out, failures: 0, next_turn, brake: None }
+        Self {
+            plan,
+            tally: Tally::default(),
+            page: 0,
+            page_start: 0,
+            out: BTreeMap::new(),
+            failures: 0,
+            next_turn: Duration::ZERO,
+            brake: None,
+        }
     }
 
     pub fn memo(&self) -> BatchMemo {
@@ -78,7 +86,9 @@ impl BatchState {
     }
 
     pub fn hand_out(&mut self, row: &Row) -> u64 {
-        let (index, key, digest) = (self.tally.offered, row.key.clone(), row.digest());
+        let index = self.tally.offered;
+        let key = row.key.clone();
+        let digest = row.digest();
         self.out.insert(index, Out { key, digest, has_turn: false, is_asking: false, is_stopped: false });
         self.tally.offered += 1;
         index
@@ -113,8 +123,10 @@ impl BatchState {
         let Some(row) = self.out.get_mut(&ticket.index) else { return };
         row.is_asking = text.is_some();
         self.tally.questions.remove(&ticket.index);
-        if self.tally.questions.len() < MAX_QUESTIONS {
-            self.tally.questions.extend(text.map(|text| (ticket.index, text)));
+        if let Some(text) = text
+            && self.tally.questions.len() < MAX_QUESTIONS
+        {
+            self.tally.questions.insert(ticket.index, text);
         }
     }
 
@@ -128,11 +140,12 @@ impl BatchState {
         let Some(brake) = self.brake else { return Vec::new() };
         // Nobody who has pressed Ctrl-C is about to approve.
         let rows = self.out.values_mut().filter(|row| !row.is_stopped && (brake == Brake::Halt || row.is_asking));
-        rows.map(|row| {
+        let mut keys = Vec::new();
+        for row in rows {
             row.is_stopped = true;
-            row.key.clone()
-        })
-        .collect()
+            keys.push(row.key.clone());
+        }
+        keys
     }
 }
 
@@ -174,7 +187,8 @@ mod tests {
 
     #[test]
     fn a_backlog_that_starts_at_once_is_still_spaced() {
-        let (mut batch, now) = (batch(50, 500_000), Duration::from_secs(1000));
+        let mut batch = batch(50, 500_000);
+        let now = Duration::from_secs(1000);
         assert_eq!((fill(&mut batch), batch.room()), (4, 0));
         let waits: Vec<u128> = (0..4).map(|index| batch.take_turn(index, now).as_millis()).collect();
         assert_eq!(waits, [0, 500, 1000, 1500]);

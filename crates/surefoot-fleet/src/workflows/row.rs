@@ -63,7 +63,9 @@ impl RowWorkflow {
 
     #[signal(name = "stop")]
     pub fn stop(&mut self, _ctx: &mut SyncWorkflowContext<Self>, round: String) {
-        self.jobs.iter_mut().for_each(|(job, is_stopped)| *is_stopped |= job.ticket.round == round);
+        for (job, is_stopped) in &mut self.jobs {
+            *is_stopped |= job.ticket.round == round;
+        }
         if self.is_stopped() {
             self.state.revoke();
         }
@@ -117,8 +119,8 @@ async fn serve(ctx: &Context) -> WorkflowResult<Record> {
         }
         let record = publish(ctx)?;
         if let (Some(job), Some(record)) = (job, record) {
-            let (batch, verdict) =
-                (ctx.external_workflow(&job.ticket.batch, None), record.verdict(&job.ticket, &job.row.digest()));
+            let batch = ctx.external_workflow(&job.ticket.batch, None);
+            let verdict = record.verdict(&job.ticket, &job.row.digest());
             // The batch may have been ended in Temporal.
             _ = batch.signal(BatchWorkflow::ended, verdict, Default::default()).await;
             ctx.state_mut(|row| row.jobs.pop_front());
@@ -140,7 +142,8 @@ async fn serve(ctx: &Context) -> WorkflowResult<Record> {
 async fn work(ctx: &Context, job: &Job) -> WorkflowResult<()> {
     ctx.state_mut(|row| row.state.take_up(job));
     publish(ctx)?;
-    let (timeout, mut silent) = (Duration::from_secs(job.plan.pace.worker_timeout_s), Vec::new());
+    let timeout = Duration::from_secs(job.plan.pace.worker_timeout_s);
+    let mut silent = Vec::new();
     for number in 0..MAX_ATTEMPTS {
         if number > 1 {
             wait(ctx, Duration::from_secs(number.into()), RowWorkflow::is_stopped).await?;

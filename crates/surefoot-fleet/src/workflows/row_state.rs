@@ -115,7 +115,9 @@ impl RowState {
         if is_long || json!(next).to_string().len() > MAX_CHECKPOINT_BYTES {
             return Answer::TooLarge;
         }
-        (self.checkpoint, self.unheard, self.late) = (next, Some(Unheard { attempt, granted: now }), None);
+        self.checkpoint = next;
+        self.unheard = Some(Unheard { attempt, granted: now });
+        self.late = None;
         Answer::Granted
     }
 
@@ -130,8 +132,11 @@ impl RowState {
         let progress = &self.checkpoint.progress;
         if let Some(record) = &mut self.record {
             record.status = progress.status(if is_cut_short { RunStatus::Stopped } else { status });
-            (record.code, record.message, record.result) = (code, message, result);
-            (record.commits, record.worker) = (progress.commits.len(), worker);
+            record.code = code;
+            record.message = message;
+            record.result = result;
+            record.commits = progress.commits.len();
+            record.worker = worker;
             record.is_mishap |= is_cut_short && progress.notes_kept() > 0;
         }
         is_cut_short
@@ -168,7 +173,8 @@ impl RowState {
     pub fn give_up(&mut self, is_stopped: bool) {
         let Some(record) = self.record.as_mut().filter(|record| record.status != RunStatus::Uncertain) else { return };
         if is_stopped {
-            (record.status, record.code) = (RunStatus::Stopped, Some(Code::Cancelled.as_str().into()));
+            record.status = RunStatus::Stopped;
+            record.code = Some(Code::Cancelled.as_str().into());
             record.message = "the batch was stopped.".into();
         } else if record.commits == 0 {
             record.status = RunStatus::Failed;
@@ -192,16 +198,19 @@ impl RowState {
         let mut progress = self.checkpoint.progress.clone();
         if is_done {
             progress.conclude(Effect::Accepted);
-            (record.status, record.code) = (RunStatus::Succeeded, None);
+            record.status = RunStatus::Succeeded;
+            record.code = None;
             record.message = "a person found its work done".into();
         } else {
             progress.take_back();
-            (record.status, record.code) = (RunStatus::Stopped, Some(Code::Cancelled.as_str().into()));
+            record.status = RunStatus::Stopped;
+            record.code = Some(Code::Cancelled.as_str().into());
             record.message = "a person found that its last commit did not take effect".into();
         }
         record.commits = progress.commits.len();
         self.checkpoint.set_progress(progress);
-        (self.unheard, self.late) = (None, None);
+        self.unheard = None;
+        self.late = None;
         Ok(record.clone())
     }
 }

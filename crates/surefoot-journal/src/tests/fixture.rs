@@ -20,18 +20,21 @@ fn known_page() -> KnownPage {
 }
 
 fn pin() -> Pin {
-    let (path, origins) = ("/shop/ship.yaml".into(), vec!["https://shop.test".into()]);
+    let path = "/shop/ship.yaml".into();
+    let origins = vec!["https://shop.test".into()];
     Pin { path, hash: "v1".into(), origins, source: "surefoot: 1".into(), python: Some("def main(): ...".into()) }
 }
 
 fn work() -> Work {
-    let (key, input) = (Some("order-7".into()), json!({"order": 7}));
+    let key = Some("order-7".into());
+    let input = json!({"order": 7});
     Work { program: "ship".into(), key, input, input_hash: "h".into(), is_dry: false }
 }
 
 fn progress() -> Progress {
     let commit = |note: usize| Commit { note, step: format!("step {}", note + 1), is_presumed: false };
-    let (source, origin) = ("get('/sent').contains('7')".into(), "https://shop.test".into());
+    let source = "get('/sent').contains('7')".into();
+    let origin = "https://shop.test".into();
     let confirm = Some(Confirm { source, variables: Default::default(), origin });
     Progress { commits: vec![commit(0)], doubt: Some(Doubt { commit: commit(1), confirm }) }
 }
@@ -44,7 +47,8 @@ fn notes() -> [Note; 1] {
 #[ignore = "run once for each new format"]
 fn write_the_fixture_of_this_format() {
     let (folder, journal) = fresh();
-    let (ended, open) = (journal.begin_task(&task(), 0).unwrap(), journal.begin_task(&task(), 0).unwrap());
+    let ended = journal.begin_task(&task(), 0).unwrap();
+    let open = journal.begin_task(&task(), 0).unwrap();
     journal.record(&Entry { run: Some(ended), ..entry(1) }, 0).unwrap();
     journal.end_run(ended, RunStatus::Succeeded, &receipt(1), 1).unwrap();
     for (id, standing) in

@@ -44,7 +44,8 @@ fn key(key: &str, arguments_hash: &str) -> IdempotencyKey {
 }
 
 fn task() -> NewTask {
-    let (guard, success) = (Some("shows('Signed in')".into()), Some("shows('Published')".into()));
+    let guard = Some("shows('Signed in')".into());
+    let success = Some("shows('Published')".into());
     NewTask {
         project: "blog".into(),
         profile: "work".into(),

@@ -68,12 +68,14 @@ fn step() -> impl Strategy<Value = Step> {
 fn play(steps: Vec<Step>) {
     let (folder, mut journal) = fresh();
     let mut actions: Vec<Action> = Vec::new();
-    let (mut now, mut last_id) = (0, 0u64);
+    let mut now = 0;
+    let mut last_id = 0u64;
     for step in steps {
         let id_of = move |pick: usize| last_id.saturating_sub(pick as u64);
         match step {
             Step::Admit { fingerprint, key: used, resend } => {
-                let (id, resend) = (last_id + 1, resend.map(id_of));
+                let id = last_id + 1;
+                let resend = resend.map(id_of);
                 let new = Action { id, at: now, fingerprint, key: used, standing: Standing::InFlight, resent_as: None };
                 let key = used.map(|(name, hash)| key(&name.to_string(), &hash.to_string()));
                 let admission =
@@ -89,13 +91,17 @@ fn play(steps: Vec<Step>) {
             }
             Step::Finish(pick, standing) => {
                 journal.finish(id_of(pick), &receipt(0), standing).unwrap();
-                actions.iter_mut().filter(|old| old.id == id_of(pick)).for_each(|old| old.standing = standing);
+                for old in actions.iter_mut().filter(|old| old.id == id_of(pick)) {
+                    old.standing = standing;
+                }
             }
             Step::Acknowledge(pick) => {
                 journal.acknowledge(&[id_of(pick)]).unwrap();
                 let waiting =
                     actions.iter_mut().filter(|old| old.id == id_of(pick) && old.standing == Standing::Unacknowledged);
-                waiting.for_each(|old| old.standing = Standing::Settled);
+                for old in waiting {
+                    old.standing = Standing::Settled;
+                }
             }
             Step::Withdraw(pick) => {
                 journal.withdraw(id_of(pick)).unwrap();
@@ -103,10 +109,9 @@ fn play(steps: Vec<Step>) {
                     actions.iter().position(|old| old.id == id_of(pick) && old.standing == Standing::InFlight)
                 {
                     let gone = actions.remove(at);
-                    actions
-                        .iter_mut()
-                        .filter(|old| old.resent_as == Some(gone.id))
-                        .for_each(|old| old.resent_as = gone.resent_as);
+                    for old in actions.iter_mut().filter(|old| old.resent_as == Some(gone.id)) {
+                        old.resent_as = gone.resent_as;
+                    }
                 }
             }
             Step::Wait(time) => now += time,
@@ -121,10 +126,9 @@ fn play(steps: Vec<Step>) {
             Step::Reopen => {
                 drop(journal);
                 journal = open(folder.path());
-                actions
-                    .iter_mut()
-                    .filter(|old| old.standing == Standing::InFlight)
-                    .for_each(|old| old.standing = Standing::Doubtful);
+                for old in actions.iter_mut().filter(|old| old.standing == Standing::InFlight) {
+                    old.standing = Standing::Doubtful;
+                }
             }
         }
         assert_eq!(journal.last_action_id().unwrap(), last_id);

@@ -89,7 +89,9 @@ fn a_task_keeps_its_conditions_and_ends_once() {
     let run = journal.begin_task(&task(), 5).unwrap();
     let moved = journal.read(|db| db.execute("UPDATE runs SET success = 'true'", []));
     assert!(moved.unwrap_err().to_string().contains("fixed when it begins"));
-    (1..=3).for_each(|id| journal.record(&Entry { run: Some(run), ..entry(id) }, 6).unwrap());
+    for id in 1..=3 {
+        journal.record(&Entry { run: Some(run), ..entry(id) }, 6).unwrap();
+    }
     assert_eq!(journal.actions_of(run, 2).unwrap().iter().map(|action| action.id).collect::<Vec<_>>(), [2, 3]);
     assert!(journal.end_run(run, RunStatus::Failed, &receipt(4), 7).unwrap());
     assert!(!journal.end_run(run, RunStatus::Succeeded, &receipt(5), 8).unwrap());
@@ -101,12 +103,15 @@ fn a_task_keeps_its_conditions_and_ends_once() {
 #[test]
 fn pruning_spares_what_is_unsettled_or_open_and_frees_no_id() {
     let (_folder, journal) = fresh();
-    let (open_run, ended_run) = (journal.begin_task(&task(), 0).unwrap(), journal.begin_task(&task(), 0).unwrap());
+    let open_run = journal.begin_task(&task(), 0).unwrap();
+    let ended_run = journal.begin_task(&task(), 0).unwrap();
     journal.end_run(ended_run, RunStatus::Stopped, &receipt(0), 0).unwrap();
     admit(&journal, &intent(1, "f"));
     journal.finish(1, &receipt(1), Standing::Doubtful).unwrap();
     journal.record(&Entry { run: Some(open_run), ..entry(2) }, 0).unwrap();
-    (3..=600).for_each(|id| journal.record(&Entry { run: Some(ended_run), ..entry(id) }, 0).unwrap());
+    for id in 3..=600 {
+        journal.record(&Entry { run: Some(ended_run), ..entry(id) }, 0).unwrap();
+    }
     assert_eq!(journal.prune(RETENTION_MS).unwrap(), 0);
     assert_eq!(journal.prune(RETENTION_MS + 1).unwrap(), 599);
     assert!(journal.action("blog", 1).unwrap().is_some() && journal.action("blog", 2).unwrap().is_some());

@@ -34,7 +34,8 @@ pub fn open(
     let usual = if ["tsv", "tab"].contains(&extension) { *b"\t,;|" } else { *b",;\t|" };
     let separators = options.separator.or(hint).map_or(usual.to_vec(), |separator| vec![separator]);
     let mut table = Delimited { text, separator: b',', has_hint: hint.is_some() };
-    let (mut best, mut first_problem) = (None, None);
+    let mut best = None;
+    let mut first_problem = None;
     for separator in separators {
         table.separator = separator;
         let (records, problem) = head(&mut table, options);
@@ -96,7 +97,8 @@ impl<R: BufRead> Scanner<R> {
             }
         }
         self.row += 1;
-        let (mut fields, mut room) = (Vec::new(), MAX_ROW_BYTES);
+        let mut fields = Vec::new();
+        let mut room = MAX_ROW_BYTES;
         loop {
             let (field, is_last) = self.next_field(&mut room)?;
             fields.push(field);
@@ -120,7 +122,9 @@ impl<R: BufRead> Scanner<R> {
     }
 
     fn next_field(&mut self, room: &mut usize) -> Result<(String, bool), Problem> {
-        let (mut written, mut parsed, mut output) = (Vec::new(), Vec::new(), [0; 512]);
+        let mut written = Vec::new();
+        let mut parsed = Vec::new();
+        let mut output = [0; 512];
         let is_last = loop {
             let input = self.input.fill_buf()?;
             let (result, taken, given) = self.parser.read_field(input, &mut output);

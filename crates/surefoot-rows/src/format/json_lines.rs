@@ -25,7 +25,9 @@ pub fn open(text: Text) -> Result<Opened, Problem> {
         return Err(Problem::new("it is empty."));
     }
     let mut cells = vec![Cell::Empty; table.columns.len()];
-    table.columns.iter().for_each(|(name, index)| cells[*index] = Cell::typed(name));
+    for (name, index) in &table.columns {
+        cells[*index] = Cell::typed(name);
+    }
     Ok(Opened { table: Box::new(table), header: Record { number: 0, cells }, sheet: None, notes: Vec::new() })
 }
 
@@ -33,7 +35,8 @@ impl Table for JsonLines {
     fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
         let charset = self.text.charset;
         let mut reader = self.text.reader()?;
-        let (mut bytes, mut number) = (Vec::new(), 0);
+        let mut bytes = Vec::new();
+        let mut number = 0;
         while reader.by_ref().take(MAX_ROW_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? > 0 {
             if bytes.len() > MAX_ROW_BYTES {
                 return Err(Problem::at(number + 1, format!("it is over {} KiB.", MAX_ROW_BYTES >> 10)));

@@ -50,7 +50,8 @@ fn check_size(file: &File) -> Result<(), Problem> {
         let limit = if is_sheet { room } else { room.min(MAX_PART_BYTES) };
         let size = guarded(|| io::copy(&mut part.take(limit + 1), &mut io::sink()))?;
         if size > limit {
-            let (all, one) = (MAX_UNPACKED_BYTES >> 20, MAX_PART_BYTES >> 20);
+            let all = MAX_UNPACKED_BYTES >> 20;
+            let one = MAX_PART_BYTES >> 20;
             let message =
                 format!("it unpacks to over {all} MiB, or has over {one} MiB of texts. Save the sheet as CSV.");
             return Err(Problem::new(message));
@@ -90,10 +91,12 @@ impl Sheet {
         for sheet in all.iter().filter(is_candidate) {
             self.name.clone_from(&sheet.name);
             let (records, problem) = head(self, options);
-            problem.map_or(Ok(()), Err)?;
-            found.extend(
-                wanted.header(&records).map(|(likeness, header)| (likeness, sheet.name.clone(), header.clone())),
-            );
+            if let Some(problem) = problem {
+                return Err(problem);
+            }
+            if let Some((likeness, header)) = wanted.header(&records) {
+                found.push((likeness, sheet.name.clone(), header.clone()));
+            }
         }
         let fitting: Vec<&str> =
             found.iter().filter(|(_, _, header)| wanted.is_met_by(header)).map(|(_, name, _)| &**name).collect();
@@ -139,7 +142,9 @@ impl Table for Sheet {
             if number != record.number {
                 let mut done = std::mem::replace(&mut record, Record { number, cells: Vec::new() });
                 if !done.cells.is_empty() {
-                    spanning.iter().for_each(|(column, _, value)| put(&mut done, *column, value.clone()));
+                    for (column, _, value) in &spanning {
+                        put(&mut done, *column, value.clone());
+                    }
                     if visitor(done)?.is_break() {
                         return Ok(());
                     }
@@ -148,7 +153,8 @@ impl Table for Sheet {
                 room = MAX_ROW_BYTES.saturating_sub(spanning.iter().map(|(_, _, value)| value.text().len()).sum());
             }
             let Some((cell, style)) = next else { return Ok(()) };
-            let (position, column) = (cell.get_position(), cell.get_position().1 as usize);
+            let position = cell.get_position();
+            let column = cell.get_position().1 as usize;
             let format = cells.styles().get(style).and_then(|style| style.number_format.as_ref());
             let value = match uncomputed.contains(&position) {
                 true => {
@@ -165,12 +171,11 @@ impl Table for Sheet {
                     format!("it is over {} KiB, or has over {MAX_COLUMNS} columns.", MAX_ROW_BYTES >> 10),
                 )
             })?;
-            spanning.extend(
-                merged
-                    .get(&position)
-                    .filter(|_| record.cell(column).is_empty())
-                    .map(|last| (column, u64::from(*last) + 1, value.clone())),
-            );
+            if let Some(last) = merged.get(&position)
+                && record.cell(column).is_empty()
+            {
+                spanning.push((column, u64::from(*last) + 1, value.clone()));
+            }
             put(&mut record, column, value);
         }
     }
@@ -228,7 +233,8 @@ fn moment_cell(moment: &ExcelDateTime, is_1904: bool) -> Cell {
     }
     let seconds = (moment.as_f64() * DAY_SECONDS).round() as u64;
     let clock = |seconds: u64| format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    let (days, rest) = (seconds / DAY_SECONDS as u64, seconds % DAY_SECONDS as u64);
+    let days = seconds / DAY_SECONDS as u64;
+    let rest = seconds % DAY_SECONDS as u64;
     let (year, month, day, ..) =
         ExcelDateTime::new(days as f64, ExcelDateTimeType::DateTime, is_1904).to_ymd_hms_milli();
     Cell::Text(match rest {

@@ -62,7 +62,11 @@ fn spliced(mut bytes: Vec<u8>, edits: &[(Index, usize, Vec<u8>)]) -> Vec<u8> {
 
 fn holds(bytes: &[u8]) {
     match read_as("f.csv", bytes, &Options::default()) {
-        Ok((rows, _)) => rows.into_iter().for_each(|row| check_input(&schema(), &row.input.into()).unwrap()),
+        Ok((rows, _)) => {
+            for row in rows {
+                check_input(&schema(), &row.input.into()).unwrap();
+            }
+        }
         Err(message) => {
             assert!(message.starts_with("f.csv") && !message.contains(|c: char| c.is_control() && c != '\n'))
         }

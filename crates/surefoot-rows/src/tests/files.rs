@@ -120,7 +120,8 @@ fn flags_decide() {
 fn keys_never_change_and_tell_rows_apart() {
     let keys = |file: &str, options: &Options| rows(file, options).into_iter().map(|row| row.key).collect::<Vec<_>>();
     // The first half of the SHA-256 of {"count":2,"title":"a"}, and of ["7"].
-    let (by_content, by_column) = ("3c85da54557c3af9b053b5f8eb76c5b6", "2aaa0d08e3a122ebeb3a8ad58d25d4f9");
+    let by_content = "3c85da54557c3af9b053b5f8eb76c5b6";
+    let by_column = "2aaa0d08e3a122ebeb3a8ad58d25d4f9";
     assert_eq!(keys("title,count\na,2.0\n", &Options::default()), [by_content]);
     let by_id = Options { key_columns: vec!["id".into()], ..Options::default() };
     assert_eq!(keys("ID,title\n7,a\n", &by_id), [by_column]);
@@ -194,7 +195,8 @@ fn a_name_from_the_file_cannot_move_the_cursor() {
 fn no_result_becomes_a_formula_where_tsv_is_cut_at_commas() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut results = Results::create(file.path(), Format::Separated('\t'), Vec::new(), Vec::new()).unwrap();
-    let (input, result) = (&Map::new(), &json!("a,=b"));
+    let input = &Map::new();
+    let result = &json!("a,=b");
     results.write(&Line { row: 2, status: "", run: None, code: None, message: None, key: "", input, result }).unwrap();
     assert!(std::fs::read_to_string(file).unwrap().ends_with("\ta,'=b\r\n"));
 }

@@ -32,7 +32,8 @@ fn schema() -> Value {
 /// The rows with the notes, or the message without the file's folder.
 fn read_as(name: &str, bytes: &[u8], options: &Options) -> Result<(Vec<Row>, String), String> {
     let folder = tempfile::tempdir().unwrap();
-    let (path, schema) = (folder.path().join(name), schema());
+    let path = folder.path().join(name);
+    let schema = schema();
     std::fs::write(&path, bytes).unwrap();
     let problems_of = |input: &Value| check_input(&schema, input).err().map(|wrong| wrong.problems).unwrap_or_default();
     match check(
@@ -66,7 +67,9 @@ fn inputs(bytes: impl AsRef<[u8]>) -> Value {
 #[track_caller]
 fn refused_with(bytes: impl AsRef<[u8]>, options: &Options, words: &[&str]) {
     let message = read_as("f.csv", bytes.as_ref(), options).unwrap_err();
-    words.iter().for_each(|word| assert!(message.contains(word), "no {word:?} in:\n{message}"));
+    for word in words {
+        assert!(message.contains(word), "no {word:?} in:\n{message}");
+    }
 }
 
 #[track_caller]

@@ -14,7 +14,9 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     let relation = |id: &str, what: &str, target: &str| {
         format!(r#"<Relationship Id="{id}" Type="{kind}/{what}" Target="{target}"/>"#)
     };
-    let (mut listed, mut related, mut parts) = (String::new(), String::new(), Vec::new());
+    let mut listed = String::new();
+    let mut related = String::new();
+    let mut parts = Vec::new();
     for (index, (name, body)) in sheets.iter().enumerate() {
         listed += &format!(r#"<sheet name="{name}" sheetId="{index}" r:id="s{index}"/>"#);
         related += &relation(&format!("s{index}"), "worksheet", &format!("worksheets/{index}.xml"));

@@ -31,19 +31,24 @@ pub enum Background {
 impl Request {
     /// `is_unawaited` says that the page does nothing with the answer.
     pub fn background(&self, is_unawaited: bool) -> Option<Background> {
-        let (last, all) = (self.last_words(), words::split(&format!("{} {}", self.url.path(), self.names.join(" "))));
+        let last = self.last_words();
+        let all = words::split(&format!("{} {}", self.url.path(), self.names.join(" ")));
         let is_view_state = all.windows(2).any(|two| words::is_in("ui view tree", &two[0]) && two[1] == "state");
         if words::has_any(PREFERENCE_WORDS, &all) || is_view_state || self.holds_only_preferences() {
             return Some(Background::Preference);
         }
         let is_tracked = words::has_any("analytics telemetry", &all) && !self.is_named_as_write();
         let is_report = is_unawaited && (self.has_event() || words::has_any(REPORT_WORDS, &last));
-        match () {
-            () if self.is_for_telemetry() || is_tracked => Some(Background::Analytics),
-            () if self.is_named_as_write() => None,
-            () if words::has_any(ANALYTICS_WORDS, &last) || is_report => Some(Background::Analytics),
-            () if words::has_any(POLL_WORDS, &last) || self.is_heartbeat() => Some(Background::Poll),
-            () => None,
+        if self.is_for_telemetry() || is_tracked {
+            Some(Background::Analytics)
+        } else if self.is_named_as_write() {
+            None
+        } else if words::has_any(ANALYTICS_WORDS, &last) || is_report {
+            Some(Background::Analytics)
+        } else if words::has_any(POLL_WORDS, &last) || self.is_heartbeat() {
+            Some(Background::Poll)
+        } else {
+            None
         }
     }
 
