@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use surefoot_core::approval::{Question, fields_of_body};
-use surefoot_core::credentials::{hide_fields, is_credential};
+use surefoot_core::credentials::{is_credential, redact_fields};
 use surefoot_core::encode::Encoder;
 
 use crate::{assert_one_line, in_form, texts};
@@ -30,7 +30,7 @@ pub fn check(bytes: &[u8]) {
     assert!(!format!("{:?}", fields(&format!("[{object}]"), "application/json")).contains(PASSWORD));
     if !name.contains(|c: char| c.is_control() || "\"\\".contains(c)) {
         let named = json!({ format!("{name}password"): PASSWORD }).to_string();
-        assert!(!hide_fields(&named).contains(PASSWORD), "{named}");
+        assert!(!redact_fields(&named).contains(PASSWORD), "{named}");
     }
     if !name.contains(['"', '\r', '\n']) && !format!("\r\n{value}").contains("\r\n--b") {
         let part = |name: &str, value: &str| {

@@ -9,7 +9,7 @@ pub fn check(bytes: &[u8]) {
     let [password, before, after] = texts(bytes);
     let mut encoder = Encoder::default();
     assert_eq!(serde_json::from_str::<String>(&encoder.quote(&before)).unwrap(), before);
-    encoder.hide(&password);
+    encoder.add_password(&password);
     keeps_its_place(&encoder, &before, &after);
 
     // What stands in a password's place, and what an escape is made of, would be mistaken for it.

@@ -1,10 +1,10 @@
 //! Time and memory follow an input's size. A piece is repeated until work that is quadratic runs into the fuzzer's limits.
 
 use surefoot_core::approval::fields_of_body;
-use surefoot_core::credentials::hide_fields;
+use surefoot_core::credentials::redact_fields;
 use surefoot_core::encode::Encoder;
 use surefoot_core::program::Program;
-use surefoot_core::secret::{Veil, dotenv};
+use surefoot_core::secret::{Redactor, dotenv};
 
 use crate::{rows, texts};
 
@@ -17,19 +17,19 @@ pub fn check(bytes: &[u8]) {
     let text = format!("{start}{}{end}", repeated(&piece, TEXT_BYTES));
     let secret = repeated(&start, SECRET_BYTES);
     match reader.as_str() {
-        "body" => drop((fields_of_body(&text, &end, &Encoder::default()), hide_fields(&text))),
+        "body" => drop((fields_of_body(&text, &end, &Encoder::default()), redact_fields(&text))),
         "dotenv" => drop(dotenv::parse(text.as_bytes())),
         "encoder" => {
             let mut encoder = Encoder::default();
-            encoder.hide(&secret);
+            encoder.add_password(&secret);
             encoder.block(&text);
         }
         "program" => drop(Program::parse("p", &text)),
         "rows" => rows::check_file(text.as_bytes()),
-        "veil" => {
-            let mut veil = Veil::with_parameters(&["a".into()]);
-            veil.add("PW", &secret, true);
-            veil.redact(&text);
+        "redactor" => {
+            let mut redactor = Redactor::with_parameters(&["a".into()]);
+            redactor.add("PW", &secret, true);
+            redactor.redact(&text);
         }
         _ => {}
     }

@@ -7,9 +7,9 @@ mod cdp;
 mod encoder;
 mod growth;
 mod program;
+mod redactor;
 mod rows;
 mod target;
-mod veil;
 
 use std::sync::LazyLock;
 
@@ -19,10 +19,10 @@ static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("FUZZ_T
     "encoder" => encoder::check,
     "growth" => growth::check,
     "program" => program::check,
+    "redactor" => redactor::check,
     "rows" => rows::check_file,
     "table" => rows::check_round_trip,
     "target" => target::check,
-    "veil" => veil::check,
     "workbook" => rows::check_sheet,
     other => panic!("FUZZ_TARGET is {other:?}, which is no folder of fuzz/seeds"),
 });

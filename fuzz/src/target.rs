@@ -1,8 +1,8 @@
 //! What surefoot prints as a target parses back, and a value in quotes is never more than a name.
 
 use surefoot_core::encode::Encoder;
-use surefoot_core::splice::escaped;
-use surefoot_core::target::{Locator, Ref, RoleQuery, Step, Target, Words};
+use surefoot_core::interpolation::escaped;
+use surefoot_core::target::{Locator, Ref, RoleQuery, Step, Target, TextPattern};
 
 use crate::{assert_one_line, texts};
 
@@ -46,12 +46,12 @@ fn spliced(name: &str) {
     for quote in ['"', '\''] {
         let quoted = format!("{quote}{}{quote}", escaped(name, quote));
         assert_means(&format!("button {quoted}"), button(name));
-        let text = || Step::Text { text: Words::of(name, true) };
+        let text = || Step::Text { text: TextPattern::of(name, true) };
         assert_means(&format!("text={quoted}"), chain(vec![text()]));
         assert_means(&format!("getByText({quoted}, {{ exact: true }})"), chain(vec![text()]));
         let selector = format!("a[title={quoted}]");
         assert_means(&selector, Target::Query(Locator::Css { selector: selector.clone() }));
-        let role = RoleQuery { name: Some(Words::Whole { text: name.into() }), ..RoleQuery::new("link") };
+        let role = RoleQuery { name: Some(TextPattern::Whole { text: name.into() }), ..RoleQuery::new("link") };
         assert_means(&format!("{selector} >> link {quoted}"), chain(vec![Step::Css { selector }, Step::Role(role)]));
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// In a user agent, it stands for the running browser's version.
+/// In a user agent, this stands for the running browser's version.
 pub const VERSION_MARK: &str = "{version}";
 
 /// The browsers that `--browser` names.
@@ -44,7 +44,7 @@ pub const PERMISSIONS: &[(&str, &str)] = &[
     ("storage-access", "storageAccess"),
 ];
 
-/// What holds for every tab of a browser. Playwright calls these context options.
+/// The settings that apply to every tab of a browser. Playwright calls these context options.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Context {
@@ -85,7 +85,7 @@ pub struct Geolocation {
 pub struct Credentials {
     pub username: String,
     pub password: Private,
-    /// No other origin gets them.
+    /// If it is set, no other origin gets the credentials.
     pub origin: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! The manners of a scan: what robots.txt allows, which links are worth a visit, and in what order.
+//! The rules of a scan: what robots.txt allows, which links to visit, and in what order.
 
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
@@ -18,7 +18,8 @@ const FILE_ENDINGS: &str = "7z apk atom avi avif bin bz2 css csv deb dmg doc doc
 pub struct Robots(Option<Robot>);
 
 impl Robots {
-    /// A site that has no such file allows everything. One that cannot give it allows nothing, and the error says why.
+    /// A site without a robots.txt allows everything. If the file cannot be fetched, nothing is allowed and the error
+    /// says why.
     pub fn new(status: u16, body: &[u8]) -> Result<Self, String> {
         match status {
             200..300 => {
@@ -71,7 +72,7 @@ impl Frontier {
         self.queue.pop_front()
     }
 
-    /// Takes in a visit. `url` is where it ended, which a redirect may have changed.
+    /// Records a visit. `url` is where it ended, which a redirect may have changed.
     pub fn visited(&mut self, url: &str, depth: u32, links: impl IntoIterator<Item = String>) {
         let url = url.split('#').next().unwrap_or_default();
         self.known.insert(url.to_owned());

@@ -1,4 +1,4 @@
-//! Hides what a request carries to prove who sent it. It goes by names, since the values may never have been seen.
+//! Redacts the credentials in a request. It goes by field names, since the values may never have been seen.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub use crate::sensitive::HIDDEN;
-use crate::sensitive::{hide_cards, patterns};
+use crate::sensitive::{patterns, redact_cards};
 
-/// Each finds a name, with what leads up to its value, as the first group. The text may have been cut anywhere.
+/// Patterns with their replacements. Group 1 is a field's name and all up to its value. The text may be cut anywhere.
 static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
-    let (telling, short) = patterns();
-    let name = |other: &str| format!("(?i-u:{other}*(?:{telling}){other}*|{short})");
+    let (long, short) = patterns();
+    let name = |other: &str| format!("(?i-u:{other}*(?:{long}){other}*|{short})");
     let in_json = name(r#"(?u:[^"\\\r\n])"#);
     let in_form = name(r"[\w.%$\[\]-]");
     [
@@ -21,23 +21,25 @@ static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
         (r"(://[^/:@\s]*:)[^/@\s]+@".to_owned(), format!("{HIDDEN}@")),
     ]
     .into_iter()
-    .filter_map(|(pattern, stand_in)| Some((Regex::new(&pattern).ok()?, format!("${{1}}{stand_in}"))))
+    .filter_map(|(pattern, replacement)| Some((Regex::new(&pattern).ok()?, format!("${{1}}{replacement}"))))
     .collect()
 });
 
 pub fn is_credential(header: &str) -> bool {
     static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let (telling, short) = patterns();
-        Regex::new(&format!("(?i-u){telling}|(^|-)({short}|key|signature)(-|$)")).ok()
+        let (long, short) = patterns();
+        Regex::new(&format!("(?i-u){long}|(^|-)({short}|key|signature)(-|$)")).ok()
     });
     !header.to_lowercase().starts_with("access-control-") && NAME.as_ref().is_none_or(|name| name.is_match(header))
 }
 
-/// An address, or a body in JSON or either encoding of a form, without card numbers or the values of such fields.
-pub fn hide_fields(text: &str) -> Cow<'_, str> {
-    FIELDS.iter().fold(hide_cards(text), |text, (field, stand_in)| match field.replace_all(&text, stand_in.as_str()) {
-        Cow::Owned(changed) => changed.into(),
-        Cow::Borrowed(_) => text,
+/// Redacts card numbers and credential fields in an address, a JSON body, or a form in either encoding.
+pub fn redact_fields(text: &str) -> Cow<'_, str> {
+    FIELDS.iter().fold(redact_cards(text), |text, (field, replacement)| {
+        match field.replace_all(&text, replacement.as_str()) {
+            Cow::Owned(changed) => changed.into(),
+            Cow::Borrowed(_) => text,
+        }
     })
 }
 
@@ -59,7 +61,7 @@ mod tests {
             ("https://a.test/in?api_key=k#id_token=t", "https://a.test/in?api_key=(hidden)#id_token=(hidden)"),
             ("form-data; name=\"pwd\"\r\n\r\nx y\r\n--b", "form-data; name=\"pwd\"\r\n\r\n(hidden)\r\n--b"),
         ] {
-            assert_eq!(hide_fields(given), wanted);
+            assert_eq!(redact_fields(given), wanted);
         }
         assert!(["Authorization", "Set-Cookie", "X-Api-Key", "x-auth", "X-CSRFToken"].into_iter().all(is_credential));
         assert!(

@@ -1,4 +1,4 @@
-//! The one way for a page's words into a reply: they cannot start a line, close a quote or carry a password.
+//! Encodes all page text for replies, so that it cannot start a line, close a quote or reveal a password.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -7,36 +7,36 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::secret::Veil;
+use crate::secret::Redactor;
 use crate::secret::search::{every_occurrence, heads, tails};
 use crate::sensitive::HIDDEN;
 
-/// Hiding anything shorter would blank ordinary words, and so give it away.
+/// Redacting anything shorter would blank ordinary words, and so reveal the password.
 const MIN_SECRET_CHARS: usize = 4;
-/// A shorter secret is hidden only where it stands alone.
+/// A shorter password is redacted only where it stands alone.
 const DISTINCT_SECRET_CHARS: usize = 8;
-/// Room for a site's cookies too, which must not push a password out.
+/// Large enough that a site's cookies do not evict a password.
 const MAX_SPELLINGS: usize = 2000;
-const MAX_VEILS: usize = 16;
+const MAX_REDACTORS: usize = 16;
 
-/// Encodes page text, hiding the secrets that it has been told of.
+/// Encodes page text, and redacts the passwords and secrets that it has been given.
 #[derive(Debug, Clone, Default)]
 pub struct Encoder {
     spellings: Vec<String>,
-    veils: Vec<Arc<Veil>>,
+    redactors: Vec<Arc<Redactor>>,
 }
 
 impl Encoder {
-    /// Hides named secrets from now on, each behind its name.
-    pub fn draw(&mut self, veil: Arc<Veil>) {
-        if !veil.is_empty() && !self.veils.iter().any(|known| Arc::ptr_eq(known, &veil)) {
-            self.veils.drain(..self.veils.len().saturating_sub(MAX_VEILS - 1));
-            self.veils.push(veil);
+    /// From now on, replaces each of the redactor's secrets with its name.
+    pub fn add_redactor(&mut self, redactor: Arc<Redactor>) {
+        if !redactor.is_empty() && !self.redactors.iter().any(|known| Arc::ptr_eq(known, &redactor)) {
+            self.redactors.drain(..self.redactors.len().saturating_sub(MAX_REDACTORS - 1));
+            self.redactors.push(redactor);
         }
     }
 
-    /// Hides `secret` from now on, as typed and as an address, JSON, markup or a snapshot would spell it.
-    pub fn hide(&mut self, secret: &str) {
+    /// From now on, redacts `secret` as typed and as an address, JSON, HTML or a snapshot would spell it.
+    pub fn add_password(&mut self, secret: &str) {
         if secret.chars().count() < MIN_SECRET_CHARS {
             return;
         }
@@ -45,8 +45,8 @@ impl Encoder {
             text.replace(&format!("%{:02X}", mark.as_bytes()[0]), mark)
         });
         let in_json = Value::from(secret).to_string();
-        let in_markup = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let in_attribute = in_markup.replace('"', "&quot;");
+        let in_html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let in_attribute = in_html.replace('"', "&quot;");
         let collapsed = secret.split_whitespace().collect::<Vec<_>>().join(" ");
         let in_table = collapsed.replace('|', "\\|");
         let mut address = url::Url::parse("http://host/").ok();
@@ -56,7 +56,7 @@ impl Encoder {
         let in_query = address.as_ref().and_then(url::Url::query).unwrap_or(secret);
         let in_json = &in_json[1..in_json.len() - 1];
         let spellings =
-            [secret, &in_form, &in_component, in_query, in_json, &in_markup, &in_attribute, &in_table, &collapsed];
+            [secret, &in_form, &in_component, in_query, in_json, &in_html, &in_attribute, &in_table, &collapsed];
         for spelling in spellings.into_iter().filter(|spelling| spelling.chars().count() >= MIN_SECRET_CHARS) {
             if !self.spellings.iter().any(|known| known == spelling) {
                 self.spellings.push(spelling.to_owned());
@@ -67,8 +67,8 @@ impl Encoder {
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
-        for veil in &self.veils {
-            if let Cow::Owned(redacted) = veil.redact(&text) {
+        for redactor in &self.redactors {
+            if let Cow::Owned(redacted) = redactor.redact(&text) {
                 text = redacted.into();
             }
         }
@@ -93,18 +93,18 @@ impl Encoder {
                     },
                 ));
             }
-            // Text may have been cut before anyone knew to hide it.
+            // The text may have been cut in the middle of a password, before that was known to be one.
             if !before_cuts.is_empty() {
                 let parts = heads(text, &before_cuts, secret).into_iter().chain(tails(text, &after_cuts, secret));
-                let telling = parts.filter(|part| text[part.clone()].chars().nth(MIN_SECRET_CHARS - 1).is_some());
-                spans.extend(telling.map(|part| (part.start, part.end)));
+                let long_enough = parts.filter(|part| text[part.clone()].chars().nth(MIN_SECRET_CHARS - 1).is_some());
+                spans.extend(long_enough.map(|part| (part.start, part.end)));
             }
         }
-        // A text may pass more than once, and a password may be a part of what stands in its place.
-        let is_in_stand_in = |&(start, end): &(usize, usize)| {
+        // A text may be redacted twice, and a password may be part of `HIDDEN` itself.
+        let is_in_replacement = |&(start, end): &(usize, usize)| {
             (end.saturating_sub(HIDDEN.len())..=start).any(|at| text.as_bytes()[at..].starts_with(HIDDEN.as_bytes()))
         };
-        spans.retain(|span| !is_in_stand_in(span));
+        spans.retain(|span| !is_in_replacement(span));
         if spans.is_empty() {
             return text.into();
         }
@@ -121,12 +121,12 @@ impl Encoder {
         (redacted + &text[done..]).into()
     }
 
-    /// Every text and name in it.
+    /// Redacts every string and key in a JSON value.
     pub fn redact_all(&self, value: &Value) -> Value {
         self.redact_parts(value, false)
     }
 
-    /// `with_scalars` also makes a text of a number or the like that is a secret.
+    /// `with_scalars` also redacts a number or boolean that spells a password, turning it into a string.
     fn redact_parts(&self, value: &Value, with_scalars: bool) -> Value {
         let part = |value| self.redact_parts(value, with_scalars);
         match value {
@@ -179,13 +179,13 @@ impl Encoder {
 
     /// JSON on one line.
     pub fn json(&self, value: &Value) -> String {
-        if self.spellings.is_empty() && self.veils.is_empty() {
+        if self.spellings.is_empty() && self.redactors.is_empty() {
             return printable(&value.to_string());
         }
-        // Each text by itself first, since the `n` of a `\n` before a short password would make it part of a word.
+        // Each string is redacted before it is escaped, since the `n` of `\n` would join a short password into a word.
         let written = self.redact_parts(value, true).to_string();
         printable(&match self.redact(&written) {
-            // A secret that holds JSON's own marks takes syntax with it. What is left is given as a text.
+            // Redacting a password that contains JSON syntax breaks the JSON, so the rest is returned as a string.
             Cow::Owned(left) if serde_json::from_str::<IgnoredAny>(&left).is_err() => Value::from(left).to_string(),
             redacted => redacted.into_owned(),
         })
@@ -234,15 +234,15 @@ mod tests {
 
     use super::*;
 
-    fn hiding(secret: &str) -> Encoder {
+    fn encoder_for(secret: &str) -> Encoder {
         let mut encoder = Encoder::default();
-        encoder.hide(secret);
+        encoder.add_password(secret);
         encoder
     }
 
     #[test]
     fn a_password_is_hidden_in_every_spelling() {
-        let encoder = hiding("p@ss \"w(o)rd");
+        let encoder = encoder_for("p@ss \"w(o)rd");
         assert_eq!(encoder.inline("/in?p=p%40ss+%22w%28o%29rd&x=1"), "/in?p=(hidden)&x=1");
         assert_eq!(encoder.inline("p%40ss%20%22w(o)rd"), "(hidden)");
         assert_eq!(encoder.json(&"is p@ss \"w(o)rd".into()), "\"is (hidden)\"");
@@ -250,15 +250,15 @@ mod tests {
 
     #[test]
     fn a_password_that_was_cut_in_two_is_still_hidden() {
-        let encoder = hiding("correct-horse");
+        let encoder = encoder_for("correct-horse");
         assert_eq!(encoder.inline("is correct-ho…"), "is (hidden)…");
         assert_eq!(encoder.inline("…t-horse it is, of co…"), "…(hidden) it is, of co…");
     }
 
     #[test]
     fn a_short_password_does_not_eat_into_words() {
-        assert_eq!(hiding("admin").inline("admin administration"), "(hidden) administration");
-        assert_eq!(hiding("e2").inline("e2"), "e2");
+        assert_eq!(encoder_for("admin").inline("admin administration"), "(hidden) administration");
+        assert_eq!(encoder_for("e2").inline("e2"), "e2");
     }
 
     #[test]
@@ -268,20 +268,20 @@ mod tests {
 
     #[test]
     fn a_short_password_is_found_after_an_escape_and_after_a_part_of_itself() {
-        assert_eq!(hiding("Pin1").json(&"a\nPin1".into()), r#""a\n(hidden)""#);
-        assert_eq!(hiding("ab-ab").inline("xab-ab-ab"), "xab-(hidden)");
-        assert_eq!(hiding("hidden").json(&"hidden".into()), r#""(hidden)""#);
+        assert_eq!(encoder_for("Pin1").json(&"a\nPin1".into()), r#""a\n(hidden)""#);
+        assert_eq!(encoder_for("ab-ab").inline("xab-ab-ab"), "xab-(hidden)");
+        assert_eq!(encoder_for("hidden").json(&"hidden".into()), r#""(hidden)""#);
     }
 
     #[test]
     fn hiding_leaves_json_whole() {
-        assert_eq!(hiding("word\"").json(&serde_json::json!(["word", "b"])), r#""[\"(hidden),\"b\"]""#);
-        assert_eq!(hiding("4711").json(&serde_json::json!([4711])), r#"["(hidden)"]"#);
+        assert_eq!(encoder_for("word\"").json(&serde_json::json!(["word", "b"])), r#""[\"(hidden),\"b\"]""#);
+        assert_eq!(encoder_for("4711").json(&serde_json::json!([4711])), r#"["(hidden)"]"#);
     }
 
     #[test]
     fn a_long_secret_is_hidden_among_many_cuts() {
-        let encoder = hiding(&"ab".repeat(8000));
+        let encoder = encoder_for(&"ab".repeat(8000));
         let cuts = "a…".repeat(50_000);
         assert!(encoder.redact(&format!("{cuts}abab…")) == format!("{cuts}(hidden)…"));
     }

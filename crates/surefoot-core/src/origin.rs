@@ -38,7 +38,7 @@ pub struct Policy {
 }
 
 /// The parts of an address that make its origin. A WebSocket counts as the origin that answers its handshake.
-struct Place<'a> {
+struct OriginParts<'a> {
     is_secure: bool,
     host: &'a str,
     port: u16,
@@ -56,15 +56,15 @@ fn is_secure(scheme: &str) -> Option<bool> {
     }
 }
 
-impl<'a> Place<'a> {
+impl<'a> OriginParts<'a> {
     fn of(url: &'a Url) -> Option<Self> {
         let is_secure = is_secure(url.scheme())?;
-        // With a dot at its end, a name still leads to the same machine.
+        // A trailing dot does not change which machine a name means.
         Some(Self { is_secure, host: url.host_str()?.trim_end_matches('.'), port: url.port_or_known_default()? })
     }
 }
 
-/// The origin of an address, to name it by. It has no path, and so none of what a page meant to send.
+/// The origin of an address, for messages. It omits the path, which may hold data that a page meant to send.
 pub fn origin_of(address: &str) -> String {
     Url::parse(address).map_or_else(|_| "null".into(), |url| url.origin().ascii_serialization())
 }
@@ -124,16 +124,16 @@ impl Pattern {
 
     /// False for what has no origin on the web, such as `about:blank`.
     pub fn matches(&self, address: &str) -> bool {
-        Url::parse(address).is_ok_and(|url| Place::of(&url).is_some_and(|place| self.has(&place)))
+        Url::parse(address).is_ok_and(|url| OriginParts::of(&url).is_some_and(|parts| self.has(&parts)))
     }
 
-    fn has(&self, place: &Place) -> bool {
+    fn has(&self, parts: &OriginParts) -> bool {
         let has_port = match self.port {
-            Port::Usual => place.port == usual_port(place.is_secure),
+            Port::Usual => parts.port == usual_port(parts.is_secure),
             Port::Any => true,
-            Port::Only(port) => place.port == port,
+            Port::Only(port) => parts.port == port,
         };
-        has_port && self.is_secure.is_none_or(|own| own == place.is_secure) && self.has_host(place.host)
+        has_port && self.is_secure.is_none_or(|own| own == parts.is_secure) && self.has_host(parts.host)
     }
 
     fn has_host(&self, host: &str) -> bool {
@@ -202,7 +202,7 @@ pub fn listed(patterns: &[Pattern]) -> String {
 impl Policy {
     /// An empty `allowed` allows everything.
     pub fn new(allowed: &[Pattern], blocked: &[Pattern]) -> Self {
-        // Whoever blocks a bare host name means all of that host.
+        // A blocked host name without a scheme or port covers every port.
         let widened = |pattern: &Pattern| match (pattern.is_secure, pattern.port) {
             (None, Port::Usual) => Pattern { port: Port::Any, ..pattern.clone() },
             _ => pattern.clone(),
@@ -211,7 +211,7 @@ impl Policy {
         Self { allowed: allowed.into_iter().collect(), blocked: blocked.iter().map(widened).collect() }
     }
 
-    /// What both allow.
+    /// A policy that allows only what both allow.
     pub fn and(mut self, other: &Self) -> Self {
         for list in &other.allowed {
             if !self.allowed.contains(list) {
@@ -228,14 +228,14 @@ impl Policy {
         self.allowed.is_empty() && self.blocked.is_empty()
     }
 
-    /// What never reaches the network, such as `data:`, is allowed. What cannot be read is not.
+    /// An address that never reaches the network, such as `data:`, is allowed. One that does not parse is not.
     pub fn allows(&self, address: &str) -> bool {
         if self.is_empty() {
             return true;
         }
         let Ok(url) = Url::parse(address) else { return false };
-        Place::of(&url).is_none_or(|place| {
-            let has = |list: &Vec<Pattern>| list.iter().any(|pattern| pattern.has(&place));
+        OriginParts::of(&url).is_none_or(|parts| {
+            let has = |list: &Vec<Pattern>| list.iter().any(|pattern| pattern.has(&parts));
             !has(&self.blocked) && self.allowed.iter().all(has)
         })
     }

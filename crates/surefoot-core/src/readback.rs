@@ -1,11 +1,11 @@
 //! Whether a field holds what was typed into it.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Likeness {
+pub enum Comparison {
     Same,
-    /// The same value, dressed by the page: a phone mask, thousands separators, capitals.
+    /// The same value, formatted by the page: a phone mask, thousands separators, capitals.
     Formatted,
-    /// An editor draws only some of it, and that is right.
+    /// An editor renders only part of a long text, and that part is right.
     Part,
     Different,
 }
@@ -17,9 +17,9 @@ const END_CHARS: usize = 100;
 const MINUS: [char; 3] = ['-', '−', '–'];
 
 /// `decimal_mark` is that of the page's language, if it names one.
-pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness {
+pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Comparison {
     if asked.replace("\r\n", "\n") == shown {
-        return Likeness::Same;
+        return Comparison::Same;
     }
     let is_formatted = match (number(asked, decimal_mark), number(shown, decimal_mark)) {
         _ if is_completed(asked, shown) || is_same_date(asked, shown) => true,
@@ -27,7 +27,7 @@ pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness
         _ if is_negative(asked) != is_negative(shown) => false,
         _ => lines(asked).eq(lines(shown)) || only_gained_marks(asked, shown) || has_same_digits(asked, shown),
     };
-    if is_formatted { Likeness::Formatted } else { Likeness::Different }
+    if is_formatted { Comparison::Formatted } else { Comparison::Different }
 }
 
 /// Whether `shown` is what an editor draws of a long text: some of its lines, up to the caret at its end.
@@ -101,7 +101,7 @@ fn only_gained_marks(asked: &str, shown: &str) -> bool {
         .chars()
         .flat_map(char::to_lowercase)
         .all(|c| wanted.next_if_eq(&c).is_some() || !(c.is_alphanumeric() || c == '\n'));
-    // An underscore is a mask's empty place.
+    // An underscore is an unfilled place in an input mask.
     is_whole && wanted.peek().is_none() && (asked.is_empty() || asked.contains('_') || !shown.contains('_'))
 }
 
@@ -161,7 +161,7 @@ fn number(text: &str, decimal_mark: Option<char>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Likeness::*;
+    use super::Comparison::*;
     use super::*;
 
     #[test]

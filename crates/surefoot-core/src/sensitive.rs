@@ -12,7 +12,7 @@ pub const HIDDEN: &str = "(hidden)";
 /// How surely a name tells that its value is a credential, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sensitivity {
-    /// Only among a request's headers and fields. Elsewhere a session or a cookie may be what is for sale.
+    /// Sensitive only among a request's headers and fields. Elsewhere "session" or "cookie" may name a product.
     InRequests,
     Likely,
     Certain,
@@ -30,7 +30,7 @@ const NAMES: [(Sensitivity, &str); 3] = [
 /// These are parts of many other words, so they count only as whole ones.
 const SHORT_NAMES: [(Sensitivity, &str); 2] =
     [(Sensitivity::Likely, "pw pin otp totp cvv cvc"), (Sensitivity::InRequests, "pass auth")];
-/// A token after one of these is a place in a list.
+/// After one of these words, "token" means a position in a list and is no credential.
 const CURSORS: &str = "page next continuation cursor sync pagination";
 
 /// By the words that the name ends in: `api_key` and `userPin` are sensitive, and `token_count` and `secretary` are not.
@@ -50,12 +50,13 @@ pub fn is_sensitive(name: &str) -> bool {
     is_password(name) || of_name(name) >= Some(Sensitivity::Likely)
 }
 
-/// Such an input is no part of a run's key. Keys are stored, so this test can never change.
+/// A password input is left out of a run's key. Keys are stored, so this test can never change.
 pub fn is_password(name: &str) -> bool {
     ["password", "passwd", "passphrase"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
-/// All the names as two patterns: those that tell anywhere in a longer name, and those that must stand alone.
+/// All the names as two regular expressions: those that count anywhere in a longer name, and those that must stand
+/// alone.
 pub(crate) fn patterns() -> (String, String) {
     let any_of = |lists: &[(Sensitivity, &str)]| {
         lists.iter().flat_map(|(_, list)| list.split(' ')).collect::<Vec<_>>().join("|").replace('-', "[-_]?")
@@ -80,8 +81,8 @@ pub fn is_card_number(text: &str) -> bool {
         && digits.bytes().rev().enumerate().map(weighed).sum::<u32>() % 10 == 0
 }
 
-/// Leaves only the last four digits of each card number, as a till slip does.
-pub fn hide_cards(text: &str) -> Cow<'_, str> {
+/// Leaves only the last four digits of each card number, as a printed receipt does.
+pub fn redact_cards(text: &str) -> Cow<'_, str> {
     static NUMBER: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?-u:\d{14,}|\d{4}[ -]\d{6}[ -]\d{4,}|\d{4,}([ -]\d{4}){2}[ -]\d{4,})").ok());
     let Some(number) = NUMBER.as_ref() else { return text.into() };
@@ -118,7 +119,7 @@ mod tests {
             ("at 1798714800000 id 1000000000000008", "at 1798714800000 id 1000000000000008"),
             ("424242424242424242424242", "424242424242424242424242"),
         ] {
-            assert_eq!(hide_cards(given), wanted);
+            assert_eq!(redact_cards(given), wanted);
         }
     }
 }

@@ -13,7 +13,7 @@ pub const MAX_PAGES_PER_SITE: usize = 100;
 const MAX_TOOLS_PER_PAGE: usize = 50;
 const MAX_DESCRIPTION_BYTES: usize = 200;
 const MAX_PATH_BYTES: usize = 200;
-const MAX_MENTION_BYTES: usize = 180;
+const MAX_OTHER_PAGES_BYTES: usize = 180;
 /// A run of letters and digits this long is taken for a key.
 const KEY_CHARS: usize = 20;
 
@@ -33,7 +33,7 @@ pub struct KnownTool {
 
 /// One tool of a site, at the shortest address that offers it. These names are public.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Sighting<'a> {
+pub struct SiteTool<'a> {
     pub site: &'a str,
     pub url: String,
     pub name: &'a str,
@@ -41,7 +41,7 @@ pub struct Sighting<'a> {
 }
 
 impl KnownPage {
-    /// What may be kept of a page: no credentials, query or fragment. `None` if even its path may be a secret.
+    /// Keeps no credentials, query or fragment. `None` if even the page's path may hold a secret.
     pub fn new<'a>(url: &str, tools: impl Iterator<Item = (&'a str, &'a str)>, encoder: &Encoder) -> Option<Self> {
         let origin = origin_of(url)?;
         let url = Url::parse(url).ok()?;
@@ -61,7 +61,7 @@ impl KnownPage {
     }
 }
 
-/// Only the web's pages have a site.
+/// `None` for an address that is not http or https.
 pub fn origin_of(url: &str) -> Option<String> {
     Some(Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?.origin().ascii_serialization())
 }
@@ -79,13 +79,13 @@ fn is_like_a_key(segment: &str) -> bool {
 }
 
 /// Every site's tools, by site.
-pub fn sightings(pages: &[KnownPage]) -> Vec<Sighting<'_>> {
+pub fn site_tools(pages: &[KnownPage]) -> Vec<SiteTool<'_>> {
     let mut pages: Vec<&KnownPage> = pages.iter().collect();
     pages.sort_by_key(|page| (&page.origin, page.path.len(), &page.path));
     let mut seen = HashSet::new();
     let all = pages.into_iter().flat_map(|page| page.tools.iter().map(move |tool| (page, tool)));
     all.filter(|(page, tool)| seen.insert((&page.origin, &tool.name)))
-        .map(|(page, tool)| Sighting {
+        .map(|(page, tool)| SiteTool {
             site: &page.origin,
             url: format!("{}{}", page.origin, page.path),
             name: &tool.name,
@@ -95,8 +95,8 @@ pub fn sightings(pages: &[KnownPage]) -> Vec<Sighting<'_>> {
 }
 
 /// The tools that best answer the query, which may also name a site.
-pub fn search<'a>(pages: &'a [KnownPage], query: &str, limit: usize) -> Vec<Sighting<'a>> {
-    let all = sightings(pages);
+pub fn search<'a>(pages: &'a [KnownPage], query: &str, limit: usize) -> Vec<SiteTool<'a>> {
+    let all = site_tools(pages);
     let texts: Vec<String> =
         all.iter().map(|tool| format!("{} {} {}", tool.name, tool.description, tool.url)).collect();
     let passages: Vec<Passage> = texts.iter().map(|text| Passage { text, section: 0, is_control: false }).collect();
@@ -104,17 +104,22 @@ pub fn search<'a>(pages: &'a [KnownPage], query: &str, limit: usize) -> Vec<Sigh
 }
 
 /// One short line on the tools that this site offers elsewhere, and not `here`.
-pub fn mention(pages: &[KnownPage], path: Option<&str>, here: &[&str], encoder: &Encoder) -> Option<String> {
+pub fn describe_other_pages(
+    pages: &[KnownPage],
+    path: Option<&str>,
+    here: &[&str],
+    encoder: &Encoder,
+) -> Option<String> {
     let others: Vec<KnownPage> = pages.iter().filter(|page| Some(page.path.as_str()) != path).cloned().collect();
     let mut by_path: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-    for tool in sightings(&others).into_iter().filter(|tool| !here.contains(&tool.name)) {
+    for tool in site_tools(&others).into_iter().filter(|tool| !here.contains(&tool.name)) {
         by_path.entry(tool.url[tool.site.len()..].to_owned()).or_default().push(tool.name);
     }
     let list: Vec<String> = by_path.iter().map(|(path, names)| format!("{path} ({})", names.join(", "))).collect();
     let list = list.join(", ");
-    let more = if list.len() > MAX_MENTION_BYTES { " (site_search has all)" } else { "" };
+    let more = if list.len() > MAX_OTHER_PAGES_BYTES { " (site_search has all)" } else { "" };
     (!list.is_empty()).then(|| {
-        format!("Tools seen elsewhere on this site{more}: {}", encoder.inline(&clip(&list, MAX_MENTION_BYTES)))
+        format!("Tools seen elsewhere on this site{more}: {}", encoder.inline(&clip(&list, MAX_OTHER_PAGES_BYTES)))
     })
 }
 
@@ -153,9 +158,10 @@ mod tests {
     }
 
     #[test]
-    fn a_mention_is_short_and_leaves_out_what_is_here() {
+    fn the_line_on_other_pages_is_short_and_leaves_out_what_is_here() {
         let pages = [page("https://a.test/cart", &[("pay", ""), ("search", "")]).unwrap()];
-        let line = |pages: &[KnownPage], here: &[&str]| mention(pages, Some("/"), here, &Encoder::default());
+        let line =
+            |pages: &[KnownPage], here: &[&str]| describe_other_pages(pages, Some("/"), here, &Encoder::default());
         assert_eq!(line(&pages, &["search"]).unwrap(), "Tools seen elsewhere on this site: /cart (pay)");
         assert_eq!(line(&pages, &["search", "pay"]), None);
         let many: Vec<_> =

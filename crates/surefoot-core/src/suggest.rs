@@ -1,6 +1,6 @@
 //! "Did you mean", shared by everything that takes a name.
 
-/// The known name that `given` is most likely a slip for.
+/// The known name that `given` is most likely a typo for.
 pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let given: String = given.chars().take(80).collect::<String>().to_lowercase();
     known
@@ -10,7 +10,7 @@ pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
             let is_suffix = given.len() > 2 && lower.ends_with(&given);
             (if is_suffix { 0.9 } else { strsim::normalized_damerau_levenshtein(&given, &lower) }, name)
         })
-        .filter(|(likeness, _)| *likeness >= 0.6)
+        .filter(|(similarity, _)| *similarity >= 0.6)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)
 }

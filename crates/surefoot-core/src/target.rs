@@ -12,7 +12,7 @@ use std::fmt;
 use serde::Serialize;
 
 use self::scan::Scanner;
-pub use self::step::{RoleQuery, Step, Words};
+pub use self::step::{RoleQuery, Step, TextPattern};
 
 const MAX_TARGET_BYTES: usize = 2000;
 
@@ -40,27 +40,27 @@ pub enum Locator {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum BadTarget {
+pub enum TargetError {
     #[error("a target is a ref (e12), a role and name (button \"Go\"), text=words or CSS, of 1 to 2,000 bytes")]
     Size,
-    /// It quotes only names, which are plain ASCII.
+    /// The message quotes only names, which are plain ASCII.
     #[error("the target cannot be read: {0}. A ref, such as e12, always works")]
     Syntax(String),
 }
 
-impl BadTarget {
+impl TargetError {
     fn unknown(what: &str, name: &str) -> Self {
         Self::Syntax(format!("{:?} is no {what} that surefoot knows", crate::encode::clip(name, 40)))
     }
 }
 
 impl Locator {
-    fn chain(steps: Vec<Step>) -> Result<Self, BadTarget> {
+    fn chain(steps: Vec<Step>) -> Result<Self, TargetError> {
         if steps.last() == Some(&Step::EnterFrame) {
-            return Err(BadTarget::Syntax("it ends at a frame; go on to an element in it".into()));
+            return Err(TargetError::Syntax("it ends at a frame; go on to an element in it".into()));
         }
         if steps.iter().skip(1).any(|step| matches!(step, Step::Ref { .. })) {
-            return Err(BadTarget::Syntax("only the first part of a chain can be a ref".into()));
+            return Err(TargetError::Syntax("only the first part of a chain can be a ref".into()));
         }
         Ok(Self::Chain { steps })
     }
@@ -85,10 +85,10 @@ impl fmt::Display for Ref {
 }
 
 impl Target {
-    pub fn parse(text: &str) -> Result<Self, BadTarget> {
+    pub fn parse(text: &str) -> Result<Self, TargetError> {
         let text = text.trim();
         if text.is_empty() || text.len() > MAX_TARGET_BYTES {
-            return Err(BadTarget::Size);
+            return Err(TargetError::Size);
         }
         if calls::is_chain(text) {
             return calls::steps(text).and_then(Locator::chain).map(Self::Query);
@@ -122,7 +122,7 @@ fn spelled_ref(text: &str) -> Option<Ref> {
     Ref::parse(bare)
 }
 
-/// The first one outside quotes: a name before it and a value after it are the page's words.
+/// The text after the first `[ref=` outside quotes. A quoted name or value is the page's text, and may contain one.
 fn after_ref_mark(mut text: &str) -> Option<&str> {
     loop {
         text = &text[text.find(['"', '\'', '['])?..];
@@ -175,7 +175,7 @@ mod tests {
         for text in ["main", "e", "ef", "e+1", "form button", "a[title=\"x y\"]", "e99999999999999999999999"] {
             assert_eq!(Target::parse(text), Ok(Target::Query(Locator::Css { selector: text.into() })));
         }
-        assert_eq!(Target::parse("  "), Err(BadTarget::Size));
+        assert_eq!(Target::parse("  "), Err(TargetError::Size));
     }
 
     #[test]

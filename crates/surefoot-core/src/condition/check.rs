@@ -4,11 +4,11 @@ use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SelectExpr, SourceInfo, operators as op};
 use cel::parser::Parser;
 
-use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, holes, spelled, time};
-use crate::splice::Reader;
+use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, placeholders, spelled, time};
+use crate::interpolation::Syntax;
 use crate::suggest;
 
-/// What an expression is known to give.
+/// The type of an expression, as far as it is known before evaluation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Bool,
@@ -85,9 +85,9 @@ pub fn is_reading(function: &str) -> bool {
     READINGS.iter().any(|(name, ..)| *name == function)
 }
 
-/// `names` are given for a part of a program.
+/// `names` are the variables of a program. `is_test` requires the result to be true or false.
 pub fn parse(source: &str, names: Option<&Names>, is_test: bool) -> Result<Parsed, ConditionError> {
-    let at_start = |cause: &str, advice: &str| mistake((1, 1), cause, advice);
+    let at_start = |cause: &str, advice: &str| error_at((1, 1), cause, advice);
     if source.trim().is_empty() {
         return Err(at_start("the condition is empty", EXAMPLE));
     }
@@ -110,23 +110,23 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
         let (line, column) = first.map_or((1, 1), |error| error.pos);
         let place = (line.max(1).unsigned_abs(), column.max(1).unsigned_abs());
         if failure.errors.iter().any(|error| format!("{} {:?}", error.msg, error.source).contains("ecursion")) {
-            return mistake(place, &too_deep(), SIMPLIFY);
+            return error_at(place, &too_deep(), SIMPLIFY);
         }
         // The parser goes on to list every token that could have come next.
         let message = first.and_then(|error| error.msg.split(" expecting ").next()).unwrap_or_default();
         let message = message.trim_start_matches("Syntax error: ").replace("input '<EOF>'", "end");
         let message = message.replace(" at '<EOF>'", "");
         let message = message.replace("mismatched", "unexpected").replace("token recognition error at:", "unexpected");
-        mistake(place, &format!("syntax error: {message}"), EXAMPLE)
+        error_at(place, &format!("syntax error: {message}"), EXAMPLE)
     })?;
-    // A lone string is taken as written, so that `${{ '${{' }}` spells a hole's opening.
-    let flaw = names
+    // A lone string is taken as written, so that `${{ '${{' }}` gives a literal `${{`.
+    let rewrite_error = names
         .filter(|_| !matches!(tree.expr, Expr::Literal(_)))
-        .and_then(|_| holes::rewrite(&mut tree, Reader::Plain, 0).err());
+        .and_then(|_| placeholders::rewrite(&mut tree, Syntax::Plain, 0).err());
     let given = names.map_or(&[][..], |names| &names.0);
     let variables = ["url", "title"].into_iter().chain(given.iter().map(|(name, _)| *name)).collect();
     let mut checker = Checker { source, places, given, variables, targets: Vec::new() };
-    if let Some((id, cause)) = flaw {
+    if let Some((id, cause)) = rewrite_error {
         return Err(checker.at(&IdedExpr { id, expr: Expr::Unspecified }, &cause, "Input has to stay text."));
     }
     if is_test {
@@ -142,7 +142,7 @@ fn too_deep() -> String {
     format!("the condition nests more than {MAX_DEPTH} deep")
 }
 
-fn mistake((line, column): (usize, usize), cause: &str, advice: &str) -> ConditionError {
+fn error_at((line, column): (usize, usize), cause: &str, advice: &str) -> ConditionError {
     let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(240).collect();
     ConditionError { cause: one_line(cause), line, column, advice: one_line(advice) }
 }
@@ -268,7 +268,7 @@ impl<'a> Checker<'a> {
             (op::SUBSTRACT, [Kind::Timestamp, Kind::Timestamp]) => Ok(Kind::Duration),
             (op::ADD | op::SUBSTRACT, [Kind::Timestamp, Kind::Duration]) => Ok(Kind::Timestamp),
             (op::INDEX, _) => Ok(Kind::Unknown),
-            (name, _) if holes::reader_of(name).is_some() => Ok(Kind::Text),
+            (name, _) if placeholders::syntax_of(name).is_some() => Ok(Kind::Text),
             (op::CONDITIONAL, &[_, a, b]) | (_, &[a, b]) if a == b => Ok(a),
             _ => Ok(Kind::Unknown),
         }
@@ -319,7 +319,7 @@ impl<'a> Checker<'a> {
             before = before.strip_suffix(call.func_name.as_str()).unwrap_or(before);
         }
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-        mistake((before.matches('\n').count() + 1, column), cause, advice)
+        error_at((before.matches('\n').count() + 1, column), cause, advice)
     }
 }
 

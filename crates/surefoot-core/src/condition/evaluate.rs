@@ -9,8 +9,8 @@ use cel::common::ast::{
 use cel::{Context, Env, ExecutionError, IdedExpr, Value};
 use serde_json::Value as Json;
 
-use super::{Computed, Evaluation, MAX_READINGS, Reading, Variables, check, holes, spelled, time};
-use crate::{splice, unescape};
+use super::{Computed, Evaluation, MAX_READINGS, Reading, Variables, check, placeholders, spelled, time};
+use crate::{interpolation, unescape};
 
 /// The work allowed in one round, roughly in bytes handled.
 const BUDGET: usize = 64 << 20;
@@ -36,8 +36,8 @@ enum Stop {
 type Step<T = Value> = Result<T, Stop>;
 
 pub fn evaluate(tree: &IdedExpr, given: &Variables, known: &[(Reading, Json)]) -> Evaluation {
-    let mut round = Round { known, given, variables: Vec::new(), budget: BUDGET, last_absent: None };
-    match ended(round.test(tree).map(Json::from), known) {
+    let mut evaluator = Evaluator { known, given, variables: Vec::new(), budget: BUDGET, last_absent: None };
+    match to_computed(evaluator.test(tree).map(Json::from), known) {
         Computed::Value(holds) => Evaluation::Holds(holds == true),
         Computed::Needs(reading) => Evaluation::Needs(reading),
         Computed::Error(message) => Evaluation::Error(message),
@@ -45,12 +45,12 @@ pub fn evaluate(tree: &IdedExpr, given: &Variables, known: &[(Reading, Json)]) -
 }
 
 pub fn compute(tree: &IdedExpr, given: &Variables, known: &[(Reading, Json)]) -> Computed {
-    let mut round = Round { known, given, variables: Vec::new(), budget: BUDGET, last_absent: None };
-    ended(round.value(tree).and_then(|value| to_json(&value)), known)
+    let mut evaluator = Evaluator { known, given, variables: Vec::new(), budget: BUDGET, last_absent: None };
+    to_computed(evaluator.value(tree).and_then(|value| to_json(&value)), known)
 }
 
-fn ended(round: Step<Json>, known: &[(Reading, Json)]) -> Computed {
-    match round {
+fn to_computed(step: Step<Json>, known: &[(Reading, Json)]) -> Computed {
+    match step {
         Ok(value) => Computed::Value(value),
         Err(Stop::Needs(_)) if known.len() >= MAX_READINGS => {
             Computed::Error(format!("the condition needs more than {MAX_READINGS} readings; use a simpler one"))
@@ -63,7 +63,7 @@ fn ended(round: Step<Json>, known: &[(Reading, Json)]) -> Computed {
     }
 }
 
-struct Round<'a> {
+struct Evaluator<'a> {
     known: &'a [(Reading, Json)],
     given: &'a Variables,
     /// A loop's result so far may be an error that a later item overrules.
@@ -72,11 +72,11 @@ struct Round<'a> {
     last_absent: Option<&'a Reading>,
 }
 
-impl<'a> Round<'a> {
+impl<'a> Evaluator<'a> {
     fn test(&mut self, node: &'a IdedExpr) -> Step<bool> {
         match self.value(node)? {
             Value::Bool(holds) => Ok(holds),
-            other => Err(self.misfit("a test for true or false", &[other])),
+            other => Err(self.type_error("a test for true or false", &[other])),
         }
     }
 
@@ -110,8 +110,8 @@ impl<'a> Round<'a> {
 
     fn call(&mut self, call: &'a CallExpr) -> Step {
         match (call.func_name.as_str(), call.args.as_slice()) {
-            (op::LOGICAL_AND, operands) => self.until(false, operands),
-            (op::LOGICAL_OR, operands) => self.until(true, operands),
+            (op::LOGICAL_AND, operands) => self.short_circuit(false, operands),
+            (op::LOGICAL_OR, operands) => self.short_circuit(true, operands),
             (op::CONDITIONAL, [test, then, otherwise]) => {
                 let branch = if self.test(test)? { then } else { otherwise };
                 self.value(branch)
@@ -123,7 +123,7 @@ impl<'a> Round<'a> {
                 match operands.as_slice() {
                     [Value::String(body), Value::String(words)] if is_body && name == "contains" => {
                         self.spend(body.len().saturating_mul(2))?;
-                        Ok(Value::Bool(says(body, words)))
+                        Ok(Value::Bool(contains_unescaped(body, words)))
                     }
                     _ => self.apply(name, call.target.is_some(), &operands),
                 }
@@ -131,7 +131,7 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn until(&mut self, decisive: bool, operands: &'a [IdedExpr]) -> Step {
+    fn short_circuit(&mut self, decisive: bool, operands: &'a [IdedExpr]) -> Step {
         let mut first_error = None;
         for operand in operands {
             match recoverable(self.test(operand))? {
@@ -144,11 +144,11 @@ impl<'a> Round<'a> {
     }
 
     fn apply(&mut self, name: &str, is_method: bool, operands: &[Value]) -> Step {
-        if let Some(reader) = holes::reader_of(name) {
+        if let Some(syntax) = placeholders::syntax_of(name) {
             let parts = operands.iter().map(to_json).collect::<Step<Vec<_>>>()?;
             let texts: Vec<&str> = parts.iter().step_by(2).filter_map(Json::as_str).collect();
             let values: Vec<Json> = parts.iter().skip(1).step_by(2).cloned().collect();
-            return splice::join(reader, &texts, &values).map(Value::from).map_err(Stop::Error);
+            return interpolation::join(syntax, &texts, &values).map(Value::from).map_err(Stop::Error);
         }
         // CEL gives a timestamp's parts in UTC. The library would use the offset that the timestamp was written with.
         if is_method
@@ -164,7 +164,7 @@ impl<'a> Round<'a> {
         match (name, texts.as_deref()) {
             (_, texts) if check::is_reading(name) => {
                 let reading = texts.and_then(|texts| Reading::from_call(name, texts));
-                return self.read(reading.ok_or_else(|| self.misfit(name, operands))?);
+                return self.read(reading.ok_or_else(|| self.type_error(name, operands))?);
             }
             ("matches", Some([text, pattern])) => {
                 self.spend(REGEX_COST.saturating_add(text.len().saturating_mul(8)))?;
@@ -174,7 +174,7 @@ impl<'a> Round<'a> {
             (_, Some([text])) if let Some(example) = time::example_if_malformed(name, text) => {
                 return Err(Stop::Error(format!("{name} failed: it takes text such as '{example}'")));
             }
-            // These two can give far more than they were given, so they pay first.
+            // These two can produce far more than their input, so they are charged before they run.
             ("replace", Some([text, old, new])) => self.spend(text.matches(old).count().saturating_mul(new.len()))?,
             ("split", Some([text, separator])) => {
                 self.spend(text.matches(separator).count().saturating_mul(ITEM_COST))?
@@ -196,7 +196,7 @@ impl<'a> Round<'a> {
                 keys.sort();
                 keys.into_iter().map(Value::from).collect()
             }
-            other => return Err(self.misfit("a loop", &[other])),
+            other => return Err(self.type_error("a loop", &[other])),
         };
         let start = self.value(&each.accu_init)?;
         let outer = self.variables.len();
@@ -250,19 +250,19 @@ impl<'a> Round<'a> {
         // The library's messages quote values, and what a page holds may be huge or secret.
         context.resolve(&IdedExpr { id: 0, expr }).map_err(|error| {
             let cause = match error {
-                _ if operands.contains(&Value::Null) => return self.misfit(name, operands),
+                _ if operands.contains(&Value::Null) => return self.type_error(name, operands),
                 ExecutionError::NoSuchKey(_) => "there is no such key; test for it with has() or in",
                 ExecutionError::IndexOutOfBounds(_) => "the index is out of range; test size() first",
                 ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => "division by zero",
                 ExecutionError::Overflow(..) => "the number is too large",
                 ExecutionError::FunctionError { .. } => "the value does not have the form or range that it needs",
-                _ => return self.misfit(name, operands),
+                _ => return self.type_error(name, operands),
             };
             Stop::Error(format!("{name} failed: {cause}"))
         })
     }
 
-    fn misfit(&self, name: &str, operands: &[Value]) -> Stop {
+    fn type_error(&self, name: &str, operands: &[Value]) -> Stop {
         Stop::Error(match self.last_absent {
             Some(reading) if operands.contains(&Value::Null) => {
                 format!("{reading} is absent (null), so {name} cannot use it; if that is expected, test != null first")
@@ -287,8 +287,9 @@ fn is_call_of(function: &str, node: &IdedExpr) -> bool {
     matches!(&node.expr, Expr::Call(call) if call.func_name == function)
 }
 
-/// A site escapes the words that it was given. Markup or JSON has to stand as written, or a comment could pass for it.
-fn says(body: &str, words: &str) -> bool {
+/// `get(…).contains`, which also finds words that the site has escaped. Words that are HTML or JSON syntax must match
+/// unescaped, or a user's comment on the page could pass for the page's own markup.
+fn contains_unescaped(body: &str, words: &str) -> bool {
     let opens_tag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/');
     let is_syntax = words.split('<').skip(1).any(opens_tag) || ["=\"", "\":"].iter().any(|mark| words.contains(mark));
     let is_escaped = |escape: unescape::Unescape| unescape::decoded(body, escape).contains(words);
@@ -330,7 +331,7 @@ fn weight(value: &Value, depth: usize) -> usize {
     }
 }
 
-/// With keys in order, since the library's maps have none and a step must ask for the same each time.
+/// Sorts the keys, since the library's maps are unordered and a replayed step must get the same value.
 fn to_json(value: &Value) -> Step<Json> {
     let mut json = value.json().map_err(|_| Stop::Error(format!("{} is no JSON value", value.type_of())))?;
     json.sort_all_objects();

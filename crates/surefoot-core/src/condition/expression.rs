@@ -25,7 +25,7 @@ pub enum Computed {
 }
 
 impl Names {
-    /// For a condition that comes while a run goes on, and so cannot be checked against its program.
+    /// For a condition that arrives during a run, and so cannot be checked against its program.
     pub fn any() -> Self {
         Self(["input", "steps", "item", "index"].map(|name| (name, None)).into())
     }
@@ -50,7 +50,7 @@ impl Condition {
         check::parse(source, Some(names), true).map(|parsed| Self(Arc::new(parsed), Arc::default()))
     }
 
-    /// The same condition, about these values.
+    /// The same condition, with these values for its variables.
     pub fn with(&self, variables: Variables) -> Self {
         Self(Arc::clone(&self.0), Arc::new(variables))
     }

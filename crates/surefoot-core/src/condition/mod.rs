@@ -6,7 +6,7 @@
 mod check;
 mod evaluate;
 mod expression;
-mod holes;
+mod placeholders;
 #[cfg(test)]
 mod tests;
 mod time;
@@ -80,7 +80,7 @@ impl Condition {
         &self.0.source
     }
 
-    /// The targets that are written out in it, so that a malformed one can be refused before anything is sent.
+    /// The targets that appear as literals, so that a malformed one can be refused before anything is sent.
     pub fn literal_targets(&self) -> Vec<String> {
         self.0.literal_targets.clone()
     }

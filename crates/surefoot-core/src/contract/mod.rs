@@ -7,8 +7,8 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::declared_tools::{DeclaredTool, DeclaredToolKind};
 use crate::encode::{Encoder, clip};
-use crate::survey::{Offer, OfferKind};
 use crate::tool_schema;
 
 const FORMAT: u64 = 1;
@@ -24,12 +24,12 @@ pub struct Changes {
 pub struct Change {
     pub tool: String,
     pub code: &'static str,
-    /// It has passed the encoder.
+    /// The message has passed the encoder.
     pub message: String,
 }
 
 /// The same tools give the same value, in whatever order the page registered them or wrote their keys.
-pub fn to_file(tools: &[Offer]) -> Value {
+pub fn to_file(tools: &[DeclaredTool]) -> Value {
     let mut tools = tools.to_vec();
     for tool in &mut tools {
         tool.input_schema.sort_all_objects();
@@ -39,10 +39,10 @@ pub fn to_file(tools: &[Offer]) -> Value {
 }
 
 /// The error says what is wrong with the text, and where.
-pub fn from_file(text: &str) -> Result<Vec<Offer>, String> {
+pub fn from_file(text: &str) -> Result<Vec<DeclaredTool>, String> {
     #[derive(Deserialize)]
     struct File {
-        tools: Vec<Offer>,
+        tools: Vec<DeclaredTool>,
     }
     if text.trim().is_empty() {
         return Err("it is empty".into());
@@ -57,34 +57,34 @@ pub fn from_file(text: &str) -> Result<Vec<Offer>, String> {
     file.map(|file| file.tools).map_err(|error| Encoder::default().inline(&clip(&error.to_string(), 300)))
 }
 
-pub fn compare(saved: &[Offer], present: &[Offer]) -> Changes {
+pub fn compare(saved: &[DeclaredTool], present: &[DeclaredTool]) -> Changes {
     let mut changes = Changes::default();
-    let mut unmatched: Vec<&Offer> = present.iter().collect();
-    // Frames may share a name, so equals are paired off before namesakes.
-    let mut take = |is_match: &dyn Fn(&Offer) -> bool| {
+    let mut unmatched: Vec<&DeclaredTool> = present.iter().collect();
+    // Frames may share a tool's name, so identical tools are paired first, and then those with the same name.
+    let mut take = |is_match: &dyn Fn(&DeclaredTool) -> bool| {
         unmatched.iter().position(|tool| is_match(tool)).map(|index| unmatched.remove(index))
     };
-    let changed: Vec<&Offer> = saved.iter().filter(|old| take(&|new| new == *old).is_none()).collect();
+    let changed: Vec<&DeclaredTool> = saved.iter().filter(|old| take(&|new| new == *old).is_none()).collect();
     for old in changed {
-        let mut notes = Notes { tool: &old.name, changes: &mut changes };
+        let mut collector = ChangeCollector { tool: &old.name, changes: &mut changes };
         match take(&|new| (&new.name, &new.origin) == (&old.name, &old.origin)) {
-            Some(new) => notes.compare(old, new),
-            None => notes.breaking("tool_removed", "the tool is gone".into()),
+            Some(new) => collector.compare(old, new),
+            None => collector.breaking("tool_removed", "the tool is gone".into()),
         }
     }
     for new in unmatched {
-        Notes { tool: &new.name, changes: &mut changes }.harmless("tool_added", "the tool is new".into());
+        ChangeCollector { tool: &new.name, changes: &mut changes }.harmless("tool_added", "the tool is new".into());
     }
     changes
 }
 
-/// The changes to one tool.
-struct Notes<'a> {
+/// Collects the changes to one tool.
+struct ChangeCollector<'a> {
     tool: &'a str,
     changes: &'a mut Changes,
 }
 
-impl Notes<'_> {
+impl ChangeCollector<'_> {
     fn breaking(&mut self, code: &'static str, message: String) {
         self.changes.breaking.push(Change { tool: self.tool.to_owned(), code, message });
     }
@@ -97,16 +97,18 @@ impl Notes<'_> {
         self.changes.breaking.len() + self.changes.harmless.len()
     }
 
-    fn compare(&mut self, old: &Offer, new: &Offer) {
+    fn compare(&mut self, old: &DeclaredTool, new: &DeclaredTool) {
         match (old.kind, new.kind) {
             (was, now) if was == now => {}
-            (OfferKind::Form, _) => self.breaking("submit_changed", "a call no longer waits for a submit".into()),
-            (_, OfferKind::Form) => self.breaking("submit_changed", "a call now waits for a submit".into()),
+            (DeclaredToolKind::Form, _) => {
+                self.breaking("submit_changed", "a call no longer waits for a submit".into())
+            }
+            (_, DeclaredToolKind::Form) => self.breaking("submit_changed", "a call now waits for a submit".into()),
             _ => self.harmless("kind_changed", "it changed between a script and a form".into()),
         }
         let was = old.annotations.unwrap_or_default();
         let now = new.annotations.unwrap_or_default();
-        // An agent may have called it freely, on the strength of the old hints.
+        // Some changed hints are breaking, since an agent may rely on the old ones to call the tool without asking.
         for (hint, was, now, breaks_if) in [
             ("readOnlyHint", was.read_only_hint, now.read_only_hint, Some(false)),
             ("consequentialHint", was.consequential_hint, now.consequential_hint, Some(true)),

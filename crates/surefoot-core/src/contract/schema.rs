@@ -4,27 +4,27 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Changes, Notes};
+use super::{ChangeCollector, Changes};
 use crate::encode::{Encoder, clip};
 use crate::tool_schema::check_input;
 
 /// Comparing alternatives is quadratic at each level.
 const MAX_ALTERNATIVES: usize = 50;
 const MAX_VALUES: usize = 1000;
-const NOTES: &str =
+const ANNOTATIONS: &str =
     "title description default examples deprecated readOnly writeOnly $comment $schema $id $defs definitions";
-/// Any change to one of these may refuse what passed.
+/// Any change to one of these keywords may refuse input that used to pass.
 const OPAQUE: &str = "pattern format allOf not if then else contains minContains maxContains prefixItems additionalItems \
     patternProperties propertyNames dependencies dependentRequired dependentSchemas unevaluatedProperties unevaluatedItems \
     $ref $dynamicRef";
-const FLOORS: &str = "minimum exclusiveMinimum minLength minItems minProperties";
-const CEILINGS: &str = "maximum exclusiveMaximum maxLength maxItems maxProperties";
+const LOWER_BOUNDS: &str = "minimum exclusiveMinimum minLength minItems minProperties";
+const UPPER_BOUNDS: &str = "maximum exclusiveMaximum maxLength maxItems maxProperties";
 
-impl Notes<'_> {
+impl ChangeCollector<'_> {
     /// Both schemas are usable, which bounds their size with references expanded.
     pub(super) fn compare_input(&mut self, old: &Value, new: &Value) {
         let [old, new] = [old, new].map(|schema| {
-            let mut schema = if schema.is_object() { bare(schema, schema) } else { json!({}) };
+            let mut schema = if schema.is_object() { simplified(schema, schema) } else { json!({}) };
             if let Some(keywords) = schema.as_object_mut() {
                 keywords.entry("type").or_insert("object".into());
                 keywords.entry("properties").or_insert(json!({}));
@@ -99,7 +99,7 @@ impl Notes<'_> {
         for name in required.iter().filter(|name| !was_required.contains(name)).filter_map(Value::as_str) {
             self.breaking("argument_required", format!("{} is now required", quote(&within(name))));
         }
-        // An object that names no fields, or gives a schema for the rest, invites any name.
+        // An object that names no fields, or gives a schema for the rest, may have been called with any name.
         let is_open = old.get("properties").is_none() || old["additionalProperties"].is_object();
         let rest = is_open.then(|| old.get("additionalProperties").cloned().unwrap_or(json!({})));
         for (name, now) in after.iter().filter(|(name, _)| !before.contains_key(*name)) {
@@ -124,18 +124,18 @@ fn narrowing(old: &Value, new: &Value) -> Option<String> {
         let was = old[keyword].as_f64();
         let now = new[keyword].as_f64();
         match *keyword {
-            "type" => types(old).is_none_or(|kinds| !kinds.iter().all(|kind| admits(new, kind))),
+            "type" => types(old).is_none_or(|kinds| !kinds.iter().all(|kind| allows_type(new, kind))),
             "enum" => !old["enum"]
                 .as_array()
                 .zip(new["enum"].as_array())
                 .is_some_and(|(was, now)| was.iter().all(|value| now.contains(value))),
             "uniqueItems" => new[keyword] == true,
             "multipleOf" => was.zip(now).is_none_or(|(was, now)| ((was / now).round() - was / now).abs() > 1e-9),
-            floor if is_among(floor, FLOORS) => {
-                let was = was.or((floor.starts_with("min") && floor != "minimum").then_some(0.0));
+            lower if is_among(lower, LOWER_BOUNDS) => {
+                let was = was.or((lower.starts_with("min") && lower != "minimum").then_some(0.0));
                 was.zip(now).is_none_or(|(was, now)| now > was)
             }
-            ceiling if is_among(ceiling, CEILINGS) => was.zip(now).is_none_or(|(was, now)| now < was),
+            upper if is_among(upper, UPPER_BOUNDS) => was.zip(now).is_none_or(|(was, now)| now < was),
             other => other == "const" || is_among(other, OPAQUE),
         }
     };
@@ -155,7 +155,7 @@ fn alternatives_hold(was: &[Value], new: &Value) -> bool {
 
 fn fits(old: &Value, new: &Value) -> bool {
     let mut changes = Changes::default();
-    Notes { tool: "", changes: &mut changes }.compare_at("*", old, new);
+    ChangeCollector { tool: "", changes: &mut changes }.compare_at("*", old, new);
     changes.breaking.is_empty()
 }
 
@@ -182,7 +182,7 @@ fn values_of(schema: &Value) -> Option<Vec<&Value>> {
     }
 }
 
-/// For a value that is known to be among the schema's listed ones, if it has any. A select's list is not compiled again.
+/// `value` must be among the schema's listed values, if it has any. That spares compiling a long list for each value.
 fn accepts(schema: &Value, value: &Value) -> bool {
     let mut rest = schema.clone();
     if let Some(keywords) = rest.as_object_mut() {
@@ -205,34 +205,34 @@ fn types(schema: &Value) -> Option<Vec<&str>> {
 }
 
 /// Whether its `type` allows every value of that kind.
-fn admits(schema: &Value, kind: &str) -> bool {
+fn allows_type(schema: &Value, kind: &str) -> bool {
     types(schema).is_none_or(|kinds| kinds.contains(&kind) || (kind == "integer" && kinds.contains(&"number")))
 }
 
 /// Whether its `type` allows some value of that kind.
 fn may_be(schema: &Value, kind: &str) -> bool {
-    admits(schema, kind) || (kind == "number" && admits(schema, "integer"))
+    allows_type(schema, kind) || (kind == "number" && allows_type(schema, "integer"))
 }
 
-/// Without notes for readers, and with references expanded.
-fn bare(schema: &Value, root: &Value) -> Value {
+/// The schema without its annotations, and with references expanded.
+fn simplified(schema: &Value, root: &Value) -> Value {
     let Value::Object(keywords) = schema else { return schema.clone() };
     let mut kept = Map::new();
-    for (keyword, value) in keywords.iter().filter(|(keyword, _)| !is_among(keyword, NOTES)) {
+    for (keyword, value) in keywords.iter().filter(|(keyword, _)| !is_among(keyword, ANNOTATIONS)) {
         let value = match (keyword.as_str(), value) {
             ("properties" | "patternProperties" | "dependentSchemas", Value::Object(schemas)) => {
-                schemas.iter().map(|(name, schema)| (name.clone(), bare(schema, root))).collect()
+                schemas.iter().map(|(name, schema)| (name.clone(), simplified(schema, root))).collect()
             }
             ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(schemas)) => {
                 let name = if keyword == "items" { "prefixItems" } else { keyword };
-                kept.insert(name.into(), schemas.iter().map(|schema| bare(schema, root)).collect());
+                kept.insert(name.into(), schemas.iter().map(|schema| simplified(schema, root)).collect());
                 continue;
             }
             ("$ref", Value::String(reference)) => {
-                crate::tool_schema::resolve(reference, root).map_or(value.clone(), |target| bare(target, root))
+                crate::tool_schema::resolve(reference, root).map_or(value.clone(), |target| simplified(target, root))
             }
             ("items" | "additionalProperties" | "propertyNames" | "contains" | "not" | "if" | "then" | "else", _) => {
-                bare(value, root)
+                simplified(value, root)
             }
             _ => value.clone(),
         };

@@ -1,18 +1,18 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::survey::Annotations;
+use crate::declared_tools::Annotations;
 
-fn tool(input_schema: Value) -> Offer {
-    Offer { name: "book".into(), input_schema, ..Offer::default() }
+fn tool(input_schema: Value) -> DeclaredTool {
+    DeclaredTool { name: "book".into(), input_schema, ..DeclaredTool::default() }
 }
 
-fn taking(argument: Value) -> Offer {
+fn taking(argument: Value) -> DeclaredTool {
     tool(json!({ "type": "object", "properties": { "a": argument } }))
 }
 
 /// Breaking codes have a `!`.
-fn codes(old: &[Offer], new: &[Offer]) -> String {
+fn codes(old: &[DeclaredTool], new: &[DeclaredTool]) -> String {
     let Changes { breaking, harmless } = compare(old, new);
     let breaking = breaking.iter().map(|change| format!("!{}", change.code));
     breaking.chain(harmless.iter().map(|change| change.code.to_owned())).collect::<Vec<_>>().join(" ")
@@ -62,9 +62,9 @@ fn tools_arguments_and_hints_come_and_go() {
     assert_eq!((codes(&plain, &[]), codes(&[], &plain)), ("!tool_removed".into(), "tool_added".into()));
     assert_eq!((codes(&one, &plain), codes(&plain, &one)), ("!argument_removed".into(), "argument_added".into()));
     let annotations = Some(Annotations { read_only_hint: true, ..Annotations::default() });
-    let reading = [Offer { annotations, ..tool(Value::Null) }];
+    let reading = [DeclaredTool { annotations, ..tool(Value::Null) }];
     assert_eq!((codes(&reading, &plain), codes(&plain, &reading)), ("!hint_changed".into(), "hint_changed".into()));
-    assert_eq!(codes(&plain, &[Offer { kind: OfferKind::Form, ..tool(Value::Null) }]), "!submit_changed");
+    assert_eq!(codes(&plain, &[DeclaredTool { kind: DeclaredToolKind::Form, ..tool(Value::Null) }]), "!submit_changed");
     assert_eq!(codes(&one, &[taking(json!({ "$ref": "#" }))]), "!schema_unusable");
     assert_eq!(codes(&[plain[0].clone(), one[0].clone()], &[one[0].clone(), plain[0].clone()]), "");
 }

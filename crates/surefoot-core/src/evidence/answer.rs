@@ -24,17 +24,17 @@ impl Answer {
         let body =
             body.filter(|body| body.len() <= MAX_BODY_BYTES).unwrap_or_default().trim_start_matches('\u{feff}').trim();
         let state = match status {
-            // The site made something, whatever that thing says of itself.
+            // The site created a record, whatever errors that record mentions.
             201 if !request.is_rpc() => return Self::ACCEPTED,
             ..400 => return envelope::read(request, body),
-            // These three come from a server that did not try.
+            // 501, 505 and 511 come from a server that did not try to act.
             400..=499 | 501 | 505 | 511 => WriteState::Rejected,
             _ => WriteState::Unknown,
         };
         Self { state, reason: envelope::reason_in(body) }
     }
 
-    /// A write that is sent on to a sign-in page, which would lead back, was not carried out.
+    /// A write that is redirected to a sign-in page, with a link back, was not carried out.
     pub fn of_redirect(request: &Request, to: &str, page_url: &str) -> Self {
         let Ok(to) = Url::parse(to) else { return Self::ACCEPTED };
         let page = Url::parse(page_url).ok();

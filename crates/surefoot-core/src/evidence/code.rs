@@ -40,7 +40,7 @@ impl CodeVersion {
     }
 }
 
-/// Elsewhere new code means a deployment, which is just when a write's answer gets lost.
+/// Only on loopback. Elsewhere new code means a deployment, which is just when a write's answer gets lost.
 pub fn is_under_development(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
@@ -50,7 +50,7 @@ pub fn is_under_development(url: &Url) -> bool {
     }
 }
 
-/// It stays the same when a server writes other tokens or data into the script.
+/// A digest of a script that stays the same when a server writes other tokens or data into it.
 pub fn digest_of(source: &str) -> u64 {
     let holds_data = ["{\"", "[\"", "{\\\"", "[]", "{}"].iter().any(|sign| source.contains(sign));
     if !holds_data {

@@ -13,9 +13,9 @@ const SEARCH_WORDS: &str =
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Submitter {
-    /// For Enter in a field, that of its form's button.
+    /// The control's label. For Enter in a field, the label of its form's button.
     pub label: String,
-    /// It sends a form, or is an answer to a question, whatever its label.
+    /// The control submits a form or answers a dialog, whatever its label.
     pub is_forms_button: bool,
     /// Using it changes a value, as with a checkbox or a list.
     pub is_field: bool,
@@ -26,7 +26,7 @@ pub struct Submitter {
 }
 
 impl Submitter {
-    /// For what has no control on the page: a dialog's OK, a reload that posts, or a page tool.
+    /// For a submit without a control on the page: a dialog's OK, a reload that posts, or a page tool.
     pub fn named(label: &str) -> Self {
         Self { label: label.to_owned(), is_forms_button: true, ..Self::default() }
     }
@@ -36,14 +36,14 @@ impl Submitter {
         self.is_forms_button || words::is_write_label(&self.label)
     }
 
-    /// By its label alone, which leaves no doubt.
+    /// Whether the label alone says that the control signs in.
     pub fn is_sign_in(&self) -> bool {
         let words = words::split(&self.label);
         let before_manner = words.split(|word| words::is_in("with using now", word)).next().unwrap_or_default();
         words::is_in(SIGN_IN_LABELS, &before_manner.concat())
     }
 
-    /// As "Try again" is, which sends what another control sent before.
+    /// Whether the control, like "Try again", sends what another control sent before.
     pub fn is_retry(&self) -> bool {
         let words = words::split(&self.label);
         let is_again = words.last().is_some_and(|word| word == "again") && words::has_any("try send submit", &words);

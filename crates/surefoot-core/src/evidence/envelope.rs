@@ -1,4 +1,4 @@
-//! The envelopes in which a site says no, or reports trouble, under a status that says yes.
+//! Reads the response bodies in which a site reports an error under a successful status.
 //!
 //! Only the top of an answer is its envelope. A record that mentions errors is no refusal.
 
@@ -20,7 +20,7 @@ const SUCCEEDED_STATUSES: &str = "ok success";
 const ERROR_MEMBERS: &str =
     "error errors usererrors errormessage errormessages errorcode errcode fielderrors validationerrors";
 const RESULT_MEMBERS: &str = "result results data items created saved updated";
-/// In the order in which they explain best.
+/// Most informative first.
 const REASON_MEMBERS: &str = "message msg errmsg errormessage errordescription detail reason description title";
 /// Members that say nothing of a result.
 const OTHER_ENVELOPE_MEMBERS: &str =
@@ -28,40 +28,40 @@ const OTHER_ENVELOPE_MEMBERS: &str =
 const MAX_REASONS: usize = 3;
 const MAX_REASON_DEPTH: usize = 5;
 
-/// The signs in one envelope, or in all those of a batch.
+/// What one envelope, or all those of a batch, says about the write.
 #[derive(Default)]
-struct Signs {
+struct Findings {
     has_refusal: bool,
-    /// The site broke while it worked, and may have done part.
-    has_broken: bool,
+    /// The site failed while it worked, and may have done part of the write.
+    has_server_error: bool,
     has_result: bool,
     reasons: Vec<String>,
 }
 
 pub fn read(request: &Request, body: &str) -> Answer {
     let sent: Value = serde_json::from_str(request.body().text()).unwrap_or_default();
-    let mut signs = Signs::default();
+    let mut findings = Findings::default();
     match serde_json::from_str(body) {
         _ if body == request.body().text() => {}
         Ok(Value::Array(batch)) if request.is_rpc() || batch.iter().all(is_bare_outcome) => {
-            for one in batch {
-                signs.add_call(one);
+            for one in &batch {
+                findings.add_call(one);
             }
         }
-        Ok(one) if request.is_rpc() || has_user_errors(&one) => signs.add_call(&one),
-        Ok(Value::Object(members)) => signs.add_object(&members, &sent),
+        Ok(one) if request.is_rpc() || has_user_errors(&one) => findings.add_call(&one),
+        Ok(Value::Object(members)) => findings.add_object(&members, &sent),
         Ok(_) => {}
-        Err(_) => signs.add_xml(body),
+        Err(_) => findings.add_xml(body),
     }
-    let state = match signs {
-        Signs { has_refusal: false, .. } => return Answer::ACCEPTED,
-        Signs { has_broken: false, has_result: false, .. } => WriteState::Rejected,
-        Signs { .. } => WriteState::Unknown,
+    let state = match findings {
+        Findings { has_refusal: false, .. } => return Answer::ACCEPTED,
+        Findings { has_server_error: false, has_result: false, .. } => WriteState::Rejected,
+        Findings { .. } => WriteState::Unknown,
     };
-    Answer { state, reason: joined(signs.reasons) }
+    Answer { state, reason: joined(findings.reasons) }
 }
 
-/// For an answer whose status is an error already. A page of markup is left to the browser to show.
+/// The reason in an answer that has an error status. An HTML page gives none, since the browser shows it.
 pub fn reason_in(body: &str) -> Option<String> {
     match serde_json::from_str(body) {
         Ok(json) => joined(reasons(&json, 0)),
@@ -69,12 +69,13 @@ pub fn reason_in(body: &str) -> Option<String> {
     }
 }
 
-impl Signs {
+impl Findings {
     /// An answer of JSON-RPC or GraphQL.
     fn add_call(&mut self, answer: &Value) {
         if let Some(error) = ["error", "errors"].iter().map(|name| &answer[name]).find(|error| is_filled(error)) {
             self.has_refusal = true;
-            self.has_broken |= error["code"] == -32603 || error[0]["extensions"]["code"] == "INTERNAL_SERVER_ERROR";
+            self.has_server_error |=
+                error["code"] == -32603 || error[0]["extensions"]["code"] == "INTERNAL_SERVER_ERROR";
             self.reasons.extend(reasons(error, 0));
         }
         let has_error = is_filled(&answer["error"]);
@@ -91,35 +92,38 @@ impl Signs {
         }
     }
 
-    /// A member that the request had too is the record's own.
+    /// Members that echo the request are the record's own data, and are ignored.
     fn add_object(&mut self, members: &Map<String, Value>, sent: &Value) {
         let own = members.iter().filter(|(name, value)| sent.get(name) != Some(value));
-        let own: Vec<(String, &Value)> = own.map(|(name, value)| (words::bare(name), value)).collect();
+        let own: Vec<(String, &Value)> = own.map(|(name, value)| (words::alphanumeric(name), value)).collect();
         let having =
             |list: &'static str| own.iter().filter(move |(name, _)| is_in(list, name)).map(|(_, value)| *value);
-        let has_status =
-            |list| having(STATUS_MEMBERS).any(|value| is_in(list, &words::bare(value.as_str().unwrap_or_default())));
+        let has_status = |list| {
+            having(STATUS_MEMBERS).any(|value| is_in(list, &words::alphanumeric(value.as_str().unwrap_or_default())))
+        };
         let status_codes: Vec<u64> =
             having(STATUS_MEMBERS).filter_map(Value::as_u64).filter(|code| (400..600).contains(code)).collect();
         let lists = [SUCCESS_FLAGS, STATUS_MEMBERS, ERROR_MEMBERS, REASON_MEMBERS, OTHER_ENVELOPE_MEMBERS];
         let is_content = |name: &str| name == "title" || !lists.iter().any(|list| is_in(list, name));
-        let has_content = members.iter().any(|(name, value)| is_content(&words::bare(name)) && is_filled(value));
+        let has_content =
+            members.iter().any(|(name, value)| is_content(&words::alphanumeric(name)) && is_filled(value));
         let is_record = has_content && is_filled(members.get("id").unwrap_or(&Value::Null));
 
-        let says_no = having(SUCCESS_FLAGS).any(|flag| *flag == false || *flag == 0);
-        let says_yes = having(SUCCESS_FLAGS).any(|flag| *flag == true) || has_status(SUCCEEDED_STATUSES);
+        let has_false_flag = having(SUCCESS_FLAGS).any(|flag| *flag == false || *flag == 0);
+        let has_success_sign = having(SUCCESS_FLAGS).any(|flag| *flag == true) || has_status(SUCCEEDED_STATUSES);
         let has_failed_status =
             has_status(FAILED_STATUSES) || (!status_codes.is_empty() && having(REASON_MEMBERS).count() > 0);
         let has_errors = having(ERROR_MEMBERS).any(is_filled);
-        if !says_no && (is_record || !(has_failed_status || has_errors)) {
+        if !has_false_flag && (is_record || !(has_failed_status || has_errors)) {
             return;
         }
         self.has_refusal = true;
-        self.has_broken |= status_codes.iter().any(|code| *code >= 500);
-        // Beside a plain no, `data` holds the details of the error.
-        let is_plain_no = says_no || has_failed_status;
-        self.has_result |=
-            says_yes || is_record || (!is_plain_no && (has_content || having(RESULT_MEMBERS).any(is_filled)));
+        self.has_server_error |= status_codes.iter().any(|code| *code >= 500);
+        // Beside an explicit failure, `data` holds the details of the error and is no result.
+        let is_explicit_failure = has_false_flag || has_failed_status;
+        self.has_result |= has_success_sign
+            || is_record
+            || (!is_explicit_failure && (has_content || having(RESULT_MEMBERS).any(is_filled)));
         let said =
             having(ERROR_MEMBERS).chain(having(REASON_MEMBERS)).chain(having("data")).map(|value| reasons(value, 0));
         self.reasons.extend(said.into_iter().find(|found| !found.is_empty()).unwrap_or_default());
@@ -133,14 +137,14 @@ impl Signs {
     }
 }
 
-/// As tRPC answers each call of a batch.
+/// Whether it has only `error` or `result`, as each answer in a tRPC batch has.
 fn is_bare_outcome(answer: &Value) -> bool {
     answer
         .as_object()
         .is_some_and(|members| members.len() == 1 && members.keys().all(|name| is_in("error result", name)))
 }
 
-/// GraphQL also goes as a form, as with an upload, and is then known only by its answer.
+/// A GraphQL upload is sent as a form, and is then recognised only by its answer.
 fn has_user_errors(answer: &Value) -> bool {
     answer["data"].as_object().is_some_and(|data| data.values().any(|payload| is_filled(&payload["userErrors"])))
 }
@@ -156,14 +160,14 @@ fn is_filled(value: &Value) -> bool {
     }
 }
 
-/// The words for a person in an error of any shape.
+/// The human-readable messages in an error of any shape.
 fn reasons(error: &Value, depth: usize) -> Vec<String> {
     match error {
         _ if depth > MAX_REASON_DEPTH => Vec::new(),
         Value::String(text) if !text.trim().is_empty() => vec![text.clone()],
         Value::Array(items) => items.iter().take(MAX_REASONS).flat_map(|item| reasons(item, depth + 1)).collect(),
         Value::Object(members) => {
-            let member = |wanted: &str| members.iter().find(|(name, _)| words::bare(name) == wanted);
+            let member = |wanted: &str| members.iter().find(|(name, _)| words::alphanumeric(name) == wanted);
             let known = ["errors", "error", "json"]
                 .into_iter()
                 .chain(REASON_MEMBERS.split(' ').filter(|name| *name != "title"));

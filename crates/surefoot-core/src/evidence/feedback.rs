@@ -1,4 +1,4 @@
-//! What the page says after a submit. Many sites answer 200 to anything, and say no only there.
+//! What the page shows after a submit. Many sites answer 200 to anything, and report a refusal only on the page.
 
 use serde::Deserialize;
 
@@ -9,11 +9,11 @@ use crate::receipt::WriteState;
 
 const SUCCESS_WORDS: &str = "added created published saved sent success successful successfully updated";
 const NEGATIONS: &str = "cannot could couldn fail failed never no not unable wasn";
-const COMPLAINT_WORDS: &str = "already cannot denied error exists fail failed incorrect invalid missing must not \
+const ERROR_WORDS: &str = "already cannot denied error exists fail failed incorrect invalid missing must not \
     required taken unable wrong";
 /// What a page asks for after "please" when a form lacks something.
 const DEMANDS: &str = "choose correct enter fill provide select specify";
-/// How many words in a row tie a message to an answer.
+/// This many consecutive words of a message in an answer show that the message came from the site.
 const QUOTED_WORDS: usize = 4;
 
 /// Mirrors `Feedback` in the page script. The texts are the page's.
@@ -33,7 +33,7 @@ pub struct Feedback {
 pub struct Message {
     pub text: String,
     pub tone: Tone,
-    /// It is made to be noticed, as an alert or a toast is.
+    /// The element is meant to be noticed, as an alert or a toast is.
     pub is_announced: bool,
     pub is_in_form: bool,
     /// Its element was drawn or changed since the submit began.
@@ -55,7 +55,7 @@ pub struct MarkedField {
 }
 
 /// A submit, with the page before and after it.
-pub struct Submit<'a> {
+pub struct SubmitFeedback<'a> {
     pub before: &'a Feedback,
     pub after: &'a Feedback,
     pub entered: &'a [String],
@@ -64,9 +64,9 @@ pub struct Submit<'a> {
     pub landing: Landing,
     /// A read of the action's failed, which would explain an error on the page.
     pub has_failed_read: bool,
-    /// No field keeps a file that was turned down.
+    /// A file field is empty even after its file was turned down.
     pub is_upload: bool,
-    /// The messages that turned earlier submits down, and so are no fixture of the page.
+    /// The messages that turned earlier submits down, and so are not a permanent part of the page.
     pub earlier_refusals: &'a [String],
 }
 
@@ -89,9 +89,9 @@ impl Feedback {
     }
 }
 
-impl Submit<'_> {
-    /// What becomes of a write that its answer showed as accepted. `None` if the page has no complaint.
-    pub fn overrule(&self) -> Option<Answer> {
+impl SubmitFeedback<'_> {
+    /// The corrected answer for a write that looked accepted. `None` if the page shows no error.
+    pub fn corrected_answer(&self) -> Option<Answer> {
         let keeps_entered = self.keeps_entered();
         let is_answer = self.landing == Landing::Answer;
         let is_explained = self.after.marked.iter().any(|field| !field.reason.is_empty());
@@ -116,7 +116,7 @@ impl Submit<'_> {
         } else {
             return None;
         };
-        Some(Answer { state, reason: Some(self.complaints().join("; ")) })
+        Some(Answer { state, reason: Some(self.error_lines().join("; ")) })
     }
 
     /// For a submit that sent no write: whether the page stopped it.
@@ -126,19 +126,19 @@ impl Submit<'_> {
         self.landing == Landing::SamePage && (has_error || is_marked)
     }
 
-    /// What the page has against the submit, a line each.
-    pub fn complaints(&self) -> Vec<String> {
+    /// The page's errors about the submit, a line each.
+    pub fn error_lines(&self) -> Vec<String> {
         let field = |MarkedField { label, reason }: &MarkedField| match reason.as_str() {
             "" => format!("{label} is marked as invalid"),
             reason => format!("{label}: {reason}"),
         };
-        let is_told = |text: &str| self.after.marked.iter().any(|field| field.reason.contains(text));
+        let is_listed = |text: &str| self.after.marked.iter().any(|field| field.reason.contains(text));
         let errors =
-            self.new_errors().into_iter().filter(|error| !is_told(&error.text)).map(|error| error.text.clone());
+            self.new_errors().into_iter().filter(|error| !is_listed(&error.text)).map(|error| error.text.clone());
         self.after.marked.iter().map(field).chain(errors).take(5).collect()
     }
 
-    /// A sign-in in several steps turns the first down, to ask for the password.
+    /// Whether the page now asks for a password: the first step of such a sign-in only looks like a refusal.
     pub fn asks_for_next_step(&self) -> bool {
         self.after.has_empty_password && !self.before.has_empty_password && self.new_errors().is_empty()
     }
@@ -152,12 +152,13 @@ impl Submit<'_> {
         };
         let is_error = |message: &&Message| match message.tone {
             Tone::Error => !is_confirmation(&message.text),
-            Tone::Warning => is_complaint(&message.text) && !is_partial(&message.text),
+            Tone::Warning => is_error_text(&message.text) && !is_partial(&message.text),
             Tone::Success => false,
         };
         // A page may list what was just posted, in the colours of an error.
-        let is_echo =
-            |message: &&Message| self.entered.iter().any(|text| words::bare(text) == words::bare(&message.text));
+        let is_echo = |message: &&Message| {
+            self.entered.iter().any(|text| words::alphanumeric(text) == words::alphanumeric(&message.text))
+        };
         // A form that has emptied itself for the next entry finds its required fields missing.
         let is_reset = self.landing == Landing::SamePage && !self.entered.is_empty() && !self.keeps_entered();
         let is_about_this = |message: &&Message| !(is_echo(message) || (is_reset && message.is_in_form));
@@ -172,27 +173,28 @@ impl Submit<'_> {
         let said = words::split(message);
         let runs: Vec<String> = said.windows(said.len().clamp(1, QUOTED_WORDS)).map(<[String]>::concat).collect();
         self.answers.iter().any(|body| {
-            let body = words::bare(&serde_json::from_str(body).map_or_else(|_| body.clone(), |json| all_texts(&json)));
+            let body =
+                words::alphanumeric(&serde_json::from_str(body).map_or_else(|_| body.clone(), |json| all_texts(&json)));
             runs.iter().any(|run| body.contains(run))
         })
     }
 }
 
 /// Whether a text speaks of something that went wrong.
-pub fn is_complaint(text: &str) -> bool {
+pub fn is_error_text(text: &str) -> bool {
     let words = words::split(text);
     let is_demand = |two: &[String]| two[0] == "please" && words::is_in(DEMANDS, &two[1]);
-    words::has_any(COMPLAINT_WORDS, &words) || words.windows(2).any(is_demand)
+    words::has_any(ERROR_WORDS, &words) || words.windows(2).any(is_demand)
 }
 
 /// "Item deleted" is often shown in the colour of an error.
 fn is_confirmation(text: &str) -> bool {
     let words = words::split(text);
-    let is_doubtful = is_complaint(text) || words::has_any(NEGATIONS, &words) || words::has_any("but t", &words);
-    words.len() <= 5 && words::has_any("deleted removed cancelled canceled", &words) && !is_doubtful
+    let is_negated = is_error_text(text) || words::has_any(NEGATIONS, &words) || words::has_any("but t", &words);
+    words.len() <= 5 && words::has_any("deleted removed cancelled canceled", &words) && !is_negated
 }
 
-/// As in "Sent, but the copy could not be saved".
+/// Whether the text reports a partial success, as in "Sent, but the copy could not be saved".
 fn is_partial(text: &str) -> bool {
     let words = words::split(text);
     let Some(at) = words.iter().position(|word| words::is_in(SUCCESS_WORDS, word)) else { return false };
@@ -225,7 +227,7 @@ mod tests {
     fn state(case: Case) -> Option<WriteState> {
         let marked = case.marked.map(|reason| MarkedField { label: "Title".into(), reason: reason.into() });
         let values = Vec::from_iter(case.keeps_text.then(|| "Notes".to_owned()));
-        let submit = Submit {
+        let submit = SubmitFeedback {
             before: &Feedback { messages: case.before, ..Feedback::default() },
             after: &Feedback { messages: case.after, marked: Vec::from_iter(marked), values, ..Feedback::default() },
             entered: &["Notes".into()],
@@ -235,11 +237,11 @@ mod tests {
             landing: case.landing,
             earlier_refusals: &[case.earlier.into()],
         };
-        submit.overrule().map(|answer| answer.state)
+        submit.corrected_answer().map(|answer| answer.state)
     }
 
     #[test]
-    fn the_page_overrules_a_status_only_with_a_complaint_of_its_own() {
+    fn the_page_overrules_a_status_only_with_an_error_of_its_own() {
         let kept = || Case { keeps_text: true, ..Case::default() };
         let new_page = || Case { landing: Landing::Answer, ..kept() };
         let taken = || said(Error, "That name is taken");

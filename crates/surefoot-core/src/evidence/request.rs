@@ -12,13 +12,13 @@ use crate::unescape;
 
 const SIGN_IN_WORDS: &str = "auth authenticate authorize login logon session sessions signin sso token";
 
-/// A request or WebSocket message, read once for all that is asked of it.
+/// A request or WebSocket message, parsed once.
 #[derive(Debug, Clone)]
 pub struct Request {
     /// An HTTP method, or `WS`.
     pub method: String,
     pub url: Url,
-    /// What tells it from other calls on its endpoint. A batch has several.
+    /// The names that tell the request from other calls on its endpoint. A batch has several.
     names: Vec<String>,
     calls: Calls,
     body: Body,
@@ -30,7 +30,7 @@ pub enum Body {
     #[default]
     None,
     Text(String),
-    /// It is large or holds a file, and the browser did not pass it on.
+    /// The body is large or holds a file, and the browser did not pass it on.
     Unseen,
 }
 
@@ -103,14 +103,15 @@ impl Request {
         names_sign_in(&self.last_words())
     }
 
-    /// As `/login/identifier` is, and `/login/reset` and `/logins/7` are not.
+    /// True for `/login/identifier`, and false for `/login/reset` and `/logins/7`.
     pub fn is_step_of_sign_in(&self) -> bool {
         let path = self.url.path();
-        let is_under_sign_in = path.split('/').take(3).any(|part| words::is_in("login signin", &words::bare(part)));
+        let is_under_sign_in =
+            path.split('/').take(3).any(|part| words::is_in("login signin", &words::alphanumeric(part)));
         is_under_sign_in && self.names.is_empty() && !words::has_write_verb(&words::split(path))
     }
 
-    /// Sending it twice leaves what sending it once does.
+    /// Whether sending the request twice has the same effect as sending it once.
     pub fn is_idempotent(&self) -> bool {
         self.method == "PUT" || self.method == "PATCH"
     }
@@ -122,16 +123,18 @@ impl Request {
         words::split(label).iter().map(stem).any(|word| word.len() > 2 && own.contains(&word))
     }
 
-    /// Those of `texts` that it sends along. A body that cannot be seen is taken to hold them all.
+    /// Those of `texts` that the request contains. A body that cannot be seen is assumed to contain them all.
     pub fn carried<'a>(&self, texts: &'a [String]) -> Vec<&'a String> {
         if texts.is_empty() || self.body == Body::Unseen {
             return texts.iter().collect();
         }
         let body = if self.json.is_null() { self.body.text().to_owned() } else { all_texts(&self.json) };
         let written = format!("{body} {}", self.url.query().unwrap_or_default());
-        let sent = words::bare(&written) + &words::bare(&unescape::decoded(&written, unescape::from_address));
+        let sent =
+            words::alphanumeric(&written) + &words::alphanumeric(&unescape::decoded(&written, unescape::from_address));
         // An editor puts markup between lines, so the start of a text stands for all of it.
-        let start = |text: &str| words::bare(text.trim().lines().next().unwrap_or_default()).chars().take(24).collect();
+        let start =
+            |text: &str| words::alphanumeric(text.trim().lines().next().unwrap_or_default()).chars().take(24).collect();
         let is_sent = |start: String| start.chars().count() >= 3 && sent.contains(&start);
         texts.iter().filter(|text| is_sent(start(text)) || text.trim() == self.body.text().trim()).collect()
     }
@@ -180,7 +183,7 @@ impl Request {
 }
 
 impl Body {
-    /// As the browser reports one.
+    /// From the browser's report, which may say that there is a body without giving it.
     pub fn new(has_body: bool, text: Option<&str>) -> Self {
         match text {
             Some(text) => Self::Text(text.to_owned()),

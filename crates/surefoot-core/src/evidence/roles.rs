@@ -7,14 +7,14 @@ use crate::receipt::{Write, WriteState};
 
 /// What is known of how a write came about.
 #[derive(Debug, Clone)]
-pub struct Origin {
+pub struct WriteSource {
     pub request: Request,
-    /// It is a form's, and loads a page.
+    /// The request is a form's submission, and loads a page.
     pub is_form: bool,
     pub carries_entered: bool,
     /// The chain of work that made it began with the action's input.
     pub is_caused: bool,
-    /// The page does something with its answer. It is taken to, until the page says otherwise.
+    /// The page uses the answer. This is assumed until the page script reports otherwise.
     pub is_awaited: bool,
     pub is_third_party: bool,
 }
@@ -23,42 +23,42 @@ pub struct Origin {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Never,
-    /// It is a main write only if there is no better one.
+    /// The write is a main one only if no other ranks higher.
     Possible,
-    /// The page goes on from its answer, so its failure is the action's.
+    /// The page waits for the answer, so a failure of the write is a failure of the action.
     Awaited,
     Certain,
 }
 
 /// Marks the side requests. `control` is `None` for an action that is no submit, such as typing.
-pub fn assign(writes: &mut [Write], origins: &[Origin], control: Option<&Submitter>) {
-    let ranks: Vec<Rank> = origins.iter().map(|origin| rank(origin, control)).collect();
-    let is_report = |index: usize| origins[index].request.is_named_as_report() && !origins[index].is_form;
+pub fn assign(writes: &mut [Write], sources: &[WriteSource], control: Option<&Submitter>) {
+    let ranks: Vec<Rank> = sources.iter().map(|source| rank(source, control)).collect();
+    let is_report = |index: usize| sources[index].request.is_named_as_report() && !sources[index].is_form;
     let has_plain_write = (0..ranks.len()).any(|index| ranks[index] == Rank::Certain && !is_report(index));
     let best = ranks.iter().copied().max().unwrap_or(Rank::Never);
     for (index, rank) in ranks.into_iter().enumerate().take(writes.len()) {
         let is_main = match rank {
             Rank::Never => false,
-            _ if has_plain_write && is_report(index) && origins[index].request.is_plainly_analytics() => false,
+            _ if has_plain_write && is_report(index) && sources[index].request.is_plainly_analytics() => false,
             Rank::Possible => best == Rank::Possible,
-            // Beside the real thing, it is a step such as fetching a token.
+            // Beside a certain write, an accepted one is only a preparation, such as fetching a token.
             Rank::Awaited => best == Rank::Awaited || writes[index].state != WriteState::Accepted,
             Rank::Certain => true,
         };
-        writes[index].is_side = !is_main || is_replaced(index, writes, origins, control.is_some());
+        writes[index].is_side = !is_main || is_replaced(index, writes, sources, control.is_some());
     }
 }
 
-/// Whether it can be told at once, and for good, that a write is a side request.
-pub fn is_background(origin: &Origin, control: Option<&Submitter>) -> bool {
-    origin.request.background(!origin.is_awaited).is_some() && rank(origin, control) == Rank::Never
+/// Whether a write is a side request whatever other writes follow.
+pub fn is_background(source: &WriteSource, control: Option<&Submitter>) -> bool {
+    source.request.background(!source.is_awaited).is_some() && rank(source, control) == Rank::Never
 }
 
-fn rank(origin: &Origin, control: Option<&Submitter>) -> Rank {
-    let Origin { request, is_form, carries_entered, is_caused, is_awaited, is_third_party } = origin;
+fn rank(source: &WriteSource, control: Option<&Submitter>) -> Rank {
+    let WriteSource { request, is_form, carries_entered, is_caused, is_awaited, is_third_party } = source;
     let background = request.background(!is_awaited);
     let Some(control) = control else {
-        // Typing is no submit, but a page may save what is typed. A check of it saves nothing.
+        // Typing is no submit, but a page may save what is typed. A validation request saves nothing.
         let is_check = ["validate", "check", "verify"].iter().any(|verb| request.is_named_by(verb));
         let saves = *is_form || (*carries_entered && background.is_none() && !is_third_party && !is_check);
         return if saves { Rank::Certain } else { Rank::Never };
@@ -72,7 +72,7 @@ fn rank(origin: &Origin, control: Option<&Submitter>) -> Rank {
         Some(Background::Preference) if control.is_meant_to_send() || control.is_field => Rank::Possible,
         Some(_) if *is_form && !is_third_party => Rank::Certain,
         Some(_) if *carries_entered && control.is_meant_to_send() && !is_third_party => Rank::Possible,
-        // `POST /events` may be just what Book is for.
+        // `POST /events` may be the very write of a button such as "Book".
         Some(Background::Analytics) if is_own && control.is_meant_to_send() && !request.is_plainly_analytics() => {
             Rank::Possible
         }
@@ -85,24 +85,24 @@ fn rank(origin: &Origin, control: Option<&Submitter>) -> Rank {
     }
 }
 
-/// Whether a later write to the same place made this one's ending beside the point.
-fn is_replaced(index: usize, writes: &[Write], origins: &[Origin], is_submit: bool) -> bool {
+/// Whether a later write to the same endpoint makes this one's result irrelevant.
+fn is_replaced(index: usize, writes: &[Write], sources: &[WriteSource], is_submit: bool) -> bool {
     let write = &writes[index];
-    let sent = &origins[index].request;
-    writes.iter().zip(origins).skip(index + 1).any(|(later, origin)| {
-        let again = &origin.request;
+    let sent = &sources[index].request;
+    writes.iter().zip(sources).skip(index + 1).any(|(later, source)| {
+        let again = &source.request;
         let is_same_place =
             (&later.method, &later.operation, again.url.path()) == (&write.method, &write.operation, sent.url.path());
         // A page renews its login or token, and tries again.
         let is_retry = again.body() == sent.body() || matches!(write.status, Some(401 | 403 | 419));
-        let was_made_good = write.state == WriteState::Rejected && later.state == WriteState::Accepted && is_retry;
-        // Each key that is typed may save the field anew, and call the last save off.
+        let was_retried = write.state == WriteState::Rejected && later.state == WriteState::Accepted && is_retry;
+        // Each keystroke may save the field again, and cancel the previous save.
         let is_superseded = !is_submit && write.state != WriteState::Accepted;
         // A page tries to update a record, and creates it when there is none, or the other way round.
         let is_other_way = matches!(write.status, Some(404 | 405 | 409))
             && later.method != write.method
             && !sent.body().text().is_empty();
-        (was_made_good && (is_same_place || is_other_way)) || (is_same_place && is_superseded)
+        (was_retried && (is_same_place || is_other_way)) || (is_same_place && is_superseded)
     })
 }
 
@@ -120,7 +120,7 @@ mod tests {
             let code = status.trim_start_matches('~').parse().unwrap();
             let mut write = Write { status: Some(code), ..Write::pending(&request) };
             write.conclude(Answer::of(&request, code, None));
-            let origin = Origin {
+            let source = WriteSource {
                 is_form: false,
                 carries_entered: !request.carried(&["Notes".into()]).is_empty(),
                 is_caused: true,
@@ -128,11 +128,11 @@ mod tests {
                 is_third_party: request.is_third_party(PAGE),
                 request,
             };
-            (write, origin)
+            (write, source)
         };
-        let (mut writes, origins): (Vec<_>, Vec<_>) = lines.iter().map(parse).unzip();
+        let (mut writes, sources): (Vec<_>, Vec<_>) = lines.iter().map(parse).unzip();
         let control = label.map(|label| Submitter { label: label.into(), ..Submitter::default() });
-        assign(&mut writes, &origins, control.as_ref());
+        assign(&mut writes, &sources, control.as_ref());
         (0..writes.len()).filter(|index| !writes[*index].is_side).collect()
     }
 

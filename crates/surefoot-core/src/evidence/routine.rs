@@ -1,4 +1,4 @@
-//! What a page sends by itself, which no person has to approve: all that it sent before any input, and the same again.
+//! The writes that a page makes by itself, which need no approval: those before any input, and their repeats.
 
 use std::collections::HashSet;
 
@@ -8,33 +8,33 @@ use super::request::{Background, Body, Request};
 use super::words;
 
 const MAX_KNOWN: usize = 500;
-/// A poll counts up in these, and stays the same poll.
+/// Parameters that count up from one poll to the next, and are ignored in comparing polls.
 const COUNTERS: &str = "id seq sequence n ref cursor since after last lastid offset t ts time timestamp now rid";
 
-/// Of one document.
+/// The signatures of one document's routine writes.
 #[derive(Debug, Default)]
-pub struct Routine(HashSet<String>);
+pub struct RoutineWrites(HashSet<String>);
 
-impl Routine {
-    /// For a write that the page made before it was given any input.
+impl RoutineWrites {
+    /// Records a write that the page made before it was given any input.
     pub fn learn(&mut self, request: &Request) {
         if self.0.len() < MAX_KNOWN {
             self.0.extend(signature(request));
         }
     }
 
-    /// A background sync goes to a known place too, but with what an action changed.
+    /// The content has to match too, since a background sync sends an action's changes to a known address.
     pub fn includes(&self, request: &Request, entered: &[String]) -> bool {
         let is_known = signature(request).is_some_and(|signature| self.0.contains(&signature));
         is_known || (request.background(false) == Some(Background::Poll) && request.carried(entered).is_empty())
     }
 }
 
-/// `None` if what it sends cannot be seen.
+/// `None` if the body cannot be seen.
 fn signature(request: &Request) -> Option<String> {
     let text = request.body().text();
     let is_counter = |name: &str, value: &str| {
-        words::is_in(COUNTERS, &words::bare(name)) && value.chars().all(|c| c.is_ascii_digit() || c == '.')
+        words::is_in(COUNTERS, &words::alphanumeric(name)) && value.chars().all(|c| c.is_ascii_digit() || c == '.')
     };
     let pairs = |pairs: &str| -> String {
         let pairs = url::form_urlencoded::parse(pairs.as_bytes()).filter(|(name, value)| !is_counter(name, value));
@@ -60,7 +60,7 @@ mod tests {
 
     #[test]
     fn a_sync_is_routine_until_it_carries_a_change() {
-        let mut routine = Routine::default();
+        let mut routine = RoutineWrites::default();
         routine.learn(&request(r#"POST /sync?_=1798712804 {"seq":1,"count":0,"changes":[]}"#));
         for (line, wanted) in [
             (r#"POST /sync?_=1798712999 {"seq":9,"count":0,"changes":[]}"#, true),

@@ -11,7 +11,7 @@ const WRITE_VERBS: &str = "accept activate add append apply approve archive assi
 /// Verbs that change something, and are also nouns. They count only at the start of a label.
 const LEADING_WRITE_VERBS: &str =
     "book comment file like mute order place post purchase reply reserve rsvp schedule share sign turn";
-/// A name that is only one of these reads.
+/// A name that starts with one of these verbs only reads.
 const SEARCH_VERBS: &str = "autocomplete lookup preview search suggest suggestions typeahead";
 /// These read when they start a name. Alone they may be a thing, as in `POST /list`.
 const READ_VERBS: &str = "count describe fetch find get list load query read retrieve select";
@@ -83,11 +83,11 @@ pub fn last_part(name: &str) -> &str {
 }
 
 /// Only the letters and digits, in lower case, so that escapes and formatting hide no match.
-pub fn bare(text: &str) -> String {
+pub fn alphanumeric(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// Without what differs on every load: nonces, time stamps and random ids.
+/// The text without what differs on every load: nonces, time stamps and random ids.
 pub fn without_tokens(text: &str) -> String {
     let is_in_token = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
     let is_token = |run: &str| {

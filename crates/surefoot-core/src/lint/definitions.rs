@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Linter, Rule, rules};
+use crate::declared_tools::{DeclaredTool, DeclaredToolKind};
 use crate::sensitive::{self, Sensitivity};
-use crate::survey::{Offer, OfferKind};
 use crate::tool_schema;
 
 const MAX_DESCRIPTION_CHARS: usize = 500;
@@ -19,11 +19,11 @@ const EMPTY_WORDS: &str = "a action api button call click command data default d
     go handle handler helper info invoke it item main my new perform process run set stuff submit task test the thing \
     tool untitled util";
 const READING_VERBS: &str = "count describe find get list lookup read search";
-const BINDING_VERBS: &str = "buy delete pay publish purchase refund transfer";
-const BINDING_NAMES: &str = "checkout placeorder submitorder cancelorder confirmorder";
+const IRREVERSIBLE_VERBS: &str = "buy delete pay publish purchase refund transfer";
+const IRREVERSIBLE_NAMES: &str = "checkout placeorder submitorder cancelorder confirmorder";
 
-/// A ban, such as "never call this twice". A plain statement, such as "does not charge the card", is none.
-static BAN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// Matches a prohibition such as "never call this twice", and not a statement such as "does not charge the card".
+static PROHIBITION: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let verbs = "use|call|invoke|pass|send|include|set|run|ask|guess|provide|enter|select|choose|be (used|called)";
     let order = r"(^|[.!?;:]\s+)(do not|don['’]t|never|avoid) \w+";
     let within = format!(r"\b(do not|don['’]t|never|must not|should not|shouldn['’]t) ({verbs})\b");
@@ -32,11 +32,11 @@ static BAN: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 impl Linter<'_> {
     pub(super) fn check_definitions(&mut self) {
-        let mut names: HashMap<String, &Offer> = HashMap::new();
-        for tool in &self.survey.tools {
+        let mut names: HashMap<String, &DeclaredTool> = HashMap::new();
+        for tool in &self.inventory.tools {
             let words = words_of(&tool.name);
             if let Some(other) = names.insert(words.concat(), tool) {
-                self.fault(
+                self.add_tool_finding(
                     rules::NAME_CLASH,
                     tool,
                     format!("is easily taken for the tool {}", self.quote(&other.name)),
@@ -45,10 +45,10 @@ impl Linter<'_> {
             if tool.name.len() < 3
                 || words.iter().all(|word| is_among(word, EMPTY_WORDS) || word.parse::<u64>().is_ok())
             {
-                self.fault(rules::VAGUE_NAME, tool, "has a name that says nothing".into());
+                self.add_tool_finding(rules::VAGUE_NAME, tool, "has a name that says nothing".into());
             }
             if tool.is_legacy {
-                self.fault(rules::LEGACY_API, tool, "was registered through navigator.modelContext".into());
+                self.add_tool_finding(rules::LEGACY_API, tool, "was registered through navigator.modelContext".into());
             }
             self.check_description(tool, &words);
             self.check_hints(tool, &words);
@@ -56,70 +56,77 @@ impl Linter<'_> {
         }
     }
 
-    fn fault(&mut self, rule: &Rule, tool: &Offer, complaint: String) {
-        let message = format!("Tool {} {complaint}.", self.quote(&tool.name));
+    fn add_tool_finding(&mut self, rule: &Rule, tool: &DeclaredTool, cause: String) {
+        let message = format!("Tool {} {cause}.", self.quote(&tool.name));
         let form = || {
-            let mut forms = self.survey.documents.iter().flat_map(|own| own.forms.iter().map(move |form| (own, form)));
+            let mut forms =
+                self.inventory.documents.iter().flat_map(|own| own.forms.iter().map(move |form| (own, form)));
             let (document, form) = forms.find(|(_, form)| form.name.as_ref() == Some(&tool.name))?;
             Some(document.locate(form, &form.selector))
         };
-        let location = if tool.kind == OfferKind::Script { tool.source.clone() } else { form() };
-        self.raise(rule, Some(&tool.name), location.as_ref(), message);
+        let location = if tool.kind == DeclaredToolKind::Script { tool.source.clone() } else { form() };
+        self.add_finding(rule, Some(&tool.name), location.as_ref(), message);
     }
 
-    fn check_description(&mut self, tool: &Offer, name: &[String]) {
+    fn check_description(&mut self, tool: &DeclaredTool, name: &[String]) {
         let words = words_of(&tool.description);
         if words.is_empty() {
-            self.fault(rules::MISSING_DESCRIPTION, tool, "has a blank description".into());
+            self.add_tool_finding(rules::MISSING_DESCRIPTION, tool, "has a blank description".into());
         } else if words.concat() == name.concat() {
-            self.fault(rules::MISSING_DESCRIPTION, tool, "has only its name for a description".into());
+            self.add_tool_finding(rules::MISSING_DESCRIPTION, tool, "has only its name for a description".into());
         }
         if tool.description.chars().count() > MAX_DESCRIPTION_CHARS {
-            let complaint = format!("has a description of over {MAX_DESCRIPTION_CHARS} characters");
-            self.fault(rules::LONG_DESCRIPTION, tool, complaint);
+            let cause = format!("has a description of over {MAX_DESCRIPTION_CHARS} characters");
+            self.add_tool_finding(rules::LONG_DESCRIPTION, tool, cause);
         }
-        if let Some(ban) = ban_in(&tool.description) {
-            self.fault(rules::NEGATIVE_PHRASING, tool, format!("says {} in its description", self.quote(ban)));
+        if let Some(prohibition) = prohibition_in(&tool.description) {
+            self.add_tool_finding(
+                rules::NEGATIVE_PHRASING,
+                tool,
+                format!("says {} in its description", self.quote(prohibition)),
+            );
         }
     }
 
     /// A form has no way to give hints.
-    fn check_hints(&mut self, tool: &Offer, name: &[String]) {
+    fn check_hints(&mut self, tool: &DeclaredTool, name: &[String]) {
         let verb = name.first().map_or("", String::as_str);
-        let is_binding = is_among(verb, BINDING_VERBS) || is_among(&name.concat(), BINDING_NAMES);
+        let is_irreversible = is_among(verb, IRREVERSIBLE_VERBS) || is_among(&name.concat(), IRREVERSIBLE_NAMES);
         let is_reading = is_among(verb, READING_VERBS) && !name.iter().any(|word| is_among(word, "and or"));
-        let complaint = match tool.annotations {
-            _ if tool.kind != OfferKind::Script => return,
+        let cause = match tool.annotations {
+            _ if tool.kind != DeclaredToolKind::Script => return,
             None => "gives no hints",
             Some(hints) if is_reading && !hints.read_only_hint => {
                 "is named as if it only reads, but lacks readOnlyHint"
             }
-            Some(hints) if is_binding && !hints.consequential_hint && !hints.read_only_hint => {
+            Some(hints) if is_irreversible && !hints.consequential_hint && !hints.read_only_hint => {
                 "is named as if it cannot be taken back, but lacks consequentialHint"
             }
             Some(_) => return,
         };
-        self.fault(rules::MISSING_HINTS, tool, complaint.into());
+        self.add_tool_finding(rules::MISSING_HINTS, tool, cause.into());
     }
 
-    fn check_schema(&mut self, tool: &Offer) {
+    fn check_schema(&mut self, tool: &DeclaredTool) {
         let schema = &tool.input_schema;
         if tool.has_lost_schema {
-            self.fault(rules::INVALID_SCHEMA, tool, "has a schema that is too large or deep to use".into());
+            self.add_tool_finding(rules::INVALID_SCHEMA, tool, "has a schema that is too large or deep to use".into());
         }
         if schema.is_null() {
             return;
         }
-        match tool_schema::why_unusable(schema).or_else(|| misfit(schema)) {
-            Some(why) => {
-                self.fault(rules::INVALID_SCHEMA, tool, format!("has an unusable schema: {}", self.quote(&why)))
-            }
+        match tool_schema::why_unusable(schema).or_else(|| why_not_an_input(schema)) {
+            Some(why) => self.add_tool_finding(
+                rules::INVALID_SCHEMA,
+                tool,
+                format!("has an unusable schema: {}", self.quote(&why)),
+            ),
             // A usable schema is of bounded size and depth.
             None => self.check_parameters(tool, schema, ""),
         }
     }
 
-    fn check_parameters(&mut self, tool: &Offer, schema: &Value, prefix: &str) {
+    fn check_parameters(&mut self, tool: &DeclaredTool, schema: &Value, prefix: &str) {
         for (name, written) in schema["properties"].as_object().into_iter().flatten() {
             let path = format!("{prefix}{name}");
             let parameter = followed(written, &tool.input_schema);
@@ -127,20 +134,28 @@ impl Linter<'_> {
             let description = written["description"].as_str().or(parameter["description"].as_str()).unwrap_or_default();
             // The fields of a described object often speak for themselves.
             if prefix.is_empty() && description.trim().is_empty() {
-                self.fault(rules::MISSING_PARAMETER_DESCRIPTION, tool, format!("does not describe {shown}"));
+                self.add_tool_finding(rules::MISSING_PARAMETER_DESCRIPTION, tool, format!("does not describe {shown}"));
             }
             let length = description.chars().count();
             if length > MAX_PARAMETER_DESCRIPTION_CHARS {
-                let complaint = format!("takes {length} characters to describe {shown}");
-                self.fault(rules::LONG_PARAMETER_DESCRIPTION, tool, complaint);
+                let cause = format!("takes {length} characters to describe {shown}");
+                self.add_tool_finding(rules::LONG_PARAMETER_DESCRIPTION, tool, cause);
             }
-            if let Some(ban) = ban_in(description) {
-                self.fault(rules::NEGATIVE_PHRASING, tool, format!("says {} of {shown}", self.quote(ban)));
+            if let Some(prohibition) = prohibition_in(description) {
+                self.add_tool_finding(
+                    rules::NEGATIVE_PHRASING,
+                    tool,
+                    format!("says {} of {shown}", self.quote(prohibition)),
+                );
             }
             let is_named_so = sensitive::of_name(name) == Some(Sensitivity::Certain);
             let is_password = parameter["format"] == "password" || (is_named_so && parameter["type"] == "string");
-            if is_password && tool.kind == OfferKind::Script {
-                self.fault(rules::PASSWORD_EXPOSED, tool, format!("asks the agent for the password {shown}"));
+            if is_password && tool.kind == DeclaredToolKind::Script {
+                self.add_tool_finding(
+                    rules::PASSWORD_EXPOSED,
+                    tool,
+                    format!("asks the agent for the password {shown}"),
+                );
             }
             self.check_parameters(tool, parameter, &format!("{path}."));
             self.check_parameters(tool, followed(&parameter["items"], &tool.input_schema), &format!("{path}[]."));
@@ -152,8 +167,8 @@ fn followed<'a>(schema: &'a Value, root: &'a Value) -> &'a Value {
     schema["$ref"].as_str().and_then(|reference| tool_schema::resolve(reference, root)).unwrap_or(schema)
 }
 
-/// What is valid JSON Schema, and still no description of a tool's input.
-fn misfit(schema: &Value) -> Option<String> {
+/// Why a valid JSON Schema still cannot describe a tool's input.
+fn why_not_an_input(schema: &Value) -> Option<String> {
     let kind = &schema["type"];
     if !(kind.is_null() || kind == "object" || kind.as_array().is_some_and(|kinds| kinds.contains(&"object".into()))) {
         return Some(format!("its type is {kind}, but input is always an object"));
@@ -171,8 +186,8 @@ fn misfit(schema: &Value) -> Option<String> {
     Some(format!("it requires {unknown}, which is not among its properties"))
 }
 
-fn ban_in(description: &str) -> Option<&str> {
-    Some(BAN.as_ref()?.find(description.trim())?.as_str().trim_start_matches(|c: char| !c.is_alphabetic()))
+fn prohibition_in(description: &str) -> Option<&str> {
+    Some(PROHIBITION.as_ref()?.find(description.trim())?.as_str().trim_start_matches(|c: char| !c.is_alphabetic()))
 }
 
 fn is_among(word: &str, list: &str) -> bool {

@@ -3,29 +3,36 @@
 use std::collections::HashSet;
 
 use super::{Linter, rules};
-use crate::survey::{Barrier, Control, Document, Form, Location, Offer, OfferKind, Rejection};
+use crate::declared_tools::{
+    Barrier, Control, DeclaredTool, DeclaredToolKind, Document, Form, Location, RejectedRegistration,
+};
 
 impl Linter<'_> {
     pub(super) fn check_documents(&mut self) {
-        let survey = self.survey;
-        let mut raised = Vec::new();
-        for (index, document) in survey.documents.iter().enumerate() {
+        let inventory = self.inventory;
+        let mut reported = Vec::new();
+        for (index, document) in inventory.documents.iter().enumerate() {
             match document.barrier {
                 None => self.check_forms(document),
-                // Most frames are barred, and most never wanted tools.
+                // Most frames cannot have tools and never try to, so only the top document and frames with tool forms
+                // are reported.
                 Some(barrier) if index == 0 || !document.forms.is_empty() => {
-                    self.raise_barrier(barrier, None, &Location { url: document.url.clone(), ..Location::default() });
-                    raised.push(barrier);
+                    self.add_barrier_finding(
+                        barrier,
+                        None,
+                        &Location { url: document.url.clone(), ..Location::default() },
+                    );
+                    reported.push(barrier);
                 }
                 Some(_) => {}
             }
         }
-        for rejection in &survey.rejections {
-            self.check_rejection(rejection, &raised);
+        for rejection in &inventory.rejections {
+            self.check_rejection(rejection, &reported);
         }
     }
 
-    fn raise_barrier(&mut self, barrier: Barrier, tool: Option<&str>, location: &Location) {
+    fn add_barrier_finding(&mut self, barrier: Barrier, tool: Option<&str>, location: &Location) {
         let (rule, cause) = match barrier {
             Barrier::InsecureContext => (rules::INSECURE_CONTEXT, "is no secure context"),
             Barrier::PermissionsPolicy => (rules::PERMISSIONS_POLICY, "has the tools permissions policy off"),
@@ -35,27 +42,27 @@ impl Linter<'_> {
             Some(name) => format!("Tool {} was rejected, since its document {cause}.", self.quote(name)),
             None => format!("The document can have no tools, since it {cause}."),
         };
-        self.raise(rule, tool, Some(location), message);
+        self.add_finding(rule, tool, Some(location), message);
     }
 
-    fn check_rejection(&mut self, rejection: &Rejection, raised: &[Barrier]) {
-        let Rejection { name, reason, source } = rejection;
+    fn check_rejection(&mut self, rejection: &RejectedRegistration, reported: &[Barrier]) {
+        let RejectedRegistration { name, reason, source } = rejection;
         let signs = [("NotAllowedError", Barrier::PermissionsPolicy), ("SecurityError", Barrier::OriginAgentCluster)];
         if let Some((_, barrier)) = signs.into_iter().find(|(sign, _)| reason.starts_with(sign)) {
-            if !raised.contains(&barrier) {
-                self.raise_barrier(barrier, Some(name), &source.clone().unwrap_or_default());
+            if !reported.contains(&barrier) {
+                self.add_barrier_finding(barrier, Some(name), &source.clone().unwrap_or_default());
             }
             return;
         }
         let rule = if !is_valid_name(name) {
             rules::INVALID_NAME
-        } else if self.survey.tools.iter().any(|tool| tool.name == *name) {
+        } else if self.inventory.tools.iter().any(|tool| tool.name == *name) {
             rules::NAME_CLASH
         } else {
             rules::REGISTRATION_REJECTED
         };
         let message = format!("Tool {} was rejected: {}.", self.quote(name), self.quote(reason));
-        self.raise(rule, Some(name), source.as_ref(), message);
+        self.add_finding(rule, Some(name), source.as_ref(), message);
     }
 
     fn check_forms(&mut self, document: &Document) {
@@ -64,8 +71,8 @@ impl Linter<'_> {
             let name = form.name.as_deref();
             let place = document.locate(form, &form.selector);
             let shown = self.quote(name.unwrap_or_default());
-            let namesakes = || self.survey.tools.iter().filter(|tool| Some(tool.name.as_str()) == name);
-            let tool = namesakes().find(|tool| tool.kind != OfferKind::Script);
+            let same_name = || self.inventory.tools.iter().filter(|tool| Some(tool.name.as_str()) == name);
+            let tool = same_name().find(|tool| tool.kind != DeclaredToolKind::Script);
             let (rule, message) = match (name, tool) {
                 (None, _) => (rules::INVALID_NAME, "The form has tooldescription but no toolname.".into()),
                 (Some(name), _) if !is_valid_name(name) => {
@@ -78,38 +85,38 @@ impl Linter<'_> {
                     self.check_form_tool(document, form, tool);
                     continue;
                 }
-                _ if namesakes().next().is_some() => {
+                _ if same_name().next().is_some() => {
                     (rules::NAME_CLASH, format!("The form gives no tool, since the name {shown} is taken."))
                 }
                 _ => continue,
             };
-            self.raise(rule, name, Some(&place), message);
+            self.add_finding(rule, name, Some(&place), message);
         }
     }
 
-    fn check_form_tool(&mut self, document: &Document, form: &Form, tool: &Offer) {
+    fn check_form_tool(&mut self, document: &Document, form: &Form, tool: &DeclaredTool) {
         let name = Some(tool.name.as_str());
         let shown = self.quote(&tool.name);
-        if tool.kind == OfferKind::Form && !form.can_submit {
+        if tool.kind == DeclaredToolKind::Form && !form.can_submit {
             let message = format!("Form {shown} has neither a submit button nor toolautosubmit.");
-            self.raise(rules::FORM_WITHOUT_SUBMIT, name, Some(&document.locate(form, &form.selector)), message);
+            self.add_finding(rules::FORM_WITHOUT_SUBMIT, name, Some(&document.locate(form, &form.selector)), message);
         }
-        // The schema is the browser's own word on what it took.
+        // The browser made this schema, so it shows which controls the browser took.
         let Some(parameters) = tool.input_schema["properties"].as_object() else { return };
-        let mut told = HashSet::new();
+        let mut reported_names = HashSet::new();
         for control in &form.controls {
             let place = document.locate(form, &control.selector);
             let field = self.quote(&control.name);
             let is_taken = parameters.contains_key(&control.name);
             if is_taken && control.kind == "password" {
                 let message = format!("Form {shown} offers its password field {field} to the agent.");
-                self.raise(rules::PASSWORD_EXPOSED, name, Some(&place), message);
+                self.add_finding(rules::PASSWORD_EXPOSED, name, Some(&place), message);
             }
             let is_meant = matches!(control.kind.as_str(), "hidden" | "password");
-            if !is_taken && !is_meant && (control.name.is_empty() || told.insert(&control.name)) {
+            if !is_taken && !is_meant && (control.name.is_empty() || reported_names.insert(&control.name)) {
                 let which = if control.name.is_empty() { "a control".into() } else { format!("the control {field}") };
                 let message = format!("Form {shown} leaves out {which}, since {}.", why_left_out(control, form));
-                self.raise(rules::CONTROL_LEFT_OUT, name, Some(&place), message);
+                self.add_finding(rules::CONTROL_LEFT_OUT, name, Some(&place), message);
             }
         }
     }

@@ -10,8 +10,8 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use self::rules::{RULES, Rule, Severity};
+use crate::declared_tools::{Location, ToolInventory};
 use crate::encode::{Encoder, clip};
-use crate::survey::{Location, Survey};
 
 pub const MAX_FINDINGS: usize = 1000;
 
@@ -36,20 +36,25 @@ pub struct Report {
 }
 
 struct Linter<'a> {
-    survey: &'a Survey,
+    inventory: &'a ToolInventory,
     encoder: &'a Encoder,
     ignored: &'a [String],
-    has_met_error: bool,
+    has_error: bool,
     report: Report,
 }
 
 /// Findings with an `ignored` code are left out.
-pub fn lint(survey: &Survey, ignored: &[String], encoder: &Encoder) -> Report {
-    let mut linter = Linter { survey, encoder, ignored, has_met_error: false, report: Report::default() };
+pub fn lint(inventory: &ToolInventory, ignored: &[String], encoder: &Encoder) -> Report {
+    let mut linter = Linter { inventory, encoder, ignored, has_error: false, report: Report::default() };
     linter.check_documents();
     linter.check_definitions();
-    if survey.tools.is_empty() && !linter.has_met_error {
-        linter.raise(rules::NO_TOOLS, None, None, "No script registered a tool, and no form declares one.".into());
+    if inventory.tools.is_empty() && !linter.has_error {
+        linter.add_finding(
+            rules::NO_TOOLS,
+            None,
+            None,
+            "No script registered a tool, and no form declares one.".into(),
+        );
     }
     let mut report = linter.report;
     report.findings.sort_by_key(|finding| finding.severity);
@@ -58,9 +63,9 @@ pub fn lint(survey: &Survey, ignored: &[String], encoder: &Encoder) -> Report {
 }
 
 impl Linter<'_> {
-    /// Without a location, the finding is the page's.
-    fn raise(&mut self, rule: &Rule, tool: Option<&str>, location: Option<&Location>, message: String) {
-        self.has_met_error |= rule.severity == Severity::Error;
+    /// A finding without a location is reported at the page.
+    fn add_finding(&mut self, rule: &Rule, tool: Option<&str>, location: Option<&Location>, message: String) {
+        self.has_error |= rule.severity == Severity::Error;
         if self.ignored.iter().any(|code| code == rule.code) {
             return;
         }
@@ -73,7 +78,7 @@ impl Linter<'_> {
             return;
         }
         let known = location.filter(|location| !location.url.is_empty()).cloned();
-        let mut location = known.unwrap_or_else(|| Location { url: self.survey.url.clone(), ..Location::default() });
+        let mut location = known.unwrap_or_else(|| Location { url: self.inventory.url.clone(), ..Location::default() });
         let tidy = |text: &str, max_bytes| clip(&self.encoder.redact(text), max_bytes).into_owned();
         // Reports get uploaded, and a query may hold a token.
         location.url = tidy(location.url.split(['?', '#']).next().unwrap_or_default(), 500);

@@ -3,18 +3,28 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::survey::{Annotations, Document, Form, Offer};
+use crate::declared_tools::{Annotations, DeclaredTool, Document, Form};
 
-fn tool(name: &str, description: &str, input_schema: Value) -> Offer {
+fn tool(name: &str, description: &str, input_schema: Value) -> DeclaredTool {
     let annotations = Some(Annotations { read_only_hint: true, ..Annotations::default() });
-    Offer { name: name.into(), description: description.into(), annotations, input_schema, ..Offer::default() }
+    DeclaredTool {
+        name: name.into(),
+        description: description.into(),
+        annotations,
+        input_schema,
+        ..DeclaredTool::default()
+    }
 }
 
-fn report(tools: Vec<Offer>) -> Report {
-    lint(&Survey { url: "https://a.test/?token=1".into(), tools, ..Survey::default() }, &[], &Encoder::default())
+fn report(tools: Vec<DeclaredTool>) -> Report {
+    lint(
+        &ToolInventory { url: "https://a.test/?token=1".into(), tools, ..ToolInventory::default() },
+        &[],
+        &Encoder::default(),
+    )
 }
 
-fn codes(tool: Offer) -> String {
+fn codes(tool: DeclaredTool) -> String {
     report(vec![tool]).findings.iter().map(|finding| finding.code.as_str()).collect::<Vec<_>>().join(" ")
 }
 
@@ -70,7 +80,7 @@ fn schemas_are_read_through_references_and_nesting() {
 
 #[test]
 fn errors_survive_a_flood_of_warnings() {
-    let mut tools: Vec<Offer> = (0..1500).map(|n| tool(&format!("tool{n}"), "Does it.", Value::Null)).collect();
+    let mut tools: Vec<DeclaredTool> = (0..1500).map(|n| tool(&format!("tool{n}"), "Does it.", Value::Null)).collect();
     tools.push(tool("find_flights", "", Value::Null));
     let report = report(tools);
     assert_eq!((report.errors, report.warnings, report.omitted()), (1, 1500, 501));

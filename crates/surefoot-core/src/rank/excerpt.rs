@@ -43,13 +43,13 @@ fn densest(query: &str, text: &str, room: usize) -> Range<usize> {
     let mut found: Vec<(Range<usize>, [u64; 2])> = Vec::new();
     let mut bytes_passed = 0;
     let mut chars_passed = 0;
-    Scanner::new(&query).scan(text, |mark, bytes| {
-        let any = mark.same | mark.synonym | mark.prefix;
+    Scanner::new(&query).scan(text, |word_match, bytes| {
+        let any = word_match.same | word_match.synonym | word_match.prefix;
         if any != 0 && bytes.start >= bytes_passed {
             chars_passed += text[bytes_passed..bytes.start].chars().count();
             bytes_passed = bytes.start;
             // A term as itself is in both sets, so it counts double.
-            found.push((chars_passed..chars_passed + text[bytes].chars().take(room).count(), [any, mark.same]));
+            found.push((chars_passed..chars_passed + text[bytes].chars().take(room).count(), [any, word_match.same]));
         }
     });
 

@@ -23,17 +23,17 @@ pub struct Query {
     pub weights: Vec<f32>,
     /// How many words (or CJK characters) the query has as a phrase, stop words included.
     pub phrase_length: usize,
-    stems: HashMap<String, Mark>,
+    stems: HashMap<String, WordMatch>,
     spellings: HashMap<String, u64>,
     prefixes: Vec<(String, u64)>,
     /// A pair of CJK characters, or one alone.
-    grams: HashMap<(char, Option<char>), Mark>,
+    grams: HashMap<(char, Option<char>), WordMatch>,
 }
 
-/// What one word of a text is to the query.
+/// How one word of a text matches the query.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Mark {
-    /// The terms that it is a form of.
+pub struct WordMatch {
+    /// The terms that the word is a form of.
     pub same: u64,
     pub synonym: u64,
     pub prefix: u64,
@@ -97,7 +97,7 @@ impl Query {
 
     fn add_word(&mut self, folded: &str, weight: f32) {
         let stem = english::stem(folded);
-        if folded.is_empty() || self.stems.get(&*stem).is_some_and(|mark| mark.same != 0) {
+        if folded.is_empty() || self.stems.get(&*stem).is_some_and(|word_match| word_match.same != 0) {
             return;
         }
         let term = self.next_term(weight);
@@ -128,34 +128,34 @@ impl Query {
     }
 
     fn add_gram(&mut self, gram: (char, Option<char>), weight: f32) {
-        if self.grams.get(&gram).is_none_or(|mark| mark.same == 0) {
+        if self.grams.get(&gram).is_none_or(|word_match| word_match.same == 0) {
             self.grams.entry(gram).or_default().same = self.next_term(weight);
         }
     }
 
-    fn mark(&self, folded: &str) -> Mark {
-        let mut mark = self.stems.get(&*english::stem(folded)).copied().unwrap_or_default();
-        // One word must not answer for two words of the query.
-        if mark.same != 0 {
-            mark.synonym = 0;
+    fn word_match(&self, folded: &str) -> WordMatch {
+        let mut word_match = self.stems.get(&*english::stem(folded)).copied().unwrap_or_default();
+        // One word of the text must not match two terms of the query.
+        if word_match.same != 0 {
+            word_match.synonym = 0;
         }
-        mark.places = self.spellings.get(folded).copied().unwrap_or_default();
+        word_match.places = self.spellings.get(folded).copied().unwrap_or_default();
         for (prefix, term) in &self.prefixes {
             if folded.starts_with(prefix) {
-                mark.prefix |= term;
+                word_match.prefix |= term;
             }
         }
-        mark
+        word_match
     }
 
-    fn mark_number(&self, digits: &str) -> Mark {
-        if self.spellings.contains_key(digits) { self.mark(digits) } else { Mark::default() }
+    fn match_number(&self, digits: &str) -> WordMatch {
+        if self.spellings.contains_key(digits) { self.word_match(digits) } else { WordMatch::default() }
     }
 
-    fn mark_gram(&self, c: char, next: Option<char>) -> Mark {
-        let mut mark = self.grams.get(&(c, None)).copied().unwrap_or_default();
-        mark.same |= self.grams.get(&(c, next)).map_or(0, |pair| pair.same);
-        mark
+    fn match_gram(&self, c: char, next: Option<char>) -> WordMatch {
+        let mut word_match = self.grams.get(&(c, None)).copied().unwrap_or_default();
+        word_match.same |= self.grams.get(&(c, next)).map_or(0, |pair| pair.same);
+        word_match
     }
 }
 
@@ -167,31 +167,31 @@ fn is_number(word: &str) -> bool {
 pub struct Scanner<'a> {
     query: &'a Query,
     known: HashMap<&'a str, Range<usize>>,
-    marks: Vec<Mark>,
+    matches: Vec<WordMatch>,
     folded: String,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(query: &'a Query) -> Self {
-        Self { query, known: HashMap::default(), marks: Vec::new(), folded: String::new() }
+        Self { query, known: HashMap::default(), matches: Vec::new(), folded: String::new() }
     }
 
     /// Calls `visit` for each word in order, with the bytes of `text` that it came from.
-    pub fn scan(&mut self, text: &'a str, mut visit: impl FnMut(Mark, Range<usize>)) {
+    pub fn scan(&mut self, text: &'a str, mut visit: impl FnMut(WordMatch, Range<usize>)) {
         let mut previous = "";
         for (range, script) in words::runs(text) {
             let word = &text[range.clone()];
             match script {
                 Script::Cjk => self.scan_cjk(word, range.start, &mut visit),
                 // Numbers seldom repeat, so remembering them would only fill the table.
-                Script::Spaced if is_number(word) && word.len() < 40 => visit(self.query.mark_number(word), range),
+                Script::Spaced if is_number(word) && word.len() < 40 => visit(self.query.match_number(word), range),
                 Script::Spaced => {
-                    let marks = self.marks_of(word);
-                    for mark in &self.marks[marks] {
-                        visit(*mark, range.clone());
+                    let matches = self.matches_of(word);
+                    for word_match in &self.matches[matches] {
+                        visit(*word_match, range.clone());
                     }
                     if let Some(verb) = english::phrasal_verb(previous, word) {
-                        visit(Mark { is_extra: true, ..self.query.mark(verb) }, range);
+                        visit(WordMatch { is_extra: true, ..self.query.word_match(verb) }, range);
                     }
                 }
             }
@@ -199,35 +199,35 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn scan_cjk(&self, run: &str, start: usize, visit: &mut impl FnMut(Mark, Range<usize>)) {
+    fn scan_cjk(&self, run: &str, start: usize, visit: &mut impl FnMut(WordMatch, Range<usize>)) {
         if self.query.grams.is_empty() {
             for _ in run.chars() {
-                visit(Mark::default(), start..start);
+                visit(WordMatch::default(), start..start);
             }
             return;
         }
-        // Composing can only shorten a run, so its places are exact for ordinary text and early otherwise.
+        // Normalising can only shorten a run, so these ranges are exact for ordinary text and too early otherwise.
         let mut places = run.char_indices().map(|(at, c)| start + at..start + at + c.len_utf8());
         let mut chars = run.nfkc().peekable();
         while let Some(c) = chars.next() {
-            visit(self.query.mark_gram(c, chars.peek().copied()), places.next().unwrap_or(start..start));
+            visit(self.query.match_gram(c, chars.peek().copied()), places.next().unwrap_or(start..start));
         }
     }
 
-    fn marks_of(&mut self, word: &'a str) -> Range<usize> {
-        let marks = self.known.entry(word).or_insert_with(|| {
-            let first = self.marks.len();
+    fn matches_of(&mut self, word: &'a str) -> Range<usize> {
+        let matches = self.known.entry(word).or_insert_with(|| {
+            let first = self.matches.len();
             for part in words::parts(word) {
                 words::fold(part, &mut self.folded);
-                self.marks.push(self.query.mark(&self.folded));
+                self.matches.push(self.query.word_match(&self.folded));
             }
-            if self.marks.len() - first > 1 {
+            if self.matches.len() - first > 1 {
                 words::fold(word, &mut self.folded);
-                self.marks.push(Mark { is_extra: true, ..self.query.mark(&self.folded) });
+                self.matches.push(WordMatch { is_extra: true, ..self.query.word_match(&self.folded) });
             }
-            first..self.marks.len()
+            first..self.matches.len()
         });
-        marks.clone()
+        matches.clone()
     }
 }
 

@@ -30,9 +30,9 @@ pub struct Scored {
     pub has_phrase: bool,
 }
 
-/// What one text holds of the query.
+/// Which of the query's terms one text contains.
 #[derive(Default)]
-struct Tally {
+struct TermHits {
     words: u32,
     same: u64,
     synonym: u64,
@@ -42,25 +42,25 @@ struct Tally {
     is_verbatim: bool,
 }
 
-impl Tally {
+impl TermHits {
     fn of<'a>(text: &'a str, scanner: &mut Scanner<'a>, query: &Query) -> Self {
-        let mut tally = Self::default();
+        let mut hits = Self::default();
         let mut phrase_so_far = 0u64;
         let mut previous_places = 0u64;
-        scanner.scan(text, |mark, _| {
-            tally.repeated |= tally.same & mark.same;
-            tally.same |= mark.same;
-            tally.synonym |= mark.synonym;
-            tally.prefix |= mark.prefix;
-            if !mark.is_extra {
-                tally.words += 1;
-                phrase_so_far = (phrase_so_far << 1 | 1) & mark.places;
-                tally.is_verbatim |= phrase_so_far >> query.phrase_length.saturating_sub(1) != 0;
-                tally.adjacent |= previous_places << 1 & mark.places;
-                previous_places = mark.places;
+        scanner.scan(text, |word_match, _| {
+            hits.repeated |= hits.same & word_match.same;
+            hits.same |= word_match.same;
+            hits.synonym |= word_match.synonym;
+            hits.prefix |= word_match.prefix;
+            if !word_match.is_extra {
+                hits.words += 1;
+                phrase_so_far = (phrase_so_far << 1 | 1) & word_match.places;
+                hits.is_verbatim |= phrase_so_far >> query.phrase_length.saturating_sub(1) != 0;
+                hits.adjacent |= previous_places << 1 & word_match.places;
+                previous_places = word_match.places;
             }
         });
-        tally
+        hits
     }
 
     fn terms(&self) -> u64 {
@@ -76,8 +76,8 @@ impl Tally {
 #[derive(Default)]
 struct Section {
     passages: u32,
-    heading: Tally,
-    body: Tally,
+    heading: TermHits,
+    body: TermHits,
 }
 
 /// Every passage that matches at all, in document order.
@@ -88,12 +88,12 @@ pub fn score<'a>(query: &'a Query, passages: &[Passage<'a>], headings: &[&'a str
     let mut frequencies = vec![0.0; query.weights.len()];
     let mut words = 0.0;
     for (index, passage) in passages.iter().enumerate() {
-        let tally = Tally::of(passage.text, &mut scanner, query);
-        words += f64::from(tally.words);
+        let hits = TermHits::of(passage.text, &mut scanner, query);
+        words += f64::from(hits.words);
         let section = sections.entry(passage.section).or_insert_with(|| {
             let heading = headings.get(passage.section).copied().unwrap_or_default();
             let is_also_passage = heading == passage.text;
-            let heading = Tally::of(heading, &mut scanner, query);
+            let heading = TermHits::of(heading, &mut scanner, query);
             if !is_also_passage {
                 for term in terms_in(heading.terms()) {
                     frequencies[term] += heading.strength(term);
@@ -102,56 +102,57 @@ pub fn score<'a>(query: &'a Query, passages: &[Passage<'a>], headings: &[&'a str
             Section { heading, ..Section::default() }
         });
         section.passages += 1;
-        section.body.same |= tally.same;
-        section.body.synonym |= tally.synonym;
-        if tally.terms() != 0 {
-            for term in terms_in(tally.terms()) {
-                frequencies[term] += tally.strength(term);
+        section.body.same |= hits.same;
+        section.body.synonym |= hits.synonym;
+        if hits.terms() != 0 {
+            for term in terms_in(hits.terms()) {
+                frequencies[term] += hits.strength(term);
             }
-            matches.push((index, tally));
+            matches.push((index, hits));
         }
     }
 
     let count = passages.len() as f32;
     let average_words = (words as f32 / count).max(1.0);
     let rarity = |frequency: f32| (1.0 + ((count - frequency).max(0.0) + 0.5) / (frequency + 0.5)).ln();
-    // A term that the page lacks tells no passage from another.
-    let worth = |(&frequency, weight): (&f32, &f32)| if frequency > 0.0 { weight * rarity(frequency) } else { 0.0 };
-    let worths: Vec<f32> = frequencies.iter().zip(&query.weights).map(worth).collect();
+    // A term that the page lacks cannot tell passages apart, so it gets no weight.
+    let term_weight =
+        |(&frequency, weight): (&f32, &f32)| if frequency > 0.0 { weight * rarity(frequency) } else { 0.0 };
+    let term_weights: Vec<f32> = frequencies.iter().zip(&query.weights).map(term_weight).collect();
 
-    let scored = matches.iter().map(|(index, tally)| {
+    let scored = matches.iter().map(|(index, hits)| {
         let passage = &passages[*index];
-        let relevance = relevance(tally, &sections[&passage.section], &worths, average_words);
-        let has_phrase = tally.is_verbatim && query.phrase_length > 1;
-        Scored { index: *index, score: relevance * bonus(tally, passage, query), has_phrase }
+        let relevance = relevance(hits, &sections[&passage.section], &term_weights, average_words);
+        let has_phrase = hits.is_verbatim && query.phrase_length > 1;
+        Scored { index: *index, score: relevance * bonus(hits, passage, query), has_phrase }
     });
     scored.collect()
 }
 
-fn relevance(tally: &Tally, section: &Section, worths: &[f32], average_words: f32) -> f32 {
-    let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * tally.words as f32 / average_words);
+fn relevance(hits: &TermHits, section: &Section, term_weights: &[f32], average_words: f32) -> f32 {
+    let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * hits.words as f32 / average_words);
     let closeness = (CLOSE_SECTION_PASSAGES / section.passages as f32).min(1.0);
     let mut sum = 0.0;
     let mut covered = 0.0;
-    for (term, worth) in worths.iter().enumerate() {
+    for (term, term_weight) in term_weights.iter().enumerate() {
         // Counted to two, after which BM25 gives little more.
-        let times = if tally.repeated >> term & 1 == 1 { 2.0 } else { 1.0 };
-        let strength = tally.strength(term);
+        let times = if hits.repeated >> term & 1 == 1 { 2.0 } else { 1.0 };
+        let strength = hits.strength(term);
         let own = strength * times * (SATURATION + 1.0) / (times + damping);
         let heading = IN_HEADING * section.heading.strength(term);
         let around = heading.max(IN_SECTION * closeness * section.body.strength(term));
-        sum += worth * (own.max(around) + 0.25 * own.min(heading));
-        covered += worth * strength.max(around);
+        sum += term_weight * (own.max(around) + 0.25 * own.min(heading));
+        covered += term_weight * strength.max(around);
     }
-    // Most of the question, loosely, beats one rare word of it.
-    sum * (0.25 + covered / worths.iter().sum::<f32>())
+    // A loose match of most terms should beat an exact match of one rare term.
+    sum * (0.25 + covered / term_weights.iter().sum::<f32>())
 }
 
-fn bonus(tally: &Tally, passage: &Passage, query: &Query) -> f32 {
+fn bonus(hits: &TermHits, passage: &Passage, query: &Query) -> f32 {
     let pairs = query.phrase_length.saturating_sub(1);
-    if !tally.is_verbatim {
-        return 1.0 + ADJACENCY_BONUS * tally.adjacent.count_ones() as f32 / pairs.max(1) as f32;
+    if !hits.is_verbatim {
+        return 1.0 + ADJACENCY_BONUS * hits.adjacent.count_ones() as f32 / pairs.max(1) as f32;
     }
-    let names_control = passage.is_control && tally.words as usize <= query.phrase_length + 1;
+    let names_control = passage.is_control && hits.words as usize <= query.phrase_length + 1;
     (if pairs > 0 { PHRASE_BONUS } else { SPELLING_BONUS }) * if names_control { NAMED_CONTROL_BONUS } else { 1.0 }
 }

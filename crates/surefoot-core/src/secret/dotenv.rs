@@ -77,7 +77,7 @@ fn quoted(text: &str, quote: char) -> Result<(String, &str), &'static str> {
     let ends_line = |end: &usize| matches!(next_after(*end), None | Some('\n' | '#'));
     let first_line = text.find('\n').unwrap_or(text.len());
     let mut quotes = text.match_indices(quote).map(|(end, _)| end);
-    // Past its own line only the next quote can close it, or a slip would swallow the entries that follow.
+    // After the first line only the next quote can close the value, or a missing quote would swallow later entries.
     let is_decisive = |end: &usize| ends_line(end) || (*end > first_line && !text[..*end].ends_with('\\'));
     let end = quotes.find(is_decisive).filter(ends_line).ok_or("its quote is not closed at the end of the value")?;
     let value = if quote == '"' { text[..end].replace("\\n", "\n").replace("\\r", "\r") } else { text[..end].into() };

@@ -1,23 +1,23 @@
 //! Secrets: values that an agent uses by name and never sees.
 
+mod decoded;
 pub mod dotenv;
+mod redactor;
 pub(crate) mod search;
 pub mod totp;
-mod veil;
-mod views;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::veil::Veil;
+pub use self::redactor::Redactor;
 use crate::origin::Pattern;
 
 pub const MAX_SECRETS: usize = 500;
 pub const MAX_VALUE_BYTES: usize = 16 << 10;
 pub const NAME_RULE: &str = "1 to 64 ASCII letters, digits, '_', '-' or '.'";
 
-/// One from a secrets file or from Playwright's config. It is bound to no origin.
+/// A secret from a secrets file or from Playwright's config. It is bound to no origin.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secret {
     pub name: String,

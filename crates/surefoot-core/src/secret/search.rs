@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// Also those that overlap. Only for a short `needle`, since each is compared anew.
+/// Includes overlapping occurrences. Use it only for a short `needle`, since each occurrence is compared anew.
 pub fn every_occurrence<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let find = move |from: usize| Some(from + text.get(from..)?.find(needle)?);
     let step = needle.chars().next().map_or(1, char::len_utf8);
@@ -48,7 +48,7 @@ fn overlaps(
         }
         for at in done..cut {
             matched = advance(&borders, matched, text(at));
-            // Made only as far as the needle has matched, which in most texts is a byte or two.
+            // The table is built only as far as the needle has matched, which in most texts is a byte or two.
             if matched > borders.len() {
                 borders.push(advance(&borders, borders[matched - 2], needle(matched - 1)));
             }

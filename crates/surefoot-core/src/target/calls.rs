@@ -3,13 +3,13 @@
 
 use super::scan::Scanner;
 use super::step::check_inner;
-use super::{BadTarget, RoleQuery, Step, Words, selector};
+use super::{RoleQuery, Step, TargetError, TextPattern, selector};
 
 const MAX_DEPTH: usize = 8;
 
 enum Argument {
     Text(String),
-    Pattern(Words),
+    Pattern(TextPattern),
     /// A number, a truth value, or the last part of a name such as `AriaRole.BUTTON`. In lower case.
     Word(String),
     Locator(Vec<Step>),
@@ -28,13 +28,13 @@ pub fn is_chain(text: &str) -> bool {
     (name.starts_with("getby") || name == "locator" || name == "framelocator") && scanner.eat('(')
 }
 
-pub fn steps(text: &str) -> Result<Vec<Step>, BadTarget> {
+pub fn steps(text: &str) -> Result<Vec<Step>, TargetError> {
     let mut scanner = Scanner(text);
     let steps = chain(&mut scanner, 0)?;
     scanner.eat(';');
     match scanner.peek() {
         None => Ok(steps),
-        Some(_) => Err(BadTarget::Syntax("something follows the last call".into())),
+        Some(_) => Err(TargetError::Syntax("something follows the last call".into())),
     }
 }
 
@@ -43,7 +43,7 @@ fn without_page(scanner: Scanner) -> Scanner {
     if ahead.name() == "page" && ahead.eat('.') { ahead } else { scanner }
 }
 
-fn chain(scanner: &mut Scanner, depth: usize) -> Result<Vec<Step>, BadTarget> {
+fn chain(scanner: &mut Scanner, depth: usize) -> Result<Vec<Step>, TargetError> {
     *scanner = without_page(*scanner);
     let mut steps = Vec::new();
     loop {
@@ -61,9 +61,9 @@ fn chain(scanner: &mut Scanner, depth: usize) -> Result<Vec<Step>, BadTarget> {
 }
 
 /// Reads up to and with `end`. The entries of an options object count as named arguments.
-fn list(scanner: &mut Scanner, end: char, arguments: &mut Arguments, depth: usize) -> Result<(), BadTarget> {
+fn list(scanner: &mut Scanner, end: char, arguments: &mut Arguments, depth: usize) -> Result<(), TargetError> {
     if depth > MAX_DEPTH {
-        return Err(BadTarget::Syntax("it is nested too deeply".into()));
+        return Err(TargetError::Syntax("it is nested too deeply".into()));
     }
     while !scanner.eat(end) {
         let mut ahead = *scanner;
@@ -92,7 +92,7 @@ fn is_options(mut scanner: Scanner) -> bool {
 }
 
 /// C#'s `new() { Name = "Go" }`, and Java's `new Page.GetByRoleOptions().setName("Go")`.
-fn options(scanner: &mut Scanner, arguments: &mut Arguments, depth: usize) -> Result<(), BadTarget> {
+fn options(scanner: &mut Scanner, arguments: &mut Arguments, depth: usize) -> Result<(), TargetError> {
     scanner.name();
     scanner.take_while(|c| c.is_ascii_alphanumeric() || c == '.');
     if scanner.eat('(') {
@@ -110,7 +110,7 @@ fn options(scanner: &mut Scanner, arguments: &mut Arguments, depth: usize) -> Re
     Ok(())
 }
 
-fn value(scanner: &mut Scanner, depth: usize) -> Result<Argument, BadTarget> {
+fn value(scanner: &mut Scanner, depth: usize) -> Result<Argument, TargetError> {
     if let Some(text) = scanner.string()? {
         return Ok(Argument::Text(text));
     }
@@ -126,24 +126,27 @@ fn value(scanner: &mut Scanner, depth: usize) -> Result<Argument, BadTarget> {
         || (word == "new" && matches!(scanner.name().as_str(), "regex" | "regexp"));
     if is_pattern {
         scanner.expect('(')?;
-        let source = scanner.string()?.ok_or_else(|| BadTarget::Syntax("a pattern is given as a string".into()))?;
+        let source = scanner.string()?.ok_or_else(|| TargetError::Syntax("a pattern is given as a string".into()))?;
         let options = scanner.take_while(|c| c != ')').to_lowercase();
         scanner.expect(')')?;
         let ignores_case = options.contains("case") || options.trim_end_matches(['"', '\'', ' ']).ends_with('i');
-        return Ok(Argument::Pattern(Words::Pattern { source, flags: if ignores_case { "i" } else { "" }.into() }));
+        return Ok(Argument::Pattern(TextPattern::Pattern {
+            source,
+            flags: if ignores_case { "i" } else { "" }.into(),
+        }));
     }
     match word.rsplit('.').next().filter(|last| !last.is_empty()) {
         Some(last) => Ok(Argument::Word(last.to_owned())),
-        None => Err(BadTarget::Syntax("an argument is missing".into())),
+        None => Err(TargetError::Syntax("an argument is missing".into())),
     }
 }
 
-fn call(name: &str, Arguments { plain, mut named }: Arguments, steps: &mut Vec<Step>) -> Result<(), BadTarget> {
+fn call(name: &str, Arguments { plain, mut named }: Arguments, steps: &mut Vec<Step>) -> Result<(), TargetError> {
     let is_exact = named.extract_if(.., |(key, _)| key == "exact").any(|(_, value)| value.word() == "true");
     let subject = plain.into_iter().next();
-    let wrong = |wanted: &str| BadTarget::Syntax(format!("{name} takes {wanted}"));
+    let wrong = |wanted: &str| TargetError::Syntax(format!("{name} takes {wanted}"));
     let words = |given: Option<Argument>, is_exact| match given {
-        Some(Argument::Text(text)) => Ok(Words::of(text, is_exact)),
+        Some(Argument::Text(text)) => Ok(TextPattern::of(text, is_exact)),
         Some(Argument::Pattern(pattern)) => Ok(pattern),
         _ => Err(wrong("a string or a pattern")),
     };
@@ -191,14 +194,14 @@ fn call(name: &str, Arguments { plain, mut named }: Arguments, steps: &mut Vec<S
         ("and", other) => steps.push(Step::And { steps: inner(other)? }),
         ("or", other) => steps.push(Step::Or { steps: inner(other)? }),
         ("filter" | "describe", _) => {}
-        _ => return Err(BadTarget::unknown("call of a locator", name)),
+        _ => return Err(TargetError::unknown("call of a locator", name)),
     }
     for (option, value) in named {
         steps.push(match option.as_str() {
             "hastext" | "hasnottext" => Step::HasText { text: words(Some(value), false)?, wanted: option == "hastext" },
             "has" | "hasnot" => Step::Has { steps: inner(Some(value))?, wanted: option == "has" },
             "visible" => Step::Visible { wanted: value.word() == "true" },
-            _ => return Err(BadTarget::unknown("option of a locator", &option)),
+            _ => return Err(TargetError::unknown("option of a locator", &option)),
         });
     }
     Ok(())

@@ -48,7 +48,7 @@ fn a_chain_is_cut_only_outside_quotes() {
 }
 
 #[test]
-fn a_slip_is_named() {
+fn a_mistake_is_named() {
     for (text, cause) in [
         ("getByRole('button', { nmae: 'Go' })", "nmae"),
         ("getByText('Go').click()", "click"),

@@ -1,6 +1,6 @@
 //! Reads the literals that locators and selectors share: names, strings and regular expressions.
 
-use super::{BadTarget, Words};
+use super::{TargetError, TextPattern};
 
 /// What is left of the text. Every method skips the white space before what it reads.
 #[derive(Clone, Copy)]
@@ -20,8 +20,8 @@ impl<'a> Scanner<'a> {
         is_next
     }
 
-    pub fn expect(&mut self, mark: char) -> Result<(), BadTarget> {
-        if self.eat(mark) { Ok(()) } else { Err(BadTarget::Syntax(format!("a {mark} is missing"))) }
+    pub fn expect(&mut self, mark: char) -> Result<(), TargetError> {
+        if self.eat(mark) { Ok(()) } else { Err(TargetError::Syntax(format!("a {mark} is missing"))) }
     }
 
     pub fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
@@ -37,7 +37,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// `None` if no string starts here. Python's `r"..."` and C#'s `@"..."` keep their backslashes.
-    pub fn string(&mut self) -> Result<Option<String>, BadTarget> {
+    pub fn string(&mut self) -> Result<Option<String>, TargetError> {
         self.peek();
         let unprefixed = self.0.strip_prefix(['r', '@']);
         let mut chars = unprefixed.unwrap_or(self.0).chars();
@@ -54,11 +54,11 @@ impl<'a> Scanner<'a> {
                 _ => text.push(c),
             }
         }
-        Err(BadTarget::Syntax("a quote is not closed".into()))
+        Err(TargetError::Syntax("a quote is not closed".into()))
     }
 
     /// `None` if no `/pattern/flags` starts here.
-    pub fn pattern(&mut self) -> Option<Words> {
+    pub fn pattern(&mut self) -> Option<TextPattern> {
         self.peek();
         let body = self.0.strip_prefix('/')?;
         let mut is_escaped = false;
@@ -72,7 +72,7 @@ impl<'a> Scanner<'a> {
         let after = &body[end + 1..];
         let (flags, rest) = after.split_at(after.find(|c| !"dgimsuvy".contains(c)).unwrap_or(after.len()));
         self.0 = rest;
-        Some(Words::Pattern { source: body[..end].to_owned(), flags: flags.to_owned() })
+        Some(TextPattern::Pattern { source: body[..end].to_owned(), flags: flags.to_owned() })
     }
 }
 

@@ -1,10 +1,10 @@
 //! Playwright's selectors: parts such as `text="Go"`, `role=button[name="Go"]` and XPath, chained by `>>`.
 
 use super::scan::Scanner;
-use super::{BadTarget, RoleQuery, Step, Words};
+use super::{RoleQuery, Step, TargetError, TextPattern};
 
 /// The steps of any selector, be it plain CSS.
-pub fn steps(text: &str) -> Result<Vec<Step>, BadTarget> {
+pub fn steps(text: &str) -> Result<Vec<Step>, TargetError> {
     parts(text).into_iter().map(step).collect()
 }
 
@@ -57,21 +57,21 @@ fn is_xpath(part: &str) -> bool {
     part.trim_start_matches('(').starts_with("//") || part.starts_with("..") || part.starts_with("/html")
 }
 
-fn step(part: &str) -> Result<Step, BadTarget> {
+fn step(part: &str) -> Result<Step, TargetError> {
     let Some((engine, body)) = engine(part) else {
         return Ok(if let Some(found) = super::spelled_ref(part) {
             Step::Ref { document: found.document, element: found.element }
         } else if is_xpath(part) {
             Step::Xpath { path: part.to_owned() }
         } else if let Some(text) = super::unquote(part) {
-            Step::Text { text: Words::Exact { text } }
+            Step::Text { text: TextPattern::Exact { text } }
         } else if let Some((role, text)) = super::role_and_name(part) {
-            Step::Role(RoleQuery { name: Some(Words::Whole { text }), ..RoleQuery::new(&role) })
+            Step::Role(RoleQuery { name: Some(TextPattern::Whole { text }), ..RoleQuery::new(&role) })
         } else {
             Step::Css { selector: part.to_owned() }
         });
     };
-    let bad_value = |wanted: &str| BadTarget::Syntax(format!("{engine}= takes {wanted}"));
+    let bad_value = |wanted: &str| TargetError::Syntax(format!("{engine}= takes {wanted}"));
     Ok(match engine {
         "css" => Step::Css { selector: body.to_owned() },
         "xpath" => Step::Xpath { path: body.to_owned() },
@@ -81,13 +81,13 @@ fn step(part: &str) -> Result<Step, BadTarget> {
         }
         "text" => Step::Text {
             text: whole_pattern(body).unwrap_or_else(|| match super::unquote(body) {
-                Some(text) => Words::Exact { text },
-                None => Words::of(body, false),
+                Some(text) => TextPattern::Exact { text },
+                None => TextPattern::of(body, false),
             }),
         },
         "id" | "data-testid" | "data-test-id" | "data-test" => {
             let text = super::unquote(body).unwrap_or_else(|| body.to_owned());
-            Step::Attribute { name: engine.to_owned(), text: Words::Exact { text } }
+            Step::Attribute { name: engine.to_owned(), text: TextPattern::Exact { text } }
         }
         "nth" => Step::Nth { index: body.parse().map_err(|_| bad_value("a whole number"))? },
         "visible" => Step::Visible { wanted: body.parse().map_err(|_| bad_value("true or false"))? },
@@ -105,17 +105,17 @@ fn step(part: &str) -> Result<Step, BadTarget> {
             Step::Attribute { name: name.trim().to_owned(), text: flagged(&mut Scanner(value), false)? }
         }
         "internal:control" if body == "enter-frame" => Step::EnterFrame,
-        _ => return Err(BadTarget::unknown("kind of selector", engine)),
+        _ => return Err(TargetError::unknown("kind of selector", engine)),
     })
 }
 
-fn whole_pattern(text: &str) -> Option<Words> {
+fn whole_pattern(text: &str) -> Option<TextPattern> {
     let mut scanner = Scanner(text);
     scanner.pattern().filter(|_| scanner.peek().is_none())
 }
 
 /// A pattern, or a string that is exact unless an `i` follows it. That makes it a part of the text, or `is_whole`.
-fn flagged(scanner: &mut Scanner, is_whole: bool) -> Result<Words, BadTarget> {
+fn flagged(scanner: &mut Scanner, is_whole: bool) -> Result<TextPattern, TargetError> {
     if let Some(pattern) = scanner.pattern() {
         return Ok(pattern);
     }
@@ -124,13 +124,13 @@ fn flagged(scanner: &mut Scanner, is_whole: bool) -> Result<Words, BadTarget> {
         None => scanner.take_while(|c| c != ']').trim().to_owned(),
     };
     Ok(match scanner.name().as_str() {
-        "i" if is_whole => Words::Whole { text },
-        flag => Words::of(text, flag != "i"),
+        "i" if is_whole => TextPattern::Whole { text },
+        flag => TextPattern::of(text, flag != "i"),
     })
 }
 
 /// `button[name="Go"][pressed]`
-fn role(body: &str, is_whole: bool) -> Result<Step, BadTarget> {
+fn role(body: &str, is_whole: bool) -> Result<Step, TargetError> {
     let mut scanner = Scanner(body);
     let mut query = RoleQuery::new(scanner.take_while(|c| c.is_ascii_alphabetic()));
     while scanner.eat('[') {
@@ -143,7 +143,7 @@ fn role(body: &str, is_whole: bool) -> Result<Step, BadTarget> {
         scanner.expect(']')?;
     }
     if query.role.is_empty() || scanner.peek().is_some() {
-        return Err(BadTarget::Syntax("role= takes a role and its options, as in role=button[name=\"Go\"]".into()));
+        return Err(TargetError::Syntax("role= takes a role and its options, as in role=button[name=\"Go\"]".into()));
     }
     Ok(Step::Role(query))
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::BadTarget;
+use super::TargetError;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "by", rename_all = "camelCase")]
@@ -20,17 +20,17 @@ pub enum Step {
     },
     Role(RoleQuery),
     Text {
-        text: Words,
+        text: TextPattern,
     },
     Label {
-        text: Words,
+        text: TextPattern,
     },
     Attribute {
         name: String,
-        text: Words,
+        text: TextPattern,
     },
     TestId {
-        text: Words,
+        text: TextPattern,
     },
     /// From the end if it is negative.
     Nth {
@@ -40,7 +40,7 @@ pub enum Step {
         wanted: bool,
     },
     HasText {
-        text: Words,
+        text: TextPattern,
         wanted: bool,
     },
     Has {
@@ -61,7 +61,7 @@ pub enum Step {
 #[serde(rename_all = "camelCase")]
 pub struct RoleQuery {
     pub role: String,
-    pub name: Option<Words>,
+    pub name: Option<TextPattern>,
     /// Such as `("checked", "true")` and `("level", "2")`.
     pub states: Vec<(String, String)>,
     pub include_hidden: bool,
@@ -70,7 +70,7 @@ pub struct RoleQuery {
 /// How a text is matched. Runs of white space always count as one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "match", rename_all = "camelCase")]
-pub enum Words {
+pub enum TextPattern {
     /// Anywhere in it, in any case.
     Part {
         text: String,
@@ -88,7 +88,7 @@ pub enum Words {
     },
 }
 
-impl Words {
+impl TextPattern {
     pub fn of(text: impl Into<String>, is_exact: bool) -> Self {
         let text = text.into();
         if is_exact { Self::Exact { text } } else { Self::Part { text } }
@@ -101,22 +101,22 @@ impl RoleQuery {
     }
 
     /// `option` is in lower case, without dashes or underscores.
-    pub(super) fn set(&mut self, option: &str, value: String) -> Result<(), BadTarget> {
+    pub(super) fn set(&mut self, option: &str, value: String) -> Result<(), TargetError> {
         match option {
             "includehidden" => self.include_hidden = value == "true",
             "checked" | "disabled" | "expanded" | "level" | "pressed" | "selected" => {
                 self.states.push((option.to_owned(), value))
             }
-            _ => return Err(BadTarget::unknown("option of a role", option)),
+            _ => return Err(TargetError::unknown("option of a role", option)),
         }
         Ok(())
     }
 }
 
 /// A frame or a ref changes the document, which one search inside another cannot do.
-pub(super) fn check_inner(steps: Vec<Step>) -> Result<Vec<Step>, BadTarget> {
+pub(super) fn check_inner(steps: Vec<Step>) -> Result<Vec<Step>, TargetError> {
     if steps.iter().any(|step| matches!(step, Step::EnterFrame | Step::Ref { .. })) {
-        return Err(BadTarget::Syntax("a locator inside another cannot enter a frame or hold a ref".into()));
+        return Err(TargetError::Syntax("a locator inside another cannot enter a frame or hold a ref".into()));
     }
     Ok(steps)
 }

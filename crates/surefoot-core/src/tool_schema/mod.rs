@@ -11,8 +11,8 @@ use serde_json::{Map, Value};
 
 pub use signature::signature;
 
-const MAX_PROBLEMS: usize = 5;
-const MAX_PROBLEM_CHARS: usize = 200;
+const MAX_ERRORS: usize = 5;
+const MAX_ERROR_CHARS: usize = 200;
 const MAX_INPUT_DEPTH: usize = 64;
 /// The schema's cost times the input's size. Beyond this the input goes to the page unchecked.
 const MAX_WORK: usize = 200_000;
@@ -22,15 +22,15 @@ const MAX_PATTERNS: usize = 32;
 const MAX_COMPILED_PATTERN_BYTES: usize = 128 << 10;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Mismatch {
+pub struct InputError {
     /// Each names an argument and never quotes its value, which may be a password.
-    pub problems: Vec<String>,
+    pub errors: Vec<String>,
     /// The schemas of the arguments at fault, by name; or the whole, if the fault is in no one of them.
     pub schema_part: Value,
 }
 
 /// Refuses only input that is known to be wrong: what cannot be checked safely is left to the page.
-pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
+pub fn check_input(schema: &Value, input: &Value) -> Result<(), InputError> {
     if schema.is_null() {
         return Ok(());
     }
@@ -42,31 +42,31 @@ pub fn check_input(schema: &Value, input: &Value) -> Result<(), Mismatch> {
     check_prepared(schema, &prepared, input)
 }
 
-/// For a schema that a person wrote, of which no part may be left out for its cost. Gives the problems.
-pub fn check_wholly(schema: &Value, value: &Value) -> Result<(), Vec<String>> {
+/// For a schema that a person wrote: applies all of it, whatever that costs.
+pub fn check_strictly(schema: &Value, value: &Value) -> Result<(), Vec<String>> {
     if schema.is_null() {
         return Ok(());
     }
     size(value, MAX_INPUT_DEPTH).ok_or_else(|| vec![format!("input nests more than {MAX_INPUT_DEPTH} deep")])?;
     let prepared = prepare::prepare(schema, usize::MAX).map_err(|why| vec![why])?;
-    check_prepared(schema, &prepared, value).map_err(|mismatch| mismatch.problems)
+    check_prepared(schema, &prepared, value).map_err(|error| error.errors)
 }
 
-/// Why [`check_wholly`] cannot apply all of this schema, and a pointer to the part at fault.
-pub fn fault_of_whole(schema: &Value) -> Option<(String, String)> {
+/// A pointer to the part of the schema that [`check_strictly`] cannot apply, and the cause.
+pub fn find_schema_error(schema: &Value) -> Option<(String, String)> {
     if let Err(why) = prepare::prepare(schema, 0) {
         return Some((String::new(), why));
     }
     let error = options().build(schema).err()?;
-    Some((error.instance_path().to_string(), clip(&error.to_string(), MAX_PROBLEM_CHARS)))
+    Some((error.instance_path().to_string(), clip(&error.to_string(), MAX_ERROR_CHARS)))
 }
 
-fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -> Result<(), Mismatch> {
+fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -> Result<(), InputError> {
     let Ok(validator) = compile(&prepared.schema) else { return Ok(()) };
     if validator.is_valid(input) {
         return Ok(());
     }
-    let mut problems = Vec::new();
+    let mut errors = Vec::new();
     let mut parts = Map::new();
     let mut needs_whole = false;
     let mut named = Vec::new();
@@ -78,7 +78,7 @@ fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -
         if (is_vague && has_enum()) || (argument.is_some() && named.contains(&path)) {
             continue;
         }
-        problems.push(clip(&describe(&error, &path, &prepared.schema), MAX_PROBLEM_CHARS));
+        errors.push(clip(&describe(&error, &path, &prepared.schema), MAX_ERROR_CHARS));
         named.push(path);
         match argument.and_then(|name| Some((prepared.schema["properties"].get(&name)?, name))) {
             Some((inlined, name)) => {
@@ -87,11 +87,11 @@ fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -
             }
             None => needs_whole = true,
         }
-        if problems.len() == MAX_PROBLEMS {
+        if errors.len() == MAX_ERRORS {
             break;
         }
     }
-    Err(Mismatch { problems, schema_part: if needs_whole { schema.clone() } else { parts.into() } })
+    Err(InputError { errors, schema_part: if needs_whole { schema.clone() } else { parts.into() } })
 }
 
 /// Why nothing can be checked against this schema. `None` if it is usable, or is null because the tool has none.
@@ -126,7 +126,7 @@ fn options() -> jsonschema::ValidationOptions<'static> {
 
 fn compile(schema: &Value) -> Result<Validator, String> {
     options().build(schema).map_err(|error| {
-        clip(&format!("it is invalid at #{}: {}", error.instance_path(), error.masked()), MAX_PROBLEM_CHARS)
+        clip(&format!("it is invalid at #{}: {}", error.instance_path(), error.masked()), MAX_ERROR_CHARS)
     })
 }
 
@@ -146,12 +146,12 @@ fn place(error: &ValidationError) -> (Option<String>, String) {
 }
 
 fn describe(error: &ValidationError, path: &str, schema: &Value) -> String {
-    let holder = || schema.pointer(error.schema_path().as_str().rsplit_once('/')?.0);
+    let parent = || schema.pointer(error.schema_path().as_str().rsplit_once('/')?.0);
     match error.kind() {
         ValidationErrorKind::Required { .. } => format!("{path} is required"),
         ValidationErrorKind::AdditionalProperties { unexpected }
         | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
-            let known = holder().and_then(|holder| holder["properties"].as_object()).into_iter().flat_map(Map::keys);
+            let known = parent().and_then(|parent| parent["properties"].as_object()).into_iter().flat_map(Map::keys);
             let hint = unexpected.first().map(|name| crate::suggest::hint(name, known.map(String::as_str)));
             format!("{path} takes no {}.{}", clip(&unexpected.join(", "), 80), hint.unwrap_or_default())
         }
@@ -160,7 +160,7 @@ fn describe(error: &ValidationError, path: &str, schema: &Value) -> String {
         | ValidationErrorKind::Type { .. }
         | ValidationErrorKind::AnyOf { .. }
         | ValidationErrorKind::OneOfNotValid { .. } => {
-            let wanted = holder().map(|holder| signature::type_of(holder, schema)).unwrap_or_default();
+            let wanted = parent().map(|parent| signature::type_of(parent, schema)).unwrap_or_default();
             format!("{path} must be {wanted}")
         }
         ValidationErrorKind::FalseSchema => format!("{path} is not allowed"),

@@ -41,7 +41,7 @@ struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    /// `passes` is how often the validator may come by here for one value.
+    /// `passes` is how often the validator may visit this schema for one value.
     fn schema(&mut self, schema: &'a Value, passes: usize) -> Result<Value, String> {
         let Value::Object(keywords) = schema else { return self.copy(schema, passes) };
         if self.open.iter().any(|open| std::ptr::eq(*open, schema)) {
@@ -62,7 +62,7 @@ impl<'a> Rewriter<'a> {
     fn keywords(&mut self, keywords: &'a Map<String, Value>, passes: usize) -> Result<Value, String> {
         let mut out = Map::new();
         let mut also = Vec::new();
-        // Leaving a constraint out must only ever let more input through, so whatever leans on it goes too.
+        // Skipping a constraint must never refuse more input, so the keywords that depend on it are dropped too.
         let mut unsound: Vec<&str> = Vec::new();
         for (keyword, value) in keywords {
             let skipped_before = self.skipped;

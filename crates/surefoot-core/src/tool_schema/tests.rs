@@ -15,13 +15,13 @@ fn booking() -> Value {
     })
 }
 
-fn problems(schema: &Value, input: Value) -> Vec<String> {
-    check_input(schema, &input).err().map(|mismatch| mismatch.problems).unwrap_or_default()
+fn errors(schema: &Value, input: Value) -> Vec<String> {
+    check_input(schema, &input).err().map(|error| error.errors).unwrap_or_default()
 }
 
 #[test]
-fn each_problem_names_its_argument_and_not_its_value() {
-    for (name, value, problem) in [
+fn each_error_names_its_argument_and_not_its_value() {
+    for (name, value, message) in [
         ("seats", json!(10), "seats is greater than the maximum of 9"),
         ("seats", json!("2"), "seats must be integer 1..9"),
         ("from", json!("hunter2"), r#"from does not match "^[A-Z]{3}$""#),
@@ -32,15 +32,15 @@ fn each_problem_names_its_argument_and_not_its_value() {
         let mut input = json!({"from": "AMS", "layer": "sauce"});
         assert_eq!(check_input(&booking(), &input), Ok(()));
         input[name] = value;
-        assert_eq!(problems(&booking(), input), [problem]);
+        assert_eq!(errors(&booking(), input), [message]);
     }
 }
 
 #[test]
-fn a_mismatch_is_short_and_carries_the_relevant_part() {
-    let mismatch = check_input(&booking(), &json!({"layer": "sauce"})).unwrap_err();
-    assert_eq!(mismatch.schema_part, json!({"from": booking()["properties"]["from"]}));
-    assert_eq!(problems(&booking(), json!({"legs": vec![1; 50]})).len(), MAX_PROBLEMS);
+fn an_error_is_short_and_carries_the_relevant_part() {
+    let error = check_input(&booking(), &json!({"layer": "sauce"})).unwrap_err();
+    assert_eq!(error.schema_part, json!({"from": booking()["properties"]["from"]}));
+    assert_eq!(errors(&booking(), json!({"legs": vec![1; 50]})).len(), MAX_ERRORS);
 }
 
 #[test]
@@ -75,8 +75,8 @@ fn an_unusable_schema_says_why_and_checks_nothing() {
 fn a_skipped_pattern_refuses_nothing_and_the_rest_is_checked() {
     let hard = r"^(?=a)(a+)\1$";
     let schema = json!({"properties": {"a": {"pattern": hard, "maxLength": 2}}});
-    assert_eq!(problems(&schema, json!({"a": "b"})), [""; 0]);
-    assert_eq!(problems(&schema, json!({"a": "bbb"})).len(), 1);
+    assert_eq!(errors(&schema, json!({"a": "b"})), [""; 0]);
+    assert_eq!(errors(&schema, json!({"a": "bbb"})).len(), 1);
     for (schema, input) in [
         (json!({"not": {"pattern": hard}}), json!("b")),
         (json!({"if": {"pattern": hard}, "then": false}), json!("b")),
@@ -86,13 +86,13 @@ fn a_skipped_pattern_refuses_nothing_and_the_rest_is_checked() {
     ] {
         assert_eq!((why_unusable(&schema), check_input(&schema, &input)), (None, Ok(())), "{schema}");
     }
-    assert_eq!(problems(&json!({"pattern": "^(a+)+$"}), json!("a".repeat(5000) + "!")).len(), 1);
+    assert_eq!(errors(&json!({"pattern": "^(a+)+$"}), json!("a".repeat(5000) + "!")).len(), 1);
 }
 
 #[test]
 fn a_long_input_is_checked_without_its_patterns() {
     let input = json!({"from": "x".repeat(100_000), "layer": "sauce", "seats": 0});
-    assert_eq!(problems(&booking(), input), ["seats is less than the minimum of 1"]);
+    assert_eq!(errors(&booking(), input), ["seats is less than the minimum of 1"]);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn older_dialects_are_understood() {
         ),
         (json!({"multipleOf": 0.01}), json!(19.99), json!(19.999)),
     ] {
-        assert_eq!((problems(&schema, good).len(), problems(&schema, bad).len()), (0, 1), "{schema}");
+        assert_eq!((errors(&schema, good).len(), errors(&schema, bad).len()), (0, 1), "{schema}");
     }
 }
 
@@ -134,6 +134,6 @@ fn a_signature_gives_up_detail_to_fit() {
 #[test]
 fn a_form_takes_no_other_names_and_counts_its_own_steps() {
     let odd = json!({"type": "object", "properties": {"n": {"type": "number", "minimum": 1, "multipleOf": 2}}});
-    assert_eq!(problems(&for_form(&odd), json!({"n": 3})), [""; 0]);
-    assert_eq!(problems(&for_form(&odd), json!({"zz": 3})), ["input takes no zz."]);
+    assert_eq!(errors(&for_form(&odd), json!({"n": 3})), [""; 0]);
+    assert_eq!(errors(&for_form(&odd), json!({"zz": 3})), ["input takes no zz."]);
 }

@@ -14,7 +14,7 @@ const TELEMETRY_PATHS: &str =
     "/g/collect /cdn-cgi/rum /_vercel/insights/event /_vercel/insights/view /gen_204 /matomo.php";
 const ANALYTICS_WORDS: &str = "analytics beacon collect impression impressions metrics pageview pixel rum telemetry \
     track tracking vitals";
-/// These also name records, so they count only on a request that is sent as a report would be.
+/// These words also name records, so they count only if the page ignores the answer.
 const REPORT_WORDS: &str = "batch event events log logs stat stats";
 const POLL_WORDS: &str = "bus comet heartbeat keepalive longpoll longpolling ping poll polling pong presence";
 const HEARTBEATS: &str = r#"ping pong heartbeat keepalive 2 3 {} {"type":6}"#;
@@ -52,7 +52,7 @@ impl Request {
         }
     }
 
-    /// Its name is that of a report, and may as well be a record's, as in `POST /events`.
+    /// Whether the name fits both an analytics report and a record, as `POST /events` does.
     pub fn is_named_as_report(&self) -> bool {
         words::has_any(REPORT_WORDS, &self.last_words()) && !self.is_named_as_write()
     }

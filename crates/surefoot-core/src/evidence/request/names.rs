@@ -23,7 +23,7 @@ impl Request {
         self.json.as_array().map_or(std::slice::from_ref(&self.json), Vec::as_slice)
     }
 
-    /// A document that mentions a mutation at all is no query, nor is one that is sent only as a hash.
+    /// A document that mentions a mutation anywhere is not treated as a query, nor is one that is sent only as a hash.
     fn graphql(&self) -> Option<(Calls, Vec<String>)> {
         let is_operation = |call: &Value| {
             let has_own_keys =
@@ -81,7 +81,7 @@ impl Request {
     }
 }
 
-/// Anything else may be what a person typed, which does not belong in a receipt.
+/// Whether it looks like an identifier. Anything else may be what a person typed, which does not belong in a receipt.
 fn is_name(name: &str) -> bool {
     (1..=MAX_NAME_BYTES).contains(&name.len())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:$".contains(c))

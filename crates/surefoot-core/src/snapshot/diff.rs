@@ -1,4 +1,4 @@
-//! What changed between two looks at a document, as lines marked `+`, `~` and `-`.
+//! What changed between two snapshots of a document, as lines marked `+`, `~` and `-`.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
@@ -23,7 +23,7 @@ pub fn diff(before: &[Node], after: &[Node], is_gone: &dyn Fn(&Node) -> bool, sh
     changes
 }
 
-/// Without its ref, which is of no more use.
+/// The line for a removed node. It has no ref, which could no longer be used.
 fn removal(node: &Node) -> Node {
     let text = if node.name.is_empty() { clip(&node.words(80), 80).into_owned() } else { String::new() };
     Node { role: node.role.clone(), name: node.name.clone(), text, mark: Some('-'), ..Node::default() }
@@ -46,7 +46,7 @@ impl<'a> Differ<'a> {
         pairs.match_by(first_ref);
         let has_moved = !pairs.partners.iter().flatten().is_sorted();
         pairs.match_by(|node| (node.id != 0).then(|| (node.reference(), node.role.clone())));
-        // What is left is the same line with new words only if it says little and the old one has really gone.
+        // An unpaired leaf counts as the same line with new text only if the old one has really left the page.
         pairs.match_by(|node| {
             let is_leaf = node.children.is_empty() && !node.revealed && (self.is_gone)(node);
             is_leaf.then(|| (node.role.clone(), node.name.clone()))
@@ -54,7 +54,7 @@ impl<'a> Differ<'a> {
 
         for (node, partner) in pairs.after.iter().zip(&pairs.partners) {
             match partner {
-                // A sorted list is news as a whole.
+                // When items have changed their order, all of them are shown.
                 Some(_) if has_moved && is_item(node) => self.changes.push(marked('~', node)),
                 Some(index) => self.pair(pairs.before[*index], node),
                 None => self.addition(node),
@@ -77,7 +77,7 @@ impl<'a> Differ<'a> {
     fn pair(&mut self, before: &'a Node, after: &Node) {
         let is_same_line = (&before.role, &before.name, &before.text, &before.url)
             == (&after.role, &after.name, &after.text, &after.url)
-            && before.lasting_states().eq(after.lasting_states())
+            && before.stable_states().eq(after.stable_states())
             && (!after.has_ref || before.reference() == after.reference());
         let is_record = is_item(after) && after.walk().nth(RECORD_LINES).is_none();
         if is_record {
@@ -85,7 +85,7 @@ impl<'a> Differ<'a> {
                 self.changes.push(marked('~', after));
             }
         } else if after.role == "combobox" && after.children.iter().any(|option| option.id == 0) {
-            // A select's options are known already; its choice is the news.
+            // The agent has seen a select's options already, so only the chosen ones are shown.
             if !is_same_line || before.children.len() != after.children.len() || !names(before).eq(names(after)) {
                 self.changes.push(marked('~', after));
             } else if before.children != after.children {
@@ -119,7 +119,7 @@ fn marked(mark: char, node: &Node) -> Node {
 }
 
 fn own_line(node: &Node) -> Node {
-    let states = node.lasting_states().cloned().collect();
+    let states = node.stable_states().cloned().collect();
     Node { children: Vec::new(), placeholder: String::new(), states, ..marked('~', node) }
 }
 
@@ -132,7 +132,7 @@ struct Pairs<'a, 'b> {
 }
 
 impl Pairs<'_, '_> {
-    /// Pairs what is still single and has equal keys, in order.
+    /// Pairs the unpaired nodes that have equal keys, in order.
     fn match_by<K: Hash + Eq>(&mut self, key: impl Fn(&Node) -> Option<K>) {
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
         for (index, node) in self.before.iter().enumerate().filter(|(index, _)| !self.is_taken[*index]) {
@@ -154,11 +154,11 @@ mod tests {
     use serde_json::{Value, json};
 
     use crate::encode::Encoder;
-    use crate::view::{Fit, Order, nodes};
+    use crate::snapshot::{LineOrder, Renderer, nodes};
 
     fn changes(before: Value, after: Value) -> String {
         let changes = super::diff(&nodes(before), &nodes(after), &|_| true, false);
-        Fit::new(9000, Order::Document).render(&changes, &Encoder::default()).text
+        Renderer::new(9000, LineOrder::Document).render(&changes, &Encoder::default()).text
     }
 
     fn item(id: u64, text: &str, button: u64) -> Value {

@@ -1,4 +1,4 @@
-//! A text with its escapes undone, in each order that they may have been applied, and the way back to its offsets.
+//! Decodes a text's escapes in every order in which they may have been applied, and maps offsets back to the source.
 
 use std::ops::Range;
 
@@ -9,36 +9,36 @@ const MAX_LAYERS: usize = 3;
 
 const ESCAPES: [(char, Unescape); 3] = [('%', from_address), ('\\', from_script), ('&', from_html)];
 
-pub struct View {
+pub struct DecodedText {
     pub text: String,
     /// For each byte of `text`, and for its end, where that came from in the source.
     sources: Vec<usize>,
 }
 
-impl View {
+impl DecodedText {
     pub fn of(source: &str) -> Self {
         Self { text: source.to_owned(), sources: (0..=source.len()).collect() }
     }
 
-    /// Visits this view, and then each other reading of it.
-    pub fn each_reading(&self, visit: &mut impl FnMut(&Self)) {
-        self.read(MAX_LAYERS, visit);
+    /// Visits this text, and then each way to decode it.
+    pub fn for_each_decoding(&self, visit: &mut impl FnMut(&Self)) {
+        self.decode_layers(MAX_LAYERS, visit);
     }
 
-    fn read(&self, layers: usize, visit: &mut impl FnMut(&Self)) {
+    fn decode_layers(&self, layers: usize, visit: &mut impl FnMut(&Self)) {
         visit(self);
         if layers == 0 {
             return;
         }
         for (mark, unescape) in ESCAPES {
             if self.text.match_indices(mark).any(|(at, _)| unescape(&self.text[at..]).is_some()) {
-                let peeled = self.rewritten(|rest, out| unescape::push_next(rest, unescape, out));
-                peeled.read(layers - 1, visit);
+                let decoded = self.rewritten(|rest, out| unescape::push_next(rest, unescape, out));
+                decoded.decode_layers(layers - 1, visit);
             }
         }
     }
 
-    /// In one case, with one space for each run of white space or of a form's plus signs.
+    /// The text in lower case, with one space for each run of white space or of a form's plus signs.
     pub fn folded(&self) -> Self {
         self.rewritten(|rest, out| {
             let c = rest.chars().next()?;
@@ -55,7 +55,7 @@ impl View {
         })
     }
 
-    /// `step` writes what the start of its text becomes, and says how much it took.
+    /// `step` appends the replacement for the start of its input, and returns how many bytes it consumed.
     fn rewritten(&self, step: impl Fn(&str, &mut String) -> Option<usize>) -> Self {
         let mut text = String::new();
         let mut sources = Vec::with_capacity(self.sources.len());

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use surefoot_core::secret::Veil;
+use surefoot_core::secret::Redactor;
 
 use crate::{in_form, in_json, in_markup, texts};
 
@@ -12,7 +12,7 @@ const ENDS: [&str; 2] = ["Kxqz", "Wvjy"];
 
 pub fn check(bytes: &[u8]) {
     let [ways, middle, before, after] = texts(bytes);
-    let mut any = Veil::with_parameters(&["token".into()]);
+    let mut any = Redactor::with_parameters(&["token".into()]);
     any.add("PW", &middle, true);
     any.redact(&format!("{before}{middle}{after}"));
     // Any of the ends' letters, once unescaped, might join up to one.
@@ -23,13 +23,13 @@ pub fn check(bytes: &[u8]) {
     let layered = |text: String| layers.iter().take(3).fold(text, |text, way| escaped(&text, *way));
 
     let secret = ENDS.join(&middle);
-    let veil = hiding(&secret);
+    let redactor = redactor_for(&secret);
     let cased = match case % 3 {
         0 => secret.clone(),
         1 => secret.to_uppercase(),
         _ => secret.to_lowercase(),
     };
-    assert_hides(&veil, &layered(format!("{before}{cased}{after}")));
+    assert_redacts(&redactor, &layered(format!("{before}{cased}{after}")));
 
     let whole = format!("{before}{secret}{after}");
     let coded = match coding % 3 {
@@ -37,28 +37,28 @@ pub fn check(bytes: &[u8]) {
         1 => URL_SAFE_NO_PAD.encode(whole),
         _ => whole.bytes().map(|byte| format!("{byte:02X}")).collect(),
     };
-    assert_hides(&veil, &layered(coded));
+    assert_redacts(&redactor, &layered(coded));
 
     let spelt = format!("{}{}", ENDS[0], escaped(&middle, layers.first().copied().unwrap_or_default()));
     let cut = spelt.floor_char_boundary(ENDS[0].len() + usize::from(*coding));
-    assert_hides(&veil, &format!("{before} {}…", &spelt[..cut]));
+    assert_redacts(&redactor, &format!("{before} {}…", &spelt[..cut]));
 
     let short = format!("Kq{}j", middle.chars().take(4).collect::<String>());
     if short.chars().count() >= 4 {
-        let shown = hiding(&short).redact(&layered(format!("{before}({short}){after}"))).into_owned();
+        let shown = redactor_for(&short).redact(&layered(format!("{before}({short}){after}"))).into_owned();
         assert!(shown.contains(MARKER), "{short:?} in {shown:?}");
     }
 }
 
-fn hiding(secret: &str) -> Veil {
-    let mut veil = Veil::default();
-    veil.add("PW", secret, true);
-    veil
+fn redactor_for(secret: &str) -> Redactor {
+    let mut redactor = Redactor::default();
+    redactor.add("PW", secret, true);
+    redactor
 }
 
 #[track_caller]
-fn assert_hides(veil: &Veil, text: &str) {
-    let shown = veil.redact(text);
+fn assert_redacts(redactor: &Redactor, text: &str) {
+    let shown = redactor.redact(text);
     let has_end = ENDS.iter().any(|end| shown.to_lowercase().contains(&end.to_lowercase()));
     assert!(shown.contains(MARKER) && !has_end, "{text:?} became {shown:?}");
 }

@@ -7,38 +7,38 @@ use serde_json::Value;
 pub const OPEN: &str = "${{";
 const CLOSE: &str = "}}";
 
-/// What the finished text is read as.
+/// The syntax of the finished text, which decides how values are escaped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reader {
+pub enum Syntax {
     Plain,
     Target,
     Address,
     Pattern,
 }
 
-/// Text with holes. There is one more text than there are holes.
+/// A text split at its placeholders. There is one more text than there are placeholders.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Split<'a> {
     pub texts: Vec<&'a str>,
     /// Each expression, with the byte at which it starts.
-    pub holes: Vec<(usize, &'a str)>,
+    pub placeholders: Vec<(usize, &'a str)>,
 }
 
 pub fn split(text: &str) -> Result<Split<'_>, String> {
-    let mut split = Split { texts: Vec::new(), holes: Vec::new() };
+    let mut split = Split { texts: Vec::new(), placeholders: Vec::new() };
     let mut done = 0;
     while let Some(before) = text[done..].find(OPEN) {
         let start = done + before + OPEN.len();
         let length = expression_length(&text[start..]).ok_or("a ${{ is not closed with }}")?;
         split.texts.push(&text[done..done + before]);
-        split.holes.push((start, &text[start..start + length]));
+        split.placeholders.push((start, &text[start..start + length]));
         done = start + length + CLOSE.len();
     }
     split.texts.push(&text[done..]);
     Ok(split)
 }
 
-/// Braces in strings, and those of a map, close nothing.
+/// The length up to the closing `}}`. Braces in strings and map literals do not count.
 fn expression_length(text: &str) -> Option<usize> {
     let mut quote = None;
     let mut is_escaped = false;
@@ -58,15 +58,15 @@ fn expression_length(text: &str) -> Option<usize> {
     None
 }
 
-/// Refuses a hole that no escaping could keep from being more than text.
-pub fn check(reader: Reader, texts: &[impl AsRef<str>]) -> Result<(), String> {
-    if reader != Reader::Target {
+/// Refuses a placeholder in a position where no escaping could keep a value from becoming syntax.
+pub fn check(syntax: Syntax, texts: &[impl AsRef<str>]) -> Result<(), String> {
+    if syntax != Syntax::Target {
         return Ok(());
     }
     let mut written = String::new();
     for text in texts.iter().take(texts.len().saturating_sub(1)) {
         written.push_str(text.as_ref());
-        if Spot::after(&written) == Spot::Open {
+        if TargetPosition::after(&written) == TargetPosition::Open {
             return Err(r#"a value in a target goes inside quotes, as in button "${{ input.name }}""#.into());
         }
         written.push('x');
@@ -75,24 +75,24 @@ pub fn check(reader: Reader, texts: &[impl AsRef<str>]) -> Result<(), String> {
 }
 
 /// The error never quotes a value.
-pub fn join(reader: Reader, texts: &[impl AsRef<str>], values: &[Value]) -> Result<String, String> {
+pub fn join(syntax: Syntax, texts: &[impl AsRef<str>], values: &[Value]) -> Result<String, String> {
     let mut joined = texts.first().map(|text| text.as_ref().to_owned()).unwrap_or_default();
     for (value, text) in values.iter().zip(texts.iter().skip(1)) {
         let value = match value {
             Value::String(text) => text.clone(),
             Value::Null => return Err("a value is absent (null); give the step an if, or the input a default".into()),
-            Value::Array(_) | Value::Object(_) if reader != Reader::Plain => {
+            Value::Array(_) | Value::Object(_) if syntax != Syntax::Plain => {
                 return Err("a list or map cannot be part of a target, address or pattern".into());
             }
             other => other.to_string(),
         };
-        match reader {
-            Reader::Plain => joined.push_str(&value),
-            Reader::Pattern => joined.push_str(&regex::escape(&value)),
-            Reader::Target => push_to_target(&mut joined, &value)?,
+        match syntax {
+            Syntax::Plain => joined.push_str(&value),
+            Syntax::Pattern => joined.push_str(&regex::escape(&value)),
+            Syntax::Target => push_to_target(&mut joined, &value)?,
             // A whole address, such as a link's. The program's origins say where it may lead.
-            Reader::Address if joined.is_empty() => joined = value,
-            Reader::Address => push_to_address(&mut joined, &value)?,
+            Syntax::Address if joined.is_empty() => joined = value,
+            Syntax::Address => push_to_address(&mut joined, &value)?,
         }
         joined.push_str(text.as_ref());
     }
@@ -101,10 +101,10 @@ pub fn join(reader: Reader, texts: &[impl AsRef<str>], values: &[Value]) -> Resu
 
 fn push_to_target(target: &mut String, value: &str) -> Result<(), String> {
     let is_word = |c: char| c.is_alphanumeric() || "-_".contains(c);
-    match Spot::after(target) {
-        Spot::Quoted(quote) => target.push_str(&escaped(value, quote)),
-        Spot::Bare if !value.is_empty() && value.chars().all(is_word) => target.push_str(value),
-        Spot::Bare | Spot::Open => {
+    match TargetPosition::after(target) {
+        TargetPosition::Quoted(quote) => target.push_str(&escaped(value, quote)),
+        TargetPosition::Bare if !value.is_empty() && value.chars().all(is_word) => target.push_str(value),
+        TargetPosition::Bare | TargetPosition::Open => {
             return Err("outside quotes, a target takes only letters, digits, - and _ from a value".into());
         }
     }
@@ -124,7 +124,7 @@ pub fn escaped(text: &str, quote: char) -> String {
 }
 
 fn push_to_address(address: &mut String, value: &str) -> Result<(), String> {
-    // No spelling keeps these from moving up the path.
+    // Browsers resolve these path segments even when they are percent-encoded.
     if matches!(value, "." | "..") && !address.contains(['?', '#']) {
         return Err("a value of . or .. cannot be part of an address's path".into());
     }
@@ -146,15 +146,15 @@ pub fn percent_encoded(text: &str) -> String {
 
 /// Where in a target the next character would stand.
 #[derive(Debug, PartialEq, Eq)]
-enum Spot {
+enum TargetPosition {
     Quoted(char),
     /// Within a selector, as in `#row-`.
     Bare,
-    /// Where it would choose the kind of target, or in words that nothing closes.
+    /// Where a value would decide the kind of target, or inside text that no quote closes.
     Open,
 }
 
-impl Spot {
+impl TargetPosition {
     fn after(written: &str) -> Self {
         let mut quote = None;
         let mut is_escaped = false;
@@ -187,23 +187,23 @@ mod tests {
     use super::*;
     use crate::target::Target;
 
-    fn fill(reader: Reader, template: &str, value: &str) -> Result<String, String> {
+    fn fill(syntax: Syntax, template: &str, value: &str) -> Result<String, String> {
         let texts = split(template)?.texts;
-        check(reader, &texts)?;
-        join(reader, &texts, &[value.into()])
+        check(syntax, &texts)?;
+        join(syntax, &texts, &[value.into()])
     }
 
     #[test]
-    fn a_hole_ends_at_its_own_braces() {
+    fn a_placeholder_ends_at_its_own_braces() {
         let found = split("a${{ {'k': {'x': '}}'}}.k }}b${{'${{'}}").unwrap();
         assert_eq!(found.texts, ["a", "b", ""]);
-        assert_eq!(found.holes, [(4, " {'k': {'x': '}}'}}.k "), (32, "'${{'")]);
+        assert_eq!(found.placeholders, [(4, " {'k': {'x': '}}'}}.k "), (32, "'${{'")]);
         assert!(split("${{ input.a }").is_err());
     }
 
     #[test]
     fn a_value_cannot_leave_its_place_in_an_address() {
-        let address = |template, value| fill(Reader::Address, template, value);
+        let address = |template, value| fill(Syntax::Address, template, value);
         assert_eq!(address("/a/${{x}}?q=1", "../b?c=d#é").unwrap(), "/a/..%2Fb%3Fc%3Dd%23%C3%A9?q=1");
         assert_eq!(address("https://${{x}}.test/", "other.test/").unwrap(), "https://other.test%2F.test/");
         assert!(address("/a/${{x}}/delete", "..").is_err());
@@ -212,10 +212,10 @@ mod tests {
 
     #[test]
     fn a_value_outside_quotes_is_one_word_or_is_refused() {
-        assert_eq!(fill(Reader::Target, "#row-${{x}} a", "12").unwrap(), "#row-12 a");
-        assert!(fill(Reader::Target, "#row-${{x}} a", "1, button").is_err());
+        assert_eq!(fill(Syntax::Target, "#row-${{x}} a", "12").unwrap(), "#row-12 a");
+        assert!(fill(Syntax::Target, "#row-${{x}} a", "1, button").is_err());
         for template in ["${{x}}", "main >> ${{x}}", "text=${{x}}", "text=It's ${{x}}", r#"link "\${{x}}""#] {
-            assert!(fill(Reader::Target, template, "e1").is_err(), "{template}");
+            assert!(fill(Syntax::Target, template, "e1").is_err(), "{template}");
         }
     }
 
@@ -223,7 +223,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn a_value_in_quotes_is_only_ever_a_name(value in r#"a(["'\\ ]|>> |\[ref=e1\]|nth=0|é){0,8}z"#) {
-            let filled = fill(Reader::Target, r#"button "${{x}}""#, &value).unwrap();
+            let filled = fill(Syntax::Target, r#"button "${{x}}""#, &value).unwrap();
             let Ok(Target::Query(locator)) = Target::parse(&filled) else { panic!("{filled}") };
             let json = serde_json::to_string(&locator).unwrap();
             prop_assert!(json.contains(&Value::from(value).to_string()), "{}", json);

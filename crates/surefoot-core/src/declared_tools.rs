@@ -1,4 +1,4 @@
-//! What one page offers to agents and what stands in the way, as plain data for the author's checks.
+//! A page's declared tools and whatever prevented others, as plain data for the author's checks.
 //!
 //! Every string here is the page's own, and has not passed the encoder.
 
@@ -9,10 +9,10 @@ use crate::encode::Encoder;
 use crate::tool_schema;
 
 #[derive(Debug, Clone, Default)]
-pub struct Survey {
+pub struct ToolInventory {
     pub url: String,
-    pub tools: Vec<Offer>,
-    pub rejections: Vec<Rejection>,
+    pub tools: Vec<DeclaredTool>,
+    pub rejections: Vec<RejectedRegistration>,
     /// The top document comes first.
     pub documents: Vec<Document>,
 }
@@ -20,7 +20,7 @@ pub struct Survey {
 /// One tool. These names are public: commands print them, and saved files hold them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Offer {
+pub struct DeclaredTool {
     pub name: String,
     /// Only for a tool of another origin's frame, so that a site's list is the same wherever the site is served.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,7 +28,7 @@ pub struct Offer {
     #[serde(default)]
     pub description: String,
     #[serde(default)]
-    pub kind: OfferKind,
+    pub kind: DeclaredToolKind,
     /// `None` if the page gave none at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub annotations: Option<Annotations>,
@@ -44,7 +44,7 @@ pub struct Offer {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum OfferKind {
+pub enum DeclaredToolKind {
     #[default]
     Script,
     /// A form that is filled, and then waits to be submitted.
@@ -74,13 +74,13 @@ pub struct Location {
 
 /// A script's registration that gave no tool.
 #[derive(Debug, Clone, Default)]
-pub struct Rejection {
+pub struct RejectedRegistration {
     pub name: String,
     pub reason: String,
     pub source: Option<Location>,
 }
 
-/// Mirrors `Survey` in the page script.
+/// What the page script reports of one document.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
@@ -121,14 +121,14 @@ pub struct Control {
     pub is_read_only: bool,
 }
 
-impl Offer {
+impl DeclaredTool {
     /// Its signature and marks, and its description below them.
     pub fn describe(&self) -> String {
         let encoder = Encoder::default();
         let hints = self.annotations.unwrap_or_default();
         let marks = [
-            (self.kind == OfferKind::Form, " [form, waits for submit]"),
-            (self.kind == OfferKind::AutosubmitForm, " [form]"),
+            (self.kind == DeclaredToolKind::Form, " [form, waits for submit]"),
+            (self.kind == DeclaredToolKind::AutosubmitForm, " [form]"),
             (hints.read_only_hint, " [readOnlyHint]"),
             (hints.consequential_hint, " [consequentialHint]"),
             (hints.untrusted_content_hint, " [untrustedContentHint]"),

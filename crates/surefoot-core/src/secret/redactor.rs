@@ -8,44 +8,45 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
+use super::decoded::DecodedText;
 use super::marker;
 use super::search::{every_occurrence, heads, tails};
-use super::views::View;
 use crate::receipt::Reply;
 
 const REDACTED: &str = "<redacted>";
-/// Anything shorter is hidden only where it is the whole text, or it would blank ordinary words.
+/// A shorter secret is redacted only where it is the whole text, or it would blank ordinary words.
 const MIN_CHARS: usize = 4;
-/// Anything shorter is hidden only in its own case, and where it is not part of a longer word or number.
+/// A shorter secret is redacted only in its own case, and where it is not part of a longer word or number.
 const DISTINCT_CHARS: usize = 8;
 /// Page scripts cut some texts with no mark, but none shorter than this.
 const MIN_UNMARKED_CUT_BYTES: usize = 200;
 /// Four bytes as `%XX`, or a pair of `\uXXXX`.
 const MAX_ESCAPE_CHARS: usize = 12;
-const MAX_ENTRIES: usize = 2000;
+const MAX_KNOWN_SECRETS: usize = 2000;
 
 #[derive(Clone, Default)]
-pub struct Veil {
-    entries: Vec<Entry>,
-    /// Names of address parameters whose values are hidden.
+pub struct Redactor {
+    secrets: Vec<KnownSecret>,
+    /// Names of address parameters whose values are redacted.
     parameters: Vec<String>,
 }
 
 #[derive(Clone)]
-struct Entry {
+struct KnownSecret {
     marker: String,
     value: String,
-    /// Folded, for a distinct secret. A short one has none.
+    /// The case-folded spellings to search for. A secret under `DISTINCT_CHARS` has none.
     spellings: Vec<String>,
     in_base64: Vec<String>,
-    /// A page has had it, so its pieces are hidden too. Until then, that would only confirm guesses.
-    is_given: bool,
+    /// The secret has been sent to a page, so its fragments are redacted too. Before that, redacting a fragment would
+    /// only confirm a guess.
+    was_sent: bool,
 }
 
 /// Where a text may have been cut. Each list ascends.
 #[derive(Default)]
 struct Cuts {
-    /// Where what was kept may end, and for each the cut itself. They differ if the cut went through an escape.
+    /// Where the kept text may end. `marks` has the cut for each. The two differ if the cut went through an escape.
     ends: Vec<usize>,
     marks: Vec<usize>,
     /// Where the text goes on after a cut.
@@ -54,44 +55,44 @@ struct Cuts {
 
 type Span<'a> = (Range<usize>, &'a str);
 
-impl fmt::Debug for Veil {
+impl fmt::Debug for Redactor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.entries.iter().map(|entry| &entry.marker)).finish()
+        f.debug_list().entries(self.secrets.iter().map(|secret| &secret.marker)).finish()
     }
 }
 
-impl Veil {
+impl Redactor {
     pub fn with_parameters(parameters: &[String]) -> Self {
-        Self { entries: Vec::new(), parameters: parameters.iter().map(|name| name.to_lowercase()).collect() }
+        Self { secrets: Vec::new(), parameters: parameters.iter().map(|name| name.to_lowercase()).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty() && self.parameters.is_empty()
+        self.secrets.is_empty() && self.parameters.is_empty()
     }
 
-    pub fn add(&mut self, name: &str, value: &str, is_given: bool) {
+    pub fn add(&mut self, name: &str, value: &str, was_sent: bool) {
         let value = value.trim();
-        if let Some(known) = self.entries.iter_mut().find(|entry| entry.value == value) {
-            known.is_given |= is_given;
+        if let Some(known) = self.secrets.iter_mut().find(|secret| secret.value == value) {
+            known.was_sent |= was_sent;
         } else if !value.is_empty() {
-            // Only one-time codes pile up, and they are short.
-            let spare = self.entries.iter().position(|entry| entry.spellings.is_empty() && entry.is_given);
-            if let Some(index) = spare
-                && self.entries.len() >= MAX_ENTRIES
+            // Evict an old one-time code. Only those accumulate, and they are short and have been sent.
+            let evictable = self.secrets.iter().position(|secret| secret.spellings.is_empty() && secret.was_sent);
+            if let Some(index) = evictable
+                && self.secrets.len() >= MAX_KNOWN_SECRETS
             {
-                self.entries.remove(index);
+                self.secrets.remove(index);
             }
-            self.entries.push(Entry::new(name, value, is_given));
+            self.secrets.push(KnownSecret::new(name, value, was_sent));
         }
     }
 
-    /// For a page's words, before they are put into a reply.
+    /// Redacts a page's text before it is put into a reply.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.replace(text, true)
     }
 
-    /// The last check of a whole reply. It leaves short secrets alone, which here could not be told from a ref.
-    pub fn seal(&self, reply: &mut Reply) {
+    /// Redacts a whole reply as a last check. It leaves short secrets alone, which here could not be told from a ref.
+    pub fn redact_reply(&self, reply: &mut Reply) {
         if self.is_empty() {
             return;
         }
@@ -104,62 +105,62 @@ impl Veil {
             texts.extend(&mut write.reason);
         }
         for text in texts {
-            self.seal_text(text);
+            self.redact_reply_text(text);
         }
-        self.seal_fields(&mut receipt.evidence);
+        self.redact_reply_fields(&mut receipt.evidence);
     }
 
-    fn seal_text(&self, text: &mut String) {
-        if let Cow::Owned(sealed) = self.replace(text, false) {
-            *text = sealed;
+    fn redact_reply_text(&self, text: &mut String) {
+        if let Cow::Owned(redacted) = self.replace(text, false) {
+            *text = redacted;
         }
     }
 
-    fn seal_value(&self, value: &mut Value) {
+    fn redact_reply_value(&self, value: &mut Value) {
         match value {
-            Value::String(text) => self.seal_text(text),
+            Value::String(text) => self.redact_reply_text(text),
             Value::Array(items) => {
                 for item in items {
-                    self.seal_value(item);
+                    self.redact_reply_value(item);
                 }
             }
-            Value::Object(fields) => self.seal_fields(fields),
+            Value::Object(fields) => self.redact_reply_fields(fields),
             _ => {}
         }
     }
 
-    fn seal_fields(&self, fields: &mut serde_json::Map<String, Value>) {
+    fn redact_reply_fields(&self, fields: &mut serde_json::Map<String, Value>) {
         for (mut name, mut value) in std::mem::take(fields) {
-            self.seal_text(&mut name);
-            self.seal_value(&mut value);
+            self.redact_reply_text(&mut name);
+            self.redact_reply_value(&mut value);
             fields.insert(name, value);
         }
     }
 
-    fn replace<'a>(&self, text: &'a str, has_short: bool) -> Cow<'a, str> {
+    fn replace<'a>(&self, text: &'a str, includes_short: bool) -> Cow<'a, str> {
         let mut spans: Vec<Span> = self.parameter_values(text).map(|span| (span, REDACTED)).collect();
-        if !self.entries.is_empty() {
-            View::of(text).each_reading(&mut |view| {
-                let folded = view.folded();
-                let cuts = if self.entries.iter().any(|entry| entry.is_given) {
+        if !self.secrets.is_empty() {
+            DecodedText::of(text).for_each_decoding(&mut |decoded| {
+                let folded = decoded.folded();
+                let cuts = if self.secrets.iter().any(|secret| secret.was_sent) {
                     Cuts::of(&folded.text)
                 } else {
                     Cuts::default()
                 };
-                for entry in &self.entries {
-                    let mut found = entry.find(&folded, &cuts);
-                    if has_short {
-                        found.extend(entry.find_short(view));
+                for secret in &self.secrets {
+                    let mut found = secret.find(&folded, &cuts);
+                    if includes_short {
+                        found.extend(secret.find_short(decoded));
                     }
-                    spans.extend(found.into_iter().map(|span| (span, entry.marker.as_str())));
+                    spans.extend(found.into_iter().map(|span| (span, secret.marker.as_str())));
                 }
             });
         }
         if spans.is_empty() {
             return text.into();
         }
-        // A text may pass more than once, and a secret may be a word of its own marker.
-        let markers = self.entries.iter().flat_map(|entry| occurrences(text, &entry.marker));
+        // A text may be redacted twice, and a secret may be a word of its own marker.
+        let markers = self.secrets.iter().flat_map(|secret| occurrences(text, &secret.marker));
         let mut is_marker = vec![false; text.len() + 1];
         for span in markers {
             is_marker[span].fill(true);
@@ -168,10 +169,10 @@ impl Veil {
         spans.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let mut redacted = String::new();
         let mut done = 0;
-        for (span, stand_in) in spans {
+        for (span, replacement) in spans {
             if span.start >= done {
                 redacted += &text[done..span.start];
-                redacted += stand_in;
+                redacted += replacement;
             }
             done = done.max(span.end);
         }
@@ -200,16 +201,16 @@ fn occurrences<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Range
 }
 
 fn fold(text: &str) -> String {
-    View::of(text).folded().text
+    DecodedText::of(text).folded().text
 }
 
-impl Entry {
-    fn new(name: &str, value: &str, is_given: bool) -> Self {
+impl KnownSecret {
+    fn new(name: &str, value: &str, was_sent: bool) -> Self {
         let is_distinct = |text: &String| text.chars().count() >= DISTINCT_CHARS;
         let mut spellings = Vec::new();
-        // An encoder that leaves the secret's own % or & alone has them undone with the rest.
-        View::of(value).each_reading(&mut |view| spellings.push(view.folded().text));
-        // As the name of a downloaded file.
+        // A page may leave the secret's own % or & unescaped, and decoding the page's text then decodes those too.
+        DecodedText::of(value).for_each_decoding(&mut |decoded| spellings.push(decoded.folded().text));
+        // The spelling in a downloaded file's name.
         spellings.push(fold(&value.replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-")));
         spellings.push(data_encoding::HEXLOWER.encode(value.as_bytes()));
 
@@ -238,28 +239,28 @@ impl Entry {
         if fold(value).chars().count() < DISTINCT_CHARS {
             spellings.clear();
         }
-        Self { marker: marker(name), value: value.to_owned(), spellings, in_base64, is_given }
+        Self { marker: marker(name), value: value.to_owned(), spellings, in_base64, was_sent }
     }
 
-    fn find(&self, folded: &View, cuts: &Cuts) -> Vec<Range<usize>> {
+    fn find(&self, folded: &DecodedText, cuts: &Cuts) -> Vec<Range<usize>> {
         let text = folded.text.as_str();
         let mut found: Vec<_> = self.spellings.iter().flat_map(|spelling| occurrences(text, spelling)).collect();
         for span in self.in_base64.iter().flat_map(|spelling| occurrences(text, spelling)) {
-            // Its neighbours hold its first and last bits.
+            // The neighbouring characters hold the secret's first and last bits.
             let is_digit = |c: char| c.is_ascii_alphanumeric();
             let before = text[..span.start].ends_with(is_digit);
             let after = text[span.end..].starts_with(is_digit);
             found.push(span.start - usize::from(before)..span.end + usize::from(after));
         }
-        if self.is_given {
-            found.extend(self.spellings.iter().flat_map(|spelling| cuts.pieces(text, spelling, MIN_CHARS)));
-            found.extend(self.in_base64.iter().flat_map(|spelling| cuts.pieces(text, spelling, MIN_CHARS + 2)));
+        if self.was_sent {
+            found.extend(self.spellings.iter().flat_map(|spelling| cuts.fragments(text, spelling, MIN_CHARS)));
+            found.extend(self.in_base64.iter().flat_map(|spelling| cuts.fragments(text, spelling, MIN_CHARS + 2)));
         }
         found.into_iter().map(|span| folded.source_of(span)).collect()
     }
 
-    fn find_short(&self, view: &View) -> Vec<Range<usize>> {
-        let text = view.text.as_str();
+    fn find_short(&self, decoded: &DecodedText) -> Vec<Range<usize>> {
+        let text = decoded.text.as_str();
         let value = self.value.as_str();
         if !self.spellings.is_empty() || (value.chars().count() < MIN_CHARS && text != value) {
             return Vec::new();
@@ -275,7 +276,7 @@ impl Entry {
         };
         let in_form = value.replace(' ', "+");
         let found = every_occurrence(text, value).chain(every_occurrence(text, &in_form));
-        found.filter(stands_alone).map(|span| view.source_of(span)).collect()
+        found.filter(stands_alone).map(|span| decoded.source_of(span)).collect()
     }
 }
 
@@ -299,14 +300,14 @@ impl Cuts {
     }
 
     /// What is left of `spelling` on either side of each cut, if that is `least` bytes or more.
-    fn pieces(&self, text: &str, spelling: &str, least: usize) -> Vec<Range<usize>> {
+    fn fragments(&self, text: &str, spelling: &str, least: usize) -> Vec<Range<usize>> {
         if self.ends.is_empty() {
             return Vec::new();
         }
-        // With no mark, it is less sure that there was a cut.
-        let is_telling =
+        // The end of a text may be no cut at all, so a longer fragment is required there.
+        let is_long_enough =
             |(head, mark): &(Range<usize>, &usize)| head.len() >= least + 2 * usize::from(**mark == text.len());
-        let heads = heads(text, &self.ends, spelling).into_iter().zip(&self.marks).filter(is_telling);
+        let heads = heads(text, &self.ends, spelling).into_iter().zip(&self.marks).filter(is_long_enough);
         let tails = tails(text, &self.starts, spelling).into_iter().filter(|tail| tail.len() >= least);
         heads.map(|(head, mark)| head.start..*mark).chain(tails).collect()
     }
@@ -321,10 +322,10 @@ mod tests {
 
     const MARKER: &str = "<secret>PW</secret>";
 
-    fn hiding(value: &str) -> Veil {
-        let mut veil = Veil::default();
-        veil.add("PW", value, true);
-        veil
+    fn redactor_for(value: &str) -> Redactor {
+        let mut redactor = Redactor::default();
+        redactor.add("PW", value, true);
+        redactor
     }
 
     fn escaped(text: &str, way: u8) -> String {
@@ -339,38 +340,41 @@ mod tests {
 
     #[test]
     fn a_secret_is_found_in_any_case_and_spacing_and_in_pieces() {
-        let veil = hiding("Grüße  p@ss/Word");
+        let redactor = redactor_for("Grüße  p@ss/Word");
         for spelt in ["GRÜSSE P@SS/WORD", "grüße\np@ss\\/word", "Gr%FC%DFe++p%40ss%2fWord", "Grüße--p-ss-Word"] {
-            assert_eq!(veil.redact(&format!("a{spelt}b")), format!("a{MARKER}b"), "{spelt}");
+            assert_eq!(redactor.redact(&format!("a{spelt}b")), format!("a{MARKER}b"), "{spelt}");
         }
-        assert_eq!(veil.redact("is Gr%C3%BC%C3%9Fe%20p%4…"), format!("is {MARKER}…"));
-        assert_eq!(veil.redact("...ss/Word it is"), format!("...{MARKER} it is"));
-        assert!(veil.redact(&format!("{}Grüße p@", "x".repeat(300))).ends_with(MARKER));
+        assert_eq!(redactor.redact("is Gr%C3%BC%C3%9Fe%20p%4…"), format!("is {MARKER}…"));
+        assert_eq!(redactor.redact("...ss/Word it is"), format!("...{MARKER} it is"));
+        assert!(redactor.redact(&format!("{}Grüße p@", "x".repeat(300))).ends_with(MARKER));
     }
 
     #[test]
     fn a_guess_at_a_secret_that_no_page_has_is_not_confirmed() {
-        let mut veil = Veil::default();
-        veil.add("PW", "correct-horse", false);
-        assert_eq!(veil.redact("correct…"), "correct…");
+        let mut redactor = Redactor::default();
+        redactor.add("PW", "correct-horse", false);
+        assert_eq!(redactor.redact("correct…"), "correct…");
     }
 
     #[test]
     fn a_short_secret_spares_words_and_our_own_syntax() {
-        assert_eq!(hiding("4711").redact("pin4711 47110"), format!("pin{MARKER} 47110"));
-        assert_eq!((hiding("e2").redact("e2"), hiding("e2").redact("ref=e2")), (MARKER.into(), "ref=e2".into()));
+        assert_eq!(redactor_for("4711").redact("pin4711 47110"), format!("pin{MARKER} 47110"));
+        assert_eq!(
+            (redactor_for("e2").redact("e2"), redactor_for("e2").redact("ref=e2")),
+            (MARKER.into(), "ref=e2".into())
+        );
         let mut line = "button [ref=e4711]".to_owned();
-        hiding("4711").seal_text(&mut line);
+        redactor_for("4711").redact_reply_text(&mut line);
         assert_eq!(line, "button [ref=e4711]");
-        assert_eq!(hiding("secret").redact(&hiding("secret").redact("secret")), MARKER);
+        assert_eq!(redactor_for("secret").redact(&redactor_for("secret").redact("secret")), MARKER);
     }
 
     #[test]
     fn listed_parameters_lose_their_values() {
-        let veil = Veil::with_parameters(&["token".into()]);
-        let redacted = veil.redact("/a?Token=x1&my_token=2#token=y z token=3");
+        let redactor = Redactor::with_parameters(&["token".into()]);
+        let redacted = redactor.redact("/a?Token=x1&my_token=2#token=y z token=3");
         assert_eq!(redacted, "/a?Token=<redacted>&my_token=2#token=<redacted> z token=3");
-        assert_eq!(veil.redact(&redacted), redacted);
+        assert_eq!(redactor.redact(&redacted), redacted);
     }
 
     #[test]
@@ -383,21 +387,21 @@ mod tests {
             ("a\tb1", r"a\tb1"),
             ("form\u{c}feed\u{8}", r"form\ffeed\b"),
         ] {
-            assert_eq!(hiding(value).redact(spelt), MARKER, "{spelt}");
+            assert_eq!(redactor_for(value).redact(spelt), MARKER, "{spelt}");
         }
-        assert_eq!(hiding("ab-ab").redact("xab-ab-ab"), format!("xab-{MARKER}"));
+        assert_eq!(redactor_for("ab-ab").redact("xab-ab-ab"), format!("xab-{MARKER}"));
     }
 
     #[test]
     fn a_cut_through_any_escape_leaves_nothing() {
         for cut in ["p%40ss%F0%9F%9…", "p%40ss%F0%9F…", r"p@ss\ud83d\ude…", "p@ss&#12851…"] {
-            assert_eq!(hiding("p@ss😀word").redact(cut), format!("{MARKER}…"), "{cut}");
+            assert_eq!(redactor_for("p@ss😀word").redact(cut), format!("{MARKER}…"), "{cut}");
         }
     }
 
     #[test]
     fn a_parameter_inside_a_hidden_one_is_not_searched_again() {
-        assert_eq!(Veil::with_parameters(&["a".into()]).redact(&"?a=".repeat(100_000)), "?a=<redacted>");
+        assert_eq!(Redactor::with_parameters(&["a".into()]).redact(&"?a=".repeat(100_000)), "?a=<redacted>");
     }
 
     proptest! {
@@ -406,23 +410,23 @@ mod tests {
         fn no_layering_of_escapes_shows_it(odd in "[ %&<\"'\\\\+/;#é😀a4]{0,8}", ways in proptest::array::uniform3(0..5u8)) {
             let value = format!("Kxqz{odd}Wvjy");
             let spelt = ways.iter().fold(format!("=({value})"), |text, way| escaped(&text, *way));
-            let redacted = hiding(&value).redact(&spelt).into_owned();
+            let redacted = redactor_for(&value).redact(&spelt).into_owned();
             prop_assert!(redacted.contains(MARKER) && !redacted.contains("Kxqz") && !redacted.contains("Wvjy"), "{}", redacted);
         }
 
         #[test]
         fn base64_is_found_at_any_alignment(value in "[!-~]{8,30}", before in "[a-z:]{0,5}", after in "[a-z]{0,3}") {
             for engine in [STANDARD, URL_SAFE] {
-                let redacted = hiding(&value).redact(&engine.encode(format!("{before}{value}{after}"))).into_owned();
+                let redacted = redactor_for(&value).redact(&engine.encode(format!("{before}{value}{after}"))).into_owned();
                 prop_assert!(redacted.contains(MARKER) && redacted.len() <= MARKER.len() + 14, "{}", redacted);
             }
         }
 
         #[test]
         fn no_text_causes_a_panic(value in "\\PC{1,12}", text in "(\\PC|[%\\\\&#;u=?a0-9…]|%C3|ß|İ){0,40}") {
-            let mut veil = Veil::with_parameters(&["a".into()]);
-            veil.add("PW", &value, true);
-            veil.redact(&format!("{text}{value}{text}"));
+            let mut redactor = Redactor::with_parameters(&["a".into()]);
+            redactor.add("PW", &value, true);
+            redactor.redact(&format!("{text}{value}{text}"));
         }
     }
 }

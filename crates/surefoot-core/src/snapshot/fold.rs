@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Node;
-use super::priority::{self, Order, Ranked};
+use super::priority::{self, LineOrder, Ranked};
 use crate::encode::{Encoder, clip};
 use crate::target::Ref;
 
@@ -13,10 +13,10 @@ const CUT_TEXT_BYTES: usize = 1990;
 const FOLD_BYTES: usize = 60;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Fit {
+pub struct Renderer {
     pub max_bytes: usize,
     pub max_depth: usize,
-    pub order: Order,
+    pub order: LineOrder,
     /// Where the outermost lines end.
     pub extent: Extent,
 }
@@ -38,15 +38,15 @@ pub struct Rendered {
     pub has_cut_text: bool,
 }
 
-impl Fit {
-    pub fn new(max_bytes: usize, order: Order) -> Self {
+impl Renderer {
+    pub fn new(max_bytes: usize, order: LineOrder) -> Self {
         Self { max_bytes, max_depth: usize::MAX, order, extent: Extent::default() }
     }
 
     pub fn render(self, nodes: &[Node], encoder: &Encoder) -> Rendered {
         let (ranked, ranks) = priority::rank(nodes, self.order, self.max_bytes / 3);
         let print = |last_rank: usize, stop_at: usize| {
-            let mut printer = Printer { fit: self, last_rank, stop_at, encoder, out: Rendered::default() };
+            let mut printer = Printer { renderer: self, last_rank, stop_at, encoder, out: Rendered::default() };
             printer.list(&ranked, 0, self.extent);
             printer.out.text.pop();
             printer.out
@@ -57,7 +57,9 @@ impl Fit {
         }
         match ranks.partition_point(|&rank| print(rank, self.max_bytes).text.len() < self.max_bytes) {
             // The lines above the most important one are too long by themselves.
-            0 if self.order == Order::Importance => Self { order: Order::Document, ..self }.render(nodes, encoder),
+            0 if self.order == LineOrder::Importance => {
+                Self { order: LineOrder::Document, ..self }.render(nodes, encoder)
+            }
             // The first line is printed even if it is too long, so that opening a fold always gets further.
             fitting => print(ranks.get(fitting.saturating_sub(1)).copied().unwrap_or_default(), usize::MAX),
         }
@@ -65,7 +67,7 @@ impl Fit {
 }
 
 struct Printer<'a> {
-    fit: Fit,
+    renderer: Renderer,
     last_rank: usize,
     /// Past this many bytes, the attempt has failed.
     stop_at: usize,
@@ -76,7 +78,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn list(&mut self, siblings: &[Ranked], depth: usize, extent: Extent) {
         let last_rank = self.last_rank;
-        let is_too_deep = depth >= self.fit.max_depth;
+        let is_too_deep = depth >= self.renderer.max_depth;
         let is_folded = |each: &Ranked| is_too_deep || each.rank > last_rank || each.node.role == "more";
         let mut rest = siblings;
         for run in siblings.chunk_by(|a, b| is_folded(a) && is_folded(b)) {
@@ -85,7 +87,8 @@ impl Printer<'_> {
                 return;
             }
             let Ranked { node, children, .. } = &run[0];
-            let is_tiny = run.len() == 1 && children.is_empty() && node.role != "more" && node.weight() <= FOLD_BYTES;
+            let is_tiny =
+                run.len() == 1 && children.is_empty() && node.role != "more" && node.printed_bytes() <= FOLD_BYTES;
             if is_folded(&run[0]) && (is_too_deep || !is_tiny) {
                 let until = rest.iter().find_map(|next| next.node.start()).map(|next| next.element);
                 self.fold(run, depth, Extent { until: until.or(extent.until), ..extent });
@@ -101,7 +104,7 @@ impl Printer<'_> {
     fn text(&mut self, text: &str) -> String {
         let mut encoded = self.encoder.inline(text);
         let mut keep = text.len();
-        while encoded.len() > self.fit.max_bytes * 2 / 3 && keep > 100 {
+        while encoded.len() > self.renderer.max_bytes * 2 / 3 && keep > 100 {
             keep = keep * 3 / 4;
             encoded = self.encoder.inline(&clip(text, keep));
         }
@@ -186,7 +189,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::view::nodes;
+    use crate::snapshot::nodes;
 
     fn long_page() -> Vec<Node> {
         let rows: Vec<_> = (1..=500).map(|n| json!({"role": "paragraph", "id": n, "text": format!("Entry {n}"), "inView": (200..203).contains(&n)})).collect();
@@ -198,7 +201,7 @@ mod tests {
 
     #[test]
     fn the_view_and_dialogs_outlast_the_rest() {
-        let rendered = Fit::new(250, Order::Importance).render(&long_page(), &Encoder::default());
+        let rendered = Renderer::new(250, LineOrder::Importance).render(&long_page(), &Encoder::default());
         insta::assert_snapshot!(rendered.text, @r#"
         - main [ref=e600]:
           - more [ref=e1]: 199 folded, from "Entry 1"
@@ -216,8 +219,8 @@ mod tests {
     #[test]
     fn every_budget_is_kept() {
         for max_bytes in (200..9000).step_by(613) {
-            for order in [Order::Importance, Order::Document] {
-                let text = Fit::new(max_bytes, order).render(&long_page(), &Encoder::default()).text;
+            for order in [LineOrder::Importance, LineOrder::Document] {
+                let text = Renderer::new(max_bytes, order).render(&long_page(), &Encoder::default()).text;
                 assert!((max_bytes - 80..=max_bytes).contains(&text.len()), "{} of {max_bytes}", text.len());
             }
         }

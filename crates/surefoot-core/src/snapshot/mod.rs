@@ -1,18 +1,18 @@
-//! A page as the agent reads it: a tree of lines, folded to a budget, and the difference between two of them.
+//! A snapshot is a page as the agent reads it: a tree of lines. This module folds one to a budget, and diffs two.
 
 mod diff;
 mod fold;
 mod priority;
-mod seen;
+mod repeated;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Deserialize;
 
 pub use self::diff::diff;
-pub use self::fold::{Extent, Fit, Rendered};
-pub use self::priority::Order;
-pub use self::seen::fold_familiar;
+pub use self::fold::{Extent, Rendered, Renderer};
+pub use self::priority::LineOrder;
+pub use self::repeated::fold_repeated;
 use crate::encode::{Encoder, clip};
 use crate::target::Ref;
 
@@ -38,7 +38,7 @@ pub struct Node {
     /// Where a fold that begins at this line starts, if that is a wrapper that was left out.
     #[serde(skip)]
     pub wrapper: Option<u64>,
-    /// Our own words in place of the content.
+    /// A note of ours that is printed in place of the content.
     #[serde(skip)]
     pub note: Option<&'static str>,
     /// How a change is marked, in place of the list's dash.
@@ -47,10 +47,10 @@ pub struct Node {
 }
 
 /// States that follow the pointer and the focus, and so are no change to the page.
-const PASSING_STATES: &[&str] = &["active", "covered"];
+const TRANSIENT_STATES: &[&str] = &["active", "covered"];
 const LANDMARKS: &[&str] = &["banner", "navigation", "main", "complementary", "contentinfo", "search", "form"];
-/// What a site repeats around every page.
-const CHROME: &[&str] = &["banner", "navigation", "complementary", "contentinfo"];
+/// The roles of what a site repeats around every page.
+const LAYOUT_ROLES: &[&str] = &["banner", "navigation", "complementary", "contentinfo"];
 
 /// A longer row keeps a line for each cell, so that it can be folded.
 const MAX_JOINED_ROW_BYTES: usize = 2000;
@@ -60,21 +60,21 @@ impl Node {
         Ref { document: self.document, element: self.id }
     }
 
-    /// Takes lines as the page script gave them: names their document, and drops wrappers that say nothing.
-    pub fn adopt(nodes: &mut [Node], document: u64) {
+    /// Prepares the page script's lines: sets their document, joins plain rows, and drops wrappers that add nothing.
+    pub fn normalize(nodes: &mut [Node], document: u64) {
         for node in nodes {
             node.document = document;
             let is_plain_cell = |cell: &Node| cell.is_cell() && !cell.has_ref && cell.children.is_empty();
             let is_plain_row =
                 node.role == "row" && !node.children.is_empty() && node.children.iter().all(is_plain_cell);
-            if is_plain_row && node.weight() <= MAX_JOINED_ROW_BYTES {
+            if is_plain_row && node.printed_bytes() <= MAX_JOINED_ROW_BYTES {
                 let cell_text = |cell: Node| if cell.text.is_empty() { cell.name } else { cell.text };
                 node.text = node.children.drain(..).map(cell_text).collect::<Vec<_>>().join(" | ");
             }
-            Self::adopt(&mut node.children, document);
+            Self::normalize(&mut node.children, document);
             let is_wrapper = node.is_cell() || node.role == "listitem" || node.role == "paragraph";
-            let says_nothing = !node.has_ref && node.name.is_empty() && node.states.is_empty();
-            if is_wrapper && says_nothing && node.children.len() == 1 && node.children[0].role != "more" {
+            let is_bare = !node.has_ref && node.name.is_empty() && node.states.is_empty();
+            if is_wrapper && is_bare && node.children.len() == 1 && node.children[0].role != "more" {
                 *node = Node { wrapper: Some(node.id), ..node.children.remove(0) };
             }
         }
@@ -110,7 +110,7 @@ impl Node {
     }
 
     /// About how many bytes it takes to print, with all under it.
-    pub fn weight(&self) -> usize {
+    pub fn printed_bytes(&self) -> usize {
         let own = |node: &Node| {
             node.role.len() + node.name.len() + node.text.len() + node.url.len() + if node.has_ref { 24 } else { 8 }
         };
@@ -131,8 +131,8 @@ impl Node {
         self.states.iter().any(|own| own == state)
     }
 
-    fn lasting_states(&self) -> impl Iterator<Item = &String> {
-        self.states.iter().filter(|state| !PASSING_STATES.contains(&state.as_str()))
+    fn stable_states(&self) -> impl Iterator<Item = &String> {
+        self.states.iter().filter(|state| !TRANSIENT_STATES.contains(&state.as_str()))
     }
 
     /// Equal for subtrees that read the same and have the same refs.
@@ -140,7 +140,7 @@ impl Node {
         let mut hasher = DefaultHasher::new();
         for node in self.walk() {
             (&node.role, &node.name, &node.text, &node.url, node.children.len()).hash(&mut hasher);
-            for state in node.lasting_states() {
+            for state in node.stable_states() {
                 state.hash(&mut hasher);
             }
             node.has_ref.then(|| node.reference()).hash(&mut hasher);
@@ -152,6 +152,6 @@ impl Node {
 #[cfg(test)]
 pub(crate) fn nodes(json: serde_json::Value) -> Vec<Node> {
     let mut nodes: Vec<Node> = serde_json::from_value(json).unwrap();
-    Node::adopt(&mut nodes, 0);
+    Node::normalize(&mut nodes, 0);
     nodes
 }
