@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use surefoot_core::receipt::{Outcome, Receipt};
-use surefoot_journal::{Entry, Intent, Journal, Standing};
+use surefoot_journal::{Intent, Journal, NewAction, Standing};
 
 const SUBMITS: u64 = 500;
 
@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
     let journal = Journal::open(folder.path(), 0)?.journal;
     let receipt = Receipt::new("browser_click", Outcome::Delivered, r#"click button "Publish" [ref=e9]"#);
-    let entry = |id| Entry {
+    let new_action = |id| NewAction {
         id,
         project: "blog".into(),
         profile: "work".into(),
@@ -20,12 +20,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         arguments: serde_json::json!({"target": "e9"}),
         receipt: receipt.clone(),
     };
-    (1..=earlier).try_for_each(|id| journal.record(&entry(id), 0))?;
+    (1..=earlier).try_for_each(|id| journal.insert_action(&new_action(id), 0))?;
 
     let mut times: [Vec<Duration>; 3] = Default::default();
     for id in earlier + 1..=earlier + SUBMITS {
         let intent = Intent {
-            entry: entry(id),
+            action: new_action(id),
             fingerprint: Some(format!("{id:064x}")),
             content: None,
             key: None,

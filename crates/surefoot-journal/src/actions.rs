@@ -1,4 +1,4 @@
-//! An action's record, from its writes to its receipt, and the ways to look it up.
+//! Stores an action's writes and receipt, and looks actions up.
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
@@ -9,29 +9,29 @@ use crate::columns::{Json, Name, sql_id, sql_limit};
 use crate::{Durability, HOLD_MS, Journal, Result, Standing};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
-    /// The host counts on from `last_action_id`.
+pub struct NewAction {
+    /// The host numbers actions, starting after `last_action_id`.
     pub id: u64,
     pub project: String,
     pub profile: String,
     pub run: Option<u64>,
-    /// With secrets already taken out.
+    /// The caller has already redacted these.
     pub arguments: Value,
     pub receipt: Receipt,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Stored {
+pub struct ActionRow {
     pub id: u64,
-    /// When it was admitted or recorded.
+    /// When the action was first stored.
     pub at: i64,
     pub standing: Standing,
     pub arguments: Value,
     pub receipt: Receipt,
 }
 
-/// A query whose rows `stored` can read.
-macro_rules! select_stored {
+/// A query whose rows `action_row` can read.
+macro_rules! select_actions {
     ($rest:literal) => {
         concat!(
             "SELECT id, at, iif(unsettled, standing, 'settled'), arguments, receipt, arguments_hash FROM actions ",
@@ -39,10 +39,10 @@ macro_rules! select_stored {
         )
     };
 }
-pub(crate) use select_stored;
+pub(crate) use select_actions;
 
-pub fn stored(row: &Row) -> rusqlite::Result<Stored> {
-    Ok(Stored {
+pub fn action_row(row: &Row) -> rusqlite::Result<ActionRow> {
+    Ok(ActionRow {
         id: row.get::<_, i64>(0)?.cast_unsigned(),
         at: row.get(1)?,
         standing: row.get::<_, Name<_>>(2)?.0,
@@ -59,9 +59,9 @@ impl Journal {
     }
 
     /// Stores an action that is no submit, or that was refused, as settled.
-    pub fn record(&self, entry: &Entry, now: i64) -> Result<()> {
-        let Entry { id, project, profile, run, arguments, receipt } = entry;
-        // If this is lost, so is only history: it guards nothing.
+    pub fn insert_action(&self, action: &NewAction, now: i64) -> Result<()> {
+        let NewAction { id, project, profile, run, arguments, receipt } = action;
+        // This row blocks no submit, so losing it loses only history.
         self.write(Durability::Unsynced, |db| {
             db.prepare_cached(
                 "INSERT INTO actions (id, project, profile, run, at, arguments, receipt, standing, holds)
@@ -73,8 +73,8 @@ impl Journal {
     }
 
     /// Replaces the writes of an action in flight with `writes`: all of them so far.
-    pub fn record_writes(&self, id: u64, writes: &[Write]) -> Result<()> {
-        // If this is lost, the action is recovered as uncertain all the same.
+    pub fn set_writes(&self, id: u64, writes: &[Write]) -> Result<()> {
+        // Without this update, recovery still marks the action as uncertain.
         self.write(Durability::Unsynced, |db| {
             db.prepare_cached(
                 "UPDATE actions SET receipt = json_set(receipt, '$.writes', json(?)) WHERE id = ? AND standing = 'in_flight'",
@@ -84,14 +84,14 @@ impl Journal {
         })
     }
 
-    /// Stores how an action ended, and again if a late answer changes that. One that was resent stays settled.
+    /// Stores how an action ended. Call it again if a late answer changes that. A resent action stays settled.
     pub fn finish(&self, id: u64, receipt: &Receipt, standing: Standing) -> Result<()> {
         self.with_state(|state| {
             let was_settled = state
                 .connection
                 .prepare_cached("SELECT 1 FROM actions WHERE id = ? AND standing = 'settled'")?
                 .exists([sql_id(id)])?;
-            // Losing this leaves the action as it was, which is safe only if it was unsettled or stays settled.
+            // Losing an update that unsettles an action would let an equal submit through, so that one is synced.
             let durability =
                 if was_settled && !standing.is_settled() { Durability::Synced } else { Durability::Unsynced };
             state.write(durability, |db| {
@@ -104,12 +104,12 @@ impl Journal {
         })
     }
 
-    /// These replies have arrived, which settles the actions that were waiting only for that.
+    /// Records that the replies to these actions reached the client, which settles those that waited only for that.
     pub fn acknowledge(&self, ids: &[u64]) -> Result<()> {
         if ids.is_empty() {
             return Ok(());
         }
-        // If this is lost, they stay unsettled.
+        // Losing this update only leaves the actions unsettled.
         self.write(Durability::Unsynced, |db| {
             let mut settle = db.prepare_cached(
                 "UPDATE actions SET standing = 'settled' WHERE id = ? AND standing = 'unacknowledged' RETURNING fingerprint",
@@ -135,35 +135,37 @@ impl Journal {
         })
     }
 
-    pub fn action(&self, project: &str, id: u64) -> Result<Option<Stored>> {
-        let sql = select_stored!("WHERE id = ? AND project = ?");
-        self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), stored).optional())
+    pub fn action(&self, project: &str, id: u64) -> Result<Option<ActionRow>> {
+        let sql = select_actions!("WHERE id = ? AND project = ?");
+        self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), action_row).optional())
     }
 
     /// Unsettled actions younger than `HOLD_MS` that are no longer in flight, newest first.
-    pub fn unsettled(&self, project: &str, now: i64, limit: usize) -> Result<Vec<Stored>> {
-        let sql = select_stored!(
+    pub fn unsettled(&self, project: &str, now: i64, limit: usize) -> Result<Vec<ActionRow>> {
+        let sql = select_actions!(
             "WHERE project = ? AND unsettled AND at > ? AND standing != 'in_flight' ORDER BY at DESC, id DESC LIMIT ?"
         );
         let oldest = now.saturating_sub(HOLD_MS);
-        self.read(|db| db.prepare_cached(sql)?.query_map((project, oldest, sql_limit(limit)), stored)?.collect())
+        self.read(|db| db.prepare_cached(sql)?.query_map((project, oldest, sql_limit(limit)), action_row)?.collect())
     }
 
     /// A run's last `limit` actions, oldest first.
-    pub fn actions_of(&self, run: u64, limit: usize) -> Result<Vec<Stored>> {
-        let sql = select_stored!("WHERE run = ? ORDER BY id DESC LIMIT ?");
-        let mut actions: Vec<Stored> =
-            self.read(|db| db.prepare_cached(sql)?.query_map((sql_id(run), sql_limit(limit)), stored)?.collect())?;
+    pub fn actions_of(&self, run: u64, limit: usize) -> Result<Vec<ActionRow>> {
+        let sql = select_actions!("WHERE run = ? ORDER BY id DESC LIMIT ?");
+        let mut actions: Vec<ActionRow> =
+            self.read(|db| db.prepare_cached(sql)?.query_map((sql_id(run), sql_limit(limit)), action_row)?.collect())?;
         actions.reverse();
         Ok(actions)
     }
 }
 
-/// What a dead host left in flight may have been sent.
+/// Marks the actions that a dead host left in flight as uncertain, since they may have been sent.
 pub fn recover(db: &Connection) -> rusqlite::Result<()> {
-    let lost: Vec<Stored> =
-        db.prepare(select_stored!("WHERE standing = 'in_flight'"))?.query_map([], stored)?.collect::<Result<_, _>>()?;
-    for Stored { id, receipt, .. } in lost {
+    let lost: Vec<ActionRow> = db
+        .prepare(select_actions!("WHERE standing = 'in_flight'"))?
+        .query_map([], action_row)?
+        .collect::<Result<_, _>>()?;
+    for ActionRow { id, receipt, .. } in lost {
         let receipt = Receipt {
             id: Some(format!("a{id}")),
             outcome: Outcome::Uncertain,

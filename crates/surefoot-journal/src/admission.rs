@@ -1,8 +1,8 @@
-//! At most once: which submits may be sent. Two unique indexes decide, one on keys and one on holds.
+//! At most once: decides which submits may be sent, by two unique indexes, one on keys and one on holds.
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::actions::{self, Entry, Stored, select_stored};
+use crate::actions::{self, ActionRow, NewAction, select_actions};
 use crate::columns::{Json, sql_id};
 use crate::{Durability, Journal, Result};
 
@@ -14,11 +14,11 @@ pub const CONTENT_HOLD_MS: i64 = 10 * 60 * 1000;
 /// A submit that is about to be sent.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Intent {
-    /// Its receipt is what a crash leaves behind, so the summary should say what was asked.
-    pub entry: Entry,
+    /// After a crash only this receipt is left, so its summary should say what was asked.
+    pub action: NewAction,
     /// The same for equal submits, across projects. It includes the profile.
     pub fingerprint: Option<String>,
-    /// A digest of what was entered for it, if the same again is to be refused.
+    /// A digest of the entered content, if a repeat of that content is to be refused.
     pub content: Option<String>,
     pub key: Option<IdempotencyKey>,
     /// The equal action that this one knowingly repeats.
@@ -37,18 +37,18 @@ pub struct IdempotencyKey {
 pub enum Admission {
     Admitted,
     /// This equal action is unsettled, and `resend` does not name it.
-    Equal(Stored),
+    Equal(ActionRow),
     /// The site accepted this action a short while ago, with the same content.
-    SameContent(Stored),
-    SameKey(Stored),
+    SameContent(ActionRow),
+    SameKey(ActionRow),
     /// This action used the key with other arguments.
-    KeyConflict(Stored),
+    KeyConflict(ActionRow),
     /// `resend` names an unknown or unequal action.
     BadResend,
 }
 
 impl Journal {
-    /// Records the intent as in flight, on disk before this returns, or says why it must not be sent.
+    /// Stores the intent as in flight, durably, or says why the submit must not be sent.
     pub fn admit(&self, intent: &Intent, now: i64) -> Result<Admission> {
         self.write(Durability::Synced, |db| {
             db.execute_batch("SAVEPOINT admission")?;
@@ -61,16 +61,16 @@ impl Journal {
         self.read(|db| by_key(db, project, key))
     }
 
-    /// The action with which a submit of this fingerprint would now be refused. Only `admit` decides.
-    pub fn holder(&self, fingerprint: &str, now: i64) -> Result<Option<Stored>> {
-        let sql = select_stored!("WHERE fingerprint = ? AND holds AND at > ?");
+    /// The action that would now block a submit with this fingerprint. It is only a hint: `admit` decides.
+    pub fn blocking_action(&self, fingerprint: &str, now: i64) -> Result<Option<ActionRow>> {
+        let sql = select_actions!("WHERE fingerprint = ? AND holds AND at > ?");
         let oldest = now.saturating_sub(HOLD_MS);
-        self.read(|db| db.prepare_cached(sql)?.query_row((fingerprint, oldest), actions::stored).optional())
+        self.read(|db| db.prepare_cached(sql)?.query_row((fingerprint, oldest), actions::action_row).optional())
     }
 
-    /// The site has accepted this action, so one with the same content is refused for a while.
-    pub fn record_content(&self, id: u64, content: &str) -> Result<()> {
-        // It is written before the action is acknowledged, so losing it loses that too.
+    /// Stores the content of an action that the site accepted, so that a repeat of it is refused for a while.
+    pub fn set_content(&self, id: u64, content: &str) -> Result<()> {
+        // This precedes the acknowledgement, so a power cut that loses it also leaves the action unsettled.
         self.write(Durability::Unsynced, |db| {
             db.prepare_cached("UPDATE actions SET content = ? WHERE id = ?")?.execute((content, sql_id(id))).map(drop)
         })
@@ -78,7 +78,7 @@ impl Journal {
 
     /// Removes an action in flight of which nothing was sent after all, and undoes its `resend`.
     pub fn withdraw(&self, id: u64) -> Result<()> {
-        // If this is lost, the action is recovered as uncertain.
+        // Without this update, recovery marks the action as uncertain.
         self.write(Durability::Unsynced, |db| {
             let removed: Option<(Option<String>, Option<i64>)> = db
                 .prepare_cached(
@@ -87,7 +87,7 @@ impl Journal {
                 .query_row([sql_id(id)], |row| row.try_into())
                 .optional()?;
             let Some((fingerprint, resent_as)) = removed else { return Ok(()) };
-            // If it had been resent in turn, that later action stands in for it.
+            // If the removed action was itself resent, that later action takes its place.
             db.prepare_cached("UPDATE actions SET resent_as = ? WHERE resent_as = ?")?
                 .execute((resent_as, sql_id(id)))?;
             assign_hold(db, fingerprint.as_deref())
@@ -96,14 +96,14 @@ impl Journal {
 }
 
 fn admit(db: &Connection, intent: &Intent, now: i64) -> rusqlite::Result<Admission> {
-    let Intent { entry, fingerprint, content, key, resend } = intent;
-    let used_key = || key.as_ref().map_or(Ok(None), |key| by_key(db, &entry.project, key));
+    let Intent { action, fingerprint, content, key, resend } = intent;
+    let used_key = || key.as_ref().map_or(Ok(None), |key| by_key(db, &action.project, key));
     if let Some(resend) = resend {
         let resent = db
             .prepare_cached(
                 "UPDATE actions SET resent_as = coalesce(resent_as, ?), holds = 0 WHERE id = ? AND fingerprint = ?",
             )?
-            .execute((sql_id(entry.id), sql_id(*resend), fingerprint))?;
+            .execute((sql_id(action.id), sql_id(*resend), fingerprint))?;
         if resent == 0 {
             return Ok(used_key()?.unwrap_or(Admission::BadResend));
         }
@@ -119,43 +119,43 @@ fn admit(db: &Connection, intent: &Intent, now: i64) -> rusqlite::Result<Admissi
              ON CONFLICT (fingerprint) WHERE holds DO NOTHING",
         )?
         .execute(params![
-            sql_id(entry.id),
-            entry.project,
-            entry.profile,
-            entry.run.map(sql_id),
+            sql_id(action.id),
+            action.project,
+            action.profile,
+            action.run.map(sql_id),
             now,
             fingerprint,
             key.as_ref().map(|key| &key.key),
             key.as_ref().map(|key| &key.arguments_hash),
-            Json(&entry.arguments),
-            Json(&entry.receipt),
+            Json(&action.arguments),
+            Json(&action.receipt),
         ])?;
-    // A `resend` of a later action vouches for those before it too.
+    // A `resend` that names an action also overrides the earlier ones with the same content.
     let earlier = db
-        .prepare_cached(select_stored!(
+        .prepare_cached(select_actions!(
             "WHERE content = ? AND at > ? AND id > ? AND resent_as IS NULL ORDER BY id DESC"
         ))?
-        .query_row((content, now.saturating_sub(CONTENT_HOLD_MS), resend.map_or(0, sql_id)), actions::stored)
+        .query_row((content, now.saturating_sub(CONTENT_HOLD_MS), resend.map_or(0, sql_id)), actions::action_row)
         .optional()?;
     if inserted == 1 && earlier.is_none() {
         return Ok(Admission::Admitted);
     }
-    // A refused intent changes nothing, so its `resend` is not spent.
+    // A refused intent must change nothing, so that its `resend` can be used again.
     db.execute_batch("ROLLBACK TO admission")?;
     match used_key()?.or(earlier.filter(|_| inserted == 1).map(Admission::SameContent)) {
         Some(admission) => Ok(admission),
         None => db
-            .prepare_cached(select_stored!("WHERE fingerprint = ? AND holds"))?
-            .query_row([fingerprint], actions::stored)
+            .prepare_cached(select_actions!("WHERE fingerprint = ? AND holds"))?
+            .query_row([fingerprint], actions::action_row)
             .map(Admission::Equal),
     }
 }
 
 fn by_key(db: &Connection, project: &str, key: &IdempotencyKey) -> rusqlite::Result<Option<Admission>> {
-    db.prepare_cached(select_stored!("WHERE project = ? AND key = ?"))?
+    db.prepare_cached(select_actions!("WHERE project = ? AND key = ?"))?
         .query_row((project, &key.key), |row| {
             let is_same = row.get::<_, String>("arguments_hash")? == key.arguments_hash;
-            actions::stored(row).map(if is_same { Admission::SameKey } else { Admission::KeyConflict })
+            actions::action_row(row).map(if is_same { Admission::SameKey } else { Admission::KeyConflict })
         })
         .optional()
 }

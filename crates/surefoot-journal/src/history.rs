@@ -1,23 +1,23 @@
 //! The history of every project, for a person to look through.
 //!
-//! A search reads the rows themselves: an index of their words would cost every action a write. It goes a stretch at a
-//! time, so that no submit waits long behind it.
+//! A search scans the rows, since a full-text index would cost every action a write. Each call scans a bounded range of
+//! ids, so that no submit waits long for the connection.
 
 use rusqlite::{Row, named_params};
 use serde::Deserialize;
 
-use crate::actions::stored;
+use crate::actions::action_row;
 use crate::columns::{sql_id, sql_limit};
-use crate::{Journal, Result, RunRecord, Stored, runs};
+use crate::{ActionRow, Journal, Result, RunRow, runs};
 
 /// How many ids one call looks through.
-const STRETCH: i64 = 5000;
+const IDS_PER_SEARCH: i64 = 5000;
 
-/// What is empty does not count.
+/// An empty field matches everything.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Filter {
-    /// Each word has to occur. Case counts only outside ASCII.
+    /// Every word has to occur. ASCII letters match in either case.
     pub text: String,
     /// A receipt's outcome, or a run's status.
     pub outcome: String,
@@ -27,27 +27,27 @@ pub struct Filter {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Filed {
+pub struct ProjectAction {
     pub project: String,
-    pub action: Stored,
+    pub action: ActionRow,
 }
 
 /// Newest first.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Page<T> {
+pub struct SearchPage<T> {
     pub found: Vec<T>,
-    /// Where to go on, unless the oldest has been reached.
+    /// The `before` for the next call. `None` once the oldest row has been scanned.
     pub before: Option<u64>,
 }
 
-macro_rules! select_filed {
+macro_rules! select_project_actions {
     ($rest:literal) => {
         concat!("SELECT id, at, iif(unsettled, standing, 'settled'), arguments, receipt, project FROM actions ", $rest)
     };
 }
 
-fn filed(row: &Row) -> rusqlite::Result<Filed> {
-    Ok(Filed { project: row.get("project")?, action: stored(row)? })
+fn project_action(row: &Row) -> rusqlite::Result<ProjectAction> {
+    Ok(ProjectAction { project: row.get("project")?, action: action_row(row)? })
 }
 
 impl Filter {
@@ -63,8 +63,13 @@ impl Filter {
 }
 
 impl Journal {
-    pub fn search_actions(&self, filter: &Filter, before: Option<u64>, limit: usize) -> Result<Page<Filed>> {
-        let sql = select_filed!(
+    pub fn search_actions(
+        &self,
+        filter: &Filter,
+        before: Option<u64>,
+        limit: usize,
+    ) -> Result<SearchPage<ProjectAction>> {
+        let sql = select_project_actions!(
             "WHERE id < :before AND id >= :oldest AND :project IN ('', project) AND :profile IN ('', profile)
              AND (:a = '' OR receipt LIKE :a ESCAPE '!' OR arguments LIKE :a ESCAPE '!')
              AND (:b = '' OR receipt LIKE :b ESCAPE '!' OR arguments LIKE :b ESCAPE '!')
@@ -73,16 +78,16 @@ impl Journal {
              AND (NOT :writes OR json_array_length(receipt, '$.writes'))
              ORDER BY id DESC LIMIT :limit"
         );
-        self.search("actions", sql, filter, (before, limit), filed, |filed| filed.action.id)
+        self.search("actions", sql, filter, (before, limit), project_action, |project_action| project_action.action.id)
     }
 
-    /// Each with its key, if it has one.
+    /// Each run comes with its key, if it has one.
     pub fn search_runs(
         &self,
         filter: &Filter,
         before: Option<u64>,
         limit: usize,
-    ) -> Result<Page<(RunRecord, Option<String>)>> {
+    ) -> Result<SearchPage<(RunRow, Option<String>)>> {
         let sql =
             "SELECT runs.*, key, concat_ws(' ', 'r' || id, json_quote(goal), receipt, json_quote(key), input) AS words
              FROM runs LEFT JOIN program_runs ON run = id
@@ -92,7 +97,7 @@ impl Journal {
              AND (NOT :writes OR EXISTS (
                  SELECT 1 FROM actions WHERE actions.run = runs.id AND json_array_length(actions.receipt, '$.writes')))
              ORDER BY id DESC LIMIT :limit";
-        let read = |row: &Row| Ok((runs::record(row)?, row.get("key")?));
+        let read = |row: &Row| Ok((runs::run_row(row)?, row.get("key")?));
         self.search("runs", sql, filter, (before, limit), read, |(run, _)| run.id)
     }
 
@@ -104,38 +109,39 @@ impl Journal {
         (before, limit): (Option<u64>, usize),
         read: fn(&Row) -> rusqlite::Result<T>,
         id_of: fn(&T) -> u64,
-    ) -> Result<Page<T>> {
+    ) -> Result<SearchPage<T>> {
         self.read(|db| {
             let newest = format!("SELECT max(id) FROM {table} WHERE id < ?");
             let below = |id: i64| db.prepare_cached(&newest)?.query_row([id], |row| row.get::<_, Option<i64>>(0));
             let Some(newest) = below(before.map_or(i64::MAX, sql_id))? else {
-                return Ok(Page { found: Vec::new(), before: None });
+                return Ok(SearchPage { found: Vec::new(), before: None });
             };
 let [a, b, c] = filter.patterns();
-let oldest = newest - STRETCH;
+let oldest = newest - IDS_PER_SEARCH;
             let parameters = named_params! {
                 ":before": newest + 1, ":oldest": oldest, ":project": filter.project, ":profile": filter.profile, ":a": a,
                 ":b": b, ":c": c, ":outcome": filter.outcome, ":writes": filter.only_writes, ":limit": sql_limit(limit),
             };
             let found: Vec<T> = db.prepare_cached(sql)?.query_map(parameters, read)?.collect::<Result<_, _>>()?;
             let reached = found.last().filter(|_| found.len() == limit).map_or(oldest, |last| sql_id(id_of(last)));
-            Ok(Page { found, before: below(reached)?.map(|_| reached.cast_unsigned()) })
+            Ok(SearchPage { found, before: below(reached)?.map(|_| reached.cast_unsigned()) })
         })
     }
 
-    /// Writes that may have taken effect, and that neither a person nor a program's run accounts for. Newest first.
-    pub fn doubtful_actions(&self, limit: usize) -> Result<Vec<Filed>> {
-        let sql = select_filed!(
+    /// The actions that may have taken effect and that nobody has settled, newest first. A program's run accounts for
+    /// its own.
+    pub fn uncertain_actions(&self, limit: usize) -> Result<Vec<ProjectAction>> {
+        let sql = select_project_actions!(
             "WHERE standing = 'doubtful' AND resent_as IS NULL AND receipt ->> 'outcome' IN ('uncertain', 'failed')
              AND NOT EXISTS (SELECT 1 FROM program_runs WHERE program_runs.run = actions.run) ORDER BY id DESC LIMIT ?"
         );
-        self.read(|db| db.prepare_cached(sql)?.query_map([sql_limit(limit)], filed)?.collect())
+        self.read(|db| db.prepare_cached(sql)?.query_map([sql_limit(limit)], project_action)?.collect())
     }
 
     /// Each project and profile that the latest actions were taken in.
-    pub fn recent_places(&self) -> Result<Vec<(String, String)>> {
+    pub fn recent_profiles(&self) -> Result<Vec<(String, String)>> {
         let sql =
             "SELECT DISTINCT project, profile FROM (SELECT project, profile FROM actions ORDER BY id DESC LIMIT ?)";
-        self.read(|db| db.prepare_cached(sql)?.query_map([STRETCH], |row| row.try_into())?.collect())
+        self.read(|db| db.prepare_cached(sql)?.query_map([IDS_PER_SEARCH], |row| row.try_into())?.collect())
     }
 }

@@ -1,7 +1,7 @@
 //! The SQLite journal: an intent is on disk before its submit is sent, so that no crash lets it be sent twice.
 //!
-//! Calls block, and times are passed in as Unix milliseconds. One host opens a folder at a time, since opening declares
-//! whatever is in flight lost. Internal to surefoot: no stable API.
+//! Calls block, and times are passed in as Unix milliseconds. Only one host may open a folder at a time, since opening
+//! marks every action in flight as uncertain. Internal to surefoot: no stable API.
 
 mod actions;
 mod admission;
@@ -23,15 +23,15 @@ use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
-pub use actions::{Entry, Stored};
+pub use actions::{ActionRow, NewAction};
 pub use admission::{Admission, CONTENT_HOLD_MS, HOLD_MS, IdempotencyKey, Intent};
 pub use error::{JournalError, Result};
-pub use history::{Filed, Filter, Page};
+pub use history::{Filter, ProjectAction, SearchPage};
 pub use open::Opened;
 pub use pins::Pin;
-pub use program_runs::{Begun, ProgramRun, Release, Work};
+pub use program_runs::{ProgramRun, Release, RunSpec, RunStart};
 pub use prune::{PRUNE_BATCH, RETENTION_MS};
-pub use runs::{NewTask, RunRecord};
+pub use runs::{NewTask, RunRow};
 pub use surefoot_core::standing::{RunStatus, Standing};
 
 #[derive(Debug)]
@@ -44,16 +44,16 @@ pub struct Journal {
 struct State {
     connection: Connection,
     durability: Durability,
-    /// Once damage is seen no answer can be trusted, least of all "nothing equal was sent".
+    /// After damage is seen no query can be trusted, least of all one that finds no equal submit.
     is_damaged: bool,
 }
 
 /// Either kind of commit survives the death of the process. They differ when the machine loses power.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Durability {
-    /// Waits for the disk, and takes all earlier commits there too.
+    /// Waits for the disk, and so makes all earlier commits durable too.
     Synced,
-    /// May be lost, with all later unsynced ones. Only for changes whose loss refuses more, never less.
+    /// May be lost, with all later unsynced commits. Use it only where that loss cannot let a submit through twice.
     Unsynced,
 }
 
@@ -75,7 +75,7 @@ impl Journal {
         let result = work(&mut state).map_err(|error| JournalError::from_sqlite(&error, &self.path));
         if let Err(JournalError::Damaged { .. }) = result {
             state.is_damaged = true;
-            // If either fails, the damage is met again after the next open.
+            // If either call fails, the next host finds the damage for itself.
             let _ = state.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
             let _ = open::mark_damaged(&self.path);
         }

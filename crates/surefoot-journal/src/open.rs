@@ -21,9 +21,9 @@ const VERSION: u32 = MIGRATIONS[MIGRATIONS.len() - 1].0;
 
 const FILE_NAME: &str = "journal.sqlite";
 const DAMAGE_MARK: &str = "-damaged";
-/// A larger file is not read through at start; damage in it is found when a query meets it.
+/// A larger file is not checked at start; its damage is found when a query meets it.
 const MAX_CHECKED_BYTES: u64 = 4 << 20;
-const LOCK_WAIT: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 const SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
@@ -66,8 +66,8 @@ impl Journal {
         check_version(in_header.max(version_in_log(path).unwrap_or_default()), path)?;
         let length = length_of(path);
         // SQLite would delete a log that has no database.
-        let is_headless = length == 0 && length_of(&beside(path, "-wal")) > 0;
-        if is_headless || beside(path, DAMAGE_MARK).exists() {
+        let has_only_log = length == 0 && length_of(&beside(path, "-wal")) > 0;
+        if has_only_log || beside(path, DAMAGE_MARK).exists() {
             return Err(JournalError::Damaged { path: path.to_owned() });
         }
         if length == 0 {
@@ -75,7 +75,7 @@ impl Journal {
         }
 
         let connection = connect(path).map_err(sqlite_error)?;
-        connection.busy_timeout(LOCK_WAIT).map_err(sqlite_error)?;
+        connection.busy_timeout(LOCK_TIMEOUT).map_err(sqlite_error)?;
         let version = version_of(&connection).map_err(sqlite_error)?;
         check_version(version, path)?;
         if length <= MAX_CHECKED_BYTES && !is_sound(&connection).map_err(sqlite_error)? {
@@ -94,7 +94,7 @@ fn check_version(found: u32, path: &Path) -> Result<()> {
     }
 }
 
-/// Until it is known to be sound and ours, closing the file must not fold the log into it.
+/// Closing must not checkpoint the log into the file until the file is known to be sound and of a known format.
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
@@ -126,7 +126,7 @@ fn version_of(connection: &Connection) -> rusqlite::Result<u32> {
     connection.query_row("PRAGMA user_version", [], |row| Ok(row.get::<_, i32>(0)?.cast_unsigned()))
 }
 
-/// Read by hand, because SQLite creates files beside a database that it so much as reads.
+/// Reads the header directly, because SQLite creates files beside any database that it opens.
 fn version_in_header(path: &Path) -> io::Result<u32> {
     let mut header = [0; 64];
     match File::open(path).and_then(|mut file| file.read_exact(&mut header)) {
@@ -149,7 +149,7 @@ fn version_in_log(path: &Path) -> Option<u32> {
     version_of(&connection).ok()
 }
 
-/// Leaves word for the next open, outside the file that cannot be trusted.
+/// Tells the next open about the damage, through a marker beside the file that cannot be trusted.
 pub fn mark_damaged(path: &Path) -> io::Result<()> {
     create_private_file(&beside(path, DAMAGE_MARK))
 }

@@ -7,14 +7,14 @@ use surefoot_core::receipt::Receipt;
 
 use crate::admission::assign_hold;
 use crate::columns::{Json, sql_id, sql_limit};
-use crate::{Durability, Journal, Result, RunRecord, RunStatus, runs};
+use crate::{Durability, Journal, Result, RunRow, RunStatus, runs};
 
-/// What a run is of. It never changes.
+/// What a run was started with. It never changes.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Work {
+pub struct RunSpec {
     pub program: String,
     pub key: Option<String>,
-    /// Without passwords.
+    /// The input, with its passwords redacted.
     pub input: Value,
     pub input_hash: String,
     pub is_dry: bool,
@@ -22,24 +22,24 @@ pub struct Work {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ProgramRun {
-    pub record: RunRecord,
-    pub work: Work,
+    pub row: RunRow,
+    pub spec: RunSpec,
     pub program_hash: String,
     pub progress: Progress,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Begun {
+pub enum RunStart {
     New(u64),
-    /// The run that has the key. Nothing was stored.
-    Known(Box<ProgramRun>),
+    /// An earlier run has the key. Nothing was stored.
+    Existing(Box<ProgramRun>),
 }
 
 /// Which of a run's unsettled submits no longer hold back an equal one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Release {
     None,
-    /// Those that only waited for their reply to arrive.
+    /// The submits that waited only for their reply to be acknowledged.
     Answered,
     All,
 }
@@ -53,9 +53,16 @@ macro_rules! select_run {
 const BY_KEY: &str = select_run!("WHERE program_runs.project = ? AND program = ? AND key = ?");
 
 impl Journal {
-    pub fn begin_program_run(&self, project: &str, profile: &str, work: &Work, hash: &str, now: i64) -> Result<Begun> {
-        let Work { program, key, input, input_hash, is_dry } = work;
-        // If this is lost, the run had reached no commit: the first one takes it to the disk.
+    pub fn begin_program_run(
+        &self,
+        project: &str,
+        profile: &str,
+        spec: &RunSpec,
+        hash: &str,
+        now: i64,
+    ) -> Result<RunStart> {
+        let RunSpec { program, key, input, input_hash, is_dry } = spec;
+        // The run's first commit syncs this too, so only a run that committed nothing can be lost.
         self.write(Durability::Unsynced, |db| {
             db.execute_batch("SAVEPOINT beginning")?;
             let sql = "INSERT INTO runs (kind, status, project, profile, goal, began) VALUES ('program', 'running', ?, ?, ?, ?)";
@@ -67,14 +74,14 @@ impl Journal {
                 )?
                 .execute(params![id, project, program, hash, key, Json(input), input_hash, is_dry, Json(Progress::default())])?;
             if inserted == 1 {
-                return Ok(Begun::New(id.cast_unsigned()));
+                return Ok(RunStart::New(id.cast_unsigned()));
             }
             db.execute_batch("ROLLBACK TO beginning")?;
-            db.prepare_cached(BY_KEY)?.query_row((project, program, key), program_run).map(|run| Begun::Known(run.into()))
+            db.prepare_cached(BY_KEY)?.query_row((project, program, key), program_run).map(|run| RunStart::Existing(run.into()))
         })
     }
 
-    /// Opens a run that had ended, and gives its first `kept` notes.
+    /// Reopens a run that had ended, and returns its first `kept` notes.
     pub fn reopen_run(&self, id: u64, program_hash: &str, kept: usize) -> Result<Vec<Note>> {
         self.write(Durability::Unsynced, |db| {
             let id = sql_id(id);
@@ -87,16 +94,16 @@ impl Journal {
         })
     }
 
-    /// `notes` are numbered from `first`. A doubt is on disk before this returns.
+    /// `notes` are numbered from `first`. Progress with an uncertain commit is durable before this returns.
     pub fn store_progress(
         &self,
         id: u64,
         progress: &Progress,
         first: usize,
         notes: &[Note],
-        freed: Release,
+        released: Release,
     ) -> Result<()> {
-        // If the end of a doubt is lost, the doubt stays.
+        // Losing the update that resolves an uncertain commit only leaves that commit uncertain.
         let durability = if progress.doubt.is_some() { Durability::Synced } else { Durability::Unsynced };
         self.write(durability, |db| {
             let id = sql_id(id);
@@ -106,27 +113,27 @@ impl Journal {
                 insert.execute((id, sql_limit(number), Json(note)))?;
             }
             db.prepare_cached("UPDATE program_runs SET progress = ? WHERE run = ?")?.execute((Json(progress), id))?;
-            release(db, id, freed)
+            release(db, id, released)
         })
     }
 
-    /// Between `running` and `waiting`.
+    /// Switches an open run between `running` and `waiting`.
     pub fn set_run_status(&self, id: u64, status: RunStatus) -> Result<()> {
         let sql = "UPDATE runs SET status = ? WHERE id = ? AND ended IS NULL";
         self.write(Durability::Unsynced, |db| db.execute(sql, (status.as_str(), sql_id(id))).map(drop))
     }
 
-    /// Also for a run that had ended otherwise.
+    /// Also overwrites the ending of a run that had already ended.
     pub fn end_program_run(
         &self,
         id: u64,
         status: RunStatus,
         progress: &Progress,
         receipt: &Receipt,
-        freed: Release,
+        released: Release,
         now: i64,
     ) -> Result<()> {
-        // If this is lost, the run is picked up from its last commit.
+        // Without this update, the run is resumed from its last commit.
         self.write(Durability::Unsynced, |db| {
             let id = sql_id(id);
             db.prepare_cached("UPDATE runs SET status = ?, receipt = ?, ended = ? WHERE id = ?")?.execute((
@@ -139,7 +146,7 @@ impl Journal {
             if status == RunStatus::Succeeded {
                 db.prepare_cached("DELETE FROM run_notes WHERE run = ?")?.execute([id])?;
             }
-            release(db, id, freed)
+            release(db, id, released)
         })
     }
 
@@ -148,7 +155,7 @@ impl Journal {
         self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), program_run).optional())
     }
 
-    /// The runs of those of `keys` that have been used.
+    /// The runs that have one of `keys`.
     pub fn runs_by_key(&self, project: &str, program: &str, keys: &[String]) -> Result<Vec<ProgramRun>> {
         self.read(|db| {
             let mut select = db.prepare_cached(BY_KEY)?;
@@ -157,7 +164,7 @@ impl Journal {
         })
     }
 
-    /// Of every project, newest first, but for those whose `input_hash` starts with `except`.
+    /// The uncertain runs of every project, newest first, except those whose `input_hash` starts with `except`.
     pub fn uncertain_runs(&self, except: &str, limit: usize) -> Result<Vec<ProgramRun>> {
         let sql = select_run!("WHERE status = 'uncertain' AND instr(input_hash, ?) != 1 ORDER BY id DESC LIMIT ?");
         self.read(|db| db.prepare_cached(sql)?.query_map((except, sql_limit(limit)), program_run)?.collect())
@@ -170,7 +177,7 @@ impl Journal {
     }
 }
 
-/// The runs that a dead host left open have no receipt.
+/// Ends the runs that a dead host left open. They get no receipt.
 pub fn recover(db: &Connection) -> rusqlite::Result<()> {
     let sql = "UPDATE runs SET ended = unixepoch() * 1000,
                    status = iif((SELECT progress ->> 'doubt' FROM program_runs WHERE run = id) IS NULL, 'stopped', 'uncertain')
@@ -178,8 +185,8 @@ pub fn recover(db: &Connection) -> rusqlite::Result<()> {
     db.execute(sql, []).map(drop)
 }
 
-fn release(db: &Connection, run: i64, freed: Release) -> rusqlite::Result<()> {
-    if freed == Release::None {
+fn release(db: &Connection, run: i64, released: Release) -> rusqlite::Result<()> {
+    if released == Release::None {
         return Ok(());
     }
     let fingerprints: Vec<Option<String>> = db
@@ -187,15 +194,15 @@ fn release(db: &Connection, run: i64, freed: Release) -> rusqlite::Result<()> {
             "UPDATE actions SET standing = 'settled'
              WHERE run = ? AND (standing = 'unacknowledged' OR (standing = 'doubtful' AND ?)) RETURNING fingerprint",
         )?
-        .query_map((run, freed == Release::All), |row| row.get(0))?
+        .query_map((run, released == Release::All), |row| row.get(0))?
         .collect::<rusqlite::Result<_>>()?;
     fingerprints.iter().try_for_each(|fingerprint| assign_hold(db, fingerprint.as_deref()))
 }
 
 fn program_run(row: &Row) -> rusqlite::Result<ProgramRun> {
     Ok(ProgramRun {
-        record: runs::record(row)?,
-        work: Work {
+        row: runs::run_row(row)?,
+        spec: RunSpec {
             program: row.get("program")?,
             key: row.get("key")?,
             input: row.get::<_, Json<_>>("input")?.0,

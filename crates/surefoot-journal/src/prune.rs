@@ -1,4 +1,4 @@
-//! Retention: history goes after a while, and what still guards something never does.
+//! Retention: old history is removed, but nothing that still blocks a repeat.
 
 use crate::columns::sql_limit;
 use crate::{Durability, Journal, Result};
@@ -16,7 +16,7 @@ const ACTIONS: &str = "
         AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = actions.run AND (ended IS NULL OR ended >= ?1))
         LIMIT ?2)";
 
-/// A key is what keeps work from being done again, however much later, so its run stays. So does one in doubt.
+/// A run with a key is kept for ever, since the key prevents a repeat. An uncertain run is kept too.
 const RUNS: &str = "
     DELETE FROM runs WHERE id IN (
         SELECT id FROM runs WHERE ended < ?1 AND NOT EXISTS (SELECT 1 FROM actions WHERE actions.run = runs.id)

@@ -17,9 +17,9 @@ pub struct NewTask {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct RunRecord {
+pub struct RunRow {
     pub id: u64,
-    /// Otherwise it is a task.
+    /// False for a task.
     pub is_program: bool,
     pub project: String,
     pub profile: String,
@@ -54,20 +54,20 @@ impl Journal {
         })
     }
 
-    pub fn run(&self, project: &str, id: u64) -> Result<Option<RunRecord>> {
+    pub fn run(&self, project: &str, id: u64) -> Result<Option<RunRow>> {
         let sql = "SELECT * FROM runs WHERE id = ? AND project = ?";
-        self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), record).optional())
+        self.read(|db| db.prepare_cached(sql)?.query_row((sql_id(id), project), run_row).optional())
     }
 
     /// Newest first.
-    pub fn runs(&self, project: &str, limit: usize) -> Result<Vec<RunRecord>> {
+    pub fn runs(&self, project: &str, limit: usize) -> Result<Vec<RunRow>> {
         let sql = "SELECT * FROM runs WHERE project = ? ORDER BY id DESC LIMIT ?";
-        self.read(|db| db.prepare_cached(sql)?.query_map((project, sql_limit(limit)), record)?.collect())
+        self.read(|db| db.prepare_cached(sql)?.query_map((project, sql_limit(limit)), run_row)?.collect())
     }
 }
 
-pub fn record(row: &Row) -> rusqlite::Result<RunRecord> {
-    Ok(RunRecord {
+pub fn run_row(row: &Row) -> rusqlite::Result<RunRow> {
+    Ok(RunRow {
         id: row.get::<_, i64>("id")?.cast_unsigned(),
         is_program: row.get_ref("kind")?.as_str()? == "program",
         project: row.get("project")?,

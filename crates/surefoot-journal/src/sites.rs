@@ -1,4 +1,4 @@
-//! The pages that were seen to offer tools. Losing a change costs only a hint, so none waits for the disk.
+//! The pages that were seen to offer tools. Losing an update costs only a hint, so updates are not synced.
 
 use rusqlite::Row;
 use surefoot_core::sites::{KnownPage, MAX_PAGES, MAX_PAGES_PER_SITE};
@@ -29,7 +29,7 @@ impl Journal {
         })
     }
 
-    /// Of one site or of all, the last to change first.
+    /// The pages of one site or of all, most recently changed first.
     pub fn known_pages(&self, origin: Option<&str>) -> Result<Vec<KnownPage>> {
         let sql = match origin {
             Some(_) => "SELECT * FROM site_pages WHERE origin = ? ORDER BY id DESC",
@@ -38,7 +38,7 @@ impl Journal {
         self.read(|db| db.prepare_cached(sql)?.query_map((origin,), page)?.collect())
     }
 
-    /// Of one site or of all. Returns how many there were.
+    /// Removes the pages of one site or of all, and returns their number.
     pub fn forget_pages(&self, origin: Option<&str>) -> Result<usize> {
         let sql = "DELETE FROM site_pages WHERE ?1 IS NULL OR origin = ?1";
         self.write(Durability::Synced, |db| db.prepare_cached(sql)?.execute((origin,)))

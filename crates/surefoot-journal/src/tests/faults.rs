@@ -27,7 +27,7 @@ fn submit_until_killed() {
     let first = journal.last_action_id().unwrap() + 1;
     for id in first..first + 100_000 {
         assert_eq!(admit(&journal, &intent(id, &id.to_string())).0, "admitted");
-        journal.record_writes(id, &[post()]).unwrap();
+        journal.set_writes(id, &[post()]).unwrap();
         println!("\nsent {id}");
     }
 }
@@ -52,7 +52,9 @@ fn whatever_a_killed_host_sent_is_uncertain_and_guarded() {
         let journal = open(folder.path());
         for id in sent {
             let admission = journal.admit(&intent(1 << 40, &id.to_string()), 0).unwrap();
-            let Admission::Equal(Stored { standing, receipt, .. }) = admission else { panic!("a{id}: {admission:?}") };
+            let Admission::Equal(ActionRow { standing, receipt, .. }) = admission else {
+                panic!("a{id}: {admission:?}")
+            };
             assert_eq!((standing, receipt.outcome), (Standing::Doubtful, Outcome::Uncertain));
             assert_eq!((receipt.code.as_deref(), receipt.writes), (Some("host_lost"), vec![post()]));
         }
@@ -81,7 +83,7 @@ fn a_damaged_file_is_set_aside_whole() {
 #[test]
 fn damage_found_later_stops_submits_and_is_set_aside_next_time() {
     let (folder, journal) = fresh();
-    journal.record(&entry(1), 0).unwrap();
+    journal.insert_action(&new_action(1), 0).unwrap();
     sql(&journal, "UPDATE actions SET receipt = '{'");
     assert!(matches!(journal.action("blog", 1), Err(JournalError::Damaged { .. })));
     assert!(matches!(journal.admit(&intent(2, "f"), 0), Err(JournalError::Damaged { .. })));
@@ -127,7 +129,7 @@ fn a_full_or_read_only_disk_refuses_submits_until_it_is_mended() {
         let (_folder, journal) = fresh();
         admit(&journal, &intent(1, "f"));
         let mut large = Intent { resend: Some(1), ..intent(2, "f") };
-        large.entry.arguments = json!("x".repeat(50_000));
+        large.action.arguments = json!("x".repeat(50_000));
         sql(&journal, fault);
         let error = journal.admit(&large, 0).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");

@@ -25,10 +25,10 @@ fn pin() -> Pin {
     Pin { path, hash: "v1".into(), origins, source: "surefoot: 1".into(), python: Some("def main(): ...".into()) }
 }
 
-fn work() -> Work {
+fn spec() -> RunSpec {
     let key = Some("order-7".into());
     let input = json!({"order": 7});
-    Work { program: "ship".into(), key, input, input_hash: "h".into(), is_dry: false }
+    RunSpec { program: "ship".into(), key, input, input_hash: "h".into(), is_dry: false }
 }
 
 fn progress() -> Progress {
@@ -49,7 +49,7 @@ fn write_the_fixture_of_this_format() {
     let (folder, journal) = fresh();
     let ended = journal.begin_task(&task(), 0).unwrap();
     let open = journal.begin_task(&task(), 0).unwrap();
-    journal.record(&Entry { run: Some(ended), ..entry(1) }, 0).unwrap();
+    journal.insert_action(&NewAction { run: Some(ended), ..new_action(1) }, 0).unwrap();
     journal.end_run(ended, RunStatus::Succeeded, &receipt(1), 1).unwrap();
     for (id, standing) in
         [(2, Standing::Settled), (3, Standing::Unacknowledged), (4, Standing::Doubtful), (5, Standing::Doubtful)]
@@ -57,12 +57,15 @@ fn write_the_fixture_of_this_format() {
         admit(&journal, &Intent { key: Some(key(&format!("k{id}"), "h")), ..intent(id, &format!("f{id}")) });
         journal.finish(id, &Receipt { writes: vec![post()], ..receipt(id) }, standing).unwrap();
     }
-    admit(&journal, &Intent { entry: Entry { run: Some(open), ..entry(6) }, resend: Some(5), ..intent(6, "f5") });
-    journal.record_content(2, "notes").unwrap();
-    journal.record_writes(6, &[post()]).unwrap();
+    admit(
+        &journal,
+        &Intent { action: NewAction { run: Some(open), ..new_action(6) }, resend: Some(5), ..intent(6, "f5") },
+    );
+    journal.set_content(2, "notes").unwrap();
+    journal.set_writes(6, &[post()]).unwrap();
     journal.remember_page(&known_page()).unwrap();
     journal.set_pin(&pin()).unwrap();
-    assert_eq!(journal.begin_program_run("shop", "work", &work(), "v1", 0).unwrap(), Begun::New(3));
+    assert_eq!(journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap(), RunStart::New(3));
     journal.store_progress(3, &progress(), 0, &notes(), Release::None).unwrap();
     journal.begin_task(&NewTask { project: "shop".into(), origins: pin().origins, ..task() }, 0).unwrap();
     let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
@@ -107,10 +110,10 @@ fn open_fixture(version: i64) -> (TempDir, Journal) {
 fn check_programs(journal: &Journal) {
     assert_eq!(journal.pin(&pin().path).unwrap(), Some(pin()));
     assert_eq!(journal.run("shop", 4).unwrap().unwrap().origins, pin().origins);
-    let Begun::Known(run) = journal.begin_program_run("shop", "work", &work(), "v1", 0).unwrap() else {
+    let RunStart::Existing(run) = journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap() else {
         panic!("the key was forgotten");
     };
-    assert_eq!((run.record.status, run.work, run.progress), (RunStatus::Uncertain, work(), progress()));
+    assert_eq!((run.row.status, run.spec, run.progress), (RunStatus::Uncertain, spec(), progress()));
     assert_eq!(journal.reopen_run(3, "v1", 1).unwrap(), notes());
 }
 
@@ -119,7 +122,7 @@ fn check_fixture(version: i64) {
     let (_folder, journal) = open_fixture(version);
     assert_eq!(journal.known_pages(None).unwrap(), [known_page()]);
     check_programs(&journal);
-    let actions: Vec<Stored> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
+    let actions: Vec<ActionRow> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
     let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
     assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);
     assert_eq!(actions[3].receipt, Receipt { writes: vec![post()], ..receipt(4) });

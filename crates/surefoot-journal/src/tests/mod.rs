@@ -30,13 +30,13 @@ fn receipt(id: u64) -> Receipt {
     Receipt { id: Some(format!("a{id}")), ..Receipt::new("browser_click", Outcome::Delivered, "click Publish") }
 }
 
-fn entry(id: u64) -> Entry {
+fn new_action(id: u64) -> NewAction {
     let arguments = json!({"target": "e9"});
-    Entry { id, project: "blog".into(), profile: "work".into(), run: None, arguments, receipt: receipt(id) }
+    NewAction { id, project: "blog".into(), profile: "work".into(), run: None, arguments, receipt: receipt(id) }
 }
 
 fn intent(id: u64, fingerprint: &str) -> Intent {
-    Intent { entry: entry(id), fingerprint: Some(fingerprint.into()), content: None, key: None, resend: None }
+    Intent { action: new_action(id), fingerprint: Some(fingerprint.into()), content: None, key: None, resend: None }
 }
 
 fn key(key: &str, arguments_hash: &str) -> IdempotencyKey {

@@ -2,31 +2,31 @@ use surefoot_core::program::recovery::{Commit, Doubt, Progress};
 
 use super::*;
 
-fn begin(journal: &Journal, key: Option<&str>) -> Begun {
-    let work = Work {
+fn begin(journal: &Journal, key: Option<&str>) -> RunStart {
+    let spec = RunSpec {
         program: "post".into(),
         key: key.map(Into::into),
         input: "in".into(),
         input_hash: "h".into(),
         is_dry: false,
     };
-    journal.begin_program_run("blog", "work", &work, "v1", 0).unwrap()
+    journal.begin_program_run("blog", "work", &spec, "v1", 0).unwrap()
 }
 
 #[test]
-fn a_key_and_a_doubt_outlast_the_host_and_retention() {
+fn a_key_and_an_uncertain_commit_outlast_the_host_and_retention() {
     let (folder, journal) = fresh();
-    assert_eq!([Some("k"), None, None].map(|key| begin(&journal, key)), [1, 2, 3].map(Begun::New));
+    assert_eq!([Some("k"), None, None].map(|key| begin(&journal, key)), [1, 2, 3].map(RunStart::New));
     let commit = Commit { note: 0, step: "step 1".into(), is_presumed: false };
     let progress = Progress { commits: Vec::new(), doubt: Some(Doubt { commit, confirm: None }) };
     journal.store_progress(2, &progress, 0, &[], Release::None).unwrap();
     drop(journal);
 
     let journal = open(folder.path());
-    let statuses = || [1, 2, 3].map(|id| journal.program_run("blog", id).unwrap().map(|run| run.record.status));
+    let statuses = || [1, 2, 3].map(|id| journal.program_run("blog", id).unwrap().map(|run| run.row.status));
     assert_eq!(statuses(), [RunStatus::Stopped, RunStatus::Uncertain, RunStatus::Stopped].map(Some));
     journal.prune(i64::MAX).unwrap();
     assert_eq!(statuses(), [Some(RunStatus::Stopped), Some(RunStatus::Uncertain), None]);
-    assert!(matches!(begin(&journal, Some("k")), Begun::Known(run) if run.record.id == 1));
+    assert!(matches!(begin(&journal, Some("k")), RunStart::Existing(run) if run.row.id == 1));
     assert_eq!(journal.runs("blog", 9).unwrap().len(), 2);
 }

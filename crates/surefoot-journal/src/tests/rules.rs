@@ -22,7 +22,7 @@ fn content_that_was_accepted_is_refused_for_a_while() {
     let (_folder, journal) = fresh();
     let with = |id, content: &str| Intent { content: Some(content.into()), ..intent(id, "f") };
     let accept = |id| {
-        journal.record_content(id, "notes").unwrap();
+        journal.set_content(id, "notes").unwrap();
         journal.finish(id, &receipt(id), Standing::Settled).unwrap();
     };
     assert_eq!(admit(&journal, &with(1, "notes")).0, "admitted");
@@ -55,7 +55,7 @@ fn of_racing_equals_one_is_admitted() {
 fn projects_share_fingerprints_but_not_keys_or_receipts() {
     let (_folder, journal) = fresh();
     let elsewhere = |id, fingerprint| Intent {
-        entry: Entry { project: "shop".into(), ..entry(id) },
+        action: NewAction { project: "shop".into(), ..new_action(id) },
         key: Some(key("k", "h")),
         ..intent(id, fingerprint)
     };
@@ -73,7 +73,7 @@ fn whatever_adds_a_guard_waits_for_the_disk() {
     let (_folder, journal) = fresh();
     let is_synced =
         || journal.read(|db| db.query_row("PRAGMA synchronous", [], |row| row.get::<_, i64>(0))).unwrap() == 2;
-    journal.record(&entry(1), 0).unwrap();
+    journal.insert_action(&new_action(1), 0).unwrap();
     assert!(!is_synced());
     admit(&journal, &intent(2, "f"));
     assert!(is_synced());
@@ -90,7 +90,7 @@ fn a_task_keeps_its_conditions_and_ends_once() {
     let moved = journal.read(|db| db.execute("UPDATE runs SET success = 'true'", []));
     assert!(moved.unwrap_err().to_string().contains("fixed when it begins"));
     for id in 1..=3 {
-        journal.record(&Entry { run: Some(run), ..entry(id) }, 6).unwrap();
+        journal.insert_action(&NewAction { run: Some(run), ..new_action(id) }, 6).unwrap();
     }
     assert_eq!(journal.actions_of(run, 2).unwrap().iter().map(|action| action.id).collect::<Vec<_>>(), [2, 3]);
     assert!(journal.end_run(run, RunStatus::Failed, &receipt(4), 7).unwrap());
@@ -108,9 +108,9 @@ fn pruning_spares_what_is_unsettled_or_open_and_frees_no_id() {
     journal.end_run(ended_run, RunStatus::Stopped, &receipt(0), 0).unwrap();
     admit(&journal, &intent(1, "f"));
     journal.finish(1, &receipt(1), Standing::Doubtful).unwrap();
-    journal.record(&Entry { run: Some(open_run), ..entry(2) }, 0).unwrap();
+    journal.insert_action(&NewAction { run: Some(open_run), ..new_action(2) }, 0).unwrap();
     for id in 3..=600 {
-        journal.record(&Entry { run: Some(ended_run), ..entry(id) }, 0).unwrap();
+        journal.insert_action(&NewAction { run: Some(ended_run), ..new_action(id) }, 0).unwrap();
     }
     assert_eq!(journal.prune(RETENTION_MS).unwrap(), 0);
     assert_eq!(journal.prune(RETENTION_MS + 1).unwrap(), 599);
@@ -123,7 +123,7 @@ fn pruning_spares_what_is_unsettled_or_open_and_frees_no_id() {
 fn a_deep_value_cannot_make_a_row_unreadable() {
     let (_folder, journal) = fresh();
     let arguments = (0..200).fold(json!(1), |inner, _| json!([inner]));
-    journal.record(&Entry { arguments, ..entry(1) }, 0).unwrap();
+    journal.insert_action(&NewAction { arguments, ..new_action(1) }, 0).unwrap();
     assert!(journal.action("blog", 1).unwrap().unwrap().arguments.to_string().contains('…'));
 }
 
@@ -143,7 +143,7 @@ fn no_query_works_harder_in_a_large_journal() {
         journal.with_state(|state| state.connection.progress_handler(1, Some(count))).unwrap();
         let id = history + 1;
         admit(&journal, &Intent { key: Some(key("k", "h")), ..intent(id, "f") });
-        journal.record_writes(id, &[post()]).unwrap();
+        journal.set_writes(id, &[post()]).unwrap();
         journal.read(actions::recover).unwrap();
         journal.finish(id, &receipt(id), Standing::Unacknowledged).unwrap();
         admit(&journal, &Intent { key: Some(key("l", "h")), ..intent(id + 1, "f") });
