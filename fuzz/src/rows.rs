@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use serde_json::{Map, Value, json};
 use surefoot_rows::results::{Format, Line, Results};
-use surefoot_rows::{Contract, Duplicates, Options, Row};
+use surefoot_rows::{Duplicates, InputContract, Options, Row};
 use tempfile::NamedTempFile;
 
 use crate::{assert_one_line, in_markup, texts};
@@ -89,10 +89,10 @@ fn read(bytes: &[u8], schema: &Value) -> Result<Vec<Row>, String> {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
     let options = Options { duplicates: Some(Duplicates::Run), ..Options::default() };
-    let contract = Contract { schema, shared: &Map::new(), problems_of: &|_| Vec::new(), veil: &Map::clone };
-    let rows = surefoot_rows::check(file.path(), &options, &contract).map_err(|rejection| {
-        rejection.problems.iter().for_each(|problem| assert_one_line(&problem.message));
-        rejection.to_string()
+    let contract = InputContract { schema, shared: &Map::new(), validate: &|_| Vec::new(), redact: &Map::clone };
+    let rows = surefoot_rows::check(file.path(), &options, &contract).map_err(|invalid| {
+        invalid.errors.iter().for_each(|error| assert_one_line(&error.message));
+        invalid.to_string()
     })?;
     rows.notes.iter().for_each(|note| assert_one_line(note));
     let total = rows.total;

@@ -11,7 +11,7 @@ pub enum Cell {
     #[default]
     Empty,
     Text(String),
-    /// Text from JSON, which is as its author meant it: it may be empty, or end in a space.
+    /// A JSON string, which is taken exactly: it may be empty, or end in a space.
     Exact(String),
     /// Stored as a number, so no decimal mark is in doubt. A text field gets `shown`.
     Number {
@@ -20,19 +20,19 @@ pub enum Cell {
     },
     /// A boolean, a null, a list or an object.
     Other(Value),
-    /// Why it has no value. That matters only in a column that is used.
-    Broken(String),
+    /// Why the cell has no usable value. It is an error only in a column that is used.
+    Invalid(String),
 }
 
 /// A row that is not blank.
 #[derive(Debug, Clone)]
-pub struct Record {
+pub struct RawRow {
     pub number: u64,
     pub cells: Vec<Cell>,
 }
 
 impl Cell {
-    /// What a person typed, without what came along unseen.
+    /// A cell of typed text, without the invisible characters at its ends.
     pub fn typed(text: &str) -> Self {
         let text =
             text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}'));
@@ -49,14 +49,14 @@ impl Cell {
 
     pub fn text(&self) -> Cow<'_, str> {
         match self {
-            Self::Empty | Self::Broken(_) | Self::Other(Value::Null) => "".into(),
+            Self::Empty | Self::Invalid(_) | Self::Other(Value::Null) => "".into(),
             Self::Text(text) | Self::Exact(text) | Self::Number { shown: text, .. } => text.into(),
             Self::Other(value) => value.to_string().into(),
         }
     }
 }
 
-impl Record {
+impl RawRow {
     pub fn cell(&self, index: usize) -> &Cell {
         self.cells.get(index).unwrap_or(&Cell::Empty)
     }
@@ -73,19 +73,19 @@ pub fn composed(text: &str) -> String {
     if text.chars().any(is_apart) { text.nfc().collect() } else { text.to_owned() }
 }
 
-/// With ASCII for the full-width forms that East Asian keyboards type, and for every kind of space and minus.
-pub fn narrow(text: &str) -> String {
-    let narrow = |c: char| match c {
+/// Replaces the full-width forms that East Asian keyboards type, and every kind of space and minus, with ASCII.
+pub fn to_ascii_forms(text: &str) -> String {
+    let to_ascii = |c: char| match c {
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
         '\u{2212}' => '-',
         '’' => '\'',
         c if c.is_whitespace() => ' ',
         c => c,
     };
-    text.trim().chars().map(narrow).collect()
+    text.trim().chars().map(to_ascii).collect()
 }
 
-/// What `Due date`, `due_date` and `dueDate` have in common.
-pub fn bare(name: &str) -> String {
+/// Gives the same text for `Due date`, `due_date` and `dueDate`.
+pub fn normalize_name(name: &str) -> String {
     name.nfkc().filter(|c| c.is_alphanumeric() || is_combining_mark(*c)).flat_map(char::to_lowercase).collect()
 }

@@ -2,71 +2,71 @@
 
 use surefoot_core::suggest;
 
-use crate::cell::{Record, bare};
+use crate::cell::{RawRow, normalize_name};
 use crate::field::Field;
-use crate::{Contract, Options, Problem, quote, quote_all};
+use crate::{Error, InputContract, Options, quote, quote_all};
 
 /// The header is among this many rows that are not blank.
 pub const HEAD_ROWS: usize = 50;
 
-/// The columns that are looked for.
-pub struct Wanted<'a> {
+/// Matches the fields of the input schema to a table's columns.
+pub struct ColumnMatcher<'a> {
     fields: Vec<Field>,
     /// The schema names no field, so every column is one.
     is_open: bool,
     options: &'a Options,
-    contract: &'a Contract<'a>,
+    contract: &'a InputContract<'a>,
 }
 
 /// How much a row looks like the header: the fields that it names, then the cells that it fills.
-pub type Likeness = (usize, usize);
+pub type HeaderScore = (usize, usize);
 
 pub struct Columns {
-    pub header: Record,
+    pub header: RawRow,
     pub fields: Vec<(Field, usize)>,
     pub keys: Vec<usize>,
-    /// A field's column, and an unused one whose name may be a slip for it. Only where each row has its own names.
-    slips: Vec<(usize, usize)>,
+    /// Pairs of a field's column and an unused column whose name may be a typo for it. Only JSON Lines has these.
+    typos: Vec<(usize, usize)>,
 }
 
-impl<'a> Wanted<'a> {
-    pub fn new(options: &'a Options, contract: &'a Contract<'a>) -> Result<Self, Problem> {
+impl<'a> ColumnMatcher<'a> {
+    pub fn new(options: &'a Options, contract: &'a InputContract<'a>) -> Result<Self, Error> {
         let fields = Field::all_of(contract.schema);
         let is_open = fields.is_empty();
         let names = || fields.iter().map(|field| field.name.as_str());
         if let Some((name, _)) = options.columns.iter().find(|(name, _)| !is_open && names().all(|own| own != name)) {
             let message =
                 format!("--column names {}, and the program's input has {}.", quote(name), quote_all(names()));
-            return Err(Problem::new(message));
+            return Err(Error::new(message));
         }
         Ok(Self { fields, is_open, options, contract })
     }
 
     /// The likeliest header among a table's first rows.
-    pub fn header<'r>(&self, head: &'r [Record]) -> Option<(Likeness, &'r Record)> {
-        let candidates = head.iter().filter(|record| self.options.header_row.is_none_or(|row| row == record.number));
-        let scored: Vec<_> = candidates.map(|record| (self.likeness(record), record)).collect();
-        // Of equals, `max_by_key` takes the last.
-        let best = scored.iter().rev().max_by_key(|(likeness, _)| *likeness).copied();
-        // Where no name tells, the widest row may be data with a stray separator.
+    pub fn header<'r>(&self, first_rows: &'r [RawRow]) -> Option<(HeaderScore, &'r RawRow)> {
+        let candidates =
+            first_rows.iter().filter(|raw_row| self.options.header_row.is_none_or(|row| row == raw_row.number));
+        let scored: Vec<_> = candidates.map(|raw_row| (self.score(raw_row), raw_row)).collect();
+        // Among equal scores `max_by_key` takes the last, and the first is wanted.
+        let best = scored.iter().rev().max_by_key(|(score, _)| *score).copied();
+        // If no row names a field, take the first: the widest may be data with a stray separator.
         best.filter(|((named, _), _)| *named > 0).or(scored.first().copied())
     }
 
-    fn likeness(&self, record: &Record) -> Likeness {
-        let names = names_in(record);
+    fn score(&self, raw_row: &RawRow) -> HeaderScore {
+        let names = names_in(raw_row);
         let named = self.fields.iter().filter(|field| !self.candidates(field, &names, false).is_empty());
-        (named.count(), record.filled().count())
+        (named.count(), raw_row.filled().count())
     }
 
     /// Whether a table with this header could be the one that is meant.
-    pub fn is_met_by(&self, header: &Record) -> bool {
+    pub fn accepts_header(&self, header: &RawRow) -> bool {
         self.columns(header.clone()).is_ok()
     }
 
-    pub fn columns(&self, header: Record) -> Result<Columns, Problem> {
+    pub fn columns(&self, header: RawRow) -> Result<Columns, Error> {
         let names = names_in(&header);
-        let problem =
-            |message: String| Problem { row: Some(header.number).filter(|row| *row > 0), ..Problem::new(message) };
+        let error = |message: String| Error { row: Some(header.number).filter(|row| *row > 0), ..Error::new(message) };
         let listed = quote_all(names.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty()));
         let mut fields = Vec::new();
         let mut missing = Vec::new();
@@ -77,14 +77,11 @@ impl<'a> Wanted<'a> {
                 ([], Some("")) | ([], None) if is_shared => {}
                 ([], Some("")) if !field.is_required => {}
                 ([], Some(column)) => {
-                    return Err(problem(format!(
-                        "there is no column {} for {name}. There are {listed}.",
-                        quote(column)
-                    )));
+                    return Err(error(format!("there is no column {} for {name}. There are {listed}.", quote(column))));
                 }
                 ([], None) => missing.push(field),
                 (_, _) if is_shared => {
-                    return Err(problem(format!(
+                    return Err(error(format!(
                         "{name} is both a column and in --input. Leave it out there, or pass --column {name}= to ignore the column."
                     )));
                 }
@@ -92,7 +89,7 @@ impl<'a> Wanted<'a> {
                 (&[one, other, ..], _) => {
                     let one = letters(one);
                     let other = letters(other);
-                    return Err(problem(format!(
+                    return Err(error(format!(
                         "columns {one} and {other} could both be {name}. Choose one, as with --column {name}={one}."
                     )));
                 }
@@ -104,12 +101,12 @@ impl<'a> Wanted<'a> {
             match suggest::closest(name, unused()).map(quote) {
                 Some(alike) => {
                     let or_not = if *is_required { String::new() } else { format!(", and if not, --column {name}=") };
-                    return Err(problem(format!(
+                    return Err(error(format!(
                         "there is no column for {name}. If {alike} is meant, pass --column {name}={alike}{or_not}."
                     )));
                 }
                 None if *is_required || fields.is_empty() => {
-                    return Err(problem(format!(
+                    return Err(error(format!(
                         "there is no column for {name} among {listed}. Rename one, pass --column {name}=COLUMN, \
                          or give one value for all rows with --input."
                     )));
@@ -118,24 +115,24 @@ impl<'a> Wanted<'a> {
             }
         }
         if fields.is_empty() {
-            return Err(problem(format!("none of the columns {listed} is an input of the program.")));
+            return Err(error(format!("none of the columns {listed} is an input of the program.")));
         }
         let key = |column: &String| {
             let of_field = fields.iter().find(|(field, _)| field.name == *column).map(|(_, index)| *index);
-            let unknown = || problem(format!("--key-column names {}, and there are {listed}.", quote(column)));
-            of_field.or_else(|| called(column, &names).first().copied()).ok_or_else(unknown)
+            let unknown = || error(format!("--key-column names {}, and there are {listed}.", quote(column)));
+            of_field.or_else(|| columns_named(column, &names).first().copied()).ok_or_else(unknown)
         };
         let keys: Vec<usize> = self.options.key_columns.iter().map(key).collect::<Result<_, _>>()?;
-        let mut slips = Vec::new();
+        let mut typos = Vec::new();
         if header.number == 0 && !self.is_open {
             let spare: Vec<usize> =
                 (0..names.len()).filter(|index| is_unused(index) && !keys.contains(index)).collect();
             for (field, own) in fields.iter().filter(|(field, _)| self.given_column(field).is_none()) {
                 let is_alike = |index: &&usize| suggest::closest(&field.name, [&*names[**index].0]).is_some();
-                slips.extend(spare.iter().filter(is_alike).map(|other| (*own, *other)));
+                typos.extend(spare.iter().filter(is_alike).map(|other| (*own, *other)));
             }
         }
-        Ok(Columns { header, fields, keys, slips })
+        Ok(Columns { header, fields, keys, typos })
     }
 
     fn fields_for(&self, names: &[(String, String)]) -> Vec<Field> {
@@ -155,34 +152,35 @@ impl<'a> Wanted<'a> {
 
     fn candidates(&self, field: &Field, names: &[(String, String)], by_letter: bool) -> Vec<usize> {
         if let Some(column) = self.given_column(field) {
-            // A lone letter is no name: a cell of data that equals it would pass for the header.
+            // A single letter is not matched as a name, or a data row that holds it would pass for the header.
             let is_letter = matches!(column.as_bytes(), [b'A'..=b'Z']);
-            let named = if is_letter { Vec::new() } else { called(column, names) };
+            let named = if is_letter { Vec::new() } else { columns_named(column, names) };
             let lettered = (0..names.len()).filter(|index| by_letter && letters(*index) == column);
             return if named.is_empty() { lettered.collect() } else { named };
         }
-        let own_names = if self.is_open { Vec::new() } else { field.bare_names() };
+        let own_names = if self.is_open { Vec::new() } else { field.normalized_names() };
         let is_anothers = |name: &String| self.fields.iter().any(|other| other.name == *name);
-        let is_match =
-            |(name, bare): &(String, String)| *name == field.name || (own_names.contains(bare) && !is_anothers(name));
+        let is_match = |(name, normalized): &(String, String)| {
+            *name == field.name || (own_names.contains(normalized) && !is_anothers(name))
+        };
         (0..names.len()).filter(|index| is_match(&names[*index])).collect()
     }
 }
 
 impl Columns {
-    /// A row that has both names shows that they mean two things.
-    pub fn learn(&mut self, record: &Record) {
-        self.slips.retain(|(own, other)| record.cell(*own).is_empty() || record.cell(*other).is_empty());
+    /// Drops a suspected typo if this row has both names, since they then mean different things.
+    pub fn learn(&mut self, raw_row: &RawRow) {
+        self.typos.retain(|(own, other)| raw_row.cell(*own).is_empty() || raw_row.cell(*other).is_empty());
     }
 
-    /// The name that this row seems to have in place of `field`'s, whose column is `index`.
-    pub fn slip_in(&self, record: &Record, field: &Field, index: usize) -> Option<Problem> {
-        let (_, other) = self.slips.iter().find(|(own, other)| *own == index && !record.cell(*other).is_empty())?;
+    /// An error if this row seems to misspell the name of `field`, whose column is `index`.
+    pub fn typo_in(&self, raw_row: &RawRow, field: &Field, index: usize) -> Option<Error> {
+        let (_, other) = self.typos.iter().find(|(own, other)| *own == index && !raw_row.cell(*other).is_empty())?;
         let name = &field.name;
         let own = quote(&self.name(index));
         let message =
             format!("the line has no {own}. If that is meant, mend the name, and if not, pass --column {name}={own}.");
-        Some(Problem::at(record.number, message).in_column(&self.name(*other)))
+        Some(Error::at(raw_row.number, message).in_column(&self.name(*other)))
     }
 
     pub fn name(&self, index: usize) -> String {
@@ -196,19 +194,19 @@ impl Columns {
         named.filter(|index| !is_used(index)).map(|index| self.name(index)).collect()
     }
 
-    /// As where two exports were joined. In a single column it may as well be a value.
-    pub fn is_header_again(&self, record: &Record) -> bool {
-        self.header.filled().count() > 1 && record.filled().eq(self.header.filled())
+    /// The header repeats where two exports were joined. With a single column, the same text may be a value.
+    pub fn is_header_again(&self, raw_row: &RawRow) -> bool {
+        self.header.filled().count() > 1 && raw_row.filled().eq(self.header.filled())
     }
 }
 
-/// Each name as it is written, and bare.
-fn names_in(record: &Record) -> Vec<(String, String)> {
-    record.cells.iter().map(|cell| (cell.text().into_owned(), bare(&cell.text()))).collect()
+/// Each name as written, and normalised.
+fn names_in(raw_row: &RawRow) -> Vec<(String, String)> {
+    raw_row.cells.iter().map(|cell| (cell.text().into_owned(), normalize_name(&cell.text()))).collect()
 }
 
-fn called(column: &str, names: &[(String, String)]) -> Vec<usize> {
-    let wanted = bare(column);
+fn columns_named(column: &str, names: &[(String, String)]) -> Vec<usize> {
+    let wanted = normalize_name(column);
     let exact: Vec<usize> = (0..names.len()).filter(|index| !column.is_empty() && names[*index].0 == column).collect();
     let alike = (0..names.len()).filter(|index| !wanted.is_empty() && names[*index].1 == wanted);
     if exact.is_empty() { alike.collect() } else { exact }

@@ -3,7 +3,7 @@
 use jiff::civil::{Date, Time};
 
 use crate::DateOrder;
-use crate::cell::narrow;
+use crate::cell::to_ascii_forms;
 use crate::number::is_digits;
 
 const MONTHS: [&str; 12] = [
@@ -22,27 +22,27 @@ const MONTHS: [&str; 12] = [
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Moment {
+pub struct DateTime {
     pub date: Date,
     pub time: Time,
     /// `Z`, `+09:00` or nothing. No zone is ever assumed.
     pub offset: String,
 }
 
-pub fn read(text: &str, order: DateOrder) -> Option<Moment> {
-    let text = narrow(text);
+pub fn read(text: &str, order: DateOrder) -> Option<DateTime> {
+    let text = to_ascii_forms(text);
     let Some(colon) = text.find(':') else {
-        return Some(Moment { date: read_date(&text, order)?, time: Time::midnight(), offset: String::new() });
+        return Some(DateTime { date: read_date(&text, order)?, time: Time::midnight(), offset: String::new() });
     };
     let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     let date = ["오전 ", "오후 "].iter().find_map(|half| before.strip_suffix(half)).unwrap_or(before);
     let (time, offset) = read_time(&text[date.len()..])?;
-    Some(Moment { date: read_date(date.strip_suffix(['T', ' '])?, order)?, time, offset })
+    Some(DateTime { date: read_date(date.strip_suffix(['T', ' '])?, order)?, time, offset })
 }
 
 /// A time of day, and its offset if it has one.
 pub fn read_time(text: &str) -> Option<(Time, String)> {
-    let text = narrow(text).to_ascii_uppercase();
+    let text = to_ascii_forms(text).to_ascii_uppercase();
     let (text, offset) = text.split_at(text.find(['Z', '+', '-']).unwrap_or(text.len()));
     let offset = match offset.replace(':', "") {
         plain if plain.is_empty() || plain == "Z" => plain,
@@ -84,7 +84,7 @@ fn read_date(text: &str, order: DateOrder) -> Option<Date> {
     };
     let day = ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day);
     let month = named(month).map(|index| index as i8 + 1).or(month.parse().ok())?;
-    // Two digits do not say which century.
+    // A two-digit year does not say which century.
     if year.len() != 4 || !is_digits(year) {
         return None;
     }

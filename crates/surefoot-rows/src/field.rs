@@ -3,7 +3,7 @@
 use jiff::civil::Time;
 use serde_json::{Number, Value};
 
-use crate::cell::{Cell, bare};
+use crate::cell::{Cell, normalize_name};
 use crate::{DateOrder, Decimal, Options, date, number, quote};
 
 const MAX_SCHEMA_PARTS: usize = 200;
@@ -17,29 +17,29 @@ pub struct Field {
     pub name: String,
     pub title: Option<String>,
     pub is_required: bool,
-    /// None at all is any type.
+    /// An empty list allows any type.
     types: Vec<String>,
     format: Option<String>,
     choices: Vec<Value>,
 }
 
-/// How a file writes what could be read in two ways.
-pub struct Habits {
-    decimal: Habit<Decimal>,
-    date_order: Habit<DateOrder>,
+/// The decimal mark and the date order that a file uses.
+pub struct Conventions {
+    decimal: Convention<Decimal>,
+    date_order: Convention<DateOrder>,
 }
 
-struct Habit<T> {
-    ways: [T; 2],
+struct Convention<T> {
+    alternatives: [T; 2],
     given: Option<T>,
-    /// Whether some cell can be read only in that way.
+    /// For each alternative, whether some cell can be read only with it.
     is_seen: [bool; 2],
 }
 
-enum Reading<V> {
-    None,
+enum Parsed<V> {
+    Invalid,
     One(V),
-    Either(V, V),
+    Ambiguous(V, V),
 }
 
 impl Field {
@@ -85,41 +85,41 @@ impl Field {
         self.takes("number") || self.takes("integer")
     }
 
-    /// Notes what this cell shows of the file's habits.
-    pub fn learn(&self, cell: &Cell, habits: &mut Habits) {
+    /// Notes what this cell shows of the file's conventions.
+    pub fn learn(&self, cell: &Cell, conventions: &mut Conventions) {
         let (Cell::Text(text) | Cell::Exact(text)) = cell else { return };
         if self.format.is_some() {
-            habits.date_order.learn(|order| date::read(text, order));
+            conventions.date_order.learn(|order| date::read(text, order));
         } else if self.takes_numbers() && !self.takes("string") {
-            habits.decimal.learn(|mark| number::read(text, mark));
+            conventions.decimal.learn(|mark| number::read(text, mark));
         }
     }
 
     /// `None` leaves the field out. The error is a sentence.
-    pub fn convert(&self, cell: &Cell, habits: &Habits) -> Result<Option<Value>, String> {
+    pub fn convert(&self, cell: &Cell, conventions: &Conventions) -> Result<Option<Value>, String> {
         let is_blank = cell.text().trim().is_empty();
         match cell {
-            Cell::Broken(why) => Err(why.clone()),
+            Cell::Invalid(why) => Err(why.clone()),
             Cell::Exact(text) if self.takes("string") && self.format.is_none() => {
                 Ok(Some(self.choice(text).unwrap_or_else(|| text.as_str().into())))
             }
             _ if is_blank && !self.is_required => Ok(None),
             _ if is_blank => Err(format!("it is empty, and the program requires {}.", self.name)),
-            // Where text would do too, a number that is shown as 007 is a code.
+            // If the field also takes text, a number that is shown as 007 is a code and keeps its zeros.
             Cell::Number { shown, .. } if self.takes("string") && shown.parse::<Number>().is_err() => {
-                self.convert_text(shown, habits).map(Some)
+                self.convert_text(shown, conventions).map(Some)
             }
             Cell::Number { value, .. } if self.takes_numbers() && self.format.is_none() => {
                 Ok(Some(value.clone().into()))
             }
             Cell::Other(value) if value.is_boolean() && self.takes("boolean") => Ok(Some(value.clone())),
             Cell::Other(value) if !value.is_boolean() => Ok(Some(value.clone())),
-            Cell::Number { shown, .. } => self.convert_text(shown, habits).map(Some),
-            _ => self.convert_text(&cell.text(), habits).map(Some),
+            Cell::Number { shown, .. } => self.convert_text(shown, conventions).map(Some),
+            _ => self.convert_text(&cell.text(), conventions).map(Some),
         }
     }
 
-    fn convert_text(&self, text: &str, habits: &Habits) -> Result<Value, String> {
+    fn convert_text(&self, text: &str, conventions: &Conventions) -> Result<Value, String> {
         // Exports write ="007" to keep a spreadsheet from making a number of it.
         let literal =
             text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).filter(|rest| !rest.contains('"'));
@@ -138,16 +138,16 @@ impl Field {
             return Ok(choice);
         }
         if let Some(format) = &self.format {
-            return convert_moment(text, format, habits).or_else(|why| is(&why));
+            return convert_date_time(text, format, conventions).or_else(|why| is(&why));
         }
         if self.takes("string") {
             return Ok(text.into());
         }
         if self.takes_numbers() {
-            match habits.decimal.read(|mark| number::read(text, mark)) {
-                Reading::One(number) => return Ok(number.into()),
-                Reading::Either(point, comma) => return self.choose(point, comma).or_else(|why| is(&why)),
-                Reading::None => {}
+            match conventions.decimal.read(|mark| number::read(text, mark)) {
+                Parsed::One(number) => return Ok(number.into()),
+                Parsed::Ambiguous(point, comma) => return self.choose(point, comma).or_else(|why| is(&why)),
+                Parsed::Invalid => {}
             }
         }
         let word = text.trim().to_lowercase();
@@ -185,33 +185,37 @@ impl Field {
         exact.or_else(|| alike.next().filter(|_| alike.next().is_none())).cloned()
     }
 
-    pub fn bare_names(&self) -> Vec<String> {
-        std::iter::once(&self.name).chain(&self.title).map(|name| bare(name)).filter(|name| !name.is_empty()).collect()
+    pub fn normalized_names(&self) -> Vec<String> {
+        std::iter::once(&self.name)
+            .chain(&self.title)
+            .map(|name| normalize_name(name))
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 }
 
 /// The error completes "TEXT ...".
-fn convert_moment(text: &str, format: &str, habits: &Habits) -> Result<Value, String> {
+fn convert_date_time(text: &str, format: &str, conventions: &Conventions) -> Result<Value, String> {
     if format == "time" {
         let (time, offset) = date::read_time(text).ok_or("is not a time. Write it as 14:30.")?;
         return Ok(format!("{time}{offset}").into());
     }
-    match habits.date_order.read(|order| date::read(text, order)) {
-        Reading::One(moment) if format == "date-time" => {
-            Ok(format!("{}T{}{}", moment.date, moment.time, moment.offset).into())
+    match conventions.date_order.read(|order| date::read(text, order)) {
+        Parsed::One(date_time) if format == "date-time" => {
+            Ok(format!("{}T{}{}", date_time.date, date_time.time, date_time.offset).into())
         }
-        Reading::One(moment) if moment.time == Time::midnight() => Ok(moment.date.to_string().into()),
-        Reading::One(_) => Err("has a time of day, and the program takes only a date. Remove the time.".into()),
-        Reading::Either(day_first, month_first) => Err(format!(
+        Parsed::One(date_time) if date_time.time == Time::midnight() => Ok(date_time.date.to_string().into()),
+        Parsed::One(_) => Err("has a time of day, and the program takes only a date. Remove the time.".into()),
+        Parsed::Ambiguous(day_first, month_first) => Err(format!(
             "is {} with --date-order dmy, and {} with --date-order mdy. Pass one of them.",
             day_first.date, month_first.date
         )),
-        Reading::None
+        Parsed::Invalid
             if text.split(['.', ',']).next().is_some_and(|days| days.len() == 5 && number::is_digits(days)) =>
         {
             Err("looks like a spreadsheet's count of days. Format the column as dates, and save it again.".into())
         }
-        Reading::None => Err("is not a date. Write it as 2024-01-31, with all four digits of the year.".into()),
+        Parsed::Invalid => Err("is not a date. Write it as 2024-01-31, with all four digits of the year.".into()),
     }
 }
 
@@ -226,35 +230,35 @@ fn parts_of<'a>(schema: &'a Value, root: &'a Value, keywords: &[&str]) -> Vec<&'
     parts
 }
 
-impl Habits {
+impl Conventions {
     pub fn new(options: &Options) -> Self {
         let marks = [Decimal::Point, Decimal::Comma];
         let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
         Self {
-            decimal: Habit { ways: marks, given: options.decimal, is_seen: [false; 2] },
-            date_order: Habit { ways: orders, given: options.date_order, is_seen: [false; 2] },
+            decimal: Convention { alternatives: marks, given: options.decimal, is_seen: [false; 2] },
+            date_order: Convention { alternatives: orders, given: options.date_order, is_seen: [false; 2] },
         }
     }
 }
 
-impl<T: Copy> Habit<T> {
+impl<T: Copy> Convention<T> {
     fn learn<V>(&mut self, read: impl Fn(T) -> Option<V>) {
-        match self.ways.map(read) {
+        match self.alternatives.map(read) {
             [Some(_), None] => self.is_seen[0] = true,
             [None, Some(_)] => self.is_seen[1] = true,
             _ => {}
         }
     }
 
-    fn read<V: PartialEq>(&self, read: impl Fn(T) -> Option<V>) -> Reading<V> {
-        if let Some(way) = self.given {
-            return read(way).map_or(Reading::None, Reading::One);
+    fn read<V: PartialEq>(&self, read: impl Fn(T) -> Option<V>) -> Parsed<V> {
+        if let Some(alternative) = self.given {
+            return read(alternative).map_or(Parsed::Invalid, Parsed::One);
         }
-        match (self.ways.map(read), self.is_seen) {
-            ([None, None], _) => Reading::None,
-            ([Some(value), _], [true, false]) | ([_, Some(value)], [false, true]) => Reading::One(value),
-            ([Some(one), Some(other)], _) if one != other => Reading::Either(one, other),
-            ([Some(value), _] | [_, Some(value)], _) => Reading::One(value),
+        match (self.alternatives.map(read), self.is_seen) {
+            ([None, None], _) => Parsed::Invalid,
+            ([Some(value), _], [true, false]) | ([_, Some(value)], [false, true]) => Parsed::One(value),
+            ([Some(one), Some(other)], _) if one != other => Parsed::Ambiguous(one, other),
+            ([Some(value), _] | [_, Some(value)], _) => Parsed::One(value),
         }
     }
 }

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::{Duplicates, Problem};
+use crate::{Duplicates, Error};
 
-/// The keys so far: the only thing in memory that grows with the file.
+/// The keys seen so far, which are the only thing in memory that grows with the file.
 pub struct Keys {
     duplicates: Option<Duplicates>,
-    seen: HashMap<[u8; 16], First>,
+    seen: HashMap<[u8; 16], FirstOccurrence>,
 }
 
-struct First {
+struct FirstOccurrence {
     row: u32,
     copies: u32,
     input: [u8; 8],
@@ -24,23 +24,20 @@ impl Keys {
         Self { duplicates, seen: HashMap::new() }
     }
 
-    /// `identity` is the values of the key columns, if there are any. `None` is a copy that is skipped.
-    pub fn next(
-        &mut self,
-        row: u64,
-        input: Map<String, Value>,
-        identity: &[String],
-    ) -> Result<Option<String>, Problem> {
+    /// `identity` holds the values of the key columns, if there are any. Returns `None` for a duplicate that is
+    /// skipped.
+    pub fn next(&mut self, row: u64, input: Map<String, Value>, identity: &[String]) -> Result<Option<String>, Error> {
         let mut sorted = Value::Object(input);
         sorted.sort_all_objects();
         let content = sorted.to_string();
         let hash: [u8; 16] =
             if identity.is_empty() { digest(&content) } else { digest(&Value::from(identity).to_string()) };
-        let first = self.seen.entry(hash).or_insert(First { row: row as u32, copies: 0, input: digest(&content) });
+        let first =
+            self.seen.entry(hash).or_insert(FirstOccurrence { row: row as u32, copies: 0, input: digest(&content) });
         first.copies += 1;
         let key: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
         let same = |what: &str, advice: &str| {
-            Err(Problem::at(row, format!("it has the same {what} as row {}{advice}", first.row)))
+            Err(Error::at(row, format!("it has the same {what} as row {}{advice}", first.row)))
         };
         match (first.copies, self.duplicates) {
             (1, _) => Ok(Some(key)),

@@ -30,72 +30,72 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_ROWS: u64 = 1_000_000;
 pub const MAX_ROW_BYTES: usize = 256 << 10;
 pub const MAX_COLUMNS: usize = 16_384;
-/// Further problems are only counted.
-pub const MAX_PROBLEMS: usize = 20;
+/// Further errors are only counted.
+pub const MAX_ERRORS: usize = 20;
 
-/// What a row has to be.
-pub struct Contract<'a> {
+/// What the program requires of each row's input.
+pub struct InputContract<'a> {
     /// The program's input schema, which says what each cell is converted to.
     pub schema: &'a Value,
     /// Values that every row shares.
     pub shared: &'a Map<String, Value>,
-    /// What is wrong with a whole input. A problem that starts with a field's name is put down to its column.
-    pub problems_of: &'a dyn Fn(&Value) -> Vec<String>,
-    /// A password is no part of a key: a new one must not make every row new.
-    pub veil: Veil<'a>,
+    /// Lists what is wrong with an input. A message that starts with a field's name is reported at that field's column.
+    pub validate: &'a dyn Fn(&Value) -> Vec<String>,
+    /// Applied before a key is made, so that a changed password does not make every row new.
+    pub redact: RedactInput<'a>,
 }
 
-/// Takes the passwords out of an input.
-pub type Veil<'a> = &'a dyn Fn(&Map<String, Value>) -> Map<String, Value>;
+/// Redacts the passwords in an input.
+pub type RedactInput<'a> = &'a dyn Fn(&Map<String, Value>) -> Map<String, Value>;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Row {
-    /// As a spreadsheet counts, or the line in JSON Lines.
+    /// The row's number as a spreadsheet shows it, or its line in JSON Lines.
     pub number: u64,
-    /// The same wherever the row stands, and in whichever format.
+    /// The key depends on neither the row's position nor the file's format.
     pub key: String,
     pub input: Map<String, Value>,
 }
 
-/// The rows of a file in which nothing is wrong, in its order.
+/// The rows of a valid file, in its order.
 pub struct Rows {
     pub total: u64,
     /// The fields that the rows give.
     pub fields: Vec<String>,
-    /// What was decided or passed over, for a person to see.
+    /// What was guessed or ignored, for a person to see.
     pub notes: Vec<String>,
     spool: BufReader<File>,
 }
 
-/// Why no row may run.
+/// The errors in a file, because of which no row may run.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", self.describe())]
-pub struct Rejection {
+pub struct InvalidFile {
     pub file: String,
     pub sheet: Option<String>,
-    pub problems: Vec<Problem>,
-    /// With those beyond [`MAX_PROBLEMS`].
+    pub errors: Vec<Error>,
+    /// The number of errors, including those beyond [`MAX_ERRORS`].
     pub count: usize,
 }
 
-/// These names are public.
+/// One mistake in a file. The field names are public: `--json` prints them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Problem {
+pub struct Error {
     pub row: Option<u64>,
     pub column: Option<String>,
     pub message: String,
 }
 
 /// The path `-` is standard input.
-pub fn check(path: &Path, options: &Options, contract: &Contract<'_>) -> Result<Rows, Rejection> {
+pub fn check(path: &Path, options: &Options, contract: &InputContract<'_>) -> Result<Rows, InvalidFile> {
     let file = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
-    let mut rejection = Rejection { file, sheet: None, problems: Vec::new(), count: 0 };
-    match table::read(path, options, contract, &mut rejection) {
-        Ok(rows) if rejection.count == 0 => return Ok(rows),
+    let mut invalid = InvalidFile { file, sheet: None, errors: Vec::new(), count: 0 };
+    match table::read(path, options, contract, &mut invalid) {
+        Ok(rows) if invalid.count == 0 => return Ok(rows),
         Ok(_) => {}
-        Err(problem) => rejection.add(problem),
+        Err(error) => invalid.add(error),
     }
-    Err(rejection)
+    Err(invalid)
 }
 
 impl Iterator for Rows {
@@ -117,16 +117,16 @@ impl Rows {
     }
 }
 
-impl Rejection {
-    fn add(&mut self, problem: Problem) {
+impl InvalidFile {
+    fn add(&mut self, error: Error) {
         self.count += 1;
-        if self.problems.len() < MAX_PROBLEMS {
-            self.problems.push(problem);
+        if self.errors.len() < MAX_ERRORS {
+            self.errors.push(error);
         }
     }
 
     fn describe(&self) -> String {
-        let line = |Problem { row, column, message }: &Problem| {
+        let line = |Error { row, column, message }: &Error| {
             let place = [
                 Some(self.file.clone()),
                 self.sheet.as_deref().map(|sheet| format!("sheet {}", quote(sheet))),
@@ -135,13 +135,13 @@ impl Rejection {
             ];
             format!("{}: {message}", place.into_iter().flatten().collect::<Vec<_>>().join(", "))
         };
-        let more = self.count - self.problems.len();
+        let more = self.count - self.errors.len();
         let more = (more > 0).then(|| format!("and {more} more problems."));
-        self.problems.iter().map(line).chain(more).collect::<Vec<_>>().join("\n")
+        self.errors.iter().map(line).chain(more).collect::<Vec<_>>().join("\n")
     }
 }
 
-impl Problem {
+impl Error {
     /// A field's name may come from the file, so the whole message is made safe for a terminal.
     fn new(message: impl Into<String>) -> Self {
         Self { row: None, column: None, message: printable(&message.into()) }
@@ -156,13 +156,13 @@ impl Problem {
     }
 }
 
-impl From<io::Error> for Problem {
+impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::new(format!("it cannot be read: {error}."))
     }
 }
 
-/// A file's own words, made safe for a terminal.
+/// Text from the file, quoted and made safe for a terminal.
 fn quote(text: &str) -> String {
     Encoder::default().quote(&clip(text, 80))
 }

@@ -3,13 +3,13 @@
 use serde_json::Number;
 
 use crate::Decimal;
-use crate::cell::narrow;
+use crate::cell::to_ascii_forms;
 
 /// Up to here a float holds every whole number.
 const MAX_EXACT: f64 = 9_007_199_254_740_992.0;
 
 pub fn read(text: &str, mark: Decimal) -> Option<Number> {
-    let text = narrow(text);
+    let text = to_ascii_forms(text);
     // Accountants put a negative amount in brackets, and their programs put the sign last.
     let negative =
         text.strip_prefix('-').or(text.strip_suffix('-')).or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
@@ -30,12 +30,12 @@ pub fn read(text: &str, mark: Decimal) -> Option<Number> {
     }
 }
 
-/// `12.0` and `12` are one value, and so one key.
+/// A whole float becomes an integer, so that `12.0` and `12` give the same key.
 pub fn from_float(value: f64) -> Option<Number> {
     if value.fract() == 0.0 && value.abs() < MAX_EXACT { Some((value as i64).into()) } else { Number::from_f64(value) }
 }
 
-/// Such as `8.80123E+12`: what a spreadsheet saves of a long code that it took for a number.
+/// Whether it is like `8.80123E+12`, which a spreadsheet saves for a long code that it took for a number.
 pub fn has_lost_digits(text: &str) -> bool {
     let Some((mantissa, exponent)) = text.split_once("E+") else { return false };
     let Some((first, rest)) = mantissa.split_once(['.', ',']) else { return false };

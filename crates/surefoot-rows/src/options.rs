@@ -1,4 +1,4 @@
-//! What a person says where a file leaves a choice. Messages name each by its flag.
+//! The flags that decide what a file leaves ambiguous. Messages name each option by its flag.
 
 use std::ops::RangeInclusive;
 use std::str::FromStr;

@@ -30,7 +30,7 @@ pub struct Results {
     file: File,
     format: Format,
     inputs: Vec<String>,
-    /// None, and the whole result is one cell.
+    /// If this is empty, the whole result goes into one cell.
     results: Vec<String>,
 }
 
@@ -65,7 +65,7 @@ impl Results {
         Ok(created)
     }
 
-    /// Each line is written at once, so the file is whole up to wherever the command ends.
+    /// Writes unbuffered, so that the file is complete up to wherever the command ends.
     pub fn write(&mut self, line: &Line<'_>) -> io::Result<()> {
         let text = match self.format {
             Format::JsonLines => serde_json::to_string(line)? + "\n",
@@ -86,8 +86,8 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
         let text = match value {
             Value::Null => return String::new(),
             Value::Number(number) => return number.to_string(),
-            Value::String(text) => defused(&text, separator),
-            other => defused(&other.to_string(), separator),
+            Value::String(text) => escape_formulas(&text, separator),
+            other => escape_formulas(&other.to_string(), separator),
         };
         if text.contains([separator, ';', '"', '\r', '\n']) {
             format!("\"{}\"", text.replace('"', "\"\""))
@@ -100,7 +100,7 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
 
 /// Puts `'` before what would start a formula. A spreadsheet that expects another separator ignores the quotes and
 /// starts cells in the middle of this one, so those places count too.
-fn defused(text: &str, separator: char) -> String {
+fn escape_formulas(text: &str, separator: char) -> String {
     let cuts = if separator == ',' { ";\t\r\n" } else { ",;\t\r\n" };
     let mut safe = String::new();
     let mut is_at_start = true;

@@ -5,10 +5,10 @@ use std::io::BufRead;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::text::Text;
-use super::{Opened, Table, Visitor, head, is_fence, no_header, too_long};
-use crate::cell::{Cell, Record};
-use crate::columns::Wanted;
-use crate::{MAX_COLUMNS, MAX_ROW_BYTES, Options, Problem};
+use super::{OpenTable, Table, Visitor, first_rows, is_fence, no_header, too_long};
+use crate::cell::{Cell, RawRow};
+use crate::columns::ColumnMatcher;
+use crate::{Error, MAX_COLUMNS, MAX_ROW_BYTES, Options};
 
 struct Delimited {
     text: Text,
@@ -23,8 +23,8 @@ pub fn open(
     opening: &str,
     extension: &str,
     options: &Options,
-    wanted: &Wanted<'_>,
-) -> Result<Opened, Problem> {
+    matcher: &ColumnMatcher<'_>,
+) -> Result<OpenTable, Error> {
     let hint = match opening.trim_start_matches('"').to_ascii_lowercase().as_bytes() {
         [b's', b'e', b'p', b'=', separator, ..] if separator.is_ascii() && !b"\"\r\n".contains(separator) => {
             Some(*separator)
@@ -35,33 +35,33 @@ pub fn open(
     let separators = options.separator.or(hint).map_or(usual.to_vec(), |separator| vec![separator]);
     let mut table = Delimited { text, separator: b',', has_hint: hint.is_some() };
     let mut best = None;
-    let mut first_problem = None;
+    let mut first_error = None;
     for separator in separators {
         table.separator = separator;
-        let (records, problem) = head(&mut table, options);
-        first_problem = first_problem.or(problem);
-        let Some((likeness, header)) = wanted.header(&records) else { continue };
-        if best.as_ref().is_none_or(|(other, _, _)| likeness > *other) {
-            best = Some((likeness, separator, header.clone()));
+        let (raw_rows, error) = first_rows(&mut table, options);
+        first_error = first_error.or(error);
+        let Some((score, header)) = matcher.header(&raw_rows) else { continue };
+        if best.as_ref().is_none_or(|(other, _, _)| score > *other) {
+            best = Some((score, separator, header.clone()));
         }
     }
-    let (_, separator, header) = best.ok_or_else(|| first_problem.unwrap_or_else(|| no_header(options)))?;
-    Ok(Opened { table: Box::new(Delimited { separator, ..table }), header, sheet: None, notes: Vec::new() })
+    let (_, separator, header) = best.ok_or_else(|| first_error.unwrap_or_else(|| no_header(options)))?;
+    Ok(OpenTable { table: Box::new(Delimited { separator, ..table }), header, sheet: None, notes: Vec::new() })
 }
 
 impl Table for Delimited {
-    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
+    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Error> {
         let separator = self.separator;
         let charset = self.text.charset;
         let parser = ReaderBuilder::new().delimiter(separator).build();
         let mut scanner = Scanner { input: self.text.reader()?, parser, separator, row: 0, is_after_return: false };
         while let Some(fields) = scanner.next_row()? {
             let cells =
-                fields.iter().map(|field| charset.broken_cell(field).unwrap_or_else(|| Cell::typed(field))).collect();
-            let record = Record { number: scanner.row, cells };
-            let is_blank = record.filled().all(|cell| matches!(cell, Cell::Text(text) if is_fence(text)));
-            let is_hint = self.has_hint && record.number == 1;
-            if !is_blank && !is_hint && visitor(record)?.is_break() {
+                fields.iter().map(|field| charset.invalid_cell(field).unwrap_or_else(|| Cell::typed(field))).collect();
+            let raw_row = RawRow { number: scanner.row, cells };
+            let is_blank = raw_row.filled().all(|cell| matches!(cell, Cell::Text(text) if is_fence(text)));
+            let is_hint = self.has_hint && raw_row.number == 1;
+            if !is_blank && !is_hint && visitor(raw_row)?.is_break() {
                 break;
             }
         }
@@ -82,7 +82,7 @@ struct Scanner<R> {
 }
 
 impl<R: BufRead> Scanner<R> {
-    fn next_row(&mut self) -> Result<Option<Vec<String>>, Problem> {
+    fn next_row(&mut self) -> Result<Option<Vec<String>>, Error> {
         // The parser passes over empty lines, which a spreadsheet counts as rows.
         loop {
             self.skip_spaces()?;
@@ -98,22 +98,22 @@ impl<R: BufRead> Scanner<R> {
         }
         self.row += 1;
         let mut fields = Vec::new();
-        let mut room = MAX_ROW_BYTES;
+        let mut bytes_left = MAX_ROW_BYTES;
         loop {
-            let (field, is_last) = self.next_field(&mut room)?;
+            let (field, is_last) = self.next_field(&mut bytes_left)?;
             fields.push(field);
             if is_last {
                 return Ok(Some(fields));
             }
             if fields.len() >= MAX_COLUMNS {
-                return Err(Problem::at(self.row, format!("it has over {MAX_COLUMNS} columns.")));
+                return Err(Error::at(self.row, format!("it has over {MAX_COLUMNS} columns.")));
             }
             self.skip_spaces()?;
         }
     }
 
-    /// So that the quotes of `a, "b"` count.
-    fn skip_spaces(&mut self) -> Result<(), Problem> {
+    /// Skips the space after a separator, so that the quotes in `a, "b"` are seen as quotes.
+    fn skip_spaces(&mut self) -> Result<(), Error> {
         while self.separator != b' ' && self.input.fill_buf()?.first() == Some(&b' ') {
             self.input.consume(1);
             self.is_after_return = false;
@@ -121,14 +121,14 @@ impl<R: BufRead> Scanner<R> {
         Ok(())
     }
 
-    fn next_field(&mut self, room: &mut usize) -> Result<(String, bool), Problem> {
+    fn next_field(&mut self, bytes_left: &mut usize) -> Result<(String, bool), Error> {
         let mut written = Vec::new();
         let mut parsed = Vec::new();
         let mut output = [0; 512];
         let is_last = loop {
             let input = self.input.fill_buf()?;
             let (result, taken, given) = self.parser.read_field(input, &mut output);
-            *room = room.checked_sub(taken).ok_or_else(|| too_long(self.row))?;
+            *bytes_left = bytes_left.checked_sub(taken).ok_or_else(|| too_long(self.row))?;
             written.extend(&input[..taken]);
             parsed.extend(&output[..given]);
             self.input.consume(taken);
@@ -144,7 +144,7 @@ impl<R: BufRead> Scanner<R> {
         };
         let written = String::from_utf8_lossy(&written);
         let Some(opened) = written.trim_end().strip_prefix('"') else { return Ok((written.into_owned(), is_last)) };
-        // The parser forgives a stray quote by joining rows, or by dropping it.
+        // The parser accepts a stray quote by joining rows or dropping the quote, so check the field as it was written.
         match opened.strip_suffix('"') {
             Some(inside) if !inside.replace("\"\"", "").contains('"') => {
                 Ok((String::from_utf8_lossy(&parsed).into(), is_last))
@@ -152,7 +152,7 @@ impl<R: BufRead> Scanner<R> {
             None if opened.matches('"').count() % 2 == 1 && !opened.contains(['\r', '\n']) => {
                 Ok((written.into(), is_last))
             }
-            _ => Err(Problem::at(
+            _ => Err(Error::at(
                 self.row,
                 format!(
                     "the quotes in {} do not pair up. Close the value's quote, and double each quote inside it.",

@@ -11,15 +11,15 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use self::text::Text;
-use crate::cell::Record;
-use crate::columns::{HEAD_ROWS, Wanted};
-use crate::{MAX_FILE_BYTES, MAX_ROW_BYTES, Options, Problem};
+use crate::cell::RawRow;
+use crate::columns::{ColumnMatcher, HEAD_ROWS};
+use crate::{Error, MAX_FILE_BYTES, MAX_ROW_BYTES, Options};
 
-pub type Visitor<'a> = &'a mut dyn FnMut(Record) -> Result<ControlFlow<()>, Problem>;
+pub type Visitor<'a> = &'a mut dyn FnMut(RawRow) -> Result<ControlFlow<()>, Error>;
 
 pub trait Table {
     /// Goes through the rows that are not blank, from the top each time.
-    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem>;
+    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Error>;
 
     /// Whether a stray separator can shift a row's cells.
     fn is_delimited(&self) -> bool {
@@ -27,29 +27,29 @@ pub trait Table {
     }
 }
 
-pub struct Opened {
+pub struct OpenTable {
     pub table: Box<dyn Table>,
-    pub header: Record,
+    pub header: RawRow,
     pub sheet: Option<String>,
     pub notes: Vec<String>,
 }
 
-pub fn open(path: &Path, options: &Options, wanted: &Wanted<'_>) -> Result<Opened, Problem> {
+pub fn open(path: &Path, options: &Options, matcher: &ColumnMatcher<'_>) -> Result<OpenTable, Error> {
     let mut file = seekable(path)?;
     if file.metadata()?.len() > MAX_FILE_BYTES {
-        return Err(Problem::new(format!("it is over {} MiB. Split it.", MAX_FILE_BYTES >> 20)));
+        return Err(Error::new(format!("it is over {} MiB. Split it.", MAX_FILE_BYTES >> 20)));
     }
     let mut start = Vec::new();
     file.rewind()?;
     file.by_ref().take(4096).read_to_end(&mut start)?;
     if start.starts_with(b"PK\x03\x04") {
-        return workbook::open(file, options, wanted);
+        return workbook::open(file, options, matcher);
     }
     if start.starts_with(b"\xd0\xcf\x11\xe0") {
-        return Err(Problem::new("it is an old .xls workbook, or has a password. Save it as .xlsx, with none."));
+        return Err(Error::new("it is an old .xls workbook, or has a password. Save it as .xlsx, with none."));
     }
     if options.sheet.is_some() {
-        return Err(Problem::new("--sheet goes only with a workbook, and this is text."));
+        return Err(Error::new("--sheet goes only with a workbook, and this is text."));
     }
     let (mut text, note) = Text::open(file, &start, options.encoding.as_deref())?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -57,18 +57,18 @@ pub fn open(path: &Path, options: &Options, wanted: &Wanted<'_>) -> Result<Opene
     let is_json = opening.trim_start().starts_with('{') || ["jsonl", "ndjson", "json"].contains(&&*extension);
     let mut opened = match is_json {
         true => json_lines::open(text)?,
-        false => delimited::open(text, &opening, &extension, options, wanted)?,
+        false => delimited::open(text, &opening, &extension, options, matcher)?,
     };
     opened.notes.extend(note);
     Ok(opened)
 }
 
 /// A pipe can be read only once, so it is copied.
-fn seekable(path: &Path) -> Result<File, Problem> {
+fn seekable(path: &Path) -> Result<File, Error> {
     let stream: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
     } else if path.is_dir() {
-        return Err(Problem::new("it is a folder. Name a file in it."));
+        return Err(Error::new("it is a folder. Name a file in it."));
     } else if path.is_file() {
         return Ok(File::open(path)?);
     } else {
@@ -79,30 +79,30 @@ fn seekable(path: &Path) -> Result<File, Problem> {
     Ok(copy)
 }
 
-/// The rows in which to look for the header, and the problem that cut them short.
-fn head(table: &mut dyn Table, options: &Options) -> (Vec<Record>, Option<Problem>) {
-    let mut records = Vec::new();
-    let visited = table.visit(&mut |record| {
-        if options.header_row.is_none_or(|row| record.number >= row) {
-            records.push(record);
+/// The rows in which to look for the header, and the error that ended the reading early.
+fn first_rows(table: &mut dyn Table, options: &Options) -> (Vec<RawRow>, Option<Error>) {
+    let mut raw_rows = Vec::new();
+    let visited = table.visit(&mut |raw_row| {
+        if options.header_row.is_none_or(|row| raw_row.number >= row) {
+            raw_rows.push(raw_row);
         }
-        Ok(if records.len() < HEAD_ROWS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        Ok(if raw_rows.len() < HEAD_ROWS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     });
-    (records, visited.err())
+    (raw_rows, visited.err())
 }
 
-fn no_header(options: &Options) -> Problem {
+fn no_header(options: &Options) -> Error {
     match options.header_row {
-        Some(row) => Problem::at(row, "--header-row names it, and it is empty."),
-        None => Problem::new("it is empty."),
+        Some(row) => Error::at(row, "--header-row names it, and it is empty."),
+        None => Error::new("it is empty."),
     }
 }
 
-fn too_long(row: u64) -> Problem {
-    Problem::at(row, format!("it is over {} KiB, or has a quote that is never closed.", MAX_ROW_BYTES >> 10))
+fn too_long(row: u64) -> Error {
+    Error::at(row, format!("it is over {} KiB, or has a quote that is never closed.", MAX_ROW_BYTES >> 10))
 }
 
-/// What a chat or a README puts around a table.
+/// Whether the line is a Markdown code fence, as around a table that was copied from a chat.
 fn is_fence(line: &str) -> bool {
     line.strip_prefix("```").is_some_and(|language| language.chars().all(char::is_alphanumeric))
 }

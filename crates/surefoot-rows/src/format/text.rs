@@ -8,7 +8,7 @@ use encoding_rs::{EUC_KR, Encoding, UTF_8, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::cell::Cell;
-use crate::{Problem, quote};
+use crate::{Error, quote};
 
 /// The detector is slow, so it reads only this much past the start of what is not ASCII.
 const SAMPLE_BYTES: u64 = 256 << 10;
@@ -28,7 +28,7 @@ pub struct Charset {
 
 impl Text {
     /// A byte order mark names the encoding, or else `label`, or else the detector. A guess comes with a note.
-    pub fn open(mut file: File, start: &[u8], label: Option<&str>) -> Result<(Self, Option<String>), Problem> {
+    pub fn open(mut file: File, start: &[u8], label: Option<&str>) -> Result<(Self, Option<String>), Error> {
         let given = label.map(named).transpose()?;
         let charset = match Encoding::for_bom(start).map(|(marked, _)| marked).or(given) {
             Some(encoding) => Charset { encoding, is_guessed: false },
@@ -37,7 +37,7 @@ impl Text {
         let mut text = Self { file, charset };
         let opening = text.opening()?;
         if opening.trim_end_matches('\0').matches('\0').count() * 5 > opening.chars().count() {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "it is not text, or is UTF-16 without a byte order mark. Save it as CSV UTF-8 or as .xlsx, or pass \
                  --encoding utf-16le or utf-16be.",
             ));
@@ -60,14 +60,14 @@ impl Text {
     }
 
     /// A note with a sample for Windows-1252 and CP949. Any other guess has to be confirmed with `--encoding`.
-    fn accept_guess(&mut self) -> Result<String, Problem> {
+    fn accept_guess(&mut self) -> Result<String, Error> {
         let encoding = self.charset.encoding;
         let name = if encoding == EUC_KR { "cp949".into() } else { encoding.name().to_lowercase() };
         let example = quote(&self.first_non_ascii_words()?);
         if encoding == WINDOWS_1252 || encoding == EUC_KR {
             return Ok(format!("read as {name}, in which it has {example}. --encoding names another."));
         }
-        Err(Problem::new(format!(
+        Err(Error::new(format!(
             "it is not UTF-8, and its encoding is in doubt. As {name} it has {example}. If that is right, pass \
              --encoding {name}. If not, name another, such as cp949 or windows-1252, or save it as CSV UTF-8."
         )))
@@ -92,7 +92,7 @@ impl Text {
 
 impl Charset {
     /// The cell to use in place of a text that was not decoded properly.
-    pub fn broken_cell(self, text: &str) -> Option<Cell> {
+    pub fn invalid_cell(self, text: &str) -> Option<Cell> {
         let cause = if text.contains(char::REPLACEMENT_CHARACTER) {
             format!("has bytes that are not {}. Retype it, or pass --encoding.", self.encoding.name())
         } else if self.is_guessed && self.encoding == WINDOWS_1252 && is_garbled_utf_8(text) {
@@ -102,7 +102,7 @@ impl Charset {
         } else {
             return None;
         };
-        Some(Cell::Broken(format!("{} {cause}", quote(text))))
+        Some(Cell::Invalid(format!("{} {cause}", quote(text))))
     }
 }
 
@@ -111,11 +111,11 @@ fn is_garbled_utf_8(text: &str) -> bool {
     WINDOWS_1252.encode(text).0.utf8_chunks().any(|chunk| !chunk.valid().is_ascii())
 }
 
-fn named(label: &str) -> Result<&'static Encoding, Problem> {
+fn named(label: &str) -> Result<&'static Encoding, Error> {
     let lower = label.to_lowercase();
     let standard = WINDOWS_NAMES.iter().find(|(name, _)| *name == lower).map_or(&*lower, |(_, standard)| standard);
     Encoding::for_label_no_replacement(standard.as_bytes()).ok_or_else(|| {
-        Problem::new(format!("--encoding {} is unknown. Try utf-8, cp949, windows-1252 or shift_jis.", quote(label)))
+        Error::new(format!("--encoding {} is unknown. Try utf-8, cp949, windows-1252 or shift_jis.", quote(label)))
     })
 }
 

@@ -8,10 +8,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::{Opened, Table, Visitor, head, no_header};
-use crate::cell::{Cell, Record};
-use crate::columns::Wanted;
-use crate::{MAX_COLUMNS, MAX_ROW_BYTES, Options, Problem, number, quote, quote_all};
+use super::{OpenTable, Table, Visitor, first_rows, no_header};
+use crate::cell::{Cell, RawRow};
+use crate::columns::ColumnMatcher;
+use crate::{Error, MAX_COLUMNS, MAX_ROW_BYTES, Options, number, quote, quote_all};
 
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 /// For each part that is no sheet, such as the table of texts.
@@ -29,46 +29,46 @@ struct Sheet {
     merged: HashMap<(u32, u32), u32>,
 }
 
-pub fn open(mut file: File, options: &Options, wanted: &Wanted<'_>) -> Result<Opened, Problem> {
+pub fn open(mut file: File, options: &Options, matcher: &ColumnMatcher<'_>) -> Result<OpenTable, Error> {
     check_size(&file)?;
     file.rewind()?;
-    let workbook = guarded(|| Xlsx::new(BufReader::new(file)))?;
+    let workbook = try_read(|| Xlsx::new(BufReader::new(file)))?;
     let mut sheet = Sheet { workbook, name: String::new(), uncomputed: HashSet::new(), merged: HashMap::new() };
-    let (name, header) = sheet.choose(options, wanted)?;
+    let (name, header) = sheet.choose(options, matcher)?;
     sheet.name.clone_from(&name);
-    sheet.survey()?;
-    Ok(Opened { table: Box::new(sheet), header, sheet: Some(name), notes: Vec::new() })
+    sheet.find_merges_and_formulas()?;
+    Ok(OpenTable { table: Box::new(sheet), header, sheet: Some(name), notes: Vec::new() })
 }
 
-/// By unpacking it, since the sizes that an archive states may be false.
-fn check_size(file: &File) -> Result<(), Problem> {
-    let mut archive = guarded(|| zip::ZipArchive::new(BufReader::new(file)))?;
-    let mut room = MAX_UNPACKED_BYTES;
+/// Unpacks every part to measure it, since the sizes that an archive states may be false.
+fn check_size(file: &File) -> Result<(), Error> {
+    let mut archive = try_read(|| zip::ZipArchive::new(BufReader::new(file)))?;
+    let mut bytes_left = MAX_UNPACKED_BYTES;
     for index in 0..archive.len() {
-        let part = guarded(|| archive.by_index(index))?;
+        let part = try_read(|| archive.by_index(index))?;
         let is_sheet = String::from_utf8_lossy(part.name_raw()).contains("worksheets/");
-        let limit = if is_sheet { room } else { room.min(MAX_PART_BYTES) };
-        let size = guarded(|| io::copy(&mut part.take(limit + 1), &mut io::sink()))?;
+        let limit = if is_sheet { bytes_left } else { bytes_left.min(MAX_PART_BYTES) };
+        let size = try_read(|| io::copy(&mut part.take(limit + 1), &mut io::sink()))?;
         if size > limit {
             let all = MAX_UNPACKED_BYTES >> 20;
             let one = MAX_PART_BYTES >> 20;
             let message =
                 format!("it unpacks to over {all} MiB, or has over {one} MiB of texts. Save the sheet as CSV.");
-            return Err(Problem::new(message));
+            return Err(Error::new(message));
         }
-        room -= size;
+        bytes_left -= size;
     }
     Ok(())
 }
 
-/// The library's arithmetic on a damaged file may panic.
-fn guarded<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, Problem> {
+/// Turns the library's errors into ours, and also its panics, which a damaged file can cause.
+fn try_read<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, Error> {
     let cause = match catch_unwind(AssertUnwindSafe(read)) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => error.to_string(),
         Err(_) => "a value is out of range".into(),
     };
-    Err(Problem::new(format!(
+    Err(Error::new(format!(
         "it is damaged, or is no .xlsx workbook ({}). Save it again, as .xlsx or CSV.",
         quote(&cause)
     )))
@@ -76,7 +76,7 @@ fn guarded<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, Prob
 
 impl Sheet {
     /// The sheet that was asked for, or else the only one that has the columns.
-    fn choose(&mut self, options: &Options, wanted: &Wanted<'_>) -> Result<(String, Record), Problem> {
+    fn choose(&mut self, options: &Options, matcher: &ColumnMatcher<'_>) -> Result<(String, RawRow), Error> {
         let all: Vec<_> =
             self.workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
         let is_candidate = |sheet: &&calamine::Sheet| match &options.sheet {
@@ -85,37 +85,37 @@ impl Sheet {
         };
         if let Some(name) = options.sheet.as_ref().filter(|_| !all.iter().any(|sheet| is_candidate(&sheet))) {
             let names = quote_all(all.iter().map(|sheet| &*sheet.name));
-            return Err(Problem::new(format!("it has no sheet {}. It has {names}.", quote(name))));
+            return Err(Error::new(format!("it has no sheet {}. It has {names}.", quote(name))));
         }
         let mut found = Vec::new();
         for sheet in all.iter().filter(is_candidate) {
             self.name.clone_from(&sheet.name);
-            let (records, problem) = head(self, options);
-            if let Some(problem) = problem {
-                return Err(problem);
+            let (raw_rows, error) = first_rows(self, options);
+            if let Some(error) = error {
+                return Err(error);
             }
-            if let Some((likeness, header)) = wanted.header(&records) {
-                found.push((likeness, sheet.name.clone(), header.clone()));
+            if let Some((score, header)) = matcher.header(&raw_rows) {
+                found.push((score, sheet.name.clone(), header.clone()));
             }
         }
         let fitting: Vec<&str> =
-            found.iter().filter(|(_, _, header)| wanted.is_met_by(header)).map(|(_, name, _)| &**name).collect();
+            found.iter().filter(|(_, _, header)| matcher.accepts_header(header)).map(|(_, name, _)| &**name).collect();
         if fitting.len() > 1 {
-            return Err(Problem::new(format!(
+            return Err(Error::new(format!(
                 "the sheets {} all have the columns. Choose one with --sheet.",
                 quote_all(fitting)
             )));
         }
-        let best = found.into_iter().rev().max_by_key(|(likeness, _, header)| (wanted.is_met_by(header), *likeness));
+        let best = found.into_iter().rev().max_by_key(|(score, _, header)| (matcher.accepts_header(header), *score));
         best.map(|(_, name, header)| (name, header)).ok_or_else(|| no_header(options))
     }
 
-    fn survey(&mut self) -> Result<(), Problem> {
+    fn find_merges_and_formulas(&mut self) -> Result<(), Error> {
         let Self { workbook, name, uncomputed, merged } = self;
-        let regions = guarded(|| workbook.merge_cells_by_sheet_name(name))?;
+        let regions = try_read(|| workbook.merge_cells_by_sheet_name(name))?;
         merged.extend(regions.iter().map(|region| (region.start, region.end.0)));
-        let mut cells = guarded(|| workbook.worksheet_cells_reader(name))?;
-        while let Some(cell) = guarded(|| cells.next_cell_with_formula_metadata())? {
+        let mut cells = try_read(|| workbook.worksheet_cells_reader(name))?;
+        while let Some(cell) = try_read(|| cells.next_cell_with_formula_metadata())? {
             if cell.formula.is_some() && cell.value == DataRef::Empty {
                 uncomputed.insert(cell.pos);
             }
@@ -125,22 +125,22 @@ impl Sheet {
 }
 
 impl Table for Sheet {
-    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Problem> {
+    fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Error> {
         let Self { workbook, name, uncomputed, merged } = self;
         let is_1904 = workbook.has_1904_epoch();
-        let mut cells = guarded(|| workbook.worksheet_cells_reader(name))?;
-        let mut record = Record { number: 0, cells: Vec::new() };
+        let mut cells = try_read(|| workbook.worksheet_cells_reader(name))?;
+        let mut raw_row = RawRow { number: 0, cells: Vec::new() };
         // A cell that is merged downwards is the value of each row beside it: its column, last row and value.
         let mut spanning: Vec<(usize, u64, Cell)> = Vec::new();
-        let mut room = MAX_ROW_BYTES;
+        let mut bytes_left = MAX_ROW_BYTES;
         loop {
-            let next = guarded(|| cells.next_cell_with_style_id())?;
+            let next = try_read(|| cells.next_cell_with_style_id())?;
             let number = next.as_ref().map_or(0, |(cell, _)| u64::from(cell.get_position().0) + 1);
-            if next.is_some() && number < record.number {
-                return Err(Problem::at(number, "it comes after a later row, so the file is damaged. Save it again."));
+            if next.is_some() && number < raw_row.number {
+                return Err(Error::at(number, "it comes after a later row, so the file is damaged. Save it again."));
             }
-            if number != record.number {
-                let mut done = std::mem::replace(&mut record, Record { number, cells: Vec::new() });
+            if number != raw_row.number {
+                let mut done = std::mem::replace(&mut raw_row, RawRow { number, cells: Vec::new() });
                 if !done.cells.is_empty() {
                     for (column, _, value) in &spanning {
                         put(&mut done, *column, value.clone());
@@ -150,7 +150,8 @@ impl Table for Sheet {
                     }
                 }
                 spanning.retain(|(_, last, _)| *last >= number);
-                room = MAX_ROW_BYTES.saturating_sub(spanning.iter().map(|(_, _, value)| value.text().len()).sum());
+                bytes_left =
+                    MAX_ROW_BYTES.saturating_sub(spanning.iter().map(|(_, _, value)| value.text().len()).sum());
             }
             let Some((cell, style)) = next else { return Ok(()) };
             let position = cell.get_position();
@@ -158,32 +159,33 @@ impl Table for Sheet {
             let format = cells.styles().get(style).and_then(|style| style.number_format.as_ref());
             let value = match uncomputed.contains(&position) {
                 true => {
-                    Cell::Broken("its formula was never computed. Open the file in a spreadsheet, and save it.".into())
+                    Cell::Invalid("its formula was never computed. Open the file in a spreadsheet, and save it.".into())
                 }
                 false => convert(cell.get_value(), format.map_or("", |format| &format.format_code), is_1904),
             };
             if value.is_empty() {
                 continue;
             }
-            room = room.checked_sub(value.text().len()).filter(|_| column < MAX_COLUMNS).ok_or_else(|| {
-                Problem::at(
-                    number,
-                    format!("it is over {} KiB, or has over {MAX_COLUMNS} columns.", MAX_ROW_BYTES >> 10),
-                )
-            })?;
+            bytes_left =
+                bytes_left.checked_sub(value.text().len()).filter(|_| column < MAX_COLUMNS).ok_or_else(|| {
+                    Error::at(
+                        number,
+                        format!("it is over {} KiB, or has over {MAX_COLUMNS} columns.", MAX_ROW_BYTES >> 10),
+                    )
+                })?;
             if let Some(last) = merged.get(&position)
-                && record.cell(column).is_empty()
+                && raw_row.cell(column).is_empty()
             {
                 spanning.push((column, u64::from(*last) + 1, value.clone()));
             }
-            put(&mut record, column, value);
+            put(&mut raw_row, column, value);
         }
     }
 }
 
-fn put(record: &mut Record, column: usize, value: Cell) {
-    record.cells.resize(record.cells.len().max(column + 1), Cell::Empty);
-    record.cells[column] = value;
+fn put(raw_row: &mut RawRow, column: usize, value: Cell) {
+    raw_row.cells.resize(raw_row.cells.len().max(column + 1), Cell::Empty);
+    raw_row.cells[column] = value;
 }
 
 fn convert(value: &DataRef<'_>, format: &str, is_1904: bool) -> Cell {
@@ -195,9 +197,9 @@ fn convert(value: &DataRef<'_>, format: &str, is_1904: bool) -> Cell {
         DataRef::Bool(value) => Cell::Other((*value).into()),
         DataRef::Int(value) => number_cell(*value as f64, format),
         DataRef::Float(value) => number_cell(*value, format),
-        DataRef::DateTime(moment) => moment_cell(moment, is_1904),
+        DataRef::DateTime(date_time) => date_time_cell(date_time, is_1904),
         DataRef::Error(error) => {
-            Cell::Broken(format!("it has the error {error}. Mend the formula, or type the value."))
+            Cell::Invalid(format!("it has the error {error}. Mend the formula, or type the value."))
         }
     }
 }
@@ -207,38 +209,40 @@ fn number_cell(value: f64, format: &str) -> Cell {
     let rounded = |value: f64| format!("{value:.14e}").parse().unwrap_or(value);
     let Some(number) = number::from_float(rounded(value)).filter(|_| value.abs() < 1e15) else {
         let why = "is beyond the 15 digits that a spreadsheet keeps. Format the column as text, and enter it again.";
-        return Cell::Broken(format!("{value:e} {why}"));
+        return Cell::Invalid(format!("{value:e} {why}"));
     };
-    let mask: String = format.chars().filter(|c| !matches!(c, '\\' | '"')).collect();
+    let digit_format: String = format.chars().filter(|c| !matches!(c, '\\' | '"')).collect();
     let shown = match number.as_u64() {
-        _ if mask.ends_with('%') => format!("{}%", rounded(value * 100.0)),
+        _ if digit_format.ends_with('%') => format!("{}%", rounded(value * 100.0)),
         // Postcodes and telephone numbers get their leading zeros from a format such as 00000 or 000-0000.
-        Some(whole) if mask.starts_with("00") && mask.chars().all(|c| "0- ".contains(c)) => masked(whole, &mask),
+        Some(whole) if digit_format.starts_with("00") && digit_format.chars().all(|c| "0- ".contains(c)) => {
+            apply_digit_format(whole, &digit_format)
+        }
         _ => rounded(value).to_string(),
     };
     Cell::Number { value: number, shown }
 }
 
-fn masked(whole: u64, mask: &str) -> String {
+fn apply_digit_format(whole: u64, digit_format: &str) -> String {
     let mut digits = whole.to_string();
     let filled: Vec<char> =
-        mask.chars().rev().map(|c| if c == '0' { digits.pop().unwrap_or('0') } else { c }).collect();
+        digit_format.chars().rev().map(|c| if c == '0' { digits.pop().unwrap_or('0') } else { c }).collect();
     digits.chars().chain(filled.into_iter().rev()).collect()
 }
 
-/// As ISO text, to the second.
-fn moment_cell(moment: &ExcelDateTime, is_1904: bool) -> Cell {
-    if !(0.0..MAX_DAYS).contains(&moment.as_f64()) {
-        return Cell::Broken("it is formatted as a date, and is none. Change its format.".into());
+/// A date or time as ISO text, to the second.
+fn date_time_cell(date_time: &ExcelDateTime, is_1904: bool) -> Cell {
+    if !(0.0..MAX_DAYS).contains(&date_time.as_f64()) {
+        return Cell::Invalid("it is formatted as a date, and is none. Change its format.".into());
     }
-    let seconds = (moment.as_f64() * DAY_SECONDS).round() as u64;
+    let seconds = (date_time.as_f64() * DAY_SECONDS).round() as u64;
     let clock = |seconds: u64| format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     let days = seconds / DAY_SECONDS as u64;
     let rest = seconds % DAY_SECONDS as u64;
     let (year, month, day, ..) =
         ExcelDateTime::new(days as f64, ExcelDateTimeType::DateTime, is_1904).to_ymd_hms_milli();
     Cell::Text(match rest {
-        _ if days == 0 || moment.is_duration() => clock(seconds),
+        _ if days == 0 || date_time.is_duration() => clock(seconds),
         0 => format!("{year:04}-{month:02}-{day:02}"),
         _ => format!("{year:04}-{month:02}-{day:02}T{}", clock(rest)),
     })

@@ -73,7 +73,7 @@ fn a_legacy_byte_is_found_far_into_a_file() {
 }
 
 #[test]
-fn every_problem_has_its_place() {
+fn every_error_has_its_place() {
     let file =
         "Report\r\n\r\ntitle,count,Due date\r\n\"two\r\nlines\",x,\r\n\r\n,-1,2024-02-30\r\nc,-1,\r\nd,1,,extra\r\n";
     let expected = [
@@ -186,7 +186,8 @@ fn a_long_number_in_json_keeps_its_digits() {
 fn a_name_from_the_file_cannot_move_the_cursor() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "a\u{1b}b,a\u{1b}b\n1,2\n").unwrap();
-    let open = Contract { schema: &json!({}), shared: &Map::new(), problems_of: &|_| Vec::new(), veil: &Map::clone };
+    let open =
+        InputContract { schema: &json!({}), shared: &Map::new(), validate: &|_| Vec::new(), redact: &Map::clone };
     let message = check(file.path(), &Options::default(), &open).err().unwrap().to_string();
     assert!(message.contains(r"could both be a\u001bb."), "{message}");
 }

@@ -8,7 +8,7 @@ mod workbooks;
 use serde_json::{Map, Value, json};
 use surefoot_core::tool_schema::check_input;
 
-use crate::{Contract, Options, Row, check};
+use crate::{InputContract, Options, Row, check};
 
 fn schema() -> Value {
     json!({
@@ -35,17 +35,17 @@ fn read_as(name: &str, bytes: &[u8], options: &Options) -> Result<(Vec<Row>, Str
     let path = folder.path().join(name);
     let schema = schema();
     std::fs::write(&path, bytes).unwrap();
-    let problems_of = |input: &Value| check_input(&schema, input).err().map(|wrong| wrong.problems).unwrap_or_default();
+    let validate = |input: &Value| check_input(&schema, input).err().map(|wrong| wrong.errors).unwrap_or_default();
     match check(
         &path,
         options,
-        &Contract { schema: &schema, shared: &Map::new(), problems_of: &problems_of, veil: &Map::clone },
+        &InputContract { schema: &schema, shared: &Map::new(), validate: &validate, redact: &Map::clone },
     ) {
         Ok(rows) => {
             let notes = rows.notes.join("\n");
             Ok((rows.map(Result::unwrap).collect(), notes))
         }
-        Err(rejection) => Err(rejection.to_string().replace(&*path.to_string_lossy(), name)),
+        Err(invalid) => Err(invalid.to_string().replace(&*path.to_string_lossy(), name)),
     }
 }
 

@@ -50,7 +50,7 @@ fn cells_become_what_the_schema_says() {
 }
 
 #[test]
-fn a_doubt_names_the_flag_that_settles_it() {
+fn an_ambiguous_value_names_the_flag_that_decides_it() {
     refused(table("price", &["1,234"]), &["is 1234 with --decimal point, and 1.234 with --decimal comma"]);
     refused(table("price", &["1,234", "1,5", "1.5"]), &["row 2", "--decimal"]);
     refused(table("count", &["1.000"]), &["--decimal"]);
