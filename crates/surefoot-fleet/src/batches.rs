@@ -1,4 +1,4 @@
-//! A batch from outside: handing a file's rows over, and finding, reading and stopping batches.
+//! The client's side of batches: submitting a file's rows, and finding, reading and stopping batches.
 
 use std::io;
 use std::time::SystemTime;
@@ -16,28 +16,28 @@ use temporalio_common::protos::temporal::api::workflow::v1::WorkflowExecutionInf
 use crate::format::{BatchMemo, MEMO, PAGE_QUEUE, WORKFLOW_QUEUE, batch_id, page_id};
 use crate::server::Described;
 use crate::workflows::{BatchState, BatchWorkflow, Page, PageWorkflow, TASK_TIMEOUT};
-use crate::{Brake, Offer, Plan, Row, Server, Tally};
+use crate::{BatchProgress, Offer, Plan, Row, Server, StopMode};
 
-/// A page is one payload, and one run of the batch's workflow. A batch's id assumes these two.
+/// A page is one payload, and one run of the batch's workflow. Both limits are part of a batch's id.
 const PAGE_ROWS: usize = 250;
 const PAGE_BYTES: usize = 256 << 10;
-const UPLOADS: usize = 8;
+const UPLOADS_AT_ONCE: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Batch {
     pub id: String,
     pub plan: Plan,
-    pub tally: Tally,
+    pub progress: BatchProgress,
     pub is_open: bool,
-    /// Of its latest page.
+    /// When the batch began its latest page.
     pub active: Option<jiff::Timestamp>,
-    pub(crate) round: String,
+    pub(crate) batch_run: String,
 }
 
-/// Makes a batch's id from what it is to do, so that the same command finds it again.
-pub struct Fingerprint(Sha256);
+/// Makes a batch's id from its program and rows, so that the same command finds the batch again.
+pub struct BatchIdHasher(Sha256);
 
-impl Fingerprint {
+impl BatchIdHasher {
     pub fn new(offer: &Offer, is_dry: bool) -> Self {
         Self(Sha256::new_with_prefix(json!([offer, is_dry, PAGE_ROWS, PAGE_BYTES]).to_string()))
     }
@@ -61,20 +61,20 @@ impl From<BatchMemo> for MemoValues {
 
 impl Batch {
     pub fn has_succeeded(&self) -> bool {
-        !self.is_open && self.tally.counts.get(RunStatus::Succeeded.as_str()) == Some(&self.plan.total)
+        !self.is_open && self.progress.counts.get(RunStatus::Succeeded.as_str()) == Some(&self.plan.total)
     }
 
     fn of(id: &str, info: &WorkflowExecutionInfo, status: WorkflowExecutionStatus, memo: BatchMemo) -> Self {
         use WorkflowExecutionStatus::{ContinuedAsNew, Paused, Running};
         let active = info.start_time.and_then(|time| SystemTime::try_from(time).ok()?.try_into().ok());
-        let BatchMemo { plan, tally } = memo;
+        let BatchMemo { plan, progress } = memo;
         let is_open = matches!(status, Running | Paused | ContinuedAsNew);
-        Self { id: id.into(), plan, tally, is_open, active, round: info.first_run_id.clone() }
+        Self { id: id.into(), plan, progress, is_open, active, batch_run: info.first_run_id.clone() }
     }
 }
 
 impl Server {
-    /// No row starts until all are with the server. If another command got there first, this joins its batch.
+    /// No row starts until every page is uploaded. If another command has started the same batch, this joins it.
     pub async fn submit(
         &self,
         id: &str,
@@ -91,30 +91,35 @@ impl Server {
             let page = Page { batch: id.into(), rows: rows.map_err(unread)? };
             let options = options(PAGE_QUEUE, page_id(id, number)).build();
             let start = self.client.start_workflow(PageWorkflow::run, page, options);
-            self.in_time(start).await?.map(drop).map_err(|error| self.trouble(&error))
+            self.with_timeout(start).await?.map(drop).map_err(|error| self.temporal_error(&error))
         };
-        futures::stream::iter(pages(rows).zip(0..)).map(upload).buffer_unordered(UPLOADS).try_collect::<()>().await?;
+        futures::stream::iter(pages(rows).zip(0..))
+            .map(upload)
+            .buffer_unordered(UPLOADS_AT_ONCE)
+            .try_collect::<()>()
+            .await?;
 
         let state = BatchState::new(plan);
         let options = options(WORKFLOW_QUEUE, id.into()).memo(state.memo().into()).build();
         let start = self.client.start_workflow(BatchWorkflow::run, state, options);
-        self.in_time(start).await?.map_err(|error| self.trouble(&error))?;
+        self.with_timeout(start).await?.map_err(|error| self.temporal_error(&error))?;
         self.batch(id).await
     }
 
     pub async fn batch(&self, id: &str) -> Result<Batch, Fault> {
-        let Some(Described { status, memo: Some(memo), whole }) = self.describe(id).await? else {
-            return Err(self.no_such(id));
+        let Some(Described { status, memo: Some(memo), description }) = self.describe(id).await? else {
+            return Err(self.not_found(id));
         };
-        let info = whole.into_raw().workflow_execution_info.unwrap_or_default();
+        let info = description.into_raw().workflow_execution_info.unwrap_or_default();
         Ok(Batch::of(id, &info, status, memo))
     }
 
-    /// The open ones first, then the latest. The server's list may be a few seconds behind.
+    /// Open batches first, then the latest. The server's list may be a few seconds behind.
     pub async fn batches(&self, limit: usize) -> Result<Vec<Batch>, Fault> {
         let query = "WorkflowType = 'surefoot.batch.v1' AND ExecutionStatus != 'ContinuedAsNew'";
         let listed = self.client.list_workflows(query, WorkflowListOptions::builder().limit(limit).build());
-        let listed: Vec<_> = self.in_time(listed.try_collect()).await?.map_err(|error| self.trouble(&error))?;
+        let listed: Vec<_> =
+            self.with_timeout(listed.try_collect()).await?.map_err(|error| self.temporal_error(&error))?;
         let mut batches: Vec<Batch> = Vec::new();
         for run in listed {
             if let Ok(Some(memo)) = run.memo().get(MEMO)
@@ -126,12 +131,12 @@ impl Server {
         Ok(batches)
     }
 
-    /// A batch that has ended needs none.
-    pub async fn brake(&self, id: &str, brake: Brake) -> Result<(), Fault> {
+    /// Does nothing to a batch that has ended.
+    pub async fn stop_batch(&self, id: &str, stop_mode: StopMode) -> Result<(), Fault> {
         let handle = self.client.get_workflow_handle::<BatchWorkflow>(id);
-        match self.in_time(handle.signal(BatchWorkflow::brake, brake, Default::default())).await? {
+        match self.with_timeout(handle.signal(BatchWorkflow::stop, stop_mode, Default::default())).await? {
             Ok(()) | Err(WorkflowInteractionError::NotFound(_)) => Ok(()),
-            Err(error) => Err(self.trouble(&error)),
+            Err(error) => Err(self.temporal_error(&error)),
         }
     }
 }

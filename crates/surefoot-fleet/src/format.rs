@@ -1,5 +1,6 @@
 //! The names and payloads that Temporal stores. Later versions must go on reading them, so a field may only be added,
-//! with a default. A workflow that must act otherwise gets a new name, since open ones are replayed.
+//! with a default, and a renamed field keeps its stored name. A workflow whose behaviour changes gets a new name, since
+//! open ones are replayed.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +15,7 @@ use surefoot_core::standing::RunStatus;
 pub const WORKFLOW_QUEUE: &str = "surefoot/v1/workflows";
 /// A large file's pages all start at once, and must not hold rows up.
 pub const PAGE_QUEUE: &str = "surefoot/v1/pages";
-/// The memo that says how a batch or a row stands. Reading it takes no worker.
+/// The memo that holds the status of a batch or a row. It can be read while no worker runs.
 pub const MEMO: &str = "surefoot";
 pub const MAX_INPUT_BYTES: usize = 256 << 10;
 
@@ -34,7 +35,7 @@ impl Offer {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Row {
-    /// As a spreadsheet counts.
+    /// The row's number, as a spreadsheet shows it.
     pub number: u64,
     pub key: String,
     pub input: Map<String, Value>,
@@ -55,7 +56,7 @@ pub struct Pace {
     pub interval_us: u64,
     /// 0 is no limit.
     pub max_failures: u32,
-    /// A worker that is silent for so long is taken as lost.
+    /// A worker that sends no heartbeat for this long counts as lost.
     pub worker_timeout_s: u64,
 }
 
@@ -65,25 +66,26 @@ pub struct Plan {
     pub pace: Pace,
     pub is_dry: bool,
     pub total: u64,
-    /// Its name only, for people.
+    /// The file's name without its folder, for display.
     pub file: String,
 }
 
-/// How a batch stands.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
-    /// So many rows, from the first on, have been handed out.
-    pub offered: u64,
-    /// So many rows, from the first on, have ended.
+pub struct BatchProgress {
+    /// How many rows have been dispatched. They go in the file's order.
+    #[serde(rename = "offered")]
+    pub dispatched: u64,
+    /// How many rows at the start of the file have all ended.
     pub ended_in_order: u64,
-    /// Of the rows that have ended, by status.
+    /// The number of ended rows for each status.
     pub counts: BTreeMap<String, u64>,
-    pub cut: Option<Cut>,
-    /// For some of the rows that wait for approval, by their place in the file: where to give it.
+    #[serde(rename = "cut")]
+    pub stop_reason: Option<StopReason>,
+    /// Where to approve, for the first few rows that wait for approval. The key is the row's index.
     pub questions: BTreeMap<u64, String>,
 }
 
-impl Tally {
+impl BatchProgress {
     pub fn ended(&self) -> u64 {
         self.counts.values().sum()
     }
@@ -92,63 +94,68 @@ impl Tally {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct BatchMemo {
     pub plan: Plan,
-    pub tally: Tally,
+    #[serde(rename = "tally")]
+    pub progress: BatchProgress,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cut {
+pub enum StopReason {
     Interrupted,
     Failures,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Brake {
+pub enum StopMode {
     /// Start no further row.
     Drain,
-    /// Also stop those that are running, before their next step.
+    /// Also stop the running rows, before their next step.
     Halt,
 }
 
 /// One row's place in one run of a batch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ticket {
+pub struct BatchPosition {
     pub batch: String,
-    /// The first run id of the batch's workflow. The same file has the same batch id each time it is run.
-    pub round: String,
+    /// The first run id of the batch's workflow. It tells the runs of one file apart, which share a batch id.
+    #[serde(rename = "round")]
+    pub batch_run: String,
     pub index: u64,
 }
 
-/// What a batch asks of a row.
+/// A batch's request to run one row.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
-    pub ticket: Ticket,
+    #[serde(rename = "ticket")]
+    pub position: BatchPosition,
     pub plan: Plan,
     pub row: Row,
 }
 
-/// How a row stands. The memo has all but the result.
+/// A row's present status. The memo holds all of it but the result.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct RowSummary {
     pub status: RunStatus,
     pub code: Option<String>,
     pub message: String,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub result: Value,
     pub commits: usize,
-    /// That of the batch which last worked on it.
-    pub round: String,
-    /// Of the input that it was last worked on with.
+    /// The run of the batch that last worked on the row.
+    #[serde(rename = "round")]
+    pub batch_run: String,
+    /// The digest of the input that the row last ran with.
     pub digest: String,
     pub profile: String,
     /// The last worker, with the run's id there.
     pub worker: Option<String>,
-    /// Its failure says nothing about the rows to come.
-    pub is_mishap: bool,
+    /// A failure of this row does not count towards the batch's limit, since it predicts no others.
+    #[serde(rename = "is_mishap")]
+    pub is_exempt: bool,
 }
 
-impl Record {
+impl RowSummary {
     pub fn starts_over(&self) -> bool {
         matches!(self.status, RunStatus::Failed | RunStatus::Stopped) && self.commits == 0
     }
@@ -157,37 +164,40 @@ impl Record {
         self.digest != digest && !self.starts_over()
     }
 
-    pub fn verdict(&self, ticket: &Ticket, digest: &str) -> Verdict {
+    pub fn row_end(&self, position: &BatchPosition, digest: &str) -> RowEnd {
         let status = if self.conflicts_with(digest) { RunStatus::Failed } else { self.status };
-        Verdict { ticket: ticket.clone(), status, is_excused: self.is_mishap || self.round != ticket.round }
+        RowEnd { position: position.clone(), status, is_exempt: self.is_exempt || self.batch_run != position.batch_run }
     }
 }
 
-/// What a batch learns of a row's end.
+/// Tells a batch that one of its rows has ended.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Verdict {
-    pub ticket: Ticket,
+pub struct RowEnd {
+    #[serde(rename = "ticket")]
+    pub position: BatchPosition,
     pub status: RunStatus,
-    /// It does not count towards the limit of failures.
-    pub is_excused: bool,
+    /// A failure of this row does not count towards the batch's limit.
+    #[serde(rename = "is_excused")]
+    pub is_exempt: bool,
 }
 
 /// How an attempt ended.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct AttemptResult {
     pub attempt: String,
     pub worker: Option<String>,
     pub status: RunStatus,
     pub code: Option<String>,
     pub message: String,
     pub result: Value,
-    /// The host's last word, which may give a claim back. Without it, every claim stands.
+    /// The host's final progress, which may show that a granted commit was not sent. Without it, every granted commit
+    /// may have been sent.
     pub progress: Option<Progress>,
-    /// Its worker ended it, not the row, so another attempt may do better.
+    /// The cause lay with the worker and not with the row, so another attempt may succeed.
     pub is_cut_short: bool,
 }
 
-impl Outcome {
+impl AttemptResult {
     pub fn cut_short(attempt: &str, code: Code, message: impl Into<String>) -> Self {
         Self {
             attempt: attempt.into(),
@@ -202,8 +212,8 @@ impl Outcome {
     }
 }
 
-pub fn batch_id(fingerprint: &[u8]) -> String {
-    format!("fleet/{}", hex(fingerprint))
+pub fn batch_id(digest: &[u8]) -> String {
+    format!("fleet/{}", hex(digest))
 }
 
 pub fn is_batch_id(id: &str) -> bool {
@@ -214,10 +224,10 @@ pub fn page_id(batch: &str, page: u64) -> String {
     format!("{batch}/page/{page}")
 }
 
-/// A key belongs to the namespace and the program's name. A dry run's rows are its own.
-pub fn row_id(plan: &Plan, round: &str, key: &str) -> String {
+/// A key is scoped to the namespace and the program's name. A dry run shares no rows with other runs.
+pub fn row_id(plan: &Plan, batch_run: &str, key: &str) -> String {
     let program = &plan.offer.program;
-    if plan.is_dry { format!("fleet/{program}/{key}/dry-run/{round}") } else { format!("fleet/{program}/{key}") }
+    if plan.is_dry { format!("fleet/{program}/{key}/dry-run/{batch_run}") } else { format!("fleet/{program}/{key}") }
 }
 
 fn hex(bytes: &[u8]) -> String {

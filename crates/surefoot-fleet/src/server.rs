@@ -1,4 +1,4 @@
-//! The connection to Temporal, and what is said when it fails.
+//! The connection to Temporal, and its error messages.
 
 use std::error::Error;
 use std::time::Duration;
@@ -16,9 +16,9 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeNames
 
 use crate::format::MEMO;
 
-const CONNECT_WAIT: Duration = Duration::from_secs(8);
-/// The client's own retries fit in it.
-const CALL_WAIT: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
+/// Long enough for the client library's own retries.
+const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub struct Server {
@@ -33,11 +33,11 @@ pub struct Server {
 pub(crate) struct Described<T> {
     pub status: WorkflowExecutionStatus,
     pub memo: Option<T>,
-    pub whole: WorkflowExecutionDescription,
+    pub description: WorkflowExecutionDescription,
 }
 
 impl Server {
-    /// All but a given address comes from Temporal's own variables and `temporal.toml`.
+    /// Every setting but `address` and `name` comes from Temporal's own variables and `temporal.toml`.
     pub async fn connect(address: Option<&str>, name: Option<&str>) -> Result<Self, Fault> {
         let unusable = |error| {
             Fault::refused(Code::InvalidArguments, format!("Temporal's settings are unusable: {}.", causes(&error)))
@@ -47,10 +47,10 @@ impl Server {
         let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
         profile.address = Some(address.clone());
         let mut options = ConnectionOptions::try_from(profile).map_err(unusable)?;
-        let usual_name = || format!("{}@{}", std::process::id(), gethostname::gethostname().to_string_lossy());
-        options.identity = name.map_or_else(usual_name, str::to_owned);
+        let default_name = || format!("{}@{}", std::process::id(), gethostname::gethostname().to_string_lossy());
+        options.identity = name.map_or_else(default_name, str::to_owned);
 
-        let absent = |cause: String| {
+        let unreachable = |cause: String| {
             let advice = "Check --temporal or TEMPORAL_ADDRESS, and the TLS settings or API key. To try it on one machine, run `temporal server start-dev`.";
             Fault::refused(
                 Code::FleetUnavailable,
@@ -58,29 +58,29 @@ impl Server {
             )
         };
         let connecting = Client::connect(options, ClientOptions::new(namespace.clone()).build());
-        let connected = tokio::time::timeout(CONNECT_WAIT, connecting).await;
-        let client = connected.map_err(|_| absent(format!("nothing came in {} s", CONNECT_WAIT.as_secs())))?.map_err(
-            |error| match error {
-                // It does not give its cause as a source.
-                ClientConnectError::SystemInfoCallError(status) => absent(causes(&status)),
-                error => absent(causes(&error)),
-            },
-        )?;
+        let connected = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await;
+        let client = connected
+            .map_err(|_| unreachable(format!("nothing came in {} s", CONNECT_TIMEOUT.as_secs())))?
+            .map_err(|error| match error {
+                // This variant does not expose its status as a source.
+                ClientConnectError::SystemInfoCallError(status) => unreachable(causes(&status)),
+                error => unreachable(causes(&error)),
+            })?;
         let mut server = Self { client, address, namespace, retention: None };
-        server.retention = server.ask_retention().await?;
+        server.retention = server.fetch_retention().await?;
         Ok(server)
     }
 
-    /// Of this process, as Temporal shows it.
+    /// This process's identity, as Temporal shows it.
     pub fn name(&self) -> &str {
         self.client.connection().identity()
     }
 
-    /// It also shows that the server is there, and has the namespace.
-    pub(crate) async fn ask_retention(&self) -> Result<Option<Duration>, Fault> {
+    /// Also serves to check that the server answers and has the namespace.
+    pub(crate) async fn fetch_retention(&self) -> Result<Option<Duration>, Fault> {
         let request = DescribeNamespaceRequest { namespace: self.namespace.clone(), ..Default::default() };
         let mut service = self.client.connection().workflow_service();
-        match self.in_time(service.describe_namespace(request.into_request())).await? {
+        match self.with_timeout(service.describe_namespace(request.into_request())).await? {
             Ok(answer) => {
                 let retention = answer.into_inner().config.and_then(|config| config.workflow_execution_retention_ttl);
                 Ok(retention.and_then(|retention| retention.try_into().ok()))
@@ -94,7 +94,7 @@ impl Server {
                     format!("Temporal at {address} has no namespace {name}. {advice}"),
                 ))
             }
-            Err(status) => Err(self.trouble(&status)),
+            Err(status) => Err(self.temporal_error(&status)),
         }
     }
 
@@ -104,23 +104,25 @@ impl Server {
         id: &str,
     ) -> Result<Option<Described<T>>, Fault> {
         let handle = self.client.get_workflow_handle::<UntypedWorkflow>(id);
-        match self.in_time(handle.describe(Default::default())).await? {
-            Ok(whole) => {
-                Ok(Some(Described { status: whole.status(), memo: whole.memo().get(MEMO).ok().flatten(), whole }))
-            }
+        match self.with_timeout(handle.describe(Default::default())).await? {
+            Ok(description) => Ok(Some(Described {
+                status: description.status(),
+                memo: description.memo().get(MEMO).ok().flatten(),
+                description,
+            })),
             Err(WorkflowInteractionError::NotFound(_)) => Ok(None),
-            Err(error) => Err(self.trouble(&error)),
+            Err(error) => Err(self.temporal_error(&error)),
         }
     }
 
-    pub(crate) async fn in_time<T>(&self, call: impl Future<Output = T>) -> Result<T, Fault> {
-        tokio::time::timeout(CALL_WAIT, Box::pin(call)).await.map_err(|_| {
-            let message = format!("Temporal at {} did not answer in {} s.", self.address, CALL_WAIT.as_secs());
+    pub(crate) async fn with_timeout<T>(&self, call: impl Future<Output = T>) -> Result<T, Fault> {
+        tokio::time::timeout(CALL_TIMEOUT, Box::pin(call)).await.map_err(|_| {
+            let message = format!("Temporal at {} did not answer in {} s.", self.address, CALL_TIMEOUT.as_secs());
             Fault::refused(Code::FleetUnavailable, message)
         })
     }
 
-    pub(crate) fn trouble(&self, error: &(dyn Error + 'static)) -> Fault {
+    pub(crate) fn temporal_error(&self, error: &(dyn Error + 'static)) -> Fault {
         let is_denied = |status: &tonic::Status| {
             matches!(status.code(), tonic::Code::Unauthenticated | tonic::Code::PermissionDenied)
         };
@@ -136,7 +138,7 @@ fn chain<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn 
     std::iter::successors(Some(error), |error| (*error).source())
 }
 
-/// The innermost, since the outer ones only name layers of the client.
+/// The innermost error's message. The outer errors only name layers of the client library.
 pub(crate) fn causes(error: &(dyn Error + 'static)) -> String {
     let root = chain(error).last().unwrap_or(error);
     let text = root.downcast_ref::<tonic::Status>().map_or_else(|| root.to_string(), |status| status.message().into());

@@ -1,4 +1,4 @@
-//! One attempt at a row: a run on the worker's own host, whose claims are carried to the row's workflow.
+//! One attempt at a row: a run on the worker's own host, whose claims are relayed to the row's workflow.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use surefoot_core::fault::Code;
 use surefoot_core::program::fleet::{Attempt, Claim, Word};
 use surefoot_core::program::order::Order;
 use surefoot_core::program::recovery::Progress;
-use surefoot_core::receipt::{Outcome as CallOutcome, Reply};
+use surefoot_core::receipt::{Outcome, Reply};
 use surefoot_core::standing::RunStatus;
 use temporalio_client::errors::{AsyncActivityError, WorkflowInteractionError, WorkflowUpdateError};
 use temporalio_client::{ActivityIdentifier, WorkflowExecuteUpdateOptions};
@@ -20,29 +20,29 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{HEARTBEAT, Worker};
-use crate::format::{Job, Outcome, row_id};
-use crate::workflows::{Answer, Assignment, BatchWorkflow, Question, Request, RowWorkflow};
+use crate::format::{AttemptResult, Job, row_id};
+use crate::workflows::{ApprovalNotice, Assignment, BatchWorkflow, ClaimAnswer, ClaimRequest, RowWorkflow};
 
-const RETRY: Duration = Duration::from_millis(250);
-/// A little longer than the host waits.
-const CLAIM_TIME: Duration = Duration::from_secs(21);
+const RETRY_INTERVAL: Duration = Duration::from_millis(250);
+/// A little longer than the host waits for a grant.
+const CLAIM_TIMEOUT: Duration = Duration::from_secs(21);
 const MAX_CLAIM_BYTES: usize = 1 << 20;
-/// How long an outcome is kept for a server that is away.
-const DELIVERY_TIME: Duration = Duration::from_secs(15 * 60);
-/// A machine that fails every row at once would otherwise take them all from the sound ones.
-const REST: Duration = Duration::from_secs(10);
+/// How long the worker keeps trying to report a result to an unreachable server.
+const DELIVERY_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+/// Without this pause, a broken machine that fails each row at once would take all rows from the healthy ones.
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 1500;
 
-pub struct Attempts(pub Arc<Worker>);
+pub struct AttemptActivity(pub Arc<Worker>);
 
 #[activities]
-impl Attempts {
+impl AttemptActivity {
     #[activity(name = "surefoot.attempt.v1")]
     pub async fn attempt(
         self: Arc<Self>,
         ctx: ActivityContext,
         assignment: Assignment,
-    ) -> Result<Outcome, ActivityError> {
+    ) -> Result<AttemptResult, ActivityError> {
         let Assignment { attempt: id, job, checkpoint } = assignment;
         let program = job.plan.offer.program.clone();
         let hash = job.plan.offer.hash.clone();
@@ -54,34 +54,34 @@ impl Attempts {
             is_dry: job.plan.is_dry,
             checkpoint,
         };
-        let row = row_id(&job.plan, &job.ticket.round, &job.row.key);
-        let courier = Courier { worker: &self.0, ctx: &ctx, id, row, job };
+        let row = row_id(&job.plan, &job.position.batch_run, &job.row.key);
+        let runner = AttemptRunner { worker: &self.0, ctx: &ctx, id, row, job };
         let heartbeats = async {
             loop {
                 _ = ctx.record_heartbeat(()).await;
                 sleep(HEARTBEAT / 2).await;
             }
         };
-        let errand = async {
-            let outcome = courier.work(attempt).await;
-            let is_broken = outcome.code.as_deref().and_then(Code::named).is_some_and(is_lasting);
-            courier.deliver(outcome).await;
+        let work = async {
+            let outcome = runner.work(attempt).await;
+            let is_broken = outcome.code.as_deref().and_then(Code::named).is_some_and(is_lasting_fault);
+            runner.deliver(outcome).await;
             is_broken
         };
         let is_broken = tokio::select! {
-            is_broken = Box::pin(errand) => is_broken,
+            is_broken = Box::pin(work) => is_broken,
             () = heartbeats => false,
         };
         if is_broken {
-            self.0.drain.run_until_cancelled(sleep(REST)).await;
+            self.0.drain.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await;
         }
-        // It has been completed by hand, since only that tells whether the outcome was still wanted.
+        // `deliver` completed the activity explicitly, since only that call says whether Temporal had timed it out.
         Err(ActivityError::WillCompleteAsync)
     }
 }
 
-/// Goes between one run and its row.
-struct Courier<'a> {
+/// Follows one run on the host, and relays between it and the row's workflow.
+struct AttemptRunner<'a> {
     worker: &'a Worker,
     ctx: &'a ActivityContext,
     id: String,
@@ -103,12 +103,12 @@ fn evidence<'a, T: Deserialize<'a>>(reply: &'a Reply, name: &str) -> Option<T> {
     T::deserialize(reply.receipt.evidence.get(name)?).ok()
 }
 
-impl Courier<'_> {
+impl AttemptRunner<'_> {
     fn name(&self) -> &str {
         self.worker.server.name()
     }
 
-    async fn work(&self, attempt: Attempt) -> Outcome {
+    async fn work(&self, attempt: Attempt) -> AttemptResult {
         let ready = async {
             let slot = self.worker.slots.acquire().await;
             self.await_turn().await;
@@ -116,16 +116,18 @@ impl Courier<'_> {
         };
         let _slot = tokio::select! {
             biased;
-            () = self.called_off(true) => {
-                return Outcome::cut_short(&self.id, Code::Cancelled, "its worker stopped before it began.");
+            () = self.cancelled(true) => {
+                return AttemptResult::cut_short(&self.id, Code::Cancelled, "its worker stopped before it began.");
             }
             slot = ready => slot,
         };
         let began = Instant::now();
         let first = self.worker.host.order(Order::BeginAttempt(attempt.into())).await;
         let mut outcome = match evidence::<Run>(&first, "run") {
-            Some(run) => Outcome { worker: Some(format!("{} {}", self.name(), run.id)), ..self.follow(&run.id).await },
-            None => Outcome { worker: Some(self.name().into()), ..self.unbegun(&first) },
+            Some(run) => {
+                AttemptResult { worker: Some(format!("{} {}", self.name(), run.id)), ..self.follow(&run.id).await }
+            }
+            None => AttemptResult { worker: Some(self.name().into()), ..self.failed_to_start(&first) },
         };
         outcome.message = clip(&outcome.message, MAX_MESSAGE_BYTES).into_owned();
         let status = if outcome.is_cut_short { "cut_short" } else { outcome.status.as_str() };
@@ -136,8 +138,9 @@ impl Courier<'_> {
         outcome
     }
 
-    /// A worker that drains does not wait for what has not begun, nor for a person.
-    async fn called_off(&self, is_idle: bool) {
+    /// Resolves when the attempt has to stop. A draining worker stops only idle attempts: those that have not begun, or
+    /// that wait for a person.
+    async fn cancelled(&self, is_idle: bool) {
         tokio::select! {
             () = self.ctx.cancelled() => {}
             () = self.worker.halt.cancelled() => {}
@@ -145,25 +148,25 @@ impl Courier<'_> {
         }
     }
 
-    /// The batch spaces the starts of the whole fleet.
+    /// Waits for the start time that the batch assigns, so that `--rate` holds across the whole fleet.
     async fn await_turn(&self) {
         let server = &self.worker.server;
-        let ticket = &self.job.ticket;
-        let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
+        let position = &self.job.position;
+        let batch = server.client.get_workflow_handle::<BatchWorkflow>(&position.batch);
         if self.job.plan.pace.interval_us == 0 {
             return;
         }
         loop {
             let options = WorkflowExecuteUpdateOptions::builder().update_id(self.id.clone()).build();
-            match server.in_time(batch.execute_update(BatchWorkflow::turn, ticket.index, options)).await {
+            match server.with_timeout(batch.execute_update(BatchWorkflow::turn, position.index, options)).await {
                 Ok(Ok(wait)) => return sleep(wait).await,
                 Ok(Err(WorkflowUpdateError::NotFound(_))) => return,
-                _ => sleep(RETRY).await,
+                _ => sleep(RETRY_INTERVAL).await,
             }
         }
     }
 
-    async fn follow(&self, run: &str) -> Outcome {
+    async fn follow(&self, run: &str) -> AttemptResult {
         let mut word = Word::Nothing;
         let mut is_stopping = false;
         let mut is_asking = false;
@@ -175,7 +178,7 @@ impl Courier<'_> {
             let reply = tokio::select! {
                             biased;
                             reply = &mut asking => reply,
-                            () = self.called_off(is_asking), if !is_stopping => {
+                            () = self.cancelled(is_asking), if !is_stopping => {
             word = Word::Stop;
             is_stopping = true;
                                 continue;
@@ -184,11 +187,11 @@ impl Courier<'_> {
             if let Some(claim) = evidence::<Claim>(&reply, "claim") {
                 let note = claim.progress.notes_kept().saturating_sub(1);
                 word = match self.claim(claim).await {
-                    Some(Answer::Granted) => Word::Grant(note),
-                    Some(Answer::Superseded) => {
+                    Some(ClaimAnswer::Granted) => Word::Grant(note),
+                    Some(ClaimAnswer::Superseded) => {
                         Word::Refuse("its row was stopped, or has gone to another worker".into())
                     }
-                    Some(Answer::TooLarge) => {
+                    Some(ClaimAnswer::TooLarge) => {
                         is_too_large = true;
                         Word::Refuse(
                             "a fleet's row has at most 500 commits, and 1 MiB of step values before them".into(),
@@ -199,7 +202,7 @@ impl Courier<'_> {
                 continue;
             }
             let (Some(run), Some(progress)) = (evidence::<Run>(&reply, "run"), evidence(&reply, "progress")) else {
-                return Outcome::cut_short(&self.id, Code::HostLost, "its worker's host died during the row.");
+                return AttemptResult::cut_short(&self.id, Code::HostLost, "its worker's host died during the row.");
             };
             if !run.status.is_open() {
                 let mut outcome = self.outcome(run, progress, &reply);
@@ -209,43 +212,44 @@ impl Courier<'_> {
             }
             let was_asking = std::mem::replace(&mut is_asking, run.status == RunStatus::Waiting);
             if is_asking != was_asking {
-                self.tell_of_question(is_asking.then_some(&run.id)).await;
+                self.send_approval_notice(is_asking.then_some(&run.id)).await;
             }
             word = if is_asking { Word::AwaitApproval } else { Word::Nothing };
         }
     }
 
-    /// `None` if no answer came. The claim may have been granted all the same, and the outcome then gives it back.
-    async fn claim(&self, claim: Claim) -> Option<Answer> {
+    /// `None` if no answer came. The claim may still have been granted; the attempt's result then withdraws it.
+    async fn claim(&self, claim: Claim) -> Option<ClaimAnswer> {
         if serde_json::json!(claim).to_string().len() > MAX_CLAIM_BYTES {
-            return Some(Answer::TooLarge);
+            return Some(ClaimAnswer::TooLarge);
         }
         let began = Instant::now();
         let update = format!("{}/{}", self.id, claim.progress.notes_kept());
         let row = self.worker.server.client.get_workflow_handle::<RowWorkflow>(&self.row);
-        let request = Request { attempt: self.id.clone(), claim };
+        let request = ClaimRequest { attempt: self.id.clone(), claim };
         let asking = async {
             loop {
-                // With the same id, a claim whose answer was lost gets that answer.
+                // Temporal repeats its answer for a known update id, so a retry cannot be granted twice.
                 let options = WorkflowExecuteUpdateOptions::builder().update_id(update.clone()).build();
                 match row.execute_update(RowWorkflow::claim, request.clone(), options).await {
                     Ok(answer) => return answer,
                     Err(WorkflowUpdateError::NotFound(_) | WorkflowUpdateError::Failed(_)) => {
-                        return Answer::Superseded;
+                        return ClaimAnswer::Superseded;
                     }
-                    Err(_) => sleep(RETRY).await,
+                    Err(_) => sleep(RETRY_INTERVAL).await,
                 }
             }
         };
-        let answer = timeout(CLAIM_TIME, Box::pin(asking)).await.ok();
-        let label = answer.map_or("unanswered", |answer| if answer == Answer::Granted { "granted" } else { "refused" });
+        let answer = timeout(CLAIM_TIMEOUT, Box::pin(asking)).await.ok();
+        let label =
+            answer.map_or("unanswered", |answer| if answer == ClaimAnswer::Granted { "granted" } else { "refused" });
         self.worker.metrics.claims.observe(&self.job.plan.offer.program, label, began.elapsed());
         answer
     }
 
-    async fn tell_of_question(&self, run: Option<&String>) {
+    async fn send_approval_notice(&self, run: Option<&String>) {
         let server = &self.worker.server;
-        let ticket = self.job.ticket.clone();
+        let position = self.job.position.clone();
         let number = self.job.row.number;
         let text = run.map(|run| {
             format!(
@@ -256,11 +260,22 @@ impl Courier<'_> {
         if let Some(text) = &text {
             tracing::info!("{text}");
         }
-        let batch = server.client.get_workflow_handle::<BatchWorkflow>(&ticket.batch);
-        _ = server.in_time(batch.signal(BatchWorkflow::asks, Question { ticket, text }, Default::default())).await;
+        let batch = server.client.get_workflow_handle::<BatchWorkflow>(&position.batch);
+        _ = server
+            .with_timeout(batch.signal(
+                BatchWorkflow::approval_notice,
+                ApprovalNotice { position, text },
+                Default::default(),
+            ))
+            .await;
     }
 
-    fn outcome(&self, Run { status, result, code, message, .. }: Run, progress: Progress, reply: &Reply) -> Outcome {
+    fn outcome(
+        &self,
+        Run { status, result, code, message, .. }: Run,
+        progress: Progress,
+        reply: &Reply,
+    ) -> AttemptResult {
         let named = code.as_deref().and_then(Code::named);
         let (status, result) = match named {
             Some(Code::DryRun) => (RunStatus::Succeeded, evidence(reply, "preview").unwrap_or_default()),
@@ -270,19 +285,19 @@ impl Courier<'_> {
         let progress = Some(progress).filter(|_| named != Some(Code::HostLost));
         // A machine that shuts down stops its host and its worker together.
         let is_shutdown = named == Some(Code::Cancelled) && self.worker.drain.is_cancelled();
-        let is_cut_short = is_shutdown || named.is_some_and(is_the_machines);
-        Outcome { attempt: self.id.clone(), worker: None, status, code, message, result, progress, is_cut_short }
+        let is_cut_short = is_shutdown || named.is_some_and(is_machine_fault);
+        AttemptResult { attempt: self.id.clone(), worker: None, status, code, message, result, progress, is_cut_short }
     }
 
-    fn unbegun(&self, Reply { receipt, .. }: &Reply) -> Outcome {
+    fn failed_to_start(&self, Reply { receipt, .. }: &Reply) -> AttemptResult {
         let code = receipt.code.as_deref().and_then(Code::named).unwrap_or(Code::HostLost);
-        let is_the_rows =
-            receipt.outcome == CallOutcome::Refused && matches!(code, Code::InvalidInput | Code::RestNotDone);
-        let outcome = Outcome::cut_short(&self.id, code, &receipt.summary);
-        if is_the_rows { Outcome { status: RunStatus::Failed, is_cut_short: false, ..outcome } } else { outcome }
+        let is_row_fault =
+            receipt.outcome == Outcome::Refused && matches!(code, Code::InvalidInput | Code::RestNotDone);
+        let outcome = AttemptResult::cut_short(&self.id, code, &receipt.summary);
+        if is_row_fault { AttemptResult { status: RunStatus::Failed, is_cut_short: false, ..outcome } } else { outcome }
     }
 
-    async fn deliver(&self, outcome: Outcome) {
+    async fn deliver(&self, outcome: AttemptResult) {
         let client = &self.worker.server.client;
         let token = ActivityIdentifier::from_task_token(self.ctx.info().task_token.clone().into());
         let activity = client.get_async_activity_handle(token);
@@ -292,28 +307,28 @@ impl Courier<'_> {
                 match activity.complete(Some(outcome.clone()), Default::default()).await {
                     Ok(()) => return,
                     Err(AsyncActivityError::NotFound(_)) => break,
-                    Err(_) => sleep(RETRY).await,
+                    Err(_) => sleep(RETRY_INTERVAL).await,
                 }
             }
             tracing::warn!(row = self.row, "the attempt had been given up, since its heartbeats did not arrive");
             loop {
-                match row.signal(RowWorkflow::late, outcome.clone(), Default::default()).await {
+                match row.signal(RowWorkflow::late_result, outcome.clone(), Default::default()).await {
                     Ok(()) | Err(WorkflowInteractionError::NotFound(_)) => return,
-                    Err(_) => sleep(RETRY).await,
+                    Err(_) => sleep(RETRY_INTERVAL).await,
                 }
             }
         };
-        if timeout(DELIVERY_TIME, delivery).await.is_err() {
+        if timeout(DELIVERY_TIMEOUT, delivery).await.is_err() {
             tracing::warn!(row = self.row, status = %outcome.status, "its outcome did not reach Temporal");
         }
     }
 }
 
 /// Whether a run that ends so might have gone well on another machine, or a moment later.
-fn is_the_machines(code: Code) -> bool {
-    is_lasting(code) || matches!(code, Code::Unclaimed | Code::HostLost | Code::Crashed)
+fn is_machine_fault(code: Code) -> bool {
+    is_lasting_fault(code) || matches!(code, Code::Unclaimed | Code::HostLost | Code::Crashed)
 }
 
-fn is_lasting(code: Code) -> bool {
+fn is_lasting_fault(code: Code) -> bool {
     matches!(code, Code::NoBrowser | Code::JournalUnavailable | Code::HostUnavailable | Code::Halted)
 }

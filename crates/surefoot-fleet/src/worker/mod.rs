@@ -1,4 +1,4 @@
-//! A worker: it polls outward, runs every workflow, and takes attempts for what its own machine offers.
+//! A worker polls Temporal, runs every workflow, and takes attempts for the programs that its own machine offers.
 
 mod attempt;
 mod metrics;
@@ -21,18 +21,18 @@ use temporalio_sdk::{Runtime, WorkerOptions};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::attempt::Attempts;
+pub(crate) use self::attempt::AttemptActivity;
 use self::metrics::Metrics;
 use crate::format::{PAGE_QUEUE, WORKFLOW_QUEUE};
 use crate::server::causes;
-use crate::workflows::{BatchWorkflow, Errands, PageWorkflow, RowWorkflow};
+use crate::workflows::{Activities, BatchWorkflow, PageWorkflow, RowWorkflow};
 use crate::{Offer, Server};
 
 /// How soon a program that was enabled, edited or disabled is noticed.
-const REVIEW: Duration = Duration::from_secs(3);
+const REFRESH_INTERVAL: Duration = Duration::from_secs(3);
 const MAX_OFFERS: usize = 50;
 /// How long a workflow waits for the worker that has it in memory, before any other may replay it.
-const STICKY_WAIT: Duration = Duration::from_secs(2);
+const STICKY_TIMEOUT: Duration = Duration::from_secs(2);
 const CACHED_WORKFLOWS: usize = 200;
 /// A stop reaches an attempt in the answer to a heartbeat.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -49,9 +49,9 @@ pub struct Worker {
     server: Server,
     host: Box<dyn Host>,
     metrics: Metrics,
-    /// Take no further attempt, and let those that are running end.
+    /// Cancel this to take no further attempt, and let the running ones end.
     pub drain: CancellationToken,
-    /// Stop those too, before their next step, for other workers to go on with.
+    /// Cancel this to also stop the running attempts before their next step. Other workers continue them.
     pub halt: CancellationToken,
     slots: Semaphore,
 }
@@ -64,25 +64,25 @@ impl Worker {
         Arc::new(Self { server, host: Box::new(host), metrics, drain, halt, slots: Semaphore::new(slots) })
     }
 
-    /// Returns once it has drained.
+    /// Returns once the worker has drained.
     pub async fn run(self: &Arc<Self>) -> Result<(), Fault> {
         let options = RuntimeOptions::builder().heartbeat_interval(None).build().unwrap_or_default();
-        let runtime = Runtime::from_current_tokio(options).map_err(|error| broken(&error))?;
+        let runtime = Runtime::from_current_tokio(options).map_err(|error| worker_error(&error))?;
         let options = WorkerOptions::new(WORKFLOW_QUEUE)
-            .register_activities(Errands(self.server.clone()))
+            .register_activities(Activities(self.server.clone()))
             .register_workflow::<BatchWorkflow>()
             .and_then(|options| options.register_workflow::<RowWorkflow>())
-            .map_err(|error| broken(&error))?
-            .sticky_queue_schedule_to_start_timeout(STICKY_WAIT)
+            .map_err(|error| worker_error(&error))?
+            .sticky_queue_schedule_to_start_timeout(STICKY_TIMEOUT)
             // Each open poll of a worker that has frozen swallows a task.
             .workflow_task_poller_behavior(PollerBehavior::SimpleMaximum(3))
             .max_cached_workflows(CACHED_WORKFLOWS)
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
             .build();
         let pages = WorkerOptions::new(PAGE_QUEUE)
-            .register_activities(Errands(self.server.clone()))
+            .register_activities(Activities(self.server.clone()))
             .register_workflow::<PageWorkflow>()
-            .map_err(|error| broken(&error))?
+            .map_err(|error| worker_error(&error))?
             .max_cached_workflows(0)
             .workflow_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
@@ -90,7 +90,7 @@ impl Worker {
         let offers = watch::Sender::new(BTreeSet::new());
         let drained = CancellationToken::new();
         let attempts = async {
-            // Attempts need the workflows for their claims, so those go last.
+            // Attempts need the workflows for their claims, so the workflows stop last.
             let _then = drained.drop_guard_ref();
             self.take_attempts(&runtime, offers.subscribe()).await
         };
@@ -98,22 +98,22 @@ impl Worker {
         let pages = self.poll(&runtime, pages, &self.drain);
         tokio::select! {
             ended = futures::future::try_join3(workflows, pages, attempts) => ended.map(drop),
-            () = self.review(&offers) => Ok(()),
+            () = self.refresh_offers(&offers) => Ok(()),
             () = self.watch_server() => Ok(()),
         }
     }
 
-    /// Until `stop`, and then until its tasks have ended.
+    /// Polls until `stop`, and then waits for the tasks that are running.
     async fn poll(&self, runtime: &Runtime, options: WorkerOptions, stop: &CancellationToken) -> Result<(), Fault> {
         let made = temporalio_sdk::Worker::new(runtime, self.server.client.clone(), options);
-        let mut worker = made.map_err(|error| broken(&error))?;
+        let mut worker = made.map_err(|error| worker_error(&error))?;
         let shut_down = worker.shutdown_handle();
         let mut running = Box::pin(worker.run());
         if let Some(ended) = stop.run_until_cancelled(&mut running).await {
-            return ended.map_err(|error| broken(&error));
+            return ended.map_err(|error| worker_error(&error));
         }
         shut_down();
-        running.await.map_err(|error| broken(&error))
+        running.await.map_err(|error| worker_error(&error))
     }
 
     /// Keeps one queue polled for each offer.
@@ -152,7 +152,7 @@ impl Worker {
             .local_activity_task_slot_supplier(slots)
             .nexus_task_slot_supplier(slots);
         let options = WorkerOptions::new(offer.queue())
-            .register_activities(Attempts(Arc::clone(self)))
+            .register_activities(AttemptActivity(Arc::clone(self)))
             .tuner(tuner.build())
             .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(self.metrics.slots.min(2)))
             .max_heartbeat_throttle_interval(HEARTBEAT)
@@ -169,36 +169,36 @@ impl Worker {
     }
 
     /// A machine whose host cannot be reached offers nothing.
-    async fn review(&self, offers: &watch::Sender<BTreeSet<Offer>>) {
-        let mut said = None;
+    async fn refresh_offers(&self, offers: &watch::Sender<BTreeSet<Offer>>) {
+        let mut last_warning = None;
         loop {
             let found = self.host.offers().await;
             self.metrics.has_host.store(found.is_ok(), Ordering::Relaxed);
-            let complaint = match &found {
-                Err(trouble) => Some(trouble.clone()),
+            let warning = match &found {
+                Err(error) => Some(error.clone()),
                 Ok(found) if found.is_empty() => {
                     Some("no program is offered. Run `surefoot program enable NAME`".into())
                 }
                 Ok(found) if found.len() > MAX_OFFERS => Some(format!("only {MAX_OFFERS} programs are offered")),
                 Ok(_) => None,
             };
-            if complaint != said {
-                if let Some(complaint) = &complaint {
-                    tracing::warn!("{complaint}");
+            if warning != last_warning {
+                if let Some(warning) = &warning {
+                    tracing::warn!("{warning}");
                 }
-                said = complaint;
+                last_warning = warning;
             }
             let found: BTreeSet<Offer> = found.unwrap_or_default().into_iter().take(MAX_OFFERS).collect();
             self.metrics.programs.store(found.len(), Ordering::Relaxed);
             offers.send_replace(found);
-            tokio::time::sleep(REVIEW).await;
+            tokio::time::sleep(REFRESH_INTERVAL).await;
         }
     }
 
     async fn watch_server(&self) {
         loop {
-            tokio::time::sleep(REVIEW).await;
-            let asked = self.server.ask_retention().await;
+            tokio::time::sleep(REFRESH_INTERVAL).await;
+            let asked = self.server.fetch_retention().await;
             match (self.metrics.has_server.swap(asked.is_ok(), Ordering::Relaxed), asked) {
                 (true, Err(fault)) => tracing::warn!("{fault} Trying on."),
                 (false, Ok(_)) => tracing::info!("Temporal answers again"),
@@ -207,18 +207,22 @@ impl Worker {
         }
     }
 
-    /// Why it takes no work, if it takes none.
-    pub fn ailment(&self) -> Option<&'static str> {
-        let ailments = [
-            (self.drain.is_cancelled(), "it is draining"),
-            (!self.metrics.has_server.load(Ordering::Relaxed), "Temporal does not answer"),
-            (!self.metrics.has_host.load(Ordering::Relaxed), "its host does not answer"),
-            (self.metrics.programs.load(Ordering::Relaxed) == 0, "it offers no program"),
-        ];
-        ailments.into_iter().find_map(|(holds, ailment)| holds.then_some(ailment))
+    /// Why the worker takes no work. `None` if it is ready.
+    pub fn why_not_ready(&self) -> Option<&'static str> {
+        if self.drain.is_cancelled() {
+            Some("it is draining")
+        } else if !self.metrics.has_server.load(Ordering::Relaxed) {
+            Some("Temporal does not answer")
+        } else if !self.metrics.has_host.load(Ordering::Relaxed) {
+            Some("its host does not answer")
+        } else if self.metrics.programs.load(Ordering::Relaxed) == 0 {
+            Some("it offers no program")
+        } else {
+            None
+        }
     }
 }
 
-fn broken(error: &(dyn std::error::Error + 'static)) -> Fault {
+fn worker_error(error: &(dyn std::error::Error + 'static)) -> Fault {
     Fault::failed(Code::FleetUnavailable, format!("the worker cannot go on: {}.", causes(error)))
 }

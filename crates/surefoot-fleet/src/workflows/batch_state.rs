@@ -1,4 +1,4 @@
-//! A batch's decisions: how many rows may be handed out, when each may start, and when no more do.
+//! A batch's decisions: how many rows may be dispatched, when each may start, and when to stop.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,32 +6,35 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use surefoot_core::standing::RunStatus;
 
-use crate::format::{BatchMemo, Ticket, Verdict};
-use crate::{Brake, Cut, Plan, Row, Tally};
+use crate::format::{BatchMemo, BatchPosition, RowEnd};
+use crate::{BatchProgress, Plan, Row, StopMode, StopReason};
 
-/// With a rate, rows are handed out so long before their turn, and wait for it on their worker. The server's timers
-/// are too coarse to space them.
-pub const LEAD: Duration = Duration::from_secs(2);
+/// With a rate, a row is dispatched this long before its turn and waits on its worker. The server's timers are too
+/// coarse to space the starts.
+pub const DISPATCH_AHEAD: Duration = Duration::from_secs(2);
 const MAX_QUESTIONS: usize = 5;
 
-/// All that one run of the workflow hands to the next.
+/// Everything that one run of the workflow passes to the next.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct BatchState {
     pub plan: Plan,
-    pub tally: Tally,
+    #[serde(rename = "tally")]
+    pub progress: BatchProgress,
     pub page: u64,
     /// The index of that page's first row.
     pub page_start: u64,
-    /// The rows that have been handed out and have not ended, by index.
-    pub out: BTreeMap<u64, Out>,
+    /// The rows that have been dispatched and have not ended, by index.
+    #[serde(rename = "out")]
+    pub running: BTreeMap<u64, RunningRow>,
     failures: u32,
-    /// Since the epoch.
+    /// The earliest start of the next row, since the Unix epoch.
     next_turn: Duration,
-    brake: Option<Brake>,
+    #[serde(rename = "brake")]
+    stop_mode: Option<StopMode>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Out {
+pub struct RunningRow {
     pub key: String,
     pub digest: String,
     has_turn: bool,
@@ -39,10 +42,11 @@ pub struct Out {
     is_stopped: bool,
 }
 
-/// A row waits for a person, or with no text no longer does.
+/// Tells a batch that a row waits for approval or, without a text, that it no longer does.
 #[derive(Serialize, Deserialize)]
-pub struct Question {
-    pub ticket: Ticket,
+pub struct ApprovalNotice {
+    #[serde(rename = "ticket")]
+    pub position: BatchPosition,
     pub text: Option<String>,
 }
 
@@ -50,96 +54,98 @@ impl BatchState {
     pub fn new(plan: Plan) -> Self {
         Self {
             plan,
-            tally: Tally::default(),
+            progress: BatchProgress::default(),
             page: 0,
             page_start: 0,
-            out: BTreeMap::new(),
+            running: BTreeMap::new(),
             failures: 0,
             next_turn: Duration::ZERO,
-            brake: None,
+            stop_mode: None,
         }
     }
 
     pub fn memo(&self) -> BatchMemo {
-        BatchMemo { plan: self.plan.clone(), tally: self.tally.clone() }
+        BatchMemo { plan: self.plan.clone(), progress: self.progress.clone() }
     }
 
     pub fn has_more(&self) -> bool {
-        self.tally.offered < self.plan.total && self.tally.cut.is_none()
+        self.progress.dispatched < self.plan.total && self.progress.stop_reason.is_none()
     }
 
     fn interval(&self) -> Duration {
         Duration::from_micros(self.plan.pace.interval_us)
     }
 
-    /// How many rows may be handed out, as far as time does not matter.
-    pub fn room(&self) -> usize {
-        let free = if self.has_more() { self.plan.pace.parallel.saturating_sub(self.out.len()) } else { 0 };
-        let Some(in_lead) = LEAD.as_micros().checked_div(self.plan.pace.interval_us.into()) else { return free };
-        let without_turn = self.out.values().filter(|row| !row.has_turn).count();
-        free.min(usize::try_from(in_lead).unwrap_or(usize::MAX).max(1).saturating_sub(without_turn))
+    /// How many more rows may be dispatched, leaving aside `time_until_dispatch`.
+    pub fn capacity(&self) -> usize {
+        let free = if self.has_more() { self.plan.pace.parallel.saturating_sub(self.running.len()) } else { 0 };
+        let Some(ahead) = DISPATCH_AHEAD.as_micros().checked_div(self.plan.pace.interval_us.into()) else {
+            return free;
+        };
+        let without_turn = self.running.values().filter(|row| !row.has_turn).count();
+        free.min(usize::try_from(ahead).unwrap_or(usize::MAX).max(1).saturating_sub(without_turn))
     }
 
-    /// Until the next row may be handed out.
-    pub fn wait(&self, now: Duration) -> Duration {
-        self.next_turn.saturating_sub(now + LEAD)
+    pub fn time_until_dispatch(&self, now: Duration) -> Duration {
+        self.next_turn.saturating_sub(now + DISPATCH_AHEAD)
     }
 
-    pub fn hand_out(&mut self, row: &Row) -> u64 {
-        let index = self.tally.offered;
+    pub fn dispatch(&mut self, row: &Row) -> u64 {
+        let index = self.progress.dispatched;
         let key = row.key.clone();
         let digest = row.digest();
-        self.out.insert(index, Out { key, digest, has_turn: false, is_asking: false, is_stopped: false });
-        self.tally.offered += 1;
+        self.running.insert(index, RunningRow { key, digest, has_turn: false, is_asking: false, is_stopped: false });
+        self.progress.dispatched += 1;
         index
     }
 
     /// How long an attempt has to wait. Turns are given as workers ask, so a backlog does not start all at once.
     pub fn take_turn(&mut self, index: u64, now: Duration) -> Duration {
-        self.out.entry(index).and_modify(|row| row.has_turn = true);
+        self.running.entry(index).and_modify(|row| row.has_turn = true);
         let turn = self.next_turn.max(now);
         self.next_turn = turn + self.interval();
         turn - now
     }
 
-    pub fn hear(&mut self, Verdict { ticket, status, is_excused }: &Verdict) {
-        if self.out.remove(&ticket.index).is_none() {
+    pub fn end_row(&mut self, RowEnd { position, status, is_exempt }: &RowEnd) {
+        if self.running.remove(&position.index).is_none() {
             return;
         }
-        self.tally.questions.remove(&ticket.index);
-        self.tally.ended_in_order = self.out.keys().next().copied().unwrap_or(self.tally.offered);
-        *self.tally.counts.entry(status.as_str().into()).or_default() += 1;
+        self.progress.questions.remove(&position.index);
+        self.progress.ended_in_order = self.running.keys().next().copied().unwrap_or(self.progress.dispatched);
+        *self.progress.counts.entry(status.as_str().into()).or_default() += 1;
         self.failures = match status {
             RunStatus::Succeeded => 0,
-            _ => self.failures + u32::from(!is_excused),
+            _ => self.failures + u32::from(!is_exempt),
         };
         let limit = self.plan.pace.max_failures;
         if self.has_more() && limit > 0 && self.failures >= limit {
-            self.tally.cut = Some(Cut::Failures);
+            self.progress.stop_reason = Some(StopReason::Failures);
         }
     }
 
-    pub fn ask(&mut self, Question { ticket, text }: Question) {
-        let Some(row) = self.out.get_mut(&ticket.index) else { return };
+    pub fn set_approval_notice(&mut self, ApprovalNotice { position, text }: ApprovalNotice) {
+        let Some(row) = self.running.get_mut(&position.index) else { return };
         row.is_asking = text.is_some();
-        self.tally.questions.remove(&ticket.index);
+        self.progress.questions.remove(&position.index);
         if let Some(text) = text
-            && self.tally.questions.len() < MAX_QUESTIONS
+            && self.progress.questions.len() < MAX_QUESTIONS
         {
-            self.tally.questions.insert(ticket.index, text);
+            self.progress.questions.insert(position.index, text);
         }
     }
 
-    pub fn apply(&mut self, brake: Brake) {
-        self.tally.cut.get_or_insert(Cut::Interrupted);
-        self.brake = self.brake.max(Some(brake));
+    pub fn stop(&mut self, stop_mode: StopMode) {
+        self.progress.stop_reason.get_or_insert(StopReason::Interrupted);
+        self.stop_mode = self.stop_mode.max(Some(stop_mode));
     }
 
     /// The keys of the rows that have yet to be told to stop.
     pub fn take_stops(&mut self) -> Vec<String> {
-        let Some(brake) = self.brake else { return Vec::new() };
-        // Nobody who has pressed Ctrl-C is about to approve.
-        let rows = self.out.values_mut().filter(|row| !row.is_stopped && (brake == Brake::Halt || row.is_asking));
+        let Some(stop_mode) = self.stop_mode else { return Vec::new() };
+        // Even a drain stops the rows that wait for approval: whoever pressed Ctrl-C is not about to give it.
+        let rows =
+            self.running.values_mut().filter(|row| !row.is_stopped && (stop_mode == StopMode::Halt || row.is_asking));
         let mut keys = Vec::new();
         for row in rows {
             row.is_stopped = true;
@@ -162,38 +168,41 @@ mod tests {
 
     fn fill(batch: &mut BatchState) -> usize {
         let row = Row { number: 0, key: String::new(), input: Default::default() };
-        (0..batch.room()).map(|_| batch.hand_out(&row)).count()
+        (0..batch.capacity()).map(|_| batch.dispatch(&row)).count()
     }
 
-    fn end(batch: &mut BatchState, index: u64, status: RunStatus, is_excused: bool) {
-        batch.hear(&Verdict {
-            ticket: Ticket { batch: String::new(), round: String::new(), index },
+    fn end(batch: &mut BatchState, index: u64, status: RunStatus, is_exempt: bool) {
+        batch.end_row(&RowEnd {
+            position: BatchPosition { batch: String::new(), batch_run: String::new(), index },
             status,
-            is_excused,
+            is_exempt,
         });
     }
 
     #[test]
-    fn only_new_failures_in_a_row_cut_it_and_a_verdict_counts_once() {
+    fn only_new_failures_in_a_row_stop_it_and_a_row_ends_once() {
         let mut batch = batch(5, 0);
         assert_eq!(fill(&mut batch), 5);
         end(&mut batch, 1, RunStatus::Failed, false);
         end(&mut batch, 1, RunStatus::Failed, false);
         end(&mut batch, 2, RunStatus::Uncertain, true);
-        assert_eq!((batch.room(), batch.tally.ended(), batch.tally.ended_in_order), (2, 2, 0));
+        assert_eq!((batch.capacity(), batch.progress.ended(), batch.progress.ended_in_order), (2, 2, 0));
         end(&mut batch, 0, RunStatus::Uncertain, false);
-        assert_eq!((batch.room(), batch.tally.cut, batch.tally.ended_in_order), (0, Some(Cut::Failures), 3));
+        assert_eq!(
+            (batch.capacity(), batch.progress.stop_reason, batch.progress.ended_in_order),
+            (0, Some(StopReason::Failures), 3)
+        );
     }
 
     #[test]
     fn a_backlog_that_starts_at_once_is_still_spaced() {
         let mut batch = batch(50, 500_000);
         let now = Duration::from_secs(1000);
-        assert_eq!((fill(&mut batch), batch.room()), (4, 0));
+        assert_eq!((fill(&mut batch), batch.capacity()), (4, 0));
         let waits: Vec<u128> = (0..4).map(|index| batch.take_turn(index, now).as_millis()).collect();
         assert_eq!(waits, [0, 500, 1000, 1500]);
-        assert_eq!((batch.wait(now), fill(&mut batch)), (Duration::ZERO, 4));
+        assert_eq!((batch.time_until_dispatch(now), fill(&mut batch)), (Duration::ZERO, 4));
         batch.take_turn(4, now);
-        assert_eq!(batch.wait(now), Duration::from_millis(500));
+        assert_eq!(batch.time_until_dispatch(now), Duration::from_millis(500));
     }
 }

@@ -1,5 +1,5 @@
-//! Holds some of a file's rows for its batch, which reads them from its history. It stays open for as long as the
-//! batch does, or retention would remove them first.
+//! Stores some of a file's rows in its history, where the batch reads them. The workflow stays open as long as the
+//! batch does, or retention could remove the rows first.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{WorkflowContext, WorkflowResult};
 
-use super::errands::{self, Errands};
+use super::activities::{self, Activities};
 use crate::Row;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -29,7 +29,7 @@ impl PageWorkflow {
         let batch = page.batch;
         loop {
             ctx.timer(DAY).await;
-            if !ctx.execute_local_activity(Errands::is_open, batch.clone(), errands::options()).await? {
+            if !ctx.execute_local_activity(Activities::is_open, batch.clone(), activities::options()).await? {
                 return Ok(());
             }
         }

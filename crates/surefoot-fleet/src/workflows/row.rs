@@ -1,5 +1,5 @@
 //! One key's workflow. It completes when the row has succeeded, and fails if the row ended with nothing committed,
-//! which lets a later batch start it anew. Otherwise it stays open, so retention never forgets a doubt.
+//! which lets a later batch start it anew. Otherwise it stays open, so retention never removes an uncertain commit.
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -20,15 +20,15 @@ use temporalio_sdk::{
 };
 
 use super::row_state::RowState;
-use super::{Answer, BatchWorkflow, LONG_HISTORY, Request, since_epoch};
-use crate::format::{Job, MEMO, Outcome, Record};
-use crate::worker::Attempts;
+use super::{BatchWorkflow, ClaimAnswer, ClaimRequest, MAX_HISTORY_EVENTS, since_epoch};
+use crate::format::{AttemptResult, Job, MEMO, RowSummary};
+use crate::worker::AttemptActivity;
 
 const MAX_ATTEMPTS: u32 = 10;
-/// A run waits a day for each approval.
-const ATTEMPT_TIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// Long, because a run may wait a day for each approval.
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-/// What a worker gets.
+/// The input of an attempt.
 #[derive(Serialize, Deserialize)]
 pub struct Assignment {
     pub attempt: String,
@@ -39,7 +39,7 @@ pub struct Assignment {
 #[workflow]
 pub struct RowWorkflow {
     state: RowState,
-    /// The first is being worked on. Each says whether its batch has stopped it.
+    /// The first job is the current one. The flag says whether the job's batch has stopped it.
     jobs: VecDeque<(Job, bool)>,
     is_settled: bool,
 }
@@ -52,34 +52,34 @@ impl RowWorkflow {
     }
 
     #[run(name = "surefoot.row.v1")]
-    pub async fn run(ctx: &mut WorkflowContext<Self>) -> WorkflowResult<Record> {
-        serve(ctx).await
+    pub async fn run(ctx: &mut WorkflowContext<Self>) -> WorkflowResult<RowSummary> {
+        run_row(ctx).await
     }
 
     #[signal(name = "offer")]
-    pub fn offer(&mut self, _ctx: &mut SyncWorkflowContext<Self>, job: Job) {
+    pub fn dispatch(&mut self, _ctx: &mut SyncWorkflowContext<Self>, job: Job) {
         self.jobs.push_back((job, false));
     }
 
     #[signal(name = "stop")]
-    pub fn stop(&mut self, _ctx: &mut SyncWorkflowContext<Self>, round: String) {
+    pub fn stop(&mut self, _ctx: &mut SyncWorkflowContext<Self>, batch_run: String) {
         for (job, is_stopped) in &mut self.jobs {
-            *is_stopped |= job.ticket.round == round;
+            *is_stopped |= job.position.batch_run == batch_run;
         }
         if self.is_stopped() {
             self.state.revoke();
         }
     }
 
-    /// From a worker whose attempt had been given up.
+    /// The result of an attempt that had already timed out.
     #[signal(name = "late")]
-    pub fn late(&mut self, _ctx: &mut SyncWorkflowContext<Self>, outcome: Outcome) {
-        self.state.hear_late(outcome);
+    pub fn late_result(&mut self, _ctx: &mut SyncWorkflowContext<Self>, attempt_result: AttemptResult) {
+        self.state.add_late_result(attempt_result);
     }
 
-    /// Its answer leaves only once the server has stored it.
+    /// Temporal stores an update's answer before it returns it, so no grant can be forgotten.
     #[update(name = "claim")]
-    pub fn claim(&mut self, ctx: &mut SyncWorkflowContext<Self>, request: Request) -> Answer {
+    pub fn claim(&mut self, ctx: &mut SyncWorkflowContext<Self>, request: ClaimRequest) -> ClaimAnswer {
         self.state.claim(request, since_epoch(ctx.workflow_time()))
     }
 
@@ -88,13 +88,13 @@ impl RowWorkflow {
         &mut self,
         ctx: &mut SyncWorkflowContext<Self>,
         is_done: bool,
-    ) -> Result<Record, Box<dyn Error + Send + Sync>> {
+    ) -> Result<RowSummary, Box<dyn Error + Send + Sync>> {
         if !self.jobs.is_empty() {
             return Err("is still going on. Stop its batch first".into());
         }
-        let record = self.state.settle(is_done, since_epoch(ctx.workflow_time()))?;
+        let summary = self.state.settle(is_done, since_epoch(ctx.workflow_time()))?;
         self.is_settled = true;
-        Ok(record)
+        Ok(summary)
     }
 }
 
@@ -106,31 +106,31 @@ impl RowWorkflow {
 
 type Context = WorkflowContext<RowWorkflow>;
 
-async fn serve(ctx: &Context) -> WorkflowResult<Record> {
+async fn run_row(ctx: &Context) -> WorkflowResult<RowSummary> {
     loop {
-        ctx.wait_condition(|row| !row.jobs.is_empty() || row.is_settled || row.state.has_late_word()).await?;
+        ctx.wait_condition(|row| !row.jobs.is_empty() || row.is_settled || row.state.has_late_result()).await?;
         let job = ctx.state_mut(|row| {
             row.is_settled = false;
-            row.state.take_late_word();
+            row.state.apply_late_result();
             row.jobs.front().map(|(job, _)| job.clone())
         });
-        if let Some(job) = job.as_ref().filter(|job| ctx.state(|row| row.state.wants(job))) {
-            work(ctx, job).await?;
+        if let Some(job) = job.as_ref().filter(|job| ctx.state(|row| row.state.should_run(job))) {
+            run_job(ctx, job).await?;
         }
-        let record = publish(ctx)?;
-        if let (Some(job), Some(record)) = (job, record) {
-            let batch = ctx.external_workflow(&job.ticket.batch, None);
-            let verdict = record.verdict(&job.ticket, &job.row.digest());
+        let summary = publish(ctx)?;
+        if let (Some(job), Some(summary)) = (job, summary) {
+            let batch = ctx.external_workflow(&job.position.batch, None);
+            let row_end = summary.row_end(&job.position, &job.row.digest());
             // The batch may have been ended in Temporal.
-            _ = batch.signal(BatchWorkflow::ended, verdict, Default::default()).await;
+            _ = batch.signal(BatchWorkflow::ended, row_end, Default::default()).await;
             ctx.state_mut(|row| row.jobs.pop_front());
         }
-        match ctx.state(|row| row.state.record.clone().filter(|_| row.jobs.is_empty())) {
-            Some(record) if record.status == RunStatus::Succeeded => return Ok(record),
-            Some(record) if record.starts_over() => {
-                return Err(ApplicationFailure::non_retryable(record.message).into());
+        match ctx.state(|row| row.state.summary.clone().filter(|_| row.jobs.is_empty())) {
+            Some(summary) if summary.status == RunStatus::Succeeded => return Ok(summary),
+            Some(summary) if summary.starts_over() => {
+                return Err(ApplicationFailure::non_retryable(summary.message).into());
             }
-            Some(_) if ctx.history_length() > LONG_HISTORY || ctx.continue_as_new_suggested() => {
+            Some(_) if ctx.history_length() > MAX_HISTORY_EVENTS || ctx.continue_as_new_suggested() => {
                 match ctx.continue_as_new(ctx.state(|row| row.state.clone()), Default::default())? {}
             }
             _ => {}
@@ -139,32 +139,32 @@ async fn serve(ctx: &Context) -> WorkflowResult<Record> {
 }
 
 /// Attempts are counted here, not by a retry policy, since each starts from the claims of those before it.
-async fn work(ctx: &Context, job: &Job) -> WorkflowResult<()> {
-    ctx.state_mut(|row| row.state.take_up(job));
+async fn run_job(ctx: &Context, job: &Job) -> WorkflowResult<()> {
+    ctx.state_mut(|row| row.state.start_job(job));
     publish(ctx)?;
     let timeout = Duration::from_secs(job.plan.pace.worker_timeout_s);
-    let mut silent = Vec::new();
+    let mut lost_attempts = Vec::new();
     for number in 0..MAX_ATTEMPTS {
         if number > 1 {
             wait(ctx, Duration::from_secs(number.into()), RowWorkflow::is_stopped).await?;
         }
         if ctx.state(RowWorkflow::is_stopped) {
-            // What it had come to before stands.
-            ctx.state_mut(|row| row.state.end(Outcome::cut_short("", Code::Cancelled, "the batch was stopped.")));
+            // This result has no progress, so the row keeps that of earlier attempts.
+            ctx.state_mut(|row| row.state.end(AttemptResult::cut_short("", Code::Cancelled, "the batch was stopped.")));
             break;
         }
         let id = ctx.uuid4();
-        let outcome = attempt(ctx, job, &id, timeout).await?.unwrap_or_else(|| {
-            silent.push(id.clone());
-            Outcome::cut_short(&id, Code::WorkerLost, "its worker died or fell silent.")
+        let attempt_result = attempt(ctx, job, &id, timeout).await?.unwrap_or_else(|| {
+            lost_attempts.push(id.clone());
+            AttemptResult::cut_short(&id, Code::WorkerLost, "its worker died or fell silent.")
         });
-        let mut is_cut_short = ctx.state_mut(|row| row.state.end(outcome));
-        // If it was the server that was away, the worker is about to say what it saw.
-        if ctx.state(|row| row.state.hopes_for(&silent) && !(is_cut_short && row.state.can_go_on())) {
-            wait(ctx, timeout, |row| row.state.has_late_word() || row.is_stopped()).await?;
+        let mut is_cut_short = ctx.state_mut(|row| row.state.end(attempt_result));
+        // If the server was down and not the worker, the worker's result is about to arrive.
+        if ctx.state(|row| row.state.awaits_result_of(&lost_attempts) && !(is_cut_short && row.state.can_continue())) {
+            wait(ctx, timeout, |row| row.state.has_late_result() || row.is_stopped()).await?;
         }
-        is_cut_short = ctx.state_mut(|row| row.state.take_late_word()).unwrap_or(is_cut_short);
-        if !is_cut_short || !ctx.state(|row| row.state.can_go_on()) {
+        is_cut_short = ctx.state_mut(|row| row.state.apply_late_result()).unwrap_or(is_cut_short);
+        if !is_cut_short || !ctx.state(|row| row.state.can_continue()) {
             return Ok(());
         }
     }
@@ -172,9 +172,9 @@ async fn work(ctx: &Context, job: &Job) -> WorkflowResult<()> {
     Ok(())
 }
 
-/// `None` if no worker said how it ended.
-async fn attempt(ctx: &Context, job: &Job, id: &str, timeout: Duration) -> WorkflowResult<Option<Outcome>> {
-    let options = ActivityOptions::with_start_to_close_timeout(ATTEMPT_TIME)
+/// `None` if no worker reported a result.
+async fn attempt(ctx: &Context, job: &Job, id: &str, timeout: Duration) -> WorkflowResult<Option<AttemptResult>> {
+    let options = ActivityOptions::with_start_to_close_timeout(ATTEMPT_TIMEOUT)
         .task_queue(job.plan.offer.queue())
         .heartbeat_timeout(timeout)
         .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
@@ -182,9 +182,9 @@ async fn attempt(ctx: &Context, job: &Job, id: &str, timeout: Duration) -> Workf
         .build();
     let assignment =
         Assignment { attempt: id.into(), job: job.clone(), checkpoint: ctx.state_mut(|row| row.state.begin(id)) };
-    let mut activity = pin!(ctx.execute_activity(Attempts::attempt, assignment, options));
+    let mut activity = pin!(ctx.execute_activity(AttemptActivity::attempt, assignment, options));
     select! {
-        outcome = activity => return Ok(outcome.ok()),
+        attempt_result = activity => return Ok(attempt_result.ok()),
         stopped = ctx.wait_condition(RowWorkflow::is_stopped) => stopped?,
     }
     activity.cancel();
@@ -198,8 +198,9 @@ async fn wait(ctx: &Context, longest: Duration, is_over: fn(&RowWorkflow) -> boo
     }
 }
 
-fn publish(ctx: &Context) -> WorkflowResult<Option<Record>> {
-    let record = ctx.state(|row| row.state.record.clone()).map(|record| Record { result: Value::Null, ..record });
-    ctx.upsert_memo([(MEMO, record.clone().map(MemoValue::new))])?;
-    Ok(record)
+fn publish(ctx: &Context) -> WorkflowResult<Option<RowSummary>> {
+    let summary =
+        ctx.state(|row| row.state.summary.clone()).map(|summary| RowSummary { result: Value::Null, ..summary });
+    ctx.upsert_memo([(MEMO, summary.clone().map(MemoValue::new))])?;
+    Ok(summary)
 }

@@ -1,4 +1,4 @@
-//! What a workflow cannot ask the server itself. Each is a local activity, and safe to do twice.
+//! The server calls that a workflow cannot make itself. Each is a local activity, and safe to repeat.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,23 +15,24 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::{ApplicationFailure, LocalActivityOptions};
 
 use super::Page;
-use crate::format::{BatchMemo, Job, Ticket, Verdict};
-use crate::rows::Sighting;
+use crate::format::{BatchMemo, BatchPosition, Job, RowEnd};
+use crate::rows::RowLookup;
 use crate::{Row, Server};
 
-const LOOKS: usize = 16;
+const CHECKS_AT_ONCE: usize = 16;
 
-pub struct Errands(pub Server);
+pub struct Activities(pub Server);
 
-/// A row that has been handed out and has not ended.
+/// A row that has been dispatched and has not ended.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Outstanding {
+pub struct RowToCheck {
     pub id: String,
-    pub ticket: Ticket,
+    #[serde(rename = "ticket")]
+    pub position: BatchPosition,
     pub digest: String,
 }
 
-/// They are tried until they work.
+/// These activities are retried until they succeed.
 pub fn options() -> LocalActivityOptions {
     let retries = RetryPolicy::builder()
         .initial_interval(Duration::from_millis(200))
@@ -41,7 +42,7 @@ pub fn options() -> LocalActivityOptions {
 }
 
 #[activities]
-impl Errands {
+impl Activities {
     #[activity(name = "surefoot.read-page.v1")]
     pub async fn read_page(self: Arc<Self>, _ctx: ActivityContext, id: String) -> Result<Vec<Row>, ActivityError> {
         let gone = || ApplicationFailure::non_retryable(format!("{id} is gone. Run the file again.")).into();
@@ -55,37 +56,41 @@ impl Errands {
         serde_json::from_slice::<Page>(&payload.data).map(|page| page.rows).map_err(|_| gone())
     }
 
-    /// Gives the verdicts of those that had ended before.
+    /// Returns the rows that had already ended in an earlier batch.
     #[activity(name = "surefoot.offer.v1")]
-    pub async fn offer(self: Arc<Self>, _ctx: ActivityContext, jobs: Vec<Job>) -> Result<Vec<Verdict>, ActivityError> {
-        Ok(try_join_all(jobs.iter().map(|job| self.0.offer(job))).await?.into_iter().flatten().collect())
-    }
-
-    /// Gives the verdicts of those that will never tell the batch, as when someone has terminated their workflow.
-    #[activity(name = "surefoot.look-for.v1")]
-    pub async fn look_for(
+    pub async fn dispatch(
         self: Arc<Self>,
         _ctx: ActivityContext,
-        rows: Vec<Outstanding>,
-    ) -> Result<Vec<Verdict>, ActivityError> {
-        let look = |Outstanding { id, ticket, digest }| {
+        jobs: Vec<Job>,
+    ) -> Result<Vec<RowEnd>, ActivityError> {
+        Ok(try_join_all(jobs.iter().map(|job| self.0.dispatch(job))).await?.into_iter().flatten().collect())
+    }
+
+    /// Returns the rows that have ended without signalling the batch, as when someone terminated their workflow.
+    #[activity(name = "surefoot.look-for.v1")]
+    pub async fn find_ended(
+        self: Arc<Self>,
+        _ctx: ActivityContext,
+        rows: Vec<RowToCheck>,
+    ) -> Result<Vec<RowEnd>, ActivityError> {
+        let check = |RowToCheck { id, position, digest }| {
             let server = self.0.clone();
             async move {
-                server.sight(&id).await.map(|sighting| match sighting {
-                    Sighting::New | Sighting::Open(_) => None,
-                    Sighting::Closed(record) => Some(record.verdict(&ticket, &digest)),
-                    Sighting::Unknown | Sighting::Severed => {
-                        Some(Verdict { ticket, status: RunStatus::Uncertain, is_excused: true })
+                server.look_up_row(&id).await.map(|lookup| match lookup {
+                    RowLookup::New | RowLookup::Open(_) => None,
+                    RowLookup::Closed(summary) => Some(summary.row_end(&position, &digest)),
+                    RowLookup::Unknown | RowLookup::Terminated => {
+                        Some(RowEnd { position, status: RunStatus::Uncertain, is_exempt: true })
                     }
                 })
             }
         };
-        let verdicts: Vec<_> = futures::stream::iter(rows).map(look).buffered(LOOKS).try_collect().await?;
-        Ok(verdicts.into_iter().flatten().collect())
+        let row_ends: Vec<_> = futures::stream::iter(rows).map(check).buffered(CHECKS_AT_ONCE).try_collect().await?;
+        Ok(row_ends.into_iter().flatten().collect())
     }
 
     #[activity(name = "surefoot.is-open.v1")]
     pub async fn is_open(self: Arc<Self>, _ctx: ActivityContext, batch: String) -> Result<bool, ActivityError> {
-        Ok(self.0.describe::<BatchMemo>(&batch).await?.is_some_and(|batch| batch.whole.close_time().is_none()))
+        Ok(self.0.describe::<BatchMemo>(&batch).await?.is_some_and(|batch| batch.description.close_time().is_none()))
     }
 }
