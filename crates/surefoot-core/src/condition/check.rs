@@ -77,6 +77,8 @@ const METHODS: &[Signature] = &[
 
 const EXAMPLE: &str = "Write CEL, such as shows('Saved') && url.contains('/done').";
 const SIMPLIFY: &str = "Use a simpler condition.";
+/// Long enough for the list of all methods.
+const MAX_MESSAGE_CHARS: usize = 400;
 
 /// The generated parser takes far more stack per bracket than a caller's thread can be assumed to have.
 const PARSER_STACK_BYTES: usize = 32 << 20;
@@ -143,7 +145,8 @@ fn too_deep() -> String {
 }
 
 fn error_at((line, column): (usize, usize), cause: &str, advice: &str) -> ConditionError {
-    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(240).collect();
+    let one_line =
+        |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_MESSAGE_CHARS).collect();
     ConditionError { cause: one_line(cause), line, column, advice: one_line(advice) }
 }
 

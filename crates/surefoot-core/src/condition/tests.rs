@@ -129,6 +129,7 @@ fn mistakes_are_found_before_anything_runs() {
         ("true &&\n  show('a')", "unknown function show at 2:3. Did you mean shows?"),
         ("'é猫' == titel", "unknown variable titel at 1:9. Did you mean title?"),
         ("url.contain('a')", "unknown method contain at 1:5. Did you mean contains?"),
+        ("url.contain('a')", "getMilliseconds, all, exists, exists_one, filter, map."),
         ("attr('a') == 'b'", "Write attr(target, name)."),
         ("[1].all(true)", "Write all(x, condition)."),
         ("[1].all(x, true) && x", "unknown variable x"),
