@@ -1,11 +1,11 @@
 //! Whether a field holds what was typed into it.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Likeness {
+pub enum Comparison {
     Same,
-    /// The same value, dressed by the page: a phone mask, thousands separators, capitals.
+    /// The same value, formatted by the page: a phone mask, thousands separators, capitals.
     Formatted,
-    /// An editor draws only some of it, and that is right.
+    /// An editor renders only part of a long text, and that part is right.
     Part,
     Different,
 }
@@ -17,9 +17,9 @@ const END_CHARS: usize = 100;
 const MINUS: [char; 3] = ['-', '−', '–'];
 
 /// `decimal_mark` is that of the page's language, if it names one.
-pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness {
+pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Comparison {
     if asked.replace("\r\n", "\n") == shown {
-        return Likeness::Same;
+        return Comparison::Same;
     }
     let is_formatted = match (number(asked, decimal_mark), number(shown, decimal_mark)) {
         _ if is_completed(asked, shown) || is_same_date(asked, shown) => true,
@@ -27,14 +27,15 @@ pub fn compare(asked: &str, shown: &str, decimal_mark: Option<char>) -> Likeness
         _ if is_negative(asked) != is_negative(shown) => false,
         _ => lines(asked).eq(lines(shown)) || only_gained_marks(asked, shown) || has_same_digits(asked, shown),
     };
-    if is_formatted { Likeness::Formatted } else { Likeness::Different }
+    if is_formatted { Comparison::Formatted } else { Comparison::Different }
 }
 
 /// Whether `shown` is what an editor draws of a long text: some of its lines, up to the caret at its end.
 pub fn is_drawn_part(asked: &str, shown: &str) -> bool {
     let is_long = lines(asked).count() >= MIN_PARTLY_DRAWN_LINES || asked.len() >= MIN_PARTLY_DRAWN_CHARS;
     let joined = |text| lines(text).map(|words| words.join(" ")).collect::<Vec<_>>();
-    let (whole, drawn) = (joined(asked).join("\n"), joined(shown));
+    let whole = joined(asked).join("\n");
+    let drawn = joined(shown);
     let end = |text: &str| text.chars().rev().take(END_CHARS).collect::<String>();
     let mut rest = whole.as_str();
     let is_next = |line: &String| rest.split_once(line.as_str()).map(|(_, after)| rest = after).is_some();
@@ -56,7 +57,8 @@ fn is_completed(asked: &str, shown: &str) -> bool {
     let is_padded = is_time_or_date && marks(asked) == marks(shown) && numbers_in(asked) == numbers_in(shown);
 
     let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
-    let (national, whole) = (digits(asked), digits(shown));
+    let national = digits(asked);
+    let whole = digits(shown);
     let country = whole.strip_suffix(national.trim_start_matches('0'));
     let is_phone =
         !format!("{asked}{shown}").contains(char::is_alphabetic) && national.len() >= 7 && !asked.contains('+');
@@ -99,7 +101,7 @@ fn only_gained_marks(asked: &str, shown: &str) -> bool {
         .chars()
         .flat_map(char::to_lowercase)
         .all(|c| wanted.next_if_eq(&c).is_some() || !(c.is_alphanumeric() || c == '\n'));
-    // An underscore is a mask's empty place.
+    // An underscore is an unfilled place in an input mask.
     is_whole && wanted.peek().is_none() && (asked.is_empty() || asked.contains('_') || !shown.contains('_'))
 }
 
@@ -118,7 +120,9 @@ fn number(text: &str, decimal_mark: Option<char>) -> Option<String> {
     let text = text.trim();
     let start = text.find(|c: char| c.is_ascii_digit() || c == '.')?;
     let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
-    let (before, body, after) = (&text[..start], text.get(start..end)?, &text[end..]);
+    let before = &text[..start];
+    let body = text.get(start..end)?;
+    let after = &text[end..];
     // A code such as USD stands apart or in capitals; `10k` and `A10` are not the number ten.
     let is_unit = |unit: &str| {
         let letters = unit.chars().filter(char::is_ascii_alphabetic).count();
@@ -157,7 +161,7 @@ fn number(text: &str, decimal_mark: Option<char>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Likeness::*;
+    use super::Comparison::*;
     use super::*;
 
     #[test]

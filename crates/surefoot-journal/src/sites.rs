@@ -1,4 +1,4 @@
-//! The pages that were seen to offer tools. Losing a change costs only a hint, so none waits for the disk.
+//! The pages that were seen to offer tools. Losing an update costs only a hint, so updates are not synced.
 
 use rusqlite::Row;
 use surefoot_core::sites::{KnownPage, MAX_PAGES, MAX_PAGES_PER_SITE};
@@ -29,7 +29,7 @@ impl Journal {
         })
     }
 
-    /// Of one site or of all, the last to change first.
+    /// The pages of one site or of all, most recently changed first.
     pub fn known_pages(&self, origin: Option<&str>) -> Result<Vec<KnownPage>> {
         let sql = match origin {
             Some(_) => "SELECT * FROM site_pages WHERE origin = ? ORDER BY id DESC",
@@ -38,7 +38,7 @@ impl Journal {
         self.read(|db| db.prepare_cached(sql)?.query_map((origin,), page)?.collect())
     }
 
-    /// Of one site or of all. Returns how many there were.
+    /// Removes the pages of one site or of all, and returns their number.
     pub fn forget_pages(&self, origin: Option<&str>) -> Result<usize> {
         let sql = "DELETE FROM site_pages WHERE ?1 IS NULL OR origin = ?1";
         self.write(Durability::Synced, |db| db.prepare_cached(sql)?.execute((origin,)))
@@ -61,16 +61,17 @@ mod tests {
     }
 
     #[test]
-    fn the_first_format_gains_sites_and_they_stay_bounded() {
+    fn the_known_pages_stay_bounded() {
         let folder = tempfile::tempdir().unwrap();
-        let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/journal-v1.sqlite");
-        std::fs::copy(fixture, folder.path().join("journal.sqlite")).unwrap();
         let journal = Journal::open(folder.path(), 0).unwrap().journal;
-        (0..=MAX_PAGES_PER_SITE).for_each(|path| journal.remember_page(&known(0, path)).unwrap());
+        for path in 0..=MAX_PAGES_PER_SITE {
+            journal.remember_page(&known(0, path)).unwrap();
+        }
         let kept = journal.known_pages(Some("https://0.test")).unwrap();
         assert_eq!(kept, (1..=MAX_PAGES_PER_SITE).rev().map(|path| known(0, path)).collect::<Vec<_>>());
-
-        (1..MAX_PAGES).for_each(|site| journal.remember_page(&known(site, 0)).unwrap());
+        for site in 1..MAX_PAGES {
+            journal.remember_page(&known(site, 0)).unwrap();
+        }
         assert_eq!(journal.known_pages(Some("https://0.test")).unwrap(), [known(0, MAX_PAGES_PER_SITE)]);
         journal.remember_page(&KnownPage { tools: Vec::new(), ..known(1, 0) }).unwrap();
         assert_eq!(journal.forget_pages(Some("https://2.test")).unwrap(), 1);

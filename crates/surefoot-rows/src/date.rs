@@ -3,7 +3,7 @@
 use jiff::civil::{Date, Time};
 
 use crate::DateOrder;
-use crate::cell::narrow;
+use crate::cell::to_ascii_forms;
 use crate::number::is_digits;
 
 const MONTHS: [&str; 12] = [
@@ -22,46 +22,51 @@ const MONTHS: [&str; 12] = [
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Moment {
+pub struct DateTime {
     pub date: Date,
     pub time: Time,
     /// `Z`, `+09:00` or nothing. No zone is ever assumed.
     pub offset: String,
 }
 
-pub fn read(text: &str, order: DateOrder) -> Option<Moment> {
-    let text = narrow(text);
+pub fn read(text: &str, order: DateOrder) -> Option<DateTime> {
+    let text = to_ascii_forms(text);
     let Some(colon) = text.find(':') else {
-        return Some(Moment { date: read_date(&text, order)?, time: Time::midnight(), offset: String::new() });
+        return Some(DateTime { date: read_date(&text, order)?, time: Time::midnight(), offset: String::new() });
     };
     let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     let date = ["오전 ", "오후 "].iter().find_map(|half| before.strip_suffix(half)).unwrap_or(before);
     let (time, offset) = read_time(&text[date.len()..])?;
-    Some(Moment { date: read_date(date.strip_suffix(['T', ' '])?, order)?, time, offset })
+    Some(DateTime { date: read_date(date.strip_suffix(['T', ' '])?, order)?, time, offset })
 }
 
 /// A time of day, and its offset if it has one.
 pub fn read_time(text: &str) -> Option<(Time, String)> {
-    let text = narrow(text).to_ascii_uppercase();
+    let text = to_ascii_forms(text).to_ascii_uppercase();
     let (text, offset) = text.split_at(text.find(['Z', '+', '-']).unwrap_or(text.len()));
     let offset = match offset.replace(':', "") {
         plain if plain.is_empty() || plain == "Z" => plain,
         signed if signed.len() == 5 && !signed.starts_with('Z') && is_digits(&signed[1..]) => {
-            (&signed[1..3] < "24" && &signed[3..] < "60").then_some(())?;
+            if &signed[1..3] >= "24" || &signed[3..] >= "60" {
+                return None;
+            }
             format!("{}:{}", &signed[..3], &signed[3..])
         }
         _ => return None,
     };
     let text = text.trim();
     let in_half = |latin: &str, korean: &str| text.strip_suffix(latin).or(text.strip_prefix(korean));
-    let (morning, afternoon) = (in_half("AM", "오전"), in_half("PM", "오후"));
+    let morning = in_half("AM", "오전");
+    let afternoon = in_half("PM", "오후");
     let (hour, rest) = morning.or(afternoon).unwrap_or(text).trim().split_once(':')?;
     let hour = match (hour.parse::<u8>().ok()?, morning.or(afternoon)) {
         (hour, None) => hour,
         (hour @ 1..=12, Some(_)) => hour % 12 + if afternoon.is_some() { 12 } else { 0 },
         _ => return None,
     };
-    rest.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte)).then_some(())?;
+    if !rest.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte)) {
+        return None;
+    }
     Some((format!("{hour:02}:{rest}").parse().ok()?, offset))
 }
 
@@ -79,7 +84,9 @@ fn read_date(text: &str, order: DateOrder) -> Option<Date> {
     };
     let day = ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day);
     let month = named(month).map(|index| index as i8 + 1).or(month.parse().ok())?;
-    // Two digits do not say which century.
-    (year.len() == 4 && is_digits(year)).then_some(())?;
+    // A two-digit year does not say which century.
+    if year.len() != 4 || !is_digits(year) {
+        return None;
+    }
     Date::new(year.parse().ok()?, month, day.parse().ok()?).ok()
 }

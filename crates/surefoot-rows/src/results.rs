@@ -30,7 +30,7 @@ pub struct Results {
     file: File,
     format: Format,
     inputs: Vec<String>,
-    /// None, and the whole result is one cell.
+    /// If this is empty, the whole result goes into one cell.
     results: Vec<String>,
 }
 
@@ -48,20 +48,24 @@ impl Format {
 impl Results {
     /// `inputs` and `results` name the fields that get a column each.
     pub fn create(path: &Path, format: Format, inputs: Vec<String>, results: Vec<String>) -> io::Result<Self> {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
         let mut created = Self { file: File::create(path)?, format, inputs, results };
         if let Format::Separated(separator) = format {
             let mut names: Vec<String> = ["row", "status", "run", "code", "message"].map(String::from).into();
             names.extend(created.inputs.iter().map(|name| format!("input.{name}")));
             names.extend(created.results.iter().map(|name| format!("result.{name}")));
-            names.extend(created.results.is_empty().then(|| "result".into()));
+            if created.results.is_empty() {
+                names.push("result".into());
+            }
             // Without the mark, Excel takes UTF-8 for a legacy encoding.
             write!(created.file, "\u{feff}{}", separated(names.into_iter().map(Value::from), separator))?;
         }
         Ok(created)
     }
 
-    /// Each line is written at once, so the file is whole up to wherever the command ends.
+    /// Writes unbuffered, so that the file is complete up to wherever the command ends.
     pub fn write(&mut self, line: &Line<'_>) -> io::Result<()> {
         let text = match self.format {
             Format::JsonLines => serde_json::to_string(line)? + "\n",
@@ -82,8 +86,8 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
         let text = match value {
             Value::Null => return String::new(),
             Value::Number(number) => return number.to_string(),
-            Value::String(text) => defused(&text, separator),
-            other => defused(&other.to_string(), separator),
+            Value::String(text) => escape_formulas(&text, separator),
+            other => escape_formulas(&other.to_string(), separator),
         };
         if text.contains([separator, ';', '"', '\r', '\n']) {
             format!("\"{}\"", text.replace('"', "\"\""))
@@ -96,9 +100,10 @@ fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
 
 /// Puts `'` before what would start a formula. A spreadsheet that expects another separator ignores the quotes and
 /// starts cells in the middle of this one, so those places count too.
-fn defused(text: &str, separator: char) -> String {
+fn escape_formulas(text: &str, separator: char) -> String {
     let cuts = if separator == ',' { ";\t\r\n" } else { ",;\t\r\n" };
-    let (mut safe, mut is_at_start) = (String::new(), true);
+    let mut safe = String::new();
+    let mut is_at_start = true;
     for c in text.chars().filter(|c| !c.is_control() || c.is_whitespace()) {
         if is_at_start && "=+-@＝＋－＠".contains(c) {
             safe.push('\'');

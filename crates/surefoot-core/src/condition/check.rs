@@ -4,17 +4,19 @@ use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SelectExpr, SourceInfo, operators as op};
 use cel::parser::Parser;
 
-use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, holes, spelled};
-use crate::splice::Reader;
+use super::{ConditionError, MAX_CHARS, MAX_DEPTH, Names, Parsed, placeholders, spelled, time};
+use crate::interpolation::Syntax;
 use crate::suggest;
 
-/// What an expression is known to give.
+/// The type of an expression, as far as it is known before evaluation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Bool,
     Number,
     Text,
     Collection,
+    Timestamp,
+    Duration,
     Unknown,
 }
 
@@ -39,6 +41,8 @@ const FUNCTIONS: &[Signature] = &[
     ("string", &["value"], Kind::Text),
     ("bool", &["value"], Kind::Bool),
     ("matches", &["text", "pattern"], Kind::Bool),
+    ("timestamp", &["time"], Kind::Timestamp),
+    ("duration", &["length"], Kind::Duration),
 ];
 
 const METHODS: &[Signature] = &[
@@ -53,6 +57,16 @@ const METHODS: &[Signature] = &[
     ("substring", &["start", "end?"], Kind::Text),
     ("replace", &["old", "new"], Kind::Text),
     ("split", &["separator"], Kind::Collection),
+    ("getFullYear", &["zone?"], Kind::Number),
+    ("getMonth", &["zone?"], Kind::Number),
+    ("getDate", &["zone?"], Kind::Number),
+    ("getDayOfMonth", &["zone?"], Kind::Number),
+    ("getDayOfWeek", &["zone?"], Kind::Number),
+    ("getDayOfYear", &["zone?"], Kind::Number),
+    ("getHours", &["zone?"], Kind::Number),
+    ("getMinutes", &["zone?"], Kind::Number),
+    ("getSeconds", &["zone?"], Kind::Number),
+    ("getMilliseconds", &["zone?"], Kind::Number),
     // With the right arguments the parser has expanded these already.
     ("all", &["x", "condition"], Kind::Bool),
     ("exists", &["x", "condition"], Kind::Bool),
@@ -63,6 +77,8 @@ const METHODS: &[Signature] = &[
 
 const EXAMPLE: &str = "Write CEL, such as shows('Saved') && url.contains('/done').";
 const SIMPLIFY: &str = "Use a simpler condition.";
+/// Long enough for the list of all methods.
+const MAX_MESSAGE_CHARS: usize = 400;
 
 /// The generated parser takes far more stack per bracket than a caller's thread can be assumed to have.
 const PARSER_STACK_BYTES: usize = 32 << 20;
@@ -71,9 +87,9 @@ pub fn is_reading(function: &str) -> bool {
     READINGS.iter().any(|(name, ..)| *name == function)
 }
 
-/// `names` are given for a part of a program.
+/// `names` are the variables of a program. `is_test` requires the result to be true or false.
 pub fn parse(source: &str, names: Option<&Names>, is_test: bool) -> Result<Parsed, ConditionError> {
-    let at_start = |cause: &str, advice: &str| mistake((1, 1), cause, advice);
+    let at_start = |cause: &str, advice: &str| error_at((1, 1), cause, advice);
     if source.trim().is_empty() {
         return Err(at_start("the condition is empty", EXAMPLE));
     }
@@ -96,26 +112,30 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
         let (line, column) = first.map_or((1, 1), |error| error.pos);
         let place = (line.max(1).unsigned_abs(), column.max(1).unsigned_abs());
         if failure.errors.iter().any(|error| format!("{} {:?}", error.msg, error.source).contains("ecursion")) {
-            return mistake(place, &too_deep(), SIMPLIFY);
+            return error_at(place, &too_deep(), SIMPLIFY);
         }
         // The parser goes on to list every token that could have come next.
         let message = first.and_then(|error| error.msg.split(" expecting ").next()).unwrap_or_default();
         let message = message.trim_start_matches("Syntax error: ").replace("input '<EOF>'", "end");
         let message = message.replace(" at '<EOF>'", "");
         let message = message.replace("mismatched", "unexpected").replace("token recognition error at:", "unexpected");
-        mistake(place, &format!("syntax error: {message}"), EXAMPLE)
+        error_at(place, &format!("syntax error: {message}"), EXAMPLE)
     })?;
-    // A lone string is taken as written, so that `${{ '${{' }}` spells a hole's opening.
-    let flaw = names
+    // A lone string is taken as written, so that `${{ '${{' }}` gives a literal `${{`.
+    let rewrite_error = names
         .filter(|_| !matches!(tree.expr, Expr::Literal(_)))
-        .and_then(|_| holes::rewrite(&mut tree, Reader::Plain, 0).err());
+        .and_then(|_| placeholders::rewrite(&mut tree, Syntax::Plain, 0).err());
     let given = names.map_or(&[][..], |names| &names.0);
     let variables = ["url", "title"].into_iter().chain(given.iter().map(|(name, _)| *name)).collect();
     let mut checker = Checker { source, places, given, variables, targets: Vec::new() };
-    if let Some((id, cause)) = flaw {
+    if let Some((id, cause)) = rewrite_error {
         return Err(checker.at(&IdedExpr { id, expr: Expr::Unspecified }, &cause, "Input has to stay text."));
     }
-    _ = if is_test { checker.boolean(&tree, 0)? } else { checker.kind(&tree, 1)? };
+    if is_test {
+        checker.boolean(&tree, 0)?;
+    } else {
+        checker.kind(&tree, 1)?;
+    }
     let literal_targets = checker.targets;
     Ok(Parsed { source: source.to_owned(), tree, literal_targets })
 }
@@ -124,8 +144,9 @@ fn too_deep() -> String {
     format!("the condition nests more than {MAX_DEPTH} deep")
 }
 
-fn mistake((line, column): (usize, usize), cause: &str, advice: &str) -> ConditionError {
-    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(240).collect();
+fn error_at((line, column): (usize, usize), cause: &str, advice: &str) -> ConditionError {
+    let one_line =
+        |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_MESSAGE_CHARS).collect();
     ConditionError { cause: one_line(cause), line, column, advice: one_line(advice) }
 }
 
@@ -166,7 +187,8 @@ impl<'a> Checker<'a> {
                 Some(_) => Kind::Unknown,
                 None => {
                     let hint = suggest::hint(name, self.variables.iter().copied().chain(["true", "false", "null"]));
-                    let (last, others) = (self.variables[self.given.len() + 1], &self.variables[..=self.given.len()]);
+                    let last = self.variables[self.given.len() + 1];
+                    let others = &self.variables[..=self.given.len()];
                     let advice =
                         format!("{hint} The variables are {} and {last}; text goes in quotes.", others.join(", "));
                     return Err(self.at(node, &format!("unknown variable {name}"), &advice));
@@ -177,14 +199,16 @@ impl<'a> Checker<'a> {
             }
             Expr::Call(call) => self.operator(node, call, depth)?,
             Expr::Select(select) => match self.kind(&select.operand, depth)? {
-                kind @ (Kind::Text | Kind::Number | Kind::Bool) => {
+                kind @ (Kind::Text | Kind::Number | Kind::Bool | Kind::Timestamp | Kind::Duration) => {
                     let cause = format!("{} has no field {}", kind.described(), select.field);
                     return Err(self.at(node, &cause, "Call a method, such as .size() or .contains('x')."));
                 }
                 Kind::Collection | Kind::Unknown => self.field(select)?,
             },
             Expr::List(list) => {
-                list.elements.iter().try_for_each(|element| self.kind(element, depth).map(drop))?;
+                for element in &list.elements {
+                    self.kind(element, depth)?;
+                }
                 Kind::Collection
             }
             Expr::Map(map) => {
@@ -233,14 +257,21 @@ impl<'a> Checker<'a> {
                 // CEL calls '3' == 3 false, which would fail an action that worked.
                 if a != b && a != Kind::Unknown && b != Kind::Unknown {
                     let cause = format!("{} compares {} with {}", spelled(name), a.described(), b.described());
-                    return Err(self.at(node, &cause, "Add or remove quotes, or convert with int() or double()."));
+                    let advice = match (a, b) {
+                        (Kind::Timestamp, _) | (_, Kind::Timestamp) => "Convert with timestamp().",
+                        (Kind::Duration, _) | (_, Kind::Duration) => "Convert with duration().",
+                        _ => "Add or remove quotes, or convert with int() or double().",
+                    };
+                    return Err(self.at(node, &cause, advice));
                 }
                 Ok(Kind::Bool)
             }
             (op::IN, [_, Kind::Text]) => Err(self.at(node, "in needs a list", "For text, use .contains('x').")),
             (op::LOGICAL_AND | op::LOGICAL_OR | op::LOGICAL_NOT | op::IN, _) => Ok(Kind::Bool),
+            (op::SUBSTRACT, [Kind::Timestamp, Kind::Timestamp]) => Ok(Kind::Duration),
+            (op::ADD | op::SUBSTRACT, [Kind::Timestamp, Kind::Duration]) => Ok(Kind::Timestamp),
             (op::INDEX, _) => Ok(Kind::Unknown),
-            (name, _) if holes::reader_of(name).is_some() => Ok(Kind::Text),
+            (name, _) if placeholders::syntax_of(name).is_some() => Ok(Kind::Text),
             (op::CONDITIONAL, &[_, a, b]) | (_, &[a, b]) if a == b => Ok(a),
             _ => Ok(Kind::Unknown),
         }
@@ -276,6 +307,9 @@ impl<'a> Checker<'a> {
                 crate::rank::pattern::compile_bare(text.inner(), "")
                     .map_err(|cause| self.at(argument, &cause, "A raw string, r'\\d+', needs no double backslash."))?;
             }
+            if let Some(example) = time::example_if_malformed(name, text.inner()) {
+                return Err(self.at(argument, &format!("this is no {name}"), &format!("Write it as '{example}'.")));
+            }
         }
         Ok(kind)
     }
@@ -288,7 +322,7 @@ impl<'a> Checker<'a> {
             before = before.strip_suffix(call.func_name.as_str()).unwrap_or(before);
         }
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-        mistake((before.matches('\n').count() + 1, column), cause, advice)
+        error_at((before.matches('\n').count() + 1, column), cause, advice)
     }
 }
 
@@ -299,6 +333,8 @@ impl Kind {
             Self::Number => "a number",
             Self::Text => "text",
             Self::Collection => "a list or map",
+            Self::Timestamp => "a timestamp",
+            Self::Duration => "a duration",
             Self::Unknown => "a value",
         }
     }

@@ -9,7 +9,8 @@ pub const MAX_BYTES: u64 = 1 << 20;
 /// The error gives the line and the cause, and repeats nothing that the file holds.
 pub fn parse(bytes: &[u8]) -> Result<Vec<Secret>, String> {
     let whole = text::decode(bytes).map_err(|error| error.to_string())?;
-    let (mut secrets, mut rest) = (Vec::<Secret>::new(), whole.as_str());
+    let mut secrets = Vec::<Secret>::new();
+    let mut rest = whole.as_str();
     loop {
         rest = rest.trim_start();
         let line = rest.lines().next().unwrap_or_default();
@@ -25,7 +26,9 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Secret>, String> {
         let (secret, after) = entry(rest, line).map_err(|cause| failure(&cause))?;
         secrets.retain(|earlier| earlier.name != secret.name);
         // Templates list their names with no values.
-        secrets.extend(Some(secret).filter(|secret| !secret.value.is_empty()));
+        if !secret.value.is_empty() {
+            secrets.push(secret);
+        }
         if secrets.len() > MAX_SECRETS {
             return Err(failure(&format!("there are over {MAX_SECRETS} secrets")));
         }
@@ -74,7 +77,7 @@ fn quoted(text: &str, quote: char) -> Result<(String, &str), &'static str> {
     let ends_line = |end: &usize| matches!(next_after(*end), None | Some('\n' | '#'));
     let first_line = text.find('\n').unwrap_or(text.len());
     let mut quotes = text.match_indices(quote).map(|(end, _)| end);
-    // Past its own line only the next quote can close it, or a slip would swallow the entries that follow.
+    // After the first line only the next quote can close the value, or a missing quote would swallow later entries.
     let is_decisive = |end: &usize| ends_line(end) || (*end > first_line && !text[..*end].ends_with('\\'));
     let end = quotes.find(is_decisive).filter(ends_line).ok_or("its quote is not closed at the end of the value")?;
     let value = if quote == '"' { text[..end].replace("\\n", "\n").replace("\\r", "\r") } else { text[..end].into() };

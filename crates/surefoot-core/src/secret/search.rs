@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// Also those that overlap. Only for a short `needle`, since each is compared anew.
+/// Includes overlapping occurrences. Use it only for a short `needle`, since each occurrence is compared anew.
 pub fn every_occurrence<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let find = move |from: usize| Some(from + text.get(from..)?.find(needle)?);
     let step = needle.chars().next().map_or(1, char::len_utf8);
@@ -11,7 +11,8 @@ pub fn every_occurrence<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Ite
 
 /// For each of the ascending `cuts`, the longest start of `secret` that ends there.
 pub fn heads(text: &str, cuts: &[usize], secret: &str) -> Vec<Range<usize>> {
-    let (text, secret) = (text.as_bytes(), secret.as_bytes());
+    let text = text.as_bytes();
+    let secret = secret.as_bytes();
     let lengths = overlaps(|at| text[at], cuts.iter().copied(), |at| secret[at], secret.len());
     cuts.iter().zip(lengths).map(|(cut, length)| cut - length..*cut).collect()
 }
@@ -37,14 +38,17 @@ fn overlaps(
         }
         matched + usize::from(matched < length && needle(matched) == byte)
     };
-    let (mut borders, mut matched, mut done) = (vec![0], 0, 0);
+    let mut borders = vec![0];
+    let mut matched = 0;
+    let mut done = 0;
     let overlap = |cut: usize| {
         if cut - done > length {
-            (matched, done) = (0, cut - length);
+            matched = 0;
+            done = cut - length;
         }
         for at in done..cut {
             matched = advance(&borders, matched, text(at));
-            // Made only as far as the needle has matched, which in most texts is a byte or two.
+            // The table is built only as far as the needle has matched, which in most texts is a byte or two.
             if matched > borders.len() {
                 borders.push(advance(&borders, borders[matched - 2], needle(matched - 1)));
             }

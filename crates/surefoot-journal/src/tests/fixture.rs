@@ -1,4 +1,4 @@
-//! A journal that each format's own code wrote is kept for good, and every later version must open it.
+//! A journal that each released format's own code wrote is kept for good, and every later version must open it.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,6 +7,8 @@ use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note, Progress};
 use surefoot_core::sites::{KnownPage, KnownTool};
 
 use super::*;
+
+const FORMATS: [i64; 2] = [5, 6];
 
 fn fixture(version: i64) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/journal-v{version}.sqlite"))
@@ -18,18 +20,21 @@ fn known_page() -> KnownPage {
 }
 
 fn pin() -> Pin {
-    let (path, origins) = ("/shop/ship.yaml".into(), vec!["https://shop.test".into()]);
+    let path = "/shop/ship.yaml".into();
+    let origins = vec!["https://shop.test".into()];
     Pin { path, hash: "v1".into(), origins, source: "surefoot: 1".into(), python: Some("def main(): ...".into()) }
 }
 
-fn work() -> Work {
-    let (key, input) = (Some("order-7".into()), json!({"order": 7}));
-    Work { program: "ship".into(), key, input, input_hash: "h".into(), is_dry: false }
+fn spec() -> RunSpec {
+    let key = Some("order-7".into());
+    let input = json!({"order": 7});
+    RunSpec { program: "ship".into(), key, input, input_hash: "h".into(), is_dry: false }
 }
 
 fn progress() -> Progress {
     let commit = |note: usize| Commit { note, step: format!("step {}", note + 1), is_presumed: false };
-    let (source, origin) = ("get('/sent').contains('7')".into(), "https://shop.test".into());
+    let source = "get('/sent').contains('7')".into();
+    let origin = "https://shop.test".into();
     let confirm = Some(Confirm { source, variables: Default::default(), origin });
     Progress { commits: vec![commit(0)], doubt: Some(Doubt { commit: commit(1), confirm }) }
 }
@@ -42,8 +47,9 @@ fn notes() -> [Note; 1] {
 #[ignore = "run once for each new format"]
 fn write_the_fixture_of_this_format() {
     let (folder, journal) = fresh();
-    let (ended, open) = (journal.begin_task(&task(), 0).unwrap(), journal.begin_task(&task(), 0).unwrap());
-    journal.record(&Entry { run: Some(ended), ..entry(1) }, 0).unwrap();
+    let ended = journal.begin_task(&task(), 0).unwrap();
+    let open = journal.begin_task(&task(), 0).unwrap();
+    journal.insert_action(&NewAction { run: Some(ended), ..new_action(1) }, 0).unwrap();
     journal.end_run(ended, RunStatus::Succeeded, &receipt(1), 1).unwrap();
     for (id, standing) in
         [(2, Standing::Settled), (3, Standing::Unacknowledged), (4, Standing::Doubtful), (5, Standing::Doubtful)]
@@ -51,12 +57,15 @@ fn write_the_fixture_of_this_format() {
         admit(&journal, &Intent { key: Some(key(&format!("k{id}"), "h")), ..intent(id, &format!("f{id}")) });
         journal.finish(id, &Receipt { writes: vec![post()], ..receipt(id) }, standing).unwrap();
     }
-    admit(&journal, &Intent { entry: Entry { run: Some(open), ..entry(6) }, resend: Some(5), ..intent(6, "f5") });
-    journal.record_content(2, "notes").unwrap();
-    journal.record_writes(6, &[post()]).unwrap();
+    admit(
+        &journal,
+        &Intent { action: NewAction { run: Some(open), ..new_action(6) }, resend: Some(5), ..intent(6, "f5") },
+    );
+    journal.set_content(2, "notes").unwrap();
+    journal.set_writes(6, &[post()]).unwrap();
     journal.remember_page(&known_page()).unwrap();
     journal.set_pin(&pin()).unwrap();
-    assert_eq!(journal.begin_program_run("shop", "work", &work(), "v1", 0).unwrap(), Begun::New(3));
+    assert_eq!(journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap(), RunStart::New(3));
     journal.store_progress(3, &progress(), 0, &notes(), Release::None).unwrap();
     journal.begin_task(&NewTask { project: "shop".into(), origins: pin().origins, ..task() }, 0).unwrap();
     let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
@@ -68,29 +77,52 @@ fn write_the_fixture_of_this_format() {
 
 #[test]
 fn every_format_opens_whole_and_still_guards() {
-    [1, 2, 4, 5, 6].into_iter().for_each(check_fixture);
+    for version in FORMATS {
+        check_fixture(version);
+    }
+}
+
+#[test]
+fn a_new_journal_has_the_schema_of_a_migrated_one() {
+    let (_folder, new) = fresh();
+    for version in FORMATS {
+        let (_folder, migrated) = open_fixture(version);
+        assert_eq!(schema_of(&migrated), schema_of(&new), "format {version}");
+    }
+}
+
+/// Every statement, without its comments and white space.
+fn schema_of(journal: &Journal) -> Vec<String> {
+    let sql = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name";
+    let statements: Vec<String> =
+        journal.read(|db| db.prepare(sql)?.query_map([], |row| row.get(0))?.collect()).unwrap();
+    let code_of = |line: &str| line.split("--").next().unwrap().replace(' ', "");
+    statements.iter().map(|statement| statement.lines().map(code_of).collect()).collect()
+}
+
+fn open_fixture(version: i64) -> (TempDir, Journal) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(fixture(version), folder.path().join("journal.sqlite")).unwrap();
+    let journal = open(folder.path());
+    (folder, journal)
 }
 
 fn check_programs(journal: &Journal) {
     assert_eq!(journal.pin(&pin().path).unwrap(), Some(pin()));
     assert_eq!(journal.run("shop", 4).unwrap().unwrap().origins, pin().origins);
-    let Begun::Known(run) = journal.begin_program_run("shop", "work", &work(), "v1", 0).unwrap() else {
+    let RunStart::Existing(run) = journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap() else {
         panic!("the key was forgotten");
     };
-    assert_eq!((run.record.status, run.work, run.progress), (RunStatus::Uncertain, work(), progress()));
+    assert_eq!((run.row.status, run.spec, run.progress), (RunStatus::Uncertain, spec(), progress()));
     assert_eq!(journal.reopen_run(3, "v1", 1).unwrap(), notes());
 }
 
 fn check_fixture(version: i64) {
     use Standing::*;
-    let folder = tempfile::tempdir().unwrap();
-    fs::copy(fixture(version), folder.path().join("journal.sqlite")).unwrap();
-    let journal = open(folder.path());
-    assert_eq!(journal.known_pages(None).unwrap(), Vec::from_iter((version >= 2).then(known_page)));
-    if version >= 4 {
-        check_programs(&journal);
-    }
-    let actions: Vec<Stored> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
+    let (_folder, journal) = open_fixture(version);
+    assert_eq!(journal.known_pages(None).unwrap(), [known_page()]);
+    check_programs(&journal);
+    let actions: Vec<ActionRow> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
     let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
     assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);
     assert_eq!(actions[3].receipt, Receipt { writes: vec![post()], ..receipt(4) });

@@ -62,7 +62,11 @@ fn spliced(mut bytes: Vec<u8>, edits: &[(Index, usize, Vec<u8>)]) -> Vec<u8> {
 
 fn holds(bytes: &[u8]) {
     match read_as("f.csv", bytes, &Options::default()) {
-        Ok((rows, _)) => rows.into_iter().for_each(|row| check_input(&schema(), &row.input.into()).unwrap()),
+        Ok((rows, _)) => {
+            for row in rows {
+                check_input(&schema(), &row.input.into()).unwrap();
+            }
+        }
         Err(message) => {
             assert!(message.starts_with("f.csv") && !message.contains(|c: char| c.is_control() && c != '\n'))
         }
@@ -87,7 +91,7 @@ proptest! {
         ),
     ) {
         let table = "title,price,at\n\"a\nb\",1.5,2024-01-02 10:00\n서울,2,\n";
-        let wide = table.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wide = format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let lines = "{\"title\":\"a\",\"price\":1.5,\"tags\":[1]}\n{\"title\":\"b\"}\n";
         for sample in [Vec::new(), table.into(), wide, lines.into(), workbook(&[("S", &orders())])] {
             holds(&spliced(sample, &edits));

@@ -15,8 +15,7 @@ fn a_table_reads_alike_however_it_was_saved() {
         format!("```csv\n{plain}```\n").into(),
         format!("Orders, March\n\n{plain}\n , \n,\ntitle,zip\n").into(),
         utf_16(u16::to_le_bytes, &format!("\u{feff}{plain}")),
-        utf_16(u16::to_le_bytes, plain),
-        utf_16(u16::to_be_bytes, plain),
+        utf_16(u16::to_be_bytes, &format!("\u{feff}{plain}")),
         encoding_rs::WINDOWS_1252.encode(plain).0.into(),
         " ZIP ;Title;Seen by\n01234;Café crème;x\n2;\"a, \"\"b\"\"\nc\";\n".into(),
         "sep=~\ntitle~zip\nCafé crème~01234\n\"a, \"\"b\"\"\nc\"~2\n".into(),
@@ -46,11 +45,35 @@ fn a_legacy_encoding_is_named_or_asked_for() {
     refused(&russian, &["--encoding windows-1251", "Привет мир"]);
     let told = Options { encoding: Some("CP1251".into()), ..Options::default() };
     assert_eq!(inputs_with(&russian, &told), json!([{ "title": "Привет мир" }]));
-    refused(b"title\ncaf\xc3\xa9\ncaf\xe9 noir\n", &["row 3, column \"title\"", "not UTF-8"]);
 }
 
 #[test]
-fn every_problem_has_its_place() {
+fn a_file_that_mixes_encodings_is_refused() {
+    let mixed = b"title\ncaf\xc3\xa9\ncaf\xe9 noir\n";
+    refused(mixed, &["not UTF-8", "--encoding"]);
+    let as_utf_8 = Options { encoding: Some("utf-8".into()), ..Options::default() };
+    refused_with(mixed, &as_utf_8, &["row 3, column \"title\"", "not UTF-8"]);
+}
+
+#[test]
+fn utf_16_without_a_mark_has_to_be_named() {
+    for (label, unit) in [("utf-16le", u16::to_le_bytes as fn(u16) -> [u8; 2]), ("utf-16be", u16::to_be_bytes)] {
+        let bytes: Vec<u8> = "title\nCafé\n".encode_utf16().flat_map(unit).collect();
+        refused(&bytes, &["UTF-16 without a byte order mark", label]);
+        let named = Options { encoding: Some(label.into()), ..Options::default() };
+        assert_eq!(inputs_with(&bytes, &named), json!([{ "title": "Café" }]));
+    }
+}
+
+#[test]
+fn a_legacy_byte_is_found_far_into_a_file() {
+    let ascii: String = (0..3000).map(|row| format!("{row:0200}\n")).collect();
+    let file = encoding_rs::WINDOWS_1252.encode(&format!("title\n{ascii}Café crème")).0.into_owned();
+    assert_eq!(inputs(file)[3000], json!({ "title": "Café crème" }));
+}
+
+#[test]
+fn every_error_has_its_place() {
     let file =
         "Report\r\n\r\ntitle,count,Due date\r\n\"two\r\nlines\",x,\r\n\r\n,-1,2024-02-30\r\nc,-1,\r\nd,1,,extra\r\n";
     let expected = [
@@ -97,7 +120,8 @@ fn flags_decide() {
 fn keys_never_change_and_tell_rows_apart() {
     let keys = |file: &str, options: &Options| rows(file, options).into_iter().map(|row| row.key).collect::<Vec<_>>();
     // The first half of the SHA-256 of {"count":2,"title":"a"}, and of ["7"].
-    let (by_content, by_column) = ("3c85da54557c3af9b053b5f8eb76c5b6", "2aaa0d08e3a122ebeb3a8ad58d25d4f9");
+    let by_content = "3c85da54557c3af9b053b5f8eb76c5b6";
+    let by_column = "2aaa0d08e3a122ebeb3a8ad58d25d4f9";
     assert_eq!(keys("title,count\na,2.0\n", &Options::default()), [by_content]);
     let by_id = Options { key_columns: vec!["id".into()], ..Options::default() };
     assert_eq!(keys("ID,title\n7,a\n", &by_id), [by_column]);
@@ -162,7 +186,8 @@ fn a_long_number_in_json_keeps_its_digits() {
 fn a_name_from_the_file_cannot_move_the_cursor() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "a\u{1b}b,a\u{1b}b\n1,2\n").unwrap();
-    let open = Contract { schema: &json!({}), shared: &Map::new(), problems_of: &|_| Vec::new(), veil: &Map::clone };
+    let open =
+        InputContract { schema: &json!({}), shared: &Map::new(), validate: &|_| Vec::new(), redact: &Map::clone };
     let message = check(file.path(), &Options::default(), &open).err().unwrap().to_string();
     assert!(message.contains(r"could both be a\u001bb."), "{message}");
 }
@@ -171,7 +196,8 @@ fn a_name_from_the_file_cannot_move_the_cursor() {
 fn no_result_becomes_a_formula_where_tsv_is_cut_at_commas() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut results = Results::create(file.path(), Format::Separated('\t'), Vec::new(), Vec::new()).unwrap();
-    let (input, result) = (&Map::new(), &json!("a,=b"));
+    let input = &Map::new();
+    let result = &json!("a,=b");
     results.write(&Line { row: 2, status: "", run: None, code: None, message: None, key: "", input, result }).unwrap();
     assert!(std::fs::read_to_string(file).unwrap().ends_with("\ta,'=b\r\n"));
 }

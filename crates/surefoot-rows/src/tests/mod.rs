@@ -8,7 +8,7 @@ mod workbooks;
 use serde_json::{Map, Value, json};
 use surefoot_core::tool_schema::check_input;
 
-use crate::{Contract, Options, Row, check};
+use crate::{InputContract, Options, Row, check};
 
 fn schema() -> Value {
     json!({
@@ -32,19 +32,20 @@ fn schema() -> Value {
 /// The rows with the notes, or the message without the file's folder.
 fn read_as(name: &str, bytes: &[u8], options: &Options) -> Result<(Vec<Row>, String), String> {
     let folder = tempfile::tempdir().unwrap();
-    let (path, schema) = (folder.path().join(name), schema());
+    let path = folder.path().join(name);
+    let schema = schema();
     std::fs::write(&path, bytes).unwrap();
-    let problems_of = |input: &Value| check_input(&schema, input).err().map(|wrong| wrong.problems).unwrap_or_default();
+    let validate = |input: &Value| check_input(&schema, input).err().map(|wrong| wrong.errors).unwrap_or_default();
     match check(
         &path,
         options,
-        &Contract { schema: &schema, shared: &Map::new(), problems_of: &problems_of, veil: &Map::clone },
+        &InputContract { schema: &schema, shared: &Map::new(), validate: &validate, redact: &Map::clone },
     ) {
         Ok(rows) => {
             let notes = rows.notes.join("\n");
             Ok((rows.map(Result::unwrap).collect(), notes))
         }
-        Err(rejection) => Err(rejection.to_string().replace(&*path.to_string_lossy(), name)),
+        Err(invalid) => Err(invalid.to_string().replace(&*path.to_string_lossy(), name)),
     }
 }
 
@@ -66,7 +67,9 @@ fn inputs(bytes: impl AsRef<[u8]>) -> Value {
 #[track_caller]
 fn refused_with(bytes: impl AsRef<[u8]>, options: &Options, words: &[&str]) {
     let message = read_as("f.csv", bytes.as_ref(), options).unwrap_err();
-    words.iter().for_each(|word| assert!(message.contains(word), "no {word:?} in:\n{message}"));
+    for word in words {
+        assert!(message.contains(word), "no {word:?} in:\n{message}");
+    }
 }
 
 #[track_caller]

@@ -14,7 +14,7 @@ const TELEMETRY_PATHS: &str =
     "/g/collect /cdn-cgi/rum /_vercel/insights/event /_vercel/insights/view /gen_204 /matomo.php";
 const ANALYTICS_WORDS: &str = "analytics beacon collect impression impressions metrics pageview pixel rum telemetry \
     track tracking vitals";
-/// These also name records, so they count only on a request that is sent as a report would be.
+/// These words also name records, so they count only if the page ignores the answer.
 const REPORT_WORDS: &str = "batch event events log logs stat stats";
 const POLL_WORDS: &str = "bus comet heartbeat keepalive longpoll longpolling ping poll polling pong presence";
 const HEARTBEATS: &str = r#"ping pong heartbeat keepalive 2 3 {} {"type":6}"#;
@@ -31,23 +31,28 @@ pub enum Background {
 impl Request {
     /// `is_unawaited` says that the page does nothing with the answer.
     pub fn background(&self, is_unawaited: bool) -> Option<Background> {
-        let (last, all) = (self.last_words(), words::split(&format!("{} {}", self.url.path(), self.names.join(" "))));
+        let last = self.last_words();
+        let all = words::split(&format!("{} {}", self.url.path(), self.names.join(" ")));
         let is_view_state = all.windows(2).any(|two| words::is_in("ui view tree", &two[0]) && two[1] == "state");
         if words::has_any(PREFERENCE_WORDS, &all) || is_view_state || self.holds_only_preferences() {
             return Some(Background::Preference);
         }
         let is_tracked = words::has_any("analytics telemetry", &all) && !self.is_named_as_write();
         let is_report = is_unawaited && (self.has_event() || words::has_any(REPORT_WORDS, &last));
-        match () {
-            () if self.is_for_telemetry() || is_tracked => Some(Background::Analytics),
-            () if self.is_named_as_write() => None,
-            () if words::has_any(ANALYTICS_WORDS, &last) || is_report => Some(Background::Analytics),
-            () if words::has_any(POLL_WORDS, &last) || self.is_heartbeat() => Some(Background::Poll),
-            () => None,
+        if self.is_for_telemetry() || is_tracked {
+            Some(Background::Analytics)
+        } else if self.is_named_as_write() {
+            None
+        } else if words::has_any(ANALYTICS_WORDS, &last) || is_report {
+            Some(Background::Analytics)
+        } else if words::has_any(POLL_WORDS, &last) || self.is_heartbeat() {
+            Some(Background::Poll)
+        } else {
+            None
         }
     }
 
-    /// Its name is that of a report, and may as well be a record's, as in `POST /events`.
+    /// Whether the name fits both an analytics report and a record, as `POST /events` does.
     pub fn is_named_as_report(&self) -> bool {
         words::has_any(REPORT_WORDS, &self.last_words()) && !self.is_named_as_write()
     }
