@@ -1,33 +1,63 @@
-//! Drives Chromium over a DevTools pipe: launch, frames, looks, input, settling and page tools.
+//! Drives Chromium: launch, frames, snapshots, input, settling and page tools.
 //!
-//! Reading needs only a [`Page`]. Input needs its [`Hands`], of which there is one pair.
+//! Reading needs only a [`Page`], whose fields are its parts. Input needs the page's [`InputLock`].
+//!
+//! Its layers, from the top down. None uses one above it:
+//!
+//! - `browser` is one running browser, and routes its events to its tabs.
+//! - `input` sends an action's input, and waits for the page to settle.
+//! - `page` is one tab, in parts that each own their state.
+//! - `cdp` is the DevTools protocol.
+//! - `model` is what is known of a tab and what follows from it, with no protocol and no IO.
+//! - `script` is the messages to and from the page scripts.
 //!
 //! Internal to surefoot: this API may change in any release.
 
-mod act;
 mod browser;
 mod cdp;
 mod download;
 mod error;
+mod input;
 mod launch;
+#[cfg(test)]
+mod layers;
+mod model;
+mod net_error;
 mod page;
+mod script;
+mod wording;
 
-pub use act::{
-    Action, Aftermath, Checked, Chips, Choice, Chord, Committed, Control, Delivery, Hands, Holds, Kind, Limits, Move,
-    Pointer, Purpose, Report, Scrolled,
-};
-pub use browser::{Browser, Cookie, Numbers};
+pub use browser::{Browser, Cookie};
 pub use cdp::json::decode as decode_json;
+pub use cdp::socket::AttachError;
+pub use cdp::{ProtocolError, ProtocolErrorKind};
 pub use download::{Download, DownloadState, create_output_folder};
-pub use error::{Candidate, Description, Error, Problem, Result};
+pub use error::{Error, Result};
+pub use input::{Action, ActionResult, Chord, InputLock, KeyError, Navigation, PersonInput, Pointer};
 pub use launch::{LaunchError, LaunchOptions};
+pub use model::dialog::Dialog;
+pub use model::entered::Entered;
+pub use model::network::RawRequest;
+pub use model::settling::{Limits, Pending};
+pub use model::traffic::Traffic;
+pub use net_error::NetError;
 pub use page::{
-    Capture, Dialog, Event, Hit, Matches, Page, PageStatus, PageTool, Passages, Sight, ToolAnswer, Traffic,
+    BeforeSubmit, Blocked, Capture, ClientOverrides, ConsoleMessage, FrameFailure, HeldWrite, Invocation,
+    LoggedRequest, Numbers, Page, PageStatus, PageTool, Position, RequestDetails, Screencast, ScreencastFrame,
+    Snapshot, TabCookie, TabEvent, ToolAnswer, WriteGate,
+};
+pub use script::{
+    Candidate, Checked, Chips, Choice, Chosen, Container, Control, Delivery, ElementDescription, FieldError,
+    FieldState, FormCheck, FormState, Hit, Kind, Matches, PageEffect, PageWork, Passages, Problem, Purpose,
+    RefDescription, Report, Scrolled, Selection, Shown, Submit, ToolForm, ToolHints, ToolRejection, ToolSource,
+    UnfitReason, UnnamedField,
 };
 
-pub use act::{PersonInput, Position};
-pub use page::intercept::{Authenticator, Blocked, Challenge, HeldRequest, Router, Ruling};
-pub use page::{Bearings, BeforeSubmit, Entered, Holder, Shown};
-pub use page::{ConsoleMessage, Details, JarCookie, LoggedRequest, Wishes};
-pub use page::{FormCheck, FormState, Invocation, Submit, ToolForm, ToolHints, ToolSource, ToolTrouble};
-pub use page::{Frame, HeldWrite, Keeper, Screen};
+/// The types of the fields of a [`Page`] and a [`Browser`], for a function that needs only one of them.
+pub mod parts {
+    pub use crate::browser::{IsolatedContexts, Storage, Visits};
+    pub use crate::page::{
+        Console, Content, Cookies, Dialogs, Downloads, Elements, Frames, HeldWrites, Interception, Locators, Network,
+        Overrides, RequestLog, Screen, Snapshots, Submits, Survey, ToolCalls, Tools,
+    };
+}

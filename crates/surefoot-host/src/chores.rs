@@ -96,8 +96,8 @@ async fn perform(connection: &Connection, chore: Chore) -> Result<Draft, Fault> 
             let state =
                 crate::read_storage_state(&file).map_err(|cause| Fault::refused(Code::InvalidArguments, cause))?;
             let dropped = with_browser(connection, &profile, async |browser| {
-                state.origins.iter().for_each(|each| browser.record_origin(&each.origin));
-                browser.add_storage_state(&state).await
+                state.origins.iter().for_each(|each| browser.visits.record(&each.origin));
+                browser.storage.import(&state).await
             });
             let dropped = dropped.await?;
             if !dropped.is_empty() {
@@ -113,7 +113,7 @@ async fn perform(connection: &Connection, chore: Chore) -> Result<Draft, Fault> 
         Chore::Export { file, origins } => {
             must_exist()?;
             let state = with_browser(connection, &profile, async |browser| {
-                browser.storage_state(&[browser.recorded_origins(), origins].concat()).await
+                browser.storage.export(&[browser.visits.origins(), origins].concat()).await
             });
             let state = state.await?;
             files::replace(&file, state.to_json().as_bytes()).map_err(|error| {

@@ -46,7 +46,7 @@ pub struct Session {
     /// A task of its own that someone else has stopped, until it says that it knows.
     pub stopped_task: Mutex<Option<u64>>,
     /// Its routes, and whether it is offline.
-    pub wishes: Mutex<surefoot_browser::Wishes>,
+    pub wishes: Mutex<surefoot_browser::ClientOverrides>,
     pub streak: Mutex<Streak>,
     pub log: crate::outputs::SessionLog,
     pub is_greeted: AtomicBool,

@@ -73,7 +73,7 @@ pub async fn check_with_gone(
         }
         has_waited = true;
         let pause = if finding.has_asked_site() { PAUSE } else { PAUSE / 10 };
-        _ = tokio::join!(tab.page.next_change(PAUSE), tokio::time::sleep(pause));
+        _ = tokio::join!(tab.page.content.next_change(PAUSE), tokio::time::sleep(pause));
     }
 }
 
@@ -114,25 +114,27 @@ pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Re
     let value = match reading {
         Reading::Url => Ok(page.status().url.into()),
         Reading::Title => Ok(page.status().title.into()),
-        Reading::Shows(text) => page.shows(text).await.map(Value::from),
+        Reading::Shows(text) => page.content.shows(text).await.map(Value::from),
         // Else the agent could answer its own guard.
-        Reading::Get(_) if page.has_routes() => {
+        Reading::Get(_) if page.overrides.has_routes() => {
             return Err(Fault::refused(
                 Code::NotAllowed,
                 "a route could answer for the site. Call browser_unroute first.",
             ));
         }
-        Reading::Get(path) => page.get(path).await.map(Value::from),
+        Reading::Get(path) => page.content.get(path).await.map(Value::from),
         Reading::StatusOf(pattern) => Ok(traffic.and_then(|traffic| traffic.status_of(pattern)).into()),
         Reading::Count(name) => match target::parse(name)? {
-            Target::Query(locator) => page.count(&locator).await.map(Value::from),
-            Target::Ref(found) => Ok(u8::from(page.inspect(found).await.is_ok()).into()),
+            Target::Query(locator) => page.locators.count(&locator).await.map(Value::from),
+            Target::Ref(found) => Ok(u8::from(page.elements.inspect(found).await.is_ok()).into()),
         },
         Reading::Text(name) | Reading::Value(name) | Reading::Attr(name, _) => match (element(name).await?, reading) {
             (None, _) => Ok(Value::Null),
-            (Some(found), Reading::Attr(_, attribute)) => page.attribute(found, attribute).await.map(Value::from),
-            (Some(found), Reading::Value(_)) => page.value(found).await,
-            (Some(found), _) => page.read(Some(found), Format::Text, MAX_TEXT_CHARS).await.map(Value::from),
+            (Some(found), Reading::Attr(_, attribute)) => {
+                page.elements.attribute(found, attribute).await.map(Value::from)
+            }
+            (Some(found), Reading::Value(_)) => page.elements.value(found).await,
+            (Some(found), _) => page.content.read(Some(found), Format::Text, MAX_TEXT_CHARS).await.map(Value::from),
         },
     };
     match value {

@@ -1,6 +1,6 @@
 //! Puts the browser's troubles into words: the cause, and the next move.
 
-use surefoot_browser::{Candidate, Description, Error, Problem};
+use surefoot_browser::{Candidate, Error, NetError, Problem, ProtocolError, RefDescription};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
 
@@ -21,7 +21,7 @@ pub fn fault(error: &Error, encoder: &Encoder) -> Fault {
             "the script may have a side effect, so it was stopped. That also rules out some harmless calls, such as closest and matches. Read with browser_read, and act with browser_click or browser_type.".into(),
         ),
         Error::Threw(message) => (Code::ScriptError, format!("the script threw {}.", encoder.quote(&clip(&encoder.redact(message), 500)))),
-        Error::Protocol { method, message } => {
+        Error::Protocol(ProtocolError { method, message, .. }) => {
             (Code::BrowserError, format!("the browser refused {method}: {}. Look at the page and try again.", encoder.quote(&clip(message, 300))))
         }
     };
@@ -48,7 +48,7 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> Fault {
         }
         Problem::Stale { was, now } => {
             let was = match was {
-                Some(Description { role, name, record }) => {
+                Some(RefDescription { role, name, record }) => {
                     format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder))
                 }
                 None => "the element".into(),
@@ -99,19 +99,19 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> Fault {
 }
 
 /// For the browser's name of a network error.
-pub fn load_error(name: &str) -> String {
-    let advice = match name {
-        "ERR_CONNECTION_REFUSED" => "nothing listens at that address. Check the port, and that the server is running",
-        "ERR_NAME_NOT_RESOLVED" => "that host name is unknown. Check its spelling",
-        "ERR_UNSAFE_PORT" => "browsers do not open that port. Serve it on another",
-        "ERR_CACHE_MISS" => "that page was the answer to a form. browser_reload sends the form again",
-        "ERR_ABORTED" => "the site sent no page, so the tab stayed where it was",
-        name if name.starts_with("ERR_CERT") || name.starts_with("ERR_SSL") => {
-            "the secure connection failed. Check whether the site wants http"
+pub fn load_error(error: &NetError) -> String {
+    let advice = match error {
+        NetError::ConnectionRefused => {
+            "nothing listens at that address. Check the port, and that the server is running"
         }
+        NetError::NameNotResolved => "that host name is unknown. Check its spelling",
+        NetError::UnsafePort => "browsers do not open that port. Serve it on another",
+        NetError::CacheMiss => "that page was the answer to a form. browser_reload sends the form again",
+        NetError::Aborted => "the site sent no page, so the tab stayed where it was",
+        NetError::Tls(_) => "the secure connection failed. Check whether the site wants http",
         _ => "the page did not load. Check the address, or try again",
     };
-    format!("{advice} ({}).", Encoder::default().inline(name))
+    format!("{advice} ({}).", Encoder::default().inline(error.name()))
 }
 
 pub fn http_error(status: u16) -> String {

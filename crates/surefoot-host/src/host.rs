@@ -107,7 +107,7 @@ impl Host {
                 profile: profile.name.clone(),
                 pid: browser.pid,
                 headless: browser.options.headless,
-                tabs: browser.pages().iter().filter(|page| page.is_entered()).count(),
+                tabs: browser.pages().iter().filter(|page| page.is_connected()).count(),
             })
         };
         let browsers = self.0.profiles.lock().iter().filter_map(describe).collect();

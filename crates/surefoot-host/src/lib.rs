@@ -42,4 +42,4 @@ pub use profile::starting::read_init_script;
 pub use profile::{BrowserReport, check_browser};
 pub use secrets::{Store, Stored};
 pub use state_file::{read_bounded, read_storage_state};
-pub use surefoot_browser::{Screen, create_output_folder};
+pub use surefoot_browser::{Screencast, create_output_folder};

@@ -33,7 +33,7 @@ fn may_be_login(cookie: &Cookie) -> bool {
 }
 
 async fn read_jar(browser: &Browser) -> Option<HashMap<(String, String), String>> {
-    let cookies = browser.cookies().await.ok()?.into_iter().filter(may_be_login);
+    let cookies = browser.storage.cookies().await.ok()?.into_iter().filter(may_be_login);
     Some(cookies.map(|cookie| ((cookie.domain, cookie.name), cookie.value)).collect())
 }
 
@@ -64,7 +64,7 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
     let mut logins = tab.profile.logins.lock();
     let before = logins.jar.replace(now.clone()).unwrap_or_default();
     for other in tabs {
-        let (refreshed, url) = (other.page.take_refreshed_cookies(), other.page.status().url);
+        let (refreshed, url) = (other.page.network.take_refreshed_cookies(), other.page.status().url);
         let rotated = now.keys().filter(|(domain, name)| refreshed.contains(name) && applies_to(domain, &url));
         let room = MAX_ROTATING.saturating_sub(logins.rotating.len());
         logins.rotating.extend(rotated.take(room).cloned());
@@ -84,7 +84,7 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
             |other: &&Arc<Tab>| other.page.number != tab.page.number && applies_to(&key.0, &other.page.status().url);
         let sharing = tabs.iter().filter(|other| other.page.isolated_context().is_none());
         for other in sharing.filter(is_affected).filter(|_| before.contains_key(key)) {
-            other.state.lock().login_replaced = Some((other.page.document(), tab.page.number));
+            other.state.lock().login_replaced = Some((other.page.frames.document(), tab.page.number));
         }
     }
 }
@@ -92,7 +92,7 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
 /// Refuses once, unless the tab has loaded another page since.
 pub fn check(tab: &Tab) -> Result<(), Fault> {
     let replaced = tab.state.lock().login_replaced.take();
-    match replaced.filter(|(document, _)| *document == tab.page.document()) {
+    match replaced.filter(|(document, _)| *document == tab.page.frames.document()) {
         None => Ok(()),
         Some((_, by)) => Err(Fault::refused(
             Code::LoginChanged,

@@ -67,7 +67,7 @@ pub fn is_way_out(call: &Call) -> bool {
 
 /// Refuses to read or use a page that the caller could not have opened, such as another client's.
 pub fn check_tab(call: &Call, place: &Place) -> Result<(), Fault> {
-    if is_way_out(call) || place.tab.page.is_blank() {
+    if is_way_out(call) || place.tab.page.frames.is_blank() {
         return Ok(());
     }
     let url = place.tab.page.status().url;
@@ -80,7 +80,7 @@ pub fn check_tab(call: &Call, place: &Place) -> Result<(), Fault> {
 
 /// Names the policy as the cause, where it is why a page did not load or a write was not accepted.
 pub fn blame(call: &Call, place: &Place, receipt: &Receipt, fault: Fault) -> Fault {
-    let blocked = place.tab.page.blocked();
+    let blocked = place.tab.page.interception.blocked();
     let is_stopped = |error: &Option<String>| error.as_deref().is_some_and(|name| name.contains("BLOCKED_BY_CLIENT"));
     let cause = match fault.code {
         Code::NavigationFailed => blocked.iter().rfind(|each| each.is_page),
@@ -100,7 +100,7 @@ pub fn blame(call: &Call, place: &Place, receipt: &Receipt, fault: Fault) -> Fau
 
 /// Tells of the requests that were stopped since the last reply about this tab.
 pub fn report(tab: &Tab, draft: &mut Draft) {
-    let (blocked, encoder) = (tab.page.take_blocked(), tab.encoder());
+    let (blocked, encoder) = (tab.page.interception.take_blocked(), tab.encoder());
     let mut origins: Vec<String> = blocked.iter().map(|each| encoder.inline(&clip(&each.origin, 200))).collect();
     origins.sort();
     origins.dedup();

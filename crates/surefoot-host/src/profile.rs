@@ -155,11 +155,11 @@ pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String>
         _ = std::fs::write(&blank, "");
         let address = url::Url::from_file_path(&blank).map(String::from).unwrap_or_default();
         let page = browser.new_page().await?;
-        let (hands, patience) = (page.hands().await, settings.navigation_timeout());
+        let (hands, patience) = (page.lock_input().await, settings.navigation_timeout());
         let mut action = hands.prepare_tab(&surefoot_browser::Traffic::new(&[]));
-        action.go(&surefoot_browser::Move::To(address), patience).await?;
-        action.settle(crate::call::limits(settings, tokio::time::Instant::now() + patience)).await.sight?;
-        Ok::<_, surefoot_browser::Error>((browser.version().await?, page.has_webmcp().await?))
+        action.navigate(&surefoot_browser::Navigation::To(address), patience).await?;
+        action.settle(crate::call::limits(settings, tokio::time::Instant::now() + patience)).await.snapshot?;
+        Ok::<_, surefoot_browser::Error>((browser.version().await?, page.tools.has_webmcp().await?))
     };
     let checked = checked.await;
     browser.close().await;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use surefoot_browser::{Download, DownloadState, Event, PageTool, Sight};
+use surefoot_browser::{Download, DownloadState, PageTool, Snapshot, TabEvent};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::settings::SnapshotMode;
 use surefoot_core::target::Ref;
@@ -29,7 +29,7 @@ const PAGE_WITH_TOOLS_BYTES: usize = 2000;
 /// What one client knows of one tab.
 #[derive(Default)]
 pub struct View {
-    pub sight: Option<Sight>,
+    pub sight: Option<Snapshot>,
     pub folds: HashMap<Ref, Extent>,
     pub tools: Vec<PageTool>,
 }
@@ -57,7 +57,7 @@ pub fn with_view<T>(call: &Call, tab: &Tab, use_view: impl FnOnce(&mut View) -> 
 }
 
 /// Returns whether there was anything to tell.
-pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, draft: &mut Draft) -> bool {
+pub fn page(call: &Call, tab: &Tab, sight: Snapshot, style: Style, budget: usize, draft: &mut Draft) -> bool {
     tab.hide(&sight.passwords);
     let encoder = tab.encoder();
     let before = with_view(call, tab, |view| view.sight.take());
@@ -97,7 +97,7 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
             if is_long && !matches!(style, Style::Whole { .. }) {
                 fit.max_bytes = draft.room(budget * LONG_PAGE_PERCENT / 100);
             }
-            if !matches!(style, Style::Whole { .. }) && !call.settings.no_webmcp && !tab.page.tools().is_empty() {
+            if !matches!(style, Style::Whole { .. }) && !call.settings.no_webmcp && !tab.page.tools.list().is_empty() {
                 fit.max_bytes = fit.max_bytes.min(PAGE_WITH_TOOLS_BYTES);
             }
             lines(call, tab, &nodes, fit, Section::Snapshot, draft);
@@ -110,7 +110,7 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, d
             .any(|section| draft.has(section))
 }
 
-pub fn heading(tab: &Tab, sight: &Sight, encoder: &Encoder, draft: &mut Draft) {
+pub fn heading(tab: &Tab, sight: &Snapshot, encoder: &Encoder, draft: &mut Draft) {
     let status = tab.page.status();
     draft.add(Section::Page, format!("- Page URL: {}", address(&status.url, encoder)));
     if !sight.title.is_empty() {
@@ -190,7 +190,7 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
     }
     for event in if is_ours { tab.page.take_events() } else { Vec::new() } {
         let line = match event {
-            Event::PopupOpened(number) => {
+            TabEvent::PopupOpened(number) => {
                 match call.host.tabs.of(&tab.profile).iter().find(|popup| popup.page.number == number) {
                     Some(popup) => format!(
                         "New tab t{number}: {}. Pass tab \"t{number}\" to work in it.",
@@ -199,8 +199,8 @@ pub fn surroundings(call: &Call, tab: &Tab, draft: &mut Draft) -> bool {
                     None => format!("New tab t{number} opened."),
                 }
             }
-            Event::PopupClosed(number) => format!("Tab t{number} has closed."),
-            Event::Download(Download { name, state }) => {
+            TabEvent::PopupClosed(number) => format!("Tab t{number} has closed."),
+            TabEvent::Download(Download { name, state }) => {
                 let name = encoder.quote(&name);
                 draft.witness("download", download_evidence(&state, call.settings));
                 match state {

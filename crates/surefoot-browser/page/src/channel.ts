@@ -1,4 +1,5 @@
 // How the probe (in the page's world) and our own world talk: synchronous events that leave no global behind.
+import type { PageEffect, PageWork, ScriptEvent } from './messages.generated';
 
 /** Both worlds share this object, and unlike `window` it keeps its listeners through `document.open()`. */
 export const channel: EventTarget = performance;
@@ -13,26 +14,26 @@ export const PROGRESS = 'surefoot:progress';
 export const CLICKABLE = 'surefoot:clickable';
 export const CLOSED_HOST = 'surefoot:closed-host';
 
-/** Probe to world, with an `Outgoing` and its gate's number in JSON as detail. It is cancelled if that has to wait. */
+/** Probe to world, with an `Outgoing` and its `send` number in JSON as detail. It is cancelled if that has to wait. */
 export const SEND = 'surefoot:send';
 
-/** Only `status` is answered. `open` and `drop` name a gate, and `ignore` a call. */
-export type Signal = 'begin' | 'status' | 'end' | `${'open' | 'drop' | 'ignore'} ${number}`;
+/** Only `status` is answered. `resume` and `drop` name a paused send, and `ignore` a call. */
+export type Signal = 'begin' | 'status' | 'end' | `${'resume' | 'drop' | 'ignore'} ${number}`;
 
 /** What the page is about to send. */
-export type Outgoing = { kind: 'socketMessage'; url: string; text: string; isCaused: boolean } | { kind: 'largeBody' };
+export type Outgoing = Omit<Extract<ScriptEvent, { kind: 'socketMessage' }>, 'send'> | { kind: 'largeBody' };
 
 export interface Activity {
   /** What the action started that has not ended. */
-  pending: string[];
+  pending: PageWork[];
   /** Rises whenever the action's work schedules more work. */
   steps: number;
   /** The page has observers that run only when a frame is drawn. */
   watchesLayout: boolean;
-  /** What is still due, and is not waited for. */
-  due: string[];
+  /** What is still to come, and is not waited for. */
+  upcoming: PageWork[];
   /** What the action did that leaves no mark in the document. */
-  effects: string[];
+  effects: PageEffect[];
   /** The action's requests whose answers the page ignores. */
   unawaitedCalls: number[];
   /** The page reads some answer piece by piece. */

@@ -1,74 +1,67 @@
-//! Reads and sets a browser's cookies and local storage as a whole.
+//! Reads and sets a profile's cookies and local storage as a whole.
 //!
-//! Only a document of an origin can reach its local storage. So a tab that is never listed visits each one, and every
-//! request of that tab is answered here: the sites hear nothing.
+//! Only a document of an origin can reach its local storage, so a hidden tab visits each one.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use base64::Engine;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use surefoot_core::storage_state::{Item, OriginState, SESSION, SameSite, StorageState, StoredCookie, web_origin};
+use futures_util::future::{join_all, try_join_all};
+use parking_lot::Mutex;
+use surefoot_core::storage_state::{Item, OriginState, SESSION, StorageState, StoredCookie, web_origin};
 
-use super::Browser;
-use crate::cdp::{Event, Session};
-use crate::{Error, Result};
+use super::hidden_tab::HiddenTabs;
+use crate::Result;
+use crate::cdp::storage::{
+    ClearCookies, ClearItems, GetCookies, GetItems, PartitionKey, SetCookies, SetItem, StorageId,
+};
+use crate::cdp::{self, Session};
 
-pub(super) const ERRAND_URL: &str = "about:blank#surefoot-errand";
-/// It names an icon, or the browser would ask the site for one.
-const STAND_IN: &str = r#"<link rel="icon" href="data:,">"#;
 const MAX_ORIGINS: usize = 1000;
 
-#[derive(Default)]
-pub(super) struct Storage {
-    /// The browser cannot list the origins that have local storage.
-    visited: BTreeSet<String>,
-    errands: BTreeSet<String>,
+pub struct Storage {
+    root: Session,
+    hidden_tabs: Arc<HiddenTabs>,
+    /// Since the browser started. It cannot list the origins that have local storage.
+    visited: Mutex<BTreeSet<String>>,
 }
 
-/// Closes its tab when it is dropped.
-pub(super) struct Errand<'a> {
-    browser: &'a Browser,
-    target: String,
-    pub session: Session,
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    pub domain: String,
+    pub http_only: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct JarCookie {
-    name: String,
-    value: String,
-    domain: String,
-    path: String,
-    expires: Option<f64>,
-    #[serde(default)]
-    http_only: bool,
-    #[serde(default)]
-    secure: bool,
-    same_site: Option<SameSite>,
-    #[serde(default)]
-    partition_key: Value,
-}
+impl Storage {
+    pub(super) fn new(root: &Session, hidden_tabs: &Arc<HiddenTabs>) -> Self {
+        Self { root: root.clone(), hidden_tabs: Arc::clone(hidden_tabs), visited: Mutex::default() }
+    }
 
-impl Browser {
+    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let brief = |StoredCookie { name, value, domain, http_only, .. }| Cookie { name, value, domain, http_only };
+        Ok(self.stored_cookies().await?.into_iter().map(brief).collect())
+    }
+
+    /// Every cookie, with all that it takes to set it again.
+    pub async fn stored_cookies(&self) -> Result<Vec<StoredCookie>> {
+        Ok(self.root.call(GetCookies { browser_context_id: None }).await?.cookies.into_iter().map(to_stored).collect())
+    }
+
     /// Every cookie, and the local storage of `more_origins` and of each origin that was visited since the start.
-    pub async fn storage_state(&self, more_origins: &[String]) -> Result<StorageState> {
-        #[derive(Deserialize)]
-        struct Items {
-            entries: Vec<(String, String)>,
-        }
+    pub async fn export(&self, more_origins: &[String]) -> Result<StorageState> {
         let mut state = StorageState { cookies: self.stored_cookies().await?, origins: Vec::new() };
-        let mut origins = self.storage.lock().visited.clone();
+        let mut origins = self.visited.lock().clone();
         origins.extend(more_origins.iter().filter_map(|origin| web_origin(origin)));
         if origins.is_empty() {
             return Ok(state);
         }
-        let errand = Errand::start(self).await?;
+        let tab = self.hidden_tabs.open().await?;
         for origin in origins {
-            // Such as one on a port that the browser never opens.
-            let Some(storage) = errand.visit(&origin).await? else { continue };
-            let params = json!({ "storageId": storage });
-            let Items { entries } = errand.session.call("DOMStorage.getDOMStorageItems", params).await?;
+            if tab.visit(&origin).await?.is_err() {
+                continue;
+            }
+            let entries = tab.session.call(GetItems { storage_id: StorageId::local(&origin) }).await?.entries;
             let local_storage: Vec<Item> = entries.into_iter().map(|(name, value)| Item { name, value }).collect();
             if !local_storage.is_empty() {
                 state.origins.push(OriginState { origin, local_storage, has_databases: false });
@@ -78,25 +71,13 @@ impl Browser {
     }
 
     /// Adds a state to what the browser has. Gives the names of the cookies that it did not keep, such as expired ones.
-    pub async fn add_storage_state(&self, state: &StorageState) -> Result<Vec<String>> {
+    pub async fn import(&self, state: &StorageState) -> Result<Vec<String>> {
         // One by one, since a single cookie that the browser dislikes fails its whole call.
-        let set = |cookie| self.root.command("Storage.setCookies", json!({ "cookies": [parameters(cookie)] }));
+        let set = |cookie| self.root.run(SetCookies { cookies: vec![from_stored(cookie)], browser_context_id: None });
         let sent: Vec<_> = state.cookies.iter().map(set).collect();
-        futures_util::future::join_all(sent).await;
+        join_all(sent).await;
         if !state.origins.is_empty() {
-            let errand = Errand::start(self).await?;
-            for OriginState { origin, local_storage, .. } in &state.origins {
-                let unreachable =
-                    || Error::Protocol { method: "Page.navigate", message: format!("{origin} cannot be opened") };
-                let storage = errand.visit(origin).await?.ok_or_else(unreachable)?;
-                self.storage.lock().note_visit(origin);
-                let set = |Item { name, value }: &Item| {
-                    let params = json!({ "storageId": storage, "key": name, "value": value });
-                    errand.session.command("DOMStorage.setDOMStorageItem", params)
-                };
-                let sent: Vec<_> = local_storage.iter().map(set).collect();
-                futures_util::future::try_join_all(sent).await?;
-            }
+            self.import_local_storage(&state.origins).await?;
         }
         let kept = self.stored_cookies().await?;
         let is_kept = |cookie: &StoredCookie| {
@@ -108,124 +89,70 @@ impl Browser {
     }
 
     /// Removes every cookie, and the local storage of each origin that was visited since the start.
-    pub async fn clear_storage_state(&self) -> Result<()> {
-        self.root.command("Storage.clearCookies", json!({})).await?;
-        let origins = self.storage.lock().visited.clone();
+    pub async fn clear(&self) -> Result<()> {
+        self.root.run(ClearCookies { browser_context_id: None }).await?;
+        let origins = self.visited.lock().clone();
         if origins.is_empty() {
             return Ok(());
         }
-        let errand = Errand::start(self).await?;
+        let tab = self.hidden_tabs.open().await?;
         for origin in origins {
-            if let Some(storage) = errand.visit(&origin).await? {
-                errand.session.command("DOMStorage.clear", json!({ "storageId": storage })).await?;
+            if tab.visit(&origin).await?.is_ok() {
+                tab.session.run(ClearItems { storage_id: StorageId::local(&origin) }).await?;
             }
         }
         Ok(())
     }
 
-    /// Every cookie, with all that it takes to set it again.
-    pub async fn stored_cookies(&self) -> Result<Vec<StoredCookie>> {
-        #[derive(Deserialize)]
-        struct Jar {
-            cookies: Vec<JarCookie>,
-        }
-        let Jar { cookies } = self.root.call("Storage.getCookies", json!({})).await?;
-        Ok(cookies.into_iter().map(StoredCookie::from).collect())
-    }
-
-    /// Sees each event of a session first. `Some` if nothing else has a use for it.
-    pub(super) fn storage_event(&self, event: &Event) -> Option<()> {
-        let session = event.session?;
-        let is_errand = || self.storage.lock().errands.contains(session);
-        match event.method {
-            "Page.frameNavigated" => {
-                let params: Value = event.params()?;
-                self.storage.lock().note_visit(params["frame"]["securityOrigin"].as_str()?);
-                None
-            }
-            "Fetch.requestPaused" if is_errand() => {
-                let answer = json!({
-                    "requestId": event.params::<Value>()?["requestId"],
-                    "responseCode": 200,
-                    "responseHeaders": [{ "name": "Content-Type", "value": "text/html" }],
-                    "body": base64::engine::general_purpose::STANDARD.encode(STAND_IN),
-                });
-                self.connection.session(Some(session)).send("Fetch.fulfillRequest", answer);
-                Some(())
-            }
-            _ => None,
+    pub(super) fn note_visit(&self, address: &str) {
+        let mut visited = self.visited.lock();
+        if visited.len() < MAX_ORIGINS {
+            visited.extend(web_origin(address));
         }
     }
-}
 
-impl Storage {
-    fn note_visit(&mut self, address: &str) {
-        if self.visited.len() < MAX_ORIGINS {
-            self.visited.extend(web_origin(address));
+    async fn import_local_storage(&self, origins: &[OriginState]) -> Result<()> {
+        let tab = self.hidden_tabs.open().await?;
+        for OriginState { origin, local_storage, .. } in origins {
+            tab.visit(origin).await??;
+            self.note_visit(origin);
+            let set = |Item { name, value }| {
+                tab.session.run(SetItem { storage_id: StorageId::local(origin), key: name, value })
+            };
+            let sent: Vec<_> = local_storage.iter().cloned().map(set).collect();
+            try_join_all(sent).await?;
         }
+        Ok(())
     }
 }
 
-impl<'a> Errand<'a> {
-    pub async fn start(browser: &'a Browser) -> Result<Self> {
-        let text = |reply: Value, field: &str| reply[field].as_str().map(str::to_owned).ok_or(Error::Closed);
-        let params = json!({ "url": ERRAND_URL, "background": true });
-        let target = text(browser.root.call("Target.createTarget", params).await?, "targetId")?;
-        let params = json!({ "targetId": target, "flatten": true });
-        let id = text(browser.root.call("Target.attachToTarget", params).await?, "sessionId")?;
-        let errand = Self { browser, target, session: browser.connection.session(Some(&id)) };
-        browser.storage.lock().errands.insert(id);
-        // A service worker would answer in our place, with the site's own page.
-        errand.session.send("Network.enable", json!({}));
-        errand.session.send("Network.setBypassServiceWorker", json!({ "bypass": true }));
-        errand.session.command("Fetch.enable", json!({})).await?;
-        Ok(errand)
-    }
-
-    /// Gives the protocol's name for the origin's local storage.
-    async fn visit(&self, origin: &str) -> Result<Option<Value>> {
-        let url = format!("{origin}/");
-        let started: Value = self.session.call("Page.navigate", json!({ "url": url })).await?;
-        Ok(started["errorText"].is_null().then(|| json!({ "storageKey": url, "isLocalStorage": true })))
+fn to_stored(cookie: cdp::storage::Cookie) -> StoredCookie {
+    let partition = cookie.partition_key.as_ref();
+    StoredCookie {
+        partition_key: partition.and_then(PartitionKey::top_level_site).map(str::to_owned),
+        has_cross_site_ancestor: partition.and_then(PartitionKey::has_cross_site_ancestor),
+        name: cookie.name,
+        value: cookie.value,
+        domain: cookie.domain,
+        path: cookie.path,
+        expires: cookie.expires.filter(|seconds| *seconds >= 0.0).unwrap_or(SESSION),
+        http_only: cookie.http_only,
+        secure: cookie.secure,
+        same_site: cookie.same_site.unwrap_or_default(),
     }
 }
 
-impl Drop for Errand<'_> {
-    fn drop(&mut self) {
-        self.browser.storage.lock().errands.retain(|id| Some(id.as_str()) != self.session.id.as_deref());
-        self.browser.root.send("Target.closeTarget", json!({ "targetId": self.target }));
+fn from_stored(cookie: &StoredCookie) -> cdp::storage::Cookie {
+    let has_cross_site_ancestor = cookie.has_cross_site_ancestor.unwrap_or(true);
+    cdp::storage::Cookie {
+        name: cookie.name.clone(),
+        value: cookie.value.clone(),
+        domain: cookie.domain.clone(),
+        path: cookie.path.clone(),
+        expires: Some(cookie.expires).filter(|seconds| *seconds >= 0.0),
+        http_only: cookie.http_only,
+        secure: cookie.secure,
+        same_site: Some(cookie.same_site),
+        partition_key: cookie.partition_key.as_ref().map(|site| PartitionKey::new(site, has_cross_site_ancestor)),
     }
-}
-
-impl From<JarCookie> for StoredCookie {
-    fn from(cookie: JarCookie) -> Self {
-        Self {
-            name: cookie.name,
-            value: cookie.value,
-            domain: cookie.domain,
-            path: cookie.path,
-            expires: cookie.expires.filter(|seconds| *seconds >= 0.0).unwrap_or(SESSION),
-            http_only: cookie.http_only,
-            secure: cookie.secure,
-            same_site: cookie.same_site.unwrap_or_default(),
-            partition_key: cookie.partition_key["topLevelSite"].as_str().map(str::to_owned),
-            has_cross_site_ancestor: cookie.partition_key["hasCrossSiteAncestor"].as_bool(),
-        }
-    }
-}
-
-fn parameters(cookie: &StoredCookie) -> Value {
-    let StoredCookie { name, value, domain, path, http_only, secure, same_site, .. } = cookie;
-    let mut params = json!({
-        "name": name, "value": value, "domain": domain, "path": path,
-        "httpOnly": http_only, "secure": secure, "sameSite": same_site,
-    });
-    if cookie.expires >= 0.0 {
-        params["expires"] = cookie.expires.into();
-    }
-    if let Some(site) = &cookie.partition_key {
-        let has_ancestor = cookie.has_cross_site_ancestor.unwrap_or(true);
-        params["partitionKey"] = json!({ "topLevelSite": site, "hasCrossSiteAncestor": has_ancestor });
-    }
-    params
 }

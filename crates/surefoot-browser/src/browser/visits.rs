@@ -3,68 +3,64 @@
 
 use std::collections::HashSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use surefoot_core::storage_state::web_origin;
-
-use super::Browser;
-use crate::cdp::Event;
 
 const FILE: &str = "surefoot-origins.json";
 const MAX_ORIGINS: usize = 500;
 
-/// Those that this run has recorded, so that each costs one write.
-#[derive(Default)]
-pub(super) struct Visits(HashSet<String>);
+pub struct Visits {
+    profile: PathBuf,
+    is_recording: bool,
+    /// Since the browser started, so that each origin costs one write.
+    recorded: Mutex<HashSet<String>>,
+}
 
 #[derive(Default, Serialize, Deserialize)]
-struct Record {
+struct VisitsFile {
     version: u32,
     /// Oldest first.
     origins: Vec<String>,
 }
 
+impl Visits {
+    pub(super) fn new(profile: PathBuf, is_recording: bool) -> Self {
+        Self { profile, is_recording, recorded: Mutex::default() }
+    }
+
+    pub fn origins(&self) -> Vec<String> {
+        read(&self.profile)
+    }
+
+    pub fn record(&self, address: &str) {
+        let Some(origin) = web_origin(address).filter(|_| self.is_recording) else { return };
+        let mut recorded = self.recorded.lock();
+        if recorded.len() >= MAX_ORIGINS {
+            recorded.clear();
+        }
+        if recorded.insert(origin.clone()) {
+            let profile = self.profile.clone();
+            tokio::task::spawn_blocking(move || add(&profile, origin));
+        }
+    }
+}
+
 fn read(profile: &Path) -> Vec<String> {
     let bytes = std::fs::read(profile.join(FILE)).unwrap_or_default();
-    serde_json::from_slice::<Record>(&bytes).unwrap_or_default().origins
+    serde_json::from_slice::<VisitsFile>(&bytes).unwrap_or_default().origins
 }
 
 fn add(profile: &Path, origin: String) -> std::io::Result<()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock();
+    static ONE_WRITER: Mutex<()> = Mutex::new(());
+    let _writing = ONE_WRITER.lock();
     let mut origins = read(profile);
     origins.retain(|other| *other != origin);
     origins.drain(..origins.len().saturating_sub(MAX_ORIGINS - 1));
     origins.push(origin);
     let mut file = tempfile::NamedTempFile::new_in(profile)?;
-    file.write_all(&serde_json::to_vec(&Record { version: 1, origins })?)?;
+    file.write_all(&serde_json::to_vec(&VisitsFile { version: 1, origins })?)?;
     file.persist(profile.join(FILE)).map(drop).map_err(|error| error.error)
-}
-
-impl Browser {
-    pub fn recorded_origins(&self) -> Vec<String> {
-        read(&self.options.profile)
-    }
-
-    pub fn record_origin(&self, address: &str) {
-        let (mut visits, profile) = (self.visits.lock(), self.options.profile.clone());
-        if visits.0.len() >= MAX_ORIGINS {
-            visits.0.clear();
-        }
-        // A browser that we did not start has no folder of ours.
-        if let Some(origin) = web_origin(address).filter(|origin| self.pid.is_some() && visits.0.insert(origin.clone()))
-        {
-            tokio::task::spawn_blocking(move || add(&profile, origin));
-        }
-    }
-
-    pub(super) fn note_visit(&self, event: &Event) -> Option<()> {
-        let params: Value = (event.method == "Page.frameNavigated").then(|| event.params())??;
-        let origin = params["frame"]["securityOrigin"].as_str().filter(|_| params["frame"]["parentId"].is_null())?;
-        let page = self.targets.lock().sessions.get(event.session?).cloned();
-        page.is_none_or(|page| page.isolated_context().is_none()).then(|| self.record_origin(origin))
-    }
 }

@@ -21,9 +21,9 @@ use url::{Position, Url};
 use super::MAX_MESSAGE_BYTES;
 use crate::launch::platform;
 
-const REACH_DEADLINE: Duration = Duration::from_secs(5);
-/// Chrome holds the upgrade back until a person has answered its prompt.
-const CONSENT_DEADLINE: Duration = Duration::from_secs(600);
+const REACH_TIMEOUT: Duration = Duration::from_secs(5);
+/// Chrome delays the upgrade until a person has answered its prompt.
+const CONSENT_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_DESCRIPTION_BYTES: usize = 64 << 10;
 const HOW_TO_OPEN: &str = "Turn remote debugging on at chrome://inspect/#remote-debugging, or start the browser with --remote-debugging-port.";
 
@@ -63,7 +63,7 @@ pub async fn connect(
     let limits =
         WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES)).max_frame_size(Some(MAX_MESSAGE_BYTES));
     let upgrade = client_async_with_config(request, dial(&url).await?, Some(limits));
-    let (socket, _) = match timeout(CONSENT_DEADLINE, upgrade).await {
+    let (socket, _) = match timeout(CONSENT_TIMEOUT, upgrade).await {
         Ok(Ok(upgraded)) => upgraded,
         Ok(Err(tungstenite::Error::Http(response))) => {
             return Err(AttachError::TurnedAway { place: place(&url), status: response.status().as_u16() });
@@ -106,7 +106,7 @@ async fn discover(mut url: Url, headers: &HeaderMap) -> Result<Url, AttachError>
         };
         tokio::join!(exchange, connection).0
     };
-    match timeout(REACH_DEADLINE, ask).await.ok().flatten() {
+    match timeout(REACH_TIMEOUT, ask).await.ok().flatten() {
         Some((200, body)) => {
             let described: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
             let socket = described["webSocketDebuggerUrl"].as_str().and_then(|address| Url::parse(address).ok());
@@ -124,7 +124,7 @@ async fn discover(mut url: Url, headers: &HeaderMap) -> Result<Url, AttachError>
 }
 
 async fn dial(url: &Url) -> Result<TcpStream, AttachError> {
-    let connected = timeout(REACH_DEADLINE, TcpStream::connect(place(url))).await;
+    let connected = timeout(REACH_TIMEOUT, TcpStream::connect(place(url))).await;
     let stream =
         connected.map_err(|_| unreachable(url, "timed out"))?.map_err(|error| unreachable(url, error.kind()))?;
     _ = stream.set_nodelay(true);

@@ -43,7 +43,7 @@ const SWITCHES: &[&str] = &[
 ];
 const ENABLED_FEATURES: &[&str] = &["WebMCP"];
 const DISABLED_FEATURES: &[&str] = &[
-    // Holds a page's tasks back until the next frame after each input: 16 ms for every action.
+    // Delays a page's tasks until the next frame after each input: 16 ms for every action.
     "DeferRendererTasksAfterInput",
     "PaintHolding",
     // Builds a new frame and compositor for every navigation, even within a site.
@@ -62,7 +62,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "OptimizationHints",
 ];
 /// A PDF is saved, since the viewer shows an agent nothing, and no bubble offers to keep a password.
-/// Pages are not loaded ahead of a click, since the protocol cannot hold those requests to an origin policy.
+/// Pages are not loaded ahead of a click, since the protocol cannot apply an origin policy to those requests.
 /// Continuing where one left off keeps session cookies when the last window closes.
 const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"session":{"restore_on_startup":1},"net":{"network_prediction_options":2},"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
 const STDERR_TAIL_BYTES: usize = 2000;
@@ -75,7 +75,7 @@ pub struct LaunchOptions {
     pub sandbox: bool,
     pub viewport: Option<(u32, u32)>,
     pub context: surefoot_core::context::Context,
-    asked: options::Asked,
+    requested: options::Requested,
     arguments: Vec<String>,
     environment: Vec<(String, String)>,
 }
@@ -137,7 +137,7 @@ impl LaunchOptions {
             sandbox: !settings.no_sandbox && !platform::is_root(),
             viewport: settings.viewport_size.or(headless.then_some((1280, 720))),
             context: settings.context.clone(),
-            asked: options::Asked::by(settings),
+            requested: options::Requested::by(settings),
             arguments: options::arguments(settings),
             environment: forwarded.chain(display.unwrap_or_default()).collect(),
         })
@@ -183,10 +183,10 @@ impl LaunchOptions {
         Ok(Process { child, reader, writer, stderr })
     }
 
-    /// The browser of a host that was killed takes a moment to follow it.
+    /// The browser of a host that was killed takes a moment to exit too.
     async fn wait_for_profile(&self) -> Result<(), LaunchError> {
         let deadline = tokio::time::Instant::now() + Duration::from_secs(5);
-        while let Some(pid) = platform::lock_holder(&self.profile) {
+        while let Some(pid) = platform::profile_owner(&self.profile) {
             if tokio::time::Instant::now() > deadline {
                 return Err(LaunchError::ProfileInUse { profile: self.profile.clone(), pid });
             }

@@ -8,17 +8,17 @@ use surefoot_core::settings::Settings;
 use super::{LaunchError, LaunchOptions, platform};
 
 /// Playwright starts a browser with these, so the cookies in its profiles can be read with no others.
-const PLAIN_KEYS: [&str; 2] = ["--password-store=basic", "--use-mock-keychain"];
+const PLAIN_KEY_SWITCHES: [&str; 2] = ["--password-store=basic", "--use-mock-keychain"];
 
 /// As the client gave them, before any default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Asked {
+pub struct Requested {
     channel: Option<String>,
     viewport: Option<(u32, u32)>,
     arguments: Vec<String>,
 }
 
-impl Asked {
+impl Requested {
     pub fn by(settings: &Settings) -> Self {
         Self {
             channel: settings.channel.clone(),
@@ -34,25 +34,29 @@ pub fn find_channel(channel: &str, settings: &Settings) -> Result<PathBuf, Launc
 }
 
 pub fn arguments(settings: &Settings) -> Vec<String> {
-    let keys = PLAIN_KEYS.iter().filter(|_| settings.user_data_dir.is_some()).map(ToString::to_string);
+    let keys = PLAIN_KEY_SWITCHES.iter().filter(|_| settings.user_data_dir.is_some()).map(ToString::to_string);
     keys.chain(settings.browser_args.iter().cloned()).collect()
 }
 
 impl LaunchOptions {
     /// For a browser that somebody else started, of which only the tabs can be adjusted.
     pub(crate) fn attached(settings: &Settings) -> Self {
-        let (viewport, context) = (settings.viewport_size, settings.context.clone());
-        Self { viewport, context, asked: Asked::by(settings), ..Self::default() }
+        Self {
+            viewport: settings.viewport_size,
+            context: settings.context.clone(),
+            requested: Requested::by(settings),
+            ..Self::default()
+        }
     }
 
     /// Whether pages would be the same in a browser that was started for these settings.
     pub fn suits(&self, settings: &Settings) -> bool {
-        self.context == settings.context && self.asked == Asked::by(settings)
+        self.context == settings.context && self.requested == Requested::by(settings)
     }
 
     /// Whether the settings ask for anything that [`Self::suits`] weighs.
     pub fn are_named_in(settings: &Settings) -> bool {
-        settings.context != Context::default() || Asked::by(settings) != Asked::default()
+        settings.context != Context::default() || Requested::by(settings) != Requested::default()
     }
 
     pub(super) fn proxy_switches(&self) -> Vec<String> {

@@ -158,16 +158,16 @@ fn user_id() -> Option<u32> {
     None
 }
 
-/// The process that holds a profile, if it is alive. Chromium itself clears the lock of one that is not.
+/// The process that has locked a profile, if it is alive. Chromium itself clears the lock of one that is not.
 #[cfg(unix)]
-pub fn lock_holder(profile: &Path) -> Option<i32> {
+pub fn profile_owner(profile: &Path) -> Option<i32> {
     let link = std::fs::read_link(profile.join("SingletonLock")).ok()?;
     let pid = link.to_str()?.rsplit_once('-')?.1.parse().ok()?;
     std::os::unix::net::UnixStream::connect(profile.join("SingletonSocket")).is_ok().then_some(pid)
 }
 
 #[cfg(windows)]
-pub fn lock_holder(_profile: &Path) -> Option<i32> {
+pub fn profile_owner(_profile: &Path) -> Option<i32> {
     None
 }
 

@@ -1,12 +1,12 @@
 //! Screenshots: the original for a file, and a copy that a model will accept.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
 use surefoot_core::operation::see::{ImageType, Scale};
 use surefoot_core::receipt::Image;
 use surefoot_core::target::Ref;
 
-use super::Page;
+use super::scripts::Scripts;
+use crate::cdp::page::{CaptureScreenshot, Clip};
+use crate::script::{Rectangle, methods};
 use crate::{Error, Result};
 
 /// Models scale anything larger down, or refuse it.
@@ -16,6 +16,9 @@ const MAX_INLINE_BASE64: usize = 900_000;
 const MIN_SCALE: f64 = 0.6;
 /// The most that the compositor draws in one piece.
 const MAX_ORIGINAL_SIDE: f64 = 16_384.0;
+const QUALITY: u8 = 85;
+/// Tried in turn while the inline copy is too large.
+const LOWER_QUALITIES: [u8; 3] = [70, 30, 10];
 
 #[derive(Debug)]
 pub struct Capture {
@@ -23,98 +26,56 @@ pub struct Capture {
     pub inline: Option<Image>,
     /// What was asked for, in CSS pixels.
     pub size: (u32, u32),
-    /// How much of its height the original holds.
+    /// How much of that height the original shows.
     pub original_height: u32,
-    /// How much of its height the inline copy holds, and at what scale.
+    /// How much of that height the inline copy shows, and at what scale.
     pub inline_height: u32,
     pub inline_scale: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, Deserialize)]
-struct Area {
-    x: f64,
-    y: f64,
-    width: f64,
-    height: f64,
-}
-
-impl Area {
-    /// To within a pixel, since scroll positions are rounded.
-    fn holds(self, other: Self) -> bool {
-        let spans = |start: f64, length: f64, room: f64| start >= -1.0 && start + length <= room + 1.0;
-        spans(other.x - self.x, other.width, self.width) && spans(other.y - self.y, other.height, self.height)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Measures {
-    view: Area,
-    #[serde(rename = "box")]
-    element: Option<Area>,
-    page_width: f64,
-    page_height: f64,
+/// A part of a page that has been measured, and brought into view if it is an element.
+pub(super) struct Camera<'a> {
+    scripts: &'a Scripts,
+    /// Both within the page.
+    subject: Rectangle,
+    view: Rectangle,
     density: f64,
 }
 
-impl Page {
-    pub async fn capture(
-        &self,
-        target: Option<Ref>,
-        full_page: bool,
-        kind: ImageType,
-        pixels: Scale,
-        wants_inline: bool,
-    ) -> Result<Capture> {
+impl<'a> Camera<'a> {
+    pub async fn aim(scripts: &'a Scripts, target: Option<Ref>, full_page: bool) -> Result<Self> {
         let element = match target {
-            Some(target) => Some(self.area_in_view(target).await?),
+            Some(target) => Some(reveal(scripts, target).await?),
             None => None,
         };
-        let measures: Measures =
-            self.steadily(|| async { self.ask(&self.main_world().await?, "measure", json!([null])).await }).await?;
+        let (_, measures) = scripts.ask_top(&methods::measure(None)).await?;
         let view = measures.view;
-        let area = match element {
-            Some(area) => Area {
-                x: area.x + view.x,
-                y: area.y + view.y,
-                width: area.width.max(1.0),
-                height: area.height.max(1.0),
-            },
-            None if full_page => Area { x: 0.0, y: 0.0, width: measures.page_width, height: measures.page_height },
+        let subject = match element {
+            Some(Rectangle { x, y, width, height }) => {
+                Rectangle { x: x + view.x, y: y + view.y, width: width.max(1.0), height: height.max(1.0) }
+            }
+            None if full_page => Rectangle { x: 0.0, y: 0.0, width: measures.page_width, height: measures.page_height },
             None => view,
         };
-        let shoot = async |area: Area, scale: f64, kind: ImageType, quality: u8| {
-            #[derive(Deserialize)]
-            struct Shot {
-                data: String,
-            }
-            // Only if it must: that redraws the page at its full size, and does not wait for other processes' frames.
-            let is_beyond = !view.holds(area);
-            let mut params = json!({ "format": kind.as_str(), "clip": area, "captureBeyondViewport": is_beyond });
-            params["clip"]["scale"] = Value::from(scale / measures.density.max(0.1));
-            if kind != ImageType::Png {
-                params["quality"] = quality.into();
-            }
-            let Shot { data } = self.promptly(self.session.call("Page.captureScreenshot", params)).await?;
-            Ok::<_, Error>(Image { mime_type: format!("image/{}", kind.as_str()), base64: data })
-        };
+        Ok(Self { scripts, subject, view, density: measures.density })
+    }
 
+    pub async fn capture(&self, kind: ImageType, pixels: Scale, wants_inline: bool) -> Result<Capture> {
+        let Rectangle { width, height, .. } = self.subject;
         let whole =
-            Area { width: area.width.min(MAX_ORIGINAL_SIDE), height: area.height.min(MAX_ORIGINAL_SIDE), ..area };
-        let original_scale = if pixels == Scale::Device { measures.density } else { 1.0 };
-        let original = shoot(whole, original_scale, kind, 85).await?;
+            Rectangle { width: width.min(MAX_ORIGINAL_SIDE), height: height.min(MAX_ORIGINAL_SIDE), ..self.subject };
+        let original_scale = if pixels == Scale::Device { self.density } else { 1.0 };
+        let original = self.shoot(whole, original_scale, kind, QUALITY).await?;
+
         let scale = (MAX_SIDE / whole.height).max(MIN_SCALE).min(MAX_SIDE / whole.width).min(1.0);
-        let part = Area { height: whole.height.min(MAX_SIDE / scale), ..whole };
+        let part = Rectangle { height: whole.height.min(MAX_SIDE / scale), ..whole };
         let mut inline = None;
         if wants_inline {
-            let mut image = if part == whole && scale == original_scale {
-                original.clone()
-            } else {
-                shoot(part, scale, kind, 85).await?
-            };
-            for quality in [70, 30, 10] {
+            let is_same = part == whole && scale == original_scale;
+            let mut image = if is_same { original.clone() } else { self.shoot(part, scale, kind, QUALITY).await? };
+            for quality in LOWER_QUALITIES {
                 if image.base64.len() > MAX_INLINE_BASE64 {
-                    image = shoot(part, scale, ImageType::Jpeg, quality).await?;
+                    image = self.shoot(part, scale, ImageType::Jpeg, quality).await?;
                 }
             }
             inline = Some(image);
@@ -122,32 +83,43 @@ impl Page {
         Ok(Capture {
             original,
             inline,
-            size: (area.width as u32, area.height as u32),
+            size: (width as u32, height as u32),
             original_height: whole.height as u32,
             inline_height: part.height as u32,
             inline_scale: scale,
         })
     }
 
-    /// Brings an element into view, and gives its box in the top document's viewport.
-    async fn area_in_view(&self, target: Ref) -> Result<Area> {
-        let mut world = self.world_of(target.document).await?;
-        let measures: Measures = self.ask(&world, "measure", json!([target.element])).await?;
-        let mut area = measures.element.ok_or(Error::Replaced)?;
-        while let Some(parent) = self.parent_world(&world).await? {
-            self.ask::<bool>(&world, "isDrawn", json!([])).await?;
-            self.ask::<serde::de::IgnoredAny>(&parent, "nextFrame", json!([])).await?;
-            area = self.ask(&parent, "revealThrough", json!([world.frame, area])).await?;
-            world = parent;
-        }
-        Ok(area)
+    async fn shoot(&self, area: Rectangle, scale: f64, kind: ImageType, quality: u8) -> Result<Image> {
+        let Rectangle { x, y, width, height } = area;
+        let shot = self.scripts.frames.session.call(CaptureScreenshot {
+            format: kind.as_str(),
+            quality: (kind != ImageType::Png).then_some(quality),
+            clip: Some(Clip { x, y, width, height, scale: scale / self.density.max(0.1) }),
+            // Only if it must: that redraws the page at its full size, and does not wait for other processes' frames.
+            capture_beyond_viewport: !encloses(self.view, area),
+        });
+        let base64 = self.scripts.liveness.race(shot).await?.data;
+        Ok(Image { mime_type: format!("image/{}", kind.as_str()), base64 })
     }
+}
 
-    pub(crate) async fn parent_world(&self, world: &super::World) -> Result<Option<super::World>> {
-        let parent = self.state.lock().frames.get(&world.frame).ok_or(Error::Replaced)?.parent.clone();
-        let Some(parent) = parent else { return Ok(None) };
-        let parent = self.world(&parent).await?;
-        self.introduce_frames(&parent).await;
-        Ok(Some(parent))
+/// To within a pixel, since scroll positions are rounded.
+fn encloses(outer: Rectangle, inner: Rectangle) -> bool {
+    let spans = |start: f64, length: f64, room: f64| start >= -1.0 && start + length <= room + 1.0;
+    spans(inner.x - outer.x, inner.width, outer.width) && spans(inner.y - outer.y, inner.height, outer.height)
+}
+
+/// Brings an element into view, and gives its box in the top document's viewport.
+async fn reveal(scripts: &Scripts, target: Ref) -> Result<Rectangle> {
+    let mut world = scripts.world_of(target.document).await?;
+    let mut area =
+        scripts.ask(&world, &methods::measure(Some(target.element))).await?.element.ok_or(Error::Replaced)?;
+    while let Some(parent) = scripts.parent_world(&world).await? {
+        scripts.ask(&world, &methods::is_drawn()).await?;
+        scripts.ask(&parent, &methods::next_frame()).await?;
+        area = scripts.ask(&parent, &methods::reveal_through(&world.frame, area)).await?;
+        world = parent;
     }
+    Ok(area)
 }

@@ -1,225 +1,145 @@
-//! Applies the browser's events to a tab's state.
+//! Hands each of a tab's events to the parts that it concerns.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use serde::Deserialize;
-use serde_json::json;
-use tokio::time::Instant;
-
-use super::frames::Stage;
-use super::{Dialog, Page, State};
-use crate::cdp::{Event, Session};
-
-/// A blocked popup is never announced.
-const POPUP_GRACE: Duration = Duration::from_millis(1500);
-
-/// The fields that the small `Page` events share.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Notice {
-    frame_id: String,
-    parent_frame_id: Option<String>,
-    url: String,
-    reason: String,
-    disposition: String,
-    navigation_type: String,
-    backend_node_id: Option<u64>,
-    result: bool,
-    /// In seconds.
-    delay: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FrameInfo {
-    id: String,
-    parent_id: Option<String>,
-    url: String,
-    #[serde(default)]
-    url_fragment: String,
-    #[serde(default)]
-    security_origin: String,
-    unreachable_url: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Navigated {
-    frame: FrameInfo,
-    #[serde(default, rename = "type")]
-    kind: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FrameTree {
-    frame: FrameInfo,
-    #[serde(default)]
-    child_frames: Vec<FrameTree>,
-}
+use super::interception::refused_socket;
+use super::outbox::Paused;
+use super::{Page, World};
+use crate::cdp::fetch::{FailReason, FailRequest, PausedRequest};
+use crate::cdp::webmcp::ToolEvent;
+use crate::cdp::{self, Event, Session, json};
+use crate::model::frame_event::FrameEvent;
+use crate::model::network::{NetworkEvent, RawRequest};
+use crate::model::requests::CutOff;
+use crate::script::{ScriptEvent, methods};
 
 impl Page {
-    pub(crate) fn event(self: &Arc<Self>, event: &Event, session: &Session) {
-        self.state.lock().note_for_tools(event);
-        self.state.lock().note_for_console(event, session);
-        self.state.lock().note_for_requests(event, session, &self.target);
-        match event.method.split_once('.') {
-            Some(("Fetch", name)) => self.fetch_event(name, event, session),
-            Some(("Network", "webSocketCreated" | "webTransportCreated")) => {
-                super::intercept::refused_socket(event).map(|address| self.note_blocked(&address, false))
+    /// `session` is the tab's own, or that of one of its frames or workers.
+    pub(crate) fn handle(&self, event: Event, session: &Session) {
+        match event {
+            Event::Frame(event) => self.frame_event(&event, session),
+            Event::Network(event) => self.network_event(&event, session),
+            Event::RequestPaused(paused) => self.request_paused(paused, session),
+            Event::AuthRequired { request, challenge } => self.interception.authenticate(request, &challenge, session),
+            Event::SocketCreated { url } => {
+                if let Some(address) = refused_socket(&url) {
+                    self.interception.note_blocked(address, false);
+                }
             }
-            Some(("Network", name)) => self.network_event(name, event, session),
-            Some(("Runtime", "bindingCalled")) => self.script_event(event, session),
-            Some(("WebMCP", name)) => self.update(|state| state.tool_event(name, event)),
-            Some(("Page", "screencastFrame")) => self.screen_event(event),
-            Some(("Page", "frameNavigated")) => event.params().map(|navigated| self.navigated(navigated, session)),
-            Some(("Page", name)) => self.update(|state| self.page_event(state, name, event, session)),
-            Some(("Input", "dragIntercepted")) => {
-                let data = event.params::<serde_json::Value>().map(|mut intercepted| intercepted["data"].take());
-                self.update(|state| data.map(|data| state.mouse.dragged = Some(data)))
+            Event::BindingCalled { context, payload } => {
+                if let (Some(world), Ok(event)) =
+                    (self.scripts.world_of_context(session, context), json::decode(&payload))
+                {
+                    self.script_event(event, world);
+                }
             }
-            Some(("Inspector", "targetCrashed")) => self.update(|state| self.crashed(state, session)),
-            _ => None,
-        };
-    }
-
-    fn crashed(&self, state: &mut State, session: &Session) -> Option<()> {
-        if session.id != self.session.id {
-            state.frames.lose_session(session.id.as_deref()?);
-            state.network.document_replaced(session.id.as_deref()?, false, &[]);
-            return Some(());
-        }
-        state.has_crashed = true;
-        state.dialog = None;
-        state.chooser = None;
-        state.network.abandon_all("the tab crashed");
-        state.frames.replace_document(&self.target);
-        state.frames.get_mut(&self.target)?.loading = None;
-        Some(())
-    }
-
-    fn navigated(self: &Arc<Self>, Navigated { frame: info, kind }: Navigated, session: &Session) {
-        let is_restored = kind == "BackForwardCacheRestore";
-        self.update(|state| {
-            state.frames.replace_document(&info.id);
-            state.network.document_replaced(&info.id, info.id == self.target, &state.service_workers);
-            if info.id == self.target {
-                (state.has_crashed, state.chooser, state.title) = (false, None, String::new());
-                state.is_given_up = false;
-                state.scripts = Default::default();
+            Event::PopupRequested => self.popups.expect(),
+            Event::DownloadRequested => self.downloads.expect(),
+            Event::FrameBeganDownload { frame, .. } => self.frame_event(&FrameEvent::BecameDownload { frame }, session),
+            Event::DialogOpened(dialog) => self.dialogs.opened(dialog, session),
+            Event::DialogClosed { is_accepted } => {
+                if self.dialogs.closed(is_accepted).is_some_and(|dialog| dialog.is_leave_prompt()) {
+                    self.frame_event(&FrameEvent::LeavePromptAnswered { is_leaving: is_accepted }, session);
+                }
             }
-            let frame = state.frames.add(&info.id, info.parent_id.as_deref(), session);
-            frame.session = Some(session.clone());
-            frame.arrival = std::mem::take(&mut frame.approach);
-            frame.advance(Stage::Parsing);
-            if is_restored {
-                (frame.loading, frame.parsed_at) = (None, Some(Instant::now()));
-            }
-            describe(state, info);
-        });
-        if is_restored {
-            // Its tools were announced before it was, and its frames not at all.
-            session.send("WebMCP.enable", json!({}));
-            self.learn_frames(session);
+            Event::FileChooserOpened { frame, node } => self.dialogs.chooser_opened(frame, node),
+            Event::Console(entry) => self.console.record(entry, session),
+            Event::Tool(ToolEvent::Added(tools)) => self.tools.added(tools),
+            Event::Tool(ToolEvent::Removed(tools)) => self.tools.removed(&tools),
+            Event::Tool(ToolEvent::Responded(response)) => self.tool_calls.responded(response),
+            Event::Screencast(frame) => self.screen.receive(frame),
+            Event::DragIntercepted(data) => self.mouse.drag_intercepted(data),
+            Event::Crashed => self.crashed(session),
+            // These are the browser's business.
+            Event::Target(_) | Event::WorkerRestarted | Event::DownloadBegan { .. } | Event::DownloadEnded { .. } => {}
         }
     }
 
-    pub(super) fn learn_frames(self: &Arc<Self>, session: &Session) {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Reply {
-            frame_tree: FrameTree,
-        }
-        let (page, session, reply) =
-            (Arc::clone(self), session.clone(), session.call::<Reply>("Page.getFrameTree", json!({})));
-        tokio::spawn(async move {
-            let Ok(Reply { frame_tree }) = reply.await else { return };
-            let mut trees = vec![frame_tree];
-            while let Some(FrameTree { frame: info, child_frames }) = trees.pop() {
-                page.update(|state| {
-                    if state.frames.add(&info.id, info.parent_id.as_deref(), &session).origin.is_empty() {
-                        describe(state, info);
-                    }
-                });
-                trees.extend(child_frames);
-            }
-        });
-    }
-
-    fn page_event(&self, state: &mut State, name: &str, event: &Event, session: &Session) -> Option<()> {
-        let notice: Notice = event.params()?;
-        let id = notice.frame_id.as_str();
-        match name {
-            "frameAttached" => _ = state.frames.add(id, notice.parent_frame_id.as_deref(), session),
-            "frameDetached" if notice.reason != "swap" => {
-                state.network.document_replaced(id, false, &[]);
-                state.frames.remove(id);
-            }
-            "frameRequestedNavigation" if notice.disposition == "currentTab" => state.frames.expect_navigation(id),
-            "frameRequestedNavigation" if notice.disposition == "download" => {
-                state.frames.download_due = Some(Instant::now() + POPUP_GRACE)
-            }
-            "frameRequestedNavigation" | "windowOpen" => state.popup_due = Some(Instant::now() + POPUP_GRACE),
-            "downloadWillBegin" => {
-                state.frames.get_mut(id).filter(|frame| frame.stage() == Some(Stage::Requested))?.loading = None
-            }
-            "frameScheduledNavigation" if notice.reason.ends_with("Refresh") => {
-                let due = Instant::now().checked_add(Duration::try_from_secs_f64(notice.delay).ok()?)?;
-                state.frames.get_mut(id)?.refresh = Some((notice.url, due));
-            }
-            "frameClearedScheduledNavigation" => state.frames.get_mut(id)?.refresh = None,
-            "frameStartedNavigating" => {
-                let frame = state.frames.get_mut(id)?;
-                frame.approach = Default::default();
-                frame.approach.is_from_history = notice.navigation_type == "historyDifferentDocument";
-                match notice.navigation_type.as_str() {
-                    "sameDocument" | "historySameDocument" => frame.advance(Stage::Requested),
-                    "historyDifferentDocument" => frame.advance(Stage::Restoring),
-                    _ => frame.advance(Stage::Fetching),
+    fn frame_event(&self, event: &FrameEvent, session: &Session) {
+        self.frames.update(|tree| tree.apply(event, &session.id));
+        match event {
+            FrameEvent::Detached { frame } => self.network.update(|requests| requests.cut_off_source(frame)),
+            FrameEvent::DocumentFailed { frame, .. } => {
+                if self.frames.read(|tree| tree.get(frame).is_some_and(|frame| frame.is_turning_into_download())) {
+                    self.downloads.expect_unless_running();
                 }
             }
-            "navigatedWithinDocument" => {
-                let frame = state.frames.get_mut(id)?;
-                frame.url = notice.url;
-                frame.loading = frame.loading.filter(|loading| loading.stage != Stage::Requested);
-            }
-            "domContentEventFired" if session.id == self.session.id => {
-                let frame = state.frames.get_mut(&self.target).filter(|frame| frame.stage() == Some(Stage::Parsing))?;
-                frame.advance(Stage::Finishing);
-                frame.parsed_at = Some(Instant::now());
-            }
-            "frameStoppedLoading" => {
-                let frame = state.frames.get_mut(id)?;
-                frame.loading =
-                    frame.loading.filter(|loading| matches!(loading.stage, Stage::Restoring | Stage::Requested));
-                frame.parsed_at.get_or_insert_with(Instant::now);
-            }
-            "javascriptDialogOpening" => match event.params::<Dialog>() {
-                Some(dialog) if dialog.kind == "beforeunload" && state.is_given_up => {
-                    session.send("Page.handleJavaScriptDialog", json!({ "accept": true }));
+            FrameEvent::Navigated { info, is_restored } => {
+                self.tools.note_new_document(&info.id, &info.load);
+                if info.id == self.target {
+                    self.top_document_replaced();
+                } else {
+                    self.network.update(|requests| requests.cut_off_source(&info.id));
                 }
-                dialog => state.dialog = dialog,
-            },
-            "javascriptDialogClosed" => {
-                state.dialog.take().filter(|dialog| dialog.kind == "beforeunload")?;
-                state.has_stayed = !notice.result;
-                let frame = state.frames.get_mut(&self.target)?;
-                match notice.result {
-                    false => frame.loading = None,
-                    true if !frame.is_between_documents() => frame.advance(Stage::Requested),
-                    true => {}
+                if *is_restored {
+                    // The restored page's tools were announced before the page was, and its frames not at all.
+                    session.send(cdp::webmcp::Enable {});
+                    self.frames.learn_existing(session);
                 }
             }
-            "fileChooserOpened" => state.chooser = Some((notice.frame_id, notice.backend_node_id?)),
             _ => {}
         }
-        Some(())
     }
-}
 
-fn describe(state: &mut State, info: FrameInfo) {
-    let Some(frame) = state.frames.get_mut(&info.id) else { return };
-    frame.is_error_page = info.unreachable_url.is_some();
-    frame.url = info.unreachable_url.unwrap_or(info.url + &info.url_fragment);
-    frame.origin = info.security_origin;
+    fn top_document_replaced(&self) {
+        self.network.update(|requests| requests.cut_off_top_document(&self.target));
+        self.liveness.set_crashed(false);
+        self.dialogs.note_new_document();
+        self.frames.set_title("");
+        self.code_versions.reset();
+        self.console.resume_after_flood();
+    }
+
+    fn network_event(&self, event: &NetworkEvent, session: &Session) {
+        self.tools.note_network_event(event);
+        self.request_log.record(event, session, self.network.is_private());
+        if let Some(event) = self.network.apply(event, session, self.overrides.is_offline()) {
+            self.frame_event(&event, session);
+        }
+        self.code_versions.note_network_event(event, session);
+
+        // The page may stop waiting for analytics and the like, so that a slow one delays no reply.
+        let Some(traffic) = self.network.current_traffic() else { return };
+        for (frame, call) in traffic.take_background_calls() {
+            if let Some(world) = self.scripts.known_world(&frame) {
+                world.tell(methods::stop_waiting_for(call));
+            }
+        }
+    }
+
+    fn request_paused(&self, paused: PausedRequest, session: &Session) {
+        match self.interception.route(&paused) {
+            Some(route) => {
+                let handle = Paused::new(&paused, route, session);
+                self.held_writes.hold_or_send(handle, paused.request);
+            }
+            None => session.send(FailRequest::new(&paused.id, FailReason::BlockedByClient)),
+        }
+    }
+
+    fn script_event(&self, event: ScriptEvent, world: World) {
+        match event {
+            ScriptEvent::Leaving { shown } => {
+                if let Some(traffic) = self.network.current_traffic() {
+                    traffic.note_shown(shown);
+                }
+            }
+            ScriptEvent::Download => self.downloads.note_link_followed(),
+            ScriptEvent::SocketMessage { send, url, text, is_caused } => {
+                let message = RawRequest { url, method: "WS".into(), post_data: Some(text), ..RawRequest::default() };
+                self.held_writes.hold_or_send_message(world, send, message, is_caused);
+            }
+            ScriptEvent::LargeBody { send } => self.outbox.send_large_body(world, send),
+        }
+    }
+
+    fn crashed(&self, session: &Session) {
+        if session.id != self.session.id {
+            self.frames.update(|tree| tree.lose_session(&session.id));
+            self.network.update(|requests| requests.cut_off_source(&session.id));
+            return;
+        }
+        self.liveness.set_crashed(true);
+        self.dialogs.forget_open();
+        self.network.update(|requests| requests.cut_off_all(CutOff::TabCrashed));
+        self.frames.update(|tree| tree.crash());
+    }
 }

@@ -1,102 +1,137 @@
-//! What a tab shows, for a person. The browser makes frames only while somebody watches.
+//! What a tab looks like: screenshots, PDFs, and a screencast for a person who watches.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use parking_lot::Mutex;
+use serde::Serialize;
+use surefoot_core::operation::see::{ImageType, Scale};
+use surefoot_core::target::Ref;
 use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
 
-use super::Page;
-use crate::cdp::Event;
+use super::capture::{Camera, Capture};
+use super::scripts::Scripts;
+use crate::Result;
+use crate::cdp::page::{AckScreencastFrame, CaptureScreenshot, PrintToPdf, StartScreencast, StopScreencast};
+use crate::cdp::target::GetTargetInfo;
+use crate::cdp::{self, Session};
+use crate::script::methods;
 
 const QUALITY: u8 = 75;
 const MAX_SIDE: u32 = 1920;
-/// A page that is frozen, or between two documents, gives none.
-const PICTURE_WAIT: Duration = Duration::from_secs(3);
-const CAPTION_WAIT: Duration = Duration::from_millis(300);
+/// A page that is frozen, or between two documents, gives no picture.
+const PICTURE_TIMEOUT: Duration = Duration::from_secs(3);
+const TITLE_TIMEOUT: Duration = Duration::from_millis(300);
+
+pub struct Screen {
+    scripts: Arc<Scripts>,
+    root: Session,
+    /// There is one while somebody watches. Only then does the browser make frames.
+    feed: Mutex<Option<watch::Sender<Option<Arc<ScreencastFrame>>>>>,
+}
+
+/// One watcher's view of a tab.
+pub struct Screencast {
+    screen: Arc<Screen>,
+    frames: watch::Receiver<Option<Arc<ScreencastFrame>>>,
+}
 
 /// The size is the viewport's, in CSS pixels.
 #[derive(Debug, Serialize)]
-pub struct Frame {
+pub struct ScreencastFrame {
     /// In base64.
     pub jpeg: String,
     pub width: f64,
     pub height: f64,
 }
 
-pub(crate) type Feed = watch::Sender<Option<Arc<Frame>>>;
-
-/// One watcher's view of a tab.
-pub struct Screen {
-    page: Arc<Page>,
-    frames: watch::Receiver<Option<Arc<Frame>>>,
-}
-
-impl Page {
-    pub fn watch(self: &Arc<Self>) -> Screen {
-        let mut state = self.state.lock();
-        let feed = state.screen.get_or_insert_with(|| {
-            let wish = json!({
-                "format": "jpeg", "quality": QUALITY, "maxWidth": MAX_SIDE, "maxHeight": MAX_SIDE, "sendLastFrame": true,
-            });
-            self.session.send("Page.startScreencast", wish);
-            Feed::default()
-        });
-        let mut frames = feed.subscribe();
-        frames.mark_changed();
-        Screen { page: Arc::clone(self), frames }
+impl Screen {
+    pub(super) fn new(scripts: &Arc<Scripts>, root: &Session) -> Self {
+        Self { scripts: Arc::clone(scripts), root: root.clone(), feed: Mutex::default() }
     }
 
-    pub fn is_watched(&self) -> bool {
-        self.state.lock().screen.is_some()
+    /// Of an element, the whole page, or else the viewport.
+    pub async fn capture(
+        &self,
+        target: Option<Ref>,
+        full_page: bool,
+        kind: ImageType,
+        pixels: Scale,
+        wants_inline: bool,
+    ) -> Result<Capture> {
+        Camera::aim(&self.scripts, target, full_page).await?.capture(kind, pixels, wants_inline).await
     }
 
-    /// What a tab strip would show. The status has the title only as of the last look.
-    pub async fn caption(&self) -> Option<String> {
-        let info = self.root.call::<Value>("Target.getTargetInfo", json!({ "targetId": self.target }));
-        let info = tokio::time::timeout(CAPTION_WAIT, info).await.ok()?.ok()?;
-        info["targetInfo"]["title"].as_str().map(str::to_owned)
+    pub async fn pdf(&self, deadline: Instant) -> Result<Vec<u8>> {
+        let liveness = &self.scripts.liveness;
+        liveness.check()?;
+        Ok(liveness.race_until(deadline, self.session().call(PrintToPdf {})).await?.into_bytes()?)
     }
 
     /// The viewport, as a JPEG in base64.
     pub async fn picture(&self) -> Option<String> {
-        self.check().ok().filter(|()| !self.status().is_loading)?;
-        let shot =
-            self.session.call::<Value>("Page.captureScreenshot", json!({ "format": "jpeg", "quality": QUALITY }));
-        let shot = self.race(tokio::time::Instant::now() + PICTURE_WAIT, shot).await.ok()?;
-        shot["data"].as_str().map(str::to_owned)
+        let liveness = &self.scripts.liveness;
+        if liveness.check().is_err() || self.scripts.frames.is_between_documents() {
+            return None;
+        }
+        let command =
+            CaptureScreenshot { format: "jpeg", quality: Some(QUALITY), clip: None, capture_beyond_viewport: false };
+        Some(liveness.race_until(Instant::now() + PICTURE_TIMEOUT, self.session().call(command)).await.ok()?.data)
     }
 
-    pub(super) fn screen_event(&self, event: &Event) -> Option<()> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Sent {
-            data: String,
-            metadata: Metadata,
-            session_id: i64,
+    pub async fn view_size(&self) -> Result<(u32, u32)> {
+        Ok(self.scripts.ask_top(&methods::view_size()).await?.1)
+    }
+
+    /// What a tab strip would show now. The status has the title only as of the last snapshot.
+    pub async fn current_title(&self) -> Option<String> {
+        let info = self.root.call(GetTargetInfo { target_id: self.scripts.frames.top.clone() });
+        Some(timeout(TITLE_TIMEOUT, info).await.ok()?.ok()?.target_info.title)
+    }
+
+    pub fn watch(self: &Arc<Self>) -> Screencast {
+        let mut feed = self.feed.lock();
+        let feed = feed.get_or_insert_with(|| {
+            self.session().send(StartScreencast {
+                format: "jpeg",
+                quality: QUALITY,
+                max_width: MAX_SIDE,
+                max_height: MAX_SIDE,
+                send_last_frame: true,
+            });
+            watch::Sender::default()
+        });
+        let mut frames = feed.subscribe();
+        frames.mark_changed();
+        Screencast { screen: Arc::clone(self), frames }
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.feed.lock().is_some()
+    }
+
+    pub(super) fn receive(&self, frame: cdp::page::ScreencastFrame) {
+        self.session().send(AckScreencastFrame { session_id: frame.session_id });
+        if let Some(feed) = &*self.feed.lock() {
+            let (width, height) = (frame.metadata.device_width, frame.metadata.device_height);
+            feed.send_replace(Some(Arc::new(ScreencastFrame { jpeg: frame.data, width, height })));
         }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Metadata {
-            device_width: f64,
-            device_height: f64,
-        }
-        let Sent { data, metadata, session_id } = event.params()?;
-        self.session.send("Page.screencastFrameAck", json!({ "sessionId": session_id }));
-        let frame = Frame { jpeg: data, width: metadata.device_width, height: metadata.device_height };
-        self.state.lock().screen.as_ref()?.send_replace(Some(Arc::new(frame)));
-        Some(())
+    }
+
+    fn session(&self) -> &Session {
+        &self.scripts.frames.session
     }
 }
 
-impl Screen {
+impl Screencast {
     /// The newest frame that has not been given yet. `None` once the tab has closed.
-    pub async fn next(&mut self) -> Option<Arc<Frame>> {
+    pub async fn next(&mut self) -> Option<Arc<ScreencastFrame>> {
+        let liveness = &self.screen.scripts.liveness;
         loop {
             tokio::select! {
                 changed = self.frames.changed() => changed.ok()?,
-                _ = self.page.until(|state| state.ended.clone()) => return None,
+                () = liveness.changes().until_true(|| liveness.has_ended()) => return None,
             }
             if let Some(frame) = self.frames.borrow_and_update().clone() {
                 return Some(frame);
@@ -105,10 +140,11 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for Screencast {
     fn drop(&mut self) {
-        if self.page.state.lock().screen.take_if(|feed| feed.receiver_count() == 1).is_some() {
-            self.page.session.send("Page.stopScreencast", json!({}));
+        let was_last = self.screen.feed.lock().take_if(|feed| feed.receiver_count() == 1).is_some();
+        if was_last {
+            self.screen.session().send(StopScreencast {});
         }
     }
 }

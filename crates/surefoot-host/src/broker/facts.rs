@@ -1,6 +1,6 @@
 //! Gathers the facts of an action that has ended, for the verdict to weigh.
 
-use surefoot_browser::{Aftermath, Error};
+use surefoot_browser::{ActionResult, Error};
 use surefoot_core::condition::Condition;
 use surefoot_core::encode::clip;
 use surefoot_core::evidence::feedback::{self, Landing};
@@ -33,7 +33,7 @@ pub struct Gathered {
 pub async fn gather(
     act: &mut Act<'_>,
     performed: Result<(), Fault>,
-    after: Option<&Aftermath>,
+    after: Option<&ActionResult>,
     expect: Option<Expect<'_>>,
 ) -> Gathered {
     let (call, tab) = (act.call, act.tab());
@@ -52,7 +52,7 @@ pub async fn gather(
         }
     }
     let mut complaints = Vec::new();
-    if is_carried_out && after.is_some_and(|after| after.sight.is_ok()) {
+    if is_carried_out && after.is_some_and(|after| after.snapshot.is_ok()) {
         let heard = timeout_at(call.last_moment(), hear_page(act, &mut complaints)).await;
         fault = fault.or(heard.ok().flatten());
     }
@@ -81,7 +81,7 @@ pub async fn gather(
 }
 
 /// What the page showed during the action and may show no longer.
-fn gone_texts(act: &Act, after: Option<&Aftermath>) -> Vec<String> {
+fn gone_texts(act: &Act, after: Option<&ActionResult>) -> Vec<String> {
     let flashes = after.and_then(|after| after.report.as_ref()).map(|report| report.flashes.clone());
     act.traffic.shown().into_iter().map(|shown| shown.text).chain(flashes.unwrap_or_default()).collect()
 }
@@ -97,9 +97,9 @@ fn submit_kind(act: &Act) -> Option<SubmitKind> {
 }
 
 /// What went wrong after the input, though the operation itself saw nothing amiss.
-fn trouble(act: &Act, after: &Aftermath) -> Option<Fault> {
+fn trouble(act: &Act, after: &ActionResult) -> Option<Fault> {
     let (status, encoder) = (act.tab().page.status(), act.tab().encoder());
-    match &after.sight {
+    match &after.snapshot {
         Err(Error::Unresponsive) if status.is_loading => {
             let message = "the site has not answered yet. Wait with browser_wait_for, or navigate elsewhere.";
             return Some(if act.is_submit() {
@@ -136,7 +136,7 @@ fn trouble(act: &Act, after: &Aftermath) -> Option<Fault> {
 async fn hear_page(act: &mut Act<'_>, complaints: &mut Vec<String>) -> Option<Fault> {
     let (tab, answers) = (act.tab(), act.traffic.take_answers());
     let admitted = act.admitted.as_ref().filter(|admitted| admitted.wants_feedback)?;
-    let after = tab.page.feedback_since(&admitted.before).await;
+    let after = tab.page.submits.feedback_since(&admitted.before).await;
     let earlier_refusals = tab.state.lock().refusals.clone();
     let submit = feedback::Submit {
         before: &admitted.before.feedback,
@@ -180,9 +180,9 @@ fn landing(act: &Act, from: &str) -> Landing {
 }
 
 /// Work that outlasts the wait may still write, and a tab that closed may have written without our hearing of it.
-fn may_write_unseen(act: &Act, after: &Aftermath) -> bool {
+fn may_write_unseen(act: &Act, after: &ActionResult) -> bool {
     let has_timer = after.report.as_ref().is_some_and(|report| report.long_timer.is_some());
-    let is_working = after.sight.is_ok() && !after.has_navigated && after.is_at_work;
+    let is_working = after.snapshot.is_ok() && !after.has_navigated && after.is_still_working;
     // A button called Delete, or a step that says it commits, means what it says even if it only fetches.
     let is_declared = crate::runs::approval::is_marked_commit(act.place)
         || act
@@ -190,5 +190,5 @@ fn may_write_unseen(act: &Act, after: &Aftermath) -> bool {
             .submitter()
             .is_some_and(|control| surefoot_core::evidence::words::is_write_label(&control.label));
     let writes_by_get = act.traffic.may_write_by_get() || (is_declared && !act.traffic.reads().is_empty());
-    has_timer || is_working || writes_by_get || matches!(after.sight, Err(Error::Closed))
+    has_timer || is_working || writes_by_get || matches!(after.snapshot, Err(Error::Closed))
 }

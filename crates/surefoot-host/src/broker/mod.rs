@@ -12,7 +12,7 @@ pub mod wording;
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_browser::{Action, Aftermath, Error, Hands, Limits, Purpose, Traffic};
+use surefoot_browser::{Action, ActionResult, Error, InputLock, Limits, Purpose, Traffic};
 use surefoot_core::condition::Condition;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::{Kind, Operation};
@@ -45,7 +45,7 @@ const MAX_RETARGETS: usize = 2;
 pub struct Act<'a> {
     pub call: &'a Call<'a>,
     pub place: &'a Place,
-    pub hands: &'a Hands<'a>,
+    pub hands: &'a InputLock<'a>,
     pub traffic: Arc<Traffic>,
     /// Its summary says what is being done. An operation sets the outcome to verified once it has read back.
     pub draft: Draft,
@@ -65,7 +65,7 @@ pub struct Act<'a> {
     follower: Option<Follower>,
     /// The receipt of an earlier call with the same key.
     repeated: Option<Draft>,
-    after: Option<Aftermath>,
+    after: Option<ActionResult>,
     has_navigated: bool,
 }
 
@@ -121,14 +121,14 @@ async fn attempt(
     crate::person::admit(call, place).await?;
     crate::policy::check_tab(call, place)?;
     tab.claim(call, place.task.as_ref())?;
-    let hands = call.unless_called_off(tab.page.hands()).await?;
+    let hands = call.unless_called_off(tab.page.lock_input()).await?;
     // The lease may have passed on, and the key been used, while this call stood in line.
     tab.claim(call, place.task.as_ref())?;
     if let Some(first) = once::by_key(call).await? {
         return Ok((first, None));
     }
     crate::secrets::admit(call, tab)?;
-    tab.page.confirm_interception().await;
+    tab.page.interception.confirm().await;
     let deed = Box::pin(crate::recorder::before(call, place)).await;
     let mut act = Act {
         call,
@@ -226,8 +226,9 @@ impl<'a> Act<'a> {
             self.call.check_wanted()?;
             match hands.prepare(target, purpose, &self.traffic).await {
                 Err(Error::Problem(problem)) if problem.may_pass() && Instant::now() < patience => {
-                    let changed =
-                        async { tokio::join!(self.tab().page.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0 };
+                    let changed = async {
+                        tokio::join!(self.tab().page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0
+                    };
                     _ = self.call.unless_called_off(changed).await?;
                 }
                 prepared => return prepared.map_err(|error| self.fault(&error)),
@@ -280,9 +281,9 @@ impl<'a> Act<'a> {
     /// Notes how the page stands, so that what the submit brings about can be told from what was there.
     async fn survey(&self, fingerprint: &str, submit: &Submit<'_>) -> Result<Admitted, Fault> {
         let (tab, page) = (self.tab(), &self.tab().page);
-        let (url, entered) = (page.status().url, page.entered());
+        let (url, entered) = (page.status().url, page.network.entered());
         let wants_feedback = submit.control.is_meant_to_send() || submit.is_upload || !entered.texts().is_empty();
-        let mut before = self.call.unless_called_off(page.before_submit(submit.element, wants_feedback)).await?;
+        let mut before = self.call.unless_called_off(page.submits.before(submit.element, wants_feedback)).await?;
         // Its handler differs from that of the control whose submit it repeats, which is no edit of the page.
         if submit.control.is_retry() {
             before.code = Default::default();
@@ -373,7 +374,7 @@ impl<'a> Act<'a> {
         self.has_sent = had_sent || !self.traffic.writes().is_empty();
     }
 
-    pub async fn settle(&mut self, mut action: Action<'_>) -> &mut Aftermath {
+    pub async fn settle(&mut self, mut action: Action<'_>) -> &mut ActionResult {
         let wants_lines = !crate::runs::gate::is_unread(self, &action.control);
         let limits = || Limits { wants_lines, ..self.call.limits() };
         let after = loop {

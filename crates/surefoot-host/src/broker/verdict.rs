@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use surefoot_browser::{Aftermath, Error};
+use surefoot_browser::{ActionResult, Error};
 use surefoot_core::encode::clip;
 use surefoot_core::evidence::verdict::{self, Cause, Effect, Facts, SubmitKind, Verdict};
 use surefoot_core::fault::{Code, Fault};
@@ -73,9 +73,9 @@ pub async fn conclude(mut act: Act<'_>, performed: Result<(), Fault>, expect: Op
         || act.draft.receipt.writes.iter().any(|write| !write.is_side);
     let no_change =
         after.as_ref().map(|after| wording::no_change(after, &act.traffic.reads(), &page_url, &tab.encoder()));
-    let mut sight = after.take().and_then(|after| after.sight.ok());
+    let mut sight = after.take().and_then(|after| after.snapshot.ok());
     if (wants_look && sight.is_none()) || finding.is_some_and(|finding| finding.has_waited) {
-        sight = timeout_at(call.last_moment(), tab.page.look()).await.ok().and_then(Result::ok);
+        sight = timeout_at(call.last_moment(), tab.page.snapshots.take()).await.ok().and_then(Result::ok);
     }
     has_news |= show::surroundings(call, tab, &mut act.draft);
     if let Some(sight) = sight.filter(|_| (call.shows_page || is_error) && tab.page.status().load_error.is_none()) {
@@ -116,7 +116,7 @@ fn take_content(act: &mut Act, facts: &Facts, verdict: Verdict) -> Option<String
     {
         return None;
     }
-    act.tab().page.forget_entered();
+    act.tab().page.network.forget_entered();
     let may_add = act.traffic.has_main_write(|origin| !origin.request.is_idempotent());
     act.admitted.as_mut()?.content.take().filter(|_| may_add && facts.submit != Some(SubmitKind::Harmless))
 }
@@ -175,11 +175,11 @@ async fn record(act: &mut Act<'_>) -> Result<(), Fault> {
 }
 
 /// Returns whether there was anything to say.
-fn note_aftermath(act: &mut Act, after: &Aftermath) -> bool {
+fn note_aftermath(act: &mut Act, after: &ActionResult) -> bool {
     let encoder = act.tab().encoder();
     let mut notes: Vec<String> = Vec::new();
     notes.extend(after.has_stayed.then(|| "stayed on the page".into()));
-    notes.extend(matches!(after.sight, Err(Error::Closed)).then(|| format!("{} has closed", act.tab().name())));
+    notes.extend(matches!(after.snapshot, Err(Error::Closed)).then(|| format!("{} has closed", act.tab().name())));
     let mut gone: Vec<String> = after.report.iter().flat_map(|report| report.flashes.clone()).collect();
     if after.has_navigated {
         // Plain text that a page draws as it leaves is mostly a spinner's, unless it follows a write.
@@ -193,11 +193,11 @@ fn note_aftermath(act: &mut Act, after: &Aftermath) -> bool {
     gone.retain(|message| !(message.ends_with(['…']) || message.ends_with("...")) || message.split(' ').count() > 3);
     let latest = &gone[gone.len().saturating_sub(MAX_GONE_SHOWN)..];
     notes.extend(latest.iter().map(|message| format!("showed for a moment: {}", encoder.quote(message))));
-    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(what, 120).into_owned()).collect();
+    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(&what.to_string(), 120).into_owned()).collect();
     pending.sort();
     pending.dedup();
     pending.truncate(MAX_PENDING_SHOWN);
-    if !pending.is_empty() && after.sight.is_ok() {
+    if !pending.is_empty() && after.snapshot.is_ok() {
         notes.push(format!("still pending: {}", encoder.inline(&pending.join("; "))));
     }
     notes.iter().for_each(|note| act.draft.note(note));

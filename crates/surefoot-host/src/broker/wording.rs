@@ -1,6 +1,6 @@
 //! Puts an action's writes into words.
 
-use surefoot_browser::Aftermath;
+use surefoot_browser::ActionResult;
 use surefoot_core::encode::Encoder;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Receipt, Write, WriteState};
@@ -67,11 +67,12 @@ pub fn write_fault(write: &Write, page: &str, also: Option<Fault>) -> Fault {
 }
 
 /// For an action that changed no line of the page and sent no main write.
-pub fn no_change(after: &Aftermath, reads: &[Write], page: &str, encoder: &Encoder) -> String {
+pub fn no_change(after: &ActionResult, reads: &[Write], page: &str, encoder: &Encoder) -> String {
     let report = after.report.as_ref();
     let fetched =
         reads.iter().take(MAX_READS_SHOWN).map(|read| format!("fetched {} ({})", read.name(page), read.ending()));
-    let effects: Vec<String> = fetched.chain(report.iter().flat_map(|report| report.effects.clone())).collect();
+    let effects: Vec<String> =
+        fetched.chain(report.iter().flat_map(|report| report.effects.iter().map(ToString::to_string))).collect();
     let timer = report.and_then(|report| report.long_timer).map(|ms| format!("set a timer of {:.1} s", ms / 1000.0));
     match (effects.is_empty(), timer) {
         (true, None) => "no effect seen".into(),

@@ -15,7 +15,7 @@ use crate::{broker, show};
 
 pub async fn tools(tab: &Tab) -> Result<Value, Fault> {
     let (survey, encoder) = inspect::read(tab, true).await?;
-    let offered = tab.page.tools().into_iter().map(|tool| {
+    let offered = tab.page.tools.list().into_iter().map(|tool| {
         let name = tool.full_name.clone();
         encoder.redact_all(&json!({ "fullName": name, "offer": inspect::offer(tool) }))
     });
@@ -33,7 +33,7 @@ pub async fn call(caller: &Caller<'_>, tab: Arc<Tab>, name: String, input: Map<S
     }
     let call = super::call_of(caller, "page_tool", json!({ "name": name, "input": input }))?;
     // The person has the definition in front of them.
-    show::with_view(&call, &tab, |view| view.tools = tab.page.tools());
+    show::with_view(&call, &tab, |view| view.tools = tab.page.tools.list());
     let draft = broker::run_in(&call, &Place { tab: Arc::clone(&tab), task: None }, None).await?;
     if draft.receipt.id.is_some() {
         tab.tell(format!("From the console, a person did this in {}: {}", tab.name(), draft.receipt.verdict()));

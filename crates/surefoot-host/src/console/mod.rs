@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use surefoot_browser::{PersonInput, Screen};
+use surefoot_browser::{PersonInput, Screencast};
 use surefoot_core::approval::Decision;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_journal::Filter;
@@ -103,8 +103,8 @@ impl Console {
     }
 
     /// The browser makes pictures of the tab for as long as this is kept.
-    pub async fn watch(&self, tab: &str) -> Result<Screen, Fault> {
-        Ok(self.tab(tab).await?.page.watch())
+    pub async fn watch(&self, tab: &str) -> Result<Screencast, Fault> {
+        Ok(self.tab(tab).await?.page.screen.watch())
     }
 
     async fn tab(&self, name: &str) -> Result<Arc<Tab>, Fault> {

@@ -57,7 +57,7 @@ pub async fn of(host: &Shared, is_in_view: bool) -> Result<Value, Fault> {
 }
 
 async fn describe(host: &Shared, tab: &Tab, is_in_view: bool) -> Option<Value> {
-    let caption = if is_in_view { tab.page.caption().await } else { None };
+    let caption = if is_in_view { tab.page.screen.current_title().await } else { None };
     let (status, encoder) = (tab.page.status(), tab.encoder());
     let shown = |text: &str, max_bytes| clip(&encoder.redact(text), max_bytes).into_owned();
     let (task, plea) = {
@@ -77,7 +77,7 @@ async fn describe(host: &Shared, tab: &Tab, is_in_view: bool) -> Option<Value> {
             "task": task,
             "isBusy": tab.page.is_busy(),
             "isTaken": tab.taking().is_some(),
-            "isWatched": tab.page.is_watched(),
+            "isWatched": tab.page.screen.is_watched(),
             "hasCrashed": status.has_crashed,
             "dialog": status.dialog.map(|dialog| json!({ "kind": dialog.kind, "message": shown(&dialog.message, 2000) })),
             "plea": plea.map(|plea| json!({ "reason": plea.reason, "at": plea.at })),

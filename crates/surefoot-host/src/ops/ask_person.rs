@@ -60,7 +60,7 @@ pub async fn run(call: &Call<'_>, asked: &AskPerson) -> Result<Draft, Fault> {
     let mut draft = Draft::of(Receipt::new(call.tool(), Outcome::Verified, summary));
     show::locate(&place, &mut draft);
     show::surroundings(call, tab, &mut draft);
-    if let Ok(sight) = call.unless_called_off(tab.page.look()).await? {
+    if let Ok(sight) = call.unless_called_off(tab.page.snapshots.take()).await? {
         show::page(call, tab, sight, Style::Changes, call.budget, &mut draft);
     }
     Ok(draft)

@@ -1,6 +1,6 @@
 //! browser_select_option, for a select and for a list that the page draws itself.
 
-use surefoot_browser::{Action, Chord, Control, Error, Holds, Kind, Pointer, Problem, Purpose};
+use surefoot_browser::{Action, Chord, Control, Error, Kind, Pointer, Problem, Purpose, Selection};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::input::SelectOption;
@@ -22,7 +22,7 @@ pub async fn select_option(act: &mut Act<'_>, select: &SelectOption) -> Result<(
 }
 
 pub async fn choose(act: &mut Act<'_>, target: Ref, values: &[String]) -> Result<(), Fault> {
-    let control = act.tab().page.inspect(target).await.map_err(|error| act.fault(&error))?;
+    let control = act.tab().page.elements.inspect(target).await.map_err(|error| act.fault(&error))?;
     let label = control.line.label(&act.tab().encoder());
     if act.draft.receipt.summary.is_empty() {
         act.describe(format!("select in {label}"));
@@ -52,7 +52,7 @@ pub async fn in_select(act: &mut Act<'_>, mut action: Action<'_>, values: &[Stri
 }
 
 async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) -> Result<(), Fault> {
-    let before = act.tab().page.chosen_besides(control.line.reference(), &[]).await.unwrap_or_default();
+    let before = act.tab().page.elements.chosen_besides(control.line.reference(), &[]).await.unwrap_or_default();
     let earlier: Vec<String> = before.into_iter().map(|chosen| chosen.name).collect();
     let mut names = Vec::new();
     for value in values {
@@ -67,7 +67,7 @@ async fn in_drawn_list(act: &mut Act<'_>, control: &Control, values: &[String]) 
 async fn drop_others(act: &mut Act<'_>, control: &Control, names: &[String], earlier: &[String]) -> Result<(), Fault> {
     let mut tried: Vec<String> = Vec::new();
     loop {
-        let others = act.tab().page.chosen_besides(control.line.reference(), names).await.unwrap_or_default();
+        let others = act.tab().page.elements.chosen_besides(control.line.reference(), names).await.unwrap_or_default();
         let Some(other) = others.into_iter().find(|other| !other.is_chip || earlier.contains(&other.name)) else {
             return Ok(());
         };
@@ -88,19 +88,25 @@ async fn drop_others(act: &mut Act<'_>, control: &Control, names: &[String], ear
 /// In a listbox that takes several, a plain click may drop the other choices.
 async fn pointer_for(act: &Act<'_>, control: &Control) -> Pointer {
     let takes_several = control.line.role == "listbox"
-        && act.tab().page.choice_of(control.line.reference(), &[]).await.is_ok_and(|choice| choice.takes_several);
-    let modifiers = Chord::holding(takes_several.then_some("ControlOrMeta")).unwrap_or_default();
+        && act
+            .tab()
+            .page
+            .elements
+            .choice_of(control.line.reference(), &[])
+            .await
+            .is_ok_and(|choice| choice.takes_several);
+    let modifiers = Chord::of_modifiers(takes_several.then_some("ControlOrMeta")).unwrap_or_default();
     Pointer { modifiers, ..Pointer::default() }
 }
 
 /// Typed text is no choice yet: a combobox that offers an option of that name is given it. Returns whether it was.
 pub async fn take_if_offered(act: &mut Act<'_>, control: &Control, text: &str) -> Result<bool, Fault> {
     let (page, list) = (&act.tab().page, control.line.reference());
-    if let Ok(option) = page.find_option(list, text).await {
+    if let Ok(option) = page.elements.find_option(list, text).await {
         let name = take(act, control, option).await?;
         return confirm(act, control, &[name]).await.map(|()| true);
     }
-    if !text.is_empty() && page.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open) {
+    if !text.is_empty() && page.elements.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open) {
         act.draft.note(format!("no option was chosen in {}", control.line.label(&act.tab().encoder())));
     }
     Ok(false)
@@ -111,8 +117,9 @@ async fn take(act: &mut Act<'_>, control: &Control, option: Node) -> Result<Stri
     // In a list that takes several, a second click would take the choice back. Some lists mark as selected what is
     // merely highlighted, so the box has to agree.
     let is_chosen = option.states.iter().any(|state| state == "selected") && {
-        let choice = act.tab().page.choice_of(control.line.reference(), std::slice::from_ref(&option.name)).await;
-        choice.is_ok_and(|choice| choice.holds == Holds::Wanted && !choice.is_typed)
+        let choice =
+            act.tab().page.elements.choice_of(control.line.reference(), std::slice::from_ref(&option.name)).await;
+        choice.is_ok_and(|choice| choice.selection == Selection::Wanted && !choice.is_typed)
     };
     if !is_chosen {
         let pointer = pointer_for(act, control).await;
@@ -123,22 +130,23 @@ async fn take(act: &mut Act<'_>, control: &Control, option: Node) -> Result<Stri
 
 async fn confirm(act: &mut Act<'_>, control: &Control, names: &[String]) -> Result<(), Fault> {
     let (page, list) = (&act.tab().page, control.line.reference());
-    let mut choice = page.choice_of(list, names).await;
+    let mut choice = page.elements.choice_of(list, names).await;
     // A list that stays open covers the rest of the form. In a dialog, Escape might close that instead.
-    if choice.as_ref().is_ok_and(|choice| choice.is_open && !choice.in_dialog && choice.holds == Holds::Wanted) {
+    if choice.as_ref().is_ok_and(|choice| choice.is_open && !choice.in_dialog && choice.selection == Selection::Wanted)
+    {
         keys::press(act, &Chord::escape(), None).await?;
-        choice = page.choice_of(list, names).await;
+        choice = page.elements.choice_of(list, names).await;
     }
-    act.set_verified(choice.as_ref().is_ok_and(|choice| choice.holds == Holds::Wanted));
+    act.set_verified(choice.as_ref().is_ok_and(|choice| choice.selection == Selection::Wanted));
     let Ok(choice) = choice else { return Ok(()) };
     let encoder = act.tab().encoder();
     let (label, shown) = (control.line.label(&encoder), clip(&encoder.redact(&choice.shown), 300).into_owned());
     let finding = format!("the option was clicked, and {label} shows {}", encoder.quote(&shown));
     act.draft.witness(label, shown);
-    match choice.holds {
-        Holds::Wanted => {}
-        Holds::Unclear => act.draft.note(finding),
-        Holds::Other => return Err(Fault::failed(Code::Mismatch, format!("{finding}. The page may say why."))),
+    match choice.selection {
+        Selection::Wanted => {}
+        Selection::Unclear => act.draft.note(finding),
+        Selection::Other => return Err(Fault::failed(Code::Mismatch, format!("{finding}. The page may say why."))),
     }
     Ok(())
 }
@@ -147,18 +155,19 @@ async fn confirm(act: &mut Act<'_>, control: &Control, names: &[String]) -> Resu
 async fn reveal_option(act: &mut Act<'_>, control: &Control, value: &str) -> Result<Node, Fault> {
     let (page, list) = (&act.tab().page, control.line.reference());
     let is_missing = |found: &Result<Node, Error>| matches!(found, Err(Error::Problem(problem)) if matches!(**problem, Problem::NoOption { .. }));
-    let is_open = page.inspect(list).await.is_ok_and(|now| now.line.states.iter().any(|state| state == "expanded"));
-    let mut found = page.find_option(list, value).await;
+    let is_open =
+        page.elements.inspect(list).await.is_ok_and(|now| now.line.states.iter().any(|state| state == "expanded"));
+    let mut found = page.elements.find_option(list, value).await;
     if is_missing(&found) && !is_open && control.line.role == "combobox" {
         click::press(act, list, &Pointer::default(), None).await?;
-        found = page.find_option(list, value).await;
+        found = page.elements.find_option(list, value).await;
     }
     if is_missing(&found) && control.kind == Kind::Line && !control.line.states.iter().any(|state| state == "readonly")
     {
         let action = act.ready(list, Purpose::Edit).await?;
         fill::put_text(act, action, value, false).await?;
         // If typing finds nothing either, the options of the whole list are the better advice.
-        let typed = page.find_option(list, value).await;
+        let typed = page.elements.find_option(list, value).await;
         let has_listed = matches!(&typed, Err(Error::Problem(problem)) if matches!(&**problem, Problem::NoOption { options, .. } if !options.is_empty()));
         if !is_missing(&typed) || has_listed {
             found = typed;

@@ -24,7 +24,8 @@ pub struct Pressed {
 }
 
 pub async fn click(act: &mut Act<'_>, click: &Click) -> Result<(), Fault> {
-    let modifiers = Chord::holding(click.modifiers.iter().map(String::as_str)).map_err(invalid)?;
+    let modifiers =
+        Chord::of_modifiers(click.modifiers.iter().map(String::as_str)).map_err(|error| invalid(error.to_string()))?;
     let pointer = Pointer { button: click.button.unwrap_or_default(), is_double: click.double_click, modifiers };
     let verb = match (pointer.button, pointer.is_double) {
         (Button::Right, _) => "right-click",

@@ -37,12 +37,12 @@ pub async fn run(call: &Call<'_>, tab: &Tab, evaluate: &Evaluate) -> Result<Draf
     let target = target::resolve_optional(tab, evaluate.target.as_deref()).await?;
     let encoder = hiding_cookies(tab).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     let result =
-        tab.page.evaluate(&evaluate.function, target, max_chars).await.map_err(|error| {
-            match explain::fault(&error, &encoder) {
+        tab.page.content.evaluate(&evaluate.function, target, max_chars).await.map_err(
+            |error| match explain::fault(&error, &encoder) {
                 threw if threw.code == Code::ScriptError => Fault { outcome: Outcome::Failed, ..threw },
                 fault => fault,
-            }
-        })?;
+            },
+        )?;
 
     let mut draft = Draft::read(call.tool(), "evaluate");
     present(call, result.as_deref(), file.as_deref(), &encoder, &mut draft)?;
@@ -80,14 +80,14 @@ pub fn present(
 }
 
 pub async fn hiding_cookies(tab: &Tab) -> Result<Encoder, surefoot_browser::Error> {
-    let passwords = tab.page.passwords().await?;
+    let passwords = tab.page.content.passwords().await?;
     tab.hide(&passwords);
     let (mut encoder, url) = (tab.encoder(), tab.page.status().url);
     // One that is too short to hide in running text is still hidden where it is a whole string.
     for short in passwords.iter().filter(|password| encoder.redact(password) == password.as_str()).collect::<Vec<_>>() {
         encoder.hide(&serde_json::Value::from(short.as_str()).to_string());
     }
-    for cookie in tab.page.jar().await?.iter().filter(|cookie| login::applies_to(&cookie.domain, &url)) {
+    for cookie in tab.page.cookies.list().await?.iter().filter(|cookie| login::applies_to(&cookie.domain, &url)) {
         let is_distinct = cookie.value.len() >= MIN_COOKIE_CHARS;
         encoder.hide(&if is_distinct { cookie.value.clone() } else { format!("{}={}", cookie.name, cookie.value) });
     }

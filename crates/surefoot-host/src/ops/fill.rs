@@ -75,9 +75,9 @@ pub async fn fill_form(act: &mut Act<'_>, form: &FillForm) -> Result<(), Fault> 
 /// Many pages take a field's text in only when it is left, as the next field's filling does for all but the last.
 async fn leave(act: &mut Act<'_>, field: &Control) -> Result<(), Fault> {
     if matches!(field.kind, Kind::Line | Kind::Area | Kind::Editor | Kind::Picker)
-        && let Ok(mut action) = act.hands.prepare(field.line.reference(), Purpose::Leave, &act.traffic).await
+        && let Ok(mut action) = act.hands.prepare(field.line.reference(), Purpose::Blur, &act.traffic).await
     {
-        act.send(action.leave()).await?;
+        act.send(action.blur_field()).await?;
         act.settle(action).await;
     }
     Ok(())
@@ -86,7 +86,7 @@ async fn leave(act: &mut Act<'_>, field: &Control) -> Result<(), Fault> {
 async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<Filled, Fault> {
     let page = &act.tab().page;
     let named = target::resolve(act.tab(), &field.target).await?;
-    let control = page.inspect(named).await.map_err(|error| act.fault(&error))?;
+    let control = page.elements.inspect(named).await.map_err(|error| act.fault(&error))?;
     let target = control.line.reference();
     let is_list = matches!(control.line.role.as_str(), "combobox" | "listbox");
     let mut typed = None;
@@ -105,7 +105,7 @@ async fn fill_field(act: &mut Act<'_>, field: &Field) -> Result<Filled, Fault> {
             }
         }
     }
-    Ok(Filled { held: page.committed(target).await.ok(), control, typed })
+    Ok(Filled { held: page.elements.field_state(target).await.ok(), control, typed })
 }
 
 async fn set_checked(act: &mut Act<'_>, control: &Control, value: &str) -> Result<(), Fault> {
@@ -178,7 +178,7 @@ pub async fn put_text<'a>(act: &mut Act<'a>, mut action: Action<'a>, text: &str,
     loop {
         let (patience, holds_text) = (Instant::now() + act.call.limits().navigation, !action.control.value.is_empty());
         let entering = async {
-            action.enter(text, append).await?;
+            action.focus_field(text, append).await?;
             // Delete in an empty field removes a chip beside it.
             if holds_text && !append && (is_by_key || text.is_empty()) {
                 action.insert("").await?;

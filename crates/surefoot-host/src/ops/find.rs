@@ -28,8 +28,8 @@ pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault
     };
     let file = saved::destination(call, find.filename.as_deref())?;
     let fault = |error| explain::fault(&error, &tab.encoder());
-    tab.hide(&tab.page.passwords().await.map_err(fault)?);
-    let documents = tab.page.passages().await.map_err(fault)?;
+    tab.hide(&tab.page.content.passwords().await.map_err(fault)?);
+    let documents = tab.page.content.passages().await.map_err(fault)?;
     let Corpus { passages, headings, origins } = Corpus::of(&documents);
     let limit = find.max_results.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
     let encoder = tab.encoder();
@@ -59,7 +59,9 @@ pub async fn run(call: &Call<'_>, tab: &Tab, find: &Find) -> Result<Draft, Fault
     let pattern = if find.regex.is_some() && !query.starts_with('/') { format!("/{query}/") } else { query.clone() };
     let mut groups: Vec<Group> = Vec::new();
     for (document, index) in ranking.hits.iter().map(|hit| origins[*hit]) {
-        let Some(mut hit) = tab.page.describe_hits(document, &[index]).await.map_err(fault)?.pop() else { continue };
+        let Some(mut hit) = tab.page.content.describe_hits(document, &[index]).await.map_err(fault)?.pop() else {
+            continue;
+        };
         shorten(&mut hit.lines, &|text| rank::excerpt(&pattern, &encoder.redact(text), EXCERPT_CHARS));
         Group::file(&mut groups, hit);
     }

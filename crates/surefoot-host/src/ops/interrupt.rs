@@ -64,7 +64,7 @@ pub async fn upload(act: &mut Act<'_>, upload: &FileUpload) -> Result<(), Fault>
     let wanted = paths.iter().map(describe).collect::<Vec<_>>().join(", ");
     let encoder = act.tab().encoder();
     act.describe(format!("upload {}", encoder.quote(&clip(&wanted, 300))));
-    act.tab().page.add_entered(&wanted);
+    act.tab().page.network.add_entered(&wanted);
     let mut action = file_input(act, target, &wanted).await?;
     let control = action.control.clone();
     if paths.len() > 1 && !control.multiple {
@@ -88,7 +88,7 @@ async fn file_input<'a>(act: &mut Act<'a>, target: Option<Ref>, wanted: &str) ->
     let hands = act.hands;
     let mut action = hands.prepare_files(target, &act.traffic).await.map_err(|error| act.fault(&error))?;
     if let (None, Some(target)) = (&action, target) {
-        let control = act.tab().page.inspect(target).await.map_err(|error| act.fault(&error))?;
+        let control = act.tab().page.elements.inspect(target).await.map_err(|error| act.fault(&error))?;
         act.commit(Submit { is_upload: true, ..Submit::with(&control, &[wanted]) }).await?;
         click::press(act, target, &Pointer::default(), None).await?;
         action = hands.prepare_files(None, &act.traffic).await.map_err(|error| act.fault(&error))?;

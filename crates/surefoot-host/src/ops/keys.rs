@@ -11,10 +11,11 @@ use crate::person::asking::Stake;
 use crate::show;
 
 pub async fn press_key(act: &mut Act<'_>, key: &PressKey) -> Result<(), Fault> {
-    let chord = Chord::parse(&key.key).map_err(|message| invalid(act.tab().encoder().inline(&clip(&message, 300))))?;
+    let chord =
+        Chord::parse(&key.key).map_err(|error| invalid(act.tab().encoder().inline(&clip(&error.to_string(), 300))))?;
     // A key has no ref to go stale, so the page itself must be the one that the agent saw.
     let seen = show::with_view(act.call, act.tab(), |view| view.sight.as_ref().map(|sight| sight.document));
-    if seen.is_some() && seen != act.tab().page.document() && !act.call.is_blind {
+    if seen.is_some() && seen != act.tab().page.frames.document() && !act.call.is_blind {
         return Err(Fault::refused(
             Code::Stale,
             "the page was replaced since you last looked. Press the key again if you still mean it.",

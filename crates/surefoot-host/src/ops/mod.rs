@@ -109,7 +109,7 @@ pub fn check_arguments(call: &Call) -> Result<(), Fault> {
 }
 
 pub async fn act(act: &mut Act<'_>) -> Result<(), Fault> {
-    let held = act.tab().page.held_tool_calls();
+    let held = act.tab().page.tool_calls.waiting();
     operate(act).await?;
     page_tool::report_held(act, held).await
 }

@@ -1,6 +1,6 @@
 //! browser_navigate, back, forward and reload.
 
-use surefoot_browser::Move;
+use surefoot_browser::Navigation;
 use surefoot_core::fault::{Code, Fault};
 
 use crate::broker::{Act, Submit};
@@ -13,9 +13,9 @@ pub async fn open(act: &mut Act<'_>, url: &str) -> Result<(), Fault> {
     act.call.host.desk.check_address(&url)?;
     crate::policy::check(&url, act.call.settings, act.place.task.as_deref())?;
     act.describe(format!("navigate {}", act.tab().name()));
-    act.tab().page.forget_entered();
+    act.tab().page.network.forget_entered();
     act.tab().state.lock().doubtful_fingerprint = None;
-    go(act, Move::To(url)).await
+    go(act, Navigation::To(url)).await
 }
 
 pub async fn step(act: &mut Act<'_>, steps: isize) -> Result<(), Fault> {
@@ -54,19 +54,19 @@ pub async fn reload(act: &mut Act<'_>) -> Result<(), Fault> {
             None => act.commit(Submit::named("Reload", &["reload", &url])).await?,
         }
     }
-    go(act, Move::Reload).await
+    go(act, Navigation::Reload).await
 }
 
-async fn go(act: &mut Act<'_>, to: Move) -> Result<(), Fault> {
+async fn go(act: &mut Act<'_>, to: Navigation) -> Result<(), Fault> {
     if act.tab().page.status().dialog.is_some() {
         return Err(act.fault(&surefoot_browser::Error::Dialog));
     }
     let (mut action, patience) = (act.hands.prepare_tab(&act.traffic), act.call.limits().navigation);
-    let error = act.send(action.go(&to, patience)).await?.flatten();
+    let error = act.send(action.navigate(&to, patience)).await?.flatten();
     let after = act.settle(action).await;
-    let (has_arrived, has_navigated) = (after.sight.is_ok() && !after.has_stayed, after.has_navigated);
+    let (has_arrived, has_navigated) = (after.snapshot.is_ok() && !after.has_stayed, after.has_navigated);
     // An error status with no body also shows the browser's error page, and the status says more.
-    if let Some(name) = error.filter(|name| name != "ERR_HTTP_RESPONSE_CODE_FAILURE") {
+    if let Some(name) = error.filter(|name| *name != surefoot_browser::NetError::HttpErrorWithoutBody) {
         return Err(Fault::failed(Code::NavigationFailed, explain::load_error(&name)));
     }
     act.set_verified(has_arrived);

@@ -29,17 +29,18 @@ pub async fn run(call: &Call<'_>, tab: &Tab, read: &Read) -> Result<Draft, Fault
         }
         target => target?,
     };
-    tab.hide(&tab.page.passwords().await.map_err(fault)?);
+    tab.hide(&tab.page.content.passwords().await.map_err(fault)?);
     let encoder = tab.encoder();
     let (content, lack) = match (&read.attribute, target) {
         (Some(name), Some(target)) => (
-            tab.page.attribute(target, name).await.map_err(fault)?,
+            tab.page.elements.attribute(target, name).await.map_err(fault)?,
             format!("the element has no attribute {}.", encoder.quote(&clip(name, 100))),
         ),
         (Some(_), None) => return Err(invalid("attribute needs a target.")),
         (None, _) => {
             // The page script counts in UTF-16 units, of which a character may be two.
-            let content = tab.page.read(target, read.format.unwrap_or_default(), (offset + call.budget) * 2).await;
+            let content =
+                tab.page.content.read(target, read.format.unwrap_or_default(), (offset + call.budget) * 2).await;
             (content.map_err(fault)?, "there is no table there.".into())
         }
     };

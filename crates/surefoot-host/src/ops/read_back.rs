@@ -1,6 +1,6 @@
 //! Whether a field holds what it was given, at once and after the page has taken it in.
 
-use surefoot_browser::{Action, Chips, Committed, Control, Kind};
+use surefoot_browser::{Action, Chips, Control, FieldState, Kind};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::readback::{self, Likeness};
@@ -14,7 +14,7 @@ const MAX_SHOWN_BYTES: usize = 300;
 pub struct Filled {
     pub control: Control,
     /// `None` if it could not be read.
-    pub held: Option<Committed>,
+    pub held: Option<FieldState>,
     /// The text that was typed into it, unless that was a secret or led to a choice.
     pub typed: Option<String>,
 }
@@ -24,7 +24,7 @@ pub async fn value_after(act: &mut Act<'_>, action: Action<'_>) -> Option<String
     let (page, target) = (&act.tab().page, action.control.line.reference());
     match act.settle(action).await.report.as_mut()?.value.take() {
         // It may have been redrawn.
-        None => page.inspect(target).await.ok().map(|control| control.value),
+        None => page.elements.inspect(target).await.ok().map(|control| control.value),
         value => value,
     }
 }
@@ -84,7 +84,7 @@ pub fn judge(act: &mut Act, control: &Control, wanted: &str, shown: Option<Strin
 pub async fn confirm(act: &mut Act<'_>, filled: &Filled, is_last: bool) -> Result<bool, Fault> {
     let Filled { control, held, typed } = filled;
     let label = control.line.label(&act.tab().encoder());
-    let (Some(held), Ok(now)) = (held, act.tab().page.committed(control.line.reference()).await) else {
+    let (Some(held), Ok(now)) = (held, act.tab().page.elements.field_state(control.line.reference()).await) else {
         // A form may put away what has been answered. The last field went before it could be read.
         if is_last && typed.is_some() {
             act.draft.note(format!("{label} could not be read once it was left, since the page moved on"));
@@ -97,7 +97,7 @@ pub async fn confirm(act: &mut Act<'_>, filled: &Filled, is_last: bool) -> Resul
         act.draft.note(format!("{label} made a chip of the text, which reads differently"));
         return Ok(false);
     }
-    let said = now.complaint.as_ref().filter(|complaint| !complaint.reason.is_empty());
+    let said = now.error.as_ref().filter(|complaint| !complaint.reason.is_empty());
     let said = said.map(|own| format!(" The page says (page data): {}", quoted(act, &own.reason))).unwrap_or_default();
     if !is_kept {
         let message = match typed.as_ref().filter(|_| is_last || now.changed_on_leaving) {
@@ -111,7 +111,7 @@ pub async fn confirm(act: &mut Act<'_>, filled: &Filled, is_last: bool) -> Resul
         };
         return Err(Fault::failed(Code::Mismatch, message));
     }
-    match &now.complaint {
+    match &now.error {
         Some(complaint) if complaint.is_new => {
             return Err(Fault::failed(Code::Mismatch, format!("the page marks {label} as invalid.{said}")));
         }
@@ -122,7 +122,7 @@ pub async fn confirm(act: &mut Act<'_>, filled: &Filled, is_last: bool) -> Resul
         }
         None => {}
     }
-    Ok(now.complaint.is_none())
+    Ok(now.error.is_none())
 }
 
 fn shortened(act: &Act, text: &str) -> String {

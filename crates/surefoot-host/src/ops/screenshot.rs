@@ -30,8 +30,11 @@ pub async fn run(call: &Call<'_>, tab: &Tab, screenshot: &Screenshot) -> Result<
         return Err(invalid("give target or fullPage, not both."));
     }
     let is_inline = named.is_none() && call.settings.image_responses != ImageResponses::Omit;
-    let capture =
-        tab.page.capture(target, screenshot.full_page, kind, screenshot.scale.unwrap_or_default(), is_inline).await;
+    let capture = tab
+        .page
+        .screen
+        .capture(target, screenshot.full_page, kind, screenshot.scale.unwrap_or_default(), is_inline)
+        .await;
     let capture = capture.map_err(|error| explain::fault(&error, &tab.encoder()))?;
 
     let is_named = named.is_some();

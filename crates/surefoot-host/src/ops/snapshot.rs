@@ -32,10 +32,10 @@ async fn take(call: &Call<'_>, tab: &Tab, snapshot: &Snapshot, budget: usize) ->
     let fault = |error| explain::fault(&error, &tab.encoder());
     let mut draft = Draft::read(call.tool(), "snapshot");
     let Some(target) = target::resolve_optional(tab, snapshot.target.as_deref()).await? else {
-        let mut sight = tab.page.look().await.map_err(fault)?;
+        let mut sight = tab.page.snapshots.take().await.map_err(fault)?;
         let plain = has_boxes.then(|| sight.clone());
         if has_boxes {
-            tab.page.add_boxes(&mut sight.nodes).await;
+            tab.page.snapshots.add_boxes(&mut sight.nodes).await;
         }
         show::page(call, tab, sight, Style::Whole { max_depth }, budget, &mut draft);
         // The next action's reply compares with this look, and has no boxes.
@@ -46,9 +46,9 @@ async fn take(call: &Call<'_>, tab: &Tab, snapshot: &Snapshot, budget: usize) ->
     // A selector means its element alone, even where a fold happens to start there.
     let is_ref = matches!(snapshot.target.as_deref().map(Target::parse), Some(Ok(Target::Ref(_))));
     let fold = show::with_view(call, tab, |view| view.folds.get(&target).copied()).filter(|_| is_ref);
-    let mut sight = tab.page.look_at(target, fold).await.map_err(fault)?;
+    let mut sight = tab.page.snapshots.take_of(target, fold).await.map_err(fault)?;
     if has_boxes {
-        tab.page.add_boxes(&mut sight.nodes).await;
+        tab.page.snapshots.add_boxes(&mut sight.nodes).await;
     }
     tab.hide(&sight.passwords);
     let fit = Fit { max_depth, extent: sight.extent, ..Fit::new(draft.room(budget), Order::Document) };

@@ -68,7 +68,7 @@ pub async fn act(act: &mut Act<'_>, asked: &Tabs) -> Result<(), Fault> {
             tabs::select(call, act.place)?;
             act.describe(format!("select {}", tab.name()));
             act.hands.bring_to_front();
-            if let Ok(sight) = tab.page.look().await {
+            if let Ok(sight) = tab.page.snapshots.take().await {
                 show::page(call, tab, sight, Style::Arrival, call.budget * 4 / 5, &mut act.draft);
             }
         }

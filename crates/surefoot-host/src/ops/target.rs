@@ -25,7 +25,7 @@ pub fn has_only_queries(arguments: &Map<String, Value>) -> bool {
 pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, Fault> {
     let encoder = tab.encoder();
     let locator = match parse(text)? {
-        Target::Ref(found) if tab.page.has_had_document(found.document) => return Ok(found),
+        Target::Ref(found) if tab.page.frames.has_had_document(found.document) => return Ok(found),
         Target::Ref(found) => {
             let message =
                 format!("{found} is not from a page that {} has now. Use a ref of the present page.", tab.name());
@@ -33,7 +33,7 @@ pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, Fault> {
         }
         Target::Query(locator) => locator,
     };
-    let found = tab.page.locate(&locator).await.map_err(|error| match error {
+    let found = tab.page.locators.locate(&locator).await.map_err(|error| match error {
         surefoot_browser::Error::Threw(why) => {
             super::invalid(format!("the target cannot be used: {}.", encoder.quote(&why)))
         }

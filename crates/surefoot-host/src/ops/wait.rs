@@ -62,7 +62,7 @@ pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fa
         }
     }
     if call.shows_page
-        && let Ok(sight) = tab.page.look().await
+        && let Ok(sight) = tab.page.snapshots.take().await
     {
         show::page(call, tab, sight, Style::Changes, call.budget, &mut draft);
     }
@@ -72,7 +72,7 @@ pub async fn run(call: &Call<'_>, tab: &Tab, wait: &WaitFor) -> Result<Draft, Fa
 async fn first_met<'a>(tab: &Tab, texts: &[(&'a str, bool)], until: Instant) -> Result<Option<(&'a str, bool)>, Error> {
     loop {
         for &(text, wanted) in texts {
-            match tab.page.shows(text).await {
+            match tab.page.content.shows(text).await {
                 Ok(is_shown) if is_shown == wanted => return Ok(Some((text, wanted))),
                 Ok(_) => {}
                 Err(Error::Unresponsive | Error::Replaced) if Instant::now() < until => {}
@@ -82,6 +82,6 @@ async fn first_met<'a>(tab: &Tab, texts: &[(&'a str, bool)], until: Instant) -> 
         if Instant::now() >= until {
             return Ok(None);
         }
-        _ = tokio::join!(tab.page.next_change(RECHECK), sleep(RECHECK / 5));
+        _ = tokio::join!(tab.page.content.next_change(RECHECK), sleep(RECHECK / 5));
     }
 }

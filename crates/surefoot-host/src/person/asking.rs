@@ -183,7 +183,7 @@ pub async fn rule(act: &Act<'_>, fingerprint: &str) -> Result<Ruling, Fault> {
 /// A question that says where it is asked, and what the fields hold.
 pub async fn about(tab: &Tab, basis: &Basis) -> Question {
     if tab.page.check().is_ok() {
-        tab.hide(&tab.page.passwords().await.unwrap_or_default());
+        tab.hide(&tab.page.content.passwords().await.unwrap_or_default());
     }
     Question { fields: shown_fields(&basis.fields, &tab.encoder()), ..placed(tab) }
 }
@@ -227,7 +227,7 @@ pub async fn consult(
     let (mut question, tab) = (word(&basis).await, place.map(|place| Arc::clone(&place.tab)));
     let mut picture = None;
     if let Some(tab) = &tab {
-        picture = tab.page.picture().await;
+        picture = tab.page.screen.picture().await;
         if questions.supersede(tab, &question.action) {
             question.warnings.push(CHANGED.into());
         }

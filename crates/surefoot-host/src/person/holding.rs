@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_browser::{HeldWrite, Keeper};
+use surefoot_browser::{HeldWrite, WriteGate};
 use surefoot_core::approval::{Level, Policy, Question, fields_of_body};
 use surefoot_core::credentials::hide_fields;
 use surefoot_core::encode::clip;
@@ -50,10 +50,10 @@ pub fn bind(tab: &Tab, call: &Call, task: Option<&Arc<Task>>) {
         run: task.map(|task| task.id),
         program: task.and_then(|task| task.run.run()).map(|run| run.loaded.program.name.clone()),
     });
-    tab.page.set_keeper(holder.map(|holder| Arc::new(holder) as Arc<dyn Keeper>));
+    tab.page.held_writes.set_gate(holder.map(|holder| Arc::new(holder) as Arc<dyn WriteGate>));
 }
 
-impl Keeper for Holder {
+impl WriteGate for Holder {
     fn needs_approval(&self, page: &str, request: &Request) -> bool {
         let destination = request.url.as_str().replacen("ws", "http", usize::from(request.method == "WS"));
         request.is_write(page, &self.reads)
@@ -61,9 +61,9 @@ impl Keeper for Holder {
             && !self.host.upgrade().is_some_and(|host| host.desk.allowed.includes(&allowed::of_request(request)))
     }
 
-    fn keep(&self, write: HeldWrite) {
+    fn hold(&self, write: HeldWrite) {
         let Some((host, profile)) = self.host.upgrade().zip(self.profile.upgrade()) else { return };
-        let tab = host.tabs.of(&profile).into_iter().find(|tab| Arc::ptr_eq(&tab.page, &write.page));
+        let tab = host.tabs.of(&profile).into_iter().find(|tab| tab.page.number == write.tab);
         let Some(tab) = tab.filter(|_| !host.desk.is_halted()) else { return };
         let question = Question {
             id: host.numbers.question(),
@@ -72,15 +72,15 @@ impl Keeper for Holder {
             program: self.program.clone(),
             ..describe(&write, &tab)
         };
-        write.mark();
-        let (given_up, traffic) = (write.given_up(), write.traffic.clone());
+        write.mark_as_asked();
+        let (given_up, traffic) = (write.abandoned(), write.traffic.clone());
         let subject = Subject::Write { write: Mutex::new(Some(write)), traffic };
         let asked = Asked::new(question, Some(Arc::clone(&tab)), subject, self.client, WRITE_LASTS);
         host.desk.questions.add(&asked);
         let working = host.working();
         tokio::spawn(async move {
             let show = async {
-                *asked.picture.lock() = tab.page.picture().await;
+                *asked.picture.lock() = tab.page.screen.picture().await;
                 std::future::pending().await
             };
             tokio::select! {

@@ -84,12 +84,12 @@ impl Basis {
         let (page, status) = (&tab.page, tab.page.status());
         let (mut fields, mut control) = (Vec::new(), None);
         if let (Scope::Fields(target), None) = (scope, &status.dialog) {
-            fields = page.fields_around(target).await.unwrap_or_default();
+            fields = page.elements.fields_around(target).await.unwrap_or_default();
             if let Some(target) = target {
-                control = page.inspect(target).await.ok().map(|control| (control.identity, control.posts_to));
+                control = page.elements.inspect(target).await.ok().map(|control| (control.identity, control.posts_to));
             }
         }
-        let (document, dialog) = (page.document(), status.dialog.map(|dialog| dialog.message));
+        let (document, dialog) = (page.frames.document(), status.dialog.map(|dialog| dialog.message));
         let digest = hex_digest(&[&format!("{:?}", (page.number, document, status.url, dialog, control, &fields))]);
         Self { scope, document, fields, digest }
     }
@@ -165,7 +165,7 @@ impl Asked {
 
     fn has_lost_its_page(&self) -> bool {
         let (Some(tab), Subject::Action { basis, .. }) = (&self.tab, &self.subject) else { return false };
-        !tab.is_open() || (basis.document.is_some() && tab.page.document() != basis.document)
+        !tab.is_open() || (basis.document.is_some() && tab.page.frames.document() != basis.document)
     }
 
     /// What the client has not heard yet.

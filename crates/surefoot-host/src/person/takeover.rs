@@ -60,7 +60,7 @@ impl Tab {
 
     /// So that no reply or receipt shows them later.
     async fn learn_passwords(&self) {
-        if let Ok(Ok(passwords)) = timeout(PASSWORD_WAIT, self.page.passwords()).await {
+        if let Ok(Ok(passwords)) = timeout(PASSWORD_WAIT, self.page.content.passwords()).await {
             self.hide(&passwords);
         }
     }
@@ -95,10 +95,10 @@ pub async fn take(host: &Arc<Shared>, tab: Arc<Tab>) -> Result<(), Fault> {
     }
     tokio::spawn(hand_back_when_left(Arc::clone(host), Arc::clone(&tab), taking));
     // What the agent's last action sends is still that action's.
-    if let Ok(_hands) = timeout(ACTION_WAIT, tab.page.hands()).await
+    if let Ok(_hands) = timeout(ACTION_WAIT, tab.page.lock_input()).await
         && tab.taking().is_some()
     {
-        tab.page.set_private(true);
+        tab.page.network.set_private(true);
     }
     note(host, &tab, format!("a person took {} over", tab.name())).await;
     Ok(())
@@ -131,7 +131,7 @@ pub async fn hand_back(host: &Shared, tab: &Arc<Tab>) {
         tab.learn_passwords().await;
     }
     for tab in &shared {
-        tab.page.set_private(false);
+        tab.page.network.set_private(false);
         tab.answer_plea(true);
     }
     taking.ended.cancel();
@@ -150,7 +150,7 @@ pub async fn relay(tab: &Tab, inputs: &[PersonInput]) -> Result<(), Fault> {
     let not_taken =
         || Fault::refused(Code::TabInUse, format!("{} has been handed back. Take it over again.", tab.name()));
     *tab.taking().ok_or_else(not_taken)?.used_at.lock() = Instant::now();
-    let hands = timeout(ACTION_WAIT, tab.page.hands()).await.map_err(|_| not_taken())?;
+    let hands = timeout(ACTION_WAIT, tab.page.lock_input()).await.map_err(|_| not_taken())?;
     for input in inputs {
         if input.may_submit() {
             tab.learn_passwords().await;

@@ -68,9 +68,9 @@ async fn connect(endpoint: Endpoint, settings: Settings, numbers: Arc<Numbers>) 
 
 /// The tab itself, or its usable form if it was only listed.
 pub async fn entered(host: &Shared, tab: Arc<Tab>) -> Result<Arc<Tab>, Fault> {
-    let Some(browser) = tab.profile.running().filter(|_| !tab.page.is_entered()) else { return Ok(tab) };
+    let Some(browser) = tab.profile.running().filter(|_| !tab.page.is_connected()) else { return Ok(tab) };
     host.desk.check_address(&tab.page.status().url)?;
-    browser.enter(&tab.page).await.map_err(|error| explain::fault(&error, &Encoder::default()))?;
+    browser.connect_tab(&tab.page).await.map_err(|error| explain::fault(&error, &Encoder::default()))?;
     tabs::by_name(&tab.name(), &host.tabs.of(&tab.profile))
 }
 
@@ -95,8 +95,8 @@ pub fn leave_tabs(host: &Arc<Shared>, settings: &Settings, session: &crate::clie
         move |tab: &Tab| tab.state.lock().holder.is_some_and(|holder| holder.client == client && holder.task.is_none());
     for tab in host.tabs.of(&profile).into_iter().filter(|tab| is_left(tab)) {
         tokio::spawn(async move {
-            tab.page.come_to_rest().await;
-            tab.profile.running().filter(|_| is_left(&tab)).inspect(|browser| browser.leave(&tab.page));
+            tab.page.wait_until_idle().await;
+            tab.profile.running().filter(|_| is_left(&tab)).inspect(|browser| browser.disconnect_tab(&tab.page));
         });
     }
 }
@@ -104,8 +104,8 @@ pub fn leave_tabs(host: &Arc<Shared>, settings: &Settings, session: &crate::clie
 /// Returns whether the tab is in the user's own browser, where it stays open.
 pub async fn give_back(tab: &Tab) -> bool {
     let Some(browser) = tab.profile.running().filter(|browser| browser.is_attached()) else { return false };
-    _ = tokio::time::timeout(REST_WAIT, tab.page.come_to_rest()).await;
-    browser.leave(&tab.page);
+    _ = tokio::time::timeout(REST_WAIT, tab.page.wait_until_idle()).await;
+    browser.disconnect_tab(&tab.page);
     true
 }
 

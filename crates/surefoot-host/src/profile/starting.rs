@@ -42,7 +42,7 @@ pub async fn furnish(browser: &Browser) -> Result<(), String> {
         browser.set_context(scripts).await.map_err(refused)?;
         if let Some(path) = &context.storage_state {
             let failed = |error| format!("{} could not be applied: {error}.", path.display());
-            browser.add_storage_state(&read_storage_state(path)?).await.map_err(failed)?;
+            browser.storage.import(&read_storage_state(path)?).await.map_err(failed)?;
         }
         Ok(())
     };

@@ -154,7 +154,10 @@ pub async fn after(call: &Call<'_>, place: &Place, mut deed: Deed, seen: Seen<'_
     }
     let is_one_key = matches!(&call.request.operation, Operation::PressKey(press) if press.key.chars().count() == 1);
     if is_one_key
-        && call.unless_called_off(tab.page.passwords()).await.is_ok_and(|found| found.is_ok_and(|all| !all.is_empty()))
+        && call
+            .unless_called_off(tab.page.content.passwords())
+            .await
+            .is_ok_and(|found| found.is_ok_and(|all| !all.is_empty()))
     {
         return trail.warn("keys that were pressed beside a password field are left out.".into());
     }
@@ -173,9 +176,11 @@ pub async fn after(call: &Call<'_>, place: &Place, mut deed: Deed, seen: Seen<'_
     drop_passwords(&mut deed, call, place);
 
     let mut origins: Vec<String> = receipt.writes.iter().map(|write| write.url.clone()).collect();
-    let document = tab.page.document();
+    let document = tab.page.frames.document();
     if tab.page.check().is_ok() && std::mem::replace(&mut trail.0.lock().surveyed, document) != document {
-        origins.extend(call.unless_called_off(tab.page.sources()).await.ok().and_then(Result::ok).unwrap_or_default());
+        origins.extend(
+            call.unless_called_off(tab.page.content.sources()).await.ok().and_then(Result::ok).unwrap_or_default(),
+        );
     }
     trail.add(Some(deed), origins);
 }

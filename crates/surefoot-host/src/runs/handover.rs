@@ -94,7 +94,7 @@ impl Run {
     /// The look also gives the page a reader again, whose refs follow its changes.
     async fn leads(&self, target: &str, fault: &Fault) -> Option<Vec<String>> {
         let tab = self.tab()?;
-        let sight = tab.page.look().await.ok().filter(|_| fault.code == Code::NotFound)?;
+        let sight = tab.page.snapshots.take().await.ok().filter(|_| fault.code == Code::NotFound)?;
         let encoder = tab.encoder();
         let mut lines = leads::others_of_role(&sight.nodes, target, &fault.details, &encoder);
         lines.extend(leads::complaints(&sight.nodes, &encoder));

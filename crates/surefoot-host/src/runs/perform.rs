@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use surefoot_browser::Event;
+use surefoot_browser::TabEvent;
 use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::evidence::write::main_writes;
 use surefoot_core::fault::{Code, Fault};
@@ -218,7 +218,7 @@ impl Run {
             }
             // Some closed shadow roots are found only by a walk.
             if let Some(tab) = self.tab().filter(|_| !std::mem::replace(&mut has_looked, true)) {
-                _ = tab.page.look().await;
+                _ = tab.page.snapshots.take().await;
             }
         }
     }
@@ -228,7 +228,7 @@ impl Run {
         let Some(tab) = self.tab().filter(|_| Instant::now() < until && !self.cancel.is_cancelled()) else {
             return false;
         };
-        tokio::join!(tab.page.next_change(RECHECK), tokio::time::sleep(RECHECK / 5)).0.is_ok()
+        tokio::join!(tab.page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 5)).0.is_ok()
     }
 
     /// Decides what became of the step's commit. A write whose answer was lost is no fault once the site confirms it.
@@ -258,7 +258,7 @@ impl Run {
         while download.is_null() && Instant::now() < until && !self.cancel.is_cancelled() {
             tokio::time::sleep(RECHECK / 5).await;
             for event in tab.page.take_events() {
-                if let Event::Download(news) = event {
+                if let TabEvent::Download(news) = event {
                     *download = show::download_evidence(&news.state, &self.settings);
                 }
             }

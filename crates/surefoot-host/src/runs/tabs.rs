@@ -87,7 +87,7 @@ impl Run {
         let tab = match spare {
             Some(tab) => {
                 tab.page.take_events();
-                tab.page.give_up_document();
+                tab.page.dialogs.set_accepts_leaving(true);
                 let place = Place { tab, task: Some(Arc::clone(&self.task)) };
                 tabs::select(&call, &place).map(|()| place.tab)?
             }
@@ -113,7 +113,7 @@ impl Run {
             }
             let request = navigation(&joined(origin, path))?;
             // Leaving a page could cut off the very write that is in doubt.
-            if path == "/" && tab.as_ref().is_none_or(|tab| !tab.page.is_blank()) {
+            if path == "/" && tab.as_ref().is_none_or(|tab| !tab.page.frames.is_blank()) {
                 tab = Some(self.open_tab(&request).await?);
             }
             let current = self.state.lock().current.take();
@@ -145,14 +145,14 @@ impl Run {
         let (mut list, most) =
             if has_succeeded { (left.spare.lock(), MAX_SPARE) } else { (left.kept.lock(), MAX_KEPT) };
         list.retain(|tab| is_untaken(tab));
-        list.extend(current.inspect(|tab| tab.page.keep_document()));
+        list.extend(current.inspect(|tab| tab.page.dialogs.set_accepts_leaving(false)));
         let excess = list.len().saturating_sub(most);
         closing.extend(list.drain(..excess));
         for tab in closing {
             let host = Arc::clone(&self.host);
-            tab.page.give_up_document();
+            tab.page.dialogs.set_accepts_leaving(true);
             tokio::spawn(async move {
-                _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.hands().await.close().await }).await;
+                _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.lock_input().await.close().await }).await;
                 host.tabs.write_record();
             });
         }

@@ -188,7 +188,7 @@ pub async fn fill_in(
     for (secret, text) in wanted {
         *text = secret.value_for(act, &origin).await?;
     }
-    act.tab().page.note_secret_for(&origin);
+    act.tab().page.frames.note_secret_for(&origin);
     Ok(())
 }
 
@@ -197,7 +197,7 @@ pub(super) fn check_script(call: &Call, tab: &Tab) -> Result<(), Fault> {
     let family = |page: &Arc<Page>| {
         std::iter::successors(Some(Arc::clone(page)), |page| page.opener()).last().map(|first| first.number)
     };
-    let is_near = |other: &Arc<Tab>| other.page.holds_secret() && family(&other.page) == family(&tab.page);
+    let is_near = |other: &Arc<Tab>| other.page.frames.has_secret() && family(&other.page) == family(&tab.page);
     if call.tool() == "browser_evaluate" && call.host.tabs.of(&tab.profile).iter().any(is_near) {
         let message =
             "scripts are off in a page that was given a secret, until it is left or reloaded. Use browser_read.";

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_browser::Sight;
+use surefoot_browser::Snapshot;
 use surefoot_core::fault::Fault;
 use surefoot_core::origin;
 use surefoot_core::receipt::Reply;
@@ -163,12 +163,12 @@ fn joined(mut labels: Vec<String>) -> Option<String> {
 }
 
 /// On arrival at a page with a text field: the secrets that it may be given.
-pub fn announce(call: &Call, tab: &Tab, sight: &Sight, draft: &mut Draft) {
+pub fn announce(call: &Call, tab: &Tab, sight: &Snapshot, draft: &mut Draft) {
     let usable = call.host.secrets.usable(call.settings);
     if usable.is_empty() || !sight.nodes.iter().flat_map(Node::walk).any(|node| node.role == "textbox") {
         return;
     }
-    let origins = tab.page.origins();
+    let origins = tab.page.frames.origins();
     let here = usable.iter().filter(|(name, stored)| match stored {
         Some(stored) => origins.iter().any(|origin| stored.allows(origin)),
         None => call.host.secrets.bound_origin(name, call.settings).is_none_or(|own| origins.contains(&own)),

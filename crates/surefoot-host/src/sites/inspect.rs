@@ -1,7 +1,7 @@
 //! site_tools and site_lint.
 
 use serde_json::{Value, json};
-use surefoot_browser::{PageTool, ToolHints, ToolSource, ToolTrouble};
+use surefoot_browser::{PageTool, ToolHints, ToolRejection, ToolSource};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::lint::{self, Finding, RULES, counted};
@@ -89,7 +89,7 @@ async fn survey(
         let read = call.unless_called_off(read(&tab, is_deep)).await??;
         // The client is shown the tools, so a call of one is not stale.
         if !is_deep {
-            show::with_view(call, &tab, |view| view.tools = tab.page.tools());
+            show::with_view(call, &tab, |view| view.tools = tab.page.tools.list());
         }
         return Ok(read);
     };
@@ -112,9 +112,9 @@ async fn survey(
 pub async fn read(tab: &Tab, is_deep: bool) -> Result<(Survey, Encoder), Fault> {
     let (page, fault) = (&tab.page, |error| explain::fault(&error, &tab.encoder()));
     page.check().map_err(fault)?;
-    let rejections = page.tool_troubles().await.into_iter().map(rejection).collect();
-    let documents = if is_deep { page.survey().await.map_err(fault)? } else { Vec::new() };
-    let mut tools: Vec<Offer> = page.tools().into_iter().map(offer).collect();
+    let rejections = page.tools.rejections().await.into_iter().map(rejection).collect();
+    let documents = if is_deep { page.survey.documents().await.map_err(fault)? } else { Vec::new() };
+    let mut tools: Vec<Offer> = page.tools.list().into_iter().map(offer).collect();
     // The order in which forms and scripts register differs from load to load.
     tools.sort_by(|one, other| (&one.name, &one.origin).cmp(&(&other.name, &other.origin)));
     Ok((Survey { url: page.status().url, tools, rejections, documents }, tab.encoder()))
@@ -142,7 +142,7 @@ pub fn offer(tool: PageTool) -> Offer {
     }
 }
 
-fn rejection(trouble: ToolTrouble) -> Rejection {
+fn rejection(trouble: ToolRejection) -> Rejection {
     let reason = format!("{}: {}", trouble.error, trouble.message);
     Rejection { name: trouble.tool, reason, source: trouble.source.map(location) }
 }

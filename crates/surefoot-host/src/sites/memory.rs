@@ -51,7 +51,7 @@ pub async fn observe(call: &Call<'_>, draft: &mut Draft) {
 
 /// A third party's frame does not speak for the site.
 pub fn own_tools(tab: &Tab) -> Vec<PageTool> {
-    tab.page.tools().into_iter().filter(|tool| !tool.is_third_party).collect()
+    tab.page.tools.list().into_iter().filter(|tool| !tool.is_third_party).collect()
 }
 
 pub fn known_page(tab: &Tab, tools: &[PageTool]) -> Option<KnownPage> {

@@ -51,7 +51,7 @@ pub async fn run(call: &Call<'_>, asked: &SiteScan) -> Result<Draft, Fault> {
     let settings = Settings { isolated: true, headless: Some(true), ..call.settings.clone() };
     let session = call.host.sites.scanners.stand_in(call, &settings)?;
     let visit = Visit::open(call, &session, &settings).await?;
-    visit.tab().page.refuse_downloads();
+    visit.tab().page.survey.refuse_downloads();
     let scanned = scan(call, &visit, &url, wait).await;
     visit.close().await;
     scanned
@@ -115,7 +115,8 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
         }
     };
 
-    let links = call.unless_called_off(tab.page.links()).await?.map_err(|error| explain::fault(&error, &encoder))?;
+    let links =
+        call.unless_called_off(tab.page.survey.links()).await?.map_err(|error| explain::fault(&error, &encoder))?;
     let mut links = crawl::pages_among(&links, &landing);
     links.retain(|link| Url::parse(link).is_ok_and(|link| robots.allows(&link)));
     let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
@@ -144,7 +145,8 @@ async fn robots(call: &Call<'_>, visit: &Visit<'_>, url: &Url) -> Result<Arc<Rob
     if let Some(cached) = cache.lock().iter().find(fits) {
         return Ok(Arc::clone(&cached.robots));
     }
-    let robots = match call.unless_called_off(visit.tab().page.fetch(address.as_str(), MAX_ROBOTS_BYTES)).await? {
+    let robots = match call.unless_called_off(visit.tab().page.survey.fetch(address.as_str(), MAX_ROBOTS_BYTES)).await?
+    {
         Ok(Ok((status, body))) => Robots::new(status, &body),
         Ok(Err(name)) => return Err(Fault::failed(Code::NavigationFailed, explain::load_error(&name))),
         Err(_) => Err("it did not come".into()),

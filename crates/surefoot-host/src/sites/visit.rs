@@ -69,7 +69,7 @@ impl<'a> Visit<'a> {
             linger(&self.caller, wait).await?;
             self.dismiss_dialogs().await?;
         }
-        if self.tab().page.is_blank() && url != "about:blank" {
+        if self.tab().page.frames.is_blank() && url != "about:blank" {
             return Err(Fault::failed(Code::NavigationFailed, "the address gave a file or nothing, and no page."));
         }
         Ok(())
@@ -77,7 +77,7 @@ impl<'a> Visit<'a> {
 
     pub async fn close(self) {
         let page = &self.place.tab.page;
-        _ = timeout(CLOSING_TIME, async { page.hands().await.close().await }).await;
+        _ = timeout(CLOSING_TIME, async { page.lock_input().await.close().await }).await;
         self.caller.host.tabs.write_record();
     }
 

@@ -104,10 +104,10 @@ impl Tab {
                 let mut state = self.state.lock();
                 (state.holder, state.session) = (Some(claimant), Arc::downgrade(call.session));
                 (state.project, state.used_at) = (call.settings.project_key(), Instant::now());
-                self.page.save_downloads_in(call.settings.output_folder());
+                self.page.downloads.save_in(call.settings.output_folder());
                 crate::policy::bind(self, call.settings, task.map(Arc::as_ref));
                 crate::person::holding::bind(self, call, task);
-                self.page.follow_wishes(crate::ops::bundled::wishes(call));
+                self.page.overrides.set(crate::ops::bundled::wishes(call));
                 return Ok(());
             }
             Claim::TakenOver => return Err(takeover::refusal(self)),

@@ -118,7 +118,7 @@ pub async fn place(call: &Call<'_>, need: Need) -> Result<Place, Fault> {
             return Err(Fault::refused(Code::NoTab, "no page is open. Open one with browser_navigate."));
         }
         None => Place {
-            tab: open_tab(call, &profile, reachable.iter().filter(|tab| tab.page.is_entered()).count()).await?,
+            tab: open_tab(call, &profile, reachable.iter().filter(|tab| tab.page.is_connected()).count()).await?,
             task,
         },
     };
@@ -180,7 +180,7 @@ fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, Fa
     let Some(Ok(Target::Ref(found))) = target.and_then(|target| target.as_str()).map(Target::parse) else {
         return Ok(None);
     };
-    Ok(reachable.iter().find(|tab| tab.page.has_had_document(found.document)).cloned())
+    Ok(reachable.iter().find(|tab| tab.page.frames.has_had_document(found.document)).cloned())
 }
 
 /// Says that the current tab has gone. Only a navigation goes on regardless; other calls were meant for that page.
@@ -223,7 +223,7 @@ async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Resul
         let browser = profile.browser(call.settings, &call.host.numbers).await?;
         let context = call.request.arguments.get("isolatedContext").and_then(|name| name.as_str());
         let opened = match context {
-            Some(name) if !browser.has_room_for_context(name) => {
+            Some(name) if !browser.isolated_contexts.has_room_for(name) => {
                 let message = "there are 20 isolated contexts. Use one of their names, or end them with browser_close.";
                 return Err(Fault::refused(Code::NotAllowed, message));
             }

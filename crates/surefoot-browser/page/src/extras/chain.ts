@@ -1,40 +1,8 @@
 // Runs the steps of a chained target within this document.
-import type { Matches } from '../world/locate';
+import type { Matches, RoleQuery, Step, Words } from '../messages.generated';
 import { inOrder, select } from './css';
-import {
-  descendants,
-  forgetTexts,
-  hasOwnText,
-  isInnermost,
-  isVisible,
-  type Scope,
-  testOf,
-  textOf,
-  type Words,
-} from './text';
+import { descendants, forgetTexts, hasOwnText, isInnermost, isVisible, type Scope, testOf, textOf } from './text';
 import { kit } from './world';
-
-interface RoleQuery {
-  by: 'role';
-  role: string;
-  name: Words | null;
-  states: [string, string][];
-  includeHidden: boolean;
-}
-
-/** Mirrors `Step` in surefoot-core. The host itself enters frames. */
-export type Step =
-  | RoleQuery
-  | { by: 'ref'; element: number }
-  | { by: 'css'; selector: string }
-  | { by: 'xpath'; path: string }
-  | { by: 'text' | 'label' | 'testId'; text: Words }
-  | { by: 'attribute'; name: string; text: Words }
-  | { by: 'nth'; index: number }
-  | { by: 'visible'; wanted: boolean }
-  | { by: 'hasText'; text: Words; wanted: boolean }
-  | { by: 'has'; steps: Step[]; wanted: boolean }
-  | { by: 'and' | 'or'; steps: Step[] };
 
 const MAX_CANDIDATES = 6;
 /** A snapshot gives their content as text, but it is their name too. */
@@ -85,7 +53,8 @@ export function labelsOf(element: Element): string[] {
 }
 
 function byText(words: Words, scope: Scope): Element[] {
-  const [all, test] = [[...(scope instanceof Element ? [scope] : []), ...descendants(scope)], testOf(words)];
+  const all = [...(scope instanceof Element ? [scope] : []), ...descendants(scope)];
+  const test = testOf(words);
   const found = all.filter((element) => isInnermost(element, test));
   return found.length || words.match !== 'exact' ? found : all.filter((element) => hasOwnText(element, test));
 }
@@ -104,7 +73,7 @@ function byAttribute(names: string[], words: Words, scope: Scope): Element[] {
   return descendants(scope).filter((element) => names.some((name) => has(element, name)));
 }
 
-/** `testIds` are the attributes that hold a test id. */
+/** `testIds` are the attributes that give a test id. */
 export function run(steps: Step[], root: Scope, testIds: string[]): Element[] {
   let scopes: Scope[] = [root];
   const elements = (): Element[] => scopes.filter((scope) => scope instanceof Element);
@@ -156,8 +125,18 @@ export function countChain(steps: Step[], testIds: string[]): number {
   return run(steps, document, testIds).length;
 }
 
+/** `null` if a step's selector is no selector. */
+export function ifValid<T>(search: () => T): T | null {
+  try {
+    return search();
+  } catch (error) {
+    if ((error as Partial<Error>).name === 'SyntaxError') return null;
+    throw error;
+  }
+}
+
 export function locateChain(steps: Step[], testIds: string[]): Matches {
-  kit.catchUp();
+  kit.refreshRefs();
   forgetTexts();
   const all = run(steps, document, testIds);
   const shown = all.filter(kit.isRendered);

@@ -7,10 +7,11 @@ const OWN_PSEUDO = /^:(has-text|text-is|text-matches|text|visible|nth-match|has|
 const ADDITION = /:(has-text|text|visible|nth-match)/;
 const BY_LAYOUT = /^:(above|below|left-of|right-of|near)\(/;
 
-/** Cuts before each character outside quotes and brackets for which `isCut` holds. */
+/** Cuts before each character outside quotes and brackets for which `isCut` is true. */
 function split(text: string, isCut: (at: number) => boolean): string[] {
   const pieces = [''];
-  let [depth, quote] = [0, ''];
+  let depth = 0;
+  let quote = '';
   for (let at = 0; at < text.length; at++) {
     let mark = text.charAt(at);
     if (mark === '\\') mark += text.charAt(++at);
@@ -97,7 +98,8 @@ function related(element: Scope, combinator: string): Element[] {
 
 function selectOne(complex: string, scope: Scope): Element[] {
   const isJoint = (at: number): boolean => /[\s>+~]/.test(complex.charAt(at));
-  let [found, combinator]: [Scope[], string] = [[scope], ' '];
+  let found: Scope[] = [scope];
+  let combinator = ' ';
   for (const piece of split(complex, isJoint)) {
     const [joint = ''] = /^[\s>+~]/.exec(piece) ?? [];
     combinator = joint.trim() || combinator;
@@ -105,7 +107,8 @@ function selectOne(complex: string, scope: Scope): Element[] {
     if (!compound) continue;
     const isScope = compound.startsWith(':scope') && scope instanceof Element;
     const candidates = isScope ? [scope] : found.flatMap((element) => related(element, combinator));
-    [found, combinator] = [[...new Set(candidates)].filter(filterOf(compound, scope)), ' '];
+    found = [...new Set(candidates)].filter(filterOf(compound, scope));
+    combinator = ' ';
   }
   return found.filter((each) => each instanceof Element);
 }

@@ -1,6 +1,7 @@
 // Writes a Playwright locator, in JavaScript, that finds one element of this document and no other.
-import { accessibleName, labelsOf, run, type Step } from './chain';
-import { forgetTexts, textOf, type Words } from './text';
+import type { Step, Words } from '../messages.generated';
+import { accessibleName, labelsOf, run } from './chain';
+import { forgetTexts, textOf } from './text';
 import { kit } from './world';
 
 interface Way {

@@ -1,14 +1,17 @@
 // Methods that few calls need. The host adds them to a document's world when it first wants one, so that no page
 // pays for them as it loads.
-import { countChain, locateChain } from './chain';
+import type { ExtraMethods } from '../messages.generated';
+import { countChain, ifValid, locateChain } from './chain';
 import { locatorOf, locatorOfFrame } from './describe';
 import { acceptsDrop, boxesOf, centreOf, expectDrag, isDragging, prepareAt } from './pointer';
 import { changeStorage, readStorage } from './storage';
 import { kit, methods } from './world';
 
-Object.assign(methods, {
+const extras: ExtraMethods = {
   locateChain,
   countChain,
+  locateIfValid: (steps, testIds) => ifValid(() => locateChain(steps, testIds)),
+  countIfValid: (steps, testIds) => ifValid(() => countChain(steps, testIds)),
   locatorOf,
   locatorOfFrame,
   prepareAt,
@@ -19,12 +22,13 @@ Object.assign(methods, {
   acceptsDrop,
   readStorage,
   changeStorage,
-  /** For what the page hears of only with the next frame, such as a resize or the wheel. */
   expectFrame: kit.expectFrame,
-  viewSize: (): number[] => [innerWidth, innerHeight],
+  viewSize: () => [innerWidth, innerHeight],
   /** A select's values, which its labels may not be. */
   optionValues(id: number): string[] {
     const element = kit.freshElement(id);
     return element instanceof HTMLSelectElement ? [...element.selectedOptions].map((option) => option.value) : [];
   },
-});
+};
+
+Object.assign(methods, extras);

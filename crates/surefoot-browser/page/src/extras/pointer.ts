@@ -1,46 +1,32 @@
 // The pointer by coordinates, and what a drag needs to know of the page.
-import type { Control } from '../world/act';
+import type { Rectangle, Spot } from '../messages.generated';
 import { kit } from './world';
 
-interface Box {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
-
-/** Mirrors `Spot` in surefoot-browser. */
-interface Spot {
-  control: Control;
-  isControl: boolean;
-  /** The same point, in the viewport of the frame that is there. */
-  inner?: { x: number; y: number };
-}
-
-/** A person may be using the same window, so a watch that the host forgot lapses. */
-const LAPSE_MS = 15_000;
+/** A person may be using the same window, so a watch that the host forgot expires. */
+const EXPIRY_MS = 15_000;
 
 let watch: { start?: Event; over?: Event; hasFiles: boolean; expires: number } | null = null;
 
 /** What is at a point, as the control that a press there would work. Null if that is outside the viewport. */
 export function prepareAt(x: number, y: number): Spot | null {
   if (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight) return null;
-  kit.catchUp();
+  kit.refreshRefs();
   const hit = kit.elementAt(x, y) ?? kit.pageRoot();
   const control = kit.closest(hit, (each) => kit.CONTROLS.has(kit.roleOf(each)));
   const isFrame = kit.roleOf(hit) === 'iframe';
   const element = isFrame ? hit : (control ?? hit);
   const origin = isFrame ? kit.pointThrough(hit, 0, 0) : null;
-  const spot = { control: kit.describeControl(element, { x, y }), isControl: !!control };
+  const inner = origin && { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale };
+  const spot = { control: kit.describeControl(element, { x, y }), isControl: !!control, inner };
   kit.begin(element);
-  return origin ? { ...spot, inner: { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale } } : spot;
+  return spot;
 }
 
-/** The middle of an element, brought into view. It was checked before the drag began, which may have changed it since. */
-export function centreOf(id: number): Box {
+/** The middle of an element, brought into view. Its ref is not checked again, since the drag may have changed it. */
+export function centreOf(id: number): Rectangle {
   const element = kit.nodeOf(id);
   if (!(element instanceof Element) || !element.isConnected) throw new kit.Refusal({ problem: 'stale' });
-  const middle = (): Box => {
+  const middle = (): Rectangle => {
     const { left, right, top, bottom } = element.getBoundingClientRect();
     return { x: (left + right) / 2, y: (top + bottom) / 2, width: 0, height: 0 };
   };
@@ -52,7 +38,7 @@ export function centreOf(id: number): Box {
   return middle();
 }
 
-export function boxesOf(ids: number[]): (Box | null)[] {
+export function boxesOf(ids: number[]): (Rectangle | null)[] {
   return ids.map((id) => {
     const element = kit.nodeOf(id);
     return element instanceof Element ? element.getBoundingClientRect().toJSON() : null;
@@ -60,7 +46,7 @@ export function boxesOf(ids: number[]): (Box | null)[] {
 }
 
 export function expectDrag(hasFiles: boolean): void {
-  watch = { hasFiles, expires: performance.now() + LAPSE_MS };
+  watch = { hasFiles, expires: performance.now() + EXPIRY_MS };
 }
 
 /** Whether the press has become a drag of the browser's own, as against one that the page draws. */
@@ -89,11 +75,13 @@ kit.capture(['dragstart', 'dragover', 'drop'], (event) => {
   // The browser opens a dropped file or address that the page leaves to it, past every check on where a tab may go.
   if (!takesDrop(event, watch.hasFiles)) {
     const isLast = (heard: Event): boolean => heard.cancelBubble || heard.currentTarget === window;
-    const keep = (heard: Event): void => void (heard === event && isLast(heard) && heard.preventDefault());
+    const cancel = (heard: Event): void => {
+      if (heard === event && isLast(heard)) heard.preventDefault();
+    };
     const [element] = event.composedPath();
     // An editor ignores an event that is already cancelled, so there it is cancelled after the page has heard it.
     if (element instanceof HTMLElement && element.isContentEditable) {
-      for (const each of event.composedPath()) each.addEventListener('drop', keep, { once: true });
+      for (const each of event.composedPath()) each.addEventListener('drop', cancel, { once: true });
     } else event.preventDefault();
   }
   watch = null;

@@ -1,9 +1,8 @@
 // The document's local and session storage.
-
-type Area = 'localStorage' | 'sessionStorage';
+import type { StorageArea } from '../messages.generated';
 
 /** Every item, or the one of that key. */
-export function readStorage(area: Area, key: string | null, maxChars: number): [string, string][] {
+export function readStorage(area: StorageArea, key: string | null, maxChars: number): [string, string][] {
   const storage = window[area];
   const keys = key === null ? Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? '') : [key];
   return keys.sort().flatMap((each): [string, string][] => {
@@ -13,7 +12,7 @@ export function readStorage(area: Area, key: string | null, maxChars: number): [
 }
 
 /** Sets an item, or without a value removes it, or without a key removes all. Returns whether it then is so. */
-export function changeStorage(area: Area, key: string | null, value: string | null): boolean {
+export function changeStorage(area: StorageArea, key: string | null, value: string | null): boolean {
   const storage = window[area];
   if (key === null) storage.clear();
   else if (value === null) storage.removeItem(key);

@@ -1,9 +1,6 @@
 // Elements by their text, as Playwright's locators read it.
+import type { Words } from '../messages.generated';
 import { kit } from './world';
-
-/** Mirrors `Words` in surefoot-core. */
-export type Words =
-  { match: 'part' | 'whole' | 'exact'; text: string } | { match: 'pattern'; source: string; flags: string };
 
 export type Scope = Element | Document;
 export type Test = (text: string) => boolean;
@@ -60,7 +57,7 @@ export function isInnermost(element: Element, test: Test): boolean {
   return has(element) && !childElements(element).some(has);
 }
 
-/** Whether one of its own runs of text passes, whatever else it holds. */
+/** Whether one of its own runs of text passes, whatever else is in it. */
 export function hasOwnText(element: Element, test: Test): boolean {
   const isText = !kit.SILENT.has(element.localName);
   return isText && [...element.childNodes].some((child) => child instanceof Text && test(child.data));

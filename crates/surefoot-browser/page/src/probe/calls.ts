@@ -1,5 +1,6 @@
 // The requests that the action caused. Each has a number, by which the host and the page speak of the same one.
-import { type Cause, enter, hold } from './cause';
+import type { PageWork } from '../messages.generated';
+import { type Cause, enter, waitFor } from './cause';
 import { type Args, apply, type Callable } from './wrap';
 
 const NativePromise = Promise;
@@ -17,7 +18,7 @@ export class Call {
 
   constructor(
     public cause: Cause | null,
-    private readonly label: string,
+    private readonly work: PageWork,
   ) {
     if (cause) calls.set(this.number, this);
   }
@@ -28,9 +29,9 @@ export class Call {
     return { [name]: () => apply(native, self, args) }[name]?.();
   }
 
-  /** From now on the action waits for it. */
+  /** From now on the action waits for this call. */
   await(): void {
-    if (this.cause && !this.isAwaited && !this.hasEnded) this.release = hold(this.label);
+    if (this.cause && !this.isAwaited && !this.hasEnded) this.release = waitFor(this.work);
     this.isAwaited = true;
   }
 
@@ -48,7 +49,7 @@ export function unawaitedCalls(): number[] {
   return [...calls.values()].filter((call) => !call.isAwaited).map((call) => call.number);
 }
 
-/** The host has found it to be background work, and so is all that follows from it. */
+/** The host has found the call to be background work, and so is all that follows from it. */
 export function stopWaitingFor(number: number): void {
   const call = calls.get(number);
   if (!call) return;
@@ -84,7 +85,7 @@ function watch(promise: Promise<unknown>, call: Call | undefined): Promise<unkno
   return Object.setPrototypeOf(promise, watched);
 }
 
-/** The same promise to the page. With `mayBeIgnored`, it is waited for only once the page does so. */
+/** Gives the page an equal promise. With `mayBeIgnored`, the action waits for it only once the page does. */
 export function followCall(result: unknown, call: Call, mayBeIgnored: boolean): unknown {
   if (!(result instanceof NativePromise)) return result;
   const followed = afterwards(result, () => {

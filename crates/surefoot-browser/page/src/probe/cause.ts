@@ -2,7 +2,9 @@
 //
 // Timers and requests carry the cause that scheduled them into their callbacks. Code whose origin cannot be
 // told counts as the action's, since waiting too long is better than replying too early.
+
 import { type Activity, channel, PROGRESS } from '../channel';
+import type { PageEffect, PageWork } from '../messages.generated';
 import { apply } from './wrap';
 
 /** One step in a chain of work. `null` in its place is background work. */
@@ -23,7 +25,7 @@ const MAX_BACKGROUND_KEYS = 500;
 /** A callback's cause lasts for this many promise jobs after it. */
 const MICROTASK_HOPS = 60;
 /** Work of unknown origin is still put down to the action for this long after the reply. */
-const AFTERMATH_MS = 1000;
+const GRACE_MS = 1000;
 
 const now = performance.now.bind(performance);
 const queue = queueMicrotask.bind(window);
@@ -37,9 +39,10 @@ let current: Cause | null | undefined;
 let hopsLeft = 0;
 let steps = 0;
 let longTimer: number | null = null;
-const pending = new Set<{ label: string }>();
-const due = new Set<{ label: string }>();
-const effects = new Set<string>();
+// Each entry is an object of its own, since the same kind of work may be under way twice.
+const pending = new Set<{ work: PageWork }>();
+const upcoming = new Set<{ work: PageWork }>();
+const effects = new Set<PageEffect>();
 let isReadingStream = false;
 const backgroundKeys = new Set<string>();
 const causeOfTarget = new WeakMap<EventTarget, Cause | null>();
@@ -51,13 +54,13 @@ export function begin(): void {
   endsAt = Infinity;
   longTimer = null;
   pending.clear();
-  due.clear();
+  upcoming.clear();
   effects.clear();
   isReadingStream = false;
 }
 
 export function end(): void {
-  endsAt = Math.min(endsAt, now() + (isLoading() ? 0 : AFTERMATH_MS));
+  endsAt = Math.min(endsAt, now() + (isLoading() ? 0 : GRACE_MS));
 }
 
 export function isLoading(): boolean {
@@ -68,9 +71,12 @@ export function age(): number {
   return now() - beganAt;
 }
 
-export function activity(): Pick<Activity, 'pending' | 'due' | 'effects' | 'steps' | 'longTimer' | 'isReadingStream'> {
-  const labels = (entries: typeof pending): string[] => [...entries].slice(0, 20).map(({ label }) => label);
-  return { pending: labels(pending), due: labels(due), effects: [...effects], steps, longTimer, isReadingStream };
+export function activity(): Pick<
+  Activity,
+  'pending' | 'upcoming' | 'effects' | 'steps' | 'longTimer' | 'isReadingStream'
+> {
+  const list = (entries: typeof pending): PageWork[] => [...entries].slice(0, 20).map(({ work }) => work);
+  return { pending: list(pending), upcoming: list(upcoming), effects: [...effects], steps, longTimer, isReadingStream };
 }
 
 function running(): Cause | null {
@@ -128,8 +134,8 @@ export function assignPorts(cause: Cause | null): void {
 }
 
 /** Makes the action wait until the returned function is called. */
-export function hold(label: string): () => void {
-  const entry = { label };
+export function waitFor(work: PageWork): () => void {
+  const entry = { work };
   pending.add(entry);
   return () => {
     if (pending.delete(entry)) apply(dispatch, channel, [new NativeEvent(PROGRESS)]);
@@ -141,13 +147,13 @@ export function noteLongTimer(delay: number): void {
 }
 
 /** Has the reply say that this is still to come, until the returned function is called. */
-export function mention(label: string): () => void {
-  const entry = { label };
-  due.add(entry);
-  return () => due.delete(entry);
+export function mention(work: PageWork): () => void {
+  const entry = { work };
+  upcoming.add(entry);
+  return () => upcoming.delete(entry);
 }
 
-export function noteEffect(effect: string): void {
+export function noteEffect(effect: PageEffect): void {
   if (running()) effects.add(effect);
 }
 

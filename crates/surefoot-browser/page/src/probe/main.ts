@@ -1,10 +1,12 @@
 // The probe runs in the page's own world, before the page, to see what only that world can: whose timers and
 // requests are running, and which elements have listeners. It changes no behaviour and is trusted with nothing
 // else, since the page can tamper with it.
+
 import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Signal, TELL } from '../channel';
+import type { PageEffect } from '../messages.generated';
 import { forgetCalls, stopWaitingFor, unawaitedCalls } from './calls';
 import { activity, begin, end, isLoading, noteEffect } from './cause';
-import { openGate } from './gates';
+import { resumeSend } from './paused_sends';
 import { trackRequests } from './requests';
 import { hasOpenSocket, trackSockets } from './sockets';
 import { trackTimers } from './timers';
@@ -12,12 +14,13 @@ import { apply, listen, wrap } from './wrap';
 
 const PRESSES = new Set(['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'dblclick']);
 /** A document that nobody waits for, such as an advert's, stops counting as loading by itself. */
-const LOAD_AFTERMATH_MS = 3000;
+const LOAD_GRACE_MS = 3000;
 
 const later = setTimeout.bind(window);
 const dispatch = EventTarget.prototype.dispatchEvent;
 const { stringify } = JSON;
-const [NativeCustomEvent, NativeSubmitEvent] = [CustomEvent, SubmitEvent];
+const NativeCustomEvent = CustomEvent;
+const NativeSubmitEvent = SubmitEvent;
 let watchesLayout = false;
 let roots = 0;
 
@@ -56,11 +59,11 @@ function trackElements(): void {
 }
 
 function trackEffects(): void {
-  const effects: [object | undefined, string[], string][] = [
-    [Storage.prototype, ['setItem', 'removeItem', 'clear'], 'wrote to its storage'],
-    [IDBObjectStore.prototype, ['add', 'put', 'delete'], 'wrote to its storage'],
-    [window.Clipboard?.prototype, ['write', 'writeText'], 'copied to the clipboard'],
-    [HTMLMediaElement.prototype, ['play', 'pause'], 'started or stopped a player'],
+  const effects: [object | undefined, string[], PageEffect][] = [
+    [Storage.prototype, ['setItem', 'removeItem', 'clear'], 'storage'],
+    [IDBObjectStore.prototype, ['add', 'put', 'delete'], 'storage'],
+    [window.Clipboard?.prototype, ['write', 'writeText'], 'clipboard'],
+    [HTMLMediaElement.prototype, ['play', 'pause'], 'player'],
   ];
   for (const [owner, names, effect] of effects) {
     for (const name of names) {
@@ -92,9 +95,9 @@ listen(channel, ASK, (event) => {
   if (signal === 'end') end();
   if (signal === 'status') tell();
   if (signal === 'ignore') stopWaitingFor(Number(number));
-  if (signal === 'open' || signal === 'drop') openGate(Number(number), signal === 'open');
+  if (signal === 'resume' || signal === 'drop') resumeSend(Number(number), signal === 'resume');
 });
-listen(window, 'DOMContentLoaded', () => later(() => isLoading() && end(), LOAD_AFTERMATH_MS));
+listen(window, 'DOMContentLoaded', () => later(() => isLoading() && end(), LOAD_GRACE_MS));
 
 trackRequests();
 trackSockets();

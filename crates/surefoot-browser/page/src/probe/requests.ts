@@ -1,7 +1,8 @@
 // Requests, messages and other slow calls that the action made are waited for. Polling and streams are not.
+import type { PageWork } from '../messages.generated';
 import { afterwards, Call, followCall } from './calls';
-import { age, assign, assignPorts, type Cause, enter, hold, isLoading, noteStream, schedule } from './cause';
-import { waitAtGate } from './gates';
+import { age, assign, assignPorts, type Cause, enter, isLoading, noteStream, schedule, waitFor } from './cause';
+import { pauseSend } from './paused_sends';
 import { watchSocket } from './sockets';
 import { type Args, apply, type Callable, listen, wrap, wrapGetter, wrapSetter } from './wrap';
 
@@ -35,25 +36,25 @@ function scheduleRequest(method: string, url: string, body: unknown): Cause | nu
   return isPolling ? null : cause;
 }
 
-function label(method: string, url: string): string {
-  return `${method} ${url.replace(location.origin, '').replace(/[?#].*/, '')}`.slice(0, 120);
+function requestWork(method: string, url: string): PageWork {
+  return { request: `${method} ${url.replace(location.origin, '').replace(/[?#].*/, '')}`.slice(0, 120) };
 }
 
-/** The same promise to the page, whose continuations run as `cause`'s. */
-function follow(result: unknown, cause: Cause | null, what: string, patience = Infinity): unknown {
+/** Gives the page an equal promise, whose continuations run as `cause`'s. */
+function follow(result: unknown, cause: Cause | null, work: PageWork, timeoutMs = Infinity): unknown {
   if (!(result instanceof NativePromise)) return result;
-  const release = cause && patience > 0 ? hold(what) : null;
-  if (release && patience < Infinity) later(release, patience);
+  const release = cause && timeoutMs > 0 ? waitFor(work) : null;
+  if (release && timeoutMs < Infinity) later(release, timeoutMs);
   return afterwards(result, () => {
     enter(cause);
     release?.();
   });
 }
 
-function followEvents(target: EventTarget, cause: Cause | null, what: string, endings: string[]): () => void {
+function followEvents(target: EventTarget, cause: Cause | null, work: PageWork, endings: string[]): () => void {
   assign(target, cause);
   if (!cause) return () => {};
-  const release = hold(what);
+  const release = waitFor(work);
   for (const type of endings) listen(target, type, release);
   return release;
 }
@@ -64,13 +65,13 @@ function trackFetch(): void {
     const isRequest = input instanceof Request;
     const url = isRequest ? input.url : typeof input === 'string' || input instanceof URL ? `${input}` : '';
     const method = `${init?.method ?? (isRequest ? input.method : 'GET')}`.toUpperCase();
-    const call = new Call(scheduleRequest(method, url, init?.body), label(method, url));
+    const call = new Call(scheduleRequest(method, url, init?.body), requestWork(method, url));
     if (sizeOf(init?.body) < LARGE_BODY) return followCall(call.make(native, self, args), call, method !== 'GET');
     const sent = new NativePromise((resolve) => {
       // The page may change the body as soon as this returns.
       const request = new Request(input, init);
       const send = (): void => resolve(call.make(native, self, [request]));
-      if (!waitAtGate({ kind: 'largeBody' }, send)) send();
+      if (!pauseSend({ kind: 'largeBody' }, send)) send();
     });
     return followCall(sent, call, false);
   });
@@ -78,7 +79,7 @@ function trackFetch(): void {
 
 function trackXhr(): void {
   const opened = new WeakMap<XMLHttpRequest, { method: string; url: string; isAsync: boolean }>();
-  /** Those that wait at the gate, each with what sends it. */
+  /** Those whose send is paused, each with what sends it. */
   const waiting = new WeakMap<XMLHttpRequest, () => void>();
   const sendNow = (request: XMLHttpRequest): void => {
     const send = waiting.get(request);
@@ -97,8 +98,8 @@ function trackXhr(): void {
   });
   wrap<XMLHttpRequest>(XMLHttpRequest.prototype, 'send', (native, self, args) => {
     const { method = 'GET', url = '', isAsync = false } = opened.get(self) ?? {};
-    const call = new Call(scheduleRequest(method, url, args[0]), label(method, url));
-    if (isAsync && sizeOf(args[0]) >= LARGE_BODY && waitAtGate({ kind: 'largeBody' }, () => sendNow(self))) {
+    const call = new Call(scheduleRequest(method, url, args[0]), requestWork(method, url));
+    if (isAsync && sizeOf(args[0]) >= LARGE_BODY && pauseSend({ kind: 'largeBody' }, () => sendNow(self))) {
       waiting.set(self, () => call.make(native, self, args));
     } else {
       call.make(native, self, args);
@@ -118,7 +119,7 @@ function trackScripts(): void {
     apply(native, script, args);
     if (!isNew || !script.src) return;
     const cause = scheduleRequest('GET', script.src, null);
-    const release = followEvents(script, cause, label('GET', script.src), ['load', 'error']);
+    const release = followEvents(script, cause, requestWork('GET', script.src), ['load', 'error']);
     later(() => {
       const isInPage = script.isConnected && script.ownerDocument === document;
       if (!isInPage || script.noModule || !RUNNABLE.test(script.type)) release();
@@ -145,7 +146,7 @@ function trackMessages(): void {
     const result = apply(native, self, args);
     const cause = schedule('');
     if (!cause) return result;
-    later(followEvents(self, cause, 'an answer to a message', ['message', 'close']), ANSWER_MS);
+    later(followEvents(self, cause, 'workerAnswer', ['message', 'close']), ANSWER_MS);
     later(() => assign(self, null), ANSWER_MS);
     return result;
   };
@@ -153,7 +154,7 @@ function trackMessages(): void {
   // What a service worker sends for the action is the action's write, so it gets time to begin.
   wrap(window.ServiceWorker?.prototype, 'postMessage', awaitAnswer);
   wrap(Reflect.get(window, 'SyncManager')?.prototype, 'register', (native, self, args) => {
-    if (schedule('')) later(hold('a background sync'), ANSWER_MS);
+    if (schedule('')) later(waitFor('backgroundSync'), ANSWER_MS);
     return apply(native, self, args);
   });
   wrap(MessagePort.prototype, 'postMessage', (native, self, args) => {
@@ -163,14 +164,14 @@ function trackMessages(): void {
 }
 
 function trackLocalWork(): void {
-  const promises: [object | undefined, string[], string][] = [
-    [Response.prototype, ['json', 'text', 'arrayBuffer', 'blob', 'bytes', 'formData'], 'a response body'],
-    [Blob.prototype, ['text', 'arrayBuffer', 'bytes'], 'a file'],
-    [window.SubtleCrypto?.prototype, ['digest', 'sign', 'encrypt', 'decrypt', 'importKey', 'deriveKey'], 'a key'],
+  const promises: [object | undefined, string[], PageWork][] = [
+    [Response.prototype, ['json', 'text', 'arrayBuffer', 'blob', 'bytes', 'formData'], 'responseBody'],
+    [Blob.prototype, ['text', 'arrayBuffer', 'bytes'], 'file'],
+    [window.SubtleCrypto?.prototype, ['digest', 'sign', 'encrypt', 'decrypt', 'importKey', 'deriveKey'], 'crypto'],
   ];
-  for (const [owner, names, what] of promises) {
+  for (const [owner, names, work] of promises) {
     for (const name of names) {
-      wrap(owner, name, (native, self, args) => follow(apply(native, self, args), schedule(''), what));
+      wrap(owner, name, (native, self, args) => follow(apply(native, self, args), schedule(''), work));
     }
   }
   wrapGetter(Response.prototype, 'body', (native, self, args) => {
@@ -179,17 +180,12 @@ function trackLocalWork(): void {
   });
   wrap(ReadableStreamDefaultReader.prototype, 'read', (native, self, args) => {
     const left = (isLoading() ? STREAM_AT_LOAD_MS : STREAM_MS) - age();
-    return follow(
-      apply(native, self, args),
-      left > 0 ? schedule('') : null,
-      'a response body',
-      Math.min(left, ANSWER_MS),
-    );
+    return follow(apply(native, self, args), left > 0 ? schedule('') : null, 'responseBody', Math.min(left, ANSWER_MS));
   });
   wrap(Document.prototype, 'startViewTransition', (native, self, args) => {
     const transition = apply(native, self, args) as ViewTransition;
     if (schedule('')) {
-      const release = hold('a transition');
+      const release = waitFor('viewTransition');
       apply(then, transition.updateCallbackDone, [release, release]);
     }
     return transition;
@@ -197,13 +193,13 @@ function trackLocalWork(): void {
   for (const name of ['readAsText', 'readAsDataURL', 'readAsArrayBuffer']) {
     wrap<FileReader>(FileReader.prototype, name, (native, self, args) => {
       const result = apply(native, self, args);
-      followEvents(self, schedule(''), 'a file', ['loadend']);
+      followEvents(self, schedule(''), 'file', ['loadend']);
       return result;
     });
   }
   wrap(IDBDatabase.prototype, 'transaction', (native, self, args) => {
     const transaction = apply(native, self, args) as IDBTransaction;
-    followEvents(transaction, schedule(''), 'local storage', ['complete', 'abort']);
+    followEvents(transaction, schedule(''), 'database', ['complete', 'abort']);
     return transaction;
   });
   // The browser starts these moves some time after the call returns.
@@ -212,7 +208,7 @@ function trackLocalWork(): void {
   for (const name of ['back', 'forward', 'go']) {
     wrap(History.prototype, name, (native, self, args) => {
       if (schedule('')) {
-        releaseMove = hold('a history move');
+        releaseMove = waitFor('historyMove');
         later(releaseMove, ANSWER_MS);
       }
       return apply(native, self, args);

@@ -1,6 +1,7 @@
 // WebSocket messages: the host hears of each that an action causes, and the action waits for what comes back.
-import { age, assign, type Cause, hold, mention, schedule } from './cause';
-import { waitAtGate } from './gates';
+import type { PageWork } from '../messages.generated';
+import { age, assign, type Cause, mention, schedule, waitFor } from './cause';
+import { pauseSend } from './paused_sends';
 import { type Args, apply, listen, wrap } from './wrap';
 
 /** Nothing says that a message will be answered at all. */
@@ -22,10 +23,11 @@ export function hasOpenSocket(): boolean {
   return openCount > 0;
 }
 
-function awaitAnswer(socket: WebSocket, cause: Cause, what: string): void {
+function awaitAnswer(socket: WebSocket, cause: Cause, work: PageWork): void {
   listeners.get(socket)?.();
   assign(socket, cause);
-  const [release, unmention] = [hold(what), mention(what)];
+  const release = waitFor(work);
+  const unmention = mention(work);
   const stop = (): void => {
     release();
     if (listeners.get(socket) === hear) assign(socket, null);
@@ -48,7 +50,7 @@ export function watchSocket(socket: WebSocket): void {
     hear();
   });
   const cause = schedule('');
-  if (cause) awaitAnswer(socket, cause, 'content over a WebSocket');
+  if (cause) awaitAnswer(socket, cause, 'socketContent');
 }
 
 /** Text in a binary message is mostly UTF-8, and is enough to tell what the message carries. */
@@ -70,15 +72,15 @@ export function trackSockets(): void {
     const cause = schedule('');
     const send = (sent: Args): void => {
       apply(native, socket, sent);
-      if (cause) awaitAnswer(socket, cause, 'an answer over a WebSocket');
+      if (cause) awaitAnswer(socket, cause, 'socketAnswer');
     };
     const message = { kind: 'socketMessage', url: socket.url, text: textOf(args[0]), isCaused: !!cause } as const;
-    const isHeld = waitAtGate(message, (isAllowed) => {
+    const isHeld = pauseSend(message, (isAllowed) => {
       if (isAllowed && socket.readyState === OPEN) send([kept]);
       release?.();
     });
     const kept = isHeld ? copyOf(args[0]) : null;
-    const release = isHeld && cause ? hold('a message') : null;
+    const release = isHeld && cause ? waitFor('heldSocketMessage') : null;
     return isHeld ? undefined : send(args);
   });
 }

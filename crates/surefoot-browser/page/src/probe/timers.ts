@@ -1,5 +1,5 @@
 // Short timers and frames that the action set are waited for. Clocks and animation loops are not.
-import { age, type Cause, enter, hold, isLoading, mention, noteLongTimer, schedule } from './cause';
+import { age, type Cause, enter, isLoading, mention, noteLongTimer, schedule, waitFor } from './cause';
 import { type Args, apply, type Callable, listen, wrap } from './wrap';
 
 /** Debounces are shorter than this; the timers that dismiss a message are longer. */
@@ -14,7 +14,7 @@ const IDLE_MS = 50;
 
 /** A timer that sends the page elsewhere is waited for up to the first of these, and mentioned up to the second. */
 const FORWARD_MS = 1500;
-const FORWARD_TOLD_MS = 30_000;
+const FORWARD_MENTIONED_MS = 30_000;
 const FORWARDS = /location(\.href)?\s*=[^=]|location\.(assign|replace|reload)\(/;
 
 const sourceOf = Function.prototype.toString;
@@ -54,9 +54,8 @@ function track(kind: Kind, set: string, clears: string[], releases: Map<unknown,
     const isAwaited = cause && ((forwards && delay <= FORWARD_MS) || isWorthWaiting(kind, cause, delay));
     if (isAwaited && kind === 'idle') args[1] = { timeout: Math.min(Number(args[1]?.timeout) || IDLE_MS, IDLE_MS) };
     const id = apply(native, self, args);
-    if (isAwaited) releases.set(id, hold(kind === 'frame' ? 'a frame' : 'a timer'));
-    else if (forwards && delay <= FORWARD_TOLD_MS)
-      releases.set(id, mention(`a forward, ${delay / 1000} s after the page set its timer`));
+    if (isAwaited) releases.set(id, waitFor(kind === 'frame' ? 'animationFrame' : 'timer'));
+    else if (forwards && delay <= FORWARD_MENTIONED_MS) releases.set(id, mention({ forwardAfter: delay / 1000 }));
     return id;
   });
   const release = (id: unknown): void => {
@@ -77,9 +76,12 @@ function trackTasks(): void {
     if (typeof callback !== 'function') return apply(native, self, args);
     const delay = Number(options?.delay) || 0;
     const cause = schedule(`task ${delay} ${apply(sourceOf, callback, []).slice(0, 120)}`);
-    const release = cause && isWorthWaiting('timeout', cause, delay) ? hold('a timer') : null;
+    const release = cause && isWorthWaiting('timeout', cause, delay) ? waitFor('timer') : null;
     const signal = options?.signal;
-    if (release && signal instanceof AbortSignal) signal.aborted ? release() : listen(signal, 'abort', release);
+    if (release && signal instanceof AbortSignal) {
+      if (signal.aborted) release();
+      else listen(signal, 'abort', release);
+    }
     args[0] = () => {
       enter(cause);
       release?.();

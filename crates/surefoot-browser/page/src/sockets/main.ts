@@ -1,7 +1,7 @@
 // Origin policy for what the DevTools protocol cannot intercept: WebSockets, WebTransport and background fetches.
 // It runs before the page's or worker's own script, and afterwards uses no built-in that they could replace.
 
-/** Mirrors `Policy::rules` in surefoot-core. */
+/** What `Policy::rules` in surefoot-core gives. */
 interface Rules {
   allowed: Rule[][];
   blocked: Rule[];
@@ -30,12 +30,10 @@ function reader(name: string): (url: URL) => string {
   return (url) => apply(read, url, []);
 }
 
-const [hrefOf, protocolOf, hostnameOf, portOf] = [
-  reader('href'),
-  reader('protocol'),
-  reader('hostname'),
-  reader('port'),
-];
+const hrefOf = reader('href');
+const protocolOf = reader('protocol');
+const hostnameOf = reader('hostname');
+const portOf = reader('port');
 
 function isAllowed(url: URL): boolean {
   const isSecure = protocolOf(url) === 'wss:' || protocolOf(url) === 'https:';
@@ -59,7 +57,7 @@ function isAllowed(url: URL): boolean {
   return !has(rules.blocked);
 }
 
-function guard(name: string, scheme: string): void {
+function filter(name: string, scheme: string): void {
   const native: Constructor | undefined = Reflect.get(globalThis, name);
   if (!native) return;
   // Without a prototype, or a trap added to Object.prototype would be handed the browser's own constructor.
@@ -80,14 +78,14 @@ function guard(name: string, scheme: string): void {
       : `${scheme}://${nowhere}/${protocolOf(url)}//${hostnameOf(url)}:${portOf(url)}`;
     return construct(native, args, target);
   };
-  const guarded = new Proxy(native, handler);
-  defineProperty(globalThis, name, { value: guarded });
-  defineProperty(native.prototype, 'constructor', { value: guarded });
+  const filtered = new Proxy(native, handler);
+  defineProperty(globalThis, name, { value: filtered });
+  defineProperty(native.prototype, 'constructor', { value: filtered });
 }
 
-guard('WebSocket', 'wss');
-guard('WebSocketStream', 'wss');
-guard('WebTransport', 'https');
+filter('WebSocket', 'wss');
+filter('WebSocketStream', 'wss');
+filter('WebTransport', 'https');
 
 // The browser makes these requests by itself, and follows their redirects.
 const background: Constructor | undefined = Reflect.get(globalThis, 'BackgroundFetchManager');

@@ -1,20 +1,6 @@
 // What the author's checks and a scan need of a document. It is sent to our isolated world only when one of them asks.
-import { isOriginKeyed } from '../webmcp/own/rules';
-
-/** Mirrors `Document` in surefoot-core. */
-interface Survey {
-  url: string;
-  barrier: 'insecureContext' | 'permissionsPolicy' | 'originAgentCluster' | null;
-  forms: Form[];
-}
-
-interface Form {
-  selector: string;
-  name: string | null;
-  description: string;
-  canSubmit: boolean;
-  controls: { selector: string; name: string; type: string; isDisabled: boolean; isReadOnly: boolean }[];
-}
+import type { Barrier, SurveyedDocument, SurveyedForm, SurveyMethods } from '../messages.generated';
+import { isOriginKeyed } from '../webmcp/polyfill/rules';
 
 interface Policy {
   features(): string[];
@@ -71,7 +57,7 @@ function selectorOf(element: Element): string {
   return steps.join(' > ');
 }
 
-function describe(form: Element): Form {
+function describe(form: Element): SurveyedForm {
   const elements = [...read<HTMLFormControlsCollection>(HTMLFormElement.prototype, 'elements', form)];
   const fields = elements.filter((element) => element.matches(FIELDS)) as HTMLInputElement[];
   return {
@@ -90,14 +76,14 @@ function describe(form: Element): Form {
   };
 }
 
-function barrier(): Survey['barrier'] {
+function barrier(): Barrier | null {
   if (!isSecureContext) return 'insecureContext';
   const policy: Policy | undefined = Reflect.get(Document.prototype, 'featurePolicy', document);
   if (policy?.features().includes('tools') && !policy.allowsFeature('tools')) return 'permissionsPolicy';
   return isOriginKeyed() ? null : 'originAgentCluster';
 }
 
-function survey(): Survey {
+function survey(): SurveyedDocument {
   const forms = [...matching('form[toolname], form[tooldescription]')].filter(
     (form) => form instanceof HTMLFormElement,
   );
@@ -112,4 +98,4 @@ function links(): string[] {
   return [...new Set(own.map((anchor) => anchor.href))].slice(0, MAX_LINKS);
 }
 
-Object.assign(globalThis, { surefootSurvey: { survey, links } });
+Object.assign(globalThis, { surefootSurvey: { survey, links } satisfies SurveyMethods });

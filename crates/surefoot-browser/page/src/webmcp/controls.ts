@@ -1,8 +1,8 @@
 // A form's controls as a tool's parameters. Both worlds use this: one to fill a form, and ours to read it back.
 
-export type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
+export type FormControl = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 
-export interface Choice {
+export interface FormChoice {
   value: string;
   title: string;
   isChosen: boolean;
@@ -12,8 +12,8 @@ export interface Choice {
 export interface Parameter {
   /** `one` and `many` choose among options, radio buttons or checkboxes. */
   kind: 'text' | 'number' | 'flag' | 'one' | 'many';
-  first: Control;
-  controls: Control[];
+  first: FormControl;
+  controls: FormControl[];
 }
 
 const LEFT_OUT = new Set(['submit', 'reset', 'button', 'image', 'file']);
@@ -29,7 +29,7 @@ export function submitButtonOf(form: HTMLFormElement): HTMLButtonElement | undef
   return buttons.find((button) => button.form === form && button.type !== 'button' && button.type !== 'reset');
 }
 
-function isParameter(element: Element): element is Control {
+function isParameter(element: Element): element is FormControl {
   if (!element.matches('input, select, textarea') || element.matches(':disabled')) return false;
   const { name, type, readOnly } = element as HTMLInputElement;
   return (
@@ -40,7 +40,7 @@ function isParameter(element: Element): element is Control {
 export function parametersOf(form: HTMLFormElement): Map<string, Parameter> {
   const parameters = new Map<string, Parameter>();
   for (const [name, controls] of Map.groupBy(elementsOf(form).filter(isParameter), (control) => control.name)) {
-    const [first] = controls as [Control];
+    const [first] = controls as [FormControl];
     const allAre = (type: string): boolean => controls.every((control) => control.type === type);
     if (allAre('radio')) parameters.set(name, { kind: 'one', first, controls });
     else if (allAre('checkbox')) parameters.set(name, { kind: controls.length > 1 ? 'many' : 'flag', first, controls });
@@ -52,7 +52,7 @@ export function parametersOf(form: HTMLFormElement): Map<string, Parameter> {
   return parameters;
 }
 
-export function labelOf(control: Control): string {
+export function labelOf(control: FormControl): string {
   const words = (node: Node): string => {
     if (node instanceof Element && node.matches('input, select, textarea, button, output')) return '';
     return node instanceof Text ? node.data : [...node.childNodes].map(words).join('');
@@ -60,7 +60,7 @@ export function labelOf(control: Control): string {
   return [...(control.labels ?? [])].map((label) => words(label).trim()).join('; ');
 }
 
-export function choicesOf({ first, controls }: Parameter): Choice[] {
+export function choicesOf({ first, controls }: Parameter): FormChoice[] {
   if (first instanceof HTMLSelectElement) {
     return [...first.options].map((option) => {
       return {
@@ -76,8 +76,8 @@ export function choicesOf({ first, controls }: Parameter): Choice[] {
   });
 }
 
-/** What it holds, in the type that its schema has. */
-export function heldBy(parameter: Parameter): string | number | boolean | string[] | null {
+/** Its value, in the type that its schema has. */
+export function valueOfParameter(parameter: Parameter): string | number | boolean | string[] | null {
   const { kind, first } = parameter;
   if (kind === 'text') return first.value;
   if (kind === 'number') return first.value === '' ? null : Number(first.value);

@@ -1,4 +1,4 @@
-// `navigator.modelContext`, the API of the early drafts, on top of today's. Older libraries find it and register through it.
+// `navigator.modelContext`, the API of the early drafts, on top of today's. Older libraries register through it.
 import { legacyTools } from './notes';
 import type { Context, Input, Options, Tool } from './types';
 
@@ -7,14 +7,14 @@ interface Registration {
 }
 
 export function installLegacyApi(context: () => Context): void {
-  const settle = (value: unknown): unknown => {
+  const define = (value: unknown): unknown => {
     Object.defineProperty(navigator, 'modelContext', { value, configurable: true, writable: true });
     return value;
   };
   Object.defineProperty(navigator, 'modelContext', {
     configurable: true,
-    get: () => settle(legacyApi(context())),
-    set: settle,
+    get: () => define(legacyApi(context())),
+    set: define,
   });
 }
 

@@ -1,10 +1,12 @@
 // Runs in the page's own world, before the page. It adds the older API, notes what the browser does not report, and in
 // a browser without WebMCP supplies all of it. The page can tamper with it, so the host checks what matters again.
+
 import { channel } from '../channel';
+import type { ToolListing } from '../messages.generated';
 import { apply, listen } from '../probe/wrap';
 import { installLegacyApi } from './legacy';
-import { lastRejection, notes, troubles, watchRegistrations, watchResponses } from './notes';
-import { installOwnApi, serve } from './own/api';
+import { lastFormRejection, notes, rejections, watchRegistrations, watchResponses } from './notes';
+import { installPolyfill, serve } from './polyfill/api';
 import { PRESENT, REQUEST, RESULT, type Request } from './protocol';
 import type { Context } from './types';
 
@@ -18,7 +20,7 @@ function tell(type: string, detail: unknown): void {
 
 function install(): void {
   const isNative = 'modelContext' in Document.prototype;
-  if (!isNative) installOwnApi();
+  if (!isNative) installPolyfill();
   // The browser connects a document's context when it is first read, which a page without tools should not pay for.
   const read = Object.getOwnPropertyDescriptor(Document.prototype, 'modelContext')?.get;
   const context = (): Context => read?.call(document);
@@ -30,7 +32,8 @@ function install(): void {
   listen(channel, REQUEST, (event) => {
     const request: Request = parse((event as CustomEvent<string>).detail);
     if (!isNative) tell(RESULT, serve(request, tell));
-    else tell(RESULT, request.kind === 'list' ? { tools: [...notes.values()], troubles } : lastRejection());
+    else if (request.kind === 'list') tell(RESULT, { tools: [...notes.values()], rejections } satisfies ToolListing);
+    else tell(RESULT, lastFormRejection());
   });
 }
 

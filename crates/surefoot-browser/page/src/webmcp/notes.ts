@@ -1,17 +1,17 @@
 // Watches registrations for what the browser does not report: rejections, the hints that were given, and the API used.
+import type { ListedTool, ToolHints, ToolRejection, ToolSource } from '../messages.generated';
 import { apply, wrap } from '../probe/wrap';
-import type { Hints, Listed, Source, Trouble } from './protocol';
 import { type Options, reasonOf, type Tool } from './types';
 
-const MAX_TROUBLES = 50;
+const MAX_REJECTIONS = 50;
 
-export const notes = new Map<string, Listed>();
-export const troubles: Trouble[] = [];
+export const notes = new Map<string, ListedTool>();
+export const rejections: ToolRejection[] = [];
 /** The tools that came through `navigator.modelContext`. */
 export const legacyTools = new WeakSet<Tool>();
-let rejection: string | null = null;
+let formRejection: string | null = null;
 
-export function hintsOf(annotations: Tool['annotations']): Hints {
+export function hintsOf(annotations: Tool['annotations']): ToolHints {
   const given = (hint: unknown): boolean | undefined => (hint === undefined ? undefined : !!hint);
   return {
     readOnly: given(annotations?.readOnlyHint),
@@ -21,7 +21,7 @@ export function hintsOf(annotations: Tool['annotations']): Hints {
 }
 
 /** The nearest caller that has an address, which our own script has not. */
-function caller(): Source | undefined {
+function caller(): ToolSource | undefined {
   const [, url, line, column] =
     /((?:https?|file|blob):[^\s(]{1,2000}):(\d+):(\d+)\)?$/m.exec(`${new Error().stack}`) ?? [];
   return url ? { url, line: Number(line), column: Number(column) } : undefined;
@@ -31,20 +31,22 @@ export function watchRegistrations(prototype: object | undefined): void {
   wrap(prototype, 'registerTool', (native, self, args) => {
     const [tool, options] = args as [Tool | undefined, Options | undefined];
     const name = typeof tool?.name === 'string' ? tool.name.slice(0, 200) : '';
-    const note: Listed = {
+    const note: ListedTool = {
       name,
       hints: hintsOf(tool?.annotations),
       isLegacy: !!tool && legacyTools.has(tool),
       source: caller(),
     };
-    const forget = (): void => void (notes.get(name) === note && notes.delete(name));
+    const forget = (): void => {
+      if (notes.get(name) === note) notes.delete(name);
+    };
     const reject = (error: Partial<Error> | undefined): never => {
       forget();
-      if (!options?.signal?.aborted && troubles.length < MAX_TROUBLES) {
+      if (!options?.signal?.aborted && rejections.length < MAX_REJECTIONS) {
         const [kind = '', message = ''] = [error?.name ?? 'Error', error?.message ?? ''].map((text) =>
           `${text}`.slice(0, 500),
         );
-        troubles.push({ tool: name, error: kind, message, source: note.source });
+        rejections.push({ tool: name, error: kind, message, source: note.source });
       }
       throw error;
     };
@@ -63,14 +65,14 @@ export function watchRegistrations(prototype: object | undefined): void {
 /** The browser says that a form's response was rejected, and drops the reason. */
 export function watchResponses(): void {
   wrap(SubmitEvent.prototype, 'respondWith', (native, self, args) => {
-    rejection = null;
+    formRejection = null;
     Promise.resolve(args[0]).catch((error: unknown) => {
-      rejection = reasonOf(error);
+      formRejection = reasonOf(error);
     });
     return apply(native, self, args);
   });
 }
 
-export function lastRejection(): string | null {
-  return rejection;
+export function lastFormRejection(): string | null {
+  return formRejection;
 }

@@ -8,7 +8,7 @@ export const REQUEST = 'surefoot:tool-request';
 export const RESULT = 'surefoot:tool-result';
 /** Page to world, with a form as `submitter`: the one event field that is never retargeted. */
 export const FORM = 'surefoot:tool-form';
-/** Page to world, with an `Answer` and the `id` of its call. */
+/** Page to world, with a `PolyfillAnswer` and the `id` of its call. */
 export const ANSWER = 'surefoot:tool-answer';
 
 export type Request =
@@ -17,50 +17,6 @@ export type Request =
   | { kind: 'form'; name: string }
   | { kind: 'run'; id: string; name: string; input: string }
   | { kind: 'cancel'; id: string };
-
-export interface Source {
-  url: string;
-  line: number;
-  column: number;
-}
-
-export interface Hints {
-  readOnly?: boolean;
-  untrustedContent?: boolean;
-  consequential?: boolean;
-}
-
-/** Where the browser has WebMCP, this holds only what its events leave out. */
-export interface Listed {
-  name: string;
-  hints?: Hints;
-  isLegacy?: boolean;
-  source?: Source;
-  description?: string;
-  schema?: string;
-  form?: { autosubmits: boolean };
-}
-
-export interface Trouble {
-  tool: string;
-  error: string;
-  message: string;
-  source?: Source;
-}
-
-/** Mirrors `Listing` in surefoot-browser. */
-export interface Listing {
-  version?: number;
-  tools?: Listed[];
-  troubles: Trouble[];
-}
-
-/** Mirrors `Answer` in surefoot-browser. */
-export interface Answer {
-  status: 'completed' | 'threw' | 'submitted' | 'unfit' | 'invalid' | 'cancelled';
-  /** For `completed` the output, as JSON or else as plain text. For the others a reason. */
-  text: string;
-}
 
 /** A little over what the host keeps, so that it can tell what was cut. */
 export const MAX_TEXT = 200_100;

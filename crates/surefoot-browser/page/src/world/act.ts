@@ -1,10 +1,11 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
-import { ALIGNMENTS, aim, coverAt, isPartOfWidget, type Point, reaches } from './aim';
-import { returnToField, valueWithChips } from './committed';
-import { closest, contains, elementAt, focused, isRendered, lineage, pageRoot, shadowOf } from './dom';
+
+import type { Activity } from '../channel';
+import type { AimedPoint, Control, DocumentSnapshot, PageEffect, Point, Purpose, Report } from '../messages.generated';
+import { ALIGNMENTS, aim, coverAt, isPartOfWidget, reaches } from './aim';
+import { closest, contains, elementAt, focused, isRendered, pageRoot, selfAndAncestors, shadowOf } from './dom';
 import { flashes, looksBusy, stopWatchingDrawing, watchDrawing } from './drawn';
 import {
-  type Checked,
   checkedOf,
   currentValue,
   datePartsOf,
@@ -14,64 +15,21 @@ import {
   isDisabled,
   isPassword,
   isReadOnly,
-  type Kind,
   kindOf,
 } from './field';
+import { returnToField, valueWithChips } from './field_state';
 import { frameIds, ownerOf, pointThrough } from './frames';
-import { arm, armKeys, type Delivery, delivery, disarm } from './guard';
-import type { Line } from './line';
-import { catchUp, freshElement, Refusal } from './locate';
-import { glance, keepInSight, type Look, lineOf, look } from './look';
+import { arm, armKeys, delivery, disarm } from './input_check';
+import { freshElement, Refusal, refreshRefs } from './locate';
 import { nameOf } from './name';
+import { signal } from './probe_link';
 import { type OwnAction, stillMatches } from './refs';
 import { roleOf } from './role';
-import { beginWatching, expectFrame, isStarting, lacksContent, settle, signal } from './settle';
-import { lookUnlessStill } from './still';
-import { describeSubmit, isForSearch, type Submit, submitterFor } from './submitter';
+import { beginWatching, expectFrame, isStarting, lacksContent, settle } from './settle';
+import { keepInSnapshots, lineOf, snapshot, snapshotWithoutLines } from './snapshot';
+import { cachedOrNewSnapshot } from './snapshot_cache';
+import { describeSubmit, isForSearch, submitterFor } from './submitter';
 import { capture, version } from './watch';
-
-export type Purpose = 'click' | 'hover' | 'edit' | 'leave' | 'inspect';
-
-/** Mirrors `Control` in surefoot-browser. */
-export interface Control extends Submit {
-  line: Line;
-  kind: Kind;
-  inputType: string;
-  isPassword: boolean;
-  maxLength: number | null;
-  checked: Checked;
-  value: string;
-  decimalMark: string | null;
-  dateParts?: number[];
-  point: Point | null;
-  origin: string;
-  isForSearch: boolean;
-  /** With the focus in a frame, keys go there. */
-  frame?: string;
-}
-
-/** Mirrors `Report` in surefoot-browser. */
-export interface Report {
-  delivery: Delivery;
-  pending: string[];
-  /** What is still to come, and was not waited for. */
-  due: string[];
-  unawaitedCalls: number[];
-  isReadingStream: boolean;
-  longTimer: number | null;
-  /** The target's value, or that of all the fields that took input, joined. `null` if it is gone. */
-  value: string | null;
-  checked: Checked | null;
-  /** Fields that stopped a form from being sent, each with the reason as its text. */
-  invalid: Line[];
-  /** Messages that were announced and have gone again. */
-  flashes: string[];
-  /** What the action did that no line shows. */
-  effects: string[];
-  /** A new page that shows nothing so far. */
-  isStarting?: boolean;
-  look: Look;
-}
 
 interface Action extends OwnAction {
   edited: Element[];
@@ -115,6 +73,7 @@ export function describeControl(element: Element, point: Point | null): Control 
   const line = lineOf(element);
   const kind = kindOf(element, line.role);
   const { maxLength } = element as HTMLInputElement;
+  const dateParts = datePartsOf(element, line.role);
   return {
     line,
     kind,
@@ -124,21 +83,22 @@ export function describeControl(element: Element, point: Point | null): Control 
     checked: checkedOf(element),
     decimalMark: kind === 'line' ? decimalMarkOf(element) : null,
     value: kind === 'other' ? '' : currentValue(element),
-    dateParts: datePartsOf(element, line.role)?.map((part) => lineOf(part).id),
+    multiple: false,
+    dateParts: dateParts && [lineOf(dateParts[0]).id, lineOf(dateParts[1]).id, lineOf(dateParts[2]).id],
     point,
     ...describeSubmit(element, line.role, line.name ?? ''),
     origin: location.origin,
     isForSearch: isForSearch(element),
-    frame: frameIds.get(element),
+    frame: frameIds.get(element) ?? null,
   };
 }
 
-/** Checks that a ref can be acted on now, and arms the guard. */
+/** Checks that a ref can be acted on now, and arms the input check. */
 export function prepare(id: number, purpose: Purpose): Control {
   const named = freshElement(id);
   const element = purpose === 'edit' || purpose === 'inspect' ? fieldOf(named) : named;
-  if (purpose === 'leave') begin(element, true);
-  if (purpose === 'inspect' || purpose === 'leave') return describeControl(element, null);
+  if (purpose === 'blur') begin(element, true);
+  if (purpose === 'inspect' || purpose === 'blur') return describeControl(element, null);
   if (purpose !== 'hover' && isDisabled(element)) throw new Refusal({ problem: 'disabled', line: lineOf(element) });
   if (purpose === 'edit' && isReadOnly(element)) throw new Refusal({ problem: 'read_only', line: lineOf(element) });
 
@@ -146,7 +106,7 @@ export function prepare(id: number, purpose: Purpose): Control {
   const accepts = (hit: Element | null): boolean => reaches(hit, element) || (isField && isPartOfWidget(hit, element));
   const { x, y, hasScrolled } = aim(element, accepts);
   const control = describeControl(element, { x, y });
-  keepInSight(element);
+  keepInSnapshots(element);
   begin(element, purpose === 'edit');
   if (hasScrolled) expectFrame();
   if (purpose === 'edit') return control;
@@ -160,7 +120,7 @@ export function prepare(id: number, purpose: Purpose): Control {
 
 /** For a key press, which goes to whatever has the focus. */
 export function prepareFocused(): Control {
-  catchUp();
+  refreshRefs();
   returnToField();
   const element = focused() ?? pageRoot();
   const control = describeControl(element, null);
@@ -170,10 +130,10 @@ export function prepareFocused(): Control {
 }
 
 /** Carries a point out of a child frame, checking that nothing here lies over it. */
-export function passThrough(frame: string, x: number, y: number): Point & { hasScrolled: boolean } {
+export function passThrough(frame: string, x: number, y: number): AimedPoint {
   const owner = ownerOf(frame);
   if (!owner) throw new Refusal({ problem: 'unknown' });
-  catchUp();
+  refreshRefs();
   let obstacle: Element | null = null;
   for (const block of [null, ...ALIGNMENTS]) {
     if (block) {
@@ -203,7 +163,7 @@ export function expectText(length: number): void {
 /** The boxes over which the page spread a code that was given to the first, one character in each. */
 function codeBoxes(first: Element, length: number): Element[] | undefined {
   if (length < 2 || length > MAX_CODE || !(first instanceof HTMLInputElement) || first.value.length !== 1) return;
-  const row = [...lineage(first)].slice(1, 4).find((each) => each.querySelectorAll('input').length >= length);
+  const row = [...selfAndAncestors(first)].slice(1, 4).find((each) => each.querySelectorAll('input').length >= length);
   const inputs = [...(row?.querySelectorAll('input') ?? [])].filter(isRendered);
   const boxes = inputs.slice(inputs.indexOf(first)).slice(0, length);
   return boxes.length === length && boxes.every((box) => box.value.length === 1) ? boxes : undefined;
@@ -224,43 +184,63 @@ function stoppedBy({ target, invalid, hasSubmitted }: Action): Element[] {
   return isMeant ? faulty.slice(0, 10) : [];
 }
 
-/** What the action changed that no line of a look shows. */
-function unseenEffects({ target, before }: Action): string[] {
+/** What the action changed that no line of a snapshot shows. */
+function unseenEffects({ target, before }: Action): PageEffect[] {
   const focus = focused();
   const hasMovedFocus =
     !!focus && !!target && focus !== pageRoot() && !contains(focus, target) && !contains(target, focus);
-  return [
-    before.version !== version() && 'changed its markup or styles',
-    before.scroll !== scrollPosition() && 'scrolled',
-    hasMovedFocus && 'moved the focus',
-    target?.localName === 'canvas' && 'may have drawn on the canvas, which only a screenshot shows',
-  ].filter((effect) => effect !== false);
+  const effects: PageEffect[] = [];
+  if (before.version !== version()) effects.push('markup');
+  if (before.scroll !== scrollPosition()) effects.push('scroll');
+  if (hasMovedFocus) effects.push('focus');
+  if (target?.localName === 'canvas') effects.push('canvas');
+  return effects;
+}
+
+function snapshotAfterAction(wantsLines: boolean, cachedSerial: number | null): DocumentSnapshot {
+  if (!wantsLines) return snapshotWithoutLines(action);
+  return action && !action.target ? cachedOrNewSnapshot(action, cachedSerial) : snapshot(action);
 }
 
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
-export async function report(ms: number, wantsLines: boolean, heldSerial: number | null): Promise<Report> {
-  const { pending, due, effects, longTimer, unawaitedCalls, isReadingStream, hasOpenSocket } = await settle(
-    ms,
-    !action,
-  );
-  const walked = (): Look => (action && !action.target ? lookUnlessStill(action, heldSerial) : look(action));
-  const seen = wantsLines ? walked() : glance(action);
-  const common = { pending, due, unawaitedCalls, isReadingStream, look: seen };
-  if (!action) {
-    const awaitsSocket = hasOpenSocket && lacksContent();
-    return {
-      ...common,
-      due: awaitsSocket ? [...due, 'content over a WebSocket'] : due,
-      isStarting: awaitsSocket || (!seen.lines.length && isStarting()),
-      ...{ delivery: 'unseen', longTimer: null, value: null, checked: null, invalid: [], flashes: [], effects: [] },
-    };
-  }
+export async function report(timeoutMs: number, wantsLines: boolean, cachedSerial: number | null): Promise<Report> {
+  const activity = await settle(timeoutMs, !action);
+  const seen = snapshotAfterAction(wantsLines, cachedSerial);
+  return action ? reportOfAction(action, activity, seen) : reportOfLoad(activity, seen);
+}
 
+/** For a document that the action led to. */
+function reportOfLoad(activity: Activity, seen: DocumentSnapshot): Report {
+  const { pending, upcoming, unawaitedCalls, isReadingStream } = activity;
+  const awaitsSocket = activity.hasOpenSocket && lacksContent();
+  return {
+    pending,
+    upcoming: awaitsSocket ? [...upcoming, 'socketContent'] : upcoming,
+    unawaitedCalls,
+    isReadingStream,
+    snapshot: seen,
+    isStarting: awaitsSocket || (!seen.lines.length && isStarting()),
+    delivery: 'unseen',
+    longTimer: null,
+    value: null,
+    checked: null,
+    invalid: [],
+    flashes: [],
+    effects: [],
+  };
+}
+
+function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapshot): Report {
+  const { pending, upcoming, unawaitedCalls, isReadingStream, longTimer, effects } = activity;
   const { target } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');
   return {
-    ...common,
-    due: looksBusy() ? [...due, 'work that the page shows as in progress'] : due,
+    pending,
+    upcoming: looksBusy() ? [...upcoming, 'shownAsBusy'] : upcoming,
+    unawaitedCalls,
+    isReadingStream,
+    snapshot: seen,
+    isStarting: false,
     delivery: delivery(),
     longTimer,
     value: isField ? readBack(action) : null,

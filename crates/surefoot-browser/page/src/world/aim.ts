@@ -1,17 +1,9 @@
 // Finds a point where a press will reach an element, scrolling if it must.
-import { closest, contains, elementAt, isRendered, lineage, parentOf } from './dom';
+import type { AimedPoint, Point } from '../messages.generated';
+import { closest, contains, elementAt, isRendered, parentOf, selfAndAncestors } from './dom';
 import { Refusal } from './locate';
-import { lineOf } from './look';
 import { CONTAINERS, CONTROLS, roleOf } from './role';
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Aim extends Point {
-  hasScrolled: boolean;
-}
+import { lineOf } from './snapshot';
 
 /** Fractions of a box to try, the middle first. */
 const SPOTS: [number, number][] = [
@@ -41,7 +33,8 @@ export function reaches(hit: Element | null, element: Element): boolean {
 function isOwnControl(each: Element, element: Element): boolean {
   // A wrapper that the agent aims at, such as a custom element, may be filled by its one control.
   if (!each.matches('a[href], button, input, select, textarea')) return false;
-  const [inner, outer] = [each.getBoundingClientRect(), element.getBoundingClientRect()];
+  const inner = each.getBoundingClientRect();
+  const outer = element.getBoundingClientRect();
   return !contains(element, each) || inner.width * inner.height < (outer.width * outer.height) / 2;
 }
 
@@ -57,7 +50,7 @@ function layerOver(hit: Element | null, element: Element): Element | null {
 /** Widgets lay placeholders and chosen values over their own input. */
 export function isPartOfWidget(hit: Element | null, field: Element): boolean {
   const isSmall = (each: Element): boolean => !each.matches('html, body') && each.getBoundingClientRect().height < 120;
-  const widget = [...lineage(field)].slice(1, 4).findLast(isSmall);
+  const widget = [...selfAndAncestors(field)].slice(1, 4).findLast(isSmall);
   return !!widget && contains(widget, hit) && !layerOver(hit, field);
 }
 
@@ -82,11 +75,14 @@ function spotsOn(element: Element): Point[] {
   const hasArea = (box: DOMRect): boolean => box.width >= 1 && box.height >= 1;
   const own = [...element.getClientRects()].filter(hasArea);
   const boxes = (own.length ? own : [...range.getClientRects()].filter(hasArea)).slice(0, 4);
-  const [width, height] = [innerWidth, innerHeight];
+  const width = innerWidth;
+  const height = innerHeight;
   return SPOTS.flatMap(([across, down]) =>
     boxes.flatMap((box) => {
-      const [left, right] = [Math.max(box.left, 0), Math.min(box.right, width)];
-      const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, height)];
+      const left = Math.max(box.left, 0);
+      const right = Math.min(box.right, width);
+      const top = Math.max(box.top, 0);
+      const bottom = Math.min(box.bottom, height);
       return right - left >= 1 && bottom - top >= 1
         ? [{ x: left + (right - left) * across, y: top + (bottom - top) * down }]
         : [];
@@ -118,7 +114,7 @@ export function coverAt(hit: Element): Element {
   );
 }
 
-export function aim(element: Element, accepts: (hit: Element | null) => boolean): Aim {
+export function aim(element: Element, accepts: (hit: Element | null) => boolean): AimedPoint {
   // A combobox that takes no text may shrink its input to nothing. Its label would only focus it.
   const isShrunk = element.matches('input[role=combobox]') && element.getBoundingClientRect().width < 2;
   const frame = isShrunk && isRendered(element) ? parentOf(element) : null;

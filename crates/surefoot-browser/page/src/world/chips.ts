@@ -1,6 +1,8 @@
 // Chips: the labels that a field turns its text into, or that a list shows its choices as.
-import { collapse, isRendered, lineage, parentOf } from './dom';
+
+import { isRendered, parentOf, selfAndAncestors } from './dom';
 import { FIELD } from './field';
+import { collapse } from './text';
 
 export interface Chip {
   name: string;
@@ -14,7 +16,7 @@ const REMOVER = [
   ...['remove', 'delete', 'close', 'dismiss'].flatMap((word) => [`[class*=${word} i]`, `[aria-label*=${word} i]`]),
   '[title*=remove i]',
 ].join();
-/** What is said there is an offer or a complaint. */
+/** What is said there is an offer or an error. */
 const NO_CHIP = '[role=listbox], [role=menu], [role=alert], [role=status], [aria-live], script, style';
 
 const plain = (text: string): string =>
@@ -24,7 +26,7 @@ const plain = (text: string): string =>
 
 /** From the inside out. */
 function wrappersOf(field: Element): Element[] {
-  const near = [...lineage(parentOf(field))].slice(0, MAX_CLIMB);
+  const near = [...selfAndAncestors(parentOf(field))].slice(0, MAX_CLIMB);
   return near.filter((each) => each.getElementsByTagName('*').length < MAX_WRAPPER_ELEMENTS);
 }
 
@@ -32,7 +34,8 @@ function wrappersOf(field: Element): Element[] {
 export function textsAround(field: Element): string[] {
   const outer = wrappersOf(field).at(-1);
   if (!outer) return [];
-  const [walker, texts] = [document.createTreeWalker(outer, NodeFilter.SHOW_TEXT), [] as string[]];
+  const walker = document.createTreeWalker(outer, NodeFilter.SHOW_TEXT);
+  const texts = [] as string[];
   while (walker.nextNode() && texts.length < MAX_TEXTS) {
     const { parentElement, textContent } = walker.currentNode;
     const text = plain(textContent ?? '');
@@ -41,8 +44,8 @@ export function textsAround(field: Element): string[] {
   return texts;
 }
 
-/** Whether each item of `typed` has newly become a text beside the field, or is what the field still holds. */
-export function becameChips(field: Element, typed: string, held: string, before: string[]): boolean {
+/** Whether each item of `typed` has newly become a text beside the field, or is what remains in the field. */
+export function becameChips(field: Element, typed: string, remaining: string, before: string[]): boolean {
   const now = textsAround(field);
   const count = (texts: string[], item: string): number => texts.filter((text) => text === item).length;
   const isNew = (item: string): boolean => count(now, plain(item)) > count(before, plain(item));
@@ -50,18 +53,18 @@ export function becameChips(field: Element, typed: string, held: string, before:
   const isShown = (item: string): boolean => isNew(item) || item.split('<').some(isNew);
   return [/\n/, /[,;\n]/, /[,;\s]/].some((separator) => {
     const items = typed.split(separator).filter(plain);
-    if (plain(held) && plain(items.pop() ?? '') !== plain(held)) return false;
+    if (plain(remaining) && plain(items.pop() ?? '') !== plain(remaining)) return false;
     return items.length > 0 && items.every(isShown);
   });
 }
 
 /** Those in the field's own widget that have a control to remove them. */
 export function removableChips(box: Element): Chip[] {
-  const holdsNoOther = (wrapper: Element): boolean =>
+  const hasNoOtherField = (wrapper: Element): boolean =>
     [...wrapper.querySelectorAll(`${FIELD}, [role=combobox]`)].every(
       (other) => box.contains(other) || other.contains(box) || !isRendered(other) || other.ariaHidden === 'true',
     );
-  const widget = wrappersOf(box).findLast(holdsNoOther) ?? box;
+  const widget = wrappersOf(box).findLast(hasNoOtherField) ?? box;
   return [...widget.querySelectorAll(REMOVER)].flatMap((remover) => {
     const chip = remover.parentElement;
     const isChip = chip && !chip.contains(box) && !chip.closest(`${NO_CHIP}, label`) && isRendered(remover);

@@ -1,42 +1,15 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
 
-import { collapse, focused, isRendered, lineage, pageRoot, parentOf, SILENT } from './dom';
+import type { Container, ElementDescription, UnnamedField } from '../messages.generated';
+import { focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
 import { freshElement } from './locate';
 import { guessName, nameOf } from './name';
-import { hasTwin, timeless } from './record';
+import { hasSimilarSibling } from './record';
+import { maskTimes } from './relative_time';
 import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
 import { sentWith } from './sent';
-
-/** Mirrors `Holder` in surefoot-browser. */
-interface Holder {
-  kind: string;
-  hasRole: boolean;
-  name: string;
-  texts: string[];
-}
-
-/** Mirrors `Unnamed` in surefoot-browser. */
-interface Unnamed {
-  caption: string;
-  wrapper: string;
-  shows: string;
-}
-
-/** Mirrors `Bearings` in surefoot-browser. */
-interface Bearings {
-  role: string;
-  name: string;
-  isField: boolean;
-  isPassword: boolean;
-  isBox: boolean;
-  isChecked: boolean | null;
-  isDate: boolean;
-  isOpen: boolean;
-  unnamed: Unnamed | null;
-  holders: Holder[];
-  selectors: string[];
-}
+import { collapse } from './text';
 
 const FIELD =
   'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
@@ -48,7 +21,7 @@ const AREAS = new Set([...LANDMARKS, 'dialog', 'alertdialog', 'group', 'table', 
 /** One more than a question shows, which is how it knows that there are more. */
 const MAX_FIELDS = 101;
 const MAX_VALUE = 10_001;
-const MAX_HOLDERS = 5;
+const MAX_CONTAINERS = 5;
 const MAX_TEXTS = 8;
 const MAX_TEXT = 120;
 const MAX_CAPTION = 60;
@@ -76,7 +49,7 @@ export function fieldsAround(id: number | null): [string, string][] {
     });
 }
 
-/** The texts in a record that could name it: each is all of some element's, and is no button's and no time. */
+/** The texts in a record that could name it: each is an element's whole text, and neither a button's nor a time. */
 function textsOf(record: Element, control: Element): string[] {
   const isOwnText = (each: Element): boolean =>
     !SILENT.has(each.localName) &&
@@ -86,15 +59,15 @@ function textsOf(record: Element, control: Element): string[] {
     isRendered(each);
   const texts = [...record.querySelectorAll('*')].slice(0, 200).filter(isOwnText);
   const names = (text: string): boolean =>
-    text.length <= MAX_TEXT && /[\p{L}\p{N}]/u.test(text) && timeless(text) === text;
+    text.length <= MAX_TEXT && /[\p{L}\p{N}]/u.test(text) && maskTimes(text) === text;
   return [...new Set(texts.map((each) => collapse(each.textContent)))].filter(names).slice(0, MAX_TEXTS);
 }
 
-function holderOf(ancestor: Element, control: Element): Holder | null {
+function containerOf(ancestor: Element, control: Element): Container | null {
   const role = roleOf(ancestor);
   if (RECORDS.has(role)) return { kind: role, hasRole: true, name: '', texts: textsOf(ancestor, control) };
   if (AREAS.has(role)) return { kind: role, hasRole: true, name: nameOf(ancestor, role), texts: [] };
-  if (role !== 'generic' || !hasTwin(ancestor)) return null;
+  if (role !== 'generic' || !hasSimilarSibling(ancestor)) return null;
   const texts = textsOf(ancestor, control);
   return texts.length ? { kind: cssKindOf(ancestor), hasRole: false, name: '', texts } : null;
 }
@@ -110,9 +83,9 @@ function shownText(node: Node): string {
 }
 
 /** The words just before a field, which a person takes for its label though the markup does not tie them to it. */
-function captionOf(field: Element): Pick<Unnamed, 'caption' | 'wrapper'> {
+function captionOf(field: Element): Pick<UnnamedField, 'caption' | 'wrapper'> {
   const fieldsIn = (scope: Element): Element[] => [...scope.querySelectorAll(ANY_FIELD)].filter(isRendered);
-  for (const part of [...lineage(field)].slice(0, MAX_CAPTION_CLIMB)) {
+  for (const part of [...selfAndAncestors(field)].slice(0, MAX_CAPTION_CLIMB)) {
     const wrapper = part.parentElement;
     if (!wrapper || (part !== field && fieldsIn(wrapper).some((other) => !part.contains(other)))) break;
     for (let before = part.previousSibling; before; before = before.previousSibling) {
@@ -125,7 +98,7 @@ function captionOf(field: Element): Pick<Unnamed, 'caption' | 'wrapper'> {
   return NO_CAPTION;
 }
 
-function unnamed(element: Element, role: string): Unnamed | null {
+function unnamed(element: Element, role: string): UnnamedField | null {
   if (!FIELDS.has(role) || nameOf(element, role)) return null;
   // What a field that takes text shows is only its value.
   const shows = kindOf(element, role) === 'other' ? shownText(element) : '';
@@ -145,7 +118,7 @@ function selectorsOf(element: Element): string[] {
   ];
 }
 
-export function bearings(id: number): Bearings {
+export function describeElement(id: number): ElementDescription {
   const named = freshElement(id);
   const element =
     named instanceof HTMLLabelElement && named.control && isRendered(named.control) ? named.control : named;
@@ -163,7 +136,9 @@ export function bearings(id: number): Bearings {
     isDate: element.matches('input[type=date]'),
     isOpen: element.ariaExpanded === 'true',
     unnamed: unnamed(element, role),
-    holders: [...lineage(parentOf(element))].flatMap((each) => holderOf(each, element) ?? []).slice(0, MAX_HOLDERS),
+    containers: [...selfAndAncestors(parentOf(element))]
+      .flatMap((each) => containerOf(each, element) ?? [])
+      .slice(0, MAX_CONTAINERS),
     selectors: selectorsOf(element),
   };
 }

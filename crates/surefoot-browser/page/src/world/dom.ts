@@ -55,7 +55,7 @@ export function parentOf(node: Node): Element | null {
 }
 
 /** `element` itself, then its ancestors. */
-export function* lineage(element: Element | null): Iterable<Element> {
+export function* selfAndAncestors(element: Element | null): Iterable<Element> {
   for (let each = element; each; each = parentOf(each)) yield each;
 }
 
@@ -132,19 +132,6 @@ export function byIds(element: Element, attribute: string): Element[] {
 
 /** Elements whose content is never page text. */
 export const SILENT = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist', 'title', 'defs']);
-
-export function collapse(text: string): string {
-  if (!/[^!-~ ]| {2}/.test(text)) return text.trim();
-  return text
-    .replace(/[\u200b\u00ad\ufeff]/g, '')
-    .replace(/\s+/g, ' ')
-    .trim();
-}
-
-/** Cuts between characters, never inside a surrogate pair. */
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`;
-}
 
 export function pageRoot(): Element {
   return document.body ?? document.documentElement ?? document.createElement('body');

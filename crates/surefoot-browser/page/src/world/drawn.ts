@@ -1,7 +1,10 @@
 // What the page drew during an action: messages that came and went, and what it showed as it was left.
-import { inDocument } from './census';
-import { collapse, contains, isRendered, SILENT } from './dom';
-import { type Shown, tellHost } from './host';
+
+import type { Shown } from '../messages.generated';
+import { contains, isRendered, SILENT } from './dom';
+import { tellHost } from './host';
+import { inDocument } from './query_cache';
+import { collapse } from './text';
 
 export const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [data-testid*=spinner i]';
@@ -69,7 +72,10 @@ export function looksBusy(): boolean {
 
 function tellOfLeaving(event: NavigateEvent): void {
   if (!isWatching || event.destination.sameDocument) return;
-  if (event.downloadRequest !== null) return void tellHost({ kind: 'download' });
+  if (event.downloadRequest !== null) {
+    tellHost({ kind: 'download' });
+    return;
+  }
   note(observer.takeRecords());
   const texts = [...elements]
     .filter(

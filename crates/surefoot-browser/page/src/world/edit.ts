@@ -1,11 +1,12 @@
 // The parts of filling a field that happen in the page: focus, selection and pickers.
+import type { UnfitReason } from '../messages.generated';
 import { actionTarget, expectText } from './act';
-import { noteEntry } from './committed';
 import { contains, focused } from './dom';
-import { armKeys } from './guard';
+import { noteEntry } from './field_state';
+import { armKeys } from './input_check';
 import { Refusal } from './locate';
-import { lineOf } from './look';
 import { nextFrame, nextTask } from './settle';
+import { lineOf } from './snapshot';
 
 const FORMATS: Record<string, string> = {
   date: 'YYYY-MM-DD',
@@ -22,22 +23,24 @@ const MAX_BOX = 6;
 
 let typedInto: Element | null = null;
 
-export function unfit(element: Element, reason: string): Refusal {
+export function unfit(element: Element, reason: UnfitReason): Refusal {
   return new Refusal({ problem: 'unfit', line: lineOf(element), reason });
 }
 
 /** Refuses what the browser would silently blank. */
 function checkFormat(input: Element, text: string): void {
-  if (!(input instanceof HTMLInputElement) || !FORMATS[input.type] || !text) return;
+  if (!(input instanceof HTMLInputElement) || !text) return;
+  const format = FORMATS[input.type];
+  if (!format) return;
   const trial = document.createElement('input');
   trial.type = input.type === 'range' ? 'number' : input.type;
   trial.value = text;
   const isValid = input.type === 'color' ? /^#[0-9a-f]{6}$/i.test(text) : trial.value !== '';
-  if (!isValid) throw unfit(input, `takes ${FORMATS[input.type]}`);
+  if (!isValid) throw unfit(input, { format });
 }
 
 /** Focuses the target and selects all of it, or puts the caret at its end. */
-export async function enter(text: string, append: boolean): Promise<void> {
+export async function focusField(text: string, append: boolean): Promise<void> {
   const field = actionTarget() as HTMLElement;
   if (!append) checkFormat(field, text);
   noteEntry(field, text);
@@ -58,7 +61,7 @@ export async function enter(text: string, append: boolean): Promise<void> {
   armKeys(field);
 }
 
-/** Lets the page react to a key. If it moves on to the next box of a code, what that holds is to be replaced. */
+/** Lets the page react to a key. If it moves on to the next box of a code, that box's character is selected. */
 export async function afterKey(): Promise<void> {
   await nextTask();
   const field = focused();

@@ -1,22 +1,14 @@
 // What a page says about a submit: its error and success messages, and the fields that it marks.
-import { everywhere } from './census';
-import { byIds, clip, closest, collapse, contains, isRendered, lineage } from './dom';
+import type { Feedback, FeedbackMessage, MarkedField, SubmitBaseline, Tone } from '../messages.generated';
+import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
 import { LIVE, wasDrawnIn } from './drawn';
 import { currentValue, errorOf, FIELD, isPassword } from './field';
 import { guessName, nameOf } from './name';
+import { everywhere } from './query_cache';
 import { nodeOf } from './refs';
 import { roleOf } from './role';
 import { submitterFor } from './submitter';
-
-type Tone = 'error' | 'warning' | 'success';
-
-/** Mirrors `Feedback` in surefoot-core. */
-interface Feedback {
-  messages: { text: string; tone: Tone; isAnnounced: boolean; isInForm: boolean; isFresh: boolean }[];
-  marked: { label: string; reason: string }[];
-  values: string[];
-  hasEmptyPassword: boolean;
-}
+import { clip, collapse } from './text';
 
 const TONED = [
   ...['error', 'danger', 'invalid', 'fail', 'warn', 'success', 'confirmation'].map((word) => `[class*=${word} i]`),
@@ -55,7 +47,7 @@ function toneOf(words: string, isAnnounced: boolean): Tone | null {
   return RED.test(words) || /\bwarn(ing)?\b/.test(words) ? 'warning' : null;
 }
 
-function messages(): [Element, Feedback['messages'][number]][] {
+function messages(): [Element, FeedbackMessage][] {
   const found: ReturnType<typeof messages> = [];
   for (const element of everywhere(TONED).slice(0, MAX_CANDIDATES)) {
     const isLive = !!element.closest(LIVE) || !!element.querySelector(LIVE);
@@ -98,7 +90,7 @@ function isNotice(dialog: Element): boolean {
 /** By ARIA, or by a class on it or on the wrapper of it alone. */
 export function isMarkedInvalid(field: Element): boolean {
   if (field.ariaInvalid) return field.ariaInvalid !== 'false';
-  const wrappers = [...lineage(field)].slice(0, 3).filter((each) => each.querySelectorAll(FIELD).length < 2);
+  const wrappers = [...selfAndAncestors(field)].slice(0, 3).filter((each) => each.querySelectorAll(FIELD).length < 2);
   return wrappers.some((each) => ERROR.test(styleWords(each)));
 }
 
@@ -114,7 +106,7 @@ export function feedback(): Feedback {
   const fields = shownFields();
   const isNewlyMarked = (field: Element): boolean =>
     isMarkedInvalid(field) && earlierMarks.get(field) !== reasonFor(field);
-  const describe = (field: Element): Feedback['marked'][number] => ({
+  const describe = (field: Element): MarkedField => ({
     label: nameOf(field, roleOf(field)) || guessName(field) || 'a field',
     reason: reasonFor(field),
   });
@@ -138,16 +130,14 @@ function inlineCode(control: Node | undefined): string[] {
 }
 
 /** Notes what is there already, so that `feedback` can tell what the submit brought. */
-export function beforeSubmit(
-  control: number | null,
-  wantsFeedback: boolean,
-  wantsCode: boolean,
-): { feedback: Partial<Feedback>; sources: string[] } {
+export function beforeSubmit(control: number | null, wantsFeedback: boolean, wantsCode: boolean): SubmitBaseline {
   const sources = wantsCode ? inlineCode(control === null ? undefined : nodeOf(control)) : [];
-  if (!wantsFeedback) return { feedback: {}, sources };
-  const [fields, said] = [shownFields(), messages()];
+  const none: Feedback = { messages: [], marked: [], values: [], hasEmptyPassword: false };
+  if (!wantsFeedback) return { feedback: none, sources };
+  const fields = shownFields();
+  const said = messages();
   earlierTexts = new WeakMap(said.map(([element, { text }]) => [element, text]));
   earlierMarks = new WeakMap(fields.filter(isMarkedInvalid).map((field) => [field, reasonFor(field)]));
   const hasEmptyPassword = fields.some((field) => isPassword(field) && !currentValue(field));
-  return { feedback: { messages: said.map(([, message]) => message), hasEmptyPassword }, sources };
+  return { feedback: { ...none, messages: said.map(([, message]) => message), hasEmptyPassword }, sources };
 }

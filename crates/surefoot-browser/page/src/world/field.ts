@@ -1,12 +1,10 @@
-// What a control holds and what state it is in.
-import { inDocument } from './census';
-import { byIds, closest, collapse, isRendered } from './dom';
+// A control's value and state.
+
+import type { Checked, Kind } from '../messages.generated';
+import { byIds, closest, isRendered } from './dom';
+import { inDocument } from './query_cache';
 import { CHECKABLE, isEditingHost } from './role';
-
-/** How a value is put into it. */
-export type Kind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
-
-export type Checked = 'true' | 'false' | 'mixed';
+import { collapse } from './text';
 
 export const FIELD = 'input:not([type=hidden], [type=submit], [type=button]), textarea, select, [contenteditable]';
 const PICKERS = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'color', 'range']);
@@ -16,7 +14,7 @@ const passwords = new Set<HTMLInputElement>();
 /** The fields that were given a secret, whatever their type. */
 export const secretFields = new WeakSet<Element>();
 
-/** Stays true when a "show password" button changes the field's type. */
+/** Remembers each that it finds, so it stays true when a "show password" button changes the field's type. */
 export function isPassword(element: Element): boolean {
   if (!(element instanceof HTMLInputElement)) return secretFields.has(element);
   if (element.type === 'password' || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
@@ -24,7 +22,7 @@ export function isPassword(element: Element): boolean {
 }
 
 export function passwordValues(): string[] {
-  inDocument('input[type=password]').forEach(isPassword);
+  for (const input of inDocument('input[type=password]')) isPassword(input);
   for (const input of passwords) if (!input.isConnected) passwords.delete(input);
   return [...passwords].slice(0, 10).flatMap((input) => input.value.slice(0, 500) || []);
 }
@@ -43,13 +41,13 @@ export function kindOf(element: Element, role: string): Kind {
 }
 
 /** The year, month and day of a date that is drawn in parts. Their ranges tell them apart in any language. */
-export function datePartsOf(element: Element, role: string): Element[] | undefined {
+export function datePartsOf(element: Element, role: string): [Element, Element, Element] | null {
   const group = role === 'group' ? element : role === 'spinbutton' ? element.closest('[role=group]') : null;
   const parts = [...(group?.querySelectorAll('[role=spinbutton][contenteditable]') ?? [])];
   const upTo = (least: number, most: number): Element[] =>
     parts.filter((part) => Number(part.ariaValueMax) >= least && Number(part.ariaValueMax) <= most);
-  const date = [...upTo(1000, Infinity), ...upTo(12, 12), ...upTo(28, 31)];
-  return parts.length === 3 && date.length === 3 ? date : undefined;
+  const [year, month, day, extra] = [...upTo(1000, Infinity), ...upTo(12, 12), ...upTo(28, 31)];
+  return parts.length === 3 && year && month && day && !extra ? [year, month, day] : null;
 }
 
 export function checkedOf(element: Element): Checked {

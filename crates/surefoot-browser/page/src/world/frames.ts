@@ -1,4 +1,4 @@
-// Which frame each iframe element holds. Only the DevTools protocol knows, so the host tells us.
+// Which frame is in each iframe element. Only the DevTools protocol knows, so the host tells us.
 
 export const frameIds = new WeakMap<Element, string>();
 const owners = new Map<string, WeakRef<Element>>();

@@ -1,17 +1,13 @@
 // Describes the passages that the host picked: enough to answer a question, and the refs to act on it.
-import { clip, closest, isRendered, pageRoot } from './dom';
-import type { Line } from './line';
-import { catchUp } from './locate';
-import { keepInSight, lineOf, linesOf } from './look';
-import { type Passage, passageAt } from './passages';
-import { hasTwin } from './record';
-import { CONTROLS } from './role';
 
-/** Mirrors `Hit` in surefoot-browser. */
-export interface Hit {
-  heading: Line | null;
-  lines: Line[];
-}
+import type { Hit, Line } from '../messages.generated';
+import { closest, isRendered, pageRoot } from './dom';
+import { refreshRefs } from './locate';
+import { type Passage, passageAt } from './passages';
+import { hasSimilarSibling } from './record';
+import { CONTROLS } from './role';
+import { keepInSnapshots, lineOf, linesOf } from './snapshot';
+import { clip } from './text';
 
 const HIT_QUOTA = 60;
 const MAX_CONTROLS = 4;
@@ -21,56 +17,59 @@ const CARD_CHARS = 300;
 const LEAD_CHARS = 160;
 
 export function describeHits(indices: number[]): Hit[] {
-  catchUp();
+  refreshRefs();
   return indices.map((index) => {
     const passage = passageAt(index);
-    if (!passage?.holder.isConnected) return { heading: null, lines: [] };
-    keepInSight(passage.holder);
-    const title = passage.heading?.holder;
+    if (!passage?.element.isConnected) return { heading: null, lines: [] };
+    keepInSnapshots(passage.element);
+    const title = passage.heading?.element;
     const heading = title && isRendered(title) ? { ...lineOf(title), text: undefined } : null;
-    const card = cardAround(passage.holder);
+    const card = cardAround(passage.element);
     if (card) return { heading: title && card.contains(title) ? null : heading, lines: linesOf(card, HIT_QUOTA) };
     if (passage.heading !== passage || !heading) return { heading, lines: describe(passage) };
     // A heading is best told from its like by the words under it.
     const next = [1, 2, 3].map((step) => passageAt(index + step)).find((each) => each && each.text.length > 20);
-    const hasLead = next?.heading === passage && next.text.length < LEAD_CHARS && isRendered(next.holder);
-    const link = linesOf(passage.holder, HIT_QUOTA)[0]?.children?.find((line) => line.name === heading.name);
+    const hasLead = next?.heading === passage && next.text.length < LEAD_CHARS && isRendered(next.element);
+    const link = linesOf(passage.element, HIT_QUOTA)[0]?.children?.find((line) => line.name === heading.name);
     return { heading, lines: [...(link ? [link] : []), ...(hasLead ? describe(next) : [])] };
   });
 }
 
 /** The small record that a passage is part of, if that has a button or field that the passage lacks. */
-function cardAround(holder: Element): Element | null {
-  const hasControl = (element: Element): boolean => !!element.querySelector('button, input, select, [role=button]');
-  if (holder.matches('tr, li, [role=row]') && hasControl(holder)) return null;
+function cardAround(element: Element): Element | null {
+  const hasControl = (each: Element): boolean => !!each.querySelector('button, input, select, [role=button]');
+  if (element.matches('tr, li, [role=row]') && hasControl(element)) return null;
   let climbed = 0;
-  const card = closest(holder.parentElement, (each) => climbed++ > 2 || each.matches('li, article') || hasTwin(each));
+  const card = closest(
+    element.parentElement,
+    (each) => climbed++ > 2 || each.matches('li, article') || hasSimilarSibling(each),
+  );
   if (!card || climbed > 3 || card.getElementsByTagName('*').length > CARD_ELEMENTS) return null;
-  return hasControl(card) && card.textContent.trim().length < CARD_CHARS && isRendered(holder) ? card : null;
+  return hasControl(card) && card.textContent.trim().length < CARD_CHARS && isRendered(element) ? card : null;
 }
 
-function describe({ holder, text, isControl }: Passage): Line[] {
-  const summary = !isRendered(holder) && closedSummary(holder);
+function describe({ element, text, isControl }: Passage): Line[] {
+  const summary = !isRendered(element) && closedSummary(element);
   if (summary) return [{ ...lineOf(summary), children: [{ role: 'text', id: 0, text }], text: undefined }];
-  const lines = linesOf((holder instanceof HTMLLabelElement && holder.control) || holder, HIT_QUOTA);
+  const lines = linesOf((element instanceof HTMLLabelElement && element.control) || element, HIT_QUOTA);
   const [own] = lines;
   // The items of a list inside this one are passages of their own.
   if (own?.role === 'listitem') own.children = own.children?.filter((line) => line.role !== 'list');
-  const isRecord = own?.role === 'row' || holder.textContent.length < text.length + 80;
-  const isProse = holder.matches('p, pre') || (text.length > LEAD_CHARS && own?.role !== 'row') || !isRecord;
+  const isRecord = own?.role === 'row' || element.textContent.length < text.length + 80;
+  const isProse = element.matches('p, pre') || (text.length > LEAD_CHARS && own?.role !== 'row') || !isRecord;
   if (isControl && isRecord) return lines;
-  if (!isProse && holder !== pageRoot()) return lines;
+  if (!isProse && element !== pageRoot()) return lines;
 
   // Running text reads better, and costs less, in one piece with its links after it.
-  const controls = (holder === pageRoot() ? lines : (own?.children ?? []))
+  const controls = (element === pageRoot() ? lines : (own?.children ?? []))
     .filter((line) => CONTROLS.has(line.role) && line.name && (line.role !== 'link' || text.includes(line.name)))
     .slice(0, MAX_CONTROLS)
     .map((line) => ({ ...line, url: undefined, name: clip(line.name ?? '', 80) }));
-  const line = holder === pageRoot() || !own ? { role: 'text', id: 0 } : own;
+  const line = element === pageRoot() || !own ? { role: 'text', id: 0 } : own;
   return [{ ...line, text, children: controls }];
 }
 
 /** What has to be opened first for a passage to be seen. */
-function closedSummary(holder: Element): Element | null | undefined {
-  return closest(holder, (each) => each.matches('details:not([open])') && isRendered(each))?.querySelector('summary');
+function closedSummary(element: Element): Element | null | undefined {
+  return closest(element, (each) => each.matches('details:not([open])') && isRendered(each))?.querySelector('summary');
 }

@@ -1,18 +1,10 @@
 // What this document tells the host unasked.
+
 import { channel, type Outgoing, SEND } from '../channel';
-import { signal } from './settle';
+import type { ScriptEvent } from '../messages.generated';
+import { signal } from './probe_link';
 
-/** Mirrors `ScriptEvent` in surefoot-browser. */
-export type ScriptEvent =
-  { kind: 'leaving'; shown: Shown[] } | { kind: 'download' } | (Outgoing & { gate: number | undefined });
-
-/** Mirrors `Shown` in surefoot-browser. */
-export interface Shown {
-  text: string;
-  isAnnounced: boolean;
-}
-
-/** The host adds it once it has looked at this document. */
+/** The host adds it before its first call to this document. */
 declare const surefootTell: ((json: string) => void) | undefined;
 
 /** If the host has gone, a large body is sent after this all the same. */
@@ -31,19 +23,21 @@ export function holdSockets(isOn: boolean): void {
   holdsSockets = isOn;
 }
 
-export function openGate(gate: number, isAllowed: boolean): void {
-  signal(`${isAllowed ? 'open' : 'drop'} ${gate}`);
+export function resumeSend(send: number, isAllowed: boolean): void {
+  signal(`${isAllowed ? 'resume' : 'drop'} ${send}`);
 }
 
 // The page can send this event too, so only the two kinds that the probe sends are passed on.
 channel.addEventListener(SEND, (event) => {
   const { detail } = event as CustomEvent;
   if (typeof detail !== 'string' || detail.length > MAX_EVENT) return;
-  const outgoing: Outgoing & { gate: number } = JSON.parse(detail);
-  const isLarge = outgoing.kind === 'largeBody';
-  if (!isLarge && (outgoing.kind !== 'socketMessage' || !(outgoing.isCaused || holdsSockets))) return;
-  const mustWait = isLarge || holdsSockets;
-  if (!tellHost({ ...outgoing, gate: mustWait ? outgoing.gate : undefined }) || !mustWait) return;
-  event.preventDefault();
-  if (isLarge) setTimeout(() => openGate(outgoing.gate, true), LARGE_BODY_MS);
+  const outgoing: Outgoing & { send: number } = JSON.parse(detail);
+  if (outgoing.kind === 'largeBody' && tellHost(outgoing)) {
+    event.preventDefault();
+    setTimeout(() => resumeSend(outgoing.send, true), LARGE_BODY_MS);
+  } else if (outgoing.kind === 'socketMessage' && holdsSockets) {
+    if (tellHost(outgoing)) event.preventDefault();
+  } else if (outgoing.kind === 'socketMessage' && outgoing.isCaused) {
+    tellHost({ ...outgoing, send: null });
+  }
 });

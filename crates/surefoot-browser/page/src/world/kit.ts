@@ -1,13 +1,15 @@
 // What the extras may use. They are a bundle of their own, and must share this one's refs and shadow roots.
+
 import { begin, describeControl } from './act';
-import { closest, collapse, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
+import { closest, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
 import { checkedOf, isDisabled, isPassword } from './field';
 import { ownerOf, pointThrough } from './frames';
-import { candidate, catchUp, freshElement, Refusal } from './locate';
+import { candidate, freshElement, Refusal, refreshRefs } from './locate';
 import { guessName, nameOf } from './name';
 import { nodeOf } from './refs';
 import { CONTROLS, levelOf, roleOf } from './role';
 import { expectFrame } from './settle';
+import { collapse } from './text';
 import { capture } from './watch';
 
 export const kit = {
@@ -15,7 +17,7 @@ export const kit = {
   CONTROLS,
   candidate,
   capture,
-  catchUp,
+  refreshRefs,
   checkedOf,
   closest,
   collapse,

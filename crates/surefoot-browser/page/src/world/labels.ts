@@ -1,6 +1,6 @@
 // The browser finds a control's labels by walking the whole document, anew for each control and after each change.
 // On a long page this world reads them from an index instead, and so does the library that computes names.
-import { inDocument, isLongPage } from './census';
+import { inDocument, isLongPage } from './query_cache';
 import { version } from './watch';
 
 let index = { version: -1, byTarget: new Map<string, Element[]>() };

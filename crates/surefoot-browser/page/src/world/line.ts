@@ -1,29 +1,10 @@
 // One element as a line of a snapshot: its role, name, states and value.
-import { clip, collapse } from './dom';
+
+import type { Line } from '../messages.generated';
 import { checkedOf, currentValue, isDisabled, isPassword, isReadOnly, kindOf, optionLabel } from './field';
 import { placeholderOf } from './name';
 import { CHECKABLE, CONTROLS, FIELDS, levelOf } from './role';
-
-/** Mirrors `Node` in surefoot-core. */
-export interface Line {
-  role: string;
-  id: number;
-  /** The ref is shown. Other lines have an id only so that a fold can start at them. */
-  hasRef?: boolean;
-  name?: string;
-  states?: string[];
-  url?: string;
-  placeholder?: string;
-  text?: string;
-  children?: Line[];
-  inView?: boolean;
-  /** It was there before, in a part of a long page that had not been walked. */
-  revealed?: boolean;
-  /** An iframe's frame id. */
-  frame?: string;
-  /** For the role `more`: how many elements were not walked. */
-  skipped?: number;
-}
+import { clip, collapse } from './text';
 
 export const MAX_TEXT = 2000;
 const MAX_OPTIONS = 25;
@@ -58,7 +39,7 @@ export function statesOf(element: Element, role: string): string[] {
   return states;
 }
 
-/** Fills in what a field holds. Returns whether that is all there is to say of its content. */
+/** Fills in a field's value. Returns whether that is all there is to say of its content. */
 export function describeField(element: Element, line: Line): boolean {
   const kind = kindOf(element, line.role);
   const isGauge = GAUGES.has(line.role);
@@ -115,4 +96,12 @@ export function scrollState(element: Element, horizontally: boolean, vertically:
 
 export function scrolls(overflow: string): boolean {
   return overflow === 'auto' || overflow === 'scroll';
+}
+
+export function ownScrollState(element: Element, style: CSSStyleDeclaration): string | undefined {
+  const x = style.overflowX;
+  // An axis that scrolls makes the other one `auto` or `hidden`.
+  if (x === 'visible') return undefined;
+  const y = style.overflowY;
+  return scrolls(x) || scrolls(y) ? scrollState(element, scrolls(x), scrolls(y)) : undefined;
 }

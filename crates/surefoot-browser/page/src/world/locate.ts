@@ -1,32 +1,15 @@
 // From a target to the one element that it names.
 
-import { queryAll } from './census';
-import { collapse, isRendered, pageRoot, SILENT } from './dom';
+import type { Candidate, Locator, Matches, Problem } from '../messages.generated';
+import { isRendered, pageRoot, SILENT } from './dom';
 import { hasShownLabel } from './field';
-import type { Line } from './line';
-import { hasReader, keepInSight, lineOf, look } from './look';
 import { guessName, nameOf } from './name';
-import { type Description, describeRef, isFresh, nodeOf } from './refs';
+import { queryAll } from './query_cache';
+import { describeRef, isFresh, nodeOf } from './refs';
 import { CONTROLS, roleOf } from './role';
+import { hasFullSnapshot, keepInSnapshots, lineOf, snapshot } from './snapshot';
+import { collapse } from './text';
 import { isDirty } from './watch';
-
-/** Mirrors `Locator` in surefoot-core. */
-export type Locator =
-  { by: 'role'; role: string; name: string } | { by: 'text'; text: string } | { by: 'css'; selector: string };
-
-export interface Candidate {
-  line: Line;
-  record?: string;
-}
-
-/** Mirrors `Problem` in surefoot-browser. */
-export type Problem =
-  | { problem: 'unknown' }
-  | { problem: 'stale'; was?: Description; now?: Candidate }
-  | { problem: 'hidden' | 'disabled' | 'read_only' | 'moving' | 'out_of_reach' | 'no_focus'; line: Line }
-  | { problem: 'covered'; line: Line; cover: Line }
-  | { problem: 'unfit'; line: Line; reason: string }
-  | { problem: 'no_option'; line: Line; wanted: string; options: string[] };
 
 /** Thrown to end a call with a problem that the host explains to the agent. */
 export class Refusal extends Error {
@@ -35,31 +18,23 @@ export class Refusal extends Error {
   }
 }
 
-export interface Matches {
-  count: number;
-  /** The first few. */
-  matches: Candidate[];
-  /** When nothing matches: controls that nearly do. */
-  near: Candidate[];
-}
-
 const MAX_CANDIDATES = 6;
 
 export function candidate(element: Element): Candidate {
   const line = lineOf(element);
-  return { line, record: describeRef(line.id)?.record };
+  return { line, record: describeRef(line.id)?.record ?? null };
 }
 
-/** Brings refs up to date with what the page did by itself since the last look. */
-export function catchUp(): void {
-  if (hasReader() && isDirty()) look(null);
+/** Brings refs up to date with what the page did by itself since the last snapshot. */
+export function refreshRefs(): void {
+  if (hasFullSnapshot() && isDirty()) snapshot(null);
 }
 
 /** The node of a ref that still is what the agent saw. */
 export function freshNode(id: number): Node {
   const before = nodeOf(id);
-  if (before instanceof Element && before.isConnected) keepInSight(before);
-  catchUp();
+  if (before instanceof Element && before.isConnected) keepInSnapshots(before);
+  refreshRefs();
   // Walking it again catches a change that no mutation announced.
   if (before instanceof Element && isFresh(id) && describeRef(id) && before === nodeOf(id)) lineOf(before);
   const node = nodeOf(id);
@@ -106,7 +81,7 @@ function byRole(role: string, name: string): { found: Element[]; near: Element[]
 /** The innermost elements that show these words, or the controls around them. */
 function byText(text: string): Element[] {
   const wanted = fold(text);
-  const holders = queryAll('*').filter(
+  const showing = queryAll('*').filter(
     (element) =>
       element.childElementCount < 20 &&
       !SILENT.has(element.localName) &&
@@ -114,8 +89,8 @@ function byText(text: string): Element[] {
       ![...element.children].some((child) => fold(child.textContent).includes(wanted)) &&
       isRendered(element),
   );
-  const exact = holders.filter((element) => fold(element.textContent) === wanted);
-  return [...new Set((exact.length ? exact : holders).map((element) => element.closest('a[href], button') ?? element))];
+  const exact = showing.filter((element) => fold(element.textContent) === wanted);
+  return [...new Set((exact.length ? exact : showing).map((element) => element.closest('a[href], button') ?? element))];
 }
 
 function byCss(selector: string): Element[] {
@@ -136,7 +111,7 @@ export function elementsOf(locator: Locator, preferShown: boolean): Element[] {
 }
 
 export function locate(locator: Locator): Matches {
-  catchUp();
+  refreshRefs();
   const found = elementsOf(locator, true);
   let near: Element[] = [];
   if (!found.length && locator.by === 'role')

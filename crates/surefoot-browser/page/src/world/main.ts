@@ -1,47 +1,50 @@
 // Our script, in an isolated world of every frame: the same DOM as the page, but built-ins that it cannot patch.
 // The host calls one method at a time, through `surefoot.call`.
+
+import type { CallResult, Extent, Format, Locator, NodeMethods, Report, WorldMethods } from '../messages.generated';
+import { signal } from './probe_link';
 import './unmask';
-import { begin, finish, passThrough, prepare, prepareFocused, type Report, report } from './act';
-import { committed, leave } from './committed';
-import { bearings, fieldsAround, sources } from './describe';
+import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
+import { describeElement, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
-import { afterKey, enter, pick } from './edit';
+import { afterKey, focusField, pick } from './edit';
 import { beforeSubmit, feedback } from './feedback';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
+import { blurField, fieldState } from './field_state';
 import { adoptFrame, frameIds, ownerOf } from './frames';
-import { hasPointer } from './guard';
 import { describeHits } from './hits';
-import { holdSockets, openGate } from './host';
+import { holdSockets, resumeSend } from './host';
+import { hasPointer } from './input_check';
 import { kit } from './kit';
 import { indexLabelsOfLongPage } from './labels';
-import { catchUp, elementsOf, freshElement, freshNode, type Locator, locate, Refusal } from './locate';
-import { type Extent, look, lookAt, takeSuspects } from './look';
+import { elementsOf, freshElement, freshNode, locate, Refusal, refreshRefs } from './locate';
 import { boxThrough, measure, revealThrough } from './measure';
 import { choiceOf, choose, chosenBesides, findOption } from './options';
 import { passages } from './passages';
-import { attribute, type Format, mainContent, read, shows } from './read';
+import { attribute, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
 import { scroll } from './scroll';
 import { secretMethods } from './secret';
-import { isDrawn, loadsSoon, nextFrame, signal } from './settle';
-import { toolMethods } from './tools';
+import { isDrawn, loadsSoon, nextFrame } from './settle';
+import { snapshot, snapshotOf, takeClosedRootHosts } from './snapshot';
+import { toolMethods, watchForm } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
 
-function attend(): void {
+function watchDocument(): void {
   observeDocument();
   indexLabelsOfLongPage();
 }
 
 const methods = {
-  look: () => look(null),
-  lookAt: (id: number, fold: Extent | null) => lookAt(freshNode(id), fold),
+  snapshot: () => snapshot(null),
+  snapshotOf: (id: number, fold: Extent | null) => snapshotOf(freshNode(id), fold),
   locate,
   count: (locator: Locator) => elementsOf(locator, false).length,
   passages,
   describeHits,
-  bearings,
+  describeElement,
   fieldsAround,
   sources,
   read: (id: number | null, format: Format, limit: number) =>
@@ -56,14 +59,16 @@ const methods = {
   },
   shows,
   passwords: passwordValues,
-  isShown: (frame: string) => [ownerOf(frame)].some((owner) => owner && isRendered(owner)),
+  isShown(frame: string): boolean {
+    const owner = ownerOf(frame);
+    return !!owner && isRendered(owner);
+  },
   frameOf: (id: number) => frameIds.get(freshElement(id)),
   nextChange,
   nextFrame,
   measure,
   boxThrough,
   revealThrough,
-  /** GETs with the profile's cookies, past every cache. */
   async get(path: string, limit: number): Promise<string | null> {
     const response = await fetch(path, { cache: 'no-store', credentials: 'include', mode: 'same-origin' });
     if (response.status === 404 || response.status === 410) return null;
@@ -78,7 +83,7 @@ const methods = {
   ...secretMethods,
 
   begin(): void {
-    catchUp();
+    refreshRefs();
     begin(null);
   },
   prepare,
@@ -86,14 +91,14 @@ const methods = {
   beforeSubmit,
   feedback,
   holdSockets,
-  openGate,
+  resumeSend,
   stopWaitingFor: (call: number) => signal(`ignore ${call}`),
   passThrough,
   hasPointer,
-  enter,
+  focusField,
   afterKey,
-  leave,
-  committed: (id: number) => committed(freshElement(id)),
+  blurField,
+  fieldState: (id: number) => fieldState(freshElement(id)),
   pick,
   choose,
   findOption,
@@ -102,10 +107,9 @@ const methods = {
   receivedFiles,
   scroll,
   report,
-  /** Null if the page is slow to load, and the host must go by the browser's events. */
   async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<Report | null> {
     if (!(await loadsSoon())) return null;
-    attend();
+    watchDocument();
     return report(ms, wantsLines, null);
   },
   finish,
@@ -113,18 +117,19 @@ const methods = {
   // These take or give a node, through the DevTools protocol.
   element: freshElement,
   fileInput,
-  takeSuspects,
+  takeClosedRootHosts,
   adoptClosedRoot,
   adoptFrame,
   expectFiles,
-};
+  watchForm,
+} satisfies Omit<WorldMethods, 'adopt'> & NodeMethods;
 
-type Method = keyof typeof methods;
+type Method = keyof WorldMethods | keyof NodeMethods;
 
 let documentNumber: number | undefined;
 
 /** Context ids repeat between processes, so each call says which document it is meant for. */
-function run(meantFor: number, method: Method | 'adopt', args: unknown[]): unknown {
+function run(meantFor: number, method: Method, args: unknown[]): unknown {
   if (method === 'adopt') {
     // A page that comes back from the back/forward cache is a new document to the agent.
     if (documentNumber !== undefined && documentNumber !== meantFor) {
@@ -135,18 +140,22 @@ function run(meantFor: number, method: Method | 'adopt', args: unknown[]): unkno
     return null;
   }
   if (documentNumber !== meantFor) throw new Error('another document');
-  if (method !== 'reportOnceLoaded') attend();
+  if (method !== 'reportOnceLoaded') watchDocument();
   return Reflect.apply(methods[method], null, args);
+}
+
+async function resultOf(meantFor: number, method: Method, args: unknown[]): Promise<CallResult<unknown>> {
+  try {
+    return { ok: (await run(meantFor, method, args)) ?? null };
+  } catch (error) {
+    if (documentNumber !== meantFor) return 'replaced';
+    return error instanceof Refusal ? { refused: error.problem } : { threw: `${error}`.slice(0, 300) };
+  }
 }
 
 /** One JSON string crosses the protocol much faster than a deep object. */
 async function call(meantFor: number, method: Method, args: unknown[]): Promise<string> {
-  try {
-    return JSON.stringify({ ok: (await run(meantFor, method, args)) ?? null });
-  } catch (error) {
-    if (documentNumber !== meantFor) return '"replaced"';
-    return JSON.stringify(error instanceof Refusal ? { refused: error.problem } : { threw: `${error}`.slice(0, 300) });
-  }
+  return JSON.stringify(await resultOf(meantFor, method, args));
 }
 
 Object.assign(globalThis, { surefoot: { run, call, kit, methods } });

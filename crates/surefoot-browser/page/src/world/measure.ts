@@ -1,24 +1,9 @@
 // Where things are in the viewport, for pictures and for the mouse.
-import { isRendered, lineage, parentOf } from './dom';
+import type { Measures, Rectangle } from '../messages.generated';
+import { isRendered, parentOf, selfAndAncestors } from './dom';
 import { ownerOf, pointThrough } from './frames';
 import { freshElement, Refusal } from './locate';
-import { lineOf } from './look';
-
-interface Box {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
-
-/** Mirrors `Measures` in surefoot-browser. */
-interface Measures {
-  view: Box;
-  box?: Box;
-  pageWidth: number;
-  pageHeight: number;
-  density: number;
-}
+import { lineOf } from './snapshot';
 
 /** The viewport, and an element's box within it once it is in view. */
 export function measure(id: number | null): Measures {
@@ -26,9 +11,9 @@ export function measure(id: number | null): Measures {
   if (element && !isRendered(element)) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
   element?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
   const page = document.scrollingElement ?? document.documentElement;
-  const view: Box = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
-  const box: Box | undefined = element?.getBoundingClientRect().toJSON();
-  return { view, box, pageWidth: page.scrollWidth, pageHeight: page.scrollHeight, density: devicePixelRatio };
+  const view: Rectangle = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
+  const box: Rectangle | null = element?.getBoundingClientRect().toJSON() ?? null;
+  return { view, element: box, pageWidth: page.scrollWidth, pageHeight: page.scrollHeight, density: devicePixelRatio };
 }
 
 function knownOwner(frame: string): Element {
@@ -38,7 +23,7 @@ function knownOwner(frame: string): Element {
 }
 
 /** Carries a box out of a child frame's viewport into this one. */
-export function boxThrough(frame: string, box: Box): Box {
+export function boxThrough(frame: string, box: Rectangle): Rectangle {
   const { x, y, scale } = pointThrough(knownOwner(frame), box.x, box.y);
   return { x, y, width: box.width * scale, height: box.height * scale };
 }
@@ -47,14 +32,15 @@ export function boxThrough(frame: string, box: Box): Box {
  * Like `boxThrough`, after scrolling the whole box into view. When another process's frame scrolls something
  * into view, the browser leaves out that frame's border and padding, and stops short by as much.
  */
-export function revealThrough(frame: string, box: Box): Box {
-  const reveal = (scroller: Element | Window, port: Box): void => {
+export function revealThrough(frame: string, box: Rectangle): Rectangle {
+  const reveal = (scroller: Element | Window, port: Rectangle): void => {
     const { x, y, width, height } = boxThrough(frame, box);
-    const [left, top] = [overhang(x - port.x, width, port.width), overhang(y - port.y, height, port.height)];
+    const left = overhang(x - port.x, width, port.width);
+    const top = overhang(y - port.y, height, port.height);
     if (left || top) scroller.scrollBy({ left, top, behavior: 'instant' });
   };
   const page = document.scrollingElement ?? document.documentElement;
-  for (const each of lineage(parentOf(knownOwner(frame)))) {
+  for (const each of selfAndAncestors(parentOf(knownOwner(frame)))) {
     if (each === page) continue;
     const { x, y } = each.getBoundingClientRect();
     reveal(each, { x: x + each.clientLeft, y: y + each.clientTop, width: each.clientWidth, height: each.clientHeight });

@@ -1,8 +1,10 @@
 // Accessible names, and a name of last resort for controls that have none.
+
 import { computeAccessibleName } from 'dom-accessibility-api';
-import { childrenOf, clip, collapse, isRendered, SILENT, styleOf } from './dom';
+import { childrenOf, isRendered, SILENT, styleOf } from './dom';
 import { currentValue, hasShownLabel, isPassword } from './field';
 import { FIELDS, isLabelled, NAMED_BY_CONTENT, roleOf } from './role';
+import { clip, collapse } from './text';
 
 const MAX_NAME = 300;
 const MAX_DEPTH = 30;
@@ -126,4 +128,10 @@ export function guessName(element: Element): string {
     }
   }
   return '';
+}
+
+export function namesItsControl(element: Element): boolean {
+  if (!(element instanceof HTMLLabelElement)) return false;
+  const { control } = element;
+  return !!control && !control.hasAttribute('aria-label') && control.checkVisibility({ visibilityProperty: true });
 }

@@ -1,26 +1,16 @@
 // Choosing: in a select, and in a list that the page draws itself.
+
+import type { Choice, Chosen, Line } from '../messages.generated';
 import { actionTarget } from './act';
-import { queryAll } from './census';
 import { removableChips } from './chips';
-import { byIds, closest, collapse, contains, isRendered, lineage } from './dom';
+import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
 import { announceChange, unfit } from './edit';
 import { currentValue, optionLabel } from './field';
-import type { Line } from './line';
-import { catchUp, freshElement, Refusal } from './locate';
-import { lineOf } from './look';
+import { freshElement, Refusal, refreshRefs } from './locate';
 import { nameOf } from './name';
-
-/** Mirrors `Choice` in surefoot-browser. */
-export interface Choice {
-  shown: string;
-  /** `other`: it shows a different option. `unclear`: it shows none, as a menu of commands does. */
-  holds: 'wanted' | 'other' | 'unclear';
-  /** What it shows is the text of its own field, which may only have been typed. */
-  isTyped: boolean;
-  isOpen: boolean;
-  inDialog: boolean;
-  takesSeveral: boolean;
-}
+import { queryAll } from './query_cache';
+import { lineOf } from './snapshot';
+import { collapse } from './text';
 
 const MAX_OPTIONS_LISTED = 30;
 const MAX_WIDGET_HEIGHT = 120;
@@ -53,12 +43,12 @@ function noOption(owner: Element, wanted: string, labels: string[]): Refusal {
 /** A select's popup is not part of the page, so its options are set directly. Returns what it should then show. */
 export function choose(values: string[]): string {
   const select = actionTarget() as HTMLSelectElement;
-  if (!select.multiple && values.length !== 1) throw unfit(select, 'takes exactly one value');
+  if (!select.multiple && values.length !== 1) throw unfit(select, 'takesOneValue');
   const options = [...select.options];
   const chosen = values.map((value) => {
     const [option] = bestMatches(options, value, (each) => [optionLabel(each), each.value]);
     if (!option) throw noOption(select, value, options.map(optionLabel));
-    if (option.matches(':disabled')) throw unfit(select, 'has that option disabled');
+    if (option.matches(':disabled')) throw unfit(select, 'disabledOption');
     return option;
   });
   select.focus({ preventScroll: true });
@@ -68,7 +58,7 @@ export function choose(values: string[]): string {
   return wanted;
 }
 
-/** Some lists hold plain links in place of options. */
+/** Some lists have plain links in place of options. */
 function itemsWithoutRole(list: Element): Element[] {
   const hasOptions = list.role !== 'listbox' || list.querySelector('[role=option]');
   return hasOptions ? [] : [...list.querySelectorAll('a[href]')].filter(isRendered);
@@ -88,7 +78,7 @@ function listsOf(box: Element): Element[] {
 /** The option of a list that the page draws itself. Refuses with the options on show if it is not among them. */
 export function findOption(id: number, wanted: string): Line {
   const box = freshElement(id);
-  catchUp();
+  refreshRefs();
   const lists = listsOf(box);
   const shown = queryAll('[role=option], [role=menuitem], [role=menuitemradio]').filter(isRendered);
   const own = shown.filter((option) => [box, ...lists].some((list) => contains(list, option)));
@@ -102,14 +92,14 @@ export function findOption(id: number, wanted: string): Line {
     firstLineOf(each),
   ];
   const [only, second] = bestMatches(options, wanted, namesOf);
-  if (second) throw unfit(box, 'has several options with that name; click the one you mean');
+  if (second) throw unfit(box, 'ambiguousOption');
   if (!only) throw noOption(box, wanted, options.map(label));
   return lineOf(only);
 }
 
 /** The chips, or the label, that a widget draws beside its field. */
 function textBeside(box: Element): string {
-  for (const widget of [...lineage(box)].slice(1, 5)) {
+  for (const widget of [...selfAndAncestors(box)].slice(1, 5)) {
     const lists = listsIn(widget);
     const isLoose = (option: Element): boolean => isRendered(option) && !lists.some((list) => list.contains(option));
     const showsOptions = [...widget.querySelectorAll('[role=option]')].some(isLoose);
@@ -162,20 +152,12 @@ export function choiceOf(id: number, names: string[]): Choice {
   };
   return {
     shown,
-    holds: others.includes(shown) ? 'other' : names.every(isShown) ? 'wanted' : 'unclear',
+    selection: others.includes(shown) ? 'other' : names.every(isShown) ? 'wanted' : 'unclear',
     isTyped: !!value && box instanceof HTMLInputElement,
     takesSeveral: isList && box.ariaMultiSelectable === 'true',
     isOpen: box.ariaExpanded === 'true',
     inDialog: !!closest(box, (each) => each.matches('dialog, [role=dialog], [role=alertdialog]')),
   };
-}
-
-/** Mirrors `Chosen` in surefoot-browser. */
-export interface Chosen {
-  name: string;
-  /** A click on it takes the choice back. */
-  line: Line;
-  isChip: boolean;
 }
 
 /** What a list that takes several has as chosen, apart from the options with these names. */

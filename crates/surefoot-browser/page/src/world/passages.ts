@@ -1,20 +1,13 @@
 // Cuts the document into passages for the host to rank.
-import { childrenOf, collapse, isRendered, pageRoot, SILENT, shadowOf } from './dom';
+
+import type { Passages } from '../messages.generated';
+import { childrenOf, isRendered, pageRoot, SILENT, shadowOf } from './dom';
 import { currentValue, isPassword } from './field';
 import { levelOf } from './role';
-
-/** Mirrors `Passages` in surefoot-browser. */
-export interface Passages {
-  texts: string[];
-  /** For each passage, the index of its heading. */
-  sections: number[];
-  controls: number[];
-  headings: string[];
-  isCut: boolean;
-}
+import { collapse } from './text';
 
 export interface Passage {
-  holder: Element;
+  element: Element;
   text: string;
   isControl: boolean;
   /** It is a heading, of this level. */
@@ -90,7 +83,7 @@ class Cutter {
   isCut = false;
   private chars = 0;
 
-  private emit(holder: Element, raw: string, isControl: boolean, level?: number): void {
+  private emit(element: Element, raw: string, isControl: boolean, level?: number): void {
     const whole = collapse(raw.slice(0, MAX_CHARS));
     for (let start = 0; start < whole.length && !this.isCut; ) {
       let end = start + MAX_PASSAGE;
@@ -98,7 +91,7 @@ class Cutter {
       if (/[\udc00-\udfff]/.test(whole[end] ?? '')) end--;
       // The marks also let the host know a password that was cut in two.
       const text = `${start ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
-      this.all.push({ holder, text, isControl, level: start ? undefined : level });
+      this.all.push({ element, text, isControl, level: start ? undefined : level });
       this.chars += text.length;
       this.isCut = this.all.length >= MAX_PASSAGES || this.chars > MAX_CHARS;
       start = end;
@@ -109,7 +102,7 @@ class Cutter {
   read(element: Element, inRow: boolean, depth: number): string {
     const tag = element.localName;
     if (SILENT.has(tag) || depth > MAX_DEPTH || this.isCut) return '';
-    // What a closed disclosure holds is worth finding; what a style hides is not.
+    // What is in a closed disclosure is worth finding; what a style hides is not.
     if (tag !== 'td' && !isRendered(element) && !isInClosedDetails(element)) return '';
     const role = element.getAttribute('role');
     const isRow = tag === 'tr' || role === 'row';

@@ -1,11 +1,11 @@
 // Content as text, Markdown, a table or markup.
 
-import { shadowRoots } from './census';
-import { childrenOf, collapse, isRendered, pageRoot, SILENT } from './dom';
+import type { Format } from '../messages.generated';
+import { childrenOf, isRendered, pageRoot, SILENT } from './dom';
 import { checkedOf, currentValue, isPassword, kindOf } from './field';
+import { shadowRoots } from './query_cache';
 import { roleOf } from './role';
-
-export type Format = 'text' | 'markdown' | 'table' | 'html';
+import { collapse } from './text';
 
 const MAX_DEPTH = 1000;
 const MAX_SPAN = 50;
@@ -144,9 +144,9 @@ function markup(element: Element): string {
   const copy = document.implementation.createHTMLDocument('').importNode(element, true);
   const inputs = (root: Element): Element[] => [root, ...root.querySelectorAll('input')];
   const copies = inputs(copy);
-  inputs(element).forEach((input, index) => {
+  for (const [index, input] of inputs(element).entries()) {
     if (isPassword(input)) copies[index]?.removeAttribute('value');
-  });
+  }
   for (const silent of copy.querySelectorAll('script, style')) silent.remove();
   return copy.outerHTML;
 }

@@ -1,27 +1,18 @@
 // The record around a control: the row, card or dialog that says what pressing it is about.
-import { childrenOf, clip, collapse, contains, isRendered, lineage, parentOf, SILENT } from './dom';
-import { CONTROLS, LANDMARKS, roleOf } from './role';
 
-export interface Context {
+import { childrenOf, contains, isRendered, parentOf, SILENT, selfAndAncestors } from './dom';
+import { leadingNumber, type RecordWords, WordCollector, wordsOfHeading } from './record_words';
+import { maskTimes } from './relative_time';
+import { CONTROLS, HEADING, LANDMARKS, roleOf } from './role';
+import { collapse } from './text';
+
+export interface RecordInfo extends RecordWords {
   element: WeakRef<Element>;
   kind: 'card' | 'dialog' | 'heading';
   /** One of many like it, which a list may reuse for other data. */
   isRepeated: boolean;
-  /** Its first words, which usually name it. */
-  lead: string;
-  /** Its words outside controls and fields. */
-  text: string;
-  /** The same, cell by cell. */
-  pieces: string[];
-  /** Cells such as `5m`, which may be an age or a length. */
-  spans: string[];
-  /** Such as "3 days ago". */
-  ages: string[];
-  /** Kept apart, since links come and go on hover. */
-  links: string[];
 }
 
-const MAX_PIECES = 40;
 const MAX_NODES = 400;
 const MAX_CARD_CLIMB = 8;
 const MAX_BESIDE_CLIMB = 3;
@@ -32,36 +23,15 @@ const DIALOGS = new Set(['dialog', 'alertdialog']);
 const CELLS = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
 /** Their words report on the moment, not on the record. */
 const PASSING = new Set(['status', 'alert', 'timer', 'tooltip', 'progressbar', 'marquee', 'menu']);
-const HEADING = 'h1, h2, h3, h4, h5, h6, [role=heading]';
-
-const AMOUNT = String.raw`(?:(?:about|over|almost|less than) )?(?:\d+|a few|an?)`;
-const UNIT = '(?:s|m|h|d|w|y|mo|(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year|moment)s?)';
-const SPAN = `(?:${AMOUNT} ?${UNIT},? )*${AMOUNT} ?${UNIT}`;
-const RELATIVE_TIME = new RegExp(
-  [
-    String.raw`\b${SPAN}\.? (?:ago|left|remaining)\b`,
-    String.raw`\bin ${SPAN}\b`,
-    String.raw`\b(?:just now|moments ago|yesterday)\b`,
-    String.raw`\b(?:vor|il y a|hace|há) (?:\d+|eine[mr]|une?|una|uma?) \p{L}+`,
-    String.raw`\d+ ?(?:초|분|시간|일|주|개월|년) ?전|방금(?: 전)?`,
-    String.raw`\d+ ?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日)前|刚刚|たった今`,
-  ].join('|'),
-  'giu',
-);
-
-/** The same words whatever the time is. */
-export function timeless(text: string): string {
-  return text.replace(RELATIVE_TIME, '⏲');
-}
 
 /** Finds records, remembering what it read for as long as the page does not change. */
-export class Records {
-  private readonly read = new Map<Element, Context>();
-  private readonly ofLinksIn = new Map<Element | null, Context | null>();
+export class RecordReader {
+  private readonly read = new Map<Element, RecordInfo>();
+  private readonly ofLinksIn = new Map<Element | null, RecordInfo | null>();
   private readonly headings = new Map<Element, Element | null>();
 
-  /** `earlier` is kept while it still holds the control, so that a card stays one when its siblings go. */
-  around(control: Element, role: string, earlier?: Context | null): Context | null {
+  /** `earlier` is kept while it still contains the control, so that a card stays one when its siblings go. */
+  around(control: Element, role: string, earlier?: RecordInfo | null): RecordInfo | null {
     const kept = earlier?.isRepeated ? earlier.element.deref() : undefined;
     if (kept && contains(kept, control)) return this.of(kept, 'card');
 
@@ -73,43 +43,42 @@ export class Records {
   }
 
   /** The nearest words around a control. */
-  beside(control: Element): Context | null {
+  beside(control: Element): RecordInfo | null {
     let ancestor = parentOf(control);
     for (let climbed = 0; ancestor && climbed < MAX_BESIDE_CLIMB; climbed++, ancestor = parentOf(ancestor)) {
       if (ancestor.childElementCount > MAX_CARD_CHILDREN || DIALOGS.has(roleOf(ancestor))) break;
-      const context = this.of(ancestor, 'card');
-      if (context.text) return context;
+      const record = this.of(ancestor, 'card');
+      if (record.text) return record;
     }
     return null;
   }
 
-  private above(parent: Element | null, isLink: boolean): Context | null {
-    let card: Context | null = null;
+  private above(parent: Element | null, isLink: boolean): RecordInfo | null {
+    let card: RecordInfo | null = null;
     let climbed = 0;
-    const says = (context: Context): boolean => !!context.text || (!isLink && context.links.length > 0);
+    const hasWords = (record: RecordInfo): boolean => !!record.text || (!isLink && record.links.length > 0);
     for (let ancestor = parent; ancestor; ancestor = parentOf(ancestor)) {
       const ancestorRole = roleOf(ancestor);
       if (REPEATED.has(ancestorRole)) {
-        const context = this.of(ancestor, 'card');
-        if (says(context)) return context;
+        const record = this.of(ancestor, 'card');
+        if (hasWords(record)) return record;
       } else if (DIALOGS.has(ancestorRole)) {
         return card ?? this.of(ancestor, 'dialog');
       } else if (!card && climbed++ < MAX_CARD_CLIMB && isCard(ancestor, ancestorRole)) {
-        const context = this.of(ancestor, 'card');
-        if (says(context)) card = context;
+        const record = this.of(ancestor, 'card');
+        if (hasWords(record)) card = record;
       }
     }
     return card;
   }
 
   /** A single-page app may keep its buttons and change only the page's subject. */
-  private underHeading(control: Element): Context | null {
-    for (const ancestor of lineage(parentOf(control))) {
+  private underHeading(control: Element): RecordInfo | null {
+    for (const ancestor of selfAndAncestors(parentOf(control))) {
       if (!this.headings.has(ancestor)) this.headings.set(ancestor, firstShownHeading(ancestor));
       const heading = this.headings.get(ancestor);
       if (heading && !contains(heading, control)) {
-        const text = timeless(collapse(heading.textContent.replace(/\(\d+\+?\)/g, ''))).slice(0, 200);
-        const words = { lead: text, text, pieces: [text], spans: [], ages: [], links: [] };
+        const words = wordsOfHeading(heading.textContent);
         return { element: new WeakRef(heading), kind: 'heading', isRepeated: false, ...words };
       }
       const role = roleOf(ancestor);
@@ -118,13 +87,13 @@ export class Records {
     return null;
   }
 
-  private of(element: Element, kind: Context['kind']): Context {
-    let context = this.read.get(element);
-    if (!context) {
-      context = { element: new WeakRef(element), kind, isRepeated: kind === 'card', ...wordsOf(element) };
-      this.read.set(element, context);
+  private of(element: Element, kind: RecordInfo['kind']): RecordInfo {
+    let record = this.read.get(element);
+    if (!record) {
+      record = { element: new WeakRef(element), kind, isRepeated: kind === 'card', ...wordsOf(element) };
+      this.read.set(element, record);
     }
-    return context;
+    return record;
   }
 }
 
@@ -135,7 +104,7 @@ function firstShownHeading(scope: Element): Element | null {
 
 /** Whether it is one of a list. The panels of tabs or of a wizard are built alike too, but only one is shown. */
 export function isCard(element: Element, role: string): boolean {
-  if (CELLS.has(role) || role === 'tabpanel' || !hasTwin(element)) return false;
+  if (CELLS.has(role) || role === 'tabpanel' || !hasSimilarSibling(element)) return false;
   const neighbours = [element.previousElementSibling, element.nextElementSibling];
   return (
     neighbours.some((each) => each && isRendered(each)) ||
@@ -144,7 +113,7 @@ export function isCard(element: Element, role: string): boolean {
 }
 
 /** Whether a neighbour is built the same way, as cards in a list are. */
-export function hasTwin(element: Element): boolean {
+export function hasSimilarSibling(element: Element): boolean {
   return isBuiltAlike(element, element.previousElementSibling) || isBuiltAlike(element, element.nextElementSibling);
 }
 
@@ -158,58 +127,40 @@ function isBuiltAlike(one: Element, other: Element | null): boolean {
 }
 
 /** Reads the markup and not the rendering, so that what a style shows on hover is no change. */
-function wordsOf(record: Element): Omit<Context, 'element' | 'kind' | 'isRepeated'> {
-  const texts: string[] = [];
-  const links: string[] = [];
-  const spans: string[] = [];
-  let lead = '';
+function wordsOf(record: Element): RecordWords {
+  const collector = new WordCollector();
   let nodes = 0;
-  const add = (list: string[], raw: string): void => {
-    const piece = collapse(raw.slice(0, 400)).replace(/^(\d+[smhdw]|now)$/, (span) => {
-      spans.push(span);
-      return '⏲';
-    });
-    if (!piece) return;
-    list.push(piece);
-    if (!lead && /[\p{L}\p{N}]/u.test(timeless(piece))) lead = timeless(piece);
-  };
   const visit = (element: Element): void => {
     let run = '';
     for (const child of childrenOf(element)) {
-      if (texts.length + links.length >= MAX_PIECES || nodes++ > MAX_NODES) break;
+      if (collector.isFull || nodes++ > MAX_NODES) break;
       if (child instanceof Text) run += child.data;
       if (!(child instanceof Element) || SILENT.has(child.localName)) continue;
-      add(texts, run);
+      collector.addText(run);
       run = '';
       const role = roleOf(child);
       const moment = child.getAttribute('datetime');
-      if (role === 'link') add(links, child.textContent);
-      else if (moment) add(texts, moment);
+      if (role === 'link') collector.addLink(child.textContent);
+      else if (moment) collector.addText(moment);
       else if (!CONTROLS.has(role) && !PASSING.has(role) && !child.ariaLive) visit(child);
     }
-    add(texts, run);
+    collector.addText(run);
   };
   visit(record);
-  return {
-    lead,
-    text: timeless(texts.join(' ')),
-    pieces: texts,
-    spans,
-    ages: texts.join(' ').match(RELATIVE_TIME) ?? [],
-    links: links.map(timeless),
-  };
-}
-
-/** `more` is what else names it. */
-export function summary(context: Context | null, more: string[]): string {
-  const words = [...(context?.links ?? []), context?.text, ...more].join(' ');
-  return clip(collapse(words.replaceAll('⏲', '')), 160);
+  return collector.words();
 }
 
 /** Whether its first words are only its place in the list, which stays when the data moves. */
-export function isNumbered(context: Context): boolean {
-  const [element, number] = [context.element.deref(), /^\D{0,10}?(\d{1,3})\W?$/.exec(context.lead)?.[1]];
-  if (!context.isRepeated || !number || !element?.parentElement) return false;
+export function isNumbered(record: RecordInfo): boolean {
+  const element = record.element.deref();
+  const number = leadingNumber(record);
+  if (!record.isRepeated || number === null || !element?.parentElement) return false;
   const place = Array.prototype.indexOf.call(element.parentElement.children, element);
-  return Number(number) === place || Number(number) === place + 1;
+  return number === place || number === place + 1;
+}
+
+/** Whether a record's heading is still in the page, outside `card`, and says what it said. */
+export function isUnchangedOutside(record: RecordInfo, card: Element): boolean {
+  const heading = record.element.deref();
+  return !!heading?.isConnected && !contains(card, heading) && maskTimes(collapse(heading.textContent)) === record.text;
 }

@@ -1,12 +1,18 @@
 // Refs: each names one element as the agent saw it, and is never given to another.
 //
 // A ref is bound to a role, a name and a record. When one of them changes, the element gets a new ref and the old
-// one goes stale, unless the agent's own action changed it. A stale ref moves to a redrawn element that is its only equal.
+// one goes stale, unless the agent's own action changed it. When the page redraws an element, its ref moves to the new
+// one, provided that no other is equal to it.
+
+import type { RefDescription } from '../messages.generated';
 import { contains } from './dom';
 import { currentValue, isPassword } from './field';
-import { driftingWords, Identities, type Identity, isSame, type Leeway, letters } from './identity';
-import { isNumbered, summary, timeless } from './record';
+import { type Identity, IdentityReader } from './identity';
+import { isNumbered, isUnchangedOutside } from './record';
+import { summary } from './record_words';
+import { maskTimes } from './relative_time';
 import { currentRoute } from './route';
+import { driftingWords, isSame, letters, type Surroundings, tookOtherData } from './same_control';
 
 interface Binding {
   id: number;
@@ -20,7 +26,7 @@ interface Binding {
 }
 
 /** An element that a walk wants a ref for. */
-export interface Sighting {
+export interface RefRequest {
   element: Element;
   role: string;
   name: string;
@@ -35,19 +41,13 @@ export interface OwnAction {
   isEdit: boolean;
 }
 
-export interface Description {
-  role: string;
-  name: string;
-  record?: string;
-}
-
 const MAX_BINDINGS = 40_000;
 const MAX_LABELS_COMPARED = 5000;
 const MAX_PAIRS_COMPARED = 10_000;
 
 let lastId = 0;
 let typed = '';
-let sweepAt = MAX_BINDINGS;
+let cleanUpAt = MAX_BINDINGS;
 let byNode = new WeakMap<Node, Binding>();
 const byId = new Map<number, Binding>();
 const byKey = new Map<string, Set<Binding>>();
@@ -59,7 +59,7 @@ export function forgetRefs(): void {
   byKey.clear();
 }
 
-const keyOf = ({ role, name, record }: Identity): string => `${role}\n${timeless(name)}\n${record?.lead ?? ''}`;
+const keyOf = ({ role, name, record }: Identity): string => `${role}\n${maskTimes(name)}\n${record?.lead ?? ''}`;
 const isLive = (binding: Binding): boolean => !binding.isDisplaced && !!binding.node.deref()?.isConnected;
 
 function identify(binding: Binding, identity: Identity | null): void {
@@ -82,8 +82,8 @@ function identify(binding: Binding, identity: Identity | null): void {
   if (identity) byKey.set(keyOf(identity), (byKey.get(keyOf(identity)) ?? new Set()).add(binding));
 }
 
-function mint(node: Node, identity: Identity | null): Binding {
-  if (byId.size >= sweepAt) sweep();
+function createBinding(node: Node, identity: Identity | null): Binding {
+  if (byId.size >= cleanUpAt) dropDeadBindings();
   const binding = {
     id: ++lastId,
     node: new WeakRef(node),
@@ -97,17 +97,17 @@ function mint(node: Node, identity: Identity | null): Binding {
   return binding;
 }
 
-function sweep(): void {
+function dropDeadBindings(): void {
   for (const binding of byId.values()) {
     if (isLive(binding)) continue;
     identify(binding, null);
     byId.delete(binding.id);
   }
-  sweepAt = byId.size + MAX_BINDINGS;
+  cleanUpAt = byId.size + MAX_BINDINGS;
 }
 
 export function idOf(node: Node): number {
-  return (byNode.get(node) ?? mint(node, null)).id;
+  return (byNode.get(node) ?? createBinding(node, null)).id;
 }
 
 /** Whether the words of its row or card tell it from the controls like it. */
@@ -115,8 +115,9 @@ function isNamedByWords(binding: Binding): boolean {
   const { identity } = binding;
   if (!identity?.record) return false;
   const { record, row } = identity;
-  const [outer, inner] = [row?.element.deref(), record.element.deref() ?? null];
-  // A record that holds many rows names none of them.
+  const outer = row?.element.deref();
+  const inner = record.element.deref() ?? null;
+  // A record that contains many rows names none of them.
   if (!record.isRepeated || (outer && !contains(outer, inner)) || isNumbered(record)) return false;
   const words = `${record.text}${record.links}`;
   for (const peer of byKey.get(keyOf(identity)) ?? []) {
@@ -128,8 +129,13 @@ function isNamedByWords(binding: Binding): boolean {
 
 /** Whether `now` is what the binding stands for. */
 function matches(binding: Binding, now: Identity): boolean {
-  const leeway: Leeway = { drifting: binding.drifting, isNamedByWords: () => isNamedByWords(binding), typed };
-  return !!binding.identity && isSame(binding.identity, now, leeway);
+  const surroundings: Surroundings = {
+    drifting: binding.drifting,
+    isNamedByWords: () => isNamedByWords(binding),
+    isUnchangedOutside,
+    typed,
+  };
+  return !!binding.identity && isSame(binding.identity, now, surroundings);
 }
 
 /** Whether no other control shares its role, name and the record's first words. */
@@ -140,13 +146,20 @@ function isDistinct(binding: Binding): boolean {
 }
 
 /** Whether the agent's action changed this control, as against moving other data into it. */
-function isOwnChange(binding: Binding, after: Identity, element: Element, own: OwnAction, moved: Moved): boolean {
+function isOwnChange(
+  binding: Binding,
+  after: Identity,
+  element: Element,
+  own: OwnAction,
+  hasListChanged: HasListChanged,
+): boolean {
   const before = binding.identity;
   if (!before || before.role !== after.role || before.href !== after.href) return false;
   if (before.form?.names !== after.form?.names) return false;
-  const [record, row] = [after.record?.element.deref(), after.row?.element.deref()];
-  const holdsTarget = (part?: Element): boolean => !!part && contains(part, own.target);
-  if (own.isEdit && (element === own.target || holdsTarget(record) || holdsTarget(row))) return true;
+  const record = after.record?.element.deref();
+  const row = after.row?.element.deref();
+  const containsTarget = (part?: Element): boolean => !!part && contains(part, own.target);
+  if (own.isEdit && (element === own.target || containsTarget(record) || containsTarget(row))) return true;
   for (const other of byKey.get(keyOf(after)) ?? []) {
     const isInList = after.record?.isRepeated || !!after.row;
     if (other !== binding && matches(other, after) && (isInList || element !== own.target)) return false;
@@ -157,23 +170,15 @@ function isOwnChange(binding: Binding, after: Identity, element: Element, own: O
   const list = before.record?.isRepeated ? (row ?? record) : row;
   if (list && isNameless && tookOtherData(before, after)) {
     // A row's own button changes that row. Sorting, paging and deleting change the next one too.
-    if (!holdsTarget(list) || moved(list)) return false;
+    if (!containsTarget(list) || hasListChanged(list)) return false;
     if (before.record?.lead === after.record?.lead && before.row) return true;
   }
   if (before.record?.isRepeated) return before.record.lead === after.record?.lead && isDistinct(binding);
   return element === own.target || letters(before.name) === letters(after.name) || keepsLabel(binding, before, after);
 }
 
-/** Whether words or values were replaced, as against filled in, cleared or counted up. */
-function tookOtherData(before: Identity, after: Identity): boolean {
-  const words = ({ record, row }: Identity): string => `${record?.isRepeated && letters(record.text)}${row?.labels}`;
-  const isReplaced = (value: string, at: number): boolean =>
-    !!value && ![value, ''].includes(after.row?.values[at] ?? '');
-  return words(before) !== words(after) || !!before.row?.values.some(isReplaced);
-}
-
 /** Whether a row's neighbours changed as well, or are fewer than they were. */
-type Moved = (row: Element) => boolean;
+type HasListChanged = (row: Element) => boolean;
 
 /** A name such as "Seat 12, free" is a label and a state. The label must be this control's alone. */
 function keepsLabel(binding: Binding, before: Identity, after: Identity): boolean {
@@ -186,42 +191,42 @@ function keepsLabel(binding: Binding, before: Identity, after: Identity): boolea
   return true;
 }
 
-/** Gives each sighting its ref: the one it had, the one of the element it redraws, or a new one. */
-export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
+/** Gives each element its ref: the one it had, the one of the element it redraws, or a new one. */
+export function assignRefs(requests: RefRequest[], own: OwnAction | null): void {
   if (own?.isEdit && own.target) typed = isPassword(own.target) ? '' : currentValue(own.target);
-  const identities = new Identities(!!own);
+  const identities = new IdentityReader(!!own);
   const updates: [Binding, Identity][] = [];
-  const changed: { sighting: Sighting; identity: Identity; binding?: Binding }[] = [];
-  for (const sighting of sightings) {
-    const { element, role, name, isStrict } = sighting;
+  const changed: { request: RefRequest; identity: Identity; binding?: Binding }[] = [];
+  for (const request of requests) {
+    const { element, role, name, isStrict } = request;
     const binding = byNode.get(element);
     const identity = identities.of(element, role, name, isStrict, binding?.identity);
     if (binding && (!binding.identity || !isStrict || matches(binding, identity))) {
       updates.push([binding, identity]);
-      sighting.receive(binding.id);
+      request.receive(binding.id);
     } else {
-      changed.push({ sighting, identity, binding });
+      changed.push({ request, identity, binding });
     }
   }
 
-  const moved: Moved = (row) => {
+  const hasListChanged: HasListChanged = (row) => {
     const isInNeighbour = (element: Element): boolean =>
       !!row.parentElement?.contains(element) && !row.contains(element);
     const wasBeside = (peer: Binding): boolean => !peer.isDisplaced && !peer.node.deref()?.isConnected;
-    const inRow = changed.flatMap(({ sighting, binding }) =>
-      binding?.identity && row.contains(sighting.element) ? [binding.identity] : [],
+    const inRow = changed.flatMap(({ request, binding }) =>
+      binding?.identity && row.contains(request.element) ? [binding.identity] : [],
     );
     return (
-      changed.some(({ sighting, binding }) => binding && isInNeighbour(sighting.element)) ||
+      changed.some(({ request, binding }) => binding && isInNeighbour(request.element)) ||
       inRow.some((identity) => [...(byKey.get(keyOf(identity)) ?? [])].some(wasBeside))
     );
   };
   const displaced: Binding[] = [];
   const unbound = new Map<string, Unbound[]>();
-  for (const { sighting, identity, binding } of changed) {
-    if (binding && own && isOwnChange(binding, identity, sighting.element, own, moved)) {
+  for (const { request, identity, binding } of changed) {
+    if (binding && own && isOwnChange(binding, identity, request.element, own, hasListChanged)) {
       updates.push([binding, identity]);
-      sighting.receive(binding.id);
+      request.receive(binding.id);
       continue;
     }
     if (binding) displaced.push(binding);
@@ -229,37 +234,37 @@ export function assignRefs(sightings: Sighting[], own: OwnAction | null): void {
     if (!unbound.has(key)) unbound.set(key, []);
     unbound
       .get(key)
-      ?.push({ sighting, identity, drifting: binding && driftingWords(binding.identity, identity, binding.drifting) });
+      ?.push({ request, identity, drifting: binding && driftingWords(binding.identity, identity, binding.drifting) });
   }
-  // Only now, so that every decision above saw the page as the agent last did.
+  // The bindings change only now, so that every decision above saw the page as the agent last did.
   for (const [binding, identity] of updates) identify(binding, identity);
   for (const binding of displaced) binding.isDisplaced = true;
   for (const [key, group] of unbound) bind(group, [...(byKey.get(key) ?? [])]);
 }
 
 interface Unbound {
-  sighting: Sighting;
+  request: RefRequest;
   identity: Identity;
   drifting?: Set<number>;
 }
 
 /** An element takes over the ref of the one that it redraws, if each is the other's only equal. */
 function bind(group: Unbound[], earlier: Binding[]): void {
-  const strictly: Leeway = { isNamedByWords: () => false, typed: '' };
+  const strictly: Surroundings = { isNamedByWords: () => false, isUnchangedOutside, typed: '' };
   const candidates = group.length * earlier.length > MAX_PAIRS_COMPARED ? [] : earlier;
-  for (const { sighting, identity, drifting } of group) {
+  for (const { request, identity, drifting } of group) {
     const isInSameForm = (other: Identity | null): boolean => other?.form?.purpose === identity.form?.purpose;
     const [only, second] = candidates.filter((old) => isInSameForm(old.identity) && matches(old, identity));
-    const isTwin = (other: Unbound): boolean =>
-      other.sighting !== sighting && isInSameForm(other.identity) && isSame(other.identity, identity, strictly);
-    // One box with no name says nothing of being another.
+    const isLookAlike = (other: Unbound): boolean =>
+      other.request !== request && isInSameForm(other.identity) && isSame(other.identity, identity, strictly);
+    // Two plain boxes with no name cannot be known to be the same one.
     const isKnown = identity.role !== 'generic' || !!identity.name;
-    const isRedraw = isKnown && only && !second && !isLive(only) && !group.some(isTwin);
-    const binding = isRedraw ? only : mint(sighting.element, identity);
-    Object.assign(binding, { node: new WeakRef(sighting.element), identity, isDisplaced: false });
+    const isRedraw = isKnown && only && !second && !isLive(only) && !group.some(isLookAlike);
+    const binding = isRedraw ? only : createBinding(request.element, identity);
+    Object.assign(binding, { node: new WeakRef(request.element), identity, isDisplaced: false });
     if (!isRedraw && drifting) binding.drifting = drifting;
-    byNode.set(sighting.element, binding);
-    sighting.receive(binding.id);
+    byNode.set(request.element, binding);
+    request.receive(binding.id);
   }
 }
 
@@ -281,7 +286,7 @@ export function stillMatches(element: Element, role: string, name: string): bool
   // Without a name of its own, it went by a guess or by its text.
   return matches(
     binding,
-    new Identities(false).of(
+    new IdentityReader(false).of(
       element,
       role,
       name || before.name,
@@ -303,7 +308,7 @@ function otherNames(binding: Binding): string[] {
   ];
 }
 
-export function describeRef(id: number): Description | undefined {
+export function describeRef(id: number): RefDescription | undefined {
   const binding = byId.get(id);
   if (!binding?.identity) return undefined;
   const { role, name, record, route } = binding.identity;
@@ -311,7 +316,7 @@ export function describeRef(id: number): Description | undefined {
   return {
     role,
     name,
-    record: [summary(record, otherNames(binding)), place].filter(Boolean).join(' at ') || undefined,
+    record: [summary(record, otherNames(binding)), place].filter(Boolean).join(' at ') || null,
   };
 }
 

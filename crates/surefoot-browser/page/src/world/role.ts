@@ -170,3 +170,9 @@ function tablePartRole(part: Element): string {
   );
   return besideData && !part.closest('thead') ? 'rowheader' : 'columnheader';
 }
+
+/** Icons and duplicates are hidden from assistive technology, but so is a whole page behind a dialog. */
+export function isDecoration(element: Element): boolean {
+  if (element.localName === 'svg' || element.matches('input[tabindex="-1"], textarea[tabindex="-1"]')) return true;
+  return element.getElementsByTagName('*').length < 4 && !element.matches('a, button, :has(a, button, input)');
+}

@@ -1,8 +1,11 @@
 // What names a row besides its words: the values of its fields, its buttons and its images.
-import { collapse, parentOf } from './dom';
+
+import { parentOf } from './dom';
 import { currentValue, isPassword, kindOf } from './field';
-import { isCard, REPEATED, timeless } from './record';
+import { isCard, REPEATED } from './record';
+import { maskTimes } from './relative_time';
 import { roleOf } from './role';
+import { collapse } from './text';
 
 export interface Row {
   element: WeakRef<Element>;
@@ -19,14 +22,13 @@ const MAX_TEXT = 200;
 
 const partsOf = (row: Element): Element[] => [...row.querySelectorAll(PARTS)].filter(isOwnPart).slice(0, MAX_PARTS);
 const isOwnPart = (part: Element): boolean => part.localName !== 'img' || !part.closest('button, [role=button]');
-const holdsValue = (part: Element): boolean =>
-  /^(line|area|picker|select)$/.test(kindOf(part, '')) && !isPassword(part);
+const hasValue = (part: Element): boolean => /^(line|area|picker|select)$/.test(kindOf(part, '')) && !isPassword(part);
 
 /** Finds rows, remembering what it read for as long as the page does not change. */
-export class Rows {
+export class RowReader {
   private readonly found = new Map<Element, Row | null>();
 
-  /** `earlier` is kept while it still holds the control, so that a row stays one when its siblings go. */
+  /** `earlier` is kept while it still contains the control, so that a row stays one when its siblings go. */
   around(control: Element, earlier?: Row | null): Row | null {
     const kept = earlier?.element.deref();
     if (!kept?.contains(control)) return this.from(parentOf(control), MAX_CLIMB);
@@ -52,7 +54,7 @@ function isRow(element: Element): boolean {
   const role = roleOf(element);
   if (!REPEATED.has(role) && !isCard(element, role)) return false;
   const parts = partsOf(element);
-  if (parts.length < 2 && !parts.some(holdsValue)) return false;
+  if (parts.length < 2 && !parts.some(hasValue)) return false;
   if (REPEATED.has(role) && parts.length > 1) return true;
   const purposes = new Set(parts.map(purposeOf));
   const neighbours = [element.previousElementSibling, element.nextElementSibling];
@@ -63,7 +65,7 @@ function isRow(element: Element): boolean {
 function purposeOf(part: Element): string {
   const label = (part as HTMLInputElement).labels?.[0]?.textContent;
   const name = part.ariaLabel ?? label ?? part.getAttribute('placeholder') ?? part.getAttribute('name');
-  const words = name ?? (holdsValue(part) ? '' : part.textContent.slice(0, MAX_TEXT));
+  const words = name ?? (hasValue(part) ? '' : part.textContent.slice(0, MAX_TEXT));
   return `${part.localName} ${collapse(words.replace(/\d+/g, ''))}`;
 }
 
@@ -71,8 +73,8 @@ function read(row: Element): Row {
   const parts = partsOf(row);
   return {
     element: new WeakRef(row),
-    values: parts.filter(holdsValue).map((field) => currentValue(field).slice(0, MAX_TEXT)),
-    labels: parts.flatMap((part) => timeless(collapse(labelOf(part).slice(0, MAX_TEXT))) || []),
+    values: parts.filter(hasValue).map((field) => currentValue(field).slice(0, MAX_TEXT)),
+    labels: parts.flatMap((part) => maskTimes(collapse(labelOf(part).slice(0, MAX_TEXT))) || []),
   };
 }
 

@@ -1,18 +1,11 @@
 // Scrolls the page or a list in it.
+import type { Direction, Scrolled } from '../messages.generated';
 import { begin } from './act';
 import { closest, elementAt } from './dom';
 import { scrollState, scrolls } from './line';
-import { catchUp, freshElement } from './locate';
+import { freshElement, refreshRefs } from './locate';
 import { expectFrame } from './settle';
-import { forgetLook } from './still';
-
-export type Direction = 'down' | 'up' | 'left' | 'right' | 'top' | 'bottom';
-
-export interface Scrolled {
-  hasMoved: boolean;
-  /** How far along it now is, in percent. */
-  position: number;
-}
+import { forgetCachedSnapshot } from './snapshot_cache';
 
 /** A little less than a screen, so that a line cut by the edge is seen whole. */
 const SCREEN = 0.9;
@@ -31,21 +24,20 @@ function mainScroller(): Element {
 }
 
 export function scroll(id: number | null, direction: Direction | null, screens: number): Scrolled {
-  catchUp();
+  refreshRefs();
   const target = id === null ? null : freshElement(id);
   const inner =
     target && !isScroller(target) && direction
       ? [...target.querySelectorAll('*')].slice(0, 200).find(isScroller)
       : null;
   const scroller = inner ?? closest(target, isScroller) ?? mainScroller();
-  const [left, top] = [scroller.scrollLeft, scroller.scrollTop];
+  const left = scroller.scrollLeft;
+  const top = scroller.scrollTop;
   begin(null);
-  forgetLook();
+  forgetCachedSnapshot();
   expectFrame();
-  const [across, down] = [
-    scroller.clientWidth * SCREEN * screens,
-    Math.min(scroller.clientHeight, innerHeight) * SCREEN * screens,
-  ];
+  const across = scroller.clientWidth * SCREEN * screens;
+  const down = Math.min(scroller.clientHeight, innerHeight) * SCREEN * screens;
   const steps: Record<Direction, ScrollToOptions> = {
     down: { top: down },
     up: { top: -down },

@@ -1,7 +1,8 @@
 // Enters a secret by the document's own editing commands, which cannot reach any other document.
+import type { WorldMethods } from '../messages.generated';
 import { actionTarget } from './act';
 import { focused } from './dom';
-import { afterKey, enter, pick } from './edit';
+import { afterKey, focusField, pick } from './edit';
 import { kindOf, secretFields } from './field';
 import { capture } from './watch';
 
@@ -45,7 +46,7 @@ export const secretMethods = {
       pick(value);
       return;
     }
-    await enter(value, append);
+    await focusField(value, append);
     const keys = [...value];
     if (isByKey) {
       for (const key of keys) {
@@ -62,9 +63,9 @@ export const secretMethods = {
       }
     }
   },
-};
+} satisfies Partial<WorldMethods>;
 
-// The browser does as much for a password field. The clipboard would carry the secret to any site.
+// The clipboard would carry the secret to any site. The browser stops these for a password field too.
 capture(['copy', 'cut', 'dragstart'], (event) => {
   const field = focused();
   if (field && secretFields.has(field)) event.preventDefault();

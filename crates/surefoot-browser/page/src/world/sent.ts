@@ -1,6 +1,7 @@
 // The fields that go along when a control submits.
-import { everywhere, inDocument } from './census';
+
 import { closest } from './dom';
+import { everywhere, inDocument } from './query_cache';
 
 /** Those of its form or dialog that match `selector`, or else those of the whole page. */
 export function sentWith(control: Element, selector: string): Element[] {

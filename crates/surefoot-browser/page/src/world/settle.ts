@@ -1,5 +1,6 @@
 // Waits for the work that an action started in this document, and for nothing else.
-import { type Activity, ASK, channel, PROGRESS, type Signal, TELL } from '../channel';
+import { type Activity, channel, PROGRESS } from '../channel';
+import { askProbe, signal } from './probe_link';
 import { capture, version } from './watch';
 
 /** Longer animations are decoration. */
@@ -12,58 +13,10 @@ const QUICK_LOAD_MS = 500;
 const SHOWS_OR_HIDES =
   /^(opacity|visibility|display|transform|translate|scale|top|left|right|bottom|(max)?(height|width))/i;
 const CONTENT = 'a[href], button, input, textarea, select, h1, p, img, canvas, video, iframe, embed, object';
-const IDLE: Activity = {
-  pending: [],
-  steps: 0,
-  watchesLayout: false,
-  due: [],
-  effects: [],
-  unawaitedCalls: [],
-  isReadingStream: false,
-  hasOpenSocket: false,
-  longTimer: null,
-  roots: null,
-};
 
 let earlierAnimations = new WeakSet<Animation>();
 let drawnVersion = -1;
 let needsFrame = false;
-let told: unknown;
-
-channel.addEventListener(TELL, (event) => {
-  told = (event as CustomEvent).detail;
-});
-
-export function signal(message: Signal): void {
-  channel.dispatchEvent(new CustomEvent(ASK, { detail: message }));
-}
-
-const texts = (list: unknown): string[] =>
-  Array.isArray(list) ? list.slice(0, 20).map((each) => `${each}`.slice(0, 200)) : [];
-
-/** The page can tamper with the probe, so nothing in its answer is taken on trust. */
-export function askProbe(): Activity {
-  told = undefined;
-  signal('status');
-  if (typeof told !== 'string') return IDLE;
-  try {
-    const answer: Partial<Activity> = JSON.parse(told);
-    return {
-      pending: texts(answer.pending),
-      due: texts(answer.due),
-      effects: texts(answer.effects),
-      unawaitedCalls: texts(answer.unawaitedCalls).map(Number).filter(Number.isSafeInteger).map(Math.abs),
-      isReadingStream: !!answer.isReadingStream,
-      hasOpenSocket: !!answer.hasOpenSocket,
-      steps: Number(answer.steps) || 0,
-      watchesLayout: !!answer.watchesLayout,
-      longTimer: Number(answer.longTimer) || null,
-      roots: Number(answer.roots) || 0,
-    };
-  } catch {
-    return IDLE;
-  }
-}
 
 export function beginWatching(): void {
   signal('begin');

@@ -1,37 +1,26 @@
 // What using a control would submit, and what that is for.
-import { closest, collapse, isRendered } from './dom';
+import type { Control } from '../messages.generated';
+import { closest, isRendered } from './dom';
 import { checkedOf, currentValue, FIELD, hasShownLabel, isPassword, kindOf } from './field';
 import { nameOf } from './name';
 import { isInList, submitIdentity } from './refs';
 import { CHECKABLE, roleOf } from './role';
 import { sentWith } from './sent';
-
-/** Mirrors `Submitter` in surefoot-core. */
-export interface Submitter {
-  label: string;
-  isFormsButton: boolean;
-  isField: boolean;
-  isInSearch: boolean;
-  isInSignInForm: boolean;
-}
-
-export interface Submit {
-  /** What makes two submits equal: role, name, record and visible field values. */
-  identity: string;
-  /** Where the form is posted that it submits. */
-  postsTo?: string;
-  submitter: Submitter;
-}
+import { collapse } from './text';
 
 const MAX_FIELDS = 300;
 const USER_NAME = /user|login|e-?mail|account|phone/i;
 
-export function describeSubmit(element: Element, role: string, name: string): Submit {
+export function describeSubmit(
+  element: Element,
+  role: string,
+  name: string,
+): Pick<Control, 'identity' | 'postsTo' | 'submitter'> {
   const submitter = submitterFor(element);
   const fields = sentWith(element, FIELD)
     .slice(0, MAX_FIELDS)
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
-    .filter((field) => field === element || !isBystander(field, submitter));
+    .filter((field) => field === element || !isUnrelated(field, submitter));
   const texts = fields.filter((field) => /^(line|area|editor)$/.test(kindOf(field, '')));
   // With no text to send, the page's address is what says which record it is about.
   const subject = texts.some(currentValue) || isInList(submitter) ? [] : idsInAddress();
@@ -39,7 +28,7 @@ export function describeSubmit(element: Element, role: string, name: string): Su
   const kind = kindOf(element, role);
   return {
     identity: JSON.stringify([submitIdentity(submitter), fields.map(valueForIdentity), ...subject]),
-    postsTo: button && postedTo(button),
+    postsTo: (button && postedTo(button)) ?? null,
     submitter: {
       label:
         (submitter === element ? name : nameOf(submitter, 'button')) || collapse(element.textContent.slice(0, 100)),
@@ -51,8 +40,8 @@ export function describeSubmit(element: Element, role: string, name: string): Su
   };
 }
 
-/** Looking a record up between two tries makes no other submit of the second. */
-function isBystander(field: Element, submitter: Element): boolean {
+/** Search boxes, filters and other rows' fields are left out, so that using one between two tries keeps them equal. */
+function isUnrelated(field: Element, submitter: Element): boolean {
   const isFilter = field.matches('input') && /^filter\b/i.test(nameOf(field, 'textbox'));
   const [row, ownRow] = [field, submitter].map((each) => each.closest('tr, [role=row]'));
   const isInOtherRow =
@@ -63,7 +52,7 @@ function isBystander(field: Element, submitter: Element): boolean {
   return isInOtherRow || ((isFilter || isForSearch(field)) && !isSent);
 }
 
-/** Longer ones, and those with letters, may be a session's, and new with each try. */
+/** Only short numbers. Longer ids, and those with letters, may be a session's, and new with each try. */
 function idsInAddress(): string[] {
   const { pathname, hash, searchParams } = new URL(location.href);
   const inQuery = [...searchParams].filter(([name]) => /(^|_)id$|Id$/.test(name)).map(([, value]) => value);
@@ -103,7 +92,8 @@ function postedTo(button: HTMLInputElement): string | undefined {
   const read = (name: string): string | null =>
     button.getAttribute(`form${name}`) ?? Element.prototype.getAttribute.call(button.form, name);
   if (read('method')?.toLowerCase() !== 'post') return;
-  const [action, base] = [read('action') || location.href, button.baseURI];
+  const action = read('action') || location.href;
+  const base = button.baseURI;
   return URL.canParse(action, base) ? new URL(action, base).href : undefined;
 }
 

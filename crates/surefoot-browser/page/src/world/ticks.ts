@@ -6,7 +6,7 @@ const BRACKETED = /^\((\d{1,3})\)/;
 const SLACK_SECONDS = 2;
 /** A page that was busy or hidden makes up for lost ticks at once. */
 const MAX_JUMP_SECONDS = 60;
-/** A live price moves by less than this between two looks. */
+/** A live price moves by less than this between two snapshots. */
 const MAX_DRIFT = 0.02;
 
 const withoutDigits = (word: string): string => word.replace(/\d+/g, '0');

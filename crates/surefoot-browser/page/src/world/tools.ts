@@ -1,51 +1,28 @@
 // Page tools as our own world sees them: it passes the host's requests to the page's world, and watches a tool's form.
+
 import { channel } from '../channel';
-import { type Control, choicesOf, elementsOf, heldBy, parametersOf, submitButtonOf } from '../webmcp/controls';
-import { isOriginKeyed } from '../webmcp/own/rules';
-import { ANSWER, type Answer, FORM, MAX_TEXT, REQUEST, RESULT, type Request } from '../webmcp/protocol';
+import type { FormCheck, FormState, PolyfillAnswer, ToolOffer, ToolStart, WorldMethods } from '../messages.generated';
+import {
+  choicesOf,
+  elementsOf,
+  type FormControl,
+  parametersOf,
+  submitButtonOf,
+  valueOfParameter,
+} from '../webmcp/controls';
+import { isOriginKeyed } from '../webmcp/polyfill/rules';
+import { ANSWER, FORM, MAX_TEXT, REQUEST, RESULT, type Request } from '../webmcp/protocol';
 import { isPassword } from './field';
 import { ownerOf } from './frames';
-import type { Line } from './line';
-import { lineOf } from './look';
 import { idOf } from './refs';
 import { nextTask } from './settle';
-
-/** Mirrors `Started` in surefoot-browser. */
-interface Started {
-  answer?: Answer;
-  isLeaving?: boolean;
-}
+import { lineOf } from './snapshot';
 
 const MAX_LISTING = 8_000_000;
 const MICROTASK_TURNS = 100;
 const MAX_ANSWERS = 16;
 /** Within the protocol's own deadline. The host then asks again. */
 const POLL_MS = 30_000;
-
-/** Mirrors `Offer` in surefoot-browser. */
-interface Offer {
-  origin: string;
-  isNative: boolean | null;
-  listing: string | null;
-  /** The calls that ended meanwhile, by their numbers. */
-  ended: [number, Answer][];
-}
-
-/** Mirrors `FormCheck` in surefoot-browser. */
-interface FormCheck {
-  id: number;
-  passwords: string[];
-  disabledChoices: string[];
-}
-
-/** Mirrors `FormState` in surefoot-browser. */
-interface FormState {
-  submit: 'none' | 'handled' | 'sent';
-  values: Record<string, unknown>;
-  secretNames: string[];
-  invalid: Line[];
-  button: Line | null;
-}
 
 interface Watch {
   form: HTMLFormElement;
@@ -55,12 +32,12 @@ interface Watch {
 }
 
 const watches = new Map<string, Watch>();
-const answers = new Map<string, Promise<Answer>>();
+const answers = new Map<string, Promise<PolyfillAnswer>>();
 let unanswered = 0;
 /** Told of each call that ends. */
-const onEnd = new Set<(id: string, answer: Answer) => void>();
+const onEnd = new Set<(id: string, answer: PolyfillAnswer) => void>();
 
-function hearing<T extends Event>(type: string, during: () => void): T | undefined {
+function eventDuring<T extends Event>(type: string, during: () => void): T | undefined {
   let heard: Event | undefined;
   const hear = (event: Event): void => {
     heard = event;
@@ -75,24 +52,25 @@ function send(request: Request): void {
   channel.dispatchEvent(new CustomEvent(REQUEST, { detail: JSON.stringify(request) }));
 }
 
-/** The page's word, as JSON. */
+/** The answer of the page's world, as JSON that the page may have forged. */
 function ask(request: Request): string | null {
-  const text = hearing<CustomEvent<unknown>>(RESULT, () => send(request))?.detail;
+  const text = eventDuring<CustomEvent<unknown>>(RESULT, () => send(request))?.detail;
   return typeof text === 'string' && text.length <= MAX_LISTING ? text : null;
 }
 
-async function offerTools(since: number | null): Promise<Offer> {
+async function offerTools(since: number | null): Promise<ToolOffer> {
   if (!isSecureContext) return { origin, isNative: null, listing: null, ended: [] };
   const isNative = 'modelContext' in Document.prototype;
   let listing = ask({ kind: 'list', since });
-  if (listing && !isNative && !isOriginKeyed()) listing = JSON.stringify({ troubles: JSON.parse(listing).troubles });
-  // Listing is what ends the call of a form that has changed, and one reply has to tell of both.
+  if (listing && !isNative && !isOriginKeyed())
+    listing = JSON.stringify({ rejections: JSON.parse(listing).rejections });
+  // Listing the tools cancels the call of a form that has changed, and the same reply has to say so.
   return { origin, isNative, listing, ended: unanswered ? await endedInThisTask() : [] };
 }
 
-async function endedInThisTask(): Promise<Offer['ended']> {
-  const ended: Offer['ended'] = [];
-  const note = (id: string, answer: Answer): unknown => ended.push([Number(id), answer]);
+async function endedInThisTask(): Promise<ToolOffer['ended']> {
+  const ended: ToolOffer['ended'] = [];
+  const note = (id: string, answer: PolyfillAnswer): unknown => ended.push([Number(id), answer]);
   onEnd.add(note);
   await nextTask();
   onEnd.delete(note);
@@ -116,9 +94,13 @@ function delegatesTools(frame: string, inner: string): boolean {
   return (allowlist.length ? allowlist : ["'src'"]).some(matches);
 }
 
-/** Starts to watch the form that a call is about to fill. Without `given`, our own implementation knows which it is. */
-function watchForm(given: unknown, name: string, inputJson: string): FormCheck {
-  const form = given ?? hearing<SubmitEvent>(FORM, () => send({ kind: 'form', name }))?.submitter;
+/** The polyfill knows which form has the tool's name. */
+function watchFormNamed(name: string, inputJson: string): FormCheck {
+  return watchForm(eventDuring<SubmitEvent>(FORM, () => send({ kind: 'form', name }))?.submitter, name, inputJson);
+}
+
+/** Starts to watch the form that a call is about to fill. */
+export function watchForm(form: unknown, name: string, inputJson: string): FormCheck {
   if (!(form instanceof HTMLFormElement)) throw new Error('the form has gone');
   const input = Object.entries<unknown>(JSON.parse(inputJson));
   const watch: Watch = { form, names: input.map(([key]) => key), submit: null, control: new AbortController() };
@@ -131,7 +113,7 @@ function watchForm(given: unknown, name: string, inputJson: string): FormCheck {
   (root === document ? window : root).addEventListener('submit', hear, { capture: true, signal: watch.control.signal });
 
   const parameters = parametersOf(form);
-  const check: FormCheck = { id: idOf(form), passwords: [], disabledChoices: [] };
+  const check: FormCheck = { element: idOf(form), passwords: [], disabledChoices: [] };
   for (const [key, value] of input) {
     const parameter = parameters.get(key);
     if (parameter && isPassword(parameter.first)) check.passwords.push(`${value}`);
@@ -156,12 +138,15 @@ async function formState(name: string): Promise<FormState> {
       invalid: [],
       button: null,
     };
-  const [parameters, button] = [parametersOf(form), submitButtonOf(form)];
+  const parameters = parametersOf(form);
+  const button = submitButtonOf(form);
   const values = names.map((key): [string, unknown] => {
     const parameter = parameters.get(key);
-    return [key, parameter ? heldBy(parameter) : null];
+    return [key, parameter ? valueOfParameter(parameter) : null];
   });
-  const invalid = (elementsOf(form) as Control[]).filter((control) => control.willValidate && !control.validity.valid);
+  const invalid = (elementsOf(form) as FormControl[]).filter(
+    (control) => control.willValidate && !control.validity.valid,
+  );
   return {
     submit: 'none',
     values: Object.fromEntries(values),
@@ -171,12 +156,13 @@ async function formState(name: string): Promise<FormState> {
   };
 }
 
-/** Whether this task, with its promises, sets out for another document. What a later task does may be anybody's doing. */
+/** Whether this task, with its promises, starts to leave the document. A later task may be anybody's doing. */
 async function leavesAtOnce(signal: AbortSignal): Promise<boolean> {
   const heard = new Set<string>();
   const hear = (type: string): Promise<unknown> =>
     new Promise((resolve) => addEventListener(type, () => resolve(heard.add(type)), { capture: true, signal }));
-  const [unloading] = [hear('beforeunload'), hear('formdata')];
+  const unloading = hear('beforeunload');
+  hear('formdata');
   for (let turn = 0; turn < MICROTASK_TURNS; turn++) await null;
   // A form is sent by a task of its own.
   if (heard.has('formdata')) await Promise.race([unloading, nextTask()]);
@@ -184,14 +170,17 @@ async function leavesAtOnce(signal: AbortSignal): Promise<boolean> {
 }
 
 /** Says what the tool did at once. It does so before another task can run, since that may end the document. */
-async function runTool(id: string, name: string, input: string): Promise<Started> {
-  const answer = new Promise<Answer>((resolve) => {
+async function runTool(id: string, name: string, input: string): Promise<ToolStart> {
+  const answer = new Promise<PolyfillAnswer>((resolve) => {
     const hear = (event: Event): void => {
       const told = JSON.parse((event as CustomEvent<string>).detail);
       if (told.id !== id) return;
       channel.removeEventListener(ANSWER, hear);
       unanswered--;
-      const heard: Answer = { status: `${told.status}` as Answer['status'], text: `${told.text}`.slice(0, MAX_TEXT) };
+      const heard: PolyfillAnswer = {
+        status: `${told.status}` as PolyfillAnswer['status'],
+        text: `${told.text}`.slice(0, MAX_TEXT),
+      };
       for (const note of onEnd) note(id, heard);
       resolve(heard);
     };
@@ -204,14 +193,14 @@ async function runTool(id: string, name: string, input: string): Promise<Started
   const leaves = leavesAtOnce(watching.signal);
   send({ kind: 'run', id, name, input });
   const started = await Promise.race([
-    answer.then((answer) => ({ answer })),
-    leaves.then((isLeaving) => ({ isLeaving })),
+    answer.then((answer) => ({ answer, isLeaving: false })),
+    leaves.then((isLeaving) => ({ answer: null, isLeaving })),
   ]);
   watching.abort();
   return started;
 }
 
-async function toolAnswer(id: string): Promise<Answer | null> {
+async function toolAnswer(id: string): Promise<PolyfillAnswer | null> {
   const answer = answers.get(id) ?? Promise.reject(new Error('no such call'));
   return Promise.race([answer, new Promise<null>((resolve) => setTimeout(resolve, POLL_MS, null))]);
 }
@@ -231,11 +220,11 @@ function linkedData(): string {
 export const toolMethods = {
   offerTools,
   delegatesTools,
-  watchForm,
+  watchFormNamed,
   formState,
   runTool,
   toolAnswer,
   linkedData,
   cancelTool: (id: string): void => send({ kind: 'cancel', id }),
   formRejection: (): string | null => JSON.parse(ask({ kind: 'rejection' }) ?? 'null'),
-};
+} satisfies Partial<WorldMethods>;

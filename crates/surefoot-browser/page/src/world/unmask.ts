@@ -2,7 +2,7 @@
 // So the build rewrites `.parentNode` to `.$parentNode`, for each name in masked.json, and this defines those aliases.
 import names from './masked.json';
 
-type Holder = Record<string, unknown>;
+type Members = Record<string, unknown>;
 
 for (const name of names) {
   const alias = `$${name}`;
@@ -12,10 +12,10 @@ for (const name of names) {
   }
   // On anything that is no element, the alias is the plain member.
   Object.defineProperty(Object.prototype, alias, {
-    get(this: Holder): unknown {
+    get(this: Members): unknown {
       return this[name];
     },
-    set(this: Holder, value: unknown): void {
+    set(this: Members, value: unknown): void {
       this[name] = value;
     },
   });

@@ -1,16 +1,17 @@
 // File inputs: which one a target means, and what it received.
-import { begin, type Control, describeControl } from './act';
+import type { Control } from '../messages.generated';
+import { begin, describeControl } from './act';
 import { filesOf } from './field';
-import { catchUp, freshElement, Refusal } from './locate';
-import { lineOf } from './look';
+import { freshElement, Refusal, refreshRefs } from './locate';
+import { lineOf } from './snapshot';
 
 let received: string | null = null;
 
 /** Pages often empty a file input as soon as they have read it, so the files are noted as they arrive. */
-export function expectFiles(input: Element): (Control & { multiple: boolean }) | null {
+export function expectFiles(input: Element): Control | null {
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') return null;
   if (input.disabled) throw new Refusal({ problem: 'disabled', line: lineOf(input) });
-  catchUp();
+  refreshRefs();
   received = null;
   const note = (): void => {
     received = filesOf(input);

@@ -1,37 +1,38 @@
 // Turns part of the page into lines. The work is bounded: what is far from view on a long page, or past the
 // quota, becomes a `more` line that can be opened later.
+
+import type { Line } from '../messages.generated';
 import {
   byIds,
   childrenFrom,
   childrenOf,
-  clip,
-  collapse,
   contains,
   elementAt,
   focused,
-  lineage,
   parentOf,
   SILENT,
+  selfAndAncestors,
   shadowOf,
   styleOf,
 } from './dom';
 import { hasShownLabel } from './field';
 import { frameIds } from './frames';
-import { leap } from './leap';
-import { areasOf, describeField, type Line, scrollState, scrolls, statesOf, urlOf } from './line';
-import { generatedText, guessName, nameOf } from './name';
-import { hasTwin } from './record';
-import { assignRefs, idOf, type OwnAction, type Sighting } from './refs';
-import { CONTAINERS, CONTROLS, FIELDS, INLINE, LANDMARKS, NAMED_BY_CONTENT, roleOf } from './role';
-import { type Gap, gapLine, Sink, setContent } from './sink';
+import { areasOf, describeField, ownScrollState, statesOf, urlOf } from './line';
+import { type Gap, gapLine, LineWriter, setContent } from './line_writer';
+import { generatedText, guessName, nameOf, namesItsControl } from './name';
+import { hasSimilarSibling } from './record';
+import { assignRefs, idOf, type OwnAction, type RefRequest } from './refs';
+import { CONTAINERS, CONTROLS, FIELDS, INLINE, isDecoration, LANDMARKS, NAMED_BY_CONTENT, roleOf } from './role';
+import { skipSiblings } from './skip_siblings';
+import { clip, collapse } from './text';
 import { listening, observeRoot } from './watch';
 
-export interface Plan {
+export interface WalkOptions {
   /** How many elements to visit at most. */
   quota: number;
   /** Skip what is far from the viewport. */
   nearViewOnly?: boolean;
-  /** Walked whatever the quota and the viewport say. It holds their ancestors too. */
+  /** Walked whatever the quota and the viewport say. It includes their ancestors. */
   pinned?: Set<Element>;
   /** Stop before this node. */
   until?: Node;
@@ -41,8 +42,8 @@ export interface Plan {
   /** Called for each element that is visited; says whether it had been skipped by the walk before. */
   wasSkipped?: (element: Element, parent: Element | null) => boolean;
   onEnter?: (element: Element) => void;
-  /** Called for boxes that may draw more than they seem to hold. */
-  onHollow?: (element: Element) => void;
+  /** Called for boxes that may draw more than they seem to contain. */
+  onPossibleHost?: (element: Element) => void;
 }
 
 /** Deeper than this, only controls and headings get lines; from twice as deep, nothing does. */
@@ -54,7 +55,7 @@ const MAX_LAYERS = 200;
 const LONG_RUN = 40;
 const LINE_ALLOWANCE = 50;
 /** Their items are controls of their own, even if a wrapper listens for them all. */
-const ITEM_HOLDERS = new Set(['menu', 'menubar', 'tablist', 'toolbar', 'tree']);
+const ITEM_CONTAINERS = new Set(['menu', 'menubar', 'tablist', 'toolbar', 'tree']);
 
 /** What an element inherits from those around it. */
 interface Scope {
@@ -88,19 +89,19 @@ const TOP: Scope = {
   keepsBreaks: false,
 };
 
-export function walk(root: Element, plan: Plan): Walked {
-  const walker = new Walker(plan);
-  const sink = new Sink();
-  walker.visit(root, null, sink, TOP);
-  return walker.finish(sink);
+export function walk(root: Element, options: WalkOptions): Walked {
+  const walker = new Walker(options);
+  const writer = new LineWriter();
+  walker.visit(root, null, writer, TOP);
+  return walker.finish(writer);
 }
 
 /** `from` and all that follows it inside `within`. It climbs, so that what comes before costs nothing. */
-export function walkOnward(from: Node, within: Element, plan: Plan): Walked {
-  const walker = new Walker(plan);
-  const sink = new Sink();
+export function walkOnward(from: Node, within: Element, options: WalkOptions): Walked {
+  const walker = new Walker(options);
+  const writer = new LineWriter();
   let node = from;
-  for (const parent of lineage(parentOf(from))) {
+  for (const parent of selfAndAncestors(parentOf(from))) {
     const { visibility, cursor, display } = getComputedStyle(parent);
     const scope = {
       ...TOP,
@@ -108,12 +109,12 @@ export function walkOnward(from: Node, within: Element, plan: Plan): Walked {
       hasPointer: cursor === 'pointer',
       keepsBreaks: !!parent.closest('pre'),
     };
-    walker.visitNodes(parent, childrenFrom(parent, node, node === from), sink, scope);
+    walker.visitNodes(parent, childrenFrom(parent, node, node === from), writer, scope);
     if (parent === within) break;
-    if (!display.startsWith('inline') && display !== 'contents') sink.endLine();
+    if (!display.startsWith('inline') && display !== 'contents') writer.endLine();
     node = parent;
   }
-  return walker.finish(sink);
+  return walker.finish(writer);
 }
 
 class Walker {
@@ -122,7 +123,7 @@ class Walker {
   private hasEnded = false;
   private readonly aroundEnd: Set<Node>;
   private readonly seen = new Set<Element>();
-  private readonly sightings: Sighting[] = [];
+  private readonly requests: RefRequest[] = [];
   private readonly layers: [Element, DOMRect][] = [];
   private readonly controlsInView: [Element, DOMRect, Line][] = [];
   private readonly active = focused();
@@ -130,22 +131,23 @@ class Walker {
   private readonly height = innerHeight;
   private readonly width = innerWidth;
 
-  constructor(private readonly plan: Plan) {
-    this.aroundEnd = new Set(plan.until ? lineage(parentOf(plan.until)) : []);
+  constructor(private readonly options: WalkOptions) {
+    this.aroundEnd = new Set(options.until ? selfAndAncestors(parentOf(options.until)) : []);
   }
 
-  finish(sink: Sink): Walked {
-    sink.endLine();
-    assignRefs(this.sightings, this.plan.own ?? null);
+  finish(writer: LineWriter): Walked {
+    writer.endLine();
+    assignRefs(this.requests, this.options.own ?? null);
     for (const [element, box, line] of this.controlsInView) {
       if (this.isCovered(element, box)) line.states = [...(line.states ?? []), 'covered'];
     }
-    return { lines: sink.lines, isPartial: this.isPartial };
+    return { lines: writer.lines, isPartial: this.isPartial };
   }
 
   /** A hit test is slow, so it is made only under something that is positioned over the page. */
   private isCovered(element: Element, box: DOMRect): boolean {
-    const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+    const x = box.x + box.width / 2;
+    const y = box.y + box.height / 2;
     const isOver = ([layer, at]: [Element, DOMRect]): boolean =>
       (layer.matches(':modal') || (x >= at.left && x <= at.right && y >= at.top && y <= at.bottom)) &&
       at.width * at.height > box.width * box.height * 2 &&
@@ -155,32 +157,32 @@ class Walker {
     return !!hit && !hit.closest('label') && layers.some(([layer]) => contains(layer, hit));
   }
 
-  visit(element: Element, parent: Element | null, sink: Sink, outer: Scope): void {
+  visit(element: Element, parent: Element | null, writer: LineWriter, outer: Scope): void {
     const tag = element.localName;
     if (SILENT.has(tag) || this.seen.has(element)) return;
     if (tag === 'br') {
-      sink.write(' ', null, outer);
+      writer.write(' ', null, outer);
       return;
     }
     this.seen.add(element);
     this.visits++;
-    const revealed = this.plan.wasSkipped?.(element, parent) ?? false;
+    const revealed = this.options.wasSkipped?.(element, parent) ?? false;
     const style = styleOf(element);
     const { display, position } = style;
     const isHidden = display === 'none' || (display !== 'contents' && !element.checkVisibility());
     if (isHidden && !hasShownLabel(element)) return;
-    if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.plan.subject) return;
+    if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.options.subject) return;
 
     const box = element.getBoundingClientRect();
     const isEmpty = box.width === 0 || box.height === 0;
     // The body's overflow is the viewport's, and clips nothing to the body's own box.
     if (isEmpty && display !== 'contents' && style.overflow === 'hidden' && tag !== 'input' && element !== this.body) {
-      for (const child of unclippedChildren(element)) this.visit(child, element, sink, outer);
+      for (const child of unclippedChildren(element)) this.visit(child, element, writer, outer);
       return;
     }
     if (position !== 'static' && position !== 'relative' && this.layers.length < MAX_LAYERS)
       this.layers.push([element, box]);
-    if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.plan.onHollow?.(element);
+    if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.options.onPossibleHost?.(element);
     const scope: Scope = {
       lineDepth: outer.lineDepth,
       inControl: outer.inControl,
@@ -203,13 +205,13 @@ class Walker {
       outer.lineDepth >=
       MAX_LINE_DEPTH * (CONTROLS.has(role) || role === 'heading' || role === 'iframe' || isClickable ? 2 : 1);
     const saysMore = (role !== 'generic' && !INLINE.has(role)) || isClickable || scroll;
-    if ((saysMore && !isTooDeep) || element === this.plan.subject) {
+    if ((saysMore && !isTooDeep) || element === this.options.subject) {
       const line: Line = { role: INLINE.has(role) ? 'generic' : role, id: 0, states: statesOf(element, role) };
       if (element === this.active && element !== this.body) line.states?.push('active');
       if (scroll) line.states?.push(scroll);
-      this.describe(element, line, box, isClickable, sink, scope);
+      this.describe(element, line, box, isClickable, writer, scope);
     } else {
-      this.flatten(element, display, sink, scope);
+      this.flatten(element, display, writer, scope);
     }
   }
 
@@ -227,21 +229,21 @@ class Walker {
   }
 
   /** A wrapper leaves no line of its own, unless it is a card that keeps controls with their text. */
-  private flatten(element: Element, display: string, sink: Sink, scope: Scope): void {
+  private flatten(element: Element, display: string, writer: LineWriter, scope: Scope): void {
     if (display.startsWith('inline') || display === 'contents' || display === 'ruby' || scope.inControl) {
       const gap = display === 'inline' || display === 'contents' || element.matches('code, kbd') ? '' : ' ';
-      sink.write(gap, null, scope);
-      this.visitContent(element, sink, scope);
-      sink.write(gap, null, scope);
+      writer.write(gap, null, scope);
+      this.visitContent(element, writer, scope);
+      writer.write(gap, null, scope);
       return;
     }
-    const isTwin = scope.lineDepth < MAX_LINE_DEPTH && hasTwin(element);
-    const inner = new Sink();
-    this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + Number(isTwin) });
+    const isInList = scope.lineDepth < MAX_LINE_DEPTH && hasSimilarSibling(element);
+    const inner = new LineWriter();
+    this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + Number(isInList) });
     inner.endLine();
     const { lines } = inner;
-    if (isTwin && lines.length > 1 && lines.some((line) => CONTROLS.has(line.role))) {
-      sink.push({
+    if (isInList && lines.length > 1 && lines.some((line) => CONTROLS.has(line.role))) {
+      writer.push({
         role: 'generic',
         id: idOf(element),
         children: lines,
@@ -249,17 +251,24 @@ class Walker {
         revealed: scope.revealed,
       });
     } else {
-      sink.push(...lines);
+      writer.push(...lines);
     }
   }
 
-  private describe(element: Element, line: Line, box: DOMRect, isClickable: boolean, sink: Sink, scope: Scope): void {
+  private describe(
+    element: Element,
+    line: Line,
+    box: DOMRect,
+    isClickable: boolean,
+    writer: LineWriter,
+    scope: Scope,
+  ): void {
     const { role } = line;
     const isControl = CONTROLS.has(role) || isClickable;
     line.name = nameOf(element, role);
     if (role === 'img' && document.contentType.startsWith('image/')) line.name ||= document.title;
     if (role === 'img') line.children = areasOf(element);
-    if (role === 'img' && !line.name && !line.children && !isClickable && element !== this.plan.subject) return;
+    if (role === 'img' && !line.name && !line.children && !isClickable && element !== this.options.subject) return;
     if (scope.inView) line.inView = true;
     if (scope.revealed) line.revealed = true;
     if (role === 'link') line.url = urlOf(element);
@@ -268,9 +277,9 @@ class Walker {
     if (total > 0) line.states?.push(`total=${total}`);
 
     if (role !== 'iframe' && element.localName !== 'svg' && !describeField(element, line)) {
-      const inner = new Sink();
+      const inner = new LineWriter();
       const inControl =
-        (scope.inControl && !ITEM_HOLDERS.has(role)) ||
+        (scope.inControl && !ITEM_CONTAINERS.has(role)) ||
         (NAMED_BY_CONTENT.has(role) && role !== 'heading') ||
         isClickable;
       this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + 1, inControl });
@@ -283,13 +292,13 @@ class Walker {
     if (isClickable) line.states?.push('cursor=pointer');
     const isStrict = isControl || role === 'heading' || role === 'img';
     const isScroller = line.states?.some((state) => state.startsWith('scrollable'));
-    if (isStrict || isScroller || CONTAINERS.has(role) || element === this.plan.subject) {
+    if (isStrict || isScroller || CONTAINERS.has(role) || element === this.options.subject) {
       line.hasRef = true;
       const name = line.name || (isClickable ? clip(collapse(element.textContent), 80) : '');
       const receive = (id: number): void => {
         line.id = id;
       };
-      this.sightings.push({ element, role, name, isStrict, receive });
+      this.requests.push({ element, role, name, isStrict, receive });
       if (isControl && scope.inView) this.controlsInView.push([element, box, line]);
     } else if (isBare && !role.endsWith('cell') && !role.endsWith('header')) {
       return;
@@ -297,88 +306,80 @@ class Walker {
       line.id = idOf(element);
     }
     if (!line.states?.length) line.states = undefined;
-    sink.push(line);
+    writer.push(line);
   }
 
-  private visitContent(element: Element, sink: Sink, scope: Scope): void {
-    this.plan.onEnter?.(element);
+  private visitContent(element: Element, writer: LineWriter, scope: Scope): void {
+    this.options.onEnter?.(element);
     const root = shadowOf(element);
     if (root) observeRoot(root);
     const showsText = scope.isVisible && !scope.inLabel;
     // Generated text matters where it is all that an element shows.
     if (showsText && !element.firstChild && !root) {
-      sink.write(generatedText(element, '::before') + generatedText(element, '::after'), null, scope);
+      writer.write(generatedText(element, '::before') + generatedText(element, '::after'), null, scope);
     }
-    this.visitNodes(element, childrenOf(element), sink, scope);
+    this.visitNodes(element, childrenOf(element), writer, scope);
     if (!element.hasAttribute('aria-owns')) return;
     for (const owned of byIds(element, 'aria-owns')) {
-      if (!this.hasEnded && !contains(owned, element)) this.visit(owned, null, sink, scope);
+      if (!this.hasEnded && !contains(owned, element)) this.visit(owned, null, writer, scope);
     }
   }
 
-  visitNodes(element: Element, nodes: Iterable<Node>, sink: Sink, scope: Scope): void {
+  visitNodes(element: Element, nodes: Iterable<Node>, writer: LineWriter, scope: Scope): void {
     const isFolded = element.localName === 'details' && !element.hasAttribute('open');
     const showsText = scope.isVisible && !scope.inLabel && !isFolded;
     let gap: Gap | null = null;
     let rest = nodes[Symbol.iterator]();
     for (let next = rest.next(); !next.done; next = rest.next()) {
       const child = next.value;
-      this.hasEnded ||= child === this.plan.until;
+      this.hasEnded ||= child === this.options.until;
       if (this.hasEnded) break;
       if (child instanceof Text) {
-        if (showsText && !gap) sink.write(child.data, child, scope);
+        if (showsText && !gap) writer.write(child.data, child, scope);
       } else if (child instanceof Element) {
-        if (!this.plan.pinned?.has(child) && this.shouldSkip(child, gap, scope)) {
+        if (!this.options.pinned?.has(child) && this.shouldSkip(child, gap, scope)) {
           this.isPartial = true;
           gap ??= { first: child, last: child, count: 0, below: 0 };
           gap.last = child;
           gap.count++;
           this.hasEnded = this.aroundEnd.has(child);
-          const landing = gap.count % (LONG_RUN + 2) === 0 && child.parentElement === element && this.leapOver(gap);
-          if (landing) rest = childrenFrom(element, landing, true)[Symbol.iterator]();
+          const skippedTo = gap.count % (LONG_RUN + 2) === 0 && child.parentElement === element && this.skipAhead(gap);
+          if (skippedTo) rest = childrenFrom(element, skippedTo, true)[Symbol.iterator]();
         } else if (!SILENT.has(child.localName)) {
-          if (gap) sink.push(gapLine(gap));
+          if (gap) writer.push(gapLine(gap));
           gap = null;
-          this.visit(child, element, sink, scope);
+          this.visit(child, element, writer, scope);
         }
       }
     }
-    if (gap) sink.push(gapLine(gap));
+    if (gap) writer.push(gapLine(gap));
   }
 
   /** Adds to a gap what would be skipped anyway, and gives the sibling after that. */
-  private leapOver(gap: Gap): Element | undefined {
-    if (this.plan.until) return;
+  private skipAhead(gap: Gap): Element | undefined {
+    if (this.options.until) return;
     const isAbove = (each: Element): boolean => each.getBoundingClientRect().bottom < -this.height * SCREENS_AROUND;
-    const skipsRest = gap.below > LONG_RUN || this.visits >= this.plan.quota;
-    const found = leap(gap.last, this.plan.pinned ?? [], skipsRest ? undefined : isAbove);
+    const skipsRest = gap.below > LONG_RUN || this.visits >= this.options.quota;
+    const found = skipSiblings(gap.last, this.options.pinned ?? [], skipsRest ? undefined : isAbove);
     gap.count += found?.passed ?? 0;
-    gap.last = found?.landing.previousElementSibling ?? gap.last;
-    return found?.landing;
+    gap.last = found?.next.previousElementSibling ?? gap.last;
+    return found?.next;
   }
 
   private shouldSkip(child: Element, gap: Gap | null, scope: Scope): boolean {
     if (gap && gap.below > LONG_RUN && child.nextElementSibling) return true;
     if (SILENT.has(child.localName)) return false;
-    const over = this.visits - this.plan.quota;
+    const over = this.visits - this.options.quota;
     // A line that is under way is finished first, so that no fold starts in the middle of one.
     if (over >= 0 && (gap || over >= LINE_ALLOWANCE || !isInMidLine(child))) return true;
     if (scope.domDepth > MAX_DOM_DEPTH) return true;
-    if (!this.plan.nearViewOnly || scope.inControl) return false;
+    if (!this.options.nearViewOnly || scope.inControl) return false;
     const { top, bottom, height } = child.getBoundingClientRect();
     if (height === 0) return !!gap && !child.firstElementChild;
     const isBelow = top > this.height * (1 + SCREENS_AROUND);
     if (isBelow && gap) gap.below++;
     return (isBelow || bottom < -this.height * SCREENS_AROUND) && !LANDMARKS.has(roleOf(child));
   }
-}
-
-function ownScrollState(element: Element, style: CSSStyleDeclaration): string | undefined {
-  const x = style.overflowX;
-  // An axis that scrolls makes the other one `auto` or `hidden`.
-  if (x === 'visible') return undefined;
-  const y = style.overflowY;
-  return scrolls(x) || scrolls(y) ? scrollState(element, scrolls(x), scrolls(y)) : undefined;
 }
 
 /** A box that is positioned against something further out is not clipped by its parent. */
@@ -391,16 +392,4 @@ function unclippedChildren(parent: Element): Element[] {
 function isInMidLine(element: Element): boolean {
   const { display } = getComputedStyle(element);
   return display.startsWith('inline') || display === 'table-cell';
-}
-
-/** Icons and duplicates are hidden from assistive technology, but so is a whole page behind a dialog. */
-function isDecoration(element: Element): boolean {
-  if (element.localName === 'svg' || element.matches('input[tabindex="-1"], textarea[tabindex="-1"]')) return true;
-  return element.getElementsByTagName('*').length < 4 && !element.matches('a, button, :has(a, button, input)');
-}
-
-function namesItsControl(element: Element): boolean {
-  if (!(element instanceof HTMLLabelElement)) return false;
-  const { control } = element;
-  return !!control && !control.hasAttribute('aria-label') && control.checkVisibility({ visibilityProperty: true });
 }

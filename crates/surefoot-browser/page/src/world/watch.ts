@@ -1,4 +1,4 @@
-// Notices what changes in the document between looks, and what the probe reports about its elements.
+// Notices what changes in the document between snapshots, and what the probe reports about its elements.
 import { CLICKABLE, CLOSED_HOST, channel } from '../channel';
 
 const MAX_TOUCHED = 60;
@@ -25,16 +25,16 @@ const observed = new WeakSet<Node>();
 const observer = new MutationObserver(note);
 const listeners: [string, (event: Event) => void][] = [];
 
-let hear = (_records: MutationRecord[]): void => {};
+let recordListener = (_records: MutationRecord[]): void => {};
 
-export function onRecords(listener: typeof hear): void {
-  hear = listener;
+export function onRecords(listener: typeof recordListener): void {
+  recordListener = listener;
 }
 
 function note(records: MutationRecord[]): void {
   if (!records.length) return;
   count++;
-  hear(records);
+  recordListener(records);
   changes.any = true;
   const touch = (node: Node | null): void => {
     const element = node instanceof Element ? node : node?.parentElement;

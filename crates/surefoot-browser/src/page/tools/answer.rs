@@ -1,18 +1,19 @@
-//! The calls that are under way, and what their tools answer.
+//! The calls of tools that are under way, and what their tools answer.
 
-use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use surefoot_core::encode::clip;
 
 use super::Invocation;
 use crate::cdp::json;
-use crate::page::frames::Frames;
-use crate::page::script::Remote;
+use crate::cdp::webmcp::{ToolEnding, ToolResponse};
+use crate::model::frames::FrameTree;
+use crate::script::{PolyfillAnswer, PolyfillStatus};
 
 const MAX_OUTPUT_BYTES: usize = 200_000;
 const MAX_UNCLAIMED_ANSWERS: usize = 16;
-const MAX_HELD_CALLS: usize = 8;
+const MAX_WAITING_CALLS: usize = 8;
+/// The longest escape in a JSON string, `\uXXXX`, and one more.
+const MAX_ESCAPE_BYTES: usize = 7;
 
 /// How a call ended. The texts are the page's.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,122 +35,146 @@ pub enum ToolAnswer {
 }
 
 #[derive(Default)]
-pub struct Calls {
-    open: Vec<Open>,
+pub(super) struct OpenCalls {
+    open: Vec<OpenCall>,
     /// The page's own calls are answered here too, and ours may be before we know their ids.
-    unclaimed: Vec<Responded>,
-    pub(super) last_number: u64,
+    unclaimed: Vec<BrowserAnswer>,
+    last_number: u64,
 }
 
-pub(super) struct Open {
+pub(super) struct OpenCall {
     pub invocation: Invocation,
-    /// The browser's name for the call.
+    /// The browser's id for the call.
     pub id: Option<String>,
     pub answer: Option<ToolAnswer>,
     /// What stands if no answer comes.
     pub presumed: Option<ToolAnswer>,
-    /// A thrown object that the browser did not describe.
-    pub thrown: Option<String>,
+    pub reason: Option<ReasonSource>,
     /// It has outlasted the action that made it.
-    pub is_held: bool,
+    pub is_waiting: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Responded {
-    invocation_id: String,
-    status: String,
-    #[serde(default, deserialize_with = "bounded_output")]
-    output: Value,
-    #[serde(default)]
-    error_text: String,
-    #[serde(default)]
-    exception: Remote,
+/// Where to find a better reason than the browser gave for a tool that threw.
+pub(super) enum ReasonSource {
+    /// Our script in the page noted why the form's response was rejected.
+    FormRejection,
+    /// The id of the thrown object.
+    Object(String),
 }
 
-/// From our own implementation. Mirrors `Answer` in the page script.
-#[derive(Deserialize)]
-pub(super) struct Answer {
-    status: String,
-    text: String,
+struct BrowserAnswer {
+    id: String,
+    answer: ToolAnswer,
+    reason: Option<ReasonSource>,
 }
 
-impl Calls {
-    /// A tab has one action at a time, so any call that is not held is over.
-    pub(super) fn open(&mut self, invocation: Invocation) {
-        self.open.retain(|open| open.is_held && open.invocation.tool.full_name != invocation.tool.full_name);
-        self.open.drain(..self.open.len().saturating_sub(MAX_HELD_CALLS));
-        self.open.push(Open { invocation, id: None, answer: None, presumed: None, thrown: None, is_held: false });
+impl OpenCalls {
+    pub fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
     }
 
-    pub(super) fn get(&mut self, number: u64) -> Option<&mut Open> {
-        self.open.iter_mut().find(|open| open.invocation.number == number)
+    /// A tab has one action at a time, so any earlier call that is not waiting is over.
+    pub fn open(&mut self, invocation: Invocation) {
+        self.open.retain(|call| call.is_waiting && call.invocation.tool.full_name != invocation.tool.full_name);
+        self.open.drain(..self.open.len().saturating_sub(MAX_WAITING_CALLS));
+        self.open.push(OpenCall {
+            invocation,
+            id: None,
+            answer: None,
+            presumed: None,
+            reason: None,
+            is_waiting: false,
+        });
     }
 
-    pub(super) fn close(&mut self, number: u64) -> Option<Open> {
-        self.open.extract_if(.., |open| open.invocation.number == number).next()
+    pub fn get(&self, number: u64) -> Option<&OpenCall> {
+        self.open.iter().find(|call| call.invocation.number == number)
     }
 
-    pub(super) fn held(&self) -> impl Iterator<Item = &Open> {
-        self.open.iter().filter(|open| open.is_held)
+    pub fn get_mut(&mut self, number: u64) -> Option<&mut OpenCall> {
+        self.open.iter_mut().find(|call| call.invocation.number == number)
     }
 
-    pub(super) fn name(&mut self, number: u64, id: String, frames: &Frames) -> Option<()> {
-        self.get(number)?.id = Some(id.clone());
-        let index = self.unclaimed.iter().position(|responded| responded.invocation_id == id)?;
-        let responded = self.unclaimed.remove(index);
-        self.responded(responded, frames);
-        Some(())
+    pub fn close(&mut self, number: u64) -> Option<OpenCall> {
+        self.open.extract_if(.., |call| call.invocation.number == number).next()
     }
 
-    pub(super) fn responded(&mut self, responded: Responded, frames: &Frames) {
-        match self.open.iter_mut().find(|open| open.id.as_ref() == Some(&responded.invocation_id)) {
+    pub fn waiting(&self) -> Vec<Invocation> {
+        let waiting = self.open.iter().filter(|call| call.is_waiting && call.answer.is_none());
+        waiting.map(|call| call.invocation.clone()).collect()
+    }
+
+    pub fn take_late_answers(&mut self) -> Vec<(Invocation, ToolAnswer)> {
+        let answered = self.open.extract_if(.., |call| call.is_waiting && call.answer.is_some());
+        answered.filter_map(|call| Some((call.invocation, call.answer?))).collect()
+    }
+
+    pub fn set_id(&mut self, number: u64, id: String, frames: &FrameTree) {
+        let Some(call) = self.get_mut(number) else { return };
+        call.id = Some(id.clone());
+        if let Some(index) = self.unclaimed.iter().position(|answer| answer.id == id) {
+            let answer = self.unclaimed.remove(index);
+            self.claim(answer, frames);
+        }
+    }
+
+    pub fn responded(&mut self, response: ToolResponse, frames: &FrameTree) {
+        self.claim(response.into(), frames);
+    }
+
+    fn claim(&mut self, given: BrowserAnswer, frames: &FrameTree) {
+        match self.open.iter_mut().find(|call| call.id.as_ref() == Some(&given.id)) {
             // A tool that returns and navigates is answered twice, and the first answer is its result.
-            Some(Open { answer: Some(_), .. }) => {}
-            Some(open) => {
-                let exception = &responded.exception;
-                let is_plain = exception.description.as_deref() == Some("Object");
-                open.thrown = exception.object_id.clone().filter(|_| is_plain);
-                open.answer = Some(responded.into_answer(open.invocation.has_lost_document(frames)));
+            Some(OpenCall { answer: Some(_), .. }) => {}
+            Some(call) => {
+                call.reason = given.reason;
+                call.answer = Some(match given.answer {
+                    ToolAnswer::Completed(linked) if linked.is_array() && call.invocation.has_lost_document(frames) => {
+                        ToolAnswer::Navigated(linked)
+                    }
+                    answer => answer,
+                });
             }
             None => {
                 self.unclaimed.drain(..self.unclaimed.len().saturating_sub(MAX_UNCLAIMED_ANSWERS));
-                self.unclaimed.push(responded);
+                self.unclaimed.push(given);
             }
         }
     }
 }
 
-impl Responded {
-    fn into_answer(self, has_navigated: bool) -> ToolAnswer {
-        let said = bounded(&self.error_text);
-        match self.status.as_str() {
-            "Completed" if has_navigated && self.output.is_array() => ToolAnswer::Navigated(self.output),
-            "Completed" => ToolAnswer::Completed(self.output),
-            "Canceled" => ToolAnswer::Cancelled(said),
-            // Chromium has only words for its errors, and these two come after the work was done.
-            _ if said.starts_with("The site has a programming error") => ToolAnswer::Submitted,
-            _ if said.starts_with("Cannot return tool results after") => ToolAnswer::Navigated(Value::Null),
-            _ if said.starts_with("Input contains a parameter") || said.starts_with("Invalid value") => {
-                ToolAnswer::Unfit(said)
+impl From<ToolResponse> for BrowserAnswer {
+    fn from(ToolResponse { invocation: id, ending }: ToolResponse) -> Self {
+        let (answer, reason) = match ending {
+            ToolEnding::Completed(json) => {
+                (ToolAnswer::Completed(long_string(&json).unwrap_or_else(|| output(&json))), None)
             }
-            _ => match said.strip_prefix("Form validation failed: ") {
-                Some(fields) => ToolAnswer::Invalid(fields.replace(".. ", ". ").trim().to_owned()),
-                None => ToolAnswer::Threw(self.exception.message().map_or(said, |message| bounded(&message))),
-            },
-        }
+            ToolEnding::Cancelled(text) => (ToolAnswer::Cancelled(bounded(&text)), None),
+            ToolEnding::SubmittedWithoutResult => (ToolAnswer::Submitted, None),
+            ToolEnding::LeftOrigin => (ToolAnswer::Navigated(Value::Null), None),
+            ToolEnding::BadInput(text) => (ToolAnswer::Unfit(bounded(&text)), None),
+            ToolEnding::InvalidForm(text) => (ToolAnswer::Invalid(bounded(&text)), None),
+            ToolEnding::ResponseRejected(text) => {
+                (ToolAnswer::Threw(bounded(&text)), Some(ReasonSource::FormRejection))
+            }
+            ToolEnding::Threw { message, object } => {
+                (ToolAnswer::Threw(bounded(&message)), object.map(ReasonSource::Object))
+            }
+        };
+        Self { id, answer, reason }
     }
 }
 
-impl From<Answer> for ToolAnswer {
-    fn from(Answer { status, text }: Answer) -> Self {
-        match status.as_str() {
-            "completed" => Self::Completed(output(&text)),
-            "submitted" => Self::Submitted,
-            "unfit" => Self::Unfit(text),
-            "invalid" => Self::Invalid(text),
-            "cancelled" => Self::Cancelled(text),
-            _ => Self::Threw(text),
+impl From<PolyfillAnswer> for ToolAnswer {
+    fn from(PolyfillAnswer { status, text }: PolyfillAnswer) -> Self {
+        match status {
+            PolyfillStatus::Completed => Self::Completed(output(&text)),
+            PolyfillStatus::Submitted => Self::Submitted,
+            PolyfillStatus::Unfit => Self::Unfit(text),
+            PolyfillStatus::Invalid => Self::Invalid(text),
+            PolyfillStatus::Cancelled => Self::Cancelled(text),
+            PolyfillStatus::Threw => Self::Threw(text),
         }
     }
 }
@@ -158,17 +183,17 @@ fn bounded(text: &str) -> String {
     clip(text, MAX_OUTPUT_BYTES).into_owned()
 }
 
+/// The value of a JSON text, or else the start of the text itself.
 pub(super) fn output(text: &str) -> Value {
     let value = (text.len() <= MAX_OUTPUT_BYTES).then(|| json::decode(text).ok()).flatten();
     value.unwrap_or_else(|| bounded(text).into())
 }
 
-fn bounded_output<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-    let text = <&RawValue>::deserialize(deserializer)?.get();
-    // The start of a long string is still a string.
-    let long_string = text.strip_prefix('"').filter(|_| text.len() > MAX_OUTPUT_BYTES).and_then(|_| {
-        let starts = (0..7).filter_map(|less| text.get(..MAX_OUTPUT_BYTES - less));
-        starts.map(|start| json::decode(&format!("{start}…\""))).find_map(Result::ok)
-    });
-    Ok(long_string.unwrap_or_else(|| output(text)))
+/// The start of a JSON string that is too long, as a string. The cut is moved back until it splits no escape.
+fn long_string(json: &str) -> Option<Value> {
+    if !json.starts_with('"') || json.len() <= MAX_OUTPUT_BYTES {
+        return None;
+    }
+    let mut starts = (0..MAX_ESCAPE_BYTES).filter_map(|less| json.get(..MAX_OUTPUT_BYTES - less));
+    starts.find_map(|start| json::decode(&format!("{start}…\"")).ok())
 }

@@ -1,181 +1,191 @@
-//! Asks documents for what no event tells: how their tools were registered, and without WebMCP, the tools themselves.
+//! Keeps a tab's list of tools current: from the browser's events, and by asking documents for what no event tells.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::sync::Arc;
 
 use futures_util::future::join_all;
-use serde::Deserialize;
-use serde_json::json;
+use parking_lot::Mutex;
 use tokio::time::timeout;
 
-use super::answer::Answer;
-use super::{PageTool, ToolForm, ToolHints, ToolSource, ToolTrouble};
+use super::policy::PolicyHeaders;
+use super::registry::Registry;
+use super::{PageTool, ToolCalls};
 use crate::cdp::json;
-use crate::page::{Page, State};
-use crate::{Error, Result};
+use crate::cdp::webmcp::AnnouncedTool;
+use crate::model::frames::FrameTree;
+use crate::model::network::{NetworkEvent, Progress, Resource};
+use crate::page::World;
+use crate::page::liveness::FRAME_TIMEOUT;
+use crate::page::scripts::Scripts;
+use crate::script::{ToolListing, methods};
+use crate::{Error, Result, ToolRejection};
 
-/// A stuck advert must not hold up the page around it.
-const FRAME_DEADLINE: Duration = Duration::from_secs(2);
 const MAX_FRAMES: usize = 50;
-const MAX_TROUBLES: usize = 100;
+const MAX_FRAME_DEPTH: usize = 10;
+const MAX_REJECTIONS: usize = 100;
 
-/// Mirrors `Offer` in the page script. `listing` and the answers are the page's word.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Offer {
-    origin: String,
-    /// `None` where the page is not secure.
-    is_native: Option<bool>,
-    listing: Option<String>,
-    ended: Vec<(u64, Answer)>,
+pub struct Tools {
+    scripts: Arc<Scripts>,
+    calls: Arc<ToolCalls>,
+    state: Mutex<State>,
 }
 
-/// Mirrors `Listing` in the page script.
-#[derive(Default, Deserialize)]
-struct Listing {
-    version: Option<u64>,
-    /// `None` if they are as they were at the version that was asked about.
-    tools: Option<Vec<Listed>>,
-    troubles: Vec<ToolTrouble>,
+#[derive(Default)]
+struct State {
+    registry: Registry,
+    headers: PolicyHeaders,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Listed {
-    name: String,
-    description: String,
-    schema: Option<String>,
-    hints: ToolHints,
-    form: Option<ToolForm>,
-    source: Option<ToolSource>,
-    is_legacy: bool,
-}
-
-impl Page {
-    /// Brings [`Page::tools`] up to date. With WebMCP in the browser, it asks nothing unless tools have been added.
-    pub async fn refresh_tools(&self) {
-        self.ask_frames(|state, frame| {
-            let document = state.tools.get(frame);
-            match state.tools.is_native {
-                Some(true) => document.is_some_and(|document| !document.is_known),
-                Some(false) => true,
-                None => document.is_none_or(|document| !document.is_known),
-            }
-        })
-        .await;
+impl Tools {
+    pub(in crate::page) fn new(scripts: &Arc<Scripts>, calls: &Arc<ToolCalls>) -> Self {
+        Self { scripts: Arc::clone(scripts), calls: Arc::clone(calls), state: Mutex::default() }
     }
 
-    /// Also makes sure that no news is still on its way, at the price of a round trip to each frame.
-    pub async fn survey_tools(&self) {
+    /// Every frame's tools as of the last snapshot or [`Tools::refresh`]: the top document's first, in the order of
+    /// their registration.
+    pub fn list(&self) -> Vec<PageTool> {
+        self.with_registry(|registry, frames| registry.list(frames, |_| true))
+    }
+
+    /// The tools that have this name in their own frames.
+    pub fn named(&self, name: &str) -> Vec<PageTool> {
+        self.with_registry(|registry, frames| registry.list(frames, |tool| tool.name == name))
+    }
+
+    /// Brings the list up to date. With WebMCP in the browser, it asks nothing unless tools have been added.
+    pub async fn refresh(&self) {
+        self.ask_frames(Registry::needs_asking).await;
+    }
+
+    /// Also makes sure that no event is still on its way, at the price of a round trip to each frame.
+    pub async fn refresh_all(&self) {
         self.ask_frames(|_, _| true).await;
     }
 
     /// The registrations that were rejected in the present documents.
-    pub async fn tool_troubles(&self) -> Vec<ToolTrouble> {
+    pub async fn rejections(&self) -> Vec<ToolRejection> {
         self.ask_frames(|_, _| true).await
     }
 
-    async fn ask_frames(&self, is_wanted: impl Fn(&State, &str) -> bool) -> Vec<ToolTrouble> {
-        let mut frames: Vec<String> = {
-            let state = self.state.lock();
-            let ready = state.frames.iter().filter(|(_, frame)| !frame.is_between_documents());
-            ready.filter(|(id, _)| is_wanted(&state, id)).map(|(id, _)| id.clone()).collect()
-        };
-        frames.sort_by_key(|frame| (*frame != self.target, frame.clone()));
+    pub async fn has_webmcp(&self) -> Result<bool> {
+        self.scripts.ask(&self.scripts.main_world().await?, &methods::has_web_mcp()).await
+    }
+
+    pub(in crate::page) fn added(&self, tools: Vec<AnnouncedTool>) {
+        self.with_registry(|registry, frames| registry.add_announced(tools, frames));
+    }
+
+    pub(in crate::page) fn removed(&self, tools: &[AnnouncedTool]) {
+        self.with_registry(|registry, frames| registry.remove_announced(tools, frames));
+    }
+
+    /// No event says that a document's tools have gone with it.
+    pub(in crate::page) fn forget_document(&self, frame: &str) {
+        self.state.lock().registry.forget_document(frame);
+    }
+
+    pub(in crate::page) fn note_new_document(&self, frame: &str, load: &str) {
+        self.forget_document(frame);
+        self.state.lock().headers.note_new_document(frame, load);
+    }
+
+    pub(in crate::page) fn note_network_event(&self, event: &NetworkEvent) {
+        if let Progress::Answered { resource: Resource::Document, frame, load, response } = &event.progress {
+            let mut state = self.state.lock();
+            if !state.registry.is_native() {
+                state.headers.note_answer(frame, load, &response.headers);
+            }
+        }
+    }
+
+    /// The `tools` permissions policy, for a browser that does not know it. Each document from this one up must allow
+    /// itself, and be allowed by its parent's header and by its `iframe` element.
+    pub(in crate::page) async fn is_allowed_in(&self, frame: &str) -> Result<bool> {
+        let mut frame = frame.to_owned();
+        for _ in 0..MAX_FRAME_DEPTH {
+            let parent = self.scripts.frames.read(|tree| tree.get(&frame).map(|frame| frame.parent.clone()));
+            let parent = parent.ok_or(Error::Replaced)?;
+            let origin = self.origin_of(&frame);
+            if !parent.iter().chain([&frame]).all(|id| self.header_allows(id, &origin)) {
+                return Ok(false);
+            }
+            let Some(parent) = parent else { return Ok(frame == self.scripts.frames.top) };
+            let world = self.scripts.world(&parent).await?;
+            self.scripts.link_frames(&world).await;
+            if !self.scripts.ask(&world, &methods::delegates_tools(&frame, &origin)).await? {
+                return Ok(false);
+            }
+            frame = parent;
+        }
+        Ok(false)
+    }
+
+    fn origin_of(&self, frame: &str) -> String {
+        self.with_registry(|registry, frames| registry.origin_of(frame, frames))
+    }
+
+    fn header_allows(&self, frame: &str, origin: &str) -> bool {
+        let own = self.origin_of(frame);
+        self.state.lock().headers.allow(frame, &own, origin)
+    }
+
+    fn with_registry<R>(&self, work: impl FnOnce(&mut Registry, &FrameTree) -> R) -> R {
+        let mut state = self.state.lock();
+        self.scripts.frames.read(|frames| work(&mut state.registry, frames))
+    }
+
+    /// As [`Tools::with_registry`], for what was learnt from a document that may have gone since.
+    fn if_current<R>(&self, world: &World, work: impl FnOnce(&mut Registry, &FrameTree) -> Option<R>) -> Result<R> {
+        if !self.scripts.is_current(world) {
+            return Err(Error::Replaced);
+        }
+        self.with_registry(work).ok_or(Error::Replaced)
+    }
+
+    async fn ask_frames(&self, is_wanted: impl Fn(&Registry, &str) -> bool) -> Vec<ToolRejection> {
+        let mut frames = self.with_registry(|registry, frames| {
+            frames.ids_where(|id, frame| !frame.is_between_documents() && is_wanted(registry, id))
+        });
+        frames.sort_by_key(|frame| (*frame != self.scripts.frames.top, frame.clone()));
         frames.truncate(MAX_FRAMES);
-        let heard = join_all(frames.iter().map(|frame| timeout(FRAME_DEADLINE, self.ask_frame(frame)))).await;
-        let mut troubles = Vec::new();
-        for (frame, heard) in frames.iter().zip(heard) {
-            troubles.extend(heard.into_iter().flatten().flatten());
-            troubles.extend(timeout(FRAME_DEADLINE, self.apply_policy(frame)).await.into_iter().flatten().flatten());
+        let answers = join_all(frames.iter().map(|frame| timeout(FRAME_TIMEOUT, self.ask_frame(frame)))).await;
+        let mut rejections = Vec::new();
+        for (frame, answer) in frames.iter().zip(answers) {
+            if let Ok(Ok(by_page)) = answer {
+                rejections.extend(by_page);
+            }
+            if let Ok(Ok(by_policy)) = timeout(FRAME_TIMEOUT, self.apply_policy(frame)).await {
+                rejections.extend(by_policy);
+            }
         }
-        troubles.truncate(MAX_TROUBLES);
-        troubles
+        rejections.truncate(MAX_REJECTIONS);
+        rejections
     }
 
-    async fn ask_frame(&self, frame: &str) -> Result<Vec<ToolTrouble>> {
-        let world = self.world(frame).await?;
-        let version = {
-            let State { tools, frames, .. } = &mut *self.state.lock();
-            let document = tools.document(frame, frames).ok_or(Error::Replaced)?;
-            // Now, since a tool that is added while we ask may miss the answer.
-            document.is_known = true;
-            document.version
-        };
-        let offer: Offer = self.ask(&world, "offerTools", json!([version])).await?;
+    async fn ask_frame(&self, frame: &str) -> Result<Vec<ToolRejection>> {
+        let world = self.scripts.world(frame).await?;
+        let version = self.with_registry(|registry, frames| registry.begin_asking(frame, frames));
+        let offer = self.scripts.ask(&world, &methods::offer_tools(version.ok_or(Error::Replaced)?)).await?;
         for (number, answer) in offer.ended {
-            self.update(|state| state.tools.calls.get(number).map(|open| open.answer = Some(answer.into())));
+            self.calls.set_answer(number, answer.into());
         }
-        let mut listing: Listing = offer.listing.and_then(|text| json::decode(&text).ok()).unwrap_or_default();
-        listing.troubles.iter_mut().for_each(|trouble| trouble.origin.clone_from(&offer.origin));
-
-        let State { tools, frames, .. } = &mut *self.state.lock();
-        frames.get(frame).filter(|frame| frame.document == Some(world.document)).ok_or(Error::Replaced)?;
-        // An origin trial gives WebMCP to one page and not to the next, so a no stands.
-        tools.is_native = tools.is_native.filter(|is_native| !is_native).or(offer.is_native).or(tools.is_native);
-        let document = tools.document(frame, frames).ok_or(Error::Replaced)?;
-        document.origin = Some(offer.origin);
-        match (offer.is_native, listing.tools) {
-            (Some(true), Some(listed)) => {
-                let mut notes: HashMap<String, Listed> =
-                    listed.into_iter().map(|each| (each.name.clone(), each)).collect();
-                for tool in document.tools_mut().filter(|tool| tool.form.is_none()) {
-                    let Some(Listed { hints, is_legacy, source, .. }) = notes.remove(&tool.name) else { continue };
-                    let denied = |given: Option<bool>| given.map(|_| false);
-                    tool.is_legacy = is_legacy;
-                    // The browser gives only the top of the stack, which is our own wrapper.
-                    tool.source = tool.source.take().or(source);
-                    tool.hints.read_only = tool.hints.read_only.or(denied(hints.read_only));
-                    tool.hints.untrusted_content = tool.hints.untrusted_content.or(denied(hints.untrusted_content));
-                    tool.hints.consequential = tool.hints.consequential.or(denied(hints.consequential));
-                }
-            }
-            (Some(false), Some(listed)) => {
-                document.clear();
-                document.version = listing.version;
-                // Until the policy has been read.
-                document.is_allowed.get_or_insert(false);
-                for Listed { name, description, schema, hints, form, source, is_legacy } in listed {
-                    let tool = PageTool {
-                        name,
-                        description,
-                        hints,
-                        form,
-                        source,
-                        is_legacy,
-                        is_served: true,
-                        ..PageTool::default()
-                    };
-                    document.add(tool, schema.as_deref());
-                }
-            }
-            _ => {}
+        let mut listing: ToolListing = offer.listing.and_then(|text| json::decode(&text).ok()).unwrap_or_default();
+        let mut rejections = std::mem::take(&mut listing.rejections);
+        for rejection in &mut rejections {
+            rejection.origin.clone_from(&offer.origin);
         }
-        Ok(listing.troubles)
+        self.if_current(&world, |registry, frames| {
+            registry.take_listing(frame, offer.origin, offer.is_native, listing, frames)
+        })?;
+        Ok(rejections)
     }
 
-    /// The browser knows no `tools` policy if it has no WebMCP, and a frame cannot be left to apply it to itself.
-    async fn apply_policy(&self, frame: &str) -> Result<Vec<ToolTrouble>> {
-        let is_open = |state: &State| {
-            state.tools.get(frame).is_some_and(|each| each.has_tools() && each.is_allowed == Some(false))
-        };
-        if !is_open(&self.state.lock()) {
+    /// A browser without WebMCP knows no `tools` policy, and a frame cannot be left to apply it to itself.
+    async fn apply_policy(&self, frame: &str) -> Result<Vec<ToolRejection>> {
+        if !self.state.lock().registry.awaits_policy(frame) {
             return Ok(Vec::new());
         }
-        let world = self.world(frame).await?;
-        let is_allowed = self.policy_allows_tools(frame).await?;
-        let State { tools, frames, .. } = &mut *self.state.lock();
-        frames.get(frame).filter(|frame| frame.document == Some(world.document)).ok_or(Error::Replaced)?;
-        let origin = tools.origin_of(frame, frames);
-        let document = tools.document(frame, frames).ok_or(Error::Replaced)?;
-        document.is_allowed = Some(is_allowed);
-        let rejected = document.tools_mut().filter(|tool| !is_allowed && tool.form.is_none()).map(|tool| ToolTrouble {
-            tool: tool.name.clone(),
-            error: "NotAllowedError".into(),
-            message: "The permissions policy does not allow \"tools\" in this document.".into(),
-            source: tool.source.clone(),
-            origin: origin.clone(),
-        });
-        Ok(rejected.collect())
+        let world = self.scripts.world(frame).await?;
+        let is_allowed = self.is_allowed_in(frame).await?;
+        self.if_current(&world, |registry, frames| registry.set_allowed(frame, is_allowed, frames))
     }
 }

@@ -1,20 +1,20 @@
 //! The tools that a tab's documents offer through WebMCP.
 //!
-//! A browser with WebMCP announces them in events. In one without, our own implementation in the page holds them, and
-//! each look asks for them.
+//! A browser with WebMCP announces them in events. In one without, our polyfill in the page has them, and each snapshot
+//! asks for them.
 
 mod answer;
-mod invocation;
+mod calls;
 mod listing;
 mod policy;
 mod registry;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 pub use self::answer::ToolAnswer;
-pub use self::invocation::{FormCheck, FormState, Invocation, Submit};
-pub use self::registry::Tools;
+pub use self::calls::{FrameFailure, Invocation, ToolCalls};
+pub use self::listing::Tools;
+use crate::{ToolForm, ToolHints, ToolSource};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct PageTool {
@@ -39,50 +39,19 @@ pub struct PageTool {
     pub is_legacy: bool,
     pub(crate) frame: String,
     /// The form, where the browser names it.
-    pub(crate) node: Option<u64>,
-    /// By our own implementation.
-    pub(crate) is_served: bool,
-}
-
-/// What the page claims of a tool. `None` where it says nothing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ToolHints {
-    pub read_only: Option<bool>,
-    pub untrusted_content: Option<bool>,
-    pub consequential: Option<bool>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-pub struct ToolForm {
-    pub autosubmits: bool,
-}
-
-/// A place in a script. Lines and columns count from 1.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub struct ToolSource {
-    pub url: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-/// A registration that was rejected. The texts are the page's.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub struct ToolTrouble {
-    pub tool: String,
-    /// Such as `InvalidStateError`.
-    pub error: String,
-    pub message: String,
-    pub source: Option<ToolSource>,
-    #[serde(skip)]
-    pub origin: String,
+    node: Option<u64>,
+    is_polyfilled: bool,
 }
 
 impl PageTool {
     /// Whether calling either would mean the same to the agent.
     pub fn is_defined_as(&self, other: &Self) -> bool {
-        (&self.name, &self.description, &self.schema) == (&other.name, &other.description, &other.schema)
-            && (&self.origin, self.form, self.hints.claims()) == (&other.origin, other.form, other.hints.claims())
+        self.name == other.name
+            && self.description == other.description
+            && self.schema == other.schema
+            && self.origin == other.origin
+            && self.form == other.form
+            && claims(self.hints) == claims(other.hints)
     }
 
     pub fn is_in_frame(&self) -> bool {
@@ -90,8 +59,7 @@ impl PageTool {
     }
 }
 
-impl ToolHints {
-    fn claims(self) -> [bool; 3] {
-        [self.read_only, self.untrusted_content, self.consequential].map(|hint| hint == Some(true))
-    }
+/// A hint that is false means the same as none.
+fn claims(hints: ToolHints) -> [bool; 3] {
+    [hints.read_only, hints.untrusted_content, hints.consequential].map(|hint| hint == Some(true))
 }

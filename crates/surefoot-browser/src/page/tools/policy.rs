@@ -1,67 +1,44 @@
-//! The `tools` permissions policy, for a browser that does not know it.
+//! The `tools` allowlists in documents' `Permissions-Policy` headers, for a browser that does not know them.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
-use serde::Deserialize;
-use serde_json::json;
-
-use crate::cdp::Event;
-use crate::page::Page;
-use crate::{Error, Result};
+use crate::model::network::{Headers, header};
 
 const MAX_HEADERS: usize = 100;
-const MAX_FRAME_DEPTH: usize = 10;
 
-/// The documents that were served with a `tools` allowlist.
 #[derive(Default)]
-pub struct Headers(VecDeque<Header>);
+pub struct PolicyHeaders(VecDeque<PolicyHeader>);
 
-struct Header {
+struct PolicyHeader {
     frame: String,
-    loader: String,
+    /// The navigation that brought it.
+    load: String,
     allowlist: String,
     /// Another document is in its frame now. It may yet return from the back/forward cache.
     is_replaced: bool,
 }
 
-impl Headers {
-    pub fn received(&mut self, event: &Event) -> Option<()> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Received {
-            #[serde(rename = "type")]
-            kind: String,
-            frame_id: Option<String>,
-            loader_id: String,
-            response: Response,
-        }
-        #[derive(Deserialize)]
-        struct Response {
-            headers: HashMap<String, String>,
-        }
-        let received = event.params::<Received>().filter(|received| received.kind == "Document")?;
-        let (_, value) =
-            received.response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("permissions-policy"))?;
-        let allowlist = value.rsplit([',', '\n']).find_map(|member| member.trim().strip_prefix("tools="))?.to_owned();
+impl PolicyHeaders {
+    pub fn note_answer(&mut self, frame: &str, load: &str, headers: &Headers) {
+        let mut members = header(headers, "permissions-policy").unwrap_or_default().rsplit([',', '\n']);
+        let Some(allowlist) = members.find_map(|member| member.trim().strip_prefix("tools=")) else { return };
         self.0.drain(..self.0.len().saturating_sub(MAX_HEADERS));
-        self.0.push_back(Header {
-            frame: received.frame_id?,
-            loader: received.loader_id,
-            allowlist,
+        self.0.push_back(PolicyHeader {
+            frame: frame.to_owned(),
+            load: load.to_owned(),
+            allowlist: allowlist.to_owned(),
             is_replaced: false,
         });
-        Some(())
     }
 
-    pub fn committed(&mut self, frame: &str, loader: &str) {
-        self.0
-            .iter_mut()
-            .filter(|header| header.frame == frame)
-            .for_each(|header| header.is_replaced = header.loader != loader);
+    pub fn note_new_document(&mut self, frame: &str, load: &str) {
+        for header in self.0.iter_mut().filter(|header| header.frame == frame) {
+            header.is_replaced = header.load != load;
+        }
     }
 
     /// Whether the document in `frame`, whose origin is `own`, lets `origin` have tools.
-    fn allow(&self, frame: &str, own: &str, origin: &str) -> bool {
+    pub fn allow(&self, frame: &str, own: &str, origin: &str) -> bool {
         let header = self.0.iter().rfind(|header| header.frame == frame && !header.is_replaced);
         header.is_none_or(|header| lists(&header.allowlist, own, origin))
     }
@@ -76,33 +53,6 @@ fn lists(allowlist: &str, own: &str, origin: &str) -> bool {
             None => item.starts_with('"') && item.trim_matches('"').trim_end_matches('/') == origin,
         },
     })
-}
-
-impl Page {
-    /// Each document from this one up must allow itself, and be allowed by its parent's header and `iframe` element.
-    pub(crate) async fn policy_allows_tools(&self, frame: &str) -> Result<bool> {
-        let mut frame = frame.to_owned();
-        for _ in 0..MAX_FRAME_DEPTH {
-            let (parent, origin) = {
-                let state = self.state.lock();
-                let (headers, origin_of) = (&state.tools.headers, |id: &str| state.tools.origin_of(id, &state.frames));
-                let (parent, origin) =
-                    (state.frames.get(&frame).ok_or(Error::Replaced)?.parent.clone(), origin_of(&frame));
-                if !parent.iter().chain([&frame]).all(|id| headers.allow(id, &origin_of(id), &origin)) {
-                    return Ok(false);
-                }
-                let Some(parent) = parent else { return Ok(frame == self.target) };
-                (parent, origin)
-            };
-            let world = self.world(&parent).await?;
-            self.introduce_frames(&world).await;
-            if !self.ask::<bool>(&world, "delegatesTools", json!([frame, origin])).await? {
-                return Ok(false);
-            }
-            frame = parent;
-        }
-        Ok(false)
-    }
 }
 
 #[cfg(test)]

@@ -1,17 +1,16 @@
-//! Which frame offers which tools, kept from the browser's events.
+//! Which frame offers which tools.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use surefoot_core::encode::clip;
 
-use super::answer::Calls;
-use super::policy::Headers;
-use super::{PageTool, ToolForm, ToolHints, ToolSource};
-use crate::cdp::{Event, json};
-use crate::page::frames::{Frame, Frames};
-use crate::page::{Page, State};
+use super::PageTool;
+use crate::cdp::json;
+use crate::cdp::webmcp::{Annotations, AnnouncedTool};
+use crate::model::frames::FrameTree;
+use crate::script::{ListedTool, ToolListing};
+use crate::{ToolForm, ToolHints, ToolRejection, ToolSource};
 
 /// These two are for each document, so that an advert cannot crowd out the page around it.
 const MAX_TOOLS: usize = 2000;
@@ -21,100 +20,46 @@ const MAX_DESCRIPTION_BYTES: usize = 2000;
 const MAX_DOCUMENTS: usize = 64;
 
 #[derive(Default)]
-pub struct Tools {
+pub struct Registry {
     /// Frames that have left stay for a while: they can return from the back/forward cache, with no word of their tools.
     documents: VecDeque<Document>,
     /// Whether the browser has WebMCP, which only a secure page can tell.
-    pub(super) is_native: Option<bool>,
-    pub(super) headers: Headers,
-    pub(super) calls: Calls,
+    is_native: Option<bool>,
 }
 
 /// The present document of one frame.
 #[derive(Default)]
-pub(super) struct Document {
-    pub frame: String,
+struct Document {
+    frame: String,
     /// Each with the size of its schema.
     tools: Vec<(PageTool, usize)>,
     /// Follows the `@` in its tools' full names. It is chosen once.
     label: Option<String>,
     /// As the document itself has it. The frame's is that of its address, even in a sandbox.
-    pub origin: Option<String>,
+    origin: Option<String>,
     /// It has been asked since its tools last changed.
-    pub is_known: bool,
-    /// Of the listing that our own implementation last gave.
-    pub version: Option<u64>,
+    is_known: bool,
+    /// Of the listing that the polyfill last gave.
+    version: Option<u64>,
     /// By the permissions policy, where the browser does not apply that.
-    pub is_allowed: Option<bool>,
+    is_allowed: Option<bool>,
 }
 
-#[derive(Deserialize)]
-struct Announcement {
-    tools: Vec<Announced>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Announced {
-    name: String,
-    frame_id: String,
-    #[serde(default)]
-    description: String,
-    input_schema: Option<Box<RawValue>>,
-    #[serde(default)]
-    annotations: Annotations,
-    backend_node_id: Option<u64>,
-    #[serde(default)]
-    stack_trace: Stack,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Annotations {
-    read_only: bool,
-    untrusted_content: bool,
-    consequential: bool,
-    autosubmit: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Stack {
-    call_frames: Vec<StackFrame>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct StackFrame {
-    url: String,
-    line_number: i64,
-    column_number: i64,
-}
-
-impl Page {
-    /// Every frame's tools as of the last look or [`Page::refresh_tools`]: the top document's first, in the order of
-    /// their registration.
-    pub fn tools(&self) -> Vec<PageTool> {
-        self.tools_where(|_| true)
+impl Registry {
+    pub fn is_native(&self) -> bool {
+        self.is_native == Some(true)
     }
 
-    /// The tools that have this name in their own frames.
-    pub fn tools_named(&self, name: &str) -> Vec<PageTool> {
-        self.tools_where(|tool| tool.name == name)
-    }
-
-    fn tools_where(&self, is_wanted: impl Fn(&PageTool) -> bool) -> Vec<PageTool> {
-        let mut state = self.state.lock();
-        let State { tools, frames, .. } = &mut *state;
-        tools.label_frames(frames, &self.target);
+    pub fn list(&mut self, frames: &FrameTree, is_wanted: impl Fn(&PageTool) -> bool) -> Vec<PageTool> {
+        self.label_frames(frames);
         let top_origin = &frames.main().origin;
-        let mut present: Vec<&Document> = tools.documents.iter().filter(|each| each.offers_tools(frames)).collect();
-        present.sort_by_key(|document| document.frame != self.target);
+        let mut present: Vec<&Document> = self.documents.iter().filter(|each| each.offers_tools(frames)).collect();
+        present.sort_by_key(|document| !frames.is_main(&document.frame));
         let mut all = Vec::new();
         for document in present {
-            let is_top = document.frame == self.target;
-            let origin = if is_top { top_origin.clone() } else { tools.origin_of(&document.frame, frames) };
-            all.extend(document.tools.iter().filter(|(tool, _)| is_wanted(tool)).map(|(tool, _)| PageTool {
+            let is_top = frames.is_main(&document.frame);
+            let origin = if is_top { top_origin.clone() } else { self.origin_of(&document.frame, frames) };
+            all.extend(document.tools().filter(|tool| is_wanted(tool)).map(|tool| PageTool {
                 full_name: document.label.as_ref().map_or(tool.name.clone(), |label| format!("{}@{label}", tool.name)),
                 is_third_party: !is_top && (origin != *top_origin || origin == "null"),
                 origin: origin.clone(),
@@ -123,20 +68,105 @@ impl Page {
         }
         all
     }
-}
 
-impl Tools {
-    /// No event says that a document's tools have gone with it.
+    pub fn origin_of(&self, id: &str, frames: &FrameTree) -> String {
+        match (self.get(id).and_then(|document| document.origin.clone()), frames.get(id)) {
+            (Some(origin), _) => origin,
+            (None, Some(frame)) if frame.url.starts_with("http") => frame.origin.clone(),
+            (None, _) => "null".into(),
+        }
+    }
+
     pub fn forget_document(&mut self, frame: &str) {
         self.documents.retain(|document| document.frame != frame);
     }
 
-    pub(super) fn get(&self, frame: &str) -> Option<&Document> {
+    pub fn add_announced(&mut self, tools: Vec<AnnouncedTool>, frames: &FrameTree) {
+        self.is_native.get_or_insert(true);
+        for mut tool in tools {
+            let Some(document) = self.get_or_add(&tool.frame_id, frames) else { continue };
+            let schema = tool.input_schema.take();
+            document.add(tool.into(), schema.as_deref().map(RawValue::get));
+            document.is_known = false;
+        }
+    }
+
+    pub fn remove_announced(&mut self, tools: &[AnnouncedTool], frames: &FrameTree) {
+        self.is_native.get_or_insert(true);
+        for tool in tools {
+            if let Some(document) = self.get_or_add(&tool.frame_id, frames) {
+                document.remove(&tool.name);
+            }
+        }
+    }
+
+    /// Whether a frame's document may know something that we do not.
+    pub fn needs_asking(&self, frame: &str) -> bool {
+        let document = self.get(frame);
+        match self.is_native {
+            Some(true) => document.is_some_and(|document| !document.is_known),
+            Some(false) => true,
+            None => document.is_none_or(|document| !document.is_known),
+        }
+    }
+
+    /// Gives the version of the listing that we have. `None` if there is no room for the document.
+    pub fn begin_asking(&mut self, frame: &str, frames: &FrameTree) -> Option<Option<u64>> {
+        let document = self.get_or_add(frame, frames)?;
+        // Before the answer, so that a tool which is added meanwhile marks the document as unknown again.
+        document.is_known = true;
+        Some(document.version)
+    }
+
+    /// `None` if there is no room for the document.
+    pub fn take_listing(
+        &mut self,
+        frame: &str,
+        origin: String,
+        is_native: Option<bool>,
+        listing: ToolListing,
+        frames: &FrameTree,
+    ) -> Option<()> {
+        // An origin trial gives WebMCP to one page and not to the next, so once a page has lacked it, that stands.
+        if self.is_native != Some(false) {
+            self.is_native = is_native.or(self.is_native);
+        }
+        let document = self.get_or_add(frame, frames)?;
+        document.origin = Some(origin);
+        match (is_native, listing.tools) {
+            (Some(true), Some(listed)) => document.add_notes(listed),
+            (Some(false), Some(listed)) => document.replace_with_polyfilled(listed, listing.version),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Whether a document has tools that the permissions policy has not been found to allow.
+    pub fn awaits_policy(&self, frame: &str) -> bool {
+        self.get(frame).is_some_and(|document| !document.tools.is_empty() && document.is_allowed == Some(false))
+    }
+
+    /// Gives the registrations that a browser with WebMCP would have rejected.
+    pub fn set_allowed(&mut self, frame: &str, is_allowed: bool, frames: &FrameTree) -> Option<Vec<ToolRejection>> {
+        let origin = self.origin_of(frame, frames);
+        let document = self.get_or_add(frame, frames)?;
+        document.is_allowed = Some(is_allowed);
+        let rejected = document.tools().filter(|tool| !is_allowed && tool.form.is_none()).map(|tool| ToolRejection {
+            tool: tool.name.clone(),
+            error: "NotAllowedError".into(),
+            message: "The permissions policy does not allow \"tools\" in this document.".into(),
+            source: tool.source.clone(),
+            origin: origin.clone(),
+        });
+        Some(rejected.collect())
+    }
+
+    fn get(&self, frame: &str) -> Option<&Document> {
         self.documents.iter().find(|document| document.frame == frame)
     }
 
     /// `None` if too many frames have one already.
-    pub(super) fn document(&mut self, frame: &str, frames: &Frames) -> Option<&mut Document> {
+    fn get_or_add(&mut self, frame: &str, frames: &FrameTree) -> Option<&mut Document> {
         if self.get(frame).is_none() {
             if self.documents.len() >= MAX_DOCUMENTS {
                 let has_left = |document: &Document| frames.get(&document.frame).is_none();
@@ -150,16 +180,9 @@ impl Tools {
         self.documents.iter_mut().find(|document| document.frame == frame)
     }
 
-    pub(super) fn origin_of(&self, id: &str, frames: &Frames) -> String {
-        match (self.get(id).and_then(|document| document.origin.clone()), frames.get(id)) {
-            (Some(origin), _) => origin,
-            (None, Some(frame)) if frame.url.starts_with("http") => frame.origin.clone(),
-            (None, _) => "null".into(),
-        }
-    }
-
-    fn label_frames(&mut self, frames: &Frames, top: &str) {
-        let needs_label = |each: &Document| each.label.is_none() && each.frame != top && each.offers_tools(frames);
+    fn label_frames(&mut self, frames: &FrameTree) {
+        let needs_label =
+            |each: &Document| each.label.is_none() && !frames.is_main(&each.frame) && each.offers_tools(frames);
         while let Some(index) = self.documents.iter().position(needs_label) {
             let origin = self.origin_of(&self.documents[index].frame, frames);
             let host =
@@ -177,28 +200,59 @@ impl Tools {
 }
 
 impl Document {
-    fn offers_tools(&self, frames: &Frames) -> bool {
-        let is_live = |frame: &Frame| frame.session.is_some();
-        self.has_tools() && self.is_allowed != Some(false) && frames.get(&self.frame).is_some_and(is_live)
+    fn offers_tools(&self, frames: &FrameTree) -> bool {
+        let is_live = frames.get(&self.frame).is_some_and(|frame| frame.session.is_some());
+        !self.tools.is_empty() && self.is_allowed != Some(false) && is_live
     }
 
-    pub fn has_tools(&self) -> bool {
-        !self.tools.is_empty()
+    fn tools(&self) -> impl Iterator<Item = &PageTool> {
+        self.tools.iter().map(|(tool, _)| tool)
     }
 
-    pub fn tools_mut(&mut self) -> impl Iterator<Item = &mut PageTool> {
-        self.tools.iter_mut().map(|(tool, _)| tool)
+    /// Adds what the browser's events leave out of a script tool.
+    fn add_notes(&mut self, listed: Vec<ListedTool>) {
+        let mut notes: HashMap<String, ListedTool> = listed.into_iter().map(|each| (each.name.clone(), each)).collect();
+        for (tool, _) in self.tools.iter_mut().filter(|(tool, _)| tool.form.is_none()) {
+            let Some(ListedTool { hints, is_legacy, source, .. }) = notes.remove(&tool.name) else { continue };
+            tool.is_legacy = is_legacy.unwrap_or_default();
+            // The browser gives only the top of the stack, which is our own wrapper.
+            tool.source = tool.source.take().or(source);
+            // A hint that the page gave, and that the browser does not have as true, was given as false.
+            let merge = |browsers: Option<bool>, pages: Option<bool>| browsers.or(pages.map(|_| false));
+            let hints = hints.unwrap_or_default();
+            tool.hints = ToolHints {
+                read_only: merge(tool.hints.read_only, hints.read_only),
+                untrusted_content: merge(tool.hints.untrusted_content, hints.untrusted_content),
+                consequential: merge(tool.hints.consequential, hints.consequential),
+            };
+        }
     }
 
-    pub fn clear(&mut self) {
+    fn replace_with_polyfilled(&mut self, listed: Vec<ListedTool>, version: Option<u64>) {
         self.tools.clear();
+        self.version = version;
+        // Until the policy has been read.
+        self.is_allowed.get_or_insert(false);
+        for ListedTool { name, description, schema, hints, form, source, is_legacy } in listed {
+            let tool = PageTool {
+                name,
+                description: description.unwrap_or_default(),
+                hints: hints.unwrap_or_default(),
+                form,
+                source,
+                is_legacy: is_legacy.unwrap_or_default(),
+                is_polyfilled: true,
+                ..PageTool::default()
+            };
+            self.add(tool, schema.as_deref());
+        }
     }
 
     fn remove(&mut self, name: &str) {
         self.tools.retain(|(tool, _)| tool.name != name);
     }
 
-    pub fn add(&mut self, mut tool: PageTool, schema: Option<&str>) {
+    fn add(&mut self, mut tool: PageTool, schema: Option<&str>) {
         self.remove(&tool.name);
         let is_name = (1..=128).contains(&tool.name.len())
             && tool.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
@@ -216,56 +270,8 @@ impl Document {
     }
 }
 
-impl State {
-    /// Sees each of the tab's events before anything else does.
-    pub(in crate::page) fn note_for_tools(&mut self, event: &Event) -> Option<()> {
-        #[derive(Deserialize)]
-        struct Navigated {
-            frame: Committed,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Committed {
-            id: String,
-            loader_id: String,
-        }
-        match event.method {
-            "Page.frameNavigated" => {
-                let Committed { id, loader_id } = event.params::<Navigated>()?.frame;
-                self.tools.forget_document(&id);
-                self.tools.headers.committed(&id, &loader_id);
-            }
-            "Network.responseReceived" if self.tools.is_native != Some(true) => self.tools.headers.received(event)?,
-            _ => {}
-        }
-        Some(())
-    }
-
-    pub(in crate::page) fn tool_event(&mut self, name: &str, event: &Event) -> Option<()> {
-        let Self { tools, frames, .. } = self;
-        match name {
-            "toolResponded" => tools.calls.responded(event.params()?, frames),
-            "toolsAdded" | "toolsRemoved" => {
-                tools.is_native.get_or_insert(true);
-                for mut announced in event.params::<Announcement>()?.tools {
-                    let Some(document) = tools.document(&announced.frame_id, frames) else { continue };
-                    if name == "toolsRemoved" {
-                        document.remove(&announced.name);
-                    } else {
-                        let schema = announced.input_schema.take();
-                        document.add(announced.into(), schema.as_deref().map(RawValue::get));
-                        document.is_known = false;
-                    }
-                }
-            }
-            _ => {}
-        }
-        Some(())
-    }
-}
-
-impl From<Announced> for PageTool {
-    fn from(announced: Announced) -> Self {
+impl From<AnnouncedTool> for PageTool {
+    fn from(announced: AnnouncedTool) -> Self {
         let Annotations { read_only, untrusted_content, consequential, autosubmit } = announced.annotations;
         let from_one = |number: i64| u32::try_from(number.saturating_add(1)).unwrap_or_default();
         // Our own script is on top of the stack, and has no address.
@@ -273,7 +279,7 @@ impl From<Announced> for PageTool {
         Self {
             name: announced.name,
             description: announced.description,
-            // The browser spells a missing hint as false. The page's listing tells the two apart.
+            // Only the page's listing tells a hint that is false from one that is missing.
             hints: ToolHints {
                 read_only: read_only.then_some(true),
                 untrusted_content: untrusted_content.then_some(true),

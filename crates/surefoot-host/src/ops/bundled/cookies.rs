@@ -1,7 +1,7 @@
 //! The cookie tools.
 
 use serde_json::json;
-use surefoot_browser::{Error, JarCookie};
+use surefoot_browser::{Error, TabCookie};
 use surefoot_core::encode::clip;
 use surefoot_core::fault::{Code, Fault};
 use surefoot_core::operation::storage::{DeleteCookie, GetCookie, ListCookies, SetCookie};
@@ -13,8 +13,8 @@ use crate::explain;
 use crate::ops::{invalid, saved};
 use crate::tabs::Tab;
 
-async fn matching(tab: &Tab, is_wanted: impl Fn(&JarCookie) -> bool) -> Result<Vec<JarCookie>, Fault> {
-    let mut cookies = tab.page.jar().await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
+async fn matching(tab: &Tab, is_wanted: impl Fn(&TabCookie) -> bool) -> Result<Vec<TabCookie>, Fault> {
+    let mut cookies = tab.page.cookies.list().await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     cookies.retain(is_wanted);
     cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
     Ok(cookies)
@@ -28,20 +28,20 @@ pub async fn list(call: &Call<'_>, tab: &Tab, asked: &ListCookies) -> Result<Dra
 
 pub async fn get(call: &Call<'_>, tab: &Tab, asked: &GetCookie) -> Result<Draft, Fault> {
     let cookies = matching(tab, |cookie| cookie.name == asked.name).await?;
-    show(call, tab, &cookies, |JarCookie { http_only, secure, same_site, expires, .. }| {
+    show(call, tab, &cookies, |TabCookie { http_only, secure, same_site, expires, .. }| {
         let expires = if *expires < 0.0 { "session".into() } else { format!("{expires:.0}") };
         let same_site = same_site.as_deref().unwrap_or("Lax");
         format!(", httpOnly: {http_only}, secure: {secure}, sameSite: {same_site}, expires: {expires}")
     })
 }
 
-fn show(call: &Call, tab: &Tab, cookies: &[JarCookie], more: fn(&JarCookie) -> String) -> Result<Draft, Fault> {
+fn show(call: &Call, tab: &Tab, cookies: &[TabCookie], more: fn(&TabCookie) -> String) -> Result<Draft, Fault> {
     let (encoder, mut draft) = (tab.encoder(), Draft::read(call.tool(), format!("{} cookies", cookies.len())));
     if cookies.is_empty() {
         draft.add(Section::Result, "No cookies found");
     }
-    let line = |cookie: &JarCookie| {
-        let JarCookie { name, value, domain, path, .. } = cookie;
+    let line = |cookie: &TabCookie| {
+        let TabCookie { name, value, domain, path, .. } = cookie;
         format!("- {}", encoder.inline(&format!("{name}={value} (domain: {domain}, path: {path}{})", more(cookie))))
     };
     saved::lines(call, None, "", cookies.iter().map(line).collect(), "Give a domain.", &mut draft)?;
@@ -69,7 +69,7 @@ pub async fn set(act: &mut Act<'_>, asked: &SetCookie) -> Result<(), Fault> {
     };
     act.send(stored).await?;
 
-    let is_same = |cookie: &JarCookie| {
+    let is_same = |cookie: &TabCookie| {
         let is_there = cookie.domain.trim_start_matches('.').eq_ignore_ascii_case(domain.trim_start_matches('.'));
         is_there && (&cookie.name, &cookie.value, cookie.path.as_str()) == (&asked.name, &asked.value, path)
     };
@@ -85,7 +85,7 @@ pub async fn set(act: &mut Act<'_>, asked: &SetCookie) -> Result<(), Fault> {
 }
 
 pub async fn delete(act: &mut Act<'_>, asked: &DeleteCookie) -> Result<(), Fault> {
-    let is_meant = |cookie: &JarCookie| {
+    let is_meant = |cookie: &TabCookie| {
         let is_or_any = |given: &Option<String>, own: &String| given.as_ref().is_none_or(|given| given == own);
         cookie.name == asked.name && is_or_any(&asked.domain, &cookie.domain) && is_or_any(&asked.path, &cookie.path)
     };

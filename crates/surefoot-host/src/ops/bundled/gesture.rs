@@ -22,7 +22,7 @@ pub async fn drag(act: &mut Act<'_>, asked: &Drag) -> Result<(), Fault> {
     let (tab, encoder) = (act.tab(), act.tab().encoder());
     let (from, to) = (target::resolve(tab, &asked.start_target).await?, target::resolve(tab, &asked.end_target).await?);
     // A drop zone may be hidden, or take no pointer input, until something is dragged.
-    let zone = tab.page.inspect(to).await.map_err(|error| act.fault(&error))?;
+    let zone = tab.page.elements.inspect(to).await.map_err(|error| act.fault(&error))?;
     let source = act.ready(from, Purpose::Click).await?.control.clone();
     act.describe(format!("drag {} to {}", source.line.label(&encoder), zone.line.label(&encoder)));
     // Cards often have no role or name, and differ only in their text.
@@ -87,7 +87,7 @@ async fn prepare<'a>(act: &Act<'a>, (x, y): Position) -> Result<Action<'a>, Faul
     if let Some(action) = hands.prepare_at((x, y), &act.traffic).await.map_err(|error| act.fault(&error))? {
         return Ok(action);
     }
-    let (width, height) = act.tab().page.view_size().await.map_err(|error| act.fault(&error))?;
+    let (width, height) = act.tab().page.screen.view_size().await.map_err(|error| act.fault(&error))?;
     Err(invalid(format!("{x:.0},{y:.0} is outside the viewport of {width}x{height}. Scroll first.")))
 }
 

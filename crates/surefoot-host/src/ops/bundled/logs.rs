@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use surefoot_browser::{ConsoleMessage, Details, LoggedRequest};
+use surefoot_browser::{ConsoleMessage, LoggedRequest, RequestDetails};
 use surefoot_core::credentials::hide_fields;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::{Code, Fault};
@@ -24,8 +24,8 @@ async fn encoder_for(tab: &Tab) -> Encoder {
 
 pub async fn console(call: &Call<'_>, tab: &Tab, asked: &ConsoleMessages) -> Result<Draft, Fault> {
     let file = saved::destination(call, asked.filename.as_deref())?;
-    let was_kept = tab.page.keeps_console();
-    let messages = tab.page.console(asked.all).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
+    let was_kept = tab.page.console.is_kept();
+    let messages = tab.page.console.read(asked.all).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     let (encoder, level) = (encoder_for(tab).await, asked.level.or(call.settings.console_level).unwrap_or_default());
     let count = |level: Level| messages.iter().filter(|message| message.level == level).count();
     let (total, errors, warnings) = (messages.len(), count(Level::Error), count(Level::Warning));
@@ -52,7 +52,7 @@ pub async fn console(call: &Call<'_>, tab: &Tab, asked: &ConsoleMessages) -> Res
 
 /// With `--console-level`, a reply says when there is something new to read.
 pub fn tell_console_news(call: &Call, tab: &Tab, draft: &mut Draft) {
-    let count = call.settings.console_level.map_or(0, |level| tab.page.take_console_news(level));
+    let count = call.settings.console_level.map_or(0, |level| tab.page.console.take_new_count(level));
     if count > 0 {
         draft.add(Section::Events, format!("- New console entries: {count}; browser_console_messages shows them."));
     }
@@ -76,7 +76,7 @@ pub async fn requests(call: &Call<'_>, tab: &Tab, asked: &NetworkRequests) -> Re
     let (file, encoder) = (saved::destination(call, asked.filename.as_deref())?, encoder_for(tab).await);
     let filter = asked.filter.as_deref().map(|filter| rank::compile_bare(filter, "")).transpose();
     let filter = filter.map_err(|cause| invalid(encoder.inline(&cause)))?;
-    let mut requests = tab.page.requests(asked.all);
+    let mut requests = tab.page.request_log.list(asked.all);
     // What is hidden cannot be searched for either.
     requests
         .retain(|each| filter.as_ref().is_none_or(|filter| filter.is_match(&encoder.redact(&hide_fields(&each.url)))));
@@ -101,17 +101,18 @@ pub async fn requests(call: &Call<'_>, tab: &Tab, asked: &NetworkRequests) -> Re
 
 pub async fn request(call: &Call<'_>, tab: &Tab, asked: &NetworkRequest) -> Result<Draft, Fault> {
     let (file, encoder) = (saved::destination(call, asked.filename.as_deref())?, encoder_for(tab).await);
-    let request = tab.page.requests(true).into_iter().find(|each| each.number == asked.index).ok_or_else(|| {
-        let message =
-            format!("this tab keeps no request {}. browser_network_requests lists those it does.", asked.index);
-        Fault::refused(Code::NotFound, message)
-    })?;
+    let request =
+        tab.page.request_log.list(true).into_iter().find(|each| each.number == asked.index).ok_or_else(|| {
+            let message =
+                format!("this tab keeps no request {}. browser_network_requests lists those it does.", asked.index);
+            Fault::refused(Code::NotFound, message)
+        })?;
     let gone = |what: &str| Fault::refused(Code::NotFound, format!("{what} Make the request again, and ask at once."));
     let details =
         || request.details.as_deref().ok_or_else(|| gone("newer requests have taken the room of its details."));
     let headers = |lines: &str, indent: &str| -> Vec<String> {
         let line = |(name, value): (&str, &str)| encoder.inline(&format!("{name}: {}", hide_fields(value)));
-        Details::headers(lines).map(|header| format!("{indent}- {}", line(header))).collect()
+        RequestDetails::headers(lines).map(|header| format!("{indent}- {}", line(header))).collect()
     };
     let mut draft = Draft::read(call.tool(), format!("request {}", request.number));
     let lines = match asked.part {
@@ -126,7 +127,8 @@ pub async fn request(call: &Call<'_>, tab: &Tab, asked: &NetworkRequest) -> Resu
             return Ok(draft);
         }
         Some(RequestPart::ResponseBody) => {
-            let received = tab.page.response_body(&request).await.map_err(|error| explain::fault(&error, &encoder))?;
+            let received =
+                tab.page.request_log.response_body(&request).await.map_err(|error| explain::fault(&error, &encoder))?;
             let lack = "the browser has no body for it: there was none, it is over 1 MB, or its page has gone.";
             body(call, &received.ok_or_else(|| gone(lack))?, file.as_deref(), &encoder, &mut draft)?;
             return Ok(draft);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use surefoot_browser::Wishes;
+use surefoot_browser::ClientOverrides;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::fault::Fault;
 use surefoot_core::operation::network::{AddRoute, NetworkState, RemoveRoutes, SetNetworkState};
@@ -16,25 +16,25 @@ use crate::ops::invalid;
 const MAX_ROUTES: usize = 50;
 
 /// What a tab is told as this client takes its lease.
-pub fn wishes(call: &Call) -> Wishes {
-    Wishes {
+pub fn wishes(call: &Call) -> ClientOverrides {
+    ClientOverrides {
         keeps_console: call.settings.console_level.is_some(),
         test_id_attribute: call.settings.test_id_attribute.clone(),
         ..call.session.wishes.lock().clone()
     }
 }
 
-async fn change(act: &mut Act<'_>, change: impl FnOnce(&mut Wishes)) -> Result<(), Fault> {
+async fn change(act: &mut Act<'_>, change: impl FnOnce(&mut ClientOverrides)) -> Result<(), Fault> {
     let (call, own) = (act.call, act.tab());
     let tabs = call.host.tabs.of(&own.profile);
     let changed = async {
         change(&mut call.session.wishes.lock());
         for tab in tabs {
             if tab.state.lock().holder.is_some_and(|holder| holder.client == call.session.id) {
-                tab.page.follow_wishes(wishes(call));
+                tab.page.overrides.set(wishes(call));
             }
         }
-        own.page.confirm_interception().await;
+        own.page.interception.confirm().await;
         Ok(())
     };
     act.send(changed).await?;

@@ -26,7 +26,7 @@ pub async fn save(call: &Call<'_>, tab: &Tab, asked: &SaveState) -> Result<Draft
     let named = asked.filename.as_deref().map(|name| saved::with_ending(call, name, &["json"])).transpose()?;
     let (browser, encoder) = (browser_of(tab)?, tab.encoder());
     let mut state =
-        browser.storage_state(&browser.recorded_origins()).await.map_err(|error| explain::fault(&error, &encoder))?;
+        browser.storage.export(&browser.visits.origins()).await.map_err(|error| explain::fault(&error, &encoder))?;
     let summary = format!("{} cookies, and the local storage of {} origins", state.cookies.len(), state.origins.len());
     let mut draft = Draft::read(call.tool(), summary);
 
@@ -56,8 +56,8 @@ pub async fn load(act: &mut Act<'_>, asked: &LoadState) -> Result<(), Fault> {
         state.origins.len()
     ));
     let replaced = async {
-        browser.clear_storage_state().await?;
-        browser.add_storage_state(&state).await
+        browser.storage.clear().await?;
+        browser.storage.import(&state).await
     };
     let dropped = act.send(replaced).await?;
     act.set_verified(dropped.as_ref().is_some_and(Vec::is_empty));

@@ -21,8 +21,8 @@ const RECHECK: Duration = Duration::from_millis(100);
 pub async fn locator(call: &Call<'_>, tab: &Tab, asked: &GenerateLocator) -> Result<Draft, Fault> {
     let target = target::resolve(tab, &asked.target).await?;
     let code = async {
-        tab.hide(&tab.page.passwords().await?);
-        tab.page.locator_of(target).await
+        tab.hide(&tab.page.content.passwords().await?);
+        tab.page.locators.locator_of(target).await
     };
     let code = code.await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     let (encoder, mut draft) = (tab.encoder(), Draft::read(call.tool(), "locator"));
@@ -42,7 +42,7 @@ async fn verify<F: Future<Output = Result<Option<String>, Error>>>(
         match complaint().await.map_err(|error| explain::fault(&error, &tab.encoder()))? {
             None => break,
             Some(complaint) if Instant::now() >= until => return Err(Fault::failed(Code::Mismatch, complaint)),
-            Some(_) => _ = tokio::join!(tab.page.next_change(RECHECK), tokio::time::sleep(RECHECK / 2)),
+            Some(_) => _ = tokio::join!(tab.page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 2)),
         }
     }
     let mut draft = Draft::read(call.tool(), "Done");
@@ -52,7 +52,7 @@ async fn verify<F: Future<Output = Result<Option<String>, Error>>>(
 
 async fn is_shown(tab: &Tab, steps: impl IntoIterator<Item = Step>) -> Result<bool, Error> {
     let steps = steps.into_iter().chain([Step::Visible { wanted: true }]).collect();
-    Ok(tab.page.count(&Locator::Chain { steps }).await? > 0)
+    Ok(tab.page.locators.count(&Locator::Chain { steps }).await? > 0)
 }
 
 fn quoted(tab: &Tab, text: &str) -> String {
@@ -99,18 +99,18 @@ pub async fn list(call: &Call<'_>, tab: &Tab, asked: &VerifyList) -> Result<Draf
 
 pub async fn value(call: &Call<'_>, tab: &Tab, asked: &VerifyValue) -> Result<Draft, Fault> {
     let target = target::resolve(tab, &asked.target).await?;
-    let control = tab.page.inspect(target).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
+    let control = tab.page.elements.inspect(target).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     // A yes or no for each guess would give it away.
     if control.is_password {
         return Err(Fault::refused(Code::WrongControl, "a password is never read. Check what signing in leads to."));
     }
     let field = control.line.reference();
     verify(call, tab, || async {
-        let held = tab.page.value(field).await?;
+        let held = tab.page.elements.value(field).await?;
         let held = held.as_str().map_or_else(|| held.to_string(), str::to_owned);
         // Nor is a secret, which may have been typed into any field.
         let holds = tab.encoder().redact(&held) == asked.value.as_str()
-            || (control.kind == Kind::Select && tab.page.option_values(field).await?.contains(&asked.value));
+            || (control.kind == Kind::Select && tab.page.elements.option_values(field).await?.contains(&asked.value));
         let label = control.line.label(&tab.encoder());
         Ok((!holds).then(|| format!("{label} holds {}, not {}.", quoted(tab, &held), quoted(tab, &asked.value))))
     })

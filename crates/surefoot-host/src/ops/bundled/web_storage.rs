@@ -31,9 +31,9 @@ pub async fn read(call: &Call<'_>, tab: &Tab, item: Item<'_>) -> Result<Draft, F
         Error::Threw(_) => no_storage(),
         error => explain::fault(&error, &tab.encoder()),
     };
-    tab.hide(&tab.page.passwords().await.map_err(fault)?);
+    tab.hide(&tab.page.content.passwords().await.map_err(fault)?);
     let max_chars = if item.key.is_some() { call.budget } else { LISTED_CHARS };
-    let items = tab.page.storage_items(item, max_chars).await.map_err(fault)?;
+    let items = tab.page.content.storage_items(item, max_chars).await.map_err(fault)?;
     let (encoder, area) = (tab.encoder(), name(item.area));
     let mut draft = Draft::read(call.tool(), format!("{} items of {area}", items.len()));
     if let Some(key) = item.key {
@@ -58,7 +58,7 @@ pub async fn change(act: &mut Act<'_>, item: Item<'_>) -> Result<(), Fault> {
         (Some(key), None) => format!("delete {key} from {area}"),
         (None, _) => format!("clear {area}"),
     });
-    if let Err(Error::Threw(_)) = tab.page.storage_items(Item { key: Some(""), ..item }, 0).await {
+    if let Err(Error::Threw(_)) = tab.page.content.storage_items(Item { key: Some(""), ..item }, 0).await {
         return Err(no_storage());
     }
     let mut action = act.hands.prepare_page(None, &act.traffic).await.map_err(|error| act.fault(&error))?;

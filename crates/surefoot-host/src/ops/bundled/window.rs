@@ -1,6 +1,6 @@
 //! browser_resize, browser_emulate_media, browser_pdf_save and browser_close.
 
-use surefoot_browser::{Error, Wishes};
+use surefoot_browser::{ClientOverrides, Error};
 use surefoot_core::fault::Fault;
 use surefoot_core::operation::window::{EmulateMedia, Resize, SavePdf};
 use surefoot_core::receipt::{Outcome, Receipt};
@@ -25,7 +25,7 @@ pub async fn resize(act: &mut Act<'_>, &Resize { width, height }: &Resize) -> Re
     act.send(action.resize(size)).await?;
     act.settle(action).await;
     // A phone lays a page out at whatever width the page asks for.
-    let now = act.tab().page.view_size().await.ok();
+    let now = act.tab().page.screen.view_size().await.ok();
     now.iter().for_each(|(width, height)| act.draft.witness("viewport", vec![*width, *height]));
     act.set_verified(now == Some(size));
     act.style = Style::Scrolled;
@@ -47,7 +47,7 @@ pub async fn emulate_media(act: &mut Act<'_>, asked: &EmulateMedia) -> Result<()
 
 pub async fn pdf(call: &Call<'_>, tab: &Tab, asked: &SavePdf) -> Result<Draft, Fault> {
     let named = asked.filename.as_deref().map(|name| saved::with_ending(call, name, &["pdf"])).transpose()?;
-    let bytes = tab.page.pdf(call.deadline()).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
+    let bytes = tab.page.screen.pdf(call.deadline()).await.map_err(|error| explain::fault(&error, &tab.encoder()))?;
     let mut draft = Draft::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
     saved::write(
         call,
@@ -80,13 +80,13 @@ pub async fn close_all(call: &Call<'_>) -> Result<Draft, Fault> {
     }
     draft.receipt.summary =
         if closed.is_empty() { "no tab was open".into() } else { format!("close {}", closed.join(", ")) };
-    *call.session.wishes.lock() = Wishes::default();
+    *call.session.wishes.lock() = ClientOverrides::default();
     for slot in task.iter().map(|task| &task.tab).chain([&call.session.current]) {
         slot.lock().take_if(|current| !current.is_open());
     }
     call.host.tabs.write_record();
     if let Some(browser) = profile.running() {
-        browser.end_empty_contexts().await;
+        browser.isolated_contexts.end_empty().await;
     }
     if profile.name == profile::ISOLATED && call.host.tabs.of(&profile).is_empty() {
         call.host.discard_profile(&profile.folder).await;

@@ -19,7 +19,7 @@ pub fn attach(caller: &Caller, draft: &mut Draft) {
     let tab = caller.session.current.lock().clone().filter(|tab| tab.is_open());
     let tools: Vec<Value> = tab.map_or_else(Vec::new, |tab| {
         let encoder = tab.encoder();
-        tab.page.tools().iter().take(MAX_TOOLS).map(|tool| describe(tool, &encoder)).collect()
+        tab.page.tools.list().iter().take(MAX_TOOLS).map(|tool| describe(tool, &encoder)).collect()
     });
     draft.witness(LISTED_PAGE_TOOLS, tools);
 }

@@ -31,9 +31,9 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     let (page, input) = (&tab.page, Value::from(asked.input.clone().unwrap_or_default()));
     hide_passwords(&input, false, act);
     page.check().map_err(|error| act.fault(&error))?;
-    page.refresh_tools().await;
+    page.tools.refresh().await;
     if namesakes(tab, name).is_empty() {
-        page.survey_tools().await;
+        page.tools.refresh_all().await;
     }
     let tool = fresh_tool(act, name)?;
     act.describe(format!("page tool {}", tab.encoder().inline(&tool.full_name)));
@@ -47,19 +47,19 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     sorted.sort_all_objects();
     act.stake = Stake::Tool { tool: Box::new(tool.clone()), input: sorted.clone(), form };
     let redacted = tab.encoder().redact_all(&sorted);
-    page.set_entered(texts_in(&redacted));
+    page.network.set_entered(texts_in(&redacted));
     let identity = tab.encoder().redact(&sorted.to_string()).into_owned();
     let mut submit = Submit::named(&tool.name, &[&tool.origin, "page tool", &tool.name, &identity]);
     // What a tool that only reads shows on the page is no refusal of it.
     submit.control.is_forms_button = tool.hints.read_only != Some(true);
     act.commit(submit).await?;
     // The browser calls by name, so the last look at the definition comes right before the call.
-    page.refresh_tools().await;
+    page.tools.refresh().await;
     let latest = fresh_tool(act, name)?;
     if !latest.is_defined_as(&tool) {
         return Err(changed(act, &latest, "has changed its"));
     }
-    let Some(invocation) = act.send(async { action.call_tool(page, &latest, &input) }).await? else {
+    let Some(invocation) = act.send(async { action.call_tool(&latest, &input) }).await? else {
         act.unsend(false);
         return Err(Fault::refused(
             Code::Stale,
@@ -70,7 +70,7 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
     act.settle(action).await;
     outcome::check_read_only(act, &tool);
     followed?;
-    match page.conclude_tool(&invocation).await {
+    match page.tool_calls.conclude(&invocation).await {
         Some(answer @ ToolAnswer::Unfit(_)) => {
             act.unsend(false);
             outcome::report(act, &invocation, answer)
@@ -88,7 +88,7 @@ pub async fn call(act: &mut Act<'_>, asked: &input::PageTool) -> Result<(), Faul
 async fn follow(act: &Act<'_>, invocation: &Invocation) -> Result<(), Fault> {
     let (page, limits) = (&act.tab().page, act.call.limits());
     let deadline = (Instant::now() + limits.navigation).min(limits.deadline);
-    let (code, what) = match act.call.unless_called_off(page.follow_tool(invocation, deadline)).await {
+    let (code, what) = match act.call.unless_called_off(page.tool_calls.follow(invocation, deadline)).await {
         Ok(Ok(()) | Err(Error::Dialog | Error::Closed)) => return Ok(()),
         Ok(Err(Error::Unresponsive)) => {
             (Code::Timeout, "gave no answer in time (--timeout-navigation), and was told to stop")
@@ -96,7 +96,7 @@ async fn follow(act: &Act<'_>, invocation: &Invocation) -> Result<(), Fault> {
         Ok(Err(_)) => (Code::Crashed, "died with its tab"),
         Err(fault) => (fault.code, "was told to stop"),
     };
-    page.cancel_tool(invocation);
+    page.tool_calls.cancel(invocation);
     Err(Fault::uncertain(
         code,
         format!("the tool {what}. It may have done part of its work: check the page before repeating it."),
@@ -105,7 +105,7 @@ async fn follow(act: &Act<'_>, invocation: &Invocation) -> Result<(), Fault> {
 
 /// After a dialog's answer: lets the tool that raised it finish.
 pub async fn resume(act: &Act<'_>) -> Result<(), Fault> {
-    for invocation in act.tab().page.held_tool_calls().iter().filter(|held| !held.waits_for_submit()) {
+    for invocation in act.tab().page.tool_calls.waiting().iter().filter(|held| !held.waits_for_submit()) {
         follow(act, invocation).await?;
     }
     Ok(())
@@ -115,7 +115,7 @@ pub async fn resume(act: &Act<'_>) -> Result<(), Fault> {
 pub async fn report_held(act: &mut Act<'_>, held: Vec<Invocation>) -> Result<(), Fault> {
     let mut result = Ok(());
     for invocation in held {
-        let Some(answer) = act.tab().page.conclude_tool(&invocation).await else { continue };
+        let Some(answer) = act.tab().page.tool_calls.conclude(&invocation).await else { continue };
         outcome::check_read_only(act, &invocation.tool);
         result = result.and(outcome::report_late(act, &invocation, answer));
     }
@@ -130,7 +130,7 @@ fn fresh_tool(act: &Act, name: &str) -> Result<PageTool, Fault> {
     let tool = match meant(name, &namesakes)[..] {
         [tool] => tool,
         [] => {
-            let tools = page.tools();
+            let tools = page.tools.list();
             let hint = suggest::hint(name, tools.iter().map(|tool| tool.full_name.as_str()));
             let advice = if tools.is_empty() {
                 "It offers none; act on its controls instead."
@@ -161,7 +161,7 @@ fn fresh_tool(act: &Act, name: &str) -> Result<PageTool, Fault> {
 }
 
 fn namesakes(tab: &Tab, name: &str) -> Vec<PageTool> {
-    tab.page.tools_named(name.split_once('@').map_or(name, |(bare, _)| bare))
+    tab.page.tools.named(name.split_once('@').map_or(name, |(bare, _)| bare))
 }
 
 /// A full name means one tool. A frame's tool also answers to its bare name, unless the top document has that.
@@ -188,7 +188,7 @@ async fn check_input(act: &mut Act<'_>, tool: &PageTool, input: &Value) -> Resul
     let tab = act.tab();
     let form_schema = tool.form.map(|_| tool_schema::for_form(&tool.schema));
     let form = match tool.form {
-        Some(_) => tab.page.watch_form(tool, input).await.map_err(|error| act.fault(&error))?,
+        Some(_) => tab.page.tool_calls.watch_form(tool, input).await.map_err(|error| act.fault(&error))?,
         None => Default::default(),
     };
     tab.hide(&form.passwords);

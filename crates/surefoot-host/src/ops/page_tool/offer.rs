@@ -27,7 +27,7 @@ pub fn announce(call: &Call, tab: &Tab, all: bool, draft: &mut Draft) {
         return;
     }
     outcome::tell_answers(call, tab, draft);
-    let tools = tab.page.tools();
+    let tools = tab.page.tools.list();
     let known = show::with_view(call, tab, |view| std::mem::take(&mut view.tools));
     if tools.is_empty() && known.is_empty() {
         return;
@@ -53,8 +53,8 @@ pub async fn list(call: &Call<'_>, tab: &Tab, find: Option<&str>) -> Result<Draf
     if tab.page.status().dialog.is_none() {
         tab.page.check().map_err(|error| explain::fault(&error, &encoder))?;
     }
-    tab.page.survey_tools().await;
-    let tools = tab.page.tools();
+    tab.page.tools.refresh_all().await;
+    let tools = tab.page.tools.list();
     let hits = find.map_or_else(|| tools.iter().collect(), |query| search(query, &tools));
     let count = if find.is_some() { format!("{} of {}", hits.len(), tools.len()) } else { tools.len().to_string() };
     let mut draft = Draft::read(call.tool(), format!("{count} page tools"));

@@ -19,9 +19,11 @@ pub fn report(act: &mut Act, invocation: &Invocation, answer: ToolAnswer) -> Res
     let (tab, budget) = (act.tab(), act.call.budget);
     tell(&invocation.tool, answer, &tab.encoder(), budget, &mut act.draft)?;
     // The broker sees to the top document. The browser calls an error page in a frame a success too.
-    match tab.page.failed_frame(invocation) {
-        Some(Ok(status)) => Err(Fault::failed(Code::HttpError, format!("in a frame, {}", explain::http_error(status)))),
-        Some(Err(name)) => {
+    match tab.page.tool_calls.failed_frame(invocation) {
+        Some(surefoot_browser::FrameFailure::Http(status)) => {
+            Err(Fault::failed(Code::HttpError, format!("in a frame, {}", explain::http_error(status))))
+        }
+        Some(surefoot_browser::FrameFailure::Network(name)) => {
             Err(Fault::failed(Code::NavigationFailed, format!("in a frame, {}", explain::load_error(&name))))
         }
         None => Ok(()),
@@ -39,7 +41,7 @@ pub fn tell_answers(call: &Call, tab: &Tab, draft: &mut Draft) {
     if tab.state.lock().holder.is_some_and(|holder| holder.client != call.session.id) {
         return;
     }
-    for (invocation, answer) in tab.page.take_tool_answers() {
+    for (invocation, answer) in tab.page.tool_calls.take_late_answers() {
         let encoder = tab.encoder();
         let Some(answer) = introduce(&invocation, answer, &encoder, draft) else { continue };
         if let Err(fault) = tell(&invocation.tool, answer, &encoder, call.budget / 2, draft) {
@@ -166,7 +168,7 @@ pub fn check_read_only(act: &mut Act, tool: &PageTool) {
 pub async fn report_waiting_form(act: &mut Act<'_>, invocation: &Invocation, input: &Value) -> Result<(), Fault> {
     let (page, encoder) = (&act.tab().page, act.tab().encoder());
     let FormState { submit, values, secret_names, invalid, button } =
-        page.form_state(invocation).await.map_err(|error| act.fault(&error))?;
+        page.tool_calls.form_state(invocation).await.map_err(|error| act.fault(&error))?;
     if submit != Submit::None {
         act.draft.note("the page has submitted the form; a later reply gives its result");
         return Ok(());

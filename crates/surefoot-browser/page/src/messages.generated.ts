@@ -1,0 +1,779 @@
+// Generated from the Rust types in src/script. To remake it, run:
+//   UPDATE_MESSAGES=1 cargo test -p surefoot-browser --lib typescript
+
+/**
+ * How a call of a method ended.
+ */
+export type CallResult<T> = { ok: T } | { refused: Problem } | { threw: string } | 'replaced';
+
+/**
+ * What our script tells us unasked. One with a `send` has paused that send, until `resumeSend` names it.
+ */
+export type ScriptEvent =
+  | { kind: 'leaving'; shown: Array<Shown> }
+  | { kind: 'download' }
+  | { kind: 'socketMessage'; send: number | null; url: string; text: string; isCaused: boolean }
+  | { kind: 'largeBody'; send: number };
+
+/**
+ * A text that a page drew during an action. It is the page's.
+ */
+export type Shown = {
+  text: string;
+  /**
+   * It stood in a status or an alert.
+   */
+  isAnnounced: boolean;
+};
+
+export type Problem =
+  | { problem: 'unknown' }
+  | { problem: 'stale'; was?: RefDescription; now?: Candidate }
+  | { problem: 'hidden'; line: Line }
+  | { problem: 'disabled'; line: Line }
+  | { problem: 'read_only'; line: Line }
+  | { problem: 'moving'; line: Line }
+  | { problem: 'out_of_reach'; line: Line }
+  | { problem: 'no_focus'; line: Line }
+  | { problem: 'covered'; line: Line; cover: Line }
+  | { problem: 'unfit'; line: Line; reason: UnfitReason }
+  | { problem: 'no_option'; line: Line; wanted: string; options: Array<string> };
+
+/**
+ * Why a control cannot take the value that it was given.
+ */
+export type UnfitReason = { format: string } | 'takesOneValue' | 'disabledOption' | 'ambiguousOption';
+
+/**
+ * What a ref named when the agent saw it.
+ */
+export type RefDescription = { role: string; name: string; record: string | null };
+
+/**
+ * An element, with the words of its record to tell it from others like it.
+ */
+export type Candidate = { line: Line; record: string | null };
+
+/**
+ * One document's part of a snapshot.
+ */
+export type DocumentSnapshot = {
+  url: string;
+  title: string;
+  lines: Array<Line>;
+  /**
+   * Some of the page was not walked, so a line that is missing may still be there.
+   */
+  isPartial: boolean;
+  /**
+   * Of a partial snapshot: the lines that really went.
+   */
+  gone: Array<number>;
+  /**
+   * Such as `scrollable=down`, for the document itself.
+   */
+  scroll: string | null;
+  mayHaveClosedRoots: boolean;
+  /**
+   * Where its outermost lines end, if it is of a fold or a section.
+   */
+  extent: Extent | null;
+  /**
+   * For the host to keep out of replies, should the page echo them.
+   */
+  passwords: Array<string>;
+  /**
+   * Set if a later snapshot may say that it is the same as this one.
+   */
+  serial: number | null;
+  /**
+   * Its lines are left out, since the host has cached those of that serial.
+   */
+  isCached: boolean;
+};
+
+export type Matches = {
+  count: number;
+  /**
+   * The first few.
+   */
+  matches: Array<Candidate>;
+  /**
+   * When nothing matches: elements that nearly do.
+   */
+  near: Array<Candidate>;
+};
+
+/**
+ * One document, cut up for ranking.
+ */
+export type Passages = {
+  texts: Array<string>;
+  /**
+   * For each passage, the index of its heading.
+   */
+  sections: Array<number>;
+  /**
+   * The passages that are one control, in order.
+   */
+  controls: Array<number>;
+  headings: Array<string>;
+  isCut: boolean;
+};
+
+/**
+ * A passage that a search picked.
+ */
+export type Hit = { heading: Line | null; lines: Array<Line> };
+
+/**
+ * In CSS pixels.
+ */
+export type Rectangle = { x: number; y: number; width: number; height: number };
+
+export type Measures = {
+  /**
+   * The viewport, within the page.
+   */
+  view: Rectangle;
+  /**
+   * The element that was asked about, within the viewport.
+   */
+  element: Rectangle | null;
+  pageWidth: number;
+  pageHeight: number;
+  density: number;
+};
+
+/**
+ * What a target is checked for.
+ */
+export type Purpose = 'click' | 'hover' | 'edit' | 'blur' | 'inspect';
+
+export type Control = {
+  line: Line;
+  kind: Kind;
+  inputType: string;
+  isPassword: boolean;
+  maxLength: number | null;
+  checked: Checked;
+  value: string;
+  /**
+   * That of the language which the field is marked with.
+   */
+  decimalMark: string | null;
+  /**
+   * It is a file input that takes several files.
+   */
+  multiple: boolean;
+  /**
+   * The year, month and day of a date that is drawn in parts, if this is one or a part of one.
+   */
+  dateParts: [number, number, number] | null;
+  /**
+   * What makes two submits equal: role, name, record and visible field values.
+   */
+  identity: string;
+  origin: string;
+  /**
+   * Where the form is posted that a click on it, or Enter in it, submits.
+   */
+  postsTo: string | null;
+  submitter: Submitter;
+  /**
+   * It is a search box, whose text is nothing that a site would store.
+   */
+  isForSearch: boolean;
+  point: Point | null;
+  /**
+   * Set for an iframe element.
+   */
+  frame: string | null;
+};
+
+/**
+ * How a value is put into a control.
+ */
+export type Kind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
+
+/**
+ * In CSS pixels of a document's viewport.
+ */
+export type Point = { x: number; y: number };
+
+export type AimedPoint = {
+  x: number;
+  y: number;
+  /**
+   * The document had to be scrolled to reach it.
+   */
+  hasScrolled: boolean;
+};
+
+/**
+ * What is at a point.
+ */
+export type Spot = {
+  control: Control;
+  isControl: boolean;
+  /**
+   * The same point, in the viewport of the frame that is there.
+   */
+  inner: Point | null;
+};
+
+export type Scrolled = {
+  hasMoved: boolean;
+  /**
+   * How far along it now is, in percent.
+   */
+  position: number;
+};
+
+/**
+ * A document just before a submit.
+ */
+export type SubmitBaseline = {
+  feedback: Feedback;
+  /**
+   * Its inline scripts, and the handlers of the control and its form.
+   */
+  sources: Array<string>;
+};
+
+/**
+ * What one document saw of an action, once it had settled.
+ */
+export type Report = {
+  delivery: Delivery;
+  /**
+   * The shortest timer that was too long to wait for, in milliseconds.
+   */
+  longTimer: number | null;
+  /**
+   * The target's value, or that of all the fields that took input, joined. Nothing if it has gone.
+   */
+  value: string | null;
+  checked: Checked | null;
+  /**
+   * Fields that stopped a form from being sent, each with the reason as its text.
+   */
+  invalid: Array<Line>;
+  /**
+   * Messages that were announced and have gone again.
+   */
+  flashes: Array<string>;
+  effects: Array<PageEffect>;
+  /**
+   * It is a new page that shows nothing so far.
+   */
+  isStarting: boolean;
+  /**
+   * What was waited for, and has not ended.
+   */
+  pending: Array<PageWork>;
+  /**
+   * What is still to come, and was not waited for.
+   */
+  upcoming: Array<PageWork>;
+  /**
+   * The action's requests whose answers the page ignores.
+   */
+  unawaitedCalls: Array<number>;
+  /**
+   * The page reads some answer piece by piece.
+   */
+  isReadingStream: boolean;
+  snapshot: DocumentSnapshot;
+};
+
+export type Delivery = 'unseen' | 'hit' | 'missed';
+
+/**
+ * Work in a document that an action started.
+ */
+export type PageWork =
+  | 'timer'
+  | 'animationFrame'
+  | { request: string }
+  | 'responseBody'
+  | 'file'
+  | 'crypto'
+  | 'database'
+  | 'viewTransition'
+  | 'historyMove'
+  | 'backgroundSync'
+  | 'workerAnswer'
+  | 'heldSocketMessage'
+  | 'socketAnswer'
+  | 'socketContent'
+  | 'shownAsBusy'
+  | { forwardAfter: number };
+
+/**
+ * What an action did that no line of a snapshot shows.
+ */
+export type PageEffect = 'storage' | 'clipboard' | 'player' | 'markup' | 'scroll' | 'focus' | 'canvas';
+
+/**
+ * A field once the page has taken its input in. Many pages do that only when the field is left.
+ */
+export type FieldState = {
+  /**
+   * Text that became chips counts as the value.
+   */
+  value: string;
+  checked: Checked;
+  chips: Chips;
+  /**
+   * The page changed the value as the field was left, and not later.
+   */
+  changedOnLeaving: boolean;
+  /**
+   * Set if the page marks it as invalid.
+   */
+  error: FieldError | null;
+};
+
+export type Checked = 'false' | 'true' | 'mixed';
+
+export type Chips = 'none' | 'same' | 'renamed';
+
+export type FieldError = {
+  reason: string;
+  /**
+   * It was not there before the field was filled.
+   */
+  isNew: boolean;
+};
+
+/**
+ * What a list that the page draws itself shows as chosen.
+ */
+export type Choice = {
+  shown: string;
+  selection: Selection;
+  /**
+   * What it shows is the text of its own field, which may only have been typed.
+   */
+  isTyped: boolean;
+  isOpen: boolean;
+  inDialog: boolean;
+  /**
+   * It is a listbox that says so.
+   */
+  takesSeveral: boolean;
+};
+
+export type Selection = 'wanted' | 'other' | 'unclear';
+
+/**
+ * One choice of a list that takes several.
+ */
+export type Chosen = {
+  name: string;
+  /**
+   * A click on it takes the choice back.
+   */
+  line: Line;
+  isChip: boolean;
+};
+
+/**
+ * A control in words that outlast its page: for a person who approves a step, and for a saved program.
+ */
+export type ElementDescription = {
+  role: string;
+  name: string;
+  isField: boolean;
+  isPassword: boolean;
+  isBox: boolean;
+  /**
+   * Set for a box that a click toggles.
+   */
+  isChecked: boolean | null;
+  isDate: boolean;
+  isOpen: boolean;
+  /**
+   * Set for a field that has no name of its own, so that `name` is only a guess.
+   */
+  unnamed: UnnamedField | null;
+  /**
+   * Nearest first.
+   */
+  containers: Array<Container>;
+  selectors: Array<string>;
+};
+
+/**
+ * What a person would know a field by. Each text may be empty.
+ */
+export type UnnamedField = {
+  /**
+   * The words just before it.
+   */
+  caption: string;
+  /**
+   * CSS for the element around both it and its caption.
+   */
+  wrapper: string;
+  /**
+   * The words on a list that the page draws.
+   */
+  shows: string;
+};
+
+/**
+ * A record or an area around a control.
+ */
+export type Container = {
+  /**
+   * Its role, or CSS for a card that has none.
+   */
+  kind: string;
+  hasRole: boolean;
+  name: string;
+  /**
+   * Set for one of many like it: the texts that may tell it from the others.
+   */
+  texts: Array<string>;
+};
+
+export type ToolOffer = {
+  origin: string;
+  /**
+   * Whether the browser has WebMCP. A page that is not secure cannot tell.
+   */
+  isNative: boolean | null;
+  /**
+   * A `ToolListing` in JSON. It comes from the page's own world, and may be anything.
+   */
+  listing: string | null;
+  /**
+   * The calls that ended meanwhile, by their numbers.
+   */
+  ended: Array<[number, PolyfillAnswer]>;
+};
+
+export type ToolListing = {
+  version?: number;
+  /**
+   * Left out if they are as they were at the version that was asked about.
+   */
+  tools?: Array<ListedTool>;
+  rejections: Array<ToolRejection>;
+};
+
+/**
+ * Where the browser has WebMCP, this has only what the browser's events leave out.
+ */
+export type ListedTool = {
+  name: string;
+  description?: string;
+  schema?: string;
+  hints?: ToolHints;
+  form?: ToolForm;
+  source?: ToolSource;
+  isLegacy?: boolean;
+};
+
+/**
+ * What the page claims of a tool. A hint is left out where the page says nothing.
+ */
+export type ToolHints = { readOnly?: boolean; untrustedContent?: boolean; consequential?: boolean };
+
+export type ToolForm = { autosubmits: boolean };
+
+/**
+ * A place in a script. Lines and columns count from 1.
+ */
+export type ToolSource = { url: string; line: number; column: number };
+
+/**
+ * A registration that was rejected. The texts are the page's.
+ */
+export type ToolRejection = {
+  tool: string;
+  /**
+   * Such as `InvalidStateError`.
+   */
+  error: string;
+  message: string;
+  source?: ToolSource;
+};
+
+/**
+ * What a tool of the polyfill did at once.
+ */
+export type ToolStart = { answer: PolyfillAnswer | null; isLeaving: boolean };
+
+export type PolyfillAnswer = {
+  status: PolyfillStatus;
+  /**
+   * For a completed call its output, as JSON or else as plain text. For the others a reason.
+   */
+  text: string;
+};
+
+export type PolyfillStatus = 'completed' | 'submitted' | 'unfit' | 'invalid' | 'cancelled' | 'threw';
+
+/**
+ * What a form shows of some input before it is filled.
+ */
+export type FormCheck = {
+  /**
+   * The form's number in a ref.
+   */
+  element: number;
+  /**
+   * The values that are meant for password fields.
+   */
+  passwords: Array<string>;
+  /**
+   * The parameters for which a disabled option was chosen.
+   */
+  disabledChoices: Array<string>;
+};
+
+export type FormState = {
+  submit: Submit;
+  /**
+   * The values of the fields that were given input.
+   */
+  values: Record<string, unknown>;
+  /**
+   * The names of its password fields.
+   */
+  secretNames: Array<string>;
+  /**
+   * The fields that would stop a submit, each with the reason as its text.
+   */
+  invalid: Array<Line>;
+  button: Line | null;
+};
+
+/**
+ * What has become of a form's submit.
+ */
+export type Submit = 'none' | 'handled' | 'sent';
+
+/**
+ * One line of a snapshot, with those under it. What is empty or false is left out, to keep a snapshot small.
+ */
+export type Line = {
+  role: string;
+  id: number;
+  /**
+   * The ref is shown. Other lines have an id only so that a fold can start at them.
+   */
+  hasRef?: boolean;
+  name?: string;
+  states?: Array<string>;
+  url?: string;
+  placeholder?: string;
+  text?: string;
+  children?: Array<Line>;
+  inView?: boolean;
+  /**
+   * It was there before, in a part of a long page that had not been walked.
+   */
+  revealed?: boolean;
+  /**
+   * An iframe's frame id.
+   */
+  frame?: string;
+  /**
+   * For the role `more`: how many elements were not walked.
+   */
+  skipped?: number;
+};
+
+/**
+ * Where a fold ends.
+ */
+export type Extent = { within: number | null; until: number | null };
+
+export type Submitter = {
+  label: string;
+  isFormsButton: boolean;
+  isField: boolean;
+  isInSearch: boolean;
+  isInSignInForm: boolean;
+};
+
+export type Feedback = {
+  messages: Array<FeedbackMessage>;
+  marked: Array<MarkedField>;
+  values: Array<string>;
+  hasEmptyPassword: boolean;
+};
+
+export type FeedbackMessage = { text: string; tone: Tone; isAnnounced: boolean; isInForm: boolean; isFresh: boolean };
+
+export type Tone = 'error' | 'warning' | 'success';
+
+export type MarkedField = { label: string; reason: string };
+
+export type Locator =
+  { by: 'role'; role: string; name: string } | { by: 'text'; text: string } | { by: 'css'; selector: string };
+
+export type Step =
+  | { by: 'ref'; document: number; element: number }
+  | { by: 'css'; selector: string }
+  | { by: 'xpath'; path: string }
+  | ({ by: 'role' } & RoleQuery)
+  | { by: 'text'; text: Words }
+  | { by: 'label'; text: Words }
+  | { by: 'attribute'; name: string; text: Words }
+  | { by: 'testId'; text: Words }
+  | { by: 'nth'; index: number }
+  | { by: 'visible'; wanted: boolean }
+  | { by: 'hasText'; text: Words; wanted: boolean }
+  | { by: 'has'; steps: Array<Step>; wanted: boolean }
+  | { by: 'and'; steps: Array<Step> }
+  | { by: 'or'; steps: Array<Step> };
+
+export type RoleQuery = { role: string; name: Words | null; states: Array<[string, string]>; includeHidden: boolean };
+
+export type Words =
+  | { match: 'part'; text: string }
+  | { match: 'whole'; text: string }
+  | { match: 'exact'; text: string }
+  | { match: 'pattern'; source: string; flags: string };
+
+export type Direction = 'down' | 'up' | 'left' | 'right' | 'top' | 'bottom';
+
+export type Format = 'text' | 'markdown' | 'table' | 'html';
+
+export type StorageArea = 'localStorage' | 'sessionStorage';
+
+export type SurveyedDocument = { url: string; barrier: Barrier | null; forms: Array<SurveyedForm> };
+
+export type Barrier = 'insecureContext' | 'permissionsPolicy' | 'originAgentCluster';
+
+export type SurveyedForm = {
+  selector: string;
+  name: string | null;
+  description: string;
+  canSubmit: boolean;
+  controls: Array<SurveyedControl>;
+};
+
+export type SurveyedControl = {
+  selector: string;
+  name: string;
+  type: string;
+  isDisabled: boolean;
+  isReadOnly: boolean;
+};
+
+type Awaitable<T> = T | Promise<T>;
+
+export interface WorldMethods {
+  /** Gives the document the number that this call carries. Every other call fails if it carries another. */
+  adopt: () => Awaitable<void>;
+  snapshot: () => Awaitable<DocumentSnapshot>;
+  /** Of one element, a heading's section, or the fold that starts at the element. */
+  snapshotOf: (element: number, fold: Extent | null) => Awaitable<DocumentSnapshot>;
+  takeClosedRootHosts: () => Awaitable<Element | Element[]>;
+  element: (element: number) => Awaitable<Element | Element[]>;
+  locate: (locator: Locator) => Awaitable<Matches>;
+  count: (locator: Locator) => Awaitable<number>;
+  passages: () => Awaitable<Passages>;
+  describeHits: (passages: Array<number>) => Awaitable<Array<Hit>>;
+  read: (element: number | null, format: Format, minChars: number) => Awaitable<string | null | undefined>;
+  shows: (text: string) => Awaitable<boolean>;
+  passwords: () => Awaitable<Array<string>>;
+  sources: () => Awaitable<Array<string>>;
+  /** A GET with the profile's cookies, past every cache. Nothing if the site has no such thing. */
+  get: (path: string, maxChars: number) => Awaitable<string | null | undefined>;
+  attribute: (element: number, name: string) => Awaitable<string | null | undefined>;
+  value: (element: number) => Awaitable<unknown>;
+  describeElement: (element: number) => Awaitable<ElementDescription>;
+  fieldsAround: (element: number | null) => Awaitable<Array<[string, string]>>;
+  fieldState: (element: number) => Awaitable<FieldState>;
+  findOption: (list: number, wanted: string) => Awaitable<Line>;
+  choiceOf: (list: number, names: Array<string>) => Awaitable<Choice>;
+  chosenBesides: (list: number, names: Array<string>) => Awaitable<Array<Chosen>>;
+  frameOf: (element: number) => Awaitable<string | null | undefined>;
+  isShown: (frame: string) => Awaitable<boolean>;
+  measure: (element: number | null) => Awaitable<Measures>;
+  boxThrough: (frame: string, area: Rectangle) => Awaitable<Rectangle>;
+  revealThrough: (frame: string, area: Rectangle) => Awaitable<Rectangle>;
+  isDrawn: () => Awaitable<boolean>;
+  nextFrame: () => Awaitable<void>;
+  nextChange: (timeoutMs: number) => Awaitable<void>;
+  /** Starts to watch an action that has no target in this document. */
+  begin: () => Awaitable<void>;
+  prepare: (element: number, purpose: Purpose) => Awaitable<Control>;
+  prepareFocused: () => Awaitable<Control>;
+  passThrough: (frame: string, x: number, y: number) => Awaitable<AimedPoint>;
+  hasPointer: () => Awaitable<boolean>;
+  focusField: (text: string, append: boolean) => Awaitable<void>;
+  afterKey: () => Awaitable<void>;
+  blurField: () => Awaitable<void>;
+  pick: (text: string) => Awaitable<string>;
+  choose: (values: Array<string>) => Awaitable<string>;
+  fileInput: (element: number) => Awaitable<Element | Element[]>;
+  receivedFiles: () => Awaitable<string | null | undefined>;
+  scroll: (element: number | null, direction: Direction | null, screens: number) => Awaitable<Scrolled>;
+  trueOrigin: () => Awaitable<string>;
+  giveSecret: (value: string, append: boolean, isByKey: boolean) => Awaitable<void>;
+  beforeSubmit: (control: number | null, wantsFeedback: boolean, wantsCode: boolean) => Awaitable<SubmitBaseline>;
+  feedback: () => Awaitable<Feedback>;
+  report: (timeoutMs: number, wantsLines: boolean, cachedSerial: number | null) => Awaitable<Report>;
+  /** Nothing if the page is slow to load. */
+  reportOnceLoaded: (timeoutMs: number, wantsLines: boolean) => Awaitable<Report | null | undefined>;
+  finish: () => Awaitable<void>;
+  holdSockets: (isOn: boolean) => Awaitable<void>;
+  /** Lets the page go on with a send that it paused, or has it drop that. */
+  resumeSend: (send: number, isAllowed: boolean) => Awaitable<void>;
+  stopWaitingFor: (call: number) => Awaitable<void>;
+  hasWebMcp: () => Awaitable<boolean>;
+  offerTools: (knownVersion: number | null) => Awaitable<ToolOffer>;
+  delegatesTools: (frame: string, origin: string) => Awaitable<boolean>;
+  watchFormNamed: (tool: string, inputJson: string) => Awaitable<FormCheck>;
+  formState: (tool: string) => Awaitable<FormState>;
+  formRejection: () => Awaitable<string | null | undefined>;
+  runTool: (call: string, tool: string, inputJson: string) => Awaitable<ToolStart>;
+  /** Nothing if the tool has not answered for a long while. Ask again. */
+  toolAnswer: (call: string) => Awaitable<PolyfillAnswer | null | undefined>;
+  cancelTool: (call: string) => Awaitable<void>;
+  linkedData: () => Awaitable<string>;
+}
+
+export interface NodeMethods {
+  adoptClosedRoot: (node: never) => Awaitable<void>;
+  adoptFrame: (node: never, frame: string) => Awaitable<void>;
+  /** Nothing if the node is no file input. */
+  expectFiles: (node: never) => Awaitable<Control | null | undefined>;
+  watchForm: (node: never, tool: string, inputJson: string) => Awaitable<FormCheck>;
+}
+
+export interface ExtraMethods {
+  locateChain: (steps: Array<Step>, testIds: Array<string>) => Awaitable<Matches>;
+  countChain: (steps: Array<Step>, testIds: Array<string>) => Awaitable<number>;
+  /** Nothing if a step's selector is no selector. */
+  locateIfValid: (steps: Array<Step>, testIds: Array<string>) => Awaitable<Matches | null | undefined>;
+  countIfValid: (steps: Array<Step>, testIds: Array<string>) => Awaitable<number | null | undefined>;
+  locatorOf: (element: number, testIds: Array<string>) => Awaitable<string>;
+  locatorOfFrame: (frame: string, testIds: Array<string>) => Awaitable<string>;
+  optionValues: (element: number) => Awaitable<Array<string>>;
+  /** Nothing if the point is outside the viewport. */
+  prepareAt: (x: number, y: number) => Awaitable<Spot | null | undefined>;
+  centreOf: (element: number) => Awaitable<Rectangle>;
+  boxesOf: (elements: Array<number>) => Awaitable<Array<Rectangle | null>>;
+  viewSize: () => Awaitable<[number, number]>;
+  expectDrag: (hasFiles: boolean) => Awaitable<void>;
+  isDragging: () => Awaitable<boolean>;
+  acceptsDrop: () => Awaitable<boolean>;
+  /** For what the page hears of only with its next frame, such as a resize or the wheel. */
+  expectFrame: () => Awaitable<void>;
+  readStorage: (area: StorageArea, key: string | null, maxChars: number) => Awaitable<Array<[string, string]>>;
+  changeStorage: (area: StorageArea, key: string | null, value: string | null) => Awaitable<boolean>;
+}
+
+export interface SurveyMethods {
+  survey: () => SurveyedDocument;
+  links: () => Array<string>;
+}

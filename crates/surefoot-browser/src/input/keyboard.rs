@@ -1,0 +1,69 @@
+//! The keyboard: keys, inserted text and composed text.
+
+use futures_util::future::try_join_all;
+use tokio::time::Instant;
+
+use super::{Action, Chord};
+use crate::Result;
+use crate::cdp::input::{InsertText, KeyEvent, SetComposition};
+use crate::cdp::{AnyCommand, Command};
+use crate::script::methods;
+
+impl Action<'_> {
+    pub async fn press(&mut self, chord: &Chord) -> Result<()> {
+        self.start();
+        self.send_together(keys(chord.events())).await
+    }
+
+    /// Replaces the selection in one edit, as pasting does.
+    pub async fn insert(&self, text: &str) -> Result<()> {
+        let Some(last) = text.chars().next_back() else {
+            return self.send_together(keys(Chord::delete().strokes())).await;
+        };
+        let mut commands = insertion(text);
+        // Many search boxes listen only for a key going up.
+        let key_up = Chord::typing(last).filter(|_| last.is_alphanumeric()).and_then(|chord| chord.strokes().pop());
+        commands.extend(keys(key_up));
+        self.send_together(commands).await
+    }
+
+    /// Types key by key, letting the page react to each. It stops at the deadline.
+    pub async fn type_keys(&self, text: &str, deadline: Instant) -> Result<()> {
+        let mut rest = text;
+        while let Some(c) = rest.chars().next().filter(|_| Instant::now() < deadline) {
+            // What has no key goes in whole, so that no character is split. A line break is text too: Enter might send.
+            let (length, commands) = match Chord::typing(c) {
+                Some(chord) => (1, keys(chord.strokes())),
+                None => {
+                    let length = rest.find(|c| Chord::typing(c).is_some()).unwrap_or(rest.len());
+                    (length, insertion(&rest[..length]))
+                }
+            };
+            self.send_together(commands).await?;
+            self.ask(methods::after_key()).await?;
+            rest = &rest[length..];
+        }
+        Ok(())
+    }
+
+    /// In one round trip.
+    async fn send_together(&self, commands: Vec<AnyCommand>) -> Result<()> {
+        let sent: Vec<_> = commands.into_iter().map(|command| self.page.session.run(command)).collect();
+        self.page.liveness.race(try_join_all(sent)).await.map(drop)
+    }
+}
+
+fn keys(events: impl IntoIterator<Item = KeyEvent>) -> Vec<AnyCommand> {
+    events.into_iter().map(Command::into_any).collect()
+}
+
+/// Korean, Chinese and Japanese come through an input method, and some pages listen only for that.
+fn insertion(text: &str) -> Vec<AnyCommand> {
+    let is_composed = |c| matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}');
+    let mut commands = Vec::new();
+    if text.chars().any(is_composed) && !text.contains('\n') {
+        commands.push(SetComposition::new(text).into_any());
+    }
+    commands.push(InsertText { text: text.to_owned() }.into_any());
+    commands
+}

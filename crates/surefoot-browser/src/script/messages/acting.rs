@@ -1,0 +1,200 @@
+//! An action's target before the input, and what the document saw after it.
+
+use serde::{Deserialize, Serialize};
+use surefoot_core::evidence::control::Submitter;
+use surefoot_core::evidence::feedback::Feedback;
+use surefoot_core::view::Node;
+
+use super::{Checked, DocumentSnapshot};
+
+/// What a target is checked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    Click,
+    Hover,
+    Edit,
+    /// To take the focus out of a field that has been filled.
+    Blur,
+    /// Only to describe it, so nothing is checked but that its ref is fresh.
+    Inspect,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Control {
+    #[cfg_attr(test, ts(type = "Line"))]
+    pub line: Node,
+    pub kind: Kind,
+    pub input_type: String,
+    pub is_password: bool,
+    pub max_length: Option<usize>,
+    pub checked: Checked,
+    pub value: String,
+    /// That of the language which the field is marked with.
+    pub decimal_mark: Option<char>,
+    /// It is a file input that takes several files.
+    pub multiple: bool,
+    /// The year, month and day of a date that is drawn in parts, if this is one or a part of one.
+    pub date_parts: Option<[u64; 3]>,
+    /// What makes two submits equal: role, name, record and visible field values.
+    pub identity: String,
+    pub origin: String,
+    /// Where the form is posted that a click on it, or Enter in it, submits.
+    pub posts_to: Option<String>,
+    #[cfg_attr(test, ts(type = "Submitter"))]
+    pub submitter: Submitter,
+    /// It is a search box, whose text is nothing that a site would store.
+    pub is_for_search: bool,
+    pub(crate) point: Option<Point>,
+    /// Set for an iframe element.
+    pub(crate) frame: Option<String>,
+}
+
+/// How a value is put into a control.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Line,
+    Area,
+    Editor,
+    Picker,
+    Select,
+    Check,
+    Radio,
+    File,
+    #[default]
+    Other,
+}
+
+/// In CSS pixels of a document's viewport.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct AimedPoint {
+    pub x: f64,
+    pub y: f64,
+    /// The document had to be scrolled to reach it.
+    pub has_scrolled: bool,
+}
+
+/// What is at a point.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Spot {
+    pub control: Control,
+    pub is_control: bool,
+    /// The same point, in the viewport of the frame that is there.
+    pub inner: Option<Point>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Scrolled {
+    pub has_moved: bool,
+    /// How far along it now is, in percent.
+    pub position: u8,
+}
+
+/// A document just before a submit.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SubmitBaseline {
+    #[cfg_attr(test, ts(type = "Feedback"))]
+    pub feedback: Feedback,
+    /// Its inline scripts, and the handlers of the control and its form.
+    pub sources: Vec<String>,
+}
+
+/// What one document saw of an action, once it had settled.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub delivery: Delivery,
+    /// The shortest timer that was too long to wait for, in milliseconds.
+    pub long_timer: Option<f64>,
+    /// The target's value, or that of all the fields that took input, joined. Nothing if it has gone.
+    pub value: Option<String>,
+    pub checked: Option<Checked>,
+    /// Fields that stopped a form from being sent, each with the reason as its text.
+    #[cfg_attr(test, ts(type = "Array<Line>"))]
+    pub invalid: Vec<Node>,
+    /// Messages that were announced and have gone again.
+    pub flashes: Vec<String>,
+    pub effects: Vec<PageEffect>,
+    /// It is a new page that shows nothing so far.
+    pub(crate) is_starting: bool,
+    /// What was waited for, and has not ended.
+    pub(crate) pending: Vec<PageWork>,
+    /// What is still to come, and was not waited for.
+    pub(crate) upcoming: Vec<PageWork>,
+    /// The action's requests whose answers the page ignores.
+    pub(crate) unawaited_calls: Vec<u64>,
+    /// The page reads some answer piece by piece.
+    pub(crate) is_reading_stream: bool,
+    pub(crate) snapshot: DocumentSnapshot,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    /// No input arrived, or none was watched for.
+    #[default]
+    Unseen,
+    Hit,
+    /// It would have landed elsewhere, and was stopped before the page saw it.
+    Missed,
+}
+
+/// Work in a document that an action started.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub enum PageWork {
+    Timer,
+    AnimationFrame,
+    /// Its method and path, in the page's words.
+    Request(String),
+    ResponseBody,
+    File,
+    Crypto,
+    Database,
+    ViewTransition,
+    HistoryMove,
+    BackgroundSync,
+    WorkerAnswer,
+    HeldSocketMessage,
+    SocketAnswer,
+    SocketContent,
+    ShownAsBusy,
+    /// A timer of so many seconds that will send the page elsewhere.
+    ForwardAfter(f64),
+}
+
+/// What an action did that no line of a snapshot shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub enum PageEffect {
+    Storage,
+    Clipboard,
+    Player,
+    Markup,
+    Scroll,
+    Focus,
+    Canvas,
+}

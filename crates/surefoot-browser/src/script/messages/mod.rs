@@ -1,0 +1,48 @@
+//! What the page scripts send. No struct has a default for a missing field, so a renamed one cannot go unnoticed.
+
+mod acting;
+mod fields;
+mod problem;
+mod reading;
+mod tools;
+
+use serde::Deserialize;
+
+pub use self::acting::*;
+pub use self::fields::*;
+pub use self::problem::*;
+pub use self::reading::*;
+pub use self::tools::*;
+
+/// How a call of a method ended.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum CallResult<T> {
+    Ok(T),
+    Refused(Box<Problem>),
+    Threw(String),
+    /// The call was meant for another document.
+    Replaced,
+}
+
+/// What our script tells us unasked. One with a `send` has paused that send, until `resumeSend` names it.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum ScriptEvent {
+    Leaving { shown: Vec<Shown> },
+    Download,
+    SocketMessage { send: Option<u64>, url: String, text: String, is_caused: bool },
+    LargeBody { send: u64 },
+}
+
+/// A text that a page drew during an action. It is the page's.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Shown {
+    pub text: String,
+    /// It stood in a status or an alert.
+    pub is_announced: bool,
+}

@@ -1,0 +1,168 @@
+//! Every method of the page scripts. Each function here makes a typed call of the method of the same name.
+//!
+//! An `element` is the element's number in a ref, and a `frame` is a frame's id.
+
+use serde_json::Value;
+use surefoot_core::evidence::feedback::Feedback;
+use surefoot_core::operation::input::Direction;
+use surefoot_core::operation::see::Format;
+use surefoot_core::operation::storage::Area;
+use surefoot_core::survey::Document;
+use surefoot_core::target::{Locator, Step};
+use surefoot_core::view::{Extent, Node};
+
+use super::messages::*;
+#[cfg(test)]
+use super::typescript::{Signature, TsType};
+use super::{Call, ElementHandle, NodeCall, SurveyCall, to_json};
+
+/// Declares a group of methods. `$wrap` turns a plain [`Call`] into a `$call`, and `$list` gives their signatures.
+macro_rules! methods {
+    ($list:ident, $call:ident, $wrap:expr; $(
+        $(#[doc = $doc:literal])*
+        fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;
+    )*) => {
+        $(
+            $(#[doc = $doc])*
+            pub fn $name($($argument: $type),*) -> $call<$result> {
+                $wrap(Call::new(stringify!($name), &[$(to_json(&$argument)),*]))
+            }
+        )*
+
+        #[cfg(test)]
+        pub(super) fn $list() -> Vec<Signature> {
+            vec![$(Signature {
+                name: stringify!($name),
+                docs: &[$($doc),*],
+                arguments: vec![$((stringify!($argument), <$type>::ts())),*],
+                result: <$result>::ts_result(),
+            }),*]
+        }
+    };
+}
+
+methods! {
+    world_methods, Call, std::convert::identity;
+
+    /// Gives the document the number that this call carries. Every other call fails if it carries another.
+    fn adopt() -> ();
+
+    fn snapshot() -> DocumentSnapshot;
+    /// Of one element, a heading's section, or the fold that starts at the element.
+    fn snapshot_of(element: u64, fold: Option<Extent>) -> DocumentSnapshot;
+    fn take_closed_root_hosts() -> ElementHandle;
+    fn element(element: u64) -> ElementHandle;
+
+    fn locate(locator: &Locator) -> Matches;
+    fn count(locator: &Locator) -> usize;
+    fn passages() -> Passages;
+    fn describe_hits(passages: &[usize]) -> Vec<Hit>;
+    fn read(element: Option<u64>, format: Format, min_chars: usize) -> Option<String>;
+    fn shows(text: &str) -> bool;
+    fn passwords() -> Vec<String>;
+    fn sources() -> Vec<String>;
+    /// A GET with the profile's cookies, past every cache. Nothing if the site has no such thing.
+    fn get(path: &str, max_chars: usize) -> Option<String>;
+
+    fn attribute(element: u64, name: &str) -> Option<String>;
+    fn value(element: u64) -> Value;
+    fn describe_element(element: u64) -> ElementDescription;
+    fn fields_around(element: Option<u64>) -> Vec<(String, String)>;
+    fn field_state(element: u64) -> FieldState;
+    fn find_option(list: u64, wanted: &str) -> Node;
+    fn choice_of(list: u64, names: &[String]) -> Choice;
+    fn chosen_besides(list: u64, names: &[String]) -> Vec<Chosen>;
+
+    fn frame_of(element: u64) -> Option<String>;
+    fn is_shown(frame: &str) -> bool;
+    fn measure(element: Option<u64>) -> Measures;
+    fn box_through(frame: &str, area: Rectangle) -> Rectangle;
+    fn reveal_through(frame: &str, area: Rectangle) -> Rectangle;
+    fn is_drawn() -> bool;
+    fn next_frame() -> ();
+    fn next_change(timeout_ms: u64) -> ();
+
+    /// Starts to watch an action that has no target in this document.
+    fn begin() -> ();
+    fn prepare(element: u64, purpose: Purpose) -> Control;
+    fn prepare_focused() -> Control;
+    fn pass_through(frame: &str, x: f64, y: f64) -> AimedPoint;
+    fn has_pointer() -> bool;
+    fn focus_field(text: &str, append: bool) -> ();
+    fn after_key() -> ();
+    fn blur_field() -> ();
+    fn pick(text: &str) -> String;
+    fn choose(values: &[String]) -> String;
+    fn file_input(element: u64) -> ElementHandle;
+    fn received_files() -> Option<String>;
+    fn scroll(element: Option<u64>, direction: Option<Direction>, screens: f64) -> Scrolled;
+    fn true_origin() -> String;
+    fn give_secret(value: &str, append: bool, is_by_key: bool) -> ();
+    fn before_submit(control: Option<u64>, wants_feedback: bool, wants_code: bool) -> SubmitBaseline;
+    fn feedback() -> Feedback;
+    fn report(timeout_ms: u64, wants_lines: bool, cached_serial: Option<u64>) -> Report;
+    /// Nothing if the page is slow to load.
+    fn report_once_loaded(timeout_ms: u64, wants_lines: bool) -> Option<Report>;
+    fn finish() -> ();
+
+    fn hold_sockets(is_on: bool) -> ();
+    /// Lets the page go on with a send that it paused, or has it drop that.
+    fn resume_send(send: u64, is_allowed: bool) -> ();
+    fn stop_waiting_for(call: u64) -> ();
+
+    fn has_web_mcp() -> bool;
+    fn offer_tools(known_version: Option<u64>) -> ToolOffer;
+    fn delegates_tools(frame: &str, origin: &str) -> bool;
+    fn watch_form_named(tool: &str, input_json: &str) -> FormCheck;
+    fn form_state(tool: &str) -> FormState;
+    fn form_rejection() -> Option<String>;
+    fn run_tool(call: &str, tool: &str, input_json: &str) -> ToolStart;
+    /// Nothing if the tool has not answered for a long while. Ask again.
+    fn tool_answer(call: &str) -> Option<PolyfillAnswer>;
+    fn cancel_tool(call: &str) -> ();
+    fn linked_data() -> String;
+}
+
+methods! {
+    node_methods, NodeCall, NodeCall;
+
+    fn adopt_closed_root() -> ();
+    fn adopt_frame(frame: &str) -> ();
+    /// Nothing if the node is no file input.
+    fn expect_files() -> Option<Control>;
+    fn watch_form(tool: &str, input_json: &str) -> FormCheck;
+}
+
+methods! {
+    extra_methods, Call, Call::in_extras;
+
+    fn locate_chain(steps: &[Step], test_ids: &[String]) -> Matches;
+    fn count_chain(steps: &[Step], test_ids: &[String]) -> usize;
+    /// Nothing if a step's selector is no selector.
+    fn locate_if_valid(steps: &[Step], test_ids: &[String]) -> Option<Matches>;
+    fn count_if_valid(steps: &[Step], test_ids: &[String]) -> Option<usize>;
+    fn locator_of(element: u64, test_ids: &[String]) -> String;
+    fn locator_of_frame(frame: &str, test_ids: &[String]) -> String;
+    fn option_values(element: u64) -> Vec<String>;
+
+    /// Nothing if the point is outside the viewport.
+    fn prepare_at(x: f64, y: f64) -> Option<Spot>;
+    fn centre_of(element: u64) -> Rectangle;
+    fn boxes_of(elements: &[u64]) -> Vec<Option<Rectangle>>;
+    fn view_size() -> (u32, u32);
+    fn expect_drag(has_files: bool) -> ();
+    fn is_dragging() -> bool;
+    fn accepts_drop() -> bool;
+    /// For what the page hears of only with its next frame, such as a resize or the wheel.
+    fn expect_frame() -> ();
+
+    fn read_storage(area: Area, key: Option<&str>, max_chars: usize) -> Vec<(String, String)>;
+    fn change_storage(area: Area, key: Option<&str>, value: Option<&str>) -> bool;
+}
+
+methods! {
+    survey_methods, SurveyCall, SurveyCall;
+
+    fn survey() -> Document;
+    fn links() -> Vec<String>;
+}
