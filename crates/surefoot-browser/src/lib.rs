@@ -28,12 +28,15 @@ mod script;
 mod wording;
 
 pub use browser::{Browser, Cookie};
+pub use cdp::input::MouseButton;
 pub use cdp::json::decode as decode_json;
 pub use cdp::socket::AttachError;
 pub use cdp::{ProtocolError, ProtocolErrorKind};
 pub use download::{Download, DownloadState, create_output_folder};
 pub use error::{Error, Result};
-pub use input::{Action, ActionResult, Chord, InputLock, KeyError, Navigation, PersonInput, Pointer};
+pub use input::{
+    Action, ActionResult, Chord, HarmlessChord, InputLock, KeyError, Navigation, PersonInput, Phase, Pointer,
+};
 pub use launch::{LaunchError, LaunchOptions};
 pub use model::dialog::Dialog;
 pub use model::entered::Entered;

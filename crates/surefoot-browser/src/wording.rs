@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use surefoot_core::receipt::WriteError;
 use surefoot_core::suggest;
 
 use crate::model::requests::CutOff;
@@ -101,12 +102,13 @@ impl Display for KeyError {
     }
 }
 
-impl Display for CutOff {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::PageLeft => "the page left before the answer",
-            Self::TabCrashed => "the tab crashed",
-            Self::TabClosed => "the tab went away",
-        })
+impl From<CutOff> for WriteError {
+    fn from(why: CutOff) -> Self {
+        let words = match why {
+            CutOff::PageLeft => "the page left before the answer",
+            CutOff::TabCrashed => "the tab crashed",
+            CutOff::TabClosed => "the tab went away",
+        };
+        Self::Other(words.into())
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::approval::Decision;
-use crate::program::fleet::{Attempt, Word};
+use crate::program::fleet::{Attempt, WorkerMessage};
 
 pub const MAX_KEYS: usize = 1000;
 
@@ -76,7 +76,7 @@ pub enum AdminCommand {
     FollowAttempt {
         run: String,
         attempt: String,
-        word: Word,
+        message: WorkerMessage,
     },
     /// A person has changed the stored secrets.
     ReloadSecrets,

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
 use crate::encode::Encoder;
 use crate::tool_schema;
@@ -18,8 +19,9 @@ pub struct ToolInventory {
 }
 
 /// One tool. These names are public: commands print them, and saved files hold them.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct DeclaredTool {
     pub name: String,
     /// Only for a tool of another origin's frame, so that a site's list is the same wherever the site is served.
@@ -42,7 +44,7 @@ pub struct DeclaredTool {
     pub has_lost_schema: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum DeclaredToolKind {
     #[default]
@@ -52,7 +54,7 @@ pub enum DeclaredToolKind {
     AutosubmitForm,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Annotations {
     pub read_only_hint: bool,
@@ -61,7 +63,8 @@ pub struct Annotations {
 }
 
 /// Lines and columns count from 1.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Location {
     pub url: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -81,8 +84,9 @@ pub struct RejectedRegistration {
 }
 
 /// What the page script reports of one document.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
+#[ts(rename = "SurveyedDocument")]
 pub struct Document {
     pub url: String,
     pub barrier: Option<Barrier>,
@@ -91,7 +95,7 @@ pub struct Document {
 }
 
 /// Why a document can have no tools at all.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Barrier {
     InsecureContext,
@@ -99,10 +103,12 @@ pub enum Barrier {
     OriginAgentCluster,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
+#[ts(rename = "SurveyedForm")]
 pub struct Form {
     pub selector: String,
+    #[ts(skip)]
     pub line: Option<u32>,
     pub name: Option<String>,
     pub description: String,
@@ -110,8 +116,9 @@ pub struct Form {
     pub controls: Vec<Control>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
+#[ts(rename = "SurveyedControl")]
 pub struct Control {
     pub selector: String,
     pub name: String,

@@ -63,7 +63,9 @@ fn glob(pattern: &str) -> Option<Regex> {
     if pattern.is_empty() || pattern.len() > MAX_PATTERN_BYTES {
         return None;
     }
-    let (mut source, mut depth, mut chars) = (String::from("^"), 0usize, pattern.chars().peekable());
+    let mut source = String::from("^");
+    let mut depth = 0usize;
+    let mut chars = pattern.chars().peekable();
     while let Some(c) = chars.next() {
         match c {
             '*' if chars.next_if_eq(&'*').is_some() => {

@@ -10,6 +10,7 @@ mod step;
 use std::fmt;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use self::scan::Scanner;
 pub use self::step::{RoleQuery, Step, TextPattern};
@@ -30,13 +31,23 @@ pub enum Target {
 }
 
 /// A search that the page script runs in every frame.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "by", rename_all = "lowercase")]
 pub enum Locator {
-    Role { role: String, name: String },
-    Text { text: String },
-    Css { selector: String },
-    Chain { steps: Vec<Step> },
+    Role {
+        role: String,
+        name: String,
+    },
+    Text {
+        text: String,
+    },
+    Css {
+        selector: String,
+    },
+    #[ts(skip)]
+    Chain {
+        steps: Vec<Step>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

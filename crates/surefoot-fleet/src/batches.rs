@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::status::RunStatus;
 use temporalio_client::errors::WorkflowInteractionError;
 use temporalio_client::{WorkflowExecutionStatus, WorkflowIdConflictPolicy, WorkflowListOptions, WorkflowStartOptions};
 use temporalio_common::MemoValues;
@@ -80,14 +80,14 @@ impl Server {
         id: &str,
         plan: Plan,
         rows: impl Iterator<Item = io::Result<Row>>,
-    ) -> Result<Batch, Fault> {
+    ) -> Result<Batch, ToolError> {
         let options = |queue: &str, id: String| {
             WorkflowStartOptions::new(queue, id)
                 .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
                 .task_timeout(TASK_TIMEOUT)
         };
         let upload = async |(rows, number): (io::Result<Vec<Row>>, u64)| {
-            let unread = |error| Fault::failed(Code::FileError, format!("cannot read the checked rows: {error}."));
+            let unread = |error| ToolError::failed(Code::FileError, format!("cannot read the checked rows: {error}."));
             let page = Page { batch: id.into(), rows: rows.map_err(unread)? };
             let options = options(PAGE_QUEUE, page_id(id, number)).build();
             let start = self.client.start_workflow(PageWorkflow::run, page, options);
@@ -106,7 +106,7 @@ impl Server {
         self.batch(id).await
     }
 
-    pub async fn batch(&self, id: &str) -> Result<Batch, Fault> {
+    pub async fn batch(&self, id: &str) -> Result<Batch, ToolError> {
         let Some(Described { status, memo: Some(memo), description }) = self.describe(id).await? else {
             return Err(self.not_found(id));
         };
@@ -115,7 +115,7 @@ impl Server {
     }
 
     /// Open batches first, then the latest. The server's list may be a few seconds behind.
-    pub async fn batches(&self, limit: usize) -> Result<Vec<Batch>, Fault> {
+    pub async fn batches(&self, limit: usize) -> Result<Vec<Batch>, ToolError> {
         let query = "WorkflowType = 'surefoot.batch.v1' AND ExecutionStatus != 'ContinuedAsNew'";
         let listed = self.client.list_workflows(query, WorkflowListOptions::builder().limit(limit).build());
         let listed: Vec<_> =
@@ -132,7 +132,7 @@ impl Server {
     }
 
     /// Does nothing to a batch that has ended.
-    pub async fn stop_batch(&self, id: &str, stop_mode: StopMode) -> Result<(), Fault> {
+    pub async fn stop_batch(&self, id: &str, stop_mode: StopMode) -> Result<(), ToolError> {
         let handle = self.client.get_workflow_handle::<BatchWorkflow>(id);
         match self.with_timeout(handle.signal(BatchWorkflow::stop, stop_mode, Default::default())).await? {
             Ok(()) | Err(WorkflowInteractionError::NotFound(_)) => Ok(()),

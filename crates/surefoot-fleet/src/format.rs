@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::program::recovery::Progress;
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 
 /// Every worker runs every workflow, so a row outlives the version of the program that it began with.
 pub const WORKFLOW_QUEUE: &str = "surefoot/v1/workflows";
@@ -137,7 +137,7 @@ pub struct Job {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RowSummary {
     pub status: RunStatus,
-    pub code: Option<String>,
+    pub code: Option<Code>,
     pub message: String,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub result: Value,
@@ -187,7 +187,7 @@ pub struct AttemptResult {
     pub attempt: String,
     pub worker: Option<String>,
     pub status: RunStatus,
-    pub code: Option<String>,
+    pub code: Option<Code>,
     pub message: String,
     pub result: Value,
     /// The host's final progress, which may show that a granted commit was not sent. Without it, every granted commit
@@ -203,7 +203,7 @@ impl AttemptResult {
             attempt: attempt.into(),
             worker: None,
             status: RunStatus::Stopped,
-            code: Some(code.as_str().into()),
+            code: Some(code),
             message: message.into(),
             result: Value::Null,
             progress: None,

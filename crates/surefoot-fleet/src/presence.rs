@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use temporalio_client::tonic::IntoRequest;
 use temporalio_common::protos::temporal::api::enums::v1::TaskQueueType;
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
@@ -56,7 +56,7 @@ impl Server {
     }
 
     /// The total slots of the workers that make exactly this offer. If there is none, the error says what they offer.
-    pub async fn slots(&self, offer: &Offer) -> Result<usize, Fault> {
+    pub async fn slots(&self, offer: &Offer) -> Result<usize, ToolError> {
         let deadline = Instant::now() + SEARCH_TIMEOUT;
         let first = self.workers(&offer.program).await?;
         loop {
@@ -79,7 +79,7 @@ impl Server {
         }
     }
 
-    async fn workers(&self, program: &str) -> Result<Vec<(WorkerInfo, SystemTime)>, Fault> {
+    async fn workers(&self, program: &str) -> Result<Vec<(WorkerInfo, SystemTime)>, ToolError> {
         let request = DescribeTaskQueueRequest {
             namespace: self.namespace.clone(),
             task_queue: queue(program),
@@ -96,7 +96,7 @@ impl Server {
             .collect())
     }
 
-    fn no_worker_error(&self, Offer { program, hash, profile }: &Offer, alive: &[WorkerInfo]) -> Fault {
+    fn no_worker_error(&self, Offer { program, hash, profile }: &Offer, alive: &[WorkerInfo]) -> ToolError {
         let list = |items: BTreeSet<String>| {
             items.iter().take(5).map(|item| Encoder::default().inline(item)).collect::<Vec<_>>().join(", ")
         };
@@ -108,7 +108,7 @@ impl Server {
                 "no worker has this version of program {program} enabled: its hash is {} here, and {others}. Give them the same file, and run `surefoot program enable {program}` there.",
                 short(hash)
             );
-            return Fault::refused(Code::ProgramMismatch, message);
+            return ToolError::refused(Code::ProgramMismatch, message);
         }
         let message = match list(alive.iter().map(|info| info.profile.clone()).collect()) {
             profiles if profiles.is_empty() => format!(
@@ -119,6 +119,6 @@ impl Server {
                 "no worker holds the profile {profile} for program {program}; it is offered with: {profiles}. Pass one of those as --profile, or start `surefoot worker --profile {profile}`."
             ),
         };
-        Fault::refused(Code::NoWorker, message)
+        ToolError::refused(Code::NoWorker, message)
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::status::RunStatus;
 use temporalio_client::errors::{WorkflowStartError, WorkflowUpdateError};
 use temporalio_client::{WorkflowExecutionStatus, WorkflowIdReusePolicy, WorkflowStartOptions};
 
@@ -17,7 +17,7 @@ use crate::{Batch, Row, Server};
 pub struct RowReport {
     pub id: String,
     pub status: RunStatus,
-    pub code: Option<String>,
+    pub code: Option<Code>,
     pub message: String,
     pub result: Value,
     pub commits: usize,
@@ -38,7 +38,7 @@ pub(crate) enum RowLookup {
 }
 
 impl Server {
-    pub(crate) async fn look_up_row(&self, id: &str) -> Result<RowLookup, Fault> {
+    pub(crate) async fn look_up_row(&self, id: &str) -> Result<RowLookup, ToolError> {
         use WorkflowExecutionStatus::{ContinuedAsNew, Paused, Running};
         Ok(match self.describe::<RowSummary>(id).await? {
             None => RowLookup::Unknown,
@@ -51,13 +51,13 @@ impl Server {
     }
 
     /// `None` if the row's workflow took the job, and will signal the batch itself. It is safe to repeat for a job.
-    pub(crate) async fn dispatch(&self, job: &Job) -> Result<Option<RowEnd>, Fault> {
+    pub(crate) async fn dispatch(&self, job: &Job) -> Result<Option<RowEnd>, ToolError> {
         let id = row_id(&job.plan, &job.position.batch_run, &job.row.key);
         let position = &job.position;
         if self.signal_with_start(&id, job, WorkflowIdReusePolicy::RejectDuplicate).await? {
             return Ok(None);
         }
-        let changed = || Fault::refused(Code::FleetUnavailable, format!("{id} changed while it was read."));
+        let changed = || ToolError::refused(Code::FleetUnavailable, format!("{id} changed while it was read."));
         match self.look_up_row(&id).await? {
             // Only a row that committed nothing fails its workflow, so this policy cannot restart one that another
             // batch has committed meanwhile.
@@ -74,7 +74,7 @@ impl Server {
     }
 
     /// False if the workflow has closed and `policy` forbids starting it again.
-    async fn signal_with_start(&self, id: &str, job: &Job, policy: WorkflowIdReusePolicy) -> Result<bool, Fault> {
+    async fn signal_with_start(&self, id: &str, job: &Job, policy: WorkflowIdReusePolicy) -> Result<bool, ToolError> {
         let options =
             WorkflowStartOptions::new(WORKFLOW_QUEUE, id).id_reuse_policy(policy).task_timeout(TASK_TIMEOUT).build();
         let run = RowWorkflow::run;
@@ -91,7 +91,7 @@ impl Server {
     }
 
     /// Reports the row at `index` of a batch. `None` if the row has yet to be run.
-    pub async fn row_in_batch(&self, batch: &Batch, index: u64, row: &Row) -> Result<Option<RowReport>, Fault> {
+    pub async fn row_in_batch(&self, batch: &Batch, index: u64, row: &Row) -> Result<Option<RowReport>, ToolError> {
         let id = row_id(&batch.plan, &batch.batch_run, &row.key);
         let was_dispatched = index < batch.progress.dispatched;
         let lookup = self.look_up_row(&id).await?;
@@ -114,14 +114,14 @@ impl Server {
         }
     }
 
-    pub async fn row(&self, id: &str) -> Result<RowReport, Fault> {
+    pub async fn row(&self, id: &str) -> Result<RowReport, ToolError> {
         match self.look_up_row(id).await? {
             RowLookup::Unknown => Err(self.not_found(id)),
             lookup => self.report(id, lookup).await,
         }
     }
 
-    async fn report(&self, id: &str, lookup: RowLookup) -> Result<RowReport, Fault> {
+    async fn report(&self, id: &str, lookup: RowLookup) -> Result<RowReport, ToolError> {
         let plain = |status, code, message| Ok(RowReport::with_code(id, status, code, message));
         match lookup {
             RowLookup::Unknown => {
@@ -146,8 +146,8 @@ impl Server {
     }
 
     /// Records whether a person found the row's work on the site.
-    pub async fn settle(&self, id: &str, is_done: bool) -> Result<RowReport, Fault> {
-        let refuse = |cause: &str| Fault::refused(Code::NotAllowed, format!("{id} {cause}."));
+    pub async fn settle(&self, id: &str, is_done: bool) -> Result<RowReport, ToolError> {
+        let refuse = |cause: &str| ToolError::refused(Code::NotAllowed, format!("{id} {cause}."));
         match self.look_up_row(id).await? {
             RowLookup::Unknown => return Err(self.not_found(id)),
             RowLookup::Closed(summary) if summary.starts_over() => {
@@ -160,8 +160,9 @@ impl Server {
         }
         let handle = self.client.get_workflow_handle::<RowWorkflow>(id);
         let answer = self.with_timeout(handle.execute_update(RowWorkflow::settle, is_done, Default::default())).await;
-        let timed_out =
-            |_| Fault::uncertain(Code::NoWorker, "no worker took the finding in time. Start one, and settle again.");
+        let timed_out = |_| {
+            ToolError::uncertain(Code::NoWorker, "no worker took the finding in time. Start one, and settle again.")
+        };
         match answer.map_err(timed_out)? {
             Ok(summary) => Ok(RowReport::from_summary(id, summary)),
             Err(WorkflowUpdateError::Failed(failure)) => Err(refuse(&failure.message)),
@@ -169,10 +170,10 @@ impl Server {
         }
     }
 
-    pub(crate) fn not_found(&self, id: &str) -> Fault {
+    pub(crate) fn not_found(&self, id: &str) -> ToolError {
         let namespace = &self.namespace;
         let id = Encoder::default().quote(&clip(id, 300));
-        Fault::refused(
+        ToolError::refused(
             Code::NotFound,
             format!("namespace {namespace} has no {id}. `surefoot runs --fleet` lists its batches."),
         )
@@ -184,7 +185,7 @@ impl RowReport {
         Self {
             id: id.into(),
             status,
-            code: Some(code.as_str().into()),
+            code: Some(code),
             message: message.into(),
             result: Value::Null,
             commits: 0,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use temporalio_client::errors::{ClientConnectError, WorkflowInteractionError};
 use temporalio_client::tonic::{self, IntoRequest};
 use temporalio_client::{
@@ -38,9 +38,9 @@ pub(crate) struct Described<T> {
 
 impl Server {
     /// Every setting but `address` and `name` comes from Temporal's own variables and `temporal.toml`.
-    pub async fn connect(address: Option<&str>, name: Option<&str>) -> Result<Self, Fault> {
+    pub async fn connect(address: Option<&str>, name: Option<&str>) -> Result<Self, ToolError> {
         let unusable = |error| {
-            Fault::refused(Code::InvalidArguments, format!("Temporal's settings are unusable: {}.", causes(&error)))
+            ToolError::refused(Code::InvalidArguments, format!("Temporal's settings are unusable: {}.", causes(&error)))
         };
         let mut profile = load_client_config_profile(Default::default(), None).map_err(unusable)?;
         let address = address.map(str::to_owned).or(profile.address.take()).unwrap_or_else(|| "localhost:7233".into());
@@ -52,7 +52,7 @@ impl Server {
 
         let unreachable = |cause: String| {
             let advice = "Check --temporal or TEMPORAL_ADDRESS, and the TLS settings or API key. To try it on one machine, run `temporal server start-dev`.";
-            Fault::refused(
+            ToolError::refused(
                 Code::FleetUnavailable,
                 format!("no Temporal server answers at {address}: {cause}. {advice}"),
             )
@@ -77,7 +77,7 @@ impl Server {
     }
 
     /// Also serves to check that the server answers and has the namespace.
-    pub(crate) async fn fetch_retention(&self) -> Result<Option<Duration>, Fault> {
+    pub(crate) async fn fetch_retention(&self) -> Result<Option<Duration>, ToolError> {
         let request = DescribeNamespaceRequest { namespace: self.namespace.clone(), ..Default::default() };
         let mut service = self.client.connection().workflow_service();
         match self.with_timeout(service.describe_namespace(request.into_request())).await? {
@@ -89,7 +89,7 @@ impl Server {
                 let address = &self.address;
                 let name = Encoder::default().quote(&self.namespace);
                 let advice = "Check TEMPORAL_NAMESPACE, or make it with `temporal operator namespace create`.";
-                Err(Fault::refused(
+                Err(ToolError::refused(
                     Code::NoNamespace,
                     format!("Temporal at {address} has no namespace {name}. {advice}"),
                 ))
@@ -102,7 +102,7 @@ impl Server {
     pub(crate) async fn describe<T: DeserializeOwned + 'static>(
         &self,
         id: &str,
-    ) -> Result<Option<Described<T>>, Fault> {
+    ) -> Result<Option<Described<T>>, ToolError> {
         let handle = self.client.get_workflow_handle::<UntypedWorkflow>(id);
         match self.with_timeout(handle.describe(Default::default())).await? {
             Ok(description) => Ok(Some(Described {
@@ -115,14 +115,14 @@ impl Server {
         }
     }
 
-    pub(crate) async fn with_timeout<T>(&self, call: impl Future<Output = T>) -> Result<T, Fault> {
+    pub(crate) async fn with_timeout<T>(&self, call: impl Future<Output = T>) -> Result<T, ToolError> {
         tokio::time::timeout(CALL_TIMEOUT, Box::pin(call)).await.map_err(|_| {
             let message = format!("Temporal at {} did not answer in {} s.", self.address, CALL_TIMEOUT.as_secs());
-            Fault::refused(Code::FleetUnavailable, message)
+            ToolError::refused(Code::FleetUnavailable, message)
         })
     }
 
-    pub(crate) fn temporal_error(&self, error: &(dyn Error + 'static)) -> Fault {
+    pub(crate) fn temporal_error(&self, error: &(dyn Error + 'static)) -> ToolError {
         let is_denied = |status: &tonic::Status| {
             matches!(status.code(), tonic::Code::Unauthenticated | tonic::Code::PermissionDenied)
         };
@@ -130,7 +130,7 @@ impl Server {
             true => " Check TEMPORAL_API_KEY or the client certificate, and TEMPORAL_NAMESPACE.",
             false => "",
         };
-        Fault::refused(Code::FleetUnavailable, format!("Temporal at {}: {}.{advice}", self.address, causes(error)))
+        ToolError::refused(Code::FleetUnavailable, format!("Temporal at {}: {}.{advice}", self.address, causes(error)))
     }
 }
 

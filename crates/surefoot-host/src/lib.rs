@@ -29,4 +29,4 @@ pub use services::secrets::{SecretStore, StoredSecret};
 pub use state::profile::launch::read_init_script;
 pub use state::profiles::list_profiles;
 pub use support::disk::{read_bounded, read_storage_state};
-pub use surefoot_browser::{Screen, create_output_folder};
+pub use surefoot_browser::{Screencast, create_output_folder};

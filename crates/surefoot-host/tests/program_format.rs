@@ -5,12 +5,12 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use surefoot_core::condition::{Computed, Expression, Names, Reading};
-use surefoot_core::program::{Body, Mistake, Program, schema, yaml};
+use surefoot_core::program::{Body, Program, ProgramError, schema, yaml};
 use surefoot_host::catalog;
 
 const HEAD: &str = "surefoot: 1\norigins: [https://a.test]\ninput: { properties: { title: { type: string } } }\n";
 
-fn parse(rest: &str) -> Result<Program, Vec<Mistake>> {
+fn parse(rest: &str) -> Result<Program, Vec<ProgramError>> {
     Program::parse("post", &format!("{HEAD}{rest}"), catalog::all())
 }
 
@@ -93,7 +93,7 @@ fn input_gets_its_defaults_and_keeps_its_passwords() {
     let schema = json!({ "properties": { "size": { "type": "integer", "default": 2 }, "pin": { "writeOnly": true }, "newPassword": {} } });
     let program = Program { input: schema, ..parse("steps: [reload]").unwrap() };
     let given = json!({ "size": null, "pin": "1234", "newPassword": "hunter2" });
-    let (veiled, passwords) = program.veil(&program.accept(given.as_object().unwrap().clone()).unwrap());
+    let (veiled, passwords) = program.redact_input(&program.accept(given.as_object().unwrap().clone()).unwrap());
     assert_eq!(Value::from(veiled), json!({ "pin": "(hidden)", "newPassword": "(hidden)", "size": 2 }));
     assert_eq!(passwords, ["1234", "hunter2"]);
 }
@@ -107,7 +107,7 @@ fn sensitive_input_is_not_stored_and_stays_in_the_key() {
     let given = json!({ "api_key": "k-1", "pin": 4711, "note": "4242 4242 4242 4242", "token": "EUR" });
     let given = given.as_object().unwrap();
     let stored = json!({ "api_key": "(hidden)", "pin": "(hidden)", "note": "(hidden)", "token": "EUR" });
-    assert_eq!(Value::from(program.veil(given).0), stored);
+    assert_eq!(Value::from(program.redact_input(given).0), stored);
     assert_eq!(&program.without_passwords(given), given);
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use surefoot_core::receipt::{Outcome, Receipt};
-use surefoot_journal::{Intent, Journal, NewAction, Standing};
+use surefoot_journal::{Intent, Journal, NewAction, SubmitState};
 
 const SUBMITS: u64 = 500;
 
@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             resend: None,
         };
         times[0].push(time(|| journal.admit(&intent, 0))?);
-        times[1].push(time(|| journal.finish(id, &receipt, Standing::Unacknowledged))?);
+        times[1].push(time(|| journal.finish(id, &receipt, SubmitState::Unacknowledged))?);
         times[2].push(time(|| journal.acknowledge(&[id]))?);
     }
     for (name, mut times) in ["admit", "finish", "acknowledge"].into_iter().zip(times) {

@@ -2,12 +2,12 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::{Outcome, Receipt, Write};
 
 use crate::admission::assign_hold;
 use crate::columns::{Json, Name, sql_id, sql_limit};
-use crate::{Durability, HOLD_MS, Journal, Result, Standing};
+use crate::{Durability, HOLD_MS, Journal, Result, SubmitState};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NewAction {
@@ -26,7 +26,7 @@ pub struct ActionRow {
     pub id: u64,
     /// When the action was first stored.
     pub at: i64,
-    pub standing: Standing,
+    pub submit_state: SubmitState,
     pub arguments: Value,
     pub receipt: Receipt,
 }
@@ -46,7 +46,7 @@ pub fn action_row(row: &Row) -> rusqlite::Result<ActionRow> {
     Ok(ActionRow {
         id: row.get::<_, i64>(0)?.cast_unsigned(),
         at: row.get(1)?,
-        standing: row.get::<_, Name<_>>(2)?.0,
+        submit_state: row.get::<_, Name<_>>(2)?.0,
         arguments: row.get::<_, Json<_>>(3)?.0,
         receipt: row.get::<_, Json<_>>(4)?.0,
     })
@@ -86,7 +86,7 @@ impl Journal {
     }
 
     /// Stores how an action ended. Call it again if a late answer changes that. A resent action stays settled.
-    pub fn finish(&self, id: u64, receipt: &Receipt, standing: Standing) -> Result<()> {
+    pub fn finish(&self, id: u64, receipt: &Receipt, submit_state: SubmitState) -> Result<()> {
         self.with_state(|state| {
             let was_settled = state
                 .connection
@@ -94,11 +94,11 @@ impl Journal {
                 .exists([sql_id(id)])?;
             // Losing an update that unsettles an action would let an equal submit through, so that one is synced.
             let durability =
-                if was_settled && !standing.is_settled() { Durability::Synced } else { Durability::Unsynced };
+                if was_settled && !submit_state.is_settled() { Durability::Synced } else { Durability::Unsynced };
             state.write(durability, |db| {
                 let fingerprint: Option<Option<String>> = db
                     .prepare_cached("UPDATE actions SET receipt = ?, standing = ? WHERE id = ? RETURNING fingerprint")?
-                    .query_row((Json(receipt), standing.as_str(), sql_id(id)), |row| row.get(0))
+                    .query_row((Json(receipt), submit_state.as_str(), sql_id(id)), |row| row.get(0))
                     .optional()?;
                 assign_hold(db, fingerprint.flatten().as_deref())
             })

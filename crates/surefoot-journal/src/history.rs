@@ -5,6 +5,7 @@
 
 use rusqlite::{Row, named_params};
 use serde::Deserialize;
+use ts_rs::TS;
 
 use crate::actions::action_row;
 use crate::columns::{sql_id, sql_limit};
@@ -14,7 +15,7 @@ use crate::{ActionRow, Journal, Result, RunRow, runs};
 const IDS_PER_SEARCH: i64 = 5000;
 
 /// An empty field matches everything.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Filter {
     /// Every word has to occur. ASCII letters match in either case.
@@ -53,8 +54,8 @@ fn project_action(row: &Row) -> rusqlite::Result<ProjectAction> {
 impl Filter {
     /// The first three words as patterns for LIKE, spelt as JSON spells them.
     fn patterns(&self) -> [String; 3] {
-        let mut words = self.text.splitn(3, ' ').filter(|word| !word.trim().is_empty()).map(|word| {
-            let json = serde_json::Value::from(word.trim()).to_string();
+        let mut words = self.text.splitn(3, ' ').filter(|message| !message.trim().is_empty()).map(|message| {
+            let json = serde_json::Value::from(message.trim()).to_string();
             let escaped = json[1..json.len() - 1].replace('!', "!!").replace('%', "!%").replace('_', "!_");
             format!("%{}%", escaped.replace(' ', "%"))
         });

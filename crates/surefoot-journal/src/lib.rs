@@ -32,7 +32,7 @@ pub use pins::Pin;
 pub use program_runs::{ProgramRun, Release, RunSpec, RunStart};
 pub use prune::{PRUNE_BATCH, RETENTION_MS};
 pub use runs::{NewTask, RunRow};
-pub use surefoot_core::standing::{RunStatus, Standing};
+pub use surefoot_core::status::{RunStatus, SubmitState};
 
 #[derive(Debug)]
 pub struct Journal {

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
-use surefoot_core::program::recovery::{Note, Progress};
+use surefoot_core::program::recovery::{Progress, StepResult};
 use surefoot_core::receipt::Receipt;
 
 use crate::admission::assign_hold;
@@ -82,7 +82,7 @@ impl Journal {
     }
 
     /// Reopens a run that had ended, and returns its first `kept` notes.
-    pub fn reopen_run(&self, id: u64, program_hash: &str, kept: usize) -> Result<Vec<Note>> {
+    pub fn reopen_run(&self, id: u64, program_hash: &str, kept: usize) -> Result<Vec<StepResult>> {
         self.write(Durability::Unsynced, |db| {
             let id = sql_id(id);
             db.execute("UPDATE runs SET status = 'running', ended = NULL, receipt = NULL WHERE id = ?", [id])?;
@@ -100,17 +100,17 @@ impl Journal {
         id: u64,
         progress: &Progress,
         first: usize,
-        notes: &[Note],
+        results: &[StepResult],
         released: Release,
     ) -> Result<()> {
         // Losing the update that resolves an uncertain commit only leaves that commit uncertain.
-        let durability = if progress.doubt.is_some() { Durability::Synced } else { Durability::Unsynced };
+        let durability = if progress.uncertain.is_some() { Durability::Synced } else { Durability::Unsynced };
         self.write(durability, |db| {
             let id = sql_id(id);
             let mut insert =
                 db.prepare_cached("INSERT OR REPLACE INTO run_notes (run, number, note) VALUES (?, ?, ?)")?;
-            for (number, note) in (first..).zip(notes) {
-                insert.execute((id, sql_limit(number), Json(note)))?;
+            for (number, position) in (first..).zip(results) {
+                insert.execute((id, sql_limit(number), Json(position)))?;
             }
             db.prepare_cached("UPDATE program_runs SET progress = ? WHERE run = ?")?.execute((Json(progress), id))?;
             release(db, id, released)

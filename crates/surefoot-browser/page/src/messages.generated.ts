@@ -622,20 +622,20 @@ export type Step =
   | { by: 'css'; selector: string }
   | { by: 'xpath'; path: string }
   | ({ by: 'role' } & RoleQuery)
-  | { by: 'text'; text: Words }
-  | { by: 'label'; text: Words }
-  | { by: 'attribute'; name: string; text: Words }
-  | { by: 'testId'; text: Words }
+  | { by: 'text'; text: TextPattern }
+  | { by: 'label'; text: TextPattern }
+  | { by: 'attribute'; name: string; text: TextPattern }
+  | { by: 'testId'; text: TextPattern }
   | { by: 'nth'; index: number }
   | { by: 'visible'; wanted: boolean }
-  | { by: 'hasText'; text: Words; wanted: boolean }
+  | { by: 'hasText'; text: TextPattern; wanted: boolean }
   | { by: 'has'; steps: Array<Step>; wanted: boolean }
   | { by: 'and'; steps: Array<Step> }
   | { by: 'or'; steps: Array<Step> };
 
-export type RoleQuery = { role: string; name: Words | null; states: Array<[string, string]>; includeHidden: boolean };
+export type RoleQuery = { role: string; name: TextPattern | null; states: Array<[string, string]>; includeHidden: boolean };
 
-export type Words =
+export type TextPattern =
   | { match: 'part'; text: string }
   | { match: 'whole'; text: string }
   | { match: 'exact'; text: string }

@@ -80,7 +80,8 @@ impl ContextOptions {
             page.emulation.set_device(device(&self.context, size));
         }
         page.emulation.set_media(MEDIA.iter().filter_map(|name| Some((*name, self.context.media.get(*name)?.clone()))));
-        let (for_site, for_proxy) = (self.context.http_credentials.clone(), self.context.proxy_credentials.clone());
+        let for_site = self.context.http_credentials.clone();
+        let for_proxy = self.context.proxy_credentials.clone();
         if for_site.is_none() && for_proxy.is_none() {
             return;
         }

@@ -1,7 +1,7 @@
 //! Console messages, which come in three events of the `Runtime` and `Log` domains.
 
 use serde::Deserialize;
-use surefoot_core::operation::logs::Level;
+use surefoot_core::tool::values::Level;
 
 use super::Session;
 use super::command::Done;
@@ -65,7 +65,8 @@ pub(super) fn entry(params: Params) -> Option<ConsoleEntry> {
     let fields = outer.entry.take().map_or(outer, |inner| *inner);
     let caller = fields.stack_trace.as_ref().and_then(|stack| stack.call_frames.first());
     let place = caller.filter(|_| fields.url.is_empty()).unwrap_or(&fields);
-    let (url, line) = (place.url.clone(), place.line_number.saturating_add(1));
+    let url = place.url.clone();
+    let line = place.line_number.saturating_add(1);
     let kind = if fields.kind.is_empty() { "error".to_owned() } else { fields.kind };
     let level = match kind.as_str() {
         "error" | "assert" => Level::Error,

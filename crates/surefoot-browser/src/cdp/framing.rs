@@ -7,7 +7,8 @@ const END_BYTES: usize = 16_000;
 
 /// `None` at the end of the pipe. A message of over `max_bytes` comes as an empty one, unless it is a paused request.
 pub async fn next_message(reader: &mut (impl AsyncBufRead + Unpin), max_bytes: usize) -> Option<Vec<u8>> {
-    let (mut message, mut is_cut) = (Vec::new(), false);
+    let mut message = Vec::new();
+    let mut is_cut = false;
     loop {
         let chunk = reader.fill_buf().await.ok().filter(|chunk| !chunk.is_empty())?;
         let end = chunk.iter().position(|&byte| byte == 0);

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use surefoot_core::operation::input::Button;
+use surefoot_core::tool::values::Button;
+use ts_rs::TS;
 
 use super::command::Done;
 use super::event::Params;
@@ -50,7 +51,7 @@ pub enum MouseEventKind {
     Wheel,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum MouseButton {
     None,

@@ -42,7 +42,8 @@ commands! {
 
 /// Turns the session's network events on. The browser keeps the newest answers within these sizes.
 pub fn watch(session: &Session) {
-    let (max_total_buffer_size, max_resource_buffer_size) = (4_000_000, 1_000_000);
+    let max_total_buffer_size = 4_000_000;
+    let max_resource_buffer_size = 1_000_000;
     session.send(Enable { max_total_buffer_size, max_resource_buffer_size, max_post_data_size: 65_536 });
     // With this an answer can be read even if the page ignores it, or leaves at once.
     session.send(ConfigureDurableMessages { max_total_buffer_size, max_resource_buffer_size });

@@ -140,7 +140,8 @@ fn unreachable(url: &Url, cause: impl ToString) -> AttachError {
 }
 
 async fn relay(socket: WebSocketStream<TcpStream>, pipe: DuplexStream, hang_up: CancellationToken) {
-    let ((mut sink, mut stream), (reader, mut writer)) = (socket.split(), tokio::io::split(pipe));
+    let (mut sink, mut stream) = socket.split();
+    let (reader, mut writer) = tokio::io::split(pipe);
     let outward = async {
         let mut messages = BufReader::new(reader).split(0);
         while let Ok(Some(bytes)) = messages.next_segment().await {

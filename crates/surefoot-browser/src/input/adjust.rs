@@ -1,7 +1,8 @@
 //! Changes to a tab that come by no key or pointer: its size, its media, its storage, and a script that may act.
 
-use surefoot_core::operation::storage::Item;
+use surefoot_core::permit::SubmitPermit;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Item;
 use tokio::time::Instant;
 
 use super::Action;
@@ -37,6 +38,7 @@ impl Action<'_> {
         target: Option<Ref>,
         max_chars: usize,
         deadline: Instant,
+        _permit: &SubmitPermit,
     ) -> Result<Option<String>> {
         let liveness = &self.page.liveness;
         let world = self.world()?.clone();

@@ -62,6 +62,9 @@ pub struct Chord {
     key: Option<Key>,
 }
 
+/// A chord that cannot submit anything, and so needs no permit.
+pub struct HarmlessChord<'a>(pub(super) &'a Chord);
+
 /// It has the part of the text that was not understood.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum KeyError {
@@ -183,8 +186,12 @@ impl Chord {
         Self { modifiers: 0, key: Key::named("Delete") }
     }
 
+    pub fn if_harmless(&self, in_text_field: bool) -> Option<HarmlessChord<'_>> {
+        (!self.may_submit(in_text_field)).then_some(HarmlessChord(self))
+    }
+
     /// Moving about and typing in a field submit nothing. Any other key may be a shortcut that does.
-    pub fn may_submit(&self, in_text_field: bool) -> bool {
+    fn may_submit(&self, in_text_field: bool) -> bool {
         let Some(key) = &self.key else { return false };
         // Tab, Escape, and the keys from Page Up to the arrows.
         let moves = matches!(key.number, 9 | 27 | 33..=40);

@@ -1,5 +1,7 @@
 //! Input that our script gives a field from inside its document: focus, pickers, options, files and secrets.
 
+use surefoot_core::permit::SubmitPermit;
+
 use super::Action;
 use crate::cdp::dom::SetFileInputFiles;
 use crate::script::methods;
@@ -27,13 +29,13 @@ impl Action<'_> {
     }
 
     /// Sets a select's options. Returns what it should then show.
-    pub async fn choose(&mut self, values: &[String]) -> Result<String> {
+    pub async fn choose(&mut self, values: &[String], _permit: &SubmitPermit) -> Result<String> {
         self.start();
         self.ask(methods::choose(values)).await
     }
 
     /// Returns the names and sizes that the input received.
-    pub async fn give_files(&mut self, paths: &[String]) -> Result<Option<String>> {
+    pub async fn give_files(&mut self, paths: &[String], _permit: &SubmitPermit) -> Result<Option<String>> {
         let backend_node_id = self.file_input.ok_or(Problem::Unknown)?;
         self.start();
         let given = self.world()?.session.run(SetFileInputFiles { files: paths.to_vec(), backend_node_id });

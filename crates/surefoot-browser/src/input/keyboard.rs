@@ -1,16 +1,22 @@
 //! The keyboard: keys, inserted text and composed text.
 
 use futures_util::future::try_join_all;
+use surefoot_core::permit::SubmitPermit;
 use tokio::time::Instant;
 
-use super::{Action, Chord};
+use super::{Action, Chord, HarmlessChord};
 use crate::Result;
 use crate::cdp::input::{InsertText, KeyEvent, SetComposition};
 use crate::cdp::{AnyCommand, Command};
 use crate::script::methods;
 
 impl Action<'_> {
-    pub async fn press(&mut self, chord: &Chord) -> Result<()> {
+    pub async fn press(&mut self, chord: &Chord, _permit: &SubmitPermit) -> Result<()> {
+        self.start();
+        self.send_together(keys(chord.events())).await
+    }
+
+    pub async fn press_harmless(&mut self, HarmlessChord(chord): HarmlessChord<'_>) -> Result<()> {
         self.start();
         self.send_together(keys(chord.events())).await
     }

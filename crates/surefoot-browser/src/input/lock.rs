@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use surefoot_core::operation::input::Direction;
-use surefoot_core::operation::storage::SetCookie;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Direction;
+use surefoot_core::tool::values::NewCookie;
 use tokio::time::{Instant, timeout};
 
 use super::navigate::STUCK_AFTER;
@@ -164,7 +164,7 @@ impl InputLock<'_> {
     }
 
     /// The history entry `steps` from the present one, with its address.
-    pub async fn history_entry(&self, steps: isize) -> Result<Option<(Navigation, String)>> {
+    pub async fn history_entry(&self, steps: isize) -> Result<Option<(Navigation<'static>, String)>> {
         let history = self.page.session.call(GetNavigationHistory {}).await?;
         let entry = history.current_index.checked_add_signed(steps).and_then(|index| history.entries.get(index));
         Ok(entry
@@ -192,7 +192,7 @@ impl InputLock<'_> {
     }
 
     /// The browser silently drops a cookie that breaks its rules, so read it back.
-    pub async fn set_cookie(&self, cookie: &SetCookie, domain: &str, path: &str) -> Result<()> {
+    pub async fn set_cookie(&self, cookie: &NewCookie, domain: &str, path: &str) -> Result<()> {
         self.page.cookies.set(cookie, domain, path).await
     }
 

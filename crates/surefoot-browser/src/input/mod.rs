@@ -1,6 +1,6 @@
 //! Input. The tab's [`InputLock`] checks a target and makes an [`Action`], which sends its input and ends by settling.
 //!
-//! These two are the only public way to change a page.
+//! These two are the only public way to change a page. Input that may submit also demands a [`SubmitPermit`].
 
 mod adjust;
 mod chord;
@@ -16,12 +16,13 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use surefoot_core::permit::SubmitPermit;
 use tokio::time::Instant;
 
-pub use self::chord::{Chord, KeyError};
+pub use self::chord::{Chord, HarmlessChord, KeyError};
 pub use self::lock::InputLock;
 pub use self::navigate::Navigation;
-pub use self::person::PersonInput;
+pub use self::person::{PersonInput, Phase};
 pub use self::pointer::Pointer;
 pub use self::settle::ActionResult;
 use self::settle::Settling;
@@ -62,13 +63,21 @@ impl<'a> Action<'a> {
         self.clock.began = Instant::now();
     }
 
-    pub async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<()> {
+    pub async fn accept_dialog(&mut self, text: Option<&str>, _permit: &SubmitPermit) -> Result<()> {
+        self.answer_dialog(true, text).await
+    }
+
+    pub async fn dismiss_dialog(&mut self) -> Result<()> {
+        self.answer_dialog(false, None).await
+    }
+
+    async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<()> {
         // The page script is still watching the action that the dialog interrupted, so it is told nothing.
         self.start();
         self.page.session.run(HandleDialog { accept, prompt_text: text.map(str::to_owned) }).await
     }
 
-    pub fn call_tool(&mut self, tool: &PageTool, input: &Value) -> Result<Invocation> {
+    pub fn call_tool(&mut self, tool: &PageTool, input: &Value, _permit: &SubmitPermit) -> Result<Invocation> {
         let world = self.world()?.clone();
         if world.frame != tool.frame || !self.page.scripts.is_current(&world) {
             return Err(Error::Replaced);

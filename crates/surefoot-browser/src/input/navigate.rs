@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use surefoot_core::permit::SubmitPermit;
 use tokio::time::timeout;
 
 use super::Action;
@@ -15,12 +16,14 @@ use crate::{Error, NetError, Result};
 /// A page that does not answer within this has its script ended, so that it can be left.
 pub(super) const STUCK_AFTER: Duration = Duration::from_millis(1500);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Navigation {
+#[derive(Debug, Clone)]
+pub enum Navigation<'a> {
     To(String),
     /// To the history entry with this id.
     Entry(i64),
     Reload,
+    /// A reload that sends a form again.
+    Repost(&'a SubmitPermit),
 }
 
 /// The script of a page that does not answer.
@@ -33,7 +36,7 @@ struct StuckScript<'a> {
 
 impl Action<'_> {
     /// Starts the navigation, and settling sees it through. Returns why it failed, if it did.
-    pub async fn navigate(&mut self, to: &Navigation, time_limit: Duration) -> Result<Option<NetError>> {
+    pub async fn navigate(&mut self, to: &Navigation<'_>, time_limit: Duration) -> Result<Option<NetError>> {
         let page = self.page;
         // A new tab runs no script. If it is slow to answer, its process is still starting.
         let is_new = || page.frames.is_blank() && page.opener().is_none();
@@ -49,7 +52,7 @@ impl Action<'_> {
         let started = match to {
             Navigation::To(url) => page.session.call(Navigate { url: url.clone() }).boxed(),
             Navigation::Entry(id) => page.session.call(NavigateToHistoryEntry { entry_id: *id }).boxed(),
-            Navigation::Reload => page.session.call(Reload {}).boxed(),
+            Navigation::Reload | Navigation::Repost(_) => page.session.call(Reload {}).boxed(),
         };
         let deadline = self.clock.began + time_limit;
         let started = match &mut stuck {
@@ -79,7 +82,8 @@ impl Action<'_> {
 
     /// For a page whose script we may have ended by mistake. A form is never posted again from here.
     async fn reload_if_harmless(&self) {
-        let (frames, session) = (&self.page.frames, &self.page.session);
+        let frames = &self.page.frames;
+        let session = &self.page.session;
         let came_by_get = || frames.main(|top| top.fetch.method == "GET");
         if !came_by_get() {
             return;

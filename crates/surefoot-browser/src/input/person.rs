@@ -1,6 +1,7 @@
 //! A person's mouse and keyboard, passed on as they are: nothing is aimed, waited for or recorded.
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::chord::Key;
 use crate::cdp::input::{CONTROL, InsertText, META, MouseButton, MouseEvent, MouseEventKind, SetComposition};
@@ -11,7 +12,7 @@ use crate::page::Liveness;
 use crate::{Error, Result};
 
 /// What the console sends. `modifiers` and `buttons` are the protocol's bits.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum PersonInput {
     Mouse {
@@ -51,7 +52,7 @@ pub enum PersonInput {
     },
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
     Move,

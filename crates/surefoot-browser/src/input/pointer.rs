@@ -1,7 +1,8 @@
 //! The pointer: aiming through frames, clicks, and the steps of a drag.
 
-use surefoot_core::operation::input::Button;
+use surefoot_core::permit::SubmitPermit;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::Button;
 
 use super::{Action, Chord};
 use crate::cdp::input::{DragData, DragEventKind};
@@ -34,7 +35,7 @@ impl Action<'_> {
     }
 
     /// The page script stops the click if its press lands on something else.
-    pub async fn click(&mut self, pointer: &Pointer) -> Result<()> {
+    pub async fn click(&mut self, pointer: &Pointer, _permit: &SubmitPermit) -> Result<()> {
         self.start();
         let is_drawn_choice = self.control.submitter.is_field && self.control.input_type.is_empty();
         if is_drawn_choice {
@@ -53,11 +54,11 @@ impl Action<'_> {
         self.page.mouse.move_to(position).await
     }
 
-    pub async fn button_down(&self, button: Button, count: u8) -> Result<()> {
+    pub async fn button_down(&self, button: Button, count: u8, _permit: &SubmitPermit) -> Result<()> {
         self.page.mouse.press(button, count, self.worlds.first()).await
     }
 
-    pub async fn button_up(&self, button: Button, count: u8) -> Result<()> {
+    pub async fn button_up(&self, button: Button, count: u8, _permit: &SubmitPermit) -> Result<()> {
         self.page.mouse.release(button, count).await
     }
 
@@ -67,22 +68,22 @@ impl Action<'_> {
     }
 
     /// Presses at `start`, and moves just far enough for a drag to begin. A scroll after this cannot undo it.
-    pub async fn pick_up(&self, start: Position) -> Result<()> {
+    pub async fn pick_up(&self, start: Position, permit: &SubmitPermit) -> Result<()> {
         self.move_to(start).await?;
-        self.button_down(Button::Left, 1).await?;
+        self.button_down(Button::Left, 1, permit).await?;
         let way = if start.0 > NUDGE_PIXELS { -1.0 } else { 1.0 };
         self.move_to((start.0 + way * NUDGE_PIXELS, start.1)).await
     }
 
     /// Moves to `end` in a few steps, as lists that sort themselves need, and lets go.
-    pub async fn put_down(&self, end: Position) -> Result<()> {
+    pub async fn put_down(&self, end: Position, permit: &SubmitPermit) -> Result<()> {
         let from = self.page.mouse.position();
         // Many drop zones take only the second move over them.
         for step in (1..=DRAG_STEPS).chain([DRAG_STEPS]) {
             let share = f64::from(step) / f64::from(DRAG_STEPS);
             self.move_to((from.0 + (end.0 - from.0) * share, from.1 + (end.1 - from.1) * share)).await?;
         }
-        self.button_up(Button::Left, 1).await
+        self.button_up(Button::Left, 1, permit).await
     }
 
     /// The middle of an element, brought into view.
@@ -105,8 +106,14 @@ impl Action<'_> {
     }
 
     /// Drops files and texts on the target, as if from another window. False if it takes no drop, and got none.
-    pub async fn drop_from_outside(&mut self, files: &[String], texts: &[(&str, &str)]) -> Result<bool> {
-        let (mouse, data) = (&self.page.mouse, DragData::new(files, texts));
+    pub async fn drop_from_outside(
+        &mut self,
+        files: &[String],
+        texts: &[(&str, &str)],
+        _permit: &SubmitPermit,
+    ) -> Result<bool> {
+        let mouse = &self.page.mouse;
+        let data = DragData::new(files, texts);
         self.ask(methods::expect_drag(!files.is_empty())).await?;
         self.start();
         mouse.place_at(self.aim());

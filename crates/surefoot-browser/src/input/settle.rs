@@ -212,7 +212,8 @@ impl<'a> Settling<'a> {
     }
 
     fn waits(&self, writes: Writes) -> Vec<Wait> {
-        let (popups, downloads) = (self.page.popups.activity(), self.page.downloads.activity());
+        let popups = self.page.popups.activity();
+        let downloads = self.page.downloads.activity();
         self.page.frames.read(|frames| {
             self.clock.waits(&Activity { frames, traffic: self.traffic, popups, downloads }, self.limits, writes)
         })

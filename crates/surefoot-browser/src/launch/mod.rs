@@ -154,7 +154,8 @@ impl LaunchOptions {
                 ours.iter().copied().filter(|feature| !is_overruled(feature)).chain(given(prefix)).collect();
             format!("{prefix}{}", features.join(","))
         };
-        let (enable, disable) = ("--enable-features=", "--disable-features=");
+        let enable = "--enable-features=";
+        let disable = "--disable-features=";
         let mut switches: Vec<String> = SWITCHES.iter().map(ToString::to_string).collect();
         switches.push(format!("--user-data-dir={}", self.profile.display()));
         switches.extend(self.headless.then(|| "--headless".into()));
@@ -223,7 +224,8 @@ fn seed_profile(profile: &Path) -> std::io::Result<()> {
 
 /// Chromium stalls if nobody reads its stderr.
 async fn drain(stderr: Option<tokio::process::ChildStderr>) -> String {
-    let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
+    let mut tail = Vec::new();
+    let mut chunk = [0; 4096];
     let Some(mut stderr) = stderr else { return String::new() };
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
         tail.extend_from_slice(&chunk[..length]);

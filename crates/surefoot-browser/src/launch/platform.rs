@@ -177,14 +177,15 @@ pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, Reader, Writ
     use command_fds::{CommandFdExt, FdMapping};
     use tokio::net::unix::pipe;
 
-    let ((their_input, our_output), (our_input, their_output)) = (io::pipe()?, io::pipe()?);
+    let (their_input, our_output) = io::pipe()?;
+    let (our_input, their_output) = io::pipe()?;
     let mappings = vec![
         FdMapping { parent_fd: their_input.into(), child_fd: 3 },
         FdMapping { parent_fd: their_output.into(), child_fd: 4 },
     ];
     let child = command.fd_mappings(mappings).map_err(io::Error::other)?.process_group(0).spawn()?;
-    let (reader, writer) =
-        (pipe::Receiver::from_owned_fd(our_input.into())?, pipe::Sender::from_owned_fd(our_output.into())?);
+    let reader = pipe::Receiver::from_owned_fd(our_input.into())?;
+    let writer = pipe::Sender::from_owned_fd(our_output.into())?;
     Ok((child, Box::new(reader), Box::new(writer)))
 }
 
@@ -194,7 +195,8 @@ pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, Reader, Writ
 
     use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 
-    let ((their_input, our_output), (our_input, their_output)) = (io::pipe()?, io::pipe()?);
+    let (their_input, our_output) = io::pipe()?;
+    let (our_input, their_output) = io::pipe()?;
     let handles = [their_input.as_raw_handle(), their_output.as_raw_handle()];
     for handle in handles {
         // SAFETY: the handle is open and ours. The standard library has no way to let a child inherit one.

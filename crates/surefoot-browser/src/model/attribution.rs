@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use surefoot_core::evidence::request::Request;
-use surefoot_core::evidence::roles::Origin;
+use surefoot_core::evidence::roles::WriteSource;
 
 use super::entered::Entered;
 use super::traffic::{Entry, RequestKind, TrackedRequest, Traffic};
@@ -42,7 +42,8 @@ impl Attribution {
         page_url: &str,
     ) -> Option<Entry> {
         let traffic = Arc::clone(self.current.as_ref()?);
-        let (is_closed, has_left) = (traffic.is_closed(), traffic.has_left_document());
+        let is_closed = traffic.is_closed();
+        let has_left = traffic.has_left_document();
         let kind = tracked.kind;
         let mut is_write = matches!(kind, RequestKind::Page | RequestKind::Data)
             && request.is_write(page_url, traffic.read_patterns());
@@ -62,7 +63,7 @@ impl Attribution {
         if !is_write && !is_followed {
             return None;
         }
-        let origin = is_write.then(|| Origin {
+        let origin = is_write.then(|| WriteSource {
             is_form: kind == RequestKind::Page,
             carries_entered,
             is_caused: is_caused || kind == RequestKind::Page,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use surefoot_core::evidence::request::{Background, Request};
-use surefoot_core::evidence::routine::Routine;
+use surefoot_core::evidence::routine::RoutineWrites;
 
 use super::frames::Frame;
 use super::traffic::Traffic;
@@ -24,7 +24,7 @@ pub struct Holding<T> {
     /// The requests that were let go. A redirect pauses the same request again.
     released: VecDeque<String>,
     /// What the top document of that generation sends by itself.
-    routine: Routine,
+    routine: RoutineWrites,
     routine_generation: u64,
 }
 
@@ -52,7 +52,7 @@ impl<T> Holding<T> {
             is_untouched_popup: is_popup,
             asked: HashSet::new(),
             released: VecDeque::new(),
-            routine: Routine::default(),
+            routine: RoutineWrites::default(),
             routine_generation: 0,
         }
     }
@@ -80,7 +80,7 @@ impl<T> Holding<T> {
         }
         if self.routine_generation != top.generation {
             self.routine_generation = top.generation;
-            self.routine = Routine::default();
+            self.routine = RoutineWrites::default();
         }
         if self.input_in == Some(top.generation) {
             return self.routine.includes(request, entered);

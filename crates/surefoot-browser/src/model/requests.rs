@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use surefoot_core::evidence::answer::{self, Answer, MAX_BODY_BYTES};
 use surefoot_core::evidence::request::{Background, Request};
-use surefoot_core::evidence::write::SET_OFFLINE;
+use surefoot_core::receipt::WriteError;
 use surefoot_core::receipt::{Write, WriteState};
 
 use super::SessionId;
@@ -14,7 +14,6 @@ use super::frame_event::FrameEvent;
 use super::frames::FrameTree;
 use super::network::{Failure, Headers, NetworkEvent, Progress, RequestStart, Resource, Response, header};
 use super::traffic::{Entry, RequestKind, TrackedRequest, Traffic};
-use crate::NetError;
 
 /// How far the browser's clock and ours may differ in reading the same moment.
 const CLOCK_MARGIN_SECONDS: f64 = 0.002;
@@ -134,7 +133,7 @@ impl RequestTracker {
 
     pub fn cut_off_all(&mut self, why: CutOff) {
         for (_, open) in self.open.drain() {
-            open.end(&why.to_string());
+            open.end(&why.into());
         }
         self.attribution.current = None;
     }
@@ -174,7 +173,7 @@ impl RequestTracker {
 
     fn cut_off(&mut self, is_cut_off: impl Fn(&OpenRequest) -> bool) {
         for (_, open) in self.open.extract_if(|_, open| is_cut_off(open)) {
-            open.end(&CutOff::PageLeft.to_string());
+            open.end(&CutOff::PageLeft.into());
         }
     }
 
@@ -278,10 +277,10 @@ impl OpenRequest {
                 return self.answer(response.status, &response.headers);
             }
             Progress::DataArrived { bytes } => self.received_bytes += bytes,
-            Progress::Finished => return self.end(""),
-            Progress::Failed(Failure { was_blocked: true, .. }) => return self.end(NetError::BlockedByClient.name()),
-            Progress::Failed(_) if self.was_offline => return self.end(SET_OFFLINE),
-            Progress::Failed(failure) => return self.end(failure.error.name()),
+            Progress::Finished => return self.end(&WriteError::Other(String::new())),
+            Progress::Failed(Failure { was_blocked: true, .. }) => return self.end(&WriteError::Blocked),
+            Progress::Failed(_) if self.was_offline => return self.end(&WriteError::Offline),
+            Progress::Failed(failure) => return self.end(&failure.error.name().to_owned().into()),
         }
         false
     }
@@ -332,13 +331,13 @@ impl OpenRequest {
     }
 
     /// `error` counts only if there was no answer. Returns whether the answer's body is still to be read.
-    fn end(&self, error: &str) -> bool {
+    fn end(&self, error: &WriteError) -> bool {
         let Some(entry) = &self.entry else { return false };
         entry.change(|tracked, write| {
             tracked.is_done = true;
-            tracked.summary.fail(error, true);
+            tracked.summary.fail(error.clone(), true);
             if let Some((write, _)) = write {
-                write.fail(error, self.left_at.is_some());
+                write.fail(error.clone(), self.left_at.is_some());
             }
         });
         self.has_unread_answer && self.received_bytes <= MAX_BODY_BYTES

@@ -160,8 +160,10 @@ impl ActionClock {
     /// What the browser is still doing for this action.
     pub fn waits(&self, activity: &Activity, limits: Limits, writes: Writes) -> Vec<Wait> {
         let Activity { frames, traffic, popups, downloads } = activity;
-        let (top, now) = (frames.main(), Instant::now());
-        let (soon, late) = (self.work_deadline(top, limits), self.navigation_deadline(limits));
+        let top = frames.main();
+        let now = Instant::now();
+        let soon = self.work_deadline(top, limits);
+        let late = self.navigation_deadline(limits);
         let mut waits = Vec::new();
         let mut wait = |what, until: Instant| waits.push(Wait { what, until: until.min(limits.deadline) });
 
@@ -244,7 +246,8 @@ mod tests {
     const NEXT: &str = "https://shop.test/next";
 
     fn limits() -> Limits {
-        let (action, navigation) = (Duration::from_secs(5), Duration::from_secs(60));
+        let action = Duration::from_secs(5);
+        let navigation = Duration::from_secs(60);
         Limits { action, navigation, deadline: Instant::now() + Duration::from_secs(100), wants_lines: true }
     }
 
@@ -298,7 +301,8 @@ mod tests {
 
     #[test]
     fn a_write_that_the_page_ignores_delays_no_snapshot() {
-        let (clock, tab) = (ActionClock::new(0), Tab::after(&[Act, Caused("POST /save")]));
+        let clock = ActionClock::new(0);
+        let tab = Tab::after(&[Act, Caused("POST /save")]);
         let counts =
             || [Writes::None, Writes::Awaited, Writes::All].map(|w| clock.waits(&activity(&tab), limits(), w).len());
         assert_eq!(counts(), [0, 1, 1]);
@@ -308,7 +312,8 @@ mod tests {
 
     #[test]
     fn only_the_actions_own_popups_and_downloads_are_waited_for() {
-        let (earlier, tab) = (Instant::now(), Tab::after(&[]));
+        let earlier = Instant::now();
+        let tab = Tab::after(&[]);
         let clock = ActionClock { began: earlier + Duration::from_nanos(1), ..ActionClock::new(0) };
         let activity = Activity {
             popups: PopupActivity { expected_until: Some(earlier), loading: vec![None] },

@@ -67,7 +67,9 @@ pub struct Tab {
 
 fn raw_request(line: &str) -> RawRequest {
     let mut words = line.splitn(3, ' ').map(str::to_owned);
-    let (method, path, post_data) = (words.next().unwrap(), words.next().unwrap(), words.next());
+    let method = words.next().unwrap();
+    let path = words.next().unwrap();
+    let post_data = words.next();
     let url = format!("https://shop.test{path}");
     RawRequest { url, method, has_post_data: post_data.is_some(), post_data, headers: Headers::new() }
 }

@@ -9,7 +9,7 @@ use surefoot_core::evidence::answer::Answer;
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::evidence::pattern;
 use surefoot_core::evidence::request::Request;
-use surefoot_core::evidence::roles::{self, Origin};
+use surefoot_core::evidence::roles::{self, WriteSource};
 use surefoot_core::evidence::write::main_writes;
 use surefoot_core::receipt::{Write, WriteState};
 use tokio::sync::watch;
@@ -33,7 +33,7 @@ pub struct Traffic {
 struct Log {
     requests: Vec<TrackedRequest>,
     /// One for each write, in the same order.
-    origins: Vec<Origin>,
+    origins: Vec<WriteSource>,
     /// The reply was made.
     is_closed: bool,
     /// The document that was acted on has gone. What the next one sends as it loads is not the action's doing.
@@ -139,8 +139,9 @@ impl Traffic {
     }
 
     /// Whether a main write came about in this way.
-    pub fn has_main_write(&self, is_such: impl Fn(&Origin) -> bool) -> bool {
-        let (log, writes) = (self.log.lock(), self.writes.borrow());
+    pub fn has_main_write(&self, is_such: impl Fn(&WriteSource) -> bool) -> bool {
+        let log = self.log.lock();
+        let writes = self.writes.borrow();
         writes.iter().zip(&log.origins).any(|(write, origin)| !write.is_side && is_such(origin))
     }
 
@@ -197,14 +198,16 @@ impl Traffic {
 
     /// Whether a main write is yet to end, or the body of an answer is still being read.
     pub(crate) fn has_pending_write(&self) -> bool {
-        let (log, writes) = (self.log.lock(), self.writes.borrow());
+        let log = self.log.lock();
+        let writes = self.writes.borrow();
         main_writes(&writes).any(|write| write.state == WriteState::Pending)
             || log.requests.iter().any(|each| each.is_being_read)
     }
 
     /// Whether a main write that the page will go on from has had no answer yet.
     pub(super) fn has_awaited_write(&self) -> bool {
-        let (log, writes) = (self.log.lock(), self.writes.borrow());
+        let log = self.log.lock();
+        let writes = self.writes.borrow();
         writes.iter().zip(&log.origins).any(|(write, origin)| {
             !write.is_side && write.state == WriteState::Pending && write.status.is_none() && origin.is_awaited
         })
@@ -244,7 +247,8 @@ impl Traffic {
 
     /// The frame and number of each call that has turned out to be background work. Each is given only once.
     pub(crate) fn take_background_calls(&self) -> Vec<(String, u64)> {
-        let (mut log, writes) = (self.log.lock(), self.writes.borrow());
+        let mut log = self.log.lock();
+        let writes = self.writes.borrow();
         let Log { requests, origins, submit, .. } = &mut *log;
         let control = submit.as_ref().map(|(_, control)| control);
         let is_background = |index: usize| writes[index].is_side && roles::is_background(&origins[index], control);
@@ -301,7 +305,7 @@ impl Traffic {
     }
 
     /// With an origin it is a write. `None` if there is no room for it.
-    pub(super) fn add(self: &Arc<Self>, mut request: TrackedRequest, origin: Option<Origin>) -> Option<Entry> {
+    pub(super) fn add(self: &Arc<Self>, mut request: TrackedRequest, origin: Option<WriteSource>) -> Option<Entry> {
         self.change_log(|log, writes| {
             if let Some(origin) = origin.filter(|_| writes.len() < MAX_WRITES) {
                 request.write = Some(writes.len());
@@ -324,7 +328,8 @@ impl Traffic {
 
     /// Assigns the writes' roles again afterwards, since any change may make another write the main one.
     fn change_log<T>(&self, change: impl FnOnce(&mut Log, &mut Vec<Write>) -> T) -> T {
-        let (mut log, mut writes) = (self.log.lock(), self.writes());
+        let mut log = self.log.lock();
+        let mut writes = self.writes();
         let result = change(&mut log, &mut writes);
         roles::assign(&mut writes, &log.origins, log.submit.as_ref().map(|(_, control)| control));
         self.writes.send_if_modified(|before| std::mem::replace(before, writes) != *before);

@@ -1,8 +1,8 @@
 //! Screenshots: the original for a file, and a copy that a model will accept.
 
-use surefoot_core::operation::see::{ImageType, Scale};
 use surefoot_core::receipt::Image;
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::{ImageType, Scale};
 
 use super::scripts::Scripts;
 use crate::cdp::page::{CaptureScreenshot, Clip};

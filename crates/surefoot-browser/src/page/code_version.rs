@@ -65,7 +65,8 @@ impl CodeVersions {
     fn read_script(self: &Arc<Self>, request: &str, session: &Session) {
         let Some(url) = self.state.lock().arriving.remove(request) else { return };
         let body = session.call(GetResponseBody { request_id: request.to_owned() });
-        let (versions, generation) = (Arc::clone(self), self.frames.generation());
+        let versions = Arc::clone(self);
+        let generation = self.frames.generation();
         tokio::spawn(async move {
             let Ok(body) = body.await else { return };
             if versions.frames.generation() == generation {

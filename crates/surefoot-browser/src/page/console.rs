@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use surefoot_core::encode::clip;
-use surefoot_core::operation::logs::Level;
+use surefoot_core::tool::values::Level;
 use tokio::time::timeout;
 
 use super::frames::Frames;
@@ -78,7 +78,9 @@ struct Reading<'a>(&'a Console);
 
 impl Console {
     pub(super) fn new(frames: &Arc<Frames>, liveness: &Arc<Liveness>, input: &Arc<tokio::sync::Mutex<()>>) -> Self {
-        let (frames, liveness, input) = (Arc::clone(frames), Arc::clone(liveness), Arc::clone(input));
+        let frames = Arc::clone(frames);
+        let liveness = Arc::clone(liveness);
+        let input = Arc::clone(input);
         Self { frames, liveness, input, state: Mutex::default() }
     }
 
@@ -251,7 +253,8 @@ impl Part {
 
     /// As many as begin within the room for one message.
     fn arguments(arguments: &[RemoteObject], session: &Session) -> Vec<Self> {
-        let (mut parts, mut bytes) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut bytes = 0;
         for argument in arguments.iter().take(MAX_ARGUMENTS) {
             if bytes >= MAX_TEXT_BYTES {
                 break;

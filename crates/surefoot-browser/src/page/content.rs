@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_core::operation::see::Format;
-use surefoot_core::operation::storage::Item;
+use surefoot_core::snapshot::Node;
 use surefoot_core::target::Ref;
-use surefoot_core::view::Node;
+use surefoot_core::tool::values::Format;
+use surefoot_core::tool::values::Item;
 
 use super::evaluate;
 use super::scripts::Scripts;
@@ -52,8 +52,8 @@ impl Content {
         let world = self.scripts.world_of(document).await?;
         let mut hits = self.scripts.ask(&world, &methods::describe_hits(passages)).await?;
         for hit in &mut hits {
-            Node::adopt(hit.heading.as_mut_slice(), document);
-            Node::adopt(&mut hit.lines, document);
+            Node::normalize(hit.heading.as_mut_slice(), document);
+            Node::normalize(&mut hit.lines, document);
         }
         Ok(hits)
     }

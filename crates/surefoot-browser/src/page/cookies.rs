@@ -1,7 +1,7 @@
 //! The cookies that a tab has, which in an isolated context are not the profile's.
 
-use surefoot_core::operation::storage::{self, SetCookie};
 use surefoot_core::storage_state::{SESSION, SameSite};
+use surefoot_core::tool::values::{self, NewCookie};
 
 use crate::Result;
 use crate::cdp::Session;
@@ -39,7 +39,7 @@ impl Cookies {
         Ok(cookies.into_iter().map(TabCookie::from).collect())
     }
 
-    pub(crate) async fn set(&self, cookie: &SetCookie, domain: &str, path: &str) -> Result<()> {
+    pub(crate) async fn set(&self, cookie: &NewCookie, domain: &str, path: &str) -> Result<()> {
         let cookie = Cookie {
             name: cookie.name.clone(),
             value: cookie.value.clone(),
@@ -49,9 +49,9 @@ impl Cookies {
             http_only: cookie.http_only,
             secure: cookie.secure,
             same_site: cookie.same_site.map(|same_site| match same_site {
-                storage::SameSite::Strict => SameSite::Strict,
-                storage::SameSite::Lax => SameSite::Lax,
-                storage::SameSite::None => SameSite::None,
+                values::SameSite::Strict => SameSite::Strict,
+                values::SameSite::Lax => SameSite::Lax,
+                values::SameSite::None => SameSite::None,
             }),
             partition_key: None,
         };

@@ -82,7 +82,8 @@ impl Downloads {
     /// `staged` is the whole file, if the download was completed. It counts as running until that has been copied.
     pub(crate) fn ended(self: &Arc<Self>, id: String, staged: Option<PathBuf>) {
         let Some(name) = self.state.read(|state| state.running.get(&id).map(|each| each.name.clone())) else { return };
-        let (downloads, folder) = (Arc::clone(self), self.folder());
+        let downloads = Arc::clone(self);
+        let folder = self.folder();
         tokio::spawn(async move {
             let state = match (staged, folder) {
                 (None, _) => DownloadState::CutShort,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use surefoot_core::snapshot::Node;
 use surefoot_core::target::Ref;
-use surefoot_core::view::Node;
 
 use super::scripts::Scripts;
 use crate::Result;

@@ -14,7 +14,8 @@ const RUN_TIMEOUT: Duration = Duration::from_millis(RUN_TIMEOUT_MS);
 
 /// A function that runs a script which may act, on `this`.
 pub fn acting_function(source: &str, max_chars: usize) -> String {
-    let (wrapper, source) = (as_expression(script::ACTING_WRAPPER), as_expression(source));
+    let wrapper = as_expression(script::ACTING_WRAPPER);
+    let source = as_expression(source);
     format!("function () {{ return ({wrapper})(this, {max_chars}, async () => ({source}\n)) }}")
 }
 

@@ -131,7 +131,8 @@ impl Frames {
 
     /// Asks for the frames that the session had before we listened.
     pub(super) fn learn_existing(self: &Arc<Self>, session: &Session) {
-        let (frames, id) = (Arc::clone(self), session.id.clone());
+        let frames = Arc::clone(self);
+        let id = session.id.clone();
         let reply = session.call(GetFrameTree {});
         tokio::spawn(async move {
             let Ok(reply) = reply.await else { return };

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use surefoot_core::evidence::request::{Body, Request};
-use surefoot_core::evidence::write::{AWAITING_APPROVAL, NOT_APPROVED};
 use surefoot_core::receipt::Write;
+use surefoot_core::receipt::WriteError;
 
 use super::World;
 use super::interception::Interception;
@@ -228,7 +228,7 @@ impl HeldWrites {
     }
 
     fn fail(&self, unsent: Unsent) {
-        let fail = |write: &mut Write| write.fail(NOT_APPROVED, false);
+        let fail = |write: &mut Write| write.fail(WriteError::NotApproved, false);
         match unsent {
             Unsent::Request(paused) => {
                 self.change_write(&paused.network_id, fail);
@@ -251,7 +251,7 @@ impl HeldWrite {
     /// Notes that a person is asked, and says in its action's receipt that it has not left.
     pub fn mark_as_asked(&self) {
         self.owner.holding.update(|holding| holding.note_asked(&self.request));
-        self.owner.change_write(&self.key.network_id, |write| write.error = Some(AWAITING_APPROVAL.into()));
+        self.owner.change_write(&self.key.network_id, |write| write.error = Some(WriteError::AwaitingApproval));
     }
 
     /// Sends it. False if it was too late for that.
@@ -273,7 +273,8 @@ impl HeldWrite {
 
     /// Resolves when the page has aborted it, or has gone.
     pub fn abandoned(&self) -> impl Future<Output = ()> + use<> {
-        let (owner, key) = (Arc::clone(&self.owner), self.key.clone());
+        let owner = Arc::clone(&self.owner);
+        let key = self.key.clone();
         async move { owner.holding.changes.until_true(|| owner.is_abandoned(&key)).await }
     }
 }

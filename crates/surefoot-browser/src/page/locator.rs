@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use surefoot_core::target::{Locator, Ref, Step, Words};
+use surefoot_core::target::{Locator, Ref, Step, TextPattern};
 
 use super::World;
 use super::overrides::Overrides;
@@ -150,7 +150,7 @@ fn as_playwright_reads(locator: &Locator) -> Option<Vec<Step>> {
     match locator {
         Locator::Css { selector } => Some(vec![Step::Css { selector: selector.clone() }]),
         Locator::Text { text } => {
-            Some(vec![Step::Text { text: Words::of(text, false) }, Step::Visible { wanted: true }])
+            Some(vec![Step::Text { text: TextPattern::of(text, false) }, Step::Visible { wanted: true }])
         }
         Locator::Role { .. } | Locator::Chain { .. } => None,
     }

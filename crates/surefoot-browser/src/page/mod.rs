@@ -182,8 +182,10 @@ impl Page {
     }
 
     pub fn status(&self) -> PageStatus {
-        let (dialog, has_chooser) = (self.dialogs.dialog(), self.dialogs.chooser().is_some());
-        let (has_crashed, ended) = (self.liveness.has_crashed(), self.liveness.ended());
+        let dialog = self.dialogs.dialog();
+        let has_chooser = self.dialogs.chooser().is_some();
+        let has_crashed = self.liveness.has_crashed();
+        let ended = self.liveness.ended();
         let title = self.frames.title();
         self.frames.main(|top| PageStatus {
             url: top.url.clone(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use surefoot_core::operation::input::Button;
+use surefoot_core::tool::values::Button;
 use tokio::time::Instant;
 
 use super::World;

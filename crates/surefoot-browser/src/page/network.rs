@@ -117,7 +117,8 @@ impl Network {
     /// A form may post straight into a new tab, so a popup goes on with its opener's action.
     pub(super) fn inherit(&self, opener: &Self) {
         self.set_private(opener.is_private());
-        let (traffic, entered) = (opener.current_traffic(), opener.entered());
+        let traffic = opener.current_traffic();
+        let entered = opener.entered();
         self.update(|requests| {
             requests.attribution.current = traffic;
             requests.attribution.entered = entered;

@@ -79,7 +79,8 @@ impl Paused {
 
 impl Outbox {
     pub fn new(network: &Arc<Network>, interception: &Arc<Interception>, connections: Arc<Connections>) -> Self {
-        let (network, interception) = (Arc::clone(network), Arc::clone(interception));
+        let network = Arc::clone(network);
+        let interception = Arc::clone(interception);
         Self { network, interception, connections, queued: AtomicUsize::new(0) }
     }
 
@@ -114,7 +115,8 @@ impl Outbox {
     }
 
     async fn send_in_turn(self: Arc<Self>, paused: Paused, is_write: bool, deadline: Instant) {
-        let (id, origin) = (paused.network_id.clone(), paused.origin.clone());
+        let id = paused.network_id.clone();
+        let origin = paused.origin.clone();
         let mut turn = self.connections.turn().await;
         if is_write {
             turn.clear(&origin, deadline).await;

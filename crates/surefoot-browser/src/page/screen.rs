@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
-use surefoot_core::operation::see::{ImageType, Scale};
 use surefoot_core::target::Ref;
+use surefoot_core::tool::values::{ImageType, Scale};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
+use ts_rs::TS;
 
 use super::capture::{Camera, Capture};
 use super::scripts::Scripts;
@@ -38,7 +39,7 @@ pub struct Screencast {
 }
 
 /// The size is the viewport's, in CSS pixels.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct ScreencastFrame {
     /// In base64.
     pub jpeg: String,
@@ -114,7 +115,8 @@ impl Screen {
     pub(super) fn receive(&self, frame: cdp::page::ScreencastFrame) {
         self.session().send(AckScreencastFrame { session_id: frame.session_id });
         if let Some(feed) = &*self.feed.lock() {
-            let (width, height) = (frame.metadata.device_width, frame.metadata.device_height);
+            let width = frame.metadata.device_width;
+            let height = frame.metadata.device_height;
             feed.send_replace(Some(Arc::new(ScreencastFrame { jpeg: frame.data, width, height })));
         }
     }

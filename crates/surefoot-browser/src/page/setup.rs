@@ -39,7 +39,8 @@ pub struct IsolatedContext {
 impl Page {
     /// For a tab that has yet to run, or one that is only listed.
     pub(crate) fn open(options: PageOptions) -> Arc<Self> {
-        let (opener, viewport) = (options.opener.clone(), options.viewport);
+        let opener = options.opener.clone();
+        let viewport = options.viewport;
         let page = Arc::new(Self::compose(options));
         if let Some(opener) = &opener {
             opener.popups.add(&page.frames, &page.liveness);
@@ -66,7 +67,8 @@ impl Page {
         let opener = opener.as_ref();
         // An action waits for its popups too, so a change in one of them wakes whatever waits on the opener.
         let changes = opener.map_or_else(Changes::default, |opener| opener.changes.clone());
-        let (input, events) = (Arc::default(), Arc::default());
+        let input = Arc::default();
+        let events = Arc::default();
 
         let frames = Arc::new(Frames::new(&target, &url, &session, &changes));
         let dialogs = Arc::new(Dialogs::new(&changes));

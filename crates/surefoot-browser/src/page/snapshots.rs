@@ -6,8 +6,8 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
+use surefoot_core::snapshot::{Extent, Node};
 use surefoot_core::target::Ref;
-use surefoot_core::view::{Extent, Node};
 use tokio::time::timeout;
 
 use super::World;
@@ -107,7 +107,8 @@ impl Snapshots {
 
     /// Of the whole tab. Only the documents that have no part in `ready` are asked.
     pub(crate) async fn complete(&self, ready: HashMap<u64, DocumentSnapshot>) -> Result<Snapshot> {
-        let (ready, frames) = (ReadyParts::new(ready), &self.scripts.frames);
+        let ready = ReadyParts::new(ready);
+        let frames = &self.scripts.frames;
         let snapshot = self.scripts.retry_if_replaced(|| self.of_frame(&frames.top, &ready, 0)).await?;
         frames.set_title(&snapshot.title);
         self.tools.refresh().await;
@@ -164,7 +165,7 @@ impl Snapshots {
     /// Puts each frame's lines under the line of its iframe element.
     async fn with_frames(&self, world: &World, part: DocumentSnapshot, ready: &ReadyParts, depth: usize) -> Snapshot {
         let DocumentSnapshot { url, title, lines: mut nodes, scroll, mut passwords, extent, .. } = part;
-        Node::adopt(&mut nodes, world.document);
+        Node::normalize(&mut nodes, world.document);
         let mut partial = HashMap::new();
         if part.is_partial {
             partial.insert(world.document, part.gone.into_iter().collect());

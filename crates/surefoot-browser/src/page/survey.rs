@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde::de::DeserializeOwned;
-use surefoot_core::survey::{Barrier, Document};
+use surefoot_core::declared_tools::{Barrier, Document};
 use tokio::time::timeout;
 
 use super::World;

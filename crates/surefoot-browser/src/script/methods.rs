@@ -3,13 +3,13 @@
 //! An `element` is the element's number in a ref, and a `frame` is a frame's id.
 
 use serde_json::Value;
+use surefoot_core::declared_tools::Document;
 use surefoot_core::evidence::feedback::Feedback;
-use surefoot_core::operation::input::Direction;
-use surefoot_core::operation::see::Format;
-use surefoot_core::operation::storage::Area;
-use surefoot_core::survey::Document;
+use surefoot_core::snapshot::{Extent, Node};
 use surefoot_core::target::{Locator, Step};
-use surefoot_core::view::{Extent, Node};
+use surefoot_core::tool::values::Area;
+use surefoot_core::tool::values::Direction;
+use surefoot_core::tool::values::Format;
 
 use super::messages::*;
 #[cfg(test)]

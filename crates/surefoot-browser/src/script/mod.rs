@@ -2,8 +2,6 @@
 //!
 //! These types are the one definition of each message. `typescript.rs` writes the scripts' side from them.
 
-#[cfg(test)]
-mod core_types;
 mod messages;
 pub mod methods;
 #[cfg(test)]

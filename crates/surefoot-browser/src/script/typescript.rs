@@ -2,15 +2,14 @@
 
 use std::fmt::Write;
 
-use surefoot_core::{evidence, operation, survey, target, view};
+use surefoot_core::typescript::{assert_current, declaration};
+use surefoot_core::{declared_tools, evidence, snapshot, target, tool};
 use ts_rs::{Config, TS};
 
-use super::core_types::*;
 use super::messages::*;
 use super::{ElementHandle, camel_case, methods};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/page/src/messages.generated.ts");
-const REMAKE: &str = "UPDATE_MESSAGES=1 cargo test -p surefoot-browser --lib typescript && npm run format";
 
 pub struct Signature {
     pub name: &'static str,
@@ -82,28 +81,22 @@ impl<T: TsType> TsType for Option<T> {
     }
 }
 
-/// Lists the types that the file declares. One of `surefoot-core` is given with its description in `core_types`.
+/// Lists the types that the file declares.
 macro_rules! declare {
-    (ours: $($ours:ident),+; core: $($description:ident = $core:ty),+;) => {
-        $(impl TsType for $ours {
+    ($($type:ty),+) => {
+        $(impl TsType for $type {
             fn ts() -> String {
-                stringify!($ours).into()
-            }
-        })+
-        $(impl TsType for $core {
-            fn ts() -> String {
-                stringify!($description).into()
+                <$type as TS>::name(&Config::new())
             }
         })+
 
         fn declarations() -> Vec<String> {
-            vec![declaration::<CallResult<()>>(), $(declaration::<$ours>(),)+ $(declaration::<$description>(),)+]
+            vec![declaration::<CallResult<()>>(), $(declaration::<$type>()),+]
         }
     };
 }
 
 declare! {
-    ours:
         ScriptEvent, Shown,
         Problem, UnfitReason, RefDescription, Candidate,
         DocumentSnapshot, Matches, Passages, Hit, Rectangle, Measures,
@@ -112,32 +105,12 @@ declare! {
         FieldState, Checked, Chips, FieldError, Choice, Selection, Chosen,
         ElementDescription, UnnamedField, Container,
         ToolOffer, ToolListing, ListedTool, ToolHints, ToolForm, ToolSource, ToolRejection,
-        ToolStart, PolyfillAnswer, PolyfillStatus, FormCheck, FormState, Submit;
-    core:
-        Line = view::Node,
-        Extent = view::Extent,
-        Submitter = evidence::control::Submitter,
-        Feedback = evidence::feedback::Feedback,
-        FeedbackMessage = evidence::feedback::Message,
-        Tone = evidence::feedback::Tone,
-        MarkedField = evidence::feedback::MarkedField,
-        Locator = target::Locator,
-        Step = target::Step,
-        RoleQuery = target::RoleQuery,
-        Words = target::Words,
-        Direction = operation::input::Direction,
-        Format = operation::see::Format,
-        StorageArea = operation::storage::Area,
-        SurveyedDocument = survey::Document,
-        Barrier = survey::Barrier,
-        SurveyedForm = survey::Form,
-        SurveyedControl = survey::Control;
-}
-
-fn declaration<T: TS>() -> String {
-    let text =
-        format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&Config::new().with_large_int("number")));
-    text.replace("/**\n *", "/**").replace("\n */", " */")
+        ToolStart, PolyfillAnswer, PolyfillStatus, FormCheck, FormState, Submit,
+    snapshot::Node, snapshot::Extent, evidence::control::Submitter, evidence::feedback::Feedback,
+    evidence::feedback::Message, evidence::feedback::Tone, evidence::feedback::MarkedField, target::Locator,
+    target::Step, target::RoleQuery, target::TextPattern, tool::values::Direction, tool::values::Format,
+    tool::values::Area, declared_tools::Document, declared_tools::Barrier, declared_tools::Form,
+    declared_tools::Control
 }
 
 /// `first` comes before each method's own arguments.
@@ -155,10 +128,9 @@ fn interface(name: &str, first: Option<&str>, wrapper: &str, signatures: Vec<Sig
     text + "}\n"
 }
 
-fn generate() -> String {
-    let mut parts =
-        vec![format!("// Generated from the Rust types in src/script. To remake it, run:\n//   {REMAKE}\n")];
-    parts.extend(declarations());
+#[test]
+fn the_page_scripts_types_are_current() {
+    let mut parts = declarations();
     parts.extend([
         "type Awaitable<T> = T | Promise<T>;\n".into(),
         interface("WorldMethods", None, "Awaitable", methods::world_methods()),
@@ -166,20 +138,5 @@ fn generate() -> String {
         interface("ExtraMethods", None, "Awaitable", methods::extra_methods()),
         interface("SurveyMethods", None, "", methods::survey_methods()),
     ]);
-    parts.join("\n")
-}
-
-/// Without the characters that the formatter adds, moves or exchanges.
-fn unformatted(text: &str) -> String {
-    text.chars().filter(|c| !c.is_whitespace() && !"'\",;|()".contains(*c)).collect()
-}
-
-#[test]
-fn the_page_scripts_types_are_current() {
-    let wanted = generate();
-    if std::env::var_os("UPDATE_MESSAGES").is_some() {
-        std::fs::write(FILE, &wanted).unwrap();
-    }
-    let committed = std::fs::read_to_string(FILE).unwrap_or_default();
-    assert!(unformatted(&committed) == unformatted(&wanted), "messages.generated.ts is out of date. Run: {REMAKE}");
+    assert_current(FILE, &parts);
 }

@@ -3,6 +3,7 @@
 mod question;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 pub use self::question::{Guard, Question, fields_of_body, fields_of_value, shown_fields};
 use crate::encode::clip;
@@ -20,7 +21,7 @@ pub enum Level {
 }
 
 /// A person's answer to a question.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
     Deny,
@@ -85,7 +86,9 @@ mod tests {
 
     fn policy(given: &[&str]) -> Policy {
         let mut policy = Policy::default();
-        given.iter().for_each(|each| policy.add(each).unwrap());
+        for each in given.iter() {
+            policy.add(each).unwrap();
+        }
         policy
     }
 

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+use ts_rs::TS;
 
-use crate::credentials::{HIDDEN, hide_fields, is_credential};
+use crate::credentials::{HIDDEN, is_credential, redact_fields};
 use crate::encode::{Encoder, clip};
 use crate::members::Members;
 
@@ -14,7 +15,7 @@ const MAX_SHOWN_BYTES: usize = 300;
 const MAX_FIELDS_SHOWN: usize = 50;
 
 /// These names are public. Every text is redacted. The fields are the page's words, not yet encoded.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Question {
     /// Such as `q3`.
@@ -40,7 +41,7 @@ pub struct Question {
     pub fields: Vec<(String, String)>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Guard {
     pub source: String,
     pub holds: bool,
@@ -90,18 +91,18 @@ pub fn fields_of_body(body: &str, media_type: &str, encoder: &Encoder) -> Vec<(S
         let is_form = media_type.contains("x-www-form-urlencoded");
         is_form.then(|| url::form_urlencoded::parse(body.as_bytes()).into_owned().collect())
     };
-    let whole = || Vec::from_iter((!body.is_empty()).then(|| ("body".to_owned(), hide_fields(body).into_owned())));
+    let whole = || Vec::from_iter((!body.is_empty()).then(|| ("body".to_owned(), redact_fields(body).into_owned())));
     shown_fields(&in_object.or_else(in_form).or_else(|| parts_of_form(body, media_type)).unwrap_or_else(whole), encoder)
 }
 
 /// Only a number is shown as it was written, where parsing would round it. In the rest, parsing undoes the escapes.
 fn member((name, written): (String, Box<RawValue>)) -> (String, String) {
     let parsed = serde_json::from_str(written.get()).ok().filter(|value: &Value| !value.is_number());
-    (name, parsed.map_or_else(|| hide_fields(written.get()).into(), |value| text_of(&value)))
+    (name, parsed.map_or_else(|| redact_fields(written.get()).into(), |value| text_of(&value)))
 }
 
 fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| hide_fields(&value.to_string()).into(), str::to_owned)
+    value.as_str().map_or_else(|| redact_fields(&value.to_string()).into(), str::to_owned)
 }
 
 /// `None` unless every part is understood, since the site may understand one that would be left out.

@@ -1,6 +1,7 @@
 //! What a control is for, as far as its label and its form say.
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::words;
 
@@ -10,7 +11,7 @@ const SEARCH_WORDS: &str =
     "search find filter lookup calculate preview suchen suche rechercher buscar cerca 搜索 検索 검색";
 
 /// The page script fills in all but the label.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Submitter {
     /// The control's label. For Enter in a field, the label of its form's button.

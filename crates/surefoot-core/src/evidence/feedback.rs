@@ -1,6 +1,7 @@
 //! What the page shows after a submit. Many sites answer 200 to anything, and report a refusal only on the page.
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::answer::Answer;
 use super::request::all_texts;
@@ -17,7 +18,7 @@ const DEMANDS: &str = "choose correct enter fill provide select specify";
 const QUOTED_WORDS: usize = 4;
 
 /// Mirrors `Feedback` in the page script. The texts are the page's.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Feedback {
     pub messages: Vec<Message>,
@@ -28,8 +29,9 @@ pub struct Feedback {
     pub has_empty_password: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(rename = "FeedbackMessage")]
 pub struct Message {
     pub text: String,
     pub tone: Tone,
@@ -40,7 +42,7 @@ pub struct Message {
     pub is_fresh: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Tone {
     Error,
@@ -48,7 +50,7 @@ pub enum Tone {
     Success,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
 pub struct MarkedField {
     pub label: String,
     pub reason: String,

@@ -1,8 +1,8 @@
 //! The one decision on an action: its outcome, whether it took effect, and whether an equal submit is held back.
 
-use crate::fault::Code;
+use crate::error::Code;
 use crate::receipt::{Outcome, Write, WriteState};
-use crate::standing::Standing;
+use crate::status::SubmitState;
 
 #[derive(Debug, Clone, Default)]
 pub struct Facts {
@@ -11,7 +11,7 @@ pub struct Facts {
     /// `None` if the action was no submit, or was stopped before its submit.
     pub submit: Option<SubmitKind>,
     /// What went wrong on the page or on the way to it, leaving writes and `expect` aside.
-    pub fault: Option<(Outcome, Code)>,
+    pub error: Option<(Outcome, Code)>,
     /// The control was read back as asked.
     pub is_read_back: bool,
     pub writes: Vec<Write>,
@@ -46,13 +46,13 @@ pub struct Verdict {
     /// `None` for a success.
     pub cause: Option<Cause>,
     pub effect: Effect,
-    pub standing: Standing,
+    pub submit_state: SubmitState,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
     /// The one among the facts.
-    Fault,
+    Error,
     ExpectFailed,
     /// With the write's index.
     Rejected(usize),
@@ -82,21 +82,21 @@ pub fn decide(facts: &Facts) -> Verdict {
     let is_confirmed = proof.is_some_and(|expect| expect.has_asked_site);
     let is_refusal_wanted = proof.is_some_and(|expect| expect.looks_for_refusal);
     // An error page, or a form that the page stopped, may be just what was expected.
-    let fault = facts.fault.filter(|(_, code)| proof.is_none() || !matches!(code, Code::HttpError | Code::InvalidForm));
+    let error = facts.error.filter(|(_, code)| proof.is_none() || !matches!(code, Code::HttpError | Code::InvalidForm));
 
-    let (outcome, cause) = match (unknown, rejected, fault) {
+    let (outcome, cause) = match (unknown, rejected, error) {
         (Some(write), ..) if !is_confirmed => (Outcome::Uncertain, Some(Cause::Unknown(write))),
         (_, Some(write), None | Some((_, Code::HttpError | Code::Mismatch))) if !is_confirmed && !is_refusal_wanted => {
             (Outcome::Failed, Some(Cause::Rejected(write)))
         }
-        (.., Some((outcome, code))) => (outcome_of_fault(facts, outcome, code), Some(Cause::Fault)),
+        (.., Some((outcome, code))) => (outcome_of_fault(facts, outcome, code), Some(Cause::Error)),
         _ if facts.expect.is_some_and(|expect| !expect.holds) => (Outcome::Failed, Some(Cause::ExpectFailed)),
         _ if proof.is_some() => (Outcome::Verified, None),
         _ if facts.submit == Some(SubmitKind::Upload) && accepted.is_some() => (Outcome::Delivered, None),
         _ if facts.is_read_back => (Outcome::Verified, None),
         _ => (Outcome::Delivered, None),
     };
-    let was_stopped_short = matches!(facts.fault, Some((_, Code::InvalidForm | Code::NoOption)));
+    let was_stopped_short = matches!(facts.error, Some((_, Code::InvalidForm | Code::NoOption)));
     let effect = match outcome {
         Outcome::Uncertain => Effect::Unknown,
         _ if accepted.is_some() || (is_confirmed && unknown.is_some()) => Effect::Accepted,
@@ -105,14 +105,14 @@ pub fn decide(facts: &Facts) -> Verdict {
         _ if facts.may_write_unseen => Effect::Unseen,
         _ => Effect::NoWrite,
     };
-    let standing = match (facts.submit, effect) {
-        (None | Some(SubmitKind::Harmless), _) | (_, Effect::Refused | Effect::NoWrite) => Standing::Settled,
-        (_, Effect::Unknown) => Standing::Doubtful,
+    let submit_state = match (facts.submit, effect) {
+        (None | Some(SubmitKind::Harmless), _) | (_, Effect::Refused | Effect::NoWrite) => SubmitState::Settled,
+        (_, Effect::Unknown) => SubmitState::Uncertain,
         // The agent reads "failed" and tries again, though the site has taken it.
-        (_, Effect::Accepted) if outcome == Outcome::Failed => Standing::Doubtful,
-        (_, Effect::Accepted | Effect::Unseen) => Standing::Unacknowledged,
+        (_, Effect::Accepted) if outcome == Outcome::Failed => SubmitState::Uncertain,
+        (_, Effect::Accepted | Effect::Unseen) => SubmitState::Unacknowledged,
     };
-    Verdict { outcome, cause, effect, standing }
+    Verdict { outcome, cause, effect, submit_state }
 }
 
 /// A fault is raised as a refusal, which promises that nothing was sent.
@@ -135,7 +135,7 @@ fn outcome_of_fault(facts: &Facts, raised_as: Outcome, code: Code) -> Outcome {
 #[cfg(test)]
 mod tests {
     use Outcome::*;
-    use Standing::*;
+    use SubmitState::{Settled, Unacknowledged};
     use WriteState as W;
 
     use super::*;
@@ -152,7 +152,7 @@ mod tests {
         }
 
         fn with_fault(self, outcome: Outcome, code: Code) -> Self {
-            Self { fault: Some((outcome, code)), ..self }
+            Self { error: Some((outcome, code)), ..self }
         }
 
         fn expecting(self, expect: Expectation) -> Self {
@@ -172,15 +172,16 @@ mod tests {
         let from_site = Expectation { has_asked_site: true, ..holds };
         let old_from_site = Expectation { held_before: true, ..from_site };
         let of_refusal = Expectation { looks_for_refusal: true, ..holds };
-        let (harmless, upload) = (Some(SubmitKind::Harmless), Some(SubmitKind::Upload));
+        let harmless = Some(SubmitKind::Harmless);
+        let upload = Some(SubmitKind::Upload);
         let cases = [
             (submit(&[]), Delivered, Effect::NoWrite, Settled),
             (Facts { may_write_unseen: true, ..submit(&[]) }, Delivered, Effect::Unseen, Unacknowledged),
             (submit(&[W::Accepted]), Delivered, Effect::Accepted, Unacknowledged),
             (submit(&[W::Rejected]), Failed, Effect::Refused, Settled),
-            (submit(&[W::Unknown]), Uncertain, Effect::Unknown, Doubtful),
-            (submit(&[W::Accepted, W::Pending]), Uncertain, Effect::Unknown, Doubtful),
-            (submit(&[W::Accepted, W::Rejected]), Failed, Effect::Accepted, Doubtful),
+            (submit(&[W::Unknown]), Uncertain, Effect::Unknown, SubmitState::Uncertain),
+            (submit(&[W::Accepted, W::Pending]), Uncertain, Effect::Unknown, SubmitState::Uncertain),
+            (submit(&[W::Accepted, W::Rejected]), Failed, Effect::Accepted, SubmitState::Uncertain),
             // Side requests decide nothing.
             (submit(&[W::Accepted]).with_side(W::Unknown), Delivered, Effect::Accepted, Unacknowledged),
             (submit(&[W::Rejected]).with_side(W::Accepted), Failed, Effect::Refused, Settled),
@@ -189,19 +190,24 @@ mod tests {
             (submit(&[]).expecting(holds), Verified, Effect::NoWrite, Settled),
             (submit(&[]).expecting(held_before), Delivered, Effect::NoWrite, Settled),
             (submit(&[]).expecting(fails), Failed, Effect::NoWrite, Settled),
-            (submit(&[W::Accepted]).expecting(fails), Failed, Effect::Accepted, Doubtful),
-            (submit(&[W::Unknown]).expecting(holds), Uncertain, Effect::Unknown, Doubtful),
+            (submit(&[W::Accepted]).expecting(fails), Failed, Effect::Accepted, SubmitState::Uncertain),
+            (submit(&[W::Unknown]).expecting(holds), Uncertain, Effect::Unknown, SubmitState::Uncertain),
             (submit(&[W::Unknown]).expecting(from_site), Verified, Effect::Accepted, Unacknowledged),
-            (submit(&[W::Unknown]).expecting(old_from_site), Uncertain, Effect::Unknown, Doubtful),
+            (submit(&[W::Unknown]).expecting(old_from_site), Uncertain, Effect::Unknown, SubmitState::Uncertain),
             (submit(&[W::Rejected]).expecting(holds), Failed, Effect::Refused, Settled),
             (submit(&[W::Rejected]).expecting(of_refusal), Verified, Effect::Refused, Settled),
             (submit(&[]).with_fault(Failed, Code::HttpError).expecting(holds), Verified, Effect::NoWrite, Settled),
             (submit(&[]).with_fault(Failed, Code::HttpError).expecting(held_before), Failed, Effect::NoWrite, Settled),
             // A fault is weighed by how far the action had come.
             (Facts::default().with_fault(Refused, Code::Covered), Refused, Effect::Refused, Settled),
-            (submit(&[]).with_fault(Refused, Code::Crashed), Uncertain, Effect::Unknown, Doubtful),
+            (submit(&[]).with_fault(Refused, Code::Crashed), Uncertain, Effect::Unknown, SubmitState::Uncertain),
             (submit(&[]).with_fault(Failed, Code::InvalidForm), Failed, Effect::Refused, Settled),
-            (submit(&[W::Accepted]).with_fault(Failed, Code::Mismatch), Failed, Effect::Accepted, Doubtful),
+            (
+                submit(&[W::Accepted]).with_fault(Failed, Code::Mismatch),
+                Failed,
+                Effect::Accepted,
+                SubmitState::Uncertain,
+            ),
             (submit(&[]).of_kind(None).with_fault(Refused, Code::Unsettled), Refused, Effect::Refused, Settled),
             // Kinds of action.
             (submit(&[W::Accepted]).of_kind(None), Verified, Effect::Accepted, Settled),
@@ -210,9 +216,13 @@ mod tests {
             (submit(&[]).of_kind(upload), Verified, Effect::NoWrite, Settled),
             (submit(&[W::Accepted]).of_kind(upload), Delivered, Effect::Accepted, Unacknowledged),
         ];
-        for (facts, outcome, effect, standing) in cases {
+        for (facts, outcome, effect, submit_state) in cases {
             let verdict = decide(&facts);
-            assert_eq!((verdict.outcome, verdict.effect, verdict.standing), (outcome, effect, standing), "{facts:#?}");
+            assert_eq!(
+                (verdict.outcome, verdict.effect, verdict.submit_state),
+                (outcome, effect, submit_state),
+                "{facts:#?}"
+            );
         }
     }
 

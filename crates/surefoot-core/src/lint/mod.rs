@@ -8,6 +8,7 @@ pub mod sarif;
 mod tests;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 pub use self::rules::{RULES, Rule, Severity};
 use crate::declared_tools::{Location, ToolInventory};
@@ -16,7 +17,8 @@ use crate::encode::{Encoder, clip};
 pub const MAX_FINDINGS: usize = 1000;
 
 /// These names are public. The message has passed the encoder; the rest is redacted, and encoded when printed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Finding {
     pub code: String,
     pub severity: Severity,
@@ -27,7 +29,8 @@ pub struct Finding {
     pub fix: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "LintReport")]
 pub struct Report {
     pub errors: usize,
     pub warnings: usize,

@@ -3,42 +3,44 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::recovery::{Note, Progress};
+use super::recovery::{Progress, StepResult};
 
 /// What another machine needs to pick a run up. It is stored in Temporal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub progress: Progress,
     /// Redacted, and as far as the last commit.
-    pub notes: Vec<Note>,
+    #[serde(rename = "notes")]
+    pub results: Vec<StepResult>,
 }
 
 /// A run asks to send one commit. It is stored in Temporal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
-    /// With that commit as its doubt.
+    /// With that commit as the uncertain one.
     pub progress: Progress,
-    /// The number of the first of `notes`. The fleet has those before it.
+    /// The number of the first of `results`. The fleet has those before it.
     pub first: usize,
-    pub notes: Vec<Note>,
+    #[serde(rename = "notes")]
+    pub results: Vec<StepResult>,
 }
 
 impl Checkpoint {
     /// False, with nothing changed, if the claim does not join on.
     pub fn take(&mut self, claim: Claim) -> bool {
-        let fits = claim.first <= self.notes.len()
-            && claim.progress.doubt.is_some()
-            && claim.first + claim.notes.len() == claim.progress.notes_kept();
+        let fits = claim.first <= self.results.len()
+            && claim.progress.uncertain.is_some()
+            && claim.first + claim.results.len() == claim.progress.results_kept();
         if fits {
-            self.notes.truncate(claim.first);
-            self.notes.extend(claim.notes);
+            self.results.truncate(claim.first);
+            self.results.extend(claim.results);
             self.progress = claim.progress;
         }
         fits
     }
 
     pub fn set_progress(&mut self, progress: Progress) {
-        self.notes.truncate(progress.notes_kept());
+        self.results.truncate(progress.results_kept());
         self.progress = progress;
     }
 }
@@ -56,14 +58,14 @@ pub struct Attempt {
     pub checkpoint: Checkpoint,
 }
 
-/// What the worker has for a run that it follows.
+/// What the worker tells the host about a run that it follows.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Word {
+pub enum WorkerMessage {
     Nothing,
     /// It knows that the run waits for a person.
     AwaitApproval,
-    /// For the claim whose commit is this note.
+    /// For the claim whose commit is at this position.
     Grant(usize),
     /// With the reason.
     Refuse(String),
@@ -72,14 +74,18 @@ pub enum Word {
 
 #[cfg(test)]
 mod tests {
-    use super::super::recovery::{Commit, Doubt};
+    use super::super::recovery::{Commit, UncertainCommit};
     use super::*;
 
     fn claim(first: usize, asked: &str) -> Claim {
-        let notes: Vec<Note> =
-            asked.chars().map(|asked| Note { asked: asked.into(), value: Value::Null, failure: None }).collect();
-        let commit = Commit { note: first + notes.len() - 1, step: String::new(), is_presumed: false };
-        Claim { progress: Progress { commits: Vec::new(), doubt: Some(Doubt { commit, confirm: None }) }, first, notes }
+        let results: Vec<StepResult> =
+            asked.chars().map(|asked| StepResult { asked: asked.into(), value: Value::Null, failure: None }).collect();
+        let commit = Commit { position: first + results.len() - 1, step: String::new(), is_presumed: false };
+        Claim {
+            progress: Progress { commits: Vec::new(), uncertain: Some(UncertainCommit { commit, confirm: None }) },
+            first,
+            results,
+        }
     }
 
     #[test]
@@ -87,8 +93,8 @@ mod tests {
         let mut checkpoint = Checkpoint::default();
         assert!(checkpoint.take(claim(0, "ab")) && checkpoint.take(claim(1, "Bc")));
         assert!(!checkpoint.take(claim(4, "e")));
-        assert_eq!(checkpoint.notes.iter().map(|note| note.asked.as_str()).collect::<String>(), "aBc");
+        assert_eq!(checkpoint.results.iter().map(|position| position.asked.as_str()).collect::<String>(), "aBc");
         checkpoint.set_progress(Progress::default());
-        assert!(checkpoint.notes.is_empty());
+        assert!(checkpoint.results.is_empty());
     }
 }

@@ -57,7 +57,7 @@ pub enum Body {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Mistake {
+pub struct ProgramError {
     /// From 1.
     pub line: usize,
     /// From 1, in characters.
@@ -65,7 +65,7 @@ pub struct Mistake {
     pub message: String,
 }
 
-impl fmt::Display for Mistake {
+impl fmt::Display for ProgramError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}: {}", self.line, self.column, Encoder::default().inline(&clip(&self.message, 600)))
     }
@@ -78,7 +78,7 @@ pub fn is_name(name: &str) -> bool {
 
 impl Program {
     /// `name` is its file's. There is at least one mistake in an error.
-    pub fn parse(name: &str, source: &str, tools: Tools) -> Result<Self, Vec<Mistake>> {
+    pub fn parse(name: &str, source: &str, tools: Tools) -> Result<Self, Vec<ProgramError>> {
         read::program(name, source, tools)
     }
 
@@ -96,7 +96,7 @@ impl Program {
     pub fn check_result(&self, result: &Value) -> Result<(), Vec<String>> {
         let named =
             |problem: String| problem.strip_prefix("input ").map_or(problem.clone(), |rest| format!("it {rest}"));
-        tool_schema::check_wholly(&self.result, result).map_err(|problems| problems.into_iter().map(named).collect())
+        tool_schema::check_strictly(&self.result, result).map_err(|errors| errors.into_iter().map(named).collect())
     }
 
     /// The variable `input`, in which a field that was left out is null.
@@ -106,30 +106,31 @@ impl Program {
     }
 
     /// The input as it may be stored and shown, and the sensitive values that were taken out of it.
-    pub fn veil(&self, input: &Map<String, Value>) -> (Map<String, Value>, Vec<String>) {
-        self.hide(input, Hide::Sensitive)
+    pub fn redact_input(&self, input: &Map<String, Value>) -> (Map<String, Value>, Vec<String>) {
+        self.redacted_copy(input, Redact::Sensitive)
     }
 
     /// What a key is made of. A new password must not make the work new, while another card or token may.
     pub fn without_passwords(&self, input: &Map<String, Value>) -> Map<String, Value> {
-        self.hide(input, Hide::Passwords).0
+        self.redacted_copy(input, Redact::Passwords).0
     }
 
-    fn hide(&self, input: &Map<String, Value>, which: Hide) -> (Map<String, Value>, Vec<String>) {
-        let (mut veiled, mut taken) = (Value::from(input.clone()), Vec::new());
-        veil(&mut veiled, &self.input, which, false, &mut taken);
-        (veiled.as_object().cloned().unwrap_or_default(), taken)
+    fn redacted_copy(&self, input: &Map<String, Value>, which: Redact) -> (Map<String, Value>, Vec<String>) {
+        let mut redacted = Value::from(input.clone());
+        let mut taken = Vec::new();
+        redact_value(&mut redacted, &self.input, which, false, &mut taken);
+        (redacted.as_object().cloned().unwrap_or_default(), taken)
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Hide {
+enum Redact {
     Passwords,
     Sensitive,
 }
 
 /// Whether stored input lacks a sensitive value that it was given.
-pub fn is_veiled(input: &Value) -> bool {
+pub fn is_redacted(input: &Value) -> bool {
     holds_text(input, HIDDEN)
 }
 
@@ -141,10 +142,10 @@ pub fn holds_text(value: &Value, text: &str) -> bool {
     }
 }
 
-fn veil(value: &mut Value, schema: &Value, which: Hide, is_hidden: bool, taken: &mut Vec<String>) {
+fn redact_value(value: &mut Value, schema: &Value, which: Redact, is_hidden: bool, taken: &mut Vec<String>) {
     let is_hidden = is_hidden || schema["writeOnly"] == true || schema["format"] == "password";
     // `writeOnly: false` is the author's word that a value only looks sensitive.
-    let goes_by_looks = |schema: &Value| which == Hide::Sensitive && schema["writeOnly"] != false;
+    let goes_by_looks = |schema: &Value| which == Redact::Sensitive && schema["writeOnly"] != false;
     match value {
         Value::String(text) if is_hidden || (goes_by_looks(schema) && sensitive::is_card_number(text)) => {
             taken.push(std::mem::replace(text, HIDDEN.into()));
@@ -154,12 +155,19 @@ fn veil(value: &mut Value, schema: &Value, which: Hide, is_hidden: bool, taken: 
         {
             taken.push(std::mem::replace(value, HIDDEN.into()).to_string());
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| veil(item, &schema["items"], which, is_hidden, taken)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| {
-            let schema = &schema["properties"][name];
-            let is_named_so = sensitive::is_password(name) || (goes_by_looks(schema) && sensitive::is_sensitive(name));
-            veil(field, schema, which, is_hidden || is_named_so, taken);
-        }),
+        Value::Array(items) => {
+            for item in items {
+                redact_value(item, &schema["items"], which, is_hidden, taken);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                let schema = &schema["properties"][name];
+                let is_named_so =
+                    sensitive::is_password(name) || (goes_by_looks(schema) && sensitive::is_sensitive(name));
+                redact_value(field, schema, which, is_hidden || is_named_so, taken);
+            }
+        }
         _ => {}
     }
 }
@@ -176,13 +184,13 @@ pub fn accept(schema: &Value, mut input: Map<String, Value>) -> Result<Map<Strin
     let problem = |name: &String| {
         format!("input takes no {}.{}", clip(name, 60), suggest::hint(name, known.iter().flatten().map(String::as_str)))
     };
-    let mut problems: Vec<String> = unknown.take(5).map(problem).collect();
+    let mut errors: Vec<String> = unknown.take(5).map(problem).collect();
     let whole = Value::from(input.clone());
     if whole.to_string().len() > MAX_INPUT_BYTES {
         return Err(vec![format!("input is over {} MiB", MAX_INPUT_BYTES >> 20)]);
     }
-    problems.extend(tool_schema::check_wholly(schema, &whole).err().unwrap_or_default());
-    if problems.is_empty() { Ok(input) } else { Err(problems) }
+    errors.extend(tool_schema::check_strictly(schema, &whole).err().unwrap_or_default());
+    if errors.is_empty() { Ok(input) } else { Err(errors) }
 }
 
 fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::schema::HEADER;
 use super::template::{self, Template};
 use super::yaml::{self, Node};
-use super::{Body, FORMAT, MAX_FILE_BYTES, Mistake, NAME_RULE, Program, Step, closed_fields, is_name};
+use super::{Body, FORMAT, MAX_FILE_BYTES, NAME_RULE, Program, ProgramError, Step, closed_fields, is_name};
 use crate::condition::Names;
 use crate::origin::Pattern;
 use crate::tool::Tools;
@@ -15,19 +15,23 @@ const MAX_MISTAKES: usize = 20;
 const MAX_STEPS: usize = 500;
 const MAX_ORIGINS: usize = 50;
 
-pub fn program(name: &str, source: &str, tools: Tools) -> Result<Program, Vec<Mistake>> {
+pub fn program(name: &str, source: &str, tools: Tools) -> Result<Program, Vec<ProgramError>> {
     if source.len() > MAX_FILE_BYTES {
-        return Err(vec![Mistake { line: 1, column: 1, message: format!("it is over {} KiB.", MAX_FILE_BYTES >> 10) }]);
+        return Err(vec![ProgramError {
+            line: 1,
+            column: 1,
+            message: format!("it is over {} KiB.", MAX_FILE_BYTES >> 10),
+        }]);
     }
     let root = yaml::parse(source).and_then(check_format).map_err(|mistake| vec![mistake])?;
-    let mut reader = Reader { root: &root, tools, mistakes: Vec::new() };
-    let program = reader.program(name);
-    reader.mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
-    reader.mistakes.truncate(MAX_MISTAKES);
-    if reader.mistakes.is_empty() { Ok(program) } else { Err(reader.mistakes) }
+    let mut syntax = Syntax { root: &root, tools, mistakes: Vec::new() };
+    let program = syntax.program(name);
+    syntax.mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
+    syntax.mistakes.truncate(MAX_MISTAKES);
+    if syntax.mistakes.is_empty() { Ok(program) } else { Err(syntax.mistakes) }
 }
 
-fn check_format(root: Node) -> Result<Node, Mistake> {
+fn check_format(root: Node) -> Result<Node, ProgramError> {
     match root.get("surefoot").map(|format| (format, format.name().parse::<u64>())) {
         Some((_, Ok(FORMAT))) => Ok(root),
         Some((format, Ok(newer @ 2..))) => Err(format.mistake(format!("format {newer} takes a newer surefoot."))),
@@ -36,19 +40,20 @@ fn check_format(root: Node) -> Result<Node, Mistake> {
     }
 }
 
-pub fn unknown_key(key: &Node, holder: &str, known: &[&str]) -> Mistake {
-    let (name, hint) = (key.name(), suggest::hint(key.name(), known.iter().copied()));
+pub fn unknown_key(key: &Node, holder: &str, known: &[&str]) -> ProgramError {
+    let name = key.name();
+    let hint = suggest::hint(key.name(), known.iter().copied());
     let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
     key.mistake(format!("{holder} has no {name}.{hint} It takes: {takes}."))
 }
 
-struct Reader<'a> {
+struct Syntax<'a> {
     root: &'a Node,
     tools: Tools<'a>,
-    mistakes: Vec<Mistake>,
+    mistakes: Vec<ProgramError>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Syntax<'a> {
     fn program(&mut self, name: &str) -> Program {
         let known: Vec<&str> = HEADER.iter().map(|(key, _)| *key).collect();
         let unknown = self.root.entries().into_iter().flatten().filter(|(key, _)| !known.contains(&key.name()));
@@ -79,7 +84,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn part<T>(&mut self, key: &str, read: impl FnOnce(&'a Node) -> Result<T, Mistake>) -> Option<T> {
+    fn part<T>(&mut self, key: &str, read: impl FnOnce(&'a Node) -> Result<T, ProgramError>) -> Option<T> {
         read(self.root.get(key)?).map_err(|mistake| self.mistakes.push(mistake)).ok()
     }
 
@@ -99,7 +104,8 @@ impl<'a> Reader<'a> {
             let items = node.items().filter(|items| (1..=MAX_STEPS).contains(&items.len()));
             items.ok_or_else(|| node.mistake(format!("steps is a list of 1 to {MAX_STEPS}, each after a dash.")))
         });
-        let (mut steps, mut ids) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut ids = Vec::new();
         for node in listed.unwrap_or_default() {
             match Step::read(node, names, &ids, self.tools) {
                 Ok(step) => steps.push(step),
@@ -115,11 +121,11 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn text(node: &Node) -> Result<String, Mistake> {
+fn text(node: &Node) -> Result<String, ProgramError> {
     node.text().map(|text| text.trim().to_owned()).ok_or_else(|| node.mistake("text is wanted here."))
 }
 
-fn schema(node: &Node, is_input: bool) -> Result<Value, Mistake> {
+fn schema(node: &Node, is_input: bool) -> Result<Value, ProgramError> {
     let schema = node.to_json();
     let example = "as in { type: object, properties: { title: { type: string } } }";
     let describes = ["type", "properties", "$ref", "allOf", "anyOf", "oneOf", "enum", "const"];
@@ -129,7 +135,7 @@ fn schema(node: &Node, is_input: bool) -> Result<Value, Mistake> {
     if let Some(kind) = node.get("type").filter(|kind| is_input && kind.name() != "object") {
         return Err(kind.mistake(format!("input is an object, {example}.")));
     }
-    match tool_schema::fault_of_whole(&schema) {
+    match tool_schema::find_schema_error(&schema) {
         None => Ok(schema),
         Some((pointer, why)) => {
             let step = |node: &'_ Node, step: &str| -> Option<Node> {
@@ -141,7 +147,7 @@ fn schema(node: &Node, is_input: bool) -> Result<Value, Mistake> {
     }
 }
 
-fn origins(node: &Node) -> Result<Vec<String>, Mistake> {
+fn origins(node: &Node) -> Result<Vec<String>, ProgramError> {
     let items = node.items().unwrap_or(std::slice::from_ref(node));
     if !(1..=MAX_ORIGINS).contains(&items.len()) {
         return Err(node.mistake(format!("origins lists 1 to {MAX_ORIGINS} sites.")));

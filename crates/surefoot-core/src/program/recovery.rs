@@ -4,22 +4,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::condition::Variables;
+use crate::error::Code;
 use crate::evidence::verdict::Effect;
-use crate::fault::Code;
-use crate::standing::RunStatus;
+use crate::status::RunStatus;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     /// In order. None of them is ever sent again.
     pub commits: Vec<Commit>,
     /// It was admitted, and nobody knows yet whether the site acted on it.
-    pub doubt: Option<Doubt>,
+    #[serde(rename = "doubt")]
+    pub uncertain: Option<UncertainCommit>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {
-    /// Its place among the run's notes.
-    pub note: usize,
+    /// Its place among the run's step results.
+    #[serde(rename = "note")]
+    pub position: usize,
     /// Such as `step 3 (line 12)`.
     pub step: String,
     /// It counts only because it did not say `commit: false`: no write was seen.
@@ -27,7 +29,7 @@ pub struct Commit {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Doubt {
+pub struct UncertainCommit {
     pub commit: Commit,
     /// `None` also if it held, or could not be asked, just before the commit: then it proves nothing.
     pub confirm: Option<Confirm>,
@@ -42,9 +44,9 @@ pub struct Confirm {
     pub origin: String,
 }
 
-/// What one step or expression gave. A run that is picked up is told these again, as far as its last commit.
+/// What one step or expression gave. In a run that is picked up, these are replayed as far as its last commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Note {
+pub struct StepResult {
     /// A digest of what was asked, by which a program that now goes another way is noticed.
     pub asked: String,
     pub value: Value,
@@ -77,8 +79,8 @@ impl From<StepFailure> for String {
 pub enum Reached {
     NoCommit,
     Committed,
-    DoubtThatTheSiteCanEnd,
-    Doubt,
+    UncertainWithConfirm,
+    Uncertain,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,38 +98,44 @@ pub enum PickUp {
 pub fn pick_up(status: RunStatus, reached: Reached) -> PickUp {
     use RunStatus::{Failed, Running, Stopped, Succeeded, Uncertain, Waiting};
     match (status, reached) {
-        (Succeeded, Reached::NoCommit | Reached::Committed | Reached::DoubtThatTheSiteCanEnd | Reached::Doubt) => {
+        (Succeeded, Reached::NoCommit | Reached::Committed | Reached::UncertainWithConfirm | Reached::Uncertain) => {
             PickUp::Report
         }
         (Running | Waiting | Stopped | Failed, Reached::NoCommit) => PickUp::StartOver,
         (Running | Waiting | Stopped, Reached::Committed) => PickUp::GoOn,
         // The run failed while it still had its page. A second try, without that page, could only know less.
         (Failed, Reached::Committed) => PickUp::Report,
-        (Running | Waiting | Stopped | Failed | Uncertain, Reached::DoubtThatTheSiteCanEnd) => PickUp::AskConfirm,
+        (Running | Waiting | Stopped | Failed | Uncertain, Reached::UncertainWithConfirm) => PickUp::AskConfirm,
         // "Not there yet" does not prove "never sent".
-        (Running | Waiting | Stopped | Failed, Reached::Doubt)
-        | (Uncertain, Reached::Doubt | Reached::NoCommit | Reached::Committed) => PickUp::Report,
+        (Running | Waiting | Stopped | Failed, Reached::Uncertain)
+        | (Uncertain, Reached::Uncertain | Reached::NoCommit | Reached::Committed) => PickUp::Report,
     }
 }
 
 impl Progress {
     pub fn reached(&self) -> Reached {
-        match (&self.doubt, self.commits.is_empty()) {
-            (Some(Doubt { confirm: Some(_), .. }), _) => Reached::DoubtThatTheSiteCanEnd,
-            (Some(Doubt { confirm: None, .. }), _) => Reached::Doubt,
+        match (&self.uncertain, self.commits.is_empty()) {
+            (Some(UncertainCommit { confirm: Some(_), .. }), _) => Reached::UncertainWithConfirm,
+            (Some(UncertainCommit { confirm: None, .. }), _) => Reached::Uncertain,
             (None, false) => Reached::Committed,
             (None, true) => Reached::NoCommit,
         }
     }
 
-    /// How many notes a run that is picked up is told again.
-    pub fn notes_kept(&self) -> usize {
-        self.doubt.as_ref().map(|doubt| &doubt.commit).or(self.commits.last()).map_or(0, |commit| commit.note + 1)
+    /// How many step results are replayed in a run that is picked up.
+    pub fn results_kept(&self) -> usize {
+        self.uncertain
+            .as_ref()
+            .map(|uncertain| &uncertain.commit)
+            .or(self.commits.last())
+            .map_or(0, |commit| commit.position + 1)
     }
 
-    /// Ends the doubt, if the effect of the commit that was admitted is known.
+    /// Ends the uncertainty about the admitted commit, if its effect is known.
     pub fn conclude(&mut self, effect: Effect) {
-        let Some(Doubt { commit, .. }) = self.doubt.take_if(|_| effect != Effect::Unknown) else { return };
+        let Some(UncertainCommit { commit, .. }) = self.uncertain.take_if(|_| effect != Effect::Unknown) else {
+            return;
+        };
         match effect {
             Effect::Accepted => self.commits.push(Commit { is_presumed: false, ..commit }),
             Effect::Unseen => self.commits.push(commit),
@@ -138,16 +146,16 @@ impl Progress {
     /// A person found that the last commit did not take effect. The clicks around it that wrote nothing go with it.
     pub fn take_back(&mut self) {
         let drop_presumed = |commits: &mut Vec<Commit>| while commits.pop_if(|commit| commit.is_presumed).is_some() {};
-        if self.doubt.take().is_none() {
+        if self.uncertain.take().is_none() {
             drop_presumed(&mut self.commits);
             self.commits.pop();
         }
         drop_presumed(&mut self.commits);
     }
 
-    /// The status of a run that ends here, as `otherwise` unless it leaves a doubt.
+    /// The status of a run that ends here, as `otherwise` unless a commit is uncertain.
     pub fn status(&self, otherwise: RunStatus) -> RunStatus {
-        if self.doubt.is_some() { RunStatus::Uncertain } else { otherwise }
+        if self.uncertain.is_some() { RunStatus::Uncertain } else { otherwise }
     }
 }
 
@@ -155,8 +163,8 @@ impl Progress {
 mod tests {
     use super::*;
 
-    fn commit(note: usize, is_presumed: bool) -> Commit {
-        Commit { note, step: String::new(), is_presumed }
+    fn commit(position: usize, is_presumed: bool) -> Commit {
+        Commit { position, step: String::new(), is_presumed }
     }
 
     #[test]
@@ -164,8 +172,8 @@ mod tests {
         use RunStatus::*;
         for status in [Running, Waiting, Succeeded, Failed, Uncertain, Stopped] {
             assert_ne!(pick_up(status, Reached::Committed), PickUp::StartOver, "{status}");
-            assert_eq!(pick_up(status, Reached::Doubt), PickUp::Report, "{status}");
-            let asked = pick_up(status, Reached::DoubtThatTheSiteCanEnd);
+            assert_eq!(pick_up(status, Reached::Uncertain), PickUp::Report, "{status}");
+            let asked = pick_up(status, Reached::UncertainWithConfirm);
             assert!(matches!(asked, PickUp::AskConfirm | PickUp::Report), "{status}");
         }
     }
@@ -177,10 +185,10 @@ mod tests {
             (Effect::NoWrite, Reached::NoCommit),
             (Effect::Unseen, Reached::Committed),
             (Effect::Accepted, Reached::Committed),
-            (Effect::Unknown, Reached::Doubt),
+            (Effect::Unknown, Reached::Uncertain),
         ] {
-            let doubt = Some(Doubt { commit: commit(0, false), confirm: None });
-            let mut progress = Progress { commits: Vec::new(), doubt };
+            let uncertain = Some(UncertainCommit { commit: commit(0, false), confirm: None });
+            let mut progress = Progress { commits: Vec::new(), uncertain };
             progress.conclude(effect);
             assert_eq!(progress.reached(), wanted, "{effect:?}");
         }
@@ -189,11 +197,12 @@ mod tests {
     #[test]
     fn taking_back_undoes_one_real_commit() {
         let commits = vec![commit(0, false), commit(1, true), commit(2, false), commit(3, true)];
-        let mut ended = Progress { commits: commits.clone(), doubt: None };
+        let mut ended = Progress { commits: commits.clone(), uncertain: None };
         ended.take_back();
-        assert_eq!(ended.notes_kept(), 1);
-        let mut doubtful = Progress { commits, doubt: Some(Doubt { commit: commit(4, false), confirm: None }) };
+        assert_eq!(ended.results_kept(), 1);
+        let mut doubtful =
+            Progress { commits, uncertain: Some(UncertainCommit { commit: commit(4, false), confirm: None }) };
         doubtful.take_back();
-        assert_eq!(doubtful.notes_kept(), 3);
+        assert_eq!(doubtful.results_kept(), 3);
     }
 }

@@ -95,7 +95,9 @@ fn loosen(schema: &mut Value) {
         None => None,
     };
     if let Some(Value::Object(properties)) = keywords.get_mut("properties") {
-        properties.values_mut().for_each(loosen);
+        for property in properties.values_mut() {
+            loosen(property);
+        }
         keywords.insert("additionalProperties".into(), false.into());
     }
     if let Some(items) = keywords.get_mut("items") {

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::Mistake;
+use super::ProgramError;
 use super::read::unknown_key;
 use super::schema::TERMS;
 use super::template::{self, Template};
 use super::yaml::{Content, Node};
 use crate::condition::{Condition, Names};
-use crate::splice::{self, Reader};
+use crate::interpolation::{self, Syntax};
 use crate::suggest;
 use crate::tool::{Definition, Tools};
 
@@ -34,7 +34,7 @@ pub fn step_tool(tools: Tools, name: &str) -> Option<&'static Definition> {
 
 impl Step {
     /// `ids` are those of the steps before it.
-    pub(super) fn read(node: &Node, outer: &Names, ids: &[String], tools: Tools) -> Result<Self, Mistake> {
+    pub(super) fn read(node: &Node, outer: &Names, ids: &[String], tools: Tools) -> Result<Self, ProgramError> {
         let id = node.get("id").map(|id| read_id(id, ids)).transpose()?;
         let with_steps = |ids: Vec<String>| Names([outer.0.clone(), vec![("steps", Some(ids))]].concat());
         let mut names = with_steps(ids.to_vec());
@@ -60,7 +60,7 @@ impl Step {
                 Some((word, _)) if ["yes", "no", "on", "off"].contains(&&*word.name().to_lowercase()) => {
                     return Err(word.mistake("approve is true, false or a question."));
                 }
-                Some((text, _)) => Some(Template::text(text, Reader::Plain, &names)?),
+                Some((text, _)) => Some(Template::text(text, Syntax::Plain, &names)?),
             },
             tool,
             arguments,
@@ -70,7 +70,7 @@ impl Step {
         step.check_terms(node).map(|()| step)
     }
 
-    fn check_terms(&self, node: &Node) -> Result<(), Mistake> {
+    fn check_terms(&self, node: &Node) -> Result<(), ProgramError> {
         let acts = self.tool.is_some_and(|tool| !tool.is_read_only());
         match (node.get("commit"), node.get("confirm")) {
             _ if self.tool.is_none() && self.expect.is_none() && self.approve.is_none() => {
@@ -91,7 +91,7 @@ impl Step {
 }
 
 /// The step's tool, with what was written after its name.
-fn action(node: &Node, tools: Tools) -> Result<Option<(&'static Definition, Node)>, Mistake> {
+fn action(node: &Node, tools: Tools) -> Result<Option<(&'static Definition, Node)>, ProgramError> {
     let nothing = Node { content: Content::Map(Vec::new()), ..*node };
     let entries = match &node.content {
         Content::Map(entries) => entries.clone(),
@@ -119,8 +119,9 @@ fn action(node: &Node, tools: Tools) -> Result<Option<(&'static Definition, Node
 }
 
 /// A lone value stands for the argument that the tool's command takes first.
-fn arguments(tool: &Definition, given: &Node, names: &Names) -> Result<Template, Mistake> {
-    let (schema, holder) = (Value::from(tool.own_schema()), tool.step_name().unwrap_or_default());
+fn arguments(tool: &Definition, given: &Node, names: &Names) -> Result<Template, ProgramError> {
+    let schema = Value::from(tool.own_schema());
+    let holder = tool.step_name().unwrap_or_default();
     match tool.positionals.first().filter(|_| given.entries().is_none()) {
         Some(first) => {
             let key = Node { content: Content::Scalar { text: (*first).into(), is_plain: true }, ..*given };
@@ -130,7 +131,7 @@ fn arguments(tool: &Definition, given: &Node, names: &Names) -> Result<Template,
     }
 }
 
-fn object(node: &Node, holder: &str, schema: &Value, names: &Names) -> Result<Template, Mistake> {
+fn object(node: &Node, holder: &str, schema: &Value, names: &Names) -> Result<Template, ProgramError> {
     let entries = node.entries().ok_or_else(|| node.mistake(format!("{holder} takes names with values, in {{ }}.")))?;
     let Some(properties) = schema["properties"].as_object() else { return Template::of(node, names) };
     let known: Vec<&str> = properties.keys().map(String::as_str).collect();
@@ -149,15 +150,15 @@ fn object(node: &Node, holder: &str, schema: &Value, names: &Names) -> Result<Te
     }
 }
 
-fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Template, Mistake> {
-    let hole = node.text().and_then(template::whole_hole);
-    let has_holes = node.text().is_some_and(|text| text.contains(splice::OPEN));
-    let reader = match name {
-        "url" => Reader::Address,
-        name if name.to_lowercase().ends_with("target") => Reader::Target,
-        _ => Reader::Plain,
+fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Template, ProgramError> {
+    let placeholder = node.text().and_then(template::whole_hole);
+    let has_holes = node.text().is_some_and(|text| text.contains(interpolation::OPEN));
+    let syntax = match name {
+        "url" => Syntax::Address,
+        name if name.to_lowercase().ends_with("target") => Syntax::Target,
+        _ => Syntax::Plain,
     };
-    match (schema["type"].as_str().unwrap_or_default(), hole) {
+    match (schema["type"].as_str().unwrap_or_default(), placeholder) {
         ("string", _) if has_holes && matches!(name, "function" | "code") => {
             Err(node.mistake("a value in a script would not stay text. Use what the script returns in ${{ }} instead."))
         }
@@ -167,7 +168,7 @@ fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Te
                 let all: Vec<&str> = all.iter().filter_map(Value::as_str).collect();
                 Err(node.mistake(format!("{name} is one of {}.", all.join(", "))))
             }
-            None => Template::text(node, reader, names),
+            None => Template::text(node, syntax, names),
         },
         ("array", Some((at, source))) if schema["items"]["type"] == "string" => {
             template::expression(node, at, source, names).map(Template::Listed)
@@ -179,7 +180,9 @@ fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Te
                 .collect::<Result<_, _>>()
                 .map(Template::List)
         }
-        ("object", hole) if hole.is_none() || schema.get("properties").is_some() => object(node, name, schema, names),
+        ("object", placeholder) if placeholder.is_none() || schema.get("properties").is_some() => {
+            object(node, name, schema, names)
+        }
         ("boolean", None) => boolean(node).map(|value| Template::Fixed(value.into())),
         ("integer", None) if !node.to_json().is_i64() => Err(node.mistake(format!("{name} is a whole number."))),
         ("number", None) if !node.to_json().is_number() => Err(node.mistake(format!("{name} is a number."))),
@@ -187,11 +190,11 @@ fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Te
     }
 }
 
-fn boolean(node: &Node) -> Result<bool, Mistake> {
+fn boolean(node: &Node) -> Result<bool, ProgramError> {
     node.to_json().as_bool().ok_or_else(|| node.mistake("true or false is wanted here."))
 }
 
-fn read_id(node: &Node, ids: &[String]) -> Result<String, Mistake> {
+fn read_id(node: &Node, ids: &[String]) -> Result<String, ProgramError> {
     let id = node.name().to_owned();
     if id.starts_with(|c: char| c.is_ascii_digit()) || !id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         return Err(node.mistake("an id has letters, digits and underscores, so that steps.ID can name it."));
@@ -199,7 +202,7 @@ fn read_id(node: &Node, ids: &[String]) -> Result<String, Mistake> {
     if ids.contains(&id) { Err(node.mistake(format!("an earlier step has the id {id}."))) } else { Ok(id) }
 }
 
-fn read_list(node: &Node, names: &Names) -> Result<Template, Mistake> {
+fn read_list(node: &Node, names: &Names) -> Result<Template, ProgramError> {
     if node.items().is_some() {
         return Template::of(node, names);
     }

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::Mistake;
+use super::ProgramError;
 use super::yaml::{Content, Node};
 use crate::condition::{Condition, ConditionError, Expression, Names};
-use crate::splice::{self, Reader};
+use crate::interpolation::{self, Syntax};
 use crate::target::Target;
 
 #[derive(Debug, Clone)]
@@ -15,10 +15,10 @@ pub enum Template {
     Whole(Expression),
     /// The same, where a list is wanted and one item will do.
     Listed(Expression),
-    Spliced {
-        reader: Reader,
+    Interpolated {
+        syntax: Syntax,
         texts: Vec<String>,
-        holes: Vec<Expression>,
+        placeholders: Vec<Expression>,
     },
     List(Vec<Template>),
     Map(Vec<(String, Template)>),
@@ -26,13 +26,13 @@ pub enum Template {
 
 impl Template {
     /// In the order in which [`Template::fill`] takes their values.
-    pub fn holes(&self) -> Vec<&Expression> {
+    pub fn placeholders(&self) -> Vec<&Expression> {
         match self {
             Self::Fixed(_) => Vec::new(),
-            Self::Whole(hole) | Self::Listed(hole) => vec![hole],
-            Self::Spliced { holes, .. } => holes.iter().collect(),
-            Self::List(items) => items.iter().flat_map(Self::holes).collect(),
-            Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.holes()).collect(),
+            Self::Whole(placeholder) | Self::Listed(placeholder) => vec![placeholder],
+            Self::Interpolated { placeholders, .. } => placeholders.iter().collect(),
+            Self::List(items) => items.iter().flat_map(Self::placeholders).collect(),
+            Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.placeholders()).collect(),
         }
     }
 
@@ -40,7 +40,7 @@ impl Template {
     pub fn fixed_texts(&self) -> Vec<&str> {
         match self {
             Self::Fixed(value) => value.as_str().into_iter().collect(),
-            Self::Whole(_) | Self::Listed(_) | Self::Spliced { .. } => Vec::new(),
+            Self::Whole(_) | Self::Listed(_) | Self::Interpolated { .. } => Vec::new(),
             Self::List(items) => items.iter().flat_map(Self::fixed_texts).collect(),
             Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.fixed_texts()).collect(),
         }
@@ -54,10 +54,12 @@ impl Template {
                 many @ (Value::Array(_) | Value::Null) => many,
                 one => vec![one].into(),
             },
-            Self::Spliced { reader, texts, holes } => {
-                let values: Vec<Value> = values.take(holes.len()).collect();
-                let sources = || holes.iter().map(|hole| hole.source().trim()).collect::<Vec<_>>().join(", ");
-                splice::join(*reader, texts, &values).map_err(|why| format!("{}: {why}", sources()))?.into()
+            Self::Interpolated { syntax, texts, placeholders } => {
+                let values: Vec<Value> = values.take(placeholders.len()).collect();
+                let sources = || {
+                    placeholders.iter().map(|placeholder| placeholder.source().trim()).collect::<Vec<_>>().join(", ")
+                };
+                interpolation::join(*syntax, texts, &values).map_err(|why| format!("{}: {why}", sources()))?.into()
             }
             Self::List(items) => items.iter().map(|item| item.fill(values)).collect::<Result<_, _>>()?,
             Self::Map(entries) => {
@@ -68,45 +70,45 @@ impl Template {
     }
 
     /// Any value, with holes in any of its texts.
-    pub(super) fn of(node: &Node, names: &Names) -> Result<Self, Mistake> {
+    pub(super) fn of(node: &Node, names: &Names) -> Result<Self, ProgramError> {
         Ok(match &node.content {
             Content::List(items) => {
                 Self::List(items.iter().map(|item| Self::of(item, names)).collect::<Result<_, _>>()?)
             }
             Content::Map(entries) => {
                 let entry = |(key, value): &(Node, Node)| Ok((key.name().to_owned(), Self::of(value, names)?));
-                Self::Map(entries.iter().map(entry).collect::<Result<_, Mistake>>()?)
+                Self::Map(entries.iter().map(entry).collect::<Result<_, ProgramError>>()?)
             }
             Content::Scalar { text, .. } => match whole_hole(text) {
                 Some((at, source)) => Self::Whole(expression(node, at, source, names)?),
-                None if text.contains(splice::OPEN) => Self::text(node, Reader::Plain, names)?,
+                None if text.contains(interpolation::OPEN) => Self::text(node, Syntax::Plain, names)?,
                 None => Self::Fixed(node.to_json()),
             },
         })
     }
 
     /// A value that is text, whatever it looks like.
-    pub(super) fn text(node: &Node, reader: Reader, names: &Names) -> Result<Self, Mistake> {
+    pub(super) fn text(node: &Node, syntax: Syntax, names: &Names) -> Result<Self, ProgramError> {
         let advice = if node.is_null() { "Text that starts with # needs quotes." } else { "Put it in quotes." };
         let text = node.text().ok_or_else(|| node.mistake(format!("text is wanted here. {advice}")))?;
-        let split = splice::split(text).map_err(|why| node.mistake(format!("{why}.")))?;
-        splice::check(reader, &split.texts).map_err(|why| node.mistake(format!("{why}.")))?;
+        let split = interpolation::split(text).map_err(|why| node.mistake(format!("{why}.")))?;
+        interpolation::check(syntax, &split.texts).map_err(|why| node.mistake(format!("{why}.")))?;
         if split.texts.iter().any(|text| ["{{ input.", "{{input."].iter().any(|slip| text.contains(slip))) {
             return Err(node.mistake("a value is put in with ${{ }}. The $ is missing."));
         }
-        if reader == Reader::Target {
+        if syntax == Syntax::Target {
             check_target(node, &split.texts.join("1"))?;
         }
-        if split.holes.is_empty() {
+        if split.placeholders.is_empty() {
             return Ok(Self::Fixed(text.into()));
         }
-        let holes = split.holes.iter().map(|(at, source)| expression(node, *at, source, names));
+        let placeholders = split.placeholders.iter().map(|(at, source)| expression(node, *at, source, names));
         let texts = split.texts.iter().map(|text| (*text).to_owned()).collect();
-        Ok(Self::Spliced { reader, texts, holes: holes.collect::<Result<_, _>>()? })
+        Ok(Self::Interpolated { syntax, texts, placeholders: placeholders.collect::<Result<_, _>>()? })
     }
 }
 
-fn check_target(node: &Node, target: &str) -> Result<(), Mistake> {
+fn check_target(node: &Node, target: &str) -> Result<(), ProgramError> {
     match Target::parse(target) {
         Ok(Target::Ref(_)) => Err(node.mistake(r#"a ref lasts only as long as its page. Write role "name"."#)),
         Ok(_) => Ok(()),
@@ -115,21 +117,21 @@ fn check_target(node: &Node, target: &str) -> Result<(), Mistake> {
 }
 
 pub(super) fn whole_hole(text: &str) -> Option<(usize, &str)> {
-    let split = splice::split(text.trim_end_matches('\n')).ok()?;
-    (split.texts == ["", ""]).then(|| split.holes[0])
+    let split = interpolation::split(text.trim_end_matches('\n')).ok()?;
+    (split.texts == ["", ""]).then(|| split.placeholders[0])
 }
 
 /// An expression that is written with or without `${{ }}` around it.
-pub(super) fn bare(node: &Node) -> Result<(usize, &str), Mistake> {
+pub(super) fn bare(node: &Node) -> Result<(usize, &str), ProgramError> {
     let text = node.text().ok_or_else(|| node.mistake("an expression is wanted here. Put it in quotes."))?;
     Ok(whole_hole(text).unwrap_or((0, text)))
 }
 
-pub(super) fn expression(node: &Node, at: usize, source: &str, names: &Names) -> Result<Expression, Mistake> {
+pub(super) fn expression(node: &Node, at: usize, source: &str, names: &Names) -> Result<Expression, ProgramError> {
     Expression::parse(source, names).map_err(|error| placed(node, at, &error))
 }
 
-pub(super) fn condition(node: &Node, names: &Names) -> Result<Condition, Mistake> {
+pub(super) fn condition(node: &Node, names: &Names) -> Result<Condition, ProgramError> {
     let (at, source) = bare(node)?;
     let condition = Condition::in_program(source, names).map_err(|error| placed(node, at, &error))?;
     condition.literal_targets().iter().try_for_each(|target| check_target(node, target))?;
@@ -137,7 +139,7 @@ pub(super) fn condition(node: &Node, names: &Names) -> Result<Condition, Mistake
 }
 
 /// At the fault itself, in text that is on one line.
-fn placed(node: &Node, at: usize, error: &ConditionError) -> Mistake {
+fn placed(node: &Node, at: usize, error: &ConditionError) -> ProgramError {
     let mut mistake = node.mistake(format!("{}. {}", error.cause, error.advice));
     if let Content::Scalar { text, is_plain } = &node.content
         && !text.contains('\n')

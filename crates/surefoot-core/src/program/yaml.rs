@@ -3,7 +3,7 @@
 use granit_parser::{Event, Marker, Parser, ScalarStyle};
 use serde_json::Value;
 
-use super::Mistake;
+use super::ProgramError;
 
 const MAX_DEPTH: usize = 40;
 
@@ -27,7 +27,7 @@ pub enum Content {
     Map(Vec<(Node, Node)>),
 }
 
-pub fn parse(source: &str) -> Result<Node, Mistake> {
+pub fn parse(source: &str) -> Result<Node, ProgramError> {
     let (mut open, mut root): (Vec<(Node, Vec<Node>)>, Option<Node>) = (Vec::new(), None);
     for event in Parser::new_from_str(source) {
         let (event, span) = event.map_err(|error| syntax_error(source, error.marker(), &error.info()))?;
@@ -73,7 +73,11 @@ pub fn parse(source: &str) -> Result<Node, Mistake> {
             (Some(node), None) => return Err(node.mistake("a file holds one program. Remove the --- above.")),
         }
     }
-    root.ok_or_else(|| Mistake { line: 1, column: 1, message: "the file is empty. It starts with surefoot: 1.".into() })
+    root.ok_or_else(|| ProgramError {
+        line: 1,
+        column: 1,
+        message: "the file is empty. It starts with surefoot: 1.".into(),
+    })
 }
 
 /// As in `text: Invoice #7` and `click: #save`.
@@ -83,10 +87,11 @@ fn is_cut_by_hash(source: &str, end: &Marker) -> bool {
     comment.is_some_and(|comment| comment.starts_with(|c: char| !c.is_whitespace() && c != '#'))
 }
 
-fn close(mut node: Node, inside: Vec<Node>) -> Result<Node, Mistake> {
+fn close(mut node: Node, inside: Vec<Node>) -> Result<Node, ProgramError> {
     match &mut node.content {
         Content::Map(entries) => {
-            let (mut inside, mut keys) = (inside.into_iter(), std::collections::HashSet::new());
+            let mut inside = inside.into_iter();
+            let mut keys = std::collections::HashSet::new();
             while let (Some(key), Some(value)) = (inside.next(), inside.next()) {
                 let Content::Scalar { text, .. } = &key.content else {
                     return Err(key.mistake("a key is text. Inside { }, a value with ${{ }} needs quotes."));
@@ -102,19 +107,23 @@ fn close(mut node: Node, inside: Vec<Node>) -> Result<Node, Mistake> {
     Ok(node)
 }
 
-fn syntax_error(source: &str, at: &Marker, cause: &str) -> Mistake {
+fn syntax_error(source: &str, at: &Marker, cause: &str) -> ProgramError {
     let line = source.lines().nth(at.line().saturating_sub(1)).unwrap_or_default();
     let advice = match line {
         line if line.contains('\t') => "Indent with spaces, not tabs.",
         line if line.contains("${{") => "Inside { } or [ ], a value with ${{ }} needs quotes.",
         _ => "Check the indentation, and put text that holds : # { or [ in quotes.",
     };
-    Mistake { line: at.line().max(1), column: at.col() + 1, message: format!("this is not YAML: {cause}. {advice}") }
+    ProgramError {
+        line: at.line().max(1),
+        column: at.col() + 1,
+        message: format!("this is not YAML: {cause}. {advice}"),
+    }
 }
 
 impl Node {
-    pub fn mistake(&self, message: impl Into<String>) -> Mistake {
-        Mistake { line: self.line, column: self.column, message: message.into() }
+    pub fn mistake(&self, message: impl Into<String>) -> ProgramError {
+        ProgramError { line: self.line, column: self.column, message: message.into() }
     }
 
     pub fn is_null(&self) -> bool {

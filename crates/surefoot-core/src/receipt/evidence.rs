@@ -10,7 +10,7 @@ use crate::approval::Question;
 use crate::lint::Finding;
 use crate::program::fleet::Claim;
 use crate::program::recovery::Progress;
-use crate::standing::RunStatus;
+use crate::status::RunStatus;
 
 macro_rules! evidence {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $key:literal,)*) => {

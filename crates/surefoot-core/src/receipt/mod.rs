@@ -2,17 +2,20 @@
 
 mod evidence;
 mod summaries;
+mod write_error;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 pub use self::evidence::{Download, Evidence};
 pub use self::summaries::{
     ConsoleLinks, KnownTool, ListedPageTool, ProfileState, ProgramDetails, ProgramState, ProgramSummary, RunOrTask,
     RunSummary, TaskSummary, ToolEntry,
 };
-use crate::fault::{Code, Fault};
+pub use self::write_error::WriteError;
+use crate::error::{Code, ToolError};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Image {
@@ -21,7 +24,8 @@ pub struct Image {
 }
 
 /// The record of one call: what was asked, what was read back, what was sent.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Receipt {
     /// Such as `a41`. Only actions have one; reads are not journalled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,12 +46,13 @@ pub struct Receipt {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
     #[serde(default)]
+    #[ts(as = "serde_json::Map<String, serde_json::Value>")]
     pub evidence: Box<Evidence>,
     #[serde(default)]
     pub writes: Vec<Write>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// Read back as asked, or `expect` held.
@@ -63,7 +68,8 @@ pub enum Outcome {
 }
 
 /// A request or WebSocket message that an action caused and that may change something.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Write {
     /// An HTTP method, or `WS`.
     pub method: String,
@@ -74,18 +80,20 @@ pub struct Write {
     pub state: WriteState,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
-    /// The browser's name for a network error.
+    /// Why the site has not answered, or may have it twice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
+    #[ts(as = "Option<String>")]
+    pub error: Option<WriteError>,
     /// The site's words for what went wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// It is analytics, a poll or the like, and does not decide the outcome.
     #[serde(default, rename = "side", skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>")]
     pub is_side: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum WriteState {
     /// It left, and no answer has come yet.
@@ -138,7 +146,7 @@ impl Receipt {
         }
     }
 
-    pub fn of_error(tool: &str, error: &Fault) -> Self {
+    pub fn of_error(tool: &str, error: &ToolError) -> Self {
         Self { code: Some(error.code), ..Self::new(tool, error.outcome, &error.message) }
     }
 

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::fault::Code;
-use crate::standing::RunStatus;
-use crate::survey::Offer;
+use crate::declared_tools::DeclaredTool;
+use crate::error::Code;
+use crate::status::RunStatus;
 
 /// Runs and tasks share their ids, and the tool that gives their status.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -92,7 +92,7 @@ pub struct ProgramDetails {
 #[serde(untagged)]
 pub enum ToolEntry {
     Name(String),
-    Whole(Box<Offer>),
+    Whole(Box<DeclaredTool>),
     Known(KnownTool),
 }
 

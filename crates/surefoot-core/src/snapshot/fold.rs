@@ -1,5 +1,7 @@
 //! Prints lines within a budget. What matters most is kept, and each run of the rest becomes one `more` line.
 
+use ts_rs::TS;
+
 use std::fmt::Write;
 
 use super::Node;
@@ -22,7 +24,7 @@ pub struct Renderer {
 }
 
 /// Where a fold ends, so that opening it repeats nothing. Both are ids in the fold's document.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, TS)]
 pub struct Extent {
     /// At the end of this element, or else of the document.
     pub within: Option<u64>,

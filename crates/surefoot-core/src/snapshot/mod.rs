@@ -8,6 +8,7 @@ mod repeated;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 pub use self::diff::diff;
 pub use self::fold::{Extent, Rendered, Renderer};
@@ -16,22 +17,34 @@ pub use self::repeated::fold_repeated;
 use crate::encode::{Encoder, clip};
 use crate::target::Ref;
 
-/// One line of a snapshot, with those under it. Mirrors `Line` in the page script.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+/// One line of a snapshot, with those under it.  The page script leaves out what is empty or false.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
+#[ts(rename = "Line")]
 pub struct Node {
     pub role: String,
     pub id: u64,
+    #[ts(as = "Option<_>", optional)]
     pub has_ref: bool,
+    #[ts(as = "Option<_>", optional)]
     pub name: String,
+    #[ts(as = "Option<_>", optional)]
     pub states: Vec<String>,
+    #[ts(as = "Option<_>", optional)]
     pub url: String,
+    #[ts(as = "Option<_>", optional)]
     pub placeholder: String,
+    #[ts(as = "Option<_>", optional)]
     pub text: String,
+    #[ts(as = "Option<_>", optional)]
     pub children: Vec<Node>,
+    #[ts(as = "Option<_>", optional)]
     pub in_view: bool,
+    #[ts(as = "Option<_>", optional)]
     pub revealed: bool,
+    #[ts(optional)]
     pub frame: Option<String>,
+    #[ts(as = "Option<_>", optional)]
     pub skipped: usize,
     #[serde(skip)]
     pub document: u64,

@@ -1,10 +1,11 @@
 //! The steps of a chained target. Each takes the elements that the one before it found. Mirrors `Step` in the page script.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::TargetError;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "by", rename_all = "camelCase")]
 pub enum Step {
     Ref {
@@ -54,10 +55,11 @@ pub enum Step {
         steps: Vec<Step>,
     },
     /// Goes on in the document of the one iframe that was found.
+    #[ts(skip)]
     EnterFrame,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RoleQuery {
     pub role: String,
@@ -68,7 +70,7 @@ pub struct RoleQuery {
 }
 
 /// How a text is matched. Runs of white space always count as one.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "match", rename_all = "camelCase")]
 pub enum TextPattern {
     /// Anywhere in it, in any case.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Behavior, Definition, Tool, Tools, other_names, paths};
-use crate::fault::{Code, Fault};
+use crate::error::{Code, ToolError};
 use crate::suggest;
 
 /// A call whose tool exists and whose arguments have the right shape.
@@ -54,7 +54,7 @@ pub enum ArgumentError {
     Invalid { tool: &'static str, problem: String },
 }
 
-impl From<ArgumentError> for Fault {
+impl From<ArgumentError> for ToolError {
     fn from(error: ArgumentError) -> Self {
         let code = match error {
             ArgumentError::UnknownTool { .. } => Code::UnknownTool,

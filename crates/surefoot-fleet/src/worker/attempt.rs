@@ -4,15 +4,13 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::Value;
+use surefoot_core::admin::AdminCommand;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::Code;
-use surefoot_core::program::fleet::{Attempt, Claim, Word};
-use surefoot_core::program::order::Order;
+use surefoot_core::error::Code;
+use surefoot_core::program::fleet::{Attempt, Claim, WorkerMessage};
 use surefoot_core::program::recovery::Progress;
-use surefoot_core::receipt::{Outcome, Reply};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::receipt::{Outcome, Receipt, RunSummary};
+use surefoot_core::status::RunStatus;
 use temporalio_client::errors::{AsyncActivityError, WorkflowInteractionError, WorkflowUpdateError};
 use temporalio_client::{ActivityIdentifier, WorkflowExecuteUpdateOptions};
 use temporalio_macros::activities;
@@ -30,7 +28,7 @@ const MAX_CLAIM_BYTES: usize = 1 << 20;
 /// How long the worker keeps trying to report a result to an unreachable server.
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// Without this pause, a broken machine that fails each row at once would take all rows from the healthy ones.
-const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(10);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 1500;
 
 pub struct AttemptActivity(pub Arc<Worker>);
@@ -64,7 +62,7 @@ impl AttemptActivity {
         };
         let work = async {
             let outcome = runner.work(attempt).await;
-            let is_broken = outcome.code.as_deref().and_then(Code::named).is_some_and(is_lasting_fault);
+            let is_broken = outcome.code.is_some_and(is_lasting_error);
             runner.deliver(outcome).await;
             is_broken
         };
@@ -73,7 +71,7 @@ impl AttemptActivity {
             () = heartbeats => false,
         };
         if is_broken {
-            self.0.drain.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await;
+            self.0.drain.run_until_cancelled(sleep(PAUSE_AFTER_ERROR)).await;
         }
         // `deliver` completed the activity explicitly, since only that call says whether Temporal had timed it out.
         Err(ActivityError::WillCompleteAsync)
@@ -87,20 +85,6 @@ struct AttemptRunner<'a> {
     id: String,
     row: String,
     job: Job,
-}
-
-/// A run, as the host describes it.
-#[derive(Deserialize)]
-struct Run {
-    id: String,
-    status: RunStatus,
-    result: Value,
-    code: Option<String>,
-    message: String,
-}
-
-fn evidence<'a, T: Deserialize<'a>>(reply: &'a Reply, name: &str) -> Option<T> {
-    T::deserialize(reply.receipt.evidence.get(name)?).ok()
 }
 
 impl AttemptRunner<'_> {
@@ -122,8 +106,8 @@ impl AttemptRunner<'_> {
             slot = ready => slot,
         };
         let began = Instant::now();
-        let first = self.worker.host.order(Order::BeginAttempt(attempt.into())).await;
-        let mut outcome = match evidence::<Run>(&first, "run") {
+        let first = self.worker.host.admin(AdminCommand::BeginAttempt(attempt.into())).await;
+        let mut outcome = match first.evidence.program_run() {
             Some(run) => {
                 AttemptResult { worker: Some(format!("{} {}", self.name(), run.id)), ..self.follow(&run.id).await }
             }
@@ -133,7 +117,7 @@ impl AttemptRunner<'_> {
         let status = if outcome.is_cut_short { "cut_short" } else { outcome.status.as_str() };
         self.worker.metrics.attempts.observe(&self.job.plan.offer.program, status, began.elapsed());
         if outcome.status != RunStatus::Succeeded {
-            tracing::warn!(row = self.row, status, code = outcome.code, "{}", outcome.message);
+            tracing::warn!(row = self.row, status, code = outcome.code.map(Code::as_str), "{}", outcome.message);
         }
         outcome
     }
@@ -167,45 +151,47 @@ impl AttemptRunner<'_> {
     }
 
     async fn follow(&self, run: &str) -> AttemptResult {
-        let mut word = Word::Nothing;
+        let mut message = WorkerMessage::Nothing;
         let mut is_stopping = false;
         let mut is_asking = false;
         let mut is_too_large = false;
         loop {
-            let said = if is_stopping { Word::Stop } else { word };
-            let order = Order::FollowAttempt { run: run.into(), attempt: self.id.clone(), word: said };
-            let mut asking = pin!(self.worker.host.order(order));
-            let reply = tokio::select! {
+            let next = if is_stopping { WorkerMessage::Stop } else { message };
+            let command = AdminCommand::FollowAttempt { run: run.into(), attempt: self.id.clone(), message: next };
+            let mut asking = pin!(self.worker.host.admin(command));
+            let receipt = tokio::select! {
                             biased;
-                            reply = &mut asking => reply,
+                            receipt = &mut asking => receipt,
                             () = self.cancelled(is_asking), if !is_stopping => {
-            word = Word::Stop;
+            message = WorkerMessage::Stop;
             is_stopping = true;
                                 continue;
                             }
                         };
-            if let Some(claim) = evidence::<Claim>(&reply, "claim") {
-                let note = claim.progress.notes_kept().saturating_sub(1);
-                word = match self.claim(claim).await {
-                    Some(ClaimAnswer::Granted) => Word::Grant(note),
+            if let Some(claim) = receipt.evidence.claim.clone() {
+                let position = claim.progress.results_kept().saturating_sub(1);
+                message = match self.claim(claim).await {
+                    Some(ClaimAnswer::Granted) => WorkerMessage::Grant(position),
                     Some(ClaimAnswer::Superseded) => {
-                        Word::Refuse("its row was stopped, or has gone to another worker".into())
+                        WorkerMessage::Refuse("its row was stopped, or has gone to another worker".into())
                     }
                     Some(ClaimAnswer::TooLarge) => {
                         is_too_large = true;
-                        Word::Refuse(
+                        WorkerMessage::Refuse(
                             "a fleet's row has at most 500 commits, and 1 MiB of step values before them".into(),
                         )
                     }
-                    None => Word::Refuse("Temporal did not answer its claim".into()),
+                    None => WorkerMessage::Refuse("Temporal did not answer its claim".into()),
                 };
                 continue;
             }
-            let (Some(run), Some(progress)) = (evidence::<Run>(&reply, "run"), evidence(&reply, "progress")) else {
+            let (Some(run), Some(progress)) =
+                (receipt.evidence.program_run().cloned(), receipt.evidence.progress.clone())
+            else {
                 return AttemptResult::cut_short(&self.id, Code::HostLost, "its worker's host died during the row.");
             };
             if !run.status.is_open() {
-                let mut outcome = self.outcome(run, progress, &reply);
+                let mut outcome = self.outcome(run, progress, &receipt);
                 outcome.is_cut_short &= !is_too_large;
                 outcome.is_cut_short |= is_stopping && outcome.status == RunStatus::Stopped;
                 return outcome;
@@ -214,7 +200,7 @@ impl AttemptRunner<'_> {
             if is_asking != was_asking {
                 self.send_approval_notice(is_asking.then_some(&run.id)).await;
             }
-            word = if is_asking { Word::AwaitApproval } else { Word::Nothing };
+            message = if is_asking { WorkerMessage::AwaitApproval } else { WorkerMessage::Nothing };
         }
     }
 
@@ -224,7 +210,7 @@ impl AttemptRunner<'_> {
             return Some(ClaimAnswer::TooLarge);
         }
         let began = Instant::now();
-        let update = format!("{}/{}", self.id, claim.progress.notes_kept());
+        let update = format!("{}/{}", self.id, claim.progress.results_kept());
         let row = self.worker.server.client.get_workflow_handle::<RowWorkflow>(&self.row);
         let request = ClaimRequest { attempt: self.id.clone(), claim };
         let asking = async {
@@ -272,29 +258,28 @@ impl AttemptRunner<'_> {
 
     fn outcome(
         &self,
-        Run { status, result, code, message, .. }: Run,
+        RunSummary { status, result, code, message, .. }: RunSummary,
         progress: Progress,
-        reply: &Reply,
+        receipt: &Receipt,
     ) -> AttemptResult {
-        let named = code.as_deref().and_then(Code::named);
-        let (status, result) = match named {
-            Some(Code::DryRun) => (RunStatus::Succeeded, evidence(reply, "preview").unwrap_or_default()),
+        let (status, result) = match code {
+            Some(Code::DryRun) => (RunStatus::Succeeded, receipt.evidence.preview.clone().unwrap_or_default()),
             _ => (status, result),
         };
         // The journal of a host that died may be behind.
-        let progress = Some(progress).filter(|_| named != Some(Code::HostLost));
+        let progress = Some(progress).filter(|_| code != Some(Code::HostLost));
         // A machine that shuts down stops its host and its worker together.
-        let is_shutdown = named == Some(Code::Cancelled) && self.worker.drain.is_cancelled();
-        let is_cut_short = is_shutdown || named.is_some_and(is_machine_fault);
+        let is_shutdown = code == Some(Code::Cancelled) && self.worker.drain.is_cancelled();
+        let is_cut_short = is_shutdown || code.is_some_and(is_machine_error);
         AttemptResult { attempt: self.id.clone(), worker: None, status, code, message, result, progress, is_cut_short }
     }
 
-    fn failed_to_start(&self, Reply { receipt, .. }: &Reply) -> AttemptResult {
-        let code = receipt.code.as_deref().and_then(Code::named).unwrap_or(Code::HostLost);
-        let is_row_fault =
+    fn failed_to_start(&self, receipt: &Receipt) -> AttemptResult {
+        let code = receipt.code.unwrap_or(Code::HostLost);
+        let is_row_error =
             receipt.outcome == Outcome::Refused && matches!(code, Code::InvalidInput | Code::RestNotDone);
         let outcome = AttemptResult::cut_short(&self.id, code, &receipt.summary);
-        if is_row_fault { AttemptResult { status: RunStatus::Failed, is_cut_short: false, ..outcome } } else { outcome }
+        if is_row_error { AttemptResult { status: RunStatus::Failed, is_cut_short: false, ..outcome } } else { outcome }
     }
 
     async fn deliver(&self, outcome: AttemptResult) {
@@ -325,10 +310,10 @@ impl AttemptRunner<'_> {
 }
 
 /// Whether a run that ends so might have gone well on another machine, or a moment later.
-fn is_machine_fault(code: Code) -> bool {
-    is_lasting_fault(code) || matches!(code, Code::Unclaimed | Code::HostLost | Code::Crashed)
+fn is_machine_error(code: Code) -> bool {
+    is_lasting_error(code) || matches!(code, Code::Unclaimed | Code::HostLost | Code::Crashed)
 }
 
-fn is_lasting_fault(code: Code) -> bool {
+fn is_lasting_error(code: Code) -> bool {
     matches!(code, Code::NoBrowser | Code::JournalUnavailable | Code::HostUnavailable | Code::Halted)
 }

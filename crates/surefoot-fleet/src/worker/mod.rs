@@ -12,9 +12,9 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::order::Order;
-use surefoot_core::receipt::Reply;
+use surefoot_core::admin::AdminCommand;
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::receipt::Receipt;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::runtime::{PollerBehavior, RuntimeOptions};
 use temporalio_sdk::{Runtime, WorkerOptions};
@@ -39,7 +39,7 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 
 /// The worker's own machine.
 pub trait Host: Send + Sync + 'static {
-    fn order(&self, order: Order) -> BoxFuture<'_, Reply>;
+    fn admin(&self, command: AdminCommand) -> BoxFuture<'_, Receipt>;
 
     /// The programs that are enabled, in profiles that the machine holds.
     fn offers(&self) -> BoxFuture<'_, Result<BTreeSet<Offer>, String>>;
@@ -65,7 +65,7 @@ impl Worker {
     }
 
     /// Returns once the worker has drained.
-    pub async fn run(self: &Arc<Self>) -> Result<(), Fault> {
+    pub async fn run(self: &Arc<Self>) -> Result<(), ToolError> {
         let options = RuntimeOptions::builder().heartbeat_interval(None).build().unwrap_or_default();
         let runtime = Runtime::from_current_tokio(options).map_err(|error| worker_error(&error))?;
         let options = WorkerOptions::new(WORKFLOW_QUEUE)
@@ -104,7 +104,7 @@ impl Worker {
     }
 
     /// Polls until `stop`, and then waits for the tasks that are running.
-    async fn poll(&self, runtime: &Runtime, options: WorkerOptions, stop: &CancellationToken) -> Result<(), Fault> {
+    async fn poll(&self, runtime: &Runtime, options: WorkerOptions, stop: &CancellationToken) -> Result<(), ToolError> {
         let made = temporalio_sdk::Worker::new(runtime, self.server.client.clone(), options);
         let mut worker = made.map_err(|error| worker_error(&error))?;
         let shut_down = worker.shutdown_handle();
@@ -121,7 +121,7 @@ impl Worker {
         self: &Arc<Self>,
         runtime: &Runtime,
         mut offers: watch::Receiver<BTreeSet<Offer>>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ToolError> {
         let mut stops = BTreeMap::<Offer, CancellationToken>::new();
         let mut queues = FuturesUnordered::new();
         while !(self.drain.is_cancelled() && queues.is_empty()) {
@@ -143,7 +143,12 @@ impl Worker {
         Ok(())
     }
 
-    async fn serve(self: &Arc<Self>, runtime: &Runtime, offer: Offer, stop: CancellationToken) -> Result<Offer, Fault> {
+    async fn serve(
+        self: &Arc<Self>,
+        runtime: &Runtime,
+        offer: Offer,
+        stop: CancellationToken,
+    ) -> Result<Offer, ToolError> {
         let Offer { program, profile, hash } = &offer;
         let slots = FixedSizeSlotSupplier::new(self.metrics.slots);
         let tuner = TunerHolder::builder()
@@ -200,7 +205,7 @@ impl Worker {
             tokio::time::sleep(REFRESH_INTERVAL).await;
             let asked = self.server.fetch_retention().await;
             match (self.metrics.has_server.swap(asked.is_ok(), Ordering::Relaxed), asked) {
-                (true, Err(fault)) => tracing::warn!("{fault} Trying on."),
+                (true, Err(error)) => tracing::warn!("{error} Trying again."),
                 (false, Ok(_)) => tracing::info!("Temporal answers again"),
                 _ => {}
             }
@@ -223,6 +228,6 @@ impl Worker {
     }
 }
 
-fn worker_error(error: &(dyn std::error::Error + 'static)) -> Fault {
-    Fault::failed(Code::FleetUnavailable, format!("the worker cannot go on: {}.", causes(error)))
+fn worker_error(error: &(dyn std::error::Error + 'static)) -> ToolError {
+    ToolError::failed(Code::FleetUnavailable, format!("the worker cannot go on: {}.", causes(error)))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt};
 use serde::{Deserialize, Serialize};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 use temporalio_client::UntypedWorkflow;
 use temporalio_common::RetryPolicy;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;

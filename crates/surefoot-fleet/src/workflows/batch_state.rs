@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 
 use crate::format::{BatchMemo, BatchPosition, RowEnd};
 use crate::{BatchProgress, Plan, Row, StopMode, StopReason};

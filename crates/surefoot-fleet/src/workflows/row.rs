@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::program::fleet::Checkpoint;
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::workflows::select;

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use surefoot_core::error::Code;
 use surefoot_core::evidence::verdict::Effect;
-use surefoot_core::fault::Code;
 use surefoot_core::program::fleet::{Checkpoint, Claim};
 use surefoot_core::program::recovery::{self, PickUp};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 
 use crate::format::{AttemptResult, Job, RowSummary};
 
@@ -80,10 +80,10 @@ impl RowState {
 
     pub fn start_job(&mut self, job: &Job) {
         // Checking an earlier uncertain commit again is no new failure.
-        let is_exempt = self.checkpoint.progress.doubt.is_some();
+        let is_exempt = self.checkpoint.progress.uncertain.is_some();
         self.summary = Some(RowSummary {
             status: RunStatus::Running,
-            code: Some(Code::NotFinished.as_str().into()),
+            code: Some(Code::NotFinished),
             message: "it has not finished yet".into(),
             result: Value::Null,
             commits: self.checkpoint.progress.commits.len(),
@@ -140,7 +140,7 @@ impl RowState {
             summary.result = result;
             summary.commits = progress.commits.len();
             summary.worker = worker;
-            summary.is_exempt |= is_cut_short && progress.notes_kept() > 0;
+            summary.is_exempt |= is_cut_short && progress.results_kept() > 0;
         }
         is_cut_short
     }
@@ -163,14 +163,14 @@ impl RowState {
 
     /// Whether a commit is uncertain, and a late result from one of `attempts` could still decide it.
     pub fn awaits_result_of(&self, attempts: &[String]) -> bool {
-        self.checkpoint.progress.doubt.is_some()
+        self.checkpoint.progress.uncertain.is_some()
             && self.open_grant.as_ref().is_some_and(|grant| attempts.contains(&grant.attempt))
     }
 
     /// Call this between attempts. If it applies a late result, it returns whether that attempt was cut short.
     pub fn apply_late_result(&mut self) -> Option<bool> {
         let has_succeeded = self.summary.as_ref().is_some_and(|summary| summary.status == RunStatus::Succeeded);
-        let is_uncertain = self.checkpoint.progress.doubt.is_some();
+        let is_uncertain = self.checkpoint.progress.uncertain.is_some();
         let late_result = self
             .late_result
             .take()
@@ -185,7 +185,7 @@ impl RowState {
         };
         if is_stopped {
             summary.status = RunStatus::Stopped;
-            summary.code = Some(Code::Cancelled.as_str().into());
+            summary.code = Some(Code::Cancelled);
             summary.message = "the batch was stopped.".into();
         } else if summary.commits == 0 {
             summary.status = RunStatus::Failed;
@@ -215,7 +215,7 @@ impl RowState {
         } else {
             progress.take_back();
             summary.status = RunStatus::Stopped;
-            summary.code = Some(Code::Cancelled.as_str().into());
+            summary.code = Some(Code::Cancelled);
             summary.message = "a person found that its last commit did not take effect".into();
         }
         summary.commits = progress.commits.len();
@@ -228,7 +228,7 @@ impl RowState {
 
 #[cfg(test)]
 mod tests {
-    use surefoot_core::program::recovery::{Commit, Doubt, Note, Progress};
+    use surefoot_core::program::recovery::{Commit, Progress, StepResult, UncertainCommit};
 
     use super::*;
     use crate::format::BatchPosition;
@@ -247,11 +247,14 @@ mod tests {
     }
 
     fn request(attempt: &str, value: Value) -> ClaimRequest {
-        let doubt = Some(Doubt { commit: Commit { note: 0, step: String::new(), is_presumed: false }, confirm: None });
-        let notes = vec![Note { asked: String::new(), value, failure: None }];
+        let uncertain = Some(UncertainCommit {
+            commit: Commit { position: 0, step: String::new(), is_presumed: false },
+            confirm: None,
+        });
+        let results = vec![StepResult { asked: String::new(), value, failure: None }];
         ClaimRequest {
             attempt: attempt.into(),
-            claim: Claim { progress: Progress { commits: vec![], doubt }, first: 0, notes },
+            claim: Claim { progress: Progress { commits: vec![], uncertain }, first: 0, results },
         }
     }
 

@@ -3,9 +3,9 @@
 
 use surefoot_core::approval::{Guard, Level, Question, fields_of_value, shown_fields};
 use surefoot_core::encode::clip;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::request::{Body, Request};
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::Write;
 use tokio::time::Instant;
 
@@ -49,7 +49,7 @@ pub fn is_needed(cx: &ActionContext, payload: &Payload) -> bool {
 }
 
 /// Passes if a person has approved this very submit. Otherwise they are asked.
-pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payload) -> Result<(), Fault> {
+pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payload) -> Result<(), ToolError> {
     at_most_once::refuse_uncertain(cx, fingerprint).await?;
     let (scope, definition) = match payload {
         Payload::Control { target, .. } => (BasisScope::Fields(Some(*target)), None),
@@ -67,7 +67,7 @@ pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payl
     match call.services.approvals.consult(call, Some(cx.context), &what, basis, word).await? {
         Approval::Granted => cx.traffic.approve(),
         Approval::Pending(pending) => {
-            let refusal = pending.fault();
+            let refusal = pending.error();
             cx.interruption = Some(Interruption::NeedsApproval(pending));
             return Err(refusal);
         }
@@ -76,7 +76,7 @@ pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payl
 }
 
 /// Whether the action is to be tried again.
-pub async fn await_answer(call: &Call<'_>, pending: &Pending) -> Result<bool, Fault> {
+pub async fn await_answer(call: &Call<'_>, pending: &Pending) -> Result<bool, ToolError> {
     let answer = call.services.approvals.wait(call, &pending.asked, pending.is_again).await?;
     if let Some(gate) = call.gate {
         gate.after_answer().await?;
@@ -110,7 +110,7 @@ pub async fn await_held_write(cx: &ActionContext<'_>) -> bool {
 }
 
 /// What the reply has to say if a write was kept back and has not left.
-pub fn held_write_error(cx: &mut ActionContext) -> Option<Fault> {
+pub fn held_write_error(cx: &mut ActionContext) -> Option<ToolError> {
     if !main_writes(&cx.traffic.writes()).any(Write::was_kept_back) {
         return None;
     }
@@ -126,14 +126,14 @@ pub fn held_write_error(cx: &mut ActionContext) -> Option<Fault> {
         let next =
             "Do not repeat it, and leave the page open: it is sent when they approve, and a later reply says so.";
         let message = format!("its write is kept back for a person's approval, as {id}. {advice} {next}");
-        return Some(Fault::uncertain(Code::AwaitingApproval, message));
+        return Some(ToolError::uncertain(Code::AwaitingApproval, message));
     }
     if with(Answer::Denied).is_some() {
-        return Some(Fault::failed(Code::Denied, "a person denied its write, which never left the browser."));
+        return Some(ToolError::failed(Code::Denied, "a person denied its write, which never left the browser."));
     }
     let message =
         "its write never left the browser: the page gave up on it, a person stepped in, or nobody approved it in time.";
-    with(Answer::Lapsed).map(|_| Fault::failed(Code::ApprovalLapsed, message))
+    with(Answer::Lapsed).map(|_| ToolError::failed(Code::ApprovalLapsed, message))
 }
 
 async fn question(cx: &ActionContext<'_>, payload: &Payload, basis: &PageBasis) -> Question {

@@ -1,11 +1,11 @@
 //! The journal's answer to a submit, and how a repeat is told of the first.
 
 use serde_json::Value;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Outcome;
-use surefoot_core::standing::Standing;
+use surefoot_core::status::SubmitState;
 use surefoot_core::tool::paths;
-use surefoot_journal::{Admission, IdempotencyKey, Intent, Stored};
+use surefoot_journal::{ActionRow, Admission, IdempotencyKey, Intent};
 use tokio_util::sync::CancellationToken;
 
 use super::call::Call;
@@ -24,7 +24,7 @@ use crate::support::ids::number_in;
 const MAX_KEY_BYTES: usize = 200;
 
 /// The first receipt again, if this call's key has been used.
-pub async fn by_key(call: &Call<'_>) -> Result<Option<ToolResult>, Fault> {
+pub async fn by_key(call: &Call<'_>) -> Result<Option<ToolResult>, ToolError> {
     let (Some(key), Some(without_passwords)) = (key_of(call, false)?, key_of(call, true)?) else { return Ok(None) };
     loop {
         let finished = call.state.submits.finished.notified();
@@ -36,7 +36,7 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<ToolResult>, Fault> {
             found => Ok(found),
         });
         match found.await? {
-            Some(Admission::SameKey(first)) if first.standing == Standing::InFlight => {
+            Some(Admission::SameKey(first)) if first.submit_state == SubmitState::InFlight => {
                 call.cancellable(finished).await?
             }
             Some(Admission::SameKey(first)) => return Ok(Some(repeat(call, first))),
@@ -48,7 +48,7 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<ToolResult>, Fault> {
 
 /// Puts the intent on disk, unless the journal knows of the key or of an equal submit. Without a fingerprint and a
 /// record, no other submit is equal.
-pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &SubmitRecord)>) -> Result<(), Fault> {
+pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &SubmitRecord)>) -> Result<(), ToolError> {
     let call = cx.call;
     let options = &call.request.options;
     let (fingerprint, record) = submit.unzip();
@@ -57,8 +57,9 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
     let is_known_new =
         options.idempotency_key.is_some() || call.session.is_script() || cx.is_step_that(|step| step.is_known_new);
     let content = record.and_then(|record| record.content.clone()).filter(|_| !is_known_new);
-    let has_new_code =
-        |other: &Stored| record.is_some_and(|record| call.state.submits.has_other_code(other.id, &record.before.code));
+    let has_new_code = |other: &ActionRow| {
+        record.is_some_and(|record| call.state.submits.has_other_code(other.id, &record.before.code))
+    };
     let bad_resend = || invalid("resend must be the id of a receipt for this same action, such as a41.");
     let mut resend = options.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
     let key = key_of(call, options.idempotency_key.is_some() && types_password(cx))?;
@@ -68,7 +69,7 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
     loop {
         let finished = call.state.submits.finished.notified();
         let intent = Intent {
-            entry: entry.clone(),
+            action: entry.clone(),
             fingerprint: fingerprint.clone(),
             content: content.clone().filter(|_| fingerprint.is_some()),
             key: key.clone(),
@@ -81,14 +82,16 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
             }
             Admission::Equal(other) if is_other_work(cx, &other).await? => fingerprint = None,
             // Whether the other one writes at all is not known until it ends.
-            Admission::Equal(other) | Admission::SameKey(other) if other.standing == Standing::InFlight => {
+            Admission::Equal(other) | Admission::SameKey(other) if other.submit_state == SubmitState::InFlight => {
                 call.cancellable(finished)
                     .await
-                    .map_err(|fault| if fault.code == Code::Timeout { equal(&other) } else { fault })?;
+                    .map_err(|error| if error.code == Code::Timeout { equal(&other) } else { error })?;
             }
             // Two equal calls of one batch are meant.
             Admission::Equal(other)
-                if other.standing == Standing::Unacknowledged && resend != Some(other.id) && is_own(call, other.id) =>
+                if other.submit_state == SubmitState::Unacknowledged
+                    && resend != Some(other.id)
+                    && is_own(call, other.id) =>
             {
                 resend = Some(other.id)
             }
@@ -105,7 +108,7 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
             Admission::SameContent(other) => return Err(refuse(cx, &other, same_content(call, &other))),
             Admission::SameKey(first) => {
                 cx.interruption = Some(Interruption::KeyUsed(Box::new(repeat(call, first))));
-                return Err(Fault::refused(Code::KeyConflict, "the key was used meanwhile."));
+                return Err(ToolError::refused(Code::KeyConflict, "the key was used meanwhile."));
             }
             Admission::KeyConflict(first) => return Err(key_conflict(&first)),
             Admission::BadResend => return Err(bad_resend()),
@@ -114,11 +117,12 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
 }
 
 /// Spares a person the question about a submit that [`begin`] would refuse anyway.
-pub(super) async fn refuse_uncertain(cx: &mut ActionContext<'_>, fingerprint: &str) -> Result<(), Fault> {
+pub(super) async fn refuse_uncertain(cx: &mut ActionContext<'_>, fingerprint: &str) -> Result<(), ToolError> {
     let call = cx.call;
     let fingerprint = fingerprint.to_owned();
-    let holder = call.state.journal.with(move |journal| journal.holder(&fingerprint, clock::now())).await?;
-    let is_firm = |other: &Stored| other.standing == Standing::Doubtful && call.request.options.resend.is_none();
+    let holder = call.state.journal.with(move |journal| journal.blocking_action(&fingerprint, clock::now())).await?;
+    let is_firm =
+        |other: &ActionRow| other.submit_state == SubmitState::Uncertain && call.request.options.resend.is_none();
     match holder.filter(is_firm) {
         Some(other) if !is_other_work(cx, &other).await? => Err(refuse(cx, &other, equal(&other))),
         _ => Ok(()),
@@ -126,14 +130,14 @@ pub(super) async fn refuse_uncertain(cx: &mut ActionContext<'_>, fingerprint: &s
 }
 
 /// The project's unsettled submits, without those whose replies are simply on their way.
-pub async fn unsettled(state: &State, project: String, limit: usize) -> Result<Vec<String>, Fault> {
+pub async fn unsettled(state: &State, project: String, limit: usize) -> Result<Vec<String>, ToolError> {
     let is_abandoned = |(id, cancel): (&u64, &CancellationToken)| cancel.is_cancelled().then_some(*id);
     let abandoned: Vec<u64> = state.submits.followed.lock().iter().filter_map(is_abandoned).collect();
     let found = state.journal.with(move |journal| {
         let mut all = Vec::new();
         // Nobody will read the replies of these, so they are told of while they are still in flight.
         for id in abandoned {
-            all.extend(journal.action(&project, id)?.filter(|stored| stored.standing == Standing::InFlight));
+            all.extend(journal.action(&project, id)?.filter(|stored| stored.submit_state == SubmitState::InFlight));
         }
         let mut ended = journal.unsettled(&project, clock::now(), 200)?;
         all.retain(|stored| ended.iter().all(|other| other.id != stored.id));
@@ -142,7 +146,7 @@ pub async fn unsettled(state: &State, project: String, limit: usize) -> Result<V
     });
     let mut all = found.await?;
     all.retain(|stored| {
-        stored.standing == Standing::Doubtful || !state.submits.awaiting_ack.lock().contains(&stored.id)
+        stored.submit_state == SubmitState::Uncertain || !state.submits.awaiting_ack.lock().contains(&stored.id)
     });
     let mut lines: Vec<String> = all
         .iter()
@@ -154,10 +158,10 @@ pub async fn unsettled(state: &State, project: String, limit: usize) -> Result<V
 }
 
 /// With `has_password`, typed texts count only by their lengths, since a password can be guessed from its hash.
-fn key_of(call: &Call, has_password: bool) -> Result<Option<IdempotencyKey>, Fault> {
+fn key_of(call: &Call, has_password: bool) -> Result<Option<IdempotencyKey>, ToolError> {
     let Some(key) = call.request.options.idempotency_key.clone() else { return Ok(None) };
     if key.is_empty() || key.len() > MAX_KEY_BYTES {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::InvalidArguments,
             format!("idempotencyKey is 1 to {MAX_KEY_BYTES} bytes long."),
         ));
@@ -181,7 +185,7 @@ fn types_password(cx: &ActionContext) -> bool {
     paths::texts(request.definition.texts, &request.arguments).into_iter().any(|text| encoder.redact(text) != text)
 }
 
-async fn is_other_work(cx: &ActionContext<'_>, equal: &Stored) -> Result<bool, Fault> {
+async fn is_other_work(cx: &ActionContext<'_>, equal: &ActionRow) -> Result<bool, ToolError> {
     match cx.gate {
         Some(gate) => gate.is_other_work(equal).await,
         None => Ok(false),
@@ -201,13 +205,13 @@ fn is_own(call: &Call, id: u64) -> bool {
     call.pending_acks.lock().iter().any(|ack| ack.id == id)
 }
 
-fn refuse(cx: &mut ActionContext, first: &Stored, fault: Fault) -> Fault {
+fn refuse(cx: &mut ActionContext, first: &ActionRow, error: ToolError) -> ToolError {
     cx.result.add_evidence("first", serde_json::to_value(&first.receipt).unwrap_or_default());
-    fault
+    error
 }
 
-fn repeat(call: &Call, first: Stored) -> ToolResult {
-    call.pending_acks.lock().push(PendingAck::new(first.id, first.standing == Standing::Unacknowledged));
+fn repeat(call: &Call, first: ActionRow) -> ToolResult {
+    call.pending_acks.lock().push(PendingAck::new(first.id, first.submit_state == SubmitState::Unacknowledged));
     let lines = wording::sent_lines(&first.receipt);
     let mut result = ToolResult::of(first.receipt);
     for line in lines {
@@ -220,23 +224,23 @@ fn repeat(call: &Call, first: Stored) -> ToolResult {
     result
 }
 
-fn key_conflict(first: &Stored) -> Fault {
-    Fault::refused(
+fn key_conflict(first: &ActionRow) -> ToolError {
+    ToolError::refused(
         Code::KeyConflict,
         "that idempotencyKey was used with other arguments. Use a new key for a new action.",
     )
     .with_details([format!("- {}", wording::action_line(first))])
 }
 
-fn equal(first: &Stored) -> Fault {
+fn equal(first: &ActionRow) -> ToolError {
     let id = first.id;
     let message = format!(
         "the same was already done as a{id}, and may have taken effect. Nothing was sent now. Check on the site; only if it has to happen again, repeat with resend \"a{id}\"."
     );
-    Fault::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
+    ToolError::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
 }
 
-fn same_content(call: &Call, first: &Stored) -> Fault {
+fn same_content(call: &Call, first: &ActionRow) -> ToolError {
     let id = first.id;
     let way = match call.is_run() {
         true => "start the program with an idempotencyKey".to_owned(),
@@ -245,5 +249,5 @@ fn same_content(call: &Call, first: &Stored) -> Fault {
     let message = format!(
         "the site has just accepted the same content, as a{id}. Nothing was sent now. To send it a second time, {way}."
     );
-    Fault::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
+    ToolError::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use surefoot_browser::Error;
 use surefoot_core::condition::Condition;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::target::Target;
 use surefoot_core::tool::ToolKind;
 use tokio::time::Instant;
@@ -30,17 +30,17 @@ const MAX_RETARGETS: usize = 2;
 #[async_trait]
 pub trait ActionHandler: Sync {
     /// Refuses what can be refused without starting a browser.
-    fn check(&self, _call: &Call) -> Result<(), Fault> {
+    fn check(&self, _call: &Call) -> Result<(), ToolError> {
         Ok(())
     }
 
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault>;
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError>;
 }
 
 /// A tool that reads a tab.
 #[async_trait]
 pub trait ReadHandler: Sync {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault>;
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError>;
 }
 
 /// How one try at an action ended.
@@ -53,7 +53,7 @@ enum Attempt {
 }
 
 /// Reads take no lease and leave no row in the journal.
-pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResult, Fault> {
+pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResult, ToolError> {
     let context = tab_choice::choose(call, call.request.behavior.tab).await?;
     let tab = &context.tab;
     call.await_person(tab).await?;
@@ -63,7 +63,7 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
     // The page may have been given a secret meanwhile.
     call.protect_secrets(tab)?;
 
-    let mut result = read.unwrap_or_else(|fault| ToolResult::of_error(call.tool(), fault));
+    let mut result = read.unwrap_or_else(|error| ToolResult::of_error(call.tool(), error));
     context.locate(&mut result.receipt);
     if call.request.behavior.is_recorded_read
         && !result.receipt.outcome.is_error()
@@ -77,7 +77,7 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
 }
 
 /// Acts in the tab that the call means.
-pub async fn perform(call: &Call<'_>, handler: &dyn ActionHandler) -> Result<ToolResult, Fault> {
+pub async fn perform(call: &Call<'_>, handler: &dyn ActionHandler) -> Result<ToolResult, ToolError> {
     let expect = parse_condition("expect", call.request.options.expect.as_deref())?;
     // Before anything else: the first call's page, and even its host, may have gone.
     if let Some(first) = at_most_once::by_key(call).await? {
@@ -95,7 +95,7 @@ pub async fn perform_in(
     context: &TabContext,
     handler: &dyn ActionHandler,
     expect: Option<&Condition>,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let targets = call.request.targets();
     let has_only_queries =
         !targets.is_empty() && targets.iter().all(|text| matches!(Target::parse(text), Ok(Target::Query(_))));
@@ -109,9 +109,9 @@ pub async fn perform_in(
                     Ok(true) => continue,
                     Ok(false) => {
                         result.receipt.evidence.question = Some(pending.asked.question.clone());
-                        result.fail(pending.fault());
+                        result.fail(pending.error());
                     }
-                    Err(fault) => result.fail(fault),
+                    Err(error) => result.fail(error),
                 }
                 return Ok(result);
             }
@@ -125,7 +125,7 @@ async fn attempt(
     handler: &dyn ActionHandler,
     expect: Option<&Condition>,
     may_retry: bool,
-) -> Result<Attempt, Fault> {
+) -> Result<Attempt, ToolError> {
     let TabContext { tab, task } = context;
     call.services.halt.check()?;
     if call.request.definition.kind == ToolKind::Input {
@@ -134,7 +134,7 @@ async fn attempt(
     call.await_person(tab).await?;
     call.check_origin(context)?;
     call.services.leases.claim(tab, call, task.as_ref())?;
-    let input_lock = call.cancellable(tab.page.hands()).await?;
+    let input_lock = call.cancellable(tab.page.lock_input()).await?;
     // While this call waited for the lock, a run may have taken the task back, the lease passed on, and the key been used.
     if let Some(task) = task {
         task.check_open_to(call.session)?;
@@ -144,7 +144,7 @@ async fn attempt(
         return Ok(Attempt::Concluded(first));
     }
     call.protect_secrets(tab)?;
-    tab.page.confirm_interception().await;
+    tab.page.interception.confirm().await;
 
     let recorder = call.recorder(context);
     let recorded = match &recorder {
@@ -168,7 +168,7 @@ async fn attempt(
         Some(Interruption::KeyUsed(first)) => Some(first),
         None => None,
     };
-    if may_retry && !cx.has_sent() && performed.as_ref().is_err_and(|fault| fault.code == Code::Stale) {
+    if may_retry && !cx.has_sent() && performed.as_ref().is_err_and(|error| error.code == Code::Stale) {
         Box::pin(verdict::postpone(cx)).await;
         return Ok(Attempt::Stale);
     }
@@ -201,14 +201,18 @@ async fn attempt(
 }
 
 /// Any action can end a page tool's call that was waiting, as a click on its form's button does.
-async fn run_handler(cx: &mut ActionContext<'_>, handler: &dyn ActionHandler) -> Result<(), Fault> {
-    let waiting = cx.tab.page.held_tool_calls();
+async fn run_handler(cx: &mut ActionContext<'_>, handler: &dyn ActionHandler) -> Result<(), ToolError> {
+    let waiting = cx.tab.page.tool_calls.waiting();
     handler.perform(cx).await?;
     answers::report_ended(cx, waiting).await
 }
 
 /// `None` for a navigation, whose `expect` is about another page than this.
-async fn check_before(call: &Call<'_>, tab: &Tab, expect: &Condition) -> Result<Option<conditions::Finding>, Fault> {
+async fn check_before(
+    call: &Call<'_>,
+    tab: &Tab,
+    expect: &Condition,
+) -> Result<Option<conditions::Finding>, ToolError> {
     if call.request.behavior.shows_other_page {
         return Ok(None);
     }

@@ -1,6 +1,6 @@
 //! One call of a tool, with all that it may use.
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{ToolCall, ToolKind};
 
 use crate::result::BUDGET_BYTES;
@@ -58,7 +58,7 @@ impl<'a> Call<'a> {
     }
 
     /// The secret that `text` names, if all of it is a name.
-    pub fn secret(&self, text: &str) -> Result<Option<NamedSecret>, Fault> {
+    pub fn secret(&self, text: &str) -> Result<Option<NamedSecret>, ToolError> {
         if self.data_texts.iter().any(|data| data == text) {
             return Ok(None);
         }
@@ -77,18 +77,18 @@ impl<'a> Call<'a> {
 
     /// Refuses a client whose task someone else has stopped. A call that names a task is that of a parallel agent on the
     /// same connection.
-    pub fn check_task_not_stopped(&self) -> Result<(), Fault> {
+    pub fn check_task_not_stopped(&self) -> Result<(), ToolError> {
         let Some(id) = self.session.tasks.lock().stopped.filter(|_| self.request.scope.task.is_none()) else {
             return Ok(());
         };
         let message = format!(
             "task r{id} has been stopped, so nothing was sent. Ask the user. If there is more to do, begin a new task, or call task with action \"stop\" to work without one."
         );
-        Err(Fault::refused(Code::TaskEnded, message))
+        Err(ToolError::refused(Code::TaskEnded, message))
     }
 
     /// Waits while a person has the tab, or has yet to approve its form.
-    pub(super) async fn await_person(&self, tab: &Tab) -> Result<(), Fault> {
+    pub(super) async fn await_person(&self, tab: &Tab) -> Result<(), ToolError> {
         if !self.session.is_person() {
             takeover::await_hand_back(self, tab).await?;
         }
@@ -99,15 +99,15 @@ impl<'a> Call<'a> {
     }
 
     /// Refuses to read or use a page that the caller could not have opened.
-    pub fn check_origin(&self, context: &TabContext) -> Result<(), Fault> {
-        if self.request.behavior.is_way_out || context.tab.page.is_blank() {
+    pub fn check_origin(&self, context: &TabContext) -> Result<(), ToolError> {
+        if self.request.behavior.is_way_out || context.tab.page.frames.is_blank() {
             return Ok(());
         }
         self.services.console.check_address(&context.tab.page.status().url)?;
         origins::check_page(context, self.settings)
     }
 
-    pub(super) fn protect_secrets(&self, tab: &Tab) -> Result<(), Fault> {
+    pub(super) fn protect_secrets(&self, tab: &Tab) -> Result<(), ToolError> {
         self.services.secrets.hide_in(tab, self.settings);
         if self.request.definition.kind == ToolKind::Script {
             give::check_script(tab, &self.state.tabs)?;

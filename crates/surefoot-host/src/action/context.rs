@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use surefoot_browser::{Action, Aftermath, Error, Hands, Limits, Purpose, Traffic};
-use surefoot_core::fault::Fault;
+use surefoot_browser::{Action, ActionResult, Error, InputLock, Limits, Purpose, Traffic};
+use surefoot_core::error::ToolError;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
@@ -30,7 +30,7 @@ pub struct ActionContext<'a> {
     pub call: &'a Call<'a>,
     pub context: &'a TabContext,
     pub tab: &'a Tab,
-    pub input_lock: &'a Hands<'a>,
+    pub input_lock: &'a InputLock<'a>,
     pub traffic: Arc<Traffic>,
     pub result: ToolResult,
     /// How the result shows the page.
@@ -61,7 +61,7 @@ pub(super) struct Progress {
     pub has_sent: bool,
     pub has_navigated: bool,
     /// Of the last input.
-    pub after: Option<Aftermath>,
+    pub after: Option<ActionResult>,
 }
 
 /// Why `begin_submit` stopped the tool, where the broker has more to do than report an error.
@@ -75,7 +75,7 @@ impl<'a> ActionContext<'a> {
     pub(super) fn new(
         call: &'a Call<'a>,
         context: &'a TabContext,
-        input_lock: &'a Hands<'a>,
+        input_lock: &'a InputLock<'a>,
         gate: Option<&'a dyn SubmitGate>,
     ) -> Self {
         let traffic = Traffic::new(&call.settings.reads);
@@ -104,7 +104,7 @@ impl<'a> ActionContext<'a> {
         self.context.task.as_deref()
     }
 
-    pub fn explain(&self, error: &Error) -> Fault {
+    pub fn explain(&self, error: &Error) -> ToolError {
         self.tab.explain(error)
     }
 
@@ -136,15 +136,16 @@ impl<'a> ActionContext<'a> {
     }
 
     /// Waits until the target can be used, checking each time that it is still what the agent saw.
-    pub async fn ready(&self, target: Ref, purpose: Purpose) -> Result<Action<'a>, Fault> {
+    pub async fn ready(&self, target: Ref, purpose: Purpose) -> Result<Action<'a>, ToolError> {
         let input_lock = self.input_lock;
         let deadline = Instant::now() + self.call.limits().action;
         loop {
             self.call.check_cancelled()?;
             match input_lock.prepare(target, purpose, &self.traffic).await {
                 Err(Error::Problem(problem)) if problem.may_pass() && Instant::now() < deadline => {
-                    let changed =
-                        async { tokio::join!(self.tab.page.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0 };
+                    let changed = async {
+                        tokio::join!(self.tab.page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0
+                    };
                     _ = self.call.cancellable(changed).await?;
                 }
                 prepared => return prepared.map_err(|error| self.explain(&error)),
@@ -153,7 +154,7 @@ impl<'a> ActionContext<'a> {
     }
 
     /// Sends input, unless the call has been cancelled. `None` if a dialog or a navigation cut the sending short.
-    pub async fn send<T>(&mut self, input: impl Future<Output = Result<T, Error>>) -> Result<Option<T>, Fault> {
+    pub async fn send<T>(&mut self, input: impl Future<Output = Result<T, Error>>) -> Result<Option<T>, ToolError> {
         self.call.check_cancelled()?;
         self.call.services.halt.check()?;
         let had_sent = std::mem::replace(&mut self.progress.has_sent, true);
@@ -174,7 +175,7 @@ impl<'a> ActionContext<'a> {
     }
 
     /// Waits for the work that the input started.
-    pub async fn settle(&mut self, mut action: Action<'_>) -> &mut Aftermath {
+    pub async fn settle(&mut self, mut action: Action<'_>) -> &mut ActionResult {
         let wants_lines = !(self.needs_no_refs_after && self.call.is_run());
         let limits = || Limits { wants_lines, ..self.call.limits() };
         let after = loop {
@@ -197,8 +198,8 @@ impl<'a> ActionContext<'a> {
     pub async fn fill_in_secrets(
         &self,
         input: &mut Value,
-        origin: impl Future<Output = Result<String, Fault>>,
-    ) -> Result<(), Fault> {
+        origin: impl Future<Output = Result<String, ToolError>>,
+    ) -> Result<(), ToolError> {
         let mut pending = vec![input];
         let mut wanted = Vec::new();
         while let Some(value) = pending.pop() {
@@ -216,11 +217,11 @@ impl<'a> ActionContext<'a> {
         for (secret, text) in wanted {
             *text = self.secret_value(&secret, &origin).await?;
         }
-        self.tab.page.note_secret_for(&origin);
+        self.tab.page.frames.note_secret_for(&origin);
         Ok(())
     }
 
-    pub async fn secret_value(&self, secret: &NamedSecret, origin: &str) -> Result<String, Fault> {
+    pub async fn secret_value(&self, secret: &NamedSecret, origin: &str) -> Result<String, ToolError> {
         self.call.services.secrets.value_for(secret, origin, self.call, &self.tab.encoder()).await
     }
 }

@@ -1,12 +1,12 @@
 //! Gathers the facts of an action that has ended, for the verdict to weigh.
 
-use surefoot_browser::{Aftermath, Error};
+use surefoot_browser::{ActionResult, Error};
 use surefoot_core::condition::Condition;
 use surefoot_core::encode::clip;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::feedback::{self, Landing};
 use surefoot_core::evidence::verdict::{Expectation, Facts, SubmitKind};
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::WriteState;
 use tokio::time::{Instant, timeout_at};
 
@@ -26,7 +26,7 @@ pub struct Expect<'a> {
 pub struct Gathered {
     pub facts: Facts,
     /// The one that the facts name.
-    pub fault: Option<Fault>,
+    pub error: Option<ToolError>,
     pub finding: Option<Finding>,
 }
 
@@ -35,24 +35,24 @@ pub struct Gathered {
 struct PageFeedback {
     errors: Vec<String>,
     /// Set if the page itself stopped the submit.
-    stop: Option<Fault>,
+    stop: Option<ToolError>,
     /// The site turned a sign-in's write down only to ask for the password.
     asks_for_password: bool,
 }
 
 pub async fn gather(
     cx: &mut ActionContext<'_>,
-    performed: Result<(), Fault>,
-    after: Option<&Aftermath>,
+    performed: Result<(), ToolError>,
+    after: Option<&ActionResult>,
     expect: Option<Expect<'_>>,
 ) -> Gathered {
     let call = cx.call;
     let tab = cx.tab;
-    let mut fault = approval::held_write_error(cx)
+    let mut error = approval::held_write_error(cx)
         .or(performed.err())
         .or_else(|| after.and_then(|after| error_after_input(cx, after)));
     // Nothing is left to expect of an action that was not carried out.
-    let is_carried_out = fault.as_ref().is_none_or(|fault| matches!(fault.code, Code::HttpError | Code::InvalidForm));
+    let is_carried_out = error.as_ref().is_none_or(|error| matches!(error.code, Code::HttpError | Code::InvalidForm));
     let mut finding = None;
     if let Some(expect) = expect.as_ref().filter(|_| is_carried_out) {
         let until = (Instant::now() + call.limits().action).min(call.deadline());
@@ -61,14 +61,14 @@ pub async fn gather(
         finding = timeout_at(call.last_moment(), checked).await.ok();
         match &finding {
             Some(finding) => finding.record(&tab.encoder(), &mut cx.result),
-            None => fault = Some(cx.explain(&Error::Unresponsive)),
+            None => error = Some(cx.explain(&Error::Unresponsive)),
         }
     }
     let mut said = PageFeedback::default();
-    if is_carried_out && after.is_some_and(|after| after.sight.is_ok()) {
+    if is_carried_out && after.is_some_and(|after| after.snapshot.is_ok()) {
         let heard = timeout_at(call.last_moment(), read_feedback(cx)).await;
         said = heard.ok().flatten().unwrap_or_default();
-        fault = fault.or(said.stop.take());
+        error = error.or(said.stop.take());
     }
 
     let mut writes = wording::redacted(cx.traffic.writes(), &tab.encoder());
@@ -87,17 +87,17 @@ pub async fn gather(
     let facts = Facts {
         has_sent: cx.has_sent(),
         submit: submit_kind(cx),
-        fault: fault.as_ref().map(|fault| (fault.outcome, fault.code)),
+        error: error.as_ref().map(|error| (error.outcome, error.code)),
         is_read_back: cx.is_read_back(),
         writes,
         expect: expectation,
         may_write_unseen: after.is_some_and(|after| may_write_unseen(cx, after)),
     };
-    Gathered { facts, fault, finding }
+    Gathered { facts, error, finding }
 }
 
 /// What the page showed during the action and may show no longer.
-fn gone_texts(cx: &ActionContext, after: Option<&Aftermath>) -> Vec<String> {
+fn gone_texts(cx: &ActionContext, after: Option<&ActionResult>) -> Vec<String> {
     let flashes = after.and_then(|after| after.report.as_ref()).map(|report| report.flashes.clone());
     cx.traffic.shown().into_iter().map(|shown| shown.text).chain(flashes.unwrap_or_default()).collect()
 }
@@ -113,39 +113,42 @@ fn submit_kind(cx: &ActionContext) -> Option<SubmitKind> {
 }
 
 /// What went wrong after the input, though the tool itself saw nothing amiss.
-fn error_after_input(cx: &ActionContext, after: &Aftermath) -> Option<Fault> {
+fn error_after_input(cx: &ActionContext, after: &ActionResult) -> Option<ToolError> {
     let status = cx.tab.page.status();
     let encoder = cx.tab.encoder();
-    match &after.sight {
+    match &after.snapshot {
         Err(Error::Unresponsive) if status.is_loading => {
             let message = "the site has not answered yet. Wait with browser_wait_for, or navigate elsewhere.";
             return Some(if cx.is_submit() {
-                Fault::uncertain(Code::Timeout, message)
+                ToolError::uncertain(Code::Timeout, message)
             } else {
-                Fault::failed(Code::Timeout, message)
+                ToolError::failed(Code::Timeout, message)
             });
         }
         Ok(_) | Err(Error::Dialog | Error::Closed | Error::Replaced) => {}
         Err(error) => return Some(cx.explain(error)),
     }
     if after.has_navigated {
-        let fault = match (status.http_status.filter(|code| *code >= 400), status.load_error) {
-            (Some(code), _) => Fault::failed(Code::HttpError, explain::http_error(code)),
-            (None, Some(name)) => Fault::failed(Code::NavigationFailed, explain::load_error(&name)),
+        let error = match (status.http_status.filter(|code| *code >= 400), status.load_error) {
+            (Some(code), _) => ToolError::failed(Code::HttpError, explain::http_error(code)),
+            (None, Some(name)) => ToolError::failed(Code::NavigationFailed, explain::load_error(&name)),
             (None, None) => return None,
         };
         // A link that acts may have done so before the site broke.
         let has_broken = status.http_status.is_none_or(|code| code >= 500);
         if has_broken && cx.is_submit() && cx.traffic.may_write_by_get() && cx.traffic.writes().is_empty() {
-            return Some(Fault::uncertain(fault.code, format!("{} The link may have taken effect.", fault.message)));
+            return Some(ToolError::uncertain(
+                error.code,
+                format!("{} The link may have taken effect.", error.message),
+            ));
         }
-        return Some(fault);
+        return Some(error);
     }
     let invalid = after.report.as_ref().map(|report| &report.invalid).filter(|invalid| !invalid.is_empty())?;
     let lines =
         invalid.iter().map(|field| format!("- {}: {}", field.label(&encoder), encoder.inline(&clip(&field.text, 200))));
     main_writes(&cx.traffic.writes()).next().is_none().then(|| {
-        Fault::failed(Code::InvalidForm, "the form was not sent. Correct these fields first.").with_details(lines)
+        ToolError::failed(Code::InvalidForm, "the form was not sent. Correct these fields first.").with_details(lines)
     })
 }
 
@@ -154,9 +157,9 @@ async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
     let tab = cx.tab;
     let answers = cx.traffic.take_answers();
     let record = cx.submit.as_ref().filter(|record| record.wants_feedback)?;
-    let after = tab.page.feedback_since(&record.before).await;
+    let after = tab.page.submits.feedback_since(&record.before).await;
     let earlier_refusals = tab.submits.lock().refusals.clone();
-    let submit = feedback::Submit {
+    let submit = feedback::SubmitFeedback {
         before: &record.before.feedback,
         after: &after,
         entered: record.entered.texts(),
@@ -166,7 +169,7 @@ async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
         has_failed_read: cx.traffic.reads().iter().any(|read| read.status.is_some_and(|status| status >= 500)),
         earlier_refusals: &earlier_refusals,
     };
-    let mut said = PageFeedback { errors: submit.complaints(), ..PageFeedback::default() };
+    let mut said = PageFeedback { errors: submit.error_lines(), ..PageFeedback::default() };
     let new_errors = submit.new_errors().into_iter().map(|error| error.text.clone());
     tab.submits.lock().refusals = new_errors.chain(earlier_refusals.clone()).take(MAX_REFUSALS_KEPT).collect();
 
@@ -175,14 +178,16 @@ async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
     if has(WriteState::Rejected) {
         cx.traffic.explain_rejection(&said.errors.join("; "));
         said.asks_for_password = cx.traffic.is_sign_in() && submit.asks_for_next_step();
-    } else if let Some(answer) = submit.overrule() {
+    } else if let Some(answer) = submit.corrected_answer() {
         cx.traffic.overrule(answer);
     }
     let is_meant_to_send = cx.traffic.submitter().is_some_and(|control| control.is_meant_to_send());
     if main_writes(&writes).next().is_none() && is_meant_to_send && submit.was_stopped_by_page() {
         let words = tab.encoder().quote(&clip(&tab.encoder().redact(&said.errors.join("; ")), 300));
-        said.stop =
-            Some(Fault::failed(Code::InvalidForm, format!("the page sent no write, and says (page data): {words}")));
+        said.stop = Some(ToolError::failed(
+            Code::InvalidForm,
+            format!("the page sent no write, and says (page data): {words}"),
+        ));
     }
     Some(said)
 }
@@ -200,12 +205,12 @@ fn landing(cx: &ActionContext, from: &str) -> Landing {
 }
 
 /// Work that outlasts the wait may still write, and a tab that closed may have written without our hearing of it.
-fn may_write_unseen(cx: &ActionContext, after: &Aftermath) -> bool {
+fn may_write_unseen(cx: &ActionContext, after: &ActionResult) -> bool {
     let has_timer = after.report.as_ref().is_some_and(|report| report.long_timer.is_some());
-    let is_working = after.sight.is_ok() && !after.has_navigated && after.is_at_work;
+    let is_working = after.snapshot.is_ok() && !after.has_navigated && after.is_still_working;
     // A button called Delete, or a step that says it commits, means what it says even if it only fetches.
     let is_declared = cx.is_step_that(|step| step.commit == Some(true))
         || cx.traffic.submitter().is_some_and(|control| surefoot_core::evidence::words::is_write_label(&control.label));
     let writes_by_get = cx.traffic.may_write_by_get() || (is_declared && !cx.traffic.reads().is_empty());
-    has_timer || is_working || writes_by_get || matches!(after.sight, Err(Error::Closed))
+    has_timer || is_working || writes_by_get || matches!(after.snapshot, Err(Error::Closed))
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use surefoot_core::encode::Encoder;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::{self, Cause, Effect, Facts};
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt, Write, WriteState};
-use surefoot_core::standing::Standing;
+use surefoot_core::status::SubmitState;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, timeout_at};
 
@@ -31,7 +31,7 @@ const MAX_STORE_TRIES: usize = 600;
 /// Dropping it without an ending leaves the submit uncertain, as a crash would.
 pub struct Follower {
     pub ack: Arc<PendingAck>,
-    ending: oneshot::Sender<(Ending, oneshot::Sender<Result<(), Fault>>)>,
+    ending: oneshot::Sender<(Ending, oneshot::Sender<Result<(), ToolError>>)>,
 }
 
 pub enum Ending {
@@ -42,7 +42,7 @@ pub enum Ending {
 
 pub struct Conclusion {
     pub receipt: Receipt,
-    pub standing: Standing,
+    pub submit_state: SubmitState,
     /// The digest of what was entered, if the site accepted it.
     pub content: Option<String>,
     /// The receipt's summary without its verdict.
@@ -82,10 +82,10 @@ impl Follower {
     }
 
     /// Resolves once the journal has it.
-    pub async fn end(self, ending: Ending) -> Result<(), Fault> {
+    pub async fn end(self, ending: Ending) -> Result<(), ToolError> {
         let (stored, storing) = oneshot::channel();
         _ = self.ending.send((ending, stored));
-        storing.await.unwrap_or_else(|_| Err(Fault::refused(Code::JournalUnavailable, "the host is stopping.")))
+        storing.await.unwrap_or_else(|_| Err(ToolError::refused(Code::JournalUnavailable, "the host is stopping.")))
     }
 }
 
@@ -93,7 +93,7 @@ impl Row {
     async fn follow(
         mut self,
         intent: Receipt,
-        mut ended: oneshot::Receiver<(Ending, oneshot::Sender<Result<(), Fault>>)>,
+        mut ended: oneshot::Receiver<(Ending, oneshot::Sender<Result<(), ToolError>>)>,
     ) {
         let id = self.id;
         let handle = Arc::clone(&self.journal);
@@ -107,7 +107,7 @@ impl Row {
                 Ok(()) = self.writes.changed() => {
                     let writes = self.current();
                     // The intent is on disk, so a failure here loses detail and no safety.
-                    _ = handle.with(move |journal| journal.record_writes(id, &writes)).await;
+                    _ = handle.with(move |journal| journal.set_writes(id, &writes)).await;
                 }
             }
         };
@@ -137,15 +137,15 @@ impl Row {
         wording::redacted(self.writes.borrow_and_update().clone(), &self.encoder)
     }
 
-    async fn store(&self, conclusion: &Conclusion) -> Result<(), Fault> {
-        let Conclusion { receipt, standing, content, .. } = conclusion;
+    async fn store(&self, conclusion: &Conclusion) -> Result<(), ToolError> {
+        let Conclusion { receipt, submit_state, content, .. } = conclusion;
         let id = self.id;
         let receipt = receipt.clone();
-        let standing = *standing;
+        let submit_state = *submit_state;
         let content = content.clone();
         let stored = self.journal.with(move |journal| {
-            content.map_or(Ok(()), |content| journal.record_content(id, &content))?;
-            journal.finish(id, &receipt, standing)
+            content.map_or(Ok(()), |content| journal.set_content(id, &content))?;
+            journal.finish(id, &receipt, submit_state)
         });
         stored.await
     }
@@ -155,7 +155,7 @@ impl Row {
         // The agent was told that it may have happened, and a notice settles nothing. A write that was kept back was
         // never in doubt, and its repeat would have to be approved too.
         let was_uncertain =
-            conclusion.standing == Standing::Doubtful && !conclusion.facts.writes.iter().any(Write::is_held);
+            conclusion.submit_state == SubmitState::Uncertain && !conclusion.facts.writes.iter().any(Write::is_held);
         loop {
             let is_waiting = main_writes(&conclusion.receipt.writes).any(|write| write.state == WriteState::Pending);
             let _working = is_waiting.then(|| self.activity.begin_work());
@@ -166,7 +166,7 @@ impl Row {
             let writes = self.current();
             self.tell_of_endings(&conclusion.receipt, &writes);
             conclusion.revise(writes, was_uncertain);
-            let is_unacknowledged = conclusion.standing == Standing::Unacknowledged;
+            let is_unacknowledged = conclusion.submit_state == SubmitState::Unacknowledged;
             self.ack.is_unsettled.store(is_unacknowledged, Ordering::Relaxed);
             _ = self.store(&conclusion).await;
             // Asked afterwards, since an arrival during the store may have reached the journal before it.
@@ -192,10 +192,10 @@ impl Row {
 impl Conclusion {
     /// For a submit whose call ended with no verdict.
     fn of_lost(intent: Receipt, writes: Vec<Write>) -> Self {
-        let fault = Some((Outcome::Uncertain, Code::HostLost));
-        let facts = Facts { has_sent: true, submit: Some(verdict::SubmitKind::Ordinary), fault, ..Facts::default() };
+        let error = Some((Outcome::Uncertain, Code::HostLost));
+        let facts = Facts { has_sent: true, submit: Some(verdict::SubmitKind::Ordinary), error, ..Facts::default() };
         let what = intent.summary.clone();
-        Self { receipt: Receipt { writes, ..intent }, standing: Standing::Doubtful, content: None, what, facts }
+        Self { receipt: Receipt { writes, ..intent }, submit_state: SubmitState::Uncertain, content: None, what, facts }
     }
 
     /// Decides anew, now that more is known of the writes.
@@ -205,7 +205,7 @@ impl Conclusion {
             && !main_writes(&writes).any(|write| write.state == WriteState::Pending);
         // These were about the wait, which is over. `expect` was tried before there was anything to find.
         if has_answers && receipt.outcome == Outcome::Uncertain {
-            facts.fault.take_if(|(_, code)| matches!(code, Code::AwaitingApproval | Code::Timeout));
+            facts.error.take_if(|(_, code)| matches!(code, Code::AwaitingApproval | Code::Timeout));
             facts.expect = None;
         }
         facts.writes = writes.clone();
@@ -216,20 +216,23 @@ impl Conclusion {
                 Some((Some(Code::WriteRejected), "its write was not approved.".into()))
             }
             Some(Cause::Rejected(index) | Cause::Unknown(index)) => {
-                let fault =
+                let error =
                     wording::write_error(&facts.writes[index], receipt.url.as_deref().unwrap_or_default(), None);
-                Some((Some(fault.code), fault.message))
+                Some((Some(error.code), error.message))
             }
             None if receipt.outcome.is_error() => Some((None, "the site's answer came after the reply.".into())),
-            None | Some(Cause::Fault | Cause::ExpectFailed) => None,
+            None | Some(Cause::Error | Cause::ExpectFailed) => None,
         };
         if let Some((code, message)) = ending {
             receipt.outcome = verdict.outcome;
             receipt.code = code;
             receipt.summary = format!("{what}: {message}");
         }
-        self.standing =
-            if was_uncertain && verdict.effect != Effect::Refused { Standing::Doubtful } else { verdict.standing };
+        self.submit_state = if was_uncertain && verdict.effect != Effect::Refused {
+            SubmitState::Uncertain
+        } else {
+            verdict.submit_state
+        };
     }
 }
 

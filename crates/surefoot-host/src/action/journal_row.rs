@@ -3,14 +3,14 @@
 use serde_json::Value;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::receipt::Receipt;
-use surefoot_core::sensitive::{HIDDEN, hide_cards};
-use surefoot_journal::Entry;
+use surefoot_core::sensitive::{HIDDEN, redact_cards};
+use surefoot_journal::NewAction;
 
 use super::context::ActionContext;
 
 const MAX_STORED_TEXT_BYTES: usize = 4000;
 
-pub fn entry(cx: &mut ActionContext, id: u64) -> Entry {
+pub fn entry(cx: &mut ActionContext, id: u64) -> NewAction {
     cx.context.locate(&mut cx.result.receipt);
     let request = &cx.call.request;
     let encoder = encoder(cx);
@@ -20,10 +20,10 @@ pub fn entry(cx: &mut ActionContext, id: u64) -> Entry {
     each_text(&mut arguments, "", &mut |name, text| {
         *text = match private_names.contains(&name) && !cx.texts.plain.contains(text) {
             true => HIDDEN.into(),
-            false => clip(&hide_cards(&encoder.redact(text)), MAX_STORED_TEXT_BYTES).into_owned(),
+            false => clip(&redact_cards(&encoder.redact(text)), MAX_STORED_TEXT_BYTES).into_owned(),
         };
     });
-    Entry {
+    NewAction {
         id,
         project: cx.call.settings.project_key(),
         profile: cx.tab.profile.name.clone(),
@@ -40,7 +40,7 @@ pub fn receipt(cx: &ActionContext) -> Receipt {
         *text = if cx.texts.sensitive.contains(text) {
             HIDDEN.into()
         } else {
-            hide_cards(&encoder.redact(text)).into_owned()
+            redact_cards(&encoder.redact(text)).into_owned()
         };
     };
     receipt.evidence.edit_as_json(|evidence| {
@@ -57,7 +57,7 @@ pub fn receipt(cx: &ActionContext) -> Receipt {
 fn encoder(cx: &ActionContext) -> Encoder {
     let mut encoder = cx.tab.encoder();
     for text in &cx.texts.sensitive {
-        encoder.hide(text);
+        encoder.add_password(text);
     }
     encoder
 }

@@ -1,10 +1,10 @@
 //! Tells a client about a page: all of it on arrival, and afterwards only what changed since that client looked.
 
-use surefoot_browser::{Download, DownloadState, Event as PageEvent, Sight};
+use surefoot_browser::{Download, DownloadState, Snapshot, TabEvent};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::receipt;
 use surefoot_core::settings::{Settings, SnapshotMode};
-use surefoot_core::view::{self, Fit, Node, Order};
+use surefoot_core::snapshot::{self, LineOrder, Node, Renderer};
 
 use super::call::Call;
 use super::page_tools::offers;
@@ -34,26 +34,27 @@ pub enum Style {
 }
 
 /// Returns whether there was anything to tell.
-pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, result: &mut ToolResult) -> bool {
-    tab.hide(&sight.passwords);
+pub fn page(call: &Call, tab: &Tab, snapshot: Snapshot, style: Style, budget: usize, result: &mut ToolResult) -> bool {
+    tab.add_passwords(&snapshot.passwords);
     let encoder = tab.encoder();
     let before = call.with_view(tab, |view| view.snapshot.take());
     let same_page = before
         .as_ref()
-        .filter(|before| before.document == sight.document && matches!(style, Style::Changes | Style::Scrolled));
+        .filter(|before| before.document == snapshot.document && matches!(style, Style::Changes | Style::Scrolled));
     let changes = same_page.and_then(|before| {
-        let changes = view::diff(&before.nodes, &sight.nodes, &|node| sight.is_gone(node), style == Style::Scrolled);
-        let has_moved = before.url.split('#').next() != sight.url.split('#').next();
+        let changes =
+            snapshot::diff(&before.nodes, &snapshot.nodes, &|node| snapshot.is_gone(node), style == Style::Scrolled);
+        let has_moved = before.url.split('#').next() != snapshot.url.split('#').next();
         let is_new_page = has_moved && changes.iter().flat_map(Node::walk).nth(NEW_PAGE_LINES).is_some();
         (!is_new_page).then_some(changes)
     });
 
     let told = same_page.filter(|_| changes.is_some());
-    if told.is_none_or(|before| before.url != sight.url) {
-        heading(tab, &sight, &encoder, result);
+    if told.is_none_or(|before| before.url != snapshot.url) {
+        heading(tab, &snapshot, &encoder, result);
         result
             .page
-            .extend(call.services.secrets.names_for_page(call.settings, tab, &sight.nodes).map(PageFact::Secrets));
+            .extend(call.services.secrets.names_for_page(call.settings, tab, &snapshot.nodes).map(PageFact::Secrets));
     }
     offers::announce(call, tab, matches!(style, Style::Whole { .. }), result);
     let is_quiet = call.settings.snapshot_mode == SnapshotMode::None && !matches!(style, Style::Whole { .. });
@@ -62,49 +63,49 @@ pub fn page(call: &Call, tab: &Tab, sight: Sight, style: Style, budget: usize, r
         _ if is_quiet => {}
         Some(changes) if changes.is_empty() => {}
         Some(changes) => {
-            let changes = tree(call, tab, &changes, Fit::new(result.room(budget), Order::Importance));
+            let changes = tree(call, tab, &changes, Renderer::new(result.room(budget), LineOrder::Importance));
             result.changes.push(changes);
         }
         None => {
-            let mut nodes = sight.nodes.clone();
-            let mut fit = Fit::new(result.room(budget), Order::Importance);
+            let mut nodes = snapshot.nodes.clone();
+            let mut renderer = Renderer::new(result.room(budget), LineOrder::Importance);
             match (style, &before) {
-                (Style::Whole { max_depth }, _) => fit.max_depth = max_depth,
-                (_, Some(before)) => view::fold_familiar(&mut nodes, &before.nodes),
+                (Style::Whole { max_depth }, _) => renderer.max_depth = max_depth,
+                (_, Some(before)) => snapshot::fold_repeated(&mut nodes, &before.nodes),
                 (_, None) => {}
             }
-            let is_long = sight.is_partial() || nodes.iter().map(Node::weight).sum::<usize>() > budget * 2;
+            let is_long = snapshot.is_partial() || nodes.iter().map(Node::printed_bytes).sum::<usize>() > budget * 2;
             if is_long && !matches!(style, Style::Whole { .. }) {
-                fit.max_bytes = result.room(budget * LONG_PAGE_PERCENT / 100);
+                renderer.max_bytes = result.room(budget * LONG_PAGE_PERCENT / 100);
             }
-            if !matches!(style, Style::Whole { .. }) && !call.settings.no_webmcp && !tab.page.tools().is_empty() {
-                fit.max_bytes = fit.max_bytes.min(PAGE_WITH_TOOLS_BYTES);
+            if !matches!(style, Style::Whole { .. }) && !call.settings.no_webmcp && !tab.page.tools.list().is_empty() {
+                renderer.max_bytes = renderer.max_bytes.min(PAGE_WITH_TOOLS_BYTES);
             }
-            result.snapshots.push(tree(call, tab, &nodes, fit));
+            result.snapshots.push(tree(call, tab, &nodes, renderer));
         }
     }
-    call.with_view(tab, |view| view.snapshot = Some(sight));
+    call.with_view(tab, |view| view.snapshot = Some(snapshot));
     has_untold || result.shows_page()
 }
 
-fn heading(tab: &Tab, sight: &Sight, encoder: &Encoder, result: &mut ToolResult) {
+fn heading(tab: &Tab, snapshot: &Snapshot, encoder: &Encoder, result: &mut ToolResult) {
     let status = tab.page.status();
     result.page.push(PageFact::Url(wording::address(&status.url, encoder)));
-    if !sight.title.is_empty() {
-        result.page.push(PageFact::Title(encoder.inline(&sight.title)));
+    if !snapshot.title.is_empty() {
+        result.page.push(PageFact::Title(encoder.inline(&snapshot.title)));
     }
     if let Some(code) = status.http_status.filter(|code| *code >= 400) {
         result.page.push(PageFact::HttpStatus(code));
     }
-    if let Some(scroll) = &sight.scroll {
+    if let Some(scroll) = &snapshot.scroll {
         result.page.push(PageFact::Scroll(scroll.replace('=', " ")));
     }
 }
 
 /// Fits lines into a budget, and remembers the folds so that their refs can open them.
-pub fn tree(call: &Call, tab: &Tab, nodes: &[Node], mut fit: Fit) -> Tree {
-    fit.max_bytes = fit.max_bytes.saturating_sub(Tree::ADVICE_BYTES);
-    let rendered = fit.render(nodes, &tab.encoder());
+pub fn tree(call: &Call, tab: &Tab, nodes: &[Node], mut renderer: Renderer) -> Tree {
+    renderer.max_bytes = renderer.max_bytes.saturating_sub(Tree::ADVICE_BYTES);
+    let rendered = renderer.render(nodes, &tab.encoder());
     let has_folds = !rendered.folds.is_empty();
     call.with_view(tab, |view| {
         if view.folds.len() > MAX_FOLDS {
@@ -132,12 +133,12 @@ pub fn surroundings(call: &Call, tab: &Tab, result: &mut ToolResult) -> bool {
     if tab.holder().is_none_or(|holder| holder.client == call.session.id) {
         origins::report(tab, result);
         for event in tab.page.take_events() {
-            if let PageEvent::Download(download) = &event {
+            if let TabEvent::Download(download) = &event {
                 result.receipt.evidence.download = Some(download_evidence(&download.state, call.settings));
             }
             result.events.push(event_of(call, tab, event, &encoder));
         }
-        let console_entries = call.settings.console_level.map_or(0, |level| tab.page.take_console_news(level));
+        let console_entries = call.settings.console_level.map_or(0, |level| tab.page.console.take_new_count(level));
         if console_entries > 0 {
             result.events.push(Event::ConsoleEntries(console_entries));
         }
@@ -155,14 +156,14 @@ pub fn download_evidence(state: &DownloadState, settings: &Settings) -> receipt:
     }
 }
 
-fn event_of(call: &Call, tab: &Tab, event: PageEvent, encoder: &Encoder) -> Event {
+fn event_of(call: &Call, tab: &Tab, event: TabEvent, encoder: &Encoder) -> Event {
     match event {
-        PageEvent::PopupOpened(number) => {
+        TabEvent::PopupOpened(number) => {
             let popup = call.state.tabs.of(&tab.profile).into_iter().find(|popup| popup.page.number == number);
             Event::TabOpened { number, url: popup.map(|popup| wording::address(&popup.page.status().url, encoder)) }
         }
-        PageEvent::PopupClosed(number) => Event::TabClosed(number),
-        PageEvent::Download(Download { name, state }) => {
+        TabEvent::PopupClosed(number) => Event::TabClosed(number),
+        TabEvent::Download(Download { name, state }) => {
             let name = encoder.quote(&name);
             match state {
                 DownloadState::Running => Event::DownloadRunning { name },

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 use surefoot_browser::{BeforeSubmit, Control, Entered, PageTool};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::code::CodeVersion;
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::evidence::words::without_tokens;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::permit::SubmitPermit;
-use surefoot_core::sensitive::hide_cards;
+use surefoot_core::sensitive::redact_cards;
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
@@ -136,7 +136,7 @@ impl<'a> Submit<'a> {
 
 impl ActionContext<'_> {
     /// When this passes, the intent is on disk. Input that may submit demands the permit.
-    pub async fn begin_submit(&mut self, submit: Submit<'_>) -> Result<SubmitPermit, Fault> {
+    pub async fn begin_submit(&mut self, submit: Submit<'_>) -> Result<SubmitPermit, ToolError> {
         let fingerprint = submit.fingerprint_in(self.tab);
         let is_repeatable = self.is_step_that(|step| step.commit == Some(false));
         if !is_repeatable {
@@ -166,12 +166,12 @@ impl ActionContext<'_> {
 }
 
 /// Notes how the page stands, so that what the submit brings about can be told from what was there.
-async fn survey(cx: &ActionContext<'_>, fingerprint: &str, submit: &Submit<'_>) -> Result<SubmitRecord, Fault> {
+async fn survey(cx: &ActionContext<'_>, fingerprint: &str, submit: &Submit<'_>) -> Result<SubmitRecord, ToolError> {
     let ActionContext { call, tab, .. } = cx;
     let url = tab.page.status().url;
-    let entered = tab.page.entered();
+    let entered = tab.page.network.entered();
     let wants_feedback = submit.control.is_meant_to_send() || submit.is_upload || !entered.texts().is_empty();
-    let mut before = call.cancellable(tab.page.before_submit(submit.element, wants_feedback)).await?;
+    let mut before = call.cancellable(tab.page.submits.before(submit.element, wants_feedback)).await?;
     // A "Retry" button has another handler than the control whose submit it repeats, which is no edit of the page.
     if submit.control.is_retry() {
         before.code = CodeVersion::default();
@@ -193,11 +193,14 @@ async fn survey(cx: &ActionContext<'_>, fingerprint: &str, submit: &Submit<'_>) 
     })
 }
 
-async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
     cx.call.check_task_not_stopped()?;
     let Some(task) = cx.task() else { return Ok(()) };
     if cx.call.state.tasks.get(task.id).is_none() {
-        return Err(Fault::refused(Code::TaskEnded, format!("task r{} was stopped while this call waited.", task.id)));
+        return Err(ToolError::refused(
+            Code::TaskEnded,
+            format!("task r{} was stopped while this call waited.", task.id),
+        ));
     }
     let Some(guard) = &task.guard else { return Ok(()) };
     let tab = cx.tab;
@@ -211,7 +214,7 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), Fault> {
     if finding.holds {
         return Ok(());
     }
-    Err(Fault::refused(
+    Err(ToolError::refused(
         Code::GuardFailed,
         format!("{} Put that right, or stop the task.", finding.failure("the task's guard")),
     ))
@@ -219,6 +222,6 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), Fault> {
 
 /// Without card numbers, of which there are few enough to find one from its hash.
 fn digest(parts: &[&str]) -> String {
-    let hidden: Vec<_> = parts.iter().map(|part| hide_cards(part)).collect();
+    let hidden: Vec<_> = parts.iter().map(|part| redact_cards(part)).collect();
     hex_digest(&hidden.iter().map(AsRef::as_ref).collect::<Vec<&str>>())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use surefoot_browser::Error;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::{Claim, Holder};
 use surefoot_core::target::Target;
 use surefoot_core::tool::TabRequirement;
@@ -21,7 +21,7 @@ use crate::state::task::Task;
 const MAX_TABS: usize = 200;
 
 /// The tab named by `tab`, else by a ref among the arguments, else the task's or the client's current one.
-pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext, Fault> {
+pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext, ToolError> {
     let (profile, task) = profile_and_task(call).await?;
     let own_tasks = call.state.tasks.of_session(call.session);
     let mut reachable = call.state.tabs.of(&profile);
@@ -34,7 +34,7 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
     }
 
     if need != TabRequirement::New
-        && let Some(tab) = named_tab(call, &reachable).map_err(|fault| elsewhere(call, task.as_ref(), fault))?
+        && let Some(tab) = named_tab(call, &reachable).map_err(|error| elsewhere(call, task.as_ref(), error))?
     {
         let tab = call.services.leases.enter(tab).await?;
         // A tab that one of this client's tasks has implies that task.
@@ -63,9 +63,9 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
     let tab = match tab {
         Some(tab) => tab,
         None if need == TabRequirement::Existing => {
-            return Err(Fault::refused(Code::NoTab, "no page is open. Open one with browser_navigate."));
+            return Err(ToolError::refused(Code::NoTab, "no page is open. Open one with browser_navigate."));
         }
-        None => open_tab(call, &profile, reachable.iter().filter(|tab| tab.page.is_entered()).count()).await?,
+        None => open_tab(call, &profile, reachable.iter().filter(|tab| tab.page.is_connected()).count()).await?,
     };
 
     let context = TabContext { tab, task };
@@ -77,7 +77,7 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
 }
 
 /// The profile that a call works in, and its task if that is known without a tab.
-pub async fn profile_and_task(call: &Call<'_>) -> Result<(Arc<Profile>, Option<Arc<Task>>), Fault> {
+pub async fn profile_and_task(call: &Call<'_>) -> Result<(Arc<Profile>, Option<Arc<Task>>), ToolError> {
     let task = match &call.request.scope.task {
         Some(id) => {
             let task = call.state.tasks.find(call, id).await?;
@@ -102,7 +102,7 @@ pub fn current(caller: &Caller, task: Option<&Arc<Task>>, open: &[Arc<Tab>]) -> 
 }
 
 /// Whether the call only reads in a task that is not the client's, which must leave the client where it is.
-fn is_onlooker(call: &Call, task: &Task) -> Result<bool, Fault> {
+fn is_onlooker(call: &Call, task: &Task) -> Result<bool, ToolError> {
     let only_reads = call.request.definition.kind.reads_tab() || call.request.behavior.only_lists;
     if !only_reads || call.session.tasks.lock().open.contains(&task.id) {
         return Ok(false);
@@ -117,7 +117,7 @@ fn is_onlooker(call: &Call, task: &Task) -> Result<bool, Fault> {
 ///
 /// A browser outlives its client, so one that runs with other options is closed if nobody is using it. If somebody is,
 /// the client is told that its own options are not in force.
-async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), Fault> {
+async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), ToolError> {
     if profile.endpoint(call.settings).is_some() {
         call.cancellable(profile.browser(call.settings, &call.state.numbers)).await??;
     }
@@ -144,14 +144,14 @@ async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), 
     Ok(())
 }
 
-fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, Fault> {
+fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, ToolError> {
     if let Some(name) = &call.request.scope.tab {
         return by_name(name, reachable).map(Some);
     }
     let Some(Ok(Target::Ref(found))) = call.request.targets().into_iter().next().map(Target::parse) else {
         return Ok(None);
     };
-    Ok(reachable.iter().find(|tab| tab.page.has_had_document(found.document)).cloned())
+    Ok(reachable.iter().find(|tab| tab.page.frames.has_had_document(found.document)).cloned())
 }
 
 /// The project's most recently used tab that nobody else needs.
@@ -173,22 +173,27 @@ fn abandoned_tab(call: &Call, open: &[Arc<Tab>], task: Option<&Arc<Task>>, need:
 }
 
 /// A tab that is open, but out of reach from the task's profile, is not said to be closed.
-fn elsewhere(call: &Call, task: Option<&Arc<Task>>, fault: Fault) -> Fault {
+fn elsewhere(call: &Call, task: Option<&Arc<Task>>, error: ToolError) -> ToolError {
     let usual = call.state.profiles.get(None, call.settings, call.session).ok();
     let tab = usual
         .zip(call.request.scope.tab.as_ref())
         .and_then(|(usual, name)| by_name(name, &call.state.tabs.of(&usual)).ok());
-    let (Some(tab), Some(task)) = (tab, task) else { return fault };
+    let (Some(tab), Some(task)) = (tab, task) else { return error };
     let message = format!(
         "{} is in another profile than task r{}, which this client is working in. Finish or stop the task first.",
         tab.name(),
         task.id
     );
-    Fault::refused(Code::NoTab, message)
+    ToolError::refused(Code::NoTab, message)
 }
 
 /// Says that the current tab has gone. Only a navigation goes on regardless; other calls were meant for that page.
-fn successor(call: &Call, gone: &Tab, reachable: &[Arc<Tab>], need: TabRequirement) -> Result<Option<Arc<Tab>>, Fault> {
+fn successor(
+    call: &Call,
+    gone: &Tab,
+    reachable: &[Arc<Tab>],
+    need: TabRequirement,
+) -> Result<Option<Arc<Tab>>, ToolError> {
     let name = gone.name();
     let opener =
         gone.page.opener().and_then(|opener| reachable.iter().find(|tab| Arc::ptr_eq(&tab.page, &opener)).cloned());
@@ -208,16 +213,16 @@ fn successor(call: &Call, gone: &Tab, reachable: &[Arc<Tab>], need: TabRequireme
             call.session.tell(format!("Since the last call, {loss}."));
             Ok(None)
         }
-        _ => Err(Fault::refused(
+        _ => Err(ToolError::refused(
             Code::NoTab,
             format!("{loss}. Open a page with browser_navigate, or choose one with browser_tabs."),
         )),
     }
 }
 
-async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Result<Arc<Tab>, Fault> {
+async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Result<Arc<Tab>, ToolError> {
     if open >= MAX_TABS {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::NotAllowed,
             format!("{MAX_TABS} tabs are open. Close some with browser_tabs."),
         ));
@@ -226,9 +231,9 @@ async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Resul
     loop {
         let browser = profile.browser(call.settings, &call.state.numbers).await?;
         let opened = match &call.request.behavior.isolated_context {
-            Some(name) if !browser.has_room_for_context(name) => {
+            Some(name) if !browser.isolated_contexts.has_room_for(name) => {
                 let message = "there are 20 isolated contexts. Use one of their names, or end them with browser_close.";
-                return Err(Fault::refused(Code::NotAllowed, message));
+                return Err(ToolError::refused(Code::NotAllowed, message));
             }
             Some(name) => browser.new_isolated_page(name).await,
             None => browser.new_page().await,

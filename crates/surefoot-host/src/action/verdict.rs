@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use surefoot_browser::{Aftermath, Error};
+use surefoot_browser::{ActionResult, Error};
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::{self, Cause, Effect, Facts, SubmitKind, Verdict};
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Write};
-use surefoot_core::standing::Standing;
+use surefoot_core::status::SubmitState;
 use tokio::time::timeout_at;
 
 use super::context::ActionContext;
@@ -24,13 +24,13 @@ const MAX_GONE_SHOWN: usize = 3;
 
 pub async fn conclude(
     mut cx: ActionContext<'_>,
-    performed: Result<(), Fault>,
+    performed: Result<(), ToolError>,
     expect: Option<Expect<'_>>,
 ) -> ToolResult {
     let call = cx.call;
     let tab = cx.tab;
     let mut after = cx.progress.after.take();
-    let Gathered { facts, fault, finding } = Box::pin(facts::gather(&mut cx, performed, after.as_ref(), expect)).await;
+    let Gathered { facts, error, finding } = Box::pin(facts::gather(&mut cx, performed, after.as_ref(), expect)).await;
     let verdict = verdict::decide(&facts);
 
     cx.context.locate(&mut cx.result.receipt);
@@ -45,27 +45,27 @@ pub async fn conclude(
         cx.result.note("expect held before the action too, so it proves nothing");
     }
     let page_url = cx.result.receipt.url.clone().unwrap_or_default();
-    let fault = verdict.cause.and_then(|cause| match cause {
-        Cause::Fault => fault.map(|fault| Fault { outcome: verdict.outcome, ..fault }),
+    let error = verdict.cause.and_then(|cause| match cause {
+        Cause::Error => error.map(|error| ToolError { outcome: verdict.outcome, ..error }),
         Cause::ExpectFailed => {
-            finding.as_ref().map(|finding| Fault::failed(Code::ExpectFailed, finding.failure("expect")))
+            finding.as_ref().map(|finding| ToolError::failed(Code::ExpectFailed, finding.failure("expect")))
         }
         Cause::Rejected(write) | Cause::Unknown(write) => {
-            Some(wording::write_error(&facts.writes[write], &page_url, fault))
+            Some(wording::write_error(&facts.writes[write], &page_url, error))
         }
     });
-    let fault = fault.map(|fault| origins::name_as_cause(call.settings, cx.context, &cx.result.receipt, fault));
+    let error = error.map(|error| origins::name_as_cause(call.settings, cx.context, &cx.result.receipt, error));
     // An agent that was refused for a stale ref needs fresh ones.
     let wants_snapshot =
-        fault.as_ref().is_some_and(|fault| matches!(fault.code, Code::Stale | Code::Covered | Code::NoOption));
-    let is_error = fault.is_some();
-    if let Some(fault) = fault {
-        cx.result.fail(fault);
+        error.as_ref().is_some_and(|error| matches!(error.code, Code::Stale | Code::Covered | Code::NoOption));
+    let is_error = error.is_some();
+    if let Some(error) = error {
+        cx.result.fail(error);
     }
     if cx.is_submit() && matches!(verdict.effect, Effect::Accepted | Effect::Unknown) {
         let mut history = tab.submits.lock();
         history.uncertain_fingerprint =
-            (verdict.standing == Standing::Doubtful).then(|| history.last_fingerprint.clone());
+            (verdict.submit_state == SubmitState::Uncertain).then(|| history.last_fingerprint.clone());
     }
     let content = take_content(&mut cx, &facts, verdict);
     if let (Some(task), Some(had_success)) = (&cx.context.task, cx.submit.as_ref().and_then(|own| own.had_success)) {
@@ -79,13 +79,14 @@ pub async fn conclude(
     let mut has_news = after.as_ref().is_some_and(|after| note_side_effects(&mut cx, after))
         || cx.result.receipt.writes.iter().any(|write| !write.is_side);
     let no_change = after.as_ref().map(|after| no_change(after, &cx.traffic.reads(), &page_url, &tab.encoder()));
-    let mut sight = after.take().and_then(|after| after.sight.ok());
-    if (wants_snapshot && sight.is_none()) || finding.is_some_and(|finding| finding.has_waited) {
-        sight = timeout_at(call.last_moment(), tab.page.look()).await.ok().and_then(Result::ok);
+    let mut snapshot = after.take().and_then(|after| after.snapshot.ok());
+    if (wants_snapshot && snapshot.is_none()) || finding.is_some_and(|finding| finding.has_waited) {
+        snapshot = timeout_at(call.last_moment(), tab.page.snapshots.take()).await.ok().and_then(Result::ok);
     }
     has_news |= show::surroundings(call, tab, &mut cx.result);
-    if let Some(sight) = sight.filter(|_| (call.shows_page || is_error) && tab.page.status().load_error.is_none()) {
-        has_news |= show::page(call, tab, sight, cx.style, call.budget, &mut cx.result);
+    if let Some(snapshot) = snapshot.filter(|_| (call.shows_page || is_error) && tab.page.status().load_error.is_none())
+    {
+        has_news |= show::page(call, tab, snapshot, cx.style, call.budget, &mut cx.result);
         let is_quiet =
             !has_news && cx.result.receipt.outcome == Outcome::Delivered && cx.result.receipt.evidence.is_empty();
         if let Some(line) = no_change.filter(|_| is_quiet) {
@@ -125,7 +126,7 @@ fn take_content(cx: &mut ActionContext, facts: &Facts, verdict: Verdict) -> Opti
     {
         return None;
     }
-    cx.tab.page.forget_entered();
+    cx.tab.page.network.forget_entered();
     let may_add = cx.traffic.has_main_write(|origin| !origin.request.is_idempotent());
     cx.submit.as_mut()?.content.take().filter(|_| may_add && facts.submit != Some(SubmitKind::Harmless))
 }
@@ -145,9 +146,9 @@ async fn journal(cx: &mut ActionContext<'_>, what: String, facts: Facts, verdict
     let stored = match cx.follower.take() {
         Some(follower) => {
             let id = follower.ack.id;
-            let standing = verdict.standing;
+            let submit_state = verdict.submit_state;
             cx.result.receipt.id = Some(format!("a{id}"));
-            follower.ack.is_unsettled.store(standing == Standing::Unacknowledged, Ordering::Relaxed);
+            follower.ack.is_unsettled.store(submit_state == SubmitState::Unacknowledged, Ordering::Relaxed);
             call.pending_acks.lock().push(Arc::clone(&follower.ack));
             if verdict.effect == Effect::Accepted {
                 call.session
@@ -155,38 +156,38 @@ async fn journal(cx: &mut ActionContext<'_>, what: String, facts: Facts, verdict
                     .lock()
                     .add(id, cx.submit.as_ref().and_then(|own| own.document).filter(|_| content.is_some()));
             }
-            if let Some(submit) = cx.submit.take().filter(|_| !standing.is_settled()) {
+            if let Some(submit) = cx.submit.take().filter(|_| !submit_state.is_settled()) {
                 call.state.submits.remember_code(id, submit.before.code);
             }
 
-            if standing == Standing::Doubtful && !call.is_run() && !facts.writes.iter().any(Write::is_held) {
+            if submit_state == SubmitState::Uncertain && !call.is_run() && !facts.writes.iter().any(Write::is_held) {
                 cx.result.note(format!("if the site lacks it, repeat the call with resend \"a{id}\""));
             }
             let receipt = journal_row::receipt(cx);
-            follower.end(Ending::Concluded(Box::new(Conclusion { receipt, standing, content, what, facts }))).await
+            follower.end(Ending::Concluded(Box::new(Conclusion { receipt, submit_state, content, what, facts }))).await
         }
         None => record(cx).await,
     };
-    if let Err(fault) = stored {
-        cx.result.note(format!("The receipt was not saved: {}", fault.message));
+    if let Err(error) = stored {
+        cx.result.note(format!("The receipt was not saved: {}", error.message));
     }
 }
 
-async fn record(cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+async fn record(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
     let handle = &cx.call.state.journal;
     let entry = journal_row::entry(cx, handle.next_id().await?);
     let id = entry.receipt.id.clone();
-    handle.with(move |journal| journal.record(&entry, clock::now())).await?;
+    handle.with(move |journal| journal.insert_action(&entry, clock::now())).await?;
     cx.result.receipt.id = id;
     Ok(())
 }
 
 /// Returns whether there was anything to say.
-fn note_side_effects(cx: &mut ActionContext, after: &Aftermath) -> bool {
+fn note_side_effects(cx: &mut ActionContext, after: &ActionResult) -> bool {
     let encoder = cx.tab.encoder();
     let mut notes: Vec<String> = Vec::new();
     notes.extend(after.has_stayed.then(|| "stayed on the page".into()));
-    notes.extend(matches!(after.sight, Err(Error::Closed)).then(|| format!("{} has closed", cx.tab.name())));
+    notes.extend(matches!(after.snapshot, Err(Error::Closed)).then(|| format!("{} has closed", cx.tab.name())));
     let mut gone: Vec<String> = after.report.iter().flat_map(|report| report.flashes.clone()).collect();
     if after.has_navigated {
         // Plain text that a page draws as it leaves is mostly a spinner's, unless it follows a write.
@@ -199,11 +200,11 @@ fn note_side_effects(cx: &mut ActionContext, after: &Aftermath) -> bool {
     gone.retain(|message| !(message.ends_with(['…']) || message.ends_with("...")) || message.split(' ').count() > 3);
     let latest = &gone[gone.len().saturating_sub(MAX_GONE_SHOWN)..];
     notes.extend(latest.iter().map(|message| format!("showed for a moment: {}", encoder.quote(message))));
-    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(what, 120).into_owned()).collect();
+    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(&what.to_string(), 120).into_owned()).collect();
     pending.sort();
     pending.dedup();
     pending.truncate(MAX_PENDING_SHOWN);
-    if !pending.is_empty() && after.sight.is_ok() {
+    if !pending.is_empty() && after.snapshot.is_ok() {
         notes.push(format!("still pending: {}", encoder.inline(&pending.join("; "))));
     }
     for note in &notes {
@@ -215,11 +216,12 @@ fn note_side_effects(cx: &mut ActionContext, after: &Aftermath) -> bool {
 const MAX_READS_SHOWN: usize = 3;
 
 /// For an action that changed no line of the page and sent no main write.
-fn no_change(after: &Aftermath, reads: &[Write], page: &str, encoder: &Encoder) -> String {
+fn no_change(after: &ActionResult, reads: &[Write], page: &str, encoder: &Encoder) -> String {
     let report = after.report.as_ref();
     let fetched =
         reads.iter().take(MAX_READS_SHOWN).map(|read| format!("fetched {} ({})", read.name(page), read.ending()));
-    let effects: Vec<String> = fetched.chain(report.iter().flat_map(|report| report.effects.clone())).collect();
+    let effects: Vec<String> =
+        fetched.chain(report.iter().flat_map(|report| report.effects.iter().map(ToString::to_string))).collect();
     let timer = report.and_then(|report| report.long_timer).map(|ms| format!("set a timer of {:.1} s", ms / 1000.0));
     match (effects.is_empty(), timer) {
         (true, None) => "no effect seen".into(),

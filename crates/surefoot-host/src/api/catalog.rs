@@ -36,14 +36,15 @@ pub(super) async fn run(call: &Call<'_>, runner: &Arc<Runner>) -> ToolResult {
         Some(running) => running.await,
         None => tools::run(call).await,
     };
-    let mut result = ran.unwrap_or_else(|fault| ToolResult::of_error(call.tool(), fault));
+    let mut result = ran.unwrap_or_else(|error| ToolResult::of_error(call.tool(), error));
     discover::mention(&runner.store, call, &mut result).await;
     result
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Map, Value, json};
+    use surefoot_core::tool::ToolCall;
 
     use super::*;
 

@@ -33,12 +33,12 @@ pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String>
         _ = std::fs::write(&blank, "");
         let address = url::Url::from_file_path(&blank).map(String::from).unwrap_or_default();
         let page = browser.new_page().await?;
-        let input_lock = page.hands().await;
+        let input_lock = page.lock_input().await;
         let timeout = settings.navigation_timeout();
         let mut action = input_lock.prepare_tab(&surefoot_browser::Traffic::new(&[]));
-        action.go(&surefoot_browser::Move::To(address), timeout).await?;
-        action.settle(caller::limits(settings, tokio::time::Instant::now() + timeout)).await.sight?;
-        Ok::<_, surefoot_browser::Error>((browser.version().await?, page.has_webmcp().await?))
+        action.navigate(&surefoot_browser::Navigation::To(address), timeout).await?;
+        action.settle(caller::limits(settings, tokio::time::Instant::now() + timeout)).await.snapshot?;
+        Ok::<_, surefoot_browser::Error>((browser.version().await?, page.tools.has_webmcp().await?))
     };
     let checked = checked.await;
     browser.close().await;

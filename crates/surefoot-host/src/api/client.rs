@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde_json::{Map, Value};
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::{Tool, ToolCall};
 use tokio_util::sync::CancellationToken;
@@ -68,7 +68,7 @@ impl Client {
         let tool = command.tool();
         let result = Box::pin(admin::execute(&self.host, &caller, command))
             .await
-            .unwrap_or_else(|fault| ToolResult::of_error(tool, fault));
+            .unwrap_or_else(|error| ToolResult::of_error(tool, error));
         self.acks.watch(caller.pending_acks.into_inner(), cancel);
         self.host.reply(result, &self.settings)
     }
@@ -78,7 +78,7 @@ impl Client {
         let _work = self.host.state.activity.begin_work();
         let caller = Caller::new(&self.settings, &self.session, CancellationToken::new());
         let status = host_tools::run::status(&self.host.state, &self.host.runner, &caller, id, BUDGET_BYTES).await;
-        self.host.reply(status.unwrap_or_else(|fault| ToolResult::of_error("run", fault)), &self.settings)
+        self.host.reply(status.unwrap_or_else(|error| ToolResult::of_error("run", error)), &self.settings)
     }
 
     /// Says that every reply so far has reached its reader.
@@ -115,14 +115,14 @@ impl Client {
         let resumed = state.tasks.resume(caller).await;
         // Asked first, so that this call's own writes are not among the unsettled ones.
         let greeting = greeting::lines(state, &services.secrets, caller).await;
-        let request = ToolCall::parse(catalog::all(), tool, arguments).map_err(Fault::from);
+        let request = ToolCall::parse(catalog::all(), tool, arguments).map_err(ToolError::from);
         // Without the journal the client's guards are unknown. It may still open pages and read them.
         let is_harmless = catalog::named(tool).is_some_and(|tool| {
             tool.name == Navigate::DEFINITION.name || (tool.is_read_only() && !tool.runs_script(&self.settings))
         });
         let mut result = match if is_harmless { request } else { resumed.and(request) } {
             Ok(request) => catalog::run(&Call::new(state, services, caller, request), runner).await,
-            Err(fault) => ToolResult::of_error(&clip(tool, 100), fault),
+            Err(error) => ToolResult::of_error(&clip(tool, 100), error),
         };
 
         if caller.cancel.is_cancelled() {

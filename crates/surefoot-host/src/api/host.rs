@@ -88,7 +88,7 @@ impl Host {
                 profile: profile.name.clone(),
                 pid: browser.pid,
                 headless: browser.options.headless,
-                tabs: browser.pages().iter().filter(|page| page.is_entered()).count(),
+                tabs: browser.pages().iter().filter(|page| page.is_connected()).count(),
             })
         };
         let browsers = self.state.profiles.all().iter().filter_map(describe).collect();

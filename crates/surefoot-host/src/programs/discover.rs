@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::origin::{Pattern, Policy};
 use surefoot_core::program::Program;
 use surefoot_core::settings::Settings;
@@ -48,10 +48,11 @@ pub async fn list(store: &ProgramStore, call: &Call<'_>, result: &mut ToolResult
     }
 }
 
-pub async fn contracts(store: &ProgramStore, call: &Call<'_>, name: &str) -> Result<ToolResult, Fault> {
+pub async fn contracts(store: &ProgramStore, call: &Call<'_>, name: &str) -> Result<ToolResult, ToolError> {
     let loaded = store.enabled(call.settings, name).await?;
     let encoder = Encoder::default();
-    let (program, mut result) = (&loaded.program, ToolResult::read(call.tool(), format!("program {name}")));
+    let program = &loaded.program;
+    let mut result = ToolResult::read(call.tool(), format!("program {name}"));
     result.print(line(program));
     result.note(format!("origins: {}", encoder.inline(&program.origins.join(", "))));
     for (part, schema) in [("input", &program.input), ("result", &program.result)] {

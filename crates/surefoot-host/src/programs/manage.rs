@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::Serialize;
 use similar::TextDiff;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::{ProgramDetails, ProgramState, ProgramSummary};
 use surefoot_core::settings::Settings;
 use surefoot_journal::Pin;
+use ts_rs::TS;
 
 use super::discover;
 use super::store::{LoadedProgram, ProgramStore, proposal_of, shown};
@@ -18,7 +19,7 @@ use crate::result::ToolResult;
 
 const TOOL: &str = "program";
 
-pub async fn list(store: &ProgramStore, settings: &Settings) -> Result<ToolResult, Fault> {
+pub async fn list(store: &ProgramStore, settings: &Settings) -> Result<ToolResult, ToolError> {
     let all = store.all(settings);
     let advice =
         if all.is_empty() { ". Write one as .surefoot/programs/NAME.yaml, or finish a task with save." } else { "" };
@@ -33,7 +34,7 @@ pub async fn list(store: &ProgramStore, settings: &Settings) -> Result<ToolResul
     Ok(result)
 }
 
-pub async fn show(store: &ProgramStore, settings: &Settings, name: &str) -> Result<ToolResult, Fault> {
+pub async fn show(store: &ProgramStore, settings: &Settings, name: &str) -> Result<ToolResult, ToolError> {
     let loaded = store.load(settings, &store.find(settings, name)?)?;
     let (summary, line) = summarize(store, settings, name, &loaded.path).await?;
     let mut result = ToolResult::saying(TOOL, line);
@@ -46,20 +47,20 @@ pub async fn show(store: &ProgramStore, settings: &Settings, name: &str) -> Resu
 }
 
 /// `given` is a name, or a file's whole path.
-pub fn check(store: &ProgramStore, settings: &Settings, given: Option<&str>) -> Result<ToolResult, Fault> {
+pub fn check(store: &ProgramStore, settings: &Settings, given: Option<&str>) -> Result<ToolResult, ToolError> {
     let paths: Vec<PathBuf> = match given {
         Some(path) if Path::new(path).is_absolute() => vec![path.into()],
         Some(name) => vec![store.find(settings, name)?],
         None => store.all(settings).into_values().collect(),
     };
-    let mut faults: Vec<Fault> = paths.iter().filter_map(|path| store.load(settings, path).err()).collect();
-    if faults.is_empty() {
+    let mut errors: Vec<ToolError> = paths.iter().filter_map(|path| store.load(settings, path).err()).collect();
+    if errors.is_empty() {
         return Ok(ToolResult::saying(TOOL, format!("no mistake in {}", counted(paths.len(), "program"))));
     }
-    let first = faults.remove(0);
+    let first = errors.remove(0);
     let others =
-        faults.into_iter().flat_map(|fault| if fault.details.is_empty() { vec![fault.message] } else { fault.details });
-    Err(Fault { outcome: surefoot_core::receipt::Outcome::Failed, ..first }.with_details(others))
+        errors.into_iter().flat_map(|error| if error.details.is_empty() { vec![error.message] } else { error.details });
+    Err(ToolError { outcome: surefoot_core::receipt::Outcome::Failed, ..first }.with_details(others))
 }
 
 pub async fn review(
@@ -67,7 +68,7 @@ pub async fn review(
     settings: &Settings,
     name: &str,
     is_proposed: bool,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let (path, loaded) = candidate(store, settings, name, is_proposed)?;
     let pin = store.pin_of(&path).await?;
     let is_same = pin.as_ref().is_some_and(|pin| pin.hash == loaded.hash);
@@ -88,7 +89,7 @@ pub async fn review(
 }
 
 /// A file with a mistake is left out: `program check` tells of those.
-pub async fn changes(store: &ProgramStore, settings: &Settings) -> Result<Vec<ProgramChange>, Fault> {
+pub async fn changes(store: &ProgramStore, settings: &Settings) -> Result<Vec<ProgramChange>, ToolError> {
     let mut changes = Vec::new();
     for (name, is_proposed) in store.all(settings).into_keys().flat_map(|name| [(name.clone(), false), (name, true)]) {
         let Ok((path, loaded)) = candidate(store, settings, &name, is_proposed) else { continue };
@@ -117,14 +118,14 @@ pub async fn enable(
     name: &str,
     is_proposed: bool,
     hash: &str,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let (path, loaded) = candidate(store, settings, name, is_proposed)?;
     if loaded.hash != hash {
-        return Err(Fault::refused(Code::Stale, format!("{name} changed while it was shown. Enable it again.")));
+        return Err(ToolError::refused(Code::Stale, format!("{name} changed while it was shown. Enable it again.")));
     }
     if is_proposed {
         let failure =
-            |error| Fault::failed(Code::FileError, format!("cannot replace {}: {error}.", shown(settings, &path)));
+            |error| ToolError::failed(Code::FileError, format!("cannot replace {}: {error}.", shown(settings, &path)));
         std::fs::rename(&loaded.path, &path).map_err(failure)?;
     }
     let pin = Pin {
@@ -147,7 +148,7 @@ pub async fn enable(
     Ok(result)
 }
 
-pub async fn disable(store: &ProgramStore, settings: &Settings, name: &str) -> Result<ToolResult, Fault> {
+pub async fn disable(store: &ProgramStore, settings: &Settings, name: &str) -> Result<ToolResult, ToolError> {
     let was_enabled = store.disable(&store.find(settings, name)?).await?;
     Ok(ToolResult::saying(
         TOOL,
@@ -159,7 +160,7 @@ pub async fn disable(store: &ProgramStore, settings: &Settings, name: &str) -> R
 }
 
 /// Something that a person could enable.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ProgramChange {
     pub path: String,
@@ -180,10 +181,13 @@ fn candidate(
     settings: &Settings,
     name: &str,
     is_proposed: bool,
-) -> Result<(PathBuf, Arc<LoadedProgram>), Fault> {
+) -> Result<(PathBuf, Arc<LoadedProgram>), ToolError> {
     let path = store.find(settings, name)?;
     if is_proposed && !proposal_of(&path).is_file() {
-        return Err(Fault::refused(Code::NotFound, format!("no change to {name} is proposed. Leave --proposed out.")));
+        return Err(ToolError::refused(
+            Code::NotFound,
+            format!("no change to {name} is proposed. Leave --proposed out."),
+        ));
     }
     let loaded = store.load(settings, &if is_proposed { proposal_of(&path) } else { path.clone() })?;
     Ok((path, loaded))
@@ -214,7 +218,7 @@ async fn summarize(
     settings: &Settings,
     name: &str,
     path: &Path,
-) -> Result<(ProgramSummary, String), Fault> {
+) -> Result<(ProgramSummary, String), ToolError> {
     let loaded = store.load(settings, path).ok();
     let state = match (&loaded, store.pin_of(path).await?) {
         (None, _) => ProgramState::Invalid,

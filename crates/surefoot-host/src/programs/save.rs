@@ -1,7 +1,7 @@
 //! `task finish` with `save`: writes the task as a program, which a person has yet to enable.
 
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
 use surefoot_core::program::record::{self, Header, Recorded};
 use surefoot_core::program::{self, NAME_RULE};
@@ -17,12 +17,15 @@ use crate::state::task::Task;
 use crate::support::disk;
 
 /// Asked before the task ends, so that a refusal leaves it open.
-pub async fn prepare(call: &Call<'_>, task: &Task, name: &str) -> Result<Recorded, Fault> {
+pub async fn prepare(call: &Call<'_>, task: &Task, name: &str) -> Result<Recorded, ToolError> {
     if !program::is_name(name) {
         return Err(invalid(format!("save takes a name: {NAME_RULE}.")));
     }
     let unsaved = |why: &str| {
-        Fault::refused(Code::NotAllowed, format!("task r{} cannot be saved: {why}. Finish it without save.", task.id))
+        ToolError::refused(
+            Code::NotAllowed,
+            format!("task r{} cannot be saved: {why}. Finish it without save.", task.id),
+        )
     };
     let kept = task.recording.lock().clone();
     let begun = call.state.tasks.record(call.settings, &format!("r{}", task.id)).await?;
@@ -52,13 +55,13 @@ pub fn write(
     name: &str,
     recorded: &Recorded,
     result: &mut ToolResult,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     let existing = store.path_of(settings, name);
     let path = existing.as_deref().map_or_else(|| store.path_for_new(settings, name), store::proposal_of);
     let shown = store::shown(settings, &path);
     let encoder = Encoder::default();
     disk::replace(&path, recorded.source.as_bytes()).map_err(|error| {
-        Fault::failed(
+        ToolError::failed(
             Code::FileError,
             format!("success holds, but {shown} cannot be written ({error}). The task stays open."),
         )
@@ -76,8 +79,8 @@ pub fn write(
     for warning in &task.recording.lock().warnings {
         result.note(warning);
     }
-    if let Err(fault) = store.load(settings, &path) {
-        for mistake in fault.details.iter() {
+    if let Err(error) = store.load(settings, &path) {
+        for mistake in error.details.iter() {
             result.note(format!("to be corrected: {mistake}"));
         }
     }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::{self, Body, MAX_FILE_BYTES, Mistake, Program};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::program::{self, Body, MAX_FILE_BYTES, Program, ProgramError};
 use surefoot_core::settings::Settings;
 use surefoot_core::{suggest, text};
 use surefoot_journal::Pin;
@@ -88,24 +88,25 @@ impl ProgramStore {
         paths.find(|path| path.is_file())
     }
 
-    pub fn find(&self, settings: &Settings, name: &str) -> Result<PathBuf, Fault> {
+    pub fn find(&self, settings: &Settings, name: &str) -> Result<PathBuf, ToolError> {
         self.path_of(settings, name).ok_or_else(|| {
             let shown = Encoder::default().quote(&clip(name, 80));
             let known = self.all(settings);
             let hint = suggest::hint(name, known.keys().map(String::as_str));
             let advice = "A program is a file .surefoot/programs/NAME.yaml; toolbox lists the enabled ones.";
-            Fault::refused(Code::NotFound, format!("there is no program {shown}.{hint} {advice}"))
+            ToolError::refused(Code::NotFound, format!("there is no program {shown}.{hint} {advice}"))
         })
     }
 
-    pub fn load(&self, settings: &Settings, path: &Path) -> Result<Arc<LoadedProgram>, Fault> {
-        let invalid = |mistakes: Vec<Mistake>| {
+    pub fn load(&self, settings: &Settings, path: &Path) -> Result<Arc<LoadedProgram>, ToolError> {
+        let invalid = |mistakes: Vec<ProgramError>| {
             let lines = mistakes.iter().map(|mistake| format!("{}:{mistake}", shown(settings, path)));
             let count = surefoot_core::lint::counted(mistakes.len(), "mistake");
-            Fault::refused(Code::InvalidProgram, format!("{} has {count}.", shown(settings, path))).with_details(lines)
+            ToolError::refused(Code::InvalidProgram, format!("{} has {count}.", shown(settings, path)))
+                .with_details(lines)
         };
         let unreadable =
-            |why| Fault::refused(Code::InvalidProgram, format!("cannot read {}: {why}", shown(settings, path)));
+            |why| ToolError::refused(Code::InvalidProgram, format!("cannot read {}: {why}", shown(settings, path)));
         let source = read(path, MAX_FILE_BYTES).map_err(unreadable)?;
         let cached = self.parsed.lock().get(path).filter(|cached| cached.source == source).cloned();
         let name = path.file_name().and_then(|name| name.to_str()?.split('.').next()).unwrap_or_default();
@@ -120,7 +121,7 @@ impl ProgramStore {
                 let line = source.lines().position(|line| line.starts_with("python"));
                 let mistake = |why| {
                     let message = format!("cannot read {}: {why}", file.display());
-                    invalid(vec![Mistake { line: line.unwrap_or_default() + 1, column: 1, message }])
+                    invalid(vec![ProgramError { line: line.unwrap_or_default() + 1, column: 1, message }])
                 };
                 Some((file.clone(), read(&file, MAX_PYTHON_BYTES).map_err(mistake)?))
             }
@@ -135,12 +136,12 @@ impl ProgramStore {
         Ok(loaded)
     }
 
-    pub async fn pin_of(&self, path: &Path) -> Result<Option<Pin>, Fault> {
+    pub async fn pin_of(&self, path: &Path) -> Result<Option<Pin>, ToolError> {
         let path = path.to_string_lossy().into_owned();
         self.journal.with(move |journal| journal.pin(&path)).await
     }
 
-    pub async fn enabled(&self, settings: &Settings, name: &str) -> Result<Arc<LoadedProgram>, Fault> {
+    pub async fn enabled(&self, settings: &Settings, name: &str) -> Result<Arc<LoadedProgram>, ToolError> {
         let loaded = self.load(settings, &self.find(settings, name)?)?;
         let state = match self.pin_of(&loaded.path).await? {
             Some(pin) if pin.hash == loaded.hash => return Ok(loaded),
@@ -148,24 +149,24 @@ impl ProgramStore {
             None => "is not enabled",
         };
         let advice = format!("A person has to read it and run `surefoot program enable {name}`.");
-        Err(Fault::refused(Code::NotEnabled, format!("program {name} {state}. {advice}")))
+        Err(ToolError::refused(Code::NotEnabled, format!("program {name} {state}. {advice}")))
     }
 
-    pub async fn enable(&self, pin: Pin) -> Result<(), Fault> {
+    pub async fn enable(&self, pin: Pin) -> Result<(), ToolError> {
         self.journal.with(move |journal| journal.set_pin(&pin)).await?;
         *self.hints.lock() = Hints::default();
         Ok(())
     }
 
     /// Whether the program was enabled.
-    pub async fn disable(&self, path: &Path) -> Result<bool, Fault> {
+    pub async fn disable(&self, path: &Path) -> Result<bool, ToolError> {
         let path = path.to_string_lossy().into_owned();
         let was_enabled = self.journal.with(move |journal| journal.remove_pin(&path)).await?;
         *self.hints.lock() = Hints::default();
         Ok(was_enabled)
     }
 
-    pub(super) async fn enabled_origins(&self) -> Result<EnabledOrigins, Fault> {
+    pub(super) async fn enabled_origins(&self) -> Result<EnabledOrigins, ToolError> {
         if let Some(known) = self.hints.lock().enabled.clone() {
             return Ok(known);
         }

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::receipt::{Image, Receipt};
-use surefoot_core::secret::Veil;
+use surefoot_core::secret::Redactor;
 
 use crate::result::ToolResult;
 
@@ -55,7 +55,7 @@ impl Reply {
     }
 
     /// For an error that no page had a part in, such as a host that went away.
-    pub fn of_error(tool: &str, error: &Fault) -> Self {
+    pub fn of_error(tool: &str, error: &ToolError) -> Self {
         let receipt = Receipt::of_error(tool, error);
         let verdict = receipt.verdict();
         Self::new(receipt, vec![verdict])
@@ -97,15 +97,15 @@ impl Reply {
     }
 
     /// The last exit for whatever did not pass a tab's encoder.
-    pub(crate) fn redacted(self, redactors: &[Arc<Veil>]) -> Self {
+    pub(crate) fn redacted(self, redactors: &[Arc<Redactor>]) -> Self {
         if redactors.is_empty() {
             return self;
         }
         let Self { mut sections, images, mut receipt, .. } = self;
         for redactor in redactors {
-            redactor.seal(&mut receipt);
+            redactor.redact_receipt(&mut receipt);
             for line in sections.values_mut().flatten() {
-                redactor.seal_text(line);
+                redactor.redact_reply_text(line);
             }
         }
         Self::assemble(sections, images, receipt)
@@ -116,7 +116,7 @@ impl Reply {
 mod tests {
     use super::*;
     use crate::result::{Event, Modal, PageFact, Tree};
-    use surefoot_core::fault::Code;
+    use surefoot_core::error::Code;
     use surefoot_core::receipt::Outcome;
 
     #[test]
@@ -129,7 +129,7 @@ mod tests {
         result.page.push(PageFact::Url("https://a.test/".into()));
         result.note("a note");
         result.fail(
-            Fault::refused(Code::Disabled, format!("{label} is disabled."))
+            ToolError::refused(Code::Disabled, format!("{label} is disabled."))
                 .about(&label)
                 .about(label)
                 .with_details(["why".into()]),

@@ -1,15 +1,15 @@
 //! Puts errors into words: the cause, and the next move.
 
-use surefoot_browser::{Candidate, Description, Error, Problem};
+use surefoot_browser::{Candidate, Error, NetError, Problem, ProtocolError, RefDescription};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 
-pub fn invalid(message: impl Into<String>) -> Fault {
-    Fault::refused(Code::InvalidArguments, message)
+pub fn invalid(message: impl Into<String>) -> ToolError {
+    ToolError::refused(Code::InvalidArguments, message)
 }
 
 /// As a refusal. The broker changes the outcome if input had already been sent.
-pub fn browser_error(error: &Error, encoder: &Encoder) -> Fault {
+pub fn browser_error(error: &Error, encoder: &Encoder) -> ToolError {
     let (code, message): (Code, String) = match error {
         Error::Problem(problem) => return of_problem(problem, encoder),
         Error::BrowserGone => (Code::Crashed, "the browser died, with all its tabs. browser_navigate starts it again.".into()),
@@ -25,14 +25,14 @@ pub fn browser_error(error: &Error, encoder: &Encoder) -> Fault {
             "the script may have a side effect, so it was stopped. That also rules out some harmless calls, such as closest and matches. Read with browser_read, and act with browser_click or browser_type.".into(),
         ),
         Error::Threw(message) => (Code::ScriptError, format!("the script threw {}.", encoder.quote(&clip(&encoder.redact(message), 500)))),
-        Error::Protocol { method, message } => {
+        Error::Protocol(ProtocolError { method, message, .. }) => {
             (Code::BrowserError, format!("the browser refused {method}: {}. Look at the page and try again.", encoder.quote(&clip(message, 300))))
         }
     };
-    Fault::refused(code, message)
+    ToolError::refused(code, message)
 }
 
-/// `- button "Delete" [ref=e4] in "ToolResult A"`
+/// `- button "Delete" [ref=e4] in "Draft A"`
 pub fn candidate_line(candidate: &Candidate, encoder: &Encoder) -> String {
     format!("- {}", candidate_label(candidate, encoder))
 }
@@ -48,15 +48,15 @@ fn within(record: Option<&str>, encoder: &Encoder) -> String {
         .unwrap_or_default()
 }
 
-fn of_problem(problem: &Problem, encoder: &Encoder) -> Fault {
-    let label = |line: &surefoot_core::view::Node| line.label(encoder);
+fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
+    let label = |line: &surefoot_core::snapshot::Node| line.label(encoder);
     let (code, message) = match problem {
         Problem::Unknown => {
             (Code::NotFound, "no element has that ref. Take one from a reply, or from browser_snapshot.".into())
         }
         Problem::Stale { was, now } => {
             let was = match was {
-                Some(Description { role, name, record }) => {
+                Some(RefDescription { role, name, record }) => {
                     format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder))
                 }
                 None => "the element".into(),
@@ -115,23 +115,22 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> Fault {
         | Problem::Unfit { line, .. }
         | Problem::NoOption { line, .. } => Some(label(line)),
     };
-    Fault { subject, ..Fault::refused(code, message) }
+    ToolError { subject, ..ToolError::refused(code, message) }
 }
 
-/// For the browser's name of a network error.
-pub fn load_error(name: &str) -> String {
-    let advice = match name {
-        "ERR_CONNECTION_REFUSED" => "nothing listens at that address. Check the port, and that the server is running",
-        "ERR_NAME_NOT_RESOLVED" => "that host name is unknown. Check its spelling",
-        "ERR_UNSAFE_PORT" => "browsers do not open that port. Serve it on another",
-        "ERR_CACHE_MISS" => "that page was the answer to a form. browser_reload sends the form again",
-        "ERR_ABORTED" => "the site sent no page, so the tab stayed where it was",
-        name if name.starts_with("ERR_CERT") || name.starts_with("ERR_SSL") => {
-            "the secure connection failed. Check whether the site wants http"
+pub fn load_error(error: &NetError) -> String {
+    let advice = match error {
+        NetError::ConnectionRefused => {
+            "nothing listens at that address. Check the port, and that the server is running"
         }
+        NetError::NameNotResolved => "that host name is unknown. Check its spelling",
+        NetError::UnsafePort => "browsers do not open that port. Serve it on another",
+        NetError::CacheMiss => "that page was the answer to a form. browser_reload sends the form again",
+        NetError::Aborted => "the site sent no page, so the tab stayed where it was",
+        NetError::Tls(_) => "the secure connection failed. Check whether the site wants http",
         _ => "the page did not load. Check the address, or try again",
     };
-    format!("{advice} ({}).", Encoder::default().inline(name))
+    format!("{advice} ({}).", Encoder::default().inline(error.name()))
 }
 
 pub fn http_error(status: u16) -> String {

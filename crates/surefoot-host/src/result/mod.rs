@@ -6,8 +6,8 @@ pub mod wording;
 
 use serde_json::Value;
 use surefoot_core::encode::clip;
+use surefoot_core::error::ToolError;
 use surefoot_core::evidence::verdict::Effect;
-use surefoot_core::fault::Fault;
 use surefoot_core::receipt::{Image, Outcome, Receipt};
 
 pub use self::parts::{Event, Line, Modal, PageFact, Tree};
@@ -23,7 +23,7 @@ const MAX_VERDICT_BYTES: usize = 1500;
 pub struct ToolResult {
     pub receipt: Receipt,
     /// Why the call did not succeed. The receipt's summary also says what was being done.
-    pub error: Option<Fault>,
+    pub error: Option<ToolError>,
     /// What the action did to the site.
     pub effect: Effect,
     /// A read that succeeds just gives what it read.
@@ -71,27 +71,27 @@ impl ToolResult {
         result
     }
 
-    pub fn of_error(tool: &str, fault: Fault) -> Self {
+    pub fn of_error(tool: &str, error: ToolError) -> Self {
         let mut result = Self::read(tool, "");
-        result.fail(fault);
+        result.fail(error);
         result
     }
 
     /// Makes the error the verdict, after what was being done.
-    pub fn fail(&mut self, fault: Fault) {
+    pub fn fail(&mut self, error: ToolError) {
         let receipt = &mut self.receipt;
-        let just_named = fault.subject.as_deref().filter(|subject| receipt.summary.ends_with(subject));
-        let summary = match just_named.and_then(|subject| fault.message.strip_prefix(subject)) {
+        let just_named = error.subject.as_deref().filter(|subject| receipt.summary.ends_with(subject));
+        let summary = match just_named.and_then(|subject| error.message.strip_prefix(subject)) {
             Some(rest) => format!("{}: it{rest}", receipt.summary),
-            None if receipt.summary.is_empty() => fault.message.clone(),
-            None => format!("{}: {}", receipt.summary, fault.message),
+            None if receipt.summary.is_empty() => error.message.clone(),
+            None => format!("{}: {}", receipt.summary, error.message),
         };
         receipt.summary = clip(&summary, MAX_VERDICT_BYTES).into_owned();
-        receipt.outcome = fault.outcome;
-        receipt.code = Some(fault.code);
+        receipt.outcome = error.outcome;
+        receipt.code = Some(error.code);
         self.has_verdict = true;
-        self.output.splice(..0, fault.details.iter().cloned().map(Line::Text));
-        self.error = Some(fault);
+        self.output.splice(..0, error.details.iter().cloned().map(Line::Text));
+        self.error = Some(error);
     }
 
     pub fn print(&mut self, text: impl Into<String>) {

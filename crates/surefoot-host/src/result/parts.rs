@@ -1,6 +1,5 @@
 //! The parts of a tool's result. Each knows about how many bytes it will take in a reply.
 
-
 /// About what a reply adds to a fact about the page.
 const LABEL_BYTES: usize = 24;
 /// About what a reply adds to a modal or an event.

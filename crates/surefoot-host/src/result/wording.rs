@@ -1,9 +1,9 @@
 //! Puts writes and stored actions into words.
 
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Receipt, Write, WriteState};
-use surefoot_journal::Stored;
+use surefoot_journal::ActionRow;
 
 use crate::support::clock;
 
@@ -35,13 +35,13 @@ pub fn sent_line(write: &Write, page: &str) -> String {
 }
 
 /// For a write that was turned down or has an unknown ending. It is redacted already. `also` is what else went wrong.
-pub fn write_error(write: &Write, page: &str, also: Option<Fault>) -> Fault {
+pub fn write_error(write: &Write, page: &str, also: Option<ToolError>) -> ToolError {
     let encoder = Encoder::default();
     let name = encoder.inline(&write.name(page));
     let ending = encoder.inline(&write.ending());
     let said = write.reason.as_ref().map(|reason| format!(" The site says (page data): {}", encoder.quote(reason)));
     if write.state == WriteState::Rejected {
-        let code = also.map(|fault| fault.code).filter(|code| *code == Code::HttpError).unwrap_or(Code::WriteRejected);
+        let code = also.map(|error| error.code).filter(|code| *code == Code::HttpError).unwrap_or(Code::WriteRejected);
         let message = match write.status {
             Some(status) => format!(
                 "the site turned down {name} ({status}).{}",
@@ -50,7 +50,7 @@ pub fn write_error(write: &Write, page: &str, also: Option<Fault>) -> Fault {
             None if said.is_some() => format!("the site turned down {name}.{}", said.unwrap_or_default()),
             None => format!("{name} never left the browser ({ending}). It is safe to try again."),
         };
-        return Fault::failed(code, message);
+        return ToolError::failed(code, message);
     }
     let how = match (write.status, &write.reason) {
         _ if write.was_resent() => {
@@ -60,17 +60,17 @@ pub fn write_error(write: &Write, page: &str, also: Option<Fault>) -> Fault {
         (Some(status), _) => format!("ended with {status}, so it may or may not have taken effect"),
         (None, None) => format!("got no answer ({ending}), so it may or may not have taken effect"),
     };
-    let crash = also.filter(|fault| fault.code == Code::Crashed).map(|fault| format!(" Also, {}", fault.message));
+    let crash = also.filter(|error| error.code == Code::Crashed).map(|error| format!(" Also, {}", error.message));
     let message = format!(
         "{name} {how}. Check on the site before repeating it.{}{}",
         crash.unwrap_or_default(),
         said.unwrap_or_default()
     );
-    Fault::uncertain(Code::WriteUnknown, message)
+    ToolError::uncertain(Code::WriteUnknown, message)
 }
 
 /// A receipt on one line, with its age and what it sent.
-pub fn action_line(stored: &Stored) -> String {
+pub fn action_line(stored: &ActionRow) -> String {
     let receipt = &stored.receipt;
     let mut parts = vec![format!("{}, {}", age(stored.at), clip(receipt.verdict().trim_end_matches('.'), 300))];
     parts.extend(sent_lines(receipt));

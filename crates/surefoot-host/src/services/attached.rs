@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Holder;
 
 use crate::state::profile::Profile;
@@ -23,9 +23,9 @@ pub fn leave_tabs(tabs: Vec<Arc<Tab>>, client: u64) {
     let is_left = move |tab: &Tab| tab.holder() == Some(Holder { client, task: None });
     for tab in tabs.into_iter().filter(|tab| is_left(tab)) {
         tokio::spawn(async move {
-            tab.page.come_to_rest().await;
+            tab.page.wait_until_idle().await;
             if let Some(browser) = tab.profile.running().filter(|_| is_left(&tab)) {
-                browser.leave(&tab.page);
+                browser.disconnect_tab(&tab.page);
             }
         });
     }
@@ -34,14 +34,14 @@ pub fn leave_tabs(tabs: Vec<Arc<Tab>>, client: u64) {
 /// Returns whether the tab is in the user's own browser, where it stays open.
 pub async fn give_back(tab: &Tab) -> bool {
     let Some(browser) = tab.profile.running().filter(|browser| browser.is_attached()) else { return false };
-    _ = tokio::time::timeout(REST_WAIT, tab.page.come_to_rest()).await;
-    browser.leave(&tab.page);
+    _ = tokio::time::timeout(REST_WAIT, tab.page.wait_until_idle()).await;
+    browser.disconnect_tab(&tab.page);
     true
 }
 
 /// For a tool that removes the cookies of every site.
-pub fn refuse_sign_out(tab: &Tab) -> Result<(), Fault> {
+pub fn refuse_sign_out(tab: &Tab) -> Result<(), ToolError> {
     let message = "this would sign the user out of every site in their own browser. Use browser_cookie_delete.";
     let is_attached = tab.profile.running().is_some_and(|browser| browser.is_attached());
-    if is_attached { Err(Fault::refused(Code::NotAllowed, message)) } else { Ok(()) }
+    if is_attached { Err(ToolError::refused(Code::NotAllowed, message)) } else { Ok(()) }
 }

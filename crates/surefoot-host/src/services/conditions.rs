@@ -6,9 +6,9 @@ use serde_json::Value;
 use surefoot_browser::{Error, Traffic};
 use surefoot_core::condition::{Condition, Evaluation, Reading};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::evidence::feedback::is_complaint;
-use surefoot_core::evidence::words::bare;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::evidence::feedback::is_error_text;
+use surefoot_core::evidence::words::alphanumeric;
 use surefoot_core::target::Target;
 use surefoot_core::tool::values::Format;
 use tokio::time::Instant;
@@ -59,7 +59,7 @@ pub async fn check_with_gone(
         }
         has_waited = true;
         let pause = if finding.has_asked_site() { PAUSE } else { PAUSE / 10 };
-        _ = tokio::join!(tab.page.next_change(PAUSE), tokio::time::sleep(pause));
+        _ = tokio::join!(tab.page.content.next_change(PAUSE), tokio::time::sleep(pause));
     }
 }
 
@@ -75,13 +75,13 @@ async fn evaluate(
             Evaluation::Error(cause) => break (false, Some(tab.encoder().inline(&clip(&cause, 400)))),
             Evaluation::Needs(reading) => match read(&reading, tab, traffic).await {
                 Ok(value) => readings.push((reading, value)),
-                Err(fault) => {
+                Err(error) => {
                     break (
                         false,
                         Some(format!(
                             "{} could not be read: {}",
                             tab.encoder().inline(&reading.to_string()),
-                            fault.message
+                            error.message
                         )),
                     );
                 }
@@ -91,34 +91,36 @@ async fn evaluate(
     Finding { holds, undecided, has_waited: false, readings }
 }
 
-pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, Fault> {
+pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, ToolError> {
     let page = &tab.page;
     let element = async |name: &str| match targets::resolve(tab, name).await {
-        Err(fault) if matches!(fault.code, Code::NotFound | Code::Stale) => Ok(None),
+        Err(error) if matches!(error.code, Code::NotFound | Code::Stale) => Ok(None),
         found => found.map(Some),
     };
     let value = match reading {
         Reading::Url => Ok(page.status().url.into()),
         Reading::Title => Ok(page.status().title.into()),
-        Reading::Shows(text) => page.shows(text).await.map(Value::from),
+        Reading::Shows(text) => page.content.shows(text).await.map(Value::from),
         // Else the agent could answer its own guard.
-        Reading::Get(_) if page.has_routes() => {
-            return Err(Fault::refused(
+        Reading::Get(_) if page.overrides.has_routes() => {
+            return Err(ToolError::refused(
                 Code::NotAllowed,
                 "a route could answer for the site. Call browser_unroute first.",
             ));
         }
-        Reading::Get(path) => page.get(path).await.map(Value::from),
+        Reading::Get(path) => page.content.get(path).await.map(Value::from),
         Reading::StatusOf(pattern) => Ok(traffic.and_then(|traffic| traffic.status_of(pattern)).into()),
         Reading::Count(name) => match targets::parse(name)? {
-            Target::Query(locator) => page.count(&locator).await.map(Value::from),
-            Target::Ref(found) => Ok(u8::from(page.inspect(found).await.is_ok()).into()),
+            Target::Query(locator) => page.locators.count(&locator).await.map(Value::from),
+            Target::Ref(found) => Ok(u8::from(page.elements.inspect(found).await.is_ok()).into()),
         },
         Reading::Text(name) | Reading::Value(name) | Reading::Attr(name, _) => match (element(name).await?, reading) {
             (None, _) => Ok(Value::Null),
-            (Some(found), Reading::Attr(_, attribute)) => page.attribute(found, attribute).await.map(Value::from),
-            (Some(found), Reading::Value(_)) => page.value(found).await,
-            (Some(found), _) => page.read(Some(found), Format::Text, MAX_TEXT_CHARS).await.map(Value::from),
+            (Some(found), Reading::Attr(_, attribute)) => {
+                page.elements.attribute(found, attribute).await.map(Value::from)
+            }
+            (Some(found), Reading::Value(_)) => page.elements.value(found).await,
+            (Some(found), _) => page.content.read(Some(found), Format::Text, MAX_TEXT_CHARS).await.map(Value::from),
         },
     };
     match value {
@@ -148,15 +150,17 @@ impl Finding {
     /// Whether it read a status, a marked field, or words that speak of an error or are among the site's `site_errors`.
     pub fn looks_for_refusal(&self, site_errors: &[String]) -> bool {
         let is_error_text = |text: &str| {
-            let is_related = |said: &String| bare(said).contains(&bare(text)) || bare(text).contains(&bare(said));
-            is_complaint(text) || (!bare(text).is_empty() && site_errors.iter().any(is_related))
+            let is_related = |said: &String| {
+                alphanumeric(said).contains(&alphanumeric(text)) || alphanumeric(text).contains(&alphanumeric(said))
+            };
+            is_error_text(text) || (!alphanumeric(text).is_empty() && site_errors.iter().any(is_related))
         };
         self.readings.iter().any(|(reading, value)| match reading {
             Reading::StatusOf(_) => value.as_u64().is_some_and(|status| status >= 400),
             Reading::Shows(text) => *value == true && is_error_text(text),
             Reading::Text(_) => value.as_str().is_some_and(is_error_text),
             Reading::Attr(_, name) => name == "aria-invalid" && *value == "true",
-            Reading::Count(target) => value.as_u64() > Some(0) && (is_complaint(target) || target.contains("alert")),
+            Reading::Count(target) => value.as_u64() > Some(0) && (is_error_text(target) || target.contains("alert")),
             Reading::Url | Reading::Title | Reading::Value(_) | Reading::Get(_) => false,
         })
     }

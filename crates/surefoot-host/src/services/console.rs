@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use tokio::time::Instant;
 use url::Url;
 
@@ -38,9 +38,9 @@ impl ConsoleState {
         port != 0 && Url::parse(address).is_ok_and(is_ours)
     }
 
-    pub fn check_address(&self, address: &str) -> Result<(), Fault> {
+    pub fn check_address(&self, address: &str) -> Result<(), ToolError> {
         let message = "that is surefoot's console, which is for a person alone. Ask the user to do it there.";
-        if self.is_console(address) { Err(Fault::refused(Code::NotAllowed, message)) } else { Ok(()) }
+        if self.is_console(address) { Err(ToolError::refused(Code::NotAllowed, message)) } else { Ok(()) }
     }
 
     pub fn note_presence(&self) {

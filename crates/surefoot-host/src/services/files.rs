@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 use url::Url;
 
@@ -12,7 +12,7 @@ pub const FLAG: &str = "--allow-unrestricted-file-access";
 const MAX_URL_BYTES: usize = 2_000_000;
 
 /// Completes an address as a person would, and refuses those that reach past the web.
-pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
+pub fn address(given: &str, settings: &Settings) -> Result<String, ToolError> {
     let given = given.trim();
     let host = given.split(['/', '?', '#']).next().unwrap_or_default();
     let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, "0"));
@@ -26,7 +26,7 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
     };
     let url =
         Url::parse(&whole).ok().filter(|_| !name.is_empty() && given.len() <= MAX_URL_BYTES).ok_or_else(|| {
-            Fault::refused(
+            ToolError::refused(
                 Code::InvalidArguments,
                 "that is no address. Give a whole one, such as https://example.com/page.",
             )
@@ -36,21 +36,22 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, Fault> {
         "about" if url.path() == "blank" => Ok(url.into()),
         "file" if settings.allow_unrestricted_file_access => Ok(url.into()),
         // Even a page in the project could frame or link to any other file.
-        "file" => Err(Fault::refused(
+        "file" => Err(ToolError::refused(
             Code::NotAllowed,
             format!("file: pages are off. Serve the folder over HTTP, or start surefoot with {FLAG}."),
         )),
-        scheme => {
-            Err(Fault::refused(Code::NotAllowed, format!("{scheme}: addresses cannot be opened. Use http or https.")))
-        }
+        scheme => Err(ToolError::refused(
+            Code::NotAllowed,
+            format!("{scheme}: addresses cannot be opened. Use http or https."),
+        )),
     }
 }
 
 /// A file that is there and may be named, with links resolved.
-pub fn readable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, Fault> {
+pub fn readable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, ToolError> {
     let path = within_project(given, settings, home)?;
     if !path.is_file() {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::NotFound,
             format!("there is no file {given:?}. Relative paths start at {:?}.", base(settings)),
         ));
@@ -75,9 +76,9 @@ fn open_folders(settings: &Settings) -> Vec<PathBuf> {
 }
 
 /// Resolves the links in as much of the path as exists, and refuses one that then leaves the project.
-pub fn within_project(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, Fault> {
+pub fn within_project(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, ToolError> {
     let path = resolved(&base(settings).join(given));
-    let refuse = |why: String| Err(Fault::refused(Code::NotAllowed, format!("{given:?} {why}")));
+    let refuse = |why: String| Err(ToolError::refused(Code::NotAllowed, format!("{given:?} {why}")));
     if settings.secrets_file.as_deref().is_some_and(|file| resolved(file) == path) {
         return refuse("is the file of --secrets. Use another file.".into());
     }
@@ -136,7 +137,7 @@ mod tests {
 
     #[test]
     fn addresses_are_completed_or_refused() {
-        let open = |given| address(given, &Settings::default()).unwrap_or_else(|fault| fault.code.as_str().into());
+        let open = |given| address(given, &Settings::default()).unwrap_or_else(|error| error.code.as_str().into());
         assert_eq!(open("example.com/a:b"), "https://example.com/a:b");
         assert_eq!(open("localhost:3000"), "http://localhost:3000/");
         assert_eq!(open("[::1]:80/x"), "http://[::1]/x");

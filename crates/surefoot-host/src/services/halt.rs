@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 
 pub struct Halt {
     is_on: AtomicBool,
@@ -21,13 +21,13 @@ impl Halt {
         self.is_on.load(Ordering::Relaxed)
     }
 
-    pub fn check(&self) -> Result<(), Fault> {
+    pub fn check(&self) -> Result<(), ToolError> {
         let message = "a person has stopped everything. Only they can let work go on, in `surefoot console`.";
-        if self.is_on() { Err(Fault::refused(Code::Halted, message)) } else { Ok(()) }
+        if self.is_on() { Err(ToolError::refused(Code::Halted, message)) } else { Ok(()) }
     }
 
     /// A halt is in force even if it could not be stored.
-    pub fn set(&self, is_halted: bool) -> Result<(), Fault> {
+    pub fn set(&self, is_halted: bool) -> Result<(), ToolError> {
         if self.is_on.swap(is_halted, Ordering::Relaxed) == is_halted {
             return Ok(());
         }
@@ -36,7 +36,7 @@ impl Halt {
         stored.map_err(|error| {
             let message =
                 format!("this holds only until the host restarts: cannot change {} ({error}).", file.display());
-            Fault::failed(Code::FileError, message)
+            ToolError::failed(Code::FileError, message)
         })
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use surefoot_browser::Wishes;
+use surefoot_browser::ClientOverrides;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Claim;
 
 use super::approvals::Approvals;
@@ -35,7 +35,7 @@ impl Leases {
     }
 
     /// Takes the lease, or says who has it.
-    pub fn claim(&self, tab: &Tab, caller: &Caller, task: Option<&Arc<Task>>) -> Result<(), Fault> {
+    pub fn claim(&self, tab: &Tab, caller: &Caller, task: Option<&Arc<Task>>) -> Result<(), ToolError> {
         if caller.session.is_person() {
             return Ok(());
         }
@@ -55,11 +55,11 @@ impl Leases {
                 format!("{name} belongs to task r{id}. Pass task \"r{id}\" to work in it, or open a tab of your own.")
             }
         };
-        Err(Fault::refused(Code::TabInUse, message))
+        Err(ToolError::refused(Code::TabInUse, message))
     }
 
     /// Takes the lease, and makes the tab the current one.
-    pub fn select(&self, caller: &Caller, TabContext { tab, task }: &TabContext) -> Result<(), Fault> {
+    pub fn select(&self, caller: &Caller, TabContext { tab, task }: &TabContext) -> Result<(), ToolError> {
         self.claim(tab, caller, task.as_ref())?;
         *caller.session.current.lock() = Some(Arc::clone(tab));
         if let Some(task) = task {
@@ -69,24 +69,24 @@ impl Leases {
     }
 
     /// A tab of the user's own browser is only listed until it is first used. Gives its usable form.
-    pub async fn enter(&self, tab: Arc<Tab>) -> Result<Arc<Tab>, Fault> {
-        let Some(browser) = tab.profile.running().filter(|_| !tab.page.is_entered()) else { return Ok(tab) };
+    pub async fn enter(&self, tab: Arc<Tab>) -> Result<Arc<Tab>, ToolError> {
+        let Some(browser) = tab.profile.running().filter(|_| !tab.page.is_connected()) else { return Ok(tab) };
         self.console.check_address(&tab.page.status().url)?;
-        browser.enter(&tab.page).await.map_err(|error| explain::browser_error(&error, &Encoder::default()))?;
+        browser.connect_tab(&tab.page).await.map_err(|error| explain::browser_error(&error, &Encoder::default()))?;
         tabs::by_name(&tab.name(), &self.tabs.of(&tab.profile))
     }
 
     fn apply_rules(&self, tab: &Tab, caller: &Caller, task: Option<&Task>) {
-        tab.page.save_downloads_in(caller.settings.output_folder());
+        tab.page.downloads.save_in(caller.settings.output_folder());
         origins::bind(tab, caller.settings, task);
         self.held_writes.bind(tab, caller, task);
-        tab.page.follow_wishes(overrides_of(caller));
+        tab.page.overrides.set(overrides_of(caller));
     }
 }
 
 /// What a client changes about each tab that it works in.
-pub fn overrides_of(caller: &Caller) -> Wishes {
-    Wishes {
+pub fn overrides_of(caller: &Caller) -> ClientOverrides {
+    ClientOverrides {
         keeps_console: caller.settings.console_level.is_some(),
         test_id_attribute: caller.settings.test_id_attribute.clone(),
         ..caller.session.overrides.lock().clone()

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use surefoot_browser::{Browser, Cookie};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use url::Url;
 
 use crate::state::profile::Profile;
@@ -25,7 +25,7 @@ fn may_be_login(cookie: &Cookie) -> bool {
 }
 
 async fn read_jar(browser: &Browser) -> Option<HashMap<(String, String), String>> {
-    let cookies = browser.cookies().await.ok()?.into_iter().filter(may_be_login);
+    let cookies = browser.storage.cookies().await.ok()?.into_iter().filter(may_be_login);
     Some(cookies.map(|cookie| ((cookie.domain, cookie.name), cookie.value)).collect())
 }
 
@@ -57,7 +57,7 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
     let mut logins = tab.profile.logins.lock();
     let before = logins.values.replace(now.clone()).unwrap_or_default();
     for other in tabs {
-        let refreshed = other.page.take_refreshed_cookies();
+        let refreshed = other.page.network.take_refreshed_cookies();
         let url = other.page.status().url;
         let rotated = now.keys().filter(|(domain, name)| refreshed.contains(name) && applies_to(domain, &url));
         let room = MAX_ROTATING.saturating_sub(logins.rotating.len());
@@ -78,17 +78,17 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
             |other: &&Arc<Tab>| other.page.number != tab.page.number && applies_to(&key.0, &other.page.status().url);
         let sharing = tabs.iter().filter(|other| other.page.isolated_context().is_none());
         for other in sharing.filter(is_affected).filter(|_| before.contains_key(key)) {
-            other.submits.lock().login_replaced = Some((other.page.document(), tab.page.number));
+            other.submits.lock().login_replaced = Some((other.page.frames.document(), tab.page.number));
         }
     }
 }
 
 /// Refuses once, unless the tab has loaded another page since.
-pub fn check(tab: &Tab) -> Result<(), Fault> {
+pub fn check(tab: &Tab) -> Result<(), ToolError> {
     let replaced = tab.submits.lock().login_replaced.take();
-    match replaced.filter(|(document, _)| *document == tab.page.document()) {
+    match replaced.filter(|(document, _)| *document == tab.page.frames.document()) {
         None => Ok(()),
-        Some((_, by)) => Err(Fault::refused(
+        Some((_, by)) => Err(ToolError::refused(
             Code::LoginChanged,
             format!(
                 "t{by} replaced this site's login cookie after this page was loaded, so it might act as another account. Reload and check who is signed in, or repeat the call to go ahead."

@@ -1,9 +1,9 @@
 //! Origin policy as a client meets it. A tab is bound by the policy of whoever has its lease.
 
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::origin::{self, Pattern, Policy, origin_of};
-use surefoot_core::receipt::Receipt;
+use surefoot_core::receipt::{Receipt, WriteError};
 use surefoot_core::settings::Settings;
 
 use crate::result::ToolResult;
@@ -38,27 +38,26 @@ fn rule_against(address: &str, settings: &Settings, task: Option<&Task>) -> Opti
 }
 
 /// Refuses an address that the policy would block.
-pub fn check(address: &str, settings: &Settings, task: Option<&Task>) -> Result<(), Fault> {
+pub fn check(address: &str, settings: &Settings, task: Option<&Task>) -> Result<(), ToolError> {
     let Some(rule) = rule_against(address, settings, task) else { return Ok(()) };
     let message = format!("origin policy blocks {}: {rule}.", clip(&origin_of(address), 200));
-    Err(Fault::refused(Code::OriginBlocked, message))
+    Err(ToolError::refused(Code::OriginBlocked, message))
 }
 
 /// Refuses a page that the caller could not have opened, such as another client's.
-pub fn check_page(TabContext { tab, task }: &TabContext, settings: &Settings) -> Result<(), Fault> {
-    check(&tab.page.status().url, settings, task.as_deref()).map_err(|fault| {
-        let message = format!("{} is at an address where {} Go back, or navigate.", tab.name(), fault.message);
-        Fault { message: tab.encoder().inline(&message), ..fault }
+pub fn check_page(TabContext { tab, task }: &TabContext, settings: &Settings) -> Result<(), ToolError> {
+    check(&tab.page.status().url, settings, task.as_deref()).map_err(|error| {
+        let message = format!("{} is at an address where {} Go back, or navigate.", tab.name(), error.message);
+        ToolError { message: tab.encoder().inline(&message), ..error }
     })
 }
 
 /// Names the policy as the cause, where it is why a page did not load or a write was not accepted.
-pub fn name_as_cause(settings: &Settings, context: &TabContext, receipt: &Receipt, fault: Fault) -> Fault {
-    let blocked = context.tab.page.blocked();
-    let is_stopped = |error: &Option<String>| error.as_deref().is_some_and(|name| name.contains("BLOCKED_BY_CLIENT"));
-    let cause = match fault.code {
+pub fn name_as_cause(settings: &Settings, context: &TabContext, receipt: &Receipt, error: ToolError) -> ToolError {
+    let blocked = context.tab.page.interception.blocked();
+    let cause = match error.code {
         Code::NavigationFailed => blocked.iter().rfind(|each| each.is_page),
-        Code::WriteRejected if receipt.writes.iter().any(|write| is_stopped(&write.error)) => {
+        Code::WriteRejected if receipt.writes.iter().any(|write| write.error == Some(WriteError::Blocked)) => {
             let is_written = |origin: &str| receipt.writes.iter().any(|write| origin_of(&write.url) == origin);
             blocked.iter().find(|each| is_written(&each.origin)).or(blocked.last())
         }
@@ -66,15 +65,15 @@ pub fn name_as_cause(settings: &Settings, context: &TabContext, receipt: &Receip
     };
     match cause.and_then(|cause| check(&cause.origin, settings, context.task.as_deref()).err()) {
         Some(blocked) => {
-            Fault { outcome: fault.outcome, message: context.tab.encoder().inline(&blocked.message), ..blocked }
+            ToolError { outcome: error.outcome, message: context.tab.encoder().inline(&blocked.message), ..blocked }
         }
-        None => fault,
+        None => error,
     }
 }
 
 /// Tells of the requests that were stopped since the last reply about this tab.
 pub fn report(tab: &Tab, result: &mut ToolResult) {
-    let blocked = tab.page.take_blocked();
+    let blocked = tab.page.interception.take_blocked();
     let encoder = tab.encoder();
     let mut origins: Vec<String> = blocked.iter().map(|each| encoder.inline(&clip(&each.origin, 200))).collect();
     origins.sort();

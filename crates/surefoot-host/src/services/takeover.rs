@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use surefoot_browser::PersonInput;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use tokio::time::{Instant, timeout};
 
@@ -51,10 +51,10 @@ impl Takeovers {
         }
         tokio::spawn(Arc::clone(self).hand_back_when_left(Arc::clone(&tab), takeover));
         // What the agent's last action sends is still that action's.
-        if let Ok(_lock) = timeout(ACTION_WAIT, tab.page.hands()).await
+        if let Ok(_lock) = timeout(ACTION_WAIT, tab.page.lock_input()).await
             && tab.takeover().is_some()
         {
-            tab.page.set_private(true);
+            tab.page.network.set_private(true);
         }
         self.record(&tab, format!("a person took {} over", tab.name())).await;
     }
@@ -68,7 +68,7 @@ impl Takeovers {
             learn_passwords(tab).await;
         }
         for tab in &shared {
-            tab.page.set_private(false);
+            tab.page.network.set_private(false);
             answer_request(tab, true);
         }
         takeover.ended.cancel();
@@ -99,13 +99,13 @@ impl Takeovers {
     }
 }
 
-pub fn refusal(tab: &Tab) -> Fault {
+pub fn refusal(tab: &Tab) -> ToolError {
     let message = format!("a person has taken {} over. ask_person waits until they hand it back.", tab.name());
-    Fault::refused(Code::TakenOver, message)
+    ToolError::refused(Code::TakenOver, message)
 }
 
 /// A run waits for its tab. A client is refused.
-pub async fn await_hand_back(caller: &Caller<'_>, tab: &Tab) -> Result<(), Fault> {
+pub async fn await_hand_back(caller: &Caller<'_>, tab: &Tab) -> Result<(), ToolError> {
     while let Some(takeover) = tab.takeover() {
         let waiter = caller.waiter.ok_or_else(|| refusal(tab))?;
         caller.wait_for_person(waiter, Wait::HandBack(tab.name()), takeover.ended.cancelled()).await?;
@@ -121,11 +121,11 @@ pub fn decline(tab: &Tab) {
 }
 
 /// Passes the person's input on to the page.
-pub async fn relay(tab: &Tab, inputs: &[PersonInput]) -> Result<(), Fault> {
+pub async fn relay(tab: &Tab, inputs: &[PersonInput]) -> Result<(), ToolError> {
     let not_taken =
-        || Fault::refused(Code::TabInUse, format!("{} has been handed back. Take it over again.", tab.name()));
+        || ToolError::refused(Code::TabInUse, format!("{} has been handed back. Take it over again.", tab.name()));
     *tab.takeover().ok_or_else(not_taken)?.used_at.lock() = Instant::now();
-    let input_lock = timeout(ACTION_WAIT, tab.page.hands()).await.map_err(|_| not_taken())?;
+    let input_lock = timeout(ACTION_WAIT, tab.page.lock_input()).await.map_err(|_| not_taken())?;
     for input in inputs {
         if input.may_submit() {
             learn_passwords(tab).await;
@@ -147,7 +147,7 @@ fn answer_request(tab: &Tab, is_done: bool) {
 
 /// So that no reply or receipt shows what the person typed into a password field.
 async fn learn_passwords(tab: &Tab) {
-    if let Ok(Ok(passwords)) = timeout(PASSWORD_WAIT, tab.page.passwords()).await {
-        tab.hide(&passwords);
+    if let Ok(Ok(passwords)) = timeout(PASSWORD_WAIT, tab.page.content.passwords()).await {
+        tab.add_passwords(&passwords);
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 
 use super::files;
@@ -14,7 +14,7 @@ const KEY_ENDINGS: &[&str] = &["env", "jks", "kdbx", "keystore", "p12", "p8", "p
 const MAX_SNIFFED_BYTES: u64 = 16 << 10;
 
 /// With links resolved.
-pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, Fault> {
+pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, ToolError> {
     let path = files::readable(given, settings, home)?;
     let kind = match () {
         () if settings.allow_unrestricted_file_access => return Ok(path),
@@ -26,7 +26,7 @@ pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathB
         "{given:?} {kind}, so it is not uploaded. If it is meant, the user can start surefoot with {}.",
         files::FLAG
     );
-    Err(Fault::refused(Code::NotAllowed, message))
+    Err(ToolError::refused(Code::NotAllowed, message))
 }
 
 fn start_of(path: &Path) -> String {

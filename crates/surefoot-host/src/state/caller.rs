@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use surefoot_browser::Limits;
 use surefoot_core::approval::Question;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Holder;
 use surefoot_core::settings::Settings;
 use tokio::time::{Instant, timeout_at};
@@ -39,8 +39,8 @@ pub struct Caller<'a> {
 /// Is told while a run waits for a person.
 #[async_trait]
 pub trait Waiter: Send + Sync {
-    async fn begin_wait(&self, wait: Wait) -> Result<(), Fault>;
-    async fn end_wait(&self) -> Result<(), Fault>;
+    async fn begin_wait(&self, wait: Wait) -> Result<(), ToolError>;
+    async fn end_wait(&self) -> Result<(), ToolError>;
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -104,9 +104,9 @@ impl<'a> Caller<'a> {
     }
 
     /// Fails if nothing more may be sent for this call.
-    pub fn check_cancelled(&self) -> Result<(), Fault> {
+    pub fn check_cancelled(&self) -> Result<(), ToolError> {
         if self.cancel.is_cancelled() {
-            return Err(Fault::refused(Code::Cancelled, "the call was cancelled."));
+            return Err(ToolError::refused(Code::Cancelled, "the call was cancelled."));
         }
         if Instant::now() >= self.deadline() {
             return Err(out_of_time());
@@ -115,12 +115,12 @@ impl<'a> Caller<'a> {
     }
 
     /// For work that sends nothing, and so can be dropped at any point.
-    pub async fn cancellable<T>(&self, work: impl Future<Output = T>) -> Result<T, Fault> {
+    pub async fn cancellable<T>(&self, work: impl Future<Output = T>) -> Result<T, ToolError> {
         self.check_cancelled()?;
         tokio::select! {
             biased;
             done = work => Ok(done),
-            () = self.cancel.cancelled() => Err(Fault::refused(Code::Cancelled, "the call was cancelled.")),
+            () = self.cancel.cancelled() => Err(ToolError::refused(Code::Cancelled, "the call was cancelled.")),
             () = tokio::time::sleep_until(self.deadline() + ANSWER_MARGIN / 2) => Err(out_of_time()),
         }
     }
@@ -140,7 +140,7 @@ impl<'a> Caller<'a> {
         waiter: &dyn Waiter,
         wait: Wait,
         ended: impl Future<Output = T>,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, ToolError> {
         *self.deadline.lock() = Instant::now() + LONGEST_WAIT + WORK_DEADLINE;
         waiter.begin_wait(wait).await?;
         let ended = tokio::select! {
@@ -153,10 +153,10 @@ impl<'a> Caller<'a> {
     }
 }
 
-pub fn run_stopped() -> Fault {
-    Fault::refused(Code::Cancelled, "the run was stopped.")
+pub fn run_stopped() -> ToolError {
+    ToolError::refused(Code::Cancelled, "the run was stopped.")
 }
 
-fn out_of_time() -> Fault {
-    Fault::refused(Code::Timeout, "the call's 45 s ran out. Call again for what is left.")
+fn out_of_time() -> ToolError {
+    ToolError::refused(Code::Timeout, "the call's 45 s ran out. Call again for what is left.")
 }

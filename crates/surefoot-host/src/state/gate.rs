@@ -3,11 +3,11 @@
 use async_trait::async_trait;
 use surefoot_core::approval::Question;
 use surefoot_core::condition::Condition;
+use surefoot_core::error::ToolError;
 use surefoot_core::evidence::verdict::Effect;
-use surefoot_core::fault::Fault;
 use surefoot_core::receipt::Receipt;
 use surefoot_core::tool::ToolCall;
-use surefoot_journal::Stored;
+use surefoot_journal::ActionRow;
 
 use super::tab::Tab;
 
@@ -31,16 +31,16 @@ pub trait SubmitGate: Send + Sync {
     fn rules(&self) -> &StepRules;
 
     /// Comes before the intent of a submit that may not be repeated freely. An error stops the submit.
-    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), Fault>;
+    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), ToolError>;
 
     /// Whether an equal submit belongs to other work, and so is no reason to refuse this one.
-    async fn is_other_work(&self, equal: &Stored) -> Result<bool, Fault>;
+    async fn is_other_work(&self, equal: &ActionRow) -> Result<bool, ToolError>;
 
     /// Adds what the program says to a question for a person.
     async fn annotate(&self, question: &mut Question, tab: &Tab);
 
     /// A person has answered, and the action is about to be tried again.
-    async fn after_answer(&self) -> Result<(), Fault> {
+    async fn after_answer(&self) -> Result<(), ToolError> {
         Ok(())
     }
 

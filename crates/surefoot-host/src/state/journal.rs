@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Receipt;
-use surefoot_journal::{Entry, Journal, JournalError, PRUNE_BATCH};
+use surefoot_journal::{Journal, JournalError, NewAction, PRUNE_BATCH};
 
 use crate::support::clock;
 
@@ -33,7 +33,7 @@ impl JournalHandle {
     pub async fn with<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Journal) -> Result<T, JournalError> + Send + 'static,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, ToolError> {
         let handle = Arc::clone(self);
         let done = tokio::task::spawn_blocking(move || {
             let result = work(&*handle.journal()?);
@@ -43,13 +43,14 @@ impl JournalHandle {
             }
             result
         });
-        let unavailable =
-            |cause: String| Fault::refused(Code::JournalUnavailable, format!("{cause}. Reading pages still works."));
+        let unavailable = |cause: String| {
+            ToolError::refused(Code::JournalUnavailable, format!("{cause}. Reading pages still works."))
+        };
         done.await.map_err(|error| unavailable(error.to_string()))?.map_err(|error| unavailable(error.to_string()))
     }
 
     /// Fails while there is no journal to say which ids are taken.
-    pub async fn next_id(self: &Arc<Self>) -> Result<u64, Fault> {
+    pub async fn next_id(self: &Arc<Self>) -> Result<u64, ToolError> {
         if self.state.lock().journal.is_none() {
             self.with(|_| Ok(())).await?;
         }
@@ -92,8 +93,9 @@ impl JournalHandle {
         receipt.id = Some(format!("a{id}"));
         receipt.task = run.map(|run| format!("r{run}"));
         let profile = receipt.profile.clone().unwrap_or_default();
-        let entry = Entry { id, project: project.to_owned(), profile, run, arguments: serde_json::json!({}), receipt };
+        let entry =
+            NewAction { id, project: project.to_owned(), profile, run, arguments: serde_json::json!({}), receipt };
         let at = clock::now();
-        _ = self.with(move |journal| journal.record(&entry, at)).await;
+        _ = self.with(move |journal| journal.insert_action(&entry, at)).await;
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 
 use super::profile::{self, Profile};
@@ -26,7 +26,7 @@ impl Profiles {
     }
 
     /// The profile that `name`, or else the client's settings, ask for. No browser is started.
-    pub fn get(&self, name: Option<&str>, settings: &Settings, session: &Session) -> Result<Arc<Profile>, Fault> {
+    pub fn get(&self, name: Option<&str>, settings: &Settings, session: &Session) -> Result<Arc<Profile>, ToolError> {
         let own =
             if settings.isolated { profile::ISOLATED } else { settings.profile.as_deref().unwrap_or(profile::DEFAULT) };
         let outside = outside_profile(&self.home, settings);
@@ -34,7 +34,7 @@ impl Profiles {
         let folder = match name {
             name if let Some((_, folder)) = outside.as_ref().filter(|(own, _)| *own == name) => folder.clone(),
             profile::ISOLATED if !session.is_connected() => {
-                return Err(Fault::refused(Code::Cancelled, "the client has hung up."));
+                return Err(ToolError::refused(Code::Cancelled, "the client has hung up."));
             }
             profile::ISOLATED => session
                 .isolated
@@ -80,12 +80,12 @@ pub fn list_profiles(home: &Path, settings: &Settings) -> Vec<(String, PathBuf)>
 }
 
 /// `profiles/named/NAME` for one that projects share, and `profiles/projects/HASH` for a project's own.
-fn folder_of(home: &Path, name: &str, project: &str) -> Result<PathBuf, Fault> {
+fn folder_of(home: &Path, name: &str, project: &str) -> Result<PathBuf, ToolError> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     if name.is_empty() || name.len() > 64 || name.starts_with('.') || !name.chars().all(is_plain) {
         let message =
             "a profile's name is 1 to 64 letters, digits, dashes, underscores or dots, and starts with no dot.";
-        return Err(Fault::refused(Code::InvalidArguments, message));
+        return Err(ToolError::refused(Code::InvalidArguments, message));
     }
     Ok(match name {
         profile::DEFAULT => home.join("profiles/projects").join(&hex_digest(&[project])[..16]),

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use surefoot_browser::{PageTool, Sight, Wishes};
+use surefoot_browser::{ClientOverrides, PageTool, Snapshot};
+use surefoot_core::snapshot::Extent;
 use surefoot_core::target::Ref;
-use surefoot_core::view::Extent;
 
 use super::profile::Profile;
 use super::submits::Streak;
@@ -30,7 +30,7 @@ pub struct Session {
     pub views: Mutex<HashMap<u64, View>>,
     pub tasks: Mutex<SessionTasks>,
     /// Its routes, and whether it is offline.
-    pub overrides: Mutex<Wishes>,
+    pub overrides: Mutex<ClientOverrides>,
     pub streak: Mutex<Streak>,
     /// When its log in the output folder began, which names that log.
     pub log_began: OnceLock<i64>,
@@ -69,7 +69,7 @@ struct Inbox {
 /// What one client knows of one tab.
 #[derive(Default)]
 pub struct View {
-    pub snapshot: Option<Sight>,
+    pub snapshot: Option<Snapshot>,
     pub folds: HashMap<Ref, Extent>,
     pub tools: Vec<PageTool>,
 }

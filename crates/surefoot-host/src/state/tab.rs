@@ -5,10 +5,10 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use surefoot_browser::{Error, Page};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::lease::{self, Claim, Holder};
 use surefoot_core::receipt::Receipt;
-use surefoot_core::secret::Veil;
+use surefoot_core::secret::Redactor;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -91,10 +91,10 @@ pub struct TabContext {
 
 /// The secrets that are hidden from every client. A value stays after its secret is removed, since a page may still have it.
 #[derive(Clone, Default)]
-pub struct SharedRedactor(Arc<Mutex<Arc<Veil>>>);
+pub struct SharedRedactor(Arc<Mutex<Arc<Redactor>>>);
 
 impl SharedRedactor {
-    pub fn now(&self) -> Arc<Veil> {
+    pub fn now(&self) -> Arc<Redactor> {
         Arc::clone(&self.0.lock())
     }
 
@@ -133,22 +133,22 @@ impl Tab {
 
     pub fn encoder(&self) -> Encoder {
         let mut encoder = self.encoder.lock().clone();
-        encoder.draw(self.secrets.now());
+        encoder.add_redactor(self.secrets.now());
         encoder
     }
 
-    pub fn hide(&self, passwords: &[String]) {
+    pub fn add_passwords(&self, passwords: &[String]) {
         let mut encoder = self.encoder.lock();
         for password in passwords {
-            encoder.hide(password);
+            encoder.add_password(password);
         }
     }
 
-    pub fn add_redactor(&self, redactor: Arc<Veil>) {
-        self.encoder.lock().draw(redactor);
+    pub fn add_redactor(&self, redactor: Arc<Redactor>) {
+        self.encoder.lock().add_redactor(redactor);
     }
 
-    pub fn explain(&self, error: &Error) -> Fault {
+    pub fn explain(&self, error: &Error) -> ToolError {
         explain::browser_error(error, &self.encoder())
     }
 

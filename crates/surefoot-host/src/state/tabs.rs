@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use surefoot_browser::Page;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Holder;
 
 use super::profile::Profile;
@@ -93,9 +93,9 @@ impl Tabs {
     }
 }
 
-pub fn by_name(name: &str, tabs: &[Arc<Tab>]) -> Result<Arc<Tab>, Fault> {
+pub fn by_name(name: &str, tabs: &[Arc<Tab>]) -> Result<Arc<Tab>, ToolError> {
     tabs.iter().find(|tab| Some(tab.page.number) == number_in(name, 't')).cloned().ok_or_else(|| {
         let name = Encoder::default().quote(&surefoot_core::encode::clip(name, 40));
-        Fault::refused(Code::NoTab, format!("no tab {name} is open. browser_tabs lists those that are."))
+        ToolError::refused(Code::NoTab, format!("no tab {name} is open. browser_tabs lists those that are."))
     })
 }

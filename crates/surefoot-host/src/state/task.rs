@@ -6,12 +6,12 @@ use parking_lot::Mutex;
 use surefoot_browser::Traffic;
 use surefoot_core::condition::Condition;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::origin::Pattern;
 use surefoot_core::program::Program;
 use surefoot_core::program::record::RecordedAction;
 use surefoot_core::target::Target;
-use surefoot_journal::RunRecord;
+use surefoot_journal::RunRow;
 
 use super::gate::SubmitGate;
 use super::session::Session;
@@ -73,7 +73,7 @@ pub struct Recording {
 }
 
 impl Task {
-    pub fn of_record(record: RunRecord) -> Result<Self, Fault> {
+    pub fn of_record(record: RunRow) -> Result<Self, ToolError> {
         Ok(Self {
             guard: parse_condition("guard", record.guard.as_deref())?,
             success: parse_condition("success", record.success.as_deref())?,
@@ -88,7 +88,7 @@ impl Task {
         profile: String,
         program: &Program,
         session: &Arc<Session>,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ToolError> {
         session.tasks.lock().open.push(id);
         Ok(Self {
             program: Some(program.name.clone()),
@@ -132,7 +132,7 @@ impl Task {
     }
 
     /// Refuses every client but the run, while a run is at work in the task.
-    pub fn check_open_to(&self, session: &Session) -> Result<(), Fault> {
+    pub fn check_open_to(&self, session: &Session) -> Result<(), ToolError> {
         match *self.driver.lock() {
             Driver::Run(own) if own != session.id => Err(belongs_to_run(self.id)),
             _ => Ok(()),
@@ -197,18 +197,18 @@ impl Recording {
     }
 }
 
-pub(super) fn belongs_to_run(id: u64) -> Fault {
+pub(super) fn belongs_to_run(id: u64) -> ToolError {
     let message = format!(
         "r{id} is a program's run, and takes no actions by hand now. run with action \"status\" says how it stands."
     );
-    Fault::refused(Code::NotAllowed, message)
+    ToolError::refused(Code::NotAllowed, message)
 }
 
 /// `what` names the argument in the message.
-pub fn parse_condition(what: &str, source: Option<&str>) -> Result<Option<Condition>, Fault> {
+pub fn parse_condition(what: &str, source: Option<&str>) -> Result<Option<Condition>, ToolError> {
     let Some(source) = source else { return Ok(None) };
     let invalid = |cause: String| {
-        Fault::refused(Code::InvalidCondition, format!("{what}: {}", Encoder::default().inline(&cause)))
+        ToolError::refused(Code::InvalidCondition, format!("{what}: {}", Encoder::default().inline(&cause)))
     };
     let condition = Condition::parse(source).map_err(|error| invalid(error.to_string()))?;
     for target in condition.literal_targets() {
@@ -218,6 +218,6 @@ pub fn parse_condition(what: &str, source: Option<&str>) -> Result<Option<Condit
 }
 
 /// The `origins` of a task or a program.
-pub fn parse_origins(given: &[String]) -> Result<Vec<Pattern>, Fault> {
-    Pattern::parse_all(given).map_err(|cause| Fault::refused(Code::InvalidArguments, format!("origins {cause}.")))
+pub fn parse_origins(given: &[String]) -> Result<Vec<Pattern>, ToolError> {
+    Pattern::parse_all(given).map_err(|cause| ToolError::refused(Code::InvalidArguments, format!("origins {cause}.")))
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Receipt;
 use surefoot_core::settings::Settings;
-use surefoot_core::standing::RunStatus;
-use surefoot_journal::RunRecord;
+use surefoot_core::status::RunStatus;
+use surefoot_journal::RunRow;
 
 use super::caller::Caller;
 use super::journal::JournalHandle;
@@ -45,14 +45,14 @@ impl Tasks {
     }
 
     /// A task or a run of the project, open or not.
-    pub async fn record(&self, settings: &Settings, id: &str) -> Result<RunRecord, Fault> {
+    pub async fn record(&self, settings: &Settings, id: &str) -> Result<RunRow, ToolError> {
         let project = settings.project_key();
         let number = number_in(id, 'r');
         let found =
             self.journal.with(move |journal| number.map_or(Ok(None), |number| journal.run(&project, number))).await?;
         found.ok_or_else(|| {
             let id = Encoder::default().quote(&clip(id, 40));
-            Fault::refused(
+            ToolError::refused(
                 Code::NotFound,
                 format!("this project has no task {id}. run with action \"list\" gives those it has."),
             )
@@ -60,7 +60,7 @@ impl Tasks {
     }
 
     /// Finds an open task, also one that an earlier client or host began.
-    pub async fn find(&self, caller: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> {
+    pub async fn find(&self, caller: &Caller<'_>, id: &str) -> Result<Arc<Task>, ToolError> {
         let known = number_in(id, 'r').and_then(|number| self.get(number));
         if let Some(task) = known.filter(|task| task.project == caller.settings.project_key()) {
             return task.check_open_to(caller.session).map(|()| task);
@@ -72,26 +72,26 @@ impl Tasks {
         }
         if !record.status.is_open() {
             let message = format!("task r{id} has ended ({}). Begin another, or leave task out.", record.status);
-            return Err(Fault::refused(Code::TaskEnded, message));
+            return Err(ToolError::refused(Code::TaskEnded, message));
         }
         let task = Task::of_record(record)?;
         Ok(Arc::clone(self.open.lock().entry(id).or_insert_with(|| Arc::new(task))))
     }
 
     /// Finds an open task, and makes it one of this client's.
-    pub async fn join(&self, caller: &Caller<'_>, id: &str) -> Result<Arc<Task>, Fault> {
+    pub async fn join(&self, caller: &Caller<'_>, id: &str) -> Result<Arc<Task>, ToolError> {
         let task = self.find(caller, id).await?;
         task.join(caller.session);
         Ok(task)
     }
 
     /// Gives a client back the open tasks that it had with the last host. Calls that run side by side each do so.
-    pub async fn resume(&self, caller: &Caller<'_>) -> Result<(), Fault> {
+    pub async fn resume(&self, caller: &Caller<'_>) -> Result<(), ToolError> {
         let former = caller.session.tasks.lock().former.clone();
         for id in &former {
             match self.join(caller, id).await {
-                Err(fault) if fault.code == Code::JournalUnavailable => return Err(fault),
-                Err(fault) if fault.code == Code::TaskEnded && former.last() == Some(id) => {
+                Err(error) if error.code == Code::JournalUnavailable => return Err(error),
+                Err(error) if error.code == Code::TaskEnded && former.last() == Some(id) => {
                     let ended = self.record(caller.settings, id).await?;
                     caller.session.tasks.lock().stopped = (ended.status == RunStatus::Stopped).then_some(ended.id);
                 }
@@ -116,14 +116,14 @@ impl Tasks {
         own.iter().find(|task| Some(task.id) == of_tab).cloned().or_else(|| own.pop())
     }
 
-    pub async fn end(&self, id: u64, status: RunStatus, receipt: Receipt) -> Result<(), Fault> {
+    pub async fn end(&self, id: u64, status: RunStatus, receipt: Receipt) -> Result<(), ToolError> {
         let has_ended_now =
             self.journal.with(move |journal| journal.end_run(id, status, &receipt, clock::now())).await?;
         self.remove(id);
         if has_ended_now {
             return Ok(());
         }
-        Err(Fault::refused(
+        Err(ToolError::refused(
             Code::TaskEnded,
             format!("task r{id} had already ended. run with action \"status\" says how."),
         ))

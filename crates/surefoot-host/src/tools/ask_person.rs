@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::tool::{Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 use tokio::time::timeout_at;
@@ -41,7 +41,7 @@ impl Tool for AskPerson {
 
 #[async_trait]
 impl Handler for AskPerson {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let context = tab_choice::choose(call, TabRequirement::Existing).await?;
         let tab = &context.tab;
         let name = context.tab.name();
@@ -72,10 +72,10 @@ impl Handler for AskPerson {
             summary = match answer {
                 Some(true) => format!("a person has handed {name} back"),
                 Some(false) => {
-                    return Err(Fault::refused(Code::Denied, "the person declined. Ask the user what they want."));
+                    return Err(ToolError::refused(Code::Denied, "the person declined. Ask the user what they want."));
                 }
                 None if tab.takeover().is_some() => {
-                    return Err(Fault::refused(
+                    return Err(ToolError::refused(
                         Code::AwaitingPerson,
                         format!("a person has {name}. Call again to wait on."),
                     ));
@@ -84,7 +84,7 @@ impl Handler for AskPerson {
                     let message = format!(
                         "nobody has taken {name} yet. Tell the user to open `surefoot console`, and call again."
                     );
-                    return Err(Fault::refused(Code::AwaitingPerson, message));
+                    return Err(ToolError::refused(Code::AwaitingPerson, message));
                 }
             };
         }
@@ -92,8 +92,8 @@ impl Handler for AskPerson {
         let mut result = ToolResult::of(Receipt::new(call.tool(), Outcome::Verified, summary));
         context.locate(&mut result.receipt);
         show::surroundings(call, tab, &mut result);
-        if let Ok(sight) = call.cancellable(tab.page.look()).await? {
-            show::page(call, tab, sight, Style::Changes, call.budget, &mut result);
+        if let Ok(snapshot) = call.cancellable(tab.page.snapshots.take()).await? {
+            show::page(call, tab, snapshot, Style::Changes, call.budget, &mut result);
         }
         call.services.sites.observe(tab, call.session.id, &mut result).await;
         Ok(result)

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Checked, Chord, Kind, Pointer};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::values::Button;
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind};
 
@@ -45,8 +45,9 @@ impl Tool for Click {
 
 #[async_trait]
 impl ActionHandler for Click {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
-        let modifiers = Chord::holding(self.modifiers.iter().map(String::as_str)).map_err(invalid)?;
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
+        let modifiers = Chord::of_modifiers(self.modifiers.iter().map(String::as_str))
+            .map_err(|error| invalid(error.to_string()))?;
         let pointer = Pointer { button: self.button.unwrap_or_default(), is_double: self.double_click, modifiers };
         let verb = match (pointer.button, pointer.is_double) {
             (Button::Right, _) => "right-click",

@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::{Error, Wishes};
-use surefoot_core::fault::Fault;
+use surefoot_browser::{ClientOverrides, Error};
+use surefoot_core::error::ToolError;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind, bundles};
 
@@ -36,7 +36,7 @@ impl Tool for Close {
 
 #[async_trait]
 impl Handler for Close {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let (profile, task) = tab_choice::profile_and_task(call).await?;
         let holder = Some(call.holder(task.as_ref()));
         let mut result = ToolResult::of(Receipt::new(call.tool(), Outcome::Verified, ""));
@@ -57,13 +57,13 @@ impl Handler for Close {
         }
         result.receipt.summary =
             if closed.is_empty() { "no tab was open".into() } else { format!("close {}", closed.join(", ")) };
-        *call.session.overrides.lock() = Wishes::default();
+        *call.session.overrides.lock() = ClientOverrides::default();
         for slot in task.iter().map(|task| &task.tab).chain([&call.session.current]) {
             slot.lock().take_if(|current| !current.is_open());
         }
         call.state.tabs.write_record();
         if let Some(browser) = profile.running() {
-            browser.end_empty_contexts().await;
+            browser.isolated_contexts.end_empty().await;
         }
         if profile.is_isolated() && call.state.tabs.of(&profile).is_empty() {
             call.state.profiles.discard(&profile.folder).await;
@@ -75,7 +75,7 @@ impl Handler for Close {
 /// Closes one tab, whether or not its page wants to stay.
 #[async_trait]
 impl ActionHandler for Close {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let input_lock = cx.input_lock;
         cx.describe(format!("close {}", cx.tab.name()));
         let closed = async {

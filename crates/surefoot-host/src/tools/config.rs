@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
 use super::Handler;
@@ -58,7 +58,7 @@ impl Tool for GetConfig {
 
 #[async_trait]
 impl Handler for GetConfig {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let mut settings = serde_json::to_value(call.settings).unwrap_or_default();
         settings.as_object_mut().map(|settings| settings.shift_remove("environment"));
         let settings = without_secrets(settings);

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use surefoot_browser::ConsoleMessage;
-use surefoot_core::credentials::hide_fields;
-use surefoot_core::fault::Fault;
+use surefoot_core::credentials::redact_fields;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::values::Level;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
@@ -40,10 +40,10 @@ impl Tool for ConsoleMessages {
 
 #[async_trait]
 impl ReadHandler for ConsoleMessages {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;
-        let was_kept = tab.page.keeps_console();
-        let messages = tab.page.console(self.all).await.map_err(|error| tab.explain(&error))?;
+        let was_kept = tab.page.console.is_kept();
+        let messages = tab.page.console.read(self.all).await.map_err(|error| tab.explain(&error))?;
         let encoder = cookie_values::encoder_if_possible(tab).await;
         let level = self.level.or(call.settings.console_level).unwrap_or_default();
         let count = |level: Level| messages.iter().filter(|message| message.level == level).count();
@@ -61,10 +61,10 @@ impl ReadHandler for ConsoleMessages {
         let line = |message: &ConsoleMessage| {
             let source = match message.source.as_str() {
                 "" => String::new(),
-                source => format!(" @ {}", encoder.inline(&hide_fields(source))),
+                source => format!(" @ {}", encoder.inline(&redact_fields(source))),
             };
             let kind = encoder.inline(&message.kind.to_uppercase());
-            format!("[{kind}] {}{source}", encoder.inline(&hide_fields(&message.text())))
+            format!("[{kind}] {}{source}", encoder.inline(&redact_fields(&message.text())))
         };
         let lines = messages.iter().filter(|message| message.level <= level).map(line).collect();
         output_file::lines(call, file.as_deref(), "Console", lines, "Give a graver level, or filename.", &mut result)?;

@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use surefoot_browser::{Error, JarCookie};
+use surefoot_browser::{Error, TabCookie};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::values::{NewCookie, SameSite};
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 
@@ -45,7 +45,7 @@ impl Tool for ListCookies {
 
 #[async_trait]
 impl ReadHandler for ListCookies {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let domain = self.domain.as_deref().unwrap_or_default();
         let path = self.path.as_deref().unwrap_or_default();
         let cookies = matching(tab, |cookie| cookie.domain.contains(domain) && cookie.path.starts_with(path)).await?;
@@ -72,9 +72,9 @@ impl Tool for GetCookie {
 
 #[async_trait]
 impl ReadHandler for GetCookie {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let cookies = matching(tab, |cookie| cookie.name == self.name).await?;
-        show(call, tab, &cookies, |JarCookie { http_only, secure, same_site, expires, .. }| {
+        show(call, tab, &cookies, |TabCookie { http_only, secure, same_site, expires, .. }| {
             let expires = if *expires < 0.0 { "session".into() } else { format!("{expires:.0}") };
             let same_site = same_site.as_deref().unwrap_or("Lax");
             format!(", httpOnly: {http_only}, secure: {secure}, sameSite: {same_site}, expires: {expires}")
@@ -120,7 +120,7 @@ impl Tool for SetCookie {
 
 #[async_trait]
 impl ActionHandler for SetCookie {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;
         let input_lock = cx.input_lock;
         let host = url::Url::parse(&tab.page.status().url).ok().and_then(|url| url.host_str().map(str::to_owned));
@@ -137,19 +137,19 @@ impl ActionHandler for SetCookie {
         let cookie = NewCookie { name, value, expires, http_only, secure, same_site };
         let stored = async {
             match input_lock.set_cookie(&cookie, &domain, path).await {
-                Err(Error::Protocol { .. }) => Ok(()),
+                Err(Error::Protocol(_)) => Ok(()),
                 stored => stored,
             }
         };
         cx.send(stored).await?;
 
-        let is_same = |cookie: &JarCookie| {
+        let is_same = |cookie: &TabCookie| {
             let is_there = cookie.domain.trim_start_matches('.').eq_ignore_ascii_case(domain.trim_start_matches('.'));
             is_there && (&cookie.name, &cookie.value, cookie.path.as_str()) == (&self.name, &self.value, path)
         };
         let is_over = self.expires.is_some_and(|at| (0.0..=clock::now() as f64 / 1000.0).contains(&at));
         if matching(tab, is_same).await?.is_empty() != is_over {
-            return Err(Fault::failed(
+            return Err(ToolError::failed(
                 Code::Mismatch,
                 "the browser did not take it. Check the domain and path; the value has no semicolon, and sameSite None needs secure.",
             ));
@@ -183,8 +183,8 @@ impl Tool for DeleteCookie {
 
 #[async_trait]
 impl ActionHandler for DeleteCookie {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
-        let is_meant = |cookie: &JarCookie| {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
+        let is_meant = |cookie: &TabCookie| {
             let is_or_any = |given: &Option<String>, own: &String| given.as_ref().is_none_or(|given| given == own);
             cookie.name == self.name && is_or_any(&self.domain, &cookie.domain) && is_or_any(&self.path, &cookie.path)
         };
@@ -215,7 +215,7 @@ impl Tool for ClearCookies {
 
 #[async_trait]
 impl ActionHandler for ClearCookies {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;
         let input_lock = cx.input_lock;
         attached::refuse_sign_out(tab)?;
@@ -226,21 +226,26 @@ impl ActionHandler for ClearCookies {
     }
 }
 
-async fn matching(tab: &Tab, is_wanted: impl Fn(&JarCookie) -> bool) -> Result<Vec<JarCookie>, Fault> {
-    let mut cookies = tab.page.jar().await.map_err(|error| tab.explain(&error))?;
+async fn matching(tab: &Tab, is_wanted: impl Fn(&TabCookie) -> bool) -> Result<Vec<TabCookie>, ToolError> {
+    let mut cookies = tab.page.cookies.list().await.map_err(|error| tab.explain(&error))?;
     cookies.retain(is_wanted);
     cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
     Ok(cookies)
 }
 
-fn show(call: &Call, tab: &Tab, cookies: &[JarCookie], more: fn(&JarCookie) -> String) -> Result<ToolResult, Fault> {
+fn show(
+    call: &Call,
+    tab: &Tab,
+    cookies: &[TabCookie],
+    more: fn(&TabCookie) -> String,
+) -> Result<ToolResult, ToolError> {
     let encoder = tab.encoder();
     let mut result = ToolResult::read(call.tool(), format!("{} cookies", cookies.len()));
     if cookies.is_empty() {
         result.print("No cookies found");
     }
-    let line = |cookie: &JarCookie| {
-        let JarCookie { name, value, domain, path, .. } = cookie;
+    let line = |cookie: &TabCookie| {
+        let TabCookie { name, value, domain, path, .. } = cookie;
         format!("- {}", encoder.inline(&format!("{name}={value} (domain: {domain}, path: {path}{})", more(cookie))))
     };
     output_file::lines(call, None, "", cookies.iter().map(line).collect(), "Give a domain.", &mut result)?;

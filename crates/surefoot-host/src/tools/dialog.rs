@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
 
 use crate::action::broker::ActionHandler;
@@ -40,11 +40,11 @@ impl Tool for HandleDialog {
 
 #[async_trait]
 impl ActionHandler for HandleDialog {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;
         let status = cx.tab.page.status();
         let dialog = status.dialog.ok_or_else(|| {
-            Fault::refused(
+            ToolError::refused(
                 Code::NoDialog,
                 "no dialog is open. One that the page draws itself is answered with browser_click.",
             )

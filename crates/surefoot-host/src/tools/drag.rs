@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use surefoot_browser::{Delivery, Problem, Purpose};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
 
 use crate::action::broker::ActionHandler;
@@ -37,13 +37,13 @@ impl Tool for Drag {
 
 #[async_trait]
 impl ActionHandler for Drag {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;
         let encoder = cx.tab.encoder();
         let from = targets::resolve(tab, &self.start_target).await?;
         let to = targets::resolve(tab, &self.end_target).await?;
         // A drop zone may be hidden, or take no pointer input, until something is dragged.
-        let zone = tab.page.inspect(to).await.map_err(|error| cx.explain(&error))?;
+        let zone = tab.page.elements.inspect(to).await.map_err(|error| cx.explain(&error))?;
         let source = cx.ready(from, Purpose::Click).await?.control.clone();
         cx.describe(format!("drag {} to {}", source.line.label(&encoder), zone.line.label(&encoder)));
         // Cards often have no role or name, and differ only in their text.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Purpose;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
 use crate::action::broker::ActionHandler;
@@ -45,7 +45,7 @@ impl Tool for DropOn {
 
 #[async_trait]
 impl ActionHandler for DropOn {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if !(1..=MAX_DROPPED).contains(&(self.paths.len() + self.data.len())) {
             return Err(invalid(format!("give paths or data, with at most {MAX_DROPPED} entries in all.")));
         }
@@ -74,7 +74,7 @@ impl ActionHandler for DropOn {
         cx.settle(action).await;
         if is_taken == Some(false) {
             cx.unsend(false);
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::WrongControl,
                 "it takes no drop of that. Name the drop zone itself, or use browser_file_upload.",
             ));

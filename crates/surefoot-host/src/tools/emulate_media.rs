@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind, bundles};
 
 use crate::action::broker::ActionHandler;
@@ -66,7 +66,7 @@ impl Tool for EmulateMedia {
 
 #[async_trait]
 impl ActionHandler for EmulateMedia {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let features = self.features();
         if features.is_empty() {
             return Err(invalid("give colorScheme, reducedMotion, forcedColors, contrast or media."));

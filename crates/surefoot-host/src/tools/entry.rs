@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool};
 
 use crate::action::broker::{self, ActionHandler, ReadHandler};
@@ -12,12 +12,12 @@ use crate::result::ToolResult;
 /// A tool that decides for itself whether and how it uses a tab. It reaches a page only through the broker.
 #[async_trait]
 pub trait Handler: Sync {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault>;
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError>;
 }
 
 pub struct Entry {
     pub definition: &'static Definition,
-    pub run: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<ToolResult, Fault>>,
+    pub run: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<ToolResult, ToolError>>,
 }
 
 impl Entry {

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::control::Submitter;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::settings;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
@@ -49,7 +49,7 @@ impl Tool for Evaluate {
 
 #[async_trait]
 impl Handler for Evaluate {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         if Self::DEFINITION.runs_script(call.settings) {
             broker::perform(call, self).await
         } else {
@@ -60,7 +60,7 @@ impl Handler for Evaluate {
 
 #[async_trait]
 impl ReadHandler for Evaluate {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         check(call, self)?;
         let terms = &call.request.options;
         if terms.expect.is_some() || terms.idempotency_key.is_some() || terms.resend.is_some() {
@@ -70,13 +70,12 @@ impl ReadHandler for Evaluate {
         let max_chars = if file.is_some() { output_file::FILE_BYTES } else { call.budget * 2 };
         let target = targets::resolve_optional(tab, self.target.as_deref()).await?;
         let encoder = cookie_values::encoder(tab).await.map_err(|error| tab.explain(&error))?;
-        let returned =
-            tab.page.evaluate(&self.function, target, max_chars).await.map_err(
-                |error| match explain::browser_error(&error, &encoder) {
-                    threw if threw.code == Code::ScriptError => Fault { outcome: Outcome::Failed, ..threw },
-                    fault => fault,
-                },
-            )?;
+        let returned = tab.page.content.evaluate(&self.function, target, max_chars).await.map_err(|error| {
+            match explain::browser_error(&error, &encoder) {
+                threw if threw.code == Code::ScriptError => ToolError { outcome: Outcome::Failed, ..threw },
+                error => error,
+            }
+        })?;
 
         let mut result = ToolResult::read(call.tool(), "evaluate");
         present(call, returned.as_deref(), file.as_deref(), &encoder, &mut result)?;
@@ -86,7 +85,7 @@ impl ReadHandler for Evaluate {
 
 #[async_trait]
 impl ActionHandler for Evaluate {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let call = cx.call;
         let tab = cx.tab;
         check(call, self)?;
@@ -132,9 +131,9 @@ impl ActionHandler for Evaluate {
     }
 }
 
-fn check(call: &Call, evaluate: &Evaluate) -> Result<(), Fault> {
+fn check(call: &Call, evaluate: &Evaluate) -> Result<(), ToolError> {
     if call.settings.evaluate == settings::Evaluate::Off {
-        return Err(Fault::refused(Code::NotAllowed, "scripts are off (--evaluate off). Use browser_read."));
+        return Err(ToolError::refused(Code::NotAllowed, "scripts are off (--evaluate off). Use browser_read."));
     }
     if evaluate.function.len() > MAX_SOURCE_BYTES {
         return Err(invalid("function is at most 100,000 bytes long."));
@@ -149,7 +148,7 @@ fn present(
     file: Option<&std::path::Path>,
     encoder: &Encoder,
     result: &mut ToolResult,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     let json = returned.map_or("undefined".into(), |json| encoder.redact(json));
     let value = surefoot_browser::decode_json::<serde_json::Value>(&json).ok();
     if let Some(path) = file {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Action, Pointer};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::target::Ref;
 use surefoot_core::tool::{Behavior, Definition, InputName, Tool, ToolKind};
 
@@ -46,7 +46,7 @@ impl Tool for FileUpload {
 
 #[async_trait]
 impl ActionHandler for FileUpload {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.paths.len() > MAX_FILES {
             return Err(invalid(format!("paths has at most {MAX_FILES} entries.")));
         }
@@ -73,11 +73,11 @@ impl ActionHandler for FileUpload {
         let wanted = paths.iter().map(describe).collect::<Vec<_>>().join(", ");
         let encoder = cx.tab.encoder();
         cx.describe(format!("upload {}", encoder.quote(&clip(&wanted, 300))));
-        cx.tab.page.add_entered(&wanted);
+        cx.tab.page.network.add_entered(&wanted);
         let mut action = file_input(cx, target, &wanted).await?;
         let control = action.control.clone();
         if paths.len() > 1 && !control.multiple {
-            return Err(Fault::refused(Code::WrongControl, "that input takes one file. Give them one at a time."));
+            return Err(ToolError::refused(Code::WrongControl, "that input takes one file. Give them one at a time."));
         }
         let permit = cx.begin_submit(Submit { is_upload: true, ..Submit::with(&control, &[&wanted]) }).await?;
         let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
@@ -87,18 +87,23 @@ impl ActionHandler for FileUpload {
         let Some(received) = received.flatten().or(kept) else { return Ok(()) };
         cx.result.add_evidence("files", encoder.redact(&received).into_owned());
         cx.set_verified(true);
-        let differs =
-            || Fault::failed(Code::Mismatch, format!("the input received {}.", encoder.quote(&clip(&received, 300))));
+        let differs = || {
+            ToolError::failed(Code::Mismatch, format!("the input received {}.", encoder.quote(&clip(&received, 300))))
+        };
         (received == wanted).then_some(()).ok_or_else(differs)
     }
 }
 
 /// Files are set only on a file input. Any other control is clicked, in the hope that it opens a chooser.
-async fn file_input<'a>(cx: &mut ActionContext<'a>, target: Option<Ref>, wanted: &str) -> Result<Action<'a>, Fault> {
+async fn file_input<'a>(
+    cx: &mut ActionContext<'a>,
+    target: Option<Ref>,
+    wanted: &str,
+) -> Result<Action<'a>, ToolError> {
     let input_lock = cx.input_lock;
     let mut action = input_lock.prepare_files(target, &cx.traffic).await.map_err(|error| cx.explain(&error))?;
     if let (None, Some(target)) = (&action, target) {
-        let control = cx.tab.page.inspect(target).await.map_err(|error| cx.explain(&error))?;
+        let control = cx.tab.page.elements.inspect(target).await.map_err(|error| cx.explain(&error))?;
         // The upload, and not the click, is what makes two such submits equal.
         _ = cx.begin_submit(Submit { is_upload: true, ..Submit::with(&control, &[wanted]) }).await?;
         pointer::press(cx, target, &Pointer::default(), None).await?;
@@ -110,5 +115,5 @@ async fn file_input<'a>(cx: &mut ActionContext<'a>, target: Option<Ref>, wanted:
         }
         None => "no file chooser is open. Pass target: a file input, or the control that opens one.",
     };
-    action.ok_or_else(|| Fault::refused(Code::NoDialog, advice))
+    action.ok_or_else(|| ToolError::refused(Code::NoDialog, advice))
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use surefoot_browser::{Checked, Control, Kind, Pointer, Purpose};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::read_back::{self, Filled};
@@ -60,7 +60,7 @@ impl Tool for FillForm {
 
 #[async_trait]
 impl ActionHandler for FillForm {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let count = self.fields.len();
         if !(1..=MAX_FIELDS).contains(&count) {
             return Err(invalid(format!("fields has 1 to {MAX_FIELDS} entries.")));
@@ -93,20 +93,20 @@ impl ActionHandler for FillForm {
 }
 
 /// Many pages take a field's text in only when it is left, as the next field's filling does for all but the last.
-async fn leave(cx: &mut ActionContext<'_>, field: &Control) -> Result<(), Fault> {
+async fn leave(cx: &mut ActionContext<'_>, field: &Control) -> Result<(), ToolError> {
     if matches!(field.kind, Kind::Line | Kind::Area | Kind::Editor | Kind::Picker)
-        && let Ok(mut action) = cx.input_lock.prepare(field.line.reference(), Purpose::Leave, &cx.traffic).await
+        && let Ok(mut action) = cx.input_lock.prepare(field.line.reference(), Purpose::Blur, &cx.traffic).await
     {
-        cx.send(action.leave()).await?;
+        cx.send(action.blur_field()).await?;
         cx.settle(action).await;
     }
     Ok(())
 }
 
-async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled, Fault> {
+async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled, ToolError> {
     let page = &cx.tab.page;
     let named = targets::resolve(cx.tab, &field.target).await?;
-    let control = page.inspect(named).await.map_err(|error| cx.explain(&error))?;
+    let control = page.elements.inspect(named).await.map_err(|error| cx.explain(&error))?;
     let target = control.line.reference();
     let is_list = matches!(control.line.role.as_str(), "combobox" | "listbox");
     let mut typed = None;
@@ -125,10 +125,10 @@ async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled,
             }
         }
     }
-    Ok(Filled { held: page.committed(target).await.ok(), control, typed })
+    Ok(Filled { held: page.elements.field_state(target).await.ok(), control, typed })
 }
 
-async fn set_checked(cx: &mut ActionContext<'_>, control: &Control, value: &str) -> Result<(), Fault> {
+async fn set_checked(cx: &mut ActionContext<'_>, control: &Control, value: &str) -> Result<(), ToolError> {
     let label = control.line.label(&cx.tab.encoder());
     let wanted = value.to_lowercase().parse::<bool>().map_err(|_| invalid(format!("{label} takes true or false.")))?;
     cx.texts.plain.push(value.to_owned());
@@ -138,7 +138,7 @@ async fn set_checked(cx: &mut ActionContext<'_>, control: &Control, value: &str)
         return Ok(());
     }
     if control.kind == Kind::Radio && !wanted {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::WrongControl,
             format!("{label} cannot be unchecked. Check another of its group."),
         )

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Hit, Passages};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::rank::{self, Passage};
+use surefoot_core::snapshot::{LineOrder, Node, Renderer};
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
-use surefoot_core::view::{Fit, Node, Order};
 
 use super::common::output_file;
 use crate::action::broker::ReadHandler;
@@ -54,7 +54,7 @@ impl Tool for Find {
 
 #[async_trait]
 impl ReadHandler for Find {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let query = match (&self.text, &self.regex) {
             (Some(query), None) | (None, Some(query)) if !query.trim().is_empty() && query.len() <= MAX_QUERY_BYTES => {
                 query
@@ -62,9 +62,9 @@ impl ReadHandler for Find {
             _ => return Err(invalid("give either text or regex, of 1 to 1,000 bytes.")),
         };
         let file = output_file::destination(call, self.filename.as_deref())?;
-        let fault = |error| tab.explain(&error);
-        tab.hide(&tab.page.passwords().await.map_err(fault)?);
-        let documents = tab.page.passages().await.map_err(fault)?;
+        let explain = |error| tab.explain(&error);
+        tab.add_passwords(&tab.page.content.passwords().await.map_err(explain)?);
+        let documents = tab.page.content.passages().await.map_err(explain)?;
         let Corpus { passages, headings, origins } = Corpus::of(&documents);
         let limit = self.max_results.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
         let encoder = tab.encoder();
@@ -93,7 +93,7 @@ impl ReadHandler for Find {
             if self.regex.is_some() && !query.starts_with('/') { format!("/{query}/") } else { query.clone() };
         let mut groups: Vec<Group> = Vec::new();
         for (document, index) in ranking.hits.iter().map(|hit| origins[*hit]) {
-            let Some(mut hit) = tab.page.describe_hits(document, &[index]).await.map_err(fault)?.pop() else {
+            let Some(mut hit) = tab.page.content.describe_hits(document, &[index]).await.map_err(explain)?.pop() else {
                 continue;
             };
             shorten(&mut hit.lines, &|text| rank::excerpt(&pattern, &encoder.redact(text), EXCERPT_CHARS));
@@ -136,8 +136,8 @@ fn print(call: &Call, tab: &Tab, groups: &[Group], budget: usize, result: &mut T
             if position > 0 && index == 0 {
                 result.print("----");
             }
-            let fit = Fit::new(MAX_HIT_BYTES, Order::Document);
-            result.print(show::tree(call, tab, std::slice::from_ref(node), fit).text);
+            let renderer = Renderer::new(MAX_HIT_BYTES, LineOrder::Document);
+            result.print(show::tree(call, tab, std::slice::from_ref(node), renderer).text);
             left -= usize::from(index > 0 || group.heading.is_none() || group.hits.is_empty());
         }
     }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
 use crate::action::broker::ReadHandler;
@@ -32,11 +32,11 @@ impl Tool for GenerateLocator {
 
 #[async_trait]
 impl ReadHandler for GenerateLocator {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let target = targets::resolve(tab, &self.target).await?;
         let code = async {
-            tab.hide(&tab.page.passwords().await?);
-            tab.page.locator_of(target).await
+            tab.add_passwords(&tab.page.content.passwords().await?);
+            tab.page.locators.locator_of(target).await
         };
         let code = code.await.map_err(|error| tab.explain(&error))?;
         let encoder = tab.encoder();

@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::Move;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_browser::Navigation;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind, bundles};
 
 use super::common::navigation;
@@ -34,7 +34,7 @@ impl Tool for Back {
 
 #[async_trait]
 impl ActionHandler for Back {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         step(cx, -1).await
     }
 }
@@ -58,7 +58,7 @@ impl Tool for Forward {
 
 #[async_trait]
 impl ActionHandler for Forward {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         step(cx, 1).await
     }
 }
@@ -86,10 +86,10 @@ impl Tool for Reload {
 
 #[async_trait]
 impl ActionHandler for Reload {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         cx.describe("reload".into());
         if !cx.input_lock.came_by_post() {
-            return navigation::go(cx, Move::Reload).await;
+            return navigation::go(cx, Navigation::Reload).await;
         }
         let url = cx.tab.page.status().url;
         cx.describe(format!("reload, posting to {} again", wording::address(&url, &cx.tab.encoder())));
@@ -97,7 +97,7 @@ impl ActionHandler for Reload {
         let submits = cx.input_lock.submits_that_led_here();
         let first = cx.call.state.journal.with(move |journal| {
             for fingerprint in &submits {
-                if journal.holder(fingerprint, clock::now())?.is_some() {
+                if journal.blocking_action(fingerprint, clock::now())?.is_some() {
                     return Ok(Some(fingerprint.clone()));
                 }
             }
@@ -105,15 +105,15 @@ impl ActionHandler for Reload {
         });
         let submit = Submit { fingerprint: first.await?, ..Submit::named("Reload", &["reload", &url]) };
         let permit = cx.begin_submit(submit.sending(Payload::FormAgain)).await?;
-        navigation::go(cx, Move::Repost(&permit)).await
+        navigation::go(cx, Navigation::Repost(&permit)).await
     }
 }
 
-async fn step(cx: &mut ActionContext<'_>, steps: isize) -> Result<(), Fault> {
+async fn step(cx: &mut ActionContext<'_>, steps: isize) -> Result<(), ToolError> {
     let way = if steps < 0 { "back" } else { "forward" };
     let entry = cx.input_lock.history_entry(steps).await.map_err(|error| cx.explain(&error))?;
     let (to, url) = entry.ok_or_else(|| {
-        Fault::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
+        ToolError::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
     })?;
     navigation::allowed_address(cx, &url)?;
     cx.describe(format!("go {way}"));

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Purpose;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
 
 use crate::action::broker::ActionHandler;
@@ -32,7 +32,7 @@ impl Tool for Hover {
 
 #[async_trait]
 impl ActionHandler for Hover {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let target = targets::resolve(cx.tab, &self.target).await?;
         let mut action = cx.ready(target, Purpose::Hover).await?;
         cx.describe(format!("hover {}", action.control.line.label(&cx.tab.encoder())));

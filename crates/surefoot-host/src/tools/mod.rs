@@ -5,7 +5,7 @@ mod entry;
 
 use std::sync::LazyLock;
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Definition, Tools};
 
 use self::entry::Entry;
@@ -76,7 +76,7 @@ pub fn definitions() -> Tools<'static> {
     &DEFINITIONS
 }
 
-pub async fn run(call: &Call<'_>) -> Result<ToolResult, Fault> {
+pub async fn run(call: &Call<'_>) -> Result<ToolResult, ToolError> {
     check_allowed(call)?;
     match TOOLS.iter().find(|entry| entry.definition.name == call.tool()) {
         Some(entry) => (entry.run)(call).await,
@@ -85,7 +85,7 @@ pub async fn run(call: &Call<'_>) -> Result<ToolResult, Fault> {
 }
 
 /// Refuses a call that is cancelled or out of time, and a tool that the client's settings leave off.
-pub fn check_allowed(call: &Call) -> Result<(), Fault> {
+pub fn check_allowed(call: &Call) -> Result<(), ToolError> {
     call.check_cancelled()?;
-    call.request.definition.refusal(call.settings).map_or(Ok(()), |why| Err(Fault::refused(Code::NotAllowed, why)))
+    call.request.definition.refusal(call.settings).map_or(Ok(()), |why| Err(ToolError::refused(Code::NotAllowed, why)))
 }

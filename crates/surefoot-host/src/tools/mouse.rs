@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use surefoot_browser::{Action, Kind, Position};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::permit::SubmitPermit;
 use surefoot_core::tool::values::Button;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
@@ -40,7 +40,7 @@ impl Tool for MouseMove {
 
 #[async_trait]
 impl ActionHandler for MouseMove {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { x, y } = *self;
         let mut action = prepare(cx, (x, y)).await?;
         cx.describe(format!("move to {}", describe_point(cx, (x, y), &action)));
@@ -76,7 +76,7 @@ impl Tool for MouseClick {
 
 #[async_trait]
 impl ActionHandler for MouseClick {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let count = self.click_count.unwrap_or(1);
         let delay = self.delay.unwrap_or_default();
         if !(1..=MAX_CLICKS).contains(&count) || !(0.0..=MAX_HOLD_MS).contains(&(delay * f64::from(count))) {
@@ -126,7 +126,7 @@ impl Tool for MouseDrag {
 
 #[async_trait]
 impl ActionHandler for MouseDrag {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let start = (self.start_x, self.start_y);
         let end = (self.end_x, self.end_y);
         let zone = prepare(cx, end).await?.control.identity.clone();
@@ -162,7 +162,7 @@ impl Tool for MouseDown {
 
 #[async_trait]
 impl ActionHandler for MouseDown {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let (action, permit) = begin_at(cx, cx.input_lock.pointer_position(), "press at", &["down"]).await?;
         cx.send(action.button_down(self.button.unwrap_or_default(), 1, &permit)).await?;
         cx.settle(action).await;
@@ -186,7 +186,7 @@ impl Tool for MouseUp {
 
 #[async_trait]
 impl ActionHandler for MouseUp {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         // Letting go ends a click, and so is the same submit as one.
         let (action, permit) = begin_at(cx, cx.input_lock.pointer_position(), "let go at", &[]).await?;
         cx.send(action.button_up(self.button.unwrap_or_default(), 1, &permit)).await?;
@@ -216,7 +216,7 @@ impl Tool for MouseWheel {
 
 #[async_trait]
 impl ActionHandler for MouseWheel {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { delta_x, delta_y } = *self;
         if delta_x.abs().max(delta_y.abs()) > MAX_WHEEL_PIXELS {
             return Err(invalid("deltaX and deltaY are at most 1,000,000 either way."));
@@ -236,12 +236,12 @@ fn normalize(arguments: &mut Map<String, Value>) {
     arguments.shift_remove("element");
 }
 
-async fn prepare<'a>(cx: &ActionContext<'a>, (x, y): Position) -> Result<Action<'a>, Fault> {
+async fn prepare<'a>(cx: &ActionContext<'a>, (x, y): Position) -> Result<Action<'a>, ToolError> {
     let input_lock = cx.input_lock;
     if let Some(action) = input_lock.prepare_at((x, y), &cx.traffic).await.map_err(|error| cx.explain(&error))? {
         return Ok(action);
     }
-    let (width, height) = cx.tab.page.view_size().await.map_err(|error| cx.explain(&error))?;
+    let (width, height) = cx.tab.page.screen.view_size().await.map_err(|error| cx.explain(&error))?;
     Err(invalid(format!("{x:.0},{y:.0} is outside the viewport of {width}x{height}. Scroll first.")))
 }
 
@@ -256,7 +256,7 @@ async fn begin_at<'a>(
     at: Position,
     verb: &str,
     more: &[&str],
-) -> Result<(Action<'a>, SubmitPermit), Fault> {
+) -> Result<(Action<'a>, SubmitPermit), ToolError> {
     let first = prepare(cx, at).await?;
     cx.describe(format!("{verb} {}", describe_point(cx, at, &first)));
     let control = first.control.clone();
@@ -265,7 +265,7 @@ async fn begin_at<'a>(
     let permit = cx.begin_submit(Submit::with(&control, more).sending(payload)).await?;
     let mut action = prepare(cx, at).await?;
     if action.control.identity != control.identity {
-        return Err(Fault::refused(Code::Stale, "something else has come to be at that point. Look again."));
+        return Err(ToolError::refused(Code::Stale, "something else has come to be at that point. Look again."));
     }
     action.begin_gesture();
     Ok((action, permit))

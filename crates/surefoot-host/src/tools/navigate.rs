@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind};
 
 use super::common::navigation;
@@ -41,11 +41,11 @@ impl Tool for Navigate {
 
 #[async_trait]
 impl ActionHandler for Navigate {
-    fn check(&self, call: &Call) -> Result<(), Fault> {
+    fn check(&self, call: &Call) -> Result<(), ToolError> {
         files::address(&self.url, call.settings).map(drop)
     }
 
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         cx.needs_no_refs_after = true;
         navigation::open(cx, &self.url).await
     }

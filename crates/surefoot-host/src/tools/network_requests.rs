@@ -5,10 +5,10 @@ use std::path::Path;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::{Details, LoggedRequest};
-use surefoot_core::credentials::hide_fields;
+use surefoot_browser::{LoggedRequest, RequestDetails};
+use surefoot_core::credentials::redact_fields;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::rank;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
 
@@ -49,15 +49,15 @@ impl Tool for NetworkRequests {
 
 #[async_trait]
 impl ReadHandler for NetworkRequests {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;
         let encoder = cookie_values::encoder_if_possible(tab).await;
         let filter = self.filter.as_deref().map(|filter| rank::compile_bare(filter, "")).transpose();
         let filter = filter.map_err(|cause| invalid(encoder.inline(&cause)))?;
-        let mut requests = tab.page.requests(self.all);
+        let mut requests = tab.page.request_log.list(self.all);
         // What is hidden cannot be searched for either.
         requests.retain(|each| {
-            filter.as_ref().is_none_or(|filter| filter.is_match(&encoder.redact(&hide_fields(&each.url))))
+            filter.as_ref().is_none_or(|filter| filter.is_match(&encoder.redact(&redact_fields(&each.url))))
         });
         let is_static = |each: &LoggedRequest| {
             !matches!(each.kind.as_str(), "Fetch" | "XHR")
@@ -112,21 +112,22 @@ impl Tool for NetworkRequest {
 
 #[async_trait]
 impl ReadHandler for NetworkRequest {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;
         let encoder = cookie_values::encoder_if_possible(tab).await;
-        let request = tab.page.requests(true).into_iter().find(|each| each.number == self.index).ok_or_else(|| {
-            let message =
-                format!("this tab keeps no request {}. browser_network_requests lists those it does.", self.index);
-            Fault::refused(Code::NotFound, message)
-        })?;
+        let request =
+            tab.page.request_log.list(true).into_iter().find(|each| each.number == self.index).ok_or_else(|| {
+                let message =
+                    format!("this tab keeps no request {}. browser_network_requests lists those it does.", self.index);
+                ToolError::refused(Code::NotFound, message)
+            })?;
         let gone =
-            |what: &str| Fault::refused(Code::NotFound, format!("{what} Make the request again, and ask at once."));
+            |what: &str| ToolError::refused(Code::NotFound, format!("{what} Make the request again, and ask at once."));
         let details =
             || request.details.as_deref().ok_or_else(|| gone("newer requests have taken the room of its details."));
         let headers = |lines: &str, indent: &str| -> Vec<String> {
-            let line = |(name, value): (&str, &str)| encoder.inline(&format!("{name}: {}", hide_fields(value)));
-            Details::headers(lines).map(|header| format!("{indent}- {}", line(header))).collect()
+            let line = |(name, value): (&str, &str)| encoder.inline(&format!("{name}: {}", redact_fields(value)));
+            RequestDetails::headers(lines).map(|header| format!("{indent}- {}", line(header))).collect()
         };
         let mut result = ToolResult::read(call.tool(), format!("request {}", request.number));
         let lines = match self.part {
@@ -135,7 +136,7 @@ impl ReadHandler for NetworkRequest {
             Some(RequestPart::RequestBody) => {
                 let sent = details()?.request_body.as_deref();
                 if sent == Some("") {
-                    return Err(Fault::refused(
+                    return Err(ToolError::refused(
                         Code::NotFound,
                         "its body was a file, or over 64 KB, and was not kept.",
                     ));
@@ -144,8 +145,12 @@ impl ReadHandler for NetworkRequest {
                 return Ok(result);
             }
             Some(RequestPart::ResponseBody) => {
-                let received =
-                    tab.page.response_body(&request).await.map_err(|error| explain::browser_error(&error, &encoder))?;
+                let received = tab
+                    .page
+                    .request_log
+                    .response_body(&request)
+                    .await
+                    .map_err(|error| explain::browser_error(&error, &encoder))?;
                 let lack = "the browser has no body for it: there was none, it is over 1 MB, or its page has gone.";
                 body(call, &received.ok_or_else(|| gone(lack))?, file.as_deref(), &encoder, &mut result)?;
                 return Ok(result);
@@ -176,7 +181,7 @@ impl ReadHandler for NetworkRequest {
 }
 
 fn heading(request: &LoggedRequest, max_bytes: usize, encoder: &Encoder) -> String {
-    let url = encoder.redact(&hide_fields(&request.url)).into_owned();
+    let url = encoder.redact(&redact_fields(&request.url)).into_owned();
     format!("[{}] {}", encoder.inline(&request.method), encoder.inline(&clip(&url, max_bytes)))
 }
 
@@ -195,14 +200,14 @@ fn body(
     file: Option<&Path>,
     encoder: &Encoder,
     result: &mut ToolResult,
-) -> Result<(), Fault> {
-    let text = std::str::from_utf8(bytes).ok().map(|text| encoder.redact(&hide_fields(text)).into_owned());
+) -> Result<(), ToolError> {
+    let text = std::str::from_utf8(bytes).ok().map(|text| encoder.redact(&redact_fields(text)).into_owned());
     match (text, file) {
         (Some(text), Some(path)) => output_file::write(call, path, "Body", text.as_bytes(), result)?,
         (None, Some(path)) => {
             let legible = String::from_utf8_lossy(bytes);
             if encoder.redact(&legible) != legible {
-                return Err(Fault::refused(
+                return Err(ToolError::refused(
                     Code::NotAllowed,
                     "the body is no text and holds a credential, so it is not saved.",
                 ));

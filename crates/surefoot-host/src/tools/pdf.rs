@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
 use super::common::output_file;
@@ -30,9 +30,9 @@ impl Tool for SavePdf {
 
 #[async_trait]
 impl ReadHandler for SavePdf {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let named = self.filename.as_deref().map(|name| output_file::with_ending(call, name, &["pdf"])).transpose()?;
-        let bytes = tab.page.pdf(call.deadline()).await.map_err(|error| tab.explain(&error))?;
+        let bytes = tab.page.screen.pdf(call.deadline()).await.map_err(|error| tab.explain(&error))?;
         let mut result = ToolResult::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
         output_file::write(
             call,

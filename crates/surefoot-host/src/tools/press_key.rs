@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Chord;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind};
 
 use super::common::keys;
@@ -34,13 +34,13 @@ impl Tool for PressKey {
 
 #[async_trait]
 impl ActionHandler for PressKey {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
-        let chord =
-            Chord::parse(&self.key).map_err(|message| invalid(cx.tab.encoder().inline(&clip(&message, 300))))?;
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
+        let chord = Chord::parse(&self.key)
+            .map_err(|error| invalid(cx.tab.encoder().inline(&clip(&error.to_string(), 300))))?;
         // A key has no ref to go stale, so the page itself must be the one that the agent saw.
-        let seen = cx.call.with_view(cx.tab, |view| view.snapshot.as_ref().map(|sight| sight.document));
-        if seen.is_some() && seen != cx.tab.page.document() && !cx.call.snapshot_may_be_stale {
-            return Err(Fault::refused(
+        let seen = cx.call.with_view(cx.tab, |view| view.snapshot.as_ref().map(|snapshot| snapshot.document));
+        if seen.is_some() && seen != cx.tab.page.frames.document() && !cx.call.snapshot_may_be_stale {
+            return Err(ToolError::refused(
                 Code::Stale,
                 "the page was replaced since you last looked. Press the key again if you still mean it.",
             ));

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::values::Format;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 
@@ -48,8 +48,8 @@ impl Tool for Read {
 
 #[async_trait]
 impl ReadHandler for Read {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
-        let fault = |error| tab.explain(&error);
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
+        let explain = |error| tab.explain(&error);
         let offset = self.offset.unwrap_or_default();
         if offset > MAX_OFFSET {
             return Err(invalid("offset is at most 10,000,000."));
@@ -66,18 +66,19 @@ impl ReadHandler for Read {
             }
             target => target?,
         };
-        tab.hide(&tab.page.passwords().await.map_err(fault)?);
+        tab.add_passwords(&tab.page.content.passwords().await.map_err(explain)?);
         let encoder = tab.encoder();
         let (content, lack) = match (&self.attribute, target) {
             (Some(name), Some(target)) => (
-                tab.page.attribute(target, name).await.map_err(fault)?,
+                tab.page.elements.attribute(target, name).await.map_err(explain)?,
                 format!("the element has no attribute {}.", encoder.quote(&clip(name, 100))),
             ),
             (Some(_), None) => return Err(invalid("attribute needs a target.")),
             (None, _) => {
                 // The page script counts in UTF-16 units, of which a character may be two.
-                let content = tab.page.read(target, self.format.unwrap_or_default(), (offset + call.budget) * 2).await;
-                (content.map_err(fault)?, "there is no table there.".into())
+                let content =
+                    tab.page.content.read(target, self.format.unwrap_or_default(), (offset + call.budget) * 2).await;
+                (content.map_err(explain)?, "there is no table there.".into())
             }
         };
         match content {

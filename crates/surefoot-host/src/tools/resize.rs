@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind, bundles};
 
 use crate::action::broker::ActionHandler;
@@ -38,7 +38,7 @@ impl Tool for Resize {
 
 #[async_trait]
 impl ActionHandler for Resize {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { width, height } = *self;
         if !SIDE_PIXELS.contains(&width) || !SIDE_PIXELS.contains(&height) {
             return Err(invalid("width and height are from 1 to 10,000."));
@@ -49,7 +49,7 @@ impl ActionHandler for Resize {
         cx.send(action.resize(size)).await?;
         cx.settle(action).await;
         // A phone lays a page out at whatever width the page asks for.
-        let now = cx.tab.page.view_size().await.ok();
+        let now = cx.tab.page.screen.view_size().await.ok();
         if let Some((width, height)) = now {
             cx.result.add_evidence("viewport", vec![width, height]);
         }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::Wishes;
+use surefoot_browser::ClientOverrides;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::route::Route;
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 
@@ -48,7 +48,7 @@ impl Tool for SetNetworkState {
 
 #[async_trait]
 impl ActionHandler for SetNetworkState {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let is_offline = self.state == NetworkState::Offline;
         cx.describe(if is_offline { "go offline" } else { "go online" }.into());
         // A page may send what it has queued as soon as it is online again.
@@ -98,7 +98,7 @@ impl Tool for AddRoute {
 
 #[async_trait]
 impl ActionHandler for AddRoute {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let route = self.route().map_err(invalid)?;
         if cx.call.session.overrides.lock().routes.len() >= MAX_ROUTES {
             return Err(invalid(format!("there are {MAX_ROUTES} routes. Remove some with browser_unroute.")));
@@ -136,7 +136,7 @@ impl Tool for ListRoutes {
 
 #[async_trait]
 impl Handler for ListRoutes {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let routes = call.session.overrides.lock().routes.clone();
         let mut result = ToolResult::read(call.tool(), format!("{} routes", routes.len()));
         if routes.is_empty() {
@@ -169,7 +169,7 @@ impl Tool for RemoveRoutes {
 
 #[async_trait]
 impl ActionHandler for RemoveRoutes {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let is_meant = |route: &Arc<Route>| self.pattern.as_ref().is_none_or(|pattern| *pattern == route.pattern);
         let count = cx.call.session.overrides.lock().routes.iter().filter(|route| is_meant(route)).count();
         cx.describe(format!("remove {count} route{}", if count == 1 { "" } else { "s" }));
@@ -177,7 +177,7 @@ impl ActionHandler for RemoveRoutes {
     }
 }
 
-async fn change(cx: &mut ActionContext<'_>, change: impl FnOnce(&mut Wishes)) -> Result<(), Fault> {
+async fn change(cx: &mut ActionContext<'_>, change: impl FnOnce(&mut ClientOverrides)) -> Result<(), ToolError> {
     let call = cx.call;
     let own = cx.tab;
     let tabs = call.state.tabs.of(&own.profile);
@@ -185,10 +185,10 @@ async fn change(cx: &mut ActionContext<'_>, change: impl FnOnce(&mut Wishes)) ->
         change(&mut call.session.overrides.lock());
         for tab in tabs {
             if tab.holder().is_some_and(|holder| holder.client == call.session.id) {
-                tab.page.follow_wishes(leases::overrides_of(call));
+                tab.page.overrides.set(leases::overrides_of(call));
             }
         }
-        own.page.confirm_interception().await;
+        own.page.interception.confirm().await;
         Ok(())
     };
     cx.send(changed).await?;

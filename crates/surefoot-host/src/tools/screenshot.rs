@@ -7,7 +7,7 @@ use base64::Engine;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::ImageResponses;
 use surefoot_core::tool::values::{ImageType, Scale};
 use surefoot_core::tool::{Definition, Tool, ToolKind};
@@ -51,7 +51,7 @@ impl Tool for Screenshot {
 
 #[async_trait]
 impl ReadHandler for Screenshot {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let named = self
             .filename
             .as_deref()
@@ -68,7 +68,8 @@ impl ReadHandler for Screenshot {
             return Err(invalid("give target or fullPage, not both."));
         }
         let is_inline = named.is_none() && call.settings.image_responses != ImageResponses::Omit;
-        let capture = tab.page.capture(target, self.full_page, kind, self.scale.unwrap_or_default(), is_inline).await;
+        let capture =
+            tab.page.screen.capture(target, self.full_page, kind, self.scale.unwrap_or_default(), is_inline).await;
         let capture = capture.map_err(|error| tab.explain(&error))?;
 
         let is_named = named.is_some();
@@ -87,7 +88,7 @@ impl ReadHandler for Screenshot {
                 result.receipt.evidence.file = Some(path.display().to_string());
             }
             Err(error) if is_named => {
-                return Err(Fault::failed(
+                return Err(ToolError::failed(
                     Code::FileError,
                     format!("{shown:?} could not be written: {error}. Name another file."),
                 ));

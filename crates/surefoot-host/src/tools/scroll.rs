@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::values::Direction;
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
 
@@ -41,7 +41,7 @@ impl Tool for Scroll {
 
 #[async_trait]
 impl ActionHandler for Scroll {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let screens = self.screens.unwrap_or(1.0);
         if !(screens > 0.0 && screens <= 1000.0) {
             return Err(invalid("screens is above 0 and at most 1,000."));

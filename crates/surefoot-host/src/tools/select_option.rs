@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Kind;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
 
 use super::common::choose::{self, MAX_VALUES};
@@ -39,12 +39,12 @@ impl Tool for SelectOption {
 
 #[async_trait]
 impl ActionHandler for SelectOption {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.values.len() > MAX_VALUES {
             return Err(invalid(format!("values has at most {MAX_VALUES} entries.")));
         }
         let target = targets::resolve(cx.tab, &self.target).await?;
-        let control = cx.tab.page.inspect(target).await.map_err(|error| cx.explain(&error))?;
+        let control = cx.tab.page.elements.inspect(target).await.map_err(|error| cx.explain(&error))?;
         // A list that the page draws itself is opened and read through further refs.
         cx.needs_no_refs_after = control.kind == Kind::Select;
         choose::choose(cx, &control, &self.values).await

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::lint::counted;
 use surefoot_core::sites;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
@@ -31,7 +31,7 @@ impl Tool for SiteForget {
 
 #[async_trait]
 impl Handler for SiteForget {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let origin = match (&self.url, self.all == Some(true)) {
             (None, true) => None,
             (Some(url), false) => {

@@ -4,12 +4,12 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+use surefoot_core::declared_tools::{DeclaredTool, ToolInventory};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::{self, Finding, RULES, counted};
 use surefoot_core::receipt::ToolEntry;
 use surefoot_core::suggest;
-use surefoot_core::survey::{Offer, Survey};
 use surefoot_core::tool::{Definition, TabRequirement, Tool, ToolKind, bundles};
 
 use super::Handler;
@@ -49,17 +49,22 @@ impl Tool for SiteTools {
 
 #[async_trait]
 impl Handler for SiteTools {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let (survey, encoder) = survey(call, self.url.as_deref(), self.wait, false).await?;
         let listing = encoder.redact_all(&json!(survey.tools));
         if listing.to_string().len() > MAX_LISTING_BYTES {
             let message =
                 format!("the page's tools take over {} MiB. page_tool can search them.", MAX_LISTING_BYTES >> 20);
-            return Err(Fault::failed(Code::NotAllowed, message));
+            return Err(ToolError::failed(Code::NotAllowed, message));
         }
-        let tools: Vec<Offer> = serde_json::from_value(listing).unwrap_or_default();
+        let tools: Vec<DeclaredTool> = serde_json::from_value(listing).unwrap_or_default();
         let mut result = begin(call, &survey, &encoder, &counted(tools.len(), "tool"));
-        output_file::list_within(call, &mut result, tools.iter().map(Offer::describe), "page_tool can search them");
+        output_file::list_within(
+            call,
+            &mut result,
+            tools.iter().map(DeclaredTool::describe),
+            "page_tool can search them",
+        );
         result.receipt.evidence.tools = Some(tools.into_iter().map(|tool| ToolEntry::Whole(Box::new(tool))).collect());
         Ok(result)
     }
@@ -102,7 +107,7 @@ impl Tool for SiteLint {
 
 #[async_trait]
 impl Handler for SiteLint {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let lists = self.ignore.iter().flatten();
         let ignored: Vec<String> = lists.flat_map(|list| list.split(',')).map(|code| code.trim().to_owned()).collect();
         if let Some(unknown) = ignored.iter().find(|code| RULES.iter().all(|rule| rule.code != *code)) {
@@ -115,7 +120,8 @@ impl Handler for SiteLint {
         let (survey, encoder) = survey(call, self.url.as_deref(), self.wait, true).await?;
         // Compiling a thousand schemas must not hold up other clients.
         let linted = tokio::task::spawn_blocking(move || (lint::lint(&survey, &ignored, &encoder), survey, encoder));
-        let broken = |_| Fault::failed(Code::BrowserError, "a bug in surefoot ended the check; host.log says where.");
+        let broken =
+            |_| ToolError::failed(Code::BrowserError, "a bug in surefoot ended the check; host.log says where.");
         let (report, survey, encoder) = call.cancellable(linted).await?.map_err(broken)?;
         let summary = format!("{} in {}", report.summary(), counted(survey.tools.len(), "tool"));
         let mut result = begin(call, &survey, &encoder, &summary);
@@ -126,7 +132,7 @@ impl Handler for SiteLint {
         };
         if failing > 0 {
             let summary = std::mem::take(&mut result.receipt.summary);
-            result.fail(Fault::failed(Code::LintFailed, summary));
+            result.fail(ToolError::failed(Code::LintFailed, summary));
         }
         output_file::list_within(
             call,
@@ -142,7 +148,7 @@ impl Handler for SiteLint {
     }
 }
 
-fn begin(call: &Call, survey: &Survey, encoder: &Encoder, summary: &str) -> ToolResult {
+fn begin(call: &Call, survey: &ToolInventory, encoder: &Encoder, summary: &str) -> ToolResult {
     let url = clip(&encoder.redact(survey.url.split(['?', '#']).next().unwrap_or_default()), 500).into_owned();
     let mut result = ToolResult::read(call.tool(), format!("{summary} at {}", encoder.inline(&url)));
     result.receipt.url = Some(url);
@@ -156,7 +162,7 @@ async fn survey(
     url: Option<&str>,
     wait: Option<f64>,
     is_deep: bool,
-) -> Result<(Survey, Encoder), Fault> {
+) -> Result<(ToolInventory, Encoder), ToolError> {
     let wait = visit::wait_of(wait)?;
     let Some(url) = url else {
         let tab = tab_choice::choose(call, TabRequirement::Existing).await?.tab;
@@ -164,7 +170,7 @@ async fn survey(
         let read = call.cancellable(survey::read(&tab, is_deep)).await??;
         // The client is shown the tools, so a call of one is not stale.
         if !is_deep {
-            call.with_view(&tab, |view| view.tools = tab.page.tools());
+            call.with_view(&tab, |view| view.tools = tab.page.tools.list());
         }
         return Ok(read);
     };

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::crawl::{self, MAX_ROBOTS_BYTES, Robots};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::ToolEntry;
 use surefoot_core::settings::Settings;
@@ -45,7 +45,7 @@ impl Tool for SiteScan {
 
 #[async_trait]
 impl Handler for SiteScan {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let wait = visit::wait_of(self.wait)?;
         let url = Url::parse(&files::address(&self.url, call.settings)?).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -54,18 +54,18 @@ impl Handler for SiteScan {
         let session =
             visit::visitor(&call.state.profiles, &settings, &call.services.scanners.profile_owner(call.session))?;
         let visit = Visit::open(call, &session, &settings).await?;
-        visit.tab().page.refuse_downloads();
+        visit.tab().page.survey.refuse_downloads();
         let scanned = scan(call, &visit, &url, wait).await;
         visit.close().await;
         scanned
     }
 }
 
-async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> Result<ToolResult, Fault> {
+async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> Result<ToolResult, ToolError> {
     let tab = visit.tab();
     let robots = robots(call, visit, url).await?;
     if !robots.allows(url) {
-        return Err(Fault::refused(Code::RobotsDisallowed, "the site's robots.txt forbids it."));
+        return Err(ToolError::refused(Code::RobotsDisallowed, "the site's robots.txt forbids it."));
     }
     let mut result = ToolResult::read(call.tool(), "");
     result.has_verdict = true;
@@ -79,23 +79,25 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
     let tools = known::own_tools(tab);
     let page = known::known_page(tab, &tools).filter(|_| landing.is_some());
     // A page that has gone is forgotten too.
-    let is_gone = arrived.as_ref().is_err_and(|fault| fault.code == Code::HttpError);
+    let is_gone = arrived.as_ref().is_err_and(|error| error.code == Code::HttpError);
     if let Some(page) = page.clone().filter(|_| arrived.is_ok() || is_gone) {
         call.services.sites.store(page).await?;
     }
     let landing = arrived.and_then(|()| {
-        landing
-            .ok_or_else(|| Fault::failed(Code::NotAllowed, format!("it leads to {shown}, which is outside this scan.")))
+        landing.ok_or_else(|| {
+            ToolError::failed(Code::NotAllowed, format!("it leads to {shown}, which is outside this scan."))
+        })
     });
     let landing = match landing {
         Ok(landing) => landing,
-        Err(fault) => {
-            result.fail(fault);
+        Err(error) => {
+            result.fail(error);
             return Ok(result);
         }
     };
 
-    let links = call.cancellable(tab.page.links()).await?.map_err(|error| explain::browser_error(&error, &encoder))?;
+    let links =
+        call.cancellable(tab.page.survey.links()).await?.map_err(|error| explain::browser_error(&error, &encoder))?;
     let mut links = crawl::pages_among(&links, &landing);
     links.retain(|link| Url::parse(link).is_ok_and(|link| robots.allows(&link)));
     let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
@@ -117,18 +119,18 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
     Ok(result)
 }
 
-async fn robots(call: &Call<'_>, visit: &Visit<'_>, url: &Url) -> Result<Arc<Robots>, Fault> {
+async fn robots(call: &Call<'_>, visit: &Visit<'_>, url: &Url) -> Result<Arc<Robots>, ToolError> {
     let address = url.join("/robots.txt").map_err(|_| invalid("that is no site's address."))?;
     if let Some(robots) = call.services.scanners.robots(call.session.id, &address) {
         return Ok(robots);
     }
-    let robots = match call.cancellable(visit.tab().page.fetch(address.as_str(), MAX_ROBOTS_BYTES)).await? {
+    let robots = match call.cancellable(visit.tab().page.survey.fetch(address.as_str(), MAX_ROBOTS_BYTES)).await? {
         Ok(Ok((status, body))) => Robots::new(status, &body),
-        Ok(Err(name)) => return Err(Fault::failed(Code::NavigationFailed, explain::load_error(&name))),
+        Ok(Err(name)) => return Err(ToolError::failed(Code::NavigationFailed, explain::load_error(&name))),
         Err(_) => Err("it did not come".into()),
     };
     let unread = |why| format!("the site's robots.txt may forbid it, and {why}. Try again later.");
-    let robots = Arc::new(robots.map_err(|why| Fault::refused(Code::RobotsDisallowed, unread(why)))?);
+    let robots = Arc::new(robots.map_err(|why| ToolError::refused(Code::RobotsDisallowed, unread(why)))?);
     call.services.scanners.remember_robots(call.session.id, address, &robots);
     Ok(robots)
 }

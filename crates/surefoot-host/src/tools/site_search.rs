@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::{KnownTool, ToolEntry};
-use surefoot_core::sites::{self, Sighting};
+use surefoot_core::sites::{self, SiteTool};
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
 use super::Handler;
@@ -34,11 +34,11 @@ impl Tool for SiteSearch {
 
 #[async_trait]
 impl Handler for SiteSearch {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let pages = call.services.sites.all().await?;
         let encoder = Encoder::default();
         let Some(query) = self.query.as_deref().filter(|query| !query.trim().is_empty()) else {
-            let all = sites::sightings(&pages);
+            let all = sites::site_tools(&pages);
             let by_site: Vec<(&str, Vec<&str>)> = all
                 .chunk_by(|one, other| one.site == other.site)
                 .map(|tools| (tools[0].site, tools.iter().map(|tool| tool.name).collect()))
@@ -56,7 +56,7 @@ impl Handler for SiteSearch {
         };
         let hits = sites::search(&pages, query, MAX_HITS);
         let mut result = begin(call, format!("{} found", counted(hits.len(), "tool")), hits.is_empty());
-        let line = |hit: &Sighting| {
+        let line = |hit: &SiteTool| {
             format!(
                 "- {} at {}: {}",
                 encoder.inline(hit.name),
@@ -65,7 +65,7 @@ impl Handler for SiteSearch {
             )
         };
         output_file::list_within(call, &mut result, hits.iter().map(line), "narrow the query");
-        let entry = |hit: Sighting| {
+        let entry = |hit: SiteTool| {
             ToolEntry::Known(KnownTool {
                 site: hit.site.into(),
                 url: hit.url,

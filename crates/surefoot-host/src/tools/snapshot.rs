@@ -3,10 +3,10 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
+use surefoot_core::snapshot::{LineOrder, Renderer};
 use surefoot_core::target::Target;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
-use surefoot_core::view::{Fit, Order};
 
 use super::common::output_file;
 use crate::action::broker::ReadHandler;
@@ -48,7 +48,7 @@ impl Tool for Snapshot {
 
 #[async_trait]
 impl ReadHandler for Snapshot {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.max_bytes.is_some_and(|bytes| !BYTES.contains(&bytes)) {
             return Err(invalid("maxBytes is from 1,000 to 200,000."));
         }
@@ -62,18 +62,18 @@ impl ReadHandler for Snapshot {
     }
 }
 
-async fn take(call: &Call<'_>, tab: &Tab, snapshot: &Snapshot, budget: usize) -> Result<ToolResult, Fault> {
-    let has_boxes = snapshot.boxes.unwrap_or(call.settings.snapshot_boxes);
-    let max_depth = snapshot.depth.map_or(usize::MAX, |depth| depth.max(1));
-    let fault = |error| tab.explain(&error);
+async fn take(call: &Call<'_>, tab: &Tab, asked: &Snapshot, budget: usize) -> Result<ToolResult, ToolError> {
+    let has_boxes = asked.boxes.unwrap_or(call.settings.snapshot_boxes);
+    let max_depth = asked.depth.map_or(usize::MAX, |depth| depth.max(1));
+    let explain = |error| tab.explain(&error);
     let mut result = ToolResult::read(call.tool(), "snapshot");
-    let Some(target) = targets::resolve_optional(tab, snapshot.target.as_deref()).await? else {
-        let mut sight = tab.page.look().await.map_err(fault)?;
-        let plain = has_boxes.then(|| sight.clone());
+    let Some(target) = targets::resolve_optional(tab, asked.target.as_deref()).await? else {
+        let mut snapshot = tab.page.snapshots.take().await.map_err(explain)?;
+        let plain = has_boxes.then(|| snapshot.clone());
         if has_boxes {
-            tab.page.add_boxes(&mut sight.nodes).await;
+            tab.page.snapshots.add_boxes(&mut snapshot.nodes).await;
         }
-        show::page(call, tab, sight, Style::Whole { max_depth }, budget, &mut result);
+        show::page(call, tab, snapshot, Style::Whole { max_depth }, budget, &mut result);
         // The next action's reply compares with this snapshot, and has no boxes.
         if let Some(plain) = plain {
             call.with_view(tab, |view| view.snapshot = Some(plain));
@@ -82,15 +82,16 @@ async fn take(call: &Call<'_>, tab: &Tab, snapshot: &Snapshot, budget: usize) ->
     };
 
     // A selector means its element alone, even where a fold happens to start there.
-    let is_ref = matches!(snapshot.target.as_deref().map(Target::parse), Some(Ok(Target::Ref(_))));
+    let is_ref = matches!(asked.target.as_deref().map(Target::parse), Some(Ok(Target::Ref(_))));
     let fold = call.with_view(tab, |view| view.folds.get(&target).copied()).filter(|_| is_ref);
-    let mut sight = tab.page.look_at(target, fold).await.map_err(fault)?;
+    let mut snapshot = tab.page.snapshots.take_of(target, fold).await.map_err(explain)?;
     if has_boxes {
-        tab.page.add_boxes(&mut sight.nodes).await;
+        tab.page.snapshots.add_boxes(&mut snapshot.nodes).await;
     }
-    tab.hide(&sight.passwords);
-    let fit = Fit { max_depth, extent: sight.extent, ..Fit::new(result.room(budget), Order::Document) };
-    result.snapshots.push(show::tree(call, tab, &sight.nodes, fit));
+    tab.add_passwords(&snapshot.passwords);
+    let renderer =
+        Renderer { max_depth, extent: snapshot.extent, ..Renderer::new(result.room(budget), LineOrder::Document) };
+    result.snapshots.push(show::tree(call, tab, &snapshot.nodes, renderer));
     Ok(result)
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Browser, Error};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 
 use super::common::output_file;
@@ -39,12 +39,13 @@ impl Tool for SaveState {
 
 #[async_trait]
 impl ReadHandler for SaveState {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let named = self.filename.as_deref().map(|name| output_file::with_ending(call, name, &["json"])).transpose()?;
         let browser = browser_of(tab)?;
         let encoder = tab.encoder();
         let mut state = browser
-            .storage_state(&browser.recorded_origins())
+            .storage
+            .export(&browser.visits.origins())
             .await
             .map_err(|error| explain::browser_error(&error, &encoder))?;
         let summary =
@@ -91,7 +92,7 @@ impl Tool for LoadState {
 
 #[async_trait]
 impl ActionHandler for LoadState {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         attached::refuse_sign_out(cx.tab)?;
         let browser = browser_of(cx.tab)?;
         let encoder = cx.tab.encoder();
@@ -103,8 +104,8 @@ impl ActionHandler for LoadState {
             state.origins.len()
         ));
         let replaced = async {
-            browser.clear_storage_state().await?;
-            browser.add_storage_state(&state).await
+            browser.storage.clear().await?;
+            browser.storage.import(&state).await
         };
         let dropped = cx.send(replaced).await?;
         cx.set_verified(dropped.as_ref().is_some_and(Vec::is_empty));
@@ -120,10 +121,10 @@ impl ActionHandler for LoadState {
     }
 }
 
-fn browser_of(tab: &Tab) -> Result<Arc<Browser>, Fault> {
+fn browser_of(tab: &Tab) -> Result<Arc<Browser>, ToolError> {
     if tab.page.isolated_context().is_some() {
         let message = "this tab is in an isolated context, and a storage state is the profile's. Select another tab.";
-        return Err(Fault::refused(Code::NotAllowed, message));
+        return Err(ToolError::refused(Code::NotAllowed, message));
     }
     tab.profile.running().ok_or_else(|| tab.explain(&Error::BrowserGone))
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use surefoot_browser::Error;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Claim;
 use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind};
 
@@ -75,7 +75,7 @@ impl Tool for ManageTabs {
 
 #[async_trait]
 impl Handler for ManageTabs {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         if let Some(name) = &self.isolated_context {
             let is_plain = name.chars().all(|c| c.is_alphanumeric() || " -_.@".contains(c));
             if self.action != TabsAction::New || !is_plain || !(1..=64).contains(&name.len()) {
@@ -113,7 +113,7 @@ impl Handler for ManageTabs {
 
 #[async_trait]
 impl ActionHandler for ManageTabs {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let call = cx.call;
         let tab = cx.tab;
         cx.set_verified(true);
@@ -124,8 +124,8 @@ impl ActionHandler for ManageTabs {
                 call.services.leases.select(call, cx.context)?;
                 cx.describe(format!("select {}", tab.name()));
                 cx.input_lock.bring_to_front();
-                if let Ok(sight) = tab.page.look().await {
-                    show::page(call, tab, sight, Style::Arrival, call.budget * 4 / 5, &mut cx.result);
+                if let Ok(snapshot) = tab.page.snapshots.take().await {
+                    show::page(call, tab, snapshot, Style::Arrival, call.budget * 4 / 5, &mut cx.result);
                 }
             }
             (TabsAction::Close, _) => {
@@ -148,14 +148,14 @@ impl ActionHandler for ManageTabs {
     }
 }
 
-async fn chosen(call: &Call<'_>, asked: &ManageTabs) -> Result<TabContext, Fault> {
+async fn chosen(call: &Call<'_>, asked: &ManageTabs) -> Result<TabContext, ToolError> {
     let Some(index) = asked.index.filter(|_| call.request.scope.tab.is_none()) else {
         return tab_choice::choose(call, TabRequirement::Existing).await;
     };
     let (profile, task) = tab_choice::profile_and_task(call).await?;
     let open = call.state.tabs.of(&profile);
     let missing = || {
-        Fault::refused(
+        ToolError::refused(
             Code::NoTab,
             format!("there is no tab at index {index}: {} are open, counted from 0.", open.len()),
         )
@@ -165,7 +165,7 @@ async fn chosen(call: &Call<'_>, asked: &ManageTabs) -> Result<TabContext, Fault
 }
 
 /// The open tabs, as lines and as evidence.
-async fn list(call: &Call<'_>) -> Result<(Vec<Line>, Vec<Value>), Fault> {
+async fn list(call: &Call<'_>) -> Result<(Vec<Line>, Vec<Value>), ToolError> {
     let (profile, task) = tab_choice::profile_and_task(call).await?;
     let open = call.state.tabs.of(&profile);
     let claimant = call.holder(task.as_ref());

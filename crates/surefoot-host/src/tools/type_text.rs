@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Chord, Kind, Purpose};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::{choose, enter_text, keys};
@@ -48,7 +48,7 @@ impl Tool for Type {
 
 #[async_trait]
 impl ActionHandler for Type {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let target = targets::resolve(cx.tab, &self.target).await?;
         let action = cx.ready(target, Purpose::Edit).await?;
         // Each part of a date has a ref of its own.

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Error, Kind};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::target::{Locator, Ref, RoleQuery, Step, Words};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::target::{Locator, Ref, RoleQuery, Step, TextPattern};
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 use tokio::time::Instant;
 
@@ -40,8 +40,9 @@ impl Tool for VerifyElement {
 
 #[async_trait]
 impl ReadHandler for VerifyElement {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
-        let query = RoleQuery { name: Some(Words::of(&self.accessible_name, false)), ..RoleQuery::new(&self.role) };
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
+        let query =
+            RoleQuery { name: Some(TextPattern::of(&self.accessible_name, false)), ..RoleQuery::new(&self.role) };
         let role = quoted(tab, &self.role);
         let name = quoted(tab, &self.accessible_name);
         verify(call, tab, || async {
@@ -67,12 +68,12 @@ impl Tool for VerifyText {
 
 #[async_trait]
 impl ReadHandler for VerifyText {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.text.trim().is_empty() {
             return Err(invalid("text needs some words."));
         }
         verify(call, tab, || async {
-            let is_shown = is_shown(tab, [Step::Text { text: Words::of(&self.text, false) }]).await?;
+            let is_shown = is_shown(tab, [Step::Text { text: TextPattern::of(&self.text, false) }]).await?;
             Ok((!is_shown)
                 .then(|| format!("{} is not shown. browser_find searches the page.", quoted(tab, &self.text))))
         })
@@ -98,14 +99,14 @@ impl Tool for VerifyList {
 
 #[async_trait]
 impl ReadHandler for VerifyList {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.items.len() > MAX_ITEMS {
             return Err(invalid(format!("items has at most {MAX_ITEMS} entries.")));
         }
         let Ref { document, element } = targets::resolve(tab, &self.target).await?;
         verify(call, tab, || async {
             for item in &self.items {
-                if !is_shown(tab, [Step::Ref { document, element }, Step::Text { text: Words::of(item, false) }])
+                if !is_shown(tab, [Step::Ref { document, element }, Step::Text { text: TextPattern::of(item, false) }])
                     .await?
                 {
                     return Ok(Some(format!(
@@ -142,23 +143,24 @@ impl Tool for VerifyValue {
 
 #[async_trait]
 impl ReadHandler for VerifyValue {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let target = targets::resolve(tab, &self.target).await?;
-        let control = tab.page.inspect(target).await.map_err(|error| tab.explain(&error))?;
+        let control = tab.page.elements.inspect(target).await.map_err(|error| tab.explain(&error))?;
         // A yes or no for each guess would give it away.
         if control.is_password {
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::WrongControl,
                 "a password is never read. Check what signing in leads to.",
             ));
         }
         let field = control.line.reference();
         verify(call, tab, || async {
-            let held = tab.page.value(field).await?;
+            let held = tab.page.elements.value(field).await?;
             let held = held.as_str().map_or_else(|| held.to_string(), str::to_owned);
             // Nor is a secret, which may have been typed into any field.
             let holds = tab.encoder().redact(&held) == self.value.as_str()
-                || (control.kind == Kind::Select && tab.page.option_values(field).await?.contains(&self.value));
+                || (control.kind == Kind::Select
+                    && tab.page.elements.option_values(field).await?.contains(&self.value));
             let label = control.line.label(&tab.encoder());
             Ok((!holds).then(|| format!("{label} holds {}, not {}.", quoted(tab, &held), quoted(tab, &self.value))))
         })
@@ -171,13 +173,13 @@ async fn verify<F: Future<Output = Result<Option<String>, Error>>>(
     call: &Call<'_>,
     tab: &Tab,
     mismatch: impl Fn() -> F,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let until = (Instant::now() + call.limits().action).min(call.deadline());
     loop {
         match mismatch().await.map_err(|error| tab.explain(&error))? {
             None => break,
-            Some(mismatch) if Instant::now() >= until => return Err(Fault::failed(Code::Mismatch, mismatch)),
-            Some(_) => _ = tokio::join!(tab.page.next_change(RECHECK), tokio::time::sleep(RECHECK / 2)),
+            Some(mismatch) if Instant::now() >= until => return Err(ToolError::failed(Code::Mismatch, mismatch)),
+            Some(_) => _ = tokio::join!(tab.page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 2)),
         }
     }
     let mut result = ToolResult::read(call.tool(), "Done");
@@ -187,7 +189,7 @@ async fn verify<F: Future<Output = Result<Option<String>, Error>>>(
 
 async fn is_shown(tab: &Tab, steps: impl IntoIterator<Item = Step>) -> Result<bool, Error> {
     let steps = steps.into_iter().chain([Step::Visible { wanted: true }]).collect();
-    Ok(tab.page.count(&Locator::Chain { steps }).await? > 0)
+    Ok(tab.page.locators.count(&Locator::Chain { steps }).await? > 0)
 }
 
 fn quoted(tab: &Tab, text: &str) -> String {

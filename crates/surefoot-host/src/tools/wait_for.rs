@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -53,7 +53,7 @@ impl Tool for WaitFor {
 
 #[async_trait]
 impl ReadHandler for WaitFor {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let texts: Vec<(&str, bool)> = [(&self.text, true), (&self.text_gone, false)]
             .into_iter()
             .filter_map(|(text, wanted)| Some((text.as_deref()?, wanted)))
@@ -85,7 +85,7 @@ impl ReadHandler for WaitFor {
                     Some(met) => result.receipt.summary = state(met),
                     None => {
                         let seconds = began.elapsed().as_secs_f64();
-                        result.fail(Fault::failed(
+                        result.fail(ToolError::failed(
                             Code::Timeout,
                             format!(
                                 "after {seconds:.1} s, {}. Wait again with a longer time, or check the wording.",
@@ -97,9 +97,9 @@ impl ReadHandler for WaitFor {
             }
         }
         if call.shows_page
-            && let Ok(sight) = tab.page.look().await
+            && let Ok(snapshot) = tab.page.snapshots.take().await
         {
-            show::page(call, tab, sight, Style::Changes, call.budget, &mut result);
+            show::page(call, tab, snapshot, Style::Changes, call.budget, &mut result);
         }
         Ok(result)
     }
@@ -108,7 +108,7 @@ impl ReadHandler for WaitFor {
 async fn first_met<'a>(tab: &Tab, texts: &[(&'a str, bool)], until: Instant) -> Result<Option<(&'a str, bool)>, Error> {
     loop {
         for &(text, wanted) in texts {
-            match tab.page.shows(text).await {
+            match tab.page.content.shows(text).await {
                 Ok(is_shown) if is_shown == wanted => return Ok(Some((text, wanted))),
                 Ok(_) => {}
                 Err(Error::Unresponsive | Error::Replaced) if Instant::now() < until => {}
@@ -118,6 +118,6 @@ async fn first_met<'a>(tab: &Tab, texts: &[(&'a str, bool)], until: Instant) -> 
         if Instant::now() >= until {
             return Ok(None);
         }
-        _ = tokio::join!(tab.page.next_change(RECHECK), sleep(RECHECK / 5));
+        _ = tokio::join!(tab.page.content.next_change(RECHECK), sleep(RECHECK / 5));
     }
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::values::{Area, Item};
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
 
@@ -45,7 +45,7 @@ macro_rules! storage_tool {
     (@handler Read $type:ident) => {
         #[async_trait]
         impl ReadHandler for $type {
-            async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+            async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
                 read(call, tab, self.item()).await
             }
         }
@@ -53,7 +53,7 @@ macro_rules! storage_tool {
     (@handler Act $type:ident) => {
         #[async_trait]
         impl ActionHandler for $type {
-            async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+            async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
                 change(cx, self.item()).await
             }
         }
@@ -94,14 +94,14 @@ storage_tool!(DeleteSession, Act, Session, "browser_sessionstorage_delete", "Del
 });
 storage_tool!(ClearSession, Act, Session, "browser_sessionstorage_clear", "Empty the page's session storage.", {});
 
-async fn read(call: &Call<'_>, tab: &Tab, item: Item<'_>) -> Result<ToolResult, Fault> {
-    let fault = |error| match error {
+async fn read(call: &Call<'_>, tab: &Tab, item: Item<'_>) -> Result<ToolResult, ToolError> {
+    let explain = |error| match error {
         Error::Threw(_) => no_storage(),
         error => tab.explain(&error),
     };
-    tab.hide(&tab.page.passwords().await.map_err(fault)?);
+    tab.add_passwords(&tab.page.content.passwords().await.map_err(explain)?);
     let max_chars = if item.key.is_some() { call.budget } else { LISTED_CHARS };
-    let items = tab.page.storage_items(item, max_chars).await.map_err(fault)?;
+    let items = tab.page.content.storage_items(item, max_chars).await.map_err(explain)?;
     let encoder = tab.encoder();
     let area = name(item.area);
     let mut result = ToolResult::read(call.tool(), format!("{} items of {area}", items.len()));
@@ -119,7 +119,7 @@ async fn read(call: &Call<'_>, tab: &Tab, item: Item<'_>) -> Result<ToolResult, 
     Ok(result)
 }
 
-async fn change(cx: &mut ActionContext<'_>, item: Item<'_>) -> Result<(), Fault> {
+async fn change(cx: &mut ActionContext<'_>, item: Item<'_>) -> Result<(), ToolError> {
     let tab = cx.tab;
     let area = name(item.area);
     let key = item.key.map(|key| tab.encoder().quote(&clip(key, 80)));
@@ -128,7 +128,7 @@ async fn change(cx: &mut ActionContext<'_>, item: Item<'_>) -> Result<(), Fault>
         (Some(key), None) => format!("delete {key} from {area}"),
         (None, _) => format!("clear {area}"),
     });
-    if let Err(Error::Threw(_)) = tab.page.storage_items(Item { key: Some(""), ..item }, 0).await {
+    if let Err(Error::Threw(_)) = tab.page.content.storage_items(Item { key: Some(""), ..item }, 0).await {
         return Err(no_storage());
     }
     let mut action = cx.input_lock.prepare_page(None, &cx.traffic).await.map_err(|error| cx.explain(&error))?;
@@ -145,6 +145,6 @@ fn name(area: Area) -> &'static str {
     }
 }
 
-fn no_storage() -> Fault {
-    Fault::refused(Code::NotFound, "this page has no storage. Open a page of the site first.")
+fn no_storage() -> ToolError {
+    ToolError::refused(Code::NotFound, "this page has no storage. Open a page of the site first.")
 }

@@ -52,10 +52,10 @@ fn whatever_a_killed_host_sent_is_uncertain_and_guarded() {
         let journal = open(folder.path());
         for id in sent {
             let admission = journal.admit(&intent(1 << 40, &id.to_string()), 0).unwrap();
-            let Admission::Equal(ActionRow { standing, receipt, .. }) = admission else {
+            let Admission::Equal(ActionRow { submit_state, receipt, .. }) = admission else {
                 panic!("a{id}: {admission:?}")
             };
-            assert_eq!((standing, receipt.outcome), (Standing::Doubtful, Outcome::Uncertain));
+            assert_eq!((submit_state, receipt.outcome), (SubmitState::Uncertain, Outcome::Uncertain));
             assert_eq!((receipt.code.map(|code| code.as_str()), receipt.writes), (Some("host_lost"), vec![post()]));
         }
     }
@@ -133,7 +133,7 @@ fn a_full_or_read_only_disk_refuses_submits_until_it_is_mended() {
         sql(&journal, fault);
         let error = journal.admit(&large, 0).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
-        assert_eq!(journal.action("blog", 1).unwrap().unwrap().standing, Standing::InFlight);
+        assert_eq!(journal.action("blog", 1).unwrap().unwrap().submit_state, SubmitState::InFlight);
         sql(&journal, cure);
         assert_eq!(admit(&journal, &large).0, "admitted");
     }

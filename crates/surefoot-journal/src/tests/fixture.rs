@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note, Progress};
+use surefoot_core::program::recovery::{Commit, Confirm, Progress, StepResult, UncertainCommit};
 use surefoot_core::sites::{KnownPage, KnownTool};
 
 use super::*;
@@ -32,15 +32,15 @@ fn spec() -> RunSpec {
 }
 
 fn progress() -> Progress {
-    let commit = |note: usize| Commit { note, step: format!("step {}", note + 1), is_presumed: false };
+    let commit = |position: usize| Commit { position, step: format!("step {}", position + 1), is_presumed: false };
     let source = "get('/sent').contains('7')".into();
     let origin = "https://shop.test".into();
     let confirm = Some(Confirm { source, variables: Default::default(), origin });
-    Progress { commits: vec![commit(0)], doubt: Some(Doubt { commit: commit(1), confirm }) }
+    Progress { commits: vec![commit(0)], uncertain: Some(UncertainCommit { commit: commit(1), confirm }) }
 }
 
-fn notes() -> [Note; 1] {
-    [Note { asked: "click".into(), value: json!({"url": "https://shop.test/7"}), failure: None }]
+fn results() -> [StepResult; 1] {
+    [StepResult { asked: "click".into(), value: json!({"url": "https://shop.test/7"}), failure: None }]
 }
 
 #[test]
@@ -51,11 +51,14 @@ fn write_the_fixture_of_this_format() {
     let open = journal.begin_task(&task(), 0).unwrap();
     journal.insert_action(&NewAction { run: Some(ended), ..new_action(1) }, 0).unwrap();
     journal.end_run(ended, RunStatus::Succeeded, &receipt(1), 1).unwrap();
-    for (id, standing) in
-        [(2, Standing::Settled), (3, Standing::Unacknowledged), (4, Standing::Doubtful), (5, Standing::Doubtful)]
-    {
+    for (id, submit_state) in [
+        (2, SubmitState::Settled),
+        (3, SubmitState::Unacknowledged),
+        (4, SubmitState::Uncertain),
+        (5, SubmitState::Uncertain),
+    ] {
         admit(&journal, &Intent { key: Some(key(&format!("k{id}"), "h")), ..intent(id, &format!("f{id}")) });
-        journal.finish(id, &Receipt { writes: vec![post()], ..receipt(id) }, standing).unwrap();
+        journal.finish(id, &Receipt { writes: vec![post()], ..receipt(id) }, submit_state).unwrap();
     }
     admit(
         &journal,
@@ -66,7 +69,7 @@ fn write_the_fixture_of_this_format() {
     journal.remember_page(&known_page()).unwrap();
     journal.set_pin(&pin()).unwrap();
     assert_eq!(journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap(), RunStart::New(3));
-    journal.store_progress(3, &progress(), 0, &notes(), Release::None).unwrap();
+    journal.store_progress(3, &progress(), 0, &results(), Release::None).unwrap();
     journal.begin_task(&NewTask { project: "shop".into(), origins: pin().origins, ..task() }, 0).unwrap();
     let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
     drop(journal);
@@ -114,17 +117,17 @@ fn check_programs(journal: &Journal) {
         panic!("the key was forgotten");
     };
     assert_eq!((run.row.status, run.spec, run.progress), (RunStatus::Uncertain, spec(), progress()));
-    assert_eq!(journal.reopen_run(3, "v1", 1).unwrap(), notes());
+    assert_eq!(journal.reopen_run(3, "v1", 1).unwrap(), results());
 }
 
 fn check_fixture(version: i64) {
-    use Standing::*;
+    use SubmitState::*;
     let (_folder, journal) = open_fixture(version);
     assert_eq!(journal.known_pages(None).unwrap(), [known_page()]);
     check_programs(&journal);
     let actions: Vec<ActionRow> = (1..=6).map(|id| journal.action("blog", id).unwrap().unwrap()).collect();
-    let standings: Vec<Standing> = actions.iter().map(|action| action.standing).collect();
-    assert_eq!(standings, [Settled, Settled, Unacknowledged, Doubtful, Settled, Doubtful]);
+    let submit_states: Vec<SubmitState> = actions.iter().map(|action| action.submit_state).collect();
+    assert_eq!(submit_states, [Settled, Settled, Unacknowledged, Uncertain, Settled, Uncertain]);
     assert_eq!(actions[3].receipt, Receipt { writes: vec![post()], ..receipt(4) });
     assert_eq!(journal.actions_of(2, 9).unwrap()[0].receipt.code.map(|code| code.as_str()), Some("host_lost"));
     assert_eq!(journal.last_action_id().unwrap(), 6);

@@ -9,7 +9,7 @@ use super::*;
 #[derive(Debug, Clone)]
 enum Step {
     Admit { fingerprint: u8, key: Option<(u8, bool)>, resend: Option<usize> },
-    Finish(usize, Standing),
+    Finish(usize, SubmitState),
     Acknowledge(usize),
     Withdraw(usize),
     Wait(i64),
@@ -22,13 +22,13 @@ struct Action {
     at: i64,
     fingerprint: u8,
     key: Option<(u8, bool)>,
-    standing: Standing,
+    submit_state: SubmitState,
     resent_as: Option<u64>,
 }
 
 impl Action {
-    fn seen_standing(&self) -> Standing {
-        if self.resent_as.is_some() { Standing::Settled } else { self.standing }
+    fn seen_standing(&self) -> SubmitState {
+        if self.resent_as.is_some() { SubmitState::Settled } else { self.submit_state }
     }
 
     fn guards(&self, now: i64) -> bool {
@@ -52,11 +52,12 @@ fn expected(actions: &[Action], new: &Action, resend: Option<u64>) -> (&'static 
 
 fn step() -> impl Strategy<Value = Step> {
     let pick = || 0..5usize;
-    let standing = prop::sample::select(&[Standing::Unacknowledged, Standing::Doubtful, Standing::Settled][..]);
+    let submit_state =
+        prop::sample::select(&[SubmitState::Unacknowledged, SubmitState::Uncertain, SubmitState::Settled][..]);
     let admit = (0..2u8, prop::option::weighted(0.25, (0..3u8, any::<bool>())), prop::option::of(pick()));
     prop_oneof![
         6 => admit.prop_map(|(fingerprint, key, resend)| Step::Admit { fingerprint, key, resend }),
-        5 => (pick(), standing).prop_map(|(pick, standing)| Step::Finish(pick, standing)),
+        5 => (pick(), submit_state).prop_map(|(pick, submit_state)| Step::Finish(pick, submit_state)),
         2 => pick().prop_map(Step::Acknowledge),
         2 => pick().prop_map(Step::Withdraw),
         2 => prop::sample::select(&[1, HOLD_MS - 1, RETENTION_MS][..]).prop_map(Step::Wait),
@@ -76,7 +77,14 @@ fn play(steps: Vec<Step>) {
             Step::Admit { fingerprint, key: used, resend } => {
                 let id = last_id + 1;
                 let resend = resend.map(id_of);
-                let new = Action { id, at: now, fingerprint, key: used, standing: Standing::InFlight, resent_as: None };
+                let new = Action {
+                    id,
+                    at: now,
+                    fingerprint,
+                    key: used,
+                    submit_state: SubmitState::InFlight,
+                    resent_as: None,
+                };
                 let key = used.map(|(name, hash)| key(&name.to_string(), &hash.to_string()));
                 let admission =
                     brief(journal.admit(&Intent { key, resend, ..intent(id, &fingerprint.to_string()) }, now).unwrap());
@@ -89,24 +97,25 @@ fn play(steps: Vec<Step>) {
                     last_id = id;
                 }
             }
-            Step::Finish(pick, standing) => {
-                journal.finish(id_of(pick), &receipt(0), standing).unwrap();
+            Step::Finish(pick, submit_state) => {
+                journal.finish(id_of(pick), &receipt(0), submit_state).unwrap();
                 for old in actions.iter_mut().filter(|old| old.id == id_of(pick)) {
-                    old.standing = standing;
+                    old.submit_state = submit_state;
                 }
             }
             Step::Acknowledge(pick) => {
                 journal.acknowledge(&[id_of(pick)]).unwrap();
-                let waiting =
-                    actions.iter_mut().filter(|old| old.id == id_of(pick) && old.standing == Standing::Unacknowledged);
+                let waiting = actions
+                    .iter_mut()
+                    .filter(|old| old.id == id_of(pick) && old.submit_state == SubmitState::Unacknowledged);
                 for old in waiting {
-                    old.standing = Standing::Settled;
+                    old.submit_state = SubmitState::Settled;
                 }
             }
             Step::Withdraw(pick) => {
                 journal.withdraw(id_of(pick)).unwrap();
                 if let Some(at) =
-                    actions.iter().position(|old| old.id == id_of(pick) && old.standing == Standing::InFlight)
+                    actions.iter().position(|old| old.id == id_of(pick) && old.submit_state == SubmitState::InFlight)
                 {
                     let gone = actions.remove(at);
                     for old in actions.iter_mut().filter(|old| old.resent_as == Some(gone.id)) {
@@ -119,25 +128,25 @@ fn play(steps: Vec<Step>) {
                 journal.prune(now).unwrap();
                 actions.retain(|old| {
                     !old.seen_standing().is_settled()
-                        || old.standing == Standing::InFlight
+                        || old.submit_state == SubmitState::InFlight
                         || now - old.at <= RETENTION_MS
                 });
             }
             Step::Reopen => {
                 drop(journal);
                 journal = open(folder.path());
-                for old in actions.iter_mut().filter(|old| old.standing == Standing::InFlight) {
-                    old.standing = Standing::Doubtful;
+                for old in actions.iter_mut().filter(|old| old.submit_state == SubmitState::InFlight) {
+                    old.submit_state = SubmitState::Uncertain;
                 }
             }
         }
         assert_eq!(journal.last_action_id().unwrap(), last_id);
         for id in 1..=last_id {
-            let standing = actions.iter().find(|old| old.id == id).map(Action::seen_standing);
-            assert_eq!(journal.action("blog", id).unwrap().map(|stored| stored.standing), standing, "a{id}");
+            let submit_state = actions.iter().find(|old| old.id == id).map(Action::seen_standing);
+            assert_eq!(journal.action("blog", id).unwrap().map(|stored| stored.submit_state), submit_state, "a{id}");
         }
         let listed: Vec<u64> = journal.unsettled("blog", now, 99).unwrap().iter().map(|stored| stored.id).collect();
-        let guarding = actions.iter().rev().filter(|old| old.guards(now) && old.standing != Standing::InFlight);
+        let guarding = actions.iter().rev().filter(|old| old.guards(now) && old.submit_state != SubmitState::InFlight);
         assert_eq!(listed, guarding.map(|old| old.id).collect::<Vec<_>>());
     }
 }

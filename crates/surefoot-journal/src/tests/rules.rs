@@ -5,7 +5,7 @@ fn one_resend_buys_one_send() {
     let (_folder, journal) = fresh();
     let resend = |id, of| admit(&journal, &Intent { resend: Some(of), ..intent(id, "f") });
     assert_eq!(admit(&journal, &intent(1, "f")).0, "admitted");
-    journal.finish(1, &receipt(1), Standing::Doubtful).unwrap();
+    journal.finish(1, &receipt(1), SubmitState::Uncertain).unwrap();
     journal.acknowledge(&[1]).unwrap();
     assert_eq!(admit(&journal, &intent(2, "f")), ("equal", 1));
     assert_eq!(resend(3, u64::MAX).0, "bad resend");
@@ -23,7 +23,7 @@ fn content_that_was_accepted_is_refused_for_a_while() {
     let with = |id, content: &str| Intent { content: Some(content.into()), ..intent(id, "f") };
     let accept = |id| {
         journal.set_content(id, "notes").unwrap();
-        journal.finish(id, &receipt(id), Standing::Settled).unwrap();
+        journal.finish(id, &receipt(id), SubmitState::Settled).unwrap();
     };
     assert_eq!(admit(&journal, &with(1, "notes")).0, "admitted");
     accept(1);
@@ -77,9 +77,9 @@ fn whatever_adds_a_guard_waits_for_the_disk() {
     assert!(!is_synced());
     admit(&journal, &intent(2, "f"));
     assert!(is_synced());
-    journal.finish(2, &receipt(2), Standing::Settled).unwrap();
+    journal.finish(2, &receipt(2), SubmitState::Settled).unwrap();
     assert!(!is_synced());
-    journal.finish(2, &receipt(2), Standing::Doubtful).unwrap();
+    journal.finish(2, &receipt(2), SubmitState::Uncertain).unwrap();
     assert!(is_synced());
 }
 
@@ -107,7 +107,7 @@ fn pruning_spares_what_is_unsettled_or_open_and_frees_no_id() {
     let ended_run = journal.begin_task(&task(), 0).unwrap();
     journal.end_run(ended_run, RunStatus::Stopped, &receipt(0), 0).unwrap();
     admit(&journal, &intent(1, "f"));
-    journal.finish(1, &receipt(1), Standing::Doubtful).unwrap();
+    journal.finish(1, &receipt(1), SubmitState::Uncertain).unwrap();
     journal.insert_action(&NewAction { run: Some(open_run), ..new_action(2) }, 0).unwrap();
     for id in 3..=600 {
         journal.insert_action(&NewAction { run: Some(ended_run), ..new_action(id) }, 0).unwrap();
@@ -145,7 +145,7 @@ fn no_query_works_harder_in_a_large_journal() {
         admit(&journal, &Intent { key: Some(key("k", "h")), ..intent(id, "f") });
         journal.set_writes(id, &[post()]).unwrap();
         journal.read(actions::recover).unwrap();
-        journal.finish(id, &receipt(id), Standing::Unacknowledged).unwrap();
+        journal.finish(id, &receipt(id), SubmitState::Unacknowledged).unwrap();
         admit(&journal, &Intent { key: Some(key("l", "h")), ..intent(id + 1, "f") });
         admit(&journal, &Intent { resend: Some(id), ..intent(id + 2, "f") });
         journal.withdraw(id + 2).unwrap();

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
 use serde_json::{Map, Value, json};
 use surefoot_core::contract::{self, Change};
+use surefoot_core::declared_tools::DeclaredTool;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::lint::{Finding, Report, counted, sarif};
 use surefoot_core::receipt::{Outcome, ToolEntry};
-use surefoot_core::survey::Offer;
 
 use super::call::{self, Printout, Shell};
 use super::output::{Exit, Failure, note};
@@ -39,18 +39,18 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
     let [save, against] = ["save", "against"].map(|name| matches.get_one::<PathBuf>(name));
     let saved = against.map(|path| load(path)).transpose().map_err(|error| Failure::Usage(format!("{error:#}")))?;
     let has_url = arguments.contains_key("url");
-    let finish = |reply: &mut Printout| {
-        let Some(listing) = reply.receipt.evidence.tools.clone() else { return Ok(()) };
+    let finish = |printout: &mut Printout| {
+        let Some(listing) = printout.receipt.evidence.tools.clone() else { return Ok(()) };
         let whole = |entry| if let ToolEntry::Whole(tool) = entry { Some(*tool) } else { None };
-        let tools: Vec<Offer> =
+        let tools: Vec<DeclaredTool> =
             listing.into_iter().map(whole).collect::<Option<_>>().context("the host's list cannot be read")?;
         let mut lines = match &saved {
-            Some(saved) => compare(saved, &tools, reply),
-            None => tools.iter().map(Offer::describe).collect(),
+            Some(saved) => compare(saved, &tools, printout),
+            None => tools.iter().map(DeclaredTool::describe).collect(),
         };
-        match save.filter(|_| !reply.receipt.outcome.is_error()) {
+        match save.filter(|_| !printout.receipt.outcome.is_error()) {
             // A page that broke would replace the file with one that every later page passes.
-            Some(_) if tools.is_empty() => fail(reply, Code::NotFound, "nothing was saved"),
+            Some(_) if tools.is_empty() => fail(printout, Code::NotFound, "nothing was saved"),
             Some(path) => {
                 write(path, &contract::to_file(&tools))?;
                 lines.push(format!("Saved to {}", path.display()));
@@ -63,13 +63,13 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
             let first = if has_url { "surefoot open URL && " } else { "" };
             lines.push(format!("To call one: {first}surefoot page-tool NAME '{{\"argument\":\"value\"}}'"));
         }
-        reply.text = [vec![reply.receipt.verdict()], lines].concat().join("\n");
+        printout.text = [vec![printout.receipt.verdict()], lines].concat().join("\n");
         Ok(())
     };
     Ok(call::run_with(shell, "site_tools", arguments, finish).await?)
 }
 
-fn compare(saved: &[Offer], tools: &[Offer], reply: &mut Printout) -> Vec<String> {
+fn compare(saved: &[DeclaredTool], tools: &[DeclaredTool], printout: &mut Printout) -> Vec<String> {
     let changes = contract::compare(saved, tools);
     let mut lines = Vec::new();
     for (heading, changes) in [("Breaking:", &changes.breaking), ("Harmless:", &changes.harmless)] {
@@ -77,17 +77,18 @@ fn compare(saved: &[Offer], tools: &[Offer], reply: &mut Printout) -> Vec<String
         lines.extend(changes.iter().map(Change::describe));
     }
     match changes.breaking.len() {
-        0 if lines.is_empty() => reply.receipt.summary += ": no change",
-        0 => reply.receipt.summary += ": no breaking change",
-        count => fail(reply, Code::BreakingChange, &counted(count, "breaking change")),
+        0 if lines.is_empty() => printout.receipt.summary += ": no change",
+        0 => printout.receipt.summary += ": no breaking change",
+        count => fail(printout, Code::BreakingChange, &counted(count, "breaking change")),
     }
-    reply.receipt.evidence.values.insert("changes".into(), json!(changes));
+    printout.receipt.evidence.values.insert("changes".into(), json!(changes));
     lines
 }
 
-fn fail(reply: &mut Printout, code: Code, cause: &str) {
-    let receipt = &mut reply.receipt;
-    (receipt.outcome, receipt.code) = (Outcome::Failed, Some(code));
+fn fail(printout: &mut Printout, code: Code, cause: &str) {
+    let receipt = &mut printout.receipt;
+    receipt.outcome = Outcome::Failed;
+    receipt.code = Some(code);
     receipt.summary += &format!(": {cause}");
 }
 
@@ -95,12 +96,12 @@ pub async fn lint(mut shell: Shell, arguments: Map<String, Value>, matches: &Arg
     let target = matches.get_one::<PathBuf>("sarif");
     let is_printed = target.is_some_and(|path| path == Path::new("-"));
     shell.output.is_json &= !is_printed;
-    let finish = |reply: &mut Printout| {
-        let evidence = &reply.receipt.evidence;
+    let finish = |printout: &mut Printout| {
+        let evidence = &printout.receipt.evidence;
         let Some(findings) = evidence.findings.clone() else {
             // Whoever reads standard output expects SARIF or nothing.
             if is_printed {
-                note(&std::mem::take(&mut reply.text));
+                note(&std::mem::take(&mut printout.text));
             }
             return Ok(());
         };
@@ -109,13 +110,13 @@ pub async fn lint(mut shell: Shell, arguments: Map<String, Value>, matches: &Arg
             warnings: evidence.warnings.unwrap_or_default(),
             findings,
         };
-        let mut lines = vec![reply.receipt.verdict()];
+        let mut lines = vec![printout.receipt.verdict()];
         lines.extend(report.findings.iter().map(Finding::describe));
         lines.extend((report.omitted() > 0).then(|| format!("- and {} more", report.omitted())));
-        reply.text = lines.join("\n");
-        let log = || sarif::log(&report, reply.receipt.url.as_deref().unwrap_or_default(), VERSION);
+        printout.text = lines.join("\n");
+        let log = || sarif::log(&report, printout.receipt.url.as_deref().unwrap_or_default(), VERSION);
         match target {
-            Some(_) if is_printed => reply.text = pretty(&log()),
+            Some(_) if is_printed => printout.text = pretty(&log()),
             Some(path) => write(path, &log())?,
             None => {}
         }
@@ -124,7 +125,7 @@ pub async fn lint(mut shell: Shell, arguments: Map<String, Value>, matches: &Arg
     Ok(call::run_with(shell, "site_lint", arguments, finish).await?)
 }
 
-fn load(path: &Path) -> Result<Vec<Offer>> {
+fn load(path: &Path) -> Result<Vec<DeclaredTool>> {
     let read = || {
         let text = file::load(path, MAX_SAVED_BYTES)?.context("there is no such file")?;
         contract::from_file(&text).map_err(|why| anyhow!(why))
@@ -138,7 +139,8 @@ fn load(path: &Path) -> Result<Vec<Offer>> {
 /// Leaves the old content or the new, whenever the process dies.
 fn write(path: &Path, json: &Value) -> Result<()> {
     let write = || {
-        let (text, path) = (pretty(json), path.canonicalize().or_else(|_| std::path::absolute(path))?);
+        let text = pretty(json);
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         // A device or a pipe cannot be replaced.
         if path.exists() && !path.is_file() {
             return std::fs::write(&path, text);

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use base64::Engine;
 use serde_json::{Map, Value};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::{Image, Receipt};
 use surefoot_core::settings::Settings;
 

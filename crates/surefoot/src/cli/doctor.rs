@@ -7,7 +7,7 @@ use serde_json::json;
 use super::output::{Exit, Output};
 use crate::config::Config;
 use crate::home::Home;
-use crate::link::dial;
+use crate::link::connect;
 use crate::wire::{self, VERSION};
 
 #[derive(Serialize)]
@@ -48,10 +48,11 @@ fn describe(config: &Config) -> String {
 }
 
 async fn check_host(home: &Home) -> Result<String> {
-    let Some(line) = dial::running(home).await? else { return Ok("not running; the next call starts it".into()) };
-    let (pid, version) = (line.host.pid, line.host.version);
-    let fate = if wire::is_older(&version, VERSION) { "; the next call replaces it" } else { "" };
-    Ok(format!("pid {pid}, version {version}{fate}"))
+    let Some(socket) = connect::running(home).await? else { return Ok("not running; the next call starts it".into()) };
+    let pid = socket.host.pid;
+    let version = socket.host.version;
+    let remark = if wire::is_older(&version, VERSION) { "; the next call replaces it" } else { "" };
+    Ok(format!("pid {pid}, version {version}{remark}"))
 }
 
 async fn check_browser(config: &Config) -> Result<String> {

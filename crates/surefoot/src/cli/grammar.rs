@@ -24,7 +24,9 @@ Examples:
 
 /// A command's name ends a flag's list of values, but as a flag's first value it is that value: `--caps pdf`.
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<ArgMatches, clap::Error> {
-    let (command, mut words, mut leading) = (command(), words.into_iter().peekable(), Vec::new());
+    let command = command();
+    let mut words = words.into_iter().peekable();
+    let mut leading = Vec::new();
     let is_command = |word: &OsString| command.find_subcommand(word).is_some();
     leading.extend(words.next());
     while let Some(mut word) = words.next_if(|word| !is_command(word)) {

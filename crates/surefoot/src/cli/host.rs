@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::output::Output;
 use super::tools::kebab_case;
 use crate::home::Home;
-use crate::link::dial;
+use crate::link::connect;
 
 pub async fn status(home: &Home, output: Output) -> Result<()> {
     let mut json = json!({
@@ -14,12 +14,14 @@ pub async fn status(home: &Home, output: Output) -> Result<()> {
         "clients": 0, "runningCalls": 0, "browsers": [],
     });
     let mut text = format!("No host is running in {}. The next call starts one.", home.path().display());
-    if let Some(mut line) = dial::running(home).await?
-        && let Some(Value::Object(status)) = line.status().await?
+    if let Some(mut socket) = connect::running(home).await?
+        && let Some(Value::Object(status)) = socket.status().await?
     {
-        status.into_iter().for_each(|(name, value)| json[name] = value);
-        json["pid"] = line.host.pid.into();
-        json["version"] = line.host.version.into();
+        for (name, value) in status {
+            json[name] = value;
+        }
+        json["pid"] = socket.host.pid.into();
+        json["version"] = socket.host.version.into();
         text = describe(&json);
     }
     Ok(output.print(&text, &json)?)
@@ -32,14 +34,16 @@ fn describe(status: &Value) -> String {
         fields.map(|name| format!("{}: {}", kebab_case(name).replace('-', " "), plain(&status[name]))).to_vec();
     for browser in status["browsers"].as_array().into_iter().flatten() {
         let window = if browser["headless"] == true { "headless" } else { "headed" };
-        let (profile, pid, tabs) = (plain(&browser["profile"]), &browser["pid"], &browser["tabs"]);
+        let profile = plain(&browser["profile"]);
+        let pid = &browser["pid"];
+        let tabs = &browser["tabs"];
         lines.push(format!("browser: profile {profile}, pid {pid}, {window}, tabs {tabs}"));
     }
     lines.join("\n")
 }
 
 pub async fn stop(home: &Home, output: Output) -> Result<()> {
-    let pid = dial::stop(home).await?;
+    let pid = connect::stop(home).await?;
     let text = pid.map_or("No host was running.".into(), |pid| format!("Stopped the host (pid {pid})."));
     Ok(output.print(&text, &json!({ "stopped": pid.is_some(), "pid": pid }))?)
 }

@@ -29,7 +29,7 @@ use serde_json::{Map, Value, json};
 use self::output::{Exit, Failure, Output, note};
 use crate::config::Config;
 use crate::home::Home;
-use crate::link::dial;
+use crate::link::connect;
 use crate::{daemon, mcp, platform};
 
 pub async fn run() -> Exit {
@@ -44,7 +44,8 @@ pub async fn run() -> Exit {
 /// Prints help, the version or a usage error.
 fn explain(error: &clap::Error) -> Exit {
     let is_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
-    let (output, text) = (Output { is_json }, error.render().to_string());
+    let output = Output { is_json };
+    let text = error.render().to_string();
     let _ = match (is_json, error.use_stderr()) {
         (true, true) => return output.fail(Failure::Usage(text.trim_start_matches("error: ").to_owned())),
         (true, false) => output.print(&text, &json!({ "text": text })),
@@ -55,7 +56,11 @@ fn explain(error: &clap::Error) -> Exit {
 
 async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure> {
     let home = Home::locate()?;
-    let tell = |config: &Config| config.notes.iter().for_each(|text| note(&format!("note: {text}")));
+    let tell = |config: &Config| {
+        for text in &config.notes {
+            note(&format!("note: {text}"));
+        }
+    };
     let load = || Config::load(&home, &grammar::settings(matches)).inspect(tell);
     let config = || load().map_err(Failure::Config);
     let shell = || Ok::<_, Failure>(call::Shell { home: home.clone(), config: config()?, output });
@@ -70,7 +75,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(_) if port(matches).is_some() => return Err(Failure::Usage("--port goes only with mcp.".into())),
         Some(("host", own)) => match own.subcommand_name() {
             Some("serve") => daemon::serve(&home).await?,
-            Some("detach") => platform::spawn_detached(&dial::this_program()?)?,
+            Some("detach") => platform::spawn_detached(&connect::this_program()?)?,
             Some("stop") => host::stop(&home, output).await?,
             _ => host::status(&home, output).await?,
         },

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::{Outcome, Receipt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::json;
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::approval::Decision;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::ConsoleLinks;
 
 use super::call::Shell;
@@ -81,7 +81,8 @@ pub async fn approve(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
 }
 
 pub async fn settle(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let (link, word) = (shell.link(), |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default());
+    let link = shell.link();
+    let word = |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default();
     let reply = link.admin(AdminCommand::Settle { id: word("id"), is_done: word("finding") == "done" }).await;
     Ok(programs::print(&link, reply, shell.output).await?)
 }

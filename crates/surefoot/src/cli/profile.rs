@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
 use surefoot_core::admin::{AdminCommand, ProfileCommand};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::storage_state::web_origin;
 use surefoot_host::Reply;
@@ -20,7 +20,7 @@ use crate::link::Link;
 use crate::platform;
 
 const LOGIN_WAIT: Duration = Duration::from_secs(3600);
-const LOOK_EVERY: Duration = Duration::from_millis(300);
+const POLL_INTERVAL: Duration = Duration::from_millis(300);
 const NO_DISPLAY: &str = "there is no display to open a window on. Sign in on a machine that has one, and bring the login here with `surefoot profile export` and `import`.";
 
 const EXAMPLES: &str = "Examples:
@@ -67,7 +67,9 @@ pub async fn run(mut shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
         return Err(Failure::Usage("isolated is the profile that is thrown away. Choose another name.".into()));
     }
     let settings = &mut shell.config.settings;
-    (settings.profile, settings.isolated, settings.headless) = (Some(name.clone()), false, Some(false));
+    settings.profile = Some(name.clone());
+    settings.isolated = false;
+    settings.headless = Some(false);
     let file = || Ok::<_, Failure>(std::path::absolute(required::<PathBuf>(own, "file")?)?);
     let link = Link::new(shell.home.clone(), shell.config.hello(None));
     let reply = match verb {
@@ -134,7 +136,7 @@ async fn login(link: &Link, name: &str, url: &str, force: bool) -> Result<Reply>
         note("Sign in in the window that has opened. Then close it, or press Enter here.");
         let closed = async {
             while inspect().await.tabs.into_iter().any(|open| Some(open) == tab) {
-                tokio::time::sleep(LOOK_EVERY).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
         };
         tokio::select! {
@@ -158,7 +160,7 @@ async fn login(link: &Link, name: &str, url: &str, force: bool) -> Result<Reply>
     Ok(Reply::new(receipt, vec![summary]))
 }
 
-/// Fails at the end of the input. It has a thread of its own, since a read cannot be called off.
+/// Fails at the end of the input. It has a thread of its own, since a read cannot be cancelled.
 fn next_line() -> tokio::sync::oneshot::Receiver<()> {
     let (sender, line) = tokio::sync::oneshot::channel();
     std::thread::spawn(|| matches!(std::io::stdin().read_line(&mut String::new()), Ok(1..)).then(|| sender.send(())));

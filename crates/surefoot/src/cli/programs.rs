@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use surefoot_core::admin::AdminCommand;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::schema::json_schema;
 use surefoot_host::{Reply, Section, catalog};
 
@@ -49,7 +49,8 @@ pub fn command() -> Command {
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
     let Some((action, own)) = matches.subcommand() else { return Ok(Exit::Usage) };
     let given = own.try_get_one::<String>("name").ok().flatten().cloned();
-    let (link, program) = (shell.link(), given.clone().unwrap_or_default());
+    let link = shell.link();
+    let program = given.clone().unwrap_or_default();
     let reply = match action {
         "schema" => {
             shell
@@ -81,7 +82,7 @@ async fn enable(link: &Link, program: String, own: &ArgMatches, output: Output) 
         note(&format!("{}\nEnable {program}? [y/N]", review.body()));
         let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()).await.ok().flatten();
         if !answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")) {
-            return Reply::of_error("program", &Fault::refused(Code::Cancelled, "nothing was enabled."));
+            return Reply::of_error("program", &ToolError::refused(Code::Cancelled, "nothing was enabled."));
         }
     }
     let mut reply = link.admin(AdminCommand::Enable { program, proposed, hash }).await;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::tool::bundles::BUNDLES;
 use surefoot_core::tool::{Definition, INSTRUCTIONS};
 use surefoot_host::catalog;

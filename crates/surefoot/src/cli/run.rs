@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_host::{Reply, Section};
 use tokio_util::sync::CancellationToken;
 
@@ -47,7 +47,8 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     if matches.contains_id("each") {
         return Box::pin(each::run(shell, matches)).await;
     }
-    let ((program, input), link) = (name_and_input(matches)?, shell.link());
+    let (program, input) = name_and_input(matches)?;
+    let link = shell.link();
     let call = link.start_run(&program, input, matches.get_one::<String>("key").cloned(), matches.get_flag("dry-run"));
     let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));
     let mut reply = follow(&link, call, wait).await?;
@@ -73,7 +74,8 @@ pub async fn follow(
     call: (CallId, impl Future<Output = Reply>),
     wait: Option<Duration>,
 ) -> Result<Reply, Failure> {
-    let (interruption, over) = (platform::interruption()?, CancellationToken::new());
+    let interruption = platform::interruption()?;
+    let over = CancellationToken::new();
     let give_up = GiveUp { while_running: &over, while_waiting: &over.child_token() };
     if wait.is_none() {
         give_up.while_waiting.cancel();

@@ -18,7 +18,7 @@ use super::grammar::with_settings;
 use super::output::{Exit, Failure, note};
 use super::required;
 use crate::config::secrets::read_file;
-use crate::link::{Link, dial};
+use crate::link::{Link, connect};
 
 const EXAMPLES: &str = "Examples:
   surefoot secret set SHOP_PASSWORD --origin https://shop.example.com
@@ -60,11 +60,11 @@ pub fn command() -> Command {
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let store = SecretStore::new(shell.home.path(), &shell.config.settings);
-    let mut told = Vec::new();
+    let mut changes = Vec::new();
     let changed = match matches.subcommand() {
-        Some(("set", own)) => set(&shell, &store, own, &mut told),
-        Some(("import", own)) => import(&shell, &store, own, &mut told),
-        Some(("remove", own)) => remove(&shell, &store, own, &mut told),
+        Some(("set", own)) => set(&shell, &store, own, &mut changes),
+        Some(("import", own)) => import(&shell, &store, own, &mut changes),
+        Some(("remove", own)) => remove(&shell, &store, own, &mut changes),
         _ => return list(&shell, &store),
     };
     // Also after a failure, which may have come half way.
@@ -72,15 +72,15 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         note("warning: the running host has not heard of this. Run `surefoot host stop`.");
     }
     changed?;
-    let (lines, secrets): (Vec<String>, Vec<Value>) = told.into_iter().unzip();
+    let (lines, secrets): (Vec<String>, Vec<Value>) = changes.into_iter().unzip();
     shell.output.print(&lines.join("\n"), &json!({ "secrets": secrets }))?;
     Ok(Exit::Success)
 }
 
 /// What to print of each secret that was changed.
-type Told = Vec<(String, Value)>;
+type Changes = Vec<(String, Value)>;
 
-fn set(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
+fn set(shell: &Shell, store: &SecretStore, matches: &ArgMatches, changes: &mut Changes) -> Result<(), Failure> {
     let name: String = required(matches, "name")?;
     if matches.contains_id("value") || name.contains('=') {
         let message = "a value is never an argument, since the shell's history keeps those. Leave it out, and type it at the prompt or pipe it in.";
@@ -92,10 +92,10 @@ fn set(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told
     let origins = origins(matches)?;
     let secret = Secret { value: ask(&name)?, name };
     let is_totp = is_seed(&secret, matches.get_flag("totp"))?;
-    keep(shell, store, &secret, &origins, is_totp).map(|kept| told.push(kept))
+    keep(shell, store, &secret, &origins, is_totp).map(|kept| changes.push(kept))
 }
 
-fn import(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
+fn import(shell: &Shell, store: &SecretStore, matches: &ArgMatches, changes: &mut Changes) -> Result<(), Failure> {
     let (file, origins): (PathBuf, _) = (required(matches, "file")?, origins(matches)?);
     let mut secrets = read_file(&file).map_err(Failure::Usage)?;
     let wanted: Vec<&String> = matches.get_many("names").into_iter().flatten().collect();
@@ -109,19 +109,19 @@ fn import(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut T
     }
     let kinds: Vec<bool> = secrets.iter().map(|secret| is_seed(secret, false)).collect::<Result<_, _>>()?;
     for (secret, is_totp) in secrets.iter().zip(kinds) {
-        told.push(keep(shell, store, secret, &origins, is_totp)?);
+        changes.push(keep(shell, store, secret, &origins, is_totp)?);
     }
     Ok(())
 }
 
-fn remove(shell: &Shell, store: &SecretStore, matches: &ArgMatches, told: &mut Told) -> Result<(), Failure> {
+fn remove(shell: &Shell, store: &SecretStore, matches: &ArgMatches, changes: &mut Changes) -> Result<(), Failure> {
     let name: String = required(matches, "name")?;
     shell.home.prepare()?;
     if !store.remove(&name).map_err(anyhow::Error::msg)? {
         let hint = suggest::hint(&name, store.list().unwrap_or_default().keys().map(String::as_str));
         return Err(anyhow!("there is no secret {name:?}.{hint} `surefoot secret list` gives the names.").into());
     }
-    told.push((format!("Removed {name}."), json!({ "name": name, "removed": true })));
+    changes.push((format!("Removed {name}."), json!({ "name": name, "removed": true })));
     Ok(())
 }
 
@@ -207,7 +207,7 @@ fn keep(
 
 /// A host reads the store only as it starts, and when it is told to.
 async fn tell_host(shell: &Shell) -> bool {
-    if let Ok(None) = dial::running(&shell.home).await {
+    if let Ok(None) = connect::running(&shell.home).await {
         return true;
     }
     let link = Link::new(shell.home.clone(), shell.config.hello(None));

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
 
 use super::output::{Exit, Failure, Output};
-use crate::link::dial;
+use crate::link::connect;
 use crate::setup::clients::{CLIENTS, Client};
 use crate::setup::{self, Saved, Wanted};
 
@@ -59,7 +59,7 @@ pub async fn run(matches: &ArgMatches, workspace: &Path, output: Output) -> Resu
         // A project's file is shared with people who keep the program elsewhere.
         None if matches.get_flag("local") => setup::NAME.into(),
         // Desktop applications do not get the shell's PATH.
-        None => dial::this_program()?.to_string_lossy().into_owned(),
+        None => connect::this_program()?.to_string_lossy().into_owned(),
     };
     let flags = matches.get_many::<String>("flags").into_iter().flatten().cloned().collect();
     let wanted = Wanted { command, flags, from_playwright: matches.get_flag("from-playwright"), workspace };
@@ -71,19 +71,22 @@ pub async fn run(matches: &ArgMatches, workspace: &Path, output: Output) -> Resu
     let saved = Saved::read(&file).map_err(unchanged)?;
     let edit = setup::edit(client, &saved.text, &wanted).map_err(unchanged)?;
     try_starting(&edit.entry).await.map_err(unchanged)?;
-    let (is_different, is_dry) = (edit.text != saved.text, matches.get_flag("dry-run"));
+    let is_different = edit.text != saved.text;
+    let is_dry = matches.get_flag("dry-run");
     if is_different && !is_dry {
         saved.write(&edit.text).with_context(|| format!("cannot write {}", file.display()))?;
     }
 
-    let (place, title) = (file.display(), client.title);
+    let place = file.display();
+    let title = client.title;
     let mut text = match (is_different, is_dry) {
         (false, _) => format!("{place} already has surefoot:"),
         (true, true) => format!("This would go in {place}:"),
         (true, false) => format!("Set surefoot up in {place}. Restart {title} to use it:"),
     };
     // Variables may hold tokens, so only the command line is shown.
-    let (command, arguments) = (&edit.entry["command"], &edit.entry["args"]);
+    let command = &edit.entry["command"];
+    let arguments = &edit.entry["args"];
     text += &format!("\n  command: {command}\n  args: {arguments}");
     if let Some(name) = &edit.playwright {
         text += &format!("\nThe entry {name:?} starts Playwright MCP, whose tools have the same names. Switch it off");
@@ -123,7 +126,7 @@ async fn try_starting(entry: &Value) -> Result<()> {
     if has_placeholder || arguments.first() != Some(&"mcp") {
         return Ok(());
     }
-    let mut server = tokio::process::Command::new(dial::this_program()?);
+    let mut server = tokio::process::Command::new(connect::this_program()?);
     // The file may have come with a project, so it gets to set no variable such as LD_PRELOAD.
     let is_setting = |name: &str| name.starts_with("PLAYWRIGHT_MCP_") || name.starts_with("SUREFOOT_");
     server.args(arguments).envs(variables.into_iter().filter(|(name, _)| is_setting(name)));

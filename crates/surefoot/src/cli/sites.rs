@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use surefoot_core::crawl::Frontier;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::{Outcome, Receipt};
 
@@ -143,8 +143,8 @@ impl Scan<'_> {
 
     /// `pause` carries over, since the next start may be on the same site.
     async fn site(&mut self, start: &str, pause: &mut f64) {
-        let (mut frontier, max_pages) =
-            (Frontier::new(start, self.number("max-depth")), self.number::<u32>("max-pages"));
+        let mut frontier = Frontier::new(start, self.number("max-depth"));
+        let max_pages = self.number::<u32>("max-pages");
         let mut failures = 0;
         for count in 1..=max_pages {
             let Some((url, depth)) = frontier.pop() else { return };

@@ -6,10 +6,13 @@ use super::Config;
 
 pub fn settle(config: &mut Config) -> Result<()> {
     let Config { settings, notes, device, .. } = config;
-    device.iter().for_each(|device| device.fill_in(settings));
+    for device in device.iter() {
+        device.fill_in(settings);
+    }
     // Both of these turn the other two off, so whichever of those is on came from a stronger source.
     if settings.isolated || settings.profile.is_some() {
-        (settings.user_data_dir, settings.attach.endpoint) = (None, None);
+        settings.user_data_dir = None;
+        settings.attach.endpoint = None;
     }
 
     let context = &settings.context;

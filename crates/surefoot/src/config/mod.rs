@@ -67,7 +67,8 @@ impl Config {
     fn load_for(home: &Home, flags: &[Entry], folder: Option<&Path>) -> Result<Self> {
         let here = std::env::current_dir().context("the working folder is gone; change to another")?;
         let start = folder.unwrap_or(&here);
-        let (workspace, files_folder) = (project::workspace_of(start), project::files_folder(start));
+        let workspace = project::workspace_of(start);
+        let files_folder = project::files_folder(start);
         let environment =
             FORWARDED_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
         let settings = Settings { workspace: workspace.to_owned(), files_folder, environment, ..Settings::default() };
@@ -83,7 +84,8 @@ impl Config {
             flags: flags.to_vec(),
         };
 
-        let (user_file, project_file) = (home.config_file(), workspace.join(PROJECT_FILE));
+        let user_file = home.config_file();
+        let project_file = workspace.join(PROJECT_FILE);
         config.apply_file(&user_file, home.path(), None)?;
         // A home called `.surefoot` makes the user's file look like a project's.
         if project_file.canonicalize().ok() != user_file.canonicalize().ok() {

@@ -59,7 +59,8 @@ impl Server {
     }
 
     pub async fn links(&self) -> Result<ConsoleLinks> {
-        let (served, ticket) = (self.serve().await?, random_token()?);
+        let served = self.serve().await?;
+        let ticket = random_token()?;
         let page = format!("http://127.0.0.1:{}/", served.address.port);
         let links = ConsoleLinks {
             url: format!("{page}#token={}", served.address.token),
@@ -77,7 +78,8 @@ impl Server {
             return Ok(Arc::clone(served));
         }
         let (listener, address) = self.listen().await?;
-        let (console, closing) = (self.host.console(address.port), self.closing.clone());
+        let console = self.host.console(address.port);
+        let closing = self.closing.clone();
         let served = Arc::new(Served { address, console, tickets: Mutex::default(), closing: closing.clone() });
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let serving = axum::serve(listener, routes::router(Arc::clone(&served)));

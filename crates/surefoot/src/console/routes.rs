@@ -13,7 +13,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_host::ConsoleRequest;
 
 use super::Served;
@@ -69,7 +69,9 @@ async fn check_source(request: Request, next: Next) -> Response {
         }
         Some(_) => next.run(request).await,
     };
-    HEADERS.iter().for_each(|(name, value)| _ = response.headers_mut().insert(*name, HeaderValue::from_static(value)));
+    for (name, value) in HEADERS.iter() {
+        _ = response.headers_mut().insert(*name, HeaderValue::from_static(value));
+    }
     response
 }
 
@@ -89,8 +91,8 @@ async fn ticket(State(served): Shared, given: String) -> Result<String, StatusCo
     served.redeem(&given).then(|| served.address.token.clone()).ok_or(StatusCode::UNAUTHORIZED)
 }
 
-fn refusal(fault: &Fault) -> Response {
-    let body = json!({ "code": fault.code, "message": fault.message, "details": fault.details });
+fn refusal(error: &ToolError) -> Response {
+    let body = json!({ "code": error.code, "message": error.message, "details": error.details });
     (StatusCode::CONFLICT, Json(body)).into_response()
 }
 
@@ -98,7 +100,7 @@ async fn api(State(served): Shared, Json(request): Json<ConsoleRequest>) -> Resp
     // It goes on to its end even if the page hangs up.
     match tokio::spawn(async move { served.console.answer(request).await }).await {
         Ok(Ok(answer)) => Json(answer).into_response(),
-        Ok(Err(fault)) => refusal(&fault),
+        Ok(Err(error)) => refusal(&error),
         Err(_) => (StatusCode::INTERNAL_SERVER_ERROR, "A bug in surefoot; host.log says where.\n").into_response(),
     }
 }
@@ -107,7 +109,7 @@ async fn api(State(served): Shared, Json(request): Json<ConsoleRequest>) -> Resp
 async fn screen(State(served): Shared, Path(tab): Path<String>) -> Response {
     let screen = match served.console.watch(&tab).await {
         Ok(screen) => screen,
-        Err(fault) => return refusal(&fault),
+        Err(error) => return refusal(&error),
     };
     let lines = futures_util::stream::unfold((screen, served), async |(mut screen, served)| {
         tokio::time::sleep(FRAME_GAP).await;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_host::{Client, Reply};
 use tokio::io::AsyncWriteExt;
@@ -88,7 +88,11 @@ impl Connection {
                     cancel.cancel();
                 }
             }
-            ToHost::Acknowledge => self.client.iter().for_each(|client| client.acknowledge()),
+            ToHost::Acknowledge => {
+                if let Some(client) = &self.client {
+                    client.acknowledge();
+                }
+            }
             ToHost::Status => {
                 self.send(&FromHost::Status(serde_json::to_value(self.daemon.host.status()).unwrap_or_default()));
             }
@@ -122,7 +126,7 @@ impl Connection {
     where
         F: Future<Output = Reply> + Send + 'static,
     {
-        let refuse = |code, message: &str| self.reply(id, Reply::of_error(&tool, &Fault::refused(code, message)));
+        let refuse = |code, message: &str| self.reply(id, Reply::of_error(&tool, &ToolError::refused(code, message)));
         let Some(client) = self.client.clone() else {
             return refuse(
                 Code::HostUnavailable,
@@ -140,7 +144,8 @@ impl Connection {
         }
         let cancel = CancellationToken::new();
         self.running.insert(id, (tool.clone(), cancel.clone()));
-        let (daemon, finished) = (self.daemon.clone(), self.finished.clone());
+        let daemon = self.daemon.clone();
+        let finished = self.finished.clone();
         daemon.state.lock().calls += 1;
         let work = work(client, cancel.clone());
         tokio::spawn(async move {
@@ -170,7 +175,9 @@ impl Connection {
 
     /// Answers every call that was started, so that the client may take the others to the next host.
     async fn close(&mut self, replies: &mut UnboundedReceiver<(CallId, Reply)>) {
-        self.running.values().for_each(|(_, cancel)| cancel.cancel());
+        for (_, cancel) in self.running.values() {
+            cancel.cancel();
+        }
         let deadline = tokio::time::Instant::now() + LAST_REPLY_WAIT;
         while !self.running.is_empty()
             && let Ok(Some((id, reply))) = tokio::time::timeout_at(deadline, replies.recv()).await
@@ -194,7 +201,9 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.running.values().for_each(|(_, cancel)| cancel.cancel());
+        for (_, cancel) in self.running.values() {
+            cancel.cancel();
+        }
         if let Some(client) = &self.client {
             client.hang_up();
             self.daemon.state.lock().clients -= 1;
@@ -205,7 +214,9 @@ impl Drop for Connection {
 async fn console_reply(daemon: &Daemon) -> Reply {
     let links = match daemon.console.links().await {
         Ok(links) => links,
-        Err(error) => return Reply::of_error("console", &Fault::failed(Code::HostUnavailable, format!("{error:#}"))),
+        Err(error) => {
+            return Reply::of_error("console", &ToolError::failed(Code::HostUnavailable, format!("{error:#}")));
+        }
     };
     let mut receipt = Receipt::new("console", Outcome::Verified, "the console is served");
     receipt.evidence.console = Some(links);

@@ -61,7 +61,9 @@ mod tests {
     fn the_log_stays_bounded_and_keeps_the_newest_lines() {
         let folder = tempfile::tempdir().unwrap();
         let mut log = Log { path: folder.path().join("host.log"), file: None };
-        (0..5000).for_each(|_| log.write_all(&[b'x'; 1024]).unwrap());
+        for _ in 0..5000 {
+            log.write_all(&[b'x'; 1024]).unwrap();
+        }
         log.write_all(b"newest").unwrap();
         let bytes: u64 = fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum();
         assert!(bytes <= 2 * MAX_BYTES);

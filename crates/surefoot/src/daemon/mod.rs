@@ -23,7 +23,7 @@ use crate::wire::VERSION;
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
 /// How long a host that is exiting may keep the lock from its successor.
 const LOCK_WAIT: Duration = Duration::from_secs(20);
-const FAREWELL_WAIT: Duration = Duration::from_secs(3);
+const DISCONNECT_WAIT: Duration = Duration::from_secs(3);
 const SHUTDOWN_WAIT: Duration = Duration::from_secs(10);
 
 /// What the connections share.
@@ -31,7 +31,7 @@ struct Daemon {
     host: Host,
     console: console::Server,
     state: Mutex<State>,
-    /// Asks for a fresh look at whether to exit.
+    /// Notified when the host should check again whether to exit.
     changed: Notify,
     closing: CancellationToken,
 }
@@ -80,7 +80,7 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
     daemon.console.resume().await;
     let has_home = || platform::is_same_file(lock, &home.lock_file());
     let mut connections = JoinSet::new();
-    let mut next_look = Instant::now();
+    let mut next_check = Instant::now();
 
     let reason = loop {
         tokio::select! {
@@ -98,7 +98,7 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
             () = &mut interruption => break "a signal",
             () = daemon.closing.cancelled() => break "asked to stop",
             () = daemon.changed.notified() => {}
-            () = tokio::time::sleep_until(next_look.into()) => {}
+            () = tokio::time::sleep_until(next_check.into()) => {}
         }
         if !has_home() {
             break "its home was removed";
@@ -112,7 +112,7 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
                 Err(_) => break "clients can no longer reach it",
             }
         }
-        next_look = Instant::now() + daemon.look_interval();
+        next_check = Instant::now() + daemon.check_interval();
     };
 
     tracing::info!(reason, "exiting");
@@ -123,7 +123,7 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
         drop(listener)
     }
     daemon.closing.cancel();
-    let _ = timeout(FAREWELL_WAIT, async { while connections.join_next().await.is_some() {} }).await;
+    let _ = timeout(DISCONNECT_WAIT, async { while connections.join_next().await.is_some() {} }).await;
     timeout(SHUTDOWN_WAIT, daemon.host.shutdown()).await.context("the browsers did not close in time")
 }
 
@@ -136,7 +136,8 @@ impl Daemon {
             calls: 0,
             last_needed: Instant::now(),
         };
-        let (host, closing) = (Host::open(home.path()), CancellationToken::new());
+        let host = Host::open(home.path());
+        let closing = CancellationToken::new();
         let console = console::Server::new(home.clone(), host.clone(), closing.clone());
         Self { host, console, state: Mutex::new(state), changed: Notify::new(), closing }
     }
@@ -157,8 +158,9 @@ impl Daemon {
         is_over.then_some("idle")
     }
 
-    fn look_interval(&self) -> Duration {
-        let (shortest, longest) = (Duration::from_millis(10), Duration::from_secs(2));
+    fn check_interval(&self) -> Duration {
+        let shortest = Duration::from_millis(10);
+        let longest = Duration::from_secs(2);
         match &*self.state.lock() {
             state if state.is_retiring => shortest,
             state if state.idle_timeout.is_zero() => longest,

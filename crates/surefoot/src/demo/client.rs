@@ -16,7 +16,7 @@ use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::home::{self, Home};
-use crate::link::dial;
+use crate::link::connect;
 
 /// Longer than any call may take.
 const ANSWER_WAIT: Duration = Duration::from_secs(60);
@@ -31,7 +31,7 @@ impl Client {
     pub async fn start(settings: &Settings, home: &Home, project: &Path) -> Result<Self> {
         // Marks the folder as a project, so that no config file above it applies.
         std::fs::create_dir_all(project.join(".surefoot/programs"))?;
-        let mut command = Command::new(dial::this_program()?);
+        let mut command = Command::new(connect::this_program()?);
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SUREFOOT_")) {
             command.env_remove(name);
         }

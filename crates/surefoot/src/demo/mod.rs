@@ -13,7 +13,7 @@ use self::play::Play;
 pub use self::play::Transcript;
 use self::site::Site;
 use crate::home::Home;
-use crate::link::dial;
+use crate::link::connect;
 use crate::platform;
 
 /// Hands the transcript's text to `show` as it grows. Leaves no process and no file behind, however it ends.
@@ -33,7 +33,7 @@ pub async fn run(settings: &Settings, show: &dyn Fn(&str)) -> Result<Transcript>
     let transcript = play.end(played);
 
     client.close().await;
-    dial::stop(&home).await?;
+    connect::stop(&home).await?;
     let folder = scratch.path().display().to_string();
     scratch.close().with_context(|| format!("cannot remove {folder}"))?;
     Ok(transcript)

@@ -64,7 +64,8 @@ impl<'a> Play<'a> {
         (self.show)(&format!("\n> {tool} {arguments}"));
         let (text, receipt) = self.client.call(tool, arguments.as_object().cloned().unwrap_or_default()).await?;
         (self.show)(&excerpt(&text));
-        let (found, verdict) = (receipt.outcome, receipt.verdict());
+        let found = receipt.outcome;
+        let verdict = receipt.verdict();
         self.steps.push(Step { scene: self.scene, tool, arguments, text, receipt, checks: Vec::new() });
         // The reply's first word says it already, so it is kept and not shown.
         let is_right = self.record("the outcome", found.as_str().into(), outcome.as_str().into());
@@ -73,7 +74,8 @@ impl<'a> Play<'a> {
     }
 
     pub fn check(&mut self, name: &str, found: impl Into<Value>, expected: impl Into<Value>) -> Result<()> {
-        let (found, expected) = (found.into(), expected.into());
+        let found = found.into();
+        let expected = expected.into();
         if !self.record(name, found.clone(), expected.clone()) {
             bail!("{name} should be {expected}, and was {found}");
         }
@@ -102,7 +104,8 @@ impl<'a> Play<'a> {
     }
 
     pub fn end(self, played: Result<()>) -> Transcript {
-        let (calls, checks) = (self.steps.len(), self.steps.iter().map(|step| step.checks.len()).sum::<usize>());
+        let calls = self.steps.len();
+        let checks = self.steps.iter().map(|step| step.checks.len()).sum::<usize>();
         let summary = match &played {
             Ok(()) => format!("All {checks} checks of {calls} calls held."),
             Err(error) => format!("The demo failed: {error:#}"),

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::Outcome::{Delivered, Failed, Refused, Verified};
 
 use super::play::Play;
@@ -21,7 +21,8 @@ pub async fn all(play: &mut Play<'_>, site: &Site) -> Result<()> {
 async fn move_by_clicking(play: &mut Play<'_>, site: &Site) -> Result<()> {
     play.scene("1. Read, act, read again", "The agent starts a game of chess and plays e2-e4 with two clicks.");
     play.call("browser_navigate", json!({ "url": site.url("/chess.html") }), Verified).await?;
-    let (new_game, to) = (play.ref_of("button \"New game\"")?, play.ref_of("button \"e4, empty\"")?);
+    let new_game = play.ref_of("button \"New game\"")?;
+    let to = play.ref_of("button \"e4, empty\"")?;
     play.call("browser_click", json!({ "target": new_game }), Delivered).await?;
     play.check("games that the server started", site.accepted(GAMES).len(), 1)?;
     let from = play.ref_of("button \"e2, white pawn\"")?;
@@ -57,7 +58,8 @@ async fn false_success(play: &mut Play<'_>, site: &Site) -> Result<()> {
         "The name field silently keeps 16 characters, and the page says \"Saved\" whatever the server answers.",
     );
     play.call("browser_navigate", json!({ "url": site.url("/club.html") }), Verified).await?;
-    let (name, save) = (play.ref_of("textbox \"Tournament name\"")?, play.ref_of("button \"Save\"")?);
+    let name = play.ref_of("textbox \"Tournament name\"")?;
+    let save = play.ref_of("button \"Save\"")?;
     play.call("browser_type", json!({ "target": name, "text": "Winter Rapid Championship" }), Failed).await?;
     play.check("the code", play.receipt()?.code.map(Code::as_str), "mismatch")?;
 

@@ -1,7 +1,7 @@
 //! A front end's way to the host. It connects when first needed and again after a loss, and never repeats a call
 //! that a host may have started.
 
-pub mod dial;
+pub mod connect;
 pub mod runs;
 
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use surefoot_core::admin::AdminCommand;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Receipt;
 use surefoot_core::tool::Definition;
 use surefoot_host::{Reply, catalog};
@@ -20,7 +20,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 
-use self::dial::Line;
+use self::connect::HostSocket;
 use crate::home::Home;
 use crate::wire::{self, CallId, FromHost, Hello, ToHost};
 
@@ -115,7 +115,7 @@ impl Link {
         }
     }
 
-    /// Calls it off or, after its reply, says that the reply did not reach its reader.
+    /// Cancels the call or, after its reply, says that the reply did not reach its reader.
     pub fn cancel(&self, id: CallId) {
         let _ = self.commands.send(Command::Cancel(id));
     }
@@ -157,8 +157,8 @@ struct ConnectionTask {
 impl ConnectionTask {
     async fn run(mut self) -> ControlFlow<()> {
         loop {
-            let line = self.connect().await?;
-            self.converse(line).await?;
+            let socket = self.connect().await?;
+            self.exchange(socket).await?;
             for (_, call) in self.pending.extract_if(.., |_, call| call.is_sent || call.is_cancelled) {
                 if call.is_sent {
                     let cause = "the host died during this call, and its tabs are gone";
@@ -171,20 +171,20 @@ impl ConnectionTask {
     }
 
     /// Waits until there is a call to make, and a host to make it to.
-    async fn connect(&mut self) -> ControlFlow<(), Line> {
+    async fn connect(&mut self) -> ControlFlow<(), HostSocket> {
         loop {
             while self.pending.is_empty() {
                 let command = self.commands.recv().await;
                 self.queue_command(command)?;
             }
             let home = self.home.clone();
-            let mut dialling = std::pin::pin!(dial::running_or_started(&home));
+            let mut connecting = std::pin::pin!(connect::running_or_started(&home));
             let error = loop {
                 tokio::select! {
                     biased;
                     command = self.commands.recv() => self.queue_command(command)?,
-                    dialled = &mut dialling => match dialled {
-                        Ok(line) => return ControlFlow::Continue(line),
+                    connected = &mut connecting => match connected {
+                        Ok(socket) => return ControlFlow::Continue(socket),
                         Err(error) => break format!("{error:#}"),
                     },
                 }
@@ -207,7 +207,9 @@ impl ConnectionTask {
             Some(Command::UseSettings(settings)) => self.hello.settings = *settings,
             Some(Command::Introduce(label)) => self.hello.label = Some(label),
             Some(Command::HangUp) | None => {
-                std::mem::take(&mut self.pending).into_values().for_each(Pending::withdraw);
+                for call in std::mem::take(&mut self.pending).into_values() {
+                    call.withdraw();
+                }
                 return ControlFlow::Break(());
             }
         }
@@ -215,17 +217,17 @@ impl ConnectionTask {
     }
 
     /// Returns when the connection ends. After a failed write, what the host had already said is still read.
-    async fn converse(&mut self, mut line: Line) -> ControlFlow<()> {
-        let mut can_write = line.send(&ToHost::Hello(Box::new(self.hello.clone()))).await.is_ok();
+    async fn exchange(&mut self, mut socket: HostSocket) -> ControlFlow<()> {
+        let mut can_write = socket.send(&ToHost::Hello(Box::new(self.hello.clone()))).await.is_ok();
         loop {
             for call in self.pending.values_mut().filter(|call| !call.is_sent) {
                 // The host ignores a line that lacks its end, so a write that failed started nothing.
-                can_write = can_write && line.outgoing.write_all(&call.request).await.is_ok();
+                can_write = can_write && socket.outgoing.write_all(&call.request).await.is_ok();
                 call.is_sent = can_write;
             }
             let message = tokio::select! {
                 biased;
-                incoming = line.incoming.next_line() => match incoming {
+                incoming = socket.incoming.next_line() => match incoming {
                     Ok(Some(text)) if self.receive(&text).is_continue() => continue,
                     _ => return ControlFlow::Continue(()),
                 },
@@ -243,7 +245,7 @@ impl ConnectionTask {
                     Some(Command::HangUp) | None => return ControlFlow::Break(()),
                 },
             };
-            can_write = line.send(&message).await.is_ok();
+            can_write = socket.send(&message).await.is_ok();
         }
     }
 
@@ -277,7 +279,9 @@ impl ConnectionTask {
                 }
             }
             Ok(FromHost::Closing) => {
-                self.pending.values_mut().for_each(|call| call.is_sent = false);
+                for call in self.pending.values_mut() {
+                    call.is_sent = false;
+                }
                 return ControlFlow::Break(());
             }
             Ok(FromHost::Status(_) | FromHost::Error(_)) => {}
@@ -296,7 +300,7 @@ impl ConnectionTask {
 
 impl Pending {
     fn refuse(self, code: Code, message: &str) {
-        let _ = self.reply.send(Reply::of_error(&self.tool, &Fault::refused(code, message)));
+        let _ = self.reply.send(Reply::of_error(&self.tool, &ToolError::refused(code, message)));
     }
 
     fn withdraw(self) {

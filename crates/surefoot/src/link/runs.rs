@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use serde_json::{Map, Value, json};
 use surefoot_core::admin::AdminCommand;
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 use surefoot_host::Reply;
 use tokio_util::sync::CancellationToken;
 
@@ -32,7 +32,8 @@ impl Link {
         give_up: GiveUp<'_>,
         tell: impl Fn(&str),
     ) -> Reply {
-        let (mut reply, mut was_waiting) = (self.answered(id, first, give_up.while_running).await, false);
+        let mut reply = self.answered(id, first, give_up.while_running).await;
+        let mut was_waiting = false;
         while let Some((run, is_waiting)) = open_run(&reply) {
             let end = if is_waiting { give_up.while_waiting } else { give_up.while_running };
             if end.is_cancelled() {
@@ -48,7 +49,7 @@ impl Link {
         reply
     }
 
-    /// A call that is called off still says how its run stands.
+    /// A call that is cancelled still says how its run stands.
     async fn answered(&self, id: CallId, reply: impl Future<Output = Reply>, end: &CancellationToken) -> Reply {
         let mut reply = std::pin::pin!(reply);
         if let Some(reply) = end.run_until_cancelled(&mut reply).await {
@@ -58,7 +59,7 @@ impl Link {
         reply.await
     }
 
-    /// Stops the reply's run unless it has ended, and gives the host's last word on it. `tell` gets its id first.
+    /// Stops the reply's run unless it has ended, and gives its final status. `tell` gets its id first.
     pub async fn stop_run(&self, reply: Reply, tell: impl FnOnce(&str)) -> Reply {
         let Some((run, _)) = open_run(&reply) else { return reply };
         tell(&run);
@@ -67,7 +68,7 @@ impl Link {
         self.admin(AdminCommand::Wait { run, past_approval: true }).await
     }
 
-    /// The reply's evidence `run` says how the run stands. If it has not ended, [`AdminCommand::Wait`] waits on.
+    /// The reply's evidence `run` says how the run stands. If it has not ended, [`AdminCommand::Wait`] keeps waiting.
     pub fn start_run(
         &self,
         program: &str,

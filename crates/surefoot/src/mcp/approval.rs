@@ -16,7 +16,7 @@ use rmcp::service::RequestContext;
 use serde_json::{Map, Value, json};
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::approval::{Decision, Question};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::Write;
 use surefoot_host::{Reply, Section};
 use tokio::sync::oneshot;
@@ -90,7 +90,8 @@ pub fn park(pending: Pending) -> Result<InputRequiredResult, Box<Reply>> {
 
 /// Only once for each state.
 pub fn unpark(request: &CallToolRequestParams) -> Option<(Pending, Option<bool>)> {
-    let (given, mut parked) = (request.request_state.as_deref()?, PARKED.lock());
+    let given = request.request_state.as_deref()?;
+    let mut parked = PARKED.lock();
     let index = parked.iter().position(|(state, _)| is_token(given, state))?;
     let result = request.input_responses.as_ref().and_then(|all| serde_json::from_value(all.get(FIELD)?.clone()).ok());
     Some((parked.remove(index)?.1, result.as_ref().and_then(answer_in)))
@@ -98,7 +99,10 @@ pub fn unpark(request: &CallToolRequestParams) -> Option<(Pending, Option<bool>)
 
 /// For the older revisions.
 pub async fn ask(link: &Link, question: &Question, context: &RequestContext<RoleServer>) -> Option<bool> {
-    let (form, peer, id, later) = (form(question)?, context.peer.clone(), question.id.clone(), link.sibling());
+    let form = form(question)?;
+    let peer = context.peer.clone();
+    let id = question.id.clone();
+    let later = link.sibling();
     let (answer, answered) = oneshot::channel();
     tokio::spawn(async move {
         let result = peer.create_elicitation_with_timeout(form, Some(FORM_WAIT)).await.ok();

@@ -74,7 +74,8 @@ impl Bound {
         };
         let server =
             json!({ "type": "http", "url": self.url, "headers": { "Authorization": format!("Bearer {token}") } });
-        let (url, entry) = (&self.url, json!({ "mcpServers": { "surefoot": server } }));
+        let url = &self.url;
+        let entry = json!({ "mcpServers": { "surefoot": server } });
         format!("Listening on {url}\n{entry}\n{source}\nFor a client that takes only an address: {url}?token={token}")
     }
 
@@ -87,7 +88,8 @@ impl Bound {
             let roots = (!is_shared).then(|| Roots::new(home.clone(), config.clone()));
             Server { is_shared, roots, ..Server::new(link) }
         };
-        let (older_server_on, shared) = (server_on.clone(), sessionless.clone());
+        let older_server_on = server_on.clone();
+        let shared = sessionless.clone();
         let older = sse::router(Box::new(move || {
             let own = (!is_shared).then(|| Arc::new(shared.sibling()));
             (older_server_on(own.clone().unwrap_or_else(|| shared.clone())), own)
@@ -212,7 +214,8 @@ pub(super) fn too_slow() -> Response {
 
 /// Reads on past the limit, keeping nothing: a client that is still sending would miss the answer.
 async fn receive(body: Body) -> Result<(Message, Vec<u8>), axum::Error> {
-    let (mut message, mut bytes) = (Message::default(), Vec::new());
+    let mut message = Message::default();
+    let mut bytes = Vec::new();
     let mut chunks = body.into_data_stream();
     while let Some(chunk) = chunks.next().await.transpose()? {
         message.push(&chunk);

@@ -23,7 +23,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::ImageResponses;
 use surefoot_core::tool::{INSTRUCTIONS, Listing};
 use surefoot_host::{Reply, catalog};
@@ -150,8 +150,8 @@ impl ServerHandler for Server {
         if let Some(roots) = &self.roots
             && let Err(error) = roots.follow(self.link(), &context).await
         {
-            let fault = Fault::refused(Code::InvalidConfig, format!("{error:#}"));
-            return Ok(present(Reply::of_error(&request.name, &fault)).into());
+            let error = ToolError::refused(Code::InvalidConfig, format!("{error:#}"));
+            return Ok(present(Reply::of_error(&request.name, &error)).into());
         }
         if !self.is_introduced.swap(true, Ordering::Relaxed) {
             if let Some(client) = context.client_info() {

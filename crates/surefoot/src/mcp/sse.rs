@@ -53,7 +53,8 @@ async fn begin(State(sessions): State<Arc<Sessions>>, Query(given): Parameters) 
     let Some(id) = crate::loopback::random_token().ok().filter(|_| sessions.known.lock().len() < MAX_SESSIONS) else {
         return (StatusCode::SERVICE_UNAVAILABLE, "200 sessions are open. Close some.\n").into_response();
     };
-    let ((post, posted), (answers, mut queued)) = (mpsc::channel(MAX_QUEUED), mpsc::unbounded_channel());
+    let (post, posted) = mpsc::channel(MAX_QUEUED);
+    let (answers, mut queued) = mpsc::unbounded_channel();
     sessions.known.lock().insert(id.clone(), Session { posted: post, answers: answers.clone() });
     let mut query = url::form_urlencoded::Serializer::new(String::new());
     // A client that could give the token only in the address gives it back the same way.
@@ -104,7 +105,9 @@ impl Transport<RoleServer> for Stream {
             () = self.answers.closed() => None,
         };
         // The library would let running calls go on, and act for a client that has left.
-        self.link.iter().filter(|_| message.is_none()).for_each(|link| link.hang_up());
+        if let Some(link) = self.link.as_ref().filter(|_| message.is_none()) {
+            link.hang_up();
+        }
         message
     }
 

@@ -4,9 +4,9 @@
 use rmcp::ErrorData;
 use rmcp::model::{CreateTaskResult, DetailedTask, Task, TaskPayload, TaskStatus};
 use serde_json::Map;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::{Outcome, Receipt, RunOrTask, WriteState};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 use surefoot_host::{Reply, Section};
 
 use super::present;

@@ -146,7 +146,8 @@ pub fn spawn_detached(program: &Path) -> io::Result<()> {
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {
     // Once this has a handler, a write past the file size limit fails as on a full disk, and does not end the process.
     drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -166,7 +167,8 @@ pub fn stdio_sockets() -> Option<(Reader, Writer)> {
         socket.set_nonblocking(true).ok()?;
         UnixStream::from_std(socket).ok()
     };
-    let (input, output) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
+    let input = socket(io::stdin().as_fd())?;
+    let output = socket(io::stdout().as_fd())?;
     Some((Box::new(register(input)?), Box::new(register(output)?)))
 }
 
@@ -177,7 +179,8 @@ mod tests {
     #[test]
     fn a_fallback_folder_must_be_private_and_no_link() {
         let scratch = tempfile::tempdir().unwrap();
-        let (folder, link) = (scratch.path().join("folder"), scratch.path().join("link"));
+        let folder = scratch.path().join("folder");
+        let link = scratch.path().join("link");
         make_private_folder(&folder).unwrap();
         std::os::unix::fs::symlink(&folder, &link).unwrap();
         assert!(require_private(&folder).is_ok());

@@ -118,7 +118,8 @@ pub fn spawn_detached(program: &Path) -> io::Result<()> {
 
 /// Resolves when the process is asked to end. It listens from this call on.
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut close) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    let mut close = tokio::signal::windows::ctrl_close()?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -53,8 +53,8 @@ fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
     let text = if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
     let text = if has_mark { format!("\u{feff}{text}") } else { text };
     match old {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         _ => text.into_bytes(),
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_host::Reply;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
@@ -40,7 +40,7 @@ impl Unusable {
 
     pub fn reply(&self, tool: &str) -> Reply {
         let code = if matches!(self.flaw, Flaw::Malformed(_)) { Code::InvalidArguments } else { Code::RequestTooLarge };
-        Reply::of_error(tool, &Fault::refused(code, self.message()))
+        Reply::of_error(tool, &ToolError::refused(code, self.message()))
     }
 }
 
@@ -90,7 +90,9 @@ pub struct Message {
 
 impl Message {
     pub fn push(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|byte| self.scan(*byte));
+        for byte in bytes.iter() {
+            self.scan(*byte);
+        }
         if self.bytes.len() + bytes.len() > MAX_BYTES {
             self.flaw.get_or_insert(Flaw::TooLarge);
         }
@@ -175,7 +177,9 @@ mod tests {
 
     fn check(text: &str) -> Result<Value, Unusable> {
         let mut message = Message::default();
-        text.as_bytes().chunks(7).for_each(|chunk| message.push(chunk));
+        for chunk in text.as_bytes().chunks(7) {
+            message.push(chunk);
+        }
         assert!(message.bytes.len() <= MAX_BYTES);
         message.parse()
     }

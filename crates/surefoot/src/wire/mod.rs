@@ -8,7 +8,7 @@ pub mod lines;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use surefoot_core::admin::AdminCommand;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::Definition;
 use surefoot_host::{Reply, catalog};
@@ -103,11 +103,11 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
 /// The reply to a call that was started and whose end nobody saw.
 pub fn unanswered(tool: &str, code: Code, cause: &str) -> Reply {
     let advice = "It may have taken effect, and was not sent again. Check the site before repeating it.";
-    let fault = match catalog::named(tool).is_some_and(Definition::is_read_only) {
-        true => Fault::failed(code, format!("{cause}. Nothing was changed; call again.")),
-        false => Fault::uncertain(code, format!("{cause}. {advice}")),
+    let error = match catalog::named(tool).is_some_and(Definition::is_read_only) {
+        true => ToolError::failed(code, format!("{cause}. Nothing was changed; call again.")),
+        false => ToolError::uncertain(code, format!("{cause}. {advice}")),
     };
-    Reply::of_error(tool, &fault)
+    Reply::of_error(tool, &error)
 }
 
 /// Compares versions such as `1.10.0` and `1.10.0-rc.1`. A malformed version is older than any valid one.

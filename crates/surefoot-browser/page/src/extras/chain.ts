@@ -1,5 +1,5 @@
 // Runs the steps of a chained target within this document.
-import type { Matches, RoleQuery, Step, Words } from '../messages.generated';
+import type { Matches, RoleQuery, Step, TextPattern } from '../messages.generated';
 import { inOrder, select } from './css';
 import { descendants, forgetTexts, hasOwnText, isInnermost, isVisible, type Scope, testOf, textOf } from './text';
 import { kit } from './world';
@@ -52,7 +52,7 @@ export function labelsOf(element: Element): string[] {
   return labels instanceof NodeList || Array.isArray(labels) ? [...labels].map(textOf) : [];
 }
 
-function byText(words: Words, scope: Scope): Element[] {
+function byText(words: TextPattern, scope: Scope): Element[] {
   const all = [...(scope instanceof Element ? [scope] : []), ...descendants(scope)];
   const test = testOf(words);
   const found = all.filter((element) => isInnermost(element, test));
@@ -66,7 +66,7 @@ function byXpath(path: string, scope: Scope): Element[] {
   return nodes.filter((node) => node instanceof Element);
 }
 
-function byAttribute(names: string[], words: Words, scope: Scope): Element[] {
+function byAttribute(names: string[], words: TextPattern, scope: Scope): Element[] {
   const test = testOf(words);
   const has = (element: Element, name: string): boolean =>
     element.hasAttribute(name) && test(element.getAttribute(name) ?? '');

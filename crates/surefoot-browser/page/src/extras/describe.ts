@@ -1,5 +1,5 @@
 // Writes a Playwright locator, in JavaScript, that finds one element of this document and no other.
-import type { Step, Words } from '../messages.generated';
+import type { Step, TextPattern } from '../messages.generated';
 import { accessibleName, labelsOf, run } from './chain';
 import { forgetTexts, textOf } from './text';
 import { kit } from './world';
@@ -17,7 +17,7 @@ const byCss = (selector: string): Way => ({ code: `locator(${quote(selector)})`,
 /** The ways to name it, those that best outlast a change of design first. */
 function waysTo(element: Element, testIds: string[]): Way[] {
   const ways: Way[] = [];
-  const add = (given: string | null | undefined, way: (code: string, exact: string, words: Words) => Way): void => {
+  const add = (given: string | null | undefined, way: (code: string, exact: string, words: TextPattern) => Way): void => {
     const text = kit.collapse(given ?? '');
     if (!text || text.length > MAX_WORDS) return;
     ways.push(way(quote(text), '', { match: 'part', text }), way(quote(text), 'exact: true', { match: 'exact', text }));

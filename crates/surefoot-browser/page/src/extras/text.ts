@@ -1,5 +1,5 @@
 // Elements by their text, as Playwright's locators read it.
-import type { Words } from '../messages.generated';
+import type { TextPattern } from '../messages.generated';
 import { kit } from './world';
 
 export type Scope = Element | Document;
@@ -12,7 +12,7 @@ export function forgetTexts(): void {
   texts = new WeakMap();
 }
 
-export function testOf(words: Words): Test {
+export function testOf(words: TextPattern): Test {
   if (words.match === 'pattern') {
     const pattern = new RegExp(words.source, words.flags.replace(/[gy]/g, ''));
     return (text) => pattern.test(text) || pattern.test(kit.collapse(text));

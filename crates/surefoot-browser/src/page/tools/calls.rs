@@ -189,7 +189,8 @@ impl ToolCalls {
         };
         self.calls.update(|calls| calls.open(invocation.clone()));
         world.give_user_activation();
-        let (calls, own) = (Arc::clone(self), invocation.clone());
+        let calls = Arc::clone(self);
+        let own = invocation.clone();
         if tool.is_polyfilled {
             let id = invocation.number.to_string();
             let start = world.call(&methods::run_tool(&id, &tool.name, &input.to_string()));

@@ -59,7 +59,8 @@ fn lists(allowlist: &str, own: &str, origin: &str) -> bool {
 mod tests {
     #[test]
     fn an_allowlist_names_origins() {
-        let (own, other) = ("https://shop.example", "https://pay.bank.example");
+        let own = "https://shop.example";
+        let other = "https://pay.bank.example";
         for (allowlist, wanted) in [
             ("()", [false, false]),
             ("*", [true, true]),

@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::evidence::feedback::Feedback;
-use surefoot_core::view::Node;
+use surefoot_core::snapshot::Node;
+use ts_rs::TS;
 
 use super::{Checked, DocumentSnapshot};
 
 /// What a target is checked for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Purpose {
     Click,
@@ -21,11 +21,10 @@ pub enum Purpose {
     Inspect,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Control {
-    #[cfg_attr(test, ts(type = "Line"))]
+    #[ts(type = "Line")]
     pub line: Node,
     pub kind: Kind,
     pub input_type: String,
@@ -44,7 +43,7 @@ pub struct Control {
     pub origin: String,
     /// Where the form is posted that a click on it, or Enter in it, submits.
     pub posts_to: Option<String>,
-    #[cfg_attr(test, ts(type = "Submitter"))]
+    #[ts(type = "Submitter")]
     pub submitter: Submitter,
     /// It is a search box, whose text is nothing that a site would store.
     pub is_for_search: bool,
@@ -54,8 +53,7 @@ pub struct Control {
 }
 
 /// How a value is put into a control.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Line,
@@ -71,15 +69,13 @@ pub enum Kind {
 }
 
 /// In CSS pixels of a document's viewport.
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Deserialize, TS)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AimedPoint {
     pub x: f64,
@@ -89,8 +85,7 @@ pub struct AimedPoint {
 }
 
 /// What is at a point.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Spot {
     pub control: Control,
@@ -99,8 +94,7 @@ pub struct Spot {
     pub inner: Option<Point>,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Scrolled {
     pub has_moved: bool,
@@ -109,18 +103,16 @@ pub struct Scrolled {
 }
 
 /// A document just before a submit.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 pub struct SubmitBaseline {
-    #[cfg_attr(test, ts(type = "Feedback"))]
+    #[ts(type = "Feedback")]
     pub feedback: Feedback,
     /// Its inline scripts, and the handlers of the control and its form.
     pub sources: Vec<String>,
 }
 
 /// What one document saw of an action, once it had settled.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub delivery: Delivery,
@@ -130,7 +122,7 @@ pub struct Report {
     pub value: Option<String>,
     pub checked: Option<Checked>,
     /// Fields that stopped a form from being sent, each with the reason as its text.
-    #[cfg_attr(test, ts(type = "Array<Line>"))]
+    #[ts(type = "Array<Line>")]
     pub invalid: Vec<Node>,
     /// Messages that were announced and have gone again.
     pub flashes: Vec<String>,
@@ -148,8 +140,7 @@ pub struct Report {
     pub(crate) snapshot: DocumentSnapshot,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Delivery {
     /// No input arrived, or none was watched for.
@@ -161,8 +152,7 @@ pub enum Delivery {
 }
 
 /// Work in a document that an action started.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum PageWork {
     Timer,
@@ -186,8 +176,7 @@ pub enum PageWork {
 }
 
 /// What an action did that no line of a snapshot shows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum PageEffect {
     Storage,

@@ -1,11 +1,11 @@
 //! What fields and lists show, and how an element can be named again on another day.
 
 use serde::Deserialize;
-use surefoot_core::view::Node;
+use surefoot_core::snapshot::Node;
+use ts_rs::TS;
 
 /// A field once the page has taken its input in. Many pages do that only when the field is left.
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct FieldState {
     /// Text that became chips counts as the value.
@@ -18,8 +18,7 @@ pub struct FieldState {
     pub error: Option<FieldError>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Checked {
     #[default]
@@ -34,8 +33,7 @@ impl From<bool> for Checked {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Chips {
     None,
@@ -44,8 +42,7 @@ pub enum Chips {
     Renamed,
 }
 
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct FieldError {
     pub reason: String,
@@ -54,8 +51,7 @@ pub struct FieldError {
 }
 
 /// What a list that the page draws itself shows as chosen.
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Choice {
     pub shown: String,
@@ -68,8 +64,7 @@ pub struct Choice {
     pub takes_several: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Selection {
     Wanted,
@@ -79,20 +74,18 @@ pub enum Selection {
 }
 
 /// One choice of a list that takes several.
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Chosen {
     pub name: String,
     /// A click on it takes the choice back.
-    #[cfg_attr(test, ts(type = "Line"))]
+    #[ts(type = "Line")]
     pub line: Node,
     pub is_chip: bool,
 }
 
 /// A control in words that outlast its page: for a person who approves a step, and for a saved program.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ElementDescription {
     pub role: String,
@@ -112,8 +105,7 @@ pub struct ElementDescription {
 }
 
 /// What a person would know a field by. Each text may be empty.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 pub struct UnnamedField {
     /// The words just before it.
     pub caption: String,
@@ -124,8 +116,7 @@ pub struct UnnamedField {
 }
 
 /// A record or an area around a control.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Container {
     /// Its role, or CSS for a card that has none.

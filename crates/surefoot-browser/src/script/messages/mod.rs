@@ -7,6 +7,7 @@ mod reading;
 mod tools;
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 pub use self::acting::*;
 pub use self::fields::*;
@@ -15,8 +16,7 @@ pub use self::reading::*;
 pub use self::tools::*;
 
 /// How a call of a method ended.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum CallResult<T> {
     Ok(T),
@@ -27,8 +27,7 @@ pub enum CallResult<T> {
 }
 
 /// What our script tells us unasked. One with a `send` has paused that send, until `resumeSend` names it.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum ScriptEvent {
     Leaving { shown: Vec<Shown> },
@@ -38,8 +37,7 @@ pub enum ScriptEvent {
 }
 
 /// A text that a page drew during an action. It is the page's.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Shown {
     pub text: String,

@@ -1,56 +1,56 @@
 //! Why the page script refused a call.
 
 use serde::Deserialize;
-use surefoot_core::view::Node;
+use surefoot_core::snapshot::Node;
+use ts_rs::TS;
 
-#[derive(Debug, Clone, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Deserialize, TS)]
 #[serde(tag = "problem", rename_all = "snake_case")]
 pub enum Problem {
     Unknown,
     Stale {
-        #[cfg_attr(test, ts(optional))]
+        #[ts(optional)]
         was: Option<RefDescription>,
-        #[cfg_attr(test, ts(optional))]
+        #[ts(optional)]
         now: Option<Candidate>,
     },
     Hidden {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
     },
     Disabled {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
     },
     ReadOnly {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
     },
     Moving {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
     },
     OutOfReach {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
     },
     NoFocus {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
     },
     Covered {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         cover: Node,
     },
     Unfit {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
         reason: UnfitReason,
     },
     NoOption {
-        #[cfg_attr(test, ts(type = "Line"))]
+        #[ts(type = "Line")]
         line: Node,
         wanted: String,
         options: Vec<String>,
@@ -58,8 +58,7 @@ pub enum Problem {
 }
 
 /// Why a control cannot take the value that it was given.
-#[derive(Debug, Clone, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum UnfitReason {
     /// The format that it takes, such as `YYYY-MM-DD`.
@@ -70,8 +69,7 @@ pub enum UnfitReason {
 }
 
 /// What a ref named when the agent saw it.
-#[derive(Debug, Clone, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Deserialize, TS)]
 pub struct RefDescription {
     pub role: String,
     pub name: String,
@@ -79,10 +77,9 @@ pub struct RefDescription {
 }
 
 /// An element, with the words of its record to tell it from others like it.
-#[derive(Debug, Clone, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Deserialize, TS)]
 pub struct Candidate {
-    #[cfg_attr(test, ts(type = "Line"))]
+    #[ts(type = "Line")]
     pub line: Node,
     pub record: Option<String>,
 }

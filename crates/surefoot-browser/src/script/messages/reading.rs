@@ -1,18 +1,18 @@
 //! What a document shows, and where.
 
 use serde::{Deserialize, Serialize};
-use surefoot_core::view::{Extent, Node};
+use surefoot_core::snapshot::{Extent, Node};
+use ts_rs::TS;
 
 use super::Candidate;
 
 /// One document's part of a snapshot.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct DocumentSnapshot {
     pub url: String,
     pub title: String,
-    #[cfg_attr(test, ts(type = "Array<Line>"))]
+    #[ts(type = "Array<Line>")]
     pub lines: Vec<Node>,
     /// Some of the page was not walked, so a line that is missing may still be there.
     pub is_partial: bool,
@@ -22,7 +22,7 @@ pub struct DocumentSnapshot {
     pub scroll: Option<String>,
     pub may_have_closed_roots: bool,
     /// Where its outermost lines end, if it is of a fold or a section.
-    #[cfg_attr(test, ts(type = "Extent | null"))]
+    #[ts(type = "Extent | null")]
     pub extent: Option<Extent>,
     /// For the host to keep out of replies, should the page echo them.
     pub passwords: Vec<String>,
@@ -32,8 +32,7 @@ pub struct DocumentSnapshot {
     pub is_cached: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Default, Deserialize, TS)]
 pub struct Matches {
     pub count: usize,
     /// The first few.
@@ -52,8 +51,7 @@ impl Matches {
 }
 
 /// One document, cut up for ranking.
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Passages {
     pub texts: Vec<String>,
@@ -66,18 +64,16 @@ pub struct Passages {
 }
 
 /// A passage that a search picked.
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 pub struct Hit {
-    #[cfg_attr(test, ts(type = "Line | null"))]
+    #[ts(type = "Line | null")]
     pub heading: Option<Node>,
-    #[cfg_attr(test, ts(type = "Array<Line>"))]
+    #[ts(type = "Array<Line>")]
     pub lines: Vec<Node>,
 }
 
 /// In CSS pixels.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Rectangle {
     pub x: f64,
     pub y: f64,
@@ -85,8 +81,7 @@ pub struct Rectangle {
     pub height: f64,
 }
 
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Measures {
     /// The viewport, within the page.

@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use surefoot_core::snapshot::Node;
 use surefoot_core::target::Ref;
-use surefoot_core::view::Node;
+use ts_rs::TS;
 
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolOffer {
     pub origin: String,
@@ -18,8 +18,8 @@ pub struct ToolOffer {
     pub ended: Vec<(u64, PolyfillAnswer)>,
 }
 
-#[derive(Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[derive(Default, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct ToolListing {
     pub version: Option<u64>,
     /// Left out if they are as they were at the version that was asked about.
@@ -28,8 +28,8 @@ pub struct ToolListing {
 }
 
 /// Where the browser has WebMCP, this has only what the browser's events leave out.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[derive(Deserialize, TS)]
+#[ts(optional_fields)]
 #[serde(rename_all = "camelCase")]
 pub struct ListedTool {
     pub name: String,
@@ -42,8 +42,8 @@ pub struct ListedTool {
 }
 
 /// What the page claims of a tool. A hint is left out where the page says nothing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
+#[ts(optional_fields)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolHints {
     pub read_only: Option<bool>,
@@ -51,15 +51,13 @@ pub struct ToolHints {
     pub consequential: Option<bool>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 pub struct ToolForm {
     pub autosubmits: bool,
 }
 
 /// A place in a script. Lines and columns count from 1.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
 pub struct ToolSource {
     pub url: String,
     pub line: u32,
@@ -67,8 +65,8 @@ pub struct ToolSource {
 }
 
 /// A registration that was rejected. The texts are the page's.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct ToolRejection {
     pub tool: String,
     /// Such as `InvalidStateError`.
@@ -80,24 +78,21 @@ pub struct ToolRejection {
 }
 
 /// What a tool of the polyfill did at once.
-#[derive(Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolStart {
     pub answer: Option<PolyfillAnswer>,
     pub is_leaving: bool,
 }
 
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 pub struct PolyfillAnswer {
     pub status: PolyfillStatus,
     /// For a completed call its output, as JSON or else as plain text. For the others a reason.
     pub text: String,
 }
 
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum PolyfillStatus {
     Completed,
@@ -111,8 +106,7 @@ pub enum PolyfillStatus {
 }
 
 /// What a form shows of some input before it is filled.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct FormCheck {
     /// The form's number in a ref.
@@ -131,26 +125,24 @@ impl FormCheck {
     }
 }
 
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct FormState {
     pub submit: Submit,
     /// The values of the fields that were given input.
-    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
+    #[ts(type = "Record<string, unknown>")]
     pub values: Map<String, Value>,
     /// The names of its password fields.
     pub secret_names: Vec<String>,
     /// The fields that would stop a submit, each with the reason as its text.
-    #[cfg_attr(test, ts(type = "Array<Line>"))]
+    #[ts(type = "Array<Line>")]
     pub invalid: Vec<Node>,
-    #[cfg_attr(test, ts(type = "Line | null"))]
+    #[ts(type = "Line | null")]
     pub button: Option<Node>,
 }
 
 /// What has become of a form's submit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Submit {
     None,

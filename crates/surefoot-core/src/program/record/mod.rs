@@ -9,8 +9,8 @@ mod write;
 use serde_json::{Map, Value, json};
 
 use super::FORMAT;
+use crate::interpolation;
 use crate::sites::origin_of;
-use crate::splice;
 use crate::tool::{StepRole, StepType, paths};
 
 pub use self::parameterize::Parameterizer;
@@ -174,7 +174,7 @@ fn steps(actions: &[RecordedAction], parameterizer: &mut Parameterizer, success:
         if let Some(password) = only_password(&actions[form..=at]) {
             // Signing in can be done again, and is not needed by a profile that is still signed in.
             steps[at]["commit"] = false.into();
-            let shows = |target: &str| Value::from(format!("count('{}') > 0", splice::escaped(target, '\'')));
+            let shows = |target: &str| Value::from(format!("count('{}') > 0", interpolation::escaped(target, '\'')));
             for step in steps[form..=at].iter_mut() {
                 step["if"] = shows(password);
             }
@@ -183,7 +183,7 @@ fn steps(actions: &[RecordedAction], parameterizer: &mut Parameterizer, success:
                 form.checked_sub(1).filter(|at| actions[*at].step.name == "click" && !actions[*at].has_written);
             if let Some(before) = way_in
                 && let Some(target) =
-                    steps[before]["click"]["target"].as_str().filter(|target| !target.contains(splice::OPEN))
+                    steps[before]["click"]["target"].as_str().filter(|target| !target.contains(interpolation::OPEN))
             {
                 steps[before]["if"] = shows(target);
             }

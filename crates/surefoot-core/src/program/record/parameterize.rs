@@ -7,9 +7,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Control, Entry, RecordedAction};
 use crate::condition::Variables;
+use crate::interpolation::{self, OPEN};
 use crate::secret;
 use crate::sites::origin_of;
-use crate::splice::{self, OPEN};
 use crate::tool::{InputName, paths};
 
 /// A shorter value is recognised only where it is all there is.
@@ -123,7 +123,7 @@ impl Parameterizer {
         };
         for (pointer, _) in entries(action) {
             if let Some(expression) = original.pointer(&pointer).and_then(|value| self.expression_for(value)) {
-                set(&pointer, hole(expression));
+                set(&pointer, placeholder(expression));
             }
         }
         let texts = action.text_pointers();
@@ -143,7 +143,7 @@ impl Parameterizer {
         }
         for pointer in ["/text", "/textGone"].into_iter().filter(|_| action.step.name == "wait_for") {
             if let Some(text) = original.pointer(pointer).and_then(Value::as_str) {
-                set(pointer, self.within(text, &|value| vec![value.into()], &hole, &literal));
+                set(pointer, self.within(text, &|value| vec![value.into()], &placeholder, &literal));
             }
         }
         let mut step = match action.tick() {
@@ -167,20 +167,20 @@ impl Parameterizer {
         let is_record = NAMED_BY_DATA.split(' ').any(|role| role == control.role);
         let is_pages =
             !is_record && (control.role != "button" || self.expression_for(&control.name.as_str().into()).is_some());
-        let own_name = splice::escaped(&control.name, '"');
+        let own_name = interpolation::escaped(&control.name, '"');
         each_string(target, &|text, quote| match text {
             text if is_pages && text == own_name => format!("{quote}{}{quote}", literal(text)),
             text if text == control.role => format!("{quote}{text}{quote}"),
             text => format!(
                 "{quote}{}{quote}",
-                self.within(text, &|value| vec![splice::escaped(value, quote)], &hole, &literal)
+                self.within(text, &|value| vec![interpolation::escaped(value, quote)], &placeholder, &literal)
             ),
         })
     }
 
     fn address(&self, url: &str) -> String {
         let (own, rest) = self.split_address(url);
-        format!("{own}{}", self.within(rest, &in_address, &hole, &literal))
+        format!("{own}{}", self.within(rest, &in_address, &placeholder, &literal))
     }
 
     /// What is the site's own at the start of an address or path, such as `/admin/` for a user named admin, and the rest.
@@ -195,17 +195,20 @@ impl Parameterizer {
     pub fn condition(&self, source: &str) -> String {
         each_string(source, &|text, quote| {
             let spellings = |value: &str| {
-                let escaped = [splice::escaped(value, quote), splice::escaped(&splice::escaped(value, '"'), quote)];
+                let escaped = [
+                    interpolation::escaped(value, quote),
+                    interpolation::escaped(&interpolation::escaped(value, '"'), quote),
+                ];
                 escaped.into_iter().chain(in_address(value)).collect()
             };
             let is_whole = |(_, value): &&(String, Value)| {
-                value.as_str().is_some_and(|value| splice::escaped(value, quote) == text)
+                value.as_str().is_some_and(|value| interpolation::escaped(value, quote) == text)
             };
             match self.values.iter().find(is_whole) {
                 Some((expression, _)) => expression.clone(),
                 None => {
                     let (own, rest) = self.split_address(text);
-                    format!("{quote}{own}{}{quote}", self.within(rest, &spellings, &hole, &str::to_owned))
+                    format!("{quote}{own}{}{quote}", self.within(rest, &spellings, &placeholder, &str::to_owned))
                 }
             }
         })
@@ -273,18 +276,18 @@ fn text_of(value: &Value) -> Option<String> {
     }
 }
 
-fn hole(expression: &str) -> String {
+fn placeholder(expression: &str) -> String {
     format!("{OPEN} {expression} }}}}")
 }
 
 /// A page's own words never become an expression.
 fn literal(text: &str) -> String {
-    text.replace(OPEN, &hole("'${{'"))
+    text.replace(OPEN, &placeholder("'${{'"))
 }
 
 fn in_address(value: &str) -> Vec<String> {
     vec![
-        splice::percent_encoded(value),
+        interpolation::percent_encoded(value),
         url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
         value.to_owned(),
     ]
@@ -313,8 +316,16 @@ fn identifier(label: &str) -> String {
 fn each_text(value: &mut Value, change: &dyn Fn(&str) -> String) {
     match value {
         Value::String(text) => *text = change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
+        Value::Array(items) => {
+            for item in items {
+                each_text(item, change);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                each_text(field, change);
+            }
+        }
         _ => {}
     }
 }

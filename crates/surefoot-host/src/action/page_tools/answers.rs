@@ -1,9 +1,9 @@
 //! From a page tool's answer to the result: its output, marked as the page's, and the true outcome.
 
 use serde_json::Value;
-use surefoot_browser::{Error, Invocation, PageTool, ToolAnswer};
+use surefoot_browser::{Error, FrameFailure, Invocation, PageTool, ToolAnswer};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use tokio::time::Instant;
 
 use crate::action::call::Call;
@@ -14,38 +14,38 @@ use crate::state::tab::Tab;
 const MAX_EVIDENCE_BYTES: usize = 4000;
 
 /// Waits for the tool's answer, and cancels it if the time runs out or the call is cancelled.
-pub async fn follow(cx: &ActionContext<'_>, invocation: &Invocation) -> Result<(), Fault> {
+pub async fn follow(cx: &ActionContext<'_>, invocation: &Invocation) -> Result<(), ToolError> {
     let page = &cx.tab.page;
     let limits = cx.call.limits();
     let deadline = (Instant::now() + limits.navigation).min(limits.deadline);
-    let (code, what) = match cx.call.cancellable(page.follow_tool(invocation, deadline)).await {
+    let (code, what) = match cx.call.cancellable(page.tool_calls.follow(invocation, deadline)).await {
         Ok(Ok(()) | Err(Error::Dialog | Error::Closed)) => return Ok(()),
         Ok(Err(Error::Unresponsive)) => {
             (Code::Timeout, "gave no answer in time (--timeout-navigation), and was told to stop")
         }
         Ok(Err(_)) => (Code::Crashed, "died with its tab"),
-        Err(fault) => (fault.code, "was told to stop"),
+        Err(error) => (error.code, "was told to stop"),
     };
-    page.cancel_tool(invocation);
-    Err(Fault::uncertain(
+    page.tool_calls.cancel(invocation);
+    Err(ToolError::uncertain(
         code,
         format!("the tool {what}. It may have done part of its work: check the page before repeating it."),
     ))
 }
 
 /// After a dialog's answer: lets the tool that raised it finish.
-pub async fn resume(cx: &ActionContext<'_>) -> Result<(), Fault> {
-    for invocation in cx.tab.page.held_tool_calls().iter().filter(|held| !held.waits_for_submit()) {
+pub async fn resume(cx: &ActionContext<'_>) -> Result<(), ToolError> {
+    for invocation in cx.tab.page.tool_calls.waiting().iter().filter(|held| !held.waits_for_submit()) {
         follow(cx, invocation).await?;
     }
     Ok(())
 }
 
 /// After any action: reports those of the calls that were `waiting` before it which it brought to an end.
-pub async fn report_ended(cx: &mut ActionContext<'_>, waiting: Vec<Invocation>) -> Result<(), Fault> {
+pub async fn report_ended(cx: &mut ActionContext<'_>, waiting: Vec<Invocation>) -> Result<(), ToolError> {
     let mut reported = Ok(());
     for invocation in waiting {
-        let Some(answer) = cx.tab.page.conclude_tool(&invocation).await else { continue };
+        let Some(answer) = cx.tab.page.tool_calls.conclude(&invocation).await else { continue };
         check_read_only(cx, &invocation.tool);
         if let Some(answer) = introduce(&invocation, answer, &cx.tab.encoder(), &mut cx.result) {
             reported = reported.and(report(cx, &invocation, answer));
@@ -54,15 +54,17 @@ pub async fn report_ended(cx: &mut ActionContext<'_>, waiting: Vec<Invocation>) 
     reported
 }
 
-pub fn report(cx: &mut ActionContext, invocation: &Invocation, answer: ToolAnswer) -> Result<(), Fault> {
+pub fn report(cx: &mut ActionContext, invocation: &Invocation, answer: ToolAnswer) -> Result<(), ToolError> {
     let tab = cx.tab;
     let budget = cx.call.budget;
     tell(&invocation.tool, answer, &tab.encoder(), budget, &mut cx.result)?;
     // The broker sees to the top document. The browser calls an error page in a frame a success too.
-    match tab.page.failed_frame(invocation) {
-        Some(Ok(status)) => Err(Fault::failed(Code::HttpError, format!("in a frame, {}", explain::http_error(status)))),
-        Some(Err(name)) => {
-            Err(Fault::failed(Code::NavigationFailed, format!("in a frame, {}", explain::load_error(&name))))
+    match tab.page.tool_calls.failed_frame(invocation) {
+        Some(FrameFailure::Http(status)) => {
+            Err(ToolError::failed(Code::HttpError, format!("in a frame, {}", explain::http_error(status))))
+        }
+        Some(FrameFailure::Network(error)) => {
+            Err(ToolError::failed(Code::NavigationFailed, format!("in a frame, {}", explain::load_error(&error))))
         }
         None => Ok(()),
     }
@@ -73,11 +75,11 @@ pub fn report_between_actions(call: &Call, tab: &Tab, result: &mut ToolResult) {
     if tab.holder().is_some_and(|holder| holder.client != call.session.id) {
         return;
     }
-    for (invocation, answer) in tab.page.take_tool_answers() {
+    for (invocation, answer) in tab.page.tool_calls.take_late_answers() {
         let encoder = tab.encoder();
         let Some(answer) = introduce(&invocation, answer, &encoder, result) else { continue };
-        if let Err(fault) = tell(&invocation.tool, answer, &encoder, call.budget / 2, result) {
-            result.note(fault.message);
+        if let Err(error) = tell(&invocation.tool, answer, &encoder, call.budget / 2, result) {
+            result.note(error.message);
         }
     }
 }
@@ -116,10 +118,10 @@ fn tell(
     encoder: &Encoder,
     budget: usize,
     result: &mut ToolResult,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     let quoted = |text: &str| encoder.quote(&clip(&encoder.redact(text), 500));
     let mut show = |what: &str, output: &str| show_output(tool, what, output, encoder, budget, result);
-    let tool_error = || Err(Fault::failed(Code::ToolError, "the tool reported an error."));
+    let tool_error = || Err(ToolError::failed(Code::ToolError, "the tool reported an error."));
     let unknown = "It may have done part of its work: check the page before repeating it.";
     match answer {
         ToolAnswer::Completed(output) => {
@@ -142,25 +144,25 @@ fn tell(
         }
         ToolAnswer::Navigated(_) | ToolAnswer::Submitted => result.note("the tool led to another page"),
         ToolAnswer::Unfit(why) => {
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::InvalidInput,
                 format!("the tool did not take the call: {}. Look at its schema again.", quoted(&why)),
             ));
         }
         ToolAnswer::Invalid(why) => {
-            return Err(Fault::failed(
+            return Err(ToolError::failed(
                 Code::InvalidForm,
                 format!("the form was filled and not sent. Correct this first: {}", quoted(&why)),
             ));
         }
         ToolAnswer::Cancelled(why) => {
-            return Err(Fault::uncertain(
+            return Err(ToolError::uncertain(
                 Code::Cancelled,
                 format!("the page cancelled the call ({}). {unknown}", quoted(&why)),
             ));
         }
         ToolAnswer::Lost => {
-            return Err(Fault::uncertain(
+            return Err(ToolError::uncertain(
                 Code::Stale,
                 format!("the tool's page went away before it answered. {unknown}"),
             ));

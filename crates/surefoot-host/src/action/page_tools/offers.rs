@@ -22,7 +22,7 @@ pub fn announce(call: &Call, tab: &Tab, all: bool, result: &mut ToolResult) {
         return;
     }
     answers::report_between_actions(call, tab, result);
-    let tools = tab.page.tools();
+    let tools = tab.page.tools.list();
     let known = call.with_view(tab, |view| std::mem::take(&mut view.tools));
     if tools.is_empty() && known.is_empty() {
         return;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use surefoot_core::approval::{Decision, Question};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::WriteState;
 use surefoot_core::settings::Settings;
 
@@ -37,8 +37,8 @@ pub fn list(approvals: &Approvals, settings: &Settings) -> ToolResult {
         "Run `surefoot approve ID`, and add --deny to refuse or --always to allow its operation for good."
     };
     result.print(advice);
-    let allowed = approvals.allowed.reload().unwrap_or_else(|fault| {
-        result.note(fault.message);
+    let allowed = approvals.allowed.reload().unwrap_or_else(|error| {
+        result.note(error.message);
         Vec::new()
     });
     if !allowed.is_empty() {
@@ -60,7 +60,7 @@ pub async fn answer(
     caller: &Caller<'_>,
     id: &str,
     decision: Decision,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let is_granted = decision != Decision::Deny;
     let project = caller.settings.project_key();
     let asked = match number_in(id, 'r') {
@@ -75,7 +75,7 @@ pub async fn answer(
                 .open()
                 .into_iter()
                 .find(is_its)
-                .ok_or_else(|| Fault::refused(Code::NotFound, missing))?
+                .ok_or_else(|| ToolError::refused(Code::NotFound, missing))?
         }
     };
     let run = runner.waiting_for(&asked.question).filter(|_| asked.question.project == project);
@@ -107,7 +107,7 @@ pub async fn answer(
     Ok(result)
 }
 
-pub fn revoke(allowed: &AllowedOperations, operation: &str) -> Result<ToolResult, Fault> {
+pub fn revoke(allowed: &AllowedOperations, operation: &str) -> Result<ToolResult, ToolError> {
     allowed.remove(operation)?;
     let mut result = ToolResult::read(TOOL, "revoked");
     result.print(format!("{} needs approval again.", Encoder::default().inline(operation.trim())));

@@ -5,7 +5,7 @@ mod profile;
 pub mod settle;
 
 use surefoot_core::admin::AdminCommand;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 
 use super::host::Host;
 use crate::programs::manage;
@@ -13,7 +13,7 @@ use crate::programs::run::{fleet, report, start};
 use crate::result::ToolResult;
 use crate::state::caller::Caller;
 
-pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) -> Result<ToolResult, Fault> {
+pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) -> Result<ToolResult, ToolError> {
     let Host { state, services, runner, .. } = host;
     let store = &runner.store;
     let settings = caller.settings;
@@ -31,7 +31,7 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
         AdminCommand::Disable { program } => manage::disable(store, settings, &program).await,
         AdminCommand::DryRun { program, input } => start::dry_run(runner, caller, &program, input).await,
         AdminCommand::Wait { run, past_approval } => {
-            let id = report::record(runner, caller, &run).await?.record.id;
+            let id = report::record(runner, caller, &run).await?.row.id;
             report::when_ended(runner, caller, id, past_approval).await
         }
         AdminCommand::Keys { program, keys } => report::by_key(runner, caller, program, keys).await,
@@ -42,7 +42,9 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
         AdminCommand::Revoke { operation } => approve::revoke(&services.approvals.allowed, &operation),
         AdminCommand::Settle { id, is_done } => settle::settle(state, runner, caller, &id, is_done).await,
         AdminCommand::BeginAttempt(attempt) => fleet::begin(runner, caller, *attempt).await,
-        AdminCommand::FollowAttempt { run, attempt, word } => fleet::follow(runner, caller, &run, &attempt, word).await,
+        AdminCommand::FollowAttempt { run, attempt, message } => {
+            fleet::follow(runner, caller, &run, &attempt, message).await
+        }
         AdminCommand::ReloadSecrets => {
             services.secrets.load(settings).await;
             Ok(ToolResult::saying("profile", "Read the secrets again."))

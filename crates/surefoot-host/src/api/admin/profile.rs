@@ -6,7 +6,7 @@ use std::time::Duration;
 use surefoot_browser::Browser;
 use surefoot_core::admin::ProfileCommand;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Claim;
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::ProfileState;
@@ -21,18 +21,18 @@ use crate::support::disk::{self, read_storage_state};
 
 const DEADLINE: Duration = Duration::from_secs(42);
 
-pub async fn execute(state: &State, caller: &Caller<'_>, command: ProfileCommand) -> Result<ToolResult, Fault> {
-    let late = |_| Err(Fault::failed(Code::Timeout, "the browser took too long. Try again."));
+pub async fn execute(state: &State, caller: &Caller<'_>, command: ProfileCommand) -> Result<ToolResult, ToolError> {
+    let late = |_| Err(ToolError::failed(Code::Timeout, "the browser took too long. Try again."));
     tokio::time::timeout(DEADLINE, perform(state, caller, command)).await.unwrap_or_else(late)
 }
 
-async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileCommand) -> Result<ToolResult, Fault> {
+async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileCommand) -> Result<ToolResult, ToolError> {
     let profile = host_state.profiles.get(caller.settings.profile.as_deref(), caller.settings, caller.session)?;
     let name = &profile.name;
     let mut result = ToolResult::read("profile", "");
     let must_exist = || {
         let message = format!("there is no profile {name}. `surefoot profile list` gives those there are.");
-        profile.folder.is_dir().then_some(()).ok_or_else(|| Fault::refused(Code::NotFound, message))
+        profile.folder.is_dir().then_some(()).ok_or_else(|| ToolError::refused(Code::NotFound, message))
     };
     let summary = match command {
         ProfileCommand::Inspect => {
@@ -49,17 +49,17 @@ async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileComman
             must_exist()?;
             close(host_state, caller, &profile, force).await?;
             tokio::fs::remove_dir_all(&profile.folder).await.map_err(|error| {
-                Fault::failed(Code::FileError, format!("cannot remove {}: {error}.", profile.folder.display()))
+                ToolError::failed(Code::FileError, format!("cannot remove {}: {error}.", profile.folder.display()))
             })?;
             format!("Removed profile {name}, with its logins.")
         }
         ProfileCommand::Import { file } => {
-            let state = read_storage_state(&file).map_err(|cause| Fault::refused(Code::InvalidArguments, cause))?;
+            let state = read_storage_state(&file).map_err(|cause| ToolError::refused(Code::InvalidArguments, cause))?;
             let dropped = with_browser(host_state, caller, &profile, async |browser| {
                 for each in state.origins.iter() {
-                    browser.record_origin(&each.origin);
+                    browser.visits.record(&each.origin);
                 }
-                browser.add_storage_state(&state).await
+                browser.storage.import(&state).await
             });
             let dropped = dropped.await?;
             if !dropped.is_empty() {
@@ -77,11 +77,11 @@ async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileComman
         ProfileCommand::Export { file, origins } => {
             must_exist()?;
             let state = with_browser(host_state, caller, &profile, async |browser| {
-                browser.storage_state(&[browser.recorded_origins(), origins].concat()).await
+                browser.storage.export(&[browser.visits.origins(), origins].concat()).await
             });
             let state = state.await?;
             disk::replace(&file, state.to_json().as_bytes()).map_err(|error| {
-                Fault::failed(Code::FileError, format!("cannot write {}: {error}.", file.display()))
+                ToolError::failed(Code::FileError, format!("cannot write {}: {error}.", file.display()))
             })?;
             result.receipt.evidence.file = Some(file.display().to_string());
             result.note("Whoever has that file is signed in as you. Keep it out of version control.");
@@ -108,7 +108,7 @@ async fn with_browser<T>(
     caller: &Caller<'_>,
     profile: &Arc<Profile>,
     work: impl AsyncFnOnce(&Browser) -> Result<T, surefoot_browser::Error>,
-) -> Result<T, Fault> {
+) -> Result<T, ToolError> {
     let was_running = profile.running().is_some();
     let unseen = Settings { headless: Some(true), ..caller.settings.clone() };
     let done = work(&*profile.browser(&unseen, &host_state.numbers).await?).await;
@@ -118,7 +118,7 @@ async fn with_browser<T>(
     done.map_err(|error| explain::browser_error(&error, &Encoder::default()))
 }
 
-async fn close(host_state: &State, caller: &Caller<'_>, profile: &Arc<Profile>, force: bool) -> Result<(), Fault> {
+async fn close(host_state: &State, caller: &Caller<'_>, profile: &Arc<Profile>, force: bool) -> Result<(), ToolError> {
     let own = caller.holder(None);
     let in_use = host_state.tabs.of(profile).iter().filter(|tab| tab.decide_claim(own) != Claim::Granted).count();
     if in_use > 0 && !force {
@@ -128,7 +128,7 @@ async fn close(host_state: &State, caller: &Caller<'_>, profile: &Arc<Profile>, 
             "other clients, which may be your own earlier commands, have {tabs} open in profile {name}. \
              Let them finish, or pass --force to close those."
         );
-        return Err(Fault::refused(Code::TabInUse, message));
+        return Err(ToolError::refused(Code::TabInUse, message));
     }
     host_state.profiles.discard(&profile.folder).await;
     host_state.tabs.write_record();

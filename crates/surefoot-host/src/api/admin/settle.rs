@@ -1,9 +1,9 @@
 //! `surefoot settle`: a person has looked on the site, and says whether uncertain work is there.
 
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{Outcome, Receipt, WriteState};
-use surefoot_core::standing::Standing;
+use surefoot_core::status::SubmitState;
 
 use crate::programs::run::runner::Runner;
 use crate::programs::run::start;
@@ -19,35 +19,35 @@ pub async fn settle(
     caller: &Caller<'_>,
     id: &str,
     is_done: bool,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let Some(id) = number_in(id, 'a') else { return start::settle(runner, caller, id, is_done).await };
     let project = caller.settings.project_key();
     let is_followed = state.submits.is_followed(id);
     let found =
         state.journal.with(move |journal| Ok((journal.action(&project, id)?, journal.run_of_action(id)?))).await?;
     let (Some(mut stored), run) = found else {
-        return Err(Fault::refused(Code::NotFound, format!("this project has no receipt a{id}.")));
+        return Err(ToolError::refused(Code::NotFound, format!("this project has no receipt a{id}.")));
     };
     let is_pending = main_writes(&stored.receipt.writes).any(|write| write.state == WriteState::Pending);
-    let obstacle = match (run, stored.standing) {
-        (Some(run), _) => Some(format!("is a step of a program. Settle its run, r{}", run.record.id)),
-        (_, Standing::Settled) => Some("is not in doubt, so there is nothing to settle".into()),
-        (_, Standing::InFlight) => Some("has not ended yet".into()),
+    let obstacle = match (run, stored.submit_state) {
+        (Some(run), _) => Some(format!("is a step of a program. Settle its run, r{}", run.row.id)),
+        (_, SubmitState::Settled) => Some("is not in doubt, so there is nothing to settle".into()),
+        (_, SubmitState::InFlight) => Some("has not ended yet".into()),
         _ if is_followed && is_pending => Some("still waits for an answer. Close its tab to give that up".into()),
         _ => None,
     };
     if let Some(obstacle) = obstacle {
-        return Err(Fault::refused(Code::NotAllowed, format!("a{id} {obstacle}.")));
+        return Err(ToolError::refused(Code::NotAllowed, format!("a{id} {obstacle}.")));
     }
     // What was done goes on refusing an equal submit, since the agent may not know of it.
-    let (outcome, code, finding, standing) = match is_done {
-        true => (Outcome::Verified, None, "a person found it done", Standing::Doubtful),
-        false => (Outcome::Failed, stored.receipt.code, "a person found it not done", Standing::Settled),
+    let (outcome, code, finding, submit_state) = match is_done {
+        true => (Outcome::Verified, None, "a person found it done", SubmitState::Uncertain),
+        false => (Outcome::Failed, stored.receipt.code, "a person found it not done", SubmitState::Settled),
     };
     let summary = format!("{finding}. Until then: {}", stored.receipt.summary);
     stored.receipt = Receipt { outcome, code, summary, ..stored.receipt };
     let receipt = stored.receipt.clone();
-    state.journal.with(move |journal| journal.finish(id, &receipt, standing)).await?;
+    state.journal.with(move |journal| journal.finish(id, &receipt, submit_state)).await?;
     let mut result = ToolResult::read("settle", format!("a{id}: {finding}"));
     result.print(wording::action_line(&stored));
     result.receipt.evidence.receipt = Some(Box::new(stored.receipt));

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use serde_json::Value;
-use surefoot_core::credentials::hide_fields;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_journal::{Filed, Filter, Journal, JournalError, Page, ProgramRun, RunRecord};
+use surefoot_core::credentials::redact_fields;
+use surefoot_core::encode::Encoder;
+use surefoot_core::error::{Code, ToolError};
+use surefoot_journal::{Filter, Journal, JournalError, ProgramRun, ProjectAction, RunRow};
 
-use super::messages::{ActionInfo, RunHistory, RunInfo, SearchPage};
+use super::messages::{ActionInfo, Redacted, RunHistory, RunInfo, SearchPage};
 use crate::result::explain::invalid;
+use crate::services::secrets::Secrets;
 use crate::state::journal::JournalHandle;
 
 const PAGE_SIZE: usize = 50;
@@ -18,13 +21,13 @@ const SEARCH_TIME: Duration = Duration::from_millis(500);
 const MAX_ACTIONS_OF_RUN: usize = 5000;
 const MAX_SEARCH_BYTES: usize = 500;
 
-type Search<T> = fn(&Journal, &Filter, Option<u64>, usize) -> Result<Page<T>, JournalError>;
+type Search<T> = fn(&Journal, &Filter, Option<u64>, usize) -> Result<surefoot_journal::SearchPage<T>, JournalError>;
 
 pub async fn receipts(
     journal: &Arc<JournalHandle>,
     filter: Filter,
     before: Option<u64>,
-) -> Result<SearchPage<ActionInfo>, Fault> {
+) -> Result<SearchPage<ActionInfo>, ToolError> {
     search(journal, filter, before, Journal::search_actions, action).await
 }
 
@@ -32,8 +35,8 @@ pub async fn runs(
     journal: &Arc<JournalHandle>,
     filter: Filter,
     before: Option<u64>,
-) -> Result<SearchPage<RunInfo>, Fault> {
-    search(journal, filter, before, Journal::search_runs, |(run, key)| record(run, key)).await
+) -> Result<SearchPage<RunInfo>, ToolError> {
+    search(journal, filter, before, Journal::search_runs, |(run, key)| run_info(run, key)).await
 }
 
 async fn search<T: Send + 'static, Shown>(
@@ -42,7 +45,7 @@ async fn search<T: Send + 'static, Shown>(
     mut before: Option<u64>,
     search: Search<T>,
     show: fn(T) -> Shown,
-) -> Result<SearchPage<Shown>, Fault> {
+) -> Result<SearchPage<Shown>, ToolError> {
     if filter.text.len() > MAX_SEARCH_BYTES {
         return Err(invalid(format!("a search is at most {MAX_SEARCH_BYTES} bytes long.")));
     }
@@ -60,32 +63,32 @@ async fn search<T: Send + 'static, Shown>(
     }
 }
 
-pub async fn run(handle: &Arc<JournalHandle>, project: String, id: u64) -> Result<RunHistory, Fault> {
+pub async fn run(handle: &Arc<JournalHandle>, project: String, id: u64) -> Result<RunHistory, ToolError> {
     let found = handle.with(move |journal| {
         let Some(known) = journal.run(&project, id)? else { return Ok(None) };
-        let run = journal.program_run(&project, id)?.map_or_else(|| record(known, None), program_run);
+        let run = journal.program_run(&project, id)?.map_or_else(|| run_info(known, None), program_run);
         let actions = journal.actions_of(id, MAX_ACTIONS_OF_RUN)?.into_iter();
         let actions: Vec<_> =
-            actions.map(|stored| action(Filed { project: project.clone(), action: stored })).collect();
+            actions.map(|stored| action(ProjectAction { project: project.clone(), action: stored })).collect();
         Ok(Some(RunHistory { run, is_cut: actions.len() == MAX_ACTIONS_OF_RUN, actions }))
     });
-    found
-        .await?
-        .ok_or_else(|| Fault::refused(Code::NotFound, format!("there is no run r{id}. History is kept for 30 days.")))
+    found.await?.ok_or_else(|| {
+        ToolError::refused(Code::NotFound, format!("there is no run r{id}. History is kept for 30 days."))
+    })
 }
 
-pub fn action(Filed { project, action }: Filed) -> ActionInfo {
+pub fn action(ProjectAction { project, action }: ProjectAction) -> ActionInfo {
     ActionInfo {
         project,
         at: action.at,
-        is_settled: action.standing.is_settled(),
+        is_settled: action.submit_state.is_settled(),
         arguments: action.arguments,
         receipt: action.receipt,
     }
 }
 
-fn record(run: RunRecord, key: Option<String>) -> RunInfo {
-    let RunRecord { id, is_program, project, profile, goal, guard, success, status, began, ended, receipt, .. } = run;
+fn run_info(run: RunRow, key: Option<String>) -> RunInfo {
+    let RunRow { id, is_program, project, profile, goal, guard, success, status, began, ended, receipt, .. } = run;
     RunInfo {
         id,
         is_program,
@@ -106,16 +109,23 @@ fn record(run: RunRecord, key: Option<String>) -> RunInfo {
 
 pub fn program_run(run: ProgramRun) -> RunInfo {
     RunInfo {
-        input: Some(run.work.input),
-        uncertain_step: run.progress.doubt.map(|doubt| doubt.commit.step),
-        ..record(run.record, run.work.key)
+        input: Some(run.spec.input),
+        uncertain_step: run.progress.uncertain.map(|uncertain| uncertain.commit.step),
+        ..run_info(run.row, run.spec.key)
     }
 }
 
-/// A run may be exported and passed on, so tokens in its addresses go too.
-pub fn without_credentials(value: Value) -> Value {
+/// A secret may have been stored after a receipt that holds it. And a run may be exported and passed on, so the tokens in
+/// its addresses go too.
+pub fn redacted<T: Serialize>(secrets: &Secrets, history: &T) -> Redacted<T> {
+    let mut encoder = Encoder::default();
+    encoder.add_redactor(secrets.redactor.now());
+    Redacted::new(history, |json| encoder.redact_all(&without_credentials(json)))
+}
+
+fn without_credentials(value: Value) -> Value {
     match value {
-        Value::String(text) => hide_fields(&text).into(),
+        Value::String(text) => redact_fields(&text).into(),
         Value::Array(items) => items.into_iter().map(without_credentials).collect(),
         Value::Object(fields) => fields.into_iter().map(|(name, field)| (name, without_credentials(field))).collect(),
         other => other,

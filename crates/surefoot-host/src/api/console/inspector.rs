@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde_json::{Map, Value};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint;
 use surefoot_core::tool::ToolCall;
 
@@ -19,11 +19,12 @@ use crate::state::caller::Caller;
 use crate::state::tab::{Tab, TabContext};
 use crate::tools::page_tool::CallPageTool;
 
-pub async fn tools(tab: &Tab) -> Result<PageTools, Fault> {
+pub async fn tools(tab: &Tab) -> Result<PageTools, ToolError> {
     let (surveyed, encoder) = survey::read(tab, true).await?;
     let tools = tab
         .page
-        .tools()
+        .tools
+        .list()
         .into_iter()
         .map(|tool| OfferedTool { full_name: tool.full_name.clone(), offer: survey::offer(tool) })
         .collect();
@@ -39,10 +40,10 @@ pub async fn call(
     tab: Arc<Tab>,
     name: String,
     input: Map<String, Value>,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let is_in_run = tab.task_id().and_then(|id| state.tasks.get(id)).is_some_and(|task| task.is_driven_by_run());
     if is_in_run && tab.takeover().is_none() {
-        return Err(Fault::refused(Code::TabInUse, "a run is at work in this tab. Take the tab over first."));
+        return Err(ToolError::refused(Code::TabInUse, "a run is at work in this tab. Take the tab over first."));
     }
     let tool = CallPageTool { name: Some(name), input: Some(input), find: None };
     let call = Call {
@@ -51,7 +52,7 @@ pub async fn call(
         ..Call::new(state, services, caller, ToolCall::of(&tool))
     };
     // The person has the definition in front of them.
-    call.with_view(&tab, |view| view.tools = tab.page.tools());
+    call.with_view(&tab, |view| view.tools = tab.page.tools.list());
     let result = broker::perform_in(&call, &TabContext { tab: Arc::clone(&tab), task: None }, &tool, None).await?;
     if result.receipt.id.is_some() {
         tab.tell(format!("From the console, a person did this in {}: {}", tab.name(), result.receipt.verdict()));

@@ -1,17 +1,21 @@
 //! What the console's page asks, and what it is told. The page is built into the same binary, so these are no promise.
 
+use crate::programs::manage::ProgramChange;
+
+use std::marker::PhantomData;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use surefoot_browser::PersonInput;
 use surefoot_core::approval::{Decision, Question};
+use surefoot_core::declared_tools::DeclaredTool;
 use surefoot_core::lint::Report;
 use surefoot_core::receipt::Receipt;
-use surefoot_core::standing::RunStatus;
-use surefoot_core::survey::Offer;
+use surefoot_core::status::RunStatus;
 use surefoot_journal::Filter;
+use ts_rs::TS;
 
-
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(tag = "ask", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum ConsoleRequest {
     Overview { is_in_view: bool },
@@ -34,15 +38,80 @@ pub enum ConsoleRequest {
     CallTool { tab: String, name: String, input: Map<String, Value> },
 }
 
-/// For a request that the command line could have made too.
+macro_rules! answers {
+    ($($request:ident: $answer:ty,)*) => {
+        /// A variant for each request. Only its content is sent.
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        pub enum ConsoleAnswer {
+            $($request($answer),)*
+        }
+
+        /// The answer to each request.
+        #[cfg(test)]
+        #[derive(TS)]
+        #[ts(rename_all = "camelCase")]
+        #[expect(non_snake_case, dead_code, reason = "only its TypeScript form is used")]
+        pub struct Answers {
+            $($request: $answer,)*
+        }
+    };
+}
+
+answers! {
+    Overview: Box<Overview>,
+    Picture: Option<String>,
+    Answer: (),
+    Settle: ConsoleReply,
+    Programs: Vec<ProgramChange>,
+    Enable: ConsoleReply,
+    TakeOver: (),
+    Input: (),
+    HandBack: (),
+    Decline: (),
+    StopRun: ConsoleReply,
+    Halt: (),
+    Places: Vec<(String, String)>,
+    Receipts: Redacted<SearchPage<ActionInfo>>,
+    Runs: Redacted<SearchPage<RunInfo>>,
+    Run: Redacted<RunHistory>,
+    Tools: Redacted<PageTools>,
+    CallTool: ConsoleReply,
+}
+
+/// A `T` that has been redacted as JSON, so that no field was missed.
 #[derive(Serialize)]
+#[serde(transparent)]
+pub struct Redacted<T>(Value, #[serde(skip)] PhantomData<T>);
+
+impl<T: Serialize> Redacted<T> {
+    pub fn new(shown: &T, redact: impl FnOnce(Value) -> Value) -> Self {
+        Self(redact(serde_json::json!(shown)), PhantomData)
+    }
+}
+
+impl<T: TS> TS for Redacted<T> {
+    type WithoutGenerics = Self;
+    type OptionInnerType = Self;
+
+    fn name(config: &ts_rs::Config) -> String {
+        T::name(config)
+    }
+
+    fn inline(config: &ts_rs::Config) -> String {
+        T::inline(config)
+    }
+}
+
+/// For a request that the command line could have made too.
+#[derive(Serialize, TS)]
 pub struct ConsoleReply {
     pub receipt: Receipt,
     /// The lines after the verdict.
     pub details: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Overview {
     pub pid: u32,
@@ -52,12 +121,12 @@ pub struct Overview {
     pub questions: Vec<OpenQuestion>,
     pub tabs: Vec<TabInfo>,
     pub runs: Vec<LiveRun>,
-    pub uncertain_actions: Vec<ActionInfo>,
-    pub uncertain_runs: Vec<RunInfo>,
+    pub uncertain_actions: Redacted<Vec<ActionInfo>>,
+    pub uncertain_runs: Redacted<Vec<RunInfo>>,
     pub last_action: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenQuestion {
     #[serde(flatten)]
@@ -69,7 +138,7 @@ pub struct OpenQuestion {
     pub client: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TabInfo {
     pub name: String,
@@ -87,19 +156,19 @@ pub struct TabInfo {
     pub takeover_request: Option<TakeoverRequestInfo>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct DialogInfo {
     pub kind: String,
     pub message: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct TakeoverRequestInfo {
     pub reason: String,
     pub at: i64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct LiveRun {
     pub id: u64,
@@ -109,7 +178,7 @@ pub struct LiveRun {
     pub is_waiting: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ActionInfo {
     pub project: String,
@@ -120,7 +189,7 @@ pub struct ActionInfo {
 }
 
 /// A run or a task.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RunInfo {
     pub id: u64,
@@ -141,7 +210,7 @@ pub struct RunInfo {
     pub uncertain_step: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RunHistory {
     pub run: RunInfo,
@@ -149,22 +218,22 @@ pub struct RunHistory {
     pub actions: Vec<ActionInfo>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct SearchPage<T> {
     pub found: Vec<T>,
     /// Where the search goes on, if it does.
     pub before: Option<u64>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct PageTools {
     pub tools: Vec<OfferedTool>,
     pub lint: Report,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct OfferedTool {
     pub full_name: String,
-    pub offer: Offer,
+    pub offer: DeclaredTool,
 }

@@ -2,8 +2,8 @@
 
 use futures_util::future::join_all;
 use surefoot_core::encode::clip;
-use surefoot_core::fault::Code;
-use surefoot_journal::Filed;
+use surefoot_core::error::Code;
+use surefoot_journal::ProjectAction;
 
 use super::history;
 use super::messages::{DialogInfo, LiveRun, OpenQuestion, Overview, TabInfo, TakeoverRequestInfo};
@@ -23,18 +23,18 @@ pub async fn of(Host { state, services, runner, .. }: &Host, is_in_view: bool) -
     let stored = state.journal.with(|journal| {
         // A fleet's row is settled in the fleet.
         let runs = journal.uncertain_runs(fleet::MARK, MAX_UNCERTAIN)?;
-        Ok((journal.doubtful_actions(MAX_UNCERTAIN)?, runs, journal.last_action_id()?))
+        Ok((journal.uncertain_actions(MAX_UNCERTAIN)?, runs, journal.last_action_id()?))
     });
     // Approving and taking over need no journal.
     let (journal_error, (mut actions, runs, last_action)) = match stored.await {
         Ok(stored) => (None, stored),
-        Err(fault) => (Some(fault.message), Default::default()),
+        Err(error) => (Some(error.message), Default::default()),
     };
     let mut tabs = state.all_tabs();
     tabs.retain(|tab| !services.console.is_console(&tab.page.status().url));
     let tabs = join_all(tabs.iter().map(|tab| describe_tab(&state.tasks, tab, is_in_view))).await;
     // An action whose write is held is among the questions.
-    actions.retain(|Filed { action, .. }| {
+    actions.retain(|ProjectAction { action, .. }| {
         !(action.receipt.code == Some(Code::AwaitingApproval) && state.submits.is_followed(action.id))
     });
     Overview {
@@ -44,8 +44,9 @@ pub async fn of(Host { state, services, runner, .. }: &Host, is_in_view: bool) -
         questions: services.approvals.questions.open().iter().map(|asked| describe_question(asked)).collect(),
         tabs,
         runs: runner.all_live().iter().map(|run| describe_run(run)).collect(),
-        uncertain_actions: actions.into_iter().map(history::action).collect(),
-        uncertain_runs: runs.into_iter().map(history::program_run).collect(),
+        // A question is not redacted again: it shows what would be sent, as it is.
+        uncertain_actions: history::redacted(&services.secrets, &actions.into_iter().map(history::action).collect()),
+        uncertain_runs: history::redacted(&services.secrets, &runs.into_iter().map(history::program_run).collect()),
         last_action,
     }
 }
@@ -71,7 +72,7 @@ fn describe_run(run: &Run) -> LiveRun {
 }
 
 async fn describe_tab(tasks: &Tasks, tab: &Tab, is_in_view: bool) -> TabInfo {
-    let caption = if is_in_view { tab.page.caption().await } else { None };
+    let caption = if is_in_view { tab.page.screen.current_title().await } else { None };
     let status = tab.page.status();
     let encoder = tab.encoder();
     let shown = |text: &str, max_bytes| clip(&encoder.redact(text), max_bytes).into_owned();
@@ -88,7 +89,7 @@ async fn describe_tab(tasks: &Tasks, tab: &Tab, is_in_view: bool) -> TabInfo {
         task: tab.task_id(),
         is_busy: tab.page.is_busy(),
         is_taken: tab.takeover().is_some(),
-        is_watched: tab.page.is_watched(),
+        is_watched: tab.page.screen.is_watched(),
         has_crashed: status.has_crashed,
         dialog: status.dialog.map(|dialog| DialogInfo { message: shown(&dialog.message, 2000), kind: dialog.kind }),
         takeover_request: request.map(|request| TakeoverRequestInfo { reason: request.reason.clone(), at: request.at }),

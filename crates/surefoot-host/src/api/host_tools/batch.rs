@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::{Definition, Tool, ToolCall, ToolKind};
@@ -48,7 +48,7 @@ impl Tool for Batch {
 
 #[async_trait]
 impl HostHandler for Batch {
-    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let requests = self.parse_all(call.settings)?;
         let count = requests.len();
         let changes_page = |request: &ToolCall| {
@@ -90,14 +90,14 @@ impl HostHandler for Batch {
 
 impl Batch {
     /// A slip in the last call is found before the first one runs.
-    fn parse_all(&self, settings: &Settings) -> Result<Vec<ToolCall>, Fault> {
+    fn parse_all(&self, settings: &Settings) -> Result<Vec<ToolCall>, ToolError> {
         if !(1..=MAX_CALLS).contains(&self.calls.len()) {
             return Err(invalid(format!("calls has 1 to {MAX_CALLS} entries.")));
         }
         let parse = |(index, each): (usize, &BatchCall)| {
-            each.parse(settings).map_err(|fault| Fault {
-                message: format!("call {}: {} Nothing was run.", index + 1, fault.message),
-                ..fault
+            each.parse(settings).map_err(|error| ToolError {
+                message: format!("call {}: {} Nothing was run.", index + 1, error.message),
+                ..error
             })
         };
         self.calls.iter().enumerate().map(parse).collect()
@@ -105,10 +105,10 @@ impl Batch {
 }
 
 impl BatchCall {
-    fn parse(&self, settings: &Settings) -> Result<ToolCall, Fault> {
+    fn parse(&self, settings: &Settings) -> Result<ToolCall, ToolError> {
         let request = ToolCall::parse(catalog::all(), &self.name, self.arguments.clone())?;
         if let Some(why) = request.definition.refusal(settings) {
-            return Err(Fault::refused(Code::NotAllowed, why));
+            return Err(ToolError::refused(Code::NotAllowed, why));
         }
         parse_condition("expect", request.options.expect.as_deref())?;
         if request.definition.name == Batch::DEFINITION.name {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool};
 
 use crate::action::call::Call;
@@ -19,10 +19,10 @@ use crate::tools;
 
 #[async_trait]
 trait HostHandler: Sync {
-    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, Fault>;
+    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError>;
 }
 
-type Running<'a> = BoxFuture<'a, Result<ToolResult, Fault>>;
+type Running<'a> = BoxFuture<'a, Result<ToolResult, ToolError>>;
 
 struct Entry {
     definition: &'static Definition,

@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::receipt::{RunOrTask, TaskSummary, WriteState};
 use surefoot_core::settings::Settings;
-use surefoot_core::standing::Standing;
+use surefoot_core::status::SubmitState;
 use surefoot_core::tool::{Definition, Tool, ToolKind};
-use surefoot_journal::RunRecord;
+use surefoot_journal::RunRow;
 
 use super::HostHandler;
 use crate::action::at_most_once;
@@ -74,7 +74,7 @@ impl Tool for ManageRuns {
 
 #[async_trait]
 impl HostHandler for ManageRuns {
-    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let is_for_start = self.program.is_some() || self.input.is_some() || self.idempotency_key.is_some();
         if matches!(self.action, RunAction::Start | RunAction::Resume) {
             call.services.halt.check()?;
@@ -105,7 +105,7 @@ pub async fn status(
     caller: &Caller<'_>,
     id: &str,
     budget: usize,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     if let Some(action) = number_in(id, 'a') {
         return receipt(state, caller.settings, action).await;
     }
@@ -116,7 +116,7 @@ pub async fn status(
 }
 
 /// A run or a task.
-pub async fn stop(tasks: &Tasks, runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ToolResult, Fault> {
+pub async fn stop(tasks: &Tasks, runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ToolResult, ToolError> {
     let run = tasks.record(caller.settings, id).await?;
     // On the command line a person and an agent are the same client, so a stop there may be someone else's.
     tasks.stop_clients(run.id, caller.session, run.is_program || !caller.session.confirms_replies());
@@ -127,7 +127,7 @@ pub async fn stop(tasks: &Tasks, runner: &Runner, caller: &Caller<'_>, id: &str)
     }
 }
 
-async fn list(state: &State, settings: &Settings) -> Result<ToolResult, Fault> {
+async fn list(state: &State, settings: &Settings) -> Result<ToolResult, ToolError> {
     let project = settings.project_key();
     let runs = state.journal.with(move |journal| journal.runs(&project, MAX_RUNS_LISTED)).await?;
     let mut result = ToolResult::read(TOOL, format!("{} runs", runs.len()));
@@ -144,7 +144,7 @@ async fn list(state: &State, settings: &Settings) -> Result<ToolResult, Fault> {
     Ok(result)
 }
 
-async fn task_status(state: &State, run: RunRecord, budget: usize) -> Result<ToolResult, Fault> {
+async fn task_status(state: &State, run: RunRow, budget: usize) -> Result<ToolResult, ToolError> {
     let id = run.id;
     let actions = state.journal.with(move |journal| journal.actions_of(id, MAX_ACTIONS_LISTED)).await?;
     let mut result = ToolResult::read(TOOL, line(&run));
@@ -172,17 +172,20 @@ async fn task_status(state: &State, run: RunRecord, budget: usize) -> Result<Too
     Ok(result)
 }
 
-async fn receipt(state: &State, settings: &Settings, id: u64) -> Result<ToolResult, Fault> {
+async fn receipt(state: &State, settings: &Settings, id: u64) -> Result<ToolResult, ToolError> {
     let project = settings.project_key();
     let missing = || {
-        Fault::refused(Code::NotFound, format!("this project has no receipt a{id}. Settled ones are kept for 30 days."))
+        ToolError::refused(
+            Code::NotFound,
+            format!("this project has no receipt a{id}. Settled ones are kept for 30 days."),
+        )
     };
     // Asked first: once it is no longer followed, its row is final.
     let is_followed = state.submits.is_followed(id);
     let stored = state.journal.with(move |journal| journal.action(&project, id)).await?.ok_or_else(missing)?;
     let mut result = ToolResult::read(TOOL, format!("receipt a{id}"));
     result.print(wording::action_line(&stored));
-    result.note(if stored.standing.is_settled() {
+    result.note(if stored.submit_state.is_settled() {
         "settled"
     } else {
         "unsettled: for 24 hours an equal submit needs resend"
@@ -191,16 +194,16 @@ async fn receipt(state: &State, settings: &Settings, id: u64) -> Result<ToolResu
         result.note(format!("read: {}", clip(&Encoder::default().json(&json!(stored.receipt.evidence)), 6000)));
     }
 
-    result.add_evidence("settled", stored.standing.is_settled());
+    result.add_evidence("settled", stored.submit_state.is_settled());
     let is_pending = main_writes(&stored.receipt.writes).any(|write| write.state == WriteState::Pending);
     let evidence = &mut result.receipt.evidence;
-    evidence.is_running = Some(is_followed && (is_pending || stored.standing == Standing::InFlight));
+    evidence.is_running = Some(is_followed && (is_pending || stored.submit_state == SubmitState::InFlight));
     evidence.began = clock::format(stored.at);
     evidence.receipt = Some(Box::new(stored.receipt));
     Ok(result)
 }
 
-fn line(run: &RunRecord) -> String {
+fn line(run: &RunRow) -> String {
     format!(
         "r{} {}, begun {}: {}",
         run.id,
@@ -210,7 +213,7 @@ fn line(run: &RunRecord) -> String {
     )
 }
 
-fn summary(run: &RunRecord) -> TaskSummary {
+fn summary(run: &RunRow) -> TaskSummary {
     TaskSummary {
         id: format!("r{}", run.id),
         status: run.status,

@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Claim;
 use surefoot_core::receipt::{Outcome, Receipt};
-use surefoot_core::sensitive::hide_cards;
-use surefoot_core::standing::{RunStatus, Standing};
+use surefoot_core::sensitive::redact_cards;
+use surefoot_core::status::{RunStatus, SubmitState};
 use surefoot_core::tool::{Definition, Tool, ToolKind};
 use surefoot_journal::NewTask;
 use tokio::time::Instant;
@@ -78,7 +78,7 @@ impl Tool for ManageTask {
 
 #[async_trait]
 impl HostHandler for ManageTask {
-    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         if self.save.is_some() && self.action != TaskAction::Finish {
             return Err(invalid("save goes only with finish."));
         }
@@ -105,12 +105,14 @@ impl HostHandler for ManageTask {
             (None, [only]) => Arc::clone(only),
             (None, []) => {
                 call.check_task_not_stopped()?;
-                return Err(Fault::refused(
+                return Err(ToolError::refused(
                     Code::NotFound,
                     "this client has no open task. Pass task; run with action \"list\" gives the ids.",
                 ));
             }
-            (None, _) => return Err(Fault::refused(Code::Ambiguous, "this client has several open tasks. Pass task.")),
+            (None, _) => {
+                return Err(ToolError::refused(Code::Ambiguous, "this client has several open tasks. Pass task."));
+            }
         };
         // A script passes the same --profile to each of its commands.
         if self.profile.as_ref().is_some_and(|profile| *profile != task.profile) {
@@ -128,7 +130,7 @@ impl HostHandler for ManageTask {
     }
 }
 
-async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, Fault> {
+async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolError> {
     let goal = asked
         .goal
         .clone()
@@ -160,7 +162,7 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, Fault>
     let new = NewTask {
         project: call.settings.project_key(),
         profile: profile.name.clone(),
-        goal: hide_cards(&goal).into_owned(),
+        goal: redact_cards(&goal).into_owned(),
         origins: origins.iter().map(ToString::to_string).collect(),
         guard: asked.guard.clone(),
         success: asked.success.clone(),
@@ -195,7 +197,7 @@ async fn finish(
     store: &ProgramStore,
     task: &Arc<Task>,
     save: Option<&str>,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     let id = task.id;
     let recorded = match save {
         Some(name) => Some((name, save::prepare(call, task, name).await?)),
@@ -204,8 +206,10 @@ async fn finish(
     let mut result = result_for(call.tool(), id, "finish");
     let tab = task.tab.lock().clone().filter(|tab| tab.is_open());
     let actions = call.state.journal.with(move |journal| journal.actions_of(id, 1000)).await?;
-    let mut uncertain: Vec<_> =
-        actions.iter().filter(|action| matches!(action.standing, Standing::Doubtful | Standing::InFlight)).collect();
+    let mut uncertain: Vec<_> = actions
+        .iter()
+        .filter(|action| matches!(action.submit_state, SubmitState::Uncertain | SubmitState::InFlight))
+        .collect();
     // A person has found these done.
     uncertain.retain(|action| action.receipt.outcome != Outcome::Verified);
     match (&task.success, tab) {
@@ -216,7 +220,7 @@ async fn finish(
             finding.record(&tab.encoder(), &mut result);
             TabContext { tab, task: Some(Arc::clone(task)) }.locate(&mut result.receipt);
             if !finding.holds {
-                result.fail(Fault::failed(
+                result.fail(ToolError::failed(
                     Code::ExpectFailed,
                     format!("{} The task stays open: go on, or stop it.", finding.failure("success")),
                 ));
@@ -230,7 +234,7 @@ async fn finish(
             }
         }
         (Some(_), None) => {
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::NoTab,
                 format!("task r{id} has no tab to check success in. Open its page with browser_navigate first."),
             ));
@@ -248,7 +252,7 @@ async fn finish(
             }
             None => "it has ended, but these may or may not have taken effect. Check on the site.",
         };
-        result.fail(Fault::uncertain(Code::WriteUnknown, message).with_details(lines));
+        result.fail(ToolError::uncertain(Code::WriteUnknown, message).with_details(lines));
     }
     match recorded {
         Some((name, recorded)) if uncertain.is_empty() => {
@@ -263,7 +267,7 @@ async fn finish(
     Ok(result)
 }
 
-pub async fn stop(tasks: &Tasks, tool: &str, id: u64) -> Result<ToolResult, Fault> {
+pub async fn stop(tasks: &Tasks, tool: &str, id: u64) -> Result<ToolResult, ToolError> {
     let mut result = result_for(tool, id, "stop");
     tasks.end(id, RunStatus::Stopped, result.receipt.clone()).await?;
     result.receipt.evidence.status = Some(RunStatus::Stopped);

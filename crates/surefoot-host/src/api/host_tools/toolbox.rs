@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::suggest;
 use surefoot_core::tool::bundles::BUNDLES;
 use surefoot_core::tool::{Definition, Tool, ToolKind};
@@ -39,7 +39,7 @@ impl Tool for Toolbox {
 
 #[async_trait]
 impl HostHandler for Toolbox {
-    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let in_bundle = |name: &str| -> Vec<&Definition> {
             catalog::all()
                 .iter()
@@ -75,7 +75,7 @@ impl HostHandler for Toolbox {
             let known = BUNDLES.iter().map(|bundle| bundle.name).chain(catalog::all().iter().map(|tool| tool.name));
             let shown = Encoder::default().quote(&clip(name, 80));
             let hint = suggest::hint(name, known);
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::NotFound,
                 format!("there is no bundle or tool {shown}.{hint} Without a name, toolbox lists the bundles."),
             ));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use surefoot_core::approval::Level;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::tool::ToolCall;
 
 use super::{Run, Step, preview};
@@ -12,8 +12,8 @@ use crate::services::approvals::{self, Approval};
 use crate::state::tab::TabContext;
 
 /// Whether a person has approved the step.
-pub async fn before_step(run: &Run, step: &Step, request: Option<&ToolCall>) -> Result<bool, Fault> {
-    if step.approve.is_some() && run.work.is_dry {
+pub async fn before_step(run: &Run, step: &Step, request: Option<&ToolCall>) -> Result<bool, ToolError> {
+    if step.approve.is_some() && run.spec.is_dry {
         let (question, _) = preview::when_ready(run, step, request).await?;
         return Err(preview::end_with(run, &question, "a person would be asked, so the dry run ends here."));
     }
@@ -40,7 +40,7 @@ pub async fn before_step(run: &Run, step: &Step, request: Option<&ToolCall>) -> 
 }
 
 fn is_asked_by_policy(run: &Run, step: &Step, request: Option<&ToolCall>) -> bool {
-    if step.commit != Some(true) || run.work.is_dry {
+    if step.commit != Some(true) || run.spec.is_dry {
         return false;
     }
     let page = run.tabs.current().map(|tab| tab.page.status().url).unwrap_or_default();

@@ -1,10 +1,10 @@
 //! Drift: a step's control is renamed, gone, or no longer the only one.
 
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::snapshot::Node;
 use surefoot_core::target::{Locator, Target};
 use surefoot_core::tool::{ToolCall, paths};
-use surefoot_core::view::Node;
 
 use super::{Run, Step};
 use crate::services::targets;
@@ -26,26 +26,26 @@ pub struct Drift {
 }
 
 /// Notes whether a step failed for want of its control, and then calls the error drift.
-pub async fn notice(run: &Run, step: &Step, asked: &str, fault: Fault) -> Fault {
-    let is_missing = matches!(fault.code, Code::NotFound | Code::Ambiguous) && !run.is_in_doubt();
+pub async fn notice(run: &Run, step: &Step, asked: &str, error: ToolError) -> ToolError {
+    let is_missing = matches!(error.code, Code::NotFound | Code::Ambiguous) && !run.has_uncertain_commit();
     let Some((request, tab)) = step.request.clone().zip(run.tabs.current()).filter(|_| is_missing) else {
-        return fault;
+        return error;
     };
     let lost = lost_target(&tab, &request).await;
     if lost.is_none() && !request.behavior.names_page_tool {
-        return fault;
+        return error;
     }
     let (lost, target) = lost.unzip();
     let mut details = Vec::new();
     // The snapshot also makes the page's refs follow its changes again, which an agent who carries on needs.
-    if let Ok(sight) = tab.page.look().await
-        && fault.code == Code::NotFound
+    if let Ok(snapshot) = tab.page.snapshots.take().await
+        && error.code == Code::NotFound
     {
-        details = others_of_role(&sight.nodes, target.unwrap_or_default(), &fault.details, &tab.encoder());
-        details.extend(form_errors(&sight.nodes, &tab.encoder()));
+        details = others_of_role(&snapshot.nodes, target.unwrap_or_default(), &error.details, &tab.encoder());
+        details.extend(form_errors(&snapshot.nodes, &tab.encoder()));
     }
     run.repairs.lock().last_drift = Some(Drift { step: step.clone(), request, asked: asked.to_owned(), lost });
-    Fault { code: Code::Drift, ..fault }.with_details(details)
+    ToolError { code: Code::Drift, ..error }.with_details(details)
 }
 
 /// The pointer to the first target that names no one element, and that target.

@@ -8,10 +8,10 @@ use futures_util::FutureExt;
 use serde_json::Value;
 use surefoot_core::condition::Variables;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Body;
 use surefoot_core::receipt::{Outcome, Receipt};
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 use surefoot_journal::Release;
 
 use super::{Run, at, evaluate, fleet, gate, interpret, repair};
@@ -37,15 +37,16 @@ pub fn launch(run: Arc<Run>, begin: Begin) {
     run.runner.add_live(&run);
     let work_guard = run.runner.state.activity.begin_work();
     tokio::spawn(async move {
-        let bug =
-            |_| Err(Fault::failed(Code::BrowserError, "a bug in surefoot ended it (host.log in its home says where)."));
+        let bug = |_| {
+            Err(ToolError::failed(Code::BrowserError, "a bug in surefoot ended it (host.log in its home says where)."))
+        };
         let ending = AssertUnwindSafe(Box::pin(work(&run, begin))).catch_unwind().await.unwrap_or_else(bug);
         end(&run, ending).await;
         drop(work_guard);
     });
 }
 
-async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, Fault> {
+async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, ToolError> {
     if begin != Begin::New {
         let id = run.id;
         let hash = run.loaded.hash.clone();
@@ -53,11 +54,11 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, Fault> {
     }
 
     let program = &run.loaded.program;
-    let doubt = run.commits.lock().progress.doubt.clone();
-    if let Some(doubt) = doubt
+    let uncertain = run.commits.lock().progress.uncertain.clone();
+    if let Some(uncertain) = uncertain
         && !gate::ask_confirm(run).await
     {
-        return Err(at(&doubt.commit.step, Fault::uncertain(Code::WriteUnknown, "confirm does not hold yet.")));
+        return Err(at(&uncertain.commit.step, ToolError::uncertain(Code::WriteUnknown, "confirm does not hold yet.")));
     }
     let mut result = match &program.body {
         _ if begin == Begin::AtSuccess => Ok(Value::Null),
@@ -69,11 +70,11 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, Fault> {
     }
     check_success(run).await?;
     if let Body::Steps { returns: Some(returns), .. } = &program.body {
-        result = evaluate::fill_result(run, returns).await.map_err(|fault| at("returns", fault))?;
+        result = evaluate::fill_result(run, returns).await.map_err(|error| at("returns", error))?;
     }
     let unfit = |problems: Vec<String>| {
         let lines = problems.iter().map(|problem| format!("- {}", run.encoder().inline(problem)));
-        Fault::failed(Code::InvalidResult, "its steps were done, but its result does not fit its schema.")
+        ToolError::failed(Code::InvalidResult, "its steps were done, but its result does not fit its schema.")
             .with_details(lines)
     };
     if result.to_string().len() > MAX_RESULT_BYTES {
@@ -83,7 +84,7 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, Fault> {
     Ok(run.redacted(&result))
 }
 
-pub async fn check_success(run: &Run) -> Result<(), Fault> {
+pub async fn check_success(run: &Run) -> Result<(), ToolError> {
     let program = &run.loaded.program;
     let Some(success) = &program.success else { return check_without_success(run).await };
     let found = evaluate::await_holding(run, success, &run.variables(&Variables::new()), &program.first_origin()).await;
@@ -97,33 +98,33 @@ pub async fn check_success(run: &Run) -> Result<(), Fault> {
 }
 
 /// With no condition, a run still must not end on a question, nor with the site denying its last commit.
-async fn check_without_success(run: &Run) -> Result<(), Fault> {
+async fn check_without_success(run: &Run) -> Result<(), ToolError> {
     if let Some(dialog) =
         run.tabs.current().and_then(|tab| tab.page.status().dialog).filter(|dialog| dialog.kind != "alert")
     {
         let question = run.encoder().quote(&clip(&dialog.message, 300));
         let message = format!("its steps ended with the dialog {question} unanswered. Add a handle_dialog step.");
-        return Err(Fault::failed(Code::DialogOpen, message));
+        return Err(ToolError::failed(Code::DialogOpen, message));
     }
     gate::require_last_confirm(run).await
 }
 
 /// Stores how the run ended, and then parks or releases it.
-pub async fn end(run: &Arc<Run>, ending: Result<Value, Fault>) {
+pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
     let progress = run.commits.lock().progress.clone();
     let status = progress.status(match &ending {
         Ok(_) => RunStatus::Succeeded,
-        Err(fault) if run.cancel.is_cancelled() || matches!(fault.code, Code::DryRun | Code::Denied) => {
+        Err(error) if run.cancel.is_cancelled() || matches!(error.code, Code::DryRun | Code::Denied) => {
             RunStatus::Stopped
         }
         Err(_) => RunStatus::Failed,
     });
-    let has_drifted = status == RunStatus::Failed && ending.as_ref().is_err_and(|fault| fault.code == Code::Drift);
+    let has_drifted = status == RunStatus::Failed && ending.as_ref().is_err_and(|error| error.code == Code::Drift);
     let receipt = receipt(run, status, ending);
 
     // A run with a key, or a fleet's, cannot be repeated by accident. Any other's submits stay unsettled until its end has been read.
-    let is_attempt = fleet::is_attempt(&run.work);
-    let release = if run.work.key.is_some() || is_attempt { Release::Answered } else { Release::None };
+    let is_attempt = fleet::is_attempt(&run.spec);
+    let release = if run.spec.key.is_some() || is_attempt { Release::Answered } else { Release::None };
     let pending = std::mem::take(&mut *run.pending_acks.lock());
     for ack in &pending {
         ack.has_arrived.store(release == Release::Answered, Ordering::Relaxed);
@@ -132,8 +133,8 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, Fault>) {
     let stored = run
         .journal()
         .with(move |journal| journal.end_program_run(id, status, &progress, &receipt, release, clock::now()));
-    if let Err(fault) = stored.await {
-        tracing::warn!(run = id, %fault, "its end was not stored");
+    if let Err(error) = stored.await {
+        tracing::warn!(run = id, %error, "its end was not stored");
     }
     run.runner.state.submits.awaiting_ack.lock().retain(|action| pending.iter().all(|ack| ack.id != *action));
 
@@ -143,7 +144,7 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, Fault>) {
     }
 }
 
-fn receipt(run: &Run, status: RunStatus, ending: Result<Value, Fault>) -> Receipt {
+fn receipt(run: &Run, status: RunStatus, ending: Result<Value, ToolError>) -> Receipt {
     let mut evidence = std::mem::take(&mut *run.evidence.lock());
     let mut receipt = match ending {
         Ok(value) => {
@@ -156,14 +157,14 @@ fn receipt(run: &Run, status: RunStatus, ending: Result<Value, Fault>) -> Receip
                 None => Receipt::new("run", Outcome::Delivered, "it has no success condition to check"),
             }
         }
-        Err(fault) => {
+        Err(error) => {
             let outcome = match status {
                 RunStatus::Uncertain => Outcome::Uncertain,
-                _ if fault.code == Code::DryRun => Outcome::Delivered,
+                _ if error.code == Code::DryRun => Outcome::Delivered,
                 _ => Outcome::Failed,
             };
-            evidence.details = Some(fault.details);
-            Receipt { code: Some(fault.code), ..Receipt::new("run", outcome, run.redact(&fault.message)) }
+            evidence.details = Some(error.details);
+            Receipt { code: Some(error.code), ..Receipt::new("run", outcome, run.redact(&error.message)) }
         }
     };
     evidence.edit_as_json(|all| {

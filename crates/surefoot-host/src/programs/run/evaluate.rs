@@ -7,7 +7,7 @@ use serde_json::Value;
 use surefoot_browser::Traffic;
 use surefoot_core::condition::{Computed, Condition, Expression, Reading, Variables};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Template;
 use tokio::time::Instant;
 
@@ -72,17 +72,17 @@ pub async fn find(
         };
         match read {
             Ok(value) => found.readings.push((reading, value)),
-            Err(fault) => {
+            Err(error) => {
                 found.is_unread = true;
-                break Err(format!("{reading} could not be read: {}", fault.message));
+                break Err(format!("{reading} could not be read: {}", error.message));
             }
         }
     };
     found
 }
 
-pub fn no_page() -> Fault {
-    Fault::refused(Code::NoTab, "the run has no page. Navigate first.")
+pub fn no_page() -> ToolError {
+    ToolError::refused(Code::NoTab, "the run has no page. Navigate first.")
 }
 
 impl Found {
@@ -104,7 +104,7 @@ impl Found {
         self.readings(encoder).iter().map(|line| format!("- {line}")).collect()
     }
 
-    pub fn require(&self, code: Code, what: &str, encoder: &Encoder) -> Result<(), Fault> {
+    pub fn require(&self, code: Code, what: &str, encoder: &Encoder) -> Result<(), ToolError> {
         let message = match &self.value {
             Ok(Value::Bool(true)) => return Ok(()),
             Ok(_) => format!("{what} does not hold."),
@@ -112,12 +112,12 @@ impl Found {
                 format!("{what} could not be decided: {}.", encoder.inline(&clip(why.trim_end_matches('.'), 500)))
             }
         };
-        Err(Fault::refused(code, message).with_details(self.lines(encoder)))
+        Err(ToolError::refused(code, message).with_details(self.lines(encoder)))
     }
 }
 
 /// For a step's `if` or arguments. A run that is picked up is told what it read the first time.
-pub async fn evaluate(run: &Run, expression: &Expression, locals: &Variables) -> Result<Value, Fault> {
+pub async fn evaluate(run: &Run, expression: &Expression, locals: &Variables) -> Result<Value, ToolError> {
     let variables = run.variables(locals);
     match expression.compute(&variables, &[]) {
         Computed::Value(value) => return Ok(value),
@@ -137,35 +137,35 @@ pub async fn evaluate(run: &Run, expression: &Expression, locals: &Variables) ->
     value
 }
 
-pub async fn fill(run: &Run, template: &Template, locals: &Variables) -> Result<Value, Fault> {
+pub async fn fill(run: &Run, template: &Template, locals: &Variables) -> Result<Value, ToolError> {
     let mut values = Vec::new();
-    for hole in template.holes() {
-        values.push(evaluate(run, hole, locals).await?);
+    for placeholder in template.placeholders() {
+        values.push(evaluate(run, placeholder, locals).await?);
     }
     filled(template, values)
 }
 
 /// As [`fill`], but what a lost page held is null.
-pub(super) async fn fill_result(run: &Run, template: &Template) -> Result<Value, Fault> {
+pub(super) async fn fill_result(run: &Run, template: &Template) -> Result<Value, ToolError> {
     let variables = run.variables(&Variables::new());
     let mut values = Vec::new();
-    for hole in template.holes() {
-        let found = find_in_run(run, hole, &variables, &run.loaded.program.first_origin()).await;
+    for placeholder in template.placeholders() {
+        let found = find_in_run(run, placeholder, &variables, &run.loaded.program.first_origin()).await;
         values.push(match found.value {
             Err(_) if found.has_missed_page => Value::Null,
-            value => value.map_err(|cause| undecided(run, hole, &cause))?,
+            value => value.map_err(|cause| undecided(run, placeholder, &cause))?,
         });
     }
     filled(template, values)
 }
 
-pub(super) async fn check_expectation(run: &Run, step: &Step) -> Result<(), Fault> {
+pub(super) async fn check_expectation(run: &Run, step: &Step) -> Result<(), ToolError> {
     let Some(expect) = &step.expect else { return Ok(()) };
     let found = await_holding(run, expect, &run.variables(&step.locals), &run.loaded.program.first_origin()).await;
     if found.has_missed_page {
         return Err(lost_page(run));
     }
-    let failed = |fault| Fault { outcome: surefoot_core::receipt::Outcome::Failed, ..fault };
+    let failed = |error| ToolError { outcome: surefoot_core::receipt::Outcome::Failed, ..error };
     found.require(Code::ExpectFailed, "expect", &run.encoder()).map_err(failed)
 }
 
@@ -185,21 +185,21 @@ pub(super) async fn await_holding(run: &Run, condition: &Condition, variables: &
     }
 }
 
-pub(super) fn lost_page(run: &Run) -> Fault {
+pub(super) fn lost_page(run: &Run) -> ToolError {
     if let Some(dialog) = run.tabs.current().and_then(|tab| tab.page.status().dialog) {
         let kind = run.encoder().inline(&dialog.kind);
-        return Fault::refused(Code::DialogOpen, format!("a dialog is open ({kind}). Add a handle_dialog step."));
+        return ToolError::refused(Code::DialogOpen, format!("a dialog is open ({kind}). Add a handle_dialog step."));
     }
     if run.commits.lock().progress.commits.is_empty() {
         return no_page();
     }
     let message = "committed, the rest not done: this needs the page as the commit left it, and that is gone.";
-    run.log.lock().halt(Fault::failed(Code::RestNotDone, message))
+    run.log.lock().halt(ToolError::failed(Code::RestNotDone, message))
 }
 
-fn undecided(run: &Run, expression: &Expression, cause: &str) -> Fault {
+fn undecided(run: &Run, expression: &Expression, cause: &str) -> ToolError {
     let message = format!("{}: {}.", clip(expression.source().trim(), 200), clip(cause.trim_end_matches('.'), 500));
-    Fault::failed(Code::InvalidCondition, run.encoder().inline(&message))
+    ToolError::failed(Code::InvalidCondition, run.encoder().inline(&message))
 }
 
 /// Without a page, paths lead to `origin`.
@@ -216,11 +216,11 @@ async fn find_in_run(run: &Run, expression: &Expression, variables: &Variables, 
     let Some(path) = &found.wanted_path else { return found };
     match perform::reach(run, origin, path).await {
         Ok(tab) => find(expression, variables, PageAccess::SiteOnly(Some(&tab)), None).await,
-        Err(fault) => Found { value: Err(fault.message), ..found },
+        Err(error) => Found { value: Err(error.message), ..found },
     }
 }
 
-fn filled(template: &Template, values: Vec<Value>) -> Result<Value, Fault> {
-    let unfit = |why: String| Fault::refused(Code::InvalidInput, format!("{}.", Encoder::default().inline(&why)));
+fn filled(template: &Template, values: Vec<Value>) -> Result<Value, ToolError> {
+    let unfit = |why: String| ToolError::refused(Code::InvalidInput, format!("{}.", Encoder::default().inline(&why)));
     template.fill(&mut values.into_iter()).map_err(unfit)
 }

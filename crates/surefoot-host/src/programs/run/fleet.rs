@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::fleet::{Attempt, Checkpoint, Claim, Word};
-use surefoot_core::program::recovery::Note;
-use surefoot_journal::{Begun, Work};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::program::fleet::{Attempt, Checkpoint, Claim, WorkerMessage};
+use surefoot_core::program::recovery::StepResult;
+use surefoot_journal::{RunSpec, RunStart};
 use tokio::sync::{Notify, oneshot, watch};
 
 use super::run_state::RunState;
@@ -39,57 +39,63 @@ pub struct Claims {
     worker_asked: Notify,
 }
 
-pub fn is_attempt(work: &Work) -> bool {
-    work.input_hash.starts_with(MARK)
+pub fn is_attempt(spec: &RunSpec) -> bool {
+    spec.input_hash.starts_with(MARK)
 }
 
-pub fn refuse_attempt(work: &Work, id: u64) -> Result<(), Fault> {
-    match is_attempt(work) {
-        true => Err(Fault::refused(Code::NotAllowed, format!("r{id} cannot be resumed or settled here. {ADVICE}"))),
+pub fn refuse_attempt(spec: &RunSpec, id: u64) -> Result<(), ToolError> {
+    match is_attempt(spec) {
+        true => Err(ToolError::refused(Code::NotAllowed, format!("r{id} cannot be resumed or settled here. {ADVICE}"))),
         false => Ok(()),
     }
 }
 
-pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) -> Result<ToolResult, Fault> {
+pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) -> Result<ToolResult, ToolError> {
     runner.services.halt.check()?;
     let Attempt { id: attempt, program: name, hash, input, is_dry, checkpoint } = attempt;
     let loaded = runner.store.enabled(caller.settings, &name).await?;
-    let Checkpoint { progress, notes } = checkpoint;
+    let Checkpoint { progress, results } = checkpoint;
     if loaded.hash != hash {
-        return Err(Fault::refused(Code::NotEnabled, format!("another version of program {name} is enabled here.")));
+        return Err(ToolError::refused(
+            Code::NotEnabled,
+            format!("another version of program {name} is enabled here."),
+        ));
     }
-    if notes.len() != progress.notes_kept() {
-        return Err(Fault::refused(Code::RestNotDone, "the fleet's record of the row lacks steps. Settle it by hand."));
+    if results.len() != progress.results_kept() {
+        return Err(ToolError::refused(
+            Code::RestNotDone,
+            "the fleet's record of the row lacks steps. Settle it by hand.",
+        ));
     }
     let input = start::accepted(&loaded.program, input)?;
-    let stored_input = loaded.program.veil(&input).0.into();
+    let stored_input = loaded.program.redact_input(&input).0.into();
     let input_hash = format!("{MARK}{attempt}");
-    let work = Work { program: name, key: None, input: stored_input, input_hash, is_dry };
+    let spec = RunSpec { program: name, key: None, input: stored_input, input_hash, is_dry };
     let profile =
         runner.state.profiles.get(loaded.program.profile.as_deref(), caller.settings, caller.session)?.name.clone();
 
     let turn = runner.starting.lock().await;
     caller.check_cancelled()?;
-    start::check_room(runner, caller.settings, &work)?;
+    start::check_room(runner, caller.settings, &spec)?;
     let project = caller.settings.project_key();
-    let new = work.clone();
+    let new = spec.clone();
     let named = profile.clone();
     let begun = runner
         .state
         .journal
         .with(move |journal| journal.begin_program_run(&project, &named, &new, &hash, clock::now()));
-    let Begun::New(id) = begun.await? else {
-        return Err(Fault::refused(Code::JournalUnavailable, "the journal took no new run."));
+    let RunStart::New(id) = begun.await? else {
+        return Err(ToolError::refused(Code::JournalUnavailable, "the journal took no new run."));
     };
-    let claims = Some(Claims { shared: notes.len().into(), ..Claims::default() });
+    let claims = Some(Claims { shared: results.len().into(), ..Claims::default() });
     let new = NewRun {
         id,
         profile,
         loaded,
-        work,
+        spec,
         input,
         progress,
-        log: StepLog::new(notes, 0),
+        log: StepLog::new(results, 0),
         may_lose_reply: false,
         claims,
     };
@@ -114,27 +120,27 @@ pub async fn follow(
     caller: &Caller<'_>,
     id: &str,
     attempt: &str,
-    word: Word,
-) -> Result<ToolResult, Fault> {
+    message: WorkerMessage,
+) -> Result<ToolResult, ToolError> {
     let known = report::record(runner, caller, id).await?;
     // A journal that was replaced gives its numbers out again.
-    if known.work.input_hash.strip_prefix(MARK) != Some(attempt) {
-        return Err(Fault::refused(Code::NotFound, format!("run {id} is no longer that attempt.")));
+    if known.spec.input_hash.strip_prefix(MARK) != Some(attempt) {
+        return Err(ToolError::refused(Code::NotFound, format!("run {id} is no longer that attempt.")));
     }
-    if let Some(run) = runner.live(known.record.id)
+    if let Some(run) = runner.live(known.row.id)
         && let Some(claims) = &run.claims
     {
         let is_news = |state: &RunState| match state {
-            RunState::Running => word == Word::AwaitApproval,
-            RunState::Waiting(_) => !matches!(word, Word::AwaitApproval | Word::Stop),
+            RunState::Running => message == WorkerMessage::AwaitApproval,
+            RunState::Waiting(_) => !matches!(message, WorkerMessage::AwaitApproval | WorkerMessage::Stop),
             RunState::Parked | RunState::Ended => true,
         };
-        claims.hear(&run, &word);
+        claims.hear(&run, &message);
         let mut open = claims.open.subscribe();
         let news = async {
             tokio::select! {
                 () = run.state.until(is_news) => None,
-                claim = open.wait_for(Option::is_some), if word != Word::Stop => claim.ok()?.clone(),
+                claim = open.wait_for(Option::is_some), if message != WorkerMessage::Stop => claim.ok()?.clone(),
             }
         };
         if let Ok(Ok(Some(claim))) = caller.cancellable(tokio::time::timeout_at(caller.deadline(), news)).await {
@@ -143,26 +149,27 @@ pub async fn follow(
             return Ok(result);
         }
     }
-    let is_live = runner.live(known.record.id).is_some();
-    let mut result = report::status(runner, caller, known.record.id).await?;
+    let is_live = runner.live(known.row.id).is_some();
+    let mut result = report::status(runner, caller, known.row.id).await?;
     // Read after the status, so that it is final if that says the run has ended.
     let stored = report::record(runner, caller, id).await?;
-    if !is_live && stored.record.status.is_open() {
-        return Err(Fault::uncertain(Code::JournalUnavailable, format!("the end of {id} was not stored.")));
+    if !is_live && stored.row.status.is_open() {
+        return Err(ToolError::uncertain(Code::JournalUnavailable, format!("the end of {id} was not stored.")));
     }
     result.receipt.evidence.progress = Some(stored.progress);
     Ok(result)
 }
 
 impl Claims {
-    fn hear(&self, run: &Run, word: &Word) {
+    fn hear(&self, run: &Run, message: &WorkerMessage) {
         self.worker_asked.notify_one();
-        let is_open = |note: usize| self.open.borrow().as_ref().is_some_and(|it| it.progress.notes_kept() == note + 1);
-        match word {
-            Word::Grant(note) if is_open(*note) => self.close(Ok(())),
-            Word::Refuse(reason) => self.close(Err(reason.clone())),
-            Word::Stop => run.cancel.cancel(),
-            Word::Grant(_) | Word::Nothing | Word::AwaitApproval => {}
+        let is_open =
+            |position: usize| self.open.borrow().as_ref().is_some_and(|it| it.progress.results_kept() == position + 1);
+        match message {
+            WorkerMessage::Grant(position) if is_open(*position) => self.close(Ok(())),
+            WorkerMessage::Refuse(reason) => self.close(Err(reason.clone())),
+            WorkerMessage::Stop => run.cancel.cancel(),
+            WorkerMessage::Grant(_) | WorkerMessage::Nothing | WorkerMessage::AwaitApproval => {}
         }
     }
 
@@ -176,23 +183,23 @@ impl Claims {
 
 /// Waits for the fleet to grant the commit that is about to be sent, whose step is `next`. A run that is no fleet's needs
 /// no claim.
-pub(super) async fn claim(run: &Run, next: &Note) -> Result<(), Fault> {
+pub(super) async fn claim(run: &Run, next: &StepResult) -> Result<(), ToolError> {
     let Some(claims) = &run.claims else { return Ok(()) };
     let first = *claims.shared.lock();
     let progress = run.commits.lock().progress.clone();
-    let mut notes = run.log.lock().results().get(first..).unwrap_or_default().to_vec();
-    for note in &mut notes {
-        note.value = run.redacted(&note.value);
-        if let Some(failure) = &mut note.failure {
+    let mut results = run.log.lock().results().get(first..).unwrap_or_default().to_vec();
+    for position in &mut results {
+        position.value = run.redacted(&position.value);
+        if let Some(failure) = &mut position.failure {
             failure.message = run.redact(&failure.message);
         }
     }
-    let shared = first + notes.len();
-    notes.push(next.clone());
+    let shared = first + results.len();
+    results.push(next.clone());
     let (answer, answered) = oneshot::channel();
     *claims.answer.lock() = Some(answer);
-    claims.open.send_replace(Some(Claim { progress, first, notes }));
-    let unclaimed = |why: &str| Fault::refused(Code::Unclaimed, format!("its commit was not sent: {why}."));
+    claims.open.send_replace(Some(Claim { progress, first, results }));
+    let unclaimed = |why: &str| ToolError::refused(Code::Unclaimed, format!("its commit was not sent: {why}."));
     let granted = tokio::select! {
         biased;
         () = run.cancel.cancelled() => Err(run_stopped()),
@@ -201,5 +208,5 @@ pub(super) async fn claim(run: &Run, next: &Note) -> Result<(), Fault> {
         answer = answered => answer.unwrap_or_else(|_| Err("its claim was dropped".into())).map_err(|why| unclaimed(&why)),
     };
     claims.open.send_replace(None);
-    granted.map(|()| *claims.shared.lock() = shared).map_err(|fault| run.log.lock().halt(fault))
+    granted.map(|()| *claims.shared.lock() = shared).map_err(|error| run.log.lock().halt(error))
 }

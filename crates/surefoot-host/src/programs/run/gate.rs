@@ -8,13 +8,13 @@ use async_trait::async_trait;
 use serde_json::Value;
 use surefoot_core::approval::Question;
 use surefoot_core::condition::{Condition, Names, Variables};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::Effect;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::recovery::{Commit, Confirm, Doubt, Note};
+use surefoot_core::program::recovery::{Commit, Confirm, StepResult, UncertainCommit};
 use surefoot_core::sites::origin_of;
-use surefoot_core::standing::Standing;
+use surefoot_core::status::SubmitState;
 use surefoot_core::tool::ToolCall;
-use surefoot_journal::{Release, Stored};
+use surefoot_journal::{ActionRow, Release};
 
 use super::evaluate::{self, PageAccess};
 use super::{Run, Step, fleet, perform, preview};
@@ -44,8 +44,8 @@ impl StepGate {
         let rules = StepRules {
             commit: step.commit,
             needs_approval: step.approve.is_some(),
-            ends_dry_run: run.work.is_dry && step.commit != Some(false),
-            is_known_new: run.work.key.is_some() || !run.may_lose_reply,
+            ends_dry_run: run.spec.is_dry && step.commit != Some(false),
+            is_known_new: run.spec.key.is_some() || !run.may_lose_reply,
             ..StepRules::default()
         };
         Self { step, rules, run: Arc::clone(run), asked: asked.to_owned(), is_admitted: AtomicBool::new(false) }
@@ -61,7 +61,7 @@ impl StepGate {
     }
 
     /// What has to come before the step's call: the broker asks only about submits, and cannot see past a dialog.
-    pub async fn before_call(&self, request: &ToolCall) -> Result<(), Fault> {
+    pub async fn before_call(&self, request: &ToolCall) -> Result<(), ToolError> {
         let Self { run, step, .. } = self;
         let guard = run.loaded.program.guard.as_ref();
         if let Some((confirm, tab)) = step.before_dialog.as_ref().zip(run.tabs.current()) {
@@ -79,7 +79,7 @@ impl StepGate {
         self.admit(&tab, request, guard).await
     }
 
-    pub async fn admit(&self, tab: &Tab, request: &ToolCall, guard: Option<&Condition>) -> Result<(), Fault> {
+    pub async fn admit(&self, tab: &Tab, request: &ToolCall, guard: Option<&Condition>) -> Result<(), ToolError> {
         let Self { run, step, .. } = self;
         let position = run.log.lock().results().len();
         let recent_checks = run.commits.lock().last_checks.clone().filter(|checks| position - checks.position <= 1);
@@ -88,7 +88,7 @@ impl StepGate {
             (Some(_), None) if run.loaded.program.guard.is_some() => {
                 let message =
                     "the guard cannot be checked while a dialog is open. Make the step that raises it the commit.";
-                return Err(Fault::refused(Code::GuardFailed, message));
+                return Err(ToolError::refused(Code::GuardFailed, message));
             }
             (Some(_), None) => None,
             (None, _) => {
@@ -97,7 +97,7 @@ impl StepGate {
                     .confirm
             }
         };
-        if run.work.is_dry {
+        if run.spec.is_dry {
             return Err(preview::end_dry_run(run, tab, request, step).await);
         }
         if self.is_admitted.swap(true, Ordering::Relaxed) {
@@ -105,20 +105,20 @@ impl StepGate {
         }
         {
             let mut commits = run.commits.lock();
-            let commit = Commit { note: position, step: step.label.clone(), is_presumed: step.commit.is_none() };
-            commits.progress.doubt = Some(Doubt { commit, confirm: confirm.clone() });
+            let commit = Commit { position: position, step: step.label.clone(), is_presumed: step.commit.is_none() };
+            commits.progress.uncertain = Some(UncertainCommit { commit, confirm: confirm.clone() });
             // The checks of a dialog's own step are kept; otherwise its OK continues this commit.
             if !matches!(step.before_dialog, Some(Some(_))) {
                 commits.last_checks = Some(Checks { position, confirm });
             }
         }
-        let next = Note { asked: self.asked.clone(), value: Value::Null, failure: None };
+        let next = StepResult { asked: self.asked.clone(), value: Value::Null, failure: None };
         let stored = async {
             fleet::claim(run, &next).await?;
             store_progress(run, Some(next)).await
         };
         stored.await.inspect_err(|_| {
-            run.commits.lock().progress.doubt = None;
+            run.commits.lock().progress.uncertain = None;
             self.take_admitted();
         })
     }
@@ -130,19 +130,19 @@ impl SubmitGate for StepGate {
         &self.rules
     }
 
-    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), Fault> {
+    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), ToolError> {
         self.admit(tab, request, self.run.loaded.program.guard.as_ref()).await
     }
 
     /// The last page of a form often looks alike for every input, and a key already keeps a run from being repeated.
-    async fn is_other_work(&self, equal: &Stored) -> Result<bool, Fault> {
+    async fn is_other_work(&self, equal: &ActionRow) -> Result<bool, ToolError> {
         let id = equal.id;
         let Some(other) = self.run.journal().with(move |journal| journal.run_of_action(id)).await? else {
             return Ok(false);
         };
-        let own = &self.run.work;
-        let has_other_input = other.work.program == own.program && other.work.input_hash != own.input_hash;
-        Ok(has_other_input || (other.work.key.is_some() && equal.standing == Standing::Unacknowledged))
+        let own = &self.run.spec;
+        let has_other_input = other.spec.program == own.program && other.spec.input_hash != own.input_hash;
+        Ok(has_other_input || (other.spec.key.is_some() && equal.submit_state == SubmitState::Unacknowledged))
     }
 
     async fn annotate(&self, question: &mut Question, tab: &Tab) {
@@ -150,7 +150,7 @@ impl SubmitGate for StepGate {
     }
 
     /// What was checked ahead of the step is checked again after the wait.
-    async fn after_answer(&self) -> Result<(), Fault> {
+    async fn after_answer(&self) -> Result<(), ToolError> {
         match &self.step.request {
             Some(request) => self.before_call(request).await,
             None => Ok(()),
@@ -165,7 +165,7 @@ async fn check(
     guard: Option<&Condition>,
     confirm: Option<&Condition>,
     locals: &Variables,
-) -> Result<Checks, Fault> {
+) -> Result<Checks, ToolError> {
     let variables = run.variables(locals);
     if let Some(guard) = guard {
         evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), None).await.require(
@@ -195,7 +195,7 @@ async fn await_confirm(run: &Run, confirm: Option<Confirm>) -> Option<evaluate::
 }
 
 /// For the end of a run that has no `success`.
-pub async fn require_last_confirm(run: &Run) -> Result<(), Fault> {
+pub async fn require_last_confirm(run: &Run) -> Result<(), ToolError> {
     let confirm = run.commits.lock().last_checks.clone().and_then(|last| last.confirm);
     let Some(found) = await_confirm(run, confirm).await else { return Ok(()) };
     found.require(Code::ExpectFailed, "its last commit's confirm", &run.encoder())
@@ -203,7 +203,7 @@ pub async fn require_last_confirm(run: &Run) -> Result<(), Fault> {
 
 /// Makes an uncertain commit certain, if the site says that it happened.
 pub async fn ask_confirm(run: &Run) -> bool {
-    let confirm = run.commits.lock().progress.doubt.as_ref().and_then(|doubt| doubt.confirm.clone());
+    let confirm = run.commits.lock().progress.uncertain.as_ref().and_then(|uncertain| uncertain.confirm.clone());
     // The page alone proves nothing, since it may show a change before the site has saved it.
     if !await_confirm(run, confirm).await.is_some_and(|found| found.holds() && found.has_asked_site()) {
         return false;
@@ -216,7 +216,7 @@ pub async fn ask_confirm(run: &Run) -> bool {
 }
 
 /// `next` takes the place of the result of a step that has not ended.
-pub async fn store_progress(run: &Run, next: Option<Note>) -> Result<(), Fault> {
+pub async fn store_progress(run: &Run, next: Option<StepResult>) -> Result<(), ToolError> {
     let id = run.id;
     let progress = run.commits.lock().progress.clone();
     let first = run.log.lock().stored;

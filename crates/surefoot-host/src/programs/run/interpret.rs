@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use surefoot_core::condition::Variables;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::{self, Template};
 use surefoot_core::secret::in_marker;
 use surefoot_core::tool::{StepRole, ToolCall};
@@ -13,7 +13,7 @@ use super::{Run, Step, at, evaluate, perform};
 
 const MAX_ITEMS: usize = 1000;
 
-pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), Fault> {
+pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolError> {
     if run.log.lock().results().is_empty() {
         check_secrets(run, steps)?;
     }
@@ -48,25 +48,25 @@ fn label_of(index: usize, step: &program::Step) -> String {
 }
 
 /// A secret that turned out to be missing after a commit would leave the work half done.
-fn check_secrets(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), Fault> {
+fn check_secrets(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolError> {
     let is_set = |name: &&str| run.runner.services.secrets.is_set(&run.settings, name);
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.only_if.is_none() && step.for_each.is_none())
     {
         if let Some(name) = step.arguments.fixed_texts().into_iter().filter_map(in_marker).find(|name| !is_set(name)) {
             let message = format!("there is no secret {name}. A person sets it with `surefoot secret set {name}`.");
-            return Err(at(&label_of(index, step), Fault::refused(Code::NotFound, message)));
+            return Err(at(&label_of(index, step), ToolError::refused(Code::NotFound, message)));
         }
     }
     Ok(())
 }
 
-async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Template) -> Result<Value, Fault> {
-    let items = match evaluate::fill(run, list, &Variables::new()).await.map_err(|fault| at(&step.label, fault))? {
+async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Template) -> Result<Value, ToolError> {
+    let items = match evaluate::fill(run, list, &Variables::new()).await.map_err(|error| at(&step.label, error))? {
         Value::Array(items) if items.len() <= MAX_ITEMS => items,
         Value::Null => Vec::new(),
         _ => {
             let message = format!("for_each takes a list of at most {MAX_ITEMS} items.");
-            return Err(at(&step.label, Fault::failed(Code::InvalidInput, message)));
+            return Err(at(&step.label, ToolError::failed(Code::InvalidInput, message)));
         }
     };
     let mut values = Vec::new();
@@ -79,21 +79,21 @@ async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Templa
 }
 
 /// A step that is skipped gives null.
-async fn once(run: &Arc<Run>, written: &program::Step, step: Step) -> Result<Value, Fault> {
+async fn once(run: &Arc<Run>, written: &program::Step, step: Step) -> Result<Value, ToolError> {
     let label = step.label.clone();
-    match fill(run, written, step).await.map_err(|fault| at(&label, fault))? {
+    match fill(run, written, step).await.map_err(|error| at(&label, error))? {
         Some(step) => Ok(perform::step(run, step).await?.value),
         None => Ok(Value::Null),
     }
 }
 
-async fn fill(run: &Arc<Run>, written: &program::Step, mut step: Step) -> Result<Option<Step>, Fault> {
+async fn fill(run: &Arc<Run>, written: &program::Step, mut step: Step) -> Result<Option<Step>, ToolError> {
     if let Some(condition) = &written.only_if {
         match evaluate::evaluate(run, &condition.expression(), &step.locals).await? {
             Value::Bool(true) => {}
             Value::Bool(false) => return Ok(None),
             _ => {
-                return Err(Fault::failed(
+                return Err(ToolError::failed(
                     Code::InvalidCondition,
                     "if gave neither true nor false. Compare it: == true for a boolean that may be left out, or != null.",
                 ));

@@ -28,12 +28,12 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use surefoot_core::condition::{Condition, Variables};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::program::recovery::Progress;
 use surefoot_core::receipt::{Evidence, Receipt};
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::ToolCall;
-use surefoot_journal::Work;
+use surefoot_journal::RunSpec;
 use tokio_util::sync::CancellationToken;
 
 use self::fleet::Claims;
@@ -58,7 +58,7 @@ pub struct Run {
     /// Cancelled to stop the run.
     pub cancel: CancellationToken,
     runner: Arc<Runner>,
-    work: Work,
+    spec: RunSpec,
     /// Checked, and with its defaults.
     input: Map<String, Value>,
     /// Hides the passwords in the input.
@@ -170,7 +170,7 @@ impl Run {
     }
 
     /// The stored result of what is asked, in a run that was picked up. `None` if it is to be done now.
-    fn replay(&self, asked: &str) -> Result<Option<Value>, Fault> {
+    fn replay(&self, asked: &str) -> Result<Option<Value>, ToolError> {
         let mut log = self.log.lock();
         if self.cancel.is_cancelled() {
             return Err(log.halt(run_stopped()));
@@ -178,12 +178,12 @@ impl Run {
         log.replay(asked)
     }
 
-    fn is_in_doubt(&self) -> bool {
-        self.commits.lock().progress.doubt.is_some()
+    fn has_uncertain_commit(&self) -> bool {
+        self.commits.lock().progress.uncertain.is_some()
     }
 }
 
 /// Starts an error's message with the step that it is about.
-fn at(label: &str, fault: Fault) -> Fault {
-    Fault { message: format!("{label}: {}", fault.message), ..fault }
+fn at(label: &str, error: ToolError) -> ToolError {
+    ToolError { message: format!("{label}: {}", error.message), ..error }
 }

@@ -5,11 +5,11 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use surefoot_browser::Event;
+use surefoot_browser::TabEvent;
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::program::{Body, holds_text};
 use surefoot_core::receipt::{Download, Outcome, Receipt};
 use surefoot_core::sites::origin_of;
@@ -36,13 +36,13 @@ const MAX_DETAILS: usize = 12;
 const DOWNLOAD_RECHECK: Duration = Duration::from_millis(20);
 
 /// After an error the driver may go on, unless the run has been halted: then every step gives that error.
-pub async fn step(run: &Arc<Run>, mut step: Step) -> Result<StepOutput, Fault> {
+pub async fn step(run: &Arc<Run>, mut step: Step) -> Result<StepOutput, ToolError> {
     let asked = step
         .request
         .as_ref()
         .map(|request| format!("{} {}", request.definition.name, Value::from(request.arguments.clone())));
     let asked = run.digest(&asked.unwrap_or_default());
-    let output = match run.replay(&asked).map_err(|fault| at(&step.label, fault))? {
+    let output = match run.replay(&asked).map_err(|error| at(&step.label, error))? {
         Some(value) => StepOutput { value, receipt: None },
         None => {
             repair::adjust(run, &mut step);
@@ -59,10 +59,10 @@ fn set_value(run: &Run, step: &Step, value: &Value) {
     }
 }
 
-async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<StepOutput, Fault> {
+async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<StepOutput, ToolError> {
     let mut gate = StepGate::new(run, step.clone(), &asked);
     let output = match Box::pin(perform_now(run, step, &mut gate)).await {
-        Err(fault) => Err(at(&step.label, drift::notice(run, step, &asked, fault).await)),
+        Err(error) => Err(at(&step.label, drift::notice(run, step, &asked, error).await)),
         output => output,
     };
     {
@@ -74,17 +74,18 @@ async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<S
         // If this is lost, the journal keeps the commit as uncertain.
         _ = gate::store_progress(run, None).await;
     }
-    if let Err(fault) = &output {
+    if let Err(error) = &output {
         run.evidence.lock().step = Some(step.label.clone());
-        if run.is_in_doubt() || matches!(fault.code, Code::DryRun | Code::Denied | Code::Cancelled | Code::RestNotDone)
+        if run.has_uncertain_commit()
+            || matches!(error.code, Code::DryRun | Code::Denied | Code::Cancelled | Code::RestNotDone)
         {
-            run.log.lock().halt_with(fault.clone());
+            run.log.lock().halt_with(error.clone());
         }
     }
     output
 }
 
-async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result<StepOutput, Fault> {
+async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result<StepOutput, ToolError> {
     let request = step.request.as_ref().map(|request| complete(&run.tabs, request)).transpose()?;
     gate.rules.is_approved = Box::pin(ask::before_step(run, step, request.as_ref())).await?;
     let Some(request) = request else {
@@ -115,7 +116,7 @@ async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result
 }
 
 /// Gives a path its origin, and a tab's index its tab.
-fn complete(tabs: &RunTabs, given: &ToolCall) -> Result<ToolCall, Fault> {
+fn complete(tabs: &RunTabs, given: &ToolCall) -> Result<ToolCall, ToolError> {
     let mut request = ToolCall { options: SubmitOptions::default(), ..given.clone() };
     request.scope.task = None;
     if let Some((name, address)) = given.definition.address.zip(given.address()) {
@@ -125,7 +126,10 @@ fn complete(tabs: &RunTabs, given: &ToolCall) -> Result<ToolCall, Fault> {
         request.scope.tab = Some(tabs.name_at(index)?);
     }
     if let Some(name) = request.scope.tab.as_ref().filter(|name| !tabs.own().iter().any(|tab| tab.name() == **name)) {
-        return Err(Fault::refused(Code::NoTab, format!("this run has no tab {}.", Encoder::default().quote(name))));
+        return Err(ToolError::refused(
+            Code::NoTab,
+            format!("this run has no tab {}.", Encoder::default().quote(name)),
+        ));
     }
     Ok(request)
 }
@@ -143,7 +147,7 @@ async fn call(run: &Run, request: &ToolCall, gate: Option<&StepGate>) -> ToolRes
         data_texts: data_texts(run, request, gate.and_then(|gate| gate.step.index)),
         ..Call::new(&run.runner.state, &run.runner.services, &caller, request.clone())
     };
-    let result = tools::run(&call).await.unwrap_or_else(|fault| ToolResult::of_error(call.tool(), fault));
+    let result = tools::run(&call).await.unwrap_or_else(|error| ToolResult::of_error(call.tool(), error));
     let mut pending = std::mem::take(&mut *caller.pending_acks.lock());
     pending.retain(|ack| ack.is_unsettled.load(Ordering::Relaxed));
     run.runner.state.submits.awaiting_ack.lock().extend(pending.iter().map(|ack| ack.id));
@@ -171,20 +175,20 @@ async fn call_when_ready(run: &Run, request: &ToolCall, gate: &StepGate) -> Tool
         let Receipt { code, outcome, writes, .. } = &result.receipt;
         let may_pass = matches!(code, Some(Code::NotFound | Code::Ambiguous | Code::Stale | Code::NoOption));
         let can_restart = *outcome == Outcome::Refused
-            || (*outcome == Outcome::Failed && request.behavior.is_restartable && !run.is_in_doubt());
+            || (*outcome == Outcome::Failed && request.behavior.is_restartable && !run.has_uncertain_commit());
         let has_written = main_writes(writes).next().is_some();
         if !may_pass || !can_restart || has_written || !run.tabs.next_change(until, &run.cancel).await {
             return result;
         }
         // Some closed shadow roots are found only by a walk of the page.
         if let Some(tab) = run.tabs.current().filter(|_| !std::mem::replace(&mut has_walked, true)) {
-            _ = tab.page.look().await;
+            _ = tab.page.snapshots.take().await;
         }
     }
 }
 
 /// Decides what became of the step's commit. A write whose answer was lost is no error once the site confirms it.
-async fn conclude(run: &Run, step: &Step, reply: &Reply, effect: Effect) -> Result<(), Fault> {
+async fn conclude(run: &Run, step: &Step, reply: &Reply, effect: Effect) -> Result<(), ToolError> {
     run.commits.lock().progress.conclude(effect);
     let Receipt { outcome, code, summary, .. } = &reply.receipt;
     if effect == Effect::Unknown && gate::ask_confirm(run).await && *outcome == Outcome::Uncertain {
@@ -192,34 +196,34 @@ async fn conclude(run: &Run, step: &Step, reply: &Reply, effect: Effect) -> Resu
     }
     let Some(code) = code.filter(|_| outcome.is_error()) else { return Ok(()) };
     let details = reply.after_verdict().iter().flat_map(|part| part.lines()).take(MAX_DETAILS);
-    Err(Fault { outcome: *outcome, ..Fault::failed(code, summary) }
+    Err(ToolError { outcome: *outcome, ..ToolError::failed(code, summary) }
         .with_details(details.map(|line| clip(line, 600).into_owned())))
 }
 
 /// The broker waits for a download only briefly.
-async fn await_download(run: &Run, receipt: &mut Receipt) -> Result<(), Fault> {
+async fn await_download(run: &Run, receipt: &mut Receipt) -> Result<(), ToolError> {
     let Some((download, tab)) = receipt.evidence.download.as_mut().zip(run.tabs.current()) else { return Ok(()) };
     let until = Instant::now() + run.settings.navigation_timeout();
     while *download == Download::Running && Instant::now() < until && !run.cancel.is_cancelled() {
         tokio::time::sleep(DOWNLOAD_RECHECK).await;
         for event in tab.page.take_events() {
-            if let Event::Download(news) = event {
+            if let TabEvent::Download(news) = event {
                 *download = show::download_evidence(&news.state, &run.settings);
             }
         }
     }
     let message =
         "its download was cut short, could not be saved (--output-dir) or took too long (--timeout-navigation).";
-    if matches!(download, Download::Saved(_)) { Ok(()) } else { Err(Fault::failed(Code::FileError, message)) }
+    if matches!(download, Download::Saved(_)) { Ok(()) } else { Err(ToolError::failed(Code::FileError, message)) }
 }
 
-fn value_of(request: &ToolCall, reply: &Reply) -> Result<Value, Fault> {
+fn value_of(request: &ToolCall, reply: &Reply) -> Result<Value, ToolError> {
     let evidence = &reply.receipt.evidence;
     match (request.definition.step_value, &evidence.output) {
         (StepValue::Read, _) => {
             let whole = evidence.value.clone().filter(|_| evidence.next_offset.is_none());
             whole.ok_or_else(|| {
-                Fault::failed(Code::RequestTooLarge, format!("its value is over {} MiB.", VALUE_BYTES >> 20))
+                ToolError::failed(Code::RequestTooLarge, format!("its value is over {} MiB.", VALUE_BYTES >> 20))
             })
         }
         (StepValue::ReplyText, _) => Ok(reply.text().into()),
@@ -234,7 +238,7 @@ fn value_of(request: &ToolCall, reply: &Reply) -> Result<Value, Fault> {
 }
 
 /// Makes sure that the step has a tab of this run's, and never one that another client left.
-async fn find_tab(run: &Run, request: &ToolCall) -> Result<(), Fault> {
+async fn find_tab(run: &Run, request: &ToolCall) -> Result<(), ToolError> {
     let has_tab = run.tabs.current().is_some();
     if !has_tab {
         run.tabs.set_on_page(false);
@@ -248,7 +252,7 @@ async fn find_tab(run: &Run, request: &ToolCall) -> Result<(), Fault> {
     }
 }
 
-async fn open_tab(run: &Run, navigation: &ToolCall) -> Result<Arc<Tab>, Fault> {
+async fn open_tab(run: &Run, navigation: &ToolCall) -> Result<Arc<Tab>, ToolError> {
     let Runner { state, services, left_tabs, .. } = &*run.runner;
     let caller = run.caller();
     // Going to a fragment may load nothing, and so keep what the last run left on the page.
@@ -256,7 +260,7 @@ async fn open_tab(run: &Run, navigation: &ToolCall) -> Result<Arc<Tab>, Fault> {
     let tab = match loads_anew.then(|| left_tabs.take_spare(&run.tabs.profile)).flatten() {
         Some(tab) => {
             tab.page.take_events();
-            tab.page.give_up_document();
+            tab.page.dialogs.set_accepts_leaving(true);
             let context = TabContext { tab, task: Some(Arc::clone(&run.task)) };
             services.leases.select(&caller, &context).map(|()| context.tab)?
         }
@@ -264,12 +268,12 @@ async fn open_tab(run: &Run, navigation: &ToolCall) -> Result<Arc<Tab>, Fault> {
             tab_choice::choose(&Call::new(state, services, &caller, navigation.clone()), TabRequirement::New).await?.tab
         }
     };
-    tab.hide(&run.loaded.program.veil(&run.input).1);
+    tab.add_passwords(&run.loaded.program.redact_input(&run.input).1);
     Ok(tab)
 }
 
 /// A tab from which `origin` can be asked with the profile's cookies. It gives up the run's page.
-pub async fn reach(run: &Run, origin: &str, path: &str) -> Result<Arc<Tab>, Fault> {
+pub async fn reach(run: &Run, origin: &str, path: &str) -> Result<Arc<Tab>, ToolError> {
     let is_there = |tab: &Arc<Tab>| {
         let status = tab.page.status();
         let is_sound = status.load_error.is_none() && !status.is_loading && tab.page.check().is_ok();
@@ -284,11 +288,11 @@ pub async fn reach(run: &Run, origin: &str, path: &str) -> Result<Arc<Tab>, Faul
         }
         let request = ToolCall::of(&Navigate { url: run_tabs::joined(origin, path) });
         // Leaving a page could cut off the very write that is uncertain.
-        if path == "/" && tab.as_ref().is_none_or(|tab| !tab.page.is_blank()) {
+        if path == "/" && tab.as_ref().is_none_or(|tab| !tab.page.frames.is_blank()) {
             tab = Some(open_tab(run, &request).await?);
         }
         Box::pin(call(run, &request, None)).await;
     }
-    let unreachable = || Fault::failed(Code::NavigationFailed, format!("{origin} could not be reached"));
+    let unreachable = || ToolError::failed(Code::NavigationFailed, format!("{origin} could not be reached"));
     tab.filter(is_there).ok_or_else(unreachable)
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use surefoot_core::approval::{Guard, Question};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::ToolCall;
 use tokio::time::Instant;
 
@@ -16,7 +16,11 @@ use crate::state::tab::Tab;
 const MAX_VALUE_BYTES: usize = 300;
 
 /// Waits for the step's control, as the step itself would.
-pub async fn when_ready(run: &Run, step: &Step, request: Option<&ToolCall>) -> Result<(Question, PageBasis), Fault> {
+pub async fn when_ready(
+    run: &Run,
+    step: &Step,
+    request: Option<&ToolCall>,
+) -> Result<(Question, PageBasis), ToolError> {
     let Some(tab) = run.tabs.page() else {
         if request.is_some_and(|request| !request.behavior.opens_page) {
             return Err(evaluate::lost_page(run));
@@ -34,23 +38,23 @@ pub async fn when_ready(run: &Run, step: &Step, request: Option<&ToolCall>) -> R
     }
 }
 
-pub(super) async fn end_dry_run(run: &Run, tab: &Tab, request: &ToolCall, step: &Step) -> Fault {
+pub(super) async fn end_dry_run(run: &Run, tab: &Tab, request: &ToolCall, step: &Step) -> ToolError {
     let why = "this is the first possible commit, so the dry run ends here.";
     match preview(run, tab, Some(request), step).await {
         Ok((question, _)) => end_with(run, &question, why),
-        Err(_) => Fault::refused(Code::DryRun, why),
+        Err(_) => ToolError::refused(Code::DryRun, why),
     }
 }
 
-pub(super) fn end_with(run: &Run, question: &Question, why: &str) -> Fault {
+pub(super) fn end_with(run: &Run, question: &Question, why: &str) -> ToolError {
     run.evidence.lock().preview = Some(question.preview());
-    Fault::refused(Code::DryRun, why).with_details(question.lines())
+    ToolError::refused(Code::DryRun, why).with_details(question.lines())
 }
 
 /// Adds what the program says, and what its conditions come to now.
 pub async fn annotate(run: &Run, question: &mut Question, tab: Option<&Tab>, step: &Step) {
     question.run = Some(format!("r{}", run.id));
-    question.program = Some(run.work.program.clone());
+    question.program = Some(run.spec.program.clone());
     let words = step.approve.as_deref().filter(|words| !words.is_empty());
     question.prompt = words.map(|words| clip(&run.redact(words), 1000).into_owned());
     let Some(tab) = tab.filter(|tab| tab.page.status().dialog.is_none()) else { return };
@@ -73,7 +77,7 @@ async fn preview(
     tab: &Tab,
     request: Option<&ToolCall>,
     step: &Step,
-) -> Result<(Question, PageBasis), Fault> {
+) -> Result<(Question, PageBasis), ToolError> {
     let target = request.and_then(|request| request.arguments.get("target")?.as_str());
     let basis = PageBasis::read(tab, BasisScope::Fields(targets::resolve_optional(tab, target).await?)).await;
     let mut question = basis::question_about(tab, &basis).await;

@@ -12,14 +12,14 @@ use serde_json::Value;
 use surefoot_core::approval::Question;
 use surefoot_core::condition::Variables;
 use surefoot_core::encode::clip;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::program::Body;
 use surefoot_core::program::record::{self, Parameterizer, RecordedAction};
 use surefoot_core::receipt::Receipt;
 use surefoot_core::tool::ToolCall;
-use surefoot_journal::Stored;
+use surefoot_journal::ActionRow;
 
 use super::drift::{self, Drift};
 use super::drive::{self, Begin};
@@ -75,15 +75,15 @@ impl SubmitGate for RepairGate {
         self.inner.rules()
     }
 
-    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), Fault> {
+    async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), ToolError> {
         if self.run.state.now() != RunState::Parked {
-            return Err(Fault::refused(Code::TaskEnded, format!("run r{} takes no more actions.", self.run.id)));
+            return Err(ToolError::refused(Code::TaskEnded, format!("run r{} takes no more actions.", self.run.id)));
         }
         let guard = self.run.loaded.program.guard.as_ref().filter(|_| !self.is_guard_waived.load(Ordering::Relaxed));
         self.inner.admit(tab, request, guard).await
     }
 
-    async fn is_other_work(&self, equal: &Stored) -> Result<bool, Fault> {
+    async fn is_other_work(&self, equal: &ActionRow) -> Result<bool, ToolError> {
         self.inner.is_other_work(equal).await
     }
 
@@ -103,11 +103,14 @@ impl SubmitGate for RepairGate {
         } else {
             effect
         });
-        if !run.is_in_doubt() {
+        if !run.has_uncertain_commit() {
             _ = gate::store_progress(run, None).await;
         } else if run.runner.unpark(run) {
-            drive::end(run, Err(Fault::uncertain(Code::WriteUnknown, format!("done by hand, {}", receipt.summary))))
-                .await;
+            drive::end(
+                run,
+                Err(ToolError::uncertain(Code::WriteUnknown, format!("done by hand, {}", receipt.summary))),
+            )
+            .await;
         }
     }
 }
@@ -116,7 +119,7 @@ impl SubmitGate for RepairGate {
 pub(super) fn prepare(run: &Arc<Run>) -> Option<Arc<dyn SubmitGate>> {
     let Drift { step, request, asked, .. } = run.repairs.lock().last_drift.clone()?;
     // An agent must not be able to do in a run's name what a person has to approve.
-    if run.work.is_dry || step.approve.is_some() || request.definition.is_read_only() {
+    if run.spec.is_dry || step.approve.is_some() || request.definition.is_read_only() {
         return None;
     }
     run.log.lock().take_back_last();
@@ -193,7 +196,7 @@ pub(super) fn propose(run: &Run) -> Option<String> {
 }
 
 /// `task` with finish, for a parked run whose remaining steps an agent has done.
-pub async fn finish_by_hand(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, Fault> {
+pub async fn finish_by_hand(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, ToolError> {
     let run = runner.parked(id).ok_or_else(|| not_parked(id))?;
     let from = run.repairs.lock().last_drift.as_ref().and_then(|drift| drift.step.index).unwrap_or_default();
     let can_skip = match &run.loaded.program.body {
@@ -202,11 +205,11 @@ pub async fn finish_by_hand(runner: &Runner, caller: &Caller<'_>, id: u64) -> Re
     };
     if !can_skip || run.loaded.program.success.is_none() {
         let message = "this program has to do its own remaining steps. Call run with action \"resume\".";
-        return Err(Fault::refused(Code::NotAllowed, message));
+        return Err(ToolError::refused(Code::NotAllowed, message));
     }
-    caller.cancellable(drive::check_success(&run)).await?.map_err(|fault| {
-        Fault::failed(fault.code, format!("{} The run's tab stays open: go on.", fault.message))
-            .with_details(fault.details)
+    caller.cancellable(drive::check_success(&run)).await?.map_err(|error| {
+        ToolError::failed(error.code, format!("{} The run's tab stays open: go on.", error.message))
+            .with_details(error.details)
     })?;
     let turn = runner.starting.lock().await;
     resume(&run, Begin::AtSuccess).await?;
@@ -215,14 +218,14 @@ pub async fn finish_by_hand(runner: &Runner, caller: &Caller<'_>, id: u64) -> Re
 }
 
 /// Takes a parked run up again.
-pub(super) async fn resume(run: &Arc<Run>, begin: Begin) -> Result<(), Fault> {
+pub(super) async fn resume(run: &Arc<Run>, begin: Begin) -> Result<(), ToolError> {
     let drift = run.repairs.lock().last_drift.clone().ok_or_else(|| not_parked(run.id))?;
     let actions = record::without_dead_ends(run.task.recording.lock().actions.clone());
     let (resume_with, replaced) =
         if begin == Begin::AtSuccess { (None, usize::MAX) } else { weigh(run, &drift, &actions).await? };
     // Nothing is awaited from this check until the run is at work, so no action by hand can come between.
     if run.tabs.own().iter().any(|tab| tab.page.is_busy()) {
-        return Err(Fault::refused(Code::TabInUse, "an action in its tab has not ended yet. Wait for that reply."));
+        return Err(ToolError::refused(Code::TabInUse, "an action in its tab has not ended yet. Wait for that reply."));
     }
     if !run.runner.unpark(run) {
         return Err(not_parked(run.id));
@@ -242,8 +245,11 @@ pub(super) async fn resume(run: &Arc<Run>, begin: Begin) -> Result<(), Fault> {
     Ok(())
 }
 
-fn not_parked(id: u64) -> Fault {
-    Fault::refused(Code::TaskEnded, format!("r{id} no longer waits. run with action \"status\" says how it stands."))
+fn not_parked(id: u64) -> ToolError {
+    ToolError::refused(
+        Code::TaskEnded,
+        format!("r{id} no longer waits. run with action \"status\" says how it stands."),
+    )
 }
 
 /// What becomes of the step that drifted, and how many steps the agent's actions replace.
@@ -251,7 +257,7 @@ async fn weigh(
     run: &Run,
     Drift { step, request, lost, .. }: &Drift,
     actions: &[RecordedAction],
-) -> Result<(Option<ResumeWith>, usize), Fault> {
+) -> Result<(Option<ResumeWith>, usize), ToolError> {
     let replacement = record::replacement(request.definition.step_name().unwrap_or_default(), actions);
     let writes = actions.iter().filter(|action| action.has_written).count();
     let is_steps_own = step.commit == Some(true) || (actions.len() == 1 && replacement.is_some());
@@ -260,7 +266,7 @@ async fn weigh(
             "more was sent by hand than {} sends, so going on could send it twice. Do the rest by hand, and call task with action \"finish\".",
             step.label
         );
-        return Err(Fault::refused(Code::Unsettled, message));
+        return Err(ToolError::refused(Code::Unsettled, message));
     }
     if let Some((index, lost)) =
         replacement.zip(lost.as_ref()).filter(|_| request.behavior.is_restartable && writes == 0)

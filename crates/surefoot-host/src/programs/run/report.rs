@@ -2,10 +2,10 @@
 
 use surefoot_core::admin::MAX_KEYS;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::recovery::Reached;
 use surefoot_core::receipt::{Outcome, Receipt, RunOrTask, RunSummary};
-use surefoot_core::standing::{RunStatus, Standing};
+use surefoot_core::status::{RunStatus, SubmitState};
 use surefoot_journal::ProgramRun;
 
 use super::run_state::RunState;
@@ -22,7 +22,7 @@ use crate::support::ids::number_in;
 const MAX_ACTIONS_READ: usize = 1000;
 const MAX_WRITES_LISTED: usize = 8;
 
-pub async fn record(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ProgramRun, Fault> {
+pub async fn record(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ProgramRun, ToolError> {
     let project = caller.settings.project_key();
     let number = number_in(id, 'r');
     let found = runner
@@ -33,7 +33,7 @@ pub async fn record(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<Pr
         let id = Encoder::default().quote(&clip(id, 40));
         let advice =
             "run with action \"list\" gives those it has. To go on with a task, pass task to any browser tool.";
-        Fault::refused(Code::NotFound, format!("this project has no run {id} of a program. {advice}"))
+        ToolError::refused(Code::NotFound, format!("this project has no run {id} of a program. {advice}"))
     })
 }
 
@@ -43,7 +43,7 @@ pub async fn when_ended(
     caller: &Caller<'_>,
     id: u64,
     past_approval: bool,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     if let Some(run) = runner.live(id) {
         let has_come = |state: &RunState| state.is_over() || (*state != RunState::Running && !past_approval);
         _ = caller.cancellable(tokio::time::timeout_at(caller.deadline(), run.state.until(has_come))).await;
@@ -52,7 +52,7 @@ pub async fn when_ended(
 }
 
 /// Reading succeeds however the run stands.
-pub async fn status(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, Fault> {
+pub async fn status(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, ToolError> {
     let mut result = describe(runner, caller, id).await?;
     result.receipt.outcome = Outcome::Verified;
     result.receipt.code = None;
@@ -64,20 +64,20 @@ pub async fn by_key(
     caller: &Caller<'_>,
     program: String,
     keys: Vec<String>,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     if keys.len() > MAX_KEYS {
         return Err(invalid(format!("at most {MAX_KEYS} keys can be looked up at once.")));
     }
     let project = caller.settings.project_key();
     let runs = runner.state.journal.with(move |journal| journal.runs_by_key(&project, &program, &keys)).await?;
-    let entry = |run: &ProgramRun| (run.work.key.clone().unwrap_or_default(), summary(run, &ending(run)));
+    let entry = |run: &ProgramRun| (run.spec.key.clone().unwrap_or_default(), summary(run, &ending(run)));
     let mut result = ToolResult::read("run", format!("{} runs", runs.len()));
     result.receipt.evidence.runs_by_key = Some(runs.iter().map(entry).collect());
     Ok(result)
 }
 
 fn ending(run: &ProgramRun) -> Receipt {
-    let (outcome, code, summary) = match (run.record.status, &run.record.receipt) {
+    let (outcome, code, summary) = match (run.row.status, &run.row.receipt) {
         (RunStatus::Running, _) => (Outcome::Uncertain, Code::NotFinished, "it has not finished yet"),
         (RunStatus::Waiting, _) => (Outcome::Uncertain, Code::NotFinished, "it waits for a person"),
         (_, Some(receipt)) => return receipt.clone(),
@@ -88,33 +88,33 @@ fn ending(run: &ProgramRun) -> Receipt {
 }
 
 fn summary(run: &ProgramRun, ending: &Receipt) -> RunSummary {
-    let ProgramRun { record, work, progress, .. } = run;
+    let ProgramRun { row, spec, progress, .. } = run;
     RunSummary {
-        id: format!("r{}", record.id),
-        status: record.status,
-        program: work.program.clone(),
-        key: work.key.clone(),
+        id: format!("r{}", row.id),
+        status: row.status,
+        program: spec.program.clone(),
+        key: spec.key.clone(),
         result: ending.evidence.result.clone().unwrap_or_default(),
         code: ending.code,
         message: ending.summary.clone(),
         step: ending.evidence.step.clone(),
         commits: progress.commits.len(),
-        dry_run: work.is_dry,
-        profile: record.profile.clone(),
-        began: clock::format(record.began),
-        ended: record.ended.and_then(clock::format),
+        dry_run: spec.is_dry,
+        profile: row.profile.clone(),
+        began: clock::format(row.began),
+        ended: row.ended.and_then(clock::format),
         input: None,
     }
 }
 
-async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, Fault> {
+async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, ToolError> {
     let run = record(runner, caller, &format!("r{id}")).await?;
     let actions = runner.state.journal.with(move |journal| journal.actions_of(id, MAX_ACTIONS_READ)).await?;
     let mut receipt = ending(&run);
     let summary = summary(&run, &receipt);
     let cause = if receipt.summary.is_empty() { String::new() } else { format!(": {}", receipt.summary) };
-    receipt.summary = format!("{} r{id}: program {}{cause}", run.record.status, run.work.program);
-    receipt.profile = Some(run.record.profile.clone());
+    receipt.summary = format!("{} r{id}: program {}{cause}", run.row.status, run.spec.program);
+    receipt.profile = Some(run.row.profile.clone());
     receipt.writes = actions.iter().flat_map(|action| action.receipt.writes.clone()).collect();
     // The summary has these two.
     receipt.evidence.result = None;
@@ -144,11 +144,11 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     if let Some(line) = runner.parked(id).and_then(|parked| repair::instructions(&parked)).or_else(|| advice(&run)) {
         result.print(line);
     }
-    if !run.record.status.is_open() {
-        let answered = actions.iter().filter(|action| action.standing == Standing::Unacknowledged);
+    if !run.row.status.is_open() {
+        let answered = actions.iter().filter(|action| action.submit_state == SubmitState::Unacknowledged);
         caller.pending_acks.lock().extend(answered.map(|action| PendingAck::new(action.id, true)));
     }
-    result.receipt.evidence.run = Some(RunOrTask::Run(RunSummary { input: Some(run.work.input), ..summary }));
+    result.receipt.evidence.run = Some(RunOrTask::Run(RunSummary { input: Some(run.spec.input), ..summary }));
     Ok(result)
 }
 
@@ -166,21 +166,21 @@ fn describe_wait(wait: Wait, result: &mut ToolResult) {
 }
 
 fn advice(run: &ProgramRun) -> Option<String> {
-    let id = run.record.id;
+    let id = run.row.id;
     let settle = format!("A person can check on the site, and run `surefoot settle r{id} done` or `not-done`.");
     let last = run.progress.commits.last().map_or("", |commit| &commit.step);
-    Some(match (run.record.status, run.progress.reached()) {
+    Some(match (run.row.status, run.progress.reached()) {
         (RunStatus::Succeeded, _) => return None,
         (RunStatus::Running, _) => format!(
             "It goes on by itself. Do not start it again: run with action \"status\" and id \"r{id}\" says how it ends."
         ),
         (RunStatus::Waiting, _) => "It goes on by itself after that. Do not start it again.".into(),
-        _ if run.work.is_dry => "This was a dry run: nothing was committed.".into(),
-        _ if fleet::is_attempt(&run.work) => fleet::ADVICE.into(),
-        (_, Reached::DoubtThatTheSiteCanEnd) => format!(
+        _ if run.spec.is_dry => "This was a dry run: nothing was committed.".into(),
+        _ if fleet::is_attempt(&run.spec) => fleet::ADVICE.into(),
+        (_, Reached::UncertainWithConfirm) => format!(
             "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"
         ),
-        (_, Reached::Doubt) => {
+        (_, Reached::Uncertain) => {
             format!("Its commit may have taken effect, and is never sent again. No confirm can tell. {settle}")
         }
         (_, Reached::NoCommit) => "Nothing was committed. Resuming it, or the same key, starts it over.".into(),

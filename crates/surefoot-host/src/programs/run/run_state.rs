@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use surefoot_core::approval::Question;
-use surefoot_core::fault::Fault;
-use surefoot_core::standing::RunStatus;
+use surefoot_core::error::ToolError;
+use surefoot_core::status::RunStatus;
 use tokio::sync::watch;
 
 use crate::state::caller::{Wait, Waiter};
@@ -86,7 +86,7 @@ impl StateMachine {
         _ = self.state.subscribe().wait_for(has_come).await;
     }
 
-    async fn store(&self, status: RunStatus) -> Result<(), Fault> {
+    async fn store(&self, status: RunStatus) -> Result<(), ToolError> {
         let id = self.id;
         self.journal.with(move |journal| journal.set_run_status(id, status)).await
     }
@@ -94,13 +94,13 @@ impl StateMachine {
 
 #[async_trait]
 impl Waiter for StateMachine {
-    async fn begin_wait(&self, wait: Wait) -> Result<(), Fault> {
+    async fn begin_wait(&self, wait: Wait) -> Result<(), ToolError> {
         self.store(RunStatus::Waiting).await?;
         self.apply(RunEvent::BeginWait(wait));
         Ok(())
     }
 
-    async fn end_wait(&self) -> Result<(), Fault> {
+    async fn end_wait(&self) -> Result<(), ToolError> {
         let stored = self.store(RunStatus::Running).await;
         self.apply(RunEvent::EndWait);
         stored

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::sites::origin_of;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -77,13 +77,13 @@ impl RunTabs {
         let Some(tab) = self.current().filter(|_| Instant::now() < until && !cancel.is_cancelled()) else {
             return false;
         };
-        tokio::join!(tab.page.next_change(RECHECK), tokio::time::sleep(RECHECK / 5)).0.is_ok()
+        tokio::join!(tab.page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 5)).0.is_ok()
     }
 
-    pub fn name_at(&self, index: usize) -> Result<String, Fault> {
+    pub fn name_at(&self, index: usize) -> Result<String, ToolError> {
         let own = self.own();
         let missing =
-            || Fault::refused(Code::NoTab, format!("there is no tab at index {index}: the run has {}.", own.len()));
+            || ToolError::refused(Code::NoTab, format!("there is no tab at index {index}: the run has {}.", own.len()));
         own.get(index).map(|tab| tab.name()).ok_or_else(missing)
     }
 
@@ -116,14 +116,14 @@ impl LeftTabs {
         let (mut list, most) =
             if has_succeeded { (self.spare.lock(), MAX_SPARE) } else { (self.kept.lock(), MAX_KEPT) };
         list.retain(|tab| is_untaken(tab));
-        list.extend(current.inspect(|tab| tab.page.keep_document()));
+        list.extend(current.inspect(|tab| tab.page.dialogs.set_accepts_leaving(false)));
         let excess = list.len().saturating_sub(most);
         closing.extend(list.drain(..excess));
         for tab in closing {
             let all = Arc::clone(&tabs.all);
-            tab.page.give_up_document();
+            tab.page.dialogs.set_accepts_leaving(true);
             tokio::spawn(async move {
-                _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.hands().await.close().await }).await;
+                _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.lock_input().await.close().await }).await;
                 all.write_record();
             });
         }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use surefoot_core::encode::Encoder;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::Effect;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::program::recovery::{self, PickUp, Progress, Reached};
 use surefoot_core::program::{self, Program};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::settings::Settings;
-use surefoot_core::standing::RunStatus;
-use surefoot_journal::{Begun, ProgramRun, Release, Work};
+use surefoot_core::status::RunStatus;
+use surefoot_journal::{ProgramRun, Release, RunSpec, RunStart};
 use tokio_util::sync::CancellationToken;
 
 use super::drive::{self, Begin};
@@ -42,7 +42,7 @@ pub(super) struct NewRun {
     pub id: u64,
     pub profile: String,
     pub loaded: Arc<LoadedProgram>,
-    pub work: Work,
+    pub spec: RunSpec,
     pub input: Input,
     /// With `log`, how far an earlier host or machine had come.
     pub progress: Progress,
@@ -57,7 +57,7 @@ pub async fn start(
     name: &str,
     input: Input,
     key: Option<String>,
-) -> Result<ToolResult, Fault> {
+) -> Result<ToolResult, ToolError> {
     if key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
         return Err(invalid(format!("a key is 1 to {MAX_KEY_BYTES} bytes long.")));
     }
@@ -65,7 +65,12 @@ pub async fn start(
     report::when_ended(runner, caller, id, false).await
 }
 
-pub async fn dry_run(runner: &Arc<Runner>, caller: &Caller<'_>, name: &str, input: Input) -> Result<ToolResult, Fault> {
+pub async fn dry_run(
+    runner: &Arc<Runner>,
+    caller: &Caller<'_>,
+    name: &str,
+    input: Input,
+) -> Result<ToolResult, ToolError> {
     let id = begin(
         runner,
         caller,
@@ -78,10 +83,10 @@ pub async fn dry_run(runner: &Arc<Runner>, caller: &Caller<'_>, name: &str, inpu
     report::when_ended(runner, caller, id, false).await
 }
 
-pub(super) fn accepted(program: &Program, input: Input) -> Result<Input, Fault> {
+pub(super) fn accepted(program: &Program, input: Input) -> Result<Input, ToolError> {
     program.accept(input).map_err(|problems| {
         let lines = problems.iter().map(|problem| format!("- {}", Encoder::default().inline(problem)));
-        Fault::refused(
+        ToolError::refused(
             Code::InvalidInput,
             format!("the input does not fit {}.", discover::line(program).trim_end_matches('.')),
         )
@@ -96,7 +101,7 @@ async fn begin(
     given: Input,
     key: Option<String>,
     is_dry: bool,
-) -> Result<u64, Fault> {
+) -> Result<u64, ToolError> {
     let program = &loaded.program;
     let input = accepted(program, given.clone())?;
     // Of what was given, so that a changed default does not turn a key away.
@@ -104,14 +109,20 @@ async fn begin(
         program.without_passwords(&given).into_iter().filter(|(_, value)| !value.is_null()).collect();
     given.sort_all_objects();
     let input_hash = hex_digest(&[&given.to_string()]);
-    let work = Work { program: program.name.clone(), key, input: program.veil(&input).0.into(), input_hash, is_dry };
+    let spec = RunSpec {
+        program: program.name.clone(),
+        key,
+        input: program.redact_input(&input).0.into(),
+        input_hash,
+        is_dry,
+    };
     let profile = runner.state.profiles.get(program.profile.as_deref(), caller.settings, caller.session)?.name.clone();
 
     let _turn = runner.starting.lock().await;
     caller.check_cancelled()?;
-    check_room(runner, caller.settings, &work)?;
+    check_room(runner, caller.settings, &spec)?;
     let project = caller.settings.project_key();
-    let new = work.clone();
+    let new = spec.clone();
     let hash = loaded.hash.clone();
     let named = profile.clone();
     match runner
@@ -120,13 +131,13 @@ async fn begin(
         .with(move |journal| journal.begin_program_run(&project, &named, &new, &hash, clock::now()))
         .await?
     {
-        Begun::New(id) => {
+        RunStart::New(id) => {
             let may_lose_reply = !caller.session.confirms_replies() && !caller.session.is_script();
             let new = NewRun {
                 id,
                 profile,
                 loaded,
-                work,
+                spec,
                 input,
                 progress: Progress::default(),
                 log: StepLog::default(),
@@ -135,62 +146,65 @@ async fn begin(
             };
             launch(runner, caller, new).map(|_| id)
         }
-        Begun::Known(known) if known.work.input_hash != work.input_hash => {
-            let message =
-                format!("run r{} used that key with other input. Use a new key for new work.", known.record.id);
-            Err(Fault::refused(Code::KeyConflict, message))
+        RunStart::Existing(known) if known.spec.input_hash != spec.input_hash => {
+            let message = format!("run r{} used that key with other input. Use a new key for new work.", known.row.id);
+            Err(ToolError::refused(Code::KeyConflict, message))
         }
-        Begun::Known(known) if let Some(run) = runner.parked(known.record.id).filter(|run| repair::has_begun(run)) => {
+        RunStart::Existing(known)
+            if let Some(run) = runner.parked(known.row.id).filter(|run| repair::has_begun(run)) =>
+        {
             repair::resume(&run, Begin::AfterRepair).await.map(|()| run.id)
         }
-        Begun::Known(known) if is_to_pick_up(runner, &known) => pick_up(runner, caller, *known, loaded, input).await,
-        Begun::Known(known) => Ok(known.record.id),
+        RunStart::Existing(known) if is_to_pick_up(runner, &known) => {
+            pick_up(runner, caller, *known, loaded, input).await
+        }
+        RunStart::Existing(known) => Ok(known.row.id),
     }
 }
 
-pub(super) fn check_room(runner: &Runner, settings: &Settings, work: &Work) -> Result<(), Fault> {
+pub(super) fn check_room(runner: &Runner, settings: &Settings, spec: &RunSpec) -> Result<(), ToolError> {
     let live = runner.all_live();
     let project = settings.project_key();
-    let is_equal = |run: &&Arc<Run>| run.work == *work && run.settings.project_key() == project;
+    let is_equal = |run: &&Arc<Run>| run.spec == *spec && run.settings.project_key() == project;
     match live.iter().find(is_equal) {
-        Some(_) if work.key.is_some() => Ok(()),
-        Some(run) if !work.is_dry => {
+        Some(_) if spec.key.is_some() => Ok(()),
+        Some(run) if !spec.is_dry => {
             let advice = "Follow that one with run and action \"status\"; to do the same twice, give each a key.";
-            Err(Fault::refused(Code::Unsettled, format!("r{} is still at work on this input. {advice}", run.id)))
+            Err(ToolError::refused(Code::Unsettled, format!("r{} is still at work on this input. {advice}", run.id)))
         }
         _ if live.len() >= MAX_LIVE => {
-            Err(Fault::refused(Code::TooManyCalls, format!("{MAX_LIVE} runs are going on. Wait for some to end.")))
+            Err(ToolError::refused(Code::TooManyCalls, format!("{MAX_LIVE} runs are going on. Wait for some to end.")))
         }
         _ => Ok(()),
     }
 }
 
 fn is_to_pick_up(runner: &Runner, known: &ProgramRun) -> bool {
-    let wanted = recovery::pick_up(known.record.status, known.progress.reached());
-    wanted != PickUp::Report && !known.work.is_dry && runner.live(known.record.id).is_none()
+    let wanted = recovery::pick_up(known.row.status, known.progress.reached());
+    wanted != PickUp::Report && !known.spec.is_dry && runner.live(known.row.id).is_none()
 }
 
-pub async fn resume(runner: &Arc<Runner>, caller: &Caller<'_>, id: &str) -> Result<ToolResult, Fault> {
+pub async fn resume(runner: &Arc<Runner>, caller: &Caller<'_>, id: &str) -> Result<ToolResult, ToolError> {
     let turn = runner.starting.lock().await;
     let known = report::record(runner, caller, id).await?;
-    let id = known.record.id;
-    fleet::refuse_attempt(&known.work, id)?;
+    let id = known.row.id;
+    fleet::refuse_attempt(&known.spec, id)?;
     // With nothing done by hand, it is the program that may have been put right.
     let is_unchanged =
         |run: &Run| runner.store.load(caller.settings, &run.loaded.path).is_ok_and(|now| now.hash == run.loaded.hash);
     if let Some(run) = runner.parked(id).filter(|run| repair::has_begun(run) || is_unchanged(run)) {
         repair::resume(&run, Begin::AfterRepair).await?;
     } else if is_to_pick_up(runner, &known) {
-        if program::is_veiled(&known.work.input) {
+        if program::is_redacted(&known.spec.input) {
             let advice = "Start the program again with the same key and input.";
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::InvalidInput,
                 format!("r{id}'s input had a password or another sensitive value, which was not kept. {advice}"),
             ));
         }
-        check_room(runner, caller.settings, &known.work)?;
-        let loaded = runner.store.enabled(caller.settings, &known.work.program).await?;
-        let input = accepted(&loaded.program, known.work.input.as_object().cloned().unwrap_or_default())?;
+        check_room(runner, caller.settings, &known.spec)?;
+        let loaded = runner.store.enabled(caller.settings, &known.spec.program).await?;
+        let input = accepted(&loaded.program, known.spec.input.as_object().cloned().unwrap_or_default())?;
         pick_up(runner, caller, known, loaded, input).await?;
     }
     drop(turn);
@@ -204,36 +218,36 @@ async fn pick_up(
     known: ProgramRun,
     loaded: Arc<LoadedProgram>,
     input: Input,
-) -> Result<u64, Fault> {
-    let ProgramRun { record, work, progress, .. } = known;
-    let id = record.id;
+) -> Result<u64, ToolError> {
+    let ProgramRun { row, spec, progress, .. } = known;
+    let id = row.id;
     let hash = loaded.hash.clone();
-    let kept = progress.notes_kept();
-    runner.state.profiles.get(Some(&record.profile), caller.settings, caller.session)?;
+    let kept = progress.results_kept();
+    runner.state.profiles.get(Some(&row.profile), caller.settings, caller.session)?;
     runner.give_up(id);
-    let notes = runner.state.journal.with(move |journal| journal.reopen_run(id, &hash, kept)).await?;
-    if notes.len() < kept {
-        return Err(Fault::refused(
+    let results = runner.state.journal.with(move |journal| journal.reopen_run(id, &hash, kept)).await?;
+    if results.len() < kept {
+        return Err(ToolError::refused(
             Code::JournalUnavailable,
             format!("the journal has lost steps of r{id}. Settle it by hand."),
         ));
     }
-    let log = StepLog::new(notes, kept);
+    let log = StepLog::new(results, kept);
     launch(
         runner,
         caller,
-        NewRun { id, profile: record.profile, loaded, work, input, progress, log, may_lose_reply: false, claims: None },
+        NewRun { id, profile: row.profile, loaded, spec, input, progress, log, may_lose_reply: false, claims: None },
     )?;
     Ok(id)
 }
 
 /// The run stops before its next input, and records what it had sent.
-pub async fn stop(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, Fault> {
+pub async fn stop(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, ToolError> {
     if runner.give_up(id) {
         return report::status(runner, caller, id).await;
     }
     let Some(run) = runner.live(id) else {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::TaskEnded,
             format!("run r{id} had already ended. run with action \"status\" says how."),
         ));
@@ -247,19 +261,19 @@ pub async fn stop(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     Ok(result)
 }
 
-pub async fn settle(runner: &Runner, caller: &Caller<'_>, id: &str, is_done: bool) -> Result<ToolResult, Fault> {
+pub async fn settle(runner: &Runner, caller: &Caller<'_>, id: &str, is_done: bool) -> Result<ToolResult, ToolError> {
     let _turn = runner.starting.lock().await;
-    let ProgramRun { record, work, mut progress, .. } = report::record(runner, caller, id).await?;
-    let id = record.id;
-    fleet::refuse_attempt(&work, id)?;
-    let obstacle = match (record.status, progress.reached()) {
+    let ProgramRun { row, spec, mut progress, .. } = report::record(runner, caller, id).await?;
+    let id = row.id;
+    fleet::refuse_attempt(&spec, id)?;
+    let obstacle = match (row.status, progress.reached()) {
         _ if runner.live(id).is_some() => Some("is still going on. Stop it first"),
         (RunStatus::Succeeded, _) => Some("has succeeded, so there is nothing to settle"),
         (_, Reached::NoCommit) if !is_done => Some("reached no commit, so resuming it starts it over anyway"),
         _ => None,
     };
     if let Some(obstacle) = obstacle {
-        return Err(Fault::refused(Code::NotAllowed, format!("run r{id} {obstacle}.")));
+        return Err(ToolError::refused(Code::NotAllowed, format!("run r{id} {obstacle}.")));
     }
     runner.give_up(id);
     let (status, receipt) = if is_done {
@@ -278,15 +292,15 @@ pub async fn settle(runner: &Runner, caller: &Caller<'_>, id: &str, is_done: boo
     report::status(runner, caller, id).await
 }
 
-pub(super) fn launch(runner: &Arc<Runner>, caller: &Caller, new: NewRun) -> Result<Arc<Run>, Fault> {
-    let NewRun { id, profile, loaded, work, input, progress, log, may_lose_reply, claims } = new;
+pub(super) fn launch(runner: &Arc<Runner>, caller: &Caller, new: NewRun) -> Result<Arc<Run>, ToolError> {
+    let NewRun { id, profile, loaded, spec, input, progress, log, may_lose_reply, claims } = new;
     let program = &loaded.program;
     let profile = runner.state.profiles.get(Some(&profile), caller.settings, caller.session)?;
     let session = Session::in_profile(&profile);
     let task = Arc::new(Task::of_run(id, caller.settings.project_key(), profile.name.clone(), program, &session)?);
     let mut input_encoder = Encoder::default();
-    for password in program.veil(&input).1 {
-        input_encoder.hide(&password);
+    for password in program.redact_input(&input).1 {
+        input_encoder.add_password(&password);
     }
     let run = Arc::new(Run {
         state: StateMachine::new(id, &runner.state.journal),
@@ -301,7 +315,7 @@ pub(super) fn launch(runner: &Arc<Runner>, caller: &Caller, new: NewRun) -> Resu
         runner: Arc::clone(runner),
         id,
         loaded,
-        work,
+        spec,
         input,
         input_encoder,
         may_lose_reply,

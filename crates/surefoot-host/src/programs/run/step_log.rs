@@ -1,14 +1,14 @@
 //! What each step and expression of a run gave, and the replay of that in a run that was picked up.
 
 use serde_json::{Map, Value};
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::program::recovery::{Note, StepFailure};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::program::recovery::{StepFailure, StepResult};
 
 const MAX_RESULTS: usize = 20_000;
 
 #[derive(Default)]
 pub struct StepLog {
-    results: Vec<Note>,
+    results: Vec<StepResult>,
     /// How many of the results the driver has been given. It is behind only during a replay.
     replayed: usize,
     /// How many of the results the journal has in their final form.
@@ -17,57 +17,57 @@ pub struct StepLog {
     pub values: Map<String, Value>,
     pub current_label: Option<String>,
     /// Once set, every step gets it, so a driver cannot go on past an uncertain commit, a denial or the end of a dry run.
-    halted_by: Option<Fault>,
+    halted_by: Option<ToolError>,
 }
 
 impl StepLog {
     /// `results` are replayed first.
-    pub fn new(results: Vec<Note>, stored: usize) -> Self {
+    pub fn new(results: Vec<StepResult>, stored: usize) -> Self {
         Self { results, stored, ..Self::default() }
     }
 
-    pub fn results(&self) -> &[Note] {
+    pub fn results(&self) -> &[StepResult] {
         &self.results
     }
 
-    pub fn halted_by(&self) -> Option<Fault> {
+    pub fn halted_by(&self) -> Option<ToolError> {
         self.halted_by.clone()
     }
 
     /// Gives the error that every later step gets, which is the first such.
-    pub fn halt(&mut self, fault: Fault) -> Fault {
-        self.halted_by.get_or_insert(fault).clone()
+    pub fn halt(&mut self, error: ToolError) -> ToolError {
+        self.halted_by.get_or_insert(error).clone()
     }
 
     /// As [`StepLog::halt`], but in place of any earlier error.
-    pub fn halt_with(&mut self, fault: Fault) {
-        self.halted_by = Some(fault);
+    pub fn halt_with(&mut self, error: ToolError) {
+        self.halted_by = Some(error);
     }
 
     /// `None` if what is `asked` is to be done now.
-    pub fn replay(&mut self, asked: &str) -> Result<Option<Value>, Fault> {
+    pub fn replay(&mut self, asked: &str) -> Result<Option<Value>, ToolError> {
         if self.results.len() >= MAX_RESULTS {
-            self.halt(Fault::failed(Code::NotAllowed, format!("a run has at most {MAX_RESULTS} steps.")));
+            self.halt(ToolError::failed(Code::NotAllowed, format!("a run has at most {MAX_RESULTS} steps.")));
         }
-        if let Some(fault) = self.halted_by() {
-            return Err(fault);
+        if let Some(error) = self.halted_by() {
+            return Err(error);
         }
         let Some(stored) = self.results.get(self.replayed).cloned() else { return Ok(None) };
         self.replayed += 1;
         if stored.asked != asked {
             let message =
                 "committed, the rest not done: the program no longer asks for what it did before that commit.";
-            return Err(self.halt(Fault::failed(Code::RestNotDone, message)));
+            return Err(self.halt(ToolError::failed(Code::RestNotDone, message)));
         }
         match stored.failure {
-            Some(StepFailure { code, message }) => Err(Fault::failed(code, message)),
+            Some(StepFailure { code, message }) => Err(ToolError::failed(code, message)),
             None => Ok(Some(stored.value)),
         }
     }
 
-    pub fn push(&mut self, asked: String, outcome: Result<&Value, &Fault>) {
-        let failure = outcome.err().map(|fault| StepFailure { code: fault.code, message: fault.message.clone() });
-        self.results.push(Note { asked, value: outcome.cloned().unwrap_or_default(), failure });
+    pub fn push(&mut self, asked: String, outcome: Result<&Value, &ToolError>) {
+        let failure = outcome.err().map(|error| StepFailure { code: error.code, message: error.message.clone() });
+        self.results.push(StepResult { asked, value: outcome.cloned().unwrap_or_default(), failure });
         self.replayed = self.results.len();
     }
 
@@ -91,7 +91,7 @@ mod tests {
     fn rewound() -> StepLog {
         let mut log = StepLog::default();
         log.push("a".into(), Ok(&"first".into()));
-        log.push("b".into(), Err(&Fault::refused(Code::NotFound, "nothing matches.")));
+        log.push("b".into(), Err(&ToolError::refused(Code::NotFound, "nothing matches.")));
         log.rewind();
         log
     }
@@ -100,7 +100,7 @@ mod tests {
     fn stored_results_are_replayed_in_order_and_then_steps_are_done_anew() {
         let mut log = rewound();
         assert_eq!(log.replay("a"), Ok(Some("first".into())));
-        assert_eq!(log.replay("b"), Err(Fault::failed(Code::NotFound, "nothing matches.")));
+        assert_eq!(log.replay("b"), Err(ToolError::failed(Code::NotFound, "nothing matches.")));
         assert_eq!(log.replay("c"), Ok(None));
     }
 

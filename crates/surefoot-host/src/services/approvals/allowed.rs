@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use surefoot_browser::PageTool;
 use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::request::Request;
-use surefoot_core::fault::{Code, Fault};
 use surefoot_core::text;
 
 use crate::support::disk::{self, read_bounded};
@@ -37,7 +37,7 @@ pub fn shown(name: String, encoder: &Encoder) -> Option<String> {
     (name.len() <= MAX_NAME_BYTES && encoder.inline(&name) == name).then_some(name)
 }
 
-fn read(file: &Path) -> Result<BTreeSet<String>, Fault> {
+fn read(file: &Path) -> Result<BTreeSet<String>, ToolError> {
     if !file.exists() {
         return Ok(BTreeSet::new());
     }
@@ -46,7 +46,7 @@ fn read(file: &Path) -> Result<BTreeSet<String>, Fault> {
         read_bounded(file, MAX_FILE_BYTES).and_then(|bytes| text::decode(&bytes).map_err(|error| unreadable(&error)));
     let names = text.and_then(|text| serde_json::from_str(&text).map_err(|error| unreadable(&error)));
     names.map_err(|cause| {
-        Fault::failed(Code::FileError, format!("nothing is allowed for good: {cause} Mend it or remove it."))
+        ToolError::failed(Code::FileError, format!("nothing is allowed for good: {cause} Mend it or remove it."))
     })
 }
 
@@ -62,28 +62,28 @@ impl AllowedOperations {
     }
 
     /// Reads the file again, since a person may have edited it.
-    pub fn reload(&self) -> Result<Vec<String>, Fault> {
+    pub fn reload(&self) -> Result<Vec<String>, ToolError> {
         let names = read(&self.file);
         *self.names.lock() = names.clone().unwrap_or_default();
         names.map(Vec::from_iter)
     }
 
-    pub fn add(&self, name: &str) -> Result<(), Fault> {
+    pub fn add(&self, name: &str) -> Result<(), ToolError> {
         let mut names = read(&self.file)?;
         names.insert(name.to_owned());
         if names.len() > MAX_NAMES {
             let message =
                 format!("it was approved only once, since {MAX_NAMES} operations are allowed already. Revoke some.");
-            return Err(Fault::failed(Code::NotAllowed, message));
+            return Err(ToolError::failed(Code::NotAllowed, message));
         }
         self.store(names)
     }
 
-    pub fn remove(&self, name: &str) -> Result<(), Fault> {
+    pub fn remove(&self, name: &str) -> Result<(), ToolError> {
         let mut names = read(&self.file)?;
         if !names.remove(name.trim()) {
             let name = Encoder::default().quote(&clip(name, MAX_NAME_BYTES));
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::NotFound,
                 format!("{name} is not allowed. `surefoot approve` lists what is."),
             ));
@@ -91,10 +91,10 @@ impl AllowedOperations {
         self.store(names)
     }
 
-    fn store(&self, names: BTreeSet<String>) -> Result<(), Fault> {
+    fn store(&self, names: BTreeSet<String>) -> Result<(), ToolError> {
         disk::replace(&self.file, &serde_json::to_vec_pretty(&names).unwrap_or_default()).map_err(|error| {
             let file = self.file.display();
-            Fault::failed(
+            ToolError::failed(
                 Code::FileError,
                 format!("what is allowed for good stays as it was: cannot write {file} ({error})."),
             )

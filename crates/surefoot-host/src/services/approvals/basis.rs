@@ -31,12 +31,12 @@ impl PageBasis {
         let mut fields = Vec::new();
         let mut control = None;
         if let (BasisScope::Fields(target), None) = (scope, &status.dialog) {
-            fields = page.fields_around(target).await.unwrap_or_default();
+            fields = page.elements.fields_around(target).await.unwrap_or_default();
             if let Some(target) = target {
-                control = page.inspect(target).await.ok().map(|control| (control.identity, control.posts_to));
+                control = page.elements.inspect(target).await.ok().map(|control| (control.identity, control.posts_to));
             }
         }
-        let document = page.document();
+        let document = page.frames.document();
         let dialog = status.dialog.map(|dialog| dialog.message);
         let digest = hex_digest(&[&format!("{:?}", (page.number, document, status.url, dialog, control, &fields))]);
         Self { scope, document, fields, digest }
@@ -46,7 +46,7 @@ impl PageBasis {
 /// A question that says where it is asked, and what the fields hold.
 pub async fn question_about(tab: &Tab, basis: &PageBasis) -> Question {
     if tab.page.check().is_ok() {
-        tab.hide(&tab.page.passwords().await.unwrap_or_default());
+        tab.add_passwords(&tab.page.content.passwords().await.unwrap_or_default());
     }
     Question { fields: shown_fields(&basis.fields, &tab.encoder()), ..question_in(tab) }
 }

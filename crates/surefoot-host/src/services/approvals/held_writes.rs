@@ -4,9 +4,9 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_browser::{HeldWrite, Keeper};
+use surefoot_browser::{HeldWrite, WriteGate};
 use surefoot_core::approval::{Level, Policy, Question, fields_of_body};
-use surefoot_core::credentials::hide_fields;
+use surefoot_core::credentials::redact_fields;
 use surefoot_core::encode::clip;
 use surefoot_core::evidence::request::Request;
 use surefoot_core::receipt::Write;
@@ -70,11 +70,11 @@ impl HeldWrites {
             run: task.map(|task| task.id),
             program: task.and_then(|task| task.program.clone()),
         });
-        tab.page.set_keeper(gate.map(|gate| Arc::new(gate) as Arc<dyn Keeper>));
+        tab.page.held_writes.set_gate(gate.map(|gate| Arc::new(gate) as Arc<dyn WriteGate>));
     }
 }
 
-impl Keeper for TabWriteGate {
+impl WriteGate for TabWriteGate {
     fn needs_approval(&self, page: &str, request: &Request) -> bool {
         let destination = request.url.as_str().replacen("ws", "http", usize::from(request.method == "WS"));
         request.is_write(page, &self.reads)
@@ -85,9 +85,9 @@ impl Keeper for TabWriteGate {
                 .is_some_and(|held| held.approvals.allowed.includes(&allowed::of_request(request)))
     }
 
-    fn keep(&self, write: HeldWrite) {
+    fn hold(&self, write: HeldWrite) {
         let Some((held, profile)) = self.held_writes.upgrade().zip(self.profile.upgrade()) else { return };
-        let tab = held.tabs.of(&profile).into_iter().find(|tab| Arc::ptr_eq(&tab.page, &write.page));
+        let tab = held.tabs.of(&profile).into_iter().find(|tab| tab.page.number == write.tab);
         let Some(tab) = tab.filter(|_| !held.halt.is_on()) else { return };
         let question = Question {
             id: held.numbers.question(),
@@ -96,8 +96,8 @@ impl Keeper for TabWriteGate {
             program: self.program.clone(),
             ..describe(&write, &tab)
         };
-        write.mark();
-        let given_up = write.given_up();
+        write.mark_as_asked();
+        let abandoned = write.abandoned();
         let traffic = write.traffic.clone();
         let subject = Subject::Write { write: Mutex::new(Some(write)), traffic };
         let asked = PendingQuestion::new(question, Some(Arc::clone(&tab)), subject, self.client, WRITE_LASTS);
@@ -105,12 +105,12 @@ impl Keeper for TabWriteGate {
         let working = held.activity.begin_work();
         tokio::spawn(async move {
             let show = async {
-                *asked.picture.lock() = tab.page.picture().await;
+                *asked.picture.lock() = tab.page.screen.picture().await;
                 std::future::pending().await
             };
             tokio::select! {
                 _ = asked.answered() => {}
-                () = given_up => { asked.decide(Answer::Lapsed); }
+                () = abandoned => { asked.decide(Answer::Lapsed); }
                 () = show => {}
             }
             drop(working);
@@ -122,7 +122,7 @@ fn describe(write: &HeldWrite, tab: &Tab) -> Question {
     let request = &write.raw;
     let encoder = tab.encoder();
     let name = Write::pending(&write.request).name(&tab.page.status().url);
-    let url = hide_fields(&request.url);
+    let url = redact_fields(&request.url);
     let media_type = request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
     let body = request.post_data.as_deref();
     let media_type = media_type.map_or("", |(_, value)| value);

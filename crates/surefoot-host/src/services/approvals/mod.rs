@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use surefoot_core::approval::{Decision, Question};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use tokio::time::{Instant, timeout_at};
 
@@ -75,7 +75,7 @@ impl Approvals {
         what: &str,
         basis: PageBasis,
         word: impl AsyncFnOnce(&PageBasis) -> Question,
-    ) -> Result<Approval, Fault> {
+    ) -> Result<Approval, ToolError> {
         let questions = &self.questions;
         let project = caller.settings.project_key();
         let run = context.and_then(|context| context.task.as_ref()).map(|task| format!("r{}", task.id));
@@ -91,7 +91,7 @@ impl Approvals {
         let tab = context.map(|context| Arc::clone(&context.tab));
         let mut picture = None;
         if let Some(tab) = &tab {
-            picture = tab.page.picture().await;
+            picture = tab.page.screen.picture().await;
             if questions.supersede(tab, &question.action) {
                 question.warnings.push(CHANGED.into());
             }
@@ -107,7 +107,12 @@ impl Approvals {
     }
 
     /// A run waits for as long as the question lasts. A client waits briefly, and is taken to hear of the answer.
-    pub async fn wait(&self, caller: &Caller<'_>, asked: &PendingQuestion, is_again: bool) -> Result<Answer, Fault> {
+    pub async fn wait(
+        &self,
+        caller: &Caller<'_>,
+        asked: &PendingQuestion,
+        is_again: bool,
+    ) -> Result<Answer, ToolError> {
         if let Some(waiter) = caller.waiter {
             return wait_as_run(caller, waiter, asked).await;
         }
@@ -118,7 +123,7 @@ impl Approvals {
     }
 
     /// The browser lets nothing be read or done in a tab whose form submission it is holding.
-    pub async fn await_page(&self, caller: &Caller<'_>, tab: &Tab) -> Result<(), Fault> {
+    pub async fn await_page(&self, caller: &Caller<'_>, tab: &Tab) -> Result<(), ToolError> {
         let open = self.questions.open();
         let Some(asked) = open.iter().find(|asked| asked.is_about(tab) && asked.holds_a_page()) else { return Ok(()) };
         _ = caller.cancellable(timeout_at(self.console.wait_deadline(caller, true), asked.answered())).await?;
@@ -130,11 +135,11 @@ impl Approvals {
             "the tab cannot be used while its form waits for approval, as {id}. {} Call again to keep waiting.",
             how_to_answer(id)
         );
-        Err(Fault::refused(Code::AwaitingApproval, message))
+        Err(ToolError::refused(Code::AwaitingApproval, message))
     }
 
     /// The open question with that id.
-    pub fn find(&self, id: &str) -> Result<Arc<PendingQuestion>, Fault> {
+    pub fn find(&self, id: &str) -> Result<Arc<PendingQuestion>, ToolError> {
         let state = match self.questions.by_id(id.trim()).map(|asked| (asked.answer(), asked)) {
             Some((Answer::Open, asked)) => return Ok(asked),
             Some((Answer::Lapsed, _)) => return Err(lapsed(id)),
@@ -143,17 +148,17 @@ impl Approvals {
             None => "is no open question",
         };
         let id = Encoder::default().inline(&surefoot_core::encode::clip(id, 40));
-        Err(Fault::refused(Code::NotFound, format!("{id} {state}. `surefoot approve` lists those that wait.")))
+        Err(ToolError::refused(Code::NotFound, format!("{id} {state}. `surefoot approve` lists those that wait.")))
     }
 
     /// Takes a person's answer. An approval is of what was shown, so the page is read once more.
-    pub async fn decide(&self, asked: &PendingQuestion, decision: Decision) -> Result<(), Fault> {
+    pub async fn decide(&self, asked: &PendingQuestion, decision: Decision) -> Result<(), ToolError> {
         let is_granted = decision != Decision::Deny;
         let operation = asked.question.operation.as_ref().filter(|_| decision == Decision::Always);
         if decision == Decision::Always && operation.is_none() {
             let message =
                 format!("{} is about no operation that can be allowed for good. Approve it once.", asked.question.id);
-            return Err(Fault::refused(Code::NotAllowed, message));
+            return Err(ToolError::refused(Code::NotAllowed, message));
         }
         let wanted = if is_granted { Answer::Granted } else { Answer::Denied };
         if let (true, Some(tab), Subject::Action { basis, .. }) = (is_granted, &asked.tab, &asked.subject)
@@ -180,38 +185,38 @@ impl Approvals {
 }
 
 impl Pending {
-    pub fn fault(&self) -> Fault {
+    pub fn error(&self) -> ToolError {
         let id = &self.asked.question.id;
         let next = "Then make the same call again; it waits for the answer.";
-        Fault::refused(
+        ToolError::refused(
             Code::AwaitingApproval,
             format!("it needs a person's approval, as {id}. {} {next}", how_to_answer(id)),
         )
     }
 }
 
-async fn wait_as_run(caller: &Caller<'_>, waiter: &dyn Waiter, asked: &PendingQuestion) -> Result<Answer, Fault> {
+async fn wait_as_run(caller: &Caller<'_>, waiter: &dyn Waiter, asked: &PendingQuestion) -> Result<Answer, ToolError> {
     let began = Instant::now();
     let answer =
         caller.wait_for_person(waiter, Wait::Approval(Box::new(asked.question.clone())), asked.answered()).await;
     let answer = answer.inspect_err(|_| _ = asked.decide(Answer::Lapsed))?;
     // The question's time began a moment before this wait did.
     if answer == Answer::Lapsed && began.elapsed() >= LONGEST_WAIT - Duration::from_secs(60) {
-        return Err(Fault::refused(Code::Denied, "nobody approved it within 24 hours."));
+        return Err(ToolError::refused(Code::Denied, "nobody approved it within 24 hours."));
     }
     Ok(answer)
 }
 
-pub fn denial() -> Fault {
-    Fault::refused(Code::Denied, "a person denied it. Do not try it another way; ask the user what they want.")
+pub fn denial() -> ToolError {
+    ToolError::refused(Code::Denied, "a person denied it. Do not try it another way; ask the user what they want.")
 }
 
 pub fn how_to_answer(id: &str) -> String {
     format!("The user answers in `surefoot console`, or with `surefoot approve {id}`.")
 }
 
-fn lapsed(id: &str) -> Fault {
+fn lapsed(id: &str) -> ToolError {
     let message =
         format!("what {id} asked about has changed or is gone, so it was not approved, and nothing was sent.");
-    Fault::refused(Code::ApprovalLapsed, message)
+    ToolError::refused(Code::ApprovalLapsed, message)
 }

@@ -131,7 +131,7 @@ impl PendingQuestion {
 
     fn has_lost_its_page(&self) -> bool {
         let (Some(tab), Subject::Action { basis, .. }) = (&self.tab, &self.subject) else { return false };
-        !tab.is_open() || (basis.document.is_some() && tab.page.document() != basis.document)
+        !tab.is_open() || (basis.document.is_some() && tab.page.frames.document() != basis.document)
     }
 
     /// What the client has not heard yet.

@@ -5,9 +5,9 @@ mod naming;
 use serde_json::{Map, Value};
 use surefoot_browser::Traffic;
 use surefoot_core::condition::Condition;
+use surefoot_core::error::Code;
 use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::fault::Code;
 use surefoot_core::program::record::{Control, Entry, RecordedAction};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::secret::marker;
@@ -82,7 +82,7 @@ impl Recorder<'_> {
             recorded = opening;
         }
         if self.request.behavior.types_character
-            && let Ok(Ok(passwords)) = caller.cancellable(tab.page.passwords()).await
+            && let Ok(Ok(passwords)) = caller.cancellable(tab.page.content.passwords()).await
             && !passwords.is_empty()
         {
             return self.warn("keys that were pressed beside a password field are left out.".into());
@@ -100,10 +100,10 @@ impl Recorder<'_> {
         self.drop_passwords(&mut recorded);
 
         let mut addresses: Vec<String> = receipt.writes.iter().map(|write| write.url.clone()).collect();
-        let document = tab.page.document();
+        let document = tab.page.frames.document();
         let is_new_document =
             tab.page.check().is_ok() && std::mem::replace(&mut task.recording.lock().surveyed, document) != document;
-        if is_new_document && let Ok(Ok(sources)) = caller.cancellable(tab.page.sources()).await {
+        if is_new_document && let Ok(Ok(sources)) = caller.cancellable(tab.page.content.sources()).await {
             addresses.extend(sources);
         }
         task.recording.lock().add(recorded, &addresses);

@@ -1,9 +1,9 @@
 //! Names a control so that another day's page gives the same one, or none: by role and name, and by its record.
 
 use serde_json::Value;
-use surefoot_browser::{Bearings, Holder};
+use surefoot_browser::{Container, ElementDescription};
+use surefoot_core::interpolation::escaped;
 use surefoot_core::program::record::{Control, Entry, RecordedAction};
-use surefoot_core::splice::escaped;
 
 use crate::services::targets;
 use crate::state::tab::Tab;
@@ -19,27 +19,27 @@ pub struct Named {
 /// `None` if `given` names nothing now. `earlier` deeds say which of a record's texts the agent chose itself.
 pub async fn name(tab: &Tab, given: &str, earlier: &[RecordedAction]) -> Option<Named> {
     let wanted = targets::resolve(tab, given).await.ok()?;
-    let mut bearings = tab.page.bearings(wanted).await.ok()?;
+    let mut description = tab.page.elements.describe(wanted).await.ok()?;
     let typed: String = earlier.iter().map(|recorded| Value::from(recorded.arguments.clone()).to_string()).collect();
-    for holder in &mut bearings.holders {
-        holder.texts.sort_by_key(|text| {
+    for container in &mut description.containers {
+        container.texts.sort_by_key(|text| {
             (!typed.contains(&Value::from(text.as_str()).to_string()), !text.contains(char::is_alphabetic))
         });
     }
-    let entry = match bearings {
-        Bearings { is_password: true, .. } => Entry::Password,
-        Bearings { is_box: true, .. } => Entry::Tick,
+    let entry = match description {
+        ElementDescription { is_password: true, .. } => Entry::Password,
+        ElementDescription { is_box: true, .. } => Entry::Tick,
         _ => Entry::Plain,
     };
-    let words = bearings.unnamed.iter().flat_map(|field| [&field.caption, &field.shows]);
-    let name = words.chain([&bearings.name]).find(|name| !name.is_empty()).cloned().unwrap_or_default();
-    let role = bearings.role.clone();
-    let is_date = bearings.is_date;
-    let was_open = bearings.is_open;
+    let words = description.unnamed.iter().flat_map(|field| [&field.caption, &field.shows]);
+    let name = words.chain([&description.name]).find(|name| !name.is_empty()).cloned().unwrap_or_default();
+    let role = description.role.clone();
+    let is_date = description.is_date;
+    let was_open = description.is_open;
     let control =
-        Control { role, name, entry, is_date, was_open, was_checked: bearings.is_checked, is_ambiguous: false };
-    let candidates = candidates(&bearings);
-    for candidate in candidates.iter().take(MAX_TRIES).chain(&bearings.selectors) {
+        Control { role, name, entry, is_date, was_open, was_checked: description.is_checked, is_ambiguous: false };
+    let candidates = candidates(&description);
+    for candidate in candidates.iter().take(MAX_TRIES).chain(&description.selectors) {
         if targets::resolve(tab, candidate).await == Ok(wanted) {
             return Some(Named { target: candidate.clone(), control, warning: None });
         }
@@ -48,7 +48,7 @@ pub async fn name(tab: &Tab, given: &str, earlier: &[RecordedAction]) -> Option<
         return Some(Named { target: given.to_owned(), control, warning: None });
     }
     // Its position would do today, and be another record's tomorrow.
-    let target = own_name(&bearings);
+    let target = own_name(&description);
     let warning =
         format!("nothing tells {} from others like it, so a run will stop there.", tab.encoder().inline(&target));
     Some(Named { target, control: Control { is_ambiguous: true, ..control }, warning: Some(warning) })
@@ -58,7 +58,7 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", escaped(text, '"'))
 }
 
-fn own_name(Bearings { role, name, .. }: &Bearings) -> String {
+fn own_name(ElementDescription { role, name, .. }: &ElementDescription) -> String {
     match (role.as_str(), name.as_str()) {
         (role, "") => format!("role={role}"),
         ("generic", text) => format!("text={}", quoted(text)),
@@ -71,9 +71,9 @@ fn having(locator: &str, text: &str) -> String {
 }
 
 /// For a field with no name: by its caption, or by the words on it.
-fn by_nearby_words(bearings: &Bearings) -> Vec<String> {
-    let Some(field) = &bearings.unnamed else { return Vec::new() };
-    let control = format!("getByRole({})", quoted(&bearings.role));
+fn by_nearby_words(description: &ElementDescription) -> Vec<String> {
+    let Some(field) = &description.unnamed else { return Vec::new() };
+    let control = format!("getByRole({})", quoted(&description.role));
     let wrapper = quoted(&field.wrapper);
     let captioned = format!("{}.{control}", having(&format!("locator({wrapper})"), &field.caption));
     let ways = [(&field.caption, captioned), (&field.shows, having(&control, &field.shows))];
@@ -81,46 +81,50 @@ fn by_nearby_words(bearings: &Bearings) -> Vec<String> {
 }
 
 /// The best first.
-fn candidates(bearings: &Bearings) -> Vec<String> {
-    let own = own_name(bearings);
-    let in_record = |holder: &Holder| -> Vec<String> {
-        let record = match holder.has_role {
-            true => format!("getByRole({})", quoted(&holder.kind)),
-            false => format!("locator({})", quoted(&holder.kind)),
+fn candidates(description: &ElementDescription) -> Vec<String> {
+    let own = own_name(description);
+    let in_record = |container: &Container| -> Vec<String> {
+        let record = match container.has_role {
+            true => format!("getByRole({})", quoted(&container.kind)),
+            false => format!("locator({})", quoted(&container.kind)),
         };
-        let control = match (bearings.role.as_str(), quoted(&bearings.name)) {
-            (role, _) if bearings.name.is_empty() || bearings.unnamed.is_some() => {
+        let control = match (description.role.as_str(), quoted(&description.name)) {
+            (role, _) if description.name.is_empty() || description.unnamed.is_some() => {
                 format!("getByRole({})", quoted(role))
             }
             ("generic", text) => format!("getByText({text}, {{ exact: true }})"),
             (role, name) => format!("getByRole({}, {{ name: {name}, exact: true }})", quoted(role)),
         };
         let with = |text: &String| format!("{}.{control}", having(&record, text));
-        holder.texts.iter().filter(|text| **text != bearings.name).map(with).collect()
+        container.texts.iter().filter(|text| **text != description.name).map(with).collect()
     };
-    let in_area = |holder: &Holder| match holder.name.as_str() {
-        _ if !holder.texts.is_empty() || !holder.has_role => None,
+    let in_area = |container: &Container| match container.name.as_str() {
+        _ if !container.texts.is_empty() || !container.has_role => None,
         // A page has one main, whose name is often its title of the moment.
-        name if name.is_empty() || holder.kind == "main" => Some(format!("role={} >> {own}", holder.kind)),
-        name => Some(format!("{} {} >> {own}", holder.kind, quoted(name))),
+        name if name.is_empty() || container.kind == "main" => Some(format!("role={} >> {own}", container.kind)),
+        name => Some(format!("{} {} >> {own}", container.kind, quoted(name))),
     };
     // The only "Delete" in a list of one row is still that row's. A link or a field says by its name what it is about.
-    let says_subject = |row: &Holder| {
-        bearings.role == "link"
-            || (bearings.is_field && !bearings.is_box)
-            || row.texts.iter().any(|text| bearings.name.contains(text))
+    let says_subject = |row: &Container| {
+        description.role == "link"
+            || (description.is_field && !description.is_box)
+            || row.texts.iter().any(|text| description.name.contains(text))
     };
-    let row = bearings
-        .holders
+    let row = description
+        .containers
         .iter()
-        .find(|holder| holder.has_role && !holder.texts.is_empty())
+        .find(|container| container.has_role && !container.texts.is_empty())
         .filter(|row| !says_subject(row));
     let mut all: Vec<String> = row.map(in_record).unwrap_or_default();
-    all.extend(by_nearby_words(bearings));
-    all.extend((!bearings.name.is_empty()).then(|| own.clone()));
-    all.extend(bearings.holders.iter().filter_map(in_area));
+    all.extend(by_nearby_words(description));
+    all.extend((!description.name.is_empty()).then(|| own.clone()));
+    all.extend(description.containers.iter().filter_map(in_area));
     all.extend(
-        bearings.holders.iter().filter(|holder| row.is_none_or(|row| !std::ptr::eq(row, *holder))).flat_map(in_record),
+        description
+            .containers
+            .iter()
+            .filter(|container| row.is_none_or(|row| !std::ptr::eq(row, *container)))
+            .flat_map(in_record),
     );
     all
 }

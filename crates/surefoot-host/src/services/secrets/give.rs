@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use surefoot_browser::Page;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::origin;
 use surefoot_core::secret::in_marker;
 use surefoot_core::secret::totp::Totp;
@@ -33,10 +33,10 @@ enum Source {
 
 impl Secrets {
     /// The secret that `text` names, if all of it is a name.
-    pub fn named(&self, settings: &Settings, text: &str) -> Result<Option<NamedSecret>, Fault> {
+    pub fn named(&self, settings: &Settings, text: &str) -> Result<Option<NamedSecret>, ToolError> {
         let name = in_marker(text).unwrap_or(text);
         match self.source_of(settings, name) {
-            None if name != text => Err(Fault::refused(
+            None if name != text => Err(ToolError::refused(
                 Code::NotFound,
                 format!("there is no secret {name}. toolbox lists those there are."),
             )),
@@ -55,7 +55,7 @@ impl Secrets {
         origin: &str,
         caller: &Caller<'_>,
         encoder: &Encoder,
-    ) -> Result<String, Fault> {
+    ) -> Result<String, ToolError> {
         let name = &secret.name;
         let shown = |origin: &str| encoder.inline(&clip(origin, 200));
         let here = shown(origin);
@@ -67,7 +67,7 @@ impl Secrets {
                         "the secret {name} has been given to {}, and this is {here}. If both are right, ask the user to store it with `surefoot secret set`, with all of its origins.",
                         shown(&own)
                     );
-                    return Err(Fault::refused(Code::WrongOrigin, message));
+                    return Err(ToolError::refused(Code::WrongOrigin, message));
                 }
                 value.clone()
             }
@@ -77,7 +77,7 @@ impl Secrets {
                     "the secret {name} is only for {}, and this is {here}. If it is the right site, ask the user to run `surefoot secret set` again, with all of its origins.",
                     origin::listed(&stored.origins)
                 );
-                return Err(Fault::refused(Code::WrongOrigin, message));
+                return Err(ToolError::refused(Code::WrongOrigin, message));
             }
         };
         self.redactor.add(name, &value, true);
@@ -90,10 +90,10 @@ impl Secrets {
         self.stored(name).map(Source::Store).or_else(|| in_file().map(|secret| Source::File(secret.value.clone())))
     }
 
-    async fn read(&self, name: &str, stored: &StoredSecret, caller: &Caller<'_>) -> Result<String, Fault> {
+    async fn read(&self, name: &str, stored: &StoredSecret, caller: &Caller<'_>) -> Result<String, ToolError> {
         let unavailable = |cause: &str| {
             let message = format!("the secret {name} cannot be read: {cause} Ask the user to see to it.");
-            Fault::refused(Code::SecretUnavailable, message)
+            ToolError::refused(Code::SecretUnavailable, message)
         };
         let store = SecretStore::new(&self.home, caller.settings);
         let own = stored.clone();
@@ -115,15 +115,15 @@ impl Secrets {
 }
 
 /// A script could return a secret in a shape that no redaction knows. It reaches frames, openers and popups too.
-pub fn check_script(tab: &Tab, tabs: &Tabs) -> Result<(), Fault> {
+pub fn check_script(tab: &Tab, tabs: &Tabs) -> Result<(), ToolError> {
     let family = |page: &Arc<Page>| {
         std::iter::successors(Some(Arc::clone(page)), |page| page.opener()).last().map(|first| first.number)
     };
-    let is_near = |other: &Arc<Tab>| other.page.holds_secret() && family(&other.page) == family(&tab.page);
+    let is_near = |other: &Arc<Tab>| other.page.frames.has_secret() && family(&other.page) == family(&tab.page);
     if tabs.of(&tab.profile).iter().any(is_near) {
         let message =
             "scripts are off in a page that was given a secret, until it is left or reloaded. Use browser_read.";
-        return Err(Fault::refused(Code::NotAllowed, message));
+        return Err(ToolError::refused(Code::NotAllowed, message));
     }
     Ok(())
 }

@@ -12,9 +12,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use surefoot_core::origin;
 use surefoot_core::secret::totp::Totp;
-use surefoot_core::secret::{Secret, Veil};
+use surefoot_core::secret::{Redactor, Secret};
 use surefoot_core::settings::Settings;
-use surefoot_core::view::Node;
+use surefoot_core::snapshot::Node;
 
 use crate::state::tab::{SharedRedactor, Tab};
 
@@ -41,7 +41,7 @@ pub struct Secrets {
 struct ClientRedactor {
     secrets: Vec<Secret>,
     parameters: Vec<String>,
-    redactor: Arc<Veil>,
+    redactor: Arc<Redactor>,
 }
 
 impl Secrets {
@@ -104,7 +104,7 @@ impl Secrets {
     }
 
     /// All that is hidden from a client with these settings.
-    pub fn redactors(&self, settings: &Settings) -> Vec<Arc<Veil>> {
+    pub fn redactors(&self, settings: &Settings) -> Vec<Arc<Redactor>> {
         let all = [self.redactor.now()].into_iter().chain(self.client_redactor(settings));
         all.filter(|redactor| !redactor.is_empty()).collect()
     }
@@ -115,7 +115,7 @@ impl Secrets {
         if usable.is_empty() || !nodes.iter().flat_map(Node::walk).any(|node| node.role == "textbox") {
             return None;
         }
-        let origins = tab.page.origins();
+        let origins = tab.page.frames.origins();
         let here = usable.iter().filter(|(name, stored)| match stored {
             Some(stored) => origins.iter().any(|origin| stored.allows(origin)),
             None => self.bound_origin(name, settings).is_none_or(|own| origins.contains(&own)),
@@ -135,7 +135,7 @@ impl Secrets {
         joined(self.usable(settings).into_iter().map(line).collect())
     }
 
-    fn client_redactor(&self, settings: &Settings) -> Option<Arc<Veil>> {
+    fn client_redactor(&self, settings: &Settings) -> Option<Arc<Redactor>> {
         let Settings { secrets, redact_url_params: parameters, .. } = settings;
         if secrets.is_empty() && parameters.is_empty() {
             return None;
@@ -144,7 +144,7 @@ impl Secrets {
         if let Some(own) = known.iter().find(|own| own.secrets == *secrets && own.parameters == *parameters) {
             return Some(Arc::clone(&own.redactor));
         }
-        let mut redactor = Veil::with_parameters(parameters);
+        let mut redactor = Redactor::with_parameters(parameters);
         for secret in secrets {
             redactor.add(&secret.name, &secret.value, false);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use surefoot_browser::PageTool;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::sites::{self, KnownPage, MAX_PAGES_PER_SITE};
 
 use crate::result::{PageFact, ToolResult};
@@ -72,7 +72,8 @@ impl KnownSites {
         }
         let pages = cache.get_mut(&origin)?;
         let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
-        let elsewhere = sites::mention(pages, page.as_ref().map(|page| page.path.as_str()), &names, &tab.encoder());
+        let elsewhere =
+            sites::describe_other_pages(pages, page.as_ref().map(|page| page.path.as_str()), &names, &tab.encoder());
         let was =
             |page: &KnownPage| pages.iter().find(|known| known.path == page.path).map_or(&[][..], |known| &known.tools);
         if let Some(page) = page.filter(|page| was(page) != page.tools) {
@@ -92,7 +93,7 @@ impl KnownSites {
     }
 
     /// For a scan, which must say so if nothing could be stored.
-    pub async fn store(&self, page: KnownPage) -> Result<(), Fault> {
+    pub async fn store(&self, page: KnownPage) -> Result<(), ToolError> {
         let mut cache = self.cache.lock().await;
         cache.remove(&page.origin);
         let store = move |journal: &surefoot_journal::Journal| {
@@ -106,13 +107,13 @@ impl KnownSites {
         self.journal.with(store).await
     }
 
-    pub async fn all(&self) -> Result<Vec<KnownPage>, Fault> {
+    pub async fn all(&self) -> Result<Vec<KnownPage>, ToolError> {
         let _cache = self.cache.lock().await;
         self.journal.with(|journal| journal.known_pages(None)).await
     }
 
     /// One site, or all. Returns how many pages it was.
-    pub async fn forget(&self, origin: Option<String>) -> Result<usize, Fault> {
+    pub async fn forget(&self, origin: Option<String>) -> Result<usize, ToolError> {
         let mut cache = self.cache.lock().await;
         cache.clear();
         self.journal.with(move |journal| journal.forget_pages(origin.as_deref())).await
@@ -121,7 +122,7 @@ impl KnownSites {
 
 /// A third party's frame does not speak for the site.
 pub fn own_tools(tab: &Tab) -> Vec<PageTool> {
-    tab.page.tools().into_iter().filter(|tool| !tool.is_third_party).collect()
+    tab.page.tools.list().into_iter().filter(|tool| !tool.is_third_party).collect()
 }
 
 pub fn known_page(tab: &Tab, tools: &[PageTool]) -> Option<KnownPage> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use surefoot_browser::Browser;
 use surefoot_core::context::Endpoint;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
@@ -32,7 +32,7 @@ impl Profile {
         endpoint: &Endpoint,
         settings: &Settings,
         numbers: &Arc<Numbers>,
-    ) -> Result<Arc<Browser>, Fault> {
+    ) -> Result<Arc<Browser>, ToolError> {
         let wait = settings.attach.timeout.filter(|ms| (1..LONGEST_WAIT_MS).contains(ms)).unwrap_or(LONGEST_WAIT_MS);
         let connected = async {
             let mut attempt = self.connecting.0.lock().await;
@@ -49,8 +49,8 @@ impl Profile {
         let waiting = "waiting for consent: the browser has not accepted the connection yet. Ask the user to choose \
                        Allow in its prompt, and call again. The request stays open, so it will not ask twice.";
         let connected = timeout_at(Instant::now() + Duration::from_millis(wait), connected).await;
-        let connected = connected.map_err(|_| Fault::refused(Code::AwaitingConsent, waiting))?;
-        connected.map_err(|message| Fault::refused(Code::NoBrowser, message))
+        let connected = connected.map_err(|_| ToolError::refused(Code::AwaitingConsent, waiting))?;
+        connected.map_err(|message| ToolError::refused(Code::NoBrowser, message))
     }
 }
 

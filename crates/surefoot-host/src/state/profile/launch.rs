@@ -36,7 +36,7 @@ pub(super) async fn apply_context(browser: &Browser) -> Result<(), String> {
         browser.set_context(scripts).await.map_err(refused)?;
         if let Some(path) = &context.storage_state {
             let failed = |error| format!("{} could not be applied: {error}.", path.display());
-            browser.add_storage_state(&read_storage_state(path)?).await.map_err(failed)?;
+            browser.storage.import(&read_storage_state(path)?).await.map_err(failed)?;
         }
         Ok(())
     };

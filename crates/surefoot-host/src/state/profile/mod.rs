@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use surefoot_browser::Browser;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 
 use super::numbers::Numbers;
@@ -87,7 +87,7 @@ impl Profile {
     }
 
     /// The client that starts it decides how: later ones share what is running.
-    pub async fn browser(&self, settings: &Settings, numbers: &Arc<Numbers>) -> Result<Arc<Browser>, Fault> {
+    pub async fn browser(&self, settings: &Settings, numbers: &Arc<Numbers>) -> Result<Arc<Browser>, ToolError> {
         if let Some(endpoint) = self.endpoint(settings) {
             return self.attach(endpoint, settings, numbers).await;
         }
@@ -97,12 +97,12 @@ impl Profile {
         }
         let browser = launch::launch(settings, &self.folder, numbers)
             .await
-            .map_err(|error| Fault::refused(Code::NoBrowser, error.to_string()))?;
+            .map_err(|error| ToolError::refused(Code::NoBrowser, error.to_string()))?;
         *self.browser.lock() = Some(Arc::clone(&browser));
         // Its client left while it was starting, and nothing else would ever close it.
         if self.is_closed.load(Ordering::Relaxed) {
             self.close().await;
-            return Err(Fault::refused(Code::Cancelled, "the profile was closed while its browser started."));
+            return Err(ToolError::refused(Code::Cancelled, "the profile was closed while its browser started."));
         }
         Ok(browser)
     }

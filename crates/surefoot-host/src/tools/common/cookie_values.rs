@@ -10,17 +10,21 @@ const MIN_COOKIE_CHARS: usize = 8;
 
 /// The tab's encoder, made to hide its cookies and passwords too.
 pub async fn encoder(tab: &Tab) -> Result<Encoder, surefoot_browser::Error> {
-    let passwords = tab.page.passwords().await?;
-    tab.hide(&passwords);
+    let passwords = tab.page.content.passwords().await?;
+    tab.add_passwords(&passwords);
     let mut encoder = tab.encoder();
     let url = tab.page.status().url;
     // One that is too short to hide in running text is still hidden where it is a whole string.
     for short in passwords.iter().filter(|password| encoder.redact(password) == password.as_str()).collect::<Vec<_>>() {
-        encoder.hide(&serde_json::Value::from(short.as_str()).to_string());
+        encoder.add_password(&serde_json::Value::from(short.as_str()).to_string());
     }
-    for cookie in tab.page.jar().await?.iter().filter(|cookie| logins::applies_to(&cookie.domain, &url)) {
+    for cookie in tab.page.cookies.list().await?.iter().filter(|cookie| logins::applies_to(&cookie.domain, &url)) {
         let is_distinct = cookie.value.len() >= MIN_COOKIE_CHARS;
-        encoder.hide(&if is_distinct { cookie.value.clone() } else { format!("{}={}", cookie.name, cookie.value) });
+        encoder.add_password(&if is_distinct {
+            cookie.value.clone()
+        } else {
+            format!("{}={}", cookie.name, cookie.value)
+        });
     }
     Ok(encoder)
 }

@@ -1,8 +1,8 @@
 //! Entering a secret in a field. No message or evidence has its value.
 
 use surefoot_browser::{Action, Control, Kind};
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::readback::{self, Likeness};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::readback::{self, Comparison};
 use surefoot_core::secret::marker;
 
 use super::{enter_text, read_back};
@@ -15,7 +15,7 @@ pub async fn put<'a>(
     mut action: Action<'a>,
     secret: &NamedSecret,
     append: bool,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     let control = action.control.clone();
     let origin = action.true_origin().await.map_err(|error| cx.explain(&error))?;
     enter_text::check_fit(cx, &control, "")?;
@@ -27,7 +27,7 @@ pub async fn put<'a>(
     loop {
         cx.send(action.give_secret(&value, append, is_by_key)).await?;
         let shown = read_back::value_after(cx, action).await;
-        let is_wrong = shown.as_ref().is_some_and(|shown| likeness(&control, &wanted, shown) == Likeness::Different);
+        let is_wrong = shown.as_ref().is_some_and(|shown| compare(&control, &wanted, shown) == Comparison::Different);
         // Some masks, and the boxes of a code, take only one character at a time.
         if is_wrong && !is_by_key && control.kind == Kind::Line {
             let again = cx.input_lock.prepare(control.line.reference(), surefoot_browser::Purpose::Edit, &cx.traffic);
@@ -41,10 +41,10 @@ pub async fn put<'a>(
     }
 }
 
-fn likeness(control: &Control, wanted: &str, shown: &str) -> Likeness {
+fn compare(control: &Control, wanted: &str, shown: &str) -> Comparison {
     match readback::compare(wanted, shown, control.decimal_mark) {
-        _ if control.input_type == "password" && wanted != shown => Likeness::Different,
-        likeness => likeness,
+        _ if control.input_type == "password" && wanted != shown => Comparison::Different,
+        compare => compare,
     }
 }
 
@@ -54,7 +54,7 @@ fn judge(
     secret: &NamedSecret,
     wanted: &str,
     shown: Option<String>,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     let label = control.line.label(&cx.tab.encoder());
     let name = &secret.name;
     cx.set_verified(shown.is_some());
@@ -66,9 +66,9 @@ fn judge(
     if shown.chars().count() * 2 >= wanted.chars().count() {
         cx.call.services.secrets.redactor.add(name, &shown, true);
     }
-    if likeness(control, wanted, &shown) == Likeness::Different {
+    if compare(control, wanted, &shown) == Comparison::Different {
         let message = format!("{label} does not hold the secret {name}: the page changed it or cut it short.");
-        return Err(Fault::failed(Code::Mismatch, message).about(&label));
+        return Err(ToolError::failed(Code::Mismatch, message).about(&label));
     }
     cx.result.note(format!("{label} holds the secret {name}"));
     cx.result.add_evidence(label, marker(name));

@@ -1,14 +1,14 @@
 //! Entering text in a field, and reading it back.
 
 use surefoot_browser::{Action, Control, Kind, Purpose};
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::readback::Likeness;
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::readback::Comparison;
 use surefoot_core::sensitive::is_sensitive;
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
 use super::enter_secret;
-use super::read_back::{judge, likeness, value_after};
+use super::read_back::{compare, judge, value_after};
 use crate::action::context::ActionContext;
 
 const MAX_TEXT_BYTES: usize = 1_000_000;
@@ -23,7 +23,7 @@ pub async fn put_value<'a>(
     action: Action<'a>,
     text: &str,
     append: bool,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     if let Some(secret) = cx.call.secret(text)? {
         return Box::pin(enter_secret::put(cx, action, &secret, append)).await;
     }
@@ -48,11 +48,11 @@ pub async fn put_text<'a>(
     mut action: Action<'a>,
     text: &str,
     append: bool,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     let control = action.control.clone();
     check_fit(cx, &control, text)?;
     if control.is_password {
-        cx.tab.hide(&[text.to_owned()]);
+        cx.tab.add_passwords(&[text.to_owned()]);
     } else if is_sensitive(&control.line.name) {
         cx.texts.sensitive.push(text.to_owned());
     } else {
@@ -73,7 +73,7 @@ pub async fn put_text<'a>(
         let deadline = Instant::now() + cx.call.limits().navigation;
         let holds_text = !action.control.value.is_empty();
         let entering = async {
-            action.enter(text, append).await?;
+            action.focus_field(text, append).await?;
             // Delete in an empty field removes a chip beside it.
             if holds_text && !append && (is_by_key || text.is_empty()) {
                 action.insert("").await?;
@@ -87,7 +87,7 @@ pub async fn put_text<'a>(
         cx.send(entering).await?;
         let is_late = is_by_key && Instant::now() >= deadline;
         let shown = value_after(cx, action).await;
-        let is_wrong = shown.as_ref().is_some_and(|shown| likeness(&control, &wanted, shown) == Likeness::Different);
+        let is_wrong = shown.as_ref().is_some_and(|shown| compare(&control, &wanted, shown) == Comparison::Different);
         if is_wrong && is_late {
             cx.result.note(
                 "the time ran out, since the page is slow to take keys. Without slowly, the text is replaced at once",
@@ -105,7 +105,7 @@ pub async fn put_text<'a>(
     }
 }
 
-pub fn check_fit(cx: &ActionContext, control: &Control, text: &str) -> Result<(), Fault> {
+pub fn check_fit(cx: &ActionContext, control: &Control, text: &str) -> Result<(), ToolError> {
     let advice = match control.kind {
         _ if text.len() > MAX_TEXT_BYTES => "cannot be given more than 1 MB at once",
         Kind::Line if text.contains(['\n', '\r']) => "holds one line. Leave the line break out; submit presses Enter",
@@ -117,5 +117,5 @@ pub fn check_fit(cx: &ActionContext, control: &Control, text: &str) -> Result<()
         Kind::Select | Kind::Other => "takes no text. Name the field itself, or click this first if it opens one",
     };
     let label = control.line.label(&cx.tab.encoder());
-    Err(Fault::refused(Code::WrongControl, format!("{label} {advice}.")).about(&label))
+    Err(ToolError::refused(Code::WrongControl, format!("{label} {advice}.")).about(&label))
 }

@@ -1,13 +1,13 @@
 //! A key or chord, pressed in whatever has the focus.
 
 use surefoot_browser::{Chord, Delivery, Error, Kind};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 
 use crate::action::context::ActionContext;
 use crate::action::submit::{Payload, Submit};
 
 /// With a `name`, the key is what the call is about, and not one step of it.
-pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>) -> Result<(), Fault> {
+pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>) -> Result<(), ToolError> {
     let mut action = cx.input_lock.prepare_focused(&cx.traffic).await.map_err(|error| cx.explain(&error))?;
     let control = action.control.clone();
     let encoder = cx.tab.encoder();

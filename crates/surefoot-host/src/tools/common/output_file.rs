@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 
 use crate::action::call::Call;
 use crate::result::ToolResult;
@@ -20,18 +20,18 @@ const DATA_ENDINGS: &[&str] = &[
 ];
 
 /// Where a result may be saved.
-pub fn destination(call: &Call, filename: Option<&str>) -> Result<Option<PathBuf>, Fault> {
+pub fn destination(call: &Call, filename: Option<&str>) -> Result<Option<PathBuf>, ToolError> {
     filename.map(|name| with_ending(call, name, DATA_ENDINGS)).transpose()
 }
 
-pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<PathBuf, Fault> {
+pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<PathBuf, ToolError> {
     let path = files::within_project(filename, call.settings, &call.state.home)?;
     let ending = path.extension().map(|ending| ending.to_string_lossy().to_lowercase());
     if ending.is_some_and(|ending| !endings.contains(&ending.as_str())) {
         return Err(invalid(format!("filename ends in .{}.", endings.join(", ."))));
     }
     if files::is_hidden(&path, call.settings) && !call.settings.allow_unrestricted_file_access {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::NotAllowed,
             "filename is a hidden file, or in a hidden folder. Name another.",
         ));
@@ -45,7 +45,7 @@ pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<Path
         let message = format!(
             "that file exists, and a tool that only reads replaces none. Name a new file, or one in {output:?}."
         );
-        return Err(Fault::refused(Code::NotAllowed, message));
+        return Err(ToolError::refused(Code::NotAllowed, message));
     }
     // Without an ending it could be a Makefile or a script, so it may only be new.
     if path.extension().is_none() {
@@ -69,10 +69,10 @@ pub fn unnamed(call: &Call, stem: &str, ending: &str) -> PathBuf {
 }
 
 /// Writes the file, and links it in the reply. Text must have passed the encoder's redaction.
-pub fn write(call: &Call, path: &Path, title: &str, bytes: &[u8], result: &mut ToolResult) -> Result<(), Fault> {
+pub fn write(call: &Call, path: &Path, title: &str, bytes: &[u8], result: &mut ToolResult) -> Result<(), ToolError> {
     let shown = files::shown(path, call.settings);
     store(call, path, bytes).map_err(|error| {
-        Fault::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))
+        ToolError::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))
     })?;
     result.print(format!("- [{title}]({})", Encoder::default().inline(&shown)));
     result.receipt.evidence.file = Some(path.display().to_string());
@@ -87,7 +87,7 @@ pub fn lines(
     lines: Vec<String>,
     advice: &str,
     result: &mut ToolResult,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     if let Some(path) = file {
         for line in lines {
             result.print(line);
@@ -108,7 +108,7 @@ pub fn lines(
 }
 
 /// Moves what the tool has said so far into the file.
-pub fn move_output(call: &Call, path: &Path, title: &str, result: &mut ToolResult) -> Result<(), Fault> {
+pub fn move_output(call: &Call, path: &Path, title: &str, result: &mut ToolResult) -> Result<(), ToolError> {
     let text: String = result.output.drain(..).map(|line| format!("{line}\n")).collect();
     write(call, path, title, text.as_bytes(), result)
 }

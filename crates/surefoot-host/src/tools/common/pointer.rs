@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use surefoot_browser::{Checked, Control, Delivery, Kind, Pointer, Problem, Purpose};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::target::Ref;
 use surefoot_core::tool::values::Button;
 use tokio::time::Instant;
@@ -28,7 +28,7 @@ pub async fn press(
     target: Ref,
     pointer: &Pointer,
     verb: Option<&str>,
-) -> Result<Pressed, Fault> {
+) -> Result<Pressed, ToolError> {
     let had_sent = cx.has_sent();
     let deadline = Instant::now() + cx.call.limits().action;
     let mut earlier_permit = None;
@@ -65,7 +65,7 @@ pub async fn press(
                 return Err(cx.explain(&cause.unwrap_or_else(|| Problem::Moving { line: control.line }.into())));
             }
             Delivery::Unseen if !has_written(cx) => {
-                return Err(Fault::uncertain(
+                return Err(ToolError::uncertain(
                     Code::Unresponsive,
                     "the press was sent, but was not seen to arrive. Look at the page before repeating it.",
                 ));
@@ -79,7 +79,7 @@ pub fn confirm_checked(
     cx: &mut ActionContext,
     pressed: &Pressed,
     is_wanted: impl Fn(Checked) -> bool,
-) -> Result<(), Fault> {
+) -> Result<(), ToolError> {
     cx.set_verified(pressed.checked.is_some());
     let Some(checked) = pressed.checked else { return Ok(()) };
     let label = pressed.control.line.label(&cx.tab.encoder());
@@ -93,7 +93,7 @@ pub fn confirm_checked(
     if is_wanted(checked) || cx.tab.page.status().dialog.is_some() {
         return Ok(());
     }
-    Err(Fault::failed(
+    Err(ToolError::failed(
         Code::Mismatch,
         format!("{label} is still {state}: the page did not take the click. It may say why."),
     )

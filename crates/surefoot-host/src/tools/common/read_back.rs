@@ -1,9 +1,9 @@
 //! Whether a field holds what it was given, at once and after the page has taken it in.
 
-use surefoot_browser::{Action, Chips, Committed, Control, Kind};
+use surefoot_browser::{Action, Chips, Control, FieldState, Kind};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::readback::{self, Likeness};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::readback::{self, Comparison};
 use surefoot_core::sensitive::is_sensitive;
 
 use crate::action::context::ActionContext;
@@ -14,7 +14,7 @@ const MAX_SHOWN_BYTES: usize = 300;
 pub struct Filled {
     pub control: Control,
     /// `None` if it could not be read.
-    pub held: Option<Committed>,
+    pub held: Option<FieldState>,
     /// The text that was typed into it, unless that was a secret or led to a choice.
     pub typed: Option<String>,
 }
@@ -25,26 +25,28 @@ pub async fn value_after(cx: &mut ActionContext<'_>, action: Action<'_>) -> Opti
     let target = action.control.line.reference();
     match cx.settle(action).await.report.as_mut()?.value.take() {
         // It may have been redrawn.
-        None => page.inspect(target).await.ok().map(|control| control.value),
+        None => page.elements.inspect(target).await.ok().map(|control| control.value),
         value => value,
     }
 }
 
-pub fn likeness(control: &Control, wanted: &str, shown: &str) -> Likeness {
+pub fn compare(control: &Control, wanted: &str, shown: &str) -> Comparison {
     match readback::compare(wanted, shown, control.decimal_mark) {
         // Leading zeros matter in a postcode, and not in a month.
-        Likeness::Different
+        Comparison::Different
             if control.line.role == "spinbutton"
                 && wanted.parse::<f64>().is_ok_and(|number| shown.parse() == Ok(number)) =>
         {
-            Likeness::Formatted
+            Comparison::Formatted
         }
-        Likeness::Different if control.kind == Kind::Editor && readback::is_drawn_part(wanted, shown) => Likeness::Part,
-        likeness => likeness,
+        Comparison::Different if control.kind == Kind::Editor && readback::is_drawn_part(wanted, shown) => {
+            Comparison::Part
+        }
+        compare => compare,
     }
 }
 
-pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Option<String>) -> Result<(), Fault> {
+pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Option<String>) -> Result<(), ToolError> {
     let label = control.line.label(&cx.tab.encoder());
     cx.set_verified(shown.is_some());
     let Some(shown) = shown else {
@@ -54,19 +56,19 @@ pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Opt
     if control.is_password {
         cx.result.add_evidence(label.clone(), "(hidden)");
         let differs = format!("{label} holds {} characters, which are not those given.", shown.chars().count());
-        return if shown == wanted { Ok(()) } else { Err(Fault::failed(Code::Mismatch, differs).about(&label)) };
+        return if shown == wanted { Ok(()) } else { Err(ToolError::failed(Code::Mismatch, differs).about(&label)) };
     }
     let short = shortened(cx, &shown);
     cx.texts.sensitive.extend(is_sensitive(&control.line.name).then(|| short.clone()));
     cx.result.add_evidence(label.clone(), short);
-    match likeness(control, wanted, &shown) {
-        Likeness::Same => {}
-        Likeness::Formatted => cx.result.note(format!("{label} shows it as {}", quoted(cx, &shown))),
-        Likeness::Part => {
+    match compare(control, wanted, &shown) {
+        Comparison::Same => {}
+        Comparison::Formatted => cx.result.note(format!("{label} shows it as {}", quoted(cx, &shown))),
+        Comparison::Part => {
             cx.set_verified(false);
             cx.result.note(format!("{label} draws only a part of the text, and that part is right"));
         }
-        Likeness::Different => {
+        Comparison::Different => {
             let held = shown.chars().count();
             let given = wanted.chars().count();
             let why = match control.max_length.filter(|most| *most < given) {
@@ -78,7 +80,7 @@ pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Opt
             let shown = quoted(cx, &shown);
             let wanted = quoted(cx, wanted);
             return Err(
-                Fault::failed(Code::Mismatch, format!("{label} holds {shown}, not {wanted}. {why}")).about(&label)
+                ToolError::failed(Code::Mismatch, format!("{label} holds {shown}, not {wanted}. {why}")).about(&label)
             );
         }
     }
@@ -86,23 +88,23 @@ pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Opt
 }
 
 /// Reads a field again once all have been filled and left. Returns whether it is known to hold what it was given.
-pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool) -> Result<bool, Fault> {
+pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool) -> Result<bool, ToolError> {
     let Filled { control, held, typed } = filled;
     let label = control.line.label(&cx.tab.encoder());
-    let (Some(held), Ok(now)) = (held, cx.tab.page.committed(control.line.reference()).await) else {
+    let (Some(held), Ok(now)) = (held, cx.tab.page.elements.field_state(control.line.reference()).await) else {
         // A form may put away what has been answered. The last field went before it could be read.
         if is_last && typed.is_some() {
             cx.result.note(format!("{label} could not be read once it was left, since the page moved on"));
         }
         return Ok(!is_last || typed.is_none());
     };
-    let is_like = |text: &String| likeness(control, text, &now.value) != Likeness::Different;
+    let is_like = |text: &String| compare(control, text, &now.value) != Comparison::Different;
     let is_kept = held.checked == now.checked && (is_like(&held.value) || typed.as_ref().is_some_and(is_like));
     if !is_kept && now.chips == Chips::Renamed {
         cx.result.note(format!("{label} made a chip of the text, which reads differently"));
         return Ok(false);
     }
-    let said = now.complaint.as_ref().filter(|complaint| !complaint.reason.is_empty());
+    let said = now.error.as_ref().filter(|error| !error.reason.is_empty());
     let said = said.map(|own| format!(" The page says (page data): {}", quoted(cx, &own.reason))).unwrap_or_default();
     if !is_kept {
         let message = match typed.as_ref().filter(|_| is_last || now.changed_on_leaving) {
@@ -114,11 +116,11 @@ pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool)
             None if is_last => format!("{label} changed again when it was left.{said}"),
             None => format!("{label} changed again while later fields were filled. Fill it once more.{said}"),
         };
-        return Err(Fault::failed(Code::Mismatch, message));
+        return Err(ToolError::failed(Code::Mismatch, message));
     }
-    match &now.complaint {
-        Some(complaint) if complaint.is_new => {
-            return Err(Fault::failed(Code::Mismatch, format!("the page marks {label} as invalid.{said}")));
+    match &now.error {
+        Some(error) if error.is_new => {
+            return Err(ToolError::failed(Code::Mismatch, format!("the page marks {label} as invalid.{said}")));
         }
         Some(_) => cx.result.note(format!("{label} is still marked as invalid")),
         None if now.chips == Chips::Same => cx.result.note(format!("{label} shows it as a chip")),
@@ -127,7 +129,7 @@ pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool)
         }
         None => {}
     }
-    Ok(now.complaint.is_none())
+    Ok(now.error.is_none())
 }
 
 fn shortened(cx: &ActionContext, text: &str) -> String {

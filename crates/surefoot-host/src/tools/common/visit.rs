@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::{TabRequirement, Tool, ToolCall};
 use tokio::time::{Instant, sleep_until, timeout};
@@ -36,7 +36,7 @@ pub struct Visit<'a> {
     context: TabContext,
 }
 
-pub fn wait_of(seconds: Option<f64>) -> Result<Duration, Fault> {
+pub fn wait_of(seconds: Option<f64>) -> Result<Duration, ToolError> {
     let seconds = Some(seconds.unwrap_or_default()).filter(|seconds| (0.0..=MAX_WAIT_SECONDS).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
@@ -44,13 +44,13 @@ pub fn wait_of(seconds: Option<f64>) -> Result<Duration, Fault> {
 }
 
 /// A client for a visit. If `settings` are isolated, it has the throwaway profile of `owner`.
-pub fn visitor(profiles: &Profiles, settings: &Settings, owner: &Session) -> Result<Arc<Session>, Fault> {
+pub fn visitor(profiles: &Profiles, settings: &Settings, owner: &Session) -> Result<Arc<Session>, ToolError> {
     Ok(Session::in_profile(&*profiles.get(None, settings, owner)?))
 }
 
 impl<'a> Visit<'a> {
     /// The tab is blank. [`Visit::close`] must follow.
-    pub async fn open(call: &Call<'a>, visitor: &'a Arc<Session>, settings: &'a Settings) -> Result<Self, Fault> {
+    pub async fn open(call: &Call<'a>, visitor: &'a Arc<Session>, settings: &'a Settings) -> Result<Self, ToolError> {
         let Call { state, services, .. } = *call;
         let caller = call.for_other(settings, visitor);
         let blank = ToolCall::of(&Navigate { url: "about:blank".into() });
@@ -63,27 +63,27 @@ impl<'a> Visit<'a> {
     }
 
     /// Navigates and settles, and then gives late tools `wait` more.
-    pub async fn go(&self, url: &str, wait: Duration) -> Result<(), Fault> {
+    pub async fn go(&self, url: &str, wait: Duration) -> Result<(), ToolError> {
         self.perform(Navigate { url: url.to_owned() }).await?;
         self.dismiss_dialogs().await?;
         if !wait.is_zero() {
             wait_for_late_tools(&self.caller, wait).await?;
             self.dismiss_dialogs().await?;
         }
-        if self.tab().page.is_blank() && url != "about:blank" {
-            return Err(Fault::failed(Code::NavigationFailed, "the address gave a file or nothing, and no page."));
+        if self.tab().page.frames.is_blank() && url != "about:blank" {
+            return Err(ToolError::failed(Code::NavigationFailed, "the address gave a file or nothing, and no page."));
         }
         Ok(())
     }
 
     pub async fn close(self) {
         let page = &self.context.tab.page;
-        _ = timeout(CLOSING_TIME, async { page.hands().await.close().await }).await;
+        _ = timeout(CLOSING_TIME, async { page.lock_input().await.close().await }).await;
         self.state.tabs.write_record();
     }
 
     /// An alert would keep the page from registering anything.
-    async fn dismiss_dialogs(&self) -> Result<(), Fault> {
+    async fn dismiss_dialogs(&self) -> Result<(), ToolError> {
         for _ in 0..MAX_DIALOGS {
             if self.tab().page.status().dialog.is_none() {
                 break;
@@ -94,7 +94,7 @@ impl<'a> Visit<'a> {
     }
 
     /// The error leaves out what was being done, which was in a tab that the caller never had.
-    async fn perform(&self, tool: impl Tool + Serialize + ActionHandler) -> Result<(), Fault> {
+    async fn perform(&self, tool: impl Tool + Serialize + ActionHandler) -> Result<(), ToolError> {
         let call = Call {
             budget: 0,
             shows_page: false,
@@ -114,11 +114,11 @@ impl<'a> Visit<'a> {
             | Code::OriginBlocked => cause.code,
             _ => Code::NavigationFailed,
         };
-        Err(Fault { code, details: Vec::new(), ..cause })
+        Err(ToolError { code, details: Vec::new(), ..cause })
     }
 }
 
 /// Nothing says that a page's list of tools is complete, so only time can tell.
-pub async fn wait_for_late_tools(caller: &Caller<'_>, wait: Duration) -> Result<(), Fault> {
+pub async fn wait_for_late_tools(caller: &Caller<'_>, wait: Duration) -> Result<(), ToolError> {
     caller.cancellable(sleep_until((Instant::now() + wait).min(caller.deadline() - READING_TIME))).await
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use surefoot_browser::PageTool;
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::rank::{self, Passage};
 use surefoot_core::receipt::{ListedPageTool, ToolEntry};
 use surefoot_core::settings::Settings;
@@ -23,13 +23,13 @@ const MAX_TOOLS: usize = 50;
 const MAX_DESCRIPTION_BYTES: usize = 1000;
 const MAX_SCHEMA_BYTES: usize = 8000;
 
-pub async fn for_client(call: &Call<'_>, tab: &Tab, find: Option<&str>) -> Result<ToolResult, Fault> {
+pub async fn for_client(call: &Call<'_>, tab: &Tab, find: Option<&str>) -> Result<ToolResult, ToolError> {
     let encoder = tab.encoder();
     if tab.page.status().dialog.is_none() {
         tab.page.check().map_err(|error| explain::browser_error(&error, &encoder))?;
     }
-    tab.page.survey_tools().await;
-    let tools = tab.page.tools();
+    tab.page.tools.refresh_all().await;
+    let tools = tab.page.tools.list();
     let hits = find.map_or_else(|| tools.iter().collect(), |query| search(query, &tools));
     let count = if find.is_some() { format!("{} of {}", hits.len(), tools.len()) } else { tools.len().to_string() };
     let mut result = ToolResult::read(call.tool(), format!("{count} page tools"));
@@ -83,7 +83,7 @@ pub fn for_mcp_server(settings: &Settings, session: &Session) -> Option<Vec<List
     }
     let Some(tab) = session.current.lock().clone().filter(|tab| tab.is_open()) else { return Some(Vec::new()) };
     let encoder = tab.encoder();
-    Some(tab.page.tools().iter().take(MAX_TOOLS).map(|tool| describe(tool, &encoder)).collect())
+    Some(tab.page.tools.list().iter().take(MAX_TOOLS).map(|tool| describe(tool, &encoder)).collect())
 }
 
 fn describe(tool: &PageTool, encoder: &Encoder) -> ListedPageTool {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use surefoot_browser::{PageTool, ToolAnswer};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::sensitive::is_sensitive;
 use surefoot_core::target::Ref;
 use surefoot_core::tool::{Behavior, Definition, InputName, StepValue, Tool, ToolKind, paths};
@@ -64,21 +64,21 @@ impl Tool for CallPageTool {
 
 #[async_trait]
 impl Handler for CallPageTool {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, Fault> {
+    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         if self.name.is_some() { broker::perform(call, self).await } else { broker::read(call, self).await }
     }
 }
 
 #[async_trait]
 impl ReadHandler for CallPageTool {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, Fault> {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         list::for_client(call, tab, self.find.as_deref()).await
     }
 }
 
 #[async_trait]
 impl ActionHandler for CallPageTool {
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), Fault> {
+    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.find.is_some() {
             return Err(invalid("name calls a tool, and find searches for one. Pass only one of them."));
         }
@@ -88,9 +88,9 @@ impl ActionHandler for CallPageTool {
         let input = Value::from(self.input.clone().unwrap_or_default());
         hide_passwords(&input, false, cx);
         page.check().map_err(|error| cx.explain(&error))?;
-        page.refresh_tools().await;
-        if namesakes(tab, name).is_empty() {
-            page.survey_tools().await;
+        page.tools.refresh().await;
+        if same_name(tab, name).is_empty() {
+            page.tools.refresh_all().await;
         }
         let tool = fresh_tool(cx, name)?;
         cx.describe(format!("page tool {}", tab.encoder().inline(&tool.full_name)));
@@ -104,7 +104,7 @@ impl ActionHandler for CallPageTool {
         sorted.sort_all_objects();
         let payload = Payload::PageTool { tool: Box::new(tool.clone()), input: sorted.clone(), form };
         let redacted = tab.encoder().redact_all(&sorted);
-        page.set_entered(paths::texts_in(&redacted));
+        page.network.set_entered(paths::texts_in(&redacted));
         let identity = tab.encoder().redact(&sorted.to_string()).into_owned();
         let mut submit = Submit::named(&tool.name, &[&tool.origin, "page tool", &tool.name, &identity]);
         // What a tool that only reads shows on the page is no refusal of it.
@@ -112,14 +112,14 @@ impl ActionHandler for CallPageTool {
         let permit = cx.begin_submit(submit.sending(payload)).await?;
         cx.needs_no_refs_after = true;
         // The browser calls by name, so the last look at the definition comes right before the call.
-        page.refresh_tools().await;
+        page.tools.refresh().await;
         let latest = fresh_tool(cx, name)?;
         if !latest.is_defined_as(&tool) {
             return Err(changed(cx, &latest, "has changed its"));
         }
-        let Some(invocation) = cx.send(async { action.call_tool(page, &latest, &input, &permit) }).await? else {
+        let Some(invocation) = cx.send(async { action.call_tool(&latest, &input, &permit) }).await? else {
             cx.unsend(false);
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::Stale,
                 "the tool's page has been replaced by another. Call it again if you mean the new one.",
             ));
@@ -128,7 +128,7 @@ impl ActionHandler for CallPageTool {
         cx.settle(action).await;
         answers::check_read_only(cx, &tool);
         followed?;
-        match page.conclude_tool(&invocation).await {
+        match page.tool_calls.conclude(&invocation).await {
             Some(answer @ ToolAnswer::Unfit(_)) => {
                 cx.unsend(false);
                 answers::report(cx, &invocation, answer)
@@ -144,26 +144,26 @@ impl ActionHandler for CallPageTool {
 }
 
 /// The page's tool of that name, if it is still the one that this client was told of.
-fn fresh_tool(cx: &ActionContext, name: &str) -> Result<PageTool, Fault> {
+fn fresh_tool(cx: &ActionContext, name: &str) -> Result<PageTool, ToolError> {
     let page = &cx.tab.page;
     let encoder = cx.tab.encoder();
     let shown = encoder.quote(&clip(name, 200));
-    let namesakes = namesakes(cx.tab, name);
-    let tool = match meant(name, &namesakes)[..] {
+    let same_name = same_name(cx.tab, name);
+    let tool = match meant(name, &same_name)[..] {
         [tool] => tool,
         [] => {
-            let tools = page.tools();
+            let tools = page.tools.list();
             let hint = suggest::hint(name, tools.iter().map(|tool| tool.full_name.as_str()));
             let advice = if tools.is_empty() {
                 "It offers none; act on its controls instead."
             } else {
                 "page_tool without a name lists its tools."
             };
-            return Err(Fault::refused(Code::NotFound, format!("the page has no tool {shown}.{hint} {advice}")));
+            return Err(ToolError::refused(Code::NotFound, format!("the page has no tool {shown}.{hint} {advice}")));
         }
         ref several => {
             let lines = several.iter().take(MAX_CANDIDATES).map(|tool| offers::brief(tool, true, &encoder));
-            return Err(Fault::refused(
+            return Err(ToolError::refused(
                 Code::Ambiguous,
                 format!("several frames have a tool {shown}. Pass one of these names."),
             )
@@ -182,8 +182,8 @@ fn fresh_tool(cx: &ActionContext, name: &str) -> Result<PageTool, Fault> {
     }
 }
 
-fn namesakes(tab: &Tab, name: &str) -> Vec<PageTool> {
-    tab.page.tools_named(name.split_once('@').map_or(name, |(bare, _)| bare))
+fn same_name(tab: &Tab, name: &str) -> Vec<PageTool> {
+    tab.page.tools.named(name.split_once('@').map_or(name, |(bare, _)| bare))
 }
 
 /// A full name means one tool. A frame's tool also answers to its bare name, unless the top document has that.
@@ -194,7 +194,7 @@ fn meant<'a>(name: &str, tools: &'a [PageTool]) -> Vec<&'a PageTool> {
     }
 }
 
-fn changed(cx: &ActionContext, tool: &PageTool, how: &str) -> Fault {
+fn changed(cx: &ActionContext, tool: &PageTool, how: &str) -> ToolError {
     let encoder = cx.tab.encoder();
     cx.call.with_view(cx.tab, |view| {
         view.tools.retain(|old| old.full_name != tool.full_name);
@@ -202,37 +202,34 @@ fn changed(cx: &ActionContext, tool: &PageTool, how: &str) -> Fault {
     });
     let message =
         format!("the page {how} tool {}. Call it again only if you mean this one.", encoder.quote(&tool.name));
-    Fault::refused(Code::Stale, message).with_details([offers::whole(tool, 2000, &encoder)])
+    ToolError::refused(Code::Stale, message).with_details([offers::whole(tool, 2000, &encoder)])
 }
 
 /// Gives the tool's form, if it has one.
-async fn check_input(cx: &mut ActionContext<'_>, tool: &PageTool, input: &Value) -> Result<Option<Ref>, Fault> {
+async fn check_input(cx: &mut ActionContext<'_>, tool: &PageTool, input: &Value) -> Result<Option<Ref>, ToolError> {
     let tab = cx.tab;
     let form_schema = tool.form.map(|_| tool_schema::for_form(&tool.schema));
     let form = match tool.form {
-        Some(_) => tab.page.watch_form(tool, input).await.map_err(|error| cx.explain(&error))?,
+        Some(_) => tab.page.tool_calls.watch_form(tool, input).await.map_err(|error| cx.explain(&error))?,
         None => Default::default(),
     };
-    tab.hide(&form.passwords);
+    tab.add_passwords(&form.passwords);
     let schema = form_schema.as_ref().unwrap_or(&tool.schema);
     let encoder = tab.encoder();
     if let Err(mismatch) = tool_schema::check_input(schema, input) {
-        let problems = mismatch.problems.iter().map(|problem| format!("- {}", encoder.inline(problem)));
+        let problems = mismatch.errors.iter().map(|problem| format!("- {}", encoder.inline(problem)));
         let schema = format!("- schema: {}", clip(&encoder.json(&mismatch.schema_part), 1500));
-        return Err(Fault::refused(Code::InvalidInput, "the input does not fit the tool's schema.")
+        return Err(ToolError::refused(Code::InvalidInput, "the input does not fit the tool's schema.")
             .with_details(problems.chain([schema])));
     }
     if let Some(name) = form.disabled_choices.first() {
-        return Err(Fault::refused(
+        return Err(ToolError::refused(
             Code::Disabled,
             format!("that option of {} is disabled. Choose another.", encoder.quote(name)),
         ));
     }
-    let unusable = if tool.has_lost_schema {
-        Some("it is too large or deep".into())
-    } else {
-        tool_schema::why_unchecked(schema, input)
-    };
+    let unusable =
+        if tool.has_lost_schema { Some("it is too large or deep".into()) } else { tool_schema::why_unusable(schema) };
     if let Some(why) = unusable {
         cx.result.note(format!("the input was not checked, since the schema is unusable: {}", encoder.inline(&why)));
     }
@@ -243,7 +240,7 @@ fn hide_passwords(value: &Value, is_secret: bool, cx: &ActionContext) {
     match value {
         // The name of a secret is none itself.
         Value::String(text) if is_secret && matches!(cx.call.secret(text), Ok(None)) => {
-            cx.tab.hide(std::slice::from_ref(text))
+            cx.tab.add_passwords(std::slice::from_ref(text))
         }
         Value::Array(items) => {
             for item in items {

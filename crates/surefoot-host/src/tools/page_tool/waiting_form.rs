@@ -3,18 +3,18 @@
 use serde_json::{Map, Value};
 use surefoot_browser::{FormState, Invocation, Submit};
 use surefoot_core::encode::clip;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_core::readback::{self, Likeness};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_core::readback::{self, Comparison};
 
 use crate::action::context::ActionContext;
 
 const MAX_VALUES_SHOWN: usize = 30;
 
-pub async fn report(cx: &mut ActionContext<'_>, invocation: &Invocation, input: &Value) -> Result<(), Fault> {
+pub async fn report(cx: &mut ActionContext<'_>, invocation: &Invocation, input: &Value) -> Result<(), ToolError> {
     let page = &cx.tab.page;
     let encoder = cx.tab.encoder();
     let FormState { submit, values, secret_names, invalid, button } =
-        page.form_state(invocation).await.map_err(|error| cx.explain(&error))?;
+        page.tool_calls.form_state(invocation).await.map_err(|error| cx.explain(&error))?;
     if submit != Submit::None {
         cx.result.note("the page has submitted the form; a later reply gives its result");
         return Ok(());
@@ -49,7 +49,7 @@ pub async fn report(cx: &mut ActionContext<'_>, invocation: &Invocation, input: 
                 encoder.quote(&clip(name, 100)),
                 shown(&safe(name, &input[name]))
             );
-            Err(Fault::failed(Code::Mismatch, message))
+            Err(ToolError::failed(Code::Mismatch, message))
         }
         None => Ok(()),
     }
@@ -57,7 +57,7 @@ pub async fn report(cx: &mut ActionContext<'_>, invocation: &Invocation, input: 
 
 fn is_alike(asked: &Value, held: &Value) -> bool {
     match (asked, held) {
-        (Value::String(asked), Value::String(held)) => readback::compare(asked, held, None) != Likeness::Different,
+        (Value::String(asked), Value::String(held)) => readback::compare(asked, held, None) != Comparison::Different,
         (Value::Number(asked), Value::Number(held)) => asked.as_f64() == held.as_f64(),
         (Value::Array(asked), Value::Array(held)) => {
             asked.len() == held.len() && asked.iter().all(|one| held.contains(one))

@@ -8,11 +8,11 @@ use clap::ArgMatches;
 use serde_json::{Map, Value, json};
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Program;
 use surefoot_core::receipt::Outcome;
 use surefoot_host::{Reply, catalog};
-use surefoot_rows::{Contract, Rejection, Row, Rows, Veil};
+use surefoot_rows::{InputContract, InvalidFile, RedactInput, Row, Rows};
 
 use super::flags;
 use crate::cli::output::{Exit, Failure, Output, note};
@@ -44,7 +44,8 @@ pub async fn check(
     may_be_disabled: bool,
     output: Output,
 ) -> Result<ControlFlow<Exit, (Program, String, Checked)>, Failure> {
-    let ((name, shared), is_check) = (run::name_and_input(matches)?, matches.get_flag("check"));
+    let (name, shared) = run::name_and_input(matches)?;
+    let is_check = matches.get_flag("check");
     let file = matches.get_one::<PathBuf>("each").cloned().unwrap_or_default();
     let prefix = match matches.get_one::<String>("key") {
         None => "row:".to_owned(),
@@ -59,18 +60,20 @@ pub async fn check(
         return Err(Failure::Usage(format!("{name} takes no input, so a row has nothing to give it.")));
     }
 
-    let problems_of =
+    let validate =
         |input: &Value| program.accept(input.as_object().cloned().unwrap_or_default()).err().unwrap_or_default();
-    let veil = |input: &Map<String, Value>| program.veil(input).0;
+    let redact_input = |input: &Map<String, Value>| program.redact_input(input).0;
     let for_key = |input: &Map<String, Value>| program.without_passwords(input);
-    let contract = Contract { schema: &program.input, shared: &shared, problems_of: &problems_of, veil: &for_key };
+    let contract = InputContract { schema: &program.input, shared: &shared, validate: &validate, redact: &for_key };
     let rows = match surefoot_rows::check(&file, &flags::options(matches), &contract) {
         Ok(rows) => rows,
-        Err(rejection) => return Ok(Break(reject(&rejection, output)?)),
+        Err(invalid) => return Ok(Break(reject(&invalid, output)?)),
     };
-    rows.notes.iter().for_each(|text| note(&format!("{}: {text}", file.display())));
+    for text in &rows.notes {
+        note(&format!("{}: {text}", file.display()));
+    }
     if is_check {
-        return match print_rows(rows, &veil, output) {
+        return match print_rows(rows, &redact_input, output) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Break(Exit::Success)),
         };
@@ -82,7 +85,7 @@ pub async fn check(
 async fn program(link: &Link, name: &str, may_be_disabled: bool) -> Result<(Program, String), Box<Reply>> {
     let reply = link.admin(AdminCommand::Show { program: name.into() }).await;
     let Some(shown) = reply.receipt.evidence.program.clone() else { return Err(reply.into()) };
-    let refuse = |code, message: String| Box::new(Reply::of_error("run", &Fault::refused(code, message)));
+    let refuse = |code, message: String| Box::new(Reply::of_error("run", &ToolError::refused(code, message)));
     if !shown.enabled && !may_be_disabled {
         let advice = format!("Read it, and run `surefoot program enable {name}`.");
         return Err(refuse(Code::NotEnabled, format!("program {name} is not enabled as it is now. {advice}")));
@@ -93,14 +96,14 @@ async fn program(link: &Link, name: &str, may_be_disabled: bool) -> Result<(Prog
     Ok((program, shown.details.map(|details| details.hash).unwrap_or_default()))
 }
 
-fn reject(rejection: &Rejection, output: Output) -> io::Result<Exit> {
-    let text = format!("{rejection}\nNo row was run.");
+fn reject(invalid: &InvalidFile, output: Output) -> io::Result<Exit> {
+    let text = format!("{invalid}\nNo row was run.");
     if output.is_json {
         let summary = text.lines().next();
-        let Rejection { file, sheet, problems, count } = rejection;
+        let InvalidFile { file, sheet, errors, count } = invalid;
         let json = json!({
             "outcome": Outcome::Refused, "code": Code::InvalidInput, "summary": summary,
-            "file": file, "sheet": sheet, "problems": problems, "problemCount": count, "text": text,
+            "file": file, "sheet": sheet, "problems": errors, "problemCount": count, "text": text,
         });
         output.print(&text, &json)?;
     } else {
@@ -110,14 +113,17 @@ fn reject(rejection: &Rejection, output: Output) -> io::Result<Exit> {
 }
 
 /// One at a time, also as JSON, since there may be a million.
-fn print_rows(rows: Rows, veil: Veil<'_>, output: Output) -> io::Result<()> {
-    let (mut out, encoder, total) = (io::BufWriter::new(io::stdout().lock()), Encoder::default(), rows.total);
+fn print_rows(rows: Rows, redact_input: RedactInput<'_>, output: Output) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let encoder = Encoder::default();
+    let total = rows.total;
     if output.is_json {
         write!(out, r#"{{"total":{total},"notes":{},"rows":["#, encoder.json(&json!(rows.notes)))?;
     }
     for (index, row) in rows.enumerate() {
         let Row { number, input, .. } = row?;
-        let (input, comma) = (encoder.json(&veil(&input).into()), if index == 0 { "" } else { "," });
+        let input = encoder.json(&redact_input(&input).into());
+        let comma = if index == 0 { "" } else { "," };
         match output.is_json {
             true => write!(out, r#"{comma}{{"row":{number},"input":{input}}}"#)?,
             false => writeln!(out, "row {number}: {input}")?,

@@ -1,10 +1,10 @@
 //! `surefoot run NAME --each FILE`: checks every row, then runs those that are left.
 
 pub mod checked;
-pub mod ending;
 pub mod flags;
 mod on_host;
 pub mod report;
+pub mod row_result;
 pub mod schedule;
 
 use std::io;
@@ -15,14 +15,16 @@ use clap::ArgMatches;
 
 use self::flags::MAX_LOCAL_PARALLEL;
 use self::on_host::OnHost;
-use self::report::{Bar, Report};
-use self::schedule::Brakes;
+use self::report::{ProgressLine, Report};
+use self::schedule::StopSignals;
 use super::call::Shell;
 use super::output::{Exit, Failure};
 use crate::platform;
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let (link, pace, is_dry) = (shell.link(), flags::pace(matches, 1), matches.get_flag("dry-run"));
+    let link = shell.link();
+    let pace = flags::pace(matches, 1);
+    let is_dry = matches.get_flag("dry-run");
     if pace.parallel > MAX_LOCAL_PARALLEL {
         return Err(Failure::Usage(format!("--parallel is at most {MAX_LOCAL_PARALLEL}, except with --fleet.")));
     }
@@ -31,35 +33,38 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         Break(exit) => return Ok(exit),
     };
     let mut report = Report::new(&shell, matches, &program, &checked)?;
-    let (bar, brakes, can_be_edited) = (report.bar.clone(), Brakes::default(), matches.contains_id("key-column"));
+    let bar = report.bar.clone();
+    let signals = StopSignals::default();
+    let can_be_edited = matches.contains_id("key-column");
     let runner = OnHost { link: &link, program: &program.name, is_dry, can_be_edited, bar: bar.clone() };
-    let cut =
-        with_brakes(&brakes, &bar, schedule::run_all(checked.keyed()?, &runner, pace, &brakes, &mut report)).await;
+    let stop_reason =
+        with_interrupts(&signals, &bar, schedule::run_all(checked.keyed()?, &runner, pace, &signals, &mut report))
+            .await;
     link.close().await;
-    report.finish(cut, &[], shell.output)
+    report.finish(stop_reason, &[], shell.output)
 }
 
 /// The first Ctrl-C lets the running rows end, and the second stops them.
-pub async fn with_brakes<T, E: Into<anyhow::Error>>(
-    brakes: &Brakes,
-    bar: &Bar,
+pub async fn with_interrupts<T, E: Into<anyhow::Error>>(
+    signals: &StopSignals,
+    bar: &ProgressLine,
     work: impl Future<Output = Result<T, E>>,
 ) -> anyhow::Result<T> {
     let first = platform::interruption()?;
-    let brake = async {
+    let escalate = async {
         first.await;
         let second = platform::interruption()?;
-        brakes.drain.cancel();
+        signals.drain.cancel();
         bar.say("Starting no more rows, and waiting for those that are running. Ctrl-C again stops them too.");
         second.await;
         let third = platform::interruption()?;
-        brakes.halt.cancel();
+        signals.halt.cancel();
         bar.say("Stopping them.");
         third.await;
         Ok::<_, io::Error>(())
     };
     tokio::select! {
         done = work => done.map_err(Into::into),
-        braked = brake => braked.map_err(Into::into).and(Err(anyhow!("it was interrupted three times"))),
+        interrupted = escalate => interrupted.map_err(Into::into).and(Err(anyhow!("it was interrupted three times"))),
     }
 }

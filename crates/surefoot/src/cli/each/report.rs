@@ -1,4 +1,4 @@
-//! What a person sees of the rows: a bar and each trouble as it comes, the results file, and the sum at the end.
+//! What a person sees of the rows: a progress bar, each failure as it comes, the results file, and a summary.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,15 +9,15 @@ use anyhow::Context;
 use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value, json};
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::program::Program;
 use surefoot_core::settings::Settings;
 use surefoot_rows::Row;
 use surefoot_rows::results::{Format, Line, Results};
 
 use super::checked::Checked;
-use super::ending::{Ending, Status};
-use super::schedule::{Cut, Observer};
+use super::row_result::{RowResult, Status};
+use super::schedule::{Observer, StopReason};
 use crate::cli::call::Shell;
 use crate::cli::output::{Exit, Failure, Output, note};
 
@@ -26,10 +26,10 @@ const STATUSES: [Status; 7] = {
     [Succeeded, Ready, Failed, Uncertain, Stopped, Running, NotRun]
 };
 /// Of the rows that need a look, so many are printed. The results file has all.
-const MAX_TROUBLES: usize = 100;
+const MAX_ROWS_PRINTED: usize = 100;
 
 pub struct Report<'a> {
-    pub bar: Bar,
+    pub bar: ProgressLine,
     results: Results,
     path: PathBuf,
     program: &'a Program,
@@ -37,14 +37,14 @@ pub struct Report<'a> {
     ended: u64,
     counts: BTreeMap<Status, u64>,
     earlier: u64,
-    troubles: Vec<Value>,
+    unsuccessful: Vec<Value>,
 }
 
 /// It is drawn only on a terminal. What is said through it is printed anywhere.
 #[derive(Clone)]
-pub struct Bar(ProgressBar);
+pub struct ProgressLine(ProgressBar);
 
-impl Bar {
+impl ProgressLine {
     fn new(total: u64) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left{msg}");
         let bar = ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
@@ -71,7 +71,8 @@ impl Bar {
 impl<'a> Report<'a> {
     /// It makes the results file anew.
     pub fn new(shell: &Shell, matches: &ArgMatches, program: &'a Program, checked: &Checked) -> Result<Self, Failure> {
-        let (Checked { file, rows, .. }, is_dry) = (checked, matches.get_flag("dry-run"));
+        let Checked { file, rows, .. } = checked;
+        let is_dry = matches.get_flag("dry-run");
         let (path, format) = match matches.get_one::<(PathBuf, Format)>("results") {
             Some(given) => given.clone(),
             None => (usual_file(&shell.config.settings, file, &program.name, is_dry), Format::Separated(',')),
@@ -88,21 +89,26 @@ impl<'a> Report<'a> {
         }
         let results = Results::create(&path, format, rows.fields.clone(), result_fields.cloned().collect())
             .with_context(unwritable)?;
-        let (bar, notes, counts, troubles) = (Bar::new(rows.total), rows.notes.clone(), BTreeMap::new(), Vec::new());
-        Ok(Self { bar, results, path, program, notes, ended: 0, counts, earlier: 0, troubles })
+        let bar = ProgressLine::new(rows.total);
+        let notes = rows.notes.clone();
+        let counts = BTreeMap::new();
+        let unsuccessful = Vec::new();
+        Ok(Self { bar, results, path, program, notes, ended: 0, counts, earlier: 0, unsuccessful })
     }
 
-    /// Prints the sum, with `more` in its JSON.
+    /// Prints the summary, with `more` in its JSON.
     pub fn finish(
         self,
-        cut: anyhow::Result<Option<Cut>>,
+        stop_reason: anyhow::Result<Option<StopReason>>,
         more: &[(&str, Value)],
         output: Output,
     ) -> Result<Exit, Failure> {
         self.bar.clear();
         let incomplete = || format!("{} is not complete. The same command does what is left", self.path.display());
-        let (exit, text, mut json) = self.sum(cut.with_context(incomplete)?);
-        more.iter().for_each(|(name, value)| json[name] = value.clone());
+        let (exit, text, mut json) = self.summary(stop_reason.with_context(incomplete)?);
+        for (name, value) in more.iter() {
+            json[name] = value.clone();
+        }
         output.print(&text, &json)?;
         Ok(exit)
     }
@@ -112,7 +118,7 @@ impl<'a> Report<'a> {
     }
 
     /// The worst that happened to any row decides.
-    fn sum(&self, cut: Option<Cut>) -> (Exit, String, Value) {
+    fn summary(&self, stop_reason: Option<StopReason>) -> (Exit, String, Value) {
         let total: u64 = self.counts.values().sum();
         let left = self.count(Status::Stopped) + self.count(Status::Running) + self.count(Status::NotRun);
         let (exit, status) = match (self.count(Status::Uncertain), self.count(Status::Failed), left) {
@@ -127,8 +133,8 @@ impl<'a> Report<'a> {
         };
         let parts: Vec<String> = self.counts.iter().map(part).collect();
         let mut lines = vec![format!("{total} {}: {}", if total == 1 { "row" } else { "rows" }, parts.join(", "))];
-        if cut == Some(Cut::Failures) {
-            lines.push("It stopped after repeated failures. Mend their cause, or raise --max-failures.".into());
+        if stop_reason == Some(StopReason::Failures) {
+            lines.push("It stopped after repeated failures. Fix their cause, or raise --max-failures.".into());
         }
         if exit == Exit::Uncertain {
             lines.push("An uncertain row is not sent again. Look on the site, then run `surefoot settle RUN done` or `not-done`.".into());
@@ -145,8 +151,8 @@ impl<'a> Report<'a> {
             "total": total,
             "counts": counts,
             "earlier": self.earlier,
-            "stoppedBy": cut,
-            "troubles": self.troubles,
+            "stoppedBy": stop_reason,
+            "troubles": self.unsuccessful,
             "results": self.path.to_string_lossy(),
             "text": text,
             "notes": self.notes,
@@ -156,25 +162,25 @@ impl<'a> Report<'a> {
 }
 
 impl Observer for Report<'_> {
-    fn ended(&mut self, row: &Row, ending: &Ending) {
+    fn ended(&mut self, row: &Row, row_result: &RowResult) {
         self.ended += 1;
         self.bar.reach(self.ended);
-        if ending.is_earlier {
+        if row_result.is_earlier {
             self.bar.0.reset_eta();
         }
-        if is_trouble(ending) && self.troubles.len() < MAX_TROUBLES {
-            let run = ending.run.as_ref().map(|run| format!(" ({run})")).unwrap_or_default();
-            let message = ending.message.as_deref().unwrap_or_default();
-            self.bar.say(&format!("row {} {}{run}: {message}", row.number, name(ending.status)));
+        if needs_a_look(row_result) && self.unsuccessful.len() < MAX_ROWS_PRINTED {
+            let run = row_result.run.as_ref().map(|run| format!(" ({run})")).unwrap_or_default();
+            let message = row_result.message.as_deref().unwrap_or_default();
+            self.bar.say(&format!("row {} {}{run}: {message}", row.number, name(row_result.status)));
         }
     }
 
-    fn record(&mut self, row: &Row, ending: &Ending) -> io::Result<()> {
-        let Ending { status, run, code, message, result, .. } = ending;
+    fn record(&mut self, row: &Row, row_result: &RowResult) -> io::Result<()> {
+        let RowResult { status, run, code, message, result, .. } = row_result;
         *self.counts.entry(*status).or_default() += 1;
-        self.earlier += u64::from(ending.is_earlier && *status == Status::Succeeded);
-        if is_trouble(ending) && self.troubles.len() < MAX_TROUBLES {
-            self.troubles
+        self.earlier += u64::from(row_result.is_earlier && *status == Status::Succeeded);
+        if needs_a_look(row_result) && self.unsuccessful.len() < MAX_ROWS_PRINTED {
+            self.unsuccessful
                 .push(json!({ "row": row.number, "status": status, "run": run, "code": code, "message": message }));
         }
         if let bad @ 1.. = self.count(Status::Failed) + self.count(Status::Uncertain) {
@@ -187,7 +193,7 @@ impl Observer for Report<'_> {
             code: code.map(Code::as_str),
             message: message.as_deref(),
             key: &row.key,
-            input: &self.program.veil(&row.input).0,
+            input: &self.program.redact_input(&row.input).0,
             result,
         })
     }
@@ -198,8 +204,8 @@ fn usual_file(settings: &Settings, rows: &Path, program: &str, is_dry: bool) -> 
     settings.output_folder().join(format!("{stem}.{program}.{}.csv", if is_dry { "dry-run" } else { "results" }))
 }
 
-fn is_trouble(ending: &Ending) -> bool {
-    !matches!(ending.status, Status::Succeeded | Status::Ready | Status::NotRun)
+fn needs_a_look(row_result: &RowResult) -> bool {
+    !matches!(row_result.status, Status::Succeeded | Status::Ready | Status::NotRun)
 }
 
 fn name(status: Status) -> String {

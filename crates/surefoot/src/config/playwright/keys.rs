@@ -253,7 +253,8 @@ fn http_credentials(config: &mut Config, given: &Given<'_>) -> Result<(), String
     let (username, password) = username.zip(password).ok_or("needs a username and a password")?;
     let origin =
         origin.map(|origin| web_origin(origin).ok_or("has an origin that does not start with http:// or https://"));
-    let (username, password) = (username.to_owned(), Private(password.to_owned()));
+    let username = username.to_owned();
+    let password = Private(password.to_owned());
     config.settings.context.http_credentials = Some(Credentials { username, password, origin: origin.transpose()? });
     Ok(())
 }

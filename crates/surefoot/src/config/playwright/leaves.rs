@@ -70,7 +70,8 @@ fn scalar(value: &ast::Value<'_>) -> Option<String> {
 
 /// The dialect of Node's `ini`: dotted keys, sections, and `key[] = item` for each item of a list.
 fn ini(text: &str) -> Result<Vec<Leaf>, (usize, String)> {
-    let (mut leaves, mut section) = (Vec::<Leaf>::new(), String::new());
+    let mut leaves = Vec::<Leaf>::new();
+    let mut section = String::new();
     for (line, content) in (1..).zip(text.lines().map(str::trim)) {
         if content.is_empty() || content.starts_with([';', '#']) {
             continue;

@@ -37,7 +37,8 @@ pub fn apply_file(config: &mut Config, path: &Path) -> Result<()> {
     // In the table's order, since some keys refine an earlier one.
     grouped.sort_by_key(|(key, _)| KEYS.iter().position(|other| other.path == key.path));
 
-    let (mut entries, mut own) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut own = Vec::new();
     for (key, leaves) in grouped {
         let origin = format!("{}: {}", place(leaves[0].line), key.path);
         let Some(values) = values_of(key, &leaves).map_err(|problem| anyhow!("{origin} {problem}."))? else { continue };

@@ -24,7 +24,9 @@ pub const SETTINGS: &[Setting] = &[
         in_project: InProject::Refused,
         apply: |config, given| {
             let settings = &mut config.settings;
-            (settings.isolated, settings.profile, settings.attach.endpoint) = (false, None, None);
+            settings.isolated = false;
+            settings.profile = None;
+            settings.attach.endpoint = None;
             given.path().map(|path| settings.user_data_dir = Some(path))
         },
     },
@@ -149,7 +151,9 @@ pub const SETTINGS: &[Setting] = &[
                 }
             };
             let settings = &mut config.settings;
-            (settings.isolated, settings.profile, settings.user_data_dir) = (false, None, None);
+            settings.isolated = false;
+            settings.profile = None;
+            settings.user_data_dir = None;
             settings.attach.endpoint = Some(endpoint);
             Ok(())
         },

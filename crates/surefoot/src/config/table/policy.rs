@@ -39,7 +39,8 @@ pub const SETTINGS: &[Setting] = &[
         shape: Shape::Many("ORIGINS", ';'),
         help: "The only origins that pages may reach, such as 'https://example.com;http://localhost:*'",
         in_project: InProject::Only("a part of the user's list", |before, after| {
-            let (user, own) = (&before.settings.allowed_origins, &after.settings.allowed_origins);
+            let user = &before.settings.allowed_origins;
+            let own = &after.settings.allowed_origins;
             user.is_empty() || (!own.is_empty() && own.iter().all(|own| user.iter().any(|user| user.covers(own))))
         }),
         apply: |config, given| {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use surefoot_core::condition::{Condition, Expression, Names, Variables};
 use surefoot_core::encode::{Encoder, clip};
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::{Template, step_tool};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::tool::{Definition, ToolCall};
@@ -62,7 +62,7 @@ struct StepRequest {
 }
 
 /// Gives what the program's `main` returned. What it printed goes into the run's evidence.
-pub async fn drive(run: &Arc<Run>) -> Result<Value, Fault> {
+pub async fn drive(run: &Arc<Run>) -> Result<Value, ToolError> {
     let (file, source) = run.loaded.python.as_ref().ok_or_else(|| invalid("the program names no Python file."))?;
     let name = run.encoder().inline(&file.file_name().unwrap_or_default().to_string_lossy());
     let start = json!({
@@ -76,21 +76,21 @@ pub async fn drive(run: &Arc<Run>) -> Result<Value, Fault> {
         return result;
     }
     run.evidence.lock().values.insert("printed".into(), printed.as_str().into());
-    result.map_err(|fault| match fault.code {
-        Code::PythonError => fault.with_details(["It printed:".into()]).with_details(last_lines(run, &printed)),
-        _ => fault,
+    result.map_err(|error| match error.code {
+        Code::PythonError => error.with_details(["It printed:".into()]).with_details(last_lines(run, &printed)),
+        _ => error,
     })
 }
 
-async fn converse(run: &Arc<Run>, name: &str, start: Value, process: &mut Process) -> Result<Value, Fault> {
-    process.begin(start).await.map_err(|fault| at(name, fault))?;
-    let mut last_fault = None;
+async fn converse(run: &Arc<Run>, name: &str, start: Value, process: &mut Process) -> Result<Value, ToolError> {
+    process.begin(start).await.map_err(|error| at(name, error))?;
+    let mut last_error = None;
     let mut has_returned = false;
     loop {
-        let line = process.receive().await.map_err(|fault| at(name, fault))?;
+        let line = process.receive().await.map_err(|error| at(name, error))?;
         let Message { line, request } = serde_json::from_str(&line).map_err(|error| {
             let cause = run.encoder().inline(&clip(&error.to_string(), 200));
-            Fault::failed(Code::PythonError, format!("{name} sent the host what is no request ({cause})."))
+            ToolError::failed(Code::PythonError, format!("{name} sent the host what is no request ({cause})."))
         })?;
         let label = line.map_or(name.to_owned(), |line| format!("{name} line {line}"));
         let done = match request {
@@ -101,35 +101,35 @@ async fn converse(run: &Arc<Run>, name: &str, start: Value, process: &mut Proces
             Request::Raised { summary, trace, is_last_step } => {
                 process.let_exit().await;
                 let message = format!("{name} raised {}", run.encoder().inline(&summary));
-                let raised = || Fault::failed(Code::PythonError, message).with_details(last_lines(run, &trace));
-                return Err(last_fault.filter(|_| is_last_step).unwrap_or_else(raised));
+                let raised = || ToolError::failed(Code::PythonError, message).with_details(last_lines(run, &trace));
+                return Err(last_error.filter(|_| is_last_step).unwrap_or_else(raised));
             }
             Request::Returns { expressions } => {
                 has_returned = true;
-                returns(run, expressions).await.map_err(|fault| at(&label, fault))
+                returns(run, expressions).await.map_err(|error| at(&label, error))
             }
             // What `returns` read is not kept, so a run that was picked up could go another way after it.
             _ if has_returned => Err(at(&label, invalid("nothing may follow returns()."))),
             Request::Value { expression, item } => {
-                value(run, &expression, item).await.map_err(|fault| at(&label, fault))
+                value(run, &expression, item).await.map_err(|error| at(&label, error))
             }
             Request::Step(asked) => match step(label.clone(), asked) {
                 Ok(step) => perform::step(run, step).await,
-                Err(fault) => Err(at(&label, fault)),
+                Err(error) => Err(at(&label, error)),
             },
         };
         // No `except` can take a run past an uncertain commit, a denial or the end of a dry run.
-        if let Err(fault) = &done
+        if let Err(error) = &done
             && run.log.lock().halted_by().is_some()
         {
-            return Err(fault.clone());
+            return Err(error.clone());
         }
-        last_fault = done.as_ref().err().cloned();
-        process.send(&reply(done)).await.map_err(|fault| at(name, fault))?;
+        last_error = done.as_ref().err().cloned();
+        process.send(&reply(done)).await.map_err(|error| at(name, error))?;
     }
 }
 
-fn step(label: String, asked: Value) -> Result<Step, Fault> {
+fn step(label: String, asked: Value) -> Result<Step, ToolError> {
     let StepRequest { tool, arguments, id, commit, confirm, expect, approve, item } = serde_json::from_value(asked)
         .map_err(|_| invalid("commit takes True or False, and id, confirm, expect and approve take text."))?;
     if ["idempotencyKey", "resend", "task"].iter().any(|term| arguments.contains_key(*term)) {
@@ -157,12 +157,12 @@ fn step(label: String, asked: Value) -> Result<Step, Fault> {
     })
 }
 
-async fn value(run: &Arc<Run>, source: &str, item: Value) -> Result<StepOutput, Fault> {
+async fn value(run: &Arc<Run>, source: &str, item: Value) -> Result<StepOutput, ToolError> {
     let expression = Expression::parse(source, &Names::any()).map_err(unparsed)?;
     Ok(StepOutput { value: evaluate::evaluate(run, &expression, &locals(item)).await?, receipt: None })
 }
 
-async fn returns(run: &Arc<Run>, sources: BTreeMap<String, String>) -> Result<StepOutput, Fault> {
+async fn returns(run: &Arc<Run>, sources: BTreeMap<String, String>) -> Result<StepOutput, ToolError> {
     let field =
         |(name, source): (String, String)| Ok((name, Template::Whole(Expression::parse(&source, &Names::any())?)));
     let fields = sources.into_iter().map(field).collect::<Result<_, surefoot_core::condition::ConditionError>>();
@@ -176,20 +176,20 @@ fn locals(item: Value) -> Variables {
     Variables::from_iter([("item".into(), item)])
 }
 
-fn unparsed(error: impl std::fmt::Display) -> Fault {
+fn unparsed(error: impl std::fmt::Display) -> ToolError {
     let cause = surefoot_core::encode::Encoder::default().inline(&clip(&error.to_string(), 500));
-    Fault::refused(Code::InvalidCondition, cause)
+    ToolError::refused(Code::InvalidCondition, cause)
 }
 
-fn reply(done: Result<StepOutput, Fault>) -> Value {
+fn reply(done: Result<StepOutput, ToolError>) -> Value {
     match done {
         Ok(StepOutput { value, receipt }) => {
             let receipt = receipt.unwrap_or_else(|| Receipt::new("run", Outcome::Delivered, "nothing was sent now"));
             json!({ "text": receipt.verdict(), "receipt": receipt, "value": value })
         }
-        Err(fault) => {
-            let receipt = Receipt::of_error("run", &fault);
-            json!({ "text": ([vec![receipt.verdict()], fault.details].concat().join("\n")), "receipt": receipt, "value": null })
+        Err(error) => {
+            let receipt = Receipt::of_error("run", &error);
+            json!({ "text": ([vec![receipt.verdict()], error.details].concat().join("\n")), "receipt": receipt, "value": null })
         }
     }
 }
@@ -201,7 +201,7 @@ fn last_lines(run: &Arc<Run>, text: &str) -> Vec<String> {
 }
 
 /// `name` is a step's or its tool's.
-fn step_definition(name: &str) -> Result<&'static Definition, Fault> {
+fn step_definition(name: &str) -> Result<&'static Definition, ToolError> {
     let found = step_tool(tools::definitions(), name.trim_start_matches("browser_"));
     found.ok_or_else(|| invalid(format!("{} is no step of a program.", Encoder::default().inline(&clip(name, 100)))))
 }

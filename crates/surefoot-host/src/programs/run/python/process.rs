@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
@@ -70,7 +70,7 @@ struct Printed {
 }
 
 impl Process {
-    pub fn spawn(settings: &Settings, cancel: CancellationToken) -> Result<Self, Fault> {
+    pub fn spawn(settings: &Settings, cancel: CancellationToken) -> Result<Self, ToolError> {
         let interpreter = settings.python.clone().unwrap_or_else(|| USUAL_INTERPRETER.into());
         let mut command = Command::new(&interpreter);
         command
@@ -84,7 +84,7 @@ impl Process {
         let unstarted = |cause: String| {
             let shown = Encoder::default().quote(&interpreter.to_string_lossy());
             let message = format!("cannot start {shown} ({cause}). Install Python 3.10 or later, or pass --python.");
-            Fault::refused(Code::PythonError, message)
+            ToolError::refused(Code::PythonError, message)
         };
         let mut child = command.spawn().map_err(|error| unstarted(error.to_string()))?;
         let (Some(replies), Some(requests), Some(stderr)) =
@@ -105,7 +105,7 @@ impl Process {
         })
     }
 
-    pub async fn begin(&mut self, mut start: Value) -> Result<(), Fault> {
+    pub async fn begin(&mut self, mut start: Value) -> Result<(), ToolError> {
         start["modules"] = MODULES.iter().copied().collect();
         start["patience"] = json!(self.step_timeout.as_secs_f64());
         let step_timeout = std::mem::replace(&mut self.step_timeout, STARTING_TIME);
@@ -120,18 +120,18 @@ impl Process {
         };
         let greeted = greeted.await;
         self.step_timeout = step_timeout;
-        greeted.map_err(|fault| match fault.code {
+        greeted.map_err(|error| match error.code {
             Code::PythonError => failed("the interpreter did not get going. --python must name Python 3.10 or later."),
-            _ => fault,
+            _ => error,
         })
     }
 
-    pub async fn send(&mut self, reply: &Value) -> Result<(), Fault> {
+    pub async fn send(&mut self, reply: &Value) -> Result<(), ToolError> {
         self.write(format!("{reply}\n")).await
     }
 
     /// If the process has gone, the next `receive` says how.
-    async fn write(&mut self, text: String) -> Result<(), Fault> {
+    async fn write(&mut self, text: String) -> Result<(), ToolError> {
         let written = timeout(self.step_timeout, self.replies.write_all(text.as_bytes()));
         match self.cancel.run_until_cancelled(written).await {
             Some(Ok(_)) => Ok(()),
@@ -140,7 +140,7 @@ impl Process {
         }
     }
 
-    pub async fn receive(&mut self) -> Result<String, Fault> {
+    pub async fn receive(&mut self) -> Result<String, ToolError> {
         let exit = async {
             _ = self.child.wait().await;
             sleep(LAST_OUTPUT_TIME).await;
@@ -166,7 +166,7 @@ impl Process {
         }
     }
 
-    fn hung(&self) -> Fault {
+    fn hung(&self) -> ToolError {
         let seconds = self.step_timeout.as_secs_f64();
         failed(format!(
             "it took no step for {seconds} s, and was ended. If it needs longer, raise --python-timeout (milliseconds)."
@@ -207,6 +207,6 @@ async fn listen(mut stderr: ChildStderr, printed: Arc<Printed>) {
     }
 }
 
-fn failed(message: impl Into<String>) -> Fault {
-    Fault::failed(Code::PythonError, message)
+fn failed(message: impl Into<String>) -> ToolError {
+    ToolError::failed(Code::PythonError, message)
 }

@@ -5,9 +5,9 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use clap::ArgMatches;
 use serde_json::json;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Program;
-use surefoot_fleet::{Batch, Fingerprint, MAX_INPUT_BYTES, Offer, Pace, Plan, Row, Server};
+use surefoot_fleet::{Batch, BatchIdHasher, MAX_INPUT_BYTES, Offer, Pace, Plan, Row, Server};
 
 use super::follow::Follower;
 use super::{connect, profile};
@@ -15,13 +15,14 @@ use crate::cli::call::Shell;
 use crate::cli::each::checked::{self, Checked};
 use crate::cli::each::flags::{self, MAX_FLEET_PARALLEL};
 use crate::cli::each::report::Report;
-use crate::cli::each::schedule::Brakes;
-use crate::cli::each::with_brakes;
+use crate::cli::each::schedule::StopSignals;
+use crate::cli::each::with_interrupts;
 use crate::cli::output::{Exit, Failure, note};
 use crate::cli::required;
 
 pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let (link, is_dry) = (shell.link(), matches.get_flag("dry-run"));
+    let link = shell.link();
+    let is_dry = matches.get_flag("dry-run");
     // It is the workers that must have it enabled.
     let (program, hash, mut checked) = match checked::check(&link, matches, true, shell.output).await? {
         Continue(found) => found,
@@ -30,46 +31,47 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     link.close().await;
     let profile = profile(program.profile.as_deref(), &shell.config.settings).into();
     let offer = Offer { program: program.name.clone(), hash, profile };
-    let id = identify(&program, &mut checked, Fingerprint::new(&offer, is_dry))?;
+    let id = identify(&program, &mut checked, BatchIdHasher::new(&offer, is_dry))?;
 
     let server = connect(matches, None).await?;
     let known = match server.batch(&id).await {
-        Err(fault) if fault.code == Code::NotFound => None,
+        Err(error) if error.code == Code::NotFound => None,
         found => Some(found?).filter(|batch| batch.is_open || (batch.has_succeeded() && !is_dry)),
     };
     let slots = if known.is_some() { 0 } else { server.slots(&offer).await? };
     let is_detached = matches.get_flag("detach") && known.as_ref().is_none_or(|batch| batch.is_open);
     // Before the rows go, so that a file that cannot be written stops nothing halfway.
     let report = (!is_detached).then(|| Report::new(shell, matches, &program, &checked)).transpose()?;
-    let (batch, said) = match known {
+    let (batch, notice) = match known {
         Some(batch) if batch.is_open => (batch, format!("Attached to {id}, which keeps the pace that it began with.")),
         Some(batch) => (batch, format!("{id} has done all of this file.")),
         None => {
             let file = checked.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let plan = Plan { offer, pace: pace(matches, slots)?, is_dry, total: checked.rows.total, file };
             let batch = server.submit(&id, plan, checked.keyed()?.map(for_fleet)).await?;
-            let said = started(&server, &batch);
-            (batch, said)
+            let notice = started(&server, &batch);
+            (batch, notice)
         }
     };
     let Some(mut report) = report else {
-        let text = format!("{said}\nThe same command without --detach waits for it, and writes the results.");
+        let text = format!("{notice}\nThe same command without --detach waits for it, and writes the results.");
         shell
             .output
             .print(&text, &json!({ "status": "running", "batch": id, "total": batch.plan.total, "text": text }))?;
         return Ok(Exit::NotFinished);
     };
-    let (bar, brakes) = (report.bar.clone(), Brakes::default());
+    let bar = report.bar.clone();
+    let signals = StopSignals::default();
     let following = async {
         // Only now does Ctrl-C reach the batch.
-        bar.say(&said);
-        Follower::new(&server, &brakes, &mut report).follow(batch, checked.keyed()?).await
+        bar.say(&notice);
+        Follower::new(&server, &signals, &mut report).follow(batch, checked.keyed()?).await
     };
-    let cut = with_brakes(&brakes, &bar, following).await;
-    if cut.is_err() {
+    let stop_reason = with_interrupts(&signals, &bar, following).await;
+    if stop_reason.is_err() {
         note(&format!("{id} may still be going on. `surefoot runs stop {id}` stops it."));
     }
-    report.finish(cut, &[("batch", id.into())], shell.output)
+    report.finish(stop_reason, &[("batch", id.into())], shell.output)
 }
 
 pub fn for_fleet(row: io::Result<surefoot_rows::Row>) -> io::Result<Row> {
@@ -77,12 +79,12 @@ pub fn for_fleet(row: io::Result<surefoot_rows::Row>) -> io::Result<Row> {
 }
 
 /// Gives the batch's id, unless a row has what Temporal must not or cannot hold.
-fn identify(program: &Program, checked: &mut Checked, mut fingerprint: Fingerprint) -> Result<String, Failure> {
+fn identify(program: &Program, checked: &mut Checked, mut hasher: BatchIdHasher) -> Result<String, Failure> {
     for row in checked.keyed()?.map(for_fleet) {
         let row = row?;
         let refuse =
-            |why: String| Fault::refused(Code::InvalidInput, format!("row {} {why} No row was run.", row.number));
-        if !program.veil(&row.input).1.is_empty() {
+            |why: String| ToolError::refused(Code::InvalidInput, format!("row {} {why} No row was run.", row.number));
+        if !program.redact_input(&row.input).1.is_empty() {
             let advice = "Keep it on the workers with `surefoot secret set`, and name that secret in the program. If it only looks like one, give its field `writeOnly: false`.";
             return Err(refuse(format!(
                 "has a password or another sensitive value, and Temporal stores every input. {advice}"
@@ -92,9 +94,9 @@ fn identify(program: &Program, checked: &mut Checked, mut fingerprint: Fingerpri
         if json!(row.input).to_string().len() > MAX_INPUT_BYTES {
             return Err(refuse(format!("is over {} KiB as JSON, the most for a fleet.", MAX_INPUT_BYTES >> 10)).into());
         }
-        fingerprint.add(&row);
+        hasher.add(&row);
     }
-    Ok(fingerprint.id())
+    Ok(hasher.id())
 }
 
 fn pace(matches: &ArgMatches, slots: usize) -> Result<Pace, Failure> {
@@ -108,11 +110,11 @@ fn pace(matches: &ArgMatches, slots: usize) -> Result<Pace, Failure> {
 }
 
 fn started(server: &Server, Batch { id, plan, .. }: &Batch) -> String {
-    let memory = server.retention.map(|retention| match retention.as_secs() / 3600 {
+    let retention = server.retention.map(|retention| match retention.as_secs() / 3600 {
         hours @ ..48 => format!("{hours} h"),
         hours => format!("{} days", hours / 24),
     });
     let warning =
-        memory.map(|time| format!(" Temporal forgets a row {time} after it succeeds, and would then run it again."));
+        retention.map(|time| format!(" Temporal forgets a row {time} after it succeeds, and would then run it again."));
     format!("Started {id}, {} at once.{}", plan.pace.parallel, warning.unwrap_or_default())
 }

@@ -1,4 +1,4 @@
-//! Watches a batch, and reports its rows in the file's order. It only reads and brakes: the batch does not need it.
+//! Watches a batch, and reports its rows in the file's order. It only reads, and passes on Ctrl-C: the batch does not need it.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -6,145 +6,150 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::{Code, Fault};
-use surefoot_fleet::{Batch, Brake, Server};
+use surefoot_core::error::{Code, ToolError};
+use surefoot_fleet::{Batch, Server, StopMode};
 use surefoot_rows::Row;
 use tokio::time::{Instant, sleep};
 
-use crate::cli::each::ending::{Ending, Run};
 use crate::cli::each::report::Report;
-use crate::cli::each::schedule::{Brakes, Cut, Observer};
+use crate::cli::each::row_result::{RowResult, Run};
+use crate::cli::each::schedule::{Observer, StopReason, StopSignals};
 
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const ROWS_READ_AT_ONCE: u64 = 32;
 /// With no row ending for so long, it asks whether a worker is left.
-const LULL: Duration = Duration::from_secs(5);
+const QUIET_TIME: Duration = Duration::from_secs(5);
 /// How long it waits for a server or for workers that are away.
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
+const OUTAGE_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 pub struct Follower<'a, 'b> {
     server: &'a Server,
-    brakes: &'a Brakes,
+    signals: &'a StopSignals,
     report: &'a mut Report<'b>,
     /// The last that the batch was sent.
-    brake: Option<Brake>,
+    stop_mode: Option<StopMode>,
     /// The rows whose question has been shown.
     asked: BTreeSet<u64>,
     /// What keeps the batch from going on, and since when.
-    hindrance: Option<(Code, Instant)>,
+    obstacle: Option<(Code, Instant)>,
 }
 
 impl<'a, 'b> Follower<'a, 'b> {
-    pub fn new(server: &'a Server, brakes: &'a Brakes, report: &'a mut Report<'b>) -> Self {
-        Self { server, brakes, report, brake: None, asked: BTreeSet::new(), hindrance: None }
+    pub fn new(server: &'a Server, signals: &'a StopSignals, report: &'a mut Report<'b>) -> Self {
+        Self { server, signals, report, stop_mode: None, asked: BTreeSet::new(), obstacle: None }
     }
 
     pub async fn follow(
         mut self,
         mut batch: Batch,
         mut rows: impl Iterator<Item = io::Result<Row>>,
-    ) -> anyhow::Result<Option<Cut>> {
-        let (was_done, mut recorded, mut chunk, mut moved) = (!batch.is_open, 0, Vec::new(), Instant::now());
+    ) -> anyhow::Result<Option<StopReason>> {
+        let was_done = !batch.is_open;
+        let mut recorded = 0;
+        let mut chunk = Vec::new();
+        let mut progressed_at = Instant::now();
         loop {
-            let ended = if batch.is_open { batch.tally.ended_in_order } else { batch.plan.total };
+            let ended = if batch.is_open { batch.progress.ended_in_order } else { batch.plan.total };
             if chunk.is_empty() {
                 let count = ended.saturating_sub(recorded).min(ROWS_READ_AT_ONCE);
                 chunk = rows.by_ref().take(count.try_into()?).collect::<io::Result<_>>()?;
             }
             if chunk.is_empty() && !batch.is_open {
-                return Ok(cut(&batch));
+                return Ok(stop_reason(&batch));
             }
-            let fault = if chunk.is_empty() {
-                sleep(LOOK_EVERY).await;
-                self.look(&mut batch, &mut moved).await.err()
+            let error = if chunk.is_empty() {
+                sleep(POLL_INTERVAL).await;
+                self.poll(&mut batch, &mut progressed_at).await.err()
             } else {
                 match self.read(&batch, recorded, &chunk).await {
-                    Ok(endings) => {
-                        for (row, ending) in chunk.drain(..).zip(endings) {
-                            let ending = Ending { is_earlier: ending.is_earlier || was_done, ..ending };
-                            self.report.ended(&row, &ending);
-                            self.report.record(&row, &ending)?;
+                    Ok(row_results) => {
+                        for (row, row_result) in chunk.drain(..).zip(row_results) {
+                            let row_result = RowResult { is_earlier: row_result.is_earlier || was_done, ..row_result };
+                            self.report.ended(&row, &row_result);
+                            self.report.record(&row, &row_result)?;
                             recorded += 1;
                         }
                         None
                     }
-                    Err(fault) => Some(fault),
+                    Err(error) => Some(error),
                 }
             };
-            self.bear(fault).await?;
+            self.wait_out(error).await?;
         }
     }
 
     /// `moved` is when a row last ended, or a worker was last seen.
-    async fn look(&mut self, batch: &mut Batch, moved: &mut Instant) -> Result<(), Fault> {
-        self.pass_brake_on(batch).await?;
+    async fn poll(&mut self, batch: &mut Batch, progressed_at: &mut Instant) -> Result<(), ToolError> {
+        self.forward_stop(batch).await?;
         let before = std::mem::replace(batch, self.server.batch(&batch.id).await?);
-        self.report.bar.reach(batch.tally.ended());
-        for (_, text) in batch.tally.questions.iter().filter(|(index, _)| !self.asked.contains(index)) {
+        self.report.bar.reach(batch.progress.ended());
+        for (_, text) in batch.progress.questions.iter().filter(|(index, _)| !self.asked.contains(index)) {
             self.report.bar.say(&Encoder::default().inline(text));
         }
-        self.asked = batch.tally.questions.keys().copied().collect();
-        if batch.is_open && batch.tally == before.tally {
-            if moved.elapsed() < LULL {
+        self.asked = batch.progress.questions.keys().copied().collect();
+        if batch.is_open && batch.progress == before.progress {
+            if progressed_at.elapsed() < QUIET_TIME {
                 return Ok(());
             }
             self.server.slots(&batch.plan.offer).await?;
         }
-        *moved = Instant::now();
+        *progressed_at = Instant::now();
         Ok(())
     }
 
-    async fn pass_brake_on(&mut self, batch: &Batch) -> Result<(), Fault> {
-        let pulled = [(Brake::Halt, &self.brakes.halt), (Brake::Drain, &self.brakes.drain)];
-        let wanted = pulled.into_iter().find_map(|(brake, token)| token.is_cancelled().then_some(brake));
-        if let Some(brake) = wanted.filter(|_| wanted != self.brake) {
-            self.server.brake(&batch.id, brake).await?;
-            self.brake = wanted;
+    async fn forward_stop(&mut self, batch: &Batch) -> Result<(), ToolError> {
+        let modes = [(StopMode::Halt, &self.signals.halt), (StopMode::Drain, &self.signals.drain)];
+        let wanted = modes.into_iter().find_map(|(stop_mode, token)| token.is_cancelled().then_some(stop_mode));
+        if let Some(stop_mode) = wanted.filter(|_| wanted != self.stop_mode) {
+            self.server.stop_batch(&batch.id, stop_mode).await?;
+            self.stop_mode = wanted;
         }
         Ok(())
     }
 
-    async fn read(&mut self, batch: &Batch, first: u64, rows: &[Row]) -> Result<Vec<Ending>, Fault> {
-        self.pass_brake_on(batch).await?;
+    async fn read(&mut self, batch: &Batch, first: u64, rows: &[Row]) -> Result<Vec<RowResult>, ToolError> {
+        self.forward_stop(batch).await?;
         let server = self.server;
         let read = async |(index, Row { number, key, input }): (u64, Row)| {
             Ok(server
-                .ending(batch, index, &surefoot_fleet::Row { number, key, input })
+                .row_in_batch(batch, index, &surefoot_fleet::Row { number, key, input })
                 .await?
-                .map(ending)
+                .map(row_result)
                 .unwrap_or_default())
         };
         try_join_all((first..).zip(rows.iter().cloned()).map(read)).await
     }
 
     /// Says once what is in the way, and gives up when it has been for too long.
-    async fn bear(&mut self, fault: Option<Fault>) -> Result<(), Fault> {
-        let Some(fault) = fault else {
-            self.hindrance.take().inspect(|_| self.report.bar.say("It goes on."));
+    async fn wait_out(&mut self, error: Option<ToolError>) -> Result<(), ToolError> {
+        let Some(error) = error else {
+            if self.obstacle.take().is_some() {
+                self.report.bar.say("It goes on.");
+            }
             return Ok(());
         };
-        let since = self.hindrance.map_or_else(Instant::now, |(_, since)| since);
-        if fault.code == Code::NotFound || since.elapsed() > PATIENCE {
-            return Err(Fault::uncertain(Code::NotFinished, fault.message));
+        let since = self.obstacle.map_or_else(Instant::now, |(_, since)| since);
+        if error.code == Code::NotFound || since.elapsed() > OUTAGE_TIMEOUT {
+            return Err(ToolError::uncertain(Code::NotFinished, error.message));
         }
-        if self.hindrance.replace((fault.code, since)).is_none_or(|(code, _)| code != fault.code) {
-            self.report.bar.say(&format!("Waiting: {}", fault.message));
+        if self.obstacle.replace((error.code, since)).is_none_or(|(code, _)| code != error.code) {
+            self.report.bar.say(&format!("Waiting: {}", error.message));
         }
-        sleep(LOOK_EVERY).await;
+        sleep(POLL_INTERVAL).await;
         Ok(())
     }
 }
 
-fn ending(row: surefoot_fleet::Ending) -> Ending {
-    let surefoot_fleet::Ending { id, status, code, message, result, commits, worker, is_earlier } = row;
+fn row_result(row: surefoot_fleet::RowReport) -> RowResult {
+    let surefoot_fleet::RowReport { id, status, code, message, result, commits, worker, is_earlier } = row;
     let message = worker.map(|worker| format!("on {worker}: {message}")).unwrap_or(message);
-    Ending { is_earlier, ..Run { id, status, result, code, message, commits, ended: None }.ending() }
+    RowResult { is_earlier, ..Run { id, status, result, code, message, commits, ended: None }.row_result() }
 }
 
-fn cut(batch: &Batch) -> Option<Cut> {
-    match batch.tally.cut {
-        Some(surefoot_fleet::Cut::Failures) => Some(Cut::Failures),
+fn stop_reason(batch: &Batch) -> Option<StopReason> {
+    match batch.progress.stop_reason {
+        Some(surefoot_fleet::StopReason::Failures) => Some(StopReason::Failures),
         // One that was ended in Temporal does not say why.
-        _ => (batch.tally.offered < batch.plan.total).then_some(Cut::Interrupted),
+        _ => (batch.progress.dispatched < batch.plan.total).then_some(StopReason::Interrupted),
     }
 }

@@ -7,7 +7,7 @@ mod worker;
 
 use clap::ArgMatches;
 use serde_json::json;
-use surefoot_core::fault::Fault;
+use surefoot_core::error::ToolError;
 use surefoot_core::receipt::Receipt;
 use surefoot_core::settings::Settings;
 use surefoot_fleet::Server;
@@ -22,8 +22,8 @@ pub async fn run(shell: Shell, command: &str, matches: &ArgMatches) -> Result<Ex
         "runs" => Box::pin(runs::run(&shell, matches)).await,
         _ => Box::pin(runs::settle(&shell, matches)).await,
     };
-    // A fault keeps its code, and its outcome gives the exit code.
-    let Fault { outcome, code, message, .. } = match ended {
+    // A `ToolError` keeps its code, and its outcome gives the exit code.
+    let ToolError { outcome, code, message, .. } = match ended {
         Err(Failure::Other(error)) => error.downcast()?,
         other => return other,
     };
@@ -37,7 +37,7 @@ pub async fn run(shell: Shell, command: &str, matches: &ArgMatches) -> Result<Ex
     Ok(Exit::of(&Receipt { code: Some(code), ..Receipt::new(command, outcome, "") }))
 }
 
-async fn connect(matches: &ArgMatches, name: Option<&str>) -> Result<Server, Fault> {
+async fn connect(matches: &ArgMatches, name: Option<&str>) -> Result<Server, ToolError> {
     Server::connect(matches.get_one::<String>("temporal").map(String::as_str), name).await
 }
 

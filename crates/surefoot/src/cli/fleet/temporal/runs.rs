@@ -5,8 +5,8 @@ use std::time::Duration;
 use clap::ArgMatches;
 use serde_json::{Value, json};
 use surefoot_core::encode::Encoder;
-use surefoot_core::fault::Fault;
-use surefoot_fleet::{Batch, Brake, Ending, Server, is_batch_id};
+use surefoot_core::error::ToolError;
+use surefoot_fleet::{Batch, RowReport, Server, StopMode, is_batch_id};
 use tokio::time::{Instant, sleep};
 
 use super::connect;
@@ -17,12 +17,13 @@ use crate::cli::required;
 
 const MAX_LISTED: usize = 50;
 const STOP_WAIT: Duration = Duration::from_secs(40);
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let (action, id) = (required::<Value>(matches, "action")?, id(matches));
+    let action = required::<Value>(matches, "action")?;
+    let id = id(matches);
     let action = action.as_str().unwrap_or_default();
-    let hindrance = match action {
+    let obstacle = match action {
         "list" => None,
         "status" | "stop" if !id.starts_with(ID_PREFIX) => {
             Some("give the id of a batch, as `surefoot runs --fleet` lists them.")
@@ -31,10 +32,11 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         "status" | "stop" => None,
         _ => Some("a fleet's runs take list, status and stop. To go on with a batch, run its file again."),
     };
-    if let Some(hindrance) = hindrance {
-        return Err(Failure::Usage(hindrance.into()));
+    if let Some(obstacle) = obstacle {
+        return Err(Failure::Usage(obstacle.into()));
     }
-    let (server, mut exit) = (connect(matches, None).await?, Exit::Success);
+    let server = connect(matches, None).await?;
+    let mut exit = Exit::Success;
     let shown = match action {
         "list" => list(&server.batches(MAX_LISTED).await?),
         "stop" => {
@@ -54,7 +56,8 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
 }
 
 pub async fn settle(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
-    let (id, is_done) = (id(matches), required::<String>(matches, "finding")? == "done");
+    let id = id(matches);
+    let is_done = required::<String>(matches, "finding")? == "done";
     if !id.starts_with(ID_PREFIX) || is_batch_id(id) {
         return Err(Failure::Usage("give the id of one row, from the column `run` of its batch's results.".into()));
     }
@@ -62,15 +65,15 @@ pub async fn settle(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure
     Ok(Exit::Success)
 }
 
-async fn stop(server: &Server, id: &str) -> Result<Batch, Fault> {
-    server.brake(id, Brake::Halt).await?;
+async fn stop(server: &Server, id: &str) -> Result<Batch, ToolError> {
+    server.stop_batch(id, StopMode::Halt).await?;
     let until = Instant::now() + STOP_WAIT;
     loop {
         let batch = server.batch(id).await?;
         if !batch.is_open || Instant::now() >= until {
             return Ok(batch);
         }
-        sleep(LOOK_EVERY).await;
+        sleep(POLL_INTERVAL).await;
     }
 }
 
@@ -86,28 +89,29 @@ fn list(batches: &[Batch]) -> (String, Value) {
 }
 
 /// These names are public.
-fn batch(Batch { id, plan, tally, is_open, active, .. }: &Batch) -> (String, Value) {
-    let has = |status: &str| tally.counts.contains_key(status);
+fn batch(Batch { id, plan, progress, is_open, active, .. }: &Batch) -> (String, Value) {
+    let has = |status: &str| progress.counts.contains_key(status);
     let status = match () {
         () if *is_open => "running",
         () if has("uncertain") => "uncertain",
         () if has("failed") => "failed",
-        () if has("stopped") || tally.ended() < plan.total => "stopped",
+        () if has("stopped") || progress.ended() < plan.total => "stopped",
         () => "succeeded",
     };
-    let (program, dry) = (&plan.offer.program, if plan.is_dry { ", dry run" } else { "" });
-    let counts: String = tally.counts.iter().map(|(status, count)| format!(", {count} {status}")).collect();
+    let program = &plan.offer.program;
+    let dry = if plan.is_dry { ", dry run" } else { "" };
+    let counts: String = progress.counts.iter().map(|(status, count)| format!(", {count} {status}")).collect();
     let first = format!("{status} {id}: program {program}, {}{dry}: {} rows{counts}", plan.file, plan.total);
-    let lines = std::iter::once(&first).chain(tally.questions.values()).map(|line| Encoder::default().inline(line));
+    let lines = std::iter::once(&first).chain(progress.questions.values()).map(|line| Encoder::default().inline(line));
     let json = json!({
         "id": id, "status": status, "program": program, "profile": plan.offer.profile, "file": plan.file,
-        "dryRun": plan.is_dry, "total": plan.total, "counts": tally.counts, "stoppedBy": tally.cut, "active": active,
+        "dryRun": plan.is_dry, "total": plan.total, "counts": progress.counts, "stoppedBy": progress.stop_reason, "active": active,
     });
     (lines.collect::<Vec<_>>().join("\n- "), json)
 }
 
 /// These names are public.
-fn row(Ending { id, status, code, message, result, commits, worker, .. }: &Ending) -> (String, Value) {
+fn row(RowReport { id, status, code, message, result, commits, worker, .. }: &RowReport) -> (String, Value) {
     let encoder = Encoder::default();
     let mut text = format!("{status} {}", encoder.inline(id));
     text.extend((!message.is_empty()).then(|| format!(": {message}")));

@@ -14,7 +14,7 @@ use clap::ArgMatches;
 use futures_util::future::BoxFuture;
 use serde_json::json;
 use surefoot_core::admin::AdminCommand;
-use surefoot_core::fault::{Code, Fault};
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{ProgramSummary, Receipt};
 use surefoot_fleet::Offer;
 use surefoot_fleet::worker::{Host, Worker};
@@ -37,10 +37,13 @@ const HALT_WAIT: Duration = Duration::from_secs(20);
 
 pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let machine = Machine { link: Link::new(shell.home.clone(), shell.config.hello(None)), home: shell.home.clone() };
-    let (profile, slots) = (profile(None, &shell.config.settings), required::<u8>(matches, "slots")?);
+    let profile = profile(None, &shell.config.settings);
+    let slots = required::<u8>(matches, "slots")?;
     if !machine.holds(profile) {
         let advice = format!("Sign in with `surefoot profile login {profile} URL`, or use `surefoot profile import`.");
-        return Err(Fault::refused(Code::NotFound, format!("this machine has no profile {profile}. {advice}")).into());
+        return Err(
+            ToolError::refused(Code::NotFound, format!("this machine has no profile {profile}. {advice}")).into()
+        );
     }
     let listener = match matches.get_one::<u16>("metrics-port") {
         None => None,
@@ -50,8 +53,11 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         }
     };
     let server = connect(matches, matches.get_one::<String>("name").map(String::as_str)).await?;
-    let (name, address, namespace) = (server.name().to_owned(), server.address.clone(), server.namespace.clone());
-    let (worker, interruption) = (Worker::new(server, machine, slots.into()), platform::interruption()?);
+    let name = server.name().to_owned();
+    let address = server.address.clone();
+    let namespace = server.namespace.clone();
+    let worker = Worker::new(server, machine, slots.into());
+    let interruption = platform::interruption()?;
     start_log();
 
     let url = listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| format!("http://{address}"));
@@ -100,9 +106,9 @@ fn probes(worker: Arc<Worker>) -> Router {
     let metrics = async |State(worker): State<Arc<Worker>>| {
         ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], worker.metrics_text())
     };
-    let health = async |State(worker): State<Arc<Worker>>| match worker.ailment() {
+    let health = async |State(worker): State<Arc<Worker>>| match worker.why_not_ready() {
         None => (StatusCode::OK, "ok\n".to_owned()),
-        Some(ailment) => (StatusCode::SERVICE_UNAVAILABLE, format!("{ailment}\n")),
+        Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")),
     };
     Router::new().route("/metrics", get(metrics)).route("/healthz", get(health)).with_state(worker)
 }

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use surefoot_core::fault::Code;
+use surefoot_core::error::Code;
 use surefoot_core::receipt::RunSummary;
-use surefoot_core::standing::RunStatus;
+use surefoot_core::status::RunStatus;
 
 #[derive(Debug, Clone, Default)]
-pub struct Ending {
+pub struct RowResult {
     pub status: Status,
     pub run: Option<String>,
     pub code: Option<Code>,
@@ -16,7 +16,7 @@ pub struct Ending {
     /// It had ended so before this command, and nothing was done now.
     pub is_earlier: bool,
     /// Its failure says nothing about the rows to come, as when the host was killed under it.
-    pub is_mishap: bool,
+    pub is_exempt: bool,
 }
 
 /// These names are public.
@@ -59,11 +59,11 @@ impl Run {
         matches!(self.status, RunStatus::Failed | RunStatus::Stopped) && self.commits == 0
     }
 
-    pub fn earlier(self) -> Ending {
-        Ending { is_earlier: true, ..self.ending() }
+    pub fn earlier(self) -> RowResult {
+        RowResult { is_earlier: true, ..self.row_result() }
     }
 
-    pub fn ending(self) -> Ending {
+    pub fn row_result(self) -> RowResult {
         let status = match self.status {
             RunStatus::Succeeded | RunStatus::Stopped if self.code == Some(Code::DryRun) => Status::Ready,
             RunStatus::Succeeded => Status::Succeeded,
@@ -80,6 +80,6 @@ impl Run {
             _ => self.message,
         };
         let (code, message) = if is_sound { (None, None) } else { (self.code, Some(message)) };
-        Ending { status, run: Some(self.id), code, message, result: self.result, ..Ending::default() }
+        RowResult { status, run: Some(self.id), code, message, result: self.result, ..RowResult::default() }
     }
 }

@@ -22,13 +22,13 @@ const RESTART_INTERVAL: Duration = Duration::from_secs(3);
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// An open connection, after the host's greeting.
-pub struct Line {
+pub struct HostSocket {
     pub host: Greeting,
     pub incoming: Lines<BufReader<Reader>>,
     pub outgoing: Writer,
 }
 
-impl Line {
+impl HostSocket {
     pub async fn send(&mut self, message: &ToHost) -> io::Result<()> {
         self.outgoing.write_all(&wire::encode(message)).await
     }
@@ -51,27 +51,27 @@ impl Line {
 }
 
 /// The host that is running, if one is. Starts nothing.
-pub async fn running(home: &Home) -> Result<Option<Line>> {
+pub async fn running(home: &Home) -> Result<Option<HostSocket>> {
     let greeted = async {
         let connected = platform::connect(home.path()).await.context("cannot reach the host")?;
         let Some((reader, outgoing)) = connected else { return Ok(None) };
         let mut incoming = BufReader::with_capacity(32 << 10, reader).lines();
         let Ok(Some(greeting)) = incoming.next_line().await else { return Ok(None) };
         let host = serde_json::from_str(&greeting).context("what listens in the home is no surefoot host")?;
-        Ok(Some(Line { host, incoming, outgoing }))
+        Ok(Some(HostSocket { host, incoming, outgoing }))
     };
     let silence = || anyhow!("the host does not answer. End it: {} has its pid.", home.log_file().display());
     timeout(ANSWER_WAIT, greeted).await.map_err(|_| silence())?
 }
 
 /// A host of this version or a newer one.
-pub async fn running_or_started(home: &Home) -> Result<Line> {
+pub async fn running_or_started(home: &Home) -> Result<HostSocket> {
     home.prepare()?;
     let deadline = Instant::now() + START_WAIT;
     let mut started: Option<Instant> = None;
     while Instant::now() < deadline {
         match running(home).await? {
-            Some(line) if !wire::is_older(&line.host.version, VERSION) => return Ok(line),
+            Some(socket) if !wire::is_older(&socket.host.version, VERSION) => return Ok(socket),
             Some(mut older) => {
                 let _ = older.send(&ToHost::Retire).await;
                 if tokio::time::timeout_at(deadline.into(), older.wait_for_end()).await.is_err() {
@@ -113,15 +113,15 @@ pub fn this_program() -> io::Result<PathBuf> {
 
 /// Returns once the host has exited, with its pid if one was listening.
 pub async fn stop(home: &Home) -> Result<Option<u32>> {
-    let mut line = running(home).await?;
-    let pid = line.as_ref().map(|line| line.host.pid);
+    let mut socket = running(home).await?;
+    let pid = socket.as_ref().map(|socket| socket.host.pid);
     let exited = async {
-        if let Some(line) = &mut line {
-            let _ = line.send(&ToHost::Stop).await;
-            line.wait_for_end().await;
+        if let Some(socket) = &mut socket {
+            let _ = socket.send(&ToHost::Stop).await;
+            socket.wait_for_end().await;
         }
         // Another host that listens now had to get the lock first. The old one may still greet as it exits.
-        let is_successor = |line: Line| Some(line.host.pid) != pid;
+        let is_successor = |socket: HostSocket| Some(socket.host.pid) != pid;
         while home.lock_file().exists() && home.try_lock()?.is_none() && !running(home).await?.is_some_and(is_successor)
         {
             sleep(POLL_INTERVAL).await;

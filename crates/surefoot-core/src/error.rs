@@ -1,13 +1,14 @@
 //! Why a call did not succeed: a stable code for programs, and the cause and next move for the agent.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::receipt::Outcome;
 
 /// The message is already encoded, and is one line.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-pub struct Fault {
+pub struct ToolError {
     pub outcome: Outcome,
     pub code: Code,
     pub message: String,
@@ -19,7 +20,8 @@ pub struct Fault {
 
 macro_rules! codes {
     ($($variant:ident = $name:literal: $meaning:literal,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+        #[ts(type = "string")]
         pub enum Code {
             $(#[doc = $meaning] #[serde(rename = $name)] $variant,)*
             /// From a newer host.
@@ -124,7 +126,7 @@ codes! {
     InternalError = "internal_error": "A bug in surefoot ended the call.",
 }
 
-impl Fault {
+impl ToolError {
     /// Nothing was sent.
     pub fn refused(code: Code, message: impl Into<String>) -> Self {
         Self { outcome: Outcome::Refused, code, message: message.into(), details: Vec::new(), subject: None }

@@ -1,0 +1,31 @@
+//! Writes the console page's side of every message, and checks that the committed file is current.
+
+use surefoot_browser::{MouseButton, PersonInput, Phase, ScreencastFrame};
+use surefoot_core::approval::{Decision, Guard};
+use surefoot_core::declared_tools::{Annotations, DeclaredTool, DeclaredToolKind, Location};
+use surefoot_core::error::Code;
+use surefoot_core::lint::{Finding, Report, Severity};
+use surefoot_core::receipt::{Outcome, Receipt, Write, WriteState};
+use surefoot_core::status::RunStatus;
+use surefoot_core::typescript::{assert_current, declaration};
+use surefoot_journal::Filter;
+
+use super::messages::*;
+use crate::programs::manage::ProgramChange;
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../surefoot/console/src/messages.generated.ts");
+
+macro_rules! declarations {
+    ($($type:ty),*) => { [$(declaration::<$type>()),*] };
+}
+
+#[test]
+fn the_consoles_types_are_current() {
+    let declarations = declarations! {
+        ConsoleRequest, Answers, ConsoleReply, Overview, OpenQuestion, TabInfo, DialogInfo, TakeoverRequestInfo, LiveRun,
+        ActionInfo, RunInfo, RunHistory, SearchPage<()>, PageTools, OfferedTool, ProgramChange, Filter, Receipt, Outcome,
+        Code, Write, WriteState, RunStatus, Decision, Guard, DeclaredTool, DeclaredToolKind, Annotations, Location, Report,
+        Finding, Severity, PersonInput, Phase, MouseButton, ScreencastFrame, serde_json::Value
+    };
+    assert_current(FILE, &declarations);
+}
