@@ -179,7 +179,7 @@ impl Columns {
         let name = &field.name;
         let own = quote(&self.name(index));
         let message =
-            format!("the line has no {own}. If that is meant, mend the name, and if not, pass --column {name}={own}.");
+            format!("the line has no {own}. If that is meant, correct the name, and if not, pass --column {name}={own}.");
         Some(Error::at(raw_row.number, message).in_column(&self.name(*other)))
     }
 

@@ -126,7 +126,7 @@ impl Field {
         let text = literal.unwrap_or(text);
         let is = |what: &str| Err(format!("{} {what}", quote(text)));
         if literal.is_none() && SPREADSHEET_ERRORS.contains(&text) {
-            return is("is a spreadsheet's error. Mend the formula, or type the value.");
+            return is("is a spreadsheet's error. Correct the formula, or type the value.");
         }
         if literal.is_none() && !self.types.iter().any(|kind| kind == "number") && number::has_lost_digits(text) {
             return is("is a long number that a spreadsheet cut short. Format the column as text, and enter it again.");

@@ -42,7 +42,7 @@ impl Keys {
         match (first.copies, self.duplicates) {
             (1, _) => Ok(Some(key)),
             _ if first.input != digest(&content) => {
-                same("key", ", with other values. Mend one of them, or add a --key-column that tells them apart.")
+                same("key", ", with other values. Correct one of them, or add a --key-column that tells them apart.")
             }
             (_, Some(Duplicates::Skip)) => Ok(None),
             (copy, Some(Duplicates::Run)) => Ok(Some(format!("{key}-{copy}"))),

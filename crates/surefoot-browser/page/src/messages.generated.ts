@@ -1,28 +1,20 @@
-// Generated from the Rust types in src/script. To remake it, run:
-//   UPDATE_MESSAGES=1 cargo test -p surefoot-browser --lib typescript
+// Generated from the Rust types. To remake it, run:
+//   UPDATE_MESSAGES=1 scripts/test --lib typescript && npm run format
 
-/**
- * How a call of a method ended.
- */
+/** How a call of a method ended. */
 export type CallResult<T> = { ok: T } | { refused: Problem } | { threw: string } | 'replaced';
 
-/**
- * What our script tells us unasked. One with a `send` has paused that send, until `resumeSend` names it.
- */
+/** What our script tells us unasked. One with a `send` has paused that send, until `resumeSend` names it. */
 export type ScriptEvent =
   | { kind: 'leaving'; shown: Array<Shown> }
   | { kind: 'download' }
   | { kind: 'socketMessage'; send: number | null; url: string; text: string; isCaused: boolean }
   | { kind: 'largeBody'; send: number };
 
-/**
- * A text that a page drew during an action. It is the page's.
- */
+/** A text that a page drew during an action. It is the page's. */
 export type Shown = {
   text: string;
-  /**
-   * It stood in a status or an alert.
-   */
+  /** It stood in a status or an alert. */
   isAnnounced: boolean;
 };
 
@@ -39,115 +31,73 @@ export type Problem =
   | { problem: 'unfit'; line: Line; reason: UnfitReason }
   | { problem: 'no_option'; line: Line; wanted: string; options: Array<string> };
 
-/**
- * Why a control cannot take the value that it was given.
- */
+/** Why a control cannot take the value that it was given. */
 export type UnfitReason = { format: string } | 'takesOneValue' | 'disabledOption' | 'ambiguousOption';
 
-/**
- * What a ref named when the agent saw it.
- */
+/** What a ref named when the agent saw it. */
 export type RefDescription = { role: string; name: string; record: string | null };
 
-/**
- * An element, with the words of its record to tell it from others like it.
- */
+/** An element, with the words of its record to tell it from others like it. */
 export type Candidate = { line: Line; record: string | null };
 
-/**
- * One document's part of a snapshot.
- */
+/** One document's part of a snapshot. */
 export type DocumentSnapshot = {
   url: string;
   title: string;
   lines: Array<Line>;
-  /**
-   * Some of the page was not walked, so a line that is missing may still be there.
-   */
+  /** Some of the page was not walked, so a line that is missing may still be there. */
   isPartial: boolean;
-  /**
-   * Of a partial snapshot: the lines that really went.
-   */
+  /** Of a partial snapshot: the lines that really went. */
   gone: Array<number>;
-  /**
-   * Such as `scrollable=down`, for the document itself.
-   */
+  /** Such as `scrollable=down`, for the document itself. */
   scroll: string | null;
   mayHaveClosedRoots: boolean;
-  /**
-   * Where its outermost lines end, if it is of a fold or a section.
-   */
+  /** Where its outermost lines end, if it is of a fold or a section. */
   extent: Extent | null;
-  /**
-   * For the host to keep out of replies, should the page echo them.
-   */
+  /** For the host to keep out of replies, should the page echo them. */
   passwords: Array<string>;
-  /**
-   * Set if a later snapshot may say that it is the same as this one.
-   */
+  /** Set if a later snapshot may say that it is the same as this one. */
   serial: number | null;
-  /**
-   * Its lines are left out, since the host has cached those of that serial.
-   */
+  /** Its lines are left out, since the host has cached those of that serial. */
   isCached: boolean;
 };
 
 export type Matches = {
   count: number;
-  /**
-   * The first few.
-   */
+  /** The first few. */
   matches: Array<Candidate>;
-  /**
-   * When nothing matches: elements that nearly do.
-   */
+  /** When nothing matches: elements that nearly do. */
   near: Array<Candidate>;
 };
 
-/**
- * One document, cut up for ranking.
- */
+/** One document, cut up for ranking. */
 export type Passages = {
   texts: Array<string>;
-  /**
-   * For each passage, the index of its heading.
-   */
+  /** For each passage, the index of its heading. */
   sections: Array<number>;
-  /**
-   * The passages that are one control, in order.
-   */
+  /** The passages that are one control, in order. */
   controls: Array<number>;
   headings: Array<string>;
   isCut: boolean;
 };
 
-/**
- * A passage that a search picked.
- */
+/** A passage that a search picked. */
 export type Hit = { heading: Line | null; lines: Array<Line> };
 
-/**
- * In CSS pixels.
- */
+/** In CSS pixels. */
 export type Rectangle = { x: number; y: number; width: number; height: number };
 
 export type Measures = {
-  /**
-   * The viewport, within the page.
-   */
+  /** The viewport, within the page. */
   view: Rectangle;
-  /**
-   * The element that was asked about, within the viewport.
-   */
+  /** The element that was asked about, within the viewport. */
   element: Rectangle | null;
   pageWidth: number;
   pageHeight: number;
   density: number;
 };
 
-/**
- * What a target is checked for.
- */
+/** What a target is checked for. */
 export type Purpose = 'click' | 'hover' | 'edit' | 'blur' | 'inspect';
 
 export type Control = {
@@ -158,140 +108,88 @@ export type Control = {
   maxLength: number | null;
   checked: Checked;
   value: string;
-  /**
-   * That of the language which the field is marked with.
-   */
+  /** That of the language which the field is marked with. */
   decimalMark: string | null;
-  /**
-   * It is a file input that takes several files.
-   */
+  /** It is a file input that takes several files. */
   multiple: boolean;
-  /**
-   * The year, month and day of a date that is drawn in parts, if this is one or a part of one.
-   */
+  /** The year, month and day of a date that is drawn in parts, if this is one or a part of one. */
   dateParts: [number, number, number] | null;
-  /**
-   * What makes two submits equal: role, name, record and visible field values.
-   */
+  /** What makes two submits equal: role, name, record and visible field values. */
   identity: string;
   origin: string;
-  /**
-   * Where the form is posted that a click on it, or Enter in it, submits.
-   */
+  /** Where the form is posted that a click on it, or Enter in it, submits. */
   postsTo: string | null;
   submitter: Submitter;
-  /**
-   * It is a search box, whose text is nothing that a site would store.
-   */
+  /** It is a search box, whose text is nothing that a site would store. */
   isForSearch: boolean;
   point: Point | null;
-  /**
-   * Set for an iframe element.
-   */
+  /** Set for an iframe element. */
   frame: string | null;
 };
 
-/**
- * How a value is put into a control.
- */
+/** How a value is put into a control. */
 export type Kind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
 
-/**
- * In CSS pixels of a document's viewport.
- */
+/** In CSS pixels of a document's viewport. */
 export type Point = { x: number; y: number };
 
 export type AimedPoint = {
   x: number;
   y: number;
-  /**
-   * The document had to be scrolled to reach it.
-   */
+  /** The document had to be scrolled to reach it. */
   hasScrolled: boolean;
 };
 
-/**
- * What is at a point.
- */
+/** What is at a point. */
 export type Spot = {
   control: Control;
   isControl: boolean;
-  /**
-   * The same point, in the viewport of the frame that is there.
-   */
+  /** The same point, in the viewport of the frame that is there. */
   inner: Point | null;
 };
 
 export type Scrolled = {
   hasMoved: boolean;
-  /**
-   * How far along it now is, in percent.
-   */
+  /** How far along it now is, in percent. */
   position: number;
 };
 
-/**
- * A document just before a submit.
- */
+/** A document just before a submit. */
 export type SubmitBaseline = {
   feedback: Feedback;
-  /**
-   * Its inline scripts, and the handlers of the control and its form.
-   */
+  /** Its inline scripts, and the handlers of the control and its form. */
   sources: Array<string>;
 };
 
-/**
- * What one document saw of an action, once it had settled.
- */
+/** What one document saw of an action, once it had settled. */
 export type Report = {
   delivery: Delivery;
-  /**
-   * The shortest timer that was too long to wait for, in milliseconds.
-   */
+  /** The shortest timer that was too long to wait for, in milliseconds. */
   longTimer: number | null;
-  /**
-   * The target's value, or that of all the fields that took input, joined. Nothing if it has gone.
-   */
+  /** The target's value, or that of all the fields that took input, joined. Nothing if it has gone. */
   value: string | null;
   checked: Checked | null;
-  /**
-   * Fields that stopped a form from being sent, each with the reason as its text.
-   */
+  /** Fields that stopped a form from being sent, each with the reason as its text. */
   invalid: Array<Line>;
-  /**
-   * Messages that were announced and have gone again.
-   */
+  /** Messages that were announced and have gone again. */
   flashes: Array<string>;
   effects: Array<PageEffect>;
-  /**
-   * It is a new page that shows nothing so far.
-   */
+  /** It is a new page that shows nothing so far. */
   isStarting: boolean;
-  /**
-   * What was waited for, and has not ended.
-   */
+  /** What was waited for, and has not ended. */
   pending: Array<PageWork>;
-  /**
-   * What is still to come, and was not waited for.
-   */
+  /** What is still to come, and was not waited for. */
   upcoming: Array<PageWork>;
-  /**
-   * The action's requests whose answers the page ignores.
-   */
+  /** The action's requests whose answers the page ignores. */
   unawaitedCalls: Array<number>;
-  /**
-   * The page reads some answer piece by piece.
-   */
+  /** The page reads some answer piece by piece. */
   isReadingStream: boolean;
   snapshot: DocumentSnapshot;
 };
 
 export type Delivery = 'unseen' | 'hit' | 'missed';
 
-/**
- * Work in a document that an action started.
- */
+/** Work in a document that an action started. */
 export type PageWork =
   | 'timer'
   | 'animationFrame'
@@ -310,28 +208,18 @@ export type PageWork =
   | 'shownAsBusy'
   | { forwardAfter: number };
 
-/**
- * What an action did that no line of a snapshot shows.
- */
+/** What an action did that no line of a snapshot shows. */
 export type PageEffect = 'storage' | 'clipboard' | 'player' | 'markup' | 'scroll' | 'focus' | 'canvas';
 
-/**
- * A field once the page has taken its input in. Many pages do that only when the field is left.
- */
+/** A field once the page has taken its input in. Many pages do that only when the field is left. */
 export type FieldState = {
-  /**
-   * Text that became chips counts as the value.
-   */
+  /** Text that became chips counts as the value. */
   value: string;
   checked: Checked;
   chips: Chips;
-  /**
-   * The page changed the value as the field was left, and not later.
-   */
+  /** The page changed the value as the field was left, and not later. */
   changedOnLeaving: boolean;
-  /**
-   * Set if the page marks it as invalid.
-   */
+  /** Set if the page marks it as invalid. */
   error: FieldError | null;
 };
 
@@ -341,132 +229,88 @@ export type Chips = 'none' | 'same' | 'renamed';
 
 export type FieldError = {
   reason: string;
-  /**
-   * It was not there before the field was filled.
-   */
+  /** It was not there before the field was filled. */
   isNew: boolean;
 };
 
-/**
- * What a list that the page draws itself shows as chosen.
- */
+/** What a list that the page draws itself shows as chosen. */
 export type Choice = {
   shown: string;
   selection: Selection;
-  /**
-   * What it shows is the text of its own field, which may only have been typed.
-   */
+  /** What it shows is the text of its own field, which may only have been typed. */
   isTyped: boolean;
   isOpen: boolean;
   inDialog: boolean;
-  /**
-   * It is a listbox that says so.
-   */
+  /** It is a listbox that says so. */
   takesSeveral: boolean;
 };
 
 export type Selection = 'wanted' | 'other' | 'unclear';
 
-/**
- * One choice of a list that takes several.
- */
+/** One choice of a list that takes several. */
 export type Chosen = {
   name: string;
-  /**
-   * A click on it takes the choice back.
-   */
+  /** A click on it takes the choice back. */
   line: Line;
   isChip: boolean;
 };
 
-/**
- * A control in words that outlast its page: for a person who approves a step, and for a saved program.
- */
+/** A control in words that outlast its page: for a person who approves a step, and for a saved program. */
 export type ElementDescription = {
   role: string;
   name: string;
   isField: boolean;
   isPassword: boolean;
   isBox: boolean;
-  /**
-   * Set for a box that a click toggles.
-   */
+  /** Set for a box that a click toggles. */
   isChecked: boolean | null;
   isDate: boolean;
   isOpen: boolean;
-  /**
-   * Set for a field that has no name of its own, so that `name` is only a guess.
-   */
+  /** Set for a field that has no name of its own, so that `name` is only a guess. */
   unnamed: UnnamedField | null;
-  /**
-   * Nearest first.
-   */
+  /** Nearest first. */
   containers: Array<Container>;
   selectors: Array<string>;
 };
 
-/**
- * What a person would know a field by. Each text may be empty.
- */
+/** What a person would know a field by. Each text may be empty. */
 export type UnnamedField = {
-  /**
-   * The words just before it.
-   */
+  /** The words just before it. */
   caption: string;
-  /**
-   * CSS for the element around both it and its caption.
-   */
+  /** CSS for the element around both it and its caption. */
   wrapper: string;
-  /**
-   * The words on a list that the page draws.
-   */
+  /** The words on a list that the page draws. */
   shows: string;
 };
 
-/**
- * A record or an area around a control.
- */
+/** A record or an area around a control. */
 export type Container = {
-  /**
-   * Its role, or CSS for a card that has none.
-   */
+  /** Its role, or CSS for a card that has none. */
   kind: string;
   hasRole: boolean;
   name: string;
-  /**
-   * Set for one of many like it: the texts that may tell it from the others.
-   */
+  /** Set for one of many like it: the texts that may tell it from the others. */
   texts: Array<string>;
 };
 
 export type ToolOffer = {
   origin: string;
-  /**
-   * Whether the browser has WebMCP. A page that is not secure cannot tell.
-   */
+  /** Whether the browser has WebMCP. A page that is not secure cannot tell. */
   isNative: boolean | null;
-  /**
-   * A `ToolListing` in JSON. It comes from the page's own world, and may be anything.
-   */
+  /** A `ToolListing` in JSON. It comes from the page's own world, and may be anything. */
   listing: string | null;
-  /**
-   * The calls that ended meanwhile, by their numbers.
-   */
+  /** The calls that ended meanwhile, by their numbers. */
   ended: Array<[number, PolyfillAnswer]>;
 };
 
 export type ToolListing = {
   version?: number;
-  /**
-   * Left out if they are as they were at the version that was asked about.
-   */
+  /** Left out if they are as they were at the version that was asked about. */
   tools?: Array<ListedTool>;
   rejections: Array<ToolRejection>;
 };
 
-/**
- * Where the browser has WebMCP, this has only what the browser's events leave out.
- */
+/** Where the browser has WebMCP, this has only what the browser's events leave out. */
 export type ListedTool = {
   name: string;
   description?: string;
@@ -477,95 +321,62 @@ export type ListedTool = {
   isLegacy?: boolean;
 };
 
-/**
- * What the page claims of a tool. A hint is left out where the page says nothing.
- */
+/** What the page claims of a tool. A hint is left out where the page says nothing. */
 export type ToolHints = { readOnly?: boolean; untrustedContent?: boolean; consequential?: boolean };
 
 export type ToolForm = { autosubmits: boolean };
 
-/**
- * A place in a script. Lines and columns count from 1.
- */
+/** A place in a script. Lines and columns count from 1. */
 export type ToolSource = { url: string; line: number; column: number };
 
-/**
- * A registration that was rejected. The texts are the page's.
- */
+/** A registration that was rejected. The texts are the page's. */
 export type ToolRejection = {
   tool: string;
-  /**
-   * Such as `InvalidStateError`.
-   */
+  /** Such as `InvalidStateError`. */
   error: string;
   message: string;
   source?: ToolSource;
 };
 
-/**
- * What a tool of the polyfill did at once.
- */
+/** What a tool of the polyfill did at once. */
 export type ToolStart = { answer: PolyfillAnswer | null; isLeaving: boolean };
 
 export type PolyfillAnswer = {
   status: PolyfillStatus;
-  /**
-   * For a completed call its output, as JSON or else as plain text. For the others a reason.
-   */
+  /** For a completed call its output, as JSON or else as plain text. For the others a reason. */
   text: string;
 };
 
 export type PolyfillStatus = 'completed' | 'submitted' | 'unfit' | 'invalid' | 'cancelled' | 'threw';
 
-/**
- * What a form shows of some input before it is filled.
- */
+/** What a form shows of some input before it is filled. */
 export type FormCheck = {
-  /**
-   * The form's number in a ref.
-   */
+  /** The form's number in a ref. */
   element: number;
-  /**
-   * The values that are meant for password fields.
-   */
+  /** The values that are meant for password fields. */
   passwords: Array<string>;
-  /**
-   * The parameters for which a disabled option was chosen.
-   */
+  /** The parameters for which a disabled option was chosen. */
   disabledChoices: Array<string>;
 };
 
 export type FormState = {
   submit: Submit;
-  /**
-   * The values of the fields that were given input.
-   */
+  /** The values of the fields that were given input. */
   values: Record<string, unknown>;
-  /**
-   * The names of its password fields.
-   */
+  /** The names of its password fields. */
   secretNames: Array<string>;
-  /**
-   * The fields that would stop a submit, each with the reason as its text.
-   */
+  /** The fields that would stop a submit, each with the reason as its text. */
   invalid: Array<Line>;
   button: Line | null;
 };
 
-/**
- * What has become of a form's submit.
- */
+/** What has become of a form's submit. */
 export type Submit = 'none' | 'handled' | 'sent';
 
-/**
- * One line of a snapshot, with those under it. What is empty or false is left out, to keep a snapshot small.
- */
+/** One line of a snapshot, with those under it.  The page script leaves out what is empty or false. */
 export type Line = {
   role: string;
   id: number;
-  /**
-   * The ref is shown. Other lines have an id only so that a fold can start at them.
-   */
   hasRef?: boolean;
   name?: string;
   states?: Array<string>;
@@ -574,46 +385,58 @@ export type Line = {
   text?: string;
   children?: Array<Line>;
   inView?: boolean;
-  /**
-   * It was there before, in a part of a long page that had not been walked.
-   */
   revealed?: boolean;
-  /**
-   * An iframe's frame id.
-   */
   frame?: string;
-  /**
-   * For the role `more`: how many elements were not walked.
-   */
   skipped?: number;
 };
 
-/**
- * Where a fold ends.
- */
-export type Extent = { within: number | null; until: number | null };
+/** Where a fold ends, so that opening it repeats nothing. Both are ids in the fold's document. */
+export type Extent = {
+  /** At the end of this element, or else of the document. */
+  within: number | null;
+  /** Or before this line, if that comes first. */
+  until: number | null;
+};
 
+/** The page script fills in all but the label. */
 export type Submitter = {
+  /** The control's label. For Enter in a field, the label of its form's button. */
   label: string;
+  /** The control submits a form or answers a dialog, whatever its label. */
   isFormsButton: boolean;
+  /** Using it changes a value, as with a checkbox or a list. */
   isField: boolean;
+  /** It is a search box, or the button of a form that has no other field. */
   isInSearch: boolean;
+  /** Its form has one password, which is no new one, and at most a user's name beside it. */
   isInSignInForm: boolean;
 };
 
+/** Mirrors `Feedback` in the page script. The texts are the page's. */
 export type Feedback = {
   messages: Array<FeedbackMessage>;
+  /** The fields that were marked as invalid since the submit began. */
   marked: Array<MarkedField>;
+  /** What the fields hold, without passwords. */
   values: Array<string>;
   hasEmptyPassword: boolean;
 };
 
-export type FeedbackMessage = { text: string; tone: Tone; isAnnounced: boolean; isInForm: boolean; isFresh: boolean };
+export type FeedbackMessage = {
+  text: string;
+  tone: Tone;
+  /** The element is meant to be noticed, as an alert or a toast is. */
+  isAnnounced: boolean;
+  isInForm: boolean;
+  /** Its element was drawn or changed since the submit began. */
+  isFresh: boolean;
+};
 
 export type Tone = 'error' | 'warning' | 'success';
 
 export type MarkedField = { label: string; reason: string };
 
+/** A search that the page script runs in every frame. */
 export type Locator =
   { by: 'role'; role: string; name: string } | { by: 'text'; text: string } | { by: 'css'; selector: string };
 
@@ -633,8 +456,15 @@ export type Step =
   | { by: 'and'; steps: Array<Step> }
   | { by: 'or'; steps: Array<Step> };
 
-export type RoleQuery = { role: string; name: TextPattern | null; states: Array<[string, string]>; includeHidden: boolean };
+export type RoleQuery = {
+  role: string;
+  name: TextPattern | null;
+  /** Such as `("checked", "true")` and `("level", "2")`. */
+  states: Array<[string, string]>;
+  includeHidden: boolean;
+};
 
+/** How a text is matched. Runs of white space always count as one. */
 export type TextPattern =
   | { match: 'part'; text: string }
   | { match: 'whole'; text: string }
@@ -645,10 +475,18 @@ export type Direction = 'down' | 'up' | 'left' | 'right' | 'top' | 'bottom';
 
 export type Format = 'text' | 'markdown' | 'table' | 'html';
 
+/** Named as on `window`. */
 export type StorageArea = 'localStorage' | 'sessionStorage';
 
-export type SurveyedDocument = { url: string; barrier: Barrier | null; forms: Array<SurveyedForm> };
+/** What the page script reports of one document. */
+export type SurveyedDocument = {
+  url: string;
+  barrier: Barrier | null;
+  /** Those with a `toolname` or a `tooldescription`, whether or not they gave a tool. */
+  forms: Array<SurveyedForm>;
+};
 
+/** Why a document can have no tools at all. */
 export type Barrier = 'insecureContext' | 'permissionsPolicy' | 'originAgentCluster';
 
 export type SurveyedForm = {

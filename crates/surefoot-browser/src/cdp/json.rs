@@ -8,20 +8,20 @@ pub fn decode<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
 
 fn without_lone_surrogates(text: &str) -> String {
     let unit = |escape: &str| u16::from_str_radix(escape.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(text.len());
+    let mut repaired = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(at) = rest.find('\\') {
-        mended.push_str(&rest[..at]);
+        repaired.push_str(&rest[..at]);
         rest = &rest[at..];
         let (length, is_lone) = match (unit(rest), rest.get(6..).and_then(unit)) {
             (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => (12, false),
             (Some(0xD800..=0xDFFF), _) => (6, true),
             _ => (1 + rest[1..].chars().next().map_or(0, char::len_utf8), false),
         };
-        mended.push_str(if is_lone { "\u{fffd}" } else { &rest[..length] });
+        repaired.push_str(if is_lone { "\u{fffd}" } else { &rest[..length] });
         rest = &rest[length..];
     }
-    mended + rest
+    repaired + rest
 }
 
 #[cfg(test)]

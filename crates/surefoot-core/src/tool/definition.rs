@@ -100,7 +100,7 @@ pub struct Behavior {
     /// The call always comes to `begin_submit`. A program checks any other marked step before the step begins.
     pub always_submits: bool,
     /// The call leaves the page or its dialog, so it is allowed on a page that the caller may not use.
-    pub is_way_out: bool,
+    pub leaves_page: bool,
     /// `expect` is about another page than the present one.
     pub shows_other_page: bool,
     /// The call needs no earlier page, so a run that has lost its page can go on with it.

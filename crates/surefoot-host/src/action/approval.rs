@@ -16,7 +16,7 @@ use super::submit::Payload;
 use crate::result::wording;
 use crate::services::approvals::basis::{self, BasisScope, PageBasis};
 use crate::services::approvals::questions::Answer;
-use crate::services::approvals::{self, Approval, Pending, allowed};
+use crate::services::approvals::{self, Approval, PendingApproval, allowed};
 use crate::services::conditions;
 
 /// Whether this submit has to wait for a person.
@@ -63,8 +63,8 @@ pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payl
     let call = cx.call;
     let basis = call.cancellable(PageBasis::read(cx.tab, scope)).await?;
     let what = format!("{fingerprint} {definition:?}");
-    let word = async |basis: &PageBasis| question(cx, payload, basis).await;
-    match call.services.approvals.consult(call, Some(cx.context), &what, basis, word).await? {
+    let make_question = async |basis: &PageBasis| question(cx, payload, basis).await;
+    match call.services.approvals.consult(call, Some(cx.context), &what, basis, make_question).await? {
         Approval::Granted => cx.traffic.approve(),
         Approval::Pending(pending) => {
             let refusal = pending.error();
@@ -76,7 +76,7 @@ pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payl
 }
 
 /// Whether the action is to be tried again.
-pub async fn await_answer(call: &Call<'_>, pending: &Pending) -> Result<bool, ToolError> {
+pub async fn await_answer(call: &Call<'_>, pending: &PendingApproval) -> Result<bool, ToolError> {
     let answer = call.services.approvals.wait(call, &pending.asked, pending.is_again).await?;
     if let Some(gate) = call.gate {
         gate.after_answer().await?;
@@ -96,13 +96,13 @@ pub fn next_held_write(cx: &ActionContext) -> impl Future<Output = ()> + use<> {
 
 /// Waits for the answer about such a write. False if the call has to end without one.
 pub async fn await_held_write(cx: &ActionContext<'_>) -> bool {
-    let its_own = cx.call.services.approvals.questions.of_traffic(&cx.traffic);
-    for asked in its_own.iter() {
+    let questions = cx.call.services.approvals.questions.of_traffic(&cx.traffic);
+    for asked in questions.iter() {
         _ = asked.cause.set(cx.result.receipt.summary.clone());
     }
-    let Some(asked) = its_own.iter().find(|asked| asked.answer() == Answer::Open) else { return false };
+    let Some(asked) = questions.iter().find(|asked| asked.answer() == Answer::Open) else { return false };
     let answer = cx.call.services.approvals.wait(cx.call, asked, false).await;
-    // Nobody is left to tell of what follows.
+    // The call has ended, so no reply could report what an approval would send.
     if answer.is_err() {
         asked.decide(Answer::Lapsed);
     }
@@ -114,11 +114,11 @@ pub fn held_write_error(cx: &mut ActionContext) -> Option<ToolError> {
     if !main_writes(&cx.traffic.writes()).any(Write::was_kept_back) {
         return None;
     }
-    let its_own = cx.call.services.approvals.questions.of_traffic(&cx.traffic);
-    for asked in its_own.iter() {
+    let questions = cx.call.services.approvals.questions.of_traffic(&cx.traffic);
+    for asked in questions.iter() {
         *asked.last_told.lock() = Some(asked.answer());
     }
-    let with = |answer| its_own.iter().find(|asked| asked.answer() == answer).map(|asked| &asked.question);
+    let with = |answer| questions.iter().find(|asked| asked.answer() == answer).map(|asked| &asked.question);
     if let Some(question) = with(Answer::Open) {
         cx.result.receipt.evidence.question = Some(question.clone());
         let id = &question.id;
@@ -174,7 +174,7 @@ async fn question(cx: &ActionContext<'_>, payload: &Payload, basis: &PageBasis) 
     question
 }
 
-/// The level from which the policy asks about it, and another address that it involves.
+/// The lowest policy level that asks about this payload, and any address besides the page that it involves.
 fn asked_from(payload: &Payload) -> Option<(Level, Option<&str>)> {
     match payload {
         Payload::Unknown => None,

@@ -12,7 +12,7 @@ use super::call::Call;
 use super::context::{ActionContext, Interruption};
 use super::follow::Follower;
 use super::journal_row;
-use super::submit::SubmitRecord;
+use super::submit::AdmittedSubmit;
 use crate::result::explain::invalid;
 use crate::result::{ToolResult, wording};
 use crate::state::State;
@@ -46,30 +46,33 @@ pub async fn by_key(call: &Call<'_>) -> Result<Option<ToolResult>, ToolError> {
     }
 }
 
-/// Puts the intent on disk, unless the journal knows of the key or of an equal submit. Without a fingerprint and a
-/// record, no other submit is equal.
-pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &SubmitRecord)>) -> Result<(), ToolError> {
+/// Puts the intent on disk, unless the journal knows of the key or of an equal submit. Without `submit`, no
+/// other submit is equal.
+pub(super) async fn begin(
+    cx: &mut ActionContext<'_>,
+    submit: Option<(&str, &AdmittedSubmit)>,
+) -> Result<(), ToolError> {
     let call = cx.call;
     let options = &call.request.options;
-    let (fingerprint, record) = submit.unzip();
+    let (fingerprint, admitted) = submit.unzip();
     let mut fingerprint = fingerprint.map(str::to_owned);
     // A key says that the caller knows which of its calls are the same.
     let is_known_new =
         options.idempotency_key.is_some() || call.session.is_script() || cx.is_step_that(|step| step.is_known_new);
-    let content = record.and_then(|record| record.content.clone()).filter(|_| !is_known_new);
+    let content = admitted.and_then(|admitted| admitted.content.clone()).filter(|_| !is_known_new);
     let has_new_code = |other: &ActionRow| {
-        record.is_some_and(|record| call.state.submits.has_other_code(other.id, &record.before.code))
+        admitted.is_some_and(|admitted| call.state.submits.has_other_code(other.id, &admitted.before.code))
     };
     let bad_resend = || invalid("resend must be the id of a receipt for this same action, such as a41.");
     let mut resend = options.resend.as_deref().map(|id| number_in(id, 'a').ok_or_else(bad_resend)).transpose()?;
     let key = key_of(call, options.idempotency_key.is_some() && types_password(cx))?;
     let id = call.state.journal.next_id().await?;
-    let mut entry = journal_row::entry(cx, id);
-    entry.receipt.outcome = Outcome::Uncertain;
+    let mut action = journal_row::new_action(cx, id);
+    action.receipt.outcome = Outcome::Uncertain;
     loop {
         let finished = call.state.submits.finished.notified();
         let intent = Intent {
-            action: entry.clone(),
+            action: action.clone(),
             fingerprint: fingerprint.clone(),
             content: content.clone().filter(|_| fingerprint.is_some()),
             key: key.clone(),
@@ -101,7 +104,9 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
             {
                 resend = Some(other.id)
             }
-            Admission::SameContent(other) if record.is_some_and(|record| is_meant_again(call, other.id, record)) => {
+            Admission::SameContent(other)
+                if admitted.is_some_and(|admitted| is_meant_again(call, other.id, admitted)) =>
+            {
                 resend = Some(other.id)
             }
             Admission::Equal(other) => return Err(refuse(cx, &other, equal(&other))),
@@ -120,10 +125,10 @@ pub(super) async fn begin(cx: &mut ActionContext<'_>, submit: Option<(&str, &Sub
 pub(super) async fn refuse_uncertain(cx: &mut ActionContext<'_>, fingerprint: &str) -> Result<(), ToolError> {
     let call = cx.call;
     let fingerprint = fingerprint.to_owned();
-    let holder = call.state.journal.with(move |journal| journal.blocking_action(&fingerprint, clock::now())).await?;
-    let is_firm =
+    let blocking = call.state.journal.with(move |journal| journal.blocking_action(&fingerprint, clock::now())).await?;
+    let blocks_this_call =
         |other: &ActionRow| other.submit_state == SubmitState::Uncertain && call.request.options.resend.is_none();
-    match holder.filter(is_firm) {
+    match blocking.filter(blocks_this_call) {
         Some(other) if !is_other_work(cx, &other).await? => Err(refuse(cx, &other, equal(&other))),
         _ => Ok(()),
     }
@@ -193,7 +198,7 @@ async fn is_other_work(cx: &ActionContext<'_>, equal: &ActionRow) -> Result<bool
 }
 
 /// Whether entering the same content again is a script's loop, and no retry after a lost reply.
-fn is_meant_again(call: &Call, first: u64, submit: &SubmitRecord) -> bool {
+fn is_meant_again(call: &Call, first: u64, submit: &AdmittedSubmit) -> bool {
     let streak = call.session.streak.lock();
     // A page tool has no button to press twice, so a second call straight away stands for that.
     is_own(call, first)

@@ -17,7 +17,7 @@ use super::facts::Expect;
 use super::page_tools::answers;
 use super::{approval, at_most_once, show, tab_choice, verdict};
 use crate::result::ToolResult;
-use crate::services::approvals::Pending;
+use crate::services::approvals::PendingApproval;
 use crate::services::conditions;
 use crate::services::recording::Observed;
 use crate::state::tab::{Tab, TabContext};
@@ -49,7 +49,7 @@ enum Attempt {
     /// The target changed before anything was sent.
     Stale,
     /// The submit was not sent, and the result has no verdict yet.
-    NeedsApproval(ToolResult, Pending),
+    NeedsApproval(ToolResult, PendingApproval),
 }
 
 /// Reads take no lease and leave no row in the journal.
@@ -64,7 +64,7 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
     call.protect_secrets(tab)?;
 
     let mut result = read.unwrap_or_else(|error| ToolResult::of_error(call.tool(), error));
-    context.locate(&mut result.receipt);
+    context.add_location(&mut result.receipt);
     if call.request.behavior.is_recorded_read
         && !result.receipt.outcome.is_error()
         && let Some(recorder) = call.recorder(&context)
@@ -212,7 +212,7 @@ async fn check_before(
     call: &Call<'_>,
     tab: &Tab,
     expect: &Condition,
-) -> Result<Option<conditions::Finding>, ToolError> {
+) -> Result<Option<conditions::CheckResult>, ToolError> {
     if call.request.behavior.shows_other_page {
         return Ok(None);
     }

@@ -92,7 +92,7 @@ impl<'a> Call<'a> {
         if !self.session.is_person() {
             takeover::await_hand_back(self, tab).await?;
         }
-        if !self.request.behavior.is_way_out {
+        if !self.request.behavior.leaves_page {
             Box::pin(self.services.approvals.await_page(self, tab)).await?;
         }
         Ok(())
@@ -100,7 +100,7 @@ impl<'a> Call<'a> {
 
     /// Refuses to read or use a page that the caller could not have opened.
     pub fn check_origin(&self, context: &TabContext) -> Result<(), ToolError> {
-        if self.request.behavior.is_way_out || context.tab.page.frames.is_blank() {
+        if self.request.behavior.leaves_page || context.tab.page.frames.is_blank() {
             return Ok(());
         }
         self.services.console.check_address(&context.tab.page.status().url)?;

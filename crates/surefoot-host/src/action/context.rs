@@ -14,9 +14,9 @@ use super::approval;
 use super::call::Call;
 use super::follow::Follower;
 use super::show::Style;
-use super::submit::SubmitRecord;
+use super::submit::AdmittedSubmit;
 use crate::result::ToolResult;
-use crate::services::approvals::Pending;
+use crate::services::approvals::PendingApproval;
 use crate::services::secrets::give::NamedSecret;
 use crate::state::gate::{StepRules, SubmitGate};
 use crate::state::tab::{Tab, TabContext};
@@ -41,7 +41,7 @@ pub struct ActionContext<'a> {
     pub(super) gate: Option<&'a dyn SubmitGate>,
     pub(super) progress: Progress,
     /// Set once a submit has passed its checks.
-    pub(super) submit: Option<SubmitRecord>,
+    pub(super) submit: Option<AdmittedSubmit>,
     /// Set once the intent is in the journal.
     pub(super) follower: Option<Follower>,
     pub(super) interruption: Option<Interruption>,
@@ -60,13 +60,13 @@ pub struct EnteredTexts {
 pub(super) struct Progress {
     pub has_sent: bool,
     pub has_navigated: bool,
-    /// Of the last input.
+    /// What settling found after the last input.
     pub after: Option<ActionResult>,
 }
 
 /// Why `begin_submit` stopped the tool, where the broker has more to do than report an error.
 pub(super) enum Interruption {
-    NeedsApproval(Pending),
+    NeedsApproval(PendingApproval),
     /// Another call has used the idempotency key meanwhile, with this result.
     KeyUsed(Box<ToolResult>),
 }
@@ -169,8 +169,8 @@ impl<'a> ActionContext<'a> {
         }
     }
 
-    /// For input that the page script stopped before the page saw it.
-    pub fn unsend(&mut self, had_sent: bool) {
+    /// For input that the page script stopped before the page saw it. `had_sent` is from before that input.
+    pub fn reset_has_sent(&mut self, had_sent: bool) {
         self.progress.has_sent = had_sent || !self.traffic.writes().is_empty();
     }
 

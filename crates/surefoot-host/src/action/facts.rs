@@ -13,21 +13,21 @@ use tokio::time::{Instant, timeout_at};
 use super::approval;
 use super::context::ActionContext;
 use crate::result::{explain, wording};
-use crate::services::conditions::{self, Finding};
+use crate::services::conditions::{self, CheckResult};
 
 const MAX_REFUSALS_KEPT: usize = 20;
 
 /// An action's `expect`, and what it came to just before the action.
 pub struct Expect<'a> {
     pub condition: &'a Condition,
-    pub before: Option<Finding>,
+    pub before: Option<CheckResult>,
 }
 
 pub struct Gathered {
     pub facts: Facts,
-    /// The one that the facts name.
+    /// The error whose outcome and code are in `facts`.
     pub error: Option<ToolError>,
-    pub finding: Option<Finding>,
+    pub finding: Option<CheckResult>,
 }
 
 /// What the page said after a submit.
@@ -60,7 +60,7 @@ pub async fn gather(
         let checked = conditions::check_with_gone(expect.condition, tab, Some(&cx.traffic), &gone, until);
         finding = timeout_at(call.last_moment(), checked).await.ok();
         match &finding {
-            Some(finding) => finding.record(&tab.encoder(), &mut cx.result),
+            Some(finding) => finding.add_to(&tab.encoder(), &mut cx.result),
             None => error = Some(cx.explain(&Error::Unresponsive)),
         }
     }
@@ -103,11 +103,11 @@ fn gone_texts(cx: &ActionContext, after: Option<&ActionResult>) -> Vec<String> {
 }
 
 fn submit_kind(cx: &ActionContext) -> Option<SubmitKind> {
-    let record = cx.submit.as_ref()?;
+    let admitted = cx.submit.as_ref()?;
     let is_search = cx.traffic.submitter().is_some_and(|control| control.is_search());
     Some(match () {
         () if is_search || cx.traffic.is_sign_in() => SubmitKind::Harmless,
-        () if record.is_upload => SubmitKind::Upload,
+        () if admitted.is_upload => SubmitKind::Upload,
         () => SubmitKind::Ordinary,
     })
 }
@@ -156,16 +156,16 @@ fn error_after_input(cx: &ActionContext, after: &ActionResult) -> Option<ToolErr
 async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
     let tab = cx.tab;
     let answers = cx.traffic.take_answers();
-    let record = cx.submit.as_ref().filter(|record| record.wants_feedback)?;
-    let after = tab.page.submits.feedback_since(&record.before).await;
+    let admitted = cx.submit.as_ref().filter(|admitted| admitted.wants_feedback)?;
+    let after = tab.page.submits.feedback_since(&admitted.before).await;
     let earlier_refusals = tab.submits.lock().refusals.clone();
     let submit = feedback::SubmitFeedback {
-        before: &record.before.feedback,
+        before: &admitted.before.feedback,
         after: &after,
-        entered: record.entered.texts(),
+        entered: admitted.entered.texts(),
         answers: &answers,
-        landing: landing(cx, &record.url),
-        is_upload: record.is_upload,
+        landing: landing(cx, &admitted.url),
+        is_upload: admitted.is_upload,
         has_failed_read: cx.traffic.reads().iter().any(|read| read.status.is_some_and(|status| status >= 500)),
         earlier_refusals: &earlier_refusals,
     };

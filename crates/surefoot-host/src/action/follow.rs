@@ -25,7 +25,7 @@ use crate::state::submits::{OpenSubmits, PendingAck};
 const LATE_WRITE_WINDOW: Duration = Duration::from_secs(15);
 const LATE_ANSWER_WINDOW: Duration = Duration::from_secs(600);
 
-/// A second apart.
+/// The tries are a second apart.
 const MAX_STORE_TRIES: usize = 600;
 
 /// Dropping it without an ending leaves the submit uncertain, as a crash would.
@@ -77,7 +77,7 @@ impl Follower {
             ack: Arc::clone(&ack),
             writes: cx.traffic.subscribe(),
         };
-        tokio::spawn(row.follow(journal_row::entry(cx, id).receipt, ended));
+        tokio::spawn(row.follow(journal_row::new_action(cx, id).receipt, ended));
         Self { ack, ending }
     }
 
@@ -152,8 +152,8 @@ impl Row {
 
     async fn follow_late(mut self, mut conclusion: Conclusion) {
         let replied = Instant::now();
-        // The agent was told that it may have happened, and a notice settles nothing. A write that was kept back was
-        // never in doubt, and its repeat would have to be approved too.
+        // The agent was told that the submit may have happened, and a notice settles nothing. A held write was
+        // never uncertain, and its repeat would have to be approved too.
         let was_uncertain =
             conclusion.submit_state == SubmitState::Uncertain && !conclusion.facts.writes.iter().any(Write::is_held);
         loop {

@@ -10,8 +10,8 @@ use super::context::ActionContext;
 
 const MAX_STORED_TEXT_BYTES: usize = 4000;
 
-pub fn entry(cx: &mut ActionContext, id: u64) -> NewAction {
-    cx.context.locate(&mut cx.result.receipt);
+pub fn new_action(cx: &mut ActionContext, id: u64) -> NewAction {
+    cx.context.add_location(&mut cx.result.receipt);
     let request = &cx.call.request;
     let encoder = encoder(cx);
     let mut arguments = Value::from(request.arguments.clone());

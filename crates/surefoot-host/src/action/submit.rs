@@ -50,9 +50,9 @@ pub enum Payload {
 }
 
 /// A submit that has passed its checks, and how its page stood just before it.
-pub(super) struct SubmitRecord {
+pub(super) struct AdmittedSubmit {
     pub before: BeforeSubmit,
-    /// That of its control.
+    /// The document that its control is in.
     pub document: Option<u64>,
     /// The address of the page that it was made on.
     pub url: String,
@@ -151,13 +151,13 @@ impl ActionContext<'_> {
         }
         // An action that presses several controls is one submit.
         if self.submit.is_none() {
-            let record = Box::pin(survey(self, &fingerprint, &submit)).await?;
+            let admitted = Box::pin(read_page_before(self, &fingerprint, &submit)).await?;
             if !is_repeatable {
                 let is_harmless = submit.control.is_sign_in() || submit.control.is_search();
-                at_most_once::begin(self, (!is_harmless).then_some((&fingerprint, &record))).await?;
+                at_most_once::begin(self, (!is_harmless).then_some((&fingerprint, &admitted))).await?;
             }
             self.traffic.set_submit(&fingerprint, submit.control);
-            self.submit = Some(record);
+            self.submit = Some(admitted);
             self.tab.submits.lock().last_fingerprint = fingerprint;
         }
         #[expect(clippy::disallowed_methods, reason = "this is the one place that may issue a permit")]
@@ -166,7 +166,11 @@ impl ActionContext<'_> {
 }
 
 /// Notes how the page stands, so that what the submit brings about can be told from what was there.
-async fn survey(cx: &ActionContext<'_>, fingerprint: &str, submit: &Submit<'_>) -> Result<SubmitRecord, ToolError> {
+async fn read_page_before(
+    cx: &ActionContext<'_>,
+    fingerprint: &str,
+    submit: &Submit<'_>,
+) -> Result<AdmittedSubmit, ToolError> {
     let ActionContext { call, tab, .. } = cx;
     let url = tab.page.status().url;
     let entered = tab.page.network.entered();
@@ -180,7 +184,7 @@ async fn survey(cx: &ActionContext<'_>, fingerprint: &str, submit: &Submit<'_>) 
         Some(success) => Some(call.cancellable(conditions::check(success, tab, None, Instant::now())).await?.holds),
         None => None,
     };
-    Ok(SubmitRecord {
+    Ok(AdmittedSubmit {
         document: submit.element.map(|element| element.document),
         content: submit.content(fingerprint, &url, &entered),
         is_upload: submit.is_upload,
@@ -209,7 +213,7 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         return Ok(());
     }
     let finding = cx.call.cancellable(conditions::check(guard, tab, None, Instant::now())).await?;
-    finding.record(&tab.encoder(), &mut cx.result);
+    finding.add_to(&tab.encoder(), &mut cx.result);
     tab.submits.lock().has_passed_guard = finding.holds;
     if finding.holds {
         return Ok(());

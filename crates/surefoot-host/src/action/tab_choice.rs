@@ -72,7 +72,7 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
     if context.task.as_ref().is_none_or(|task| call.session.tasks.lock().open.contains(&task.id)) {
         call.services.leases.select(call, &context)?;
     }
-    call.state.tabs.write_record();
+    call.state.tabs.save_list();
     Ok(context)
 }
 
@@ -81,7 +81,7 @@ pub async fn profile_and_task(call: &Call<'_>) -> Result<(Arc<Profile>, Option<A
     let task = match &call.request.scope.task {
         Some(id) => {
             let task = call.state.tasks.find(call, id).await?;
-            if !is_onlooker(call, &task)? {
+            if !only_reads_in_others_task(call, &task)? {
                 task.join(call.session);
             }
             Some(task)
@@ -102,7 +102,7 @@ pub fn current(caller: &Caller, task: Option<&Arc<Task>>, open: &[Arc<Tab>]) -> 
 }
 
 /// Whether the call only reads in a task that is not the client's, which must leave the client where it is.
-fn is_onlooker(call: &Call, task: &Task) -> Result<bool, ToolError> {
+fn only_reads_in_others_task(call: &Call, task: &Task) -> Result<bool, ToolError> {
     let only_reads = call.request.definition.kind.reads_tab() || call.request.behavior.only_lists;
     if !only_reads || call.session.tasks.lock().open.contains(&task.id) {
         return Ok(false);
@@ -124,16 +124,16 @@ async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), 
     let Some(browser) = profile.running().filter(|browser| !browser.options.suits(call.settings)) else {
         return Ok(());
     };
-    let stranger = Holder { client: u64::MAX, task: None };
+    let other_client = Holder { client: u64::MAX, task: None };
     // A tab that no client ever held is a person's.
     let is_abandoned = |tab: &Arc<Tab>| {
         let was_held = tab.holder().is_some();
-        was_held && tab.decide_claim(stranger) == Claim::Granted
+        was_held && tab.decide_claim(other_client) == Claim::Granted
     };
     if !browser.is_attached() && call.state.tabs.of(profile).iter().all(is_abandoned) {
         profile.replace_browser(&browser).await;
     } else if surefoot_browser::LaunchOptions::are_named_in(call.settings)
-        && profile.told_of_options.lock().insert(call.session.id)
+        && profile.clients_told_of_options.lock().insert(call.session.id)
     {
         call.session.tell(
             "This profile's browser is in use with other browser options, so this client's are not in force. \
@@ -240,7 +240,7 @@ async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Resul
         };
         match opened {
             Ok(page) => {
-                logins::learn_once(profile, &browser);
+                logins::load_once(profile, &browser);
                 return by_name(&format!("t{}", page.number), &call.state.tabs.of(profile));
             }
             // It had died, and the news had not reached us yet.

@@ -33,7 +33,7 @@ pub async fn conclude(
     let Gathered { facts, error, finding } = Box::pin(facts::gather(&mut cx, performed, after.as_ref(), expect)).await;
     let verdict = verdict::decide(&facts);
 
-    cx.context.locate(&mut cx.result.receipt);
+    cx.context.add_location(&mut cx.result.receipt);
     let what = cx.result.receipt.summary.clone();
     cx.result.receipt.outcome = verdict.outcome;
     cx.result.effect = verdict.effect;
@@ -107,7 +107,7 @@ pub async fn conclude(
 
 /// For an action that may be tried again within this call, as one that waits for a person is. It shows nothing.
 pub async fn postpone(mut cx: ActionContext<'_>) -> ToolResult {
-    cx.context.locate(&mut cx.result.receipt);
+    cx.context.add_location(&mut cx.result.receipt);
     cx.result.receipt.writes = wording::redacted(cx.traffic.writes(), &cx.tab.encoder());
     for line in wording::sent_lines(&cx.result.receipt) {
         cx.result.note(line);
@@ -166,18 +166,18 @@ async fn journal(cx: &mut ActionContext<'_>, what: String, facts: Facts, verdict
             let receipt = journal_row::receipt(cx);
             follower.end(Ending::Concluded(Box::new(Conclusion { receipt, submit_state, content, what, facts }))).await
         }
-        None => record(cx).await,
+        None => insert_row(cx).await,
     };
     if let Err(error) = stored {
         cx.result.note(format!("The receipt was not saved: {}", error.message));
     }
 }
 
-async fn record(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
+async fn insert_row(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
     let handle = &cx.call.state.journal;
-    let entry = journal_row::entry(cx, handle.next_id().await?);
-    let id = entry.receipt.id.clone();
-    handle.with(move |journal| journal.insert_action(&entry, clock::now())).await?;
+    let action = journal_row::new_action(cx, handle.next_id().await?);
+    let id = action.receipt.id.clone();
+    handle.with(move |journal| journal.insert_action(&action, clock::now())).await?;
     cx.result.receipt.id = id;
     Ok(())
 }
@@ -193,8 +193,8 @@ fn note_side_effects(cx: &mut ActionContext, after: &ActionResult) -> bool {
         // Plain text that a page draws as it leaves is mostly a spinner's, unless it follows a write.
         let has_written = cx.result.effect != Effect::NoWrite;
         let (announced, plain): (Vec<_>, Vec<_>) = cx.traffic.shown().into_iter().partition(|shown| shown.is_announced);
-        let told = if announced.is_empty() && has_written { plain } else { announced };
-        gone.extend(told.into_iter().map(|shown| shown.text));
+        let shown = if announced.is_empty() && has_written { plain } else { announced };
+        gone.extend(shown.into_iter().map(|shown| shown.text));
     }
     // "Sending..." says nothing once the action has ended.
     gone.retain(|message| !(message.ends_with(['…']) || message.ends_with("...")) || message.split(' ').count() > 3);

@@ -25,7 +25,7 @@ pub async fn after_call(settings: &Settings, session: &Session, reply: &Reply, b
         let log = folder.join(format!("session-{}/session.md", session.log_began.get_or_init(clock::now)));
         (log, format!("## {}\n\n{}\n\n", reply.receipt.tool, reply.text().trim_end()))
     });
-    let tend = move || {
+    let update_folder = move || {
         if let Some(limit) = limit {
             evict(&folder, limit, began);
         }
@@ -33,7 +33,7 @@ pub async fn after_call(settings: &Settings, session: &Session, reply: &Reply, b
             surefoot_browser::create_output_folder(&folder).and_then(|()| append(&log, &text))
         })
     };
-    if let Ok(Err(error)) = tokio::task::spawn_blocking(tend).await {
+    if let Ok(Err(error)) = tokio::task::spawn_blocking(update_folder).await {
         session.tell(format!("The session's log could not be written: {error}. See --output-dir."));
     }
 }

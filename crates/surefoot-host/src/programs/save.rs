@@ -28,7 +28,7 @@ pub async fn prepare(call: &Call<'_>, task: &Task, name: &str) -> Result<Recorde
         )
     };
     let kept = task.recording.lock().clone();
-    let begun = call.state.tasks.record(call.settings, &format!("r{}", task.id)).await?;
+    let begun = call.state.tasks.row(call.settings, &format!("r{}", task.id)).await?;
     let success =
         begun.success.as_deref().ok_or_else(|| unsaved("it was begun without success, so nothing can verify it"))?;
     if !kept.is_whole {

@@ -25,7 +25,7 @@ const MAX_SHOWN_READINGS: usize = 8;
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// What a condition came to.
-pub struct Finding {
+pub struct CheckResult {
     pub holds: bool,
     /// Why it could not be decided. Such a condition does not hold.
     pub undecided: Option<String>,
@@ -34,7 +34,7 @@ pub struct Finding {
 }
 
 /// Tries again as the page changes, until the condition holds or `until` has come.
-pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, until: Instant) -> Finding {
+pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, until: Instant) -> CheckResult {
     check_with_gone(condition, tab, traffic, &[], until).await
 }
 
@@ -45,7 +45,7 @@ pub async fn check_with_gone(
     traffic: Option<&Traffic>,
     gone: &[String],
     until: Instant,
-) -> Finding {
+) -> CheckResult {
     let mut has_waited = false;
     loop {
         let mut finding = evaluate(condition, tab, traffic, Vec::new()).await;
@@ -68,7 +68,7 @@ async fn evaluate(
     tab: &Tab,
     traffic: Option<&Traffic>,
     mut readings: Vec<(Reading, Value)>,
-) -> Finding {
+) -> CheckResult {
     let (holds, undecided) = loop {
         match condition.evaluate(&readings) {
             Evaluation::Holds(holds) => break (holds, None),
@@ -88,7 +88,7 @@ async fn evaluate(
             },
         }
     };
-    Finding { holds, undecided, has_waited: false, readings }
+    CheckResult { holds, undecided, has_waited: false, readings }
 }
 
 pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, ToolError> {
@@ -141,7 +141,7 @@ pub fn reading_lines(readings: &[(Reading, Value)], encoder: &Encoder) -> Vec<St
     readings.iter().take(MAX_SHOWN_READINGS).map(line).collect()
 }
 
-impl Finding {
+impl CheckResult {
     /// Only the site can say that a write whose answer was lost took effect: a page may show a change before it is saved.
     pub fn has_asked_site(&self) -> bool {
         self.readings.iter().any(|(reading, _)| matches!(reading, Reading::Get(_)))
@@ -178,7 +178,7 @@ impl Finding {
     }
 
     /// Puts every value in the receipt, and the first few in the reply.
-    pub fn record(&self, encoder: &Encoder, result: &mut ToolResult) {
+    pub fn add_to(&self, encoder: &Encoder, result: &mut ToolResult) {
         for (index, (reading, value)) in self.readings.iter().enumerate() {
             let cut = |max_bytes| {
                 value

@@ -28,7 +28,7 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, ToolError> {
         Url::parse(&whole).ok().filter(|_| !name.is_empty() && given.len() <= MAX_URL_BYTES).ok_or_else(|| {
             ToolError::refused(
                 Code::InvalidArguments,
-                "that is no address. Give a whole one, such as https://example.com/page.",
+                "that is not an address. Give a full one, such as https://example.com/page.",
             )
         })?;
     match url.scheme() {

@@ -24,7 +24,7 @@ fn may_be_login(cookie: &Cookie) -> bool {
     (cookie.http_only || has_any(LOGIN_WORDS)) && !has_any(OTHER_WORDS)
 }
 
-async fn read_jar(browser: &Browser) -> Option<HashMap<(String, String), String>> {
+async fn read_login_cookies(browser: &Browser) -> Option<HashMap<(String, String), String>> {
     let cookies = browser.storage.cookies().await.ok()?.into_iter().filter(may_be_login);
     Some(cookies.map(|cookie| ((cookie.domain, cookie.name), cookie.value)).collect())
 }
@@ -35,14 +35,14 @@ pub fn applies_to(domain: &str, url: &str) -> bool {
 }
 
 /// Reads the logins that the profile came with.
-pub fn learn_once(profile: &Arc<Profile>, browser: &Arc<Browser>) {
+pub fn load_once(profile: &Arc<Profile>, browser: &Arc<Browser>) {
     if profile.logins.lock().values.is_none() {
         let profile = Arc::clone(profile);
         let browser = Arc::clone(browser);
         tokio::spawn(async move {
-            let jar = read_jar(&browser).await;
+            let cookies = read_login_cookies(&browser).await;
             let mut logins = profile.logins.lock();
-            logins.values = logins.values.take().or(jar);
+            logins.values = logins.values.take().or(cookies);
         });
     }
 }
@@ -52,7 +52,7 @@ pub async fn after_action(tab: &Tab, names: &[String], tabs: &[Arc<Tab>]) {
     let url = tab.page.status().url;
     tab.profile.logins.lock().streaks.retain(|(domain, name), _| names.contains(name) || !applies_to(domain, &url));
     let Some(browser) = tab.profile.running().filter(|_| !names.is_empty()) else { return };
-    let Some(now) = read_jar(&browser).await else { return };
+    let Some(now) = read_login_cookies(&browser).await else { return };
 
     let mut logins = tab.profile.logins.lock();
     let before = logins.values.replace(now.clone()).unwrap_or_default();

@@ -56,7 +56,7 @@ impl Takeovers {
         {
             tab.page.network.set_private(true);
         }
-        self.record(&tab, format!("a person took {} over", tab.name())).await;
+        self.add_to_history(&tab, format!("a person took {} over", tab.name())).await;
     }
 
     pub async fn hand_back(&self, tab: &Arc<Tab>) {
@@ -75,7 +75,7 @@ impl Takeovers {
         // A popup's notice would name a tab that the agent never saw.
         let first = shared.iter().min_by_key(|tab| tab.page.number).unwrap_or(tab);
         first.tell(format!("The person has handed {} back. Its page may have changed.", first.name()));
-        self.record(first, format!("a person handed {} back", first.name())).await;
+        self.add_to_history(first, format!("a person handed {} back", first.name())).await;
     }
 
     async fn hand_back_when_left(self: Arc<Self>, tab: Arc<Tab>, takeover: Arc<Takeover>) {
@@ -92,10 +92,10 @@ impl Takeovers {
         self.hand_back(&tab).await;
     }
 
-    async fn record(&self, tab: &Tab, summary: String) {
+    async fn add_to_history(&self, tab: &Tab, summary: String) {
         let receipt = Receipt::new("take_over", Outcome::Verified, summary);
         let receipt = Receipt { tab: Some(tab.name()), profile: Some(tab.profile.name.clone()), ..receipt };
-        self.journal.record_person(&tab.project(), tab.task_id(), receipt).await;
+        self.journal.insert_person_action(&tab.project(), tab.task_id(), receipt).await;
     }
 }
 

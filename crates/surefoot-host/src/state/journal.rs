@@ -88,14 +88,14 @@ impl JournalHandle {
     }
 
     /// Puts what a person did in the history. If that fails, it was done all the same.
-    pub async fn record_person(self: &Arc<Self>, project: &str, run: Option<u64>, mut receipt: Receipt) {
+    pub async fn insert_person_action(self: &Arc<Self>, project: &str, run: Option<u64>, mut receipt: Receipt) {
         let Ok(id) = self.next_id().await else { return };
         receipt.id = Some(format!("a{id}"));
         receipt.task = run.map(|run| format!("r{run}"));
         let profile = receipt.profile.clone().unwrap_or_default();
-        let entry =
+        let action =
             NewAction { id, project: project.to_owned(), profile, run, arguments: serde_json::json!({}), receipt };
         let at = clock::now();
-        _ = self.with(move |journal| journal.insert_action(&entry, at)).await;
+        _ = self.with(move |journal| journal.insert_action(&action, at)).await;
     }
 }

@@ -13,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 const MAX_CODE_VERSIONS: usize = 50;
 
-/// A client that has lost a reply waits for it first, and a model thinks. Neither calls again this soon.
-const STRAIGHT_ON: Duration = Duration::from_millis(500);
+/// Only a script calls again this soon. A model thinks first, and a client that lost a reply has waited for it.
+const MAX_SCRIPT_GAP: Duration = Duration::from_millis(500);
 const MAX_STREAK: usize = 100;
 
 #[derive(Default)]
@@ -83,7 +83,7 @@ impl Streak {
     }
 
     pub fn note_call(&mut self) {
-        if self.last_at.take().is_some_and(|at| at.elapsed() > STRAIGHT_ON) {
+        if self.last_at.take().is_some_and(|at| at.elapsed() > MAX_SCRIPT_GAP) {
             self.ids.clear();
         }
     }

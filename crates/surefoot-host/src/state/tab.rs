@@ -210,7 +210,7 @@ impl Tab {
 
 impl TabContext {
     /// Says in a receipt where it was made.
-    pub fn locate(&self, receipt: &mut Receipt) {
+    pub fn add_location(&self, receipt: &mut Receipt) {
         receipt.tab = Some(self.tab.name());
         receipt.url = Some(clip(&self.tab.encoder().redact(&self.tab.page.status().url), 2000).into_owned());
         receipt.profile = Some(self.tab.profile.name.clone());

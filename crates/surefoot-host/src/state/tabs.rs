@@ -1,4 +1,4 @@
-//! The open tabs of every profile, and the record by which the next host says which were lost.
+//! The open tabs of every profile, and the file by which the next host says which were lost.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ pub struct Tabs {
     pub secrets: SharedRedactor,
     known: Mutex<Vec<Arc<Tab>>>,
     /// Lists the open tabs by project, so that the next host can say what was lost.
-    record: PathBuf,
+    list_file: PathBuf,
     /// What the last host left, by project.
     lost: BTreeMap<String, Vec<u64>>,
     /// The part of that which no client has been told of.
@@ -27,13 +27,13 @@ pub struct Tabs {
 }
 
 impl Tabs {
-    pub fn open(record: PathBuf) -> Self {
-        let lost = std::fs::read(&record).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    pub fn open(list_file: PathBuf) -> Self {
+        let lost = std::fs::read(&list_file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let lost: BTreeMap<_, _> = lost.unwrap_or_default();
         Self {
             secrets: SharedRedactor::default(),
             known: Mutex::default(),
-            record,
+            list_file,
             untold: Mutex::new(lost.clone()),
             lost,
         }
@@ -70,19 +70,19 @@ impl Tabs {
         }
     }
 
-    pub fn write_record(&self) {
+    pub fn save_list(&self) {
         let mut open = self.untold.lock().clone();
         for tab in self.known.lock().iter().filter(|tab| tab.is_open() && !tab.profile.is_isolated()) {
             open.entry(tab.project()).or_default().push(tab.page.number);
         }
-        _ = disk::replace(&self.record, &serde_json::to_vec(&open).unwrap_or_default());
+        _ = disk::replace(&self.list_file, &serde_json::to_vec(&open).unwrap_or_default());
     }
 
     /// Told to the project's first client, and to each one that was using the last host.
     pub fn take_lost(&self, project: &str, is_returning: bool) -> Option<String> {
         let is_news = self.untold.lock().remove(project).is_some();
         if is_news {
-            self.write_record();
+            self.save_list();
         }
         let numbers = self.lost.get(project).filter(|_| is_news || is_returning)?;
         let names: Vec<String> = numbers.iter().take(10).map(|number| format!("t{number}")).collect();

@@ -69,15 +69,15 @@ pub struct Recording {
     /// It has been kept since the task began, and nothing was left out for lack of room.
     pub is_whole: bool,
     /// The document whose sources are among the origins.
-    pub surveyed: Option<u64>,
+    pub sources_read_from: Option<u64>,
 }
 
 impl Task {
-    pub fn of_record(record: RunRow) -> Result<Self, ToolError> {
+    pub fn of_row(row: RunRow) -> Result<Self, ToolError> {
         Ok(Self {
-            guard: parse_condition("guard", record.guard.as_deref())?,
-            success: parse_condition("success", record.success.as_deref())?,
-            ..Self::new(record.id, record.project, record.profile, parse_origins(&record.origins)?)
+            guard: parse_condition("guard", row.guard.as_deref())?,
+            success: parse_condition("success", row.success.as_deref())?,
+            ..Self::new(row.id, row.project, row.profile, parse_origins(&row.origins)?)
         })
     }
 
@@ -170,7 +170,7 @@ impl Task {
         *always = Some(has_held && always.unwrap_or(true));
     }
 
-    /// Such a `success` proves nothing of the work.
+    /// A `success` that held before the work proves nothing of it.
     pub fn has_success_held_before(&self) -> bool {
         let baseline = self.baseline.lock();
         baseline.before_writes.or(baseline.otherwise) == Some(true)

@@ -45,7 +45,7 @@ impl Tasks {
     }
 
     /// A task or a run of the project, open or not.
-    pub async fn record(&self, settings: &Settings, id: &str) -> Result<RunRow, ToolError> {
+    pub async fn row(&self, settings: &Settings, id: &str) -> Result<RunRow, ToolError> {
         let project = settings.project_key();
         let number = number_in(id, 'r');
         let found =
@@ -65,16 +65,16 @@ impl Tasks {
         if let Some(task) = known.filter(|task| task.project == caller.settings.project_key()) {
             return task.check_open_to(caller.session).map(|()| task);
         }
-        let record = self.record(caller.settings, id).await?;
-        let id = record.id;
-        if record.is_program {
+        let row = self.row(caller.settings, id).await?;
+        let id = row.id;
+        if row.is_program {
             return Err(super::task::belongs_to_run(id));
         }
-        if !record.status.is_open() {
-            let message = format!("task r{id} has ended ({}). Begin another, or leave task out.", record.status);
+        if !row.status.is_open() {
+            let message = format!("task r{id} has ended ({}). Begin another, or leave task out.", row.status);
             return Err(ToolError::refused(Code::TaskEnded, message));
         }
-        let task = Task::of_record(record)?;
+        let task = Task::of_row(row)?;
         Ok(Arc::clone(self.open.lock().entry(id).or_insert_with(|| Arc::new(task))))
     }
 
@@ -92,7 +92,7 @@ impl Tasks {
             match self.join(caller, id).await {
                 Err(error) if error.code == Code::JournalUnavailable => return Err(error),
                 Err(error) if error.code == Code::TaskEnded && former.last() == Some(id) => {
-                    let ended = self.record(caller.settings, id).await?;
+                    let ended = self.row(caller.settings, id).await?;
                     caller.session.tasks.lock().stopped = (ended.status == RunStatus::Stopped).then_some(ended.id);
                 }
                 Ok(_) | Err(_) => {}

@@ -34,7 +34,7 @@ impl Tool for AskPerson {
         ..Definition::new::<Self>(
             "ask_person",
             ToolKind::Act,
-            "Ask a person to take the tab over in the console, and wait until they hand it back. Call again to wait on.",
+            "Ask a person to take the tab over in the console, and wait until they hand it back. Call again to keep waiting.",
         )
     };
 }
@@ -77,7 +77,7 @@ impl Handler for AskPerson {
                 None if tab.takeover().is_some() => {
                     return Err(ToolError::refused(
                         Code::AwaitingPerson,
-                        format!("a person has {name}. Call again to wait on."),
+                        format!("a person has {name}. Call again to keep waiting."),
                     ));
                 }
                 None => {
@@ -90,7 +90,7 @@ impl Handler for AskPerson {
         }
         call.check_origin(&context)?;
         let mut result = ToolResult::of(Receipt::new(call.tool(), Outcome::Verified, summary));
-        context.locate(&mut result.receipt);
+        context.add_location(&mut result.receipt);
         show::surroundings(call, tab, &mut result);
         if let Ok(snapshot) = call.cancellable(tab.page.snapshots.take()).await? {
             show::page(call, tab, snapshot, Style::Changes, call.budget, &mut result);

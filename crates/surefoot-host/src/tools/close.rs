@@ -30,7 +30,7 @@ impl Tool for Close {
     };
 
     fn behavior(&self) -> Behavior {
-        Behavior { is_way_out: true, ..Behavior::default() }
+        Behavior { leaves_page: true, ..Behavior::default() }
     }
 }
 
@@ -61,7 +61,7 @@ impl Handler for Close {
         for slot in task.iter().map(|task| &task.tab).chain([&call.session.current]) {
             slot.lock().take_if(|current| !current.is_open());
         }
-        call.state.tabs.write_record();
+        call.state.tabs.save_list();
         if let Some(browser) = profile.running() {
             browser.isolated_contexts.end_empty().await;
         }

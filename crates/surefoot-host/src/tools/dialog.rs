@@ -34,7 +34,7 @@ impl Tool for HandleDialog {
     };
 
     fn behavior(&self) -> Behavior {
-        Behavior { always_submits: self.accept, is_way_out: true, ..Behavior::default() }
+        Behavior { always_submits: self.accept, leaves_page: true, ..Behavior::default() }
     }
 }
 

@@ -61,11 +61,11 @@ impl ActionHandler for Drag {
         let sent = cx.send(dragged).await;
         action.abandon_gesture(start).await;
         if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
-            cx.unsend(false);
+            cx.reset_has_sent(false);
             return Err(cx.explain(&Problem::Moving { line: source.line }.into()));
         }
         // The press reached the page, whatever stopped the rest.
-        cx.unsend(true);
+        cx.reset_has_sent(true);
         sent.map(drop)
     }
 }

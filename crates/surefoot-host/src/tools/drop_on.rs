@@ -73,7 +73,7 @@ impl ActionHandler for DropOn {
         let is_taken = cx.send(action.drop_from_outside(&paths, &texts, &permit)).await?;
         cx.settle(action).await;
         if is_taken == Some(false) {
-            cx.unsend(false);
+            cx.reset_has_sent(false);
             return Err(ToolError::refused(
                 Code::WrongControl,
                 "it takes no drop of that. Name the drop zone itself, or use browser_file_upload.",

@@ -62,8 +62,8 @@ impl Handler for Evaluate {
 impl ReadHandler for Evaluate {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         check(call, self)?;
-        let terms = &call.request.options;
-        if terms.expect.is_some() || terms.idempotency_key.is_some() || terms.resend.is_some() {
+        let options = &call.request.options;
+        if options.expect.is_some() || options.idempotency_key.is_some() || options.resend.is_some() {
             return Err(invalid("expect, idempotencyKey and resend are for a script that may act (--evaluate full)."));
         }
         let file = output_file::destination(call, self.filename.as_deref())?;

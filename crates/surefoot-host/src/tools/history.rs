@@ -28,7 +28,7 @@ impl Tool for Back {
     };
 
     fn behavior(&self) -> Behavior {
-        Behavior { is_way_out: true, shows_other_page: true, ..Behavior::default() }
+        Behavior { leaves_page: true, shows_other_page: true, ..Behavior::default() }
     }
 }
 
@@ -52,7 +52,7 @@ impl Tool for Forward {
     };
 
     fn behavior(&self) -> Behavior {
-        Behavior { is_way_out: true, shows_other_page: true, ..Behavior::default() }
+        Behavior { leaves_page: true, shows_other_page: true, ..Behavior::default() }
     }
 }
 

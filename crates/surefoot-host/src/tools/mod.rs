@@ -1,24 +1,24 @@
 //! The tools that work on tabs and sites. Each file has a tool's arguments, its definition and its handler.
 
 mod common;
-mod entry;
+mod registration;
 
 use std::sync::LazyLock;
 
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Definition, Tools};
 
-use self::entry::Entry;
+use self::registration::Registration;
 use crate::action::call::Call;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 
-pub use self::entry::Handler;
+pub use self::registration::Handler;
 
 macro_rules! tools {
     ($($module:ident { $($handler:ident $tool:ident),* })*) => {
         $(pub mod $module;)*
-        const TOOLS: &[Entry] = &[$($(Entry::$handler::<$module::$tool>()),*),*];
+        const TOOLS: &[Registration] = &[$($(Registration::$handler::<$module::$tool>()),*),*];
     };
 }
 
@@ -72,14 +72,14 @@ tools! {
 
 pub fn definitions() -> Tools<'static> {
     static DEFINITIONS: LazyLock<Vec<&Definition>> =
-        LazyLock::new(|| TOOLS.iter().map(|entry| entry.definition).collect());
+        LazyLock::new(|| TOOLS.iter().map(|registration| registration.definition).collect());
     &DEFINITIONS
 }
 
 pub async fn run(call: &Call<'_>) -> Result<ToolResult, ToolError> {
     check_allowed(call)?;
-    match TOOLS.iter().find(|entry| entry.definition.name == call.tool()) {
-        Some(entry) => (entry.run)(call).await,
+    match TOOLS.iter().find(|registration| registration.definition.name == call.tool()) {
+        Some(registration) => (registration.run)(call).await,
         None => Err(invalid(format!("{} does not work on a tab or a site.", call.tool()))),
     }
 }

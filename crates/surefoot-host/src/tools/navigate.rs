@@ -31,7 +31,7 @@ impl Tool for Navigate {
     fn behavior(&self) -> Behavior {
         Behavior {
             tab: TabRequirement::Any,
-            is_way_out: true,
+            leaves_page: true,
             shows_other_page: true,
             opens_page: true,
             ..Behavior::default()

@@ -64,7 +64,7 @@ impl Tool for ManageTabs {
             tab: if self.action == TabsAction::New { TabRequirement::New } else { TabRequirement::Existing },
             tab_index: self.index,
             isolated_context: self.isolated_context.clone(),
-            is_way_out: self.action != TabsAction::Select,
+            leaves_page: self.action != TabsAction::Select,
             shows_other_page: true,
             opens_page: self.action == TabsAction::New,
             only_lists: self.action == TabsAction::List,
@@ -140,7 +140,7 @@ impl ActionHandler for ManageTabs {
                     for slot in slots.into_iter().flatten() {
                         _ = slot.lock().take_if(|current| current.page.number == tab.page.number);
                     }
-                    call.state.tabs.write_record();
+                    call.state.tabs.save_list();
                 }
             }
         }

@@ -199,7 +199,7 @@ fn convert(value: &DataRef<'_>, format: &str, is_1904: bool) -> Cell {
         DataRef::Float(value) => number_cell(*value, format),
         DataRef::DateTime(date_time) => date_time_cell(date_time, is_1904),
         DataRef::Error(error) => {
-            Cell::Invalid(format!("it has the error {error}. Mend the formula, or type the value."))
+            Cell::Invalid(format!("it has the error {error}. Correct the formula, or type the value."))
         }
     }
 }

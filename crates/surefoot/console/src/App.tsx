@@ -116,7 +116,7 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
                 </span>
               </p>
             )}
-            {overview.trouble && <p class="callout bad">{capital(overview.trouble)}</p>}
+            {overview.journalError && <p class="callout bad">{capital(overview.journalError)}</p>}
           </div>
           <div class="view" inert={isDown} key={overview.pid}>
             {view === 'needs' && <Needs overview={overview} changes={changes} />}

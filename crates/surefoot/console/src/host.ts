@@ -1,5 +1,5 @@
 // The way to the host. The token is kept for this tab alone, and goes only to a server that shows it knows it.
-import type { Asks, Frame } from './api';
+import type { Answers, RequestFields, RequestName, ScreencastFrame } from './api';
 
 const KEPT = 'token';
 const ANSWER_WAIT_MS = 60_000;
@@ -55,12 +55,12 @@ async function send(path: string, body: object, signal?: AbortSignal): Promise<R
   throw new Error([message, ...details].join('\n'));
 }
 
-export async function ask<Name extends keyof Asks>(name: Name, fields: Asks[Name][0]): Promise<Asks[Name][1]> {
+export async function ask<Name extends RequestName>(name: Name, fields: RequestFields<Name>): Promise<Answers[Name]> {
   return (await send('/api', { ask: name, ...fields })).json();
 }
 
 /** Resolves when the stream ends. */
-export async function watch(tab: string, signal: AbortSignal, show: (frame: Frame) => void): Promise<void> {
+export async function watch(tab: string, signal: AbortSignal, show: (frame: ScreencastFrame) => void): Promise<void> {
   const reader = (await send(`/screen/${tab}`, {}, signal)).body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let read = await reader?.read(); read && !read.done; read = await reader?.read()) {

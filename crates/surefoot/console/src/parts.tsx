@@ -1,13 +1,13 @@
 // The small pieces that every view is made of. Whatever they are given is shown as text.
 import type { ComponentChildren, VNode } from 'preact';
 import logo from '../icon.svg';
-import type { Json, Outcome, Status, Write } from './api';
+import type { JsonValue, Outcome, RunStatus, Write } from './api';
 import { capital, ending, place, shown, visible } from './words';
 
 type Children = { children?: ComponentChildren };
 export type Tone = 'good' | 'plain' | 'info' | 'warn' | 'bad';
 
-const TONES: Record<Outcome | Status | Write['state'], Tone> = {
+const TONES: Record<Outcome | RunStatus | Write['state'], Tone> = {
   verified: 'good',
   succeeded: 'good',
   accepted: 'good',
@@ -49,7 +49,7 @@ export function Badge({ tone, children }: { tone: Tone } & Children): VNode {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function Verdict({ of }: { of: Outcome | Status }): VNode {
+export function Verdict({ of }: { of: Outcome | RunStatus }): VNode {
   return <Badge tone={TONES[of]}>{capital(of)}</Badge>;
 }
 
@@ -115,7 +115,7 @@ export function Facts({ of }: { of: [name: string, value: ComponentChildren][] }
 /** It gets a box that scrolls, and so has to take the focus. */
 const isLong = (text: string): boolean => text.length > 600 || text.split('\n').length > 12;
 
-export function Values({ of, none }: { of: [string, Json][]; none: string }): VNode {
+export function Values({ of, none }: { of: [string, JsonValue][]; none: string }): VNode {
   if (!of.length) return <p class="muted">{none}</p>;
   return (
     <dl class="values">

@@ -1,5 +1,5 @@
 // How times, places and the host's own phrases are put for a person.
-import type { Json, Write } from './api';
+import type { JsonValue, Write } from './api';
 
 /** A project's folder or name, without the path that leads to it. */
 export const projectName = (project: string): string => project.split(/[\\/]/).findLast(Boolean) ?? project;
@@ -15,7 +15,7 @@ export const phrase = (text: string): string => capital(visible(text.replace(/ \
 export const visible = (text: string): string =>
   text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 
-export const shown = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
+export const shown = (value: JsonValue): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
 
 export const place = (url: string): string => url.replace(/^https?:\/\//, '').replace(/\/$/, '');
 

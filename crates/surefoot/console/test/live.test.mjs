@@ -60,13 +60,13 @@ test(
   inScene("approve = 'writes'", async (scene) => {
     const { page, agent, site } = scene;
     await scene.visit('/login');
-    const plea = () => agent.call('ask_person', { reason: 'Sign in to the blog' });
-    const declined = plea();
+    const askPerson = () => agent.call('ask_person', { reason: 'Sign in to the blog' });
+    const declined = askPerson();
     await scene.press('Decline', scene.card('Sign in to the blog'));
     assert.equal((await declined).code, 'denied');
     await scene.sees('All clear');
 
-    const waiting = plea();
+    const waiting = askPerson();
     await scene.press('Take over', scene.card('Sign in to the blog'));
     const surface = page.getByRole('textbox', { name: 'Your mouse and keyboard' });
     await until('the focus', () => surface.evaluate((field) => field === document.activeElement));
@@ -98,7 +98,7 @@ test(
     await scene.sees('/session');
     await page.keyboard.press('Enter');
     let back = await waiting;
-    while (back.code === 'awaiting_person') back = await plea();
+    while (back.code === 'awaiting_person') back = await askPerson();
     assert.match(back.text, /handed t\d+ back[\s\S]*Welcome back/);
     assert.doesNotMatch((await scene.does('browser_network_requests', {})).text, /session/);
 

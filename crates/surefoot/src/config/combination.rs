@@ -1,12 +1,12 @@
-//! What can be decided only once every source has had its say.
+//! Resolves the settings that depend on each other, once every source has been read.
 
 use anyhow::{Result, bail, ensure};
 
 use super::Config;
 
-pub fn settle(config: &mut Config) -> Result<()> {
+pub fn resolve(config: &mut Config) -> Result<()> {
     let Config { settings, notes, device, .. } = config;
-    for device in device.iter() {
+    if let Some(device) = device {
         device.fill_in(settings);
     }
     // Both of these turn the other two off, so whichever of those is on came from a stronger source.

@@ -94,7 +94,7 @@ impl Config {
         let sources = [playwright::variables::read(&mut config.notes)?, variables()?, flags.to_vec()];
         config.apply_named_file(&sources.concat(), &here)?;
         sources.iter().try_for_each(|entries| config.apply(entries, &here, None))?;
-        combination::settle(&mut config)?;
+        combination::resolve(&mut config)?;
         if config.settings.files_folder.is_none() {
             config.settings.output_dir.get_or_insert_with(|| home.path().join("output"));
         }

@@ -17,7 +17,10 @@ const byCss = (selector: string): Way => ({ code: `locator(${quote(selector)})`,
 /** The ways to name it, those that best outlast a change of design first. */
 function waysTo(element: Element, testIds: string[]): Way[] {
   const ways: Way[] = [];
-  const add = (given: string | null | undefined, way: (code: string, exact: string, words: TextPattern) => Way): void => {
+  const add = (
+    given: string | null | undefined,
+    way: (code: string, exact: string, words: TextPattern) => Way,
+  ): void => {
     const text = kit.collapse(given ?? '');
     if (!text || text.length > MAX_WORDS) return;
     ways.push(way(quote(text), '', { match: 'part', text }), way(quote(text), 'exact: true', { match: 'exact', text }));

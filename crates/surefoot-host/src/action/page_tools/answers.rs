@@ -58,7 +58,7 @@ pub fn report(cx: &mut ActionContext, invocation: &Invocation, answer: ToolAnswe
     let tab = cx.tab;
     let budget = cx.call.budget;
     tell(&invocation.tool, answer, &tab.encoder(), budget, &mut cx.result)?;
-    // The broker sees to the top document. The browser calls an error page in a frame a success too.
+    // The broker checks the top document. The browser calls an error page in a frame a success too.
     match tab.page.tool_calls.failed_frame(invocation) {
         Some(FrameFailure::Http(status)) => {
             Err(ToolError::failed(Code::HttpError, format!("in a frame, {}", explain::http_error(status))))
@@ -198,7 +198,7 @@ fn text_of(output: &Value) -> String {
     let parts = output["content"].as_array().filter(|parts| !parts.is_empty());
     let texts = parts.and_then(|parts| parts.iter().map(|part| part["text"].as_str()).collect::<Option<Vec<_>>>());
     match (output, texts.map(|texts| texts.join("\n")), output.get("structuredContent")) {
-        // MCP has a tool say it twice.
+        // MCP asks a tool to repeat its structured content as text.
         (_, Some(text), Some(data)) if serde_json::from_str::<Value>(&text).is_ok_and(|same| same == *data) => {
             data.to_string()
         }

@@ -31,7 +31,7 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
         AdminCommand::Disable { program } => manage::disable(store, settings, &program).await,
         AdminCommand::DryRun { program, input } => start::dry_run(runner, caller, &program, input).await,
         AdminCommand::Wait { run, past_approval } => {
-            let id = report::record(runner, caller, &run).await?.row.id;
+            let id = report::find(runner, caller, &run).await?.row.id;
             report::when_ended(runner, caller, id, past_approval).await
         }
         AdminCommand::Keys { program, keys } => report::by_key(runner, caller, program, keys).await,

@@ -131,6 +131,6 @@ async fn close(host_state: &State, caller: &Caller<'_>, profile: &Arc<Profile>, 
         return Err(ToolError::refused(Code::TabInUse, message));
     }
     host_state.profiles.discard(&profile.folder).await;
-    host_state.tabs.write_record();
+    host_state.tabs.save_list();
     Ok(())
 }

@@ -89,7 +89,7 @@ impl HostHandler for Batch {
 }
 
 impl Batch {
-    /// A slip in the last call is found before the first one runs.
+    /// A mistake in the last call is found before the first one runs.
     fn parse_all(&self, settings: &Settings) -> Result<Vec<ToolCall>, ToolError> {
         if !(1..=MAX_CALLS).contains(&self.calls.len()) {
             return Err(invalid(format!("calls has 1 to {MAX_CALLS} entries.")));

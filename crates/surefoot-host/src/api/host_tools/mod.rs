@@ -24,16 +24,20 @@ trait HostHandler: Sync {
 
 type Running<'a> = BoxFuture<'a, Result<ToolResult, ToolError>>;
 
-struct Entry {
+struct Registration {
     definition: &'static Definition,
     run: for<'a> fn(&'a Call<'a>, &'a Arc<Runner>) -> Running<'a>,
 }
 
-const TOOLS: &[Entry] =
-    &[entry::<task::ManageTask>(), entry::<run::ManageRuns>(), entry::<toolbox::Toolbox>(), entry::<batch::Batch>()];
+const TOOLS: &[Registration] = &[
+    registration::<task::ManageTask>(),
+    registration::<run::ManageRuns>(),
+    registration::<toolbox::Toolbox>(),
+    registration::<batch::Batch>(),
+];
 
-const fn entry<T: Tool + HostHandler + Send>() -> Entry {
-    Entry {
+const fn registration<T: Tool + HostHandler + Send>() -> Registration {
+    Registration {
         definition: const { &T::DEFINITION },
         run: |call, runner| {
             Box::pin(async {
@@ -45,10 +49,13 @@ const fn entry<T: Tool + HostHandler + Send>() -> Entry {
 }
 
 pub fn definitions() -> impl Iterator<Item = &'static Definition> {
-    TOOLS.iter().map(|entry| entry.definition)
+    TOOLS.iter().map(|registration| registration.definition)
 }
 
 /// `None` if the call's tool is not one of these.
 pub fn run<'a>(call: &'a Call<'a>, runner: &'a Arc<Runner>) -> Option<Running<'a>> {
-    TOOLS.iter().find(|entry| entry.definition.name == call.tool()).map(|entry| (entry.run)(call, runner))
+    TOOLS
+        .iter()
+        .find(|registration| registration.definition.name == call.tool())
+        .map(|registration| (registration.run)(call, runner))
 }

@@ -109,7 +109,7 @@ pub async fn status(
     if let Some(action) = number_in(id, 'a') {
         return receipt(state, caller.settings, action).await;
     }
-    match state.tasks.record(caller.settings, id).await? {
+    match state.tasks.row(caller.settings, id).await? {
         run if run.is_program => report::status(runner, caller, run.id).await,
         task => task_status(state, task, budget).await,
     }
@@ -117,7 +117,7 @@ pub async fn status(
 
 /// A run or a task.
 pub async fn stop(tasks: &Tasks, runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ToolResult, ToolError> {
-    let run = tasks.record(caller.settings, id).await?;
+    let run = tasks.row(caller.settings, id).await?;
     // On the command line a person and an agent are the same client, so a stop there may be someone else's.
     tasks.stop_clients(run.id, caller.session, run.is_program || !caller.session.confirms_replies());
     if run.is_program {

@@ -184,7 +184,7 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolEr
             }
             let context = TabContext { tab, task: Some(task) };
             call.services.leases.select(call, &context)?;
-            context.locate(&mut result.receipt);
+            context.add_location(&mut result.receipt);
         }
         // Calls that name no task now mean this one.
         None => *call.session.current.lock() = None,
@@ -217,8 +217,8 @@ async fn finish(
             let traffic = task.traffic.lock().clone();
             let until = (Instant::now() + call.limits().action).min(call.deadline());
             let finding = call.cancellable(conditions::check(success, &tab, traffic.as_deref(), until)).await?;
-            finding.record(&tab.encoder(), &mut result);
-            TabContext { tab, task: Some(Arc::clone(task)) }.locate(&mut result.receipt);
+            finding.add_to(&tab.encoder(), &mut result);
+            TabContext { tab, task: Some(Arc::clone(task)) }.add_location(&mut result.receipt);
             if !finding.holds {
                 result.fail(ToolError::failed(
                     Code::ExpectFailed,

@@ -26,7 +26,7 @@ pub enum PageAccess<'a> {
     SiteOnly(Option<&'a Tab>),
 }
 
-pub struct Found {
+pub struct Evaluated {
     /// The error says why it could not be decided.
     pub value: Result<Value, String>,
     /// The cause is a reading that failed, and not what was read.
@@ -43,8 +43,8 @@ pub async fn find(
     variables: &Variables,
     access: PageAccess<'_>,
     traffic: Option<&Traffic>,
-) -> Found {
-    let mut found = Found {
+) -> Evaluated {
+    let mut found = Evaluated {
         value: Ok(Value::Null),
         is_unread: false,
         has_missed_page: false,
@@ -85,7 +85,7 @@ pub fn no_page() -> ToolError {
     ToolError::refused(Code::NoTab, "the run has no page. Navigate first.")
 }
 
-impl Found {
+impl Evaluated {
     pub fn holds(&self) -> bool {
         self.value == Ok(true.into())
     }
@@ -170,7 +170,7 @@ pub(super) async fn check_expectation(run: &Run, step: &Step) -> Result<(), Tool
 }
 
 /// Tries again until the condition holds, for as long as a control would be waited for.
-pub(super) async fn await_holding(run: &Run, condition: &Condition, variables: &Variables, origin: &str) -> Found {
+pub(super) async fn await_holding(run: &Run, condition: &Condition, variables: &Variables, origin: &str) -> Evaluated {
     let expression = condition.expression();
     let until = Instant::now() + run.caller().limits().action;
     loop {
@@ -203,12 +203,12 @@ fn undecided(run: &Run, expression: &Expression, cause: &str) -> ToolError {
 }
 
 /// Without a page, paths lead to `origin`.
-async fn find_in_run(run: &Run, expression: &Expression, variables: &Variables, origin: &str) -> Found {
-    let is_sound = |tab: &Arc<Tab>| {
+async fn find_in_run(run: &Run, expression: &Expression, variables: &Variables, origin: &str) -> Evaluated {
+    let is_usable = |tab: &Arc<Tab>| {
         let status = tab.page.status();
         status.load_error.is_none() && !status.has_crashed && !status.is_loading
     };
-    if let Some(tab) = run.tabs.page().filter(is_sound) {
+    if let Some(tab) = run.tabs.page().filter(is_usable) {
         let traffic = run.task.traffic.lock().clone();
         return find(expression, variables, PageAccess::Page(&tab), traffic.as_deref()).await;
     }
@@ -216,7 +216,7 @@ async fn find_in_run(run: &Run, expression: &Expression, variables: &Variables, 
     let Some(path) = &found.wanted_path else { return found };
     match perform::reach(run, origin, path).await {
         Ok(tab) => find(expression, variables, PageAccess::SiteOnly(Some(&tab)), None).await,
-        Err(error) => Found { value: Err(error.message), ..found },
+        Err(error) => Evaluated { value: Err(error.message), ..found },
     }
 }
 

@@ -25,7 +25,7 @@ pub const MARK: &str = "fleet:";
 /// It leaves a step's call the time to send the commit and see what came of it.
 const GRANT_WAIT: Duration = Duration::from_secs(20);
 /// A worker asks about its run at least once in a call's time. After this, it is gone.
-const SILENCE: Duration = Duration::from_secs(90);
+const WORKER_TIMEOUT: Duration = Duration::from_secs(90);
 
 pub const ADVICE: &str = "It was one attempt at a fleet's row. The fleet's results say how that row stands.";
 
@@ -34,7 +34,7 @@ pub const ADVICE: &str = "It was one attempt at a fleet's row. The fleet's resul
 pub struct Claims {
     open: watch::Sender<Option<Claim>>,
     answer: Mutex<Option<oneshot::Sender<Result<(), String>>>>,
-    /// How many of the run's notes the fleet has in their final form.
+    /// How many of the run's step results the fleet has in their final form.
     shared: Mutex<usize>,
     worker_asked: Notify,
 }
@@ -107,14 +107,14 @@ pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) 
 /// Without this, a run that waits for approval would keep its tab for a day after its worker died.
 async fn stop_if_left(run: Arc<Run>) {
     let Some(claims) = &run.claims else { return };
-    let silence = async { while tokio::time::timeout(SILENCE, claims.worker_asked.notified()).await.is_ok() {} };
+    let silence = async { while tokio::time::timeout(WORKER_TIMEOUT, claims.worker_asked.notified()).await.is_ok() {} };
     tokio::select! {
         () = silence => run.cancel.cancel(),
         () = run.state.until(RunState::is_over) => {}
     }
 }
 
-/// Takes the worker's word, and answers once the run has something for the worker, or the call's time is over.
+/// Takes the worker's message, and answers once the run has something for the worker, or the call's time is over.
 pub async fn follow(
     runner: &Runner,
     caller: &Caller<'_>,
@@ -122,7 +122,7 @@ pub async fn follow(
     attempt: &str,
     message: WorkerMessage,
 ) -> Result<ToolResult, ToolError> {
-    let known = report::record(runner, caller, id).await?;
+    let known = report::find(runner, caller, id).await?;
     // A journal that was replaced gives its numbers out again.
     if known.spec.input_hash.strip_prefix(MARK) != Some(attempt) {
         return Err(ToolError::refused(Code::NotFound, format!("run {id} is no longer that attempt.")));
@@ -135,7 +135,7 @@ pub async fn follow(
             RunState::Waiting(_) => !matches!(message, WorkerMessage::AwaitApproval | WorkerMessage::Stop),
             RunState::Parked | RunState::Ended => true,
         };
-        claims.hear(&run, &message);
+        claims.receive(&run, &message);
         let mut open = claims.open.subscribe();
         let news = async {
             tokio::select! {
@@ -152,7 +152,7 @@ pub async fn follow(
     let is_live = runner.live(known.row.id).is_some();
     let mut result = report::status(runner, caller, known.row.id).await?;
     // Read after the status, so that it is final if that says the run has ended.
-    let stored = report::record(runner, caller, id).await?;
+    let stored = report::find(runner, caller, id).await?;
     if !is_live && stored.row.status.is_open() {
         return Err(ToolError::uncertain(Code::JournalUnavailable, format!("the end of {id} was not stored.")));
     }
@@ -161,7 +161,7 @@ pub async fn follow(
 }
 
 impl Claims {
-    fn hear(&self, run: &Run, message: &WorkerMessage) {
+    fn receive(&self, run: &Run, message: &WorkerMessage) {
         self.worker_asked.notify_one();
         let is_open =
             |position: usize| self.open.borrow().as_ref().is_some_and(|it| it.progress.results_kept() == position + 1);

@@ -34,7 +34,7 @@ pub struct StepGate {
 /// The checks that were made before a step, for the commit that follows once a dialog has frozen the page.
 #[derive(Clone)]
 pub struct Checks {
-    /// Of the step that made them, among the run's results.
+    /// The position, among the run's results, of the step that made them.
     position: usize,
     confirm: Option<Confirm>,
 }
@@ -188,7 +188,7 @@ async fn check(
     Ok(checks)
 }
 
-async fn await_confirm(run: &Run, confirm: Option<Confirm>) -> Option<evaluate::Found> {
+async fn await_confirm(run: &Run, confirm: Option<Confirm>) -> Option<evaluate::Evaluated> {
     let confirm = confirm?;
     let condition = Condition::in_program(&confirm.source, &Names::any()).ok()?;
     Some(evaluate::await_holding(run, &condition, &run.variables(&confirm.variables), &confirm.origin).await)

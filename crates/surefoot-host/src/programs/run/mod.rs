@@ -163,7 +163,7 @@ impl Run {
         self.encoder().redact_all(&self.input_encoder.redact_all(value))
     }
 
-    /// By which a step is known again in a replay. Only the input's passwords are left out of it, since those of the tab
+    /// Identifies a step in a replay. Only the input's passwords are left out of it, since those of the tab
     /// are not known after a crash.
     fn digest(&self, asked: &str) -> String {
         hex_digest(&[&self.input_encoder.redact(asked)])[..16].to_owned()

@@ -276,8 +276,8 @@ async fn open_tab(run: &Run, navigation: &ToolCall) -> Result<Arc<Tab>, ToolErro
 pub async fn reach(run: &Run, origin: &str, path: &str) -> Result<Arc<Tab>, ToolError> {
     let is_there = |tab: &Arc<Tab>| {
         let status = tab.page.status();
-        let is_sound = status.load_error.is_none() && !status.is_loading && tab.page.check().is_ok();
-        is_sound && origin_of(&status.url).is_some_and(|own| Some(own) == origin_of(origin))
+        let is_usable = status.load_error.is_none() && !status.is_loading && tab.page.check().is_ok();
+        is_usable && origin_of(&status.url).is_some_and(|own| Some(own) == origin_of(origin))
     };
     run.tabs.set_on_page(false);
     let mut tab = run.tabs.current();

@@ -222,7 +222,7 @@ pub(super) async fn resume(run: &Arc<Run>, begin: Begin) -> Result<(), ToolError
     let drift = run.repairs.lock().last_drift.clone().ok_or_else(|| not_parked(run.id))?;
     let actions = record::without_dead_ends(run.task.recording.lock().actions.clone());
     let (resume_with, replaced) =
-        if begin == Begin::AtSuccess { (None, usize::MAX) } else { weigh(run, &drift, &actions).await? };
+        if begin == Begin::AtSuccess { (None, usize::MAX) } else { plan_resume(run, &drift, &actions).await? };
     // Nothing is awaited from this check until the run is at work, so no action by hand can come between.
     if run.tabs.own().iter().any(|tab| tab.page.is_busy()) {
         return Err(ToolError::refused(Code::TabInUse, "an action in its tab has not ended yet. Wait for that reply."));
@@ -253,7 +253,7 @@ fn not_parked(id: u64) -> ToolError {
 }
 
 /// What becomes of the step that drifted, and how many steps the agent's actions replace.
-async fn weigh(
+async fn plan_resume(
     run: &Run,
     Drift { step, request, lost, .. }: &Drift,
     actions: &[RecordedAction],

@@ -22,7 +22,7 @@ use crate::support::ids::number_in;
 const MAX_ACTIONS_READ: usize = 1000;
 const MAX_WRITES_LISTED: usize = 8;
 
-pub async fn record(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ProgramRun, ToolError> {
+pub async fn find(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<ProgramRun, ToolError> {
     let project = caller.settings.project_key();
     let number = number_in(id, 'r');
     let found = runner
@@ -108,7 +108,7 @@ fn summary(run: &ProgramRun, ending: &Receipt) -> RunSummary {
 }
 
 async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolResult, ToolError> {
-    let run = record(runner, caller, &format!("r{id}")).await?;
+    let run = find(runner, caller, &format!("r{id}")).await?;
     let actions = runner.state.journal.with(move |journal| journal.actions_of(id, MAX_ACTIONS_READ)).await?;
     let mut receipt = ending(&run);
     let summary = summary(&run, &receipt);

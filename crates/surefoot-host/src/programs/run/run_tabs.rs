@@ -124,7 +124,7 @@ impl LeftTabs {
             tab.page.dialogs.set_accepts_leaving(true);
             tokio::spawn(async move {
                 _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.lock_input().await.close().await }).await;
-                all.write_record();
+                all.save_list();
             });
         }
     }

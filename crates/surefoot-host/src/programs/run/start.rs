@@ -186,7 +186,7 @@ fn is_to_pick_up(runner: &Runner, known: &ProgramRun) -> bool {
 
 pub async fn resume(runner: &Arc<Runner>, caller: &Caller<'_>, id: &str) -> Result<ToolResult, ToolError> {
     let turn = runner.starting.lock().await;
-    let known = report::record(runner, caller, id).await?;
+    let known = report::find(runner, caller, id).await?;
     let id = known.row.id;
     fleet::refuse_attempt(&known.spec, id)?;
     // With nothing done by hand, it is the program that may have been put right.
@@ -263,7 +263,7 @@ pub async fn stop(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
 
 pub async fn settle(runner: &Runner, caller: &Caller<'_>, id: &str, is_done: bool) -> Result<ToolResult, ToolError> {
     let _turn = runner.starting.lock().await;
-    let ProgramRun { row, spec, mut progress, .. } = report::record(runner, caller, id).await?;
+    let ProgramRun { row, spec, mut progress, .. } = report::find(runner, caller, id).await?;
     let id = row.id;
     fleet::refuse_attempt(&spec, id)?;
     let obstacle = match (row.status, progress.reached()) {

@@ -46,7 +46,7 @@ fn read(file: &Path) -> Result<BTreeSet<String>, ToolError> {
         read_bounded(file, MAX_FILE_BYTES).and_then(|bytes| text::decode(&bytes).map_err(|error| unreadable(&error)));
     let names = text.and_then(|text| serde_json::from_str(&text).map_err(|error| unreadable(&error)));
     names.map_err(|cause| {
-        ToolError::failed(Code::FileError, format!("nothing is allowed for good: {cause} Mend it or remove it."))
+        ToolError::failed(Code::FileError, format!("nothing is allowed for good: {cause} Correct it or remove it."))
     })
 }
 

@@ -1,4 +1,4 @@
-//! Approval for the writes that nothing foretold: the browser holds each one until a person has answered.
+//! Approval for the writes that could not be known before the input: the browser holds each one until a person has answered.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;

@@ -45,11 +45,11 @@ pub struct Approvals {
 
 pub enum Approval {
     Granted,
-    Pending(Pending),
+    Pending(PendingApproval),
 }
 
-/// A question that keeps an action back.
-pub struct Pending {
+/// A question that an action has to wait for.
+pub struct PendingApproval {
     pub asked: Arc<PendingQuestion>,
     /// An earlier call raised the question.
     pub is_again: bool,
@@ -66,7 +66,7 @@ impl Approvals {
         }
     }
 
-    /// Uses the answer for this very action, or else asks the question that `word` makes. `what` and the basis are what
+    /// Uses the answer for this very action, or else asks the question that `make_question` gives. `what` and the basis are what
     /// make an action the same.
     pub async fn consult(
         &self,
@@ -74,7 +74,7 @@ impl Approvals {
         context: Option<&TabContext>,
         what: &str,
         basis: PageBasis,
-        word: impl AsyncFnOnce(&PageBasis) -> Question,
+        make_question: impl AsyncFnOnce(&PageBasis) -> Question,
     ) -> Result<Approval, ToolError> {
         let questions = &self.questions;
         let project = caller.settings.project_key();
@@ -84,10 +84,10 @@ impl Approvals {
             return match asked.answer() {
                 Answer::Granted => Ok(Approval::Granted),
                 Answer::Denied => Err(denial()),
-                Answer::Open | Answer::Lapsed => Ok(Approval::Pending(Pending { asked, is_again: true })),
+                Answer::Open | Answer::Lapsed => Ok(Approval::Pending(PendingApproval { asked, is_again: true })),
             };
         }
-        let mut question = word(&basis).await;
+        let mut question = make_question(&basis).await;
         let tab = context.map(|context| Arc::clone(&context.tab));
         let mut picture = None;
         if let Some(tab) = &tab {
@@ -103,7 +103,7 @@ impl Approvals {
             PendingQuestion::new(question, tab, Subject::Action { key, basis }, caller.session.id, LONGEST_WAIT);
         *asked.picture.lock() = picture;
         questions.add(&asked);
-        Ok(Approval::Pending(Pending { asked, is_again: false }))
+        Ok(Approval::Pending(PendingApproval { asked, is_again: false }))
     }
 
     /// A run waits for as long as the question lasts. A client waits briefly, and is taken to hear of the answer.
@@ -125,7 +125,7 @@ impl Approvals {
     /// The browser lets nothing be read or done in a tab whose form submission it is holding.
     pub async fn await_page(&self, caller: &Caller<'_>, tab: &Tab) -> Result<(), ToolError> {
         let open = self.questions.open();
-        let Some(asked) = open.iter().find(|asked| asked.is_about(tab) && asked.holds_a_page()) else { return Ok(()) };
+        let Some(asked) = open.iter().find(|asked| asked.is_about(tab) && asked.freezes_tab()) else { return Ok(()) };
         _ = caller.cancellable(timeout_at(self.console.wait_deadline(caller, true), asked.answered())).await?;
         if asked.answer() != Answer::Open {
             return Ok(());
@@ -179,12 +179,12 @@ impl Approvals {
         let for_good = if operation.is_some() { " for good" } else { "" };
         let receipt = Receipt::new(TOOL, outcome, format!("a person {verb} {id}{for_good}: {action}"));
         let receipt = Receipt { code, tab, url, profile: Some(profile), ..receipt };
-        self.journal.record_person(&project, run.and_then(|run| number_in(&run, 'r')), receipt).await;
+        self.journal.insert_person_action(&project, run.and_then(|run| number_in(&run, 'r')), receipt).await;
         operation.map_or(Ok(()), |name| self.allowed.add(name))
     }
 }
 
-impl Pending {
+impl PendingApproval {
     pub fn error(&self) -> ToolError {
         let id = &self.asked.question.id;
         let next = "Then make the same call again; it waits for the answer.";

@@ -121,7 +121,7 @@ impl PendingQuestion {
     }
 
     /// Whether it is about a form's own submission, which freezes the tab while it is held.
-    pub fn holds_a_page(&self) -> bool {
+    pub fn freezes_tab(&self) -> bool {
         matches!(&self.subject, Subject::Write { write, .. } if write.lock().as_ref().is_some_and(|write| write.is_page))
     }
 

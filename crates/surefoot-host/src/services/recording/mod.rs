@@ -101,8 +101,8 @@ impl Recorder<'_> {
 
         let mut addresses: Vec<String> = receipt.writes.iter().map(|write| write.url.clone()).collect();
         let document = tab.page.frames.document();
-        let is_new_document =
-            tab.page.check().is_ok() && std::mem::replace(&mut task.recording.lock().surveyed, document) != document;
+        let is_new_document = tab.page.check().is_ok()
+            && std::mem::replace(&mut task.recording.lock().sources_read_from, document) != document;
         if is_new_document && let Ok(Ok(sources)) = caller.cancellable(tab.page.content.sources()).await {
             addresses.extend(sources);
         }

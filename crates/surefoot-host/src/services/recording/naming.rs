@@ -16,7 +16,7 @@ pub struct Named {
     pub warning: Option<String>,
 }
 
-/// `None` if `given` names nothing now. `earlier` deeds say which of a record's texts the agent chose itself.
+/// `None` if `given` names nothing now. The `earlier` actions say which of a record's texts the agent chose itself.
 pub async fn name(tab: &Tab, given: &str, earlier: &[RecordedAction]) -> Option<Named> {
     let wanted = targets::resolve(tab, given).await.ok()?;
     let mut description = tab.page.elements.describe(wanted).await.ok()?;

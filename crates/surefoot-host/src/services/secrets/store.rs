@@ -73,7 +73,10 @@ impl SecretStore {
         };
         // The parser's own words may quote a value.
         let broken = |error: serde_json::Error| {
-            format!("{file}, line {}: it is damaged. Mend it, or move it away and set the secrets again.", error.line())
+            format!(
+                "{file}, line {}: it is damaged. Correct it, or move it away and set the secrets again.",
+                error.line()
+            )
         };
         if serde_json::from_slice::<Head>(&bytes).map_err(broken)?.version > VERSION {
             return Err(format!("{file} was written by a newer surefoot. Upgrade to use its secrets."));

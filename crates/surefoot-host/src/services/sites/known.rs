@@ -129,7 +129,7 @@ pub fn known_page(tab: &Tab, tools: &[PageTool]) -> Option<KnownPage> {
     let status = tab.page.status();
     // An outage or a login wall says nothing of what the page offers.
     let is_gone = matches!(status.http_status, Some(404 | 410));
-    let is_sound = status.load_error.is_none() && status.http_status.is_none_or(|code| code < 400);
+    let is_usable = status.load_error.is_none() && status.http_status.is_none_or(|code| code < 400);
     let tools = tools.iter().filter(|_| !is_gone).map(|tool| (tool.name.as_str(), tool.description.as_str()));
-    KnownPage::new(&status.url, tools, &tab.encoder()).filter(|_| is_gone || is_sound)
+    KnownPage::new(&status.url, tools, &tab.encoder()).filter(|_| is_gone || is_usable)
 }

@@ -17,7 +17,7 @@ use crate::state::session::{Session, SessionKind};
 const MAX_CACHED: usize = 16;
 const FRESH_FOR: Duration = Duration::from_secs(600);
 /// How often the browser of a scan is asked whether it is still wanted.
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Scanners {
     robots: Mutex<VecDeque<CachedRobots>>,
@@ -74,7 +74,7 @@ impl Scanners {
         while client.is_connected()
             && owners.lock().get(&client.id).is_some_and(|(_, used_at)| used_at.elapsed() < FRESH_FOR)
         {
-            tokio::time::sleep(LOOK_EVERY).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
         let folder = owners.lock().remove(&client.id).and_then(|(owner, _)| owner.isolated.get().cloned());
         if let Some(folder) = folder {

@@ -35,7 +35,7 @@ pub struct Profile {
     is_closed: AtomicBool,
     connecting: attach::Connecting,
     /// The clients that know that the browser runs with other options than theirs.
-    pub told_of_options: Mutex<HashSet<u64>>,
+    pub clients_told_of_options: Mutex<HashSet<u64>>,
 }
 
 /// What is known of a profile's login cookies. Each is known by its domain and name.
@@ -60,7 +60,7 @@ impl Profile {
             closing: tokio::sync::Mutex::default(),
             is_closed: AtomicBool::new(false),
             connecting: attach::Connecting::default(),
-            told_of_options: Mutex::default(),
+            clients_told_of_options: Mutex::default(),
         })
     }
 

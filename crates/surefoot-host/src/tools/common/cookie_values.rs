@@ -1,4 +1,4 @@
-//! Hides a page's cookies in what it logs, sends or returns. A script can read them anyway, so this only prevents slips.
+//! Hides a page's cookies in what it logs, sends or returns. A script can read them anyway, so this only prevents accidents.
 
 use surefoot_core::encode::Encoder;
 

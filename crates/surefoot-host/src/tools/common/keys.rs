@@ -37,7 +37,7 @@ pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>
         cx.send(action.press(chord, &permit)).await?;
     }
     if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
-        cx.unsend(had_sent);
+        cx.reset_has_sent(had_sent);
         return Err(cx.explain(&Error::from(surefoot_browser::Problem::NoFocus { line: control.line })));
     }
     if chord.moves_focus()

@@ -57,9 +57,9 @@ pub async fn press(
         let (delivery, checked) =
             after.report.as_ref().map_or((Delivery::Hit, None), |report| (report.delivery, report.checked));
         match delivery {
-            Delivery::Missed if Instant::now() < deadline => cx.unsend(had_sent),
+            Delivery::Missed if Instant::now() < deadline => cx.reset_has_sent(had_sent),
             Delivery::Missed => {
-                cx.unsend(had_sent);
+                cx.reset_has_sent(had_sent);
                 // What took the press may be a layer that has just come up, which is the better thing to say.
                 let cause = cx.input_lock.prepare(target, Purpose::Click, &cx.traffic).await.err();
                 return Err(cx.explain(&cause.unwrap_or_else(|| Problem::Moving { line: control.line }.into())));

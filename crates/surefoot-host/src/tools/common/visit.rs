@@ -79,7 +79,7 @@ impl<'a> Visit<'a> {
     pub async fn close(self) {
         let page = &self.context.tab.page;
         _ = timeout(CLOSING_TIME, async { page.lock_input().await.close().await }).await;
-        self.state.tabs.write_record();
+        self.state.tabs.save_list();
     }
 
     /// An alert would keep the page from registering anything.

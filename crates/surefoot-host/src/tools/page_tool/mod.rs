@@ -118,7 +118,7 @@ impl ActionHandler for CallPageTool {
             return Err(changed(cx, &latest, "has changed its"));
         }
         let Some(invocation) = cx.send(async { action.call_tool(&latest, &input, &permit) }).await? else {
-            cx.unsend(false);
+            cx.reset_has_sent(false);
             return Err(ToolError::refused(
                 Code::Stale,
                 "the tool's page has been replaced by another. Call it again if you mean the new one.",
@@ -130,7 +130,7 @@ impl ActionHandler for CallPageTool {
         followed?;
         match page.tool_calls.conclude(&invocation).await {
             Some(answer @ ToolAnswer::Unfit(_)) => {
-                cx.unsend(false);
+                cx.reset_has_sent(false);
                 answers::report(cx, &invocation, answer)
             }
             Some(answer) => answers::report(cx, &invocation, answer),

@@ -1,7 +1,7 @@
 // What did it really do?
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Action, Filter, Page, Run } from '../api';
+import type { ActionInfo, Filter, RunInfo, SearchPage } from '../api';
 import { route, useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Empty, Heading, Trouble, Verdict } from '../parts';
@@ -35,7 +35,7 @@ export function History({ kind, news }: { kind?: string; news: number }): VNode 
   );
 }
 
-interface Found extends Page<Action | Run> {
+interface Found extends SearchPage<ActionInfo | RunInfo> {
   filter: Filter;
   error?: Error;
 }
@@ -50,7 +50,7 @@ function useFound(isOfRuns: boolean, filter: Filter, wanted: number, news: numbe
     const search = async (): Promise<void> => {
       let all: Found | undefined = found?.filter === filter && wanted > PAGE_SIZE ? found : undefined;
       while (isWanted && (!all || (all.found.length < wanted && all.before !== null))) {
-        const page: Page<Action | Run> = await ask(isOfRuns ? 'runs' : 'receipts', {
+        const page: SearchPage<ActionInfo | RunInfo> = await ask(isOfRuns ? 'runs' : 'receipts', {
           filter,
           before: all?.before ?? null,
         });
@@ -146,7 +146,7 @@ function Search({ isOfRuns, news }: { isOfRuns: boolean; news: number }): VNode 
   );
 }
 
-function RunRow({ run }: { run: Run }): VNode {
+function RunRow({ run }: { run: RunInfo }): VNode {
   return (
     <li>
       <a class="row entry" href={route('history', run.project, run.id)}>

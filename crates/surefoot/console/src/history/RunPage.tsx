@@ -1,7 +1,7 @@
 // One run with all its receipts, on the screen and as a file.
 import { render, type VNode } from 'preact';
 import { useCallback } from 'preact/hooks';
-import type { RunRecord } from '../api';
+import type { RunHistory } from '../api';
 import { route, useDeed, useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Facts, Heading, Trouble, Values, Verdict } from '../parts';
@@ -41,7 +41,7 @@ export function RunPage({ project, id }: { project: string; id: number }): VNode
   );
 }
 
-function Report({ record, isFile, children }: { record: RunRecord; isFile?: boolean; children?: VNode }): VNode {
+function Report({ record, isFile, children }: { record: RunHistory; isFile?: boolean; children?: VNode }): VNode {
   const { run, actions, isCut } = record;
   const result = run.receipt?.evidence.result;
   const code = (source: string | null) => source && <code>{visible(source)}</code>;
@@ -79,7 +79,7 @@ function Report({ record, isFile, children }: { record: RunRecord; isFile?: bool
 }
 
 /** The file has no script and loads nothing. The browser's own serialiser escapes the texts. */
-async function save(record: RunRecord): Promise<void> {
+async function save(record: RunHistory): Promise<void> {
   const style = await (await fetch('/console.css')).text();
   const main = Object.assign(document.createElement('main'), { className: 'column file' });
   render(<Report record={record} isFile />, main);

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Action, Receipt } from '../api';
+import type { ActionInfo, Receipt } from '../api';
 import { route } from '../hooks';
 import { Badge, Facts, Values, Verdict, Writes } from '../parts';
 import { clock, counted, day, phrase, projectName, wasKeptBack } from '../words';
@@ -20,12 +20,12 @@ export function Timeline<T>({ of, at, row }: { of: T[]; at: (each: T) => number;
   );
 }
 
-export function Evidence({ asked, receipt }: { asked: Action['arguments']; receipt: Receipt }): VNode {
+export function Evidence({ asked, receipt }: { asked: ActionInfo['arguments']; receipt: Receipt }): VNode {
   return (
     <div class="pair">
       <div>
         <h3>Asked</h3>
-        <Values of={Object.entries(asked)} none="No arguments." />
+        <Values of={Object.entries(asked ?? {})} none="No arguments." />
       </div>
       <div>
         <h3>Read back</h3>
@@ -45,7 +45,7 @@ export function ReceiptRow({
   isInRun,
   isOpen,
 }: {
-  action: Action;
+  action: ActionInfo;
   isInRun?: boolean;
   isOpen?: boolean;
 }): VNode {

@@ -1,19 +1,19 @@
 // What is it doing?
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { LiveRun, Overview, Tab } from '../api';
+import type { LiveRun, Overview, TabInfo } from '../api';
 import { route, useDeed } from '../hooks';
 import { ask } from '../host';
 import { Badge, Empty, Heading, Verdict } from '../parts';
 import { counted, place, projectName, visible } from '../words';
 import { Screen } from './Screen';
 
-function holderOf(tab: Tab): string {
+function holderOf(tab: TabInfo): string {
   if (tab.isTaken) return 'you';
   return [tab.holder, tab.task && `r${tab.task}`].filter(Boolean).join(', ') || 'nobody';
 }
 
-export const titleOf = (tab: Tab): string => visible(tab.title || place(tab.url) || 'Blank');
+export const titleOf = (tab: TabInfo): string => visible(tab.title || place(tab.url) || 'Blank');
 
 export function NoTabs({ icon }: { icon: 'live' | 'tools' }): VNode {
   return (
@@ -48,7 +48,7 @@ export function Live({ overview: { tabs, runs }, chosen }: { overview: Overview;
             {tabs.map((each) => (
               <a key={each.name} href={route('live', each.name)} aria-current={each === tab}>
                 <strong>
-                  <span class={`dot ${each.isTaken || each.plea ? 'warn' : each.isBusy ? 'info' : ''}`} />
+                  <span class={`dot ${each.isTaken || each.takeoverRequest ? 'warn' : each.isBusy ? 'info' : ''}`} />
                   {titleOf(each)}
                 </strong>
                 <span>
@@ -91,7 +91,7 @@ function Running({ run }: { run: LiveRun }): VNode {
   );
 }
 
-function Window({ tab }: { tab: Tab }): VNode {
+function Window({ tab }: { tab: TabInfo }): VNode {
   const [isBusy, run] = useDeed();
   const button = useRef<HTMLButtonElement>(null);
   const pass = async (): Promise<void> => {
@@ -109,7 +109,7 @@ function Window({ tab }: { tab: Tab }): VNode {
           {tab.isTaken ? 'Hand back' : 'Take over'}
         </button>
       </header>
-      {tab.plea?.reason && <p class="callout info">The agent asks: {visible(tab.plea.reason)}</p>}
+      {tab.takeoverRequest?.reason && <p class="callout info">The agent asks: {visible(tab.takeoverRequest.reason)}</p>}
       {tab.dialog && <Dialog tab={tab} />}
       <Screen tab={tab.name} isTaken={tab.isTaken} leave={() => button.current?.focus()} />
       <footer class="muted">
@@ -122,7 +122,7 @@ function Window({ tab }: { tab: Tab }): VNode {
 }
 
 /** The browser draws a page's dialog outside the picture. */
-function Dialog({ tab: { name, dialog, isTaken } }: { tab: Tab }): VNode {
+function Dialog({ tab: { name, dialog, isTaken } }: { tab: TabInfo }): VNode {
   const [, run] = useDeed();
   const field = useRef<HTMLInputElement>(null);
   const answer = (accept: boolean) => () =>

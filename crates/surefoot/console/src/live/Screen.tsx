@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useContext, useEffect, useRef, useState } from 'preact/hooks';
-import type { Frame as Picture } from '../api';
+import type { ScreencastFrame as Picture } from '../api';
 import { Frame, useIsInView } from '../hooks';
 import { watch } from '../host';
 import { relayInput } from './input';

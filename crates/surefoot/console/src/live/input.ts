@@ -1,8 +1,8 @@
 // Passes what a person does over the picture on to the tab, in order.
-import type { Input } from '../api';
+import type { PersonInput } from '../api';
 import { ask } from '../host';
 
-const BUTTONS = ['left', 'middle', 'right'];
+const BUTTONS = ['left', 'middle', 'right'] as const;
 const SECOND_ESCAPE_MS = 600;
 const LINE_PIXELS = 40;
 
@@ -14,11 +14,11 @@ interface Relay {
   complain: (text: string) => void;
 }
 
-const isMove = (input?: Input): boolean => input?.kind === 'mouse' && input.phase === 'move' && !input.buttons;
+const isMove = (input?: PersonInput): boolean => input?.kind === 'mouse' && input.phase === 'move' && !input.buttons;
 
 /** One request at a time. What comes meanwhile goes with the next. */
-function queueFor({ tab, complain }: Relay): (input: Input) => void {
-  const waiting: Input[] = [];
+function queueFor({ tab, complain }: Relay): (input: PersonInput) => void {
+  const waiting: PersonInput[] = [];
   let isSending = false;
   return async (input) => {
     if (isMove(input) && isMove(waiting.at(-1))) waiting.pop();

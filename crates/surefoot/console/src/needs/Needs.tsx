@@ -1,26 +1,26 @@
 // What does it need from me?
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Change, Overview } from '../api';
+import type { Overview, ProgramChange } from '../api';
 import { route, useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Empty, Heading } from '../parts';
 import { counted } from '../words';
-import { DoubtfulAction, UncertainRun } from './Doubt';
-import { PleaCard } from './Plea';
 import { ProgramCard } from './Program';
 import { QuestionCard } from './Question';
+import { TakeoverCard } from './Takeover';
+import { UncertainAction, UncertainRun } from './Uncertain';
 
 const PUT_ASIDE = 'put-aside';
 const MAX_PUT_ASIDE = 200;
 
-const loadChanges = (): Promise<Change[]> => ask('programs', {});
+const loadChanges = (): Promise<ProgramChange[]> => ask('programs', {});
 // Each time, the host reads the programs' files.
 const pace = (): number => (document.hidden ? 3_600_000 : 2000);
 
 interface Changes {
-  waiting: Change[];
-  aside: Change[];
+  waiting: ProgramChange[];
+  aside: ProgramChange[];
   setAside: (hashes: string[]) => void;
   reload: () => void;
 }
@@ -33,15 +33,15 @@ export function useChanges(): Changes {
     localStorage.setItem(PUT_ASIDE, next.slice(-MAX_PUT_ASIDE).join(' '));
     setHashes(next);
   };
-  const isAside = (change: Change): boolean => hashes.includes(change.hash);
+  const isAside = (change: ProgramChange): boolean => hashes.includes(change.hash);
   return { waiting: value.filter((change) => !isAside(change)), aside: value.filter(isAside), setAside, reload };
 }
 
-const pleading = (overview: Overview) => overview.tabs.filter((tab) => tab.plea && !tab.isTaken);
+const askingForPerson = (overview: Overview) => overview.tabs.filter((tab) => tab.takeoverRequest && !tab.isTaken);
 
-export function countNeeds(overview: Overview, changes: Change[]): number {
-  const { questions, doubtfulActions, uncertainRuns } = overview;
-  return [questions, pleading(overview), doubtfulActions, uncertainRuns, changes].flat().length;
+export function countNeeds(overview: Overview, changes: ProgramChange[]): number {
+  const { questions, uncertainActions, uncertainRuns } = overview;
+  return [questions, askingForPerson(overview), uncertainActions, uncertainRuns, changes].flat().length;
 }
 
 function Group({ title, cards }: { title: string; cards: VNode[] }): VNode | null {
@@ -54,10 +54,10 @@ function Group({ title, cards }: { title: string; cards: VNode[] }): VNode | nul
 }
 
 export function Needs({ overview, changes }: { overview: Overview; changes: Changes }): VNode {
-  const { tabs, runs, questions, doubtfulActions, uncertainRuns } = overview;
+  const { tabs, runs, questions, uncertainActions, uncertainRuns } = overview;
   const { waiting, aside, setAside } = changes;
   const count = countNeeds(overview, waiting);
-  const putAside = (change: Change): void => setAside([...aside, change].map((each) => each.hash));
+  const putAside = (change: ProgramChange): void => setAside([...aside, change].map((each) => each.hash));
   return (
     <div class="column">
       <Heading title="Needs you" about={count ? `${counted(count, 'thing')} to decide.` : 'Nothing is waiting.'}>
@@ -73,12 +73,15 @@ export function Needs({ overview, changes }: { overview: Overview; changes: Chan
         </Empty>
       )}
       <Group title="To approve" cards={questions.map((each) => <QuestionCard key={each.id} question={each} />)} />
-      <Group title="To take over" cards={pleading(overview).map((tab) => <PleaCard key={tab.name} tab={tab} />)} />
+      <Group
+        title="To take over"
+        cards={askingForPerson(overview).map((tab) => <TakeoverCard key={tab.name} tab={tab} />)}
+      />
       <Group
         title="To check on the site"
         cards={[
           ...uncertainRuns.map((run) => <UncertainRun key={run.id} run={run} />),
-          ...doubtfulActions.map((action) => <DoubtfulAction key={action.receipt.id} action={action} />),
+          ...uncertainActions.map((action) => <UncertainAction key={action.receipt.id} action={action} />),
         ]}
       />
       <Group

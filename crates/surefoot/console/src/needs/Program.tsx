@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Change } from '../api';
+import type { ProgramChange } from '../api';
 import { ask } from '../host';
 import { Badge, Facts } from '../parts';
 import { projectName } from '../words';
@@ -24,7 +24,7 @@ function Diff({ text }: { text: string }): VNode {
   );
 }
 
-export function ProgramCard({ change, putAside }: { change: Change; putAside: () => void }): VNode {
+export function ProgramCard({ change, putAside }: { change: ProgramChange; putAside: () => void }): VNode {
   const { project, name, isProposed, hash } = change;
   const enable = () => ask('enable', { project, name, isProposed, hash });
   return (

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useCallback } from 'preact/hooks';
-import type { Decision, Question } from '../api';
+import type { Decision, OpenQuestion } from '../api';
 import { route, useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Badge, Facts, Values } from '../parts';
 import { age, phrase, place, projectName, visible } from '../words';
 import { Card } from './Card';
 
-function Account({ question: { profile, guard } }: { question: Question }): VNode {
+function Account({ question: { profile, guard } }: { question: OpenQuestion }): VNode {
   return (
     <>
       Profile {profile}{' '}
@@ -21,7 +21,7 @@ function Account({ question: { profile, guard } }: { question: Question }): VNod
   );
 }
 
-export function QuestionCard({ question }: { question: Question }): VNode {
+export function QuestionCard({ question }: { question: OpenQuestion }): VNode {
   const { id, hasPicture, isHeld, prompt, program, run, tab, url, destination } = question;
   const picture = useLoaded(useCallback(async () => (hasPicture ? ask('picture', { id }) : null), [id, hasPicture]));
   const answer = (decision: Decision) => () => ask('answer', { id, decision });

@@ -2,26 +2,27 @@
 // host is what checks the input.
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { Json } from '../api';
+import type { JsonValue } from '../api';
 import { Trouble } from '../parts';
 import { shown, visible } from '../words';
 
-type Members = Record<string, Json>;
+type Members = Record<string, JsonValue>;
 
 interface Field {
   name: string;
   about: string;
   isRequired: boolean;
   kind: 'text' | 'password' | 'number' | 'choice' | 'json';
-  choices: [label: string, value: Json][];
+  choices: [label: string, value: JsonValue][];
   hint: string;
 }
 
-const members = (value?: Json): Members => (value && typeof value === 'object' && !Array.isArray(value) ? value : {});
-const items = (value?: Json): Json[] => (Array.isArray(value) ? value : []);
-const text = (value?: Json): string => (typeof value === 'string' ? visible(value) : '');
+const members = (value?: JsonValue): Members =>
+  value && typeof value === 'object' && !Array.isArray(value) ? value : {};
+const items = (value?: JsonValue): JsonValue[] => (Array.isArray(value) ? value : []);
+const text = (value?: JsonValue): string => (typeof value === 'string' ? visible(value) : '');
 
-function choicesOf(schema: Members, type?: Json): Field['choices'] {
+function choicesOf(schema: Members, type?: JsonValue): Field['choices'] {
   const listed = items(schema.oneOf ?? schema.anyOf).map(members);
   if (listed.length && listed.every((each) => 'const' in each)) {
     return listed.map(({ title, const: value = null }) => [text(title) || shown(value), value]);
@@ -29,7 +30,7 @@ function choicesOf(schema: Members, type?: Json): Field['choices'] {
   return (type === 'boolean' ? [true, false] : items(schema.enum)).map((value) => [shown(value), value]);
 }
 
-function fieldsOf(root: Json): Field[] {
+function fieldsOf(root: JsonValue): Field[] {
   const { properties, required } = members(root);
   return Object.entries(members(properties)).map(([name, given]) => {
     const schema = members(given);
@@ -44,7 +45,7 @@ function fieldsOf(root: Json): Field[] {
   });
 }
 
-function parse({ name, kind, choices }: Field, typed: string): Json {
+function parse({ name, kind, choices }: Field, typed: string): JsonValue {
   if (kind === 'choice') return choices[Number(typed)]?.[1] ?? null;
   if (kind === 'number') return Number(typed);
   if (kind !== 'json') return typed;
@@ -85,7 +86,7 @@ function Control({ field, name }: { field: Field; name: string }): VNode {
   );
 }
 
-export function SchemaForm(props: { schema: Json; isBusy: boolean; submit: (input: Members) => void }): VNode {
+export function SchemaForm(props: { schema: JsonValue; isBusy: boolean; submit: (input: Members) => void }): VNode {
   const [error, setError] = useState<Error>();
   const fields = fieldsOf(props.schema);
   const submit = (event: SubmitEvent): void => {

@@ -1,7 +1,7 @@
 // A page's WebMCP tools: what each takes, what it gives, and what its author should fix.
 import type { VNode } from 'preact';
 import { useCallback, useState } from 'preact/hooks';
-import type { Finding, Json, Reply, Tab, Tool } from '../api';
+import type { ConsoleReply, Finding, JsonValue, OfferedTool, TabInfo } from '../api';
 import { route, useDeed, useLoaded } from '../hooks';
 import { ask } from '../host';
 import { NoTabs, titleOf } from '../live/Live';
@@ -11,7 +11,7 @@ import { SchemaForm } from './SchemaForm';
 
 const KINDS = { script: 'Script', form: 'Fills a form', autosubmit_form: 'Submits a form' };
 
-export function Tools({ tabs, chosen }: { tabs: Tab[]; chosen?: string }): VNode {
+export function Tools({ tabs, chosen }: { tabs: TabInfo[]; chosen?: string }): VNode {
   const tab = tabs.find((each) => each.name === chosen) ?? tabs.at(-1);
   return (
     <>
@@ -35,7 +35,7 @@ export function Tools({ tabs, chosen }: { tabs: Tab[]; chosen?: string }): VNode
   );
 }
 
-function Inspector({ tab: { name, url } }: { tab: Tab }): VNode {
+function Inspector({ tab: { name, url } }: { tab: TabInfo }): VNode {
   // Another address has other tools.
   const { value, error, reload } = useLoaded(useCallback(() => ask('tools', { tab: name }), [name, url]));
   const [chosen, choose] = useState('');
@@ -77,7 +77,7 @@ function Inspector({ tab: { name, url } }: { tab: Tab }): VNode {
   );
 }
 
-function pretty(output: Json): string {
+function pretty(output: JsonValue): string {
   try {
     return shown(typeof output === 'string' ? JSON.parse(output) : output);
   } catch {
@@ -85,10 +85,18 @@ function pretty(output: Json): string {
   }
 }
 
-function Trial({ tab, tool: { fullName, offer }, reload }: { tab: string; tool: Tool; reload: () => void }): VNode {
+function Trial({
+  tab,
+  tool: { fullName, offer },
+  reload,
+}: {
+  tab: string;
+  tool: OfferedTool;
+  reload: () => void;
+}): VNode {
   const [isBusy, run] = useDeed();
-  const [reply, setReply] = useState<Reply>();
-  const call = (input: Record<string, Json>) =>
+  const [reply, setReply] = useState<ConsoleReply>();
+  const call = (input: Record<string, JsonValue>) =>
     run(async () => {
       setReply(undefined);
       setReply(await ask('callTool', { tab, name: fullName, input }));
@@ -114,7 +122,7 @@ function Trial({ tab, tool: { fullName, offer }, reload }: { tab: string; tool: 
             <h3 class="name">
               <Verdict of={reply.receipt.outcome} /> {phrase(reply.receipt.summary)}
             </h3>
-            <pre>{visible(output === undefined ? reply.text.split('\n').slice(2).join('\n') : pretty(output))}</pre>
+            <pre>{visible(output === undefined ? reply.details.join('\n') : pretty(output))}</pre>
             {reply.receipt.writes.length > 0 && <Writes of={reply.receipt.writes} />}
           </div>
         )}

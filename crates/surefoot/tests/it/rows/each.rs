@@ -41,7 +41,7 @@ async fn a_file_that_is_run_again_does_only_what_is_left() {
     assert_eq!(store.site.posts().iter().filter(|post| post.body == "bad").count(), 2);
     assert_eq!(results(&world, "out.jsonl")[3]["result"], json!({ "echo": "a" }));
 
-    // With key columns, a mended row runs, and an edit to one that has committed changes nothing on the site.
+    // With key columns, a corrected row runs, and an edit to one that has committed changes nothing on the site.
     let by_id = each(&["--key-column", "id", "--max-failures", "2"]);
     world.write("rows.csv", "id,title\n1,c\n2,bad\n3,bad too\n4,d\n");
     assert_eq!(world.cli(&by_id).await.exits(1).json()["stoppedBy"], "failures");

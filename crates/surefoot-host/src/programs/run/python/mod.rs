@@ -70,7 +70,7 @@ pub async fn drive(run: &Arc<Run>) -> Result<Value, ToolError> {
         "input": run.loaded.program.input_variable(&run.input),
     });
     let mut process = Process::spawn(&run.settings, run.cancel.clone())?;
-    let result = converse(run, &name, start, &mut process).await;
+    let result = serve_requests(run, &name, start, &mut process).await;
     let printed = run.redact(&process.end().await);
     if printed.is_empty() {
         return result;
@@ -82,7 +82,7 @@ pub async fn drive(run: &Arc<Run>) -> Result<Value, ToolError> {
     })
 }
 
-async fn converse(run: &Arc<Run>, name: &str, start: Value, process: &mut Process) -> Result<Value, ToolError> {
+async fn serve_requests(run: &Arc<Run>, name: &str, start: Value, process: &mut Process) -> Result<Value, ToolError> {
     process.begin(start).await.map_err(|error| at(name, error))?;
     let mut last_error = None;
     let mut has_returned = false;

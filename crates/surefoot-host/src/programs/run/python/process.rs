@@ -173,7 +173,7 @@ impl Process {
         ))
     }
 
-    /// Time to close its files.
+    /// Gives the process time to close its files.
     pub async fn let_exit(&mut self) {
         _ = timeout(EXITING_TIME, self.child.wait()).await;
     }

@@ -58,7 +58,7 @@ async fn a_fleet_runs_a_file_as_one_machine_does_and_keeps_logins_to_itself() {
     let batch = desk.cli(&["runs", "status", first["batch"].as_str().unwrap(), "--json"]).await.exits(0).json();
     assert_eq!(batch["counts"], json!({ "failed": 1, "succeeded": 4 }));
 
-    // The mended row runs, and the edited one that has committed does not.
+    // The corrected row runs, and the edited one that has committed does not.
     table(&["title-a", "edited", "mended", "c", "d"]);
     let again = desk.cli(&by_id).await.exits(1).json();
     assert_eq!((&again["earlier"], &again["troubles"][0]["code"]), (&json!(3), &json!("key_conflict")));

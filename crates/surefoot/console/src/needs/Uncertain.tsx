@@ -1,6 +1,6 @@
 // Work that may have taken effect. Only a look at the site can tell.
 import type { VNode } from 'preact';
-import type { Action, Run } from '../api';
+import type { ActionInfo, RunInfo } from '../api';
 import { route } from '../hooks';
 import { ask } from '../host';
 import { Facts, Values, Verdict, Writes } from '../parts';
@@ -17,7 +17,7 @@ function findings(project: string, id: string): Choice[] {
   ];
 }
 
-export function UncertainRun({ run }: { run: Run }): VNode {
+export function UncertainRun({ run }: { run: RunInfo }): VNode {
   const [id, { project, receipt }] = [`r${run.id}`, run];
   const steps = (
     <a key="steps" href={route('history', project, run.id)}>
@@ -34,7 +34,7 @@ export function UncertainRun({ run }: { run: Run }): VNode {
     >
       <Facts
         of={[
-          ['Why', phrase(receipt?.summary ?? `the host stopped during ${run.doubt ?? 'its commit'}.`)],
+          ['Why', phrase(receipt?.summary ?? `the host stopped during ${run.uncertainStep ?? 'its commit'}.`)],
           ['Account', `Profile ${run.profile}`],
           ['Page', receipt?.url && place(receipt.url)],
           ['Steps', steps],
@@ -45,7 +45,7 @@ export function UncertainRun({ run }: { run: Run }): VNode {
   );
 }
 
-export function DoubtfulAction({ action: { project, at, receipt } }: { action: Action }): VNode {
+export function UncertainAction({ action: { project, at, receipt } }: { action: ActionInfo }): VNode {
   const id = receipt.id ?? '';
   // A colon within quotes is the page's.
   const [, what = receipt.summary, why] = /^((?:[^":]|"(?:[^"\\]|\\.)*")*): (.*)$/.exec(receipt.summary) ?? [];

@@ -15,12 +15,12 @@ pub trait Handler: Sync {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError>;
 }
 
-pub struct Entry {
+pub struct Registration {
     pub definition: &'static Definition,
     pub run: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<ToolResult, ToolError>>,
 }
 
-impl Entry {
+impl Registration {
     pub const fn read<T: Tool + ReadHandler + Send>() -> Self {
         Self {
             definition: const { &T::DEFINITION },
