@@ -38,7 +38,7 @@ pub use input::{
     Action, ActionResult, Chord, HarmlessChord, InputLock, KeyError, Navigation, PersonInput, Phase, Pointer,
 };
 pub use launch::{LaunchError, LaunchOptions};
-pub use model::dialog::Dialog;
+pub use model::dialog::{Dialog, DialogKind};
 pub use model::entered::Entered;
 pub use model::network::RawRequest;
 pub use model::settling::{Limits, Pending};
@@ -47,7 +47,7 @@ pub use net_error::NetError;
 pub use page::{
     BeforeSubmit, Blocked, Capture, ClientOverrides, ConsoleMessage, FrameFailure, HeldWrite, Invocation,
     LoggedRequest, Numbers, Page, PageStatus, PageTool, Position, RequestDetails, Screencast, ScreencastFrame,
-    Snapshot, TabCookie, TabEvent, ToolAnswer, WriteGate,
+    Snapshot, TabCookie, TabEvent, ToolAnswer, WriteApprover,
 };
 pub use script::{
     Candidate, Checked, Chips, Choice, Chosen, Container, Control, Delivery, ElementDescription, FieldError,

@@ -14,8 +14,15 @@ pub struct ToolError {
     pub message: String,
     /// Lines that follow the verdict, such as the candidates for an ambiguous target.
     pub details: Vec<String>,
-    /// The control that the message starts with, so that a verdict which has just named it need not do so again.
-    pub subject: Option<String>,
+    /// Set by [`ToolError::about`], so that a headline which has just named the control need not do so again.
+    pub subject: Option<Box<Subject>>,
+}
+
+/// The two parts of a message about a control.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Subject {
+    pub label: String,
+    pub predicate: String,
 }
 
 macro_rules! codes {
@@ -142,8 +149,10 @@ impl ToolError {
         Self { outcome: Outcome::Uncertain, ..Self::refused(code, message) }
     }
 
-    pub fn about(self, subject: &str) -> Self {
-        Self { subject: Some(subject.to_owned()), ..self }
+    /// Puts a control's label before the message, which is the rest of that sentence.
+    pub fn about(self, label: &str) -> Self {
+        let message = format!("{label} {}", self.message);
+        Self { message, subject: Some(Box::new(Subject { label: label.to_owned(), predicate: self.message })), ..self }
     }
 
     pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {

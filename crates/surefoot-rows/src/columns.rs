@@ -178,8 +178,9 @@ impl Columns {
         let (_, other) = self.typos.iter().find(|(own, other)| *own == index && !raw_row.cell(*other).is_empty())?;
         let name = &field.name;
         let own = quote(&self.name(index));
-        let message =
-            format!("the line has no {own}. If that is meant, correct the name, and if not, pass --column {name}={own}.");
+        let message = format!(
+            "the line has no {own}. If that is meant, correct the name, and if not, pass --column {name}={own}."
+        );
         Some(Error::at(raw_row.number, message).in_column(&self.name(*other)))
     }
 

@@ -23,6 +23,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use surefoot_core::encode::{Encoder, clip, printable};
+use surefoot_core::tool_schema::Violation;
 
 pub use self::options::{DateOrder, Decimal, Duplicates, Options, Selection};
 
@@ -40,7 +41,7 @@ pub struct InputContract<'a> {
     /// Values that every row shares.
     pub shared: &'a Map<String, Value>,
     /// Lists what is wrong with an input. A message that starts with a field's name is reported at that field's column.
-    pub validate: &'a dyn Fn(&Value) -> Vec<String>,
+    pub validate: &'a dyn Fn(&Value) -> Vec<Violation>,
     /// Applied before a key is made, so that a changed password does not make every row new.
     pub redact: RedactInput<'a>,
 }
@@ -125,19 +126,25 @@ impl InvalidFile {
         }
     }
 
+    /// The first error, with its place.
+    pub fn headline(&self) -> Option<String> {
+        self.errors.first().map(|error| self.line(error))
+    }
+
+    fn line(&self, Error { row, column, message }: &Error) -> String {
+        let place = [
+            Some(self.file.clone()),
+            self.sheet.as_deref().map(|sheet| format!("sheet {}", quote(sheet))),
+            row.map(|row| format!("row {row}")),
+            column.as_deref().map(|column| format!("column {}", quote(column))),
+        ];
+        format!("{}: {message}", place.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+
     fn describe(&self) -> String {
-        let line = |Error { row, column, message }: &Error| {
-            let place = [
-                Some(self.file.clone()),
-                self.sheet.as_deref().map(|sheet| format!("sheet {}", quote(sheet))),
-                row.map(|row| format!("row {row}")),
-                column.as_deref().map(|column| format!("column {}", quote(column))),
-            ];
-            format!("{}: {message}", place.into_iter().flatten().collect::<Vec<_>>().join(", "))
-        };
         let more = self.count - self.errors.len();
         let more = (more > 0).then(|| format!("and {more} more problems."));
-        self.errors.iter().map(line).chain(more).collect::<Vec<_>>().join("\n")
+        self.errors.iter().map(|error| self.line(error)).chain(more).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -162,10 +162,9 @@ impl Converter<'_> {
         if !errors.is_empty() {
             return Err(errors);
         }
-        for message in (contract.validate)(&Value::Object(input.clone())) {
-            let is_about =
-                |field: &Field| message.strip_prefix(&field.name).is_some_and(|rest| rest.starts_with([' ', '.', '[']));
-            let sentence = format!("{}.", message.trim_end_matches('.'));
+        for violation in (contract.validate)(&Value::Object(input.clone())) {
+            let is_about = |field: &Field| violation.field.as_ref() == Some(&field.name);
+            let sentence = format!("{}.", violation.message.trim_end_matches('.'));
             errors.push(match columns.fields.iter().find(|(field, _)| is_about(field)) {
                 Some((_, index)) => at(*index, sentence),
                 None => Error::at(number, sentence),

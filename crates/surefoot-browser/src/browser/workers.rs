@@ -57,8 +57,8 @@ impl WorkerInterceptor {
         let was_on = std::mem::replace(&mut self.state.lock().is_on, true);
         if !was_on && self.is_own_browser {
             let kinds = [TargetKind::Page, TargetKind::SharedWorker, TargetKind::ServiceWorker];
-            page.interception.confirm_by(self.root.run(fetch::Enable::default()));
-            page.interception.confirm_by(self.root.run(SetAutoAttach::to(&kinds)));
+            page.interception.also_await(self.root.run(fetch::Enable::default()));
+            page.interception.also_await(self.root.run(SetAutoAttach::to(&kinds)));
         }
         self.remember(page, &keys);
     }

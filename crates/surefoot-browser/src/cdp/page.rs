@@ -9,6 +9,7 @@ use super::command::Done;
 use super::event::Params;
 use super::network::net_error;
 use super::{Command, Event, ProtocolError};
+use crate::DialogKind;
 use crate::model::frame_event::{FrameEvent, FrameInfo, NavigationKind};
 use crate::{Dialog, NetError};
 
@@ -238,9 +239,11 @@ fn small_event(name: &str, fields: Fields) -> Option<Event> {
         "downloadWillBegin" => {
             Event::FrameBeganDownload { frame: fields.frame_id, suggested_name: fields.suggested_filename }
         }
-        "javascriptDialogOpening" => {
-            Event::DialogOpened(Dialog { kind: fields.r#type, message: fields.message, url: fields.url })
-        }
+        "javascriptDialogOpening" => Event::DialogOpened(Dialog {
+            kind: DialogKind::named(&fields.r#type),
+            message: fields.message,
+            url: fields.url,
+        }),
         "javascriptDialogClosed" => Event::DialogClosed { is_accepted: fields.result },
         "fileChooserOpened" => Event::FileChooserOpened { frame: fields.frame_id, node: fields.backend_node_id? },
         _ => Event::Frame(frame_event(name, fields)?),

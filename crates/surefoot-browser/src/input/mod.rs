@@ -1,6 +1,7 @@
 //! Input. The tab's [`InputLock`] checks a target and makes an [`Action`], which sends its input and ends by settling.
 //!
-//! These two are the only public way to change a page. Input that may submit also demands a [`SubmitPermit`].
+//! These two are the only public way to send input to a page.
+//! Input that may submit also demands a [`SubmitPermit`].
 
 mod adjust;
 mod chord;

@@ -29,7 +29,7 @@ pub enum Navigation<'a> {
 /// The script of a page that does not answer.
 struct StuckScript<'a> {
     session: &'a Session,
-    /// An order to end the script that has no answer yet may end the next page's instead.
+    /// The first command to end the script is still unanswered, so it may end the next page's script instead.
     is_first_order_unanswered: bool,
     is_last_order_unanswered: bool,
 }

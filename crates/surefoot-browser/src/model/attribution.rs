@@ -54,7 +54,7 @@ impl Attribution {
         }
         let is_followed = match kind {
             RequestKind::Page | RequestKind::Code => !is_closed,
-            RequestKind::Data => !is_closed && is_caused && request.method != "WS",
+            RequestKind::Data => !is_closed && is_caused && !request.is_socket_message(),
             RequestKind::EventStream => !is_closed && !has_left,
         };
         if is_followed && !has_left && kind != RequestKind::Code && request.may_write_by_get() {

@@ -320,8 +320,8 @@ impl OpenRequest {
         waits_for_body
     }
 
-    /// When a connection breaks before any answer, the browser may send the request again, and does not say so. It
-    /// shows in the answer, whose try began after the request was seen to leave.
+    /// When a connection breaks before any answer, the browser may send the request again, and does not say so. We
+    /// detect it when the answer's timing starts after the request first left.
     fn check_for_resend(&self, response: &Response) {
         if let (Some(entry), Some(first_try), Some(last_try)) = (&self.entry, self.left_at, response.last_try_at)
             && last_try > first_try + CLOCK_MARGIN_SECONDS

@@ -269,7 +269,8 @@ mod tests {
     #[test]
     fn each_kind_of_work_gets_its_own_time() {
         let code = Pending::Code { url: "https://shop.test/app.js".into() };
-        let cases: [(&[Step], Option<(Pending, u64)>); 14] = [
+        type Case<'a> = (&'a [Step], Option<(Pending, u64)>);
+        let cases: [Case; 14] = [
             (&[], None),
             (&[RequestNavigation], Some((Pending::Navigation, 1))),
             (&[Form("GET /next")], Some((Pending::Page, 60))),

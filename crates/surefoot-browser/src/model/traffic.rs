@@ -33,7 +33,7 @@ pub struct Traffic {
 struct Log {
     requests: Vec<TrackedRequest>,
     /// One for each write, in the same order.
-    origins: Vec<WriteSource>,
+    sources: Vec<WriteSource>,
     /// The reply was made.
     is_closed: bool,
     /// The document that was acted on has gone. What the next one sends as it loads is not the action's doing.
@@ -142,7 +142,7 @@ impl Traffic {
     pub fn has_main_write(&self, is_such: impl Fn(&WriteSource) -> bool) -> bool {
         let log = self.log.lock();
         let writes = self.writes.borrow();
-        writes.iter().zip(&log.origins).any(|(write, origin)| !write.is_side && is_such(origin))
+        writes.iter().zip(&log.sources).any(|(write, source)| !write.is_side && is_such(source))
     }
 
     /// Whether the action signs in. That shows in its control's label, in its form and the name of a write together, or
@@ -150,8 +150,8 @@ impl Traffic {
     pub fn is_sign_in(&self) -> bool {
         let Some(control) = self.submitter() else { return false };
         control.is_sign_in()
-            || (control.is_in_sign_in_form && self.has_main_write(|origin| origin.request.is_named_as_sign_in()))
-            || (self.has_main_write(|_| true) && !self.has_main_write(|origin| !origin.request.is_step_of_sign_in()))
+            || (control.is_in_sign_in_form && self.has_main_write(|source| source.request.is_named_as_sign_in()))
+            || (self.has_main_write(|_| true) && !self.has_main_write(|source| !source.request.is_step_of_sign_in()))
     }
 
     /// The control of its submit, if it is one.
@@ -208,8 +208,8 @@ impl Traffic {
     pub(super) fn has_awaited_write(&self) -> bool {
         let log = self.log.lock();
         let writes = self.writes.borrow();
-        writes.iter().zip(&log.origins).any(|(write, origin)| {
-            !write.is_side && write.state == WriteState::Pending && write.status.is_none() && origin.is_awaited
+        writes.iter().zip(&log.sources).any(|(write, source)| {
+            !write.is_side && write.state == WriteState::Pending && write.status.is_none() && source.is_awaited
         })
     }
 
@@ -235,12 +235,12 @@ impl Traffic {
 
     /// The page does nothing with the answers to these calls of that frame's.
     pub(crate) fn note_unawaited(&self, frame: &str, calls: &[u64]) {
-        self.change_log(|Log { requests, origins, .. }, _| {
+        self.change_log(|Log { requests, sources, .. }, _| {
             let is_among = |each: &&TrackedRequest| {
                 each.call.as_ref().is_some_and(|(own, call)| own == frame && calls.contains(call))
             };
             for index in requests.iter().filter(is_among).filter_map(|each| each.write) {
-                origins[index].is_awaited = false;
+                sources[index].is_awaited = false;
             }
         });
     }
@@ -249,9 +249,9 @@ impl Traffic {
     pub(crate) fn take_background_calls(&self) -> Vec<(String, u64)> {
         let mut log = self.log.lock();
         let writes = self.writes.borrow();
-        let Log { requests, origins, submit, .. } = &mut *log;
+        let Log { requests, sources, submit, .. } = &mut *log;
         let control = submit.as_ref().map(|(_, control)| control);
-        let is_background = |index: usize| writes[index].is_side && roles::is_background(&origins[index], control);
+        let is_background = |index: usize| writes[index].is_side && roles::is_background(&sources[index], control);
         requests
             .iter_mut()
             .filter(|each| each.write.is_some_and(is_background))
@@ -305,12 +305,12 @@ impl Traffic {
     }
 
     /// With an origin it is a write. `None` if there is no room for it.
-    pub(super) fn add(self: &Arc<Self>, mut request: TrackedRequest, origin: Option<WriteSource>) -> Option<Entry> {
+    pub(super) fn add(self: &Arc<Self>, mut request: TrackedRequest, source: Option<WriteSource>) -> Option<Entry> {
         self.change_log(|log, writes| {
-            if let Some(origin) = origin.filter(|_| writes.len() < MAX_WRITES) {
+            if let Some(source) = source.filter(|_| writes.len() < MAX_WRITES) {
                 request.write = Some(writes.len());
                 writes.push(request.summary.clone());
-                log.origins.push(origin);
+                log.sources.push(source);
             }
             if request.write.is_none() && log.requests.len() >= MAX_REQUESTS {
                 return None;
@@ -331,7 +331,7 @@ impl Traffic {
         let mut log = self.log.lock();
         let mut writes = self.writes();
         let result = change(&mut log, &mut writes);
-        roles::assign(&mut writes, &log.origins, log.submit.as_ref().map(|(_, control)| control));
+        roles::assign(&mut writes, &log.sources, log.submit.as_ref().map(|(_, control)| control));
         self.writes.send_if_modified(|before| std::mem::replace(before, writes) != *before);
         result
     }
@@ -340,9 +340,9 @@ impl Traffic {
 impl Entry {
     /// Changes the request, and the write that it is, if it is one.
     pub(super) fn change<T>(&self, change: impl FnOnce(&mut TrackedRequest, Option<(&mut Write, &Request)>) -> T) -> T {
-        self.traffic.change_log(|Log { requests, origins, .. }, writes| {
+        self.traffic.change_log(|Log { requests, sources, .. }, writes| {
             let request = &mut requests[self.index];
-            let write = request.write.map(|index| (&mut writes[index], &origins[index].request));
+            let write = request.write.map(|index| (&mut writes[index], &sources[index].request));
             change(request, write)
         })
     }

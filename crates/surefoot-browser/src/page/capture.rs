@@ -34,7 +34,7 @@ pub struct Capture {
 }
 
 /// A part of a page that has been measured, and brought into view if it is an element.
-pub(super) struct Camera<'a> {
+pub(super) struct CaptureArea<'a> {
     scripts: &'a Scripts,
     /// Both within the page.
     subject: Rectangle,
@@ -42,7 +42,7 @@ pub(super) struct Camera<'a> {
     density: f64,
 }
 
-impl<'a> Camera<'a> {
+impl<'a> CaptureArea<'a> {
     pub async fn aim(scripts: &'a Scripts, target: Option<Ref>, full_page: bool) -> Result<Self> {
         let element = match target {
             Some(target) => Some(reveal(scripts, target).await?),

@@ -86,7 +86,7 @@ impl Console {
 
     /// Oldest first. With `all`, earlier pages' too as far as they were kept, and from now on they are.
     pub async fn read(&self, all: bool) -> Result<Vec<ConsoleMessage>> {
-        // To stop listening ends the calls that an action is waiting on, so no action may be under way.
+        // Turning console events off aborts the calls that an action waits on, so no action may be running.
         let _input = self.input.lock().await;
         let _reading = Reading::begin(self, all);
         let sessions = self.frames.sessions();
@@ -251,7 +251,7 @@ impl Part {
         Self { text: clip(text, MAX_TEXT_BYTES).into_owned(), object: None }
     }
 
-    /// As many as begin within the room for one message.
+    /// Formats a message's arguments, until the message's size limit is reached.
     fn arguments(arguments: &[RemoteObject], session: &Session) -> Vec<Self> {
         let mut parts = Vec::new();
         let mut bytes = 0;

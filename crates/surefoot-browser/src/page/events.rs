@@ -1,7 +1,7 @@
 //! Hands each of a tab's events to the parts that it concerns.
 
 use super::interception::refused_socket;
-use super::outbox::Paused;
+use super::paused_requests::Paused;
 use super::{Page, World};
 use crate::cdp::fetch::{FailReason, FailRequest, PausedRequest};
 use crate::cdp::webmcp::ToolEvent;
@@ -57,10 +57,10 @@ impl Page {
         self.frames.update(|tree| tree.apply(event, &session.id));
         match event {
             FrameEvent::Detached { frame } => self.network.update(|requests| requests.cut_off_source(frame)),
-            FrameEvent::DocumentFailed { frame, .. } => {
-                if self.frames.read(|tree| tree.get(frame).is_some_and(|frame| frame.is_turning_into_download())) {
-                    self.downloads.expect_unless_running();
-                }
+            FrameEvent::DocumentFailed { frame, .. }
+                if self.frames.read(|tree| tree.get(frame).is_some_and(|frame| frame.is_turning_into_download())) =>
+            {
+                self.downloads.expect_unless_running()
             }
             FrameEvent::Navigated { info, is_restored } => {
                 self.tools.note_new_document(&info.id, &info.load);
@@ -127,7 +127,7 @@ impl Page {
                 let message = RawRequest { url, method: "WS".into(), post_data: Some(text), ..RawRequest::default() };
                 self.held_writes.hold_or_send_message(world, send, message, is_caused);
             }
-            ScriptEvent::LargeBody { send } => self.outbox.send_large_body(world, send),
+            ScriptEvent::LargeBody { send } => self.paused_requests.send_large_body(world, send),
         }
     }
 

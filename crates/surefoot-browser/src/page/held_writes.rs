@@ -10,7 +10,7 @@ use surefoot_core::receipt::WriteError;
 use super::World;
 use super::interception::Interception;
 use super::network::Network;
-use super::outbox::{Outbox, Paused};
+use super::paused_requests::{Paused, PausedRequests};
 use super::request_log::RequestLog;
 use super::scripts::Scripts;
 use super::watched::Watched;
@@ -24,7 +24,7 @@ use crate::{RawRequest, Traffic};
 const START_EVENT_WAIT: Duration = Duration::from_secs(2);
 
 /// It is called on the reader's task, so it must not wait.
-pub trait WriteGate: Send + Sync {
+pub trait WriteApprover: Send + Sync {
     /// `page` is the address of the tab that makes it.
     fn needs_approval(&self, page: &str, request: &Request) -> bool;
 
@@ -38,7 +38,7 @@ pub struct HeldWrites {
     network: Arc<Network>,
     request_log: Arc<RequestLog>,
     interception: Arc<Interception>,
-    outbox: Arc<Outbox>,
+    paused_requests: Arc<PausedRequests>,
     holding: Watched<Holding<Unsent>>,
 }
 
@@ -84,7 +84,7 @@ impl HeldWrites {
         network: &Arc<Network>,
         request_log: &Arc<RequestLog>,
         interception: &Arc<Interception>,
-        outbox: &Arc<Outbox>,
+        paused_requests: &Arc<PausedRequests>,
     ) -> Self {
         Self {
             tab,
@@ -92,15 +92,15 @@ impl HeldWrites {
             network: Arc::clone(network),
             request_log: Arc::clone(request_log),
             interception: Arc::clone(interception),
-            outbox: Arc::clone(outbox),
+            paused_requests: Arc::clone(paused_requests),
             holding: Watched::new(Holding::new(is_popup), scripts.liveness.changes()),
         }
     }
 
     /// In effect once [`Interception::confirm`] returns. Without a gate, what was held fails.
-    pub fn set_gate(&self, gate: Option<Arc<dyn WriteGate>>) {
-        let is_on = gate.is_some();
-        if self.interception.gate().is_some() != is_on {
+    pub fn set_approver(&self, approver: Option<Arc<dyn WriteApprover>>) {
+        let is_on = approver.is_some();
+        if self.interception.approver().is_some() != is_on {
             // The browser sends whatever is paused when interception ends.
             self.fail_all();
             // A service worker would answer the page's writes itself, and might send them later.
@@ -109,7 +109,7 @@ impl HeldWrites {
             }
             self.scripts.hold_sockets(is_on);
         }
-        self.interception.set_gate(gate);
+        self.interception.set_approver(approver);
     }
 
     pub(crate) fn begin_action(&self) {
@@ -129,12 +129,12 @@ impl HeldWrites {
 
     pub(super) fn hold_or_send(self: &Arc<Self>, paused: Paused, raw: RawRequest) {
         let Some(request) = raw.parse().filter(|_| paused.resource != Resource::Report) else {
-            return self.outbox.send(paused, None);
+            return self.paused_requests.send(paused, None);
         };
-        let gate = if paused.goes_to_site() { self.gate_for(&request) } else { None };
-        match gate.filter(|_| !self.holding.read(|holding| holding.was_released(&paused.network_id))) {
-            Some(gate) => self.hold(Unsent::Request(Box::new(paused)), raw, request, gate),
-            None => self.outbox.send(paused, Some(&request)),
+        let approver = if paused.goes_to_site() { self.approver_for(&request) } else { None };
+        match approver.filter(|_| !self.holding.read(|holding| holding.was_released(&paused.network_id))) {
+            Some(approver) => self.hold(Unsent::Request(Box::new(paused)), raw, request, approver),
+            None => self.paused_requests.send(paused, Some(&request)),
         }
     }
 
@@ -148,14 +148,14 @@ impl HeldWrites {
     ) {
         let id = format!("socket {} {}", world.document, send.unwrap_or_default());
         let message = Request::new(&raw.method, &raw.url, Body::new(true, raw.post_data.as_deref()));
-        let gate = message.as_ref().and_then(|message| self.gate_for(message));
+        let approver = message.as_ref().and_then(|message| self.approver_for(message));
         if let Some(message) = message.clone() {
             let page_url = self.scripts.frames.url();
             self.network.update(|requests| requests.start_message(&id, message, &world.frame, is_caused, &page_url));
         }
-        match (send, message, gate) {
-            (Some(send), Some(message), Some(gate)) => {
-                self.hold(Unsent::Message { world, send, id }, raw, message, gate)
+        match (send, message, approver) {
+            (Some(send), Some(message), Some(approver)) => {
+                self.hold(Unsent::Message { world, send, id }, raw, message, approver)
             }
             (Some(send), ..) => self.end_message(&world, send, &id, true),
             (None, ..) => self.network.update(|requests| requests.end_message(&id, true)),
@@ -163,12 +163,12 @@ impl HeldWrites {
     }
 
     /// The gate, if it wants this request held.
-    fn gate_for(&self, request: &Request) -> Option<Arc<dyn WriteGate>> {
-        let gate = self.interception.gate().filter(|_| !self.network.is_private())?;
-        gate.needs_approval(&self.scripts.frames.url(), request).then_some(gate)
+    fn approver_for(&self, request: &Request) -> Option<Arc<dyn WriteApprover>> {
+        let approver = self.interception.approver().filter(|_| !self.network.is_private())?;
+        approver.needs_approval(&self.scripts.frames.url(), request).then_some(approver)
     }
 
-    fn hold(self: &Arc<Self>, unsent: Unsent, raw: RawRequest, request: Request, gate: Arc<dyn WriteGate>) {
+    fn hold(self: &Arc<Self>, unsent: Unsent, raw: RawRequest, request: Request, approver: Arc<dyn WriteApprover>) {
         let key = self.key_of(&unsent);
         let is_message = matches!(unsent, Unsent::Message { .. });
         let is_page = matches!(&unsent, Unsent::Request(paused) if paused.resource == Resource::Document);
@@ -187,7 +187,7 @@ impl HeldWrites {
             match holding::decide(write.traffic.as_deref(), is_routine) {
                 Decision::Release => _ = write.release(),
                 Decision::Ask if write.owner.is_abandoned(&write.key) => drop(write),
-                Decision::Ask => gate.hold(write),
+                Decision::Ask => approver.hold(write),
             }
         });
     }
@@ -265,7 +265,7 @@ impl HeldWrite {
         };
         owner.change_write(&key.network_id, |write| write.error = None);
         match unsent {
-            Unsent::Request(paused) => owner.outbox.send(*paused, Some(request)),
+            Unsent::Request(paused) => owner.paused_requests.send(*paused, Some(request)),
             Unsent::Message { world, send, id } => owner.end_message(&world, send, &id, true),
         }
         true

@@ -9,7 +9,7 @@ use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use surefoot_core::origin::{Policy, origin_of};
 
-use super::WriteGate;
+use super::WriteApprover;
 use super::frames::Frames;
 use super::network::Network;
 use crate::cdp::Session;
@@ -78,7 +78,7 @@ struct Rules {
     policy: Arc<Policy>,
     router: Option<Router>,
     authenticator: Option<Authenticator>,
-    gate: Option<Arc<dyn WriteGate>>,
+    approver: Option<Arc<dyn WriteApprover>>,
     /// Until the next action, no request is paused just to give it a new connection.
     lets_writes_pass: bool,
 }
@@ -87,7 +87,7 @@ impl Rules {
     fn pausing(&self) -> Pausing {
         if self.authenticator.is_some() {
             Pausing::EverythingAndChallenges
-        } else if !self.policy.is_empty() || self.gate.is_some() || self.router.is_some() {
+        } else if !self.policy.is_empty() || self.approver.is_some() || self.router.is_some() {
             Pausing::Everything
         } else if self.lets_writes_pass {
             Pausing::Nothing
@@ -130,7 +130,7 @@ impl Interception {
     }
 
     /// Comes before each action. It returns at once if the rules are as they were.
-    pub async fn confirm(&self) {
+    pub async fn await_applied(&self) {
         self.change_rules(|rules| rules.lets_writes_pass = false);
         self.await_confirmations().await;
     }
@@ -148,11 +148,11 @@ impl Interception {
         self.change_rules(|rules| rules.policy = policy);
         let removals = std::mem::take(&mut self.state.lock().filter_removals);
         for (_, removal) in removals {
-            self.confirm_by(removal);
+            self.also_await(removal);
         }
         for session in self.frames.sessions() {
             self.filter_sockets(&session);
-            self.confirm_by(session.run(Evaluate::ping()));
+            self.also_await(session.run(Evaluate::ping()));
         }
     }
 
@@ -161,7 +161,7 @@ impl Interception {
     }
 
     /// Has [`Interception::confirm`] wait for this reply too.
-    pub(crate) fn confirm_by(&self, reply: impl Future + Send + 'static) {
+    pub(crate) fn also_await(&self, reply: impl Future + Send + 'static) {
         self.state.lock().unconfirmed.push(reply.map(drop).boxed());
     }
 
@@ -215,12 +215,12 @@ impl Interception {
         session.send(ContinueWithAuth { request_id, auth_challenge_response });
     }
 
-    pub(super) fn gate(&self) -> Option<Arc<dyn WriteGate>> {
-        self.state.lock().rules.gate.clone()
+    pub(super) fn approver(&self) -> Option<Arc<dyn WriteApprover>> {
+        self.state.lock().rules.approver.clone()
     }
 
-    pub(super) fn set_gate(&self, gate: Option<Arc<dyn WriteGate>>) {
-        self.change_rules(|rules| rules.gate = gate);
+    pub(super) fn set_approver(&self, approver: Option<Arc<dyn WriteApprover>>) {
+        self.change_rules(|rules| rules.approver = approver);
     }
 
     pub(super) fn set_router(&self, router: Option<Router>) {
@@ -246,7 +246,7 @@ impl Interception {
     /// For the session of a new tab or frame, which has yet to run.
     pub(super) fn set_up(&self, session: &Session) {
         self.pause_requests_of(session);
-        if self.gate().is_some() {
+        if self.approver().is_some() {
             session.send(SetBypassServiceWorker { bypass: true });
         }
         let live = self.frames.sessions();
@@ -279,7 +279,7 @@ impl Interception {
             return;
         }
         for session in self.frames.sessions() {
-            self.confirm_by(session.run(after.command()));
+            self.also_await(session.run(after.command()));
         }
         // A worker that has stopped answers only when it starts again, so it is not waited for.
         for worker in self.network.service_workers() {

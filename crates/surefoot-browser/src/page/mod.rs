@@ -26,8 +26,8 @@ mod liveness;
 mod locator;
 mod mouse;
 mod network;
-mod outbox;
 mod overrides;
+mod paused_requests;
 mod popups;
 mod request_log;
 mod screen;
@@ -57,7 +57,7 @@ pub use self::elements::Elements;
 use self::emulation::Emulation;
 pub(crate) use self::evaluate::acting_function;
 pub use self::frames::Frames;
-pub use self::held_writes::{HeldWrite, HeldWrites, WriteGate};
+pub use self::held_writes::{HeldWrite, HeldWrites, WriteApprover};
 pub use self::interception::{Blocked, Interception};
 pub(crate) use self::interception::{refused_socket, socket_filter};
 pub(crate) use self::liveness::Liveness;
@@ -65,8 +65,8 @@ pub use self::locator::Locators;
 use self::mouse::Mouse;
 pub use self::mouse::Position;
 pub use self::network::Network;
-use self::outbox::Outbox;
 pub use self::overrides::{ClientOverrides, Overrides};
+use self::paused_requests::PausedRequests;
 use self::popups::Popups;
 pub use self::request_log::{LoggedRequest, RequestDetails, RequestLog};
 pub use self::screen::{Screen, Screencast, ScreencastFrame};
@@ -117,7 +117,7 @@ pub struct Page {
     pub(crate) emulation: Emulation,
     pub(crate) mouse: Mouse,
     pub(crate) popups: Popups,
-    outbox: Arc<Outbox>,
+    paused_requests: Arc<PausedRequests>,
     code_versions: Arc<CodeVersions>,
 
     /// The tab's id, which is also its top frame's.

@@ -85,11 +85,14 @@ fn router_for(routes: Vec<Arc<Route>>) -> Option<Router> {
         return None;
     }
     Some(Arc::new(move |request: &RawRequest| {
-        routes.iter().rfind(|route| route.matches(&request.url)).map_or(Routing::Send, |route| follow(route, request))
+        routes
+            .iter()
+            .rfind(|route| route.matches(&request.url))
+            .map_or(Routing::Send, |route| apply_route(route, request))
     }))
 }
 
-fn follow(route: &Route, request: &RawRequest) -> Routing {
+fn apply_route(route: &Route, request: &RawRequest) -> Routing {
     let Some((status, body)) = &route.answer else {
         return Routing::SendWith(route.edit(request.headers.clone().into_iter().collect()));
     };

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 use ts_rs::TS;
 
-use super::capture::{Camera, Capture};
+use super::capture::{Capture, CaptureArea};
 use super::scripts::Scripts;
 use crate::Result;
 use crate::cdp::page::{AckScreencastFrame, CaptureScreenshot, PrintToPdf, StartScreencast, StopScreencast};
@@ -61,7 +61,7 @@ impl Screen {
         pixels: Scale,
         wants_inline: bool,
     ) -> Result<Capture> {
-        Camera::aim(&self.scripts, target, full_page).await?.capture(kind, pixels, wants_inline).await
+        CaptureArea::aim(&self.scripts, target, full_page).await?.capture(kind, pixels, wants_inline).await
     }
 
     pub async fn pdf(&self, deadline: Instant) -> Result<Vec<u8>> {

@@ -6,8 +6,8 @@ use surefoot_core::origin::Policy;
 
 use super::{
     Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Frames,
-    HeldWrites, Interception, Liveness, Locators, Mouse, Network, Numbers, Outbox, Overrides, Page, Popups, RequestLog,
-    Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
+    HeldWrites, Interception, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page, PausedRequests, Popups,
+    RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
 };
 use crate::cdp::{self, Session};
 
@@ -77,10 +77,17 @@ impl Page {
         let request_log = Arc::new(RequestLog::new(&frames, &liveness));
         let interception =
             Arc::new(Interception::new(&frames, &network, policy, opener.map(|opener| &opener.interception)));
-        let scripts = Arc::new(Scripts::new(&frames, &liveness, numbers, interception.gate().is_some()));
-        let outbox = Arc::new(Outbox::new(&network, &interception, options.connections));
-        let held_writes =
-            HeldWrites::new(number, opener.is_some(), &scripts, &network, &request_log, &interception, &outbox);
+        let scripts = Arc::new(Scripts::new(&frames, &liveness, numbers, interception.approver().is_some()));
+        let paused_requests = Arc::new(PausedRequests::new(&network, &interception, options.connections));
+        let held_writes = HeldWrites::new(
+            number,
+            opener.is_some(),
+            &scripts,
+            &network,
+            &request_log,
+            &interception,
+            &paused_requests,
+        );
         let console = Arc::new(Console::new(&frames, &liveness, &input));
         let overrides = Arc::new(Overrides::new(&frames, &console, &interception));
         let code_versions = Arc::new(CodeVersions::new(&frames));
@@ -114,7 +121,7 @@ impl Page {
             tool_calls,
             liveness,
             scripts,
-            outbox,
+            paused_requests,
             code_versions,
             target,
             session,

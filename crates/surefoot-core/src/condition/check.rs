@@ -127,7 +127,7 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
         .and_then(|_| placeholders::rewrite(&mut tree, Syntax::Plain, 0).err());
     let given = names.map_or(&[][..], |names| &names.0);
     let variables = ["url", "title"].into_iter().chain(given.iter().map(|(name, _)| *name)).collect();
-    let mut checker = Checker { source, places, given, variables, targets: Vec::new() };
+    let mut checker = Checker { source, places, given, variables, targets: Vec::new(), asks_site: false };
     if let Some((id, cause)) = rewrite_error {
         return Err(checker.at(&IdedExpr { id, expr: Expr::Unspecified }, &cause, "Input has to stay text."));
     }
@@ -136,8 +136,8 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
     } else {
         checker.kind(&tree, 1)?;
     }
-    let literal_targets = checker.targets;
-    Ok(Parsed { source: source.to_owned(), tree, literal_targets })
+    let Checker { targets: literal_targets, asks_site, .. } = checker;
+    Ok(Parsed { source: source.to_owned(), tree, literal_targets, asks_site })
 }
 
 fn too_deep() -> String {
@@ -156,6 +156,7 @@ struct Checker<'a> {
     given: &'a [(&'static str, Option<Vec<String>>)],
     variables: Vec<&'a str>,
     targets: Vec<String>,
+    asks_site: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -289,6 +290,7 @@ impl<'a> Checker<'a> {
                 format!("{} The {noun}s are {}.", suggest::hint(name, names.iter().copied()), names.join(", "));
             return Err(self.at(node, &format!("unknown {noun} {name}"), &advice));
         };
+        self.asks_site |= name == "get";
         let usage = format!("Write {name}({}).", parameters.join(", "));
         let required = parameters.iter().filter(|parameter| !parameter.ends_with('?')).count();
         if !(required..=parameters.len()).contains(&call.args.len()) {

@@ -34,6 +34,7 @@ struct Parsed {
     source: String,
     tree: IdedExpr,
     literal_targets: Vec<String>,
+    asks_site: bool,
 }
 
 /// Something that a condition asks of the page.
@@ -83,6 +84,11 @@ impl Condition {
     /// The targets that appear as literals, so that a malformed one can be refused before anything is sent.
     pub fn literal_targets(&self) -> Vec<String> {
         self.0.literal_targets.clone()
+    }
+
+    /// Whether it calls `get`.
+    pub fn asks_site(&self) -> bool {
+        self.0.asks_site
     }
 
     /// Evaluates from left to right, as far as `known` allows. What is absent from the page is known as null.

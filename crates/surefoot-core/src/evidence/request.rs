@@ -43,6 +43,10 @@ enum Calls {
 }
 
 impl Request {
+    pub fn is_socket_message(&self) -> bool {
+        self.method == "WS"
+    }
+
     /// `None` for an address that reaches no site.
     pub fn new(method: &str, url: &str, body: Body) -> Option<Self> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"))?;
@@ -149,7 +153,7 @@ impl Request {
             Calls::GraphQl { only_queries } => only_queries,
             Calls::JsonRpc if self.names == ["call"] => words::is_read_procedure(path),
             Calls::JsonRpc => self.rpc_methods().all(|name| name.is_some_and(words::is_read_procedure)),
-            Calls::Parameters if self.method == "WS" => {
+            Calls::Parameters if self.is_socket_message() => {
                 let is_listening = |name: &String| words::is_in("ping pong heartbeat subscribe unsubscribe", name);
                 !self.names.is_empty() && self.names.iter().all(|name| is_listening(name) || words::is_read_name(name))
             }

@@ -19,6 +19,7 @@ use crate::condition::Condition;
 use crate::encode::{Encoder, clip};
 use crate::sensitive::{self, HIDDEN};
 use crate::tool::Tools;
+use crate::tool_schema::Violation;
 use crate::{suggest, tool_schema};
 
 pub use self::step::{Step, step_tool};
@@ -89,14 +90,12 @@ impl Program {
     }
 
     /// The input with its defaults, or what is wrong with it.
-    pub fn accept(&self, input: Map<String, Value>) -> Result<Map<String, Value>, Vec<String>> {
+    pub fn accept(&self, input: Map<String, Value>) -> Result<Map<String, Value>, Vec<Violation>> {
         accept(&self.input, input)
     }
 
-    pub fn check_result(&self, result: &Value) -> Result<(), Vec<String>> {
-        let named =
-            |problem: String| problem.strip_prefix("input ").map_or(problem.clone(), |rest| format!("it {rest}"));
-        tool_schema::check_strictly(&self.result, result).map_err(|errors| errors.into_iter().map(named).collect())
+    pub fn check_result(&self, result: &Value) -> Result<(), Vec<Violation>> {
+        tool_schema::check_strictly(&self.result, result, "it")
     }
 
     /// The variable `input`, in which a field that was left out is null.
@@ -173,7 +172,7 @@ fn redact_value(value: &mut Value, schema: &Value, which: Redact, is_hidden: boo
 }
 
 /// Checks input against a program's `input` schema. A null counts as left out, and the problems never quote a value.
-pub fn accept(schema: &Value, mut input: Map<String, Value>) -> Result<Map<String, Value>, Vec<String>> {
+pub fn accept(schema: &Value, mut input: Map<String, Value>) -> Result<Map<String, Value>, Vec<Violation>> {
     input.retain(|_, value| !value.is_null());
     for (name, default) in fields(schema).filter_map(|(name, field)| Some((name, field.get("default")?))) {
         input.entry(name).or_insert_with(|| default.clone());
@@ -184,12 +183,12 @@ pub fn accept(schema: &Value, mut input: Map<String, Value>) -> Result<Map<Strin
     let problem = |name: &String| {
         format!("input takes no {}.{}", clip(name, 60), suggest::hint(name, known.iter().flatten().map(String::as_str)))
     };
-    let mut errors: Vec<String> = unknown.take(5).map(problem).collect();
+    let mut errors: Vec<Violation> = unknown.take(5).map(problem).map(Violation::of_whole).collect();
     let whole = Value::from(input.clone());
     if whole.to_string().len() > MAX_INPUT_BYTES {
-        return Err(vec![format!("input is over {} MiB", MAX_INPUT_BYTES >> 20)]);
+        return Err(vec![Violation::of_whole(format!("input is over {} MiB", MAX_INPUT_BYTES >> 20))]);
     }
-    errors.extend(tool_schema::check_strictly(schema, &whole).err().unwrap_or_default());
+    errors.extend(tool_schema::check_strictly(schema, &whole, "input").err().unwrap_or_default());
     if errors.is_empty() { Ok(input) } else { Err(errors) }
 }
 

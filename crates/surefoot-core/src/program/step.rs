@@ -67,10 +67,10 @@ impl Step {
             id,
             for_each,
         };
-        step.check_terms(node).map(|()| step)
+        step.check_options(node).map(|()| step)
     }
 
-    fn check_terms(&self, node: &Node) -> Result<(), ProgramError> {
+    fn check_options(&self, node: &Node) -> Result<(), ProgramError> {
         let acts = self.tool.is_some_and(|tool| !tool.is_read_only());
         match (node.get("commit"), node.get("confirm")) {
             _ if self.tool.is_none() && self.expect.is_none() && self.approve.is_none() => {
@@ -82,7 +82,7 @@ impl Step {
             (_, Some(confirm)) if self.commit == Some(false) => {
                 Err(confirm.mistake("confirm asks whether a commit happened, and this step says commit: false."))
             }
-            (_, Some(confirm)) if !confirm.name().contains("get(") => {
+            (_, Some(confirm)) if !self.confirm.as_ref().is_some_and(Condition::asks_site) => {
                 Err(confirm.mistake("after a crash the page is gone, so confirm has to ask the site with get(path)."))
             }
             _ => Ok(()),

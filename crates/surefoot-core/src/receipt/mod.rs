@@ -151,7 +151,7 @@ impl Receipt {
     }
 
     /// `delivered a41: click button "Publish" [ref=e9]`
-    pub fn verdict(&self) -> String {
+    pub fn headline(&self) -> String {
         match &self.id {
             Some(id) => format!("{} {id}: {}", self.outcome, self.summary),
             None => format!("{}: {}", self.outcome, self.summary),

@@ -23,10 +23,24 @@ const MAX_COMPILED_PATTERN_BYTES: usize = 128 << 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct InputError {
-    /// Each names an argument and never quotes its value, which may be a password.
-    pub errors: Vec<String>,
+    pub errors: Vec<Violation>,
     /// The schemas of the arguments at fault, by name; or the whole, if the fault is in no one of them.
     pub schema_part: Value,
+}
+
+/// One way in which a value breaks a schema.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Violation {
+    /// The top-level field at fault, if it is one.
+    pub field: Option<String>,
+    /// It never quotes the value, which may be a password.
+    pub message: String,
+}
+
+impl Violation {
+    pub fn of_whole(message: String) -> Self {
+        Self { field: None, message }
+    }
 }
 
 /// Refuses only input that is known to be wrong: what cannot be checked safely is left to the page.
@@ -39,17 +53,18 @@ pub fn check_input(schema: &Value, input: &Value) -> Result<(), InputError> {
     if size.saturating_mul(prepared.cost) > MAX_WORK {
         return Ok(());
     }
-    check_prepared(schema, &prepared, input)
+    check_prepared(schema, &prepared, input, "input")
 }
 
-/// For a schema that a person wrote: applies all of it, whatever that costs.
-pub fn check_strictly(schema: &Value, value: &Value) -> Result<(), Vec<String>> {
+/// For a schema that a person wrote: applies all of it, whatever that costs. Messages call the value `name`.
+pub fn check_strictly(schema: &Value, value: &Value, name: &str) -> Result<(), Vec<Violation>> {
     if schema.is_null() {
         return Ok(());
     }
-    size(value, MAX_INPUT_DEPTH).ok_or_else(|| vec![format!("input nests more than {MAX_INPUT_DEPTH} deep")])?;
-    let prepared = prepare::prepare(schema, usize::MAX).map_err(|why| vec![why])?;
-    check_prepared(schema, &prepared, value).map_err(|error| error.errors)
+    size(value, MAX_INPUT_DEPTH)
+        .ok_or_else(|| vec![Violation::of_whole(format!("{name} nests more than {MAX_INPUT_DEPTH} deep"))])?;
+    let prepared = prepare::prepare(schema, usize::MAX).map_err(|why| vec![Violation::of_whole(why)])?;
+    check_prepared(schema, &prepared, value, name).map_err(|error| error.errors)
 }
 
 /// A pointer to the part of the schema that [`check_strictly`] cannot apply, and the cause.
@@ -61,7 +76,7 @@ pub fn find_schema_error(schema: &Value) -> Option<(String, String)> {
     Some((error.instance_path().to_string(), clip(&error.to_string(), MAX_ERROR_CHARS)))
 }
 
-fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -> Result<(), InputError> {
+fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value, name: &str) -> Result<(), InputError> {
     let Ok(validator) = compile(&prepared.schema) else { return Ok(()) };
     if validator.is_valid(input) {
         return Ok(());
@@ -71,14 +86,15 @@ fn check_prepared(schema: &Value, prepared: &prepare::Prepared, input: &Value) -
     let mut needs_whole = false;
     let mut named = Vec::new();
     for error in validator.iter_errors(input) {
-        let (argument, path) = place(&error);
+        let (argument, path) = place(&error, name);
         // One wrong value often breaks several keywords, such as a form's `anyOf` and `enum`.
         let is_vague = matches!(error.kind(), ValidationErrorKind::AnyOf { .. });
         let has_enum = || prepared.schema.pointer(&error.schema_path().as_str().replace("/anyOf", "/enum")).is_some();
         if (is_vague && has_enum()) || (argument.is_some() && named.contains(&path)) {
             continue;
         }
-        errors.push(clip(&describe(&error, &path, &prepared.schema), MAX_ERROR_CHARS));
+        let message = clip(&describe(&error, &path, &prepared.schema), MAX_ERROR_CHARS);
+        errors.push(Violation { field: argument.clone(), message });
         named.push(path);
         match argument.and_then(|name| Some((prepared.schema["properties"].get(&name)?, name))) {
             Some((inlined, name)) => {
@@ -131,14 +147,14 @@ fn compile(schema: &Value) -> Result<Validator, String> {
 }
 
 /// The top-level argument that an error is about, and the path to the value, such as `legs[0].from`.
-fn place(error: &ValidationError) -> (Option<String>, String) {
+fn place(error: &ValidationError, whole: &str) -> (Option<String>, String) {
     let pointer = error.instance_path().as_str();
     let mut steps: Vec<String> =
         pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
     if let ValidationErrorKind::Required { property: Value::String(name) } = error.kind() {
         steps.push(name.clone());
     }
-    let mut path = steps.first().map_or("input".to_owned(), |name| clip(name, 60));
+    let mut path = steps.first().map_or(whole.to_owned(), |name| clip(name, 60));
     for step in steps.iter().skip(1) {
         path += &if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{}", clip(step, 60)) };
     }

@@ -16,7 +16,12 @@ fn booking() -> Value {
 }
 
 fn errors(schema: &Value, input: Value) -> Vec<String> {
-    check_input(schema, &input).err().map(|error| error.errors).unwrap_or_default()
+    check_input(schema, &input)
+        .err()
+        .into_iter()
+        .flat_map(|error| error.errors)
+        .map(|violation| violation.message)
+        .collect()
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Where an action meets approvals: whether its submit has to wait for a person, and what becomes of a write that the
 //! browser holds.
 
+use surefoot_browser::{DialogKind, Traffic};
 use surefoot_core::approval::{Guard, Level, Question, fields_of_value, shown_fields};
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
@@ -14,7 +15,7 @@ use super::call::Call;
 use super::context::{ActionContext, Interruption};
 use super::submit::Payload;
 use crate::result::wording;
-use crate::services::approvals::basis::{self, BasisScope, PageBasis};
+use crate::services::approvals::page_state::{self, PageState, PageStateScope};
 use crate::services::approvals::questions::Answer;
 use crate::services::approvals::{self, Approval, PendingApproval, allowed};
 use crate::services::conditions;
@@ -33,7 +34,7 @@ pub fn is_needed(cx: &ActionContext, payload: &Payload) -> bool {
         return false;
     }
     // "Are you sure?" continues the action that raised it. The answer to a prompt is something new.
-    let only_confirms = tab.page.status().dialog.is_some_and(|dialog| dialog.kind != "prompt");
+    let only_confirms = tab.page.status().dialog.is_some_and(|dialog| dialog.kind != DialogKind::Prompt);
     if only_confirms && tab.submits.lock().is_dialog_approved {
         cx.traffic.approve();
         return false;
@@ -43,7 +44,7 @@ pub fn is_needed(cx: &ActionContext, payload: &Payload) -> bool {
         return false;
     }
     let url = tab.page.status().url;
-    let (from, other) = asked_from(payload).unzip();
+    let (from, other) = lowest_level_that_asks(payload).unzip();
     let level = policy.level([url.as_str()].into_iter().chain(other.flatten()));
     marked.or(from).is_some_and(|from| level >= from)
 }
@@ -52,19 +53,19 @@ pub fn is_needed(cx: &ActionContext, payload: &Payload) -> bool {
 pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payload) -> Result<(), ToolError> {
     at_most_once::refuse_uncertain(cx, fingerprint).await?;
     let (scope, definition) = match payload {
-        Payload::Control { target, .. } => (BasisScope::Fields(Some(*target)), None),
+        Payload::Control { target, .. } => (PageStateScope::Fields(Some(*target)), None),
         Payload::PageTool { tool, input, form } => (
-            form.map_or(BasisScope::Page, |form| BasisScope::Fields(Some(form))),
+            form.map_or(PageStateScope::Page, |form| PageStateScope::Fields(Some(form))),
             Some((&tool.description, &tool.schema, input)),
         ),
-        Payload::Script(_) | Payload::FormAgain => (BasisScope::Page, None),
-        Payload::Unknown => (BasisScope::Fields(None), None),
+        Payload::Script(_) | Payload::Repost => (PageStateScope::Page, None),
+        Payload::Unknown => (PageStateScope::Fields(None), None),
     };
     let call = cx.call;
-    let basis = call.cancellable(PageBasis::read(cx.tab, scope)).await?;
+    let page = call.cancellable(PageState::read(cx.tab, scope)).await?;
     let what = format!("{fingerprint} {definition:?}");
-    let make_question = async |basis: &PageBasis| question(cx, payload, basis).await;
-    match call.services.approvals.consult(call, Some(cx.context), &what, basis, make_question).await? {
+    let make_question = async |page: &PageState| question(cx, payload, page).await;
+    match call.services.approvals.consult(call, Some(cx.context), &what, page, make_question).await? {
         Approval::Granted => cx.traffic.approve(),
         Approval::Pending(pending) => {
             let refusal = pending.error();
@@ -77,7 +78,7 @@ pub async fn check(cx: &mut ActionContext<'_>, fingerprint: &str, payload: &Payl
 
 /// Whether the action is to be tried again.
 pub async fn await_answer(call: &Call<'_>, pending: &PendingApproval) -> Result<bool, ToolError> {
-    let answer = call.services.approvals.wait(call, &pending.asked, pending.is_again).await?;
+    let answer = call.services.approvals.wait(call, &pending.asked, pending.was_asked_before).await?;
     if let Some(gate) = call.gate {
         gate.after_answer().await?;
     }
@@ -89,8 +90,8 @@ pub async fn await_answer(call: &Call<'_>, pending: &PendingApproval) -> Result<
 }
 
 /// Resolves when one of the action's main writes is being kept back.
-pub fn next_held_write(cx: &ActionContext) -> impl Future<Output = ()> + use<> {
-    let mut writes = cx.traffic.subscribe();
+pub fn next_held_write(traffic: &Traffic) -> impl Future<Output = ()> + use<> {
+    let mut writes = traffic.subscribe();
     async move { _ = writes.wait_for(|writes| main_writes(writes).any(Write::is_held)).await.is_ok() }
 }
 
@@ -136,12 +137,12 @@ pub fn held_write_error(cx: &mut ActionContext) -> Option<ToolError> {
     with(Answer::Lapsed).map(|_| ToolError::failed(Code::ApprovalLapsed, message))
 }
 
-async fn question(cx: &ActionContext<'_>, payload: &Payload, basis: &PageBasis) -> Question {
+async fn question(cx: &ActionContext<'_>, payload: &Payload, page: &PageState) -> Question {
     let tab = cx.tab;
-    let mut question = basis::question_about(tab, basis).await;
+    let mut question = page_state::question_about(tab, page).await;
     let encoder = tab.encoder();
     question.action = cx.result.receipt.summary.clone();
-    // What a program itself asks about cannot be allowed for good.
+    // An approval that the program itself requires cannot be granted for good.
     let is_by_policy = !cx.is_step_that(|step| step.needs_approval || step.commit == Some(true));
     question.operation = operation_of(payload).filter(|_| is_by_policy).and_then(|name| allowed::shown(name, &encoder));
     match payload {
@@ -157,25 +158,25 @@ async fn question(cx: &ActionContext<'_>, payload: &Payload, basis: &PageBasis) 
             question.destination = tool.is_third_party.then(|| tool.origin.clone());
         }
         Payload::Script(source) => question.fields = shown_fields(&[("script".into(), source.clone())], &encoder),
-        Payload::FormAgain => question.warnings.push("It sends the form that led to this page once more.".into()),
+        Payload::Repost => question.warnings.push("It sends the form that led to this page once more.".into()),
         Payload::Unknown => {}
     }
     // The guard is what says which account is acting.
     if let Some(gate) = cx.gate {
         gate.annotate(&mut question, tab).await;
     } else if let Some(guard) = cx.task().and_then(|task| task.guard.as_ref()).filter(|_| tab.page.check().is_ok()) {
-        let finding = conditions::check(guard, tab, None, Instant::now()).await;
+        let check_result = conditions::check(guard, tab, None, Instant::now()).await;
         question.guard = Some(Guard {
             source: clip(guard.source(), 500).into_owned(),
-            holds: finding.holds,
-            readings: finding.lines(&encoder),
+            holds: check_result.holds,
+            readings: check_result.lines(&encoder),
         });
     }
     question
 }
 
 /// The lowest policy level that asks about this payload, and any address besides the page that it involves.
-fn asked_from(payload: &Payload) -> Option<(Level, Option<&str>)> {
+fn lowest_level_that_asks(payload: &Payload) -> Option<(Level, Option<&str>)> {
     match payload {
         Payload::Unknown => None,
         Payload::Control { posts_to, .. } => Some((Level::Writes, Some(posts_to.as_deref()?))),
@@ -185,7 +186,7 @@ fn asked_from(payload: &Payload) -> Option<(Level, Option<&str>)> {
             Some((Level::Consequential, Some(&tool.origin)))
         }
         Payload::PageTool { tool, .. } => Some((Level::Writes, Some(&tool.origin))),
-        Payload::Script(_) | Payload::FormAgain => Some((Level::Writes, None)),
+        Payload::Script(_) | Payload::Repost => Some((Level::Writes, None)),
     }
 }
 
@@ -194,7 +195,7 @@ fn operation_of(payload: &Payload) -> Option<String> {
     match payload {
         Payload::Control { posts_to, .. } => Some(allowed::of_request(&form_request(posts_to.as_ref()?)?)),
         Payload::PageTool { tool, .. } => Some(allowed::of_tool(tool)),
-        Payload::Unknown | Payload::Script(_) | Payload::FormAgain => None,
+        Payload::Unknown | Payload::Script(_) | Payload::Repost => None,
     }
 }
 

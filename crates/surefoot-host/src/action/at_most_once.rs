@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::call::Call;
 use super::context::{ActionContext, Interruption};
-use super::follow::Follower;
 use super::journal_row;
+use super::row_updater::RowUpdater;
 use super::submit::AdmittedSubmit;
 use crate::result::explain::invalid;
 use crate::result::{ToolResult, wording};
@@ -56,10 +56,10 @@ pub(super) async fn begin(
     let options = &call.request.options;
     let (fingerprint, admitted) = submit.unzip();
     let mut fingerprint = fingerprint.map(str::to_owned);
-    // A key says that the caller knows which of its calls are the same.
+    // With an idempotency key, the caller itself says which calls are repeats.
     let is_known_new =
         options.idempotency_key.is_some() || call.session.is_script() || cx.is_step_that(|step| step.is_known_new);
-    let content = admitted.and_then(|admitted| admitted.content.clone()).filter(|_| !is_known_new);
+    let content = admitted.and_then(|admitted| admitted.content_digest.clone()).filter(|_| !is_known_new);
     let has_new_code = |other: &ActionRow| {
         admitted.is_some_and(|admitted| call.state.submits.has_other_code(other.id, &admitted.before.code))
     };
@@ -80,7 +80,7 @@ pub(super) async fn begin(
         };
         match call.state.journal.with(move |journal| journal.admit(&intent, clock::now())).await? {
             Admission::Admitted => {
-                cx.follower = Some(Follower::start(cx, id));
+                cx.row_updater = Some(RowUpdater::start(cx, id));
                 return Ok(());
             }
             Admission::Equal(other) if is_other_work(cx, &other).await? => fingerprint = None,
@@ -90,7 +90,7 @@ pub(super) async fn begin(
                     .await
                     .map_err(|error| if error.code == Code::Timeout { equal(&other) } else { error })?;
             }
-            // Two equal calls of one batch are meant.
+            // Two equal calls in one batch are deliberate, so the second is allowed.
             Admission::Equal(other)
                 if other.submit_state == SubmitState::Unacknowledged
                     && resend != Some(other.id)
@@ -105,7 +105,7 @@ pub(super) async fn begin(
                 resend = Some(other.id)
             }
             Admission::SameContent(other)
-                if admitted.is_some_and(|admitted| is_meant_again(call, other.id, admitted)) =>
+                if admitted.is_some_and(|admitted| is_deliberate_repeat(call, other.id, admitted)) =>
             {
                 resend = Some(other.id)
             }
@@ -198,12 +198,12 @@ async fn is_other_work(cx: &ActionContext<'_>, equal: &ActionRow) -> Result<bool
 }
 
 /// Whether entering the same content again is a script's loop, and no retry after a lost reply.
-fn is_meant_again(call: &Call, first: u64, submit: &AdmittedSubmit) -> bool {
-    let streak = call.session.streak.lock();
-    // A page tool has no button to press twice, so a second call straight away stands for that.
+fn is_deliberate_repeat(call: &Call, first: u64, submit: &AdmittedSubmit) -> bool {
+    let recent_submits = call.session.recent_submits.lock();
+    // An immediate second call of a page tool counts as deliberate, like a second press of a button.
     is_own(call, first)
-        || streak.accepted_after(first).is_some_and(|count| submit.is_page_tool || count > 0)
-        || submit.document.is_some_and(|document| streak.has_gone_on(first, document))
+        || recent_submits.accepted_after(first).is_some_and(|count| submit.is_page_tool || count > 0)
+        || submit.document.is_some_and(|document| recent_submits.has_gone_on(first, document))
 }
 
 fn is_own(call: &Call, id: u64) -> bool {

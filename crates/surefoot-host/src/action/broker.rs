@@ -144,7 +144,7 @@ async fn attempt(
         return Ok(Attempt::Concluded(first));
     }
     call.protect_secrets(tab)?;
-    tab.page.interception.confirm().await;
+    tab.page.interception.await_applied().await;
 
     let recorder = call.recorder(context);
     let recorded = match &recorder {
@@ -174,7 +174,7 @@ async fn attempt(
     }
 
     if cx.has_sent() && (cx.is_submit() || call.request.definition.kind == ToolKind::Input) {
-        call.services.approvals.questions.outdate(tab);
+        call.services.approvals.questions.expire_for_tab(tab);
     }
     tab.submits.lock().is_dialog_approved = cx.traffic.is_approved() && tab.page.status().dialog.is_some();
     let is_submit = cx.is_submit();

@@ -7,12 +7,13 @@ use serde_json::Value;
 use surefoot_browser::{Action, ActionResult, Error, InputLock, Limits, Purpose, Traffic};
 use surefoot_core::error::ToolError;
 use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_core::snapshot::Node;
 use surefoot_core::target::Ref;
 use tokio::time::Instant;
 
 use super::approval;
 use super::call::Call;
-use super::follow::Follower;
+use super::row_updater::RowUpdater;
 use super::show::Style;
 use super::submit::AdmittedSubmit;
 use crate::result::ToolResult;
@@ -43,7 +44,7 @@ pub struct ActionContext<'a> {
     /// Set once a submit has passed its checks.
     pub(super) submit: Option<AdmittedSubmit>,
     /// Set once the intent is in the journal.
-    pub(super) follower: Option<Follower>,
+    pub(super) row_updater: Option<RowUpdater>,
     pub(super) interruption: Option<Interruption>,
 }
 
@@ -95,7 +96,7 @@ impl<'a> ActionContext<'a> {
             gate,
             progress: Progress::default(),
             submit: None,
-            follower: None,
+            row_updater: None,
             interruption: None,
         }
     }
@@ -111,6 +112,14 @@ impl<'a> ActionContext<'a> {
     /// Says what is being done. The verdict starts with it.
     pub fn describe(&mut self, what: String) {
         self.result.receipt.summary = what;
+        self.result.last_named = None;
+    }
+
+    /// As [`Self::describe`], for words that are followed by a control's label.
+    pub fn describe_on(&mut self, words: &str, control: &Node) {
+        let label = control.label(&self.tab.encoder());
+        self.describe(format!("{words} {label}"));
+        self.result.last_named = Some(label);
     }
 
     /// Says whether the control was read back as asked.
@@ -182,7 +191,7 @@ impl<'a> ActionContext<'a> {
             tokio::select! {
                 biased;
                 after = action.settle(limits()) => break after,
-                () = approval::next_held_write(self) => {}
+                () = approval::next_held_write(&self.traffic) => {}
             }
             if !Box::pin(approval::await_held_write(self)).await {
                 let at_once = Limits { action: Duration::ZERO, navigation: Duration::ZERO, ..limits() };

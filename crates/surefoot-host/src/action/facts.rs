@@ -1,6 +1,6 @@
 //! Gathers the facts of an action that has ended, for the verdict to weigh.
 
-use surefoot_browser::{ActionResult, Error};
+use surefoot_browser::{ActionResult, Error, Traffic};
 use surefoot_core::condition::Condition;
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
@@ -27,7 +27,7 @@ pub struct Gathered {
     pub facts: Facts,
     /// The error whose outcome and code are in `facts`.
     pub error: Option<ToolError>,
-    pub finding: Option<CheckResult>,
+    pub check_result: Option<CheckResult>,
 }
 
 /// What the page said after a submit.
@@ -53,36 +53,36 @@ pub async fn gather(
         .or_else(|| after.and_then(|after| error_after_input(cx, after)));
     // Nothing is left to expect of an action that was not carried out.
     let is_carried_out = error.as_ref().is_none_or(|error| matches!(error.code, Code::HttpError | Code::InvalidForm));
-    let mut finding = None;
+    let mut check_result = None;
     if let Some(expect) = expect.as_ref().filter(|_| is_carried_out) {
         let until = (Instant::now() + call.limits().action).min(call.deadline());
-        let gone = gone_texts(cx, after);
+        let gone = gone_texts(&cx.traffic, after);
         let checked = conditions::check_with_gone(expect.condition, tab, Some(&cx.traffic), &gone, until);
-        finding = timeout_at(call.last_moment(), checked).await.ok();
-        match &finding {
-            Some(finding) => finding.add_to(&tab.encoder(), &mut cx.result),
+        check_result = timeout_at(call.last_moment(), checked).await.ok();
+        match &check_result {
+            Some(check_result) => check_result.add_to(&tab.encoder(), &mut cx.result),
             None => error = Some(cx.explain(&Error::Unresponsive)),
         }
     }
-    let mut said = PageFeedback::default();
+    let mut messages = PageFeedback::default();
     if is_carried_out && after.is_some_and(|after| after.snapshot.is_ok()) {
-        let heard = timeout_at(call.last_moment(), read_feedback(cx)).await;
-        said = heard.ok().flatten().unwrap_or_default();
-        error = error.or(said.stop.take());
+        let read = timeout_at(call.last_moment(), read_feedback(cx)).await;
+        messages = read.ok().flatten().unwrap_or_default();
+        error = error.or(messages.stop.take());
     }
 
     let mut writes = wording::redacted(cx.traffic.writes(), &tab.encoder());
-    if said.asks_for_password {
+    if messages.asks_for_password {
         for write in writes.iter_mut().filter(|write| write.state == WriteState::Rejected) {
             write.is_side = true;
         }
     }
-    said.errors.extend(writes.iter().filter_map(|write| write.reason.clone()));
-    let expectation = finding.as_ref().zip(expect).map(|(finding, expect)| Expectation {
+    messages.errors.extend(writes.iter().filter_map(|write| write.reason.clone()));
+    let expectation = check_result.as_ref().zip(expect).map(|(check_result, expect)| Expectation {
         held_before: expect.before.as_ref().is_some_and(|before| before.holds),
-        holds: finding.holds,
-        has_asked_site: finding.has_asked_site() && expect.before.is_none_or(|before| before.undecided.is_none()),
-        looks_for_refusal: finding.looks_for_refusal(&said.errors),
+        holds: check_result.holds,
+        has_asked_site: check_result.has_asked_site() && expect.before.is_none_or(|before| before.undecided.is_none()),
+        looks_for_refusal: check_result.looks_for_refusal(&messages.errors),
     });
     let facts = Facts {
         has_sent: cx.has_sent(),
@@ -93,13 +93,13 @@ pub async fn gather(
         expect: expectation,
         may_write_unseen: after.is_some_and(|after| may_write_unseen(cx, after)),
     };
-    Gathered { facts, error, finding }
+    Gathered { facts, error, check_result }
 }
 
 /// What the page showed during the action and may show no longer.
-fn gone_texts(cx: &ActionContext, after: Option<&ActionResult>) -> Vec<String> {
+fn gone_texts(traffic: &Traffic, after: Option<&ActionResult>) -> Vec<String> {
     let flashes = after.and_then(|after| after.report.as_ref()).map(|report| report.flashes.clone());
-    cx.traffic.shown().into_iter().map(|shown| shown.text).chain(flashes.unwrap_or_default()).collect()
+    traffic.shown().into_iter().map(|shown| shown.text).chain(flashes.unwrap_or_default()).collect()
 }
 
 fn submit_kind(cx: &ActionContext) -> Option<SubmitKind> {
@@ -169,27 +169,27 @@ async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
         has_failed_read: cx.traffic.reads().iter().any(|read| read.status.is_some_and(|status| status >= 500)),
         earlier_refusals: &earlier_refusals,
     };
-    let mut said = PageFeedback { errors: submit.error_lines(), ..PageFeedback::default() };
+    let mut messages = PageFeedback { errors: submit.error_lines(), ..PageFeedback::default() };
     let new_errors = submit.new_errors().into_iter().map(|error| error.text.clone());
     tab.submits.lock().refusals = new_errors.chain(earlier_refusals.clone()).take(MAX_REFUSALS_KEPT).collect();
 
     let writes = cx.traffic.writes();
     let has = |state| main_writes(&writes).any(|write| write.state == state);
     if has(WriteState::Rejected) {
-        cx.traffic.explain_rejection(&said.errors.join("; "));
-        said.asks_for_password = cx.traffic.is_sign_in() && submit.asks_for_next_step();
+        cx.traffic.explain_rejection(&messages.errors.join("; "));
+        messages.asks_for_password = cx.traffic.is_sign_in() && submit.asks_for_next_step();
     } else if let Some(answer) = submit.corrected_answer() {
         cx.traffic.overrule(answer);
     }
     let is_meant_to_send = cx.traffic.submitter().is_some_and(|control| control.is_meant_to_send());
     if main_writes(&writes).next().is_none() && is_meant_to_send && submit.was_stopped_by_page() {
-        let words = tab.encoder().quote(&clip(&tab.encoder().redact(&said.errors.join("; ")), 300));
-        said.stop = Some(ToolError::failed(
+        let words = tab.encoder().quote(&clip(&tab.encoder().redact(&messages.errors.join("; ")), 300));
+        messages.stop = Some(ToolError::failed(
             Code::InvalidForm,
             format!("the page sent no write, and says (page data): {words}"),
         ));
     }
-    Some(said)
+    Some(messages)
 }
 
 fn landing(cx: &ActionContext, from: &str) -> Landing {
@@ -197,7 +197,7 @@ fn landing(cx: &ActionContext, from: &str) -> Landing {
     let is_same_path = from.split(['?', '#']).next() == now.split(['?', '#']).next();
     // An application may keep its own path in the fragment.
     let route = |url: &str| url.split_once('#').map(|(_, route)| route.to_owned());
-    match cx.traffic.has_main_write(|origin| origin.is_form) {
+    match cx.traffic.has_main_write(|source| source.is_form) {
         true if is_same_path || cx.input_lock.came_by_post() => Landing::Answer,
         false if is_same_path && !cx.progress.has_navigated && route(from) == route(&now) => Landing::SamePage,
         _ => Landing::Elsewhere,

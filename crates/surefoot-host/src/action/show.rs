@@ -25,7 +25,7 @@ pub enum Style {
     Changes,
     /// Changes, with what came into reach on a long page.
     Scrolled,
-    /// The page, with what the last one had too folded.
+    /// The whole page, with the parts that the previous page also had folded away.
     Arrival,
     /// The page, assuming nothing.
     Whole {
@@ -122,7 +122,7 @@ pub fn surroundings(call: &Call, tab: &Tab, result: &mut ToolResult) -> bool {
     let encoder = tab.encoder();
     if let Some(dialog) = &status.dialog {
         result.modals.push(Modal::Dialog {
-            kind: encoder.quote(&dialog.kind),
+            kind: encoder.quote(dialog.kind.name()),
             message: encoder.quote(&clip(&encoder.redact(&dialog.message), 1000)),
         });
     }

@@ -46,7 +46,7 @@ pub enum Payload {
     /// A script that may act.
     Script(String),
     /// A reload that posts its form again.
-    FormAgain,
+    Repost,
 }
 
 /// A submit that has passed its checks, and how its page stood just before it.
@@ -58,7 +58,7 @@ pub(super) struct AdmittedSubmit {
     pub url: String,
     pub entered: Entered,
     /// The digest of what was entered for it, if anything was.
-    pub content: Option<String>,
+    pub content_digest: Option<String>,
     pub is_upload: bool,
     pub is_page_tool: bool,
     /// The page's messages are worth reading afterwards.
@@ -111,8 +111,9 @@ impl<'a> Submit<'a> {
         self.fingerprint.clone().or_else(retried).unwrap_or_else(own)
     }
 
-    /// What the fields show is in the fingerprint already. Text that became a chip, or was on an earlier page, is not.
-    fn content(&self, fingerprint: &str, url: &str, entered: &Entered) -> Option<String> {
+    /// A digest of the entered text that the fingerprint lacks, such as chips and text from earlier pages. `None` if
+    /// nothing was entered, or the control is a field.
+    fn content_digest(&self, fingerprint: &str, url: &str, entered: &Entered) -> Option<String> {
         if entered.texts().is_empty() || self.control.is_field {
             return None;
         }
@@ -186,7 +187,7 @@ async fn read_page_before(
     };
     Ok(AdmittedSubmit {
         document: submit.element.map(|element| element.document),
-        content: submit.content(fingerprint, &url, &entered),
+        content_digest: submit.content_digest(fingerprint, &url, &entered),
         is_upload: submit.is_upload,
         is_page_tool: matches!(submit.payload, Payload::PageTool { .. }),
         before,
@@ -212,15 +213,15 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
     if tab.page.status().dialog.is_some() && tab.submits.lock().has_passed_guard {
         return Ok(());
     }
-    let finding = cx.call.cancellable(conditions::check(guard, tab, None, Instant::now())).await?;
-    finding.add_to(&tab.encoder(), &mut cx.result);
-    tab.submits.lock().has_passed_guard = finding.holds;
-    if finding.holds {
+    let check_result = cx.call.cancellable(conditions::check(guard, tab, None, Instant::now())).await?;
+    check_result.add_to(&tab.encoder(), &mut cx.result);
+    tab.submits.lock().has_passed_guard = check_result.holds;
+    if check_result.holds {
         return Ok(());
     }
     Err(ToolError::refused(
         Code::GuardFailed,
-        format!("{} Put that right, or stop the task.", finding.failure("the task's guard")),
+        format!("{} Put that right, or stop the task.", check_result.failure("the task's guard")),
     ))
 }
 

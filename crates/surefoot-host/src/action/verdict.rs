@@ -13,7 +13,7 @@ use tokio::time::timeout_at;
 
 use super::context::ActionContext;
 use super::facts::{self, Expect, Gathered};
-use super::follow::{Conclusion, Ending};
+use super::row_updater::{Conclusion, Ending};
 use super::{at_most_once, journal_row, show};
 use crate::result::{ToolResult, wording};
 use crate::services::{logins, origins};
@@ -30,11 +30,12 @@ pub async fn conclude(
     let call = cx.call;
     let tab = cx.tab;
     let mut after = cx.progress.after.take();
-    let Gathered { facts, error, finding } = Box::pin(facts::gather(&mut cx, performed, after.as_ref(), expect)).await;
+    let Gathered { facts, error, check_result } =
+        Box::pin(facts::gather(&mut cx, performed, after.as_ref(), expect)).await;
     let verdict = verdict::decide(&facts);
 
     cx.context.add_location(&mut cx.result.receipt);
-    let what = cx.result.receipt.summary.clone();
+    let description = cx.result.receipt.summary.clone();
     cx.result.receipt.outcome = verdict.outcome;
     cx.result.effect = verdict.effect;
     cx.result.receipt.writes = facts.writes.clone();
@@ -47,9 +48,9 @@ pub async fn conclude(
     let page_url = cx.result.receipt.url.clone().unwrap_or_default();
     let error = verdict.cause.and_then(|cause| match cause {
         Cause::Error => error.map(|error| ToolError { outcome: verdict.outcome, ..error }),
-        Cause::ExpectFailed => {
-            finding.as_ref().map(|finding| ToolError::failed(Code::ExpectFailed, finding.failure("expect")))
-        }
+        Cause::ExpectFailed => check_result
+            .as_ref()
+            .map(|check_result| ToolError::failed(Code::ExpectFailed, check_result.failure("expect"))),
         Cause::Rejected(write) | Cause::Unknown(write) => {
             Some(wording::write_error(&facts.writes[write], &page_url, error))
         }
@@ -74,13 +75,13 @@ pub async fn conclude(
             verdict.effect == Effect::Accepted && facts.submit != Some(SubmitKind::Harmless),
         );
     }
-    journal(&mut cx, what, facts, verdict, content).await;
+    journal(&mut cx, description, facts, verdict, content).await;
 
     let mut has_news = after.as_ref().is_some_and(|after| note_side_effects(&mut cx, after))
         || cx.result.receipt.writes.iter().any(|write| !write.is_side);
     let no_change = after.as_ref().map(|after| no_change(after, &cx.traffic.reads(), &page_url, &tab.encoder()));
     let mut snapshot = after.take().and_then(|after| after.snapshot.ok());
-    if (wants_snapshot && snapshot.is_none()) || finding.is_some_and(|finding| finding.has_waited) {
+    if (wants_snapshot && snapshot.is_none()) || check_result.is_some_and(|check_result| check_result.has_waited) {
         snapshot = timeout_at(call.last_moment(), tab.page.snapshots.take()).await.ok().and_then(Result::ok);
     }
     has_news |= show::surroundings(call, tab, &mut cx.result);
@@ -112,8 +113,8 @@ pub async fn postpone(mut cx: ActionContext<'_>) -> ToolResult {
     for line in wording::sent_lines(&cx.result.receipt) {
         cx.result.note(line);
     }
-    if let Some(follower) = cx.follower.take() {
-        _ = follower.end(Ending::Withdrawn).await;
+    if let Some(row_updater) = cx.row_updater.take() {
+        _ = row_updater.end(Ending::Withdrawn).await;
     }
     cx.result
 }
@@ -122,37 +123,43 @@ pub async fn postpone(mut cx: ActionContext<'_>) -> ToolResult {
 fn take_content(cx: &mut ActionContext, facts: &Facts, verdict: Verdict) -> Option<String> {
     let is_meant_to_send = cx.traffic.submitter()?.is_meant_to_send();
     if verdict.effect != Effect::Accepted
-        || !(is_meant_to_send || cx.traffic.has_main_write(|origin| origin.carries_entered))
+        || !(is_meant_to_send || cx.traffic.has_main_write(|source| source.carries_entered))
     {
         return None;
     }
     cx.tab.page.network.forget_entered();
-    let may_add = cx.traffic.has_main_write(|origin| !origin.request.is_idempotent());
-    cx.submit.as_mut()?.content.take().filter(|_| may_add && facts.submit != Some(SubmitKind::Harmless))
+    let may_add = cx.traffic.has_main_write(|source| !source.request.is_idempotent());
+    cx.submit.as_mut()?.content_digest.take().filter(|_| may_add && facts.submit != Some(SubmitKind::Harmless))
 }
 
-async fn journal(cx: &mut ActionContext<'_>, what: String, facts: Facts, verdict: Verdict, content: Option<String>) {
+async fn journal(
+    cx: &mut ActionContext<'_>,
+    description: String,
+    facts: Facts,
+    verdict: Verdict,
+    content: Option<String>,
+) {
     let call = cx.call;
     if verdict.outcome == Outcome::Refused || !cx.has_sent() {
-        if let Some(follower) = cx.follower.take() {
-            _ = follower.end(Ending::Withdrawn).await;
+        if let Some(row_updater) = cx.row_updater.take() {
+            _ = row_updater.end(Ending::Withdrawn).await;
         }
         return;
     }
     // A key is kept for any action, not only for a submit.
-    if cx.follower.is_none() && call.request.options.idempotency_key.is_some() {
+    if cx.row_updater.is_none() && call.request.options.idempotency_key.is_some() {
         _ = at_most_once::begin(cx, None).await;
     }
-    let stored = match cx.follower.take() {
-        Some(follower) => {
-            let id = follower.ack.id;
+    let stored = match cx.row_updater.take() {
+        Some(row_updater) => {
+            let id = row_updater.ack.id;
             let submit_state = verdict.submit_state;
             cx.result.receipt.id = Some(format!("a{id}"));
-            follower.ack.is_unsettled.store(submit_state == SubmitState::Unacknowledged, Ordering::Relaxed);
-            call.pending_acks.lock().push(Arc::clone(&follower.ack));
+            row_updater.ack.is_unsettled.store(submit_state == SubmitState::Unacknowledged, Ordering::Relaxed);
+            call.pending_acks.lock().push(Arc::clone(&row_updater.ack));
             if verdict.effect == Effect::Accepted {
                 call.session
-                    .streak
+                    .recent_submits
                     .lock()
                     .add(id, cx.submit.as_ref().and_then(|own| own.document).filter(|_| content.is_some()));
             }
@@ -164,7 +171,9 @@ async fn journal(cx: &mut ActionContext<'_>, what: String, facts: Facts, verdict
                 cx.result.note(format!("if the site lacks it, repeat the call with resend \"a{id}\""));
             }
             let receipt = journal_row::receipt(cx);
-            follower.end(Ending::Concluded(Box::new(Conclusion { receipt, submit_state, content, what, facts }))).await
+            row_updater
+                .end(Ending::Concluded(Box::new(Conclusion { receipt, submit_state, content, description, facts })))
+                .await
         }
         None => insert_row(cx).await,
     };
@@ -200,7 +209,8 @@ fn note_side_effects(cx: &mut ActionContext, after: &ActionResult) -> bool {
     gone.retain(|message| !(message.ends_with(['…']) || message.ends_with("...")) || message.split(' ').count() > 3);
     let latest = &gone[gone.len().saturating_sub(MAX_GONE_SHOWN)..];
     notes.extend(latest.iter().map(|message| format!("showed for a moment: {}", encoder.quote(message))));
-    let mut pending: Vec<String> = after.pending.iter().map(|what| clip(&what.to_string(), 120).into_owned()).collect();
+    let mut pending: Vec<String> =
+        after.pending.iter().map(|description| clip(&description.to_string(), 120).into_owned()).collect();
     pending.sort();
     pending.dedup();
     pending.truncate(MAX_PENDING_SHOWN);

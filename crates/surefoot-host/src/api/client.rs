@@ -48,7 +48,7 @@ impl Client {
     /// Cancelling also counts after the reply was made, since it shows that the reply did not arrive.
     pub async fn call(&self, tool: &str, arguments: Map<String, Value>, cancel: CancellationToken) -> Reply {
         let _work = self.host.state.activity.begin_work();
-        self.session.streak.lock().note_call();
+        self.session.recent_submits.lock().note_call();
         self.acks.confirm();
         self.acks.store().await;
         self.host.services.secrets.load_once(&self.settings).await;
@@ -128,7 +128,7 @@ impl Client {
         if caller.cancel.is_cancelled() {
             self.session.missed_a_reply();
         } else {
-            let answers = services.approvals.questions.news(self.session.id);
+            let answers = services.approvals.questions.untold_answers(self.session.id);
             let notices = [state.journal.take_notices(), greeting, self.session.take_notices(), answers].concat();
             result.events.extend(notices.into_iter().map(Event::Notice));
         }

@@ -63,7 +63,7 @@ impl Host {
     }
 
     /// A client with a `name` lasts between connections, as the command line does. A person knows it by its `label`.
-    pub fn connect(&self, settings: Settings, name: Option<String>, label: Option<String>) -> Client {
+    pub fn connect(&self, settings: Settings, name: Option<String>, label: Option<String>, is_script: bool) -> Client {
         self.clients.remember_project(&settings);
         let session = match name {
             Some(name) => Arc::clone(
@@ -73,6 +73,7 @@ impl Host {
                     .entry((settings.project_key(), name))
                     .or_insert_with(|| Session::new(SessionKind::Named)),
             ),
+            None if is_script => Session::new(SessionKind::Script),
             None => Session::new(SessionKind::Connection),
         };
         if let Some(label) = label {

@@ -57,8 +57,8 @@ impl Reply {
     /// For an error that no page had a part in, such as a host that went away.
     pub fn of_error(tool: &str, error: &ToolError) -> Self {
         let receipt = Receipt::of_error(tool, error);
-        let verdict = receipt.verdict();
-        Self::new(receipt, vec![verdict])
+        let headline = receipt.headline();
+        Self::new(receipt, vec![headline])
     }
 
     fn assemble(mut sections: Sections, images: Vec<Image>, receipt: Receipt) -> Self {
@@ -81,7 +81,7 @@ impl Reply {
     }
 
     /// What follows the verdict, in a reply that has one.
-    pub fn after_verdict(&self) -> &[String] {
+    pub fn after_headline(&self) -> &[String] {
         self.lines(Section::Result).get(1..).unwrap_or_default()
     }
 
@@ -128,12 +128,8 @@ mod tests {
         result.modals.push(Modal::FileChooser);
         result.page.push(PageFact::Url("https://a.test/".into()));
         result.note("a note");
-        result.fail(
-            ToolError::refused(Code::Disabled, format!("{label} is disabled."))
-                .about(&label)
-                .about(label)
-                .with_details(["why".into()]),
-        );
+        result.last_named = Some(label.into());
+        result.fail(ToolError::refused(Code::Disabled, "is disabled.").about(label).with_details(["why".into()]));
         let wanted = [
             "### Error",
             r#"refused: click button "Go" [ref=e2]: it is disabled."#,

@@ -8,9 +8,9 @@ use crate::result::{Event, Line, Modal, PageFact, ToolResult, Tree};
 const NOTHING_SHOWN: &str = "The page shows nothing. If it may still be starting, use browser_wait_for.";
 
 pub fn sections(result: &ToolResult) -> Sections {
-    let verdict = result.has_verdict.then(|| result.receipt.verdict());
+    let headline = result.has_headline.then(|| result.receipt.headline());
     Sections::from([
-        (Section::Result, verdict.into_iter().chain(result.output.iter().map(Line::to_string)).collect()),
+        (Section::Result, headline.into_iter().chain(result.output.iter().map(Line::to_string)).collect()),
         (Section::OpenTabs, result.open_tabs.iter().map(Line::to_string).collect()),
         (Section::Page, result.page.iter().map(page_fact).collect()),
         (Section::Modal, result.modals.iter().map(modal).collect()),

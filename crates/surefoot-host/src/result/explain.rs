@@ -49,73 +49,55 @@ fn within(record: Option<&str>, encoder: &Encoder) -> String {
 }
 
 fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
-    let label = |line: &surefoot_core::snapshot::Node| line.label(encoder);
-    let (code, message) = match problem {
+    let (line, code, predicate): (_, _, String) = match problem {
         Problem::Unknown => {
-            (Code::NotFound, "no element has that ref. Take one from a reply, or from browser_snapshot.".into())
+            let message = "no element has that ref. Take one from a reply, or from browser_snapshot.";
+            return ToolError::refused(Code::NotFound, message);
         }
-        Problem::Stale { was, now } => {
-            let was = match was {
-                Some(RefDescription { role, name, record }) => {
-                    format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder))
-                }
-                None => "the element".into(),
-            };
-            match now {
-                Some(now) => (
-                    Code::Stale,
-                    format!(
-                        "what was {was} is now {}. Use the new ref only if you mean that.",
-                        candidate_label(now, encoder)
-                    ),
-                ),
-                None => (Code::Stale, format!("{was} has left the page. Choose from what is there now.")),
-            }
-        }
+        Problem::Stale { was, now } => return stale(was.as_ref(), now.as_ref(), encoder),
         Problem::Hidden { line } => {
-            (Code::Hidden, format!("{} is not shown. Open the menu or section that holds it first.", label(line)))
+            (line, Code::Hidden, "is not shown. Open the menu or section that holds it first.".into())
         }
         Problem::OutOfReach { line } => (
+            line,
             Code::Hidden,
-            format!("{} takes no pointer input where it is. Try the control around it, or the keyboard.", label(line)),
+            "takes no pointer input where it is. Try the control around it, or the keyboard.".into(),
         ),
         Problem::Disabled { line } => {
-            (Code::Disabled, format!("{} is disabled. Something else on the page has to be done first.", label(line)))
+            (line, Code::Disabled, "is disabled. Something else on the page has to be done first.".into())
         }
-        Problem::ReadOnly { line } => {
-            (Code::ReadOnly, format!("{} is read-only. If it has a picker, click it.", label(line)))
-        }
-        Problem::Moving { line } => {
-            (Code::Unstable, format!("{} keeps moving. Try again when the page is still.", label(line)))
-        }
+        Problem::ReadOnly { line } => (line, Code::ReadOnly, "is read-only. If it has a picker, click it.".into()),
+        Problem::Moving { line } => (line, Code::Unstable, "keeps moving. Try again when the page is still.".into()),
         Problem::NoFocus { line } => (
+            line,
             Code::WrongControl,
-            format!("{} does not keep the focus. Click it, and type into the field that appears.", label(line)),
+            "does not keep the focus. Click it, and type into the field that appears.".into(),
         ),
         Problem::Covered { line, cover } => {
-            (Code::Covered, format!("{} is covered by {}. Close or answer that first.", label(line), label(cover)))
+            (line, Code::Covered, format!("is covered by {}. Close or answer that first.", cover.label(encoder)))
         }
-        Problem::Unfit { line, reason } => (Code::WrongControl, format!("{} {reason}.", label(line))),
+        Problem::Unfit { line, reason } => (line, Code::WrongControl, format!("{reason}.")),
         Problem::NoOption { line, wanted, options } => {
             let listed: Vec<String> = options.iter().map(|option| encoder.quote(option)).collect();
             let offer =
                 if listed.is_empty() { "It shows none.".into() } else { format!("It has {}.", listed.join(", ")) };
-            (Code::NoOption, format!("{} has no option {}. {offer}", label(line), encoder.quote(&clip(wanted, 100))))
+            (line, Code::NoOption, format!("has no option {}. {offer}", encoder.quote(&clip(wanted, 100))))
         }
     };
-    let subject = match problem {
-        Problem::Unknown | Problem::Stale { .. } => None,
-        Problem::Hidden { line }
-        | Problem::OutOfReach { line }
-        | Problem::Disabled { line }
-        | Problem::ReadOnly { line }
-        | Problem::Moving { line }
-        | Problem::NoFocus { line }
-        | Problem::Covered { line, .. }
-        | Problem::Unfit { line, .. }
-        | Problem::NoOption { line, .. } => Some(label(line)),
+    ToolError::refused(code, predicate).about(&line.label(encoder))
+}
+
+fn stale(was: Option<&RefDescription>, now: Option<&Candidate>, encoder: &Encoder) -> ToolError {
+    let was = was.map_or("the element".into(), |RefDescription { role, name, record }| {
+        format!("{role} {}{}", encoder.quote(name), within(record.as_deref(), encoder))
+    });
+    let message = match now {
+        Some(now) => {
+            format!("what was {was} is now {}. Use the new ref only if you mean that.", candidate_label(now, encoder))
+        }
+        None => format!("{was} has left the page. Choose from what is there now."),
     };
-    ToolError { subject, ..ToolError::refused(code, message) }
+    ToolError::refused(Code::Stale, message)
 }
 
 pub fn load_error(error: &NetError) -> String {

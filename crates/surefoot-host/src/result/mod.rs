@@ -16,7 +16,7 @@ pub use self::parts::{Event, Line, Modal, PageFact, Tree};
 pub const BUDGET_BYTES: usize = 10_000;
 /// Kept free for headings and for notices that come after the content was fitted.
 const RESERVE_BYTES: usize = 400;
-const MAX_VERDICT_BYTES: usize = 1500;
+const MAX_HEADLINE_BYTES: usize = 1500;
 
 /// Every text in it has passed the encoder.
 #[derive(Debug)]
@@ -24,10 +24,12 @@ pub struct ToolResult {
     pub receipt: Receipt,
     /// Why the call did not succeed. The receipt's summary also says what was being done.
     pub error: Option<ToolError>,
+    /// The label of the control that the receipt's summary ends with.
+    pub last_named: Option<String>,
     /// What the action did to the site.
     pub effect: Effect,
     /// A read that succeeds just gives what it read.
-    pub has_verdict: bool,
+    pub has_headline: bool,
     /// What the tool itself has to say.
     pub output: Vec<Line>,
     pub open_tabs: Vec<Line>,
@@ -46,8 +48,9 @@ impl ToolResult {
         Self {
             receipt,
             error: None,
+            last_named: None,
             effect: Effect::Refused,
-            has_verdict: true,
+            has_headline: true,
             output: Vec::new(),
             open_tabs: Vec::new(),
             page: Vec::new(),
@@ -61,7 +64,7 @@ impl ToolResult {
     }
 
     pub fn read(tool: &str, summary: impl Into<String>) -> Self {
-        Self { has_verdict: false, ..Self::of(Receipt::new(tool, Outcome::Verified, summary)) }
+        Self { has_headline: false, ..Self::of(Receipt::new(tool, Outcome::Verified, summary)) }
     }
 
     /// A read whose summary is also its first line.
@@ -80,16 +83,15 @@ impl ToolResult {
     /// Makes the error the verdict, after what was being done.
     pub fn fail(&mut self, error: ToolError) {
         let receipt = &mut self.receipt;
-        let just_named = error.subject.as_deref().filter(|subject| receipt.summary.ends_with(subject));
-        let summary = match just_named.and_then(|subject| error.message.strip_prefix(subject)) {
-            Some(rest) => format!("{}: it{rest}", receipt.summary),
+        let summary = match error.subject.as_ref().filter(|subject| Some(&subject.label) == self.last_named.as_ref()) {
+            Some(subject) => format!("{}: it {}", receipt.summary, subject.predicate),
             None if receipt.summary.is_empty() => error.message.clone(),
             None => format!("{}: {}", receipt.summary, error.message),
         };
-        receipt.summary = clip(&summary, MAX_VERDICT_BYTES).into_owned();
+        receipt.summary = clip(&summary, MAX_HEADLINE_BYTES).into_owned();
         receipt.outcome = error.outcome;
         receipt.code = Some(error.code);
-        self.has_verdict = true;
+        self.has_headline = true;
         self.output.splice(..0, error.details.iter().cloned().map(Line::Text));
         self.error = Some(error);
     }
@@ -109,8 +111,8 @@ impl ToolResult {
 
     /// Takes in the result of a call in a batch.
     pub fn append(&mut self, next: Self) {
-        if next.has_verdict {
-            self.print(next.receipt.verdict());
+        if next.has_headline {
+            self.print(next.receipt.headline());
         }
         self.output.extend(next.output);
         self.page_tools.extend(next.page_tools);

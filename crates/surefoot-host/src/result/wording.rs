@@ -72,7 +72,7 @@ pub fn write_error(write: &Write, page: &str, also: Option<ToolError>) -> ToolEr
 /// A receipt on one line, with its age and what it sent.
 pub fn action_line(stored: &ActionRow) -> String {
     let receipt = &stored.receipt;
-    let mut parts = vec![format!("{}, {}", age(stored.at), clip(receipt.verdict().trim_end_matches('.'), 300))];
+    let mut parts = vec![format!("{}, {}", age(stored.at), clip(receipt.headline().trim_end_matches('.'), 300))];
     parts.extend(sent_lines(receipt));
     parts.join("; ")
 }
@@ -90,7 +90,7 @@ pub fn address(url: &str, encoder: &Encoder) -> String {
     encoder.inline(&clip(&encoder.redact(url), 500))
 }
 
-/// As a receipt may hold them.
+/// Redacts writes, so that a receipt may hold them.
 pub fn redacted(writes: Vec<Write>, encoder: &Encoder) -> Vec<Write> {
     writes.into_iter().map(|write| write.redacted(encoder)).collect()
 }

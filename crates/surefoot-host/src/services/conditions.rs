@@ -101,7 +101,7 @@ pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Re
         Reading::Url => Ok(page.status().url.into()),
         Reading::Title => Ok(page.status().title.into()),
         Reading::Shows(text) => page.content.shows(text).await.map(Value::from),
-        // Else the agent could answer its own guard.
+        // A route could fake the site's answer to a guard.
         Reading::Get(_) if page.overrides.has_routes() => {
             return Err(ToolError::refused(
                 Code::NotAllowed,

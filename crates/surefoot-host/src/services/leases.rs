@@ -8,7 +8,7 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::Claim;
 
 use super::approvals::Approvals;
-use super::approvals::held_writes::HeldWrites;
+use super::approvals::held_writes::WriteApprovals;
 use super::console::ConsoleState;
 use super::halt::Halt;
 use super::{origins, takeover};
@@ -22,7 +22,7 @@ use crate::state::task::Task;
 pub struct Leases {
     tabs: Arc<Tabs>,
     console: Arc<ConsoleState>,
-    held_writes: Arc<HeldWrites>,
+    held_writes: Arc<WriteApprovals>,
 }
 
 impl Leases {
@@ -30,7 +30,7 @@ impl Leases {
         Self {
             tabs: Arc::clone(&state.tabs),
             console: Arc::clone(console),
-            held_writes: Arc::new(HeldWrites::new(state, approvals, halt)),
+            held_writes: Arc::new(WriteApprovals::new(state, approvals, halt)),
         }
     }
 

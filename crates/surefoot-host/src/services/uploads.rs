@@ -44,7 +44,7 @@ fn holds_credentials(path: &Path, start: &str) -> bool {
     KEY_NAMES.contains(&name.as_str())
         || KEY_ENDINGS.contains(&ending)
         || ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"].iter().any(|mark| start.contains(mark))
-        // A presentation has the same ending as a key, and is an archive.
+        // Keynote files also end in .key. They are zip archives, which start with PK.
         || (matches!(ending, "key" | "pem") && !is_public && !start.starts_with("PK"))
         || is_storage_state
 }

@@ -11,12 +11,10 @@ use surefoot_core::snapshot::Extent;
 use surefoot_core::target::Ref;
 
 use super::profile::Profile;
-use super::submits::Streak;
+use super::submits::RecentSubmits;
 use super::tab::Tab;
 
 const MAX_NOTICES: usize = 10;
-/// The name under which the Python package connects.
-const PYTHON_CLIENT: &str = "surefoot-python";
 
 pub struct Session {
     pub id: u64,
@@ -31,7 +29,7 @@ pub struct Session {
     pub tasks: Mutex<SessionTasks>,
     /// Its routes, and whether it is offline.
     pub overrides: Mutex<ClientOverrides>,
-    pub streak: Mutex<Streak>,
+    pub recent_submits: Mutex<RecentSubmits>,
     /// When its log in the output folder began, which names that log.
     pub log_began: OnceLock<i64>,
     inbox: Mutex<Inbox>,
@@ -42,6 +40,8 @@ pub struct Session {
 pub enum SessionKind {
     /// It ends with its connection.
     Connection,
+    /// The Python package's connection.
+    Script,
     /// It lasts between connections, as the command line's does.
     Named,
     /// A person in the console, who needs neither a lease nor an approval.
@@ -86,7 +86,7 @@ impl Session {
             views: Mutex::default(),
             tasks: Mutex::default(),
             overrides: Mutex::default(),
-            streak: Mutex::default(),
+            recent_submits: Mutex::default(),
             log_began: OnceLock::new(),
             inbox: Mutex::default(),
             is_gone: AtomicBool::new(false),
@@ -103,7 +103,7 @@ impl Session {
     }
 
     pub fn outlasts_connection(&self) -> bool {
-        self.kind != SessionKind::Connection
+        matches!(self.kind, SessionKind::Named | SessionKind::Person)
     }
 
     /// The command line says when it has printed a reply. MCP has no way to.
@@ -111,9 +111,10 @@ impl Session {
         self.outlasts_connection()
     }
 
-    /// A script says by a clean end that it has every reply, so what it enters again is no retry.
+    /// Whether the client is the Python package. It confirms its replies when it closes, so its equal submits are no
+    /// retries.
     pub fn is_script(&self) -> bool {
-        self.label.get().is_some_and(|label| label.starts_with(PYTHON_CLIENT))
+        self.kind == SessionKind::Script
     }
 
     pub fn is_connected(&self) -> bool {
@@ -158,7 +159,7 @@ impl Session {
     /// What that reply would have told is told again.
     pub fn missed_a_reply(&self) {
         self.inbox.lock().is_greeted = false;
-        *self.streak.lock() = Streak::default();
+        *self.recent_submits.lock() = RecentSubmits::default();
         for view in self.views.lock().values_mut() {
             view.snapshot = None;
         }

@@ -15,7 +15,7 @@ const MAX_CODE_VERSIONS: usize = 50;
 
 /// Only a script calls again this soon. A model thinks first, and a client that lost a reply has waited for it.
 const MAX_SCRIPT_GAP: Duration = Duration::from_millis(500);
-const MAX_STREAK: usize = 100;
+const MAX_RECENT_SUBMITS: usize = 100;
 
 #[derive(Default)]
 pub struct OpenSubmits {
@@ -39,7 +39,7 @@ pub struct PendingAck {
 
 /// The accepted submits of a client that has gone straight on after each of their replies, as a script does.
 #[derive(Default)]
-pub struct Streak {
+pub struct RecentSubmits {
     ids: VecDeque<u64>,
     last_at: Option<Instant>,
     /// A document, and the writes that carried content from it, however slowly they came.
@@ -69,15 +69,15 @@ impl PendingAck {
     }
 }
 
-impl Streak {
+impl RecentSubmits {
     pub fn add(&mut self, id: u64, document: Option<u64>) {
         if let Some(document) = document {
             let (known, ids) = &mut self.in_document;
-            let kept = if std::mem::replace(known, document) == document { MAX_STREAK } else { 0 };
+            let kept = if std::mem::replace(known, document) == document { MAX_RECENT_SUBMITS } else { 0 };
             ids.drain(..ids.len().saturating_sub(kept));
             ids.push_back(id);
         }
-        self.ids.drain(..self.ids.len().saturating_sub(MAX_STREAK));
+        self.ids.drain(..self.ids.len().saturating_sub(MAX_RECENT_SUBMITS));
         self.ids.push_back(id);
         self.last_at = Some(Instant::now());
     }

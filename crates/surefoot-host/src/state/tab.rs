@@ -43,7 +43,8 @@ struct Lease {
 /// What a tab's earlier submits mean for its next.
 #[derive(Default)]
 pub struct SubmitHistory {
-    /// The document that is to refuse one submit, and the tab that replaced its login.
+    /// Set when another tab has replaced this tab's login: the document whose next submit is refused, and that tab's
+    /// number.
     pub login_replaced: Option<(Option<u64>, u64)>,
     /// Of the last submit, which a dialog's OK continues.
     pub last_fingerprint: String,

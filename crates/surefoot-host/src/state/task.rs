@@ -34,7 +34,7 @@ pub struct Task {
     pub recording: Mutex<Recording>,
     /// The program, if the task is a run's.
     pub program: Option<String>,
-    driver: Mutex<Driver>,
+    actor: Mutex<Actor>,
     baseline: Mutex<Baseline>,
     /// The clients that have worked in it, the latest last.
     pub(super) sessions: Mutex<Vec<Weak<Session>>>,
@@ -42,7 +42,7 @@ pub struct Task {
 
 /// Who acts in a task.
 #[derive(Clone)]
-pub enum Driver {
+pub enum Actor {
     Agent,
     /// Only a run, whose session has this id.
     Run(u64),
@@ -92,7 +92,7 @@ impl Task {
         session.tasks.lock().open.push(id);
         Ok(Self {
             program: Some(program.name.clone()),
-            driver: Mutex::new(Driver::Run(session.id)),
+            actor: Mutex::new(Actor::Run(session.id)),
             sessions: Mutex::new(vec![Arc::downgrade(session)]),
             ..Self::new(id, project, profile, parse_origins(&program.origins)?)
         })
@@ -110,31 +110,31 @@ impl Task {
             traffic: Mutex::default(),
             recording: Mutex::default(),
             program: None,
-            driver: Mutex::new(Driver::Agent),
+            actor: Mutex::new(Actor::Agent),
             baseline: Mutex::default(),
             sessions: Mutex::default(),
         }
     }
 
-    pub fn set_driver(&self, driver: Driver) {
-        *self.driver.lock() = driver;
+    pub fn set_actor(&self, actor: Actor) {
+        *self.actor.lock() = actor;
     }
 
     pub fn is_driven_by_run(&self) -> bool {
-        matches!(*self.driver.lock(), Driver::Run(_))
+        matches!(*self.actor.lock(), Actor::Run(_))
     }
 
     pub fn repair_gate(&self) -> Option<Arc<dyn SubmitGate>> {
-        match &*self.driver.lock() {
-            Driver::Repair(gate) => Some(Arc::clone(gate)),
-            Driver::Agent | Driver::Run(_) => None,
+        match &*self.actor.lock() {
+            Actor::Repair(gate) => Some(Arc::clone(gate)),
+            Actor::Agent | Actor::Run(_) => None,
         }
     }
 
     /// Refuses every client but the run, while a run is at work in the task.
     pub fn check_open_to(&self, session: &Session) -> Result<(), ToolError> {
-        match *self.driver.lock() {
-            Driver::Run(own) if own != session.id => Err(belongs_to_run(self.id)),
+        match *self.actor.lock() {
+            Actor::Run(own) if own != session.id => Err(belongs_to_run(self.id)),
             _ => Ok(()),
         }
     }

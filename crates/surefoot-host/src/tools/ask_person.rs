@@ -56,7 +56,7 @@ impl Handler for AskPerson {
             .lock()
             .clone()
             .filter(|request| reason.as_ref().is_none_or(|reason| *reason == request.reason));
-        let (is_again, request) = match (known, reason) {
+        let (was_asked_before, request) = match (known, reason) {
             (Some(known), _) => (true, Some(known)),
             (None, None) if !is_taken => (false, None),
             (None, reason) => (is_taken, Some(TakeoverRequest::new(reason.unwrap_or_default()))),
@@ -66,7 +66,9 @@ impl Handler for AskPerson {
             *tab.takeover_request.lock() = Some(request.clone());
             let mut answer = request.answer.subscribe();
             let answered = async { answer.wait_for(Option::is_some).await.is_ok() };
-            _ = call.cancellable(timeout_at(call.services.console.wait_deadline(call, is_again), answered)).await?;
+            _ = call
+                .cancellable(timeout_at(call.services.console.wait_deadline(call, was_asked_before), answered))
+                .await?;
             let answer = *request.answer.borrow();
             tab.takeover_request.lock().take_if(|_| answer.is_some());
             summary = match answer {

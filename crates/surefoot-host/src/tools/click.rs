@@ -58,12 +58,13 @@ impl ActionHandler for Click {
         let target = targets::resolve(cx.tab, &self.target).await?;
         cx.needs_no_refs_after = true;
         let pressed = pointer::press(cx, target, &pointer, Some(verb)).await?;
+        let is_plain = pointer.button == Button::Left && !pointer.is_double;
         let before = pressed.control.checked;
         match pressed.control.kind {
             // A menu's item may open a submenu instead.
             _ if pressed.control.line.role.starts_with("menuitem") && pressed.checked == Some(before) => Ok(()),
-            Kind::Check if verb == "click" => pointer::confirm_checked(cx, &pressed, |now| now != before),
-            Kind::Radio if verb == "click" => pointer::confirm_checked(cx, &pressed, |now| now == Checked::True),
+            Kind::Check if is_plain => pointer::confirm_checked(cx, &pressed, |now| now != before),
+            Kind::Radio if is_plain => pointer::confirm_checked(cx, &pressed, |now| now == Checked::True),
             _ => Ok(()),
         }
     }

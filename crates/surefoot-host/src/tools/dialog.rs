@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use surefoot_browser::DialogKind;
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
@@ -50,16 +51,16 @@ impl ActionHandler for HandleDialog {
             )
         })?;
         let verb = if self.accept { "accept" } else { "dismiss" };
-        let message = if dialog.message.is_empty() { &dialog.kind } else { &dialog.message };
+        let message = if dialog.message.is_empty() { dialog.kind.name() } else { &dialog.message };
         cx.describe(format!("{verb} dialog {}", tab.encoder().quote(&clip(&tab.encoder().redact(message), 120))));
         let mut given = serde_json::json!(self.prompt_text.as_ref().filter(|_| self.accept));
         cx.fill_in_secrets(&mut given, async { Ok(surefoot_core::origin::origin_of(&dialog.url)) }).await?;
         // An alert has only OK, and the script goes on after it either way.
-        let permit = if self.accept || dialog.kind == "alert" {
+        let permit = if self.accept || dialog.kind == DialogKind::Alert {
             // "Are you sure?" is the same for every row, so the submit that raised it is part of what it is.
             let raised_by = tab.submits.lock().last_fingerprint.clone();
             let text = self.prompt_text.as_deref().unwrap_or_default();
-            Some(cx.begin_submit(Submit::named("OK", &[&raised_by, &dialog.kind, &dialog.message, text])).await?)
+            Some(cx.begin_submit(Submit::named("OK", &[&raised_by, dialog.kind.name(), &dialog.message, text])).await?)
         } else {
             None
         };

@@ -45,7 +45,7 @@ impl ActionHandler for Drag {
         // A drop zone may be hidden, or take no pointer input, until something is dragged.
         let zone = tab.page.elements.inspect(to).await.map_err(|error| cx.explain(&error))?;
         let source = cx.ready(from, Purpose::Click).await?.control.clone();
-        cx.describe(format!("drag {} to {}", source.line.label(&encoder), zone.line.label(&encoder)));
+        cx.describe_on(&format!("drag {} to", source.line.label(&encoder)), &zone.line);
         // Cards often have no role or name, and differ only in their text.
         let identity = vec![source.origin.as_str(), "drag", &source.identity, &source.line.text, &zone.identity];
         let permit = cx.begin_submit(Submit { identity, ..Submit::with(&source, &[]) }).await?;

@@ -64,7 +64,7 @@ impl ActionHandler for DropOn {
 
         let target = targets::resolve(cx.tab, &self.target).await?;
         let zone = cx.ready(target, Purpose::Hover).await?.control.clone();
-        cx.describe(format!("drop {} on {}", encoder.quote(&clip(&names, 200)), zone.line.label(&encoder)));
+        cx.describe_on(&format!("drop {} on", encoder.quote(&clip(&names, 200))), &zone.line);
         let data = encoder.redact(&format!("{texts:?}")).into_owned();
         let identity = vec![zone.origin.as_str(), "drop", &zone.identity, &names, &data];
         let permit =

@@ -8,7 +8,7 @@ use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::receipt::Outcome;
-use surefoot_core::settings;
+use surefoot_core::settings::{self, Settings};
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 use tokio::time::Instant;
 
@@ -61,7 +61,7 @@ impl Handler for Evaluate {
 #[async_trait]
 impl ReadHandler for Evaluate {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
-        check(call, self)?;
+        check(call.settings, self)?;
         let options = &call.request.options;
         if options.expect.is_some() || options.idempotency_key.is_some() || options.resend.is_some() {
             return Err(invalid("expect, idempotencyKey and resend are for a script that may act (--evaluate full)."));
@@ -88,7 +88,7 @@ impl ActionHandler for Evaluate {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let call = cx.call;
         let tab = cx.tab;
-        check(call, self)?;
+        check(call.settings, self)?;
         let file = output_file::destination(call, self.filename.as_deref())?;
         let target = targets::resolve_optional(tab, self.target.as_deref()).await?;
         let before = cookie_values::encoder(tab).await.map_err(|error| cx.explain(&error))?;
@@ -131,8 +131,8 @@ impl ActionHandler for Evaluate {
     }
 }
 
-fn check(call: &Call, evaluate: &Evaluate) -> Result<(), ToolError> {
-    if call.settings.evaluate == settings::Evaluate::Off {
+fn check(settings: &Settings, evaluate: &Evaluate) -> Result<(), ToolError> {
+    if settings.evaluate == settings::Evaluate::Off {
         return Err(ToolError::refused(Code::NotAllowed, "scripts are off (--evaluate off). Use browser_read."));
     }
     if evaluate.function.len() > MAX_SOURCE_BYTES {
@@ -164,7 +164,7 @@ fn present(
     if line.len() > room {
         result.note("the result was cut; return less, or use browser_read");
     } else {
-        result.receipt.evidence.value = Some(value.unwrap_or_default().into());
+        result.receipt.evidence.value = Some(value.unwrap_or_default());
     }
     Ok(())
 }

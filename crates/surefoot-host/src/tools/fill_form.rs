@@ -120,7 +120,7 @@ async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled,
             let action = cx.ready(target, Purpose::Edit).await?;
             enter_text::put_value(cx, action, &field.value, false).await?;
             if cx.call.secret(&field.value)?.is_none() && !control.is_password {
-                let is_chosen = is_list && choose::take_if_offered(cx, &control, &field.value).await?;
+                let is_chosen = is_list && choose::choose_if_offered(cx, &control, &field.value).await?;
                 typed = (!is_chosen).then(|| field.value.clone());
             }
         }
@@ -138,11 +138,9 @@ async fn set_checked(cx: &mut ActionContext<'_>, control: &Control, value: &str)
         return Ok(());
     }
     if control.kind == Kind::Radio && !wanted {
-        return Err(ToolError::refused(
-            Code::WrongControl,
-            format!("{label} cannot be unchecked. Check another of its group."),
-        )
-        .about(&label));
+        return Err(
+            ToolError::refused(Code::WrongControl, "cannot be unchecked. Check another of its group.").about(&label)
+        );
     }
     let mut pressed = pointer::press(cx, control.line.reference(), &Pointer::default(), None).await?;
     // A box with three states may pass through another on its way.

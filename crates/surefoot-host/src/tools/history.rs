@@ -104,7 +104,7 @@ impl ActionHandler for Reload {
             Ok(submits.into_iter().next())
         });
         let submit = Submit { fingerprint: first.await?, ..Submit::named("Reload", &["reload", &url]) };
-        let permit = cx.begin_submit(submit.sending(Payload::FormAgain)).await?;
+        let permit = cx.begin_submit(submit.sending(Payload::Repost)).await?;
         navigation::go(cx, Navigation::Repost(&permit)).await
     }
 }

@@ -35,7 +35,7 @@ impl ActionHandler for Hover {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let target = targets::resolve(cx.tab, &self.target).await?;
         let mut action = cx.ready(target, Purpose::Hover).await?;
-        cx.describe(format!("hover {}", action.control.line.label(&cx.tab.encoder())));
+        cx.describe_on("hover", &action.control.line);
         cx.send(action.hover()).await?;
         cx.settle(action).await;
         Ok(())

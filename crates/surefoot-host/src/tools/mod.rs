@@ -1,4 +1,4 @@
-//! The tools that work on tabs and sites. Each file has a tool's arguments, its definition and its handler.
+//! The tools that work on tabs and sites. Each file has the arguments, definition and handler of a tool or a family.
 
 mod common;
 mod registration;

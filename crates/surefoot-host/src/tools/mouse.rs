@@ -17,6 +17,7 @@ use crate::action::context::ActionContext;
 use crate::action::show::Style;
 use crate::action::submit::{Payload, Submit};
 use crate::result::explain::invalid;
+use crate::state::tab::Tab;
 
 const MAX_CLICKS: u8 = 10;
 const MAX_HOLD_MS: f64 = 10_000.0;
@@ -43,7 +44,7 @@ impl ActionHandler for MouseMove {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { x, y } = *self;
         let mut action = prepare(cx, (x, y)).await?;
-        cx.describe(format!("move to {}", describe_point(cx, (x, y), &action)));
+        cx.describe(format!("move to {}", describe_point(cx.tab, (x, y), &action)));
         action.begin_gesture();
         cx.send(action.move_to((x, y))).await?;
         cx.settle(action).await;
@@ -246,8 +247,8 @@ async fn prepare<'a>(cx: &ActionContext<'a>, (x, y): Position) -> Result<Action<
 }
 
 /// `12,40 on button "Go" [ref=e3]`
-fn describe_point(cx: &ActionContext, (x, y): Position, action: &Action) -> String {
-    format!("{x:.0},{y:.0} on {}", action.control.line.label(&cx.tab.encoder()))
+fn describe_point(tab: &Tab, (x, y): Position, action: &Action) -> String {
+    format!("{x:.0},{y:.0} on {}", action.control.line.label(&tab.encoder()))
 }
 
 /// Begins a submit, and then checks that the same control is still at the point.
@@ -258,7 +259,7 @@ async fn begin_at<'a>(
     more: &[&str],
 ) -> Result<(Action<'a>, SubmitPermit), ToolError> {
     let first = prepare(cx, at).await?;
-    cx.describe(format!("{verb} {}", describe_point(cx, at, &first)));
+    cx.describe(format!("{verb} {}", describe_point(cx.tab, at, &first)));
     let control = first.control.clone();
     drop(first);
     let payload = Payload::of(&control, control.kind == Kind::Other && more.is_empty());

@@ -36,7 +36,7 @@ impl ReadHandler for SavePdf {
         let mut result = ToolResult::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
         output_file::write(
             call,
-            &named.unwrap_or_else(|| output_file::unnamed(call, "page", "pdf")),
+            &named.unwrap_or_else(|| output_file::unnamed(call.settings, "page", "pdf")),
             "Page as PDF",
             &bytes,
             &mut result,

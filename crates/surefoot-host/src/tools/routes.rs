@@ -188,7 +188,7 @@ async fn change(cx: &mut ActionContext<'_>, change: impl FnOnce(&mut ClientOverr
                 tab.page.overrides.set(leases::overrides_of(call));
             }
         }
-        own.page.interception.confirm().await;
+        own.page.interception.await_applied().await;
         Ok(())
     };
     cx.send(changed).await?;

@@ -73,12 +73,12 @@ impl ReadHandler for Screenshot {
         let capture = capture.map_err(|error| tab.explain(&error))?;
 
         let is_named = named.is_some();
-        let path = named.unwrap_or_else(|| output_file::unnamed(call, "page", kind.as_str()));
+        let path = named.unwrap_or_else(|| output_file::unnamed(call.settings, "page", kind.as_str()));
         let shown = files::shown(&path, call.settings);
         let bytes = base64::engine::general_purpose::STANDARD.decode(&capture.original.base64).unwrap_or_default();
         let (width, height) = capture.size;
         let mut result = ToolResult::read(call.tool(), format!("screenshot of {width}x{height} px"));
-        match output_file::store(call, &path, &bytes) {
+        match output_file::store(call.settings, &path, &bytes) {
             Ok(()) => {
                 result.print(format!(
                     "- [Screenshot, {width}x{} px]({})",

@@ -43,7 +43,7 @@ impl Handler for SiteForget {
         let of = origin.as_ref().map(|origin| format!(" of {origin}")).unwrap_or_default();
         let count = call.services.sites.forget(origin).await?;
         let mut result = ToolResult::read(call.tool(), format!("forgot {}{of}", counted(count, "page")));
-        result.has_verdict = true;
+        result.has_headline = true;
         result.add_evidence("pages", count);
         Ok(result)
     }

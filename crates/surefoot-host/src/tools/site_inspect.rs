@@ -60,7 +60,7 @@ impl Handler for SiteTools {
         let tools: Vec<DeclaredTool> = serde_json::from_value(listing).unwrap_or_default();
         let mut result = begin(call, &survey, &encoder, &counted(tools.len(), "tool"));
         output_file::list_within(
-            call,
+            call.budget,
             &mut result,
             tools.iter().map(DeclaredTool::describe),
             "page_tool can search them",
@@ -135,7 +135,7 @@ impl Handler for SiteLint {
             result.fail(ToolError::failed(Code::LintFailed, summary));
         }
         output_file::list_within(
-            call,
+            call.budget,
             &mut result,
             report.findings.iter().map(Finding::describe),
             "fix these, or ignore their codes",
@@ -152,7 +152,7 @@ fn begin(call: &Call, survey: &ToolInventory, encoder: &Encoder, summary: &str) 
     let url = clip(&encoder.redact(survey.url.split(['?', '#']).next().unwrap_or_default()), 500).into_owned();
     let mut result = ToolResult::read(call.tool(), format!("{summary} at {}", encoder.inline(&url)));
     result.receipt.url = Some(url);
-    result.has_verdict = true;
+    result.has_headline = true;
     result
 }
 

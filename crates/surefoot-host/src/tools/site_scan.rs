@@ -68,7 +68,7 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
         return Err(ToolError::refused(Code::RobotsDisallowed, "the site's robots.txt forbids it."));
     }
     let mut result = ToolResult::read(call.tool(), "");
-    result.has_verdict = true;
+    result.has_headline = true;
     result.receipt.evidence.crawl_delay = Some(robots.delay().as_secs_f64());
     let arrived = visit.go(url.as_str(), wait).await;
     let encoder = tab.encoder();
@@ -109,7 +109,7 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
     result.receipt.summary = summary;
     result.receipt.url = Some(clip(&reached, 2000).into_owned());
     output_file::list_within(
-        call,
+        call.budget,
         &mut result,
         links.iter().map(|link| format!("- link: {}", encoder.inline(link))),
         "the receipt has them",

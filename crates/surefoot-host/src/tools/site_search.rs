@@ -47,7 +47,7 @@ impl Handler for SiteSearch {
             let line = |(site, names): &(&str, Vec<&str>)| {
                 format!("- {site}: {}", encoder.inline(&clip(&names.join(", "), 200)))
             };
-            output_file::list_within(call, &mut result, by_site.iter().map(line), "give a query");
+            output_file::list_within(call.budget, &mut result, by_site.iter().map(line), "give a query");
             result.add_evidence(
                 "sites",
                 by_site.iter().map(|(site, names)| json!({ "site": site, "tools": names })).collect::<Vec<_>>(),
@@ -64,7 +64,7 @@ impl Handler for SiteSearch {
                 encoder.quote(hit.description)
             )
         };
-        output_file::list_within(call, &mut result, hits.iter().map(line), "narrow the query");
+        output_file::list_within(call.budget, &mut result, hits.iter().map(line), "narrow the query");
         let entry = |hit: SiteTool| {
             ToolEntry::Known(KnownTool {
                 site: hit.site.into(),

@@ -53,8 +53,10 @@ impl ActionHandler for Type {
         let action = cx.ready(target, Purpose::Edit).await?;
         // Each part of a date has a ref of its own.
         cx.needs_no_refs_after = action.control.date_parts.is_none();
-        let label = action.control.line.label(&cx.tab.encoder());
-        cx.describe(format!("type into {label}{}", if self.submit { ", then Enter" } else { "" }));
+        cx.describe_on("type into", &action.control.line);
+        if self.submit {
+            cx.describe(format!("{}, then Enter", cx.result.receipt.summary));
+        }
         if action.control.kind == Kind::Select {
             choose::in_select(cx, action, std::slice::from_ref(&self.text)).await?;
         } else {

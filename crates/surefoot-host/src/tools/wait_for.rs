@@ -74,7 +74,7 @@ impl ReadHandler for WaitFor {
         };
 
         let mut result = ToolResult::read(call.tool(), "");
-        result.has_verdict = true;
+        result.has_headline = true;
         match texts.first() {
             None => {
                 sleep_until(until).await;

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import logo from '../icon.svg';
 import type { JsonValue, Outcome, RunStatus, Write } from './api';
-import { capital, ending, place, shown, visible } from './words';
+import { capital, ending, place, shown, visible, withoutRefs } from './words';
 
 type Children = { children?: ComponentChildren };
 export type Tone = 'good' | 'plain' | 'info' | 'warn' | 'bad';
@@ -121,7 +121,7 @@ export function Values({ of, none }: { of: [string, JsonValue][]; none: string }
     <dl class="values">
       {of.map(([name, value], index) => (
         <div key={`${index} ${name}`}>
-          <dt>{visible(name.replace(/ \[ref=\w+\]/, ''))}</dt>
+          <dt>{visible(withoutRefs(name))}</dt>
           <dd tabIndex={isLong(shown(value)) ? 0 : undefined}>
             {value === '' ? <span class="muted">(empty)</span> : visible(shown(value))}
           </dd>

@@ -9,7 +9,9 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Refs are for agents. */
-export const phrase = (text: string): string => capital(visible(text.replace(/ \[ref=\w+\]/g, '')));
+export const withoutRefs = (text: string): string => text.replace(/ \[ref=\w+\]/g, '');
+
+export const phrase = (text: string): string => capital(visible(withoutRefs(text)));
 
 /** Shows the characters that would reorder the text around them. */
 export const visible = (text: string): string =>

@@ -1,6 +1,5 @@
 //! The command line: it reads the arguments and hands over to the front end that they name.
 
-mod author;
 mod call;
 mod demo;
 mod doctor;
@@ -18,6 +17,7 @@ mod secret;
 mod setup;
 mod sites;
 mod tools;
+mod tools_and_lint;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -98,7 +98,9 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(("secret", own)) => return secret::run(shell()?, own).await,
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
         Some(("program", own)) => return Ok(programs::run(shell()?, own).await?),
-        Some((command, own)) if fleet::is_meant(command, own) => return fleet::run(shell()?, command, own).await,
+        Some((command, own)) if fleet::is_fleet_command(command, own) => {
+            return fleet::run(shell()?, command, own).await;
+        }
         Some(("run", own)) => return run::run(shell()?, own).await,
         Some(("console", _)) => return person::console(shell()?).await,
         Some(("approve", own)) => return person::approve(shell()?, own).await,
@@ -109,8 +111,8 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
                 None => (required(own, "tool")?, raw_arguments(own)?),
             };
             return match command {
-                "tools" => author::tools(shell()?, arguments, own).await,
-                "lint" => author::lint(shell()?, arguments, own).await,
+                "tools" => tools_and_lint::tools(shell()?, arguments, own).await,
+                "lint" => tools_and_lint::lint(shell()?, arguments, own).await,
                 _ => Ok(call::run(shell()?, &tool, arguments).await?),
             };
         }
@@ -133,7 +135,7 @@ fn raw_arguments(matches: &ArgMatches) -> Result<Map<String, Value>, Failure> {
 async fn serve_mcp(home: Home, config: Config, port: Option<u16>, output: Output) -> anyhow::Result<()> {
     let Some(port) = port.or(config.server.port) else { return mcp::stdio::serve(home, config).await };
     let interruption = platform::interruption()?;
-    let server = mcp::http::Bound::new(home, config, port).await?;
+    let server = mcp::http::BoundServer::new(home, config, port).await?;
     note(&server.banner());
     if output.is_json {
         output.print(&server.url, &json!({ "url": server.url }))?;

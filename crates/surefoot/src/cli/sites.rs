@@ -121,7 +121,7 @@ async fn scan(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
     summary += if is_whole { "" } else { "; then it was interrupted, and those are kept" };
     let mut receipt = Receipt { code, ..Receipt::new("site_scan", outcome, summary) };
     let lines = found.iter().map(|page| format!("\n- {}", page.summary));
-    let text = receipt.verdict() + &lines.collect::<String>();
+    let text = receipt.headline() + &lines.collect::<String>();
     receipt.evidence.values.insert("pages".into(), json!(scan.pages));
     let mut json = json!(receipt);
     json["text"] = text.as_str().into();

@@ -42,7 +42,7 @@ fn complete(command: Command) -> Command {
     let Definition { name, help, .. } = tool;
     let footer = format!("Examples:\n{examples}\n{help}The MCP tool is {name}. `surefoot --help` lists the settings.");
     let command = super::fleet::flags::with_own(command.args(arguments));
-    with_settings(super::author::with_files(command).after_help(footer))
+    with_settings(super::tools_and_lint::with_files(command).after_help(footer))
 }
 
 fn argument(name: &str, property: &Value) -> Arg {

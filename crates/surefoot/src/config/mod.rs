@@ -109,6 +109,7 @@ impl Config {
             label: name.as_ref().map(|name| if name == "cli" { "the command line".into() } else { name.clone() }),
             name,
             idle_timeout: self.idle_timeout,
+            is_script: false,
             resumes: None,
         }
     }

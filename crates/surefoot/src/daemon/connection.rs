@@ -108,7 +108,7 @@ impl Connection {
         if self.client.is_some() {
             return self.send(&FromHost::Error("a connection says hello only once".into()));
         }
-        let client = self.daemon.host.connect(hello.settings, hello.name, hello.label);
+        let client = self.daemon.host.connect(hello.settings, hello.name, hello.label, hello.is_script);
         if let Some(tasks) = hello.resumes {
             client.resume(tasks);
         }

@@ -65,7 +65,7 @@ impl<'a> Play<'a> {
         let (text, receipt) = self.client.call(tool, arguments.as_object().cloned().unwrap_or_default()).await?;
         (self.show)(&excerpt(&text));
         let found = receipt.outcome;
-        let verdict = receipt.verdict();
+        let verdict = receipt.headline();
         self.steps.push(Step { scene: self.scene, tool, arguments, text, receipt, checks: Vec::new() });
         // The reply's first word says it already, so it is kept and not shown.
         let is_right = self.record("the outcome", found.as_str().into(), outcome.as_str().into());

@@ -27,6 +27,8 @@ use crate::wire::{self, CallId, FromHost, Hello, ToHost};
 /// The host answers within 45 s, and most MCP clients give up at 60 s.
 const REPLY_WAIT: Duration = Duration::from_secs(55);
 const MAX_TASKS_RESUMED: usize = 50;
+/// The name under which the Python package connects.
+const PYTHON_CLIENT: &str = "surefoot-python";
 
 /// One client of the host. What is asked of it reaches the host in that order. Dropping it is hanging up.
 pub struct Link {
@@ -205,7 +207,10 @@ impl ConnectionTask {
             }
             Some(Command::Acknowledge) => {}
             Some(Command::UseSettings(settings)) => self.hello.settings = *settings,
-            Some(Command::Introduce(label)) => self.hello.label = Some(label),
+            Some(Command::Introduce(name)) => {
+                self.hello.is_script = name == PYTHON_CLIENT;
+                self.hello.label = Some(name);
+            }
             Some(Command::HangUp) | None => {
                 for call in std::mem::take(&mut self.pending).into_values() {
                     call.withdraw();
@@ -254,7 +259,7 @@ impl ConnectionTask {
         let tasks = self.hello.resumes.get_or_insert_default();
         let Receipt { task: Some(task), tool, evidence, .. } = &reply.receipt else { return };
         let is_read = tool == "run" || catalog::named(tool).is_some_and(Definition::is_read_only);
-        // The next host takes a task in this list that has been stopped for one that someone else stopped.
+        // Forget a task that this client ended, or the next host would report that someone else stopped it.
         if evidence.status.is_some() {
             tasks.retain(|other| other != task);
         } else if !is_read && !tasks.contains(task) {

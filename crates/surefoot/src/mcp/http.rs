@@ -37,7 +37,7 @@ const SESSION_IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
 const SHORTEST_TOKEN: usize = 16;
 
 /// A server that has its port, and has yet to answer.
-pub struct Bound {
+pub struct BoundServer {
     pub url: String,
     listener: TcpListener,
     token: String,
@@ -46,7 +46,7 @@ pub struct Bound {
 }
 
 /// What a request is checked against.
-struct Door {
+struct AccessRules {
     token: String,
     allowed_hosts: Vec<String>,
 }
@@ -55,7 +55,7 @@ struct Door {
 #[derive(Clone)]
 struct StreamEnd(CancellationToken);
 
-impl Bound {
+impl BoundServer {
     pub async fn new(home: Home, config: Config, port: u16) -> Result<Self> {
         let token = config.token.clone().map_or_else(|| stored_token(&home), Ok)?;
         let listener = TcpListener::bind((config.server.address.unwrap_or(Ipv4Addr::LOCALHOST.into()), port)).await;
@@ -81,7 +81,7 @@ impl Bound {
 
     pub async fn serve(self) -> Result<()> {
         let Self { home, config, token, .. } = self;
-        let door = Arc::new(Door { token, allowed_hosts: config.server.allowed_hosts.clone() });
+        let rules = Arc::new(AccessRules { token, allowed_hosts: config.server.allowed_hosts.clone() });
         let sessionless = Arc::new(Link::new(home.clone(), config.hello(None)));
         let is_shared = config.server.is_one_client;
         let server_on = move |link| {
@@ -109,11 +109,11 @@ impl Bound {
         );
         let router = Router::new()
             .route_service("/mcp", service)
-            .route_layer(middleware::from_fn(screen))
+            .route_layer(middleware::from_fn(check_message))
             .route_layer(middleware::from_fn(confirm_delete))
             .merge(older)
             .fallback((StatusCode::NOT_FOUND, "The MCP endpoint is /mcp, or /sse for older clients.\n"))
-            .layer(middleware::from_fn_with_state(door, admit));
+            .layer(middleware::from_fn_with_state(rules, admit));
         // Without this, the end of each event stream waits for the client's delayed acknowledgement.
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(axum::serve(listener, router).await?)
@@ -152,9 +152,9 @@ fn stored_token(home: &Home) -> Result<String> {
     read_or_make().with_context(|| format!("cannot use the token in {} (remove it for a new one)", path.display()))
 }
 
-async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
+async fn admit(State(rules): State<Arc<AccessRules>>, request: Request, next: Next) -> Response {
     let headers = request.headers();
-    let Some(host) = allowed_host(headers, &door.allowed_hosts) else {
+    let Some(host) = allowed_host(headers, &rules.allowed_hosts) else {
         return (StatusCode::FORBIDDEN, "Host must be 127.0.0.1, localhost or one of --allowed-hosts.\n")
             .into_response();
     };
@@ -164,7 +164,7 @@ async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> R
     let mut query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
     let given =
         bearer(headers).map(std::borrow::Cow::from).or_else(|| Some(query.find(|(name, _)| name == "token")?.1));
-    if !given.is_some_and(|given| is_token(&given, &door.token)) {
+    if !given.is_some_and(|given| is_token(&given, &rules.token)) {
         let advice = "Send `Authorization: Bearer TOKEN`, or end the address in ?token=TOKEN. \
                       The token is in http-token in surefoot's home, or --token.\n";
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], advice).into_response();
@@ -180,7 +180,7 @@ async fn confirm_delete(request: Request, next: Next) -> Response {
 }
 
 /// Holds a message to the limits that stdio has, and watches for the end of its response.
-async fn screen(request: Request, next: Next) -> Response {
+async fn check_message(request: Request, next: Next) -> Response {
     if request.method() != Method::POST {
         return next.run(request).await;
     }

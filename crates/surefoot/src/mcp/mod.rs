@@ -148,15 +148,15 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if let Some(roots) = &self.roots
-            && let Err(error) = roots.follow(self.link(), &context).await
+            && let Err(error) = roots.update_project(self.link(), &context).await
         {
             let error = ToolError::refused(Code::InvalidConfig, format!("{error:#}"));
             return Ok(present(Reply::of_error(&request.name, &error)).into());
         }
-        if !self.is_introduced.swap(true, Ordering::Relaxed) {
-            if let Some(client) = context.client_info() {
-                self.link().introduce(client.name);
-            }
+        if !self.is_introduced.swap(true, Ordering::Relaxed)
+            && let Some(client) = context.client_info()
+        {
+            self.link().introduce(client.name);
         }
         let answered = approval::unpark(&request);
         let (tool, arguments) = self.page_tools.translate(&request.name, request.arguments.unwrap_or_default());

@@ -28,7 +28,7 @@ impl Roots {
     }
 
     /// Comes before each call, and asks before the first. The error is about the config of the root's project.
-    pub async fn follow(&self, link: &Link, context: &RequestContext<RoleServer>) -> anyhow::Result<()> {
+    pub async fn update_project(&self, link: &Link, context: &RequestContext<RoleServer>) -> anyhow::Result<()> {
         let has_roots = context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some());
         if !has_roots || self.config.server.ignores_roots {
             return Ok(());

@@ -71,6 +71,9 @@ pub struct Hello {
     /// What a person knows it by.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// The client is the Python package.
+    #[serde(default)]
+    pub is_script: bool,
     /// Milliseconds. It replaces the host's.
     pub idle_timeout: Option<u64>,
     /// Given by a client whose last host has gone: the tasks that it was working in.

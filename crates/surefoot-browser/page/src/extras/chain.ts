@@ -2,24 +2,24 @@
 import type { Matches, RoleQuery, Step, TextPattern } from '../messages.generated';
 import { inOrder, select } from './css';
 import { descendants, forgetTexts, hasOwnText, isInnermost, isVisible, type Scope, testOf, textOf } from './text';
-import { kit } from './world';
+import { shared } from './world';
 
 const MAX_CANDIDATES = 6;
 /** A snapshot gives their content as text, but it is their name too. */
 const NAMED_BY_TEXT = /^(row|cell|gridcell|rowheader|columnheader)$/;
 
 export function accessibleName(element: Element, role: string): string {
-  const name = kit.nameOf(element, role);
+  const name = shared.nameOf(element, role);
   if (name || !NAMED_BY_TEXT.test(role)) return name;
   const parts = role === 'row' ? [...element.children] : [element];
   const shown = (part: Element): string => (part instanceof HTMLElement ? part.innerText : part.textContent);
-  return kit.collapse(parts.map(shown).join(' '));
+  return shared.collapse(parts.map(shown).join(' '));
 }
 
 function stateOf(element: Element, state: string): string {
-  if (state === 'checked') return kit.checkedOf(element);
-  if (state === 'disabled') return `${kit.isDisabled(element)}`;
-  if (state === 'level') return `${kit.levelOf(element)}`;
+  if (state === 'checked') return shared.checkedOf(element);
+  if (state === 'disabled') return `${shared.isDisabled(element)}`;
+  if (state === 'level') return `${shared.levelOf(element)}`;
   if (state === 'selected' && element instanceof HTMLOptionElement) return `${element.selected}`;
   return element.getAttribute(`aria-${state}`) ?? (state === 'expanded' ? '' : 'false');
 }
@@ -27,19 +27,19 @@ function stateOf(element: Element, state: string): string {
 function byRole({ role: given, name, states, includeHidden }: RoleQuery, scope: Scope): Element[] {
   const role = given === 'image' ? 'img' : given;
   const isHidden = (element: Element): boolean =>
-    !kit.isRendered(element) || !!kit.closest(element, (each) => each.ariaHidden === 'true');
+    !shared.isRendered(element) || !!shared.closest(element, (each) => each.ariaHidden === 'true');
   const all = descendants(scope).filter(
     (element) =>
-      kit.roleOf(element) === role &&
+      shared.roleOf(element) === role &&
       (includeHidden || !isHidden(element)) &&
       states.every(([state, value]) => stateOf(element, state) === value),
   );
   if (!name) return all;
   const test = testOf(name);
   const named = all.filter((element) => test(accessibleName(element, role)));
-  if (named.length || name.match === 'pattern' || !name.text || !kit.CONTROLS.has(role)) return named;
+  if (named.length || name.match === 'pattern' || !name.text || !shared.CONTROLS.has(role)) return named;
   // A snapshot calls a control that has no name after its icon.
-  return all.filter((element) => !accessibleName(element, role) && kit.guessName(element) === name.text);
+  return all.filter((element) => !accessibleName(element, role) && shared.guessName(element) === name.text);
 }
 
 export function labelsOf(element: Element): string[] {
@@ -81,7 +81,7 @@ export function run(steps: Step[], root: Scope, testIds: string[]): Element[] {
   const take = (step: Step): Element[] => {
     switch (step.by) {
       case 'ref':
-        return [kit.freshElement(step.element)];
+        return [shared.freshElement(step.element)];
       case 'css':
         return within((scope) => select(step.selector, scope));
       case 'xpath':
@@ -136,15 +136,15 @@ export function ifValid<T>(search: () => T): T | null {
 }
 
 export function locateChain(steps: Step[], testIds: string[]): Matches {
-  kit.refreshRefs();
+  shared.refreshRefs();
   forgetTexts();
   const all = run(steps, document, testIds);
-  const shown = all.filter(kit.isRendered);
+  const shown = all.filter(shared.isRendered);
   const last = steps.findLast((step) => step.by !== 'visible' && step.by !== 'nth');
   // Words stand for the control that shows them, whose state and record then count.
   const control = (element: Element): Element => (last?.by === 'text' && element.closest('a[href], button')) || element;
   const found = [...new Set((shown.length ? shown : all).map(control))];
   const near = !found.length && last?.by === 'role' ? byRole({ ...last, name: null, states: [] }, document) : [];
-  const list = (elements: Element[]): Matches['matches'] => elements.slice(0, MAX_CANDIDATES).map(kit.candidate);
+  const list = (elements: Element[]): Matches['matches'] => elements.slice(0, MAX_CANDIDATES).map(shared.candidate);
   return { count: found.length, matches: list(found), near: list(near) };
 }

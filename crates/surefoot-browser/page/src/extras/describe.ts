@@ -2,7 +2,7 @@
 import type { Step, TextPattern } from '../messages.generated';
 import { accessibleName, labelsOf, run } from './chain';
 import { forgetTexts, textOf } from './text';
-import { kit } from './world';
+import { shared } from './world';
 
 interface Way {
   code: string;
@@ -21,7 +21,7 @@ function waysTo(element: Element, testIds: string[]): Way[] {
     given: string | null | undefined,
     way: (code: string, exact: string, words: TextPattern) => Way,
   ): void => {
-    const text = kit.collapse(given ?? '');
+    const text = shared.collapse(given ?? '');
     if (!text || text.length > MAX_WORDS) return;
     ways.push(way(quote(text), '', { match: 'part', text }), way(quote(text), 'exact: true', { match: 'exact', text }));
   };
@@ -29,7 +29,7 @@ function waysTo(element: Element, testIds: string[]): Way[] {
   for (const text of testIds.flatMap((name) => element.getAttribute(name) || [])) {
     ways.push({ code: `getByTestId(${quote(text)})`, step: { by: 'testId', text: { match: 'exact', text } } });
   }
-  const role = kit.roleOf(element);
+  const role = shared.roleOf(element);
   const query = { by: 'role' as const, role, name: null, states: [], includeHidden: false };
   const hasRole = !/^(generic|none|iframe)$/.test(role);
   add(hasRole ? accessibleName(element, role) : '', (text, exact, name) => ({
@@ -62,17 +62,17 @@ function describe(element: Element, testIds: string[]): string {
   const tried = waysTo(element, testIds).map(({ code, step }) => ({ code, found: run([step], document, testIds) }));
   const fitting = tried.filter(({ found }) => found.includes(element));
   const best = fitting.find(({ found }) => found.length === 1) ?? fitting[0];
-  if (!best) throw new kit.Refusal({ problem: 'stale' });
+  if (!best) throw new shared.Refusal({ problem: 'stale' });
   const index = best.found.indexOf(element);
   return best.found.length === 1 ? best.code : `${best.code}.${index ? `nth(${index})` : 'first()'}`;
 }
 
 export function locatorOf(id: number, testIds: string[]): string {
-  return describe(kit.freshElement(id), testIds);
+  return describe(shared.freshElement(id), testIds);
 }
 
 export function locatorOfFrame(frame: string, testIds: string[]): string {
-  const owner = kit.ownerOf(frame);
-  if (!owner) throw new kit.Refusal({ problem: 'unknown' });
+  const owner = shared.ownerOf(frame);
+  if (!owner) throw new shared.Refusal({ problem: 'unknown' });
   return describe(owner, testIds);
 }

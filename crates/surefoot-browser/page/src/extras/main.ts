@@ -5,7 +5,7 @@ import { countChain, ifValid, locateChain } from './chain';
 import { locatorOf, locatorOfFrame } from './describe';
 import { acceptsDrop, boxesOf, centreOf, expectDrag, isDragging, prepareAt } from './pointer';
 import { changeStorage, readStorage } from './storage';
-import { kit, methods } from './world';
+import { methods, shared } from './world';
 
 const extras: ExtraMethods = {
   locateChain,
@@ -22,11 +22,11 @@ const extras: ExtraMethods = {
   acceptsDrop,
   readStorage,
   changeStorage,
-  expectFrame: kit.expectFrame,
+  expectFrame: shared.expectFrame,
   viewSize: () => [innerWidth, innerHeight],
   /** A select's values, which its labels may not be. */
   optionValues(id: number): string[] {
-    const element = kit.freshElement(id);
+    const element = shared.freshElement(id);
     return element instanceof HTMLSelectElement ? [...element.selectedOptions].map((option) => option.value) : [];
   },
 };

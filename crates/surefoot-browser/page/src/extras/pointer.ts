@@ -1,6 +1,6 @@
 // The pointer by coordinates, and what a drag needs to know of the page.
 import type { Rectangle, Spot } from '../messages.generated';
-import { kit } from './world';
+import { shared } from './world';
 
 /** A person may be using the same window, so a watch that the host forgot expires. */
 const EXPIRY_MS = 15_000;
@@ -10,29 +10,29 @@ let watch: { start?: Event; over?: Event; hasFiles: boolean; expires: number } |
 /** What is at a point, as the control that a press there would work. Null if that is outside the viewport. */
 export function prepareAt(x: number, y: number): Spot | null {
   if (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight) return null;
-  kit.refreshRefs();
-  const hit = kit.elementAt(x, y) ?? kit.pageRoot();
-  const control = kit.closest(hit, (each) => kit.CONTROLS.has(kit.roleOf(each)));
-  const isFrame = kit.roleOf(hit) === 'iframe';
+  shared.refreshRefs();
+  const hit = shared.elementAt(x, y) ?? shared.pageRoot();
+  const control = shared.closest(hit, (each) => shared.CONTROLS.has(shared.roleOf(each)));
+  const isFrame = shared.roleOf(hit) === 'iframe';
   const element = isFrame ? hit : (control ?? hit);
-  const origin = isFrame ? kit.pointThrough(hit, 0, 0) : null;
+  const origin = isFrame ? shared.pointThrough(hit, 0, 0) : null;
   const inner = origin && { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale };
-  const spot = { control: kit.describeControl(element, { x, y }), isControl: !!control, inner };
-  kit.begin(element);
+  const spot = { control: shared.describeControl(element, { x, y }), isControl: !!control, inner };
+  shared.begin(element);
   return spot;
 }
 
 /** The middle of an element, brought into view. Its ref is not checked again, since the drag may have changed it. */
 export function centreOf(id: number): Rectangle {
-  const element = kit.nodeOf(id);
-  if (!(element instanceof Element) || !element.isConnected) throw new kit.Refusal({ problem: 'stale' });
+  const element = shared.nodeOf(id);
+  if (!(element instanceof Element) || !element.isConnected) throw new shared.Refusal({ problem: 'stale' });
   const middle = (): Rectangle => {
     const { left, right, top, bottom } = element.getBoundingClientRect();
     return { x: (left + right) / 2, y: (top + bottom) / 2, width: 0, height: 0 };
   };
   // What is being dragged may lie over it, so being anywhere in the stack is enough.
   const root = element.getRootNode() as Document | ShadowRoot;
-  if (!root.elementsFromPoint(middle().x, middle().y).some((each) => kit.contains(element, each))) {
+  if (!root.elementsFromPoint(middle().x, middle().y).some((each) => shared.contains(element, each))) {
     element.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
   }
   return middle();
@@ -40,7 +40,7 @@ export function centreOf(id: number): Rectangle {
 
 export function boxesOf(ids: number[]): (Rectangle | null)[] {
   return ids.map((id) => {
-    const element = kit.nodeOf(id);
+    const element = shared.nodeOf(id);
     return element instanceof Element ? element.getBoundingClientRect().toJSON() : null;
   });
 }
@@ -63,11 +63,11 @@ function takesDrop(event: Event, hasFiles: boolean): boolean {
 
 export function acceptsDrop(): boolean {
   const over = watch?.over;
-  const element = over && kit.elementAt((over as DragEvent).clientX, (over as DragEvent).clientY);
+  const element = over && shared.elementAt((over as DragEvent).clientX, (over as DragEvent).clientY);
   return !!over && (over.defaultPrevented || !!element?.matches(':read-write, input[type=file]:enabled'));
 }
 
-kit.capture(['dragstart', 'dragover', 'drop'], (event) => {
+shared.capture(['dragstart', 'dragover', 'drop'], (event) => {
   if (!watch || !event.isTrusted || performance.now() > watch.expires) return;
   if (event.type === 'dragstart') watch.start = event;
   if (event.type === 'dragover') watch.over = event;

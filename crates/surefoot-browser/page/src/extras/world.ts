@@ -1,6 +1,6 @@
 // The script that is already in this world.
-import type { kit as Kit } from '../world/kit';
+import type { shared as Shared } from '../world/shared_with_extras';
 
-declare const surefoot: { kit: typeof Kit; methods: object };
+declare const surefoot: { shared: typeof Shared; methods: object };
 
-export const { kit, methods } = surefoot;
+export const { shared, methods } = surefoot;

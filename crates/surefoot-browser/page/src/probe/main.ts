@@ -1,6 +1,6 @@
 // The probe runs in the page's own world, before the page, to see what only that world can: whose timers and
-// requests are running, and which elements have listeners. It changes no behaviour and is trusted with nothing
-// else, since the page can tamper with it.
+// requests are running, and which elements have listeners. It also pauses WebSocket messages and large requests
+// for the host. It is trusted with nothing else, since the page can tamper with it.
 
 import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Signal, TELL } from '../channel';
 import type { PageEffect } from '../messages.generated';

@@ -8,7 +8,7 @@ import { guessName, nameOf } from './name';
 import { hasSimilarSibling } from './record';
 import { maskTimes } from './relative_time';
 import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
-import { sentWith } from './sent';
+import { sentWith } from './sent_fields';
 import { collapse } from './text';
 
 const FIELD =

@@ -39,11 +39,11 @@ export class IdentityReader {
     this.route = currentRoute(isOwnMove);
   }
 
-  /** Only a control that can be acted on, `isStrict`, has a record. */
-  of(element: Element, role: string, name: string, isStrict: boolean, earlier?: Identity | null): Identity {
-    const record = isStrict ? this.records.around(element, role, earlier?.record) : null;
-    const isAlone = isStrict && !record?.isRepeated;
-    const isControl = isStrict && role !== 'heading' && role !== 'img';
+  /** Only a control that can be acted on, `isActionable`, has a record. */
+  of(element: Element, role: string, name: string, isActionable: boolean, earlier?: Identity | null): Identity {
+    const record = isActionable ? this.records.around(element, role, earlier?.record) : null;
+    const isAlone = isActionable && !record?.isRepeated;
+    const isControl = isActionable && role !== 'heading' && role !== 'img';
     return {
       role,
       name,

@@ -15,7 +15,6 @@ import { adoptFrame, frameIds, ownerOf } from './frames';
 import { describeHits } from './hits';
 import { holdSockets, resumeSend } from './host';
 import { hasPointer } from './input_check';
-import { kit } from './kit';
 import { indexLabelsOfLongPage } from './labels';
 import { elementsOf, freshElement, freshNode, locate, Refusal, refreshRefs } from './locate';
 import { boxThrough, measure, revealThrough } from './measure';
@@ -27,6 +26,7 @@ import { roleOf } from './role';
 import { scroll } from './scroll';
 import { secretMethods } from './secret';
 import { isDrawn, loadsSoon, nextFrame } from './settle';
+import { shared } from './shared_with_extras';
 import { snapshot, snapshotOf, takeClosedRootHosts } from './snapshot';
 import { toolMethods, watchForm } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
@@ -158,4 +158,4 @@ async function call(meantFor: number, method: Method, args: unknown[]): Promise<
   return JSON.stringify(await resultOf(meantFor, method, args));
 }
 
-Object.assign(globalThis, { surefoot: { run, call, kit, methods } });
+Object.assign(globalThis, { surefoot: { run, call, shared, methods } });

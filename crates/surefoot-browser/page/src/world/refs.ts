@@ -31,7 +31,7 @@ export interface RefRequest {
   role: string;
   name: string;
   /** It can be acted on, so its name and record are part of what it is. */
-  isStrict: boolean;
+  isActionable: boolean;
   receive: (id: number) => void;
 }
 
@@ -198,10 +198,10 @@ export function assignRefs(requests: RefRequest[], own: OwnAction | null): void 
   const updates: [Binding, Identity][] = [];
   const changed: { request: RefRequest; identity: Identity; binding?: Binding }[] = [];
   for (const request of requests) {
-    const { element, role, name, isStrict } = request;
+    const { element, role, name, isActionable } = request;
     const binding = byNode.get(element);
-    const identity = identities.of(element, role, name, isStrict, binding?.identity);
-    if (binding && (!binding.identity || !isStrict || matches(binding, identity))) {
+    const identity = identities.of(element, role, name, isActionable, binding?.identity);
+    if (binding && (!binding.identity || !isActionable || matches(binding, identity))) {
       updates.push([binding, identity]);
       request.receive(binding.id);
     } else {

@@ -1,9 +1,10 @@
 // Whether two readings of an identity are of the same control. Nothing here touches the DOM.
+
+import { differences, isCounting, isDrifting } from './changing_words';
 import type { Identity } from './identity';
 import type { RecordInfo } from './record';
 import { maskTimes } from './relative_time';
 import { collapse } from './text';
-import { differences, isCounting, isDrifting } from './ticks';
 
 /** What is known of a control besides its identity. */
 export interface Surroundings {

@@ -5,7 +5,7 @@ import { checkedOf, currentValue, FIELD, hasShownLabel, isPassword, kindOf } fro
 import { nameOf } from './name';
 import { isInList, submitIdentity } from './refs';
 import { CHECKABLE, roleOf } from './role';
-import { sentWith } from './sent';
+import { sentWith } from './sent_fields';
 import { collapse } from './text';
 
 const MAX_FIELDS = 300;

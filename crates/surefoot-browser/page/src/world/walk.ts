@@ -290,15 +290,15 @@ class Walker {
     const isBare = !line.name && !line.text && !line.children;
     if (isBare && isControl && !FIELDS.has(role)) line.name = guessName(element);
     if (isClickable) line.states?.push('cursor=pointer');
-    const isStrict = isControl || role === 'heading' || role === 'img';
+    const isActionable = isControl || role === 'heading' || role === 'img';
     const isScroller = line.states?.some((state) => state.startsWith('scrollable'));
-    if (isStrict || isScroller || CONTAINERS.has(role) || element === this.options.subject) {
+    if (isActionable || isScroller || CONTAINERS.has(role) || element === this.options.subject) {
       line.hasRef = true;
       const name = line.name || (isClickable ? clip(collapse(element.textContent), 80) : '');
       const receive = (id: number): void => {
         line.id = id;
       };
-      this.requests.push({ element, role, name, isStrict, receive });
+      this.requests.push({ element, role, name, isActionable, receive });
       if (isControl && scope.inView) this.controlsInView.push([element, box, line]);
     } else if (isBare && !role.endsWith('cell') && !role.endsWith('header')) {
       return;

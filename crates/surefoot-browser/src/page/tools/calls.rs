@@ -70,7 +70,7 @@ impl ToolCalls {
     }
 
     /// Waits until the tool has answered, or nothing but the page's settling or a submit can bring an answer.
-    pub async fn follow(&self, invocation: &Invocation, deadline: Instant) -> Result<()> {
+    pub async fn await_answer(&self, invocation: &Invocation, deadline: Instant) -> Result<()> {
         let Invocation { tool, world, number, .. } = invocation;
         let is_over = || {
             let is_answered = self.calls.read(|calls| calls.get(*number).is_none_or(|call| call.answer.is_some()));

@@ -71,7 +71,7 @@ impl Request {
         let text =
             self.body.text().trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '"').to_lowercase();
         let is_in_frame = self.json.as_array().is_some_and(|frame| frame.iter().any(|part| part == "heartbeat"));
-        self.method == "WS" && (is_in_frame || text.is_empty() || words::is_in(HEARTBEATS, &text))
+        self.is_socket_message() && (is_in_frame || text.is_empty() || words::is_in(HEARTBEATS, &text))
     }
 
     pub(super) fn is_for_telemetry(&self) -> bool {

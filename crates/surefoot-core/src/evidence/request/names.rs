@@ -56,7 +56,7 @@ impl Request {
     }
 
     fn named(&self) -> (Calls, Vec<String>) {
-        let in_message = ["type", "op", "event"].iter().filter(|_| self.method == "WS");
+        let in_message = ["type", "op", "event"].iter().filter(|_| self.is_socket_message());
         let in_message = in_message.filter_map(|name| Some(self.json[name].as_str()?.to_owned()));
         let names = OPERATION_PARAMETERS.iter().filter_map(|name| self.parameter(name));
         (Calls::Parameters, names.chain(in_message).collect())

@@ -14,11 +14,11 @@ use crate::state::tab::Tab;
 const MAX_EVIDENCE_BYTES: usize = 4000;
 
 /// Waits for the tool's answer, and cancels it if the time runs out or the call is cancelled.
-pub async fn follow(cx: &ActionContext<'_>, invocation: &Invocation) -> Result<(), ToolError> {
+pub async fn await_answer(cx: &ActionContext<'_>, invocation: &Invocation) -> Result<(), ToolError> {
     let page = &cx.tab.page;
     let limits = cx.call.limits();
     let deadline = (Instant::now() + limits.navigation).min(limits.deadline);
-    let (code, what) = match cx.call.cancellable(page.tool_calls.follow(invocation, deadline)).await {
+    let (code, what) = match cx.call.cancellable(page.tool_calls.await_answer(invocation, deadline)).await {
         Ok(Ok(()) | Err(Error::Dialog | Error::Closed)) => return Ok(()),
         Ok(Err(Error::Unresponsive)) => {
             (Code::Timeout, "gave no answer in time (--timeout-navigation), and was told to stop")
@@ -36,7 +36,7 @@ pub async fn follow(cx: &ActionContext<'_>, invocation: &Invocation) -> Result<(
 /// After a dialog's answer: lets the tool that raised it finish.
 pub async fn resume(cx: &ActionContext<'_>) -> Result<(), ToolError> {
     for invocation in cx.tab.page.tool_calls.waiting().iter().filter(|held| !held.waits_for_submit()) {
-        follow(cx, invocation).await?;
+        await_answer(cx, invocation).await?;
     }
     Ok(())
 }

@@ -43,7 +43,7 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
         AdminCommand::Settle { id, is_done } => settle::settle(state, runner, caller, &id, is_done).await,
         AdminCommand::BeginAttempt(attempt) => fleet::begin(runner, caller, *attempt).await,
         AdminCommand::FollowAttempt { run, attempt, message } => {
-            fleet::follow(runner, caller, &run, &attempt, message).await
+            fleet::answer_worker(runner, caller, &run, &attempt, message).await
         }
         AdminCommand::ReloadSecrets => {
             services.secrets.load(settings).await;

@@ -39,7 +39,7 @@ pub async fn settle(
     if let Some(obstacle) = obstacle {
         return Err(ToolError::refused(Code::NotAllowed, format!("a{id} {obstacle}.")));
     }
-    // What was done goes on refusing an equal submit, since the agent may not know of it.
+    // A submit that is settled as done still blocks an equal one, since the agent may not know that it happened.
     let (outcome, code, finding, submit_state) = match is_done {
         true => (Outcome::Verified, None, "a person found it done", SubmitState::Uncertain),
         false => (Outcome::Failed, stored.receipt.code, "a person found it not done", SubmitState::Settled),

@@ -55,7 +55,7 @@ pub async fn call(
     call.with_view(&tab, |view| view.tools = tab.page.tools.list());
     let result = broker::perform_in(&call, &TabContext { tab: Arc::clone(&tab), task: None }, &tool, None).await?;
     if result.receipt.id.is_some() {
-        tab.tell(format!("From the console, a person did this in {}: {}", tab.name(), result.receipt.verdict()));
+        tab.tell(format!("From the console, a person did this in {}: {}", tab.name(), result.receipt.headline()));
     }
     let pending = std::mem::take(&mut *caller.pending_acks.lock());
     for ack in &pending {

@@ -69,10 +69,19 @@ impl Console {
                 };
                 Answer::Enable(self.in_project(&project, enable).await?)
             }
-            Request::TakeOver { tab } => Answer::TakeOver(services.takeovers.take(self.tab(&tab).await?).await),
+            Request::TakeOver { tab } => {
+                services.takeovers.take(self.tab(&tab).await?).await;
+                Answer::TakeOver(())
+            }
             Request::Input { tab, inputs } => Answer::Input(takeover::relay(&*self.tab(&tab).await?, &inputs).await?),
-            Request::HandBack { tab } => Answer::HandBack(services.takeovers.hand_back(&self.tab(&tab).await?).await),
-            Request::Decline { tab } => Answer::Decline(takeover::decline(&*self.tab(&tab).await?)),
+            Request::HandBack { tab } => {
+                services.takeovers.hand_back(&self.tab(&tab).await?).await;
+                Answer::HandBack(())
+            }
+            Request::Decline { tab } => {
+                takeover::decline(&*self.tab(&tab).await?);
+                Answer::Decline(())
+            }
             Request::StopRun { project, id } => {
                 let stop = async |caller: &Caller<'_>| {
                     let stopped = host_tools::run::stop(&state.tasks, runner, caller, &id).await;
@@ -128,7 +137,7 @@ impl Console {
         let settings = self.settings_of(project);
         let result = work(&Caller::new(&settings, &self.session, CancellationToken::new())).await?;
         let reply = self.host.reply(result, &settings);
-        Ok(ConsoleReply { details: reply.after_verdict().to_vec(), receipt: reply.receipt })
+        Ok(ConsoleReply { details: reply.after_headline().to_vec(), receipt: reply.receipt })
     }
 
     async fn program_changes(&self) -> Result<Vec<ProgramChange>, ToolError> {

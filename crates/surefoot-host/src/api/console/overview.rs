@@ -22,7 +22,7 @@ pub async fn of(Host { state, services, runner, .. }: &Host, is_in_view: bool) -
     }
     let stored = state.journal.with(|journal| {
         // A fleet's row is settled in the fleet.
-        let runs = journal.uncertain_runs(fleet::MARK, MAX_UNCERTAIN)?;
+        let runs = journal.uncertain_runs(fleet::ATTEMPT_HASH_PREFIX, MAX_UNCERTAIN)?;
         Ok((journal.uncertain_actions(MAX_UNCERTAIN)?, runs, journal.last_action_id()?))
     });
     // Approving and taking over need no journal.
@@ -91,7 +91,9 @@ async fn describe_tab(tasks: &Tasks, tab: &Tab, is_in_view: bool) -> TabInfo {
         is_taken: tab.takeover().is_some(),
         is_watched: tab.page.screen.is_watched(),
         has_crashed: status.has_crashed,
-        dialog: status.dialog.map(|dialog| DialogInfo { message: shown(&dialog.message, 2000), kind: dialog.kind }),
+        dialog: status
+            .dialog
+            .map(|dialog| DialogInfo { message: shown(&dialog.message, 2000), kind: dialog.kind.name().into() }),
         takeover_request: request.map(|request| TakeoverRequestInfo { reason: request.reason.clone(), at: request.at }),
     }
 }

@@ -164,7 +164,7 @@ async fn task_status(state: &State, run: RunRow, budget: usize) -> Result<ToolRe
         result.note(line);
     }
     if let Some(receipt) = &run.receipt {
-        result.note(receipt.verdict());
+        result.note(receipt.headline());
     }
     result.receipt.task = Some(format!("r{id}"));
     result.receipt.evidence.run = Some(RunOrTask::Task(summary(&run)));

@@ -25,15 +25,15 @@ pub async fn before_step(run: &Run, step: &Step, request: Option<&ToolCall>) -> 
     let approvals = &run.runner.services.approvals;
     let what = format!("r{} {} {:?}", run.id, step.label, request.map(|request| &request.arguments));
     loop {
-        let (question, basis) = preview::when_ready(run, step, request).await?;
+        let (question, page) = preview::when_ready(run, step, request).await?;
         let caller = run.caller();
         let context = run.tabs.page().map(|tab| TabContext { tab, task: Some(Arc::clone(&run.task)) });
         let Approval::Pending(pending) =
-            approvals.consult(&caller, context.as_ref(), &what, basis, async |_| question).await?
+            approvals.consult(&caller, context.as_ref(), &what, page, async |_| question).await?
         else {
             return Ok(true);
         };
-        if approvals.wait(&caller, &pending.asked, pending.is_again).await? == Answer::Denied {
+        if approvals.wait(&caller, &pending.asked, pending.was_asked_before).await? == Answer::Denied {
             return Err(approvals::denial());
         }
     }

@@ -20,13 +20,13 @@ pub struct Drift {
     pub step: Step,
     pub request: ToolCall,
     /// The digest that the step's result is stored under.
-    pub asked: String,
+    pub step_digest: String,
     /// Points at the target that named nothing, or more than one thing.
     pub lost: Option<String>,
 }
 
 /// Notes whether a step failed for want of its control, and then calls the error drift.
-pub async fn notice(run: &Run, step: &Step, asked: &str, error: ToolError) -> ToolError {
+pub async fn notice(run: &Run, step: &Step, step_digest: &str, error: ToolError) -> ToolError {
     let is_missing = matches!(error.code, Code::NotFound | Code::Ambiguous) && !run.has_uncertain_commit();
     let Some((request, tab)) = step.request.clone().zip(run.tabs.current()).filter(|_| is_missing) else {
         return error;
@@ -44,7 +44,8 @@ pub async fn notice(run: &Run, step: &Step, asked: &str, error: ToolError) -> To
         details = others_of_role(&snapshot.nodes, target.unwrap_or_default(), &error.details, &tab.encoder());
         details.extend(form_errors(&snapshot.nodes, &tab.encoder()));
     }
-    run.repairs.lock().last_drift = Some(Drift { step: step.clone(), request, asked: asked.to_owned(), lost });
+    run.repairs.lock().last_drift =
+        Some(Drift { step: step.clone(), request, step_digest: step_digest.to_owned(), lost });
     ToolError { code: Code::Drift, ..error }.with_details(details)
 }
 
@@ -59,7 +60,7 @@ pub async fn lost_target<'a>(tab: &Tab, request: &'a ToolCall) -> Option<(String
     None
 }
 
-/// A new name may have nothing of the old one, so the candidates that come near, in `listed`, are not enough.
+/// The other controls with the target's role, since a renamed one may not resemble the near matches in `listed`.
 fn others_of_role(page: &[Node], target: &str, listed: &[String], encoder: &Encoder) -> Vec<String> {
     let Ok(Target::Query(Locator::Role { role, .. })) = Target::parse(target) else { return Vec::new() };
     let main = page.iter().flat_map(Node::walk).filter(|node| matches!(node.role.as_str(), "main" | "dialog"));

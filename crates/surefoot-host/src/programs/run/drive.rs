@@ -6,15 +6,17 @@ use std::sync::atomic::Ordering;
 
 use futures_util::FutureExt;
 use serde_json::Value;
+use surefoot_browser::DialogKind;
 use surefoot_core::condition::Variables;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Body;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::status::RunStatus;
+use surefoot_core::tool_schema::Violation;
 use surefoot_journal::Release;
 
-use super::{Run, at, evaluate, fleet, gate, interpret, repair};
+use super::{Run, evaluate, fleet, gate, interpret, repair, with_step_label};
 use crate::support::clock;
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
@@ -58,27 +60,30 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, ToolError> {
     if let Some(uncertain) = uncertain
         && !gate::ask_confirm(run).await
     {
-        return Err(at(&uncertain.commit.step, ToolError::uncertain(Code::WriteUnknown, "confirm does not hold yet.")));
+        return Err(with_step_label(
+            &uncertain.commit.step,
+            ToolError::uncertain(Code::WriteUnknown, "confirm does not hold yet."),
+        ));
     }
     let mut result = match &program.body {
         _ if begin == Begin::AtSuccess => Ok(Value::Null),
         Body::Steps { steps, .. } => interpret::steps(run, steps).await.map(|()| Value::Null),
         Body::Python(_) => super::python::drive(run).await,
     }?;
-    if let Some(halt) = run.log.lock().halted_by() {
-        return Err(halt);
+    if let Some(error) = run.log.lock().aborted_by() {
+        return Err(error);
     }
     check_success(run).await?;
     if let Body::Steps { returns: Some(returns), .. } = &program.body {
-        result = evaluate::fill_result(run, returns).await.map_err(|error| at("returns", error))?;
+        result = evaluate::fill_result(run, returns).await.map_err(|error| with_step_label("returns", error))?;
     }
-    let unfit = |problems: Vec<String>| {
-        let lines = problems.iter().map(|problem| format!("- {}", run.encoder().inline(problem)));
+    let unfit = |problems: Vec<Violation>| {
+        let lines = problems.iter().map(|problem| format!("- {}", run.encoder().inline(&problem.message)));
         ToolError::failed(Code::InvalidResult, "its steps were done, but its result does not fit its schema.")
             .with_details(lines)
     };
     if result.to_string().len() > MAX_RESULT_BYTES {
-        return Err(unfit(vec![format!("it is over {} MiB", MAX_RESULT_BYTES >> 20)]));
+        return Err(unfit(vec![Violation::of_whole(format!("it is over {} MiB", MAX_RESULT_BYTES >> 20))]));
     }
     program.check_result(&result).map_err(unfit)?;
     Ok(run.redacted(&result))
@@ -88,9 +93,9 @@ pub async fn check_success(run: &Run) -> Result<(), ToolError> {
     let program = &run.loaded.program;
     let Some(success) = &program.success else { return check_without_success(run).await };
     let found = evaluate::await_holding(run, success, &run.variables(&Variables::new()), &program.first_origin()).await;
-    // That no error is shown says nothing when no page is.
+    // If the page is gone, `success` counts only if it holds and has asked the site.
     if found.has_missed_page && !(found.holds() && found.has_asked_site()) {
-        return Err(at("success", evaluate::lost_page(run)));
+        return Err(with_step_label("success", evaluate::lost_page(run)));
     }
     found.require(Code::ExpectFailed, "success", &run.encoder())?;
     run.evidence.lock().details = Some(found.lines(&Encoder::default()));
@@ -100,7 +105,7 @@ pub async fn check_success(run: &Run) -> Result<(), ToolError> {
 /// With no condition, a run still must not end on a question, nor with the site denying its last commit.
 async fn check_without_success(run: &Run) -> Result<(), ToolError> {
     if let Some(dialog) =
-        run.tabs.current().and_then(|tab| tab.page.status().dialog).filter(|dialog| dialog.kind != "alert")
+        run.tabs.current().and_then(|tab| tab.page.status().dialog).filter(|dialog| dialog.kind != DialogKind::Alert)
     {
         let question = run.encoder().quote(&clip(&dialog.message, 300));
         let message = format!("its steps ended with the dialog {question} unanswered. Add a handle_dialog step.");

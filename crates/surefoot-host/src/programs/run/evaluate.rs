@@ -187,14 +187,14 @@ pub(super) async fn await_holding(run: &Run, condition: &Condition, variables: &
 
 pub(super) fn lost_page(run: &Run) -> ToolError {
     if let Some(dialog) = run.tabs.current().and_then(|tab| tab.page.status().dialog) {
-        let kind = run.encoder().inline(&dialog.kind);
+        let kind = dialog.kind.name();
         return ToolError::refused(Code::DialogOpen, format!("a dialog is open ({kind}). Add a handle_dialog step."));
     }
     if run.commits.lock().progress.commits.is_empty() {
         return no_page();
     }
     let message = "committed, the rest not done: this needs the page as the commit left it, and that is gone.";
-    run.log.lock().halt(ToolError::failed(Code::RestNotDone, message))
+    run.log.lock().abort(ToolError::failed(Code::RestNotDone, message))
 }
 
 fn undecided(run: &Run, expression: &Expression, cause: &str) -> ToolError {
@@ -214,7 +214,7 @@ async fn find_in_run(run: &Run, expression: &Expression, variables: &Variables, 
     }
     let found = find(expression, variables, PageAccess::SiteOnly(None), None).await;
     let Some(path) = &found.wanted_path else { return found };
-    match perform::reach(run, origin, path).await {
+    match perform::tab_on_origin(run, origin, path).await {
         Ok(tab) => find(expression, variables, PageAccess::SiteOnly(Some(&tab)), None).await,
         Err(error) => Evaluated { value: Err(error.message), ..found },
     }

@@ -21,8 +21,8 @@ use crate::state::caller::{Caller, run_stopped};
 use crate::support::clock;
 
 /// Starts such a run's `input_hash`, which a digest never does.
-pub const MARK: &str = "fleet:";
-/// It leaves a step's call the time to send the commit and see what came of it.
+pub const ATTEMPT_HASH_PREFIX: &str = "fleet:";
+/// How long a commit waits for its grant. The rest of the call's time is for sending it and reading the result.
 const GRANT_WAIT: Duration = Duration::from_secs(20);
 /// A worker asks about its run at least once in a call's time. After this, it is gone.
 const WORKER_TIMEOUT: Duration = Duration::from_secs(90);
@@ -40,7 +40,7 @@ pub struct Claims {
 }
 
 pub fn is_attempt(spec: &RunSpec) -> bool {
-    spec.input_hash.starts_with(MARK)
+    spec.input_hash.starts_with(ATTEMPT_HASH_PREFIX)
 }
 
 pub fn refuse_attempt(spec: &RunSpec, id: u64) -> Result<(), ToolError> {
@@ -69,7 +69,7 @@ pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) 
     }
     let input = start::accepted(&loaded.program, input)?;
     let stored_input = loaded.program.redact_input(&input).0.into();
-    let input_hash = format!("{MARK}{attempt}");
+    let input_hash = format!("{ATTEMPT_HASH_PREFIX}{attempt}");
     let spec = RunSpec { program: name, key: None, input: stored_input, input_hash, is_dry };
     let profile =
         runner.state.profiles.get(loaded.program.profile.as_deref(), caller.settings, caller.session)?.name.clone();
@@ -115,7 +115,7 @@ async fn stop_if_left(run: Arc<Run>) {
 }
 
 /// Takes the worker's message, and answers once the run has something for the worker, or the call's time is over.
-pub async fn follow(
+pub async fn answer_worker(
     runner: &Runner,
     caller: &Caller<'_>,
     id: &str,
@@ -124,7 +124,7 @@ pub async fn follow(
 ) -> Result<ToolResult, ToolError> {
     let known = report::find(runner, caller, id).await?;
     // A journal that was replaced gives its numbers out again.
-    if known.spec.input_hash.strip_prefix(MARK) != Some(attempt) {
+    if known.spec.input_hash.strip_prefix(ATTEMPT_HASH_PREFIX) != Some(attempt) {
         return Err(ToolError::refused(Code::NotFound, format!("run {id} is no longer that attempt.")));
     }
     if let Some(run) = runner.live(known.row.id)
@@ -208,5 +208,5 @@ pub(super) async fn claim(run: &Run, next: &StepResult) -> Result<(), ToolError>
         answer = answered => answer.unwrap_or_else(|_| Err("its claim was dropped".into())).map_err(|why| unclaimed(&why)),
     };
     claims.open.send_replace(None);
-    granted.map(|()| *claims.shared.lock() = shared).map_err(|error| run.log.lock().halt(error))
+    granted.map(|()| *claims.shared.lock() = shared).map_err(|error| run.log.lock().abort(error))
 }

@@ -27,7 +27,7 @@ pub struct StepGate {
     pub rules: StepRules,
     run: Arc<Run>,
     /// The digest that the step's result is stored under.
-    asked: String,
+    step_digest: String,
     is_admitted: AtomicBool,
 }
 
@@ -40,7 +40,7 @@ pub struct Checks {
 }
 
 impl StepGate {
-    pub fn new(run: &Arc<Run>, step: Step, asked: &str) -> Self {
+    pub fn new(run: &Arc<Run>, step: Step, step_digest: &str) -> Self {
         let rules = StepRules {
             commit: step.commit,
             needs_approval: step.approve.is_some(),
@@ -48,7 +48,13 @@ impl StepGate {
             is_known_new: run.spec.key.is_some() || !run.may_lose_reply,
             ..StepRules::default()
         };
-        Self { step, rules, run: Arc::clone(run), asked: asked.to_owned(), is_admitted: AtomicBool::new(false) }
+        Self {
+            step,
+            rules,
+            run: Arc::clone(run),
+            step_digest: step_digest.to_owned(),
+            is_admitted: AtomicBool::new(false),
+        }
     }
 
     pub fn is_admitted(&self) -> bool {
@@ -74,7 +80,7 @@ impl StepGate {
         let tab = match run.tabs.page() {
             Some(tab) => tab,
             None if guard.is_none() && step.confirm.is_none() => run.tabs.current().ok_or_else(evaluate::no_page)?,
-            None => perform::reach(run, &run.loaded.program.first_origin(), "/").await?,
+            None => perform::tab_on_origin(run, &run.loaded.program.first_origin(), "/").await?,
         };
         self.admit(&tab, request, guard).await
     }
@@ -105,14 +111,14 @@ impl StepGate {
         }
         {
             let mut commits = run.commits.lock();
-            let commit = Commit { position: position, step: step.label.clone(), is_presumed: step.commit.is_none() };
+            let commit = Commit { position, step: step.label.clone(), is_presumed: step.commit.is_none() };
             commits.progress.uncertain = Some(UncertainCommit { commit, confirm: confirm.clone() });
             // The checks of a dialog's own step are kept; otherwise its OK continues this commit.
             if !matches!(step.before_dialog, Some(Some(_))) {
                 commits.last_checks = Some(Checks { position, confirm });
             }
         }
-        let next = StepResult { asked: self.asked.clone(), value: Value::Null, failure: None };
+        let next = StepResult { asked: self.step_digest.clone(), value: Value::Null, failure: None };
         let stored = async {
             fleet::claim(run, &next).await?;
             store_progress(run, Some(next)).await

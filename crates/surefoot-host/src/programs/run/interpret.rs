@@ -9,7 +9,7 @@ use surefoot_core::program::{self, Template};
 use surefoot_core::secret::in_marker;
 use surefoot_core::tool::{StepRole, ToolCall};
 
-use super::{Run, Step, at, evaluate, perform};
+use super::{Run, Step, evaluate, perform, with_step_label};
 
 const MAX_ITEMS: usize = 1000;
 
@@ -54,19 +54,22 @@ fn check_secrets(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolErro
     {
         if let Some(name) = step.arguments.fixed_texts().into_iter().filter_map(in_marker).find(|name| !is_set(name)) {
             let message = format!("there is no secret {name}. A person sets it with `surefoot secret set {name}`.");
-            return Err(at(&label_of(index, step), ToolError::refused(Code::NotFound, message)));
+            return Err(with_step_label(&label_of(index, step), ToolError::refused(Code::NotFound, message)));
         }
     }
     Ok(())
 }
 
 async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Template) -> Result<Value, ToolError> {
-    let items = match evaluate::fill(run, list, &Variables::new()).await.map_err(|error| at(&step.label, error))? {
+    let items = match evaluate::fill(run, list, &Variables::new())
+        .await
+        .map_err(|error| with_step_label(&step.label, error))?
+    {
         Value::Array(items) if items.len() <= MAX_ITEMS => items,
         Value::Null => Vec::new(),
         _ => {
             let message = format!("for_each takes a list of at most {MAX_ITEMS} items.");
-            return Err(at(&step.label, ToolError::failed(Code::InvalidInput, message)));
+            return Err(with_step_label(&step.label, ToolError::failed(Code::InvalidInput, message)));
         }
     };
     let mut values = Vec::new();
@@ -81,7 +84,7 @@ async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Templa
 /// A step that is skipped gives null.
 async fn once(run: &Arc<Run>, written: &program::Step, step: Step) -> Result<Value, ToolError> {
     let label = step.label.clone();
-    match fill(run, written, step).await.map_err(|error| at(&label, error))? {
+    match fill(run, written, step).await.map_err(|error| with_step_label(&label, error))? {
         Some(step) => Ok(perform::step(run, step).await?.value),
         None => Ok(Value::Null),
     }

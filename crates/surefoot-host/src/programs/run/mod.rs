@@ -173,7 +173,7 @@ impl Run {
     fn replay(&self, asked: &str) -> Result<Option<Value>, ToolError> {
         let mut log = self.log.lock();
         if self.cancel.is_cancelled() {
-            return Err(log.halt(run_stopped()));
+            return Err(log.abort(run_stopped()));
         }
         log.replay(asked)
     }
@@ -184,6 +184,6 @@ impl Run {
 }
 
 /// Starts an error's message with the step that it is about.
-fn at(label: &str, error: ToolError) -> ToolError {
+fn with_step_label(label: &str, error: ToolError) -> ToolError {
     ToolError { message: format!("{label}: {}", error.message), ..error }
 }

@@ -19,7 +19,7 @@ use tokio::time::Instant;
 use super::gate::{self, StepGate};
 use super::run_tabs::{self, RunTabs};
 use super::runner::Runner;
-use super::{Run, Step, StepOutput, ask, at, drift, evaluate, repair};
+use super::{Run, Step, StepOutput, ask, drift, evaluate, repair, with_step_label};
 use crate::action::call::Call;
 use crate::action::{show, tab_choice};
 use crate::reply::Reply;
@@ -35,14 +35,14 @@ const MAX_DETAILS: usize = 12;
 
 const DOWNLOAD_RECHECK: Duration = Duration::from_millis(20);
 
-/// After an error the driver may go on, unless the run has been halted: then every step gives that error.
+/// After an error the driver may go on, unless the run has been aborted: then every step gives that error.
 pub async fn step(run: &Arc<Run>, mut step: Step) -> Result<StepOutput, ToolError> {
     let asked = step
         .request
         .as_ref()
         .map(|request| format!("{} {}", request.definition.name, Value::from(request.arguments.clone())));
     let asked = run.digest(&asked.unwrap_or_default());
-    let output = match run.replay(&asked).map_err(|error| at(&step.label, error))? {
+    let output = match run.replay(&asked).map_err(|error| with_step_label(&step.label, error))? {
         Some(value) => StepOutput { value, receipt: None },
         None => {
             repair::adjust(run, &mut step);
@@ -62,7 +62,7 @@ fn set_value(run: &Run, step: &Step, value: &Value) {
 async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<StepOutput, ToolError> {
     let mut gate = StepGate::new(run, step.clone(), &asked);
     let output = match Box::pin(perform_now(run, step, &mut gate)).await {
-        Err(error) => Err(at(&step.label, drift::notice(run, step, &asked, error).await)),
+        Err(error) => Err(with_step_label(&step.label, drift::notice(run, step, &asked, error).await)),
         output => output,
     };
     {
@@ -79,7 +79,7 @@ async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<S
         if run.has_uncertain_commit()
             || matches!(error.code, Code::DryRun | Code::Denied | Code::Cancelled | Code::RestNotDone)
         {
-            run.log.lock().halt_with(error.clone());
+            run.log.lock().abort_with(error.clone());
         }
     }
     output
@@ -92,7 +92,8 @@ async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result
         return evaluate::check_expectation(run, step).await.map(|()| StepOutput::default());
     };
     find_tab(run, &request).await?;
-    // The broker knows more, such as that an error page was expected. It cannot know the step's own value.
+    // The broker checks `expect` where it can, since it can accept an expected error page. A read, or a step with an
+    // `id`, is checked here.
     let is_checked_by_broker = !request.definition.is_read_only() && step.id.is_none();
     gate.rules.expect =
         step.expect.as_ref().filter(|_| is_checked_by_broker).map(|expect| expect.with(run.variables(&step.locals)));
@@ -103,9 +104,9 @@ async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result
     if request.behavior.opens_page {
         run.tabs.set_on_page(true);
     }
-    let effect = result.effect;
+
+    conclude(run, step, &result).await?;
     let mut reply = Reply::of(result);
-    conclude(run, step, &reply, effect).await?;
     await_download(run, &mut reply.receipt).await?;
     let value = value_of(&request, &reply)?;
     if !is_checked_by_broker {
@@ -188,14 +189,16 @@ async fn call_when_ready(run: &Run, request: &ToolCall, gate: &StepGate) -> Tool
 }
 
 /// Decides what became of the step's commit. A write whose answer was lost is no error once the site confirms it.
-async fn conclude(run: &Run, step: &Step, reply: &Reply, effect: Effect) -> Result<(), ToolError> {
+async fn conclude(run: &Run, step: &Step, result: &ToolResult) -> Result<(), ToolError> {
+    let effect = result.effect;
     run.commits.lock().progress.conclude(effect);
-    let Receipt { outcome, code, summary, .. } = &reply.receipt;
+    let Receipt { outcome, code, summary, .. } = &result.receipt;
     if effect == Effect::Unknown && gate::ask_confirm(run).await && *outcome == Outcome::Uncertain {
         return evaluate::check_expectation(run, step).await;
     }
     let Some(code) = code.filter(|_| outcome.is_error()) else { return Ok(()) };
-    let details = reply.after_verdict().iter().flat_map(|part| part.lines()).take(MAX_DETAILS);
+    let output: Vec<String> = result.output.iter().map(ToString::to_string).collect();
+    let details = output.iter().flat_map(|part| part.lines()).take(MAX_DETAILS);
     Err(ToolError { outcome: *outcome, ..ToolError::failed(code, summary) }
         .with_details(details.map(|line| clip(line, 600).into_owned())))
 }
@@ -273,7 +276,7 @@ async fn open_tab(run: &Run, navigation: &ToolCall) -> Result<Arc<Tab>, ToolErro
 }
 
 /// A tab from which `origin` can be asked with the profile's cookies. It gives up the run's page.
-pub async fn reach(run: &Run, origin: &str, path: &str) -> Result<Arc<Tab>, ToolError> {
+pub async fn tab_on_origin(run: &Run, origin: &str, path: &str) -> Result<Arc<Tab>, ToolError> {
     let is_there = |tab: &Arc<Tab>| {
         let status = tab.page.status();
         let is_usable = status.load_error.is_none() && !status.is_loading && tab.page.check().is_ok();

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::evaluate::{self, PageAccess};
 use super::{Run, Step};
-use crate::services::approvals::basis::{self, BasisScope, PageBasis};
+use crate::services::approvals::page_state::{self, PageState, PageStateScope};
 use crate::services::targets;
 use crate::state::tab::Tab;
 
@@ -20,14 +20,14 @@ pub async fn when_ready(
     run: &Run,
     step: &Step,
     request: Option<&ToolCall>,
-) -> Result<(Question, PageBasis), ToolError> {
+) -> Result<(Question, PageState), ToolError> {
     let Some(tab) = run.tabs.page() else {
         if request.is_some_and(|request| !request.behavior.opens_page) {
             return Err(evaluate::lost_page(run));
         }
         let mut question = Question { profile: run.tabs.profile.name.clone(), ..Question::default() };
         annotate(run, &mut question, None, step).await;
-        return Ok((Question { action: action(run, request), ..question }, PageBasis::default()));
+        return Ok((Question { action: action(run, request), ..question }, PageState::default()));
     };
     let until = Instant::now() + run.caller().limits().action;
     loop {
@@ -77,16 +77,16 @@ async fn preview(
     tab: &Tab,
     request: Option<&ToolCall>,
     step: &Step,
-) -> Result<(Question, PageBasis), ToolError> {
+) -> Result<(Question, PageState), ToolError> {
     let target = request.and_then(|request| request.arguments.get("target")?.as_str());
-    let basis = PageBasis::read(tab, BasisScope::Fields(targets::resolve_optional(tab, target).await?)).await;
-    let mut question = basis::question_about(tab, &basis).await;
+    let page = PageState::read(tab, PageStateScope::Fields(targets::resolve_optional(tab, target).await?)).await;
+    let mut question = page_state::question_about(tab, &page).await;
     question.action = action(run, request);
     if let Some(dialog) = tab.page.status().dialog {
         question.action += &format!(" to {}", tab.encoder().quote(&clip(&dialog.message, MAX_VALUE_BYTES)));
     }
     annotate(run, &mut question, Some(tab), step).await;
-    Ok((question, basis))
+    Ok((question, page))
 }
 
 fn action(run: &Run, request: Option<&ToolCall>) -> String {

@@ -117,7 +117,7 @@ impl SubmitGate for RepairGate {
 
 /// The gate for an agent who carries on. `None` if the run that has failed cannot be handed to one.
 pub(super) fn prepare(run: &Arc<Run>) -> Option<Arc<dyn SubmitGate>> {
-    let Drift { step, request, asked, .. } = run.repairs.lock().last_drift.clone()?;
+    let Drift { step, request, step_digest, .. } = run.repairs.lock().last_drift.clone()?;
     // An agent must not be able to do in a run's name what a person has to approve.
     if run.spec.is_dry || step.approve.is_some() || request.definition.is_read_only() {
         return None;
@@ -128,7 +128,7 @@ pub(super) fn prepare(run: &Arc<Run>) -> Option<Arc<dyn SubmitGate>> {
     let by_hand = Step { commit: step.commit.filter(|commit| *commit), before_dialog: None, ..step };
     Some(Arc::new(RepairGate {
         run: Arc::clone(run),
-        inner: StepGate::new(run, by_hand, &asked),
+        inner: StepGate::new(run, by_hand, &step_digest),
         may_commit,
         is_guard_waived: AtomicBool::new(!may_commit),
     }))

@@ -121,7 +121,7 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     receipt.evidence.step = None;
     let details = receipt.evidence.details.take().unwrap_or_default();
 
-    let mut result = ToolResult { has_verdict: false, ..ToolResult::of(receipt) };
+    let mut result = ToolResult { has_headline: false, ..ToolResult::of(receipt) };
     result.print(result.receipt.summary.clone());
     for line in details {
         result.print(line);

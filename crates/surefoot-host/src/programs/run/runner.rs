@@ -15,7 +15,7 @@ use crate::programs::store::ProgramStore;
 use crate::services::Services;
 use crate::state::State;
 use crate::state::gate::SubmitGate;
-use crate::state::task::Driver;
+use crate::state::task::Actor;
 
 /// How long runs get to record what they had sent when the host stops.
 const STOPPING_TIME: Duration = Duration::from_secs(3);
@@ -104,7 +104,7 @@ impl Runner {
         if let Some(oldest) = oldest {
             self.release(&oldest, false);
         }
-        run.task.set_driver(Driver::Repair(gate));
+        run.task.set_actor(Actor::Repair(gate));
         run.task.begin_recording();
         self.live.lock().remove(&run.id);
         self.parked.lock().push_back(Arc::clone(run));
@@ -114,7 +114,7 @@ impl Runner {
     /// Takes a parked run away from agents. False if it was not parked.
     pub(super) fn unpark(&self, run: &Run) -> bool {
         self.parked.lock().retain(|other| other.id != run.id);
-        run.task.set_driver(Driver::Run(run.session.id));
+        run.task.set_actor(Actor::Run(run.session.id));
         run.state.apply(RunEvent::Resume)
     }
 
@@ -126,7 +126,7 @@ impl Runner {
     /// The run's last step: it gives up its tabs and its task.
     pub(super) fn release(&self, run: &Run, has_succeeded: bool) {
         self.left_tabs.take_from(&run.tabs, has_succeeded);
-        run.task.set_driver(Driver::Run(run.session.id));
+        run.task.set_actor(Actor::Run(run.session.id));
         self.state.tasks.remove(run.id);
         self.live.lock().remove(&run.id);
         self.parked.lock().retain(|other| other.id != run.id);

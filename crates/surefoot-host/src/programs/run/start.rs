@@ -85,7 +85,7 @@ pub async fn dry_run(
 
 pub(super) fn accepted(program: &Program, input: Input) -> Result<Input, ToolError> {
     program.accept(input).map_err(|problems| {
-        let lines = problems.iter().map(|problem| format!("- {}", Encoder::default().inline(problem)));
+        let lines = problems.iter().map(|problem| format!("- {}", Encoder::default().inline(&problem.message)));
         ToolError::refused(
             Code::InvalidInput,
             format!("the input does not fit {}.", discover::line(program).trim_end_matches('.')),
@@ -104,7 +104,7 @@ async fn begin(
 ) -> Result<u64, ToolError> {
     let program = &loaded.program;
     let input = accepted(program, given.clone())?;
-    // Of what was given, so that a changed default does not turn a key away.
+    // The input is hashed without its defaults, so that a changed default does not make the key conflict.
     let mut given: Value =
         program.without_passwords(&given).into_iter().filter(|(_, value)| !value.is_null()).collect();
     given.sort_all_objects();

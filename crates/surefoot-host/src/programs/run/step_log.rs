@@ -17,7 +17,7 @@ pub struct StepLog {
     pub values: Map<String, Value>,
     pub current_label: Option<String>,
     /// Once set, every step gets it, so a driver cannot go on past an uncertain commit, a denial or the end of a dry run.
-    halted_by: Option<ToolError>,
+    aborted_by: Option<ToolError>,
 }
 
 impl StepLog {
@@ -30,26 +30,26 @@ impl StepLog {
         &self.results
     }
 
-    pub fn halted_by(&self) -> Option<ToolError> {
-        self.halted_by.clone()
+    pub fn aborted_by(&self) -> Option<ToolError> {
+        self.aborted_by.clone()
     }
 
     /// Gives the error that every later step gets, which is the first such.
-    pub fn halt(&mut self, error: ToolError) -> ToolError {
-        self.halted_by.get_or_insert(error).clone()
+    pub fn abort(&mut self, error: ToolError) -> ToolError {
+        self.aborted_by.get_or_insert(error).clone()
     }
 
-    /// As [`StepLog::halt`], but in place of any earlier error.
-    pub fn halt_with(&mut self, error: ToolError) {
-        self.halted_by = Some(error);
+    /// As [`StepLog::abort`], but in place of any earlier error.
+    pub fn abort_with(&mut self, error: ToolError) {
+        self.aborted_by = Some(error);
     }
 
     /// `None` if what is `asked` is to be done now.
     pub fn replay(&mut self, asked: &str) -> Result<Option<Value>, ToolError> {
         if self.results.len() >= MAX_RESULTS {
-            self.halt(ToolError::failed(Code::NotAllowed, format!("a run has at most {MAX_RESULTS} steps.")));
+            self.abort(ToolError::failed(Code::NotAllowed, format!("a run has at most {MAX_RESULTS} steps.")));
         }
-        if let Some(error) = self.halted_by() {
+        if let Some(error) = self.aborted_by() {
             return Err(error);
         }
         let Some(stored) = self.results.get(self.replayed).cloned() else { return Ok(None) };
@@ -57,7 +57,7 @@ impl StepLog {
         if stored.asked != asked {
             let message =
                 "committed, the rest not done: the program no longer asks for what it did before that commit.";
-            return Err(self.halt(ToolError::failed(Code::RestNotDone, message)));
+            return Err(self.abort(ToolError::failed(Code::RestNotDone, message)));
         }
         match stored.failure {
             Some(StepFailure { code, message }) => Err(ToolError::failed(code, message)),
@@ -80,7 +80,7 @@ impl StepLog {
     /// For a driver that starts again from the first step.
     pub fn rewind(&mut self) {
         self.replayed = 0;
-        self.halted_by = None;
+        self.aborted_by = None;
     }
 }
 
@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn a_program_that_goes_another_way_is_halted() {
+    fn a_program_that_goes_another_way_is_aborted() {
         let mut log = rewound();
         assert_eq!(log.replay("x").unwrap_err().code, Code::RestNotDone);
         assert_eq!(log.replay("b").unwrap_err().code, Code::RestNotDone);

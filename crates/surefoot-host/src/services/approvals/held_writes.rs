@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use surefoot_browser::{HeldWrite, WriteGate};
+use surefoot_browser::{HeldWrite, WriteApprover};
 use surefoot_core::approval::{Level, Policy, Question, fields_of_body};
 use surefoot_core::credentials::redact_fields;
 use surefoot_core::encode::clip;
@@ -12,7 +12,7 @@ use surefoot_core::evidence::request::Request;
 use surefoot_core::receipt::Write;
 
 use super::questions::{Answer, PendingQuestion, Subject};
-use super::{Approvals, allowed, basis};
+use super::{Approvals, allowed, page_state};
 use crate::result::wording;
 use crate::services::halt::Halt;
 use crate::state::State;
@@ -27,7 +27,7 @@ use crate::state::task::Task;
 /// A page's own time limit usually comes sooner.
 const WRITE_LASTS: Duration = Duration::from_secs(300);
 
-pub struct HeldWrites {
+pub struct WriteApprovals {
     approvals: Arc<Approvals>,
     halt: Arc<Halt>,
     tabs: Arc<Tabs>,
@@ -36,8 +36,8 @@ pub struct HeldWrites {
 }
 
 /// Serves a tab and its popups, for whoever has the lease. The page owns it, so it holds its owners weakly.
-struct TabWriteGate {
-    held_writes: Weak<HeldWrites>,
+struct TabWriteApprover {
+    held_writes: Weak<WriteApprovals>,
     profile: Weak<Profile>,
     policy: Policy,
     reads: Vec<String>,
@@ -47,7 +47,7 @@ struct TabWriteGate {
     program: Option<String>,
 }
 
-impl HeldWrites {
+impl WriteApprovals {
     pub fn new(state: &State, approvals: &Arc<Approvals>, halt: &Arc<Halt>) -> Self {
         Self {
             approvals: Arc::clone(approvals),
@@ -60,7 +60,7 @@ impl HeldWrites {
 
     /// Makes the tab hold its writes, if the caller's policy asks about any.
     pub fn bind(self: &Arc<Self>, tab: &Tab, caller: &Caller, task: Option<&Task>) {
-        let gate = (caller.settings.approve.strictest() == Level::Writes).then(|| TabWriteGate {
+        let approver = (caller.settings.approve.strictest() == Level::Writes).then(|| TabWriteApprover {
             held_writes: Arc::downgrade(self),
             profile: Arc::downgrade(&tab.profile),
             policy: caller.settings.approve.clone(),
@@ -70,13 +70,13 @@ impl HeldWrites {
             run: task.map(|task| task.id),
             program: task.and_then(|task| task.program.clone()),
         });
-        tab.page.held_writes.set_gate(gate.map(|gate| Arc::new(gate) as Arc<dyn WriteGate>));
+        tab.page.held_writes.set_approver(approver.map(|approver| Arc::new(approver) as Arc<dyn WriteApprover>));
     }
 }
 
-impl WriteGate for TabWriteGate {
+impl WriteApprover for TabWriteApprover {
     fn needs_approval(&self, page: &str, request: &Request) -> bool {
-        let destination = request.url.as_str().replacen("ws", "http", usize::from(request.method == "WS"));
+        let destination = request.url.as_str().replacen("ws", "http", usize::from(request.is_socket_message()));
         request.is_write(page, &self.reads)
             && self.policy.level([page, &destination]) == Level::Writes
             && !self
@@ -137,6 +137,6 @@ fn describe(write: &HeldWrite, tab: &Tab) -> Question {
             .into_iter()
             .collect(),
         fields: fields_of_body(body.unwrap_or_default(), media_type, &encoder),
-        ..basis::question_in(tab)
+        ..page_state::question_in(tab)
     }
 }

@@ -5,8 +5,8 @@
 //! other write is held in the browser.
 
 pub mod allowed;
-pub mod basis;
 pub mod held_writes;
+pub mod page_state;
 pub mod questions;
 
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use surefoot_core::receipt::{Outcome, Receipt};
 use tokio::time::{Instant, timeout_at};
 
 use self::allowed::AllowedOperations;
-use self::basis::PageBasis;
+use self::page_state::PageState;
 use self::questions::{Answer, PendingQuestion, Questions, Subject};
 use super::console::ConsoleState;
 use crate::state::State;
@@ -52,7 +52,7 @@ pub enum Approval {
 pub struct PendingApproval {
     pub asked: Arc<PendingQuestion>,
     /// An earlier call raised the question.
-    pub is_again: bool,
+    pub was_asked_before: bool,
 }
 
 impl Approvals {
@@ -73,21 +73,23 @@ impl Approvals {
         caller: &Caller<'_>,
         context: Option<&TabContext>,
         what: &str,
-        basis: PageBasis,
-        make_question: impl AsyncFnOnce(&PageBasis) -> Question,
+        page: PageState,
+        make_question: impl AsyncFnOnce(&PageState) -> Question,
     ) -> Result<Approval, ToolError> {
         let questions = &self.questions;
         let project = caller.settings.project_key();
         let run = context.and_then(|context| context.task.as_ref()).map(|task| format!("r{}", task.id));
-        let key = hex_digest(&[&project, run.as_deref().unwrap_or_default(), what, &basis.digest]);
+        let key = hex_digest(&[&project, run.as_deref().unwrap_or_default(), what, &page.digest]);
         if let Some(asked) = questions.take(&key) {
             return match asked.answer() {
                 Answer::Granted => Ok(Approval::Granted),
                 Answer::Denied => Err(denial()),
-                Answer::Open | Answer::Lapsed => Ok(Approval::Pending(PendingApproval { asked, is_again: true })),
+                Answer::Open | Answer::Lapsed => {
+                    Ok(Approval::Pending(PendingApproval { asked, was_asked_before: true }))
+                }
             };
         }
-        let mut question = make_question(&basis).await;
+        let mut question = make_question(&page).await;
         let tab = context.map(|context| Arc::clone(&context.tab));
         let mut picture = None;
         if let Some(tab) = &tab {
@@ -99,11 +101,10 @@ impl Approvals {
         question.id = self.numbers.question();
         question.project = project;
         question.run = run.or(question.run);
-        let asked =
-            PendingQuestion::new(question, tab, Subject::Action { key, basis }, caller.session.id, LONGEST_WAIT);
+        let asked = PendingQuestion::new(question, tab, Subject::Action { key, page }, caller.session.id, LONGEST_WAIT);
         *asked.picture.lock() = picture;
         questions.add(&asked);
-        Ok(Approval::Pending(PendingApproval { asked, is_again: false }))
+        Ok(Approval::Pending(PendingApproval { asked, was_asked_before: false }))
     }
 
     /// A run waits for as long as the question lasts. A client waits briefly, and is taken to hear of the answer.
@@ -111,12 +112,12 @@ impl Approvals {
         &self,
         caller: &Caller<'_>,
         asked: &PendingQuestion,
-        is_again: bool,
+        was_asked_before: bool,
     ) -> Result<Answer, ToolError> {
         if let Some(waiter) = caller.waiter {
             return wait_as_run(caller, waiter, asked).await;
         }
-        let answered = timeout_at(self.console.wait_deadline(caller, is_again), asked.answered());
+        let answered = timeout_at(self.console.wait_deadline(caller, was_asked_before), asked.answered());
         let answer = caller.cancellable(answered).await?.unwrap_or(Answer::Open);
         *asked.last_told.lock() = Some(answer);
         Ok(answer)
@@ -161,8 +162,8 @@ impl Approvals {
             return Err(ToolError::refused(Code::NotAllowed, message));
         }
         let wanted = if is_granted { Answer::Granted } else { Answer::Denied };
-        if let (true, Some(tab), Subject::Action { basis, .. }) = (is_granted, &asked.tab, &asked.subject)
-            && PageBasis::read(tab, basis.scope).await.digest != basis.digest
+        if let (true, Some(tab), Subject::Action { page, .. }) = (is_granted, &asked.tab, &asked.subject)
+            && PageState::read(tab, page.scope).await.digest != page.digest
         {
             asked.decide(Answer::Lapsed);
         }

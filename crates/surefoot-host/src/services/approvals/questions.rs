@@ -10,7 +10,7 @@ use surefoot_core::approval::Question;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::basis::PageBasis;
+use super::page_state::PageState;
 use crate::state::tab::Tab;
 use crate::support::clock;
 
@@ -52,7 +52,7 @@ pub enum Subject {
     /// An action that has not been sent. Only a call with this `key` can use the answer.
     Action {
         key: String,
-        basis: PageBasis,
+        page: PageState,
     },
     Write {
         write: Mutex<Option<HeldWrite>>,
@@ -130,12 +130,12 @@ impl PendingQuestion {
     }
 
     fn has_lost_its_page(&self) -> bool {
-        let (Some(tab), Subject::Action { basis, .. }) = (&self.tab, &self.subject) else { return false };
-        !tab.is_open() || (basis.document.is_some() && tab.page.frames.document() != basis.document)
+        let (Some(tab), Subject::Action { page, .. }) = (&self.tab, &self.subject) else { return false };
+        !tab.is_open() || (page.document.is_some() && tab.page.frames.document() != page.document)
     }
 
     /// What the client has not heard yet.
-    fn news(&self) -> Option<String> {
+    fn untold_answer(&self) -> Option<String> {
         let answer = self.answer();
         let Question { id, action, is_held, .. } = &self.question;
         self.last_told.lock().replace(answer).is_none_or(|told| told != answer).then(|| match (answer, is_held) {
@@ -209,7 +209,7 @@ impl Questions {
     }
 
     /// Other input may have changed what an action would send, in ways that no field shows.
-    pub fn outdate(&self, tab: &Tab) {
+    pub fn expire_for_tab(&self, tab: &Tab) {
         let all = self.0.lock().clone();
         for asked in all.iter().filter(|asked| asked.is_about(tab) && !asked.question.is_held) {
             asked.revoke();
@@ -222,7 +222,12 @@ impl Questions {
     }
 
     /// For a reply that is about to leave, so that it never tells of an approval which its own call has used.
-    pub fn news(&self, client: u64) -> Vec<String> {
-        self.all().iter().filter(|asked| asked.client == client).filter_map(|asked| asked.news()).take(10).collect()
+    pub fn untold_answers(&self, client: u64) -> Vec<String> {
+        self.all()
+            .iter()
+            .filter(|asked| asked.client == client)
+            .filter_map(|asked| asked.untold_answer())
+            .take(10)
+            .collect()
     }
 }

@@ -47,7 +47,7 @@ pub async fn name(tab: &Tab, given: &str, earlier: &[RecordedAction]) -> Option<
     if !matches!(targets::parse(given), Ok(surefoot_core::target::Target::Ref(_))) {
         return Some(Named { target: given.to_owned(), control, warning: None });
     }
-    // Its position would do today, and be another record's tomorrow.
+    // A position is no name: another record may be in that place on the next run.
     let target = own_name(&description);
     let warning =
         format!("nothing tells {} from others like it, so a run will stop there.", tab.encoder().inline(&target));

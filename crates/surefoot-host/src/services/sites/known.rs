@@ -43,7 +43,7 @@ impl KnownSites {
     /// Does nothing unless the result shows a new page or other tools.
     pub async fn observe(&self, tab: &Tab, client: u64, result: &mut ToolResult) {
         let has_arrived = !result.page.is_empty();
-        if !(has_arrived || !result.page_tools.is_empty()) || tab.profile.is_isolated() || !tab.is_open() {
+        if (!has_arrived && result.page_tools.is_empty()) || tab.profile.is_isolated() || !tab.is_open() {
             return;
         }
         let Ok(Some((origin, elsewhere))) = tokio::time::timeout(HINT_TIMEOUT, self.learn(tab)).await else { return };

@@ -9,6 +9,7 @@ use super::{enter_text, keys, pointer, read_back};
 use crate::action::context::ActionContext;
 use crate::action::submit::{Payload, Submit};
 use crate::result::explain::invalid;
+use crate::state::tab::Tab;
 
 pub const MAX_VALUES: usize = 100;
 
@@ -16,7 +17,7 @@ pub async fn choose(cx: &mut ActionContext<'_>, control: &Control, values: &[Str
     let target = control.line.reference();
     let label = control.line.label(&cx.tab.encoder());
     if cx.result.receipt.summary.is_empty() {
-        cx.describe(format!("select in {label}"));
+        cx.describe_on("select in", &control.line);
     }
     cx.texts.plain.extend_from_slice(values);
     match control.line.role.as_str() {
@@ -28,7 +29,7 @@ pub async fn choose(cx: &mut ActionContext<'_>, control: &Control, values: &[Str
         "combobox" | "listbox" => Err(invalid("values needs at least one option.")),
         _ => Err(ToolError::refused(
             Code::WrongControl,
-            format!("{label} is no select or combobox. Click it, and then the option that appears."),
+            "is no select or combobox. Click it, and then the option that appears.",
         )
         .about(&label)),
     }
@@ -49,7 +50,7 @@ async fn in_drawn_list(cx: &mut ActionContext<'_>, control: &Control, values: &[
     let mut names = Vec::new();
     for value in values {
         let option = reveal_option(cx, control, value).await?;
-        names.push(take(cx, control, option).await?);
+        names.push(choose_option(cx, control, option).await?);
     }
     drop_others(cx, control, &names, &earlier).await?;
     confirm(cx, control, &names).await
@@ -72,32 +73,29 @@ async fn drop_others(
             let encoder = cx.tab.encoder();
             let label = control.line.label(&encoder);
             let name = encoder.quote(&clip(&other.name, 100));
-            return Err(ToolError::failed(
-                Code::Mismatch,
-                format!("{label} keeps {name} chosen too. The page may say why."),
-            )
-            .about(&label));
+            return Err(ToolError::failed(Code::Mismatch, format!("keeps {name} chosen too. The page may say why."))
+                .about(&label));
         }
-        let pointer = pointer_for(cx, control).await;
+        let pointer = pointer_for(cx.tab, control).await;
         pointer::press(cx, other.line.reference(), &pointer, None).await?;
         tried.push(other.name);
     }
 }
 
 /// In a listbox that takes several, a plain click may drop the other choices.
-async fn pointer_for(cx: &ActionContext<'_>, control: &Control) -> Pointer {
+async fn pointer_for(tab: &Tab, control: &Control) -> Pointer {
     let takes_several = control.line.role == "listbox"
-        && cx.tab.page.elements.choice_of(control.line.reference(), &[]).await.is_ok_and(|choice| choice.takes_several);
+        && tab.page.elements.choice_of(control.line.reference(), &[]).await.is_ok_and(|choice| choice.takes_several);
     let modifiers = Chord::of_modifiers(takes_several.then_some("ControlOrMeta")).unwrap_or_default();
     Pointer { modifiers, ..Pointer::default() }
 }
 
 /// Typed text is no choice yet: a combobox that offers an option of that name is given it. Returns whether it was.
-pub async fn take_if_offered(cx: &mut ActionContext<'_>, control: &Control, text: &str) -> Result<bool, ToolError> {
+pub async fn choose_if_offered(cx: &mut ActionContext<'_>, control: &Control, text: &str) -> Result<bool, ToolError> {
     let page = &cx.tab.page;
     let list = control.line.reference();
     if let Ok(option) = page.elements.find_option(list, text).await {
-        let name = take(cx, control, option).await?;
+        let name = choose_option(cx, control, option).await?;
         return confirm(cx, control, &[name]).await.map(|()| true);
     }
     if !text.is_empty() && page.elements.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open) {
@@ -107,7 +105,7 @@ pub async fn take_if_offered(cx: &mut ActionContext<'_>, control: &Control, text
 }
 
 /// Returns the option's name.
-async fn take(cx: &mut ActionContext<'_>, control: &Control, option: Node) -> Result<String, ToolError> {
+async fn choose_option(cx: &mut ActionContext<'_>, control: &Control, option: Node) -> Result<String, ToolError> {
     // In a list that takes several, a second click would take the choice back. Some lists mark as selected what is
     // merely highlighted, so the box has to agree.
     let is_chosen = option.states.iter().any(|state| state == "selected") && {
@@ -115,7 +113,7 @@ async fn take(cx: &mut ActionContext<'_>, control: &Control, option: Node) -> Re
         choice.is_ok_and(|choice| choice.selection == Selection::Wanted && !choice.is_typed)
     };
     if !is_chosen {
-        let pointer = pointer_for(cx, control).await;
+        let pointer = pointer_for(cx.tab, control).await;
         pointer::press(cx, option.reference(), &pointer, None).await?;
     }
     Ok(option.name)

@@ -18,9 +18,9 @@ pub async fn put<'a>(
 ) -> Result<(), ToolError> {
     let control = action.control.clone();
     let origin = action.true_origin().await.map_err(|error| cx.explain(&error))?;
-    enter_text::check_fit(cx, &control, "")?;
+    enter_text::check_fit(cx.tab, &control, "")?;
     let value = cx.secret_value(secret, &origin).await?;
-    enter_text::check_fit(cx, &control, &value)?;
+    enter_text::check_fit(cx.tab, &control, &value)?;
     cx.texts.plain.extend([secret.name.clone(), marker(&secret.name)]);
     let wanted = if append { format!("{}{value}", control.value) } else { value.clone() };
     let mut is_by_key = append || control.max_length.is_some_and(|most| most < value.chars().count());
@@ -67,7 +67,7 @@ fn judge(
         cx.call.services.secrets.redactor.add(name, &shown, true);
     }
     if compare(control, wanted, &shown) == Comparison::Different {
-        let message = format!("{label} does not hold the secret {name}: the page changed it or cut it short.");
+        let message = format!("does not hold the secret {name}: the page changed it or cut it short.");
         return Err(ToolError::failed(Code::Mismatch, message).about(&label));
     }
     cx.result.note(format!("{label} holds the secret {name}"));

@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use super::enter_secret;
 use super::read_back::{compare, judge, value_after};
 use crate::action::context::ActionContext;
+use crate::state::tab::Tab;
 
 const MAX_TEXT_BYTES: usize = 1_000_000;
 /// Text up to this long is tried again key by key, which is all that some masks understand.
@@ -50,7 +51,7 @@ pub async fn put_text<'a>(
     append: bool,
 ) -> Result<(), ToolError> {
     let control = action.control.clone();
-    check_fit(cx, &control, text)?;
+    check_fit(cx.tab, &control, text)?;
     if control.is_password {
         cx.tab.add_passwords(&[text.to_owned()]);
     } else if is_sensitive(&control.line.name) {
@@ -105,7 +106,7 @@ pub async fn put_text<'a>(
     }
 }
 
-pub fn check_fit(cx: &ActionContext, control: &Control, text: &str) -> Result<(), ToolError> {
+pub fn check_fit(tab: &Tab, control: &Control, text: &str) -> Result<(), ToolError> {
     let advice = match control.kind {
         _ if text.len() > MAX_TEXT_BYTES => "cannot be given more than 1 MB at once",
         Kind::Line if text.contains(['\n', '\r']) => "holds one line. Leave the line break out; submit presses Enter",
@@ -116,6 +117,6 @@ pub fn check_fit(cx: &ActionContext, control: &Control, text: &str) -> Result<()
         Kind::Select | Kind::Other if control.line.role == "combobox" => "takes no text. Use browser_select_option",
         Kind::Select | Kind::Other => "takes no text. Name the field itself, or click this first if it opens one",
     };
-    let label = control.line.label(&cx.tab.encoder());
-    Err(ToolError::refused(Code::WrongControl, format!("{label} {advice}.")).about(&label))
+    let label = control.line.label(&tab.encoder());
+    Err(ToolError::refused(Code::WrongControl, format!("{advice}.")).about(&label))
 }

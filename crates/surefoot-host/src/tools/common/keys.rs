@@ -14,12 +14,11 @@ pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>
     let had_sent = cx.has_sent();
     if let Some(name) = name {
         let name = if control.is_password && name.chars().count() == 1 { "a key".into() } else { encoder.inline(name) };
-        let field = if control.line.role == "generic" {
-            String::new()
+        if control.line.role == "generic" {
+            cx.describe(format!("press {name}"));
         } else {
-            format!(" in {}", control.line.label(&encoder))
-        };
-        cx.describe(format!("press {name}{field}"));
+            cx.describe_on(&format!("press {name} in"), &control.line);
+        }
     }
     if let Some(harmless) = chord.if_harmless(matches!(control.kind, Kind::Line | Kind::Area | Kind::Editor)) {
         cx.send(action.press_harmless(harmless)).await?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
+use surefoot_core::settings::Settings;
 
 use crate::action::call::Call;
 use crate::result::ToolResult;
@@ -54,8 +55,8 @@ pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<Path
     Ok(path)
 }
 
-pub fn store(call: &Call, path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let output = call.settings.output_folder();
+pub fn store(settings: &Settings, path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let output = settings.output_folder();
     if path.starts_with(&output) || path.starts_with(files::resolved(&output)) {
         surefoot_browser::create_output_folder(&output)?;
     }
@@ -63,15 +64,15 @@ pub fn store(call: &Call, path: &Path, bytes: &[u8]) -> std::io::Result<()> {
 }
 
 /// A new file in the output folder, such as `page-TIME.pdf`.
-pub fn unnamed(call: &Call, stem: &str, ending: &str) -> PathBuf {
+pub fn unnamed(settings: &Settings, stem: &str, ending: &str) -> PathBuf {
     let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
-    call.settings.output_folder().join(format!("{stem}-{time}.{ending}"))
+    settings.output_folder().join(format!("{stem}-{time}.{ending}"))
 }
 
 /// Writes the file, and links it in the reply. Text must have passed the encoder's redaction.
 pub fn write(call: &Call, path: &Path, title: &str, bytes: &[u8], result: &mut ToolResult) -> Result<(), ToolError> {
     let shown = files::shown(path, call.settings);
-    store(call, path, bytes).map_err(|error| {
+    store(call.settings, path, bytes).map_err(|error| {
         ToolError::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))
     })?;
     result.print(format!("- [{title}]({})", Encoder::default().inline(&shown)));
@@ -114,8 +115,8 @@ pub fn move_output(call: &Call, path: &Path, title: &str, result: &mut ToolResul
 }
 
 /// As many entries as the budget holds. The receipt's evidence has them all.
-pub fn list_within(call: &Call, result: &mut ToolResult, mut entries: impl Iterator<Item = String>, advice: &str) {
-    let mut room = result.room(call.budget);
+pub fn list_within(budget: usize, result: &mut ToolResult, mut entries: impl Iterator<Item = String>, advice: &str) {
+    let mut room = result.room(budget);
     while let Some(entry) = entries.next() {
         let Some(left) = room.checked_sub(entry.len() + 1) else {
             return result.note(format!("and {} more; {advice}", entries.count() + 1));

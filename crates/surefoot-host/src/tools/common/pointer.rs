@@ -37,7 +37,7 @@ pub async fn press(
         let control = action.control.clone();
         let aimed = Instant::now();
         if let Some(verb) = verb {
-            cx.describe(format!("{verb} {}", control.line.label(&cx.tab.encoder())));
+            cx.describe_on(verb, &control.line);
         }
         let permit = match &earlier_permit {
             Some(permit) => permit,
@@ -89,13 +89,13 @@ pub fn confirm_checked(
         Checked::Mixed => ("mixed", "mixed".into()),
     };
     cx.result.add_evidence(label.clone(), value);
-    // A box that asks first has not refused.
+    // A checkbox that opened a dialog has not changed yet, which is no mismatch.
     if is_wanted(checked) || cx.tab.page.status().dialog.is_some() {
         return Ok(());
     }
     Err(ToolError::failed(
         Code::Mismatch,
-        format!("{label} is still {state}: the page did not take the click. It may say why."),
+        format!("is still {state}: the page did not take the click. It may say why."),
     )
     .about(&label))
 }

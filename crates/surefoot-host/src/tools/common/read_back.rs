@@ -7,6 +7,7 @@ use surefoot_core::readback::{self, Comparison};
 use surefoot_core::sensitive::is_sensitive;
 
 use crate::action::context::ActionContext;
+use crate::state::tab::Tab;
 
 const MAX_SHOWN_BYTES: usize = 300;
 
@@ -55,10 +56,10 @@ pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Opt
     };
     if control.is_password {
         cx.result.add_evidence(label.clone(), "(hidden)");
-        let differs = format!("{label} holds {} characters, which are not those given.", shown.chars().count());
+        let differs = format!("holds {} characters, which are not those given.", shown.chars().count());
         return if shown == wanted { Ok(()) } else { Err(ToolError::failed(Code::Mismatch, differs).about(&label)) };
     }
-    let short = shortened(cx, &shown);
+    let short = shortened(cx.tab, &shown);
     cx.texts.sensitive.extend(is_sensitive(&control.line.name).then(|| short.clone()));
     cx.result.add_evidence(label.clone(), short);
     match compare(control, wanted, &shown) {
@@ -79,9 +80,7 @@ pub fn judge(cx: &mut ActionContext, control: &Control, wanted: &str, shown: Opt
             };
             let shown = quoted(cx, &shown);
             let wanted = quoted(cx, wanted);
-            return Err(
-                ToolError::failed(Code::Mismatch, format!("{label} holds {shown}, not {wanted}. {why}")).about(&label)
-            );
+            return Err(ToolError::failed(Code::Mismatch, format!("holds {shown}, not {wanted}. {why}")).about(&label));
         }
     }
     Ok(())
@@ -132,10 +131,10 @@ pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool)
     Ok(now.error.is_none())
 }
 
-fn shortened(cx: &ActionContext, text: &str) -> String {
-    clip(&cx.tab.encoder().redact(text), MAX_SHOWN_BYTES).into_owned()
+fn shortened(tab: &Tab, text: &str) -> String {
+    clip(&tab.encoder().redact(text), MAX_SHOWN_BYTES).into_owned()
 }
 
 fn quoted(cx: &ActionContext, text: &str) -> String {
-    cx.tab.encoder().quote(&shortened(cx, text))
+    cx.tab.encoder().quote(&shortened(cx.tab, text))
 }

@@ -124,7 +124,7 @@ impl ActionHandler for CallPageTool {
                 "the tool's page has been replaced by another. Call it again if you mean the new one.",
             ));
         };
-        let followed = answers::follow(cx, &invocation).await;
+        let followed = answers::await_answer(cx, &invocation).await;
         cx.settle(action).await;
         answers::check_read_only(cx, &tool);
         followed?;
@@ -217,7 +217,7 @@ async fn check_input(cx: &mut ActionContext<'_>, tool: &PageTool, input: &Value)
     let schema = form_schema.as_ref().unwrap_or(&tool.schema);
     let encoder = tab.encoder();
     if let Err(mismatch) = tool_schema::check_input(schema, input) {
-        let problems = mismatch.errors.iter().map(|problem| format!("- {}", encoder.inline(problem)));
+        let problems = mismatch.errors.iter().map(|problem| format!("- {}", encoder.inline(&problem.message)));
         let schema = format!("- schema: {}", clip(&encoder.json(&mismatch.schema_part), 1500));
         return Err(ToolError::refused(Code::InvalidInput, "the input does not fit the tool's schema.")
             .with_details(problems.chain([schema])));

@@ -60,7 +60,9 @@ export function ReceiptRow({
           <time>{clock(action.at)}</time>
           {isPersonal ? <Badge tone="plain">Person</Badge> : <Verdict of={receipt.outcome} />}
           <span class="grow">
-            {phrase(receipt.summary.replace(/^navigate t\d+$/, () => `navigate to ${receipt.url}`))}
+            {phrase(
+              receipt.tool === 'browser_navigate' && !receipt.code ? `navigate to ${receipt.url}` : receipt.summary,
+            )}
           </span>
           <span class="muted">{[sent && counted(sent, 'write'), receipt.id].filter(Boolean).join(' · ')}</span>
         </summary>

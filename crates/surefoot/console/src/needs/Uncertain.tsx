@@ -47,11 +47,9 @@ export function UncertainRun({ run }: { run: RunInfo }): VNode {
 
 export function UncertainAction({ action: { project, at, receipt } }: { action: ActionInfo }): VNode {
   const id = receipt.id ?? '';
-  // A colon within quotes is the page's.
-  const [, what = receipt.summary, why] = /^((?:[^":]|"(?:[^"\\]|\\.)*")*): (.*)$/.exec(receipt.summary) ?? [];
   return (
     <Card
-      title={phrase(what)}
+      title="An action may have taken effect"
       source={['An agent', receipt.task, projectName(project), age(at), id]}
       badge={<Verdict of="uncertain" />}
       advice={ADVICE}
@@ -59,7 +57,7 @@ export function UncertainAction({ action: { project, at, receipt } }: { action: 
     >
       <Facts
         of={[
-          ['Why', why && phrase(why)],
+          ['What', phrase(receipt.summary)],
           ['Account', `Profile ${receipt.profile}`],
           ['Page', receipt.url && place(receipt.url)],
           ['Sent', receipt.writes.length > 0 && <Writes key="writes" of={receipt.writes} />],

@@ -99,7 +99,7 @@ async fn program(link: &Link, name: &str, may_be_disabled: bool) -> Result<(Prog
 fn reject(invalid: &InvalidFile, output: Output) -> io::Result<Exit> {
     let text = format!("{invalid}\nNo row was run.");
     if output.is_json {
-        let summary = text.lines().next();
+        let summary = invalid.headline();
         let InvalidFile { file, sheet, errors, count } = invalid;
         let json = json!({
             "outcome": Outcome::Refused, "code": Code::InvalidInput, "summary": summary,

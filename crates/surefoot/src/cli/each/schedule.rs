@@ -109,7 +109,7 @@ pub async fn run_all(
                             let row_result = runner.run(&row, signals).await;
                             (index, row, row_result)
                         }));
-        started = started + 1;
+        started += 1;
         next_start = Instant::now() + pace.interval;
                         next = rows.next().transpose().unwrap_or_else(|error| {
                             first_error = Some(error);
@@ -133,7 +133,7 @@ pub async fn run_all(
     }
 }
 
-/// A timer would add its millisecond to every row.
+/// Waits until `at`. It sets no timer if that has passed, since a timer would cost each row a millisecond.
 async fn turn(at: Instant) {
     if at > Instant::now() {
         tokio::time::sleep_until(at).await;

@@ -13,7 +13,7 @@ pub use self::temporal::run;
 /// Starts the id of a batch or a row.
 const ID_PREFIX: &str = "fleet/";
 
-pub fn is_meant(command: &str, matches: &ArgMatches) -> bool {
+pub fn is_fleet_command(command: &str, matches: &ArgMatches) -> bool {
     match command {
         "worker" => true,
         "run" => matches.get_flag("fleet"),

@@ -15,7 +15,7 @@ use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::tool::{Definition, ToolCall};
 
 use self::process::Process;
-use super::{Run, Step, StepOutput, at, evaluate, perform};
+use super::{Run, Step, StepOutput, evaluate, perform, with_step_label};
 use crate::result::explain::invalid;
 use crate::tools;
 
@@ -83,11 +83,11 @@ pub async fn drive(run: &Arc<Run>) -> Result<Value, ToolError> {
 }
 
 async fn serve_requests(run: &Arc<Run>, name: &str, start: Value, process: &mut Process) -> Result<Value, ToolError> {
-    process.begin(start).await.map_err(|error| at(name, error))?;
+    process.begin(start).await.map_err(|error| with_step_label(name, error))?;
     let mut last_error = None;
     let mut has_returned = false;
     loop {
-        let line = process.receive().await.map_err(|error| at(name, error))?;
+        let line = process.receive().await.map_err(|error| with_step_label(name, error))?;
         let Message { line, request } = serde_json::from_str(&line).map_err(|error| {
             let cause = run.encoder().inline(&clip(&error.to_string(), 200));
             ToolError::failed(Code::PythonError, format!("{name} sent the host what is no request ({cause})."))
@@ -106,26 +106,26 @@ async fn serve_requests(run: &Arc<Run>, name: &str, start: Value, process: &mut 
             }
             Request::Returns { expressions } => {
                 has_returned = true;
-                returns(run, expressions).await.map_err(|error| at(&label, error))
+                returns(run, expressions).await.map_err(|error| with_step_label(&label, error))
             }
             // What `returns` read is not kept, so a run that was picked up could go another way after it.
-            _ if has_returned => Err(at(&label, invalid("nothing may follow returns()."))),
+            _ if has_returned => Err(with_step_label(&label, invalid("nothing may follow returns()."))),
             Request::Value { expression, item } => {
-                value(run, &expression, item).await.map_err(|error| at(&label, error))
+                value(run, &expression, item).await.map_err(|error| with_step_label(&label, error))
             }
             Request::Step(asked) => match step(label.clone(), asked) {
                 Ok(step) => perform::step(run, step).await,
-                Err(error) => Err(at(&label, error)),
+                Err(error) => Err(with_step_label(&label, error)),
             },
         };
         // No `except` can take a run past an uncertain commit, a denial or the end of a dry run.
         if let Err(error) = &done
-            && run.log.lock().halted_by().is_some()
+            && run.log.lock().aborted_by().is_some()
         {
             return Err(error.clone());
         }
         last_error = done.as_ref().err().cloned();
-        process.send(&reply(done)).await.map_err(|error| at(name, error))?;
+        process.send(&reply(done)).await.map_err(|error| with_step_label(name, error))?;
     }
 }
 
@@ -139,14 +139,16 @@ fn step(label: String, asked: Value) -> Result<Step, ToolError> {
     if (commit == Some(true) || confirm.is_some()) && tool.is_some_and(Definition::is_read_only) {
         return Err(invalid("this step sends nothing, so it cannot commit."));
     }
-    if confirm.as_ref().is_some_and(|confirm| commit == Some(false) || !confirm.contains("get(")) {
-        return Err(invalid("confirm goes with a commit, and has to ask the site with get(path)."));
-    }
+
     let condition =
         |source: Option<String>| source.map(|source| Condition::in_program(&source, &Names::any())).transpose();
+    let confirm = condition(confirm).map_err(unparsed)?;
+    if confirm.as_ref().is_some_and(|confirm| commit == Some(false) || !confirm.asks_site()) {
+        return Err(invalid("confirm goes with a commit, and has to ask the site with get(path)."));
+    }
     Ok(Step {
         request: tool.map(|tool| ToolCall::new(tool, arguments)).transpose()?,
-        confirm: condition(confirm).map_err(unparsed)?,
+        confirm,
         expect: condition(expect).map_err(unparsed)?,
         locals: locals(item),
         label,
@@ -185,11 +187,11 @@ fn reply(done: Result<StepOutput, ToolError>) -> Value {
     match done {
         Ok(StepOutput { value, receipt }) => {
             let receipt = receipt.unwrap_or_else(|| Receipt::new("run", Outcome::Delivered, "nothing was sent now"));
-            json!({ "text": receipt.verdict(), "receipt": receipt, "value": value })
+            json!({ "text": receipt.headline(), "receipt": receipt, "value": value })
         }
         Err(error) => {
             let receipt = Receipt::of_error("run", &error);
-            json!({ "text": ([vec![receipt.verdict()], error.details].concat().join("\n")), "receipt": receipt, "value": null })
+            json!({ "text": ([vec![receipt.headline()], error.details].concat().join("\n")), "receipt": receipt, "value": null })
         }
     }
 }

@@ -29,7 +29,7 @@ const LATE_ANSWER_WINDOW: Duration = Duration::from_secs(600);
 const MAX_STORE_TRIES: usize = 600;
 
 /// Dropping it without an ending leaves the submit uncertain, as a crash would.
-pub struct Follower {
+pub struct RowUpdater {
     pub ack: Arc<PendingAck>,
     ending: oneshot::Sender<(Ending, oneshot::Sender<Result<(), ToolError>>)>,
 }
@@ -46,12 +46,12 @@ pub struct Conclusion {
     /// The digest of what was entered, if the site accepted it.
     pub content: Option<String>,
     /// The receipt's summary without its verdict.
-    pub what: String,
+    pub description: String,
     /// A late answer is weighed with these.
     pub facts: Facts,
 }
 
-struct Row {
+struct RowTask {
     id: u64,
     journal: Arc<JournalHandle>,
     submits: Arc<OpenSubmits>,
@@ -62,12 +62,12 @@ struct Row {
     writes: watch::Receiver<Vec<Write>>,
 }
 
-impl Follower {
+impl RowUpdater {
     pub fn start(cx: &mut ActionContext, id: u64) -> Self {
         let (ending, ended) = oneshot::channel();
         let ack = PendingAck::new(id, false);
         cx.call.state.submits.followed.lock().insert(id, cx.call.cancel.clone());
-        let row = Row {
+        let row = RowTask {
             id,
             journal: Arc::clone(&cx.call.state.journal),
             submits: Arc::clone(&cx.call.state.submits),
@@ -77,7 +77,7 @@ impl Follower {
             ack: Arc::clone(&ack),
             writes: cx.traffic.subscribe(),
         };
-        tokio::spawn(row.follow(journal_row::new_action(cx, id).receipt, ended));
+        tokio::spawn(row.run(journal_row::new_action(cx, id).receipt, ended));
         Self { ack, ending }
     }
 
@@ -89,8 +89,8 @@ impl Follower {
     }
 }
 
-impl Row {
-    async fn follow(
+impl RowTask {
+    async fn run(
         mut self,
         intent: Receipt,
         mut ended: oneshot::Receiver<(Ending, oneshot::Sender<Result<(), ToolError>>)>,
@@ -129,7 +129,7 @@ impl Row {
         }
         self.submits.finished.notify_waiters();
         if let Ending::Concluded(conclusion) = ending {
-            self.follow_late(*conclusion).await;
+            self.await_late_answers(*conclusion).await;
         }
     }
 
@@ -150,10 +150,10 @@ impl Row {
         stored.await
     }
 
-    async fn follow_late(mut self, mut conclusion: Conclusion) {
+    async fn await_late_answers(mut self, mut conclusion: Conclusion) {
         let replied = Instant::now();
-        // The agent was told that the submit may have happened, and a notice settles nothing. A held write was
-        // never uncertain, and its repeat would have to be approved too.
+        // A submit that was reported as uncertain stays so after a late answer, since the agent may not read the
+        // notice. A held write is exempt: its repeat needs approval anyway.
         let was_uncertain =
             conclusion.submit_state == SubmitState::Uncertain && !conclusion.facts.writes.iter().any(Write::is_held);
         loop {
@@ -194,16 +194,23 @@ impl Conclusion {
     fn of_lost(intent: Receipt, writes: Vec<Write>) -> Self {
         let error = Some((Outcome::Uncertain, Code::HostLost));
         let facts = Facts { has_sent: true, submit: Some(verdict::SubmitKind::Ordinary), error, ..Facts::default() };
-        let what = intent.summary.clone();
-        Self { receipt: Receipt { writes, ..intent }, submit_state: SubmitState::Uncertain, content: None, what, facts }
+        let description = intent.summary.clone();
+        Self {
+            receipt: Receipt { writes, ..intent },
+            submit_state: SubmitState::Uncertain,
+            content: None,
+            description,
+            facts,
+        }
     }
 
     /// Decides anew, now that more is known of the writes.
     fn revise(&mut self, writes: Vec<Write>, was_uncertain: bool) {
-        let Self { receipt, facts, what, .. } = self;
+        let Self { receipt, facts, description, .. } = self;
         let has_answers = main_writes(&writes).next().is_some()
             && !main_writes(&writes).any(|write| write.state == WriteState::Pending);
-        // These were about the wait, which is over. `expect` was tried before there was anything to find.
+        // The writes have been answered, so drop a timeout or approval error, and the `expect` that was checked too
+        // early.
         if has_answers && receipt.outcome == Outcome::Uncertain {
             facts.error.take_if(|(_, code)| matches!(code, Code::AwaitingApproval | Code::Timeout));
             facts.expect = None;
@@ -226,7 +233,7 @@ impl Conclusion {
         if let Some((code, message)) = ending {
             receipt.outcome = verdict.outcome;
             receipt.code = code;
-            receipt.summary = format!("{what}: {message}");
+            receipt.summary = format!("{description}: {message}");
         }
         self.submit_state = if was_uncertain && verdict.effect != Effect::Refused {
             SubmitState::Uncertain
@@ -236,7 +243,7 @@ impl Conclusion {
     }
 }
 
-impl Drop for Row {
+impl Drop for RowTask {
     fn drop(&mut self) {
         self.submits.followed.lock().remove(&self.id);
     }

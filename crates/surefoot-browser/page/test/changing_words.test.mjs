@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from './load.mjs';
 
-const { differences, isCounting, isDrifting } = await load('world/ticks');
+const { differences, isCounting, isDrifting } = await load('world/changing_words');
 
 test('a word counts when it keeps time', () => {
   for (const [old, now, next, elapsed, wanted] of [

@@ -22,7 +22,7 @@ const MAX_DELAY: Duration = Duration::from_millis(600);
 /// For the browser to say that a write has its connection.
 const LEAVING_WAIT: Duration = Duration::from_millis(100);
 
-pub struct Outbox {
+pub struct PausedRequests {
     network: Arc<Network>,
     interception: Arc<Interception>,
     connections: Arc<Connections>,
@@ -77,7 +77,7 @@ impl Paused {
     }
 }
 
-impl Outbox {
+impl PausedRequests {
     pub fn new(network: &Arc<Network>, interception: &Arc<Interception>, connections: Arc<Connections>) -> Self {
         let network = Arc::clone(network);
         let interception = Arc::clone(interception);
@@ -105,10 +105,10 @@ impl Outbox {
     /// probe pauses one with a large body in the page, and it then leaves with no pause in the browser.
     pub fn send_large_body(self: &Arc<Self>, world: World, send: u64) {
         self.interception.let_writes_pass();
-        let outbox = Arc::clone(self);
+        let paused_requests = Arc::clone(self);
         tokio::spawn(async move {
-            outbox.interception.await_confirmations().await;
-            let mut turn = outbox.connections.turn().await;
+            paused_requests.interception.await_confirmations().await;
+            let mut turn = paused_requests.connections.turn().await;
             turn.close_idle().await;
             world.tell(methods::resume_send(send, true));
         });

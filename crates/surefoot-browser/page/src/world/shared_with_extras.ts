@@ -12,7 +12,7 @@ import { expectFrame } from './settle';
 import { collapse } from './text';
 import { capture } from './watch';
 
-export const kit = {
+export const shared = {
   begin,
   CONTROLS,
   candidate,

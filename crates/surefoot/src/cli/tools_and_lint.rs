@@ -49,7 +49,8 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
             None => tools.iter().map(DeclaredTool::describe).collect(),
         };
         match save.filter(|_| !printout.receipt.outcome.is_error()) {
-            // A page that broke would replace the file with one that every later page passes.
+            // An empty list is never saved: a broken page would overwrite the baseline, and every later comparison
+            // would pass.
             Some(_) if tools.is_empty() => fail(printout, Code::NotFound, "nothing was saved"),
             Some(path) => {
                 write(path, &contract::to_file(&tools))?;
@@ -63,7 +64,7 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
             let first = if has_url { "surefoot open URL && " } else { "" };
             lines.push(format!("To call one: {first}surefoot page-tool NAME '{{\"argument\":\"value\"}}'"));
         }
-        printout.text = [vec![printout.receipt.verdict()], lines].concat().join("\n");
+        printout.text = [vec![printout.receipt.headline()], lines].concat().join("\n");
         Ok(())
     };
     Ok(call::run_with(shell, "site_tools", arguments, finish).await?)
@@ -110,7 +111,7 @@ pub async fn lint(mut shell: Shell, arguments: Map<String, Value>, matches: &Arg
             warnings: evidence.warnings.unwrap_or_default(),
             findings,
         };
-        let mut lines = vec![printout.receipt.verdict()];
+        let mut lines = vec![printout.receipt.headline()];
         lines.extend(report.findings.iter().map(Finding::describe));
         lines.extend((report.omitted() > 0).then(|| format!("- and {} more", report.omitted())));
         printout.text = lines.join("\n");

@@ -8,15 +8,15 @@ use crate::state::tab::Tab;
 use crate::support::digest::hex_digest;
 
 #[derive(Clone, Default)]
-pub struct PageBasis {
-    pub scope: BasisScope,
+pub struct PageState {
+    pub scope: PageStateScope,
     pub document: Option<u64>,
     pub fields: Vec<(String, String)>,
     pub digest: String,
 }
 
 #[derive(Clone, Copy, Default)]
-pub enum BasisScope {
+pub enum PageStateScope {
     /// Which page it is, and no more.
     #[default]
     Page,
@@ -24,13 +24,13 @@ pub enum BasisScope {
     Fields(Option<Ref>),
 }
 
-impl PageBasis {
-    pub async fn read(tab: &Tab, scope: BasisScope) -> Self {
+impl PageState {
+    pub async fn read(tab: &Tab, scope: PageStateScope) -> Self {
         let page = &tab.page;
         let status = tab.page.status();
         let mut fields = Vec::new();
         let mut control = None;
-        if let (BasisScope::Fields(target), None) = (scope, &status.dialog) {
+        if let (PageStateScope::Fields(target), None) = (scope, &status.dialog) {
             fields = page.elements.fields_around(target).await.unwrap_or_default();
             if let Some(target) = target {
                 control = page.elements.inspect(target).await.ok().map(|control| (control.identity, control.posts_to));
@@ -44,11 +44,11 @@ impl PageBasis {
 }
 
 /// A question that says where it is asked, and what the fields hold.
-pub async fn question_about(tab: &Tab, basis: &PageBasis) -> Question {
+pub async fn question_about(tab: &Tab, page: &PageState) -> Question {
     if tab.page.check().is_ok() {
         tab.add_passwords(&tab.page.content.passwords().await.unwrap_or_default());
     }
-    Question { fields: shown_fields(&basis.fields, &tab.encoder()), ..question_in(tab) }
+    Question { fields: shown_fields(&page.fields, &tab.encoder()), ..question_in(tab) }
 }
 pub fn question_in(tab: &Tab) -> Question {
     let url = Some(wording::address(&tab.page.status().url, &tab.encoder()));
