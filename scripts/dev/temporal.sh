@@ -19,8 +19,8 @@ if [ ! -x "$temporal" ]; then
     mkdir -p "$folder"
     scratch=$(mktemp -d "$folder/temporal.XXXXXX")
     micromamba create --quiet --yes --prefix "$scratch/env" --channel conda-forge "temporalio-cli=$version" >&2
-    # In one move, since several tests may get here at once.
-    mv "$scratch/env/bin/temporal" "$temporal"
+    # Several tests may get here at once, and their files are then hard links to one another, which mv refuses.
+    mv "$scratch/env/bin/temporal" "$temporal" || [ -x "$temporal" ]
     rm -r "$scratch"
 fi
 
