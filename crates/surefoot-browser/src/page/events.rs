@@ -54,6 +54,9 @@ impl Page {
     }
 
     fn frame_event(&self, event: &FrameEvent, session: &Session) {
+        // A restored page's cross-site frames are announced before it, and so are dropped with the page that it replaces.
+        let is_restored = matches!(event, FrameEvent::Navigated { is_restored: true, .. });
+        let sessions_to_ask = if is_restored { self.frames.sessions() } else { Vec::new() };
         self.frames.update(|tree| tree.apply(event, &session.id));
         match event {
             FrameEvent::Detached { frame } => self.network.update(|requests| requests.cut_off_source(frame)),
@@ -62,16 +65,18 @@ impl Page {
             {
                 self.downloads.expect_unless_running()
             }
-            FrameEvent::Navigated { info, is_restored } => {
+            FrameEvent::Navigated { info, .. } => {
                 self.tools.note_new_document(&info.id, &info.load);
                 if info.id == self.target {
                     self.top_document_replaced();
                 } else {
                     self.network.update(|requests| requests.cut_off_source(&info.id));
                 }
-                if *is_restored {
-                    // The restored page's tools were announced before the page was, and its frames not at all.
+                if is_restored {
+                    // The restored page's tools were announced before the page was, and its own frames not at all.
                     session.send(cdp::webmcp::Enable {});
+                }
+                for session in &sessions_to_ask {
                     self.frames.learn_existing(session);
                 }
             }

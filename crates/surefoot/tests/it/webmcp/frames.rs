@@ -106,8 +106,10 @@ async fn tools_follow_their_frames(stage: &Stage) {
 
 async fn tools_return_from_the_cache(stage: &Stage) {
     // Without the site's probe, whose open stream would keep the page out of the cache.
+    // The page is slow to resume, so that its cross-site frame is announced well before it.
     let html = format!(
-        "<!doctype html>{}<script>let restored = false; onpageshow = event => restored = event.persisted; add('top', () => ({{ restored }}))</script>
+        "<!doctype html>{}<script>let restored = false; onpageshow = event => restored = event.persisted; add('top', () => ({{ restored }}))
+         document.onresume = () => {{ for (const end = Date.now() + 300; Date.now() < end; ); }}</script>
          <iframe src=/inner></iframe><iframe src={} allow=tools></iframe>",
         super::ADD,
         stage.site.other_url("/inner")
