@@ -8,7 +8,7 @@ pub struct Holder {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Claim {
+pub enum LeaseDecision {
     Granted,
     HeldByClient,
     HeldByTask(u64),
@@ -17,14 +17,14 @@ pub enum Claim {
 }
 
 /// Decides a claim on a tab. `is_connected` says whether the present holder's client is still there.
-pub fn claim(holder: Option<Holder>, is_connected: bool, claimant: Holder) -> Claim {
+pub fn decide(holder: Option<Holder>, is_connected: bool, claimant: Holder) -> LeaseDecision {
     match holder {
-        None => Claim::Granted,
+        None => LeaseDecision::Granted,
         // A task outlives its connection, and so does its hold on the tab.
-        Some(Holder { task: Some(task), .. }) if claimant.task == Some(task) => Claim::Granted,
-        Some(Holder { task: Some(task), .. }) => Claim::HeldByTask(task),
-        Some(Holder { client, task: None }) if client == claimant.client || !is_connected => Claim::Granted,
-        Some(Holder { task: None, .. }) => Claim::HeldByClient,
+        Some(Holder { task: Some(task), .. }) if claimant.task == Some(task) => LeaseDecision::Granted,
+        Some(Holder { task: Some(task), .. }) => LeaseDecision::HeldByTask(task),
+        Some(Holder { client, task: None }) if client == claimant.client || !is_connected => LeaseDecision::Granted,
+        Some(Holder { task: None, .. }) => LeaseDecision::HeldByClient,
     }
 }
 
@@ -35,15 +35,15 @@ mod tests {
     #[test]
     fn a_tab_passes_on_only_when_its_holder_is_gone() {
         let [first, second] = [1, 2].map(|client| Holder { client, task: None });
-        assert_eq!(claim(Some(first), true, first), Claim::Granted);
-        assert_eq!(claim(Some(first), true, second), Claim::HeldByClient);
-        assert_eq!(claim(Some(first), false, second), Claim::Granted);
+        assert_eq!(decide(Some(first), true, first), LeaseDecision::Granted);
+        assert_eq!(decide(Some(first), true, second), LeaseDecision::HeldByClient);
+        assert_eq!(decide(Some(first), false, second), LeaseDecision::Granted);
     }
 
     #[test]
     fn a_task_keeps_its_tab_across_clients() {
         let task = |client| Holder { client, task: Some(7) };
-        assert_eq!(claim(Some(task(1)), false, Holder { client: 2, task: None }), Claim::HeldByTask(7));
-        assert_eq!(claim(Some(task(1)), true, task(2)), Claim::Granted);
+        assert_eq!(decide(Some(task(1)), false, Holder { client: 2, task: None }), LeaseDecision::HeldByTask(7));
+        assert_eq!(decide(Some(task(1)), true, task(2)), LeaseDecision::Granted);
     }
 }

@@ -102,7 +102,7 @@ export type Purpose = 'click' | 'hover' | 'edit' | 'blur' | 'inspect';
 
 export type Control = {
   line: Line;
-  kind: Kind;
+  kind: ControlKind;
   inputType: string;
   isPassword: boolean;
   maxLength: number | null;
@@ -128,7 +128,7 @@ export type Control = {
 };
 
 /** How a value is put into a control. */
-export type Kind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
+export type ControlKind = 'line' | 'area' | 'editor' | 'picker' | 'select' | 'check' | 'radio' | 'file' | 'other';
 
 /** In CSS pixels of a document's viewport. */
 export type Point = { x: number; y: number };
@@ -141,7 +141,7 @@ export type AimedPoint = {
 };
 
 /** What is at a point. */
-export type Spot = {
+export type PointTarget = {
   control: Control;
   isControl: boolean;
   /** The same point, in the viewport of the frame that is there. */
@@ -162,8 +162,8 @@ export type SubmitBaseline = {
 };
 
 /** What one document saw of an action, once it had settled. */
-export type Report = {
-  delivery: Delivery;
+export type ActionReport = {
+  delivery: InputDelivery;
   /** The shortest timer that was too long to wait for, in milliseconds. */
   longTimer: number | null;
   /** The target's value, or that of all the fields that took input, joined. Nothing if it has gone. */
@@ -187,7 +187,7 @@ export type Report = {
   snapshot: DocumentSnapshot;
 };
 
-export type Delivery = 'unseen' | 'hit' | 'missed';
+export type InputDelivery = 'unseen' | 'hit' | 'missed';
 
 /** Work in a document that an action started. */
 export type PageWork =
@@ -360,7 +360,7 @@ export type FormCheck = {
 };
 
 export type FormState = {
-  submit: Submit;
+  submit: FormSubmission;
   /** The values of the fields that were given input. */
   values: Record<string, unknown>;
   /** The names of its password fields. */
@@ -371,7 +371,7 @@ export type FormState = {
 };
 
 /** What has become of a form's submit. */
-export type Submit = 'none' | 'handled' | 'sent';
+export type FormSubmission = 'none' | 'handled' | 'sent';
 
 /** One line of a snapshot, with those under it.  The page script leaves out what is empty or false. */
 export type Line = {
@@ -559,9 +559,9 @@ export interface WorldMethods {
   giveSecret: (value: string, append: boolean, isByKey: boolean) => Awaitable<void>;
   beforeSubmit: (control: number | null, wantsFeedback: boolean, wantsCode: boolean) => Awaitable<SubmitBaseline>;
   feedback: () => Awaitable<Feedback>;
-  report: (timeoutMs: number, wantsLines: boolean, cachedSerial: number | null) => Awaitable<Report>;
+  report: (timeoutMs: number, wantsLines: boolean, cachedSerial: number | null) => Awaitable<ActionReport>;
   /** Nothing if the page is slow to load. */
-  reportOnceLoaded: (timeoutMs: number, wantsLines: boolean) => Awaitable<Report | null | undefined>;
+  reportOnceLoaded: (timeoutMs: number, wantsLines: boolean) => Awaitable<ActionReport | null | undefined>;
   finish: () => Awaitable<void>;
   holdSockets: (isOn: boolean) => Awaitable<void>;
   /** Lets the page go on with a send that it paused, or has it drop that. */
@@ -598,7 +598,7 @@ export interface ExtraMethods {
   locatorOfFrame: (frame: string, testIds: Array<string>) => Awaitable<string>;
   optionValues: (element: number) => Awaitable<Array<string>>;
   /** Nothing if the point is outside the viewport. */
-  prepareAt: (x: number, y: number) => Awaitable<Spot | null | undefined>;
+  prepareAt: (x: number, y: number) => Awaitable<PointTarget | null | undefined>;
   centreOf: (element: number) => Awaitable<Rectangle>;
   boxesOf: (elements: Array<number>) => Awaitable<Array<Rectangle | null>>;
   viewSize: () => Awaitable<[number, number]>;

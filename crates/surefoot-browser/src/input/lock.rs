@@ -13,7 +13,7 @@ use super::navigate::STUCK_AFTER;
 use super::{Action, Navigation, PersonInput};
 use crate::cdp::page::{BringToFront, Close, GetNavigationHistory};
 use crate::cdp::target::CloseTarget;
-use crate::script::{Point, Spot, methods};
+use crate::script::{Point, PointTarget, methods};
 use crate::{Control, Error, Page, PageTool, Position, Purpose, Result, Scrolled, TabCookie, Traffic};
 
 const MAX_FRAME_DEPTH: usize = 10;
@@ -74,7 +74,7 @@ impl InputLock<'_> {
             point = inner;
             worlds.insert(0, scripts.world(&frame).await?);
         }
-        let Some(Spot { mut control, is_control, .. }) = found else { return Ok(None) };
+        let Some(PointTarget { mut control, is_control, .. }) = found else { return Ok(None) };
         // On a canvas or a map, only the place tells one press from another.
         if !is_control {
             control.identity += &format!(" at {:.0},{:.0}", point.x, point.y);

@@ -11,7 +11,7 @@ use crate::model::frames::{Frame, Stage};
 use crate::model::settling::{ActionClock, Activity, Wait, Writes};
 use crate::page::World;
 use crate::script::methods;
-use crate::{Delivery, Error, Limits, Page, Pending, Report, Result, Snapshot, Traffic};
+use crate::{ActionReport, Error, InputDelivery, Limits, Page, Pending, Result, Snapshot, Traffic};
 
 /// Style and layout can change with no event, so a page that shows nothing is checked this often.
 const BLANK_RECHECK: Duration = Duration::from_millis(250);
@@ -26,7 +26,7 @@ const EVENT_LAG: Duration = Duration::from_millis(20);
 #[derive(Debug)]
 pub struct ActionResult {
     /// From the document that was acted on, if it is still there.
-    pub report: Option<Report>,
+    pub report: Option<ActionReport>,
     /// The error says why none could be taken.
     pub snapshot: Result<Snapshot>,
     pub has_navigated: bool,
@@ -47,7 +47,7 @@ pub(super) struct Settling<'a> {
     clock: &'a mut ActionClock,
     limits: Limits,
     /// The latest of each document, by its number.
-    reports: HashMap<u64, Report>,
+    reports: HashMap<u64, ActionReport>,
 }
 
 /// When the documents are asked for their reports.
@@ -180,7 +180,7 @@ impl<'a> Settling<'a> {
     }
 
     /// The document waits for its own work, at most `until`. `None` if it is slow to load.
-    async fn ask_for_report(&self, world: &World, moment: Moment, until: Instant) -> Result<Option<Report>> {
+    async fn ask_for_report(&self, world: &World, moment: Moment, until: Instant) -> Result<Option<ActionReport>> {
         let Page { frames, scripts, snapshots, liveness, changes, .. } = self.page;
         scripts.link_frames(world).await;
         let timeout_ms = until.saturating_duration_since(Instant::now()).as_millis() as u64;
@@ -225,7 +225,7 @@ impl<'a> Settling<'a> {
     }
 
     /// That of the top document, if it is still the one in the tab.
-    fn top_report(&self) -> Option<&Report> {
+    fn top_report(&self) -> Option<&ActionReport> {
         let top = self.worlds.last().filter(|world| self.page.scripts.is_current(world))?;
         self.reports.get(&top.document)
     }
@@ -247,12 +247,12 @@ impl<'a> Settling<'a> {
         (pending, is_still_working)
     }
 
-    fn take_targets_report(&mut self) -> Option<Report> {
+    fn take_targets_report(&mut self) -> Option<ActionReport> {
         // A press that missed its frame was stopped by the document around it.
-        let is_missed = self.reports.values().any(|report| report.delivery == Delivery::Missed);
+        let is_missed = self.reports.values().any(|report| report.delivery == InputDelivery::Missed);
         let mut report = self.reports.remove(&self.worlds.first()?.document)?;
-        if is_missed && report.delivery == Delivery::Unseen {
-            report.delivery = Delivery::Missed;
+        if is_missed && report.delivery == InputDelivery::Unseen {
+            report.delivery = InputDelivery::Missed;
         }
         Some(report)
     }

@@ -100,9 +100,9 @@ methods! {
     fn give_secret(value: &str, append: bool, is_by_key: bool) -> ();
     fn before_submit(control: Option<u64>, wants_feedback: bool, wants_code: bool) -> SubmitBaseline;
     fn feedback() -> Feedback;
-    fn report(timeout_ms: u64, wants_lines: bool, cached_serial: Option<u64>) -> Report;
+    fn report(timeout_ms: u64, wants_lines: bool, cached_serial: Option<u64>) -> ActionReport;
     /// Nothing if the page is slow to load.
-    fn report_once_loaded(timeout_ms: u64, wants_lines: bool) -> Option<Report>;
+    fn report_once_loaded(timeout_ms: u64, wants_lines: bool) -> Option<ActionReport>;
     fn finish() -> ();
 
     fn hold_sockets(is_on: bool) -> ();
@@ -146,7 +146,7 @@ methods! {
     fn option_values(element: u64) -> Vec<String>;
 
     /// Nothing if the point is outside the viewport.
-    fn prepare_at(x: f64, y: f64) -> Option<Spot>;
+    fn prepare_at(x: f64, y: f64) -> Option<PointTarget>;
     fn centre_of(element: u64) -> Rectangle;
     fn boxes_of(elements: &[u64]) -> Vec<Option<Rectangle>>;
     fn view_size() -> (u32, u32);

@@ -43,15 +43,15 @@ struct RecentReplies {
 
 /// An action whose reply is no longer on its way.
 #[derive(Debug, PartialEq, Eq)]
-enum Delivery {
+enum ReplyStatus {
     Arrived(u64),
     Lost(u64),
 }
 
 impl RecentReplies {
     /// A reply whose call was cancelled is lost, whatever was believed of it. Any other has arrived if `is_due`.
-    fn review(&mut self, is_due: impl Fn(&Arc<PendingAck>) -> bool) -> Vec<Delivery> {
-        let mut deliveries = Vec::new();
+    fn review(&mut self, is_due: impl Fn(&Arc<PendingAck>) -> bool) -> Vec<ReplyStatus> {
+        let mut statuses = Vec::new();
         self.watched.retain(|(ack, cancel)| {
             let is_read = !cancel.is_cancelled();
             if is_read && !is_due(ack) {
@@ -60,18 +60,18 @@ impl RecentReplies {
             if ack.has_arrived.swap(is_read, Ordering::Relaxed) != is_read && ack.is_unsettled.load(Ordering::Relaxed) {
                 self.unstored.push((ack.id, is_read));
             }
-            deliveries.push(if is_read { Delivery::Arrived(ack.id) } else { Delivery::Lost(ack.id) });
+            statuses.push(if is_read { ReplyStatus::Arrived(ack.id) } else { ReplyStatus::Lost(ack.id) });
             is_read
         });
-        deliveries
+        statuses
     }
 
-    fn hang_up(&mut self) -> Vec<Delivery> {
-        let mut deliveries = self.review(|_| false);
+    fn hang_up(&mut self) -> Vec<ReplyStatus> {
+        let mut statuses = self.review(|_| false);
         self.has_hung_up = true;
         let unconfirmed = self.watched.drain(..).filter(|(ack, _)| !ack.has_arrived.load(Ordering::Relaxed));
-        deliveries.extend(unconfirmed.map(|(ack, _)| Delivery::Lost(ack.id)));
-        deliveries
+        statuses.extend(unconfirmed.map(|(ack, _)| ReplyStatus::Lost(ack.id)));
+        statuses
     }
 }
 
@@ -137,11 +137,11 @@ impl Acks {
         _ = stored.await;
     }
 
-    fn apply(&self, deliveries: Vec<Delivery>) {
-        for delivery in deliveries {
-            let (Delivery::Arrived(id) | Delivery::Lost(id)) = delivery;
+    fn apply(&self, statuses: Vec<ReplyStatus>) {
+        for status in statuses {
+            let (ReplyStatus::Arrived(id) | ReplyStatus::Lost(id)) = status;
             self.submits.awaiting_ack.lock().remove(&id);
-            if delivery == Delivery::Lost(id) {
+            if status == ReplyStatus::Lost(id) {
                 self.session.missed_a_reply();
             }
         }
@@ -154,29 +154,29 @@ mod tests {
 
     /// Plays what a client does after one reply: `n` is its next call, `c` a cancel, `t` a timer that is not this
     /// reply's, and `h` hanging up. Gives what became of the reply, and what the journal is told.
-    fn play(events: &str, is_unsettled: bool) -> (Vec<Delivery>, Vec<(u64, bool)>) {
+    fn play(events: &str, is_unsettled: bool) -> (Vec<ReplyStatus>, Vec<(u64, bool)>) {
         let cancel = CancellationToken::new();
         let mut replies = RecentReplies {
             watched: vec![(PendingAck::new(7, is_unsettled), cancel.clone())],
             ..RecentReplies::default()
         };
-        let mut deliveries = Vec::new();
+        let mut statuses = Vec::new();
         for event in events.chars() {
             match event {
-                'n' => deliveries.extend(replies.review(|_| true)),
-                't' => deliveries.extend(replies.review(|_| false)),
-                'h' => deliveries.extend(replies.hang_up()),
+                'n' => statuses.extend(replies.review(|_| true)),
+                't' => statuses.extend(replies.review(|_| false)),
+                'h' => statuses.extend(replies.hang_up()),
                 _ => cancel.cancel(),
             }
         }
-        deliveries.dedup();
-        (deliveries, replies.unstored)
+        statuses.dedup();
+        (statuses, replies.unstored)
     }
 
     #[test]
     fn a_reply_has_arrived_only_if_the_client_went_on_without_cancelling() {
-        use Delivery::{Arrived, Lost};
-        for (events, deliveries, stored) in [
+        use ReplyStatus::{Arrived, Lost};
+        for (events, statuses, stored) in [
             ("t", vec![], vec![]),
             ("n", vec![Arrived(7)], vec![(7, true)]),
             ("nn", vec![Arrived(7)], vec![(7, true)]),
@@ -188,12 +188,12 @@ mod tests {
             ("nct", vec![Arrived(7), Lost(7)], vec![(7, true), (7, false)]),
             ("nch", vec![Arrived(7), Lost(7)], vec![(7, true), (7, false)]),
         ] {
-            assert_eq!(play(events, true), (deliveries, stored), "{events}");
+            assert_eq!(play(events, true), (statuses, stored), "{events}");
         }
     }
 
     #[test]
     fn the_journal_hears_nothing_of_a_submit_that_blocks_no_repeat() {
-        assert_eq!(play("nct", false), (vec![Delivery::Arrived(7), Delivery::Lost(7)], vec![]));
+        assert_eq!(play("nct", false), (vec![ReplyStatus::Arrived(7), ReplyStatus::Lost(7)], vec![]));
     }
 }

@@ -16,6 +16,7 @@ use super::submit::AdmittedSubmit;
 use crate::result::explain::invalid;
 use crate::result::{ToolResult, wording};
 use crate::state::State;
+use crate::state::caller::Caller;
 use crate::state::submits::PendingAck;
 use crate::support::clock;
 use crate::support::digest::hex_digest;
@@ -94,7 +95,7 @@ pub(super) async fn begin(
             Admission::Equal(other)
                 if other.submit_state == SubmitState::Unacknowledged
                     && resend != Some(other.id)
-                    && is_own(call, other.id) =>
+                    && is_own(call.caller, other.id) =>
             {
                 resend = Some(other.id)
             }
@@ -201,13 +202,13 @@ async fn is_other_work(cx: &ActionContext<'_>, equal: &ActionRow) -> Result<bool
 fn is_deliberate_repeat(call: &Call, first: u64, submit: &AdmittedSubmit) -> bool {
     let recent_submits = call.session.recent_submits.lock();
     // An immediate second call of a page tool counts as deliberate, like a second press of a button.
-    is_own(call, first)
+    is_own(call.caller, first)
         || recent_submits.accepted_after(first).is_some_and(|count| submit.is_page_tool || count > 0)
         || submit.document.is_some_and(|document| recent_submits.has_gone_on(first, document))
 }
 
-fn is_own(call: &Call, id: u64) -> bool {
-    call.pending_acks.lock().iter().any(|ack| ack.id == id)
+fn is_own(caller: &Caller, id: u64) -> bool {
+    caller.pending_acks.lock().iter().any(|ack| ack.id == id)
 }
 
 fn refuse(cx: &mut ActionContext, first: &ActionRow, error: ToolError) -> ToolError {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use surefoot_browser::Error;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::lease::{Claim, Holder};
+use surefoot_core::lease::{Holder, LeaseDecision};
 use surefoot_core::target::Target;
 use surefoot_core::tool::TabRequirement;
+use surefoot_core::tool::ToolCall;
 
 use super::call::Call;
 use crate::result::explain;
@@ -34,7 +35,8 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
     }
 
     if need != TabRequirement::New
-        && let Some(tab) = named_tab(call, &reachable).map_err(|error| elsewhere(call, task.as_ref(), error))?
+        && let Some(tab) =
+            named_tab(&call.request, &reachable).map_err(|error| elsewhere(call, task.as_ref(), error))?
     {
         let tab = call.services.leases.enter(tab).await?;
         // A tab that one of this client's tasks has implies that task.
@@ -128,7 +130,7 @@ async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), 
     // A tab that no client ever held is a person's.
     let is_abandoned = |tab: &Arc<Tab>| {
         let was_held = tab.holder().is_some();
-        was_held && tab.decide_claim(other_client) == Claim::Granted
+        was_held && tab.decide_lease(other_client) == LeaseDecision::Granted
     };
     if !browser.is_attached() && call.state.tabs.of(profile).iter().all(is_abandoned) {
         profile.replace_browser(&browser).await;
@@ -144,11 +146,11 @@ async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), 
     Ok(())
 }
 
-fn named_tab(call: &Call, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, ToolError> {
-    if let Some(name) = &call.request.scope.tab {
+fn named_tab(request: &ToolCall, reachable: &[Arc<Tab>]) -> Result<Option<Arc<Tab>>, ToolError> {
+    if let Some(name) = &request.scope.tab {
         return by_name(name, reachable).map(Some);
     }
-    let Some(Ok(Target::Ref(found))) = call.request.targets().into_iter().next().map(Target::parse) else {
+    let Some(Ok(Target::Ref(found))) = request.targets().into_iter().next().map(Target::parse) else {
         return Ok(None);
     };
     Ok(reachable.iter().find(|tab| tab.page.frames.has_had_document(found.document)).cloned())
@@ -167,7 +169,7 @@ fn abandoned_tab(call: &Call, open: &[Arc<Tab>], task: Option<&Arc<Task>>, need:
     let is_free = |tab: &&Arc<Tab>| {
         tab.project() == project
             && (need == TabRequirement::Existing || can_be_reused(tab))
-            && tab.decide_claim(claimant) == Claim::Granted
+            && tab.decide_lease(claimant) == LeaseDecision::Granted
     };
     open.iter().filter(is_free).max_by_key(|tab| tab.used_at()).cloned()
 }

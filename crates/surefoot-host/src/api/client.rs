@@ -132,7 +132,7 @@ impl Client {
             let notices = [state.journal.take_notices(), greeting, self.session.take_notices(), answers].concat();
             result.events.extend(notices.into_iter().map(Event::Notice));
         }
-        result.receipt.evidence.page_tools = tools::page_tool::for_mcp_server(&self.settings, &self.session);
+        result.receipt.evidence.page_tools = tools::page_tool::listed_for_client(&self.settings, &self.session);
         result
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use surefoot_browser::ClientOverrides;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::lease::Claim;
+use surefoot_core::lease::LeaseDecision;
 
 use super::approvals::Approvals;
 use super::approvals::held_writes::WriteApprovals;
@@ -41,17 +41,17 @@ impl Leases {
         }
         let claimant = caller.holder(task);
         let name = tab.name();
-        let message = match tab.decide_claim(claimant) {
-            Claim::Granted => {
+        let message = match tab.decide_lease(claimant) {
+            LeaseDecision::Granted => {
                 tab.grant_lease(claimant, caller.session, caller.settings.project_key());
                 self.apply_rules(tab, caller, task.map(Arc::as_ref));
                 return Ok(());
             }
-            Claim::TakenOver => return Err(takeover::refusal(tab)),
-            Claim::HeldByClient => {
+            LeaseDecision::TakenOver => return Err(takeover::refusal(tab)),
+            LeaseDecision::HeldByClient => {
                 format!("another client is working in {name}. Open a tab of your own with browser_tabs.")
             }
-            Claim::HeldByTask(id) => {
+            LeaseDecision::HeldByTask(id) => {
                 format!("{name} belongs to task r{id}. Pass task \"r{id}\" to work in it, or open a tab of your own.")
             }
         };

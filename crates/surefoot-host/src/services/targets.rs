@@ -7,7 +7,7 @@ use surefoot_core::target::{Ref, Target};
 use crate::result::explain::{self, invalid};
 use crate::state::tab::Tab;
 
-const MAX_CANDIDATES: usize = 6;
+pub const MAX_CANDIDATES: usize = 6;
 
 pub fn parse(text: &str) -> Result<Target, ToolError> {
     Target::parse(text).map_err(|error| invalid(format!("{error}.")))

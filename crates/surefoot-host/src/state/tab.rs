@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use surefoot_browser::{Error, Page};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::ToolError;
-use surefoot_core::lease::{self, Claim, Holder};
+use surefoot_core::lease::{self, Holder, LeaseDecision};
 use surefoot_core::receipt::Receipt;
 use surefoot_core::secret::Redactor;
 use tokio::sync::watch;
@@ -182,11 +182,11 @@ impl Tab {
     }
 
     /// How a claim on the lease would be decided.
-    pub fn decide_claim(&self, claimant: Holder) -> Claim {
+    pub fn decide_lease(&self, claimant: Holder) -> LeaseDecision {
         if self.takeover().is_some() {
-            return Claim::TakenOver;
+            return LeaseDecision::TakenOver;
         }
-        lease::claim(self.holder(), self.client().is_some(), claimant)
+        lease::decide(self.holder(), self.client().is_some(), claimant)
     }
 
     pub fn grant_lease(&self, holder: Holder, session: &Arc<Session>, project: String) {

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::{Checked, Chord, Kind, Pointer};
+use surefoot_browser::{Checked, Chord, ControlKind, Pointer};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::values::Button;
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind};
@@ -63,8 +63,8 @@ impl ActionHandler for Click {
         match pressed.control.kind {
             // A menu's item may open a submenu instead.
             _ if pressed.control.line.role.starts_with("menuitem") && pressed.checked == Some(before) => Ok(()),
-            Kind::Check if is_plain => pointer::confirm_checked(cx, &pressed, |now| now != before),
-            Kind::Radio if is_plain => pointer::confirm_checked(cx, &pressed, |now| now == Checked::True),
+            ControlKind::Check if is_plain => pointer::confirm_checked(cx, &pressed, |now| now != before),
+            ControlKind::Radio if is_plain => pointer::confirm_checked(cx, &pressed, |now| now == Checked::True),
             _ => Ok(()),
         }
     }

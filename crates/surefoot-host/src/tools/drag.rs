@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_browser::{Delivery, Problem, Purpose};
+use surefoot_browser::{InputDelivery, Problem, Purpose};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
 
@@ -60,7 +60,7 @@ impl ActionHandler for Drag {
         };
         let sent = cx.send(dragged).await;
         action.abandon_gesture(start).await;
-        if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
+        if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == InputDelivery::Missed) {
             cx.reset_has_sent(false);
             return Err(cx.explain(&Problem::Moving { line: source.line }.into()));
         }

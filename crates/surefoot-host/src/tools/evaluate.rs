@@ -156,7 +156,7 @@ fn present(
             result.note("the result was cut at 2,000,000 characters");
         }
         let text = value.map_or_else(|| json.into_owned(), |value| format!("{value:#}"));
-        return output_file::write(call, path, "Evaluation result", text.as_bytes(), result);
+        return output_file::write(call.settings, path, "Evaluation result", text.as_bytes(), result);
     }
     let room = result.room(call.budget);
     let line = value.as_ref().map_or_else(|| encoder.block(&json), |value| format!("> {}", encoder.json(value)));

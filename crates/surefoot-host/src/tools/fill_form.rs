@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_browser::{Checked, Control, Kind, Pointer, Purpose};
+use surefoot_browser::{Checked, Control, ControlKind, Pointer, Purpose};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
@@ -94,7 +94,7 @@ impl ActionHandler for FillForm {
 
 /// Many pages take a field's text in only when it is left, as the next field's filling does for all but the last.
 async fn leave(cx: &mut ActionContext<'_>, field: &Control) -> Result<(), ToolError> {
-    if matches!(field.kind, Kind::Line | Kind::Area | Kind::Editor | Kind::Picker)
+    if matches!(field.kind, ControlKind::Line | ControlKind::Area | ControlKind::Editor | ControlKind::Picker)
         && let Ok(mut action) = cx.input_lock.prepare(field.line.reference(), Purpose::Blur, &cx.traffic).await
     {
         cx.send(action.blur_field()).await?;
@@ -111,9 +111,9 @@ async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled,
     let is_list = matches!(control.line.role.as_str(), "combobox" | "listbox");
     let mut typed = None;
     match control.kind {
-        Kind::Check | Kind::Radio => set_checked(cx, &control, &field.value).await?,
-        Kind::Select => choose::choose(cx, &control, std::slice::from_ref(&field.value)).await?,
-        kind if is_list && (kind == Kind::Other || field.kind.as_deref() == Some("combobox")) => {
+        ControlKind::Check | ControlKind::Radio => set_checked(cx, &control, &field.value).await?,
+        ControlKind::Select => choose::choose(cx, &control, std::slice::from_ref(&field.value)).await?,
+        kind if is_list && (kind == ControlKind::Other || field.kind.as_deref() == Some("combobox")) => {
             choose::choose(cx, &control, std::slice::from_ref(&field.value)).await?;
         }
         _ => {
@@ -137,7 +137,7 @@ async fn set_checked(cx: &mut ActionContext<'_>, control: &Control, value: &str)
         cx.set_verified(true);
         return Ok(());
     }
-    if control.kind == Kind::Radio && !wanted {
+    if control.kind == ControlKind::Radio && !wanted {
         return Err(
             ToolError::refused(Code::WrongControl, "cannot be unchecked. Check another of its group.").about(&label)
         );

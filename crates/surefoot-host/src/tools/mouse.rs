@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_browser::{Action, Kind, Position};
+use surefoot_browser::{Action, ControlKind, Position};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::permit::SubmitPermit;
 use surefoot_core::tool::values::Button;
@@ -262,7 +262,7 @@ async fn begin_at<'a>(
     cx.describe(format!("{verb} {}", describe_point(cx.tab, at, &first)));
     let control = first.control.clone();
     drop(first);
-    let payload = Payload::of(&control, control.kind == Kind::Other && more.is_empty());
+    let payload = Payload::of(&control, control.kind == ControlKind::Other && more.is_empty());
     let permit = cx.begin_submit(Submit::with(&control, more).sending(payload)).await?;
     let mut action = prepare(cx, at).await?;
     if action.control.identity != control.identity {

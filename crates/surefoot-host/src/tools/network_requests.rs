@@ -203,7 +203,7 @@ fn body(
 ) -> Result<(), ToolError> {
     let text = std::str::from_utf8(bytes).ok().map(|text| encoder.redact(&redact_fields(text)).into_owned());
     match (text, file) {
-        (Some(text), Some(path)) => output_file::write(call, path, "Body", text.as_bytes(), result)?,
+        (Some(text), Some(path)) => output_file::write(call.settings, path, "Body", text.as_bytes(), result)?,
         (None, Some(path)) => {
             let legible = String::from_utf8_lossy(bytes);
             if encoder.redact(&legible) != legible {
@@ -212,7 +212,7 @@ fn body(
                     "the body is no text and holds a credential, so it is not saved.",
                 ));
             }
-            output_file::write(call, path, "Body", bytes, result)?
+            output_file::write(call.settings, path, "Body", bytes, result)?
         }
         (None, None) => result.note(format!("The body is {} bytes, and no text. filename saves it.", bytes.len())),
         (Some(text), None) if text.is_empty() => result.print("empty"),

@@ -35,7 +35,7 @@ impl ReadHandler for SavePdf {
         let bytes = tab.page.screen.pdf(call.deadline()).await.map_err(|error| tab.explain(&error))?;
         let mut result = ToolResult::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
         output_file::write(
-            call,
+            call.settings,
             &named.unwrap_or_else(|| output_file::unnamed(call.settings, "page", "pdf")),
             "Page as PDF",
             &bytes,

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::Kind;
+use surefoot_browser::ControlKind;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
 
@@ -46,7 +46,7 @@ impl ActionHandler for SelectOption {
         let target = targets::resolve(cx.tab, &self.target).await?;
         let control = cx.tab.page.elements.inspect(target).await.map_err(|error| cx.explain(&error))?;
         // A list that the page draws itself is opened and read through further refs.
-        cx.needs_no_refs_after = control.kind == Kind::Select;
+        cx.needs_no_refs_after = control.kind == ControlKind::Select;
         choose::choose(cx, &control, &self.values).await
     }
 }

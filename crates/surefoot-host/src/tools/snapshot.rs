@@ -57,7 +57,7 @@ impl ReadHandler for Snapshot {
         };
         let mut result = take(call, tab, self, self.max_bytes.unwrap_or(output_file::FILE_BYTES)).await?;
         let text: String = result.snapshots.drain(..).map(|tree| as_file(&tree)).collect();
-        output_file::write(call, &path, "Snapshot", text.as_bytes(), &mut result)?;
+        output_file::write(call.settings, &path, "Snapshot", text.as_bytes(), &mut result)?;
         Ok(result)
     }
 }

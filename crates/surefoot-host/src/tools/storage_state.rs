@@ -59,7 +59,7 @@ impl ReadHandler for SaveState {
             hidden += usize::from(std::mem::replace(value, redacted) != *value);
         }
         let path = named.unwrap_or_else(|| output_file::unnamed(call.settings, "storage-state", "json"));
-        output_file::write(call, &path, "Storage state", state.to_json().as_bytes(), &mut result)?;
+        output_file::write(call.settings, &path, "Storage state", state.to_json().as_bytes(), &mut result)?;
         result.note("Whoever has this file has its logins. Keep it out of version control.");
         if hidden > 0 {
             result.note(format!("A password or secret was hidden in {hidden} of its values."));

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use surefoot_browser::Error;
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::lease::Claim;
+use surefoot_core::lease::LeaseDecision;
 use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind};
 
 use super::Handler;
@@ -186,11 +186,11 @@ async fn list(call: &Call<'_>) -> Result<(Vec<Line>, Vec<Value>), ToolError> {
         let mut marks: Vec<String> = Vec::new();
         marks.extend((number == current).then(|| "(current)".into()));
         marks.extend((number == in_front).then(|| "(in front)".into()));
-        marks.extend(match tab.decide_claim(claimant) {
-            Claim::Granted => None,
-            Claim::HeldByClient => Some("(another client's)".into()),
-            Claim::TakenOver => Some("(taken over by a person)".into()),
-            Claim::HeldByTask(id) => Some(format!("(task r{id})")),
+        marks.extend(match tab.decide_lease(claimant) {
+            LeaseDecision::Granted => None,
+            LeaseDecision::HeldByClient => Some("(another client's)".into()),
+            LeaseDecision::TakenOver => Some("(taken over by a person)".into()),
+            LeaseDecision::HeldByTask(id) => Some(format!("(task r{id})")),
         });
         marks.extend(tab.page.isolated_context().map(|name| format!("[isolatedContext: {name}]")));
         marks.extend(status.has_crashed.then(|| "[crashed]".into()));

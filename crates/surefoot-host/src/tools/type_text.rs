@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::{Chord, Kind, Purpose};
+use surefoot_browser::{Chord, ControlKind, Purpose};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
@@ -57,7 +57,7 @@ impl ActionHandler for Type {
         if self.submit {
             cx.describe(format!("{}, then Enter", cx.result.receipt.summary));
         }
-        if action.control.kind == Kind::Select {
+        if action.control.kind == ControlKind::Select {
             choose::in_select(cx, action, std::slice::from_ref(&self.text)).await?;
         } else {
             enter_text::put_value(cx, action, &self.text, self.slowly).await?;

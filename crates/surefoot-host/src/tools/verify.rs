@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::{Error, Kind};
+use surefoot_browser::{ControlKind, Error};
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::target::{Locator, Ref, RoleQuery, Step, TextPattern};
@@ -159,7 +159,7 @@ impl ReadHandler for VerifyValue {
             let held = held.as_str().map_or_else(|| held.to_string(), str::to_owned);
             // Nor is a secret, which may have been typed into any field.
             let holds = tab.encoder().redact(&held) == self.value.as_str()
-                || (control.kind == Kind::Select
+                || (control.kind == ControlKind::Select
                     && tab.page.elements.option_values(field).await?.contains(&self.value));
             let label = control.line.label(&tab.encoder());
             Ok((!holds).then(|| format!("{label} holds {}, not {}.", quoted(tab, &held), quoted(tab, &self.value))))

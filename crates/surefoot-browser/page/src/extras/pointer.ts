@@ -1,5 +1,5 @@
 // The pointer by coordinates, and what a drag needs to know of the page.
-import type { Rectangle, Spot } from '../messages.generated';
+import type { PointTarget, Rectangle } from '../messages.generated';
 import { shared } from './world';
 
 /** A person may be using the same window, so a watch that the host forgot expires. */
@@ -8,7 +8,7 @@ const EXPIRY_MS = 15_000;
 let watch: { start?: Event; over?: Event; hasFiles: boolean; expires: number } | null = null;
 
 /** What is at a point, as the control that a press there would work. Null if that is outside the viewport. */
-export function prepareAt(x: number, y: number): Spot | null {
+export function prepareAt(x: number, y: number): PointTarget | null {
   if (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight) return null;
   shared.refreshRefs();
   const hit = shared.elementAt(x, y) ?? shared.pageRoot();

@@ -1,10 +1,17 @@
 // An action as this document sees it: checks before the input, and what was read back after it.
 
 import type { Activity } from '../channel';
-import type { AimedPoint, Control, DocumentSnapshot, PageEffect, Point, Purpose, Report } from '../messages.generated';
+import type {
+  ActionReport,
+  AimedPoint,
+  Control,
+  DocumentSnapshot,
+  PageEffect,
+  Point,
+  Purpose,
+} from '../messages.generated';
 import { ALIGNMENTS, aim, coverAt, isPartOfWidget, reaches } from './aim';
 import { closest, contains, elementAt, focused, isRendered, pageRoot, selfAndAncestors, shadowOf } from './dom';
-import { flashes, looksBusy, stopWatchingDrawing, watchDrawing } from './drawn';
 import {
   checkedOf,
   currentValue,
@@ -29,6 +36,7 @@ import { beginWatching, expectFrame, isStarting, lacksContent, settle } from './
 import { keepInSnapshots, lineOf, snapshot, snapshotWithoutLines } from './snapshot';
 import { cachedOrNewSnapshot } from './snapshot_cache';
 import { describeSubmit, isForSearch, submitterFor } from './submitter';
+import { flashes, looksBusy, stopWatchingDrawing, watchDrawing } from './transient';
 import { capture, version } from './watch';
 
 interface Action extends OwnAction {
@@ -203,14 +211,18 @@ function snapshotAfterAction(wantsLines: boolean, cachedSerial: number | null): 
 }
 
 /** Waits for the action's work, then reads the page. It may be called again, until `finish`. */
-export async function report(timeoutMs: number, wantsLines: boolean, cachedSerial: number | null): Promise<Report> {
+export async function report(
+  timeoutMs: number,
+  wantsLines: boolean,
+  cachedSerial: number | null,
+): Promise<ActionReport> {
   const activity = await settle(timeoutMs, !action);
   const seen = snapshotAfterAction(wantsLines, cachedSerial);
   return action ? reportOfAction(action, activity, seen) : reportOfLoad(activity, seen);
 }
 
 /** For a document that the action led to. */
-function reportOfLoad(activity: Activity, seen: DocumentSnapshot): Report {
+function reportOfLoad(activity: Activity, seen: DocumentSnapshot): ActionReport {
   const { pending, upcoming, unawaitedCalls, isReadingStream } = activity;
   const awaitsSocket = activity.hasOpenSocket && lacksContent();
   return {
@@ -230,7 +242,7 @@ function reportOfLoad(activity: Activity, seen: DocumentSnapshot): Report {
   };
 }
 
-function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapshot): Report {
+function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapshot): ActionReport {
   const { pending, upcoming, unawaitedCalls, isReadingStream, longTimer, effects } = activity;
   const { target } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');

@@ -1,7 +1,6 @@
 // What a page says about a submit: its error and success messages, and the fields that it marks.
 import type { Feedback, FeedbackMessage, MarkedField, SubmitBaseline, Tone } from '../messages.generated';
 import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
-import { LIVE, wasDrawnIn } from './drawn';
 import { currentValue, errorOf, FIELD, isPassword } from './field';
 import { guessName, nameOf } from './name';
 import { everywhere } from './query_cache';
@@ -9,6 +8,7 @@ import { nodeOf } from './refs';
 import { roleOf } from './role';
 import { submitterFor } from './submitter';
 import { clip, collapse } from './text';
+import { LIVE, wasDrawnIn } from './transient';
 
 const TONED = [
   ...['error', 'danger', 'invalid', 'fail', 'warn', 'success', 'confirmation'].map((word) => `[class*=${word} i]`),

@@ -1,6 +1,6 @@
 // A control's value and state.
 
-import type { Checked, Kind } from '../messages.generated';
+import type { Checked, ControlKind } from '../messages.generated';
 import { byIds, closest, isRendered } from './dom';
 import { inDocument } from './query_cache';
 import { CHECKABLE, isEditingHost } from './role';
@@ -27,7 +27,7 @@ export function passwordValues(): string[] {
   return [...passwords].slice(0, 10).flatMap((input) => input.value.slice(0, 500) || []);
 }
 
-export function kindOf(element: Element, role: string): Kind {
+export function kindOf(element: Element, role: string): ControlKind {
   if (CHECKABLE.has(role)) return role.endsWith('radio') ? 'radio' : 'check';
   const tag = element.localName;
   if (tag === 'input' && element instanceof HTMLInputElement) {

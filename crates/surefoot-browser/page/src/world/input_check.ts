@@ -1,13 +1,13 @@
 // The last check, made as the input arrives: the page may have shifted since the aim was taken. A press that
 // would land elsewhere is stopped before the page's listeners see it.
-import type { Delivery } from '../messages.generated';
+import type { InputDelivery } from '../messages.generated';
 import { contains, elementAt, focused } from './dom';
 import { capture } from './watch';
 
 interface InputCheck {
   input: 'pointer' | 'keys';
   accepts: (receiver: Element | null) => boolean;
-  delivery: Delivery;
+  delivery: InputDelivery;
   hasMoved: boolean;
   expires: number;
 }
@@ -25,7 +25,7 @@ export function armKeys(target: Element): void {
   arm('keys', (receiver) => contains(target, receiver));
 }
 
-export function delivery(): Delivery {
+export function delivery(): InputDelivery {
   return armed?.delivery ?? 'unseen';
 }
 

@@ -1,7 +1,15 @@
 // Our script, in an isolated world of every frame: the same DOM as the page, but built-ins that it cannot patch.
 // The host calls one method at a time, through `surefoot.call`.
 
-import type { CallResult, Extent, Format, Locator, NodeMethods, Report, WorldMethods } from '../messages.generated';
+import type {
+  ActionReport,
+  CallResult,
+  Extent,
+  Format,
+  Locator,
+  NodeMethods,
+  WorldMethods,
+} from '../messages.generated';
 import { signal } from './probe_link';
 import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
@@ -107,7 +115,7 @@ const methods = {
   receivedFiles,
   scroll,
   report,
-  async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<Report | null> {
+  async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<ActionReport | null> {
     if (!(await loadsSoon())) return null;
     watchDocument();
     return report(ms, wantsLines, null);

@@ -14,7 +14,7 @@ use crate::model::frames::{Frame, FrameTree};
 use crate::page::World;
 use crate::page::scripts::Scripts;
 use crate::page::watched::{Changes, Watched};
-use crate::script::{FormCheck, FormState, PolyfillAnswer, Submit, ToolStart, methods};
+use crate::script::{FormCheck, FormState, FormSubmission, PolyfillAnswer, ToolStart, methods};
 use crate::{Error, NetError, ProtocolError, ProtocolErrorKind, Result};
 
 pub struct ToolCalls {
@@ -87,11 +87,11 @@ impl ToolCalls {
             });
             match submit.await? {
                 // The browser never answers for a submit that brings no page, such as one to a new tab.
-                Some(Submit::Sent) => {
+                Some(FormSubmission::Sent) => {
                     self.change(*number, |call| call.presumed = Some(ToolAnswer::Submitted));
                     return Ok(());
                 }
-                Some(Submit::None) if invocation.waits_for_submit() => return Ok(()),
+                Some(FormSubmission::None) if invocation.waits_for_submit() => return Ok(()),
                 _ => {}
             }
         }
@@ -104,7 +104,7 @@ impl ToolCalls {
         let has_lost_document = !self.scripts.is_current(world);
         let is_sent = tool.form.is_some()
             && !has_lost_document
-            && self.form_state(invocation).await.is_ok_and(|form| form.submit == Submit::Sent);
+            && self.form_state(invocation).await.is_ok_and(|form| form.submit == FormSubmission::Sent);
         let is_gone = has_lost_document || self.scripts.liveness.is_dead();
         let (answer, reason) = self.calls.update(|calls| {
             let call = calls.get_mut(*number)?;

@@ -26,7 +26,7 @@ pub enum Purpose {
 pub struct Control {
     #[ts(type = "Line")]
     pub line: Node,
-    pub kind: Kind,
+    pub kind: ControlKind,
     pub input_type: String,
     pub is_password: bool,
     pub max_length: Option<usize>,
@@ -55,7 +55,7 @@ pub struct Control {
 /// How a value is put into a control.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ControlKind {
     Line,
     Area,
     Editor,
@@ -87,7 +87,7 @@ pub struct AimedPoint {
 /// What is at a point.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Spot {
+pub struct PointTarget {
     pub control: Control,
     pub is_control: bool,
     /// The same point, in the viewport of the frame that is there.
@@ -114,8 +114,8 @@ pub struct SubmitBaseline {
 /// What one document saw of an action, once it had settled.
 #[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
-    pub delivery: Delivery,
+pub struct ActionReport {
+    pub delivery: InputDelivery,
     /// The shortest timer that was too long to wait for, in milliseconds.
     pub long_timer: Option<f64>,
     /// The target's value, or that of all the fields that took input, joined. Nothing if it has gone.
@@ -142,7 +142,7 @@ pub struct Report {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
-pub enum Delivery {
+pub enum InputDelivery {
     /// No input arrived, or none was watched for.
     #[default]
     Unseen,

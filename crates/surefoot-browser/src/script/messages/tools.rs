@@ -128,7 +128,7 @@ impl FormCheck {
 #[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct FormState {
-    pub submit: Submit,
+    pub submit: FormSubmission,
     /// The values of the fields that were given input.
     #[ts(type = "Record<string, unknown>")]
     pub values: Map<String, Value>,
@@ -144,7 +144,7 @@ pub struct FormState {
 /// What has become of a form's submit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
-pub enum Submit {
+pub enum FormSubmission {
     None,
     /// The page's script took it over.
     Handled,

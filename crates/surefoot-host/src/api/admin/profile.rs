@@ -7,7 +7,7 @@ use surefoot_browser::Browser;
 use surefoot_core::admin::ProfileCommand;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::lease::Claim;
+use surefoot_core::lease::LeaseDecision;
 use surefoot_core::lint::counted;
 use surefoot_core::receipt::ProfileState;
 use surefoot_core::settings::Settings;
@@ -120,7 +120,8 @@ async fn with_browser<T>(
 
 async fn close(host_state: &State, caller: &Caller<'_>, profile: &Arc<Profile>, force: bool) -> Result<(), ToolError> {
     let own = caller.holder(None);
-    let in_use = host_state.tabs.of(profile).iter().filter(|tab| tab.decide_claim(own) != Claim::Granted).count();
+    let in_use =
+        host_state.tabs.of(profile).iter().filter(|tab| tab.decide_lease(own) != LeaseDecision::Granted).count();
     if in_use > 0 && !force {
         let name = &profile.name;
         let tabs = counted(in_use, "tab");

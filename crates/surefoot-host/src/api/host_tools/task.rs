@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::lease::Claim;
+use surefoot_core::lease::LeaseDecision;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::sensitive::redact_cards;
 use surefoot_core::status::{RunStatus, SubmitState};
@@ -144,7 +144,7 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolEr
         return Err(invalid("origins is empty. Name the origins that the task may reach, or leave it out."));
     }
     let profile = call.state.profiles.get(asked.profile.as_deref(), call.settings, call.session)?;
-    let is_free = |tab: &Arc<Tab>| tab.decide_claim(call.holder(None)) == Claim::Granted;
+    let is_free = |tab: &Arc<Tab>| tab.decide_lease(call.holder(None)) == LeaseDecision::Granted;
     let tab = match &asked.tab {
         Some(name) => Some(call.services.leases.enter(by_name(name, &call.state.tabs.of(&profile))?).await?),
         None => call

@@ -1,9 +1,11 @@
 //! Drift: a step's control is renamed, gone, or no longer the only one.
 
+use std::collections::HashSet;
+
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::snapshot::Node;
-use surefoot_core::target::{Locator, Target};
+use surefoot_core::target::{Locator, Ref, Target};
 use surefoot_core::tool::{ToolCall, paths};
 
 use super::{Run, Step};
@@ -41,7 +43,7 @@ pub async fn notice(run: &Run, step: &Step, step_digest: &str, error: ToolError)
     if let Ok(snapshot) = tab.page.snapshots.take().await
         && error.code == Code::NotFound
     {
-        details = others_of_role(&snapshot.nodes, target.unwrap_or_default(), &error.details, &tab.encoder());
+        details = others_of_role(&tab, &snapshot.nodes, target.unwrap_or_default()).await;
         details.extend(form_errors(&snapshot.nodes, &tab.encoder()));
     }
     run.repairs.lock().last_drift =
@@ -60,18 +62,21 @@ pub async fn lost_target<'a>(tab: &Tab, request: &'a ToolCall) -> Option<(String
     None
 }
 
-/// The other controls with the target's role, since a renamed one may not resemble the near matches in `listed`.
-fn others_of_role(page: &[Node], target: &str, listed: &[String], encoder: &Encoder) -> Vec<String> {
-    let Ok(Target::Query(Locator::Role { role, .. })) = Target::parse(target) else { return Vec::new() };
+/// The other controls with the target's role, since a renamed one may not resemble the near matches that the error lists.
+async fn others_of_role(tab: &Tab, page: &[Node], target: &str) -> Vec<String> {
+    let Ok(Target::Query(locator)) = Target::parse(target) else { return Vec::new() };
+    let Locator::Role { role, .. } = &locator else { return Vec::new() };
+    let near = tab.page.locators.locate(&locator).await.map(|found| found.near).unwrap_or_default();
+    let mut listed: HashSet<Ref> =
+        near.iter().take(targets::MAX_CANDIDATES).map(|near| near.line.reference()).collect();
     let main = page.iter().flat_map(Node::walk).filter(|node| matches!(node.role.as_str(), "main" | "dialog"));
-    let mut lines: Vec<String> = Vec::new();
-    for node in main.chain(page).flat_map(Node::walk).filter(|node| node.role == role && node.has_ref) {
-        let line = format!("- {}", node.label(encoder));
-        if lines.len() < MAX_OTHERS && listed.iter().chain(&lines).all(|listed| !listed.starts_with(&line)) {
-            lines.push(line);
-        }
-    }
-    lines
+    let encoder = tab.encoder();
+    main.chain(page)
+        .flat_map(Node::walk)
+        .filter(|node| node.role == *role && node.has_ref && listed.insert(node.reference()))
+        .take(MAX_OTHERS)
+        .map(|node| format!("- {}", node.label(&encoder)))
+        .collect()
 }
 
 /// A site that turns a form down often answers 200, so the run notices only when the next page's control is missing.

@@ -1,6 +1,6 @@
 //! Choosing options, in a select or in a list that the page draws itself.
 
-use surefoot_browser::{Action, Chord, Control, Error, Kind, Pointer, Problem, Purpose, Selection};
+use surefoot_browser::{Action, Chord, Control, ControlKind, Error, Pointer, Problem, Purpose, Selection};
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::snapshot::Node;
@@ -21,7 +21,7 @@ pub async fn choose(cx: &mut ActionContext<'_>, control: &Control, values: &[Str
     }
     cx.texts.plain.extend_from_slice(values);
     match control.line.role.as_str() {
-        _ if control.kind == Kind::Select => {
+        _ if control.kind == ControlKind::Select => {
             let action = cx.ready(target, Purpose::Edit).await?;
             in_select(cx, action, values).await
         }
@@ -156,7 +156,9 @@ async fn reveal_option(cx: &mut ActionContext<'_>, control: &Control, value: &st
         pointer::press(cx, list, &Pointer::default(), None).await?;
         found = page.elements.find_option(list, value).await;
     }
-    if is_missing(&found) && control.kind == Kind::Line && !control.line.states.iter().any(|state| state == "readonly")
+    if is_missing(&found)
+        && control.kind == ControlKind::Line
+        && !control.line.states.iter().any(|state| state == "readonly")
     {
         let action = cx.ready(list, Purpose::Edit).await?;
         enter_text::put_text(cx, action, value, false).await?;

@@ -1,6 +1,6 @@
 //! Entering a secret in a field. No message or evidence has its value.
 
-use surefoot_browser::{Action, Control, Kind};
+use surefoot_browser::{Action, Control, ControlKind};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::readback::{self, Comparison};
 use surefoot_core::secret::marker;
@@ -29,7 +29,7 @@ pub async fn put<'a>(
         let shown = read_back::value_after(cx, action).await;
         let is_wrong = shown.as_ref().is_some_and(|shown| compare(&control, &wanted, shown) == Comparison::Different);
         // Some masks, and the boxes of a code, take only one character at a time.
-        if is_wrong && !is_by_key && control.kind == Kind::Line {
+        if is_wrong && !is_by_key && control.kind == ControlKind::Line {
             let again = cx.input_lock.prepare(control.line.reference(), surefoot_browser::Purpose::Edit, &cx.traffic);
             if let Ok(again) = again.await {
                 action = again;

@@ -1,6 +1,6 @@
 //! Entering text in a field, and reading it back.
 
-use surefoot_browser::{Action, Control, Kind, Purpose};
+use surefoot_browser::{Action, Control, ControlKind, Purpose};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::readback::Comparison;
 use surefoot_core::sensitive::is_sensitive;
@@ -59,7 +59,7 @@ pub async fn put_text<'a>(
     } else {
         cx.texts.plain.push(text.to_owned());
     }
-    if control.kind == Kind::Picker {
+    if control.kind == ControlKind::Picker {
         let wanted = cx.send(action.pick(text)).await?.unwrap_or_else(|| text.to_owned());
         let shown = value_after(cx, action).await;
         return judge(cx, &control, &wanted, shown);
@@ -109,13 +109,19 @@ pub async fn put_text<'a>(
 pub fn check_fit(tab: &Tab, control: &Control, text: &str) -> Result<(), ToolError> {
     let advice = match control.kind {
         _ if text.len() > MAX_TEXT_BYTES => "cannot be given more than 1 MB at once",
-        Kind::Line if text.contains(['\n', '\r']) => "holds one line. Leave the line break out; submit presses Enter",
-        Kind::Line | Kind::Area | Kind::Editor | Kind::Picker => return Ok(()),
+        ControlKind::Line if text.contains(['\n', '\r']) => {
+            "holds one line. Leave the line break out; submit presses Enter"
+        }
+        ControlKind::Line | ControlKind::Area | ControlKind::Editor | ControlKind::Picker => return Ok(()),
         _ if control.date_parts.is_some() => "takes a date as YYYY-MM-DD",
-        Kind::File => "takes files. Use browser_file_upload",
-        Kind::Check | Kind::Radio => "takes no text. Use browser_click",
-        Kind::Select | Kind::Other if control.line.role == "combobox" => "takes no text. Use browser_select_option",
-        Kind::Select | Kind::Other => "takes no text. Name the field itself, or click this first if it opens one",
+        ControlKind::File => "takes files. Use browser_file_upload",
+        ControlKind::Check | ControlKind::Radio => "takes no text. Use browser_click",
+        ControlKind::Select | ControlKind::Other if control.line.role == "combobox" => {
+            "takes no text. Use browser_select_option"
+        }
+        ControlKind::Select | ControlKind::Other => {
+            "takes no text. Name the field itself, or click this first if it opens one"
+        }
     };
     let label = control.line.label(&tab.encoder());
     Err(ToolError::refused(Code::WrongControl, format!("{advice}.")).about(&label))

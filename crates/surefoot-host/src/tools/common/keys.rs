@@ -1,6 +1,6 @@
 //! A key or chord, pressed in whatever has the focus.
 
-use surefoot_browser::{Chord, Delivery, Error, Kind};
+use surefoot_browser::{Chord, ControlKind, Error, InputDelivery};
 use surefoot_core::error::ToolError;
 
 use crate::action::context::ActionContext;
@@ -20,22 +20,24 @@ pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>
             cx.describe_on(&format!("press {name} in"), &control.line);
         }
     }
-    if let Some(harmless) = chord.if_harmless(matches!(control.kind, Kind::Line | Kind::Area | Kind::Editor)) {
+    if let Some(harmless) =
+        chord.if_harmless(matches!(control.kind, ControlKind::Line | ControlKind::Area | ControlKind::Editor))
+    {
         cx.send(action.press_harmless(harmless)).await?;
     } else {
         // Enter on a button, or in its form, is the same submit as a click on it.
         let key = name.filter(|_| !chord.is_enter());
         let payload = Payload::of(
             &control,
-            chord.is_enter() || (control.kind == Kind::Other && matches!(name, Some(" " | "Space"))),
+            chord.is_enter() || (control.kind == ControlKind::Other && matches!(name, Some(" " | "Space"))),
         );
         let mut submit = Submit::with(&control, key.as_slice()).sending(payload);
         // A field with no form may send what it holds all the same, as a chat box does.
-        submit.control.is_forms_button |= chord.is_enter() && control.kind == Kind::Line;
+        submit.control.is_forms_button |= chord.is_enter() && control.kind == ControlKind::Line;
         let permit = cx.begin_submit(submit).await?;
         cx.send(action.press(chord, &permit)).await?;
     }
-    if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == Delivery::Missed) {
+    if cx.settle(action).await.report.as_ref().is_some_and(|report| report.delivery == InputDelivery::Missed) {
         cx.reset_has_sent(had_sent);
         return Err(cx.explain(&Error::from(surefoot_browser::Problem::NoFocus { line: control.line })));
     }

@@ -70,9 +70,15 @@ pub fn unnamed(settings: &Settings, stem: &str, ending: &str) -> PathBuf {
 }
 
 /// Writes the file, and links it in the reply. Text must have passed the encoder's redaction.
-pub fn write(call: &Call, path: &Path, title: &str, bytes: &[u8], result: &mut ToolResult) -> Result<(), ToolError> {
-    let shown = files::shown(path, call.settings);
-    store(call.settings, path, bytes).map_err(|error| {
+pub fn write(
+    settings: &Settings,
+    path: &Path,
+    title: &str,
+    bytes: &[u8],
+    result: &mut ToolResult,
+) -> Result<(), ToolError> {
+    let shown = files::shown(path, settings);
+    store(settings, path, bytes).map_err(|error| {
         ToolError::failed(Code::FileError, format!("{shown:?} could not be written: {error}. Name another file."))
     })?;
     result.print(format!("- [{title}]({})", Encoder::default().inline(&shown)));
@@ -111,7 +117,7 @@ pub fn lines(
 /// Moves what the tool has said so far into the file.
 pub fn move_output(call: &Call, path: &Path, title: &str, result: &mut ToolResult) -> Result<(), ToolError> {
     let text: String = result.output.drain(..).map(|line| format!("{line}\n")).collect();
-    write(call, path, title, text.as_bytes(), result)
+    write(call.settings, path, title, text.as_bytes(), result)
 }
 
 /// As many entries as the budget holds. The receipt's evidence has them all.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use surefoot_browser::{Checked, Control, Delivery, Kind, Pointer, Problem, Purpose};
+use surefoot_browser::{Checked, Control, ControlKind, InputDelivery, Pointer, Problem, Purpose};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::target::Ref;
 use surefoot_core::tool::values::Button;
@@ -42,7 +42,8 @@ pub async fn press(
         let permit = match &earlier_permit {
             Some(permit) => permit,
             None => {
-                let payload = Payload::of(&control, control.kind == Kind::Other && pointer.button != Button::Right);
+                let payload =
+                    Payload::of(&control, control.kind == ControlKind::Other && pointer.button != Button::Right);
                 let permit =
                     earlier_permit.insert(cx.begin_submit(Submit::with(&control, &[]).sending(payload)).await?);
                 if aimed.elapsed() > AIM_LASTS {
@@ -55,22 +56,22 @@ pub async fn press(
         let has_written = |cx: &ActionContext| !cx.traffic.writes().is_empty();
         let after = cx.settle(action).await;
         let (delivery, checked) =
-            after.report.as_ref().map_or((Delivery::Hit, None), |report| (report.delivery, report.checked));
+            after.report.as_ref().map_or((InputDelivery::Hit, None), |report| (report.delivery, report.checked));
         match delivery {
-            Delivery::Missed if Instant::now() < deadline => cx.reset_has_sent(had_sent),
-            Delivery::Missed => {
+            InputDelivery::Missed if Instant::now() < deadline => cx.reset_has_sent(had_sent),
+            InputDelivery::Missed => {
                 cx.reset_has_sent(had_sent);
                 // What took the press may be a layer that has just come up, which is the better thing to say.
                 let cause = cx.input_lock.prepare(target, Purpose::Click, &cx.traffic).await.err();
                 return Err(cx.explain(&cause.unwrap_or_else(|| Problem::Moving { line: control.line }.into())));
             }
-            Delivery::Unseen if !has_written(cx) => {
+            InputDelivery::Unseen if !has_written(cx) => {
                 return Err(ToolError::uncertain(
                     Code::Unresponsive,
                     "the press was sent, but was not seen to arrive. Look at the page before repeating it.",
                 ));
             }
-            Delivery::Hit | Delivery::Unseen => return Ok(Pressed { control, checked }),
+            InputDelivery::Hit | InputDelivery::Unseen => return Ok(Pressed { control, checked }),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a field holds what it was given, at once and after the page has taken it in.
 
-use surefoot_browser::{Action, Chips, Control, FieldState, Kind};
+use surefoot_browser::{Action, Chips, Control, ControlKind, FieldState};
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::readback::{self, Comparison};
@@ -40,7 +40,7 @@ pub fn compare(control: &Control, wanted: &str, shown: &str) -> Comparison {
         {
             Comparison::Formatted
         }
-        Comparison::Different if control.kind == Kind::Editor && readback::is_drawn_part(wanted, shown) => {
+        Comparison::Different if control.kind == ControlKind::Editor && readback::is_drawn_part(wanted, shown) => {
             Comparison::Part
         }
         compare => compare,
@@ -123,7 +123,7 @@ pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool)
         }
         Some(_) => cx.result.note(format!("{label} is still marked as invalid")),
         None if now.chips == Chips::Same => cx.result.note(format!("{label} shows it as a chip")),
-        None if typed.is_some() && now.value != held.value && control.kind != Kind::Editor => {
+        None if typed.is_some() && now.value != held.value && control.kind != ControlKind::Editor => {
             cx.result.note(format!("{label} shows it as {}", quoted(cx, &now.value)));
         }
         None => {}

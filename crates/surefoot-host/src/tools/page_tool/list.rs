@@ -77,7 +77,7 @@ fn search<'a>(query: &str, tools: &'a [PageTool]) -> Vec<&'a PageTool> {
 }
 
 /// With `--list-page-tools`, each receipt carries the tools of the client's current tab.
-pub fn for_mcp_server(settings: &Settings, session: &Session) -> Option<Vec<ListedPageTool>> {
+pub fn listed_for_client(settings: &Settings, session: &Session) -> Option<Vec<ListedPageTool>> {
     if !settings.list_page_tools || settings.no_webmcp {
         return None;
     }

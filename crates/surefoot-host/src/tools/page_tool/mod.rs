@@ -25,7 +25,7 @@ use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::state::tab::Tab;
 
-pub use self::list::for_mcp_server;
+pub use self::list::listed_for_client;
 
 const MAX_CANDIDATES: usize = 10;
 

@@ -1,7 +1,7 @@
 //! A form's tool that has filled its form. The call stays open until the form is submitted.
 
 use serde_json::{Map, Value};
-use surefoot_browser::{FormState, Invocation, Submit};
+use surefoot_browser::{FormState, FormSubmission, Invocation};
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::readback::{self, Comparison};
@@ -15,7 +15,7 @@ pub async fn report(cx: &mut ActionContext<'_>, invocation: &Invocation, input: 
     let encoder = cx.tab.encoder();
     let FormState { submit, values, secret_names, invalid, button } =
         page.tool_calls.form_state(invocation).await.map_err(|error| cx.explain(&error))?;
-    if submit != Submit::None {
+    if submit != FormSubmission::None {
         cx.result.note("the page has submitted the form; a later reply gives its result");
         return Ok(());
     }

@@ -22,13 +22,13 @@ use crate::link::Link;
 /// A run's key has room for this and for the row's own part.
 const MAX_PREFIX_BYTES: usize = 140;
 
-pub struct Checked {
+pub struct CheckedRows {
     pub file: PathBuf,
     pub rows: Rows,
     prefix: String,
 }
 
-impl Checked {
+impl CheckedRows {
     /// From the first on, each with its run's key.
     pub fn keyed(&mut self) -> io::Result<impl Iterator<Item = io::Result<Row>>> {
         let Self { rows, prefix, .. } = self;
@@ -43,7 +43,7 @@ pub async fn check(
     matches: &ArgMatches,
     may_be_disabled: bool,
     output: Output,
-) -> Result<ControlFlow<Exit, (Program, String, Checked)>, Failure> {
+) -> Result<ControlFlow<Exit, (Program, String, CheckedRows)>, Failure> {
     let (name, shared) = run::name_and_input(matches)?;
     let is_check = matches.get_flag("check");
     let file = matches.get_one::<PathBuf>("each").cloned().unwrap_or_default();
@@ -78,7 +78,7 @@ pub async fn check(
             _ => Ok(Break(Exit::Success)),
         };
     }
-    Ok(Continue((program, hash, Checked { file, rows, prefix })))
+    Ok(Continue((program, hash, CheckedRows { file, rows, prefix })))
 }
 
 /// With its hash. The error is the reply to print.

@@ -15,7 +15,7 @@ use surefoot_core::settings::Settings;
 use surefoot_rows::Row;
 use surefoot_rows::results::{Format, Line, Results};
 
-use super::checked::Checked;
+use super::checked::CheckedRows;
 use super::row_result::{RowResult, Status};
 use super::schedule::{Observer, StopReason};
 use crate::cli::call::Shell;
@@ -70,8 +70,13 @@ impl ProgressLine {
 
 impl<'a> Report<'a> {
     /// It makes the results file anew.
-    pub fn new(shell: &Shell, matches: &ArgMatches, program: &'a Program, checked: &Checked) -> Result<Self, Failure> {
-        let Checked { file, rows, .. } = checked;
+    pub fn new(
+        shell: &Shell,
+        matches: &ArgMatches,
+        program: &'a Program,
+        checked: &CheckedRows,
+    ) -> Result<Self, Failure> {
+        let CheckedRows { file, rows, .. } = checked;
         let is_dry = matches.get_flag("dry-run");
         let (path, format) = match matches.get_one::<(PathBuf, Format)>("results") {
             Some(given) => given.clone(),

@@ -12,7 +12,7 @@ use surefoot_fleet::{Batch, BatchIdHasher, MAX_INPUT_BYTES, Offer, Pace, Plan, R
 use super::follow::Follower;
 use super::{connect, profile};
 use crate::cli::call::Shell;
-use crate::cli::each::checked::{self, Checked};
+use crate::cli::each::checked::{self, CheckedRows};
 use crate::cli::each::flags::{self, MAX_FLEET_PARALLEL};
 use crate::cli::each::report::Report;
 use crate::cli::each::schedule::StopSignals;
@@ -79,7 +79,7 @@ pub fn for_fleet(row: io::Result<surefoot_rows::Row>) -> io::Result<Row> {
 }
 
 /// Gives the batch's id, unless a row has what Temporal must not or cannot hold.
-fn identify(program: &Program, checked: &mut Checked, mut hasher: BatchIdHasher) -> Result<String, Failure> {
+fn identify(program: &Program, checked: &mut CheckedRows, mut hasher: BatchIdHasher) -> Result<String, Failure> {
     for row in checked.keyed()?.map(for_fleet) {
         let row = row?;
         let refuse =
