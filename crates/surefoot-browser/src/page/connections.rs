@@ -12,23 +12,28 @@ use std::time::Duration;
 use tokio::sync::{Mutex, MutexGuard, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::cdp::Session;
+use crate::Error;
 use crate::cdp::runtime::Evaluate;
 use crate::cdp::target::{AttachToTarget, CloseTarget, CreateTarget};
+use crate::cdp::{ProtocolErrorKind, Session};
 use crate::model::in_flight::{InFlight, origin_of};
 use crate::model::network::{NetworkEvent, Progress, Resource};
-use crate::{Error, Result};
 
 /// The only way to close idle connections is this page of the browser's own, which is kept open unseen.
 pub const HELPER_URL: &str = "chrome://net-internals/";
 /// The query passes through the network process after the order to close, so its answer says that the order is done.
-const CLOSE_IDLE: &str = "import('chrome://net-internals/browser_bridge.js').then(({ BrowserBridge }) => {
-    const bridge = BrowserBridge.getInstance();
-    bridge.sendCloseIdleSockets();
-    return bridge.sendHSTSQuery('surefoot.invalid');
-})";
+/// It gives nothing while the page is still blank, and false if the page that came is not the one that we need.
+const CLOSE_IDLE: &str = "location.href === 'about:blank' ? null : import('chrome://net-internals/browser_bridge.js')
+    .then(({ BrowserBridge }) => {
+        const bridge = BrowserBridge.getInstance();
+        bridge.sendCloseIdleSockets();
+        return bridge.sendHSTSQuery('surefoot.invalid');
+    })
+    .then(() => true, () => false)";
 const HELPER_TIMEOUT: Duration = Duration::from_secs(5);
 const HELPER_RECHECK: Duration = Duration::from_millis(10);
+/// For one write. A helper may crash or hang as any page may, which says nothing of the next one.
+const MAX_HELPER_STARTS: usize = 3;
 
 /// The connections of one profile, or of one isolated context, which all its tabs share.
 pub struct Connections {
@@ -49,6 +54,14 @@ enum Helper {
     Running(Session),
     /// A policy forbids the page, or this browser has none. A resend is then noticed, and not prevented.
     Unavailable,
+}
+
+#[derive(PartialEq, Eq)]
+enum HelperAnswer {
+    Closed,
+    Loading,
+    Unable,
+    Dead,
 }
 
 impl Connections {
@@ -88,24 +101,29 @@ impl Connections {
         }
     }
 
-    /// The helper has closed the idle connections once when this returns.
-    async fn start_helper(&self) -> Result<Session> {
+    /// A helper that is running has closed the idle connections once when this returns.
+    async fn start_helper(&self) -> Helper {
         let browser_context_id = self.context.clone();
         let page =
             CreateTarget { url: HELPER_URL, hidden: true, background: true, browser_context_id, ..Default::default() };
-        let target_id = self.root.call(page).await?.target_id;
-        let session = self.root.sibling(self.root.call(AttachToTarget::new(&target_id)).await?.session_id);
-        // Until the page has loaded, the call fails.
+        let Ok(created) = self.root.call(page).await else { return Helper::Unavailable };
         let once_loaded = async {
-            while close_idle_through(&session).await.is_err() {
-                tokio::time::sleep(HELPER_RECHECK).await;
+            let attached = self.root.call(AttachToTarget::new(&created.target_id)).await.ok()?;
+            let session = self.root.sibling(attached.session_id);
+            loop {
+                match close_idle_through(&session).await {
+                    HelperAnswer::Closed => return Some(Helper::Running(session)),
+                    HelperAnswer::Unable => return Some(Helper::Unavailable),
+                    HelperAnswer::Dead => return None,
+                    HelperAnswer::Loading => tokio::time::sleep(HELPER_RECHECK).await,
+                }
             }
         };
-        if timeout(HELPER_TIMEOUT, once_loaded).await.is_err() {
-            self.root.send(CloseTarget { target_id });
-            return Err(Error::Unresponsive);
+        let helper = timeout(HELPER_TIMEOUT, once_loaded).await.ok().flatten().unwrap_or(Helper::NotStarted);
+        if !matches!(helper, Helper::Running(_)) {
+            self.root.send(CloseTarget { target_id: created.target_id });
         }
-        Ok(session)
+        helper
     }
 }
 
@@ -124,27 +142,36 @@ impl Turn<'_> {
     }
 
     pub async fn close_idle(&mut self) {
-        let was_running = match &*self.helper {
+        match &*self.helper {
             Helper::Unavailable => return,
-            Helper::NotStarted => false,
-            Helper::Running(session) => match timeout(HELPER_TIMEOUT, close_idle_through(session)).await {
-                Ok(Ok(())) => return,
-                _ => true,
-            },
-        };
-        *self.helper = match self.connections.start_helper().await {
-            Ok(session) => Helper::Running(session),
-            // A busy machine may do better next time.
-            Err(Error::Unresponsive) if was_running => Helper::NotStarted,
-            Err(error) => {
-                tracing::warn!(%error, "idle connections cannot be closed before a write");
-                Helper::Unavailable
+            Helper::NotStarted => {}
+            Helper::Running(session) => {
+                if timeout(HELPER_TIMEOUT, close_idle_through(session)).await == Ok(HelperAnswer::Closed) {
+                    return;
+                }
             }
-        };
+        }
+        for _ in 0..MAX_HELPER_STARTS {
+            *self.helper = self.connections.start_helper().await;
+            if !matches!(*self.helper, Helper::NotStarted) {
+                break;
+            }
+        }
+        if !matches!(*self.helper, Helper::Running(_)) {
+            tracing::warn!("idle connections cannot be closed before a write");
+        }
     }
 }
 
-async fn close_idle_through(helper: &Session) -> Result<()> {
-    let done = helper.call(Evaluate { await_promise: true, ..Evaluate::new(CLOSE_IDLE) }).await?;
-    done.exception_details.map_or(Ok(()), |thrown| Err(Error::Threw(thrown.message())))
+async fn close_idle_through(helper: &Session) -> HelperAnswer {
+    match helper.call(Evaluate { await_promise: true, ..Evaluate::new(CLOSE_IDLE) }).await {
+        Ok(done) => match done.result.value.and_then(|value| value.as_bool()) {
+            Some(true) => HelperAnswer::Closed,
+            Some(false) => HelperAnswer::Unable,
+            None => HelperAnswer::Loading,
+        },
+        // The blank page went while it was asked.
+        Err(Error::Protocol(error)) if error.kind == ProtocolErrorKind::TargetGone => HelperAnswer::Loading,
+        Err(_) => HelperAnswer::Dead,
+    }
 }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{RawSite, World};
+use crate::support::blog::descendants;
+use crate::support::{RawSite, World, until};
 
 const PAGE: &str = r#"<!doctype html><form method=post action=/save><input type=hidden name=by value=form><button>Post</button></form>
     <button onclick="send('script')">Send</button><button onclick="send(new Blob(['large'.padEnd(8e6)]))">Upload</button>
@@ -34,4 +35,26 @@ async fn the_browser_does_not_send_a_write_again_and_streams_go_on() {
             assert_eq!(site.stored().len(), sent + 1, "{button} in {context:?}: {:?}", site.stored());
         }
     }
+}
+
+#[tokio::test]
+async fn a_crash_of_the_page_that_closes_connections_lets_no_write_go_twice() {
+    let (site, world) = (RawSite::dropping(PAGE).await, World::new());
+    let agent = world.agent().await;
+    agent.open(&format!("http://127.0.0.1:{}/", site.port)).await;
+    let browser = world.browser_pids().await[0];
+    let earlier = descendants(browser);
+    // The first write starts that page, in a process of its own.
+    let kill_it_as_it_starts = until("a new renderer", async || {
+        let is_new = |(pid, command): &(u32, String)| {
+            command.contains("--type=renderer") && earlier.iter().all(|(known, _)| known != pid)
+        };
+        let new = descendants(browser).into_iter().find(is_new);
+        new.map(|(pid, _)| std::process::Command::new("sh").args(["-c", &format!("kill -9 {pid}")]).output()).is_some()
+    });
+    tokio::join!(agent.click("button \"Send\""), kill_it_as_it_starts);
+    until("the first write", async || !site.stored().is_empty()).await;
+    agent.click("button \"Read\"").await.succeeds();
+    agent.click("button \"Post\"").await.is("uncertain");
+    assert_eq!(site.stored(), ["script", "by=form"]);
 }
