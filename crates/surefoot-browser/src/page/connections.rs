@@ -108,18 +108,20 @@ impl Connections {
             CreateTarget { url: HELPER_URL, hidden: true, background: true, browser_context_id, ..Default::default() };
         let Ok(created) = self.root.call(page).await else { return Helper::Unavailable };
         let once_loaded = async {
-            let attached = self.root.call(AttachToTarget::new(&created.target_id)).await.ok()?;
+            let Ok(attached) = self.root.call(AttachToTarget::new(&created.target_id)).await else {
+                return Helper::NotStarted;
+            };
             let session = self.root.sibling(attached.session_id);
             loop {
                 match close_idle_through(&session).await {
-                    HelperAnswer::Closed => return Some(Helper::Running(session)),
-                    HelperAnswer::Unable => return Some(Helper::Unavailable),
-                    HelperAnswer::Dead => return None,
+                    HelperAnswer::Closed => return Helper::Running(session),
+                    HelperAnswer::Unable => return Helper::Unavailable,
+                    HelperAnswer::Dead => return Helper::NotStarted,
                     HelperAnswer::Loading => tokio::time::sleep(HELPER_RECHECK).await,
                 }
             }
         };
-        let helper = timeout(HELPER_TIMEOUT, once_loaded).await.ok().flatten().unwrap_or(Helper::NotStarted);
+        let helper = timeout(HELPER_TIMEOUT, once_loaded).await.unwrap_or(Helper::NotStarted);
         if !matches!(helper, Helper::Running(_)) {
             self.root.send(CloseTarget { target_id: created.target_id });
         }

@@ -7,8 +7,7 @@ use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lease::{Holder, LeaseDecision};
 use surefoot_core::target::Target;
-use surefoot_core::tool::TabRequirement;
-use surefoot_core::tool::ToolCall;
+use surefoot_core::tool::{TabRequirement, ToolCall};
 
 use super::call::Call;
 use crate::result::explain;

@@ -95,10 +95,16 @@ pub fn descendants(pid: u32) -> Vec<(u32, String)> {
     all.filter(is_below).map(|other| (other, read(other, "cmdline"))).collect()
 }
 
+pub fn renderers(browser: u32) -> impl Iterator<Item = u32> {
+    descendants(browser).into_iter().filter(|(_, command)| command.contains("--type=renderer")).map(|(pid, _)| pid)
+}
+
+/// Unlike `signal`, it allows for a process that has ended by itself since it was listed.
+pub fn kill_if_alive(pid: u32) {
+    _ = std::process::Command::new("sh").args(["-c", &format!("kill -9 {pid}")]).output();
+}
+
 /// Kills the renderers of a browser that the test started.
 pub fn kill_renderers(browser: u32) {
-    for (pid, _) in descendants(browser).iter().filter(|(_, command)| command.contains("--type=renderer")) {
-        // One may have ended by itself since it was listed.
-        _ = std::process::Command::new("sh").args(["-c", &format!("kill -9 {pid}")]).output();
-    }
+    renderers(browser).for_each(kill_if_alive);
 }

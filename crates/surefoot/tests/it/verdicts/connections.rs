@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::blog::descendants;
+use crate::support::blog::{descendants, kill_if_alive, renderers};
 use crate::support::{RawSite, World, until};
 
 const PAGE: &str = r#"<!doctype html><form method=post action=/save><input type=hidden name=by value=form><button>Post</button></form>
@@ -46,11 +46,8 @@ async fn a_crash_of_the_page_that_closes_connections_lets_no_write_go_twice() {
     let earlier = descendants(browser);
     // The first write starts that page, in a process of its own.
     let kill_it_as_it_starts = until("a new renderer", async || {
-        let is_new = |(pid, command): &(u32, String)| {
-            command.contains("--type=renderer") && earlier.iter().all(|(known, _)| known != pid)
-        };
-        let new = descendants(browser).into_iter().find(is_new);
-        new.map(|(pid, _)| std::process::Command::new("sh").args(["-c", &format!("kill -9 {pid}")]).output()).is_some()
+        let new = renderers(browser).find(|pid| earlier.iter().all(|(known, _)| known != pid));
+        new.map(kill_if_alive).is_some()
     });
     tokio::join!(agent.click("button \"Send\""), kill_it_as_it_starts);
     until("the first write", async || !site.stored().is_empty()).await;
