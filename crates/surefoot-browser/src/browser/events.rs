@@ -6,12 +6,13 @@ use surefoot_core::origin::Policy;
 
 use super::hidden_tab::HIDDEN_TAB_URL;
 use super::{Browser, staging_folder};
+use crate::cdp::page::Enable;
 use crate::cdp::runtime::RunIfWaiting;
-use crate::cdp::target::{TargetEvent, TargetInfo, TargetKind};
-use crate::cdp::{Event, Listener, Session};
+use crate::cdp::target::{CloseTarget, DetachFromTarget, TargetEvent, TargetInfo, TargetKind};
+use crate::cdp::{Command, Event, Listener, Session};
 use crate::model::frame_event::FrameEvent;
 use crate::page::{HELPER_URL, PageOptions};
-use crate::{Error, Page};
+use crate::{Error, Page, ProtocolErrorKind};
 
 impl Listener for Weak<Browser> {
     fn event(&self, session: &str, event: Event) {
@@ -129,8 +130,35 @@ impl Browser {
         // Every new target waits for this, also one that we have no use for.
         session.send(RunIfWaiting {});
         if let Some(page) = page {
+            if kind == TargetKind::Page {
+                self.drop_if_set_up_is_lost(&page);
+            }
             self.tabs.add_session(session.id, page);
         }
+    }
+
+    /// A renderer that dies takes its unanswered commands with it. A tab whose set-up went that way would report no
+    /// navigation and lack our scripts for good, and setting it up again would come too late for its next document.
+    fn drop_if_set_up_is_lost(&self, page: &Arc<Page>) {
+        // Commands are answered in order, and this one changes nothing.
+        let last = page.session.run(Enable {});
+        let end = if self.is_attached() {
+            DetachFromTarget { session_id: page.session.id.to_string() }.into_any()
+        } else {
+            CloseTarget { target_id: page.target.clone() }.into_any()
+        };
+        let (root, tabs, page) = (self.root.clone(), Arc::clone(&self.tabs), Arc::clone(page));
+        tokio::spawn(async move {
+            let is_lost = match page.liveness.race(last).await {
+                Err(Error::Protocol(error)) => error.kind == ProtocolErrorKind::Crashed,
+                answer => matches!(answer, Err(Error::Crashed)),
+            };
+            if is_lost {
+                root.send(end);
+                tabs.remove(&page);
+                page.session.abandon(&Error::Closed);
+            }
+        });
     }
 
     fn open_page(&self, session: &Session, info: TargetInfo) -> Arc<Page> {

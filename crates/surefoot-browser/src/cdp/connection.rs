@@ -20,7 +20,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(40);
 #[derive(Clone)]
 pub struct Connection {
     calls: Arc<Mutex<Calls>>,
-    paused_requests: mpsc::UnboundedSender<Vec<u8>>,
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
 }
 
 /// Sends commands to one target: the browser itself, a tab, a frame or a worker.
@@ -77,7 +77,7 @@ struct Incoming<'a> {
 
 impl Connection {
     pub fn new(mut writer: impl AsyncWrite + Send + Unpin + 'static) -> Self {
-        let (paused_requests, mut queued) = mpsc::unbounded_channel::<Vec<u8>>();
+        let (outgoing, mut queued) = mpsc::unbounded_channel::<Vec<u8>>();
         tokio::spawn(async move {
             let mut messages = Vec::new();
             while queued.recv_many(&mut messages, 64).await > 0 {
@@ -87,7 +87,7 @@ impl Connection {
                 messages.clear();
             }
         });
-        Self { calls: Arc::default(), paused_requests }
+        Self { calls: Arc::default(), outgoing }
     }
 
     pub fn listen(&self, reader: impl AsyncRead + Send + Unpin + 'static, listener: impl Listener) {
@@ -189,7 +189,7 @@ impl Session {
         }
         let mut bytes = serde_json::to_vec(&Outgoing { id, method, params, session_id: &self.id }).unwrap_or_default();
         bytes.push(0);
-        _ = self.connection.paused_requests.send(bytes);
+        _ = self.connection.outgoing.send(bytes);
     }
 }
 

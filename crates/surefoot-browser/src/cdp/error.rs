@@ -35,6 +35,8 @@ pub struct ProtocolError {
 pub enum ProtocolErrorKind {
     /// The document, frame or session that the command was for has gone.
     TargetGone,
+    /// Its renderer died before it had answered.
+    Crashed,
     ToolNotFound,
     InvalidParameters,
     Other,
@@ -58,6 +60,7 @@ impl ProtocolError {
 
 fn classify(message: &str) -> ProtocolErrorKind {
     match message {
+        "Target crashed" => ProtocolErrorKind::Crashed,
         "Tool not found" => ProtocolErrorKind::ToolNotFound,
         _ if message.starts_with("Invalid param") => ProtocolErrorKind::InvalidParameters,
         _ if TARGET_GONE.iter().any(|start| message.starts_with(start)) => ProtocolErrorKind::TargetGone,
@@ -77,6 +80,7 @@ mod tests {
             ("Inspected target navigated or closed", TargetGone),
             ("No frame for given id found", TargetGone),
             ("Session with given id not found.", TargetGone),
+            ("Target crashed", Crashed),
             ("Tool not found", ToolNotFound),
             ("Invalid parameters", InvalidParameters),
             ("Failed to find browser context for id 7", Other),

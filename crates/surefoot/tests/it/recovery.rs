@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::once::impatient_at;
-use crate::support::blog::{blog, descendants, kill_renderers};
+use crate::support::blog::{blog, descendants, kill_renderers, renderers};
 use crate::support::{Site, World, is_alive, signal, until};
 
 #[tokio::test]
@@ -46,6 +46,25 @@ async fn a_kill_during_a_write_makes_one_post_and_no_orphan() {
     }
     agent.start_over(&site.url("/plain?to=/posted"), "fresh").await.succeeds();
     world.agent().await.call("toolbox", json!({})).await.says("Unsettled").never_says("restarted");
+}
+
+#[tokio::test]
+async fn a_tab_whose_renderer_dies_as_it_opens_gives_way_to_one_that_works() {
+    let (site, world) = (blog().await, World::new());
+    let (first, agent) = (world.agent().await, world.agent().await);
+    first.open(&site.url("/other")).await;
+    // The next tab gets the spare renderer, which then answers none of its set-up.
+    let browser = world.browser_pids().await[0];
+    renderers(browser).for_each(|pid| signal(pid, "STOP"));
+    let opening = agent.send("browser_navigate", json!({ "url": site.url("/other") })).await;
+    until("the tab to open", async || world.status().await["browsers"][0]["tabs"] == 2).await;
+    kill_renderers(browser);
+    opening.answer().await;
+
+    let url = site.url("/plain?to=/posted");
+    agent.open(&url).await.says(&url);
+    agent.start_over(&url, "after").await.succeeds();
+    assert_eq!(site.published("after"), 1);
 }
 
 #[tokio::test]
