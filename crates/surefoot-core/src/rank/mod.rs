@@ -19,6 +19,7 @@ const FLOOR: f32 = 0.25;
 /// The same, once the query has been found word for word.
 const FLOOR_UNDER_PHRASE: f32 = 0.35;
 const HITS_PER_SECTION: usize = 2;
+const MAX_NAME_WORDS: usize = 2;
 
 /// A paragraph, table row, list item, heading or control.
 #[derive(Debug, Clone, Copy)]
@@ -37,15 +38,26 @@ pub struct Ranking {
     pub total: usize,
 }
 
-/// The passages that best answer `query`. Equals keep their document order.
-pub fn rank(query: &str, passages: &[Passage], headings: &[&str], limit: usize) -> Ranking {
-    let query = query::Query::new(query);
+/// The passages that best answer `text`. Equals keep their document order.
+pub fn rank(text: &str, passages: &[Passage], headings: &[&str], limit: usize) -> Ranking {
+    let query = query::Query::new(text);
     let mut scored = score::score(&query, passages, headings);
-    let total = scored.len();
+    let mut total = scored.len();
     let Some(best) = scored.iter().max_by(|a, b| a.score.total_cmp(&b.score)) else {
         return Ranking::default();
     };
-    let floor = best.score * if best.has_phrase { FLOOR_UNDER_PHRASE } else { FLOOR };
+    let has_phrase = best.has_phrase;
+    // A word or two that the page has just so is a name, and what only resembles it is noise.
+    if query.phrase_length <= MAX_NAME_WORDS {
+        let name = text.trim().to_lowercase();
+        let is_named = |hit: &score::Scored| passages[hit.index].text.to_lowercase().contains(&name);
+        if scored.iter().any(is_named) {
+            scored.retain(is_named);
+            total = scored.len();
+        }
+    }
+    let floor =
+        scored.iter().map(|hit| hit.score).fold(0.0, f32::max) * if has_phrase { FLOOR_UNDER_PHRASE } else { FLOOR };
     scored.retain(|hit| hit.score >= floor);
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));
 

@@ -5,7 +5,8 @@ use ts_rs::TS;
 use std::fmt::Write;
 
 use super::Node;
-use super::priority::{self, LineOrder, Ranked};
+use super::line::{self, SEPARATOR};
+use super::priority::{self, LineOrder, Ranked, Tier};
 use crate::encode::{Encoder, clip};
 use crate::target::Ref;
 
@@ -13,10 +14,22 @@ use crate::target::Ref;
 const CUT_TEXT_BYTES: usize = 1990;
 /// A line that is no longer than this costs no more than its fold would.
 const FOLD_BYTES: usize = 60;
+/// A lone line in sight that is no longer than this costs less than the call that would open its fold.
+const LONE_LINE_BYTES: usize = 300;
+/// Texts up to this long share a line with their like, until that line is `MAX_JOINED_BYTES` long.
+const SHORT_TEXT_BYTES: usize = 80;
+const MAX_JOINED_BYTES: usize = 300;
+const MAX_PREVIEW_BYTES: usize = 160;
+/// A fold of lines this short, such as a menu's, names each of them.
+const SHORT_NAME_BYTES: usize = 30;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Renderer {
     pub max_bytes: usize,
+    /// What is neither in sight nor part of the outline is printed only while all is shorter than this.
+    pub brief_bytes: usize,
+    /// Unless all fits `brief_bytes`, only messages, dialogs and the like are printed.
+    pub is_only_notices: bool,
     pub max_depth: usize,
     pub order: LineOrder,
     /// Where the outermost lines end.
@@ -42,25 +55,45 @@ pub struct Rendered {
 
 impl Renderer {
     pub fn new(max_bytes: usize, order: LineOrder) -> Self {
-        Self { max_bytes, max_depth: usize::MAX, order, extent: Extent::default() }
+        Self {
+            max_bytes,
+            brief_bytes: usize::MAX,
+            is_only_notices: false,
+            max_depth: usize::MAX,
+            order,
+            extent: Extent::default(),
+        }
     }
 
     pub fn render(self, nodes: &[Node], encoder: &Encoder) -> Rendered {
         let (ranked, ranks) = priority::rank(nodes, self.order, self.max_bytes / 3);
         let print = |last_rank: usize, stop_at: usize| {
-            let mut printer = Printer { renderer: self, last_rank, stop_at, encoder, out: Rendered::default() };
+            let mut printer =
+                Printer { renderer: self, last_rank, stop_at, encoder, out: Rendered::default(), open_text: None };
             printer.list(&ranked, 0, self.extent);
             printer.out.text.pop();
             printer.out
         };
-        let whole = print(usize::MAX, self.max_bytes);
-        if whole.text.len() < self.max_bytes {
+        let brief_bytes = self.brief_bytes.min(self.max_bytes);
+        let whole = print(usize::MAX, brief_bytes);
+        if whole.text.len() < brief_bytes {
             return whole;
         }
-        match ranks.partition_point(|&rank| print(rank, self.max_bytes).text.len() < self.max_bytes) {
+        let needed = if self.is_only_notices { Tier::Notice } else { Tier::LayoutOrDialog }.last_rank();
+        let last_filler = match (self.is_only_notices, self.brief_bytes < self.max_bytes) {
+            (true, _) => 0,
+            (false, true) => Tier::Above.last_rank(),
+            (false, false) => usize::MAX,
+        };
+        let fits = |&rank: &usize| {
+            let limit = if rank <= needed { self.max_bytes } else { brief_bytes };
+            (rank <= needed.max(last_filler)) && print(rank, limit).text.len() < limit
+        };
+        match ranks.partition_point(fits) {
             // The lines above the most important one are too long by themselves.
+            0 if self.is_only_notices => print(needed, usize::MAX),
             0 if self.order == LineOrder::Importance => {
-                Self { order: LineOrder::Document, ..self }.render(nodes, encoder)
+                Self { order: LineOrder::Document, max_bytes: brief_bytes, ..self }.render(nodes, encoder)
             }
             // The first line is printed even if it is too long, so that opening a fold always gets further.
             fitting => print(ranks.get(fitting.saturating_sub(1)).copied().unwrap_or_default(), usize::MAX),
@@ -75,6 +108,8 @@ struct Printer<'a> {
     stop_at: usize,
     encoder: &'a Encoder,
     out: Rendered,
+    /// The last line, while it is short text that more can join: its depth, its mark and its length.
+    open_text: Option<(usize, Option<char>, usize)>,
 }
 
 impl Printer<'_> {
@@ -89,13 +124,17 @@ impl Printer<'_> {
                 return;
             }
             let Ranked { node, children, .. } = &run[0];
-            let is_tiny =
-                run.len() == 1 && children.is_empty() && node.role != "more" && node.printed_bytes() <= FOLD_BYTES;
+            let is_in_sight =
+                run[0].rank <= Tier::RestOfRun.last_rank() && run[0].rank > Tier::LayoutOrDialog.last_rank();
+            let is_tiny = run.len() == 1
+                && children.is_empty()
+                && node.role != "more"
+                && node.printed_bytes() <= if is_in_sight { LONE_LINE_BYTES } else { FOLD_BYTES };
             if is_folded(&run[0]) && (is_too_deep || !is_tiny) {
                 let until = rest.iter().find_map(|next| next.node.start()).map(|next| next.element);
                 self.fold(run, depth, Extent { until: until.or(extent.until), ..extent });
             } else {
-                self.line(node, depth);
+                self.line(node, depth, children.is_empty());
                 let inner = Extent { within: Some(node.id), ..extent };
                 self.list(children, depth + 1, if node.frame.is_some() { Extent::default() } else { inner });
             }
@@ -114,76 +153,65 @@ impl Printer<'_> {
         encoded
     }
 
-    fn line(&mut self, node: &Node, depth: usize) {
+    fn line(&mut self, node: &Node, depth: usize, joins: bool) {
         let content = self.text(&node.text);
-        let encoder = self.encoder;
+        let is_short_text = node.role == "text" && node.context.is_none() && content.len() <= SHORT_TEXT_BYTES;
+        let open = self.open_text.take().filter(|&(own_depth, mark, length)| {
+            is_short_text && (own_depth, mark) == (depth, node.mark) && length <= MAX_JOINED_BYTES
+        });
         let text = &mut self.out.text;
-        let indent = "  ".repeat(depth);
-        _ = write!(text, "{indent}{} {}", node.mark.unwrap_or('-'), node.role);
-        if !node.name.is_empty() {
-            _ = write!(text, " {}", encoder.quote(&node.name));
+        if open.is_some() {
+            text.pop();
+            _ = writeln!(text, "{SEPARATOR}{content}");
+        } else {
+            let line = line::line(node, &content, joins, self.encoder);
+            _ = writeln!(text, "{}{} {line}", "  ".repeat(depth), node.mark.unwrap_or('-'));
         }
-        let follows_ref = |state: &&String| state.starts_with("cursor=") || state.starts_with("box=");
-        let (pointer, states): (Vec<_>, Vec<_>) = node.states.iter().partition(follows_ref);
-        for state in states {
-            _ = write!(text, " [{state}]");
-        }
-        if node.has_ref {
-            _ = write!(text, " [ref={}]", node.reference());
-        }
-        for state in pointer {
-            _ = write!(text, " [{state}]");
-        }
-        if let Some(note) = node.note {
-            _ = writeln!(text, " ({note})");
-            return;
-        }
-
-        let properties = [("/url", &node.url), ("/placeholder", &node.placeholder)];
-        let has_lines = !node.children.is_empty() || properties.iter().any(|(_, value)| !value.is_empty());
-        if !has_lines && !node.text.is_empty() {
-            _ = writeln!(text, ": {content}");
-            return;
-        }
-        text.push_str(if has_lines { ":\n" } else { "\n" });
-        for (key, value) in properties.into_iter().filter(|(_, value)| !value.is_empty()) {
-            _ = writeln!(text, "{indent}  - {key}: {}", encoder.inline(value));
-        }
-        if !node.text.is_empty() {
-            _ = writeln!(text, "{indent}  - text: {content}");
-        }
+        let length = open.map_or(0, |(.., length)| length) + content.len();
+        self.open_text = is_short_text.then_some((depth, node.mark, length));
     }
 
     fn fold(&mut self, run: &[Ranked], depth: usize, extent: Extent) {
-        let nodes = || run.iter().map(|each| each.node);
-        let count: usize = nodes().map(|node| node.skipped.max(1)).sum();
-        let indent = "  ".repeat(depth);
-        let first = run[0].node;
-        if first.mark.is_some() {
-            _ = writeln!(self.out.text, "{indent}… {count} more changes; browser_snapshot shows the page");
-            return;
-        }
-        let headings = nodes().take(200).flat_map(Node::walk).filter(|node| node.role == "heading");
-        let mut preview: Vec<&str> = headings.take(5).map(|heading| heading.name.as_str()).collect();
-        let words = first.words(40);
-        let words = if first.role == "more" { words.as_str().into() } else { clip(&words, 50) };
-        if preview.is_empty() {
-            preview.push(&words);
-        }
-        preview.extend(
-            nodes()
-                .skip(1)
-                .filter(|node| node.role == "more" && node.text.contains(", "))
-                .map(|node| node.text.as_str()),
-        );
-        let preview = self.encoder.quote(&clip(&self.encoder.redact(&preview.join(", ")), 160));
-        _ = write!(self.out.text, "{indent}- more");
-        if let Some(start) = nodes().find_map(Node::start) {
+        self.open_text = None;
+        let nodes: Vec<&Node> = run.iter().map(|each| each.node).collect();
+        let count: usize = nodes.iter().map(|node| node.skipped.max(1)).sum();
+        let preview = self.encoder.quote(&clip(&self.encoder.redact(&preview(&nodes)), MAX_PREVIEW_BYTES));
+        // Among changes, a dash would say that the lines have gone.
+        _ = write!(self.out.text, "{}{} more", "  ".repeat(depth), run[0].node.mark.unwrap_or('-'));
+        if let Some(start) = nodes.iter().find_map(|node| node.start()) {
             self.out.folds.push((start, extent));
             _ = write!(self.out.text, " [ref={start}]");
         }
         _ = writeln!(self.out.text, ": {count} folded, from {preview}");
     }
+}
+
+/// The headings in a fold, or else the names of its controls if those are short, or else its first words.
+fn preview(nodes: &[&Node]) -> String {
+    let Some(first) = nodes.first() else { return String::new() };
+    let headings = nodes.iter().take(200).flat_map(|node| node.walk()).filter(|node| node.role == "heading");
+    let mut parts: Vec<String> = headings.take(8).map(|heading| heading.name.clone()).collect();
+    if parts.is_empty() {
+        let lines = nodes.iter().take(40).flat_map(|node| node.walk()).filter(|node| node.is_leaf());
+        let names = lines.map(|node| (node.has_ref, node.words(SHORT_NAME_BYTES)));
+        let short = names.take_while(|(_, name)| name.len() <= SHORT_NAME_BYTES);
+        parts = short.filter(|(has_ref, name)| *has_ref && !name.is_empty()).map(|(_, name)| name).collect();
+        // The controls of a record do not say which record it is.
+        if first.role == "row"
+            || (first.is_one_line()
+                && first.walk().any(|part| part.is_leaf() && !part.has_ref)
+                && first.children.len() > 1)
+        {
+            parts.clear();
+        }
+    }
+    if parts.is_empty() {
+        let words = first.words(40);
+        parts.push(if first.role == "more" { words } else { clip(&words, 50).into_owned() });
+    }
+    let with_headings = nodes.iter().skip(1).filter(|node| node.role == "more" && node.text.contains(", "));
+    parts.extend(with_headings.map(|node| node.text.clone()));
+    parts.join(", ")
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod diff;
 mod fold;
+mod line;
 mod priority;
 mod repeated;
 
@@ -10,8 +11,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::Deserialize;
 use ts_rs::TS;
 
-pub use self::diff::diff;
+pub use self::diff::{Reveal, diff, only_notices};
 pub use self::fold::{Extent, Rendered, Renderer};
+use self::line::{MAX_ROW_BYTES, SEPARATOR};
 pub use self::priority::LineOrder;
 pub use self::repeated::fold_repeated;
 use crate::encode::{Encoder, clip};
@@ -28,6 +30,9 @@ pub struct Node {
     pub has_ref: bool,
     #[ts(as = "Option<_>", optional)]
     pub name: String,
+    /// The name is not the page's own, but taken from the words beside it, its column, its icon or its colour.
+    #[ts(as = "Option<_>", optional)]
+    pub is_name_guessed: bool,
     #[ts(as = "Option<_>", optional)]
     pub states: Vec<String>,
     #[ts(as = "Option<_>", optional)]
@@ -42,6 +47,9 @@ pub struct Node {
     pub in_view: bool,
     #[ts(as = "Option<_>", optional)]
     pub revealed: bool,
+    /// It is a dialog that keeps the pointer from the rest of the page.
+    #[ts(as = "Option<_>", optional)]
+    pub is_modal: bool,
     #[ts(optional)]
     pub frame: Option<String>,
     #[ts(as = "Option<_>", optional)]
@@ -57,16 +65,32 @@ pub struct Node {
     /// How a change is marked, in place of the list's dash.
     #[serde(skip)]
     pub mark: Option<char>,
+    #[serde(skip)]
+    pub context: Option<Context>,
 }
 
-/// States that follow the pointer and the focus, and so are no change to the page.
-const TRANSIENT_STATES: &[&str] = &["active", "covered"];
+/// Where a changed line is, for one that says too little by itself.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Context {
+    /// In the record that starts with these words.
+    In(String),
+    /// After the line with these words.
+    After(String),
+    First,
+    /// From one list to another.
+    Moved {
+        from: String,
+        to: String,
+    },
+}
+
+/// States that follow the pointer, the focus and the scrolling, and so are no change to the page.
+const TRANSIENT_STATES: &[&str] = &["active", "covered", "scrollable"];
 const LANDMARKS: &[&str] = &["banner", "navigation", "main", "complementary", "contentinfo", "search", "form"];
 /// The roles of what a site repeats around every page.
 const LAYOUT_ROLES: &[&str] = &["banner", "navigation", "complementary", "contentinfo"];
 
-/// A longer row keeps a line for each cell, so that it can be folded.
-const MAX_JOINED_ROW_BYTES: usize = 2000;
+const FIELD_ROLES: &[&str] = &["textbox", "searchbox", "combobox", "spinbutton", "slider", "listbox"];
 
 impl Node {
     pub fn reference(&self) -> Ref {
@@ -80,14 +104,13 @@ impl Node {
             let is_plain_cell = |cell: &Node| cell.is_cell() && !cell.has_ref && cell.children.is_empty();
             let is_plain_row =
                 node.role == "row" && !node.children.is_empty() && node.children.iter().all(is_plain_cell);
-            if is_plain_row && node.printed_bytes() <= MAX_JOINED_ROW_BYTES {
+            if is_plain_row && node.printed_bytes() <= MAX_ROW_BYTES {
                 let cell_text = |cell: Node| if cell.text.is_empty() { cell.name } else { cell.text };
-                node.text = node.children.drain(..).map(cell_text).collect::<Vec<_>>().join(" | ");
+                node.text = node.children.drain(..).map(cell_text).collect::<Vec<_>>().join(SEPARATOR);
             }
             Self::normalize(&mut node.children, document);
-            let is_wrapper = node.is_cell() || node.role == "listitem" || node.role == "paragraph";
-            let is_bare = !node.has_ref && node.name.is_empty() && node.states.is_empty();
-            if is_wrapper && is_bare && node.children.len() == 1 && node.children[0].role != "more" {
+            let is_wrapper = node.is_cell() || matches!(node.role.as_str(), "listitem" | "paragraph" | "generic");
+            if is_wrapper && node.is_bare() && node.children.len() == 1 && node.children[0].role != "more" {
                 *node = Node { wrapper: Some(node.id), ..node.children.remove(0) };
             }
         }
@@ -95,11 +118,17 @@ impl Node {
 
     /// `button "Publish" [ref=e9]`, for a verdict or a message.
     pub fn label(&self, encoder: &Encoder) -> String {
-        let is_named_by_text = self.name.is_empty() && self.role == "generic";
+        let is_named_by_text =
+            self.name.is_empty() && (self.is_cell() || matches!(self.role.as_str(), "generic" | "row" | "listitem"));
         match if is_named_by_text { &self.text } else { &self.name } {
             name if name.is_empty() => format!("{} [ref={}]", self.role, self.reference()),
             name => {
-                format!("{} {} [ref={}]", self.role, encoder.quote(&clip(&encoder.redact(name), 120)), self.reference())
+                format!(
+                    "{} {} [ref={}]",
+                    self.role,
+                    encoder.quote(&clip(&encoder.redact(name), if is_named_by_text { 60 } else { 120 })),
+                    self.reference()
+                )
             }
         }
     }
@@ -125,7 +154,7 @@ impl Node {
     /// About how many bytes it takes to print, with all under it.
     pub fn printed_bytes(&self) -> usize {
         let own = |node: &Node| {
-            node.role.len() + node.name.len() + node.text.len() + node.url.len() + if node.has_ref { 24 } else { 8 }
+            node.role.len() + node.name.len() + node.text.len() + node.url.len() + if node.has_ref { 20 } else { 4 }
         };
         self.walk().map(own).sum()
     }
@@ -140,12 +169,26 @@ impl Node {
         matches!(self.role.as_str(), "cell" | "gridcell" | "columnheader" | "rowheader")
     }
 
+    fn is_notice(&self) -> bool {
+        matches!(self.role.as_str(), "alert" | "status" | "dialog" | "alertdialog")
+    }
+
+    fn is_field(&self) -> bool {
+        FIELD_ROLES.contains(&self.role.as_str())
+    }
+
+    /// The labels of a select's chosen options.
+    fn chosen_options(&self) -> String {
+        let chosen = self.children.iter().filter(|option| option.has_state("selected"));
+        chosen.map(|option| option.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
     fn has_state(&self, state: &str) -> bool {
         self.states.iter().any(|own| own == state)
     }
 
     fn stable_states(&self) -> impl Iterator<Item = &String> {
-        self.states.iter().filter(|state| !TRANSIENT_STATES.contains(&state.as_str()))
+        self.states.iter().filter(|state| !TRANSIENT_STATES.contains(&state.split('=').next().unwrap_or_default()))
     }
 
     /// Equal for subtrees that read the same and have the same refs.

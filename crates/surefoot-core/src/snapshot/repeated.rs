@@ -3,16 +3,40 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{LAYOUT_ROLES, Node};
+use super::{LAYOUT_ROLES, Node, Reveal, diff};
 
 /// Fewer lines than this cost no more than the note would.
 const MIN_LINES: usize = 4;
+const AS_BEFORE: &str = "as before";
 
-/// Folds the headers, menus and footers of `now` that `before` had too.
+/// Folds the headers, menus and footers of `now` that `before` had too. Of one that is still the same element, only what
+/// changed in it is left, since its refs still hold.
 pub fn fold_repeated(now: &mut Vec<Node>, before: &[Node]) {
     let mut repeated = HashSet::new();
     collect(before, &mut repeated);
+    keep_only_changes(now, before);
     fold(now, &repeated);
+}
+
+fn keep_only_changes(nodes: &mut Vec<Node>, before: &[Node]) {
+    nodes.retain_mut(|node| {
+        let is_same = |old: &&Node| old.reference() == node.reference();
+        let is_region = LAYOUT_ROLES.contains(&node.role.as_str());
+        let Some(old) = is_region.then(|| before.iter().flat_map(Node::walk).find(is_same)).flatten() else {
+            keep_only_changes(&mut node.children, before);
+            return true;
+        };
+        let refs = |region: &Node| region.walk().filter(|part| part.has_ref).map(Node::reference).collect::<Vec<_>>();
+        if content_digest(old) == content_digest(node) && refs(old) == refs(node) {
+            return false;
+        }
+        node.children = diff(&old.children, &node.children, &|_| true, Reveal::Nothing);
+        // A menu that was redrawn, as with a new count, is not worth showing twice.
+        if node.children.iter().any(|line| line.mark == Some('+')) {
+            node.children.retain(|line| line.mark != Some('-'));
+        }
+        !node.children.is_empty()
+    });
 }
 
 fn is_layout(node: &Node) -> bool {
@@ -27,7 +51,7 @@ fn content_digest(region: &Node) -> u64 {
         (&node.role, &node.name, &node.text, node.children.len()).hash(&mut hasher);
         // Outside a menu, the same words may well lead elsewhere.
         (region.role == "list").then_some(&node.url).hash(&mut hasher);
-        for state in node.stable_states().filter(|state| *state != "current") {
+        for state in node.stable_states().filter(|state| !matches!(state.as_str(), "current" | "selected")) {
             state.hash(&mut hasher);
         }
     }
@@ -49,7 +73,7 @@ fn fold(nodes: &mut Vec<Node>, repeated: &HashSet<u64>) {
         if is_layout(&node) && repeated.contains(&content_digest(&node)) {
             search = search_box(&node).cloned();
             node.children.clear();
-            node.note = Some("as before");
+            node.note = Some(AS_BEFORE);
         }
         fold(&mut node.children, repeated);
         nodes.push(node);
