@@ -12,7 +12,9 @@
   const given = script(byId);
   const value = typeof given === 'function' ? given(subject) : given;
   if (value instanceof Promise) throw new Error('it gave a promise, and only synchronous reads can be checked');
-  const text = JSON.stringify(value, (_key, part) => {
+  const text = JSON.stringify(value, function (key, converted) {
+    // Old libraries give every array a `toJSON` that turns it into a string.
+    const part = Array.isArray(this[key]) ? this[key] : converted;
     if (part instanceof Element) return `<${part.localName}>`;
     const isList =
       part instanceof NodeList || part instanceof HTMLCollection || part instanceof Set || part instanceof Map;

@@ -50,10 +50,10 @@ pub use page::{
     Snapshot, TabCookie, TabEvent, ToolAnswer, WriteApprover,
 };
 pub use script::{
-    ActionReport, Candidate, Checked, Chips, Choice, Chosen, Container, Control, ControlKind, ElementDescription,
-    FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery, Matches, PageEffect, PageWork,
-    Passages, Problem, Purpose, RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection,
-    ToolSource, UnfitReason, UnnamedField,
+    ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
+    ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
+    ListOption, Matches, PageEffect, PageWork, Passages, Problem, Purpose, RefDescription, Scrolled, Selection, Shown,
+    ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason, UnnamedField,
 };
 
 /// The types of the fields of a [`Page`] and a [`Browser`], for a function that needs only one of them.

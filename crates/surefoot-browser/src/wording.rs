@@ -6,7 +6,7 @@ use surefoot_core::receipt::WriteError;
 use surefoot_core::suggest;
 
 use crate::model::requests::CutOff;
-use crate::{Chord, KeyError, PageEffect, PageWork, Pending, UnfitReason};
+use crate::{BrowserPrompt, Chord, KeyError, PageEffect, PageWork, Pending, UnfitReason};
 
 /// These two stand in a snapshot for the content of a frame.
 pub const FRAME_NOT_ANSWERING: &str = "not answering";
@@ -75,11 +75,32 @@ impl Display for PageEffect {
     }
 }
 
+/// It completes "the page tried to …".
+impl Display for BrowserPrompt {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ExternalApp => {
+                "open an app outside the browser, which was stopped. Look for a way to go on in the browser"
+            }
+            Self::Print => "print, which was skipped. browser_pdf_save saves the page",
+            Self::Credential => {
+                "ask for a passkey or a saved sign-in, which was declined. Sign in another way, or use ask_person"
+            }
+            Self::Picker => {
+                "open one of the browser's own pickers, which was declined. ask_person lets a person do that"
+            }
+        })
+    }
+}
+
 /// It follows the control's name.
 impl Display for UnfitReason {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Format(format) => write!(f, "takes {format}"),
+            Self::Range { min, max } => write!(f, "takes a number from {min} to {max}"),
+            Self::NoSuchDay => f.write_str("has a calendar in which that day cannot be chosen"),
+            Self::NoCalendar => f.write_str("is read-only, and shows no calendar when it is clicked"),
             Self::TakesOneValue => f.write_str("takes exactly one value"),
             Self::DisabledOption => f.write_str("has that option disabled"),
             Self::AmbiguousOption => f.write_str("has several options with that name; click the one you mean"),

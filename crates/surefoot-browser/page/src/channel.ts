@@ -1,5 +1,5 @@
 // How the probe (in the page's world) and our own world talk: synchronous events that leave no global behind.
-import type { PageEffect, PageWork, ScriptEvent } from './messages.generated';
+import type { BrowserPrompt, PageEffect, PageWork, ScriptEvent } from './messages.generated';
 
 /** Both worlds share this object, and unlike `window` it keeps its listeners through `document.open()`. */
 export const channel: EventTarget = performance;
@@ -10,7 +10,8 @@ export const ASK = 'surefoot:ask';
 export const TELL = 'surefoot:tell';
 /** Probe to world: something that was awaited has ended. */
 export const PROGRESS = 'surefoot:progress';
-/** Probe to world, with an element as `submitter`: the one event field that is never retargeted. */
+/** Probe to world, with an element as `submitter`: the one event field that is never retargeted. That cannot be an
+ * SVG element, which comes as `relatedTarget`. */
 export const CLICKABLE = 'surefoot:clickable';
 export const CLOSED_HOST = 'surefoot:closed-host';
 
@@ -34,6 +35,8 @@ export interface Activity {
   upcoming: PageWork[];
   /** What the action did that leaves no mark in the document. */
   effects: PageEffect[];
+  /** What the page asked the browser to show, and was denied. */
+  prompts: BrowserPrompt[];
   /** The action's requests whose answers the page ignores. */
   unawaitedCalls: number[];
   /** The page reads some answer piece by piece. */

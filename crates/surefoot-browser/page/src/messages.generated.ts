@@ -27,12 +27,32 @@ export type Problem =
   | { problem: 'moving'; line: Line }
   | { problem: 'out_of_reach'; line: Line }
   | { problem: 'no_focus'; line: Line }
-  | { problem: 'covered'; line: Line; cover: Line }
+  | {
+      problem: 'covered';
+      line: Line;
+      cover: Line;
+      /** The control that puts the cover away. */
+      closer: Line | null;
+    }
   | { problem: 'unfit'; line: Line; reason: UnfitReason }
-  | { problem: 'no_option'; line: Line; wanted: string; options: Array<string> };
+  | {
+      problem: 'no_option';
+      line: Line;
+      wanted: string;
+      options: Array<string>;
+      /** The list may have more than these. */
+      partial: boolean;
+    };
 
 /** Why a control cannot take the value that it was given. */
-export type UnfitReason = { format: string } | 'takesOneValue' | 'disabledOption' | 'ambiguousOption';
+export type UnfitReason =
+  | { format: string }
+  | { range: { min: number; max: number } }
+  | 'noSuchDay'
+  | 'noCalendar'
+  | 'takesOneValue'
+  | 'disabledOption'
+  | 'ambiguousOption';
 
 /** What a ref named when the agent saw it. */
 export type RefDescription = { role: string; name: string; record: string | null };
@@ -79,6 +99,8 @@ export type Passages = {
   controls: Array<number>;
   headings: Array<string>;
   isCut: boolean;
+  /** How many frames it shows. */
+  frames: number;
 };
 
 /** A passage that a search picked. */
@@ -95,6 +117,8 @@ export type Measures = {
   pageWidth: number;
   pageHeight: number;
   density: number;
+  /** How much of its height the pane that scrolls inside the page keeps out of sight. */
+  hiddenHeight: number;
 };
 
 /** What a target is checked for. */
@@ -112,6 +136,14 @@ export type Control = {
   decimalMark: string | null;
   /** It is a file input that takes several files. */
   multiple: boolean;
+  /** It is a file input that takes a folder. */
+  takesFolder: boolean;
+  /** It is an editor that keeps its text and its selection to itself, as code editors do. */
+  keepsOwnText: boolean;
+  /** It is an editor that says it takes several paragraphs. */
+  takesParagraphs: boolean;
+  /** It says or shows that a click on it opens a list or the like. */
+  hasPopup: boolean;
   /** The year, month and day of a date that is drawn in parts, if this is one or a part of one. */
   dateParts: [number, number, number] | null;
   /** What makes two submits equal: role, name, record and visible field values. */
@@ -148,10 +180,13 @@ export type PointTarget = {
   inner: Point | null;
 };
 
+/** A turn of the wheel. */
+export type WheelTurn = { at: Point; by: Point };
+
 export type Scrolled = {
   hasMoved: boolean;
-  /** How far along it now is, in percent. */
-  position: number;
+  /** How far along it now is, in percent. Nothing if the page moves its content by itself. */
+  position: number | null;
 };
 
 /** A document just before a submit. */
@@ -174,6 +209,7 @@ export type ActionReport = {
   /** Messages that were announced and have gone again. */
   flashes: Array<string>;
   effects: Array<PageEffect>;
+  prompts: Array<BrowserPrompt>;
   /** It is a new page that shows nothing so far. */
   isStarting: boolean;
   /** What was waited for, and has not ended. */
@@ -211,6 +247,10 @@ export type PageWork =
 /** What an action did that no line of a snapshot shows. */
 export type PageEffect = 'storage' | 'clipboard' | 'player' | 'markup' | 'scroll' | 'focus' | 'canvas';
 
+/** A window of the browser's own that the page asked for. It would block the tab where no agent can see it, so the
+ * probe turns the page down. */
+export type BrowserPrompt = 'externalApp' | 'print' | 'credential' | 'picker';
+
 /** A field once the page has taken its input in. Many pages do that only when the field is left. */
 export type FieldState = {
   /** Text that became chips counts as the value. */
@@ -235,11 +275,17 @@ export type FieldError = {
 
 /** What a list that the page draws itself shows as chosen. */
 export type Choice = {
+  /** The list's box as it is now. Its ref changes if its name does. */
+  line: Line;
+  /** The field that narrows the list down. */
+  searchField: number | null;
   shown: string;
   selection: Selection;
   /** What it shows is the text of its own field, which may only have been typed. */
   isTyped: boolean;
   isOpen: boolean;
+  /** Its options are always on show, so it is neither opened nor closed. */
+  isInline: boolean;
   inDialog: boolean;
   /** It is a listbox that says so. */
   takesSeveral: boolean;
@@ -253,6 +299,21 @@ export type Chosen = {
   /** A click on it takes the choice back. */
   line: Line;
   isChip: boolean;
+};
+
+/** An option of a list that the page draws itself. */
+export type ListOption = {
+  name: string;
+  line: Line;
+  /** A click on it may take the choice back. */
+  isChosen: boolean;
+};
+
+/** The next click on the way to a day in a calendar. */
+export type CalendarClick = {
+  element: number;
+  /** It chooses the day, as against turning to another month. */
+  isDay: boolean;
 };
 
 /** A control in words that outlast its page: for a person who approves a step, and for a saved program. */
@@ -379,6 +440,8 @@ export type Line = {
   id: number;
   hasRef?: boolean;
   name?: string;
+  /** The name is not the page's own, but taken from the words beside it, its column, its icon or its colour. */
+  isNameGuessed?: boolean;
   states?: Array<string>;
   url?: string;
   placeholder?: string;
@@ -386,6 +449,8 @@ export type Line = {
   children?: Array<Line>;
   inView?: boolean;
   revealed?: boolean;
+  /** It is a dialog that keeps the pointer from the rest of the page. */
+  isModal?: boolean;
   frame?: string;
   skipped?: number;
 };
@@ -438,7 +503,10 @@ export type MarkedField = { label: string; reason: string };
 
 /** A search that the page script runs in every frame. */
 export type Locator =
-  { by: 'role'; role: string; name: string } | { by: 'text'; text: string } | { by: 'css'; selector: string };
+  | { by: 'role'; role: string; name: string }
+  | { by: 'text'; text: string }
+  | { by: 'css'; selector: string }
+  | { by: 'inrecord'; inner: Locator; words: string };
 
 export type Step =
   | { by: 'ref'; document: number; element: number }
@@ -530,7 +598,16 @@ export interface WorldMethods {
   describeElement: (element: number) => Awaitable<ElementDescription>;
   fieldsAround: (element: number | null) => Awaitable<Array<[string, string]>>;
   fieldState: (element: number) => Awaitable<FieldState>;
-  findOption: (list: number, wanted: string) => Awaitable<Line>;
+  /** Notes what is shown, so that what a click on `field` opens can be told from it. */
+  expectPopup: (field: number) => Awaitable<void>;
+  findOption: (list: number, wanted: string) => Awaitable<ListOption>;
+  /** To the top, or on to the options that are not drawn yet. False at the end. */
+  scrollOptions: (list: number, toTop: boolean) => Awaitable<boolean>;
+  nextInCalendar: (field: number, isoDate: string) => Awaitable<CalendarClick>;
+  /** A drawn slider's value. It refuses a wanted one that is out of its range. */
+  sliderValue: (slider: number, wanted: number) => Awaitable<number>;
+  /** A point on the nearest shown element around one that may come on hover, `outward` elements further out. */
+  hoverPoint: (element: number, outward: number) => Awaitable<Point | null | undefined>;
   choiceOf: (list: number, names: Array<string>) => Awaitable<Choice>;
   chosenBesides: (list: number, names: Array<string>) => Awaitable<Array<Chosen>>;
   frameOf: (element: number) => Awaitable<string | null | undefined>;
@@ -548,13 +625,26 @@ export interface WorldMethods {
   passThrough: (frame: string, x: number, y: number) => Awaitable<AimedPoint>;
   hasPointer: () => Awaitable<boolean>;
   focusField: (text: string, append: boolean) => Awaitable<void>;
+  focusTarget: () => Awaitable<void>;
+  /** Gives the field as much of the text as it takes in one piece. The rest has to be inserted. */
+  paste: (text: string) => Awaitable<string>;
+  /** The selected text of an editor, as it would put that on the clipboard. */
+  copy: () => Awaitable<string | null | undefined>;
   afterKey: () => Awaitable<void>;
   blurField: () => Awaitable<void>;
   pick: (text: string) => Awaitable<string>;
   choose: (values: Array<string>) => Awaitable<string>;
   fileInput: (element: number) => Awaitable<Element | Element[]>;
   receivedFiles: () => Awaitable<string | null | undefined>;
-  scroll: (element: number | null, direction: Direction | null, screens: number) => Awaitable<Scrolled>;
+  /** Nothing if there is no need for the wheel. */
+  beginScroll: (
+    element: number | null,
+    direction: Direction | null,
+    screens: number,
+  ) => Awaitable<WheelTurn | null | undefined>;
+  /** Scrolls the rest of the way, if the wheel fell short. */
+  endScroll: () => Awaitable<void>;
+  scrolled: () => Awaitable<Scrolled>;
   trueOrigin: () => Awaitable<string>;
   giveSecret: (value: string, append: boolean, isByKey: boolean) => Awaitable<void>;
   beforeSubmit: (control: number | null, wantsFeedback: boolean, wantsCode: boolean) => Awaitable<SubmitBaseline>;
@@ -604,6 +694,10 @@ export interface ExtraMethods {
   viewSize: () => Awaitable<[number, number]>;
   expectDrag: (hasFiles: boolean) => Awaitable<void>;
   isDragging: () => Awaitable<boolean>;
+  /** Waits for the timer by which a page tells a drag from a click. */
+  awaitHold: () => Awaitable<void>;
+  /** Waits while a list makes room for what is dragged. */
+  awaitSorting: () => Awaitable<void>;
   acceptsDrop: () => Awaitable<boolean>;
   /** For what the page hears of only with its next frame, such as a resize or the wheel. */
   expectFrame: () => Awaitable<void>;

@@ -6,6 +6,7 @@ use surefoot_core::origin::Policy;
 
 use super::hidden_tab::HIDDEN_TAB_URL;
 use super::{Browser, staging_folder};
+use crate::cdp::fetch::{ContinueRequest, FailReason, FailRequest};
 use crate::cdp::page::Enable;
 use crate::cdp::runtime::RunIfWaiting;
 use crate::cdp::target::{CloseTarget, DetachFromTarget, TargetEvent, TargetInfo, TargetKind};
@@ -33,6 +34,12 @@ pub(super) fn is_tab(info: &TargetInfo) -> bool {
     info.is_ordinary_page() && info.url != HIDDEN_TAB_URL && !info.url.starts_with(HELPER_URL)
 }
 
+/// The browser would ask whether to open the app, in a dialog that blocks the tab and that no protocol shows.
+fn opens_app(location: &str) -> bool {
+    url::Url::parse(location)
+        .is_ok_and(|url| !matches!(url.scheme(), "http" | "https" | "data" | "blob" | "file" | "about"))
+}
+
 impl Browser {
     fn handle(&self, event: Event, session: &Session) {
         let page = self.tabs.by_session(&session.id);
@@ -46,6 +53,13 @@ impl Browser {
                     page.downloads.ended(id, staged);
                 }
             }
+            Event::ResponsePaused { pause, location } if location.as_deref().is_some_and(opens_app) => {
+                session.send(FailRequest::new(&pause, FailReason::Aborted));
+                if let Some(page) = page {
+                    page.note_app_stopped();
+                }
+            }
+            Event::ResponsePaused { pause, .. } => session.send(ContinueRequest::new(&pause, None)),
             Event::RequestPaused(paused) if self.hidden_tabs.has(session) => self.hidden_tabs.answer(&paused, session),
             Event::RequestPaused(paused) if self.workers.is_responsible_for(session) => {
                 if let Some(page) = self.workers.filter_request(&paused, session, page) {

@@ -56,6 +56,11 @@ pub enum Event {
         url: String,
     },
     RequestPaused(PausedRequest),
+    /// A document's answer, before the browser acts on it.
+    ResponsePaused {
+        pause: String,
+        location: Option<String>,
+    },
     AuthRequired {
         request: String,
         challenge: fetch::Challenge,

@@ -24,13 +24,13 @@ commands! {
     ContinueWithAuth = "Fetch.continueWithAuth" { request_id: String, auth_challenge_response: AuthAnswer } -> Done;
 }
 
-/// Which of a session's requests are paused.
+/// Which of a session's requests are paused. Their demands for a password come to us too, since the browser's own
+/// prompt would block the tab unseen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pausing {
     Nothing,
     PossibleWrites,
     Everything,
-    EverythingAndChallenges,
 }
 
 impl Pausing {
@@ -39,13 +39,18 @@ impl Pausing {
             Self::Nothing => Disable {}.into_any(),
             Self::PossibleWrites => {
                 // A page's icon is of the last kind, and is asked for at about the time of its first submit.
-                let patterns = ["Document", "XHR", "Fetch", "Other"].map(|resource_type| Pattern { resource_type });
-                Enable { patterns: patterns.into(), ..Enable::default() }.into_any()
+                enable(&["Document", "XHR", "Fetch", "Other"].map(Some))
             }
-            Self::Everything => Enable::default().into_any(),
-            Self::EverythingAndChallenges => Enable { handle_auth_requests: true, ..Enable::default() }.into_any(),
+            Self::Everything => enable(&[None]),
         }
     }
+}
+
+/// The answer for a document is paused as well, since it may redirect to an app outside the browser.
+fn enable(resource_types: &[Option<&'static str>]) -> AnyCommand {
+    let requests = resource_types.iter().map(|&resource_type| Pattern { resource_type, request_stage: "Request" });
+    let patterns = requests.chain([Pattern { resource_type: Some("Document"), request_stage: "Response" }]).collect();
+    Enable { patterns, handle_auth_requests: true }.into_any()
 }
 
 pub struct PausedRequest {
@@ -68,10 +73,12 @@ pub struct Challenge {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Pattern {
-    resource_type: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resource_type: Option<&'static str>,
+    request_stage: &'static str,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     name: String,
     value: String,
@@ -127,6 +134,9 @@ struct Fields {
     frame_id: String,
     resource_type: String,
     auth_challenge: WireChallenge,
+    response_status_code: Option<u16>,
+    response_error_reason: Option<String>,
+    response_headers: Vec<Header>,
 }
 
 #[derive(Default, Deserialize)]
@@ -139,6 +149,14 @@ struct WireChallenge {
 pub(super) fn event(name: &str, params: Params) -> Option<Event> {
     let fields: Fields = params.decode()?;
     match name {
+        "requestPaused" if fields.response_status_code.is_some() || fields.response_error_reason.is_some() => {
+            let is_redirect = matches!(fields.response_status_code, Some(300..400));
+            let location = fields
+                .response_headers
+                .into_iter()
+                .find(|header| is_redirect && header.name.eq_ignore_ascii_case("location"));
+            Some(Event::ResponsePaused { pause: fields.request_id, location: location.map(|header| header.value) })
+        }
         "requestPaused" => Some(Event::RequestPaused(PausedRequest {
             id: fields.request_id,
             network_id: fields.network_id,

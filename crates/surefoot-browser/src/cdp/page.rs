@@ -55,6 +55,8 @@ commands! {
 pub struct NavigationStart {
     error_text: Option<String>,
     pub is_download: bool,
+    /// Set if it goes to another document.
+    pub loader_id: Option<String>,
 }
 
 impl NavigationStart {

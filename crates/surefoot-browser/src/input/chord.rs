@@ -52,6 +52,8 @@ const PUNCTUATION: &[(char, char, &str, u32)] = &[
     (']', '}', "BracketRight", 221),
     ('\'', '"', "Quote", 222),
 ];
+/// The alphabets and the currency signs end here, and symbols begin.
+const LAST_KEY_CHARACTER: char = '\u{20cf}';
 const SHIFTED_DIGITS: &str = ")!@#$%^&*(";
 const MAC_COMMANDS: &[(&str, &str)] = &[("a", "selectAll"), ("c", "copy"), ("v", "paste"), ("x", "cut"), ("z", "undo")];
 
@@ -94,13 +96,15 @@ impl Key {
         Some(Self { name: c.into(), code, number, text: c.into() })
     }
 
+    fn beyond_layout(c: char) -> Self {
+        Self { name: c.into(), code: String::new(), number: 0, text: c.into() }
+    }
+
     fn named(name: &str) -> Option<Self> {
         let bare =
             name.strip_prefix("Key").map(str::to_lowercase).or_else(|| Some(name.strip_prefix("Digit")?.to_owned()));
         if let [c] = bare.as_deref().unwrap_or(name).chars().collect::<Vec<_>>()[..] {
-            return Self::typing(c).or_else(|| {
-                (!c.is_control()).then(|| Self { name: c.into(), code: String::new(), number: 0, text: c.into() })
-            });
+            return Self::typing(c).or_else(|| (!c.is_control()).then(|| Self::beyond_layout(c)));
         }
         let function = name
             .strip_prefix(['F', 'f'])
@@ -168,10 +172,15 @@ impl Chord {
         NAMED.iter().map(|(name, _)| *name)
     }
 
+    /// `None` for what no keyboard types with one key, such as an emoji or a composed character.
     pub(super) fn typing(c: char) -> Option<Self> {
+        let is_letter = !c.is_control() && c <= LAST_KEY_CHARACTER && !is_composed(c);
         let is_shifted =
             c.is_ascii_uppercase() || SHIFTED_DIGITS.contains(c) || PUNCTUATION.iter().any(|key| key.1 == c);
-        Some(Self { modifiers: if is_shifted { SHIFT } else { 0 }, key: Some(Key::typing(c)?) })
+        Some(Self {
+            modifiers: if is_shifted { SHIFT } else { 0 },
+            key: Some(Key::typing(c).or_else(|| is_letter.then(|| Key::beyond_layout(c)))?),
+        })
     }
 
     pub fn enter() -> Self {
@@ -180,6 +189,18 @@ impl Chord {
 
     pub fn escape() -> Self {
         Self { modifiers: 0, key: Key::named("Escape") }
+    }
+
+    pub(super) fn select_all() -> Self {
+        Self { modifiers: if IS_MAC { META } else { CONTROL }, key: Key::named("a") }
+    }
+
+    pub(super) fn end_of_text() -> Self {
+        if IS_MAC {
+            Self { modifiers: META, key: Key::named("ArrowDown") }
+        } else {
+            Self { modifiers: CONTROL, key: Key::named("End") }
+        }
     }
 
     pub(super) fn delete() -> Self {
@@ -233,6 +254,11 @@ impl Chord {
         let ups = modifier_keys.rev().map(|key| key.event(false, 0));
         downs.chain(self.strokes()).chain(ups).collect()
     }
+}
+
+/// Korean, Chinese and Japanese come through an input method, and some pages listen only for that.
+pub(super) fn is_composed(c: char) -> bool {
+    matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 fn canonical(name: &str) -> &str {

@@ -15,6 +15,11 @@ impl Action<'_> {
         self.ask(methods::focus_field(text, append)).await
     }
 
+    /// Gives the target the focus, for a key that follows.
+    pub async fn focus(&self) -> Result<()> {
+        self.ask(methods::focus_target()).await
+    }
+
     /// Takes the focus out of the field. A key that is pressed next brings it back.
     pub async fn blur_field(&mut self) -> Result<()> {
         self.start();

@@ -13,8 +13,8 @@ use super::navigate::STUCK_AFTER;
 use super::{Action, Navigation, PersonInput};
 use crate::cdp::page::{BringToFront, Close, GetNavigationHistory};
 use crate::cdp::target::CloseTarget;
-use crate::script::{Point, PointTarget, methods};
-use crate::{Control, Error, Page, PageTool, Position, Purpose, Result, Scrolled, TabCookie, Traffic};
+use crate::script::{Point, PointTarget, WheelTurn, methods};
+use crate::{Control, Error, Page, PageTool, Position, Purpose, Result, TabCookie, Traffic};
 
 const MAX_FRAME_DEPTH: usize = 10;
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -135,14 +135,14 @@ impl InputLock<'_> {
         Ok(Some(action))
     }
 
-    /// Prepares and scrolls in one call.
+    /// Prepares and scrolls in one call. [`Action::scrolled`] says how far it got.
     pub async fn scroll(
         &self,
         target: Option<Ref>,
         direction: Option<Direction>,
         screens: f64,
         traffic: &Arc<Traffic>,
-    ) -> Result<(Action<'_>, Scrolled)> {
+    ) -> Result<Action<'_>> {
         let scripts = &self.page.scripts;
         let mut element = target.map(|target| target.element);
         let mut world = scripts.world_of_ref_or_top(target).await?;
@@ -155,8 +155,30 @@ impl InputLock<'_> {
         }
         let mut action = Action::new(self.page, Control::default(), vec![world], traffic);
         action.start();
-        let scrolled = action.ask(methods::scroll(element, direction, screens)).await?;
-        Ok((action, scrolled))
+        if let Some(WheelTurn { at, by }) = action.ask(methods::begin_scroll(element, direction, screens)).await? {
+            action.move_to(scripts.point_in_top_viewport(action.world()?, at).await?).await?;
+            action.turn_wheel((by.x, by.y)).await?;
+            action.ask(methods::end_scroll()).await?;
+        }
+        Ok(action)
+    }
+
+    /// As [`InputLock::scroll`], for the options of a list that is open. `None` if it goes no further.
+    pub async fn scroll_options(&self, list: Ref, to_top: bool, traffic: &Arc<Traffic>) -> Result<Option<Action<'_>>> {
+        let world = self.page.scripts.world_of(list.document).await?;
+        let mut action = Action::new(self.page, Control::default(), vec![world], traffic);
+        action.start();
+        Ok(action.ask(methods::scroll_options(list.element, to_top)).await?.then_some(action))
+    }
+
+    /// Moves the pointer onto what is around a control that may come on hover. False if there is no such place.
+    pub async fn hover_around(&self, target: Ref, outward: usize) -> Result<bool> {
+        let scripts = &self.page.scripts;
+        let world = scripts.world_of(target.document).await?;
+        let Some(point) = scripts.ask(&world, &methods::hover_point(target.element, outward)).await? else {
+            return Ok(false);
+        };
+        self.page.mouse.move_to(scripts.point_in_top_viewport(&world, point).await?).await.map(|()| true)
     }
 
     pub fn pointer_position(&self) -> Position {

@@ -70,6 +70,10 @@ impl Action<'_> {
                 }
             }
         };
+        // The page's own word of its new document comes later. Until then the tab may look as if it had settled on the old one.
+        if started.as_ref().is_ok_and(|started| started.loader_id.is_some() && started.error().is_none()) {
+            _ = page.liveness.wait_until(deadline, || page.frames.generation() != self.clock.generation).await;
+        }
         if started.is_ok() && stuck.is_some_and(|stuck| stuck.may_have_hit_next_page()) {
             self.reload_if_harmless().await;
         }

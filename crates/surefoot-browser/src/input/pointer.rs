@@ -8,7 +8,7 @@ use super::{Action, Chord};
 use crate::cdp::input::{DragData, DragEventKind};
 use crate::cdp::page::BringToFront;
 use crate::script::{Point, methods};
-use crate::{Error, Position, Problem, Purpose, Result};
+use crate::{Error, Position, Problem, Purpose, Result, Scrolled};
 
 /// How many frames the browser gets to start routing the pointer into another process.
 const ROUTING_TRIES: usize = 12;
@@ -71,6 +71,7 @@ impl Action<'_> {
     pub async fn pick_up(&self, start: Position, permit: &SubmitPermit) -> Result<()> {
         self.move_to(start).await?;
         self.button_down(Button::Left, 1, permit).await?;
+        self.ask(methods::await_hold()).await?;
         let way = if start.0 > NUDGE_PIXELS { -1.0 } else { 1.0 };
         self.move_to((start.0 + way * NUDGE_PIXELS, start.1)).await
     }
@@ -82,6 +83,7 @@ impl Action<'_> {
         for step in (1..=DRAG_STEPS).chain([DRAG_STEPS]) {
             let share = f64::from(step) / f64::from(DRAG_STEPS);
             self.move_to((from.0 + (end.0 - from.0) * share, from.1 + (end.1 - from.1) * share)).await?;
+            self.ask(methods::await_sorting()).await?;
         }
         self.button_up(Button::Left, 1, permit).await
     }
@@ -96,6 +98,11 @@ impl Action<'_> {
             scripts.ask(&scripts.main_world().await?, &methods::next_frame()).await?;
         }
         scripts.in_top_viewport(&world, own).await.map(|centre| (centre.x, centre.y))
+    }
+
+    /// Where a scroll has got to, once the page has answered it.
+    pub async fn scrolled(&self) -> Result<Scrolled> {
+        self.ask(methods::scrolled()).await
     }
 
     pub async fn turn_wheel(&self, distance: (f64, f64)) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod options;
 pub mod platform;
+mod preferences;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -26,6 +27,8 @@ const SWITCHES: &[&str] = &[
     "--disable-sync",
     "--disable-hang-monitor",
     "--disable-popup-blocking",
+    // No agent can see the prompt, and the page would wait for it. --grant-permissions says yes ahead.
+    "--deny-permission-prompts",
     // The broker decides whether a form is posted again.
     "--disable-prompt-on-repost",
     // An error page that reloads itself would repeat a request that nobody asked for.
@@ -41,7 +44,11 @@ const SWITCHES: &[&str] = &[
     // Input comes as a mouse's. Without one attached, pages would take this for a touch screen and drop hover styles.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
-const ENABLED_FEATURES: &[&str] = &["WebMCP"];
+const ENABLED_FEATURES: &[&str] = &[
+    "WebMCP",
+    // Without it, a picture of a tab that is not in front waits for a frame that is never drawn.
+    "CDPScreenshotNewSurface",
+];
 const DISABLED_FEATURES: &[&str] = &[
     // Delays a page's tasks until the next frame after each input: 16 ms for every action.
     "DeferRendererTasksAfterInput",
@@ -61,10 +68,6 @@ const DISABLED_FEATURES: &[&str] = &[
     "MediaRouter",
     "OptimizationHints",
 ];
-/// A PDF is saved, since the viewer shows an agent nothing, and no bubble offers to keep a password.
-/// Pages are not loaded ahead of a click, since the protocol cannot apply an origin policy to those requests.
-/// Continuing where one left off keeps session cookies when the last window closes.
-const PREFERENCES: &str = r#"{"plugins":{"always_open_pdf_externally":true},"credentials_enable_service":false,"session":{"restore_on_startup":1},"net":{"network_prediction_options":2},"profile":{"default_content_setting_values":{"automatic_downloads":1}}}"#;
 const STDERR_TAIL_BYTES: usize = 2000;
 
 #[derive(Debug, Clone, Default)]
@@ -175,7 +178,7 @@ impl LaunchOptions {
             move |source| LaunchError::Io { path, source }
         };
         self.wait_for_profile().await?;
-        seed_profile(&self.profile).map_err(io_error(&self.profile))?;
+        preferences::seed(&self.profile).map_err(io_error(&self.profile))?;
         let mut command = Command::new(&self.executable);
         command.args(self.switches()).envs(self.environment.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
@@ -207,19 +210,6 @@ impl LaunchOptions {
             LaunchError::Exited { executable: self.executable.clone(), said: last.chars().take(300).collect() }
         }
     }
-}
-
-fn seed_profile(profile: &Path) -> std::io::Result<()> {
-    let preferences = profile.join("Default/Preferences");
-    if !preferences.exists() {
-        std::fs::create_dir_all(profile.join("Default"))?;
-        // Files where the browser wants folders: it cannot save its tabs, and so never loads them again unasked.
-        for name in ["Sessions", "Sessions_Encrypted"] {
-            _ = std::fs::File::create_new(profile.join("Default").join(name));
-        }
-        std::fs::write(preferences, PREFERENCES)?;
-    }
-    Ok(())
 }
 
 /// Chromium stalls if nobody reads its stderr.

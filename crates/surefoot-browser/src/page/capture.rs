@@ -31,6 +31,8 @@ pub struct Capture {
     /// How much of that height the inline copy shows, and at what scale.
     pub inline_height: u32,
     pub inline_scale: f64,
+    /// Of a whole page: how much it leaves out, because that scrolls inside the page.
+    pub hidden_height: u32,
 }
 
 /// A part of a page that has been measured, and brought into view if it is an element.
@@ -40,6 +42,7 @@ pub(super) struct CaptureArea<'a> {
     subject: Rectangle,
     view: Rectangle,
     density: f64,
+    hidden_height: f64,
 }
 
 impl<'a> CaptureArea<'a> {
@@ -57,7 +60,13 @@ impl<'a> CaptureArea<'a> {
             None if full_page => Rectangle { x: 0.0, y: 0.0, width: measures.page_width, height: measures.page_height },
             None => view,
         };
-        Ok(Self { scripts, subject, view, density: measures.density })
+        Ok(Self {
+            scripts,
+            subject,
+            view,
+            density: measures.density,
+            hidden_height: if full_page { measures.hidden_height } else { 0.0 },
+        })
     }
 
     pub async fn capture(&self, kind: ImageType, pixels: Scale, wants_inline: bool) -> Result<Capture> {
@@ -87,6 +96,7 @@ impl<'a> CaptureArea<'a> {
             original_height: whole.height as u32,
             inline_height: part.height as u32,
             inline_scale: scale,
+            hidden_height: self.hidden_height as u32,
         })
     }
 

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use surefoot_core::snapshot::Node;
+
 use surefoot_core::target::Ref;
 
 use super::scripts::Scripts;
 use crate::Result;
-use crate::script::{Choice, Chosen, Control, ElementDescription, FieldState, Purpose, methods};
+use crate::script::{
+    CalendarClick, Choice, Chosen, Control, ElementDescription, FieldState, ListOption, Purpose, methods,
+};
 
 pub struct Elements {
     scripts: Arc<Scripts>,
@@ -54,15 +56,32 @@ impl Elements {
         self.scripts.ask_about(select, &methods::option_values(select.element)).await
     }
 
+    /// Comes before a click that should open the field's list or calendar.
+    pub async fn expect_popup(&self, field: Ref) -> Result<()> {
+        self.scripts.ask_about(field, &methods::expect_popup(field.element)).await
+    }
+
     /// In a list that the page draws itself.
-    pub async fn find_option(&self, list: Ref, wanted: &str) -> Result<Node> {
-        let option = self.scripts.ask_about(list, &methods::find_option(list.element, wanted)).await?;
-        Ok(Node { document: list.document, ..option })
+    pub async fn find_option(&self, list: Ref, wanted: &str) -> Result<ListOption> {
+        let mut option = self.scripts.ask_about(list, &methods::find_option(list.element, wanted)).await?;
+        option.line.document = list.document;
+        Ok(option)
+    }
+
+    pub async fn next_in_calendar(&self, field: Ref, iso_date: &str) -> Result<CalendarClick> {
+        self.scripts.ask_about(field, &methods::next_in_calendar(field.element, iso_date)).await
+    }
+
+    /// Refuses if `wanted` is out of the slider's range.
+    pub async fn slider_value(&self, slider: Ref, wanted: f64) -> Result<f64> {
+        self.scripts.ask_about(slider, &methods::slider_value(slider.element, wanted)).await
     }
 
     /// Whether such a list shows the options with these names as chosen.
     pub async fn choice_of(&self, list: Ref, names: &[String]) -> Result<Choice> {
-        self.scripts.ask_about(list, &methods::choice_of(list.element, names)).await
+        let mut choice = self.scripts.ask_about(list, &methods::choice_of(list.element, names)).await?;
+        choice.line.document = list.document;
+        Ok(choice)
     }
 
     /// What else it has as chosen.

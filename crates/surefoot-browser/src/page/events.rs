@@ -49,7 +49,11 @@ impl Page {
             Event::DragIntercepted(data) => self.mouse.drag_intercepted(data),
             Event::Crashed => self.crashed(session),
             // These are the browser's business.
-            Event::Target(_) | Event::WorkerRestarted | Event::DownloadBegan { .. } | Event::DownloadEnded { .. } => {}
+            Event::Target(_)
+            | Event::ResponsePaused { .. }
+            | Event::WorkerRestarted
+            | Event::DownloadBegan { .. }
+            | Event::DownloadEnded { .. } => {}
         }
     }
 

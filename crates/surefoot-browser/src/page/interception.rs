@@ -85,9 +85,7 @@ struct Rules {
 
 impl Rules {
     fn pausing(&self) -> Pausing {
-        if self.authenticator.is_some() {
-            Pausing::EverythingAndChallenges
-        } else if !self.policy.is_empty() || self.approver.is_some() || self.router.is_some() {
+        if self.authenticator.is_some() || !self.policy.is_empty() || self.approver.is_some() || self.router.is_some() {
             Pausing::Everything
         } else if self.lets_writes_pass {
             Pausing::Nothing

@@ -152,6 +152,6 @@ fn as_playwright_reads(locator: &Locator) -> Option<Vec<Step>> {
         Locator::Text { text } => {
             Some(vec![Step::Text { text: TextPattern::of(text, false) }, Step::Visible { wanted: true }])
         }
-        Locator::Role { .. } | Locator::Chain { .. } => None,
+        Locator::Role { .. } | Locator::InRecord { .. } | Locator::Chain { .. } => None,
     }
 }

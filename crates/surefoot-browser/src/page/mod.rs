@@ -137,6 +137,8 @@ pub struct Page {
 pub enum TabEvent {
     PopupOpened(u64),
     PopupClosed(u64),
+    /// A redirect to an app outside the browser was stopped.
+    AppStopped,
     Download(Download),
 }
 
@@ -171,6 +173,10 @@ impl Page {
     pub(crate) fn detach(&self, session: &str) {
         self.frames.update(|tree| tree.lose_session(session));
         self.network.lose_session(session);
+    }
+
+    pub(crate) fn note_app_stopped(&self) {
+        self.events.push(TabEvent::AppStopped);
     }
 
     pub(crate) fn end(&self, why: Error) {

@@ -9,14 +9,14 @@ use serde::de::DeserializeOwned;
 use surefoot_core::target::Ref;
 use tokio::time::{Instant, timeout};
 
-use super::World;
 use super::frames::Frames;
 use super::liveness::{ANSWER_TIMEOUT, FRAME_TIMEOUT, Liveness};
+use super::{Position, World};
 use crate::cdp::Session;
 use crate::cdp::dom::GetFrameOwner;
 use crate::cdp::page::{AddScript, CreateIsolatedWorld};
 use crate::cdp::runtime::AddBinding;
-use crate::script::{self, Call, Rectangle, methods};
+use crate::script::{self, Call, Point, Rectangle, methods};
 use crate::{Error, Result};
 
 const WORLD_NAME: &str = "surefoot";
@@ -251,6 +251,10 @@ impl Scripts {
             inner = parent;
         }
         Ok(area)
+    }
+
+    pub async fn point_in_top_viewport(&self, world: &World, Point { x, y }: Point) -> Result<Position> {
+        self.in_top_viewport(world, Rectangle { x, y, ..Rectangle::default() }).await.map(|area| (area.x, area.y))
     }
 
     async fn shown_children(&self, parent: &World) -> Vec<World> {

@@ -5,7 +5,7 @@
 use serde_json::Value;
 use surefoot_core::declared_tools::Document;
 use surefoot_core::evidence::feedback::Feedback;
-use surefoot_core::snapshot::{Extent, Node};
+use surefoot_core::snapshot::Extent;
 use surefoot_core::target::{Locator, Step};
 use surefoot_core::tool::values::Area;
 use surefoot_core::tool::values::Direction;
@@ -69,7 +69,16 @@ methods! {
     fn describe_element(element: u64) -> ElementDescription;
     fn fields_around(element: Option<u64>) -> Vec<(String, String)>;
     fn field_state(element: u64) -> FieldState;
-    fn find_option(list: u64, wanted: &str) -> Node;
+    /// Notes what is shown, so that what a click on `field` opens can be told from it.
+    fn expect_popup(field: u64) -> ();
+    fn find_option(list: u64, wanted: &str) -> ListOption;
+    /// To the top, or on to the options that are not drawn yet. False at the end.
+    fn scroll_options(list: u64, to_top: bool) -> bool;
+    fn next_in_calendar(field: u64, iso_date: &str) -> CalendarClick;
+    /// A drawn slider's value. It refuses a wanted one that is out of its range.
+    fn slider_value(slider: u64, wanted: f64) -> f64;
+    /// A point on the nearest shown element around one that may come on hover, `outward` elements further out.
+    fn hover_point(element: u64, outward: usize) -> Option<Point>;
     fn choice_of(list: u64, names: &[String]) -> Choice;
     fn chosen_besides(list: u64, names: &[String]) -> Vec<Chosen>;
 
@@ -89,13 +98,22 @@ methods! {
     fn pass_through(frame: &str, x: f64, y: f64) -> AimedPoint;
     fn has_pointer() -> bool;
     fn focus_field(text: &str, append: bool) -> ();
+    fn focus_target() -> ();
+    /// Gives the field as much of the text as it takes in one piece. The rest has to be inserted.
+    fn paste(text: &str) -> String;
+    /// The selected text of an editor, as it would put that on the clipboard.
+    fn copy() -> Option<String>;
     fn after_key() -> ();
     fn blur_field() -> ();
     fn pick(text: &str) -> String;
     fn choose(values: &[String]) -> String;
     fn file_input(element: u64) -> ElementHandle;
     fn received_files() -> Option<String>;
-    fn scroll(element: Option<u64>, direction: Option<Direction>, screens: f64) -> Scrolled;
+    /// Nothing if there is no need for the wheel.
+    fn begin_scroll(element: Option<u64>, direction: Option<Direction>, screens: f64) -> Option<WheelTurn>;
+    /// Scrolls the rest of the way, if the wheel fell short.
+    fn end_scroll() -> ();
+    fn scrolled() -> Scrolled;
     fn true_origin() -> String;
     fn give_secret(value: &str, append: bool, is_by_key: bool) -> ();
     fn before_submit(control: Option<u64>, wants_feedback: bool, wants_code: bool) -> SubmitBaseline;
@@ -152,6 +170,10 @@ methods! {
     fn view_size() -> (u32, u32);
     fn expect_drag(has_files: bool) -> ();
     fn is_dragging() -> bool;
+    /// Waits for the timer by which a page tells a drag from a click.
+    fn await_hold() -> ();
+    /// Waits while a list makes room for what is dragged.
+    fn await_sorting() -> ();
     fn accepts_drop() -> bool;
     /// For what the page hears of only with its next frame, such as a resize or the wheel.
     fn expect_frame() -> ();

@@ -39,7 +39,7 @@ function byRole({ role: given, name, states, includeHidden }: RoleQuery, scope: 
   const named = all.filter((element) => test(accessibleName(element, role)));
   if (named.length || name.match === 'pattern' || !name.text || !shared.CONTROLS.has(role)) return named;
   // A snapshot calls a control that has no name after its icon.
-  return all.filter((element) => !accessibleName(element, role) && shared.guessName(element) === name.text);
+  return all.filter((element) => !accessibleName(element, role) && shared.guessName(element, role) === name.text);
 }
 
 export function labelsOf(element: Element): string[] {

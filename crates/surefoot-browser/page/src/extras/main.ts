@@ -3,7 +3,7 @@
 import type { ExtraMethods } from '../messages.generated';
 import { countChain, ifValid, locateChain } from './chain';
 import { locatorOf, locatorOfFrame } from './describe';
-import { acceptsDrop, boxesOf, centreOf, expectDrag, isDragging, prepareAt } from './pointer';
+import { acceptsDrop, awaitHold, awaitSorting, boxesOf, centreOf, expectDrag, isDragging, prepareAt } from './pointer';
 import { changeStorage, readStorage } from './storage';
 import { methods, shared } from './world';
 
@@ -19,6 +19,8 @@ const extras: ExtraMethods = {
   boxesOf,
   expectDrag,
   isDragging,
+  awaitHold,
+  awaitSorting,
   acceptsDrop,
   readStorage,
   changeStorage,

@@ -4,6 +4,10 @@ import { shared } from './world';
 
 /** A person may be using the same window, so a watch that the host forgot expires. */
 const EXPIRY_MS = 15_000;
+const MAX_HOLD_MS = 1100;
+/** Lists that sort themselves look where the pointer is about every 50 ms, on a timer that no event announces. */
+const POLL_MS = 60;
+const MAX_SORTING_MS = 300;
 
 let watch: { start?: Event; over?: Event; hasFiles: boolean; expires: number } | null = null;
 
@@ -43,6 +47,15 @@ export function boxesOf(ids: number[]): (Rectangle | null)[] {
     const element = shared.nodeOf(id);
     return element instanceof Element ? element.getBoundingClientRect().toJSON() : null;
   });
+}
+
+export async function awaitHold(): Promise<void> {
+  await shared.settle(MAX_HOLD_MS, false);
+}
+
+export async function awaitSorting(): Promise<void> {
+  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  await shared.settle(MAX_SORTING_MS, false);
 }
 
 export function expectDrag(hasFiles: boolean): void {

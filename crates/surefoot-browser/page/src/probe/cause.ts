@@ -67,6 +67,11 @@ export function isLoading(): boolean {
   return epoch === 0;
 }
 
+/** Whether an action or the load is under way, or ended at most `ms` ago. */
+export function hasActedWithin(ms: number): boolean {
+  return now() < endsAt + ms;
+}
+
 export function age(): number {
   return now() - beganAt;
 }

@@ -6,7 +6,9 @@ import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Signal, TELL 
 import type { PageEffect } from '../messages.generated';
 import { forgetCalls, stopWaitingFor, unawaitedCalls } from './calls';
 import { activity, begin, end, isLoading, noteEffect } from './cause';
+import { toJson } from './json';
 import { resumeSend } from './paused_sends';
+import { prompts, turnDownPrompts } from './prompts';
 import { trackRequests } from './requests';
 import { hasOpenSocket, trackSockets } from './sockets';
 import { trackTimers } from './timers';
@@ -18,14 +20,17 @@ const LOAD_GRACE_MS = 3000;
 
 const later = setTimeout.bind(window);
 const dispatch = EventTarget.prototype.dispatchEvent;
-const { stringify } = JSON;
+
 const NativeCustomEvent = CustomEvent;
 const NativeSubmitEvent = SubmitEvent;
+const NativeFocusEvent = FocusEvent;
 let watchesLayout = false;
 let roots = 0;
 
 function announce(type: string, submitter: unknown): void {
   if (submitter instanceof HTMLElement) apply(dispatch, channel, [new NativeSubmitEvent(type, { submitter })]);
+  else if (submitter instanceof SVGElement)
+    apply(dispatch, channel, [new NativeFocusEvent(type, { relatedTarget: submitter })]);
 }
 
 function trackElements(): void {
@@ -78,12 +83,13 @@ function trackEffects(): void {
 function tell(): void {
   const answer: Activity = {
     ...activity(),
+    prompts: [...prompts],
     unawaitedCalls: unawaitedCalls(),
     hasOpenSocket: hasOpenSocket(),
     watchesLayout,
     roots,
   };
-  apply(dispatch, channel, [new NativeCustomEvent(TELL, { detail: stringify(answer) })]);
+  apply(dispatch, channel, [new NativeCustomEvent(TELL, { detail: toJson(answer) })]);
 }
 
 listen(channel, ASK, (event) => {
@@ -91,6 +97,7 @@ listen(channel, ASK, (event) => {
   if (signal === 'begin') {
     begin();
     forgetCalls();
+    prompts.clear();
   }
   if (signal === 'end') end();
   if (signal === 'status') tell();
@@ -104,3 +111,4 @@ trackSockets();
 trackTimers();
 trackEffects();
 trackElements();
+turnDownPrompts();

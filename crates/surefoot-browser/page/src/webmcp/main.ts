@@ -3,6 +3,7 @@
 
 import { channel } from '../channel';
 import type { ToolListing } from '../messages.generated';
+import { toJson } from '../probe/json';
 import { apply, listen } from '../probe/wrap';
 import { installLegacyApi } from './legacy';
 import { lastFormRejection, notes, rejections, watchRegistrations, watchResponses } from './notes';
@@ -11,11 +12,11 @@ import { PRESENT, REQUEST, RESULT, type Request } from './protocol';
 import type { Context } from './types';
 
 const dispatch = EventTarget.prototype.dispatchEvent;
-const { parse, stringify } = JSON;
+const { parse } = JSON;
 const NativeCustomEvent = CustomEvent;
 
 function tell(type: string, detail: unknown): void {
-  apply(dispatch, channel, [new NativeCustomEvent(type, { detail: stringify(detail ?? null) })]);
+  apply(dispatch, channel, [new NativeCustomEvent(type, { detail: toJson(detail ?? null) })]);
 }
 
 function install(): void {

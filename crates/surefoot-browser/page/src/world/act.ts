@@ -10,8 +10,20 @@ import type {
   Point,
   Purpose,
 } from '../messages.generated';
-import { ALIGNMENTS, aim, coverAt, isPartOfWidget, reaches } from './aim';
-import { closest, contains, elementAt, focused, isRendered, pageRoot, selfAndAncestors, shadowOf } from './dom';
+import { ALIGNMENTS, aim, covered, isPartOfWidget, reaches } from './aim';
+import { controlAfter } from './caption';
+import {
+  closest,
+  contains,
+  elementAt,
+  focused,
+  isRendered,
+  pageRoot,
+  selfAndAncestors,
+  shadowOf,
+  styleOf,
+} from './dom';
+import { editingHosts, editorAround, keepsOwnText, takesParagraphs } from './editor';
 import {
   checkedOf,
   currentValue,
@@ -31,7 +43,7 @@ import { freshElement, Refusal, refreshRefs } from './locate';
 import { nameOf } from './name';
 import { signal } from './probe_link';
 import { type OwnAction, stillMatches } from './refs';
-import { roleOf } from './role';
+import { isReplacedSelect, opensPopup, roleOf } from './role';
 import { beginWatching, expectFrame, isStarting, lacksContent, settle } from './settle';
 import { keepInSnapshots, lineOf, snapshot, snapshotWithoutLines } from './snapshot';
 import { cachedOrNewSnapshot } from './snapshot_cache';
@@ -41,6 +53,8 @@ import { capture, version } from './watch';
 
 interface Action extends OwnAction {
   edited: Element[];
+  /** Those that the page had before an editor was given text. */
+  editors: Element[] | null;
   /** Of the text that is typed. */
   length: number;
   invalid: Element[];
@@ -59,7 +73,8 @@ export function begin(target: Element | null, isEdit = false): void {
   disarm();
   beginWatching();
   const before = { version: version(), scroll: scrollPosition() };
-  action = { target, isEdit, edited: [], length: 0, invalid: [], hasSubmitted: false, before };
+  const editors = isEdit && target && takesParagraphs(target) ? editingHosts() : null;
+  action = { target, isEdit, edited: [], editors, length: 0, invalid: [], hasSubmitted: false, before };
   watchDrawing();
 }
 
@@ -68,13 +83,20 @@ export function actionTarget(): Element {
   return action.target;
 }
 
-/** The field inside a wrapper or behind a label, if there is just one. */
+/** The field inside a wrapper, or behind a label or caption, if there is just one. */
 function fieldOf(element: Element): Element {
   if (kindOf(element, roleOf(element)) !== 'other') return element;
-  if (element instanceof HTMLLabelElement && element.control) return element.control;
+  if (element instanceof HTMLLabelElement && element.control && !isReplacedSelect(element.control))
+    return element.control;
   const host = closest(element, (each) => kindOf(each, '') === 'editor');
-  const [only, second] = [...(shadowOf(element) ?? element).querySelectorAll(FIELD)].filter(isRendered);
-  return host ?? (only && !second ? only : element);
+  const [only, second] = [...(shadowOf(element) ?? element).querySelectorAll(FIELD)].filter(
+    (each) => isRendered(each) && !isReplacedSelect(each),
+  );
+  if (host || (only && !second)) return host ?? only ?? element;
+  return (
+    (!only && roleOf(element) === 'generic' && styleOf(element).cursor !== 'pointer' && controlAfter(element)) ||
+    element
+  );
 }
 
 export function describeControl(element: Element, point: Point | null): Control {
@@ -92,6 +114,10 @@ export function describeControl(element: Element, point: Point | null): Control 
     decimalMark: kind === 'line' ? decimalMarkOf(element) : null,
     value: kind === 'other' ? '' : currentValue(element),
     multiple: false,
+    takesFolder: false,
+    keepsOwnText: keepsOwnText(element),
+    takesParagraphs: kind === 'editor' && takesParagraphs(element),
+    hasPopup: opensPopup(element),
     dateParts: dateParts && [lineOf(dateParts[0]).id, lineOf(dateParts[1]).id, lineOf(dateParts[2]).id],
     point,
     ...describeSubmit(element, line.role, line.name ?? ''),
@@ -110,8 +136,10 @@ export function prepare(id: number, purpose: Purpose): Control {
   if (purpose !== 'hover' && isDisabled(element)) throw new Refusal({ problem: 'disabled', line: lineOf(element) });
   if (purpose === 'edit' && isReadOnly(element)) throw new Refusal({ problem: 'read_only', line: lineOf(element) });
 
-  const isField = kindOf(element, '') === 'line' || kindOf(element, '') === 'select';
-  const accepts = (hit: Element | null): boolean => reaches(hit, element) || (isField && isPartOfWidget(hit, element));
+  const isField = /^(line|select|picker)$/.test(kindOf(element, ''));
+  const editor = editorAround(element);
+  const accepts = (hit: Element | null): boolean =>
+    reaches(hit, element) || (!!editor && contains(editor, hit)) || (isField && isPartOfWidget(hit, element));
   const { x, y, hasScrolled } = aim(element, accepts);
   const control = describeControl(element, { x, y });
   keepInSnapshots(element);
@@ -160,7 +188,7 @@ export function passThrough(frame: string, x: number, y: number): AimedPoint {
     obstacle ??= hit;
   }
   if (!obstacle) throw new Refusal({ problem: 'out_of_reach', line: lineOf(owner) });
-  throw new Refusal({ problem: 'covered', line: lineOf(owner), cover: lineOf(coverAt(obstacle)) });
+  throw covered(owner, obstacle);
 }
 
 /** Notes how many characters are about to be typed. */
@@ -177,7 +205,9 @@ function codeBoxes(first: Element, length: number): Element[] | undefined {
   return boxes.length === length && boxes.every((box) => box.value.length === 1) ? boxes : undefined;
 }
 
-function readBack({ target, edited, length }: Action): string | null {
+function readBack({ target, edited, editors, length }: Action): string | null {
+  const paragraphs = editors ? editingHosts().filter((each) => each === target || !editors.includes(each)) : [];
+  if (paragraphs.length > 1) return paragraphs.map(currentValue).join('\n');
   const fields = edited.length > 1 ? edited : target?.isConnected ? (codeBoxes(target, length) ?? [target]) : edited;
   const shown = fields.filter((field) => field.isConnected);
   return shown.length ? shown.map(valueWithChips).join('') : null;
@@ -223,7 +253,7 @@ export async function report(
 
 /** For a document that the action led to. */
 function reportOfLoad(activity: Activity, seen: DocumentSnapshot): ActionReport {
-  const { pending, upcoming, unawaitedCalls, isReadingStream } = activity;
+  const { pending, upcoming, unawaitedCalls, isReadingStream, prompts } = activity;
   const awaitsSocket = activity.hasOpenSocket && lacksContent();
   return {
     pending,
@@ -239,11 +269,12 @@ function reportOfLoad(activity: Activity, seen: DocumentSnapshot): ActionReport 
     invalid: [],
     flashes: [],
     effects: [],
+    prompts,
   };
 }
 
 function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapshot): ActionReport {
-  const { pending, upcoming, unawaitedCalls, isReadingStream, longTimer, effects } = activity;
+  const { pending, upcoming, unawaitedCalls, isReadingStream, longTimer, effects, prompts } = activity;
   const { target } = action;
   const isField = !!target && (action.isEdit || kindOf(target, '') !== 'other' || roleOf(target) === 'combobox');
   return {
@@ -260,6 +291,7 @@ function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapsh
     invalid: stoppedBy(action).map((field) => ({ ...lineOf(field), text: errorOf(field) })),
     flashes: flashes(),
     effects: [...effects, ...unseenEffects(action)],
+    prompts,
   };
 }
 

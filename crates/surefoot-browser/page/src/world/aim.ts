@@ -1,7 +1,11 @@
 // Finds a point where a press will reach an element, scrolling if it must.
 import type { AimedPoint, Point } from '../messages.generated';
-import { closest, contains, elementAt, isRendered, parentOf, selfAndAncestors } from './dom';
+import { clickables } from './clickable';
+import { pointsAlong } from './diagram';
+import { closest, contains, elementAt, isClippedAway, isRendered, parentOf, selfAndAncestors } from './dom';
+import { editorAround } from './editor';
 import { Refusal } from './locate';
+import { closerOf } from './modal';
 import { CONTAINERS, CONTROLS, roleOf } from './role';
 import { lineOf } from './snapshot';
 
@@ -15,6 +19,7 @@ const SPOTS: [number, number][] = [
   [0.03, 0.5],
   [0.97, 0.5],
 ];
+const GRID = [0.5, 0.35, 0.65, 0.2, 0.8, 0.06, 0.94];
 /** Sticky bars may hide one alignment and leave another free. */
 export const ALIGNMENTS: ScrollLogicalPosition[] = ['center', 'end', 'start'];
 const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|(max|min)?(height|width))/i;
@@ -32,7 +37,7 @@ export function reaches(hit: Element | null, element: Element): boolean {
 
 function isOwnControl(each: Element, element: Element): boolean {
   // A wrapper that the agent aims at, such as a custom element, may be filled by its one control.
-  if (!each.matches('a[href], button, input, select, textarea')) return false;
+  if (!each.matches('a[href], button, input, select, textarea') && !clickables.has(each)) return false;
   const inner = each.getBoundingClientRect();
   const outer = element.getBoundingClientRect();
   return !contains(element, each) || inner.width * inner.height < (outer.width * outer.height) / 2;
@@ -90,6 +95,14 @@ function spotsOn(element: Element): Point[] {
   );
 }
 
+/** For a ring, a line or a triangle, which the usual spots all miss. */
+function spotsAllOver(element: Element): Point[] {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const grid = GRID.flatMap((down) => GRID.map((across) => ({ x: x + width * across, y: y + height * down })));
+  const spots = [...(element instanceof SVGElement ? pointsAlong(element, GRID) : []), ...grid];
+  return spots.filter((spot) => spot.x >= 0 && spot.y >= 0 && spot.x < innerWidth && spot.y < innerHeight);
+}
+
 function isMoving(element: Element): boolean {
   return document.getAnimations().some((animation) => {
     const effect = animation.effect as KeyframeEffect | null;
@@ -100,7 +113,7 @@ function isMoving(element: Element): boolean {
 }
 
 /** What a person would say is in the way: the dialog or bar, not the span inside it. */
-export function coverAt(hit: Element): Element {
+function coverAt(hit: Element): Element {
   const named = (each: Element): boolean => CONTAINERS.has(roleOf(each)) || CONTROLS.has(roleOf(each));
   const layer = closest(hit, isLayer);
   const dialogs = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].filter(isRendered);
@@ -116,8 +129,9 @@ export function coverAt(hit: Element): Element {
 
 export function aim(element: Element, accepts: (hit: Element | null) => boolean): AimedPoint {
   // A combobox that takes no text may shrink its input to nothing. Its label would only focus it.
-  const isShrunk = element.matches('input[role=combobox]') && element.getBoundingClientRect().width < 2;
-  const frame = isShrunk && isRendered(element) ? parentOf(element) : null;
+  const isShrunk =
+    element.matches('input:is([role=combobox], [aria-haspopup])') && isRendered(element) && isClippedAway(element);
+  const frame = isShrunk ? closest(element, (each) => !isClippedAway(each)) : editorAround(element);
   const surfaces = [frame ?? element, ...labelsOf(element)].filter(isRendered);
   const [first] = surfaces;
   if (!first) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
@@ -128,7 +142,7 @@ export function aim(element: Element, accepts: (hit: Element | null) => boolean)
     const anchor = surfaces.find((each) => each.getBoundingClientRect().right > 1) ?? first;
     if (block === 'clear') scrollClearOfBars(anchor);
     else if (block) anchor.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
-    for (const spot of surfaces.flatMap(spotsOn)) {
+    for (const spot of [...surfaces.flatMap(spotsOn), ...(block && block !== 'center' ? [] : spotsAllOver(first))]) {
       const hit = elementAt(spot.x, spot.y);
       if (accepts(hit)) return { ...spot, hasScrolled: !!block };
       if (block && hit && !contains(hit, element)) obstacle ??= hit;
@@ -136,5 +150,16 @@ export function aim(element: Element, accepts: (hit: Element | null) => boolean)
   }
   obstacle ??= [...document.querySelectorAll(':modal')].find((modal) => !contains(modal, element)) ?? null;
   if (!obstacle) throw new Refusal({ problem: 'out_of_reach', line: lineOf(element) });
-  throw new Refusal({ problem: 'covered', line: lineOf(element), cover: lineOf(coverAt(obstacle)) });
+  throw covered(element, obstacle);
+}
+
+export function covered(element: Element, obstacle: Element): Refusal {
+  const cover = coverAt(obstacle);
+  const closer = closerOf(cover);
+  return new Refusal({
+    problem: 'covered',
+    line: lineOf(element),
+    cover: lineOf(cover),
+    closer: closer ? lineOf(closer) : null,
+  });
 }

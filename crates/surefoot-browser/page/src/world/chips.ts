@@ -2,6 +2,7 @@
 
 import { isRendered, parentOf, selfAndAncestors } from './dom';
 import { FIELD } from './field';
+import { isReplacedSelect } from './role';
 import { collapse } from './text';
 
 export interface Chip {
@@ -62,13 +63,24 @@ export function becameChips(field: Element, typed: string, remaining: string, be
 export function removableChips(box: Element): Chip[] {
   const hasNoOtherField = (wrapper: Element): boolean =>
     [...wrapper.querySelectorAll(`${FIELD}, [role=combobox]`)].every(
-      (other) => box.contains(other) || other.contains(box) || !isRendered(other) || other.ariaHidden === 'true',
+      (other) =>
+        box.contains(other) ||
+        other.contains(box) ||
+        !isRendered(other) ||
+        isReplacedSelect(other) ||
+        other.ariaHidden === 'true',
     );
   const widget = wrappersOf(box).findLast(hasNoOtherField) ?? box;
   return [...widget.querySelectorAll(REMOVER)].flatMap((remover) => {
     const chip = remover.parentElement;
-    const isChip = chip && !chip.contains(box) && !chip.closest(`${NO_CHIP}, label`) && isRendered(remover);
-    const name = isChip && !plain(remover.textContent) && collapse(chip.textContent.replace(remover.textContent, ''));
+    // Some boxes call their chips options.
+    const isInList =
+      !!chip?.closest(`${NO_CHIP}, label`) && !(chip?.ariaSelected === 'true' && remover.localName === 'button');
+    const isChip = chip && !chip.contains(box) && !isInList && isRendered(remover);
+    const name =
+      isChip &&
+      /^(|(remove|delete)\b.*)$/.test(plain(remover.textContent)) &&
+      collapse(chip.textContent.replace(remover.textContent, ''));
     return name ? [{ name, remover }] : [];
   });
 }

@@ -1,10 +1,12 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
 
 import type { Container, ElementDescription, UnnamedField } from '../messages.generated';
+import { captionBefore, MAX_CAPTION, shownText } from './caption';
 import { focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
+import { guessName } from './guess';
 import { freshElement } from './locate';
-import { guessName, nameOf } from './name';
+import { nameOf } from './name';
 import { hasSimilarSibling } from './record';
 import { maskTimes } from './relative_time';
 import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
@@ -14,8 +16,7 @@ import { collapse } from './text';
 const FIELD =
   'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
 const DRAWN_FIELD = '[aria-checked], [role=slider], [role=spinbutton], [role=combobox]';
-const ANY_FIELD = `${FIELD}, [role=combobox]`;
-const NO_CAPTION = { caption: '', wrapper: '' };
+
 const RECORDS = new Set(['row', 'listitem', 'article', 'treeitem']);
 const AREAS = new Set([...LANDMARKS, 'dialog', 'alertdialog', 'group', 'table', 'menu', 'listbox', 'tabpanel']);
 /** One more than a question shows, which is how it knows that there are more. */
@@ -24,13 +25,12 @@ const MAX_VALUE = 10_001;
 const MAX_CONTAINERS = 5;
 const MAX_TEXTS = 8;
 const MAX_TEXT = 120;
-const MAX_CAPTION = 60;
-const MAX_CAPTION_CLIMB = 4;
+
 /** What a build or a framework made up, and will make up differently next time. */
 const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d/;
 
 function labelOf(element: Element, role: string): string {
-  return nameOf(element, role) || (CONTROLS.has(role) ? guessName(element) : '');
+  return nameOf(element, role) || (CONTROLS.has(role) ? guessName(element, role) : '');
 }
 
 export function fieldsAround(id: number | null): [string, string][] {
@@ -77,32 +77,16 @@ function cssKindOf(element: Element): string {
   return style ? `${element.localName}.${CSS.escape(style)}` : element.localName;
 }
 
-function shownText(node: Node): string {
-  if (node instanceof Text) return collapse(node.data);
-  return node instanceof HTMLElement && isRendered(node) ? collapse(node.innerText) : '';
-}
-
-/** The words just before a field, which a person takes for its label though the markup does not tie them to it. */
-function captionOf(field: Element): Pick<UnnamedField, 'caption' | 'wrapper'> {
-  const fieldsIn = (scope: Element): Element[] => [...scope.querySelectorAll(ANY_FIELD)].filter(isRendered);
-  for (const part of [...selfAndAncestors(field)].slice(0, MAX_CAPTION_CLIMB)) {
-    const wrapper = part.parentElement;
-    if (!wrapper || (part !== field && fieldsIn(wrapper).some((other) => !part.contains(other)))) break;
-    for (let before = part.previousSibling; before; before = before.previousSibling) {
-      const isOther = before instanceof Element && (before.matches(`${ANY_FIELD}, button`) || fieldsIn(before).length);
-      const caption = shownText(before);
-      if (isOther || caption.length > MAX_CAPTION) return NO_CAPTION;
-      if (/\p{L}/u.test(caption)) return { caption, wrapper: cssKindOf(wrapper) };
-    }
-  }
-  return NO_CAPTION;
-}
-
 function unnamed(element: Element, role: string): UnnamedField | null {
   if (!FIELDS.has(role) || nameOf(element, role)) return null;
   // What a field that takes text shows is only its value.
   const shows = kindOf(element, role) === 'other' ? shownText(element) : '';
-  return { ...captionOf(element), shows: shows.length <= MAX_CAPTION ? shows : '' };
+  const before = captionBefore(element);
+  return {
+    caption: before?.caption ?? '',
+    wrapper: before ? cssKindOf(before.wrapper) : '',
+    shows: shows.length <= MAX_CAPTION ? shows : '',
+  };
 }
 
 function selectorsOf(element: Element): string[] {

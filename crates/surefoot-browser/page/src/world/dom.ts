@@ -120,8 +120,53 @@ export function isRendered(element: Element): boolean {
   if (element.checkVisibility({ visibilityProperty: true })) return true;
   const parent = parentOf(element);
   if (!parent) return false;
+  if (isCanvasFallback(element)) return styleOf(element).display !== 'none' && isRendered(parent);
   const hasNoBox = element instanceof HTMLOptionElement || getComputedStyle(element).display === 'contents';
   return hasNoBox && isRendered(parent);
+}
+
+/** What is in a canvas is never drawn, but says what the canvas draws. */
+export function isCanvasFallback(element: Element): boolean {
+  return !!element.parentElement?.closest('canvas');
+}
+
+/** Whether it is laid out, though perhaps invisibly. For a walk that has found its parent to be. */
+export function isLaidOut(element: Element, display: string): boolean {
+  return display !== 'none' && (display === 'contents' || element.checkVisibility() || isCanvasFallback(element));
+}
+
+/** Whether it takes up room, and is not faded out. */
+export function isVisible(element: Element): boolean {
+  if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
+  const { width, height } = element.getBoundingClientRect();
+  return width >= 2 && height >= 2;
+}
+
+/** Whether it, or its wrapper, is cut down to a pixel so that only screen readers meet it. */
+export function isClippedAway(element: Element): boolean {
+  return [element, parentOf(element)].some((each) => {
+    const { width, height } = each?.getBoundingClientRect() ?? { width: 2, height: 2 };
+    return (
+      !!each &&
+      (width < 2 || height < 2 || styleOf(each).clip.startsWith('rect(0px')) &&
+      (each === element || styleOf(each).overflow === 'hidden')
+    );
+  });
+}
+
+export function hasMoreElementsThan(element: Element, count: number): boolean {
+  return !!element.getElementsByTagName('*')[count];
+}
+
+/** The texts that are drawn in it, each by itself. */
+export function shownTexts(element: Element, limit: number): Text[] {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const texts: Text[] = [];
+  while (texts.length < limit && walker.nextNode()) {
+    const text = walker.currentNode as Text;
+    if (text.data.trim() && text.parentElement && isRendered(text.parentElement)) texts.push(text);
+  }
+  return texts;
 }
 
 export function byIds(element: Element, attribute: string): Element[] {

@@ -2,9 +2,11 @@
 import type { UnfitReason } from '../messages.generated';
 import { actionTarget, expectText } from './act';
 import { contains, focused } from './dom';
+import { keepsOwnText } from './editor';
 import { noteEntry } from './field_state';
 import { armKeys } from './input_check';
-import { Refusal } from './locate';
+import { freshElement, Refusal } from './locate';
+import { editContextOf } from './role';
 import { nextFrame, nextTask } from './settle';
 import { lineOf } from './snapshot';
 
@@ -39,14 +41,27 @@ function checkFormat(input: Element, text: string): void {
   if (!isValid) throw unfit(input, { format });
 }
 
+export function focusTarget(): void {
+  const target = actionTarget() as HTMLElement;
+  target.focus({ preventScroll: true });
+  if (!contains(target, focused())) throw new Refusal({ problem: 'no_focus', line: lineOf(target) });
+}
+
 /** Focuses the target and selects all of it, or puts the caret at its end. */
 export async function focusField(text: string, append: boolean): Promise<void> {
   const field = actionTarget() as HTMLElement;
   if (!append) checkFormat(field, text);
   noteEntry(field, text);
-  field.focus({ preventScroll: true });
-  if (!contains(field, focused())) throw new Refusal({ problem: 'no_focus', line: lineOf(field) });
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+  // A part of a date counts the digits that were typed since it got the focus.
+  if (field.role === 'spinbutton' && field.isContentEditable) field.blur();
+  focusTarget();
+  const context = editContextOf(field);
+  if (context) {
+    context.updateSelection(append ? context.text.length : 0, context.text.length);
+  } else if (keepsOwnText(field)) {
+    // The host selects by keys.
+    await nextFrame();
+  } else if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
     field.select();
     // Email and number fields have no `setSelectionRange`.
     if (append) getSelection()?.modify('move', 'forward', 'documentboundary');
@@ -80,6 +95,7 @@ export function announceChange(element: Element): void {
 export function pick(text: string): string {
   const input = actionTarget() as HTMLInputElement;
   checkFormat(input, text);
+  if (input.type === 'range') checkRange(input, Number(text), Number(input.min || 0), Number(input.max || 100));
   noteEntry(input, text);
   input.focus({ preventScroll: true });
   input.value = text;
@@ -87,4 +103,22 @@ export function pick(text: string): string {
   announceChange(input);
   // A time is written in its shortest form, which is no change. A clamped range is one.
   return input.type === 'range' ? text : accepted;
+}
+
+function checkRange(slider: Element, wanted: number, min: number, max: number): void {
+  if (wanted < min || wanted > max) throw unfit(slider, { range: { min, max } });
+}
+
+export function sliderValue(id: number, wanted: number): number {
+  const slider = freshElement(id);
+  const now = Number(slider.ariaValueNow ?? Number.NaN);
+  if (!Number.isFinite(now))
+    throw unfit(slider, { format: 'no number that can be read back. Move it with browser_press_key' });
+  checkRange(
+    slider,
+    wanted,
+    Number(slider.ariaValueMin ?? Math.min(0, wanted)),
+    Number(slider.ariaValueMax ?? Math.max(100, wanted)),
+  );
+  return now;
 }

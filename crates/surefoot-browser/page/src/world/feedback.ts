@@ -2,7 +2,8 @@
 import type { Feedback, FeedbackMessage, MarkedField, SubmitBaseline, Tone } from '../messages.generated';
 import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
 import { currentValue, errorOf, FIELD, isPassword } from './field';
-import { guessName, nameOf } from './name';
+import { guessName } from './guess';
+import { nameOf } from './name';
 import { everywhere } from './query_cache';
 import { nodeOf } from './refs';
 import { roleOf } from './role';
@@ -107,7 +108,7 @@ export function feedback(): Feedback {
   const isNewlyMarked = (field: Element): boolean =>
     isMarkedInvalid(field) && earlierMarks.get(field) !== reasonFor(field);
   const describe = (field: Element): MarkedField => ({
-    label: nameOf(field, roleOf(field)) || guessName(field) || 'a field',
+    label: nameOf(field, roleOf(field)) || guessName(field, roleOf(field)) || 'a field',
     reason: reasonFor(field),
   });
   return {

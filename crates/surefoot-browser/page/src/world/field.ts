@@ -3,7 +3,7 @@
 import type { Checked, ControlKind } from '../messages.generated';
 import { byIds, closest, isRendered } from './dom';
 import { inDocument } from './query_cache';
-import { CHECKABLE, isEditingHost } from './role';
+import { CHECKABLE, editContextOf, isEditingHost } from './role';
 import { collapse } from './text';
 
 export const FIELD = 'input:not([type=hidden], [type=submit], [type=button]), textarea, select, [contenteditable]';
@@ -93,7 +93,7 @@ export function currentValue(element: Element): string {
   if (element instanceof HTMLInputElement) return element.type === 'file' ? filesOf(element) : element.value;
   if (element instanceof HTMLTextAreaElement) return element.value;
   if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) return `${element.value}`;
-  if (isEditingHost(element)) return editorText(element);
+  if (isEditingHost(element)) return editContextOf(element)?.text ?? editorText(element);
   return element.ariaValueText ?? element.ariaValueNow ?? collapse((element as HTMLElement).innerText ?? '');
 }
 

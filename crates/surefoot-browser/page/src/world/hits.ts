@@ -1,11 +1,13 @@
 // Describes the passages that the host picked: enough to answer a question, and the refs to act on it.
 
 import type { Hit, Line } from '../messages.generated';
-import { closest, isRendered, pageRoot } from './dom';
+import { controlAfter, MAX_CAPTION } from './caption';
+import { clickables, isPointerCursor } from './clickable';
+import { closest, hasMoreElementsThan, isRendered, pageRoot, selfAndAncestors, styleOf } from './dom';
 import { refreshRefs } from './locate';
-import { type Passage, passageAt } from './passages';
+import { CARD_CONTROL, type Passage, passageAt } from './passages';
 import { hasSimilarSibling } from './record';
-import { CONTROLS } from './role';
+import { CONTROLS, FIELDS, roleOf } from './role';
 import { keepInSnapshots, lineOf, linesOf } from './snapshot';
 import { clip } from './text';
 
@@ -15,6 +17,7 @@ const MAX_CONTROLS = 4;
 const CARD_ELEMENTS = 16;
 const CARD_CHARS = 300;
 const LEAD_CHARS = 160;
+const TITLE_BAR_CHARS = 40;
 
 export function describeHits(indices: number[]): Hit[] {
   refreshRefs();
@@ -23,10 +26,17 @@ export function describeHits(indices: number[]): Hit[] {
     if (!passage?.element.isConnected) return { heading: null, lines: [] };
     keepInSnapshots(passage.element);
     const title = passage.heading?.element;
-    const heading = title && isRendered(title) ? { ...lineOf(title), text: undefined } : null;
-    const card = cardAround(passage.element);
-    if (card) return { heading: title && card.contains(title) ? null : heading, lines: linesOf(card, HIT_QUOTA) };
-    if (passage.heading !== passage || !heading) return { heading, lines: describe(passage) };
+    const isUnderTitle =
+      title && isRendered(title) && (passage.text.length > LEAD_CHARS || sectionOf(title).contains(passage.element));
+    const heading = isUnderTitle ? { ...lineOf(title), text: undefined } : null;
+    const card = passage.isCard ? passage.element : cardAround(passage.element);
+    if (card)
+      return {
+        heading: title && card.contains(title) ? null : heading,
+        lines: withoutNeedlessRef(card, linesOf(card, HIT_QUOTA)),
+      };
+    if (passage.heading !== passage || !heading)
+      return { heading, lines: withoutNeedlessRef(passage.element, withItsField(passage)) };
     // A heading is best told from its like by the words under it.
     const next = [1, 2, 3].map((step) => passageAt(index + step)).find((each) => each && each.text.length > 20);
     const hasLead = next?.heading === passage && next.text.length < LEAD_CHARS && isRendered(next.element);
@@ -35,9 +45,41 @@ export function describeHits(indices: number[]): Hit[] {
   });
 }
 
-/** The small record that a passage is part of, if that has a button or field that the passage lacks. */
+/** What a heading is the heading of. One in a side bar or a title bar says nothing of what follows that. */
+function sectionOf(heading: Element): Element {
+  const own = heading.textContent.length;
+  return closest(heading, (each) => each.textContent.trim().length > own + TITLE_BAR_CHARS) ?? pageRoot();
+}
+
+/** A card that is not clicked itself needs no ref beside those of its controls. */
+function withoutNeedlessRef(card: Element, lines: Line[]): Line[] {
+  const [own] = lines;
+  if (
+    own?.role === 'generic' &&
+    !clickables.has(card) &&
+    !isPointerCursor(styleOf(card)) &&
+    own.children?.some((part) => part.hasRef)
+  )
+    own.hasRef = false;
+  return lines;
+}
+
+/** Words that stand before a field are wanted for that field's sake. */
+function withItsField(passage: Passage): Line[] {
+  const { element, text } = passage;
+  const field = text.length <= MAX_CAPTION && !(element as HTMLLabelElement).control && controlAfter(element);
+  const lines = field && FIELDS.has(roleOf(field)) ? linesOf(field, HIT_QUOTA) : [];
+  return lines[0]?.isNameGuessed ? lines : [...describe(passage), ...lines];
+}
+
+/** What a passage is clicked through: the clickable or small record that it is part of. */
 function cardAround(element: Element): Element | null {
-  const hasControl = (each: Element): boolean => !!each.querySelector('button, input, select, [role=button]');
+  const isClickable = (each: Element): boolean =>
+    isPointerCursor(styleOf(each)) && !hasMoreElementsThan(each, HIT_QUOTA);
+  const outer = [...selfAndAncestors(element)].slice(0, 6).findLast(isClickable);
+  if (outer && outer !== element && isClickable(element)) return outer;
+
+  const hasControl = (each: Element): boolean => !!each.querySelector(CARD_CONTROL);
   if (element.matches('tr, li, [role=row]') && hasControl(element)) return null;
   let climbed = 0;
   const card = closest(
@@ -45,7 +87,10 @@ function cardAround(element: Element): Element | null {
     (each) => climbed++ > 2 || each.matches('li, article') || hasSimilarSibling(each),
   );
   if (!card || climbed > 3 || card.getElementsByTagName('*').length > CARD_ELEMENTS) return null;
-  return hasControl(card) && card.textContent.trim().length < CARD_CHARS && isRendered(element) ? card : null;
+  const hasPointerPart = [...card.querySelectorAll('*')].some((part) => isPointerCursor(styleOf(part)));
+  return (hasControl(card) || hasPointerPart) && card.textContent.trim().length < CARD_CHARS && isRendered(element)
+    ? card
+    : null;
 }
 
 function describe({ element, text, isControl }: Passage): Line[] {

@@ -76,8 +76,15 @@ export function areasOf(image: Element): Line[] | undefined {
   return areas.map((area) => ({ role: 'link', id: 0, name: label(area), url: urlOf(area) }));
 }
 
+/** The browser loads a lazy frame only when it comes near the view. */
+export function isUnloadedFrame(owner: Element): boolean {
+  const isLazy = owner instanceof HTMLIFrameElement && owner.loading === 'lazy' && /^https?:/.test(owner.src);
+  return isLazy && owner.contentDocument?.URL === 'about:blank';
+}
+
 export function urlOf(element: Element): string | undefined {
-  const href = element.getAttribute('href')?.trim();
+  const whole = element.getAttribute('href')?.trim();
+  const href = whole?.startsWith(`${location.origin}/`) ? whole.slice(location.origin.length) : whole;
   return href && !/^(#(?![/!])|javascript:)/i.test(href) ? clip(href, href.startsWith('data:') ? 30 : 120) : undefined;
 }
 

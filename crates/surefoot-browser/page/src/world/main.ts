@@ -13,25 +13,32 @@ import type {
 import { signal } from './probe_link';
 import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
+import { nextInCalendar } from './calendar';
+import { choiceOf, chosenBesides } from './choice';
 import { describeElement, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
-import { afterKey, focusField, pick } from './edit';
+import { afterKey, focusField, focusTarget, pick, sliderValue } from './edit';
+import { copy, paste } from './editor';
 import { beforeSubmit, feedback } from './feedback';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
 import { blurField, fieldState } from './field_state';
 import { adoptFrame, frameIds, ownerOf } from './frames';
 import { describeHits } from './hits';
 import { holdSockets, resumeSend } from './host';
+import { hoverPoint } from './hover';
 import { hasPointer } from './input_check';
 import { indexLabelsOfLongPage } from './labels';
-import { elementsOf, freshElement, freshNode, locate, Refusal, refreshRefs } from './locate';
+import { isUnloadedFrame } from './line';
+import { freshElement, freshNode, locate, Refusal, refreshRefs } from './locate';
+import { elementsOf } from './match';
 import { boxThrough, measure, revealThrough } from './measure';
-import { choiceOf, choose, chosenBesides, findOption } from './options';
+import { choose, findOption, scrollOptions } from './options';
 import { passages } from './passages';
+import { expectPopup } from './popup';
 import { attribute, mainContent, read, shows } from './read';
 import { forgetRefs } from './refs';
 import { roleOf } from './role';
-import { scroll } from './scroll';
+import { beginScroll, endScroll, scrolled } from './scroll';
 import { secretMethods } from './secret';
 import { isDrawn, loadsSoon, nextFrame } from './settle';
 import { shared } from './shared_with_extras';
@@ -49,7 +56,7 @@ const methods = {
   snapshot: () => snapshot(null),
   snapshotOf: (id: number, fold: Extent | null) => snapshotOf(freshNode(id), fold),
   locate,
-  count: (locator: Locator) => elementsOf(locator, false).length,
+  count: (locator: Locator) => elementsOf(locator).length,
   passages,
   describeHits,
   describeElement,
@@ -69,7 +76,7 @@ const methods = {
   passwords: passwordValues,
   isShown(frame: string): boolean {
     const owner = ownerOf(frame);
-    return !!owner && isRendered(owner);
+    return !!owner && isRendered(owner) && !isUnloadedFrame(owner);
   },
   frameOf: (id: number) => frameIds.get(freshElement(id)),
   nextChange,
@@ -112,8 +119,18 @@ const methods = {
   findOption,
   choiceOf,
   chosenBesides,
+  expectPopup,
+  scrollOptions,
+  nextInCalendar,
+  sliderValue,
+  hoverPoint,
+  focusTarget,
+  paste,
+  copy,
   receivedFiles,
-  scroll,
+  beginScroll,
+  endScroll,
+  scrolled,
   report,
   async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<ActionReport | null> {
     if (!(await loadsSoon())) return null;

@@ -3,6 +3,7 @@ import type { Measures, Rectangle } from '../messages.generated';
 import { isRendered, parentOf, selfAndAncestors } from './dom';
 import { ownerOf, pointThrough } from './frames';
 import { freshElement, Refusal } from './locate';
+import { hiddenHeight } from './scroll';
 import { lineOf } from './snapshot';
 
 /** The viewport, and an element's box within it once it is in view. */
@@ -13,7 +14,14 @@ export function measure(id: number | null): Measures {
   const page = document.scrollingElement ?? document.documentElement;
   const view: Rectangle = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
   const box: Rectangle | null = element?.getBoundingClientRect().toJSON() ?? null;
-  return { view, element: box, pageWidth: page.scrollWidth, pageHeight: page.scrollHeight, density: devicePixelRatio };
+  return {
+    view,
+    element: box,
+    pageWidth: page.scrollWidth,
+    pageHeight: page.scrollHeight,
+    density: devicePixelRatio,
+    hiddenHeight: element ? 0 : hiddenHeight(),
+  };
 }
 
 function knownOwner(frame: string): Element {

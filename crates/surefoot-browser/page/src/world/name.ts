@@ -1,4 +1,4 @@
-// Accessible names, and a name of last resort for controls that have none.
+// Accessible names.
 
 import { computeAccessibleName } from 'dom-accessibility-api';
 import { childrenOf, isRendered, SILENT, styleOf } from './dom';
@@ -6,12 +6,10 @@ import { currentValue, hasShownLabel, isPassword } from './field';
 import { FIELDS, isLabelled, NAMED_BY_CONTENT, roleOf } from './role';
 import { clip, collapse } from './text';
 
-const MAX_NAME = 300;
+export const MAX_NAME = 300;
 const MAX_DEPTH = 30;
 const SUBTREES = new Set(['group', 'menu', 'tree']);
 const NAMED_BY_PART = new Set(['fieldset', 'table', 'img', 'svg', 'input', 'optgroup', 'area', 'meter', 'progress']);
-/** Class names that say how something looks and nothing of what it is. */
-const NOISE = /^(fa[a-z]?|icons?|btn|button|bi|mdi|material|glyphicon|svg|js|is|has|sm|md|lg|xs|xl|solid|outlined?)$/;
 
 /** The text that a `::before` or `::after` draws, without icon-font glyphs. */
 export function generatedText(element: Element, pseudo: '::before' | '::after'): string {
@@ -38,7 +36,8 @@ function withoutIcons(text: string): string {
 
 function rawName(element: Element, role: string): string {
   const isByContent = NAMED_BY_CONTENT.has(role);
-  const hasLabels = !!(element as HTMLInputElement).labels?.length;
+  // A form's `labels` is its field of that name.
+  const hasLabels = element.localName !== 'form' && !!(element as HTMLInputElement).labels?.length;
   if (isByContent && !hasLabels && !hasOwnName(element)) return contentName(element, 0).trim() || titleOf(element);
   if (!isLabelled(element) && !hasLabels && !NAMED_BY_PART.has(element.localName)) {
     return FIELDS.has(role) ? placeholderOf(element) : '';
@@ -100,34 +99,6 @@ function partName(part: Element, depth: number): string {
   const content = contentName(part, depth);
   const text = content.trim() || role === 'generic' || role === 'none' ? content : ` ${titleOf(part)} `;
   return /^(inline|contents)$/.test(styleOf(part).display) ? text : ` ${text} `;
-}
-
-/** What an unnamed control probably is, from a labelled part, or its image, icon or class. */
-export function guessName(element: Element): string {
-  const labelled = [...element.querySelectorAll('[aria-label], [title]')].find(isRendered);
-  const label = labelled && collapse(labelled.getAttribute('aria-label') ?? titleOf(labelled));
-  if (label) return clip(label, MAX_NAME);
-  const parts = [element, ...[...element.querySelectorAll('img, svg, use, i, span')].slice(0, 4)].reverse();
-  for (const part of parts) {
-    const file = (part.getAttribute('src') ?? part.getAttribute('href'))?.match(
-      /^(?!data:).*?([\w-]+)(\.\w+)?(\?.*)?$/,
-    );
-    const clues = [
-      part.getAttribute('data-icon'),
-      part.getAttribute('data-testid'),
-      file?.[1],
-      part.getAttribute('class'),
-    ];
-    for (const clue of [...clues, part.getAttribute('id')]) {
-      const said = (clue ?? '')
-        .replace(/([a-z])([A-Z])/g, '$1 $2')
-        .toLowerCase()
-        .split(/[\s_-]+/)
-        .filter((word) => /^[a-z]{2,}$/.test(word) && !NOISE.test(word));
-      if (said.length) return [...new Set(said)].slice(0, 4).join(' ');
-    }
-  }
-  return '';
 }
 
 export function namesItsControl(element: Element): boolean {

@@ -1,43 +1,50 @@
-// Choosing: in a select, and in a list that the page draws itself.
+// Finds an option by its label: in a select, and in a list that the page draws itself.
 
-import type { Choice, Chosen, Line } from '../messages.generated';
-import { actionTarget } from './act';
-import { removableChips } from './chips';
-import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
+import type { ListOption } from '../messages.generated';
+import { actionTarget, begin } from './act';
+import { choiceOf, isInline } from './choice';
+import { isPointerCursor } from './clickable';
+import { closest, contains, isVisible, selfAndAncestors, shownTexts, styleOf } from './dom';
 import { announceChange, unfit } from './edit';
-import { currentValue, optionLabel } from './field';
-import { freshElement, Refusal, refreshRefs } from './locate';
+import { currentValue, isDisabled, optionLabel } from './field';
+import { Refusal, refreshRefs } from './locate';
+import { statesByClass } from './marks';
 import { nameOf } from './name';
+import { ariaOwner, namedLists, type OpenField, openField, popupsOf } from './popup';
 import { queryAll } from './query_cache';
+import { nodeOf } from './refs';
+import { expectFrame } from './settle';
 import { lineOf } from './snapshot';
-import { collapse } from './text';
+import { collapse, withoutSymbols } from './text';
 
-const MAX_OPTIONS_LISTED = 30;
-const MAX_WIDGET_HEIGHT = 120;
+export const MAX_OPTIONS_LISTED = 30;
+const MAX_OPTION_HEIGHT = 100;
+const MAX_TEXTS = 5000;
+const OPTION = '[role=option], [role^=menuitem], [role=treeitem], [role=radio], input[type=radio]';
+const HAS_SUBMENU =
+  '[aria-haspopup]:not([aria-haspopup=false]), [aria-expanded=false], [class*=expand], [class*=submenu]';
 
-/** The names that each list last showed. */
-const offered = new WeakMap<Element, string[]>();
-
-function bestMatches<T>(options: T[], wanted: string, namesOf: (option: T) => string[]): T[] {
-  const tests = [
-    (name: string) => name === collapse(wanted),
-    (name: string) => name.toLowerCase() === collapse(wanted).toLowerCase(),
-  ];
-  for (const test of tests) {
-    for (const which of [0, 1, 2]) {
-      const found = options.filter((option) => test(namesOf(option)[which] ?? '\n'));
-      if (found.length) return found;
+/** `namesOf` gives the kinds of name that an option has, the surest first. */
+function bestMatches<T>(options: T[], wanted: string, namesOf: (option: T) => string[][]): T[] {
+  const named = options.map((option) => ({ option, kinds: namesOf(option) }));
+  for (const read of [collapse, (name: string) => withoutSymbols(name).toLowerCase()]) {
+    for (const kind of named[0]?.kinds.keys() ?? []) {
+      const found = named.filter(({ kinds }) =>
+        kinds[kind]?.some((name) => read(name) === read(wanted) && (!!read(name) || !collapse(wanted))),
+      );
+      if (found.length) return found.map(({ option }) => option);
     }
   }
   return [];
 }
 
-function noOption(owner: Element, wanted: string, labels: string[]): Refusal {
+function noOption(owner: Element, wanted: string, labels: string[], partial = false): Refusal {
   const stem = wanted.toLowerCase().slice(0, 3);
   const isNear = (label: string): number => Number(label.toLowerCase().includes(stem));
   const ranked = labels.length > MAX_OPTIONS_LISTED ? labels.toSorted((a, b) => isNear(b) - isNear(a)) : labels;
   const options = ranked.slice(0, MAX_OPTIONS_LISTED).map((label) => label.slice(0, 80));
-  return new Refusal({ problem: 'no_option', line: lineOf(owner), wanted, options });
+  if (labels.length > options.length) options.push(`… ${labels.length - options.length} more`);
+  return new Refusal({ problem: 'no_option', line: lineOf(owner), wanted, options, partial });
 }
 
 /** A select's popup is not part of the page, so its options are set directly. Returns what it should then show. */
@@ -46,7 +53,7 @@ export function choose(values: string[]): string {
   if (!select.multiple && values.length !== 1) throw unfit(select, 'takesOneValue');
   const options = [...select.options];
   const chosen = values.map((value) => {
-    const [option] = bestMatches(options, value, (each) => [optionLabel(each), each.value]);
+    const [option] = bestMatches(options, value, (each) => [[optionLabel(each)], [each.value]]);
     if (!option) throw noOption(select, value, options.map(optionLabel));
     if (option.matches(':disabled')) throw unfit(select, 'disabledOption');
     return option;
@@ -58,126 +65,116 @@ export function choose(values: string[]): string {
   return wanted;
 }
 
-/** Some lists have plain links in place of options. */
+function listsOf(field: OpenField): Element[] {
+  return isInline(field.box) ? [field.box] : popupsOf(field);
+}
+
+/** Those that are drawn. A list may keep a few invisible ones for screen readers, and draw others that have no role. */
+function optionsOf(field: OpenField): Element[] {
+  const { box } = field;
+  const lists = listsOf(field);
+  const shown = queryAll(OPTION)
+    .flatMap((each) => (each.matches('input') ? ((each as HTMLInputElement).labels?.[0] ?? each) : each))
+    .filter(isVisible);
+  const inside = (parts: Element[]): Element[] =>
+    shown.filter((option) => parts.some((part) => contains(part, option)));
+  // Some boxes show their choices as options too.
+  const own = inside(lists.length || namedLists(box).length ? lists : [box]);
+  if (own.length) return [...new Set(own)];
+  const isOpenElsewhere = !lists.length && !namedLists(box).length && ariaOwner(box).ariaExpanded === 'true';
+  return isOpenElsewhere ? shown.filter((option) => option.role === 'option') : lists.flatMap(itemsWithoutRole);
+}
+
 function itemsWithoutRole(list: Element): Element[] {
-  const hasOptions = list.role !== 'listbox' || list.querySelector('[role=option]');
-  return hasOptions ? [] : [...list.querySelectorAll('a[href]')].filter(isRendered);
+  const { width } = list.getBoundingClientRect();
+  const itemOf = (text: Text): Element[] => {
+    const around = [...selfAndAncestors(text.parentElement)];
+    const parts = around
+      .slice(0, Math.max(around.indexOf(list), 1))
+      .filter((each) => each.getBoundingClientRect().height < MAX_OPTION_HEIGHT);
+    const isLine = (each: Element): boolean => each.getBoundingClientRect().width > width * 0.8;
+    const hasOwnPointer = (each: Element): boolean =>
+      isPointerCursor(styleOf(each)) && !isPointerCursor(styleOf(each.parentElement ?? each));
+    const item =
+      parts.find(hasOwnPointer) ?? parts.find((each) => each.matches('li, label') || isLine(each)) ?? parts[0];
+    return item && isVisible(item) && !item.closest('[role=alert], [role=status]') ? [item] : [];
+  };
+  return [...new Set(shownTexts(list, MAX_TEXTS).flatMap(itemOf))];
 }
 
-/** An option may explain itself in a second line. */
-function firstLineOf(option: Element): string {
-  const [first = ''] = option instanceof HTMLElement ? option.innerText.trim().split('\n') : [];
-  return collapse(first) || '\n';
-}
+export const labelOf = (option: Element): string =>
+  withoutSymbols(nameOf(option, 'option')) || nameOf(option, 'option');
 
-function listsOf(box: Element): Element[] {
-  const owners = [box, ...box.querySelectorAll('[aria-controls]')];
-  return owners.flatMap((each) => [...byIds(each, 'aria-controls'), ...byIds(each, 'aria-owns')]);
-}
+/** An option may explain itself in a second line, or have an avatar or a count beside its name. */
+const textsOf = (option: Element): string[] => shownTexts(option, 6).map((text) => collapse(text.data));
 
-/** The option of a list that the page draws itself. Refuses with the options on show if it is not among them. */
-export function findOption(id: number, wanted: string): Line {
-  const box = freshElement(id);
+/** The option of a list that the page draws itself. Refuses with the options seen so far if it is not on show. */
+export function findOption(id: number, wanted: string): ListOption {
   refreshRefs();
-  const lists = listsOf(box);
-  const shown = queryAll('[role=option], [role=menuitem], [role=menuitemradio]').filter(isRendered);
-  const own = shown.filter((option) => [box, ...lists].some((list) => contains(list, option)));
-  const marked = own.length || lists.length ? own : shown.filter((option) => option.role === 'option');
-  const options = marked.length ? marked : lists.flatMap(itemsWithoutRole);
-  const label = (option: Element): string => nameOf(option, 'option');
-  offered.set(box, options.length ? options.map(label) : (offered.get(box) ?? []));
-  const namesOf = (each: Element): string[] => [
-    label(each),
-    each.getAttribute('data-value') ?? '\n',
+  const field = openField(id);
+  const options = optionsOf(field);
+  const dataValueOf = (option: Element): string[] => option.getAttribute('data-value')?.split('\n', 1) ?? [];
+  const firstLineOf = (option: Element): string[] =>
+    option instanceof HTMLElement ? option.innerText.trim().split('\n', 1) : [];
+  const matches = bestMatches(options, wanted, (each) => [
+    [nameOf(each, 'option')],
+    dataValueOf(each),
     firstLineOf(each),
-  ];
-  const [only, second] = bestMatches(options, wanted, namesOf);
-  if (second) throw unfit(box, 'ambiguousOption');
-  if (!only) throw noOption(box, wanted, options.map(label));
-  return lineOf(only);
-}
-
-/** The chips, or the label, that a widget draws beside its field. */
-function textBeside(box: Element): string {
-  for (const widget of [...selfAndAncestors(box)].slice(1, 5)) {
-    const lists = listsIn(widget);
-    const isLoose = (option: Element): boolean => isRendered(option) && !lists.some((list) => list.contains(option));
-    const showsOptions = [...widget.querySelectorAll('[role=option]')].some(isLoose);
-    const isMore = widget.getBoundingClientRect().height > MAX_WIDGET_HEIGHT || showsOptions;
-    if (isMore || widget.querySelectorAll('[role=combobox]').length > 1) break;
-    const whole = (widget as HTMLElement).innerText;
-    const offers = lists.map((list) => list.innerText.trim());
-    if (!offers.every((offer) => whole.includes(offer))) break;
-    const text = without(whole, offers);
-    if (collapse(text)) return text.split('\n').map(collapse).filter(Boolean).join(', ');
+    textsOf(each),
+  ]);
+  const usable = matches.filter(
+    (option) => !isDisabled(option) && !/disabled/.test(option.getAttribute('class') ?? ''),
+  );
+  const [only, second] = usable;
+  // What a search leaves of a list without roles may be only the words that nothing was found.
+  const search = choiceOf(id, []).searchField;
+  const isSearching = search !== null && !!currentValue(nodeOf(search) as Element);
+  for (const option of options) if (option.role || !isSearching) field.offered.add(labelOf(option));
+  if (second) throw unfit(field.box, 'ambiguousOption');
+  if (!only && matches.length) throw unfit(field.box, 'disabledOption');
+  if (!only) {
+    const isPartial =
+      options.some((option) => option.matches(HAS_SUBMENU)) || (!field.isReadToEnd && !!scrollerOf(field));
+    throw noOption(field.box, wanted, [...field.offered], isPartial);
   }
-  return '';
+  const label = labelOf(only);
+  field.asked.add(label);
+  const name = textsOf(only).find((text) => text.toLowerCase() === collapse(wanted).toLowerCase()) ?? label;
+  return { name, line: lineOf(only), isChosen: isChosen(id, only, name) };
 }
 
-/** An open list shows every option, which says nothing of what is chosen. */
-function listsIn(widget: Element): HTMLElement[] {
-  return [...widget.querySelectorAll<HTMLElement>('[role=listbox], [role=menu]')].filter(isRendered);
+function isChosen(id: number, option: Element, name: string): boolean {
+  if (option.ariaChecked === 'true' || option.querySelector('input:checked')) return true;
+  // Some lists mark as selected what is merely highlighted, so the box has to agree.
+  const isMarked =
+    option.ariaSelected === 'true' || (option.ariaSelected === null && statesByClass(option).includes('selected'));
+  const choice = isMarked && choiceOf(id, [name]);
+  return !!choice && choice.selection === 'wanted' && !choice.isTyped;
 }
 
-function valueBesideList(box: Element): string {
-  const offers = listsIn(box).map((list) => collapse(list.innerText));
-  return without(currentValue(box), offers);
+function scrollerOf(field: OpenField): Element | null {
+  const lists = listsOf(field);
+  const scrolls = (each: Element): boolean =>
+    each.scrollHeight > each.clientHeight + 4 && styleOf(each).overflowY !== 'visible';
+  const scroller = closest(optionsOf(field).at(-1)?.parentElement ?? null, scrolls);
+  return scroller && lists.some((list) => contains(list, scroller)) ? scroller : null;
 }
 
-function without(text: string, parts: string[]): string {
-  return parts.reduce((rest, part) => rest.replace(part, ''), text).trim();
-}
-
-function hasWords(text: string, words: string): boolean {
-  const spaced = (each: string): string =>
-    ` ${each
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, ' ')
-      .trim()} `;
-  return spaced(words).trim() ? spaced(text).includes(spaced(words)) : !!words && text.includes(words);
-}
-
-/** Whether a drawn list now shows the options with these names as chosen. */
-export function choiceOf(id: number, names: string[]): Choice {
-  const box = freshElement(id);
-  const isList = box.role === 'listbox';
-  const marked = [...box.querySelectorAll('[aria-selected=true], [aria-checked=true]')];
-  const value = isList ? marked.map((option) => nameOf(option, 'option')).join(', ') : valueBesideList(box);
-  const shown = value || (isList ? '' : textBeside(box));
-  const others = (offered.get(box) ?? []).filter((name) => !names.includes(name));
-  // The box may show an option among other chips, or a short form of it. "Not active" does not show "Active".
-  const isShown = (name: string): boolean => {
-    const longer = others.filter((other) => other.length > name.length && hasWords(other, name));
-    return hasWords(without(shown, longer), name) || hasWords(name, shown);
-  };
-  return {
-    shown,
-    selection: others.includes(shown) ? 'other' : names.every(isShown) ? 'wanted' : 'unclear',
-    isTyped: !!value && box instanceof HTMLInputElement,
-    takesSeveral: isList && box.ariaMultiSelectable === 'true',
-    isOpen: box.ariaExpanded === 'true',
-    inDialog: !!closest(box, (each) => each.matches('dialog, [role=dialog], [role=alertdialog]')),
-  };
-}
-
-/** What a list that takes several has as chosen, apart from the options with these names. */
-export function chosenBesides(id: number, names: string[]): Chosen[] {
-  const box = freshElement(id);
-  const isList = box.role === 'listbox';
-  const isOther = (name: string): boolean => !names.includes(name);
-  const shown = isList ? '' : `${valueBesideList(box)}, ${textBeside(box)}`;
-  const options = [box, ...listsOf(box)]
-    .filter((list) => list.ariaMultiSelectable === 'true' || (isList && list === box))
-    .flatMap((list) => [...list.querySelectorAll('[aria-selected=true], [aria-checked=true]')])
-    .map((option) => ({ name: nameOf(option, 'option'), element: option, isChip: false }))
-    // Some popups mark as selected what is merely highlighted, so the box has to agree.
-    .filter(({ name, element }) => isOther(name) && isRendered(element) && (isList || hasWords(shown, name)));
-  const isKnownOther = (name: string): boolean => isOther(name) && !!offered.get(box)?.includes(name);
-  const isShortForm = (name: string): boolean => names.some((each) => hasWords(each, name) || hasWords(name, each));
-  const chips = (isList ? [] : removableChips(box))
-    .filter(({ name }) => isKnownOther(name) || !isShortForm(name))
-    .map(({ name, remover }) => ({ name, element: remover, isChip: true }));
-  return [...chips, ...options]
-    .slice(0, MAX_OPTIONS_LISTED)
-    .map(({ element, ...rest }) => ({ ...rest, line: lineOf(element) }));
+export function scrollOptions(id: number, toTop: boolean): boolean {
+  const field = openField(id);
+  const scroller = scrollerOf(field);
+  if (!scroller) return false;
+  const from = scroller.scrollTop;
+  const lastDrawn = Math.max(
+    ...optionsOf(field)
+      .slice(-50)
+      .map((option) => option.getBoundingClientRect().top),
+  );
+  const step = Math.max(lastDrawn - scroller.getBoundingClientRect().top, scroller.clientHeight / 2);
+  begin(null);
+  expectFrame();
+  scroller.scrollTo({ top: toTop ? 0 : from + step, behavior: 'instant' });
+  const hasMoved = scroller.scrollTop !== from;
+  field.isReadToEnd = !toTop && !hasMoved;
+  return hasMoved;
 }

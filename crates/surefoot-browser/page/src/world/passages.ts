@@ -1,8 +1,9 @@
 // Cuts the document into passages for the host to rank.
 
 import type { Passages } from '../messages.generated';
-import { childrenOf, isRendered, pageRoot, SILENT, shadowOf } from './dom';
+import { childrenOf, hasMoreElementsThan, isRendered, pageRoot, SILENT, shadowOf, styleOf } from './dom';
 import { currentValue, isPassword } from './field';
+import { hasSimilarSibling } from './record';
 import { levelOf } from './role';
 import { collapse } from './text';
 
@@ -10,6 +11,8 @@ export interface Passage {
   element: Element;
   text: string;
   isControl: boolean;
+  /** It is one of a list of small cards, and is shown whole. */
+  isCard?: boolean;
   /** It is a heading, of this level. */
   level?: number;
   /** The heading of its section. */
@@ -22,6 +25,9 @@ const MAX_CHARS = 8_000_000;
 const MAX_PASSAGE = 2000;
 const MAX_HEADING = 300;
 const MAX_DEPTH = 1000;
+const MAX_CARD_ELEMENTS = 45;
+const MAX_CARD_CHARS = 450;
+export const CARD_CONTROL = 'button, input, select, textarea, [role=button]';
 /** A subheading that a page has this often, such as "Example", names no subject. */
 const REPEATS = 3;
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
@@ -29,6 +35,7 @@ const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 const BLOCKS = words(`address article aside blockquote caption dd details dialog div dl dt fieldset figcaption figure
   footer form h1 h2 h3 h4 h5 h6 header legend li main menu nav ol p pre section summary table tr ul`);
 const CONTROLS = words('a button input select textarea');
+const CARDS = words('div li article a label');
 const SET_APART = words('td th br option button text');
 
 let latest: Passage[] = [];
@@ -43,7 +50,14 @@ export function passages(): Passages {
   cutter.read(pageRoot(), false, 0);
   latest = cutter.all;
   assignHeadings(latest);
-  const all: Passages = { texts: [], sections: [], controls: [], headings: [''], isCut: cutter.isCut };
+  const all: Passages = {
+    texts: [],
+    sections: [],
+    controls: [],
+    headings: [''],
+    isCut: cutter.isCut || cutter.isTooDeep,
+    frames: cutter.frames,
+  };
   const sections = new Map<Passage | undefined, number>();
   for (const [index, passage] of latest.entries()) {
     if (passage.heading === passage) sections.set(passage, all.headings.push(passage.text.slice(0, MAX_HEADING)) - 1);
@@ -81,9 +95,11 @@ function assignHeadings(all: Passage[]): void {
 class Cutter {
   readonly all: Passage[] = [];
   isCut = false;
+  isTooDeep = false;
+  frames = 0;
   private chars = 0;
 
-  private emit(element: Element, raw: string, isControl: boolean, level?: number): void {
+  private emit(element: Element, raw: string, isControl: boolean, level?: number, isCard?: boolean): void {
     const whole = collapse(raw.slice(0, MAX_CHARS));
     for (let start = 0; start < whole.length && !this.isCut; ) {
       let end = start + MAX_PASSAGE;
@@ -91,7 +107,7 @@ class Cutter {
       if (/[\udc00-\udfff]/.test(whole[end] ?? '')) end--;
       // The marks also let the host know a password that was cut in two.
       const text = `${start ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
-      this.all.push({ element, text, isControl, level: start ? undefined : level });
+      this.all.push({ element, text, isControl, isCard, level: start ? undefined : level });
       this.chars += text.length;
       this.isCut = this.all.length >= MAX_PASSAGES || this.chars > MAX_CHARS;
       start = end;
@@ -101,15 +117,18 @@ class Cutter {
   /** Returns the text that belongs to the passage around `element`. */
   read(element: Element, inRow: boolean, depth: number): string {
     const tag = element.localName;
+    this.isTooDeep ||= depth > MAX_DEPTH;
     if (SILENT.has(tag) || depth > MAX_DEPTH || this.isCut) return '';
     // What is in a closed disclosure is worth finding; what a style hides is not.
     if (tag !== 'td' && !isRendered(element) && !isInClosedDetails(element)) return '';
+    if (tag === 'iframe') this.frames++;
     const role = element.getAttribute('role');
-    const isRow = tag === 'tr' || role === 'row';
+    const isCard = !inRow && isSmallCard(element);
+    const isRow = tag === 'tr' || role === 'row' || isCard;
     const isHeading = !inRow && (role === 'heading' || /^h[1-6]$/.test(tag));
     const isBlock = isRow || isHeading || (BLOCKS.has(tag) && !inRow);
     // A table that lays out the page has whole articles in its rows.
-    const isRecord = isRow && element.getElementsByTagName('*').length < 100 && !element.querySelector('h1, h2, h3');
+    const isRecord = isCard || (isRow && !hasMoreElementsThan(element, 99) && !element.querySelector('h1, h2, h3'));
     let text = element.hasAttributes() ? labelText(element) : '';
     let controls = 0;
     for (const child of childrenOf(element)) {
@@ -127,7 +146,9 @@ class Cutter {
     }
     if (tag === 'input' || tag === 'textarea') text += isPassword(element) ? '' : ` ${currentValue(element)}`;
     const isProse = tag === 'p' || tag === 'pre' || isHeading;
-    if (isBlock && !isProse && controls > 5 && controls === element.childElementCount && !shadowOf(element)) {
+    if (isCard) {
+      this.emit(element, text, collapse(text).length < 30, undefined, true);
+    } else if (isBlock && !isProse && controls > 5 && controls === element.childElementCount && !shadowOf(element)) {
       // A bar of links is no passage; each link is.
       const parts = [...element.children].filter(isRendered);
       for (const part of parts) this.emit(part, `${labelText(part)} ${part.textContent}`, true);
@@ -138,10 +159,37 @@ class Cutter {
     } else if (isLoose(element)) {
       this.emit(element, text, true);
     } else {
-      return SET_APART.has(tag) || BLOCKS.has(tag) ? ` ${text} ` : text;
+      return SET_APART.has(tag) || BLOCKS.has(tag) || isSetApart(element) ? ` ${text} ` : text;
     }
     return ' ';
   }
+}
+
+/** One of a list, with something to click. Its parts say little apart, and a search may name several of them. */
+function isSmallCard(element: Element): boolean {
+  if (!CARDS.has(element.localName) || !hasSimilarSibling(element)) return false;
+  const { cursor, display } = styleOf(element);
+  if (display === 'inline' || (cursor !== 'pointer' && !element.firstElementChild)) return false;
+  if (hasMoreElementsThan(element, MAX_CARD_ELEMENTS) || element.querySelector('h1, h2, pre, table, li')) return false;
+  const isInnerCard = (part: Element): boolean =>
+    hasSimilarSibling(part) &&
+    ((part.childElementCount > 1 && !!part.querySelector(CARD_CONTROL)) ||
+      (cursor !== 'pointer' && !part.matches(CARD_CONTROL) && styleOf(part).cursor === 'pointer'));
+  return (
+    (cursor === 'pointer' || !!element.querySelector(CARD_CONTROL)) &&
+    collapse(element.textContent).length < MAX_CARD_CHARS &&
+    ![...element.children].some(isInnerCard)
+  );
+}
+
+/** Cells and badges are often spans, with no space between them in the markup. */
+function isSetApart(element: Element): boolean {
+  const hasNeighbour = element.previousSibling instanceof Element || element.nextSibling instanceof Element;
+  return (
+    element.localName === 'span' &&
+    hasNeighbour &&
+    (styleOf(element).display !== 'inline' || styleOf(element).paddingLeft !== '0px')
+  );
 }
 
 function isInClosedDetails(element: Element): boolean {

@@ -1,6 +1,6 @@
 // Our world's end of the channel to the probe. The page can tamper with the probe, so no answer is taken on trust.
 import { type Activity, ASK, channel, type Signal, TELL } from '../channel';
-import type { PageEffect, PageWork } from '../messages.generated';
+import type { BrowserPrompt, PageEffect, PageWork } from '../messages.generated';
 
 const MAX_ITEMS = 20;
 const MAX_TEXT = 200;
@@ -10,6 +10,7 @@ const IDLE: Activity = {
   watchesLayout: false,
   upcoming: [],
   effects: [],
+  prompts: [],
   unawaitedCalls: [],
   isReadingStream: false,
   hasOpenSocket: false,
@@ -35,6 +36,7 @@ const NAMED_WORK: Record<Extract<PageWork, string>, true> = {
 };
 const PROBE_EFFECTS: unknown[] = ['storage', 'clipboard', 'player'] satisfies PageEffect[];
 
+const PROMPTS: unknown[] = ['externalApp', 'print', 'credential', 'picker'] satisfies BrowserPrompt[];
 let answer: unknown;
 
 channel.addEventListener(TELL, (event) => {
@@ -55,6 +57,7 @@ export function askProbe(): Activity {
       pending: items(given.pending).flatMap(asWork),
       upcoming: items(given.upcoming).flatMap(asWork),
       effects: items(given.effects).filter((effect): effect is PageEffect => PROBE_EFFECTS.includes(effect)),
+      prompts: items(given.prompts).filter((prompt): prompt is BrowserPrompt => PROMPTS.includes(prompt)),
       unawaitedCalls: items(given.unawaitedCalls).map(Number).filter(Number.isSafeInteger).map(Math.abs),
       isReadingStream: !!given.isReadingStream,
       hasOpenSocket: !!given.hasOpenSocket,

@@ -1,7 +1,7 @@
 // Content as text, Markdown, a table or markup.
 
 import type { Format } from '../messages.generated';
-import { childrenOf, isRendered, pageRoot, SILENT } from './dom';
+import { childrenOf, isLaidOut, isRendered, pageRoot, SILENT } from './dom';
 import { checkedOf, currentValue, isPassword, kindOf } from './field';
 import { shadowRoots } from './query_cache';
 import { roleOf } from './role';
@@ -40,7 +40,8 @@ class Reader {
     const tag = element.localName;
     if (tag === 'br') return '\n';
     const { display } = getComputedStyle(element);
-    if (SILENT.has(tag) || depth > MAX_DEPTH || (display !== 'contents' && !element.checkVisibility())) return '';
+    if (SILENT.has(tag) || !isLaidOut(element, display)) return '';
+    if (depth > MAX_DEPTH) return ' (nested too deep to read) ';
     const role = roleOf(element);
     if (isTable(element) && !element.querySelector('table')) return `\n\n${this.table(element, depth)}\n\n`;
     const kind = kindOf(element, role);
@@ -136,6 +137,7 @@ function markdown(element: Element, role: string, text: string): string {
   if (role === 'blockquote') return inner.replace(/^/gm, '> ');
   if (role === 'strong' || tag === 'b') return around('**');
   if (role === 'emphasis' || tag === 'i') return around('*');
+  if (role === 'deletion') return around('~~');
   return role === 'code' ? around('`') : text;
 }
 

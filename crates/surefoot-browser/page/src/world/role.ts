@@ -1,5 +1,5 @@
 // ARIA roles, as Chromium's accessibility tree gives them.
-import { closest, parentOf } from './dom';
+import { closest, hasMoreElementsThan, isClippedAway, isVisible, parentOf, styleOf } from './dom';
 
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 
@@ -29,6 +29,7 @@ const KNOWN = new Set([
     marquee math note paragraph row rowheader scrollbar separator term tooltip`),
 ]);
 
+const DROPDOWN_BOX = /(dropdown|select|combo|picker)[-_]*(trigger|toggle|button|btn|control|selection|display)(\s|$)/i;
 const SYNONYMS = new Map(Object.entries({ presentation: 'none', image: 'img', directory: 'list' }));
 
 const BY_TAG = new Map(
@@ -94,6 +95,7 @@ export function roleOf(element: Element): string {
     .find((token) => KNOWN.has(token));
   if (element.localName === 'iframe' && element instanceof HTMLIFrameElement) return 'iframe';
   if (!explicit) return implicitRole(element);
+  if (!CONTROLS.has(explicit) && element.hasAttribute('contenteditable') && isEditingHost(element)) return 'textbox';
   // What takes focus cannot be presentational.
   return explicit === 'none' && (element as HTMLElement).tabIndex >= 0 ? implicitRole(element) : explicit;
 }
@@ -109,7 +111,21 @@ export function isLabelled(element: Element): boolean {
   return element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby') || element.hasAttribute('title');
 }
 
+/** The text and the selection of an editor that draws them itself. */
+interface EditContext {
+  text: string;
+  updateSelection(start: number, end: number): void;
+}
+
+export function editContextOf(element: Element): EditContext | undefined {
+  // A form's field may have this name.
+  return element.localName === 'form'
+    ? undefined
+    : ((element as { editContext?: EditContext }).editContext ?? undefined);
+}
+
 export function isEditingHost(element: Element): boolean {
+  if (editContextOf(element)) return true;
   if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
   return element === document.body || !element.parentElement?.isContentEditable;
 }
@@ -148,6 +164,9 @@ function implicitRole(element: Element): string {
       return isLabelled(element) ? 'region' : 'generic';
     case 'li':
       return element.parentElement && roleOf(element.parentElement) === 'none' ? 'none' : 'listitem';
+    case 'div':
+    case 'span':
+      return editContextOf(element) ? 'textbox' : isDropdown(element) ? 'combobox' : 'generic';
     case 'tr':
     case 'td':
     case 'th':
@@ -155,6 +174,28 @@ function implicitRole(element: Element): string {
     default:
       return BY_TAG.get(tag) ?? 'generic';
   }
+}
+
+/** The box of a dropdown that has no ARIA, as its class and its pointer show. */
+function isDropdown(element: Element): boolean {
+  const hasClass = (each: Element): boolean => DROPDOWN_BOX.test(each.getAttribute('class') ?? '');
+  if (!hasClass(element) || styleOf(element).cursor !== 'pointer' || hasMoreElementsThan(element, 20)) return false;
+  const isPart = closest(
+    parentOf(element),
+    (each) => each.matches('[role=combobox], button, a[href]') || hasClass(each),
+  );
+  return !isPart && !element.querySelector('input, select, button, a[href], [role]') && !!element.textContent.trim();
+}
+
+/** By its ARIA, or for a button by its class or its arrow. */
+export function opensPopup(element: Element): boolean {
+  if (element.ariaHasPopup) return element.ariaHasPopup !== 'false';
+  if (element.localName !== 'button' && element.role !== 'button') return false;
+  const hasArrow =
+    /[▾▼⌄⏷]\s*$/.test(element.textContent) || !!element.querySelector('[class*=caret], [class*=chevron-down]');
+  const hasClass =
+    DROPDOWN_BOX.test(element.getAttribute('class') ?? '') || !!element.parentElement?.matches('[class$=dropdown]');
+  return hasArrow || hasClass || element.matches('[aria-expanded], [popovertarget]');
 }
 
 function tablePartRole(part: Element): string {
@@ -175,4 +216,10 @@ function tablePartRole(part: Element): string {
 export function isDecoration(element: Element): boolean {
   if (element.localName === 'svg' || element.matches('input[tabindex="-1"], textarea[tabindex="-1"]')) return true;
   return element.getElementsByTagName('*').length < 4 && !element.matches('a, button, :has(a, button, input)');
+}
+
+/** A library that draws its own list keeps the select for the form, out of sight and out of the keyboard's reach. */
+export function isReplacedSelect(element: Element): boolean {
+  if (element.localName !== 'select' || element.getAttribute('tabindex') !== '-1') return false;
+  return element.ariaHidden === 'true' || !isVisible(element) || isClippedAway(element);
 }

@@ -4,11 +4,12 @@ import { begin, describeControl } from './act';
 import { closest, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
 import { checkedOf, isDisabled, isPassword } from './field';
 import { ownerOf, pointThrough } from './frames';
+import { guessName } from './guess';
 import { candidate, freshElement, Refusal, refreshRefs } from './locate';
-import { guessName, nameOf } from './name';
+import { nameOf } from './name';
 import { nodeOf } from './refs';
 import { CONTROLS, levelOf, roleOf } from './role';
-import { expectFrame } from './settle';
+import { expectFrame, settle } from './settle';
 import { collapse } from './text';
 import { capture } from './watch';
 
@@ -40,5 +41,6 @@ export const shared = {
   Refusal,
   roleOf,
   SILENT,
+  settle,
   shadowOf,
 };

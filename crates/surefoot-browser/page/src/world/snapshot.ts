@@ -202,6 +202,14 @@ export function lineOf(element: Element): Line {
   const [line] = linesOf(element, 40);
   if (!line || nodeOf(line.id) !== element) return { role: roleOf(element), id: idOf(element), hasRef: true };
   const words = (each: Line): string => each.text ?? each.name ?? '';
-  const text = line.text ?? (line.name ? undefined : line.children?.map(words).join(' ').slice(0, 80));
-  return { role: line.role, id: line.id, hasRef: true, name: line.name, states: line.states, text };
+  const text = line.text ?? (line.name ? undefined : line.children?.map(words).filter(Boolean).join(' ').slice(0, 80));
+  return {
+    role: line.role,
+    id: line.id,
+    hasRef: true,
+    name: line.name,
+    isNameGuessed: line.isNameGuessed,
+    states: line.states,
+    text,
+  };
 }

@@ -2,6 +2,8 @@
 // quota, becomes a `more` line that can be opened later.
 
 import type { Line } from '../messages.generated';
+import { clickables, isPointerCursor, looksClickable } from './clickable';
+import { lineName } from './diagram';
 import {
   byIds,
   childrenFrom,
@@ -9,6 +11,7 @@ import {
   contains,
   elementAt,
   focused,
+  isLaidOut,
   parentOf,
   SILENT,
   selfAndAncestors,
@@ -17,15 +20,29 @@ import {
 } from './dom';
 import { hasShownLabel } from './field';
 import { frameIds } from './frames';
-import { areasOf, describeField, ownScrollState, statesOf, urlOf } from './line';
-import { type Gap, gapLine, LineWriter, setContent } from './line_writer';
-import { generatedText, guessName, nameOf, namesItsControl } from './name';
+import { guessName } from './guess';
+import { areasOf, describeField, isUnloadedFrame, ownScrollState, statesOf, urlOf } from './line';
+import { type Gap, gapLine, joinShortTexts, LineWriter, nameByText, setContent, soleControl } from './line_writer';
+import { BoldRows, isStruck, statesByClass, swatchColour } from './marks';
+import { isModal, roleOfLayer } from './modal';
+import { generatedText, nameOf, namesItsControl } from './name';
 import { hasSimilarSibling } from './record';
 import { assignRefs, idOf, type OwnAction, type RefRequest } from './refs';
-import { CONTAINERS, CONTROLS, FIELDS, INLINE, isDecoration, LANDMARKS, NAMED_BY_CONTENT, roleOf } from './role';
+import {
+  CHECKABLE,
+  CONTAINERS,
+  CONTROLS,
+  FIELDS,
+  INLINE,
+  isDecoration,
+  isReplacedSelect,
+  LANDMARKS,
+  NAMED_BY_CONTENT,
+  roleOf,
+} from './role';
 import { skipSiblings } from './skip_siblings';
 import { clip, collapse } from './text';
-import { listening, observeRoot } from './watch';
+import { observeRoot } from './watch';
 
 export interface WalkOptions {
   /** How many elements to visit at most. */
@@ -54,6 +71,8 @@ const MAX_LAYERS = 200;
 /** After this many siblings below the view, the rest are not even measured. */
 const LONG_RUN = 40;
 const LINE_ALLOWANCE = 50;
+/** A clickable box that is higher than this is more than the frame of the control in it. */
+const MAX_FRAME_HEIGHT = 80;
 /** Their items are controls of their own, even if a wrapper listens for them all. */
 const ITEM_CONTAINERS = new Set(['menu', 'menubar', 'tablist', 'toolbar', 'tree']);
 
@@ -66,6 +85,8 @@ interface Scope {
   revealed: boolean;
   hasPointer: boolean;
   inControl: boolean;
+  /** In an element with no control's role that takes clicks. */
+  inClickable: boolean;
   /** In a label whose control already shows these words as its name. */
   inLabel: boolean;
   /** In code or a poem, where a line break means something. */
@@ -85,6 +106,7 @@ const TOP: Scope = {
   revealed: false,
   hasPointer: false,
   inControl: false,
+  inClickable: false,
   inLabel: false,
   keepsBreaks: false,
 };
@@ -102,11 +124,12 @@ export function walkOnward(from: Node, within: Element, options: WalkOptions): W
   const writer = new LineWriter();
   let node = from;
   for (const parent of selfAndAncestors(parentOf(from))) {
-    const { visibility, cursor, display } = getComputedStyle(parent);
+    const style = styleOf(parent);
+    const { visibility, display } = style;
     const scope = {
       ...TOP,
       isVisible: visibility === 'visible',
-      hasPointer: cursor === 'pointer',
+      hasPointer: isPointerCursor(style),
       keepsBreaks: !!parent.closest('pre'),
     };
     walker.visitNodes(parent, childrenFrom(parent, node, node === from), writer, scope);
@@ -126,6 +149,7 @@ class Walker {
   private readonly requests: RefRequest[] = [];
   private readonly layers: [Element, DOMRect][] = [];
   private readonly controlsInView: [Element, DOMRect, Line][] = [];
+  private readonly boldRows = new BoldRows();
   private readonly active = focused();
   private readonly body = document.body;
   private readonly height = innerHeight;
@@ -169,10 +193,10 @@ class Walker {
     const revealed = this.options.wasSkipped?.(element, parent) ?? false;
     const style = styleOf(element);
     const { display, position } = style;
-    const isHidden = display === 'none' || (display !== 'contents' && !element.checkVisibility());
-    if (isHidden && !hasShownLabel(element)) return;
+    if (!isLaidOut(element, display) && !hasShownLabel(element)) return;
     if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.options.subject) return;
 
+    if (isReplacedSelect(element) && element !== this.options.subject) return;
     const box = element.getBoundingClientRect();
     const isEmpty = box.width === 0 || box.height === 0;
     // The body's overflow is the viewport's, and clips nothing to the body's own box.
@@ -186,20 +210,24 @@ class Walker {
     const scope: Scope = {
       lineDepth: outer.lineDepth,
       inControl: outer.inControl,
+      inClickable: outer.inClickable,
       domDepth: outer.domDepth + 1,
       isVisible: style.visibility === 'visible',
       inView: isEmpty
         ? outer.inView
         : box.bottom > 0 && box.top < this.height && box.right > 0 && box.left < this.width,
       revealed,
-      hasPointer: style.cursor === 'pointer',
+      hasPointer: isPointerCursor(style),
       inLabel: outer.inLabel || (tag === 'label' && namesItsControl(element)),
       keepsBreaks: outer.keepsBreaks || tag === 'pre',
     };
 
-    const role = scope.isVisible || hasShownLabel(element) ? roleOf(element) : 'none';
-    const isClickable =
-      scope.isVisible && !isEmpty && !CONTROLS.has(role) && this.looksClickable(element, box, scope, outer);
+    const ownRole = scope.isVisible || hasShownLabel(element) ? roleOf(element) : 'none';
+    const role = ownRole === 'generic' && position === 'fixed' && !isEmpty ? roleOfLayer(element) : ownRole;
+    const mayBeClickable =
+      scope.isVisible && !isEmpty && !CONTROLS.has(role) && !outer.inControl && !scope.inLabel && element !== this.body;
+    const around = { hasOwnPointer: scope.hasPointer && !outer.hasPointer, inClickable: outer.inClickable };
+    const isClickable = mayBeClickable && looksClickable(element, style, box, around);
     const scroll = display === 'inline' || element === this.body ? undefined : ownScrollState(element, style);
     const isTooDeep =
       outer.lineDepth >=
@@ -209,44 +237,47 @@ class Walker {
       const line: Line = { role: INLINE.has(role) ? 'generic' : role, id: 0, states: statesOf(element, role) };
       if (element === this.active && element !== this.body) line.states?.push('active');
       if (scroll) line.states?.push(scroll);
+      if (isStruck(style)) line.states?.push('struck');
+      if (role.endsWith('dialog') && (role !== ownRole || isModal(element))) line.isModal = true;
       this.describe(element, line, box, isClickable, writer, scope);
     } else {
-      this.flatten(element, display, writer, scope);
+      const mark = isStruck(style) && element.textContent.trim() ? '~~' : '';
+      if (!isEmpty && !element.firstChild && scope.isVisible) writer.write(signOf(element, scope), null, scope);
+      this.flatten(element, display, mark, writer, scope);
     }
   }
 
-  private looksClickable(element: Element, box: DOMRect, scope: Scope, outer: Scope): boolean {
-    if (outer.inControl || scope.inLabel || element === this.body) return false;
-    if (scope.hasPointer && !outer.hasPointer) return true;
-    const opensPopup = (element.getAttribute('aria-haspopup') ?? 'false') !== 'false';
-    const listens = opensPopup || listening.has(element) || element.hasAttribute('onclick');
-    if (!listens && !(element.hasAttribute('tabindex') && (element as HTMLElement).tabIndex >= 0)) return false;
-    // A listener on something this large handles its children's clicks, or dismisses a menu.
-    const isHuge = box.width * box.height > (this.width * this.height) / 2;
-    return (
-      !isHuge && !CONTAINERS.has(roleOf(element)) && !element.querySelector('a[href], button, input, select, textarea')
-    );
-  }
-
-  /** A wrapper leaves no line of its own, unless it is a card that keeps controls with their text. */
-  private flatten(element: Element, display: string, writer: LineWriter, scope: Scope): void {
-    if (display.startsWith('inline') || display === 'contents' || display === 'ruby' || scope.inControl) {
+  /** A wrapper leaves no line of its own, unless it is a card that keeps controls with their text. `mark` goes around its text. */
+  private flatten(element: Element, display: string, mark: string, writer: LineWriter, scope: Scope): void {
+    if (
+      display.startsWith('inline') ||
+      display === 'contents' ||
+      display === 'ruby' ||
+      scope.inControl ||
+      scope.inClickable ||
+      mark
+    ) {
       const gap = display === 'inline' || display === 'contents' || element.matches('code, kbd') ? '' : ' ';
-      writer.write(gap, null, scope);
+      writer.write(gap + mark, null, scope);
       this.visitContent(element, writer, scope);
-      writer.write(gap, null, scope);
+      writer.write(mark + gap, null, scope);
       return;
     }
     const isInList = scope.lineDepth < MAX_LINE_DEPTH && hasSimilarSibling(element);
     const inner = new LineWriter();
     this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + Number(isInList) });
     inner.endLine();
-    const { lines } = inner;
-    if (isInList && lines.length > 1 && lines.some((line) => CONTROLS.has(line.role))) {
+    const lines = element === this.body ? inner.lines : joinShortTexts(inner.lines);
+    if (
+      isInList &&
+      lines.length > 1 &&
+      lines.some((line) => CONTROLS.has(line.role) || (line.role === 'generic' && line.hasRef))
+    ) {
       writer.push({
         role: 'generic',
         id: idOf(element),
         children: lines,
+        states: this.marksOfRecord(element, scope),
         inView: scope.inView,
         revealed: scope.revealed,
       });
@@ -272,29 +303,55 @@ class Walker {
     if (scope.inView) line.inView = true;
     if (scope.revealed) line.revealed = true;
     if (role === 'link') line.url = urlOf(element);
-    if (role === 'iframe') line.frame = frameIds.get(element);
+    if (role === 'iframe' && isUnloadedFrame(element)) line.text = 'not loaded yet; scroll to it';
+    else if (role === 'iframe') line.frame = frameIds.get(element);
     const total = Number(element.ariaRowCount ?? element.firstElementChild?.ariaSetSize);
     if (total > 0) line.states?.push(`total=${total}`);
 
-    if (role !== 'iframe' && element.localName !== 'svg' && !describeField(element, line)) {
+    if (role !== 'iframe' && !isPicture(element, role) && !describeField(element, line)) {
       const inner = new LineWriter();
       const inControl =
         (scope.inControl && !ITEM_CONTAINERS.has(role)) ||
         (NAMED_BY_CONTENT.has(role) && role !== 'heading') ||
-        isClickable;
-      this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + 1, inControl });
+        (role === 'combobox' && scope.hasPointer && !element.role);
+      const inClickable = (scope.inClickable && !ITEM_CONTAINERS.has(role)) || isClickable;
+      this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + 1, inControl, inClickable });
       inner.endLine();
       setContent(line, inner.lines);
+      if (isClickable && element.localName === 'g') nameByText(line);
     }
 
+    const control =
+      isClickable && element !== this.options.subject && box.height < MAX_FRAME_HEIGHT && soleControl(line);
+    if (control) {
+      writer.push(control);
+      return;
+    }
     const isBare = !line.name && !line.text && !line.children;
-    if (isBare && isControl && !FIELDS.has(role)) line.name = guessName(element);
-    if (isClickable) line.states?.push('cursor=pointer');
+    const takesGuess = FIELDS.has(role)
+      ? !line.name
+      : isBare && isControl && !role.endsWith('cell') && !role.endsWith('header');
+    const guess = takesGuess && (lineName(element) || guessName(element, role));
+    if (guess) Object.assign(line, { name: guess, isNameGuessed: true });
+    if (isClickable) clickables.add(element);
+    // An icon that is a character says less than its tooltip.
+    const title =
+      isControl &&
+      !scope.inClickable &&
+      !line.text &&
+      !line.children &&
+      !FIELDS.has(role) &&
+      !/[\p{L}\p{N}]/u.test(line.name ?? '') &&
+      element.getAttribute('title');
+    if (title && title !== line.name) line.text = clip(collapse(title), 60);
+    this.addMarks(element, line, box, isControl, scope);
     const isActionable = isControl || role === 'heading' || role === 'img';
     const isScroller = line.states?.some((state) => state.startsWith('scrollable'));
     if (isActionable || isScroller || CONTAINERS.has(role) || element === this.options.subject) {
       line.hasRef = true;
-      const name = line.name || (isClickable ? clip(collapse(element.textContent), 80) : '');
+      // Words with a number beside a field may be a count or a status, which changes while the field stays the same.
+      const isSteady = !guess || !(FIELDS.has(role) || CHECKABLE.has(role)) || !/\d/.test(guess);
+      const name = (isSteady && line.name) || (isClickable ? clip(collapse(element.textContent), 80) : '');
       const receive = (id: number): void => {
         line.id = id;
       };
@@ -307,6 +364,32 @@ class Walker {
     }
     if (!line.states?.length) line.states = undefined;
     writer.push(line);
+  }
+
+  private addMarks(
+    element: Element,
+    { role, states = [] }: Line,
+    box: DOMRect,
+    isControl: boolean,
+    scope: Scope,
+  ): void {
+    if (isControl && box.width > 0 && (box.right <= 0 || box.left >= this.width) && !element.matches('input'))
+      states.push('offscreen');
+    if (role === 'row' || role === 'listitem' || (role === 'generic' && isControl)) {
+      states.push(...(this.marksOfRecord(element, scope) ?? []).filter((mark) => !states.includes(mark)));
+    } else if (
+      /^(button|tab|option|menuitem)$/.test(role) &&
+      !element.matches('[aria-selected], [aria-pressed], [aria-current], [aria-expanded]')
+    ) {
+      states.push(...statesByClass(element));
+    }
+  }
+
+  private marksOfRecord(element: Element, scope: Scope): string[] | undefined {
+    const marks = statesByClass(element).filter((mark) => mark === 'unread' || element.ariaSelected === null);
+    if (!marks.length && !scope.inControl && element.childElementCount > 1 && this.boldRows.has(element))
+      marks.push('bold');
+    return marks.length ? marks : undefined;
   }
 
   private visitContent(element: Element, writer: LineWriter, scope: Scope): void {
@@ -380,6 +463,19 @@ class Walker {
     if (isBelow && gap) gap.below++;
     return (isBelow || bottom < -this.height * SCREENS_AROUND) && !LANDMARKS.has(roleOf(child));
   }
+}
+
+/** An SVG with text in it is a diagram, unless it says that it is one picture. */
+function isPicture(element: Element, role: string): boolean {
+  return element.localName === 'svg' && (role === 'img' || !element.querySelector('text'));
+}
+
+/** What an empty box stands for, such as the dot of an unread mail or a label's colour. */
+function signOf(element: Element, scope: Scope): string {
+  const label = collapse(element.getAttribute('title') ?? element.getAttribute('aria-label') ?? '');
+  const isOwnColour = !scope.inClickable && !!element.getAttribute('style')?.includes('background');
+  const sign = scope.inControl ? '' : label || (isOwnColour ? swatchColour(element) : '');
+  return sign && ` (${clip(sign, 60)}) `;
 }
 
 /** A box that is positioned against something further out is not clipped by its parent. */

@@ -113,8 +113,8 @@ export function nextChange(ms: number): Promise<void> {
 }
 
 channel.addEventListener(CLICKABLE, (event) => {
-  const { submitter } = event as SubmitEvent;
-  if (submitter) listening.add(submitter);
+  const element = (event as SubmitEvent).submitter ?? (event as FocusEvent).relatedTarget;
+  if (element instanceof Element) listening.add(element);
 });
 channel.addEventListener(CLOSED_HOST, (event) => {
   const { submitter } = event as SubmitEvent;

@@ -36,6 +36,14 @@ pub struct Control {
     pub decimal_mark: Option<char>,
     /// It is a file input that takes several files.
     pub multiple: bool,
+    /// It is a file input that takes a folder.
+    pub takes_folder: bool,
+    /// It is an editor that keeps its text and its selection to itself, as code editors do.
+    pub keeps_own_text: bool,
+    /// It is an editor that says it takes several paragraphs.
+    pub takes_paragraphs: bool,
+    /// It says or shows that a click on it opens a list or the like.
+    pub has_popup: bool,
     /// The year, month and day of a date that is drawn in parts, if this is one or a part of one.
     pub date_parts: Option<[u64; 3]>,
     /// What makes two submits equal: role, name, record and visible field values.
@@ -94,12 +102,19 @@ pub struct PointTarget {
     pub inner: Option<Point>,
 }
 
+/// A turn of the wheel.
+#[derive(Debug, Clone, Copy, Deserialize, TS)]
+pub struct WheelTurn {
+    pub at: Point,
+    pub by: Point,
+}
+
 #[derive(Debug, Clone, Copy, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Scrolled {
     pub has_moved: bool,
-    /// How far along it now is, in percent.
-    pub position: u8,
+    /// How far along it now is, in percent. Nothing if the page moves its content by itself.
+    pub position: Option<u8>,
 }
 
 /// A document just before a submit.
@@ -127,6 +142,7 @@ pub struct ActionReport {
     /// Messages that were announced and have gone again.
     pub flashes: Vec<String>,
     pub effects: Vec<PageEffect>,
+    pub prompts: Vec<BrowserPrompt>,
     /// It is a new page that shows nothing so far.
     pub(crate) is_starting: bool,
     /// What was waited for, and has not ended.
@@ -186,4 +202,15 @@ pub enum PageEffect {
     Scroll,
     Focus,
     Canvas,
+}
+
+/// A window of the browser's own that the page asked for. It would block the tab where no agent can see it, so the
+/// probe turns the page down.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum BrowserPrompt {
+    ExternalApp,
+    Print,
+    Credential,
+    Picker,
 }

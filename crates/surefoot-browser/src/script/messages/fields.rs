@@ -54,11 +54,18 @@ pub struct FieldError {
 #[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Choice {
+    /// The list's box as it is now. Its ref changes if its name does.
+    #[ts(type = "Line")]
+    pub line: Node,
+    /// The field that narrows the list down.
+    pub search_field: Option<u64>,
     pub shown: String,
     pub selection: Selection,
     /// What it shows is the text of its own field, which may only have been typed.
     pub is_typed: bool,
     pub is_open: bool,
+    /// Its options are always on show, so it is neither opened nor closed.
+    pub is_inline: bool,
     pub in_dialog: bool,
     /// It is a listbox that says so.
     pub takes_several: bool,
@@ -71,6 +78,26 @@ pub enum Selection {
     Other,
     /// It shows no option, as a menu of commands does.
     Unclear,
+}
+
+/// An option of a list that the page draws itself.
+#[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ListOption {
+    pub name: String,
+    #[ts(type = "Line")]
+    pub line: Node,
+    /// A click on it may take the choice back.
+    pub is_chosen: bool,
+}
+
+/// The next click on the way to a day in a calendar.
+#[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CalendarClick {
+    pub element: u64,
+    /// It chooses the day, as against turning to another month.
+    pub is_day: bool,
 }
 
 /// One choice of a list that takes several.

@@ -42,7 +42,10 @@ pub enum Problem {
         #[ts(type = "Line")]
         line: Node,
         #[ts(type = "Line")]
-        cover: Node,
+        cover: Box<Node>,
+        /// The control that puts the cover away.
+        #[ts(type = "Line | null")]
+        closer: Option<Box<Node>>,
     },
     Unfit {
         #[ts(type = "Line")]
@@ -54,6 +57,8 @@ pub enum Problem {
         line: Node,
         wanted: String,
         options: Vec<String>,
+        /// The list may have more than these.
+        partial: bool,
     },
 }
 
@@ -63,6 +68,12 @@ pub enum Problem {
 pub enum UnfitReason {
     /// The format that it takes, such as `YYYY-MM-DD`.
     Format(String),
+    Range {
+        min: f64,
+        max: f64,
+    },
+    NoSuchDay,
+    NoCalendar,
     TakesOneValue,
     DisabledOption,
     AmbiguousOption,
@@ -100,9 +111,10 @@ impl Problem {
     pub(crate) fn in_document(mut self, document: u64) -> Self {
         match &mut self {
             Self::Unknown | Self::Stale { now: None, .. } => {}
-            Self::Covered { line, cover } => {
-                line.document = document;
-                cover.document = document;
+            Self::Covered { line, cover, closer } => {
+                for node in [line, &mut **cover].into_iter().chain(closer.as_deref_mut()) {
+                    node.document = document;
+                }
             }
             Self::Stale { now: Some(Candidate { line, .. }), .. }
             | Self::Hidden { line }

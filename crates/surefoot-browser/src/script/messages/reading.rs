@@ -61,6 +61,8 @@ pub struct Passages {
     pub controls: Vec<usize>,
     pub headings: Vec<String>,
     pub is_cut: bool,
+    /// How many frames it shows.
+    pub frames: usize,
 }
 
 /// A passage that a search picked.
@@ -91,4 +93,6 @@ pub struct Measures {
     pub page_width: f64,
     pub page_height: f64,
     pub density: f64,
+    /// How much of its height the pane that scrolls inside the page keeps out of sight.
+    pub hidden_height: f64,
 }

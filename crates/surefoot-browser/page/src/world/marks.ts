@@ -1,0 +1,57 @@
+// What a person sees of an element and no ARIA says: that it is chosen, unread, struck out, or a colour.
+
+import { shownTexts, styleOf } from './dom';
+
+const MAX_SWATCH_PIXELS = 64;
+const MAX_ROWS_COMPARED = 30;
+const CLASS_STATE = /(?:^|\s)(?:is-|\S+(?:--|__))?(unread|selected|active|checked|on)(?=\s|$)/g;
+
+/** For a row, or a control that has no state of its own. */
+export function statesByClass(element: Element): string[] {
+  const words = [...(element.getAttribute('class') ?? '').matchAll(CLASS_STATE)];
+  return [...new Set(words.map(([, word]) => (word === 'unread' ? 'unread' : 'selected')))];
+}
+
+export function isStruck(style: CSSStyleDeclaration): boolean {
+  return style.textDecorationLine.includes('line-through');
+}
+
+/** `#rrggbb`, for a small box that shows nothing but its colour. */
+export function swatchColour(element: Element): string {
+  const { width, height } = element.getBoundingClientRect();
+  const sides = [width, height];
+  if (Math.max(...sides) > MAX_SWATCH_PIXELS || Math.min(...sides) < 8 || width > height * 1.5) return '';
+  if (element.textContent.trim() || element.querySelector('svg, img, i') || element.matches('input')) return '';
+  const { backgroundColor, backgroundImage } = styleOf(element);
+  const channels = backgroundImage === 'none' ? /^rgb\((\d+), (\d+), (\d+)\)$/.exec(backgroundColor) : null;
+  return channels
+    ? `#${channels
+        .slice(1)
+        .map((channel) => Number(channel).toString(16).padStart(2, '0'))
+        .join('')}`
+    : '';
+}
+
+/** Finds the rows that stand out in bold, as unread mail does. It remembers each list for one walk. */
+export class BoldRows {
+  private readonly hasPlainRow = new Map<Element, boolean>();
+
+  has(row: Element): boolean {
+    const list = row.parentElement;
+    if (!list || list.childElementCount < 2 || row.querySelector('th, label') || !startsInBold(row)) return false;
+    if (!this.hasPlainRow.has(list)) {
+      const isPlainRow = (each: Element): boolean =>
+        each.localName === row.localName &&
+        each.childElementCount === row.childElementCount &&
+        startsInBold(each) === false;
+      this.hasPlainRow.set(list, Array.prototype.slice.call(list.children, 0, MAX_ROWS_COMPARED).some(isPlainRow));
+    }
+    return !!this.hasPlainRow.get(list);
+  }
+}
+
+/** Initials and icons come first in many rows, and look the same in all. */
+function startsInBold(row: Element): boolean | undefined {
+  const words = shownTexts(row, 6).find((text) => /\p{L}{3}/u.test(text.data))?.parentElement;
+  return words ? Number(styleOf(words).fontWeight) >= 600 : undefined;
+}
