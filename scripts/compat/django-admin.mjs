@@ -88,7 +88,7 @@ async function life() {
     return reply;
   };
   const refIn = ({ text }, label) => {
-    const line = text.split('\n').find((each) => each.includes(label) && each.includes('[ref='));
+    const line = text.split(/\n| \| /).find((each) => each.includes(label) && each.includes('[ref='));
     return /\[ref=(\w+)/.exec(line ?? '')?.[1] ?? assert.fail(`no ${label} in ${text}`);
   };
   const click = (page, label, more) => call('browser_click', { target: refIn(page, label), ...more });

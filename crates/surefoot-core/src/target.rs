@@ -44,6 +44,11 @@ pub enum Locator {
     Css {
         selector: String,
     },
+    /// The match of `inner` that is in the row or card with these words.
+    InRecord {
+        inner: Box<Locator>,
+        words: String,
+    },
     #[ts(skip)]
     Chain {
         steps: Vec<Step>,
@@ -111,17 +116,37 @@ impl Target {
         if let Some(found) = spelled_ref(text) {
             return Ok(Self::Ref(found));
         }
-        let locator = if let Some(words) = text.strip_prefix("text=") {
-            Locator::Text { text: unquote(words).unwrap_or_else(|| words.to_owned()) }
-        } else if let Some(words) = unquote(text) {
-            Locator::Text { text: words }
-        } else if let Some((role, name)) = role_and_name(text.strip_prefix("- ").unwrap_or(text)) {
-            Locator::Role { role, name }
-        } else {
-            Locator::Css { selector: text.strip_prefix("css=").unwrap_or(text).to_owned() }
-        };
-        Ok(Self::Query(locator))
+        let css = || Locator::Css { selector: text.strip_prefix("css=").unwrap_or(text).to_owned() };
+        Ok(Self::Query(in_record(text).or_else(|| by_words(text)).unwrap_or_else(css)))
     }
+}
+
+/// `text=Save`, `"Save"` or `button "Save"`.
+fn by_words(text: &str) -> Option<Locator> {
+    if let Some(words) = text.strip_prefix("text=") {
+        return Some(Locator::Text { text: unquote(words).unwrap_or_else(|| words.to_owned()) });
+    }
+    // A snapshot puts a question mark after a name that it has guessed.
+    let text = text.strip_suffix('?').unwrap_or(text);
+    let role =
+        || role_and_name(text.strip_prefix("- ").unwrap_or(text)).map(|(role, name)| Locator::Role { role, name });
+    unquote(text).map(|text| Locator::Text { text }).or_else(role)
+}
+
+/// `button "Delete" in "Invoice 7"`, or just `checkbox in "Invoice 7"`.
+fn in_record(text: &str) -> Option<Locator> {
+    let splits = text.match_indices(" in ").map(|(at, word)| (&text[..at], &text[at + word.len()..]));
+    let (control, words) = splits
+        .filter(|(control, _)| !ends_inside_quotes(control))
+        .find_map(|(control, rest)| Some((control, unquote(rest)?)))?;
+    let is_role = control.bytes().all(|byte| byte.is_ascii_lowercase());
+    let inner =
+        if is_role { Locator::Role { role: control.to_owned(), name: String::new() } } else { by_words(control)? };
+    Some(Locator::InRecord { inner: Box::new(inner), words })
+}
+
+fn ends_inside_quotes(text: &str) -> bool {
+    text.replace(r"\\", "").replace("\\\"", "").matches('"').count() % 2 == 1
 }
 
 /// `e3`, `@e3`, `ref=e3`, `aria-ref=e3`, or a whole snapshot line that has `[ref=e3]`.

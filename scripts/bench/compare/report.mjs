@@ -28,7 +28,7 @@ export function report(run) {
 export function headline(run) {
   const servers = withoutFloor(run);
   const row = (label, measure, say) => [label, ...servers.map((server) => cell(run, server, measure, say))];
-  const cost = ({ ms, tokens }) => `${written(ms)} ms, ${written(tokens)} tokens`;
+  const cost = ({ ms }) => `${written(ms)} ms`;
   const share = (isBad) => (cases) => `${Object.values(cases).filter(isBad).length} of ${Object.keys(cases).length}`;
   return tableByServer('Until the agent has seen the result', servers, [
     row('A click', 'click', cost),

@@ -44,7 +44,7 @@ export async function play(sequence, server, { called, isVerbose }) {
     /** The ref on the first line of a fresh snapshot that holds this text. Each server numbers its own. */
     async ref(wanted) {
       const { text } = await call('browser_snapshot');
-      const line = text.split('\n').find((each) => each.includes(wanted) && each.includes('[ref='));
+      const line = text.split(/\n| \| /).find((each) => each.includes(wanted) && each.includes('[ref='));
       if (!line) throw new Error(`no ref for ${wanted} in:\n${text}`);
       return /\[ref=(\w+)/.exec(line)[1];
     },

@@ -16,11 +16,12 @@ use crate::suggest;
 #[derive(Debug, Clone)]
 pub struct ToolCall {
     pub definition: &'static Definition,
-    /// The tool's own arguments as they were understood, without `scope` and `options`.
+    /// The tool's own arguments as they were understood, without `scope`, `options` and `view`.
     pub arguments: Map<String, Value>,
     pub behavior: Behavior,
     pub scope: Scope,
     pub options: SubmitOptions,
+    pub view: ViewOptions,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -40,6 +41,12 @@ pub struct SubmitOptions {
     pub idempotency_key: Option<String>,
     /// The id of an unsettled receipt whose action is to be sent again on purpose.
     pub resend: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+pub struct ViewOptions {
+    /// Words, or a /pattern/. The reply shows the parts of the page that match, in place of its top.
+    pub find: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -88,8 +95,9 @@ impl ToolCall {
         };
         let scope = decode(take(&["tab", "task"])).map_err(invalid)?;
         let options = decode(take(&["expect", "idempotencyKey", "resend"])).map_err(invalid)?;
+        let view = decode(take(if definition.takes_find() { &["find"] } else { &[] })).map_err(invalid)?;
         let behavior = (definition.check_arguments)(arguments.clone()).map_err(invalid)?;
-        Ok(Self { definition, arguments, behavior, scope, options })
+        Ok(Self { definition, arguments, behavior, scope, options, view })
     }
 
     /// A call that the host makes itself.
@@ -102,6 +110,7 @@ impl ToolCall {
             behavior: tool.behavior(),
             scope: Scope::default(),
             options: SubmitOptions::default(),
+            view: ViewOptions::default(),
         }
     }
 

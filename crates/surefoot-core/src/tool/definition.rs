@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::bundles::Bundle;
-use super::call::{self, Scope, SubmitOptions};
+use super::call::{self, Scope, SubmitOptions, ViewOptions};
 use super::paths::Paths;
 use super::schema;
 use crate::settings::{Evaluate, Settings, ToolList};
@@ -34,6 +34,8 @@ pub struct Definition {
     pub is_playwright_default: bool,
     /// Listed only with `--tools playwright`, since the default list is paid for in every conversation.
     pub rare_arguments: &'static [&'static str],
+    /// An action takes the shared `find`, unless it has an argument of that name.
+    pub has_own_find: bool,
     /// Why these settings switch the tool off, if they do.
     pub why_off: fn(&Settings) -> Option<&'static str>,
 
@@ -81,7 +83,7 @@ pub enum ToolKind {
     Script,
     /// Acts on a tab. Takes `tab` and `task`, and accepts what [`ToolKind::Input`] lists.
     Act,
-    /// Acts on a tab, and also lists `expect`, `idempotencyKey` and `resend`.
+    /// Acts on a tab, and also lists `find`, `expect`, `idempotencyKey` and `resend`.
     Input,
     /// Reads the host.
     HostRead,
@@ -205,6 +207,7 @@ impl Definition {
             bundle: None,
             is_playwright_default: false,
             rare_arguments: &[],
+            has_own_find: false,
             why_off: |_| None,
             command: None,
             positionals: &[],
@@ -228,6 +231,10 @@ impl Definition {
     /// With default settings.
     pub fn is_read_only(&self) -> bool {
         self.kind.reads_tab() || self.kind == ToolKind::HostRead
+    }
+
+    pub(super) fn takes_find(&self) -> bool {
+        matches!(self.kind, ToolKind::Act | ToolKind::Input) && !self.has_own_find
     }
 
     /// Whether the tool runs a script that has the right to act.
@@ -268,6 +275,9 @@ impl Definition {
     /// Every argument with its description: for help, the reference and `toolbox`.
     pub fn schema(&self) -> Map<String, Value> {
         let mut schema = self.own_schema();
+        if self.takes_find() {
+            schema::extend::<ViewOptions>(&mut schema);
+        }
         if matches!(self.kind, ToolKind::Script | ToolKind::Act | ToolKind::Input) {
             schema::extend::<SubmitOptions>(&mut schema);
         }
@@ -289,6 +299,9 @@ impl Definition {
 
         let runs_script = self.runs_script(settings);
         let mut schema = self.own_schema();
+        if self.takes_find() && (self.kind == ToolKind::Input || self.step_role == StepRole::Navigates) {
+            schema::extend::<ViewOptions>(&mut schema);
+        }
         if self.kind == ToolKind::Input {
             schema::extend::<SubmitOptions>(&mut schema);
         }

@@ -15,6 +15,7 @@ use super::call::Call;
 use super::context::{ActionContext, Interruption};
 use super::facts::Expect;
 use super::page_tools::answers;
+use super::search::Query;
 use super::{approval, at_most_once, show, tab_choice, verdict};
 use crate::result::ToolResult;
 use crate::services::approvals::PendingApproval;
@@ -79,6 +80,7 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
 /// Acts in the tab that the call means.
 pub async fn perform(call: &Call<'_>, handler: &dyn ActionHandler) -> Result<ToolResult, ToolError> {
     let expect = parse_condition("expect", call.request.options.expect.as_deref())?;
+    call.request.view.find.as_deref().map(Query::of).map(Query::check).transpose()?;
     // Before anything else: the first call's page, and even its host, may have gone.
     if let Some(first) = at_most_once::by_key(call).await? {
         return Ok(first);

@@ -22,6 +22,8 @@ pub struct Call<'a> {
     pub budget: usize,
     /// An action in the middle of a batch leaves its changes for the last one to show.
     pub shows_page: bool,
+    /// A later call of the batch looks at the page, so this one shows only its messages.
+    pub is_page_shown_later: bool,
     /// An earlier call of the batch or the run may have changed the page without showing it.
     pub snapshot_may_be_stale: bool,
     /// Set for a program's step.
@@ -47,6 +49,7 @@ impl<'a> Call<'a> {
             request,
             budget: BUDGET_BYTES,
             shows_page: true,
+            is_page_shown_later: false,
             snapshot_may_be_stale: false,
             gate: None,
             data_texts: Vec::new(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use surefoot_browser::{Action, ActionResult, Error, InputLock, Limits, Purpose, Traffic};
+use surefoot_browser::{Action, ActionResult, Error, InputLock, Limits, Problem, Purpose, Traffic};
 use surefoot_core::error::ToolError;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::snapshot::Node;
@@ -25,6 +25,8 @@ use crate::state::task::Task;
 
 /// Style and layout can change with no event, so a blocked control is looked at this often.
 const RECHECK: Duration = Duration::from_millis(50);
+/// How many of the elements around a hidden control are hovered, in case it comes on hover.
+const MAX_HOVERS: usize = 3;
 
 /// One action on its way through the broker.
 pub struct ActionContext<'a> {
@@ -148,10 +150,17 @@ impl<'a> ActionContext<'a> {
     pub async fn ready(&self, target: Ref, purpose: Purpose) -> Result<Action<'a>, ToolError> {
         let input_lock = self.input_lock;
         let deadline = Instant::now() + self.call.limits().action;
+        let mut hovers = 0..MAX_HOVERS;
         loop {
             self.call.check_cancelled()?;
             match input_lock.prepare(target, purpose, &self.traffic).await {
                 Err(Error::Problem(problem)) if problem.may_pass() && Instant::now() < deadline => {
+                    if let (Problem::Hidden { .. } | Problem::OutOfReach { .. }, Some(outward)) =
+                        (&*problem, hovers.next())
+                    {
+                        self.call.services.halt.check()?;
+                        _ = input_lock.hover_around(target, outward).await;
+                    }
                     let changed = async {
                         tokio::join!(self.tab.page.content.next_change(RECHECK), tokio::time::sleep(RECHECK / 4)).0
                     };
@@ -185,6 +194,11 @@ impl<'a> ActionContext<'a> {
 
     /// Waits for the work that the input started.
     pub async fn settle(&mut self, mut action: Action<'_>) -> &mut ActionResult {
+        self.settle_and_keep(&mut action).await
+    }
+
+    /// As [`Self::settle`], for an action that has more to do or to say.
+    pub async fn settle_and_keep(&mut self, action: &mut Action<'_>) -> &mut ActionResult {
         let wants_lines = !(self.needs_no_refs_after && self.call.is_run());
         let limits = || Limits { wants_lines, ..self.call.limits() };
         let after = loop {

@@ -10,6 +10,7 @@ mod facts;
 mod journal_row;
 pub mod page_tools;
 mod row_updater;
+pub mod search;
 pub mod show;
 pub mod submit;
 pub mod tab_choice;

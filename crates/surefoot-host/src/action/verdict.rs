@@ -11,12 +11,16 @@ use surefoot_core::receipt::{Outcome, Write};
 use surefoot_core::status::SubmitState;
 use tokio::time::timeout_at;
 
+use super::call::Call;
 use super::context::ActionContext;
 use super::facts::{self, Expect, Gathered};
 use super::row_updater::{Conclusion, Ending};
+use super::search::{self, Query};
+use super::show::Style;
 use super::{at_most_once, journal_row, show};
 use crate::result::{ToolResult, wording};
 use crate::services::{logins, origins};
+use crate::state::tab::Tab;
 use crate::support::clock;
 
 const MAX_PENDING_SHOWN: usize = 5;
@@ -56,9 +60,10 @@ pub async fn conclude(
         }
     });
     let error = error.map(|error| origins::name_as_cause(call.settings, cx.context, &cx.result.receipt, error));
-    // An agent that was refused for a stale ref needs fresh ones.
-    let wants_snapshot =
-        error.as_ref().is_some_and(|error| matches!(error.code, Code::Stale | Code::Covered | Code::NoOption));
+    // An agent that was refused for a stale ref needs fresh ones, and one whose batch has stopped needs to see where.
+    let wants_snapshot = error.as_ref().is_some_and(|error| {
+        call.snapshot_may_be_stale || matches!(error.code, Code::Stale | Code::Covered | Code::NoOption)
+    });
     let is_error = error.is_some();
     if let Some(error) = error {
         cx.result.fail(error);
@@ -84,10 +89,12 @@ pub async fn conclude(
     if (wants_snapshot && snapshot.is_none()) || check_result.is_some_and(|check_result| check_result.has_waited) {
         snapshot = timeout_at(call.last_moment(), tab.page.snapshots.take()).await.ok().and_then(Result::ok);
     }
+    let has_hits = !is_error && snapshot.is_some() && Box::pin(show_hits(call, tab, &mut cx.result)).await;
     has_news |= show::surroundings(call, tab, &mut cx.result);
     if let Some(snapshot) = snapshot.filter(|_| (call.shows_page || is_error) && tab.page.status().load_error.is_none())
     {
-        has_news |= show::page(call, tab, snapshot, cx.style, call.budget, &mut cx.result);
+        let style = if has_hits || (call.is_page_shown_later && !is_error) { Style::Notices } else { cx.style };
+        has_news |= show::page(call, tab, snapshot, style, call.budget, &mut cx.result);
         let is_quiet =
             !has_news && cx.result.receipt.outcome == Outcome::Delivered && cx.result.receipt.evidence.is_empty();
         if let Some(line) = no_change.filter(|_| is_quiet) {
@@ -104,6 +111,17 @@ pub async fn conclude(
         }
     }
     cx.result
+}
+
+/// Answers the call's `find`. Returns whether anything matched.
+async fn show_hits(call: &Call<'_>, tab: &Tab, result: &mut ToolResult) -> bool {
+    let Some(text) = &call.request.view.find else { return false };
+    let searched = search::search(call, tab, Query::of(text), search::DEFAULT_HITS, call.budget, result);
+    let count = timeout_at(call.last_moment(), searched).await.ok().and_then(Result::ok);
+    if count.is_none() {
+        result.note("the page could not be searched");
+    }
+    count.is_some_and(|count| count > 0)
 }
 
 /// For an action that may be tried again within this call, as one that waits for a person is. It shows nothing.
@@ -194,7 +212,8 @@ async fn insert_row(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
 /// Returns whether there was anything to say.
 fn note_side_effects(cx: &mut ActionContext, after: &ActionResult) -> bool {
     let encoder = cx.tab.encoder();
-    let mut notes: Vec<String> = Vec::new();
+    let prompts = after.report.iter().flat_map(|report| &report.prompts);
+    let mut notes: Vec<String> = prompts.map(|prompt| format!("the page tried to {prompt}")).collect();
     notes.extend(after.has_stayed.then(|| "stayed on the page".into()));
     notes.extend(matches!(after.snapshot, Err(Error::Closed)).then(|| format!("{} has closed", cx.tab.name())));
     let mut gone: Vec<String> = after.report.iter().flat_map(|report| report.flashes.clone()).collect();

@@ -124,7 +124,7 @@ mod tests {
         let label = r#"button "Go" [ref=e2]"#;
         let mut result = ToolResult::of(Receipt::new("browser_click", Outcome::Delivered, format!("click {label}")));
         result.events.push(Event::TabClosed(3));
-        result.snapshots.push(Tree { text: "- main".into(), has_folds: false, has_cut_text: false });
+        result.snapshots.push(Tree { text: "- main".into(), explains_folds: false, has_cut_text: false });
         result.modals.push(Modal::FileChooser);
         result.page.push(PageFact::Url("https://a.test/".into()));
         result.note("a note");

@@ -98,6 +98,7 @@ fn event(event: &Event) -> String {
             if *has_more { " and more" } else { "" }
         ),
         Event::ConsoleEntries(count) => format!("New console entries: {count}; browser_console_messages shows them."),
+        Event::AppStopped => format!("The site tried to {}.", surefoot_browser::BrowserPrompt::ExternalApp),
         Event::Notice(text) => text.clone(),
     }
 }

@@ -44,7 +44,7 @@ fn candidate_label(candidate: &Candidate, encoder: &Encoder) -> String {
 fn within(record: Option<&str>, encoder: &Encoder) -> String {
     record
         .filter(|record| !record.is_empty())
-        .map(|record| format!(" in {}", encoder.quote(record)))
+        .map(|record| format!(" in {}", encoder.quote(&clip(&encoder.redact(record), 100))))
         .unwrap_or_default()
 }
 
@@ -73,15 +73,25 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
             Code::WrongControl,
             "does not keep the focus. Click it, and type into the field that appears.".into(),
         ),
-        Problem::Covered { line, cover } => {
-            (line, Code::Covered, format!("is covered by {}. Close or answer that first.", cover.label(encoder)))
+        Problem::Covered { line, cover, closer } => {
+            let advice = match closer {
+                Some(closer) => format!("Answer that first, or close it with {}", closer.label(encoder)),
+                None => "Close or answer that first".into(),
+            };
+            (line, Code::Covered, format!("is covered by {}. {advice}.", cover.label(encoder)))
         }
         Problem::Unfit { line, reason } => (line, Code::WrongControl, format!("{reason}.")),
-        Problem::NoOption { line, wanted, options } => {
-            let listed: Vec<String> = options.iter().map(|option| encoder.quote(option)).collect();
-            let offer =
-                if listed.is_empty() { "It shows none.".into() } else { format!("It has {}.", listed.join(", ")) };
-            (line, Code::NoOption, format!("has no option {}. {offer}", encoder.quote(&clip(wanted, 100))))
+        Problem::NoOption { line, wanted, options, partial } => {
+            let listed = options.iter().map(|option| encoder.quote(option)).collect::<Vec<_>>().join(", ");
+            let wanted = encoder.quote(&clip(wanted, 100));
+            let predicate = match (listed.is_empty(), partial) {
+                (true, _) => format!("showed no options, so {wanted} was not chosen."),
+                (false, true) => format!(
+                    "did not show {wanted}, but may have more than it showed: {listed}. For a nested option, give each level."
+                ),
+                (false, false) => format!("has no option {wanted}. It has {listed}."),
+            };
+            (line, Code::NoOption, predicate)
         }
     };
     ToolError::refused(code, predicate).about(&line.label(encoder))

@@ -38,7 +38,8 @@ pub enum Modal {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tree {
     pub text: String,
-    pub has_folds: bool,
+    /// It has the first folds that the client sees in this tab.
+    pub explains_folds: bool,
     pub has_cut_text: bool,
 }
 
@@ -73,6 +74,7 @@ pub enum Event {
         has_more: bool,
     },
     ConsoleEntries(usize),
+    AppStopped,
     /// News that is about no page, such as a person's answer.
     Notice(String),
 }
@@ -125,7 +127,7 @@ impl Tree {
 
     /// How to get what the tree leaves out.
     pub fn advice(&self) -> impl Iterator<Item = &'static str> {
-        self.has_folds.then_some(FOLD_ADVICE).into_iter().chain(self.has_cut_text.then_some(CUT_ADVICE))
+        self.explains_folds.then_some(FOLD_ADVICE).into_iter().chain(self.has_cut_text.then_some(CUT_ADVICE))
     }
 
     pub(super) fn size(&self) -> usize {
@@ -138,7 +140,7 @@ impl Event {
         SENTENCE_BYTES
             + match self {
                 Self::TabOpened { url, .. } => url.as_ref().map_or(0, String::len),
-                Self::TabClosed(_) | Self::ConsoleEntries(_) => 0,
+                Self::TabClosed(_) | Self::ConsoleEntries(_) | Self::AppStopped => 0,
                 Self::DownloadRunning { name }
                 | Self::DownloadCutShort { name }
                 | Self::DownloadLeftToBrowser { name } => name.len(),

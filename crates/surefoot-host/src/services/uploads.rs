@@ -12,6 +12,7 @@ const KEY_NAMES: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_
 const KEY_ENDINGS: &[&str] = &["env", "jks", "kdbx", "keystore", "p12", "p8", "pfx", "ppk"];
 /// A key may follow a certificate or the other fields of a service account.
 const MAX_SNIFFED_BYTES: u64 = 16 << 10;
+const MAX_FOLDER_ENTRIES: usize = 1000;
 
 /// With links resolved.
 pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, ToolError> {
@@ -27,6 +28,34 @@ pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathB
         files::FLAG
     );
     Err(ToolError::refused(Code::NotAllowed, message))
+}
+
+/// The files in a folder, if `given` is one. A page gets them all, so each has to be uploadable.
+pub fn folder(given: &str, settings: &Settings, home: &Path) -> Result<Option<(PathBuf, Vec<PathBuf>)>, ToolError> {
+    let folder = files::within_project(given, settings, home)?;
+    if !folder.is_dir() {
+        return Ok(None);
+    }
+    let unreadable = |error| ToolError::refused(Code::FileError, format!("{given:?} cannot be read: {error}."));
+    let (mut found, mut left, mut entries) = (Vec::new(), vec![folder.clone()], 0);
+    while let Some(next) = left.pop() {
+        for entry in std::fs::read_dir(next).map_err(unreadable)? {
+            let path = entry.map_err(unreadable)?.path();
+            entries += 1;
+            if entries > MAX_FOLDER_ENTRIES {
+                let message =
+                    format!("{given:?} holds more than {MAX_FOLDER_ENTRIES} files and folders. Give a smaller one.");
+                return Err(ToolError::refused(Code::InvalidArguments, message));
+            }
+            if path.is_dir() && !path.is_symlink() {
+                left.push(path);
+            } else {
+                uploadable(&path.to_string_lossy(), settings, home)?;
+                found.push(path);
+            }
+        }
+    }
+    Ok(Some((folder, found)))
 }
 
 fn start_of(path: &Path) -> String {

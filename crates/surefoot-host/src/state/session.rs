@@ -71,6 +71,8 @@ struct Inbox {
 pub struct View {
     pub snapshot: Option<Snapshot>,
     pub folds: HashMap<Ref, Extent>,
+    /// The client has been told how to open a fold.
+    pub knows_folds: bool,
     pub tools: Vec<PageTool>,
 }
 

@@ -22,7 +22,7 @@ const MAX_FILES: usize = 100;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct FileUpload {
-    /// Files in the project's folder. None cancels an open chooser.
+    /// Files in the project's folder, or one folder for an input that takes one. None cancels an open chooser.
     #[serde(default)]
     pub paths: Vec<String>,
     /// A file input, or the control that opens its chooser. Default: the chooser that is open.
@@ -50,11 +50,19 @@ impl ActionHandler for FileUpload {
         if self.paths.len() > MAX_FILES {
             return Err(invalid(format!("paths has at most {MAX_FILES} entries.")));
         }
-        let paths: Vec<PathBuf> = self
-            .paths
-            .iter()
-            .map(|path| uploads::uploadable(path, cx.call.settings, &cx.call.state.home))
-            .collect::<Result<_, _>>()?;
+        let (settings, home) = (cx.call.settings, &cx.call.state.home);
+        let folder = match &self.paths[..] {
+            [only] => uploads::folder(only, settings, home)?,
+            _ => None,
+        };
+        let (folder, paths) = match folder {
+            Some((_, files)) if files.is_empty() => return Err(invalid("that folder has no files.")),
+            Some((folder, files)) => (Some(folder), files),
+            None => (
+                None,
+                self.paths.iter().map(|path| uploads::uploadable(path, settings, home)).collect::<Result<_, _>>()?,
+            ),
+        };
         let target = targets::resolve_optional(cx.tab, self.target.as_deref()).await?;
         if paths.is_empty() {
             cx.describe("cancel the file chooser".into());
@@ -76,11 +84,20 @@ impl ActionHandler for FileUpload {
         cx.tab.page.network.add_entered(&wanted);
         let mut action = file_input(cx, target, &wanted).await?;
         let control = action.control.clone();
-        if paths.len() > 1 && !control.multiple {
-            return Err(ToolError::refused(Code::WrongControl, "that input takes one file. Give them one at a time."));
+        let misfit = match (control.takes_folder, folder.is_some()) {
+            (true, false) => Some("that input takes a folder. Give the path of one."),
+            (false, true) => Some("that input takes no folder. Give the files in it."),
+            (false, false) if paths.len() > 1 && !control.multiple => {
+                Some("that input takes one file. Give them one at a time.")
+            }
+            _ => None,
+        };
+        if let Some(message) = misfit {
+            return Err(ToolError::refused(Code::WrongControl, message));
         }
         let permit = cx.begin_submit(Submit { is_upload: true, ..Submit::with(&control, &[&wanted]) }).await?;
-        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+        let paths: Vec<String> =
+            folder.map_or(paths, |folder| vec![folder]).iter().map(|path| path.display().to_string()).collect();
         let received = cx.send(action.give_files(&paths, &permit)).await?;
         let kept = cx.settle(action).await.report.as_mut().and_then(|report| report.value.take());
         // The same files a second time raise no event.
@@ -90,7 +107,7 @@ impl ActionHandler for FileUpload {
         let differs = || {
             ToolError::failed(Code::Mismatch, format!("the input received {}.", encoder.quote(&clip(&received, 300))))
         };
-        (received == wanted).then_some(()).ok_or_else(differs)
+        (sorted(&received) == sorted(&wanted)).then_some(()).ok_or_else(differs)
     }
 }
 
@@ -116,4 +133,11 @@ async fn file_input<'a>(
         None => "no file chooser is open. Pass target: a file input, or the control that opens one.",
     };
     action.ok_or_else(|| ToolError::refused(Code::NoDialog, advice))
+}
+
+/// The browser lists a folder's files in an order of its own.
+fn sorted(files: &str) -> Vec<&str> {
+    let mut files: Vec<&str> = files.split(", ").collect();
+    files.sort_unstable();
+    files
 }

@@ -9,7 +9,7 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::read_back::{self, Filled};
-use super::common::{choose, enter_text, pointer};
+use super::common::{choose, pointer, set_value};
 use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
 use crate::result::explain::invalid;
@@ -21,7 +21,7 @@ const MAX_FIELDS: usize = 100;
 pub struct Field {
     /// A ref, role "name", text=words or CSS.
     pub target: String,
-    /// Text, an option's label, or true or false for a box.
+    /// Text, an option's label, an ISO date, a slider's number, or true or false for a box.
     pub value: String,
     /// Accepted for Playwright MCP's sake; the page's own name is used.
     #[expect(dead_code, reason = "accepted and ignored")]
@@ -49,7 +49,7 @@ impl Tool for FillForm {
         ..Definition::new::<Self>(
             "browser_fill_form",
             ToolKind::Input,
-            "Fill several fields and read them back. Boxes take true or false.",
+            "Set several fields of any kind and read them back: text, dropdowns, sliders, ISO dates. Boxes take true or false.",
         )
     };
 
@@ -108,19 +108,22 @@ async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled,
     let named = targets::resolve(cx.tab, &field.target).await?;
     let control = page.elements.inspect(named).await.map_err(|error| cx.explain(&error))?;
     let target = control.line.reference();
-    let is_list = matches!(control.line.role.as_str(), "combobox" | "listbox");
+
     let mut typed = None;
     match control.kind {
         ControlKind::Check | ControlKind::Radio => set_checked(cx, &control, &field.value).await?,
         ControlKind::Select => choose::choose(cx, &control, std::slice::from_ref(&field.value)).await?,
-        kind if is_list && (kind == ControlKind::Other || field.kind.as_deref() == Some("combobox")) => {
+        _ if field.kind.as_deref() == Some("combobox") => {
             choose::choose(cx, &control, std::slice::from_ref(&field.value)).await?;
         }
         _ => {
-            let action = cx.ready(target, Purpose::Edit).await?;
-            enter_text::put_value(cx, action, &field.value, false).await?;
-            if cx.call.secret(&field.value)?.is_none() && !control.is_password {
-                let is_chosen = is_list && choose::choose_if_offered(cx, &control, &field.value).await?;
+            let ready = set_value::Field::prepare(cx, target, &field.value).await?;
+            let is_typed = ready.takes_text() || control.date_parts.is_some();
+            ready.set(cx, &field.value, false).await?;
+            if is_typed && cx.call.secret(&field.value)?.is_none() && !control.is_password {
+                let is_chosen = control.kind == ControlKind::Line
+                    && !control.is_for_search
+                    && choose::choose_if_offered(cx, &control, &field.value).await?;
                 typed = (!is_chosen).then(|| field.value.clone());
             }
         }

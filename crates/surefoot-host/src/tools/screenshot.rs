@@ -95,6 +95,12 @@ impl ReadHandler for Screenshot {
             }
             Err(error) => result.note(format!("No file was kept: {error}. See --output-dir.")),
         }
+        if capture.hidden_height > 0 {
+            result.note(format!(
+                "The picture leaves out {} px that scroll inside the page. browser_scroll brings them into view.",
+                capture.hidden_height
+            ));
+        }
         if let Some(image) = capture.inline {
             if capture.inline_scale < 1.0 || capture.inline_height < height {
                 let part = if capture.inline_height < height {

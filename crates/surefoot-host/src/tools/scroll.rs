@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use surefoot_browser::Scrolled;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::values::Direction;
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
@@ -51,19 +52,23 @@ impl ActionHandler for Scroll {
         cx.describe("scroll".into());
         let input_lock = cx.input_lock;
         let traffic = std::sync::Arc::clone(&cx.traffic);
-        let Some((action, scrolled)) = cx.send(input_lock.scroll(target, self.direction, screens, &traffic)).await?
-        else {
+        let Some(mut action) = cx.send(input_lock.scroll(target, self.direction, screens, &traffic)).await? else {
             return Ok(());
         };
-        cx.settle(action).await;
-        let position = scrolled.position;
-        cx.describe(if scrolled.has_moved {
-            format!("scroll to {position}%")
+        cx.settle_and_keep(&mut action).await;
+        // What the scroll loaded has made the list longer by now.
+        let Ok(Scrolled { has_moved, position }) = action.scrolled().await else { return Ok(()) };
+        if let Some(position) = position {
+            cx.describe(if has_moved {
+                format!("scroll to {position}%")
+            } else {
+                format!("scroll: it is at {position}% and goes no further")
+            });
+            cx.result.add_evidence("position", position);
+            cx.set_verified(true);
         } else {
-            format!("scroll: it is at {position}% and goes no further")
-        });
-        cx.result.add_evidence("position", position);
-        cx.set_verified(true);
+            cx.result.note("the page moves its content by itself, so its position is unknown");
+        }
         cx.style = Style::Scrolled;
         Ok(())
     }

@@ -15,9 +15,9 @@ use crate::services::targets;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct SelectOption {
-    /// A select, or a combobox or listbox that the page draws itself.
+    /// A select, or whatever opens a list that the page draws itself.
     pub target: String,
-    /// The options' labels or values.
+    /// The options' labels or values. For a nested option, those of each level.
     pub values: Vec<String>,
 }
 
@@ -29,7 +29,11 @@ impl Tool for SelectOption {
         targets: &["target"],
         step_role: StepRole::Fills,
         step_inputs: Some((&["values/*"], InputName::Control)),
-        ..Definition::new::<Self>("browser_select_option", ToolKind::Input, "Choose options in a select or combobox.")
+        ..Definition::new::<Self>(
+            "browser_select_option",
+            ToolKind::Input,
+            "Choose in any dropdown or menu; it opens and searches it.",
+        )
     };
 
     fn behavior(&self) -> Behavior {

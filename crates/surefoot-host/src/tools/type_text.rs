@@ -3,11 +3,12 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use surefoot_browser::{Chord, ControlKind, Purpose};
+use surefoot_browser::Chord;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
-use super::common::{choose, enter_text, keys};
+use super::common::keys;
+use super::common::set_value::Field;
 use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
 use crate::services::targets;
@@ -50,18 +51,13 @@ impl Tool for Type {
 impl ActionHandler for Type {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let target = targets::resolve(cx.tab, &self.target).await?;
-        let action = cx.ready(target, Purpose::Edit).await?;
-        // Each part of a date has a ref of its own.
-        cx.needs_no_refs_after = action.control.date_parts.is_none();
-        cx.describe_on("type into", &action.control.line);
+        let field = Field::prepare(cx, target, &self.text).await?;
+        cx.needs_no_refs_after = field.takes_text();
+        cx.describe_on("type into", &field.control().line);
         if self.submit {
             cx.describe(format!("{}, then Enter", cx.result.receipt.summary));
         }
-        if action.control.kind == ControlKind::Select {
-            choose::in_select(cx, action, std::slice::from_ref(&self.text)).await?;
-        } else {
-            enter_text::put_value(cx, action, &self.text, self.slowly).await?;
-        }
+        field.set(cx, &self.text, self.slowly).await?;
         if self.submit {
             if !cx.is_read_back() {
                 cx.result.note("Enter was not pressed, since the text could not be read back");

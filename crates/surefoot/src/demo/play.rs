@@ -95,11 +95,12 @@ impl<'a> Play<'a> {
         Ok(&self.steps.last().context("no call was made")?.receipt)
     }
 
-    /// Finds a ref as an agent does: on the first line that has `words`.
+    /// Finds a ref as an agent does: beside the first control that has `words`.
     pub fn ref_of(&self, words: &str) -> Result<String> {
         let text = self.steps.last().map_or("", |step| &step.text);
         let reference = |line: &str| Some(line.split_once("[ref=")?.1.split_once(']')?.0.to_owned());
-        let found = text.lines().filter(|line| line.contains(words)).find_map(reference);
+        let found =
+            text.lines().flat_map(|line| line.split(" | ")).filter(|part| part.contains(words)).find_map(reference);
         found.with_context(|| format!("the reply has no ref for {words}"))
     }
 

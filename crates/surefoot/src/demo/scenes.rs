@@ -20,7 +20,7 @@ pub async fn all(play: &mut Play<'_>, site: &Site) -> Result<()> {
 
 async fn move_by_clicking(play: &mut Play<'_>, site: &Site) -> Result<()> {
     play.scene("1. Read, act, read again", "The agent starts a game of chess and plays e2-e4 with two clicks.");
-    play.call("browser_navigate", json!({ "url": site.url("/chess.html") }), Verified).await?;
+    play.call("browser_navigate", json!({ "url": site.url("/chess.html"), "find": "New game|e4" }), Verified).await?;
     let new_game = play.ref_of("button \"New game\"")?;
     let to = play.ref_of("button \"e4, empty\"")?;
     play.call("browser_click", json!({ "target": new_game }), Delivered).await?;

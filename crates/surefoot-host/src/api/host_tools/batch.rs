@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::settings::Settings;
-use surefoot_core::tool::{Definition, Tool, ToolCall, ToolKind};
+use surefoot_core::tool::{Definition, StepValue, Tool, ToolCall, ToolKind};
 
 use super::HostHandler;
 use crate::action::call::Call;
@@ -42,7 +42,11 @@ impl Tool for Batch {
         command: Some("batch"),
         positionals: &["calls"],
         examples: &[r#"batch '[{"name":"browser_scroll"},{"name":"browser_find","arguments":{"text":"total"}}]'"#],
-        ..Definition::new::<Self>("batch", ToolKind::HostAct, "Call tools in order; stops at the first error.")
+        ..Definition::new::<Self>(
+            "batch",
+            ToolKind::HostAct,
+            "Call tools in order, in one turn, across pages and dialogs. At the first error it stops and shows the page.",
+        )
     };
 }
 
@@ -58,6 +62,7 @@ impl HostHandler for Batch {
         // The calls that show something share the budget.
         let mut still_to_show =
             requests.iter().filter(|request| !changes_page(request)).count() + usize::from(last_action.is_some());
+        let ends_by_looking = requests.last().is_some_and(|last| last.definition.step_value == StepValue::ReplyText);
         let mut result =
             ToolResult::of(Receipt::new(call.tool(), Outcome::Verified, format!("{count} of {count} calls")));
         let mut receipts = Vec::new();
@@ -69,6 +74,7 @@ impl HostHandler for Batch {
             let inner = Call {
                 budget,
                 shows_page,
+                is_page_shown_later: ends_by_looking,
                 snapshot_may_be_stale,
                 ..Call::new(call.state, call.services, call.caller, request)
             };

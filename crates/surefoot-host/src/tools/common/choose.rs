@@ -1,11 +1,13 @@
 //! Choosing options, in a select or in a list that the page draws itself.
 
-use surefoot_browser::{Action, Chord, Control, ControlKind, Error, Pointer, Problem, Purpose, Selection};
+use surefoot_browser::{Action, Chord, Control, ControlKind, Error, ListOption, Pointer, Problem, Purpose, Selection};
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::snapshot::Node;
+use surefoot_core::target::Ref;
+use tokio::time::Instant;
 
-use super::{enter_text, keys, pointer, read_back};
+use super::set_value::is_list;
+use super::{pointer, popup, read_back};
 use crate::action::context::ActionContext;
 use crate::action::submit::{Payload, Submit};
 use crate::result::explain::invalid;
@@ -20,18 +22,24 @@ pub async fn choose(cx: &mut ActionContext<'_>, control: &Control, values: &[Str
         cx.describe_on("select in", &control.line);
     }
     cx.texts.plain.extend_from_slice(values);
-    match control.line.role.as_str() {
-        _ if control.kind == ControlKind::Select => {
-            let action = cx.ready(target, Purpose::Edit).await?;
-            in_select(cx, action, values).await
+    // Opening a list is a click, which must not land on what is known to do something else.
+    let may_open_list = match control.kind {
+        ControlKind::Line => true,
+        ControlKind::Other => {
+            is_list(control) || (control.line.role == "generic" && !control.submitter.is_meant_to_send())
         }
-        "combobox" | "listbox" if !values.is_empty() => in_drawn_list(cx, control, values).await,
-        "combobox" | "listbox" => Err(invalid("values needs at least one option.")),
-        _ => Err(ToolError::refused(
-            Code::WrongControl,
-            "is no select or combobox. Click it, and then the option that appears.",
-        )
-        .about(&label)),
+        _ => false,
+    };
+    if control.kind == ControlKind::Select {
+        let action = cx.ready(target, Purpose::Edit).await?;
+        in_select(cx, action, values).await
+    } else if !may_open_list {
+        Err(ToolError::refused(Code::WrongControl, "is no dropdown. Click it, and then the option that appears.")
+            .about(&label))
+    } else if values.is_empty() {
+        Err(invalid("values needs at least one option."))
+    } else {
+        in_drawn_list(cx, control, values).await
     }
 }
 
@@ -49,8 +57,21 @@ async fn in_drawn_list(cx: &mut ActionContext<'_>, control: &Control, values: &[
     let earlier: Vec<String> = before.into_iter().map(|chosen| chosen.name).collect();
     let mut names = Vec::new();
     for value in values {
-        let option = reveal_option(cx, control, value).await?;
-        names.push(choose_option(cx, control, option).await?);
+        match reveal_option(cx, control, value).await {
+            Ok(option) => {
+                // The option may open a further level.
+                if names.len() + 1 < values.len() {
+                    _ = cx.tab.page.elements.expect_popup(control.line.reference()).await;
+                }
+                names.push(choose_option(cx, control, option).await?);
+            }
+            Err(error) => {
+                if cx.has_sent() && matches!(error.code, Code::NoOption | Code::WrongControl) {
+                    popup::close(cx, control, true).await?;
+                }
+                return Err(error);
+            }
+        }
     }
     drop_others(cx, control, &names, &earlier).await?;
     confirm(cx, control, &names).await
@@ -98,23 +119,20 @@ pub async fn choose_if_offered(cx: &mut ActionContext<'_>, control: &Control, te
         let name = choose_option(cx, control, option).await?;
         return confirm(cx, control, &[name]).await.map(|()| true);
     }
-    if !text.is_empty() && page.elements.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open) {
+    if !text.is_empty()
+        && is_list(control)
+        && page.elements.choice_of(list, &[]).await.is_ok_and(|choice| choice.is_open)
+    {
         cx.result.note(format!("no option was chosen in {}", control.line.label(&cx.tab.encoder())));
     }
     Ok(false)
 }
 
 /// Returns the option's name.
-async fn choose_option(cx: &mut ActionContext<'_>, control: &Control, option: Node) -> Result<String, ToolError> {
-    // In a list that takes several, a second click would take the choice back. Some lists mark as selected what is
-    // merely highlighted, so the box has to agree.
-    let is_chosen = option.states.iter().any(|state| state == "selected") && {
-        let choice = cx.tab.page.elements.choice_of(control.line.reference(), std::slice::from_ref(&option.name)).await;
-        choice.is_ok_and(|choice| choice.selection == Selection::Wanted && !choice.is_typed)
-    };
-    if !is_chosen {
+async fn choose_option(cx: &mut ActionContext<'_>, control: &Control, option: ListOption) -> Result<String, ToolError> {
+    if !option.is_chosen {
         let pointer = pointer_for(cx.tab, control).await;
-        pointer::press(cx, option.reference(), &pointer, None).await?;
+        pointer::press(cx, option.line.reference(), &pointer, None).await?;
     }
     Ok(option.name)
 }
@@ -123,10 +141,8 @@ async fn confirm(cx: &mut ActionContext<'_>, control: &Control, names: &[String]
     let page = &cx.tab.page;
     let list = control.line.reference();
     let mut choice = page.elements.choice_of(list, names).await;
-    // A list that stays open covers the rest of the form. In a dialog, Escape might close that instead.
-    if choice.as_ref().is_ok_and(|choice| choice.is_open && !choice.in_dialog && choice.selection == Selection::Wanted)
-    {
-        keys::press(cx, &Chord::escape(), None).await?;
+    if choice.as_ref().is_ok_and(|choice| choice.is_open && choice.selection == Selection::Wanted) {
+        popup::close(cx, control, false).await?;
         choice = page.elements.choice_of(list, names).await;
     }
     cx.set_verified(choice.as_ref().is_ok_and(|choice| choice.selection == Selection::Wanted));
@@ -144,30 +160,80 @@ async fn confirm(cx: &mut ActionContext<'_>, control: &Control, names: &[String]
     Ok(())
 }
 
-/// Looks for the option as a person would: where it is, then in the opened list, then by typing its name.
-async fn reveal_option(cx: &mut ActionContext<'_>, control: &Control, value: &str) -> Result<Node, ToolError> {
-    let page = &cx.tab.page;
+/// Looks for the option as a person would: where it is, in the opened list, by typing its name, and by scrolling.
+async fn reveal_option(cx: &mut ActionContext<'_>, control: &Control, value: &str) -> Result<ListOption, ToolError> {
+    let elements = &cx.tab.page.elements;
     let list = control.line.reference();
-    let is_missing = |found: &Result<Node, Error>| matches!(found, Err(Error::Problem(problem)) if matches!(**problem, Problem::NoOption { .. }));
-    let is_open =
-        page.elements.inspect(list).await.is_ok_and(|now| now.line.states.iter().any(|state| state == "expanded"));
-    let mut found = page.elements.find_option(list, value).await;
-    if is_missing(&found) && !is_open && control.line.role == "combobox" {
-        pointer::press(cx, list, &Pointer::default(), None).await?;
-        found = page.elements.find_option(list, value).await;
+    let mut found = elements.find_option(list, value).await;
+    if is_missing(&found) {
+        popup::open(cx, list).await?;
+        found = elements.find_option(list, value).await;
     }
     if is_missing(&found)
-        && control.kind == ControlKind::Line
-        && !control.line.states.iter().any(|state| state == "readonly")
+        && let Some(element) = elements.choice_of(list, &[]).await.ok().and_then(|choice| choice.search_field)
     {
-        let action = cx.ready(list, Purpose::Edit).await?;
-        enter_text::put_text(cx, action, value, false).await?;
-        // If typing finds nothing either, the options of the whole list are the better advice.
-        let typed = page.elements.find_option(list, value).await;
-        let has_listed = matches!(&typed, Err(Error::Problem(problem)) if matches!(&**problem, Problem::NoOption { options, .. } if !options.is_empty()));
-        if !is_missing(&typed) || has_listed {
-            found = typed;
+        let field = Ref { element, ..list };
+        let earlier = search(cx, field, value).await?;
+        found = elements.find_option(list, value).await;
+        // The label may join several things, of which only one is searched.
+        if let Some((first_word, _)) = value.split_once(' ').filter(|_| is_missing(&found)) {
+            search(cx, field, first_word).await?;
+            found = scroll_to_option(cx, list, value).await?;
         }
+        if is_missing(&found) {
+            search(cx, field, &earlier).await?;
+            // The list may not be searched by its labels at all. To empty a field that showed a choice would drop that.
+            if earlier.is_empty() {
+                popup::open(cx, list).await?;
+                found = scroll_to_option(cx, list, value).await?;
+            }
+        }
+    } else if is_missing(&found) {
+        found = scroll_to_option(cx, list, value).await?;
     }
     found.map_err(|error| cx.explain(&error))
+}
+
+fn is_missing(found: &Result<ListOption, Error>) -> bool {
+    matches!(found, Err(Error::Problem(problem)) if matches!(**problem, Problem::NoOption { .. }))
+}
+
+/// Gives the text that the field had.
+async fn search(cx: &mut ActionContext<'_>, field: Ref, text: &str) -> Result<String, ToolError> {
+    let mut action = cx.ready(field, Purpose::Edit).await?;
+    let earlier = action.control.value.clone();
+    if earlier != text {
+        cx.send(async {
+            action.focus_field(text, false).await?;
+            action.insert(text).await
+        })
+        .await?;
+        cx.settle(action).await;
+    }
+    Ok(earlier)
+}
+
+/// A long list draws only the options in view, and may load more at its end.
+async fn scroll_to_option(
+    cx: &mut ActionContext<'_>,
+    list: Ref,
+    value: &str,
+) -> Result<Result<ListOption, Error>, ToolError> {
+    let (elements, input_lock) = (&cx.tab.page.elements, cx.input_lock);
+    let traffic = std::sync::Arc::clone(&cx.traffic);
+    let deadline = Instant::now() + cx.call.limits().navigation;
+    let mut is_first = true;
+    loop {
+        let scrolled = input_lock.scroll_options(list, is_first, &traffic).await.map_err(|error| cx.explain(&error))?;
+        let is_at_end = scrolled.is_none() && !is_first;
+        if let Some(action) = scrolled {
+            cx.settle(action).await;
+        }
+        let found = elements.find_option(list, value).await;
+        if !is_missing(&found) || is_at_end || Instant::now() > deadline {
+            return Ok(found);
+        }
+        cx.call.check_cancelled()?;
+        is_first = false;
+    }
 }

@@ -4,12 +4,12 @@ use surefoot_browser::{Action, Control, ControlKind, Purpose};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::readback::Comparison;
 use surefoot_core::sensitive::is_sensitive;
-use surefoot_core::target::Ref;
+
 use tokio::time::Instant;
 
-use super::enter_secret;
 use super::read_back::{compare, judge, value_after};
 use crate::action::context::ActionContext;
+use crate::action::submit::Submit;
 use crate::state::tab::Tab;
 
 const MAX_TEXT_BYTES: usize = 1_000_000;
@@ -18,29 +18,43 @@ const MAX_RETYPED_CHARS: usize = 200;
 /// A field this short that is given more is one box of a code, which moves the focus on by itself.
 const MAX_BOX_CHARS: usize = 6;
 
-/// As [`put_text`], but an ISO date fills all the parts of a date that is drawn in parts.
-pub async fn put_value<'a>(
-    cx: &mut ActionContext<'a>,
-    action: Action<'a>,
-    text: &str,
-    append: bool,
-) -> Result<(), ToolError> {
-    if let Some(secret) = cx.call.secret(text)? {
-        return Box::pin(enter_secret::put(cx, action, &secret, append)).await;
+/// The browser takes quadratic time to insert more lines than this.
+const MAX_INSERTED_LINES: usize = 200;
+
+/// A way to get text into a field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Insert,
+    Keys,
+    Paste,
+    /// Line by line, with Enter. That may send, so it is a submit.
+    Paragraphs,
+}
+
+impl Method {
+    fn first(control: &Control, text: &str, append: bool) -> Self {
+        let is_box_of_code =
+            control.max_length.is_some_and(|most| most < text.chars().count() && most <= MAX_BOX_CHARS);
+        if append || control.date_parts.is_some() || is_box_of_code {
+            Self::Keys
+        } else if control.keeps_own_text || text.lines().nth(MAX_INSERTED_LINES).is_some() {
+            Self::Paste
+        } else {
+            Self::Insert
+        }
     }
-    let values: Vec<&str> = text.split('-').collect();
-    let is_iso = values.iter().map(|value| value.len()).eq([4, 2, 2]);
-    let Some(parts) = action.control.date_parts.filter(|_| is_iso) else {
-        return put_text(cx, action, text, append).await;
-    };
-    let document = action.control.line.document;
-    drop(action);
-    // The year and month first, since they limit the day.
-    for (element, value) in parts.into_iter().zip(values) {
-        let action = cx.ready(Ref { document, element }, Purpose::Edit).await?;
-        put_text(cx, action, value, false).await?;
+
+    /// What to try when the field did not take the text this way.
+    fn next(self, control: &Control, text: &str) -> Option<Self> {
+        let length = text.chars().count();
+        let fits = control.max_length.is_none_or(|most| length <= most);
+        match (self, text.contains('\n')) {
+            (Self::Insert, false) if fits && (1..=MAX_RETYPED_CHARS).contains(&length) => Some(Self::Keys),
+            (Self::Insert, true) if control.kind == ControlKind::Editor => Some(Self::Paste),
+            (Self::Paste, true) if control.takes_paragraphs => Some(Self::Paragraphs),
+            _ => None,
+        }
     }
-    Ok(())
 }
 
 /// Enters text and reads it back.
@@ -66,44 +80,74 @@ pub async fn put_text<'a>(
     }
 
     let wanted = if append { format!("{}{text}", control.value) } else { text.to_owned() };
-    let length = text.chars().count();
-    let mut is_by_key = append
-        || control.date_parts.is_some()
-        || control.max_length.is_some_and(|most| most < length && most <= MAX_BOX_CHARS);
+    let is_wrong = |shown: &Option<String>| {
+        shown.as_ref().is_some_and(|shown| compare(&control, &wanted, shown) == Comparison::Different)
+    };
+
+    let mut method = Method::first(&control, text, append);
     loop {
         let deadline = Instant::now() + cx.call.limits().navigation;
-        let holds_text = !action.control.value.is_empty();
-        let entering = async {
-            action.focus_field(text, append).await?;
-            // Delete in an empty field removes a chip beside it.
-            if holds_text && !append && (is_by_key || text.is_empty()) {
-                action.insert("").await?;
-            }
-            match (is_by_key, text) {
-                (_, "") => Ok(()),
-                (true, _) => action.type_keys(text, deadline).await,
-                (false, _) => action.insert(text).await,
-            }
-        };
-        cx.send(entering).await?;
-        let is_late = is_by_key && Instant::now() >= deadline;
-        let shown = value_after(cx, action).await;
-        let is_wrong = shown.as_ref().is_some_and(|shown| compare(&control, &wanted, shown) == Comparison::Different);
-        if is_wrong && is_late {
+        enter(cx, &mut action, text, append, method, deadline).await?;
+        let is_late = method == Method::Keys && Instant::now() >= deadline;
+        let mut shown = value_after(cx, action).await;
+        if control.keeps_own_text
+            && shown.as_ref() != Some(&wanted)
+            && let Some(action) = prepare_again(cx, &control).await
+        {
+            shown = action.copy_all().await.ok().flatten().or(shown);
+        }
+        if is_wrong(&shown) && is_late {
             cx.result.note(
                 "the time ran out, since the page is slow to take keys. Without slowly, the text is replaced at once",
             );
         }
-        let is_cut = control.max_length.is_some_and(|most| most < length);
-        if !is_wrong || is_by_key || is_cut || !(1..=MAX_RETYPED_CHARS).contains(&length) || text.contains('\n') {
+        let Some(next) = method.next(&control, text).filter(|_| is_wrong(&shown)) else {
             return judge(cx, &control, &wanted, shown);
-        }
-        is_by_key = true;
-        action = match cx.input_lock.prepare(control.line.reference(), Purpose::Edit, &cx.traffic).await {
-            Ok(action) => action,
-            Err(_) => return judge(cx, &control, &wanted, shown),
         };
+        let Some(again) = prepare_again(cx, &control).await else { return judge(cx, &control, &wanted, shown) };
+        (method, action) = (next, again);
     }
+}
+
+async fn prepare_again<'a>(cx: &ActionContext<'a>, control: &Control) -> Option<Action<'a>> {
+    cx.input_lock.prepare(control.line.reference(), Purpose::Edit, &cx.traffic).await.ok()
+}
+
+async fn enter(
+    cx: &mut ActionContext<'_>,
+    action: &mut Action<'_>,
+    text: &str,
+    append: bool,
+    method: Method,
+    deadline: Instant,
+) -> Result<(), ToolError> {
+    let control = action.control.clone();
+    let permit = match method {
+        Method::Paragraphs => Some(cx.begin_submit(Submit::with(&control, &[text])).await?),
+        _ => None,
+    };
+    // Delete in an empty field removes a chip beside it. In a part of a date it removes one digit, and the next keys
+    // would go on from the rest.
+    let is_cleared_first = (!control.value.is_empty() || control.keeps_own_text)
+        && !append
+        && (text.is_empty() || (method == Method::Keys && control.date_parts.is_none()));
+    let entering = async {
+        action.focus_field(text, append).await?;
+        if control.keeps_own_text {
+            action.select_by_keys(!append).await?;
+        }
+        if is_cleared_first {
+            action.insert("").await?;
+        }
+        match (method, &permit) {
+            _ if text.is_empty() => Ok(()),
+            (_, Some(permit)) => action.insert_paragraphs(text, permit).await,
+            (Method::Keys, _) => action.type_keys(text, deadline).await,
+            (Method::Paste, _) => action.paste(text).await,
+            _ => action.insert(text).await,
+        }
+    };
+    cx.send(entering).await.map(drop)
 }
 
 pub fn check_fit(tab: &Tab, control: &Control, text: &str) -> Result<(), ToolError> {

@@ -1,5 +1,6 @@
 //! What several tools share.
 
+mod calendar;
 pub mod choose;
 pub mod cookie_values;
 pub mod enter_secret;
@@ -8,5 +9,8 @@ pub mod keys;
 pub mod navigation;
 pub mod output_file;
 pub mod pointer;
+mod popup;
 pub mod read_back;
+pub mod set_value;
+mod slider;
 pub mod visit;

@@ -41,6 +41,7 @@ pub struct CallPageTool {
 
 impl Tool for CallPageTool {
     const DEFINITION: Definition = Definition {
+        has_own_find: true,
         command: Some("page-tool"),
         positionals: &["name", "input"],
         examples: &["page-tool", r#"page-tool move_piece '{"from":"e2","to":"e4"}'"#],

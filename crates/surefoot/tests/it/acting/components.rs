@@ -33,7 +33,7 @@ async fn a_form_of_library_components_reaches_the_server_with_the_right_values()
     // One date is typed whole, one is picked from the calendar, and one is typed part by part.
     bench.type_into("group \"Arrival\"", "2027-03-09").await.is("verified");
     let calendar = bench.click(&refs_in(&page.text, "button \"Choose date")[1]).await.says("March 2027");
-    bench.click(&calendar.ref_of("gridcell.*: 12$")).await.succeeds();
+    bench.click(&calendar.ref_of("\"12\"")).await.succeeds();
     let part = |name: &str| refs_in(&page.text, &format!("spinbutton \"{name}")).remove(2);
     bench.fill(&[(&part("Month"), "7"), (&part("Day"), "21"), (&part("Year"), "1990")]).await.is("verified");
 

@@ -3,11 +3,14 @@
 mod clicks;
 mod committed;
 mod components;
+mod controls;
 mod files;
 mod forms;
 mod freshness;
 mod interruptions;
 mod private_files;
+mod prompts;
+mod reaching;
 mod readback;
 mod records;
 mod refusals;

@@ -30,7 +30,7 @@ async fn text_that_is_cut_reverted_or_changed_has_failed() {
         bench.type_into(field, "new").await.is("failed").says("holds \"old\"");
     }
     bench.type_into("#cents", "1050").await.is("failed").says("\"10.50\"");
-    bench.type_into("#level", "50").await.is("failed").says("\"10\"");
+    bench.type_into("#level", "50").await.is("refused").says("from 0 to 10");
 }
 
 #[tokio::test]

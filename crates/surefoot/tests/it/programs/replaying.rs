@@ -33,7 +33,7 @@ const UNLABELLED: &str = r#"<style>.on { font-weight: bold }</style>
         .then(() => out.textContent = 'Sent')</script>"#;
 
 #[tokio::test]
-async fn fields_without_labels_and_clicks_that_show_nothing_are_replayed() {
+async fn fields_without_labels_and_clicks_that_change_only_a_class_are_replayed() {
     let (site, world) = (Site::serve(&[("/", UNLABELLED)]).await, World::new());
     let agent = world.agent().await;
     begin(&agent, "shows('Sent')").await;
@@ -44,7 +44,7 @@ async fn fields_without_labels_and_clicks_that_show_nothing_are_replayed() {
     let choice = json!({ "target": page.ref_of("Size"), "values": ["Huge"] });
     agent.call("browser_select_option", choice).await.has_code("no_option");
     agent.click(r#"option "Large""#).await.succeeds();
-    agent.click(&page.ref_of("Gift wrap")).await.says("no text or control changed");
+    agent.click(&page.ref_of("Gift wrap")).await.says("[selected]");
     agent.click(&page.ref_of("Send")).await.succeeds();
     save_and_run(&world, &agent, json!({ "town": "Bergen", "street": "Bryggen" })).await;
     assert_eq!(bodies(&site, "/api/send"), ["Oslo,Storgata,Large,on", "Bergen,Bryggen,Large,on"]);

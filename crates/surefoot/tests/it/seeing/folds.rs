@@ -104,9 +104,9 @@ async fn no_shape_of_page_breaks_the_budget() {
 #[tokio::test]
 async fn ten_thousand_rows_are_folded_searched_and_acted_on() {
     let stage = Stage::new().await;
-    stage.show(&orders(10_000)).await.says("Order 1\n").says("- more [ref=").says("browser_find searches");
-    let larger = stage.agent.call("browser_snapshot", json!({ "target": "table", "maxBytes": 40_000 })).await;
-    assert!((30_000..=40_000).contains(&larger.text.len()), "{}", larger.text.len());
+    stage.show(&orders(10_000)).await.says("Order 1 |").says("- more [ref=").says("browser_find searches");
+    let larger = stage.agent.call("browser_snapshot", json!({ "target": "table", "maxBytes": 20_000 })).await;
+    assert!((15_000..=20_000).contains(&larger.text.len()), "{}", larger.text.len());
 
     let waited = stage.call("browser_wait_for", json!({ "time": 0.1 })).await.is("verified");
     assert!(waited.text.len() < 100, "{}", waited.text);
@@ -138,7 +138,7 @@ async fn a_virtual_list_says_that_there_is_more_and_scrolls_to_its_end() {
     for _ in 0..7 {
         seen += &stage.call("browser_scroll", json!({ "target": pane, "direction": "down" })).await.is("verified").text;
     }
-    assert!(seen.contains("[scrollable=up]") && seen.contains("goes no further"), "{seen}");
+    assert!(seen.contains("scroll to 100%") && seen.contains("goes no further"), "{seen}");
     assert!((1..=60).all(|n| seen.contains(&format!("Row {n}."))), "{seen}");
 }
 

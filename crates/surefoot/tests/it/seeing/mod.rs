@@ -1,5 +1,6 @@
 //! What an agent sees of a page: snapshots, changes, searches, reads and pictures.
 
+mod brevity;
 mod changes;
 mod docs;
 mod evaluate;

@@ -74,7 +74,8 @@ async fn a_password_that_looks_like_a_ref_leaves_refs_and_labels_whole() {
     let stage = Stage::new().await;
     let buttons =
         repeated(120, |n| format!("<button onclick=\"fetch('/api/{n}', {{ method: 'POST' }})\">Phase2 {n}</button>"));
-    let page = stage.show(&format!("<input type=password aria-label=Password>{buttons}")).await;
+    stage.show(&format!("<input type=password aria-label=Password>{buttons}")).await;
+    let page = stage.agent.snapshot().await;
     for number in [1, 120] {
         let reference = page.ref_of(&format!("Phase2 {number}\""));
         stage.agent.type_into("input", &reference).await.is("verified");

@@ -93,12 +93,17 @@ fn line(role: &str, name: &str) -> Option<String> {
 }
 
 fn our_lines(snapshot: &str) -> Vec<String> {
-    let pattern = Regex::new(r#"(?m)^ *- (\w+)(?: ("(?:[^"\\]|\\.)*"))?"#).unwrap();
+    const QUOTED: &str = r#""(?:[^"\\]|\\.)*""#;
+    // A part of a line is an element only with a ref or a name, since its text may be any word.
+    let element =
+        Regex::new(&format!(r"(?m)(?:^ *- (\w+)(?: ({QUOTED}))?|(?: \| |: )(\w+)(?: ({QUOTED})| \[))")).unwrap();
+    let (options, quoted) = (Regex::new(r"(?m)\(options: .*\)").unwrap(), Regex::new(QUOTED).unwrap());
     let name = |quoted: regex::Match| serde_json::from_str::<String>(quoted.as_str()).unwrap();
-    pattern
-        .captures_iter(snapshot)
-        .filter_map(|parts| line(&parts[1], &parts.get(2).map(name).unwrap_or_default()))
-        .collect()
+    let elements = element.captures_iter(snapshot).filter_map(|parts| {
+        line(parts.get(1).or(parts.get(3))?.as_str(), &parts.get(2).or(parts.get(4)).map(name).unwrap_or_default())
+    });
+    let options = options.find_iter(snapshot).flat_map(|list| quoted.find_iter(list.as_str()));
+    elements.chain(options.filter_map(|option| line("option", &name(option)))).collect()
 }
 
 fn chromium_lines(nodes: &[Value]) -> Vec<String> {

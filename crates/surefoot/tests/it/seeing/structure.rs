@@ -78,7 +78,7 @@ async fn a_clickable_card_with_no_role_gets_one_ref() {
         )
         .await;
     assert_eq!(refs_in(&page.text, "").len(), 4, "{}", page.text);
-    assert_eq!(refs_in(&page.text, r"cursor=pointer\]: (Pointer|Listener|Focus|Popup) card").len(), 4, "{}", page.text);
+    assert_eq!(refs_in(&page.text, "\"(Pointer|Listener|Focus|Popup) card\"").len(), 4, "{}", page.text);
     presses(&stage, &page.ref_of("Listener"), "heard").await;
 
     let menu = "<div tabindex=0><ul role=menu><li aria-haspopup=true>Recent<li role=menuitem>Close</ul></div>";

@@ -177,6 +177,12 @@ impl Answer {
 /// The first ref of each line that matches the regular expression.
 pub fn refs_in(text: &str, pattern: &str) -> Vec<String> {
     let (wanted, reference) = (Regex::new(pattern).unwrap(), Regex::new(r"\[ref=(\w+)").unwrap());
-    let lines = text.lines().filter(|line| wanted.is_match(line));
-    lines.filter_map(|line| Some(reference.captures(line)?[1].to_owned())).collect()
+    let first_ref = |text: &str| Some(reference.captures(text)?[1].to_owned());
+    let in_line = |line: &str| -> Vec<String> {
+        // A row's controls each stand in a part of their own.
+        let in_parts: Vec<String> =
+            line.split(" | ").filter(|part| wanted.is_match(part)).filter_map(first_ref).collect();
+        if in_parts.is_empty() { Vec::from_iter(first_ref(line)) } else { in_parts }
+    };
+    text.lines().filter(|line| wanted.is_match(line)).flat_map(in_line).collect()
 }
