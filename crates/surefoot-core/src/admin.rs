@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::approval::Decision;
 use crate::program::fleet::{Attempt, WorkerMessage};
+use crate::program::rows::RowNote;
 
 pub const MAX_KEYS: usize = 1000;
 
@@ -53,6 +54,18 @@ pub enum AdminCommand {
     Keys {
         program: String,
         keys: Vec<String>,
+    },
+    /// Gives the evidence `known_rows`: the next page of the keys that start with `prefix`. The last page is empty.
+    KnownRows {
+        program: String,
+        prefix: String,
+        /// The folder and the key of the last row so far.
+        after: (Option<String>, String),
+    },
+    /// Replaces the notes on the rows with these keys.
+    NoteRows {
+        program: String,
+        notes: Vec<(String, RowNote)>,
     },
     /// What waits for a person's approval.
     Questions,

@@ -19,3 +19,8 @@ pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 pub fn hint<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     closest(given, known).map(|name| format!(" Did you mean {name}?")).unwrap_or_default()
 }
+
+/// How many characters have to be added, dropped, changed or swapped to make one text the other.
+pub fn edits(one: &str, other: &str) -> usize {
+    strsim::osa_distance(one, other)
+}

@@ -74,12 +74,14 @@ impl Batch {
 }
 
 impl Server {
-    /// No row starts until every page is uploaded. If another command has started the same batch, this joins it.
+    /// No row starts until every page is uploaded and `before_start` has succeeded. If another command has started the
+    /// same batch, this joins it.
     pub async fn submit(
         &self,
         id: &str,
         plan: Plan,
         rows: impl Iterator<Item = io::Result<Row>>,
+        before_start: impl Future<Output = Result<(), ToolError>>,
     ) -> Result<Batch, ToolError> {
         let options = |queue: &str, id: String| {
             WorkflowStartOptions::new(queue, id)
@@ -98,6 +100,7 @@ impl Server {
             .buffer_unordered(UPLOADS_AT_ONCE)
             .try_collect::<()>()
             .await?;
+        before_start.await?;
 
         let state = BatchState::new(plan);
         let options = options(WORKFLOW_QUEUE, id.into()).memo(state.memo().into()).build();

@@ -226,8 +226,12 @@ pub fn page_id(batch: &str, page: u64) -> String {
 
 /// A key is scoped to the namespace and the program's name. A dry run shares no rows with other runs.
 pub fn row_id(plan: &Plan, batch_run: &str, key: &str) -> String {
-    let program = &plan.offer.program;
-    if plan.is_dry { format!("fleet/{program}/{key}/dry-run/{batch_run}") } else { format!("fleet/{program}/{key}") }
+    let id = real_row_id(&plan.offer.program, key);
+    if plan.is_dry { format!("{id}/dry-run/{batch_run}") } else { id }
+}
+
+pub fn real_row_id(program: &str, key: &str) -> String {
+    format!("fleet/{program}/{key}")
 }
 
 fn hex(bytes: &[u8]) -> String {

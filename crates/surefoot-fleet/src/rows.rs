@@ -7,7 +7,7 @@ use surefoot_core::status::RunStatus;
 use temporalio_client::errors::{WorkflowStartError, WorkflowUpdateError};
 use temporalio_client::{WorkflowExecutionStatus, WorkflowIdReusePolicy, WorkflowStartOptions};
 
-use crate::format::{Job, RowEnd, RowSummary, WORKFLOW_QUEUE, row_id};
+use crate::format::{Job, RowEnd, RowSummary, WORKFLOW_QUEUE, real_row_id, row_id};
 use crate::server::Described;
 use crate::workflows::{RowWorkflow, TASK_TIMEOUT};
 use crate::{Batch, Row, Server};
@@ -103,14 +103,28 @@ impl Server {
         let is_earlier = summary.is_some_and(|summary| summary.batch_run != batch.batch_run);
         match summary {
             Some(summary) if summary.starts_over() && !was_dispatched => Ok(None),
-            Some(summary) if summary.conflicts_with(&row.digest()) => {
+            _ => Ok(Some(RowReport { is_earlier, ..self.report_for(row, &id, lookup).await? })),
+        }
+    }
+
+    /// Reports a row in whatever batch it ran. `None` if Temporal does not know it, or no longer does.
+    pub async fn row_with_key(&self, program: &str, row: &Row) -> Result<Option<RowReport>, ToolError> {
+        let id = real_row_id(program, &row.key);
+        match self.look_up_row(&id).await? {
+            RowLookup::Unknown => Ok(None),
+            lookup => self.report_for(row, &id, lookup).await.map(Some),
+        }
+    }
+
+    async fn report_for(&self, row: &Row, id: &str, lookup: RowLookup) -> Result<RowReport, ToolError> {
+        match &lookup {
+            RowLookup::Open(summary) | RowLookup::Closed(summary) if summary.conflicts_with(&row.digest()) => {
                 let message = "this row was run with other values, so it was not run again.";
-                Ok(Some(RowReport {
-                    is_earlier,
-                    ..RowReport::with_code(&id, RunStatus::Failed, Code::KeyConflict, message)
-                }))
+                let conflict = RowReport::with_code(id, RunStatus::Failed, Code::KeyConflict, message);
+                // With none, it would pass for a row that may start over.
+                Ok(RowReport { commits: summary.commits.max(1), ..conflict })
             }
-            _ => Ok(Some(RowReport { is_earlier, ..self.report(&id, lookup).await? })),
+            _ => self.report(id, lookup).await,
         }
     }
 

@@ -25,8 +25,8 @@ pub struct Server {
     pub(crate) client: Client,
     pub address: String,
     pub namespace: String,
-    /// For how long a finished row is remembered.
-    pub retention: Option<Duration>,
+    /// The namespace can fail over to another cluster, which may not have heard of the latest grants.
+    pub can_fail_over: bool,
 }
 
 /// A workflow's latest run, and its memo.
@@ -66,8 +66,8 @@ impl Server {
                 ClientConnectError::SystemInfoCallError(status) => unreachable(causes(&status)),
                 error => unreachable(causes(&error)),
             })?;
-        let mut server = Self { client, address, namespace, retention: None };
-        server.retention = server.fetch_retention().await?;
+        let mut server = Self { client, address, namespace, can_fail_over: false };
+        server.can_fail_over = server.is_global().await?;
         Ok(server)
     }
 
@@ -77,14 +77,11 @@ impl Server {
     }
 
     /// Also serves to check that the server answers and has the namespace.
-    pub(crate) async fn fetch_retention(&self) -> Result<Option<Duration>, ToolError> {
+    pub(crate) async fn is_global(&self) -> Result<bool, ToolError> {
         let request = DescribeNamespaceRequest { namespace: self.namespace.clone(), ..Default::default() };
         let mut service = self.client.connection().workflow_service();
         match self.with_timeout(service.describe_namespace(request.into_request())).await? {
-            Ok(answer) => {
-                let retention = answer.into_inner().config.and_then(|config| config.workflow_execution_retention_ttl);
-                Ok(retention.and_then(|retention| retention.try_into().ok()))
-            }
+            Ok(answer) => Ok(answer.into_inner().is_global_namespace),
             Err(status) if status.code() == tonic::Code::NotFound => {
                 let address = &self.address;
                 let name = Encoder::default().quote(&self.namespace);

@@ -26,6 +26,7 @@ pub use api::console::{Console, ConsoleRequest};
 pub use api::{BrowserReport, BrowserStatus, Client, Host, Status, catalog, check_browser};
 pub use reply::{Reply, Section};
 pub use services::secrets::{SecretStore, StoredSecret};
+pub use services::uploads::check_upload;
 pub use state::profile::launch::read_init_script;
 pub use state::profiles::list_profiles;
 pub use support::disk::{read_bounded, read_storage_state};

@@ -13,8 +13,11 @@ use crate::{Durability, Journal, JournalError, Result, State, actions};
 
 /// Each script, with the format that it brings a journal to. `PRAGMA user_version` holds a journal's format.
 /// A released script never changes.
-const MIGRATIONS: &[(u32, &str)] =
-    &[(5, include_str!("../migrations/005-schema.sql")), (6, include_str!("../migrations/006-content.sql"))];
+const MIGRATIONS: &[(u32, &str)] = &[
+    (5, include_str!("../migrations/005-schema.sql")),
+    (6, include_str!("../migrations/006-content.sql")),
+    (7, include_str!("../migrations/007-rows.sql")),
+];
 /// Formats 1 to 4 were never released. Format 0 is an empty file.
 const OLDEST_VERSION: u32 = MIGRATIONS[0].0;
 const VERSION: u32 = MIGRATIONS[MIGRATIONS.len() - 1].0;

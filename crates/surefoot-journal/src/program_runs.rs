@@ -50,7 +50,7 @@ macro_rules! select_run {
     };
 }
 
-const BY_KEY: &str = select_run!("WHERE program_runs.project = ? AND program = ? AND key = ?");
+pub const BY_KEY: &str = select_run!("WHERE program_runs.project = ? AND program = ? AND key = ?");
 
 impl Journal {
     pub fn begin_program_run(
@@ -199,7 +199,7 @@ fn release(db: &Connection, run: i64, released: Release) -> rusqlite::Result<()>
     fingerprints.iter().try_for_each(|fingerprint| assign_hold(db, fingerprint.as_deref()))
 }
 
-fn program_run(row: &Row) -> rusqlite::Result<ProgramRun> {
+pub fn program_run(row: &Row) -> rusqlite::Result<ProgramRun> {
     Ok(ProgramRun {
         row: runs::run_row(row)?,
         spec: RunSpec {

@@ -9,9 +9,11 @@ mod date;
 mod field;
 mod format;
 mod key;
+pub mod matching;
 mod number;
 mod options;
 pub mod results;
+mod spool;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -23,9 +25,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use surefoot_core::encode::{Encoder, clip, printable};
+use surefoot_core::program::rows::Layout;
 use surefoot_core::tool_schema::Violation;
 
 pub use self::options::{DateOrder, Decimal, Duplicates, Options, Selection};
+pub use self::spool::Spool;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_ROWS: u64 = 1_000_000;
@@ -61,8 +65,9 @@ pub struct Row {
 /// The rows of a valid file, in its order.
 pub struct Rows {
     pub total: u64,
-    /// The fields that the rows give.
-    pub fields: Vec<String>,
+    pub layout: Layout,
+    /// The valid rows that are not to be run, such as those outside `--rows`.
+    pub others: Spool<Row>,
     /// What was guessed or ignored, for a person to see.
     pub notes: Vec<String>,
     spool: BufReader<File>,
@@ -89,8 +94,7 @@ pub struct Error {
 
 /// The path `-` is standard input.
 pub fn check(path: &Path, options: &Options, contract: &InputContract<'_>) -> Result<Rows, InvalidFile> {
-    let file = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
-    let mut invalid = InvalidFile { file, sheet: None, errors: Vec::new(), count: 0 };
+    let mut invalid = InvalidFile::new(path);
     match table::read(path, options, contract, &mut invalid) {
         Ok(rows) if invalid.count == 0 => return Ok(rows),
         Ok(_) => {}
@@ -108,8 +112,8 @@ impl Iterator for Rows {
 }
 
 impl Rows {
-    fn spooled(spool: File, total: u64, fields: Vec<String>, notes: Vec<String>) -> Self {
-        Self { total, fields, notes, spool: BufReader::new(spool) }
+    fn spooled(spool: File, total: u64, layout: Layout, others: Spool<Row>, notes: Vec<String>) -> Self {
+        Self { total, layout, others, notes, spool: BufReader::new(spool) }
     }
 
     /// The next row is the first again.
@@ -119,7 +123,13 @@ impl Rows {
 }
 
 impl InvalidFile {
-    fn add(&mut self, error: Error) {
+    /// It has no errors yet.
+    pub fn new(path: &Path) -> Self {
+        let file = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
+        Self { file, sheet: None, errors: Vec::new(), count: 0 }
+    }
+
+    pub fn add(&mut self, error: Error) {
         self.count += 1;
         if self.errors.len() < MAX_ERRORS {
             self.errors.push(error);
@@ -154,7 +164,7 @@ impl Error {
         Self { row: None, column: None, message: printable(&message.into()) }
     }
 
-    fn at(row: u64, message: impl Into<String>) -> Self {
+    pub fn at(row: u64, message: impl Into<String>) -> Self {
         Self { row: Some(row), ..Self::new(message) }
     }
 

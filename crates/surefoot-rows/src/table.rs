@@ -10,8 +10,8 @@ use crate::cell::{RawRow, normalize_name};
 use crate::columns::{ColumnMatcher, Columns};
 use crate::field::{Conventions, Field};
 use crate::format::{self, OpenTable, Table};
-use crate::key::Keys;
-use crate::{Error, InputContract, InvalidFile, MAX_ROWS, Options, Row, Rows, quote, quote_all};
+use crate::key::{self, Keys};
+use crate::{Error, InputContract, InvalidFile, MAX_ROWS, Options, Row, Rows, Spool, quote, quote_all};
 
 const TOTALS: &[&str] = &["total", "totals", "grandtotal", "sum", "summe", "gesamt", "합계", "총계", "合計", "合计"];
 
@@ -44,7 +44,8 @@ pub fn read(
     })?;
 
     let converter = Converter { columns: &columns, conventions, contract, is_delimited: table.is_delimited() };
-    let (spool, total, duplicates) = converter.spool(&mut *table, options, invalid)?;
+    let mut others = Spool::new()?;
+    let (spool, total, duplicates) = converter.spool(&mut *table, options, &mut others, invalid)?;
     if let Some(error) = last.filter(|_| options.rows.is_none()).and_then(|last| total_row_error(&last, &columns)) {
         invalid.add(error);
     }
@@ -63,8 +64,7 @@ pub fn read(
     if duplicates > 0 {
         notes.push(format!("identical rows skipped: {duplicates}."));
     }
-    let fields = columns.fields.iter().map(|(field, _)| field.name.clone()).collect();
-    Ok(Rows::spooled(spool, total, fields, notes))
+    Ok(Rows::spooled(spool, total, key::layout(&columns), others, notes))
 }
 
 fn total_row_error(last: &RawRow, columns: &Columns) -> Option<Error> {
@@ -93,18 +93,26 @@ impl Converter<'_> {
         &self,
         table: &mut dyn Table,
         options: &Options,
+        others: &mut Spool<Row>,
         invalid: &mut InvalidFile,
     ) -> Result<(std::fs::File, u64, u64), Error> {
         let spool_error = |error| Error::new(format!("its rows cannot be kept in the temporary folder: {error}."));
         let mut spool = BufWriter::new(tempfile::tempfile().map_err(spool_error)?);
         let mut keys = Keys::new(options.duplicates);
+        let mut other_keys = Keys::new(options.duplicates);
         let mut seen = 0;
         let mut total = 0;
         let mut duplicates = 0;
         table.visit(&mut |raw_row| {
             let number = raw_row.number;
             let is_chosen = options.rows.as_ref().is_none_or(|rows| rows.has(number));
-            if number <= self.columns.header.number || !is_chosen || self.columns.is_header_again(&raw_row) {
+            if number <= self.columns.header.number || self.columns.is_header_again(&raw_row) {
+                return Ok(Continue(()));
+            }
+            if !is_chosen {
+                if let Ok(Some(row)) = self.row(&raw_row, &mut other_keys) {
+                    others.push(&row).map_err(spool_error)?;
+                }
                 return Ok(Continue(()));
             }
             seen += 1;

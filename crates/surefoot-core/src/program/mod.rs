@@ -5,6 +5,7 @@ pub mod fleet;
 mod read;
 pub mod record;
 pub mod recovery;
+pub mod rows;
 pub mod schema;
 mod step;
 mod template;

@@ -10,6 +10,7 @@ use crate::approval::Question;
 use crate::lint::Finding;
 use crate::program::fleet::Claim;
 use crate::program::recovery::Progress;
+use crate::program::rows::KnownRow;
 use crate::status::RunStatus;
 
 macro_rules! evidence {
@@ -61,6 +62,7 @@ evidence! {
     status: RunStatus = "status",
     run: RunOrTask = "run",
     runs_by_key: BTreeMap<String, RunSummary> = "runsByKey",
+    known_rows: Vec<KnownRow> = "knownRows",
     /// What a dry run would have sent.
     preview: Value = "preview",
     /// In a run's stored receipt: its result.

@@ -203,7 +203,7 @@ impl Worker {
     async fn watch_server(&self) {
         loop {
             tokio::time::sleep(REFRESH_INTERVAL).await;
-            let asked = self.server.fetch_retention().await;
+            let asked = self.server.is_global().await;
             match (self.metrics.has_server.swap(asked.is_ok(), Ordering::Relaxed), asked) {
                 (true, Err(error)) => tracing::warn!("{error} Trying again."),
                 (false, Ok(_)) => tracing::info!("Temporal answers again"),

@@ -58,6 +58,14 @@ pub fn folder(given: &str, settings: &Settings, home: &Path) -> Result<Option<(P
     Ok(Some((folder, found)))
 }
 
+/// Whether a page could be given this file or folder. One in the output folder passes, since a run may yet put it there.
+pub fn check_upload(given: &str, settings: &Settings, home: &Path) -> Result<(), ToolError> {
+    if files::within_project(given, settings, home)?.starts_with(settings.output_folder()) {
+        return Ok(());
+    }
+    folder(given, settings, home)?.map_or_else(|| uploadable(given, settings, home).map(drop), |_| Ok(()))
+}
+
 fn start_of(path: &Path) -> String {
     let mut bytes = Vec::new();
     _ = std::fs::File::open(path).and_then(|file| file.take(MAX_SNIFFED_BYTES).read_to_end(&mut bytes));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use surefoot_core::error::{Code, ToolError};
@@ -11,6 +12,9 @@ use surefoot_journal::{Journal, JournalError, NewAction, PRUNE_BATCH};
 use crate::support::clock;
 
 const PRUNE_EVERY_MS: i64 = 60 * 60 * 1000;
+/// How long a change that must not be lost waits for a disk that is full.
+const RETRY_TIME: Duration = Duration::from_secs(15);
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct JournalHandle {
     folder: PathBuf,
@@ -47,6 +51,25 @@ impl JournalHandle {
             ToolError::refused(Code::JournalUnavailable, format!("{cause}. Reading pages still works."))
         };
         done.await.map_err(|error| unavailable(error.to_string()))?.map_err(|error| unavailable(error.to_string()))
+    }
+
+    /// As [`Self::with`], but it outlasts a disk that is full for a moment.
+    pub async fn with_retries(
+        self: &Arc<Self>,
+        change: impl Fn(&Journal) -> Result<(), JournalError> + Send + 'static,
+    ) -> Result<(), ToolError> {
+        let until = Instant::now() + RETRY_TIME;
+        self.with(move |journal| {
+            loop {
+                match change(journal) {
+                    Err(JournalError::Full { .. } | JournalError::Unavailable { .. }) if Instant::now() < until => {
+                        std::thread::sleep(RETRY_PAUSE);
+                    }
+                    done => return done,
+                }
+            }
+        })
+        .await
     }
 
     /// Fails while there is no journal to say which ids are taken.

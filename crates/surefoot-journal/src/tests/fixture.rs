@@ -4,11 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use surefoot_core::program::recovery::{Commit, Confirm, Progress, StepResult, UncertainCommit};
+use surefoot_core::program::rows::{Handover, RowNote};
 use surefoot_core::sites::{KnownPage, KnownTool};
 
 use super::*;
 
-const FORMATS: [i64; 2] = [5, 6];
+const FORMATS: [i64; 3] = [5, 6, 7];
 
 fn fixture(version: i64) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/journal-v{version}.sqlite"))
@@ -43,6 +44,11 @@ fn results() -> [StepResult; 1] {
     [StepResult { asked: "click".into(), value: json!({"url": "https://shop.test/7"}), failure: None }]
 }
 
+fn row_note() -> RowNote {
+    let handover = Handover { batch: "fleet/01".into(), index: 4, input: Default::default(), run: None };
+    RowNote { command: 2, file: 1, same_as: Some("row:1".into()), handover: Some(handover), ..RowNote::default() }
+}
+
 #[test]
 #[ignore = "run once for each new format"]
 fn write_the_fixture_of_this_format() {
@@ -69,6 +75,8 @@ fn write_the_fixture_of_this_format() {
     journal.remember_page(&known_page()).unwrap();
     journal.set_pin(&pin()).unwrap();
     assert_eq!(journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap(), RunStart::New(3));
+    journal.set_key_owner("shop", "ship", &pin().origins).unwrap();
+    journal.note_rows("shop", "ship", &[("row:2".into(), row_note())]).unwrap();
     journal.store_progress(3, &progress(), 0, &results(), Release::None).unwrap();
     journal.begin_task(&NewTask { project: "shop".into(), origins: pin().origins, ..task() }, 0).unwrap();
     let version = journal.read(|db| db.query_row("PRAGMA user_version", [], |row| row.get(0))).unwrap();
@@ -112,6 +120,7 @@ fn open_fixture(version: i64) -> (TempDir, Journal) {
 
 fn check_programs(journal: &Journal) {
     assert_eq!(journal.pin(&pin().path).unwrap(), Some(pin()));
+    assert_eq!(journal.key_owners("ship").unwrap(), [("shop".into(), pin().origins)]);
     assert_eq!(journal.run("shop", 4).unwrap().unwrap().origins, pin().origins);
     let RunStart::Existing(run) = journal.begin_program_run("shop", "work", &spec(), "v1", 0).unwrap() else {
         panic!("the key was forgotten");
@@ -140,6 +149,9 @@ fn check_fixture(version: i64) {
     assert_eq!(journal.by_key("blog", &key("k2", "h")).unwrap().map(brief), Some(("same key", 2)));
     if version >= 6 {
         assert_eq!(admit(&journal, &Intent { content: Some("notes".into()), ..intent(7, "f2") }), ("same content", 2));
+    }
+    if version >= 7 {
+        assert_eq!(used_keys(&journal, "shop", "ship", "row:", "")[0].note, Some(row_note()));
     }
     for (fingerprint, holder) in [("f3", 3), ("f4", 4), ("f5", 6)] {
         assert_eq!(admit(&journal, &intent(7, fingerprint)), ("equal", holder));

@@ -79,3 +79,13 @@ fn admit(journal: &Journal, intent: &Intent) -> (&'static str, u64) {
 fn sql(journal: &Journal, sql: &str) {
     journal.read(|db| db.execute_batch(sql)).unwrap();
 }
+
+fn used_keys(journal: &Journal, project: &str, program: &str, prefix: &str, after: &str) -> Vec<UsedKey> {
+    let mut keys = Vec::new();
+    let visit = |key| {
+        keys.push(key);
+        true
+    };
+    journal.visit_keys(project, program, prefix, after, visit).unwrap();
+    keys
+}

@@ -9,7 +9,7 @@ use surefoot_core::error::ToolError;
 
 use super::host::Host;
 use crate::programs::manage;
-use crate::programs::run::{fleet, report, start};
+use crate::programs::run::{fleet, keys, report, start};
 use crate::result::ToolResult;
 use crate::state::caller::Caller;
 
@@ -35,6 +35,10 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
             report::when_ended(runner, caller, id, past_approval).await
         }
         AdminCommand::Keys { program, keys } => report::by_key(runner, caller, program, keys).await,
+        AdminCommand::KnownRows { program, prefix, after } => {
+            keys::known_rows(runner, settings, program, prefix, after).await
+        }
+        AdminCommand::NoteRows { program, notes } => keys::note_rows(runner, settings, program, notes).await,
         AdminCommand::Questions => Ok(approve::list(&services.approvals, settings)),
         AdminCommand::Approve { id, decision } => {
             approve::answer(&services.approvals, runner, caller, &id, decision).await

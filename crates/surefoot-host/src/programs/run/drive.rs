@@ -137,7 +137,7 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
     let id = run.id;
     let stored = run
         .journal()
-        .with(move |journal| journal.end_program_run(id, status, &progress, &receipt, release, clock::now()));
+        .with_retries(move |journal| journal.end_program_run(id, status, &progress, &receipt, release, clock::now()));
     if let Err(error) = stored.await {
         tracing::warn!(run = id, %error, "its end was not stored");
     }

@@ -11,6 +11,7 @@ mod evaluate;
 pub mod fleet;
 mod gate;
 mod interpret;
+pub mod keys;
 mod perform;
 mod preview;
 mod python;

@@ -48,7 +48,20 @@ pub async fn when_ended(
         let has_come = |state: &RunState| state.is_over() || (*state != RunState::Running && !past_approval);
         _ = caller.cancellable(tokio::time::timeout_at(caller.deadline(), run.state.until(has_come))).await;
     }
-    describe(runner, caller, id).await
+    let is_live = runner.live(id).is_some();
+    let result = describe(runner, caller, id).await?;
+    // Nothing will end such a run, so whoever waited for it would wait for ever.
+    if !is_live
+        && runner.live(id).is_none()
+        && result.receipt.evidence.program_run().is_some_and(|run| run.status.is_open())
+    {
+        let advice = format!("Check that its disk has room. Then the same key, or resuming r{id}, picks the run up.");
+        return Err(ToolError::uncertain(
+            Code::JournalUnavailable,
+            format!("the journal did not take the end of r{id}. {advice}"),
+        ));
+    }
+    Ok(result)
 }
 
 /// Reading succeeds however the run stands.
@@ -76,7 +89,7 @@ pub async fn by_key(
     Ok(result)
 }
 
-fn ending(run: &ProgramRun) -> Receipt {
+pub(super) fn ending(run: &ProgramRun) -> Receipt {
     let (outcome, code, summary) = match (run.row.status, &run.row.receipt) {
         (RunStatus::Running, _) => (Outcome::Uncertain, Code::NotFinished, "it has not finished yet"),
         (RunStatus::Waiting, _) => (Outcome::Uncertain, Code::NotFinished, "it waits for a person"),
@@ -87,7 +100,7 @@ fn ending(run: &ProgramRun) -> Receipt {
     Receipt { code: Some(code), ..Receipt::new("run", outcome, summary) }
 }
 
-fn summary(run: &ProgramRun, ending: &Receipt) -> RunSummary {
+pub(super) fn summary(run: &ProgramRun, ending: &Receipt) -> RunSummary {
     let ProgramRun { row, spec, progress, .. } = run;
     RunSummary {
         id: format!("r{}", row.id),

@@ -21,7 +21,7 @@ use super::run_state::StateMachine;
 use super::run_tabs::RunTabs;
 use super::runner::Runner;
 use super::step_log::StepLog;
-use super::{Commits, Run, repair, report};
+use super::{Commits, Run, keys, repair, report};
 use crate::programs::discover;
 use crate::programs::store::LoadedProgram;
 use crate::result::ToolResult;
@@ -121,6 +121,7 @@ async fn begin(
     let _turn = runner.starting.lock().await;
     caller.check_cancelled()?;
     check_room(runner, caller.settings, &spec)?;
+    keys::check(runner, caller.settings, program, &spec).await?;
     let project = caller.settings.project_key();
     let new = spec.clone();
     let hash = loaded.hash.clone();

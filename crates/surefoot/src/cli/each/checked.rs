@@ -10,11 +10,15 @@ use surefoot_core::admin::AdminCommand;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Program;
+use surefoot_core::program::rows::{KnownRow, Layout};
 use surefoot_core::receipt::Outcome;
 use surefoot_host::{Reply, catalog};
-use surefoot_rows::{InputContract, InvalidFile, RedactInput, Row, Rows};
+use surefoot_rows::matching::{Context, History, Matched, MatchedRow, match_rows};
+use surefoot_rows::{InputContract, InvalidFile, RedactInput, Row};
 
-use super::flags;
+use super::memory::Memory;
+use super::{attachments, flags};
+use crate::cli::call::Shell;
 use crate::cli::output::{Exit, Failure, Output, note};
 use crate::cli::{programs, run};
 use crate::link::Link;
@@ -24,26 +28,50 @@ const MAX_PREFIX_BYTES: usize = 140;
 
 pub struct CheckedRows {
     pub file: PathBuf,
-    pub rows: Rows,
-    prefix: String,
+    pub total: u64,
+    /// What was guessed, ignored or found, for a person to see.
+    pub notes: Vec<String>,
+    pub matched: Matched,
+}
+
+/// Where rows are run, if that is not this machine.
+pub trait Fleet {
+    /// Brings what is known of its rows up to date, also in the journal.
+    async fn update(&mut self, memory: Memory<'_>, page: &mut [KnownRow]) -> Result<(), ToolError>;
+
+    /// Of the batches that those rows are in.
+    fn open_batches(&self) -> Vec<String>;
+}
+
+pub struct NoFleet;
+
+impl Fleet for NoFleet {
+    async fn update(&mut self, _: Memory<'_>, _: &mut [KnownRow]) -> Result<(), ToolError> {
+        Ok(())
+    }
+
+    fn open_batches(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 impl CheckedRows {
-    /// From the first on, each with its run's key.
-    pub fn keyed(&mut self) -> io::Result<impl Iterator<Item = io::Result<Row>>> {
-        let Self { rows, prefix, .. } = self;
-        rows.rewind()?;
-        Ok(rows.map(move |row| row.map(|row| Row { key: format!("{prefix}{}", row.key), ..row })))
+    /// The keys come from some columns, so the others may have changed since a row last ran.
+    pub fn can_be_edited(&self) -> bool {
+        let Layout { key_fields, other_keys, .. } = &self.matched.note.layout;
+        !key_fields.is_empty() || !other_keys.is_empty()
     }
 }
 
 /// Gives the program, its hash and the rows. `Break` if the command has said all that it has to.
 pub async fn check(
+    shell: &Shell,
     link: &Link,
     matches: &ArgMatches,
-    may_be_disabled: bool,
-    output: Output,
+    fleet: &mut impl Fleet,
 ) -> Result<ControlFlow<Exit, (Program, String, CheckedRows)>, Failure> {
+    let output = shell.output;
+    let (is_dry, is_fleet) = (matches.get_flag("dry-run"), matches.get_flag("fleet"));
     let (name, shared) = run::name_and_input(matches)?;
     let is_check = matches.get_flag("check");
     let file = matches.get_one::<PathBuf>("each").cloned().unwrap_or_default();
@@ -52,7 +80,8 @@ pub async fn check(
         Some(key) if (1..=MAX_PREFIX_BYTES).contains(&key.len()) => format!("{key}:row:"),
         Some(_) => return Err(Failure::Usage(format!("with --each, --key is 1 to {MAX_PREFIX_BYTES} bytes long."))),
     };
-    let (program, hash) = match program(link, &name, may_be_disabled || is_check).await {
+    // In a fleet, it is the workers that must have it enabled.
+    let (program, hash) = match program(link, &name, is_dry || is_fleet || is_check).await {
         Ok(found) => found,
         Err(reply) => return Ok(Break(programs::print(link, *reply, output).await?)),
     };
@@ -65,20 +94,72 @@ pub async fn check(
     let redact_input = |input: &Map<String, Value>| program.redact_input(input).0;
     let for_key = |input: &Map<String, Value>| program.without_passwords(input);
     let contract = InputContract { schema: &program.input, shared: &shared, validate: &validate, redact: &for_key };
-    let rows = match surefoot_rows::check(&file, &flags::options(matches), &contract) {
+    let mut rows = match surefoot_rows::check(&file, &flags::options(matches), &contract) {
         Ok(rows) => rows,
         Err(invalid) => return Ok(Break(reject(&invalid, output)?)),
     };
-    for text in &rows.notes {
-        note(&format!("{}: {text}", file.display()));
+
+    let memory = Memory { link, program: &program.name };
+    let mut history = History::new(&prefix)?;
+    let add = async |mut page: Vec<KnownRow>| {
+        fleet.update(memory, &mut page).await?;
+        Ok(page.iter().try_for_each(|known| history.add(known))?)
+    };
+    memory.read(&prefix, add).await?;
+    let (same_rows, new_rows) = (matches.get_one("same-rows"), matches.get_one("new-rows"));
+    let context =
+        Context { program: &program, shared: &shared, same_rows, new_rows, open_batches: &fleet.open_batches() };
+    let mut invalid = InvalidFile::new(&file);
+    let mut matched = match_rows(&mut rows, history, &context, &mut invalid)?;
+    memory.note(matched.answers.read()?).await?;
+    // A worker has files of its own.
+    if !is_fleet {
+        check_attachments(shell, &program, &mut matched, &mut invalid)?;
+    }
+    if invalid.count > 0 {
+        return Ok(Break(reject(&invalid, output)?));
+    }
+    if !is_check && !is_dry {
+        memory.note(matched.findings.read()?).await?;
+    }
+
+    let mut notes = rows.notes;
+    if matched.found > 0 {
+        let advice = "To send rows again on purpose, name a new batch with --key.";
+        notes.push(format!(
+            "rows that were sent before the command or the program changed: {}. {advice}",
+            matched.found
+        ));
+    }
+    let mut checked = CheckedRows { file, total: rows.total, notes, matched };
+    for text in &checked.notes {
+        note(&format!("{}: {text}", checked.file.display()));
     }
     if is_check {
-        return match print_rows(rows, &redact_input, output) {
+        return match print_rows(&mut checked, &redact_input, output) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Break(Exit::Success)),
         };
     }
-    Ok(Continue((program, hash, CheckedRows { file, rows, prefix })))
+    Ok(Continue((program, hash, checked)))
+}
+
+/// A row that has been sent no longer needs its files.
+fn check_attachments(
+    shell: &Shell,
+    program: &Program,
+    matched: &mut Matched,
+    invalid: &mut InvalidFile,
+) -> io::Result<()> {
+    for row in matched.rows.read()? {
+        let MatchedRow { row, earlier: None } = row? else { continue };
+        for path in attachments::paths(program, &row.input) {
+            if let Err(error) = surefoot_host::check_upload(&path, &shell.config.settings, shell.home.path()) {
+                invalid.add(surefoot_rows::Error::at(row.number, error.message));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// With its hash. The error is the reply to print.
@@ -113,20 +194,26 @@ fn reject(invalid: &InvalidFile, output: Output) -> io::Result<Exit> {
 }
 
 /// One at a time, also as JSON, since there may be a million.
-fn print_rows(rows: Rows, redact_input: RedactInput<'_>, output: Output) -> io::Result<()> {
+fn print_rows(checked: &mut CheckedRows, redact_input: RedactInput<'_>, output: Output) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     let encoder = Encoder::default();
-    let total = rows.total;
+    let total = checked.total;
     if output.is_json {
-        write!(out, r#"{{"total":{total},"notes":{},"rows":["#, encoder.json(&json!(rows.notes)))?;
+        write!(out, r#"{{"total":{total},"notes":{},"rows":["#, encoder.json(&json!(checked.notes)))?;
     }
-    for (index, row) in rows.enumerate() {
-        let Row { number, input, .. } = row?;
+    for (index, row) in checked.matched.rows.read()?.enumerate() {
+        let MatchedRow { row: Row { number, input, .. }, earlier } = row?;
+        let run = earlier.and_then(|earlier| Some(earlier.known.last_run()?.id.clone()));
+        let run = run.map(|run| match output.is_json {
+            true => format!(r#","earlier":{}"#, encoder.json(&run.into())),
+            false => format!(" (earlier: {})", encoder.inline(&run)),
+        });
+        let run = run.unwrap_or_default();
         let input = encoder.json(&redact_input(&input).into());
         let comma = if index == 0 { "" } else { "," };
         match output.is_json {
-            true => write!(out, r#"{comma}{{"row":{number},"input":{input}}}"#)?,
-            false => writeln!(out, "row {number}: {input}")?,
+            true => write!(out, r#"{comma}{{"row":{number},"input":{input}{run}}}"#)?,
+            false => writeln!(out, "row {number}: {input}{run}")?,
         }
     }
     writeln!(out, "{}", if output.is_json { "]}" } else { "No problem was found, and no row was run." })?;

@@ -1,7 +1,9 @@
 //! `surefoot run NAME --each FILE`: checks every row, then runs those that are left.
 
+mod attachments;
 pub mod checked;
 pub mod flags;
+pub mod memory;
 mod on_host;
 pub mod report;
 pub mod row_result;
@@ -13,6 +15,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use anyhow::anyhow;
 use clap::ArgMatches;
 
+use self::checked::NoFleet;
 use self::flags::MAX_LOCAL_PARALLEL;
 use self::on_host::OnHost;
 use self::report::{ProgressLine, Report};
@@ -28,18 +31,22 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     if pace.parallel > MAX_LOCAL_PARALLEL {
         return Err(Failure::Usage(format!("--parallel is at most {MAX_LOCAL_PARALLEL}, except with --fleet.")));
     }
-    let (program, _, mut checked) = match checked::check(&link, matches, is_dry, shell.output).await? {
+    let (program, _, mut checked) = match checked::check(&shell, &link, matches, &mut NoFleet).await? {
         Continue(found) => found,
         Break(exit) => return Ok(exit),
     };
-    let mut report = Report::new(&shell, matches, &program, &checked)?;
+    let mut report = Report::new(&shell, matches, &program, &mut checked)?;
     let bar = report.bar.clone();
     let signals = StopSignals::default();
-    let can_be_edited = matches.contains_id("key-column");
-    let runner = OnHost { link: &link, program: &program.name, is_dry, can_be_edited, bar: bar.clone() };
-    let stop_reason =
-        with_interrupts(&signals, &bar, schedule::run_all(checked.keyed()?, &runner, pace, &signals, &mut report))
-            .await;
+    let can_be_edited = checked.can_be_edited();
+    let note = checked.matched.note.clone();
+    let runner = OnHost { link: &link, program: &program.name, is_dry, can_be_edited, note, bar: bar.clone() };
+    let stop_reason = with_interrupts(
+        &signals,
+        &bar,
+        schedule::run_all(checked.matched.rows.read()?, &runner, pace, &signals, &mut report),
+    )
+    .await;
     link.close().await;
     report.finish(stop_reason, &[], shell.output)
 }

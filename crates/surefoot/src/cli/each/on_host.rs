@@ -2,18 +2,23 @@
 
 use std::time::Duration;
 
+use serde_json::Map;
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::error::Code;
+use surefoot_core::program::rows::{KnownRow, RowNote, RowRun};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::status::RunStatus;
 use surefoot_host::Reply;
 use surefoot_rows::Row;
+use surefoot_rows::matching::{Earlier, MatchedRow};
 
+use super::memory::Memory;
 use super::report::ProgressLine;
-use super::row_result::{RowResult, Run, Status};
+use super::row_result::{RowResult, RunOfRow, Status};
 use super::schedule::{Runner, StopSignals};
 use crate::link::Link;
 use crate::link::runs::GiveUp;
+use crate::wire::CallId;
 
 /// How often a row is picked up after its host has died.
 const MAX_PICK_UPS: u32 = 5;
@@ -25,18 +30,20 @@ pub struct OnHost<'a> {
     pub is_dry: bool,
     /// Its key comes from some columns, so the others may have changed since it last ran.
     pub can_be_edited: bool,
+    /// For each row that is sent.
+    pub note: RowNote,
     pub bar: ProgressLine,
 }
 
 /// A key is bound to its input, so a row that was corrected after it failed gets the next version of its key.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct History {
     key_version: u32,
-    run: Option<Run>,
+    run: Option<RowRun>,
 }
 
 impl Runner for OnHost<'_> {
-    async fn run(&self, row: &Row, signals: &StopSignals) -> RowResult {
+    async fn run(&self, row: &MatchedRow, signals: &StopSignals) -> RowResult {
         let mut has_lost_host = false;
         let mut pick_ups = 0;
         loop {
@@ -57,76 +64,107 @@ impl Runner for OnHost<'_> {
         }
     }
 
-    async fn earlier_results(&self, rows: &[Row]) -> Vec<RowResult> {
-        let histories = self.histories(rows).await.unwrap_or_else(|_| vec![History::default(); rows.len()]);
-        // One that would start over is among what is left.
-        let row_result =
-            |history: History| history.run.filter(|run| !run.starts_over()).map(Run::earlier).unwrap_or_default();
-        histories.into_iter().map(row_result).collect()
+    fn earlier_result(&self, row: &MatchedRow) -> RowResult {
+        RowResult::of_earlier(row, self.can_be_edited)
     }
 }
 
 impl OnHost<'_> {
-    async fn attempt(&self, row: &Row, signals: &StopSignals) -> RowResult {
-        let History { key_version, run: before } = match self.histories(std::slice::from_ref(row)).await {
-            Ok(mut histories) => histories.pop().unwrap_or_default(),
+    async fn attempt(&self, matched: &MatchedRow, signals: &StopSignals) -> RowResult {
+        let MatchedRow { row, earlier } = matched;
+        if let Some(Earlier { known, changes, .. }) = earlier {
+            let has_succeeded = known.last_run().is_some_and(|run| run.status == RunStatus::Succeeded);
+            let is_elsewhere = known.folder.is_some() || known.handover().is_some();
+            match matched.has_same_key() {
+                _ if is_elsewhere || self.is_dry || (has_succeeded && !self.can_be_edited) => {
+                    return self.earlier_result(matched);
+                }
+                false if has_succeeded || (self.can_be_edited && changes.is_some()) => {
+                    return self.earlier_result(matched);
+                }
+                false => return self.go_on(matched, known, signals).await,
+                true => {}
+            }
+        }
+        let History { key_version, run: before } = match self.history(row).await {
+            Ok(history) => history,
             Err(reply) => return result_of(&reply),
         };
-        match &before {
-            Some(run) if self.is_dry && !run.starts_over() => return run.clone().earlier(),
-            Some(run) if run.status == RunStatus::Succeeded && !self.can_be_edited => return run.clone().earlier(),
-            _ => {}
+        if let Some(run) = before.clone().filter(|run| self.is_dry && !run.starts_over()) {
+            return run.earlier();
         }
-        let mut reply = self.start(row, key_version, signals).await;
+        let is_new = before.as_ref().is_none_or(RowRun::starts_over);
+        let mut reply = self.start(row, key(row, key_version), is_new, signals).await;
         if let Some(run) = before.as_ref().filter(|_| reply.receipt.code == Some(Code::KeyConflict)) {
-            if !run.starts_over() {
-                let message = format!("{} ran this row with other values, so it was not run again.", run.id);
-                return RowResult {
-                    run: Some(run.id.clone()),
-                    message: Some(message),
-                    is_earlier: true,
-                    ..result_of(&reply)
-                };
+            match earlier {
+                _ if is_new => reply = self.start(row, key(row, key_version + 1), true, signals).await,
+                // Only `--input` or the schema has changed.
+                Some(Earlier { known, changes: None, has_unstored_cell: false }) if known.may_have_committed() => {
+                    return self.go_on(matched, known, signals).await;
+                }
+                _ => return RowResult::conflict(&run.id, earlier.as_ref().and_then(|it| it.changes.as_ref())),
             }
-            reply = self.start(row, key_version + 1, signals).await;
         }
-        let before = before.as_ref();
-        let now = run_in(&reply);
-        RowResult {
-            is_earlier: before.zip(now).is_some_and(|(before, now)| now.ended.is_some() && before.ended == now.ended),
-            // Asking the site again about a run that was already uncertain is no new failure.
-            is_exempt: before.is_some_and(|before| before.status == RunStatus::Uncertain),
-            ..result_of(&reply)
+        result_after(before.as_ref(), &reply)
+    }
+
+    /// Finishes the run that has the row under another key or with other input, if that can be done.
+    async fn go_on(&self, matched: &MatchedRow, known: &KnownRow, signals: &StopSignals) -> RowResult {
+        let mut reply = self.start(&matched.row, known.key.clone(), false, signals).await;
+        if let Some(run) = known.run.as_ref().filter(|_| reply.receipt.code == Some(Code::KeyConflict)) {
+            let resume = Map::from_iter([("action".into(), "resume".into()), ("id".into(), run.id.as_str().into())]);
+            reply = self.follow(&matched.row, self.link.call("run", resume), signals).await;
+        }
+        match run_in(&reply) {
+            None if reply.receipt.code != Some(Code::HostLost) => self.earlier_result(matched),
+            _ => result_after(known.run.as_ref(), &reply),
         }
     }
 
-    /// Gives the run's final status.
-    async fn start(&self, row: &Row, key_version: u32, signals: &StopSignals) -> Reply {
-        let call = self.link.start_run(self.program, row.input.clone(), Some(key(row, key_version)), self.is_dry);
+    /// Gives the run's final status. `is_new`: the run will start from its first step.
+    async fn start(&self, row: &Row, key: String, is_new: bool, signals: &StopSignals) -> Reply {
+        let memory = Memory { link: self.link, program: self.program };
+        if is_new
+            && !self.is_dry
+            && let Err(error) = memory.note([Ok((key.clone(), self.note.clone()))]).await
+        {
+            return Reply::of_error("run", &error);
+        }
+        self.follow(row, self.link.start_run(self.program, row.input.clone(), Some(key), self.is_dry), signals).await
+    }
+
+    async fn follow(&self, row: &Row, call: (CallId, impl Future<Output = Reply>), signals: &StopSignals) -> Reply {
         // Nobody who has pressed Ctrl-C is about to approve.
         let give_up = GiveUp { while_running: &signals.halt, while_waiting: &signals.drain };
         let tell = |question: &str| self.bar.say(&format!("row {}: {question}", row.number));
         self.link.stop_run(self.link.follow_run(call, give_up, tell).await, |_| {}).await
     }
 
-    /// The latest run of each row.
-    async fn histories(&self, rows: &[Row]) -> Result<Vec<History>, Box<Reply>> {
-        let mut histories = vec![History::default(); rows.len()];
-        let mut open = (0..rows.len()).collect::<Vec<_>>();
-        let mut key_version = 0;
-        while !open.is_empty() {
-            let keys = open.iter().map(|index| key(&rows[*index], key_version)).collect();
+    /// The row's latest run.
+    async fn history(&self, row: &Row) -> Result<History, Box<Reply>> {
+        let mut history = History::default();
+        for key_version in 0.. {
+            let keys = vec![key(row, key_version)];
             let reply = self.link.admin(AdminCommand::Keys { program: self.program.into(), keys }).await;
             let Some(runs) = &reply.receipt.evidence.runs_by_key else { return Err(reply.into()) };
-            open.retain(|index| {
-                let Some(run) = runs.get(&key(&rows[*index], key_version)).map(Run::from) else { return false };
-                let may_have_next = self.can_be_edited && run.starts_over();
-                histories[*index] = History { key_version, run: Some(run) };
-                may_have_next
-            });
-            key_version += 1;
+            let Some(run) = runs.values().next().map(RowRun::from) else { break };
+            let may_have_next = self.can_be_edited && run.starts_over();
+            history = History { key_version, run: Some(run) };
+            if !may_have_next {
+                break;
+            }
         }
-        Ok(histories)
+        Ok(history)
+    }
+}
+
+fn result_after(before: Option<&RowRun>, reply: &Reply) -> RowResult {
+    let now = run_in(reply);
+    RowResult {
+        is_earlier: before.zip(now).is_some_and(|(before, now)| now.ended.is_some() && before.ended == now.ended),
+        // Asking the site again about a run that was already uncertain is no new failure.
+        is_exempt: before.is_some_and(|before| before.status == RunStatus::Uncertain),
+        ..result_of(reply)
     }
 }
 
@@ -134,13 +172,13 @@ fn key(row: &Row, key_version: u32) -> String {
     if key_version == 0 { row.key.clone() } else { format!("{}.{key_version}", row.key) }
 }
 
-fn run_in(reply: &Reply) -> Option<Run> {
-    reply.receipt.evidence.program_run().map(Run::from)
+fn run_in(reply: &Reply) -> Option<RowRun> {
+    reply.receipt.evidence.program_run().map(RowRun::from)
 }
 
 fn result_of(reply: &Reply) -> RowResult {
     let receipt = &reply.receipt;
-    if let Some(row_result) = run_in(reply).map(Run::row_result) {
+    if let Some(row_result) = run_in(reply).map(RowRun::row_result) {
         let preview = receipt.evidence.preview.as_ref().filter(|_| row_result.status == Status::Ready);
         return RowResult { result: preview.cloned().unwrap_or(row_result.result), ..row_result };
     }

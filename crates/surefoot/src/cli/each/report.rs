@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use surefoot_core::error::Code;
 use surefoot_core::program::Program;
 use surefoot_core::settings::Settings;
 use surefoot_rows::Row;
+use surefoot_rows::matching::MatchedRow;
 use surefoot_rows::results::{Format, Line, Results};
 
 use super::checked::CheckedRows;
@@ -38,6 +40,9 @@ pub struct Report<'a> {
     counts: BTreeMap<Status, u64>,
     earlier: u64,
     unsuccessful: Vec<Value>,
+    /// The lines to come of rows that this command leaves alone.
+    others: Peekable<Box<dyn Iterator<Item = io::Result<MatchedRow>>>>,
+    can_be_edited: bool,
 }
 
 /// It is drawn only on a terminal. What is said through it is printed anywhere.
@@ -74,9 +79,10 @@ impl<'a> Report<'a> {
         shell: &Shell,
         matches: &ArgMatches,
         program: &'a Program,
-        checked: &CheckedRows,
+        checked: &mut CheckedRows,
     ) -> Result<Self, Failure> {
-        let CheckedRows { file, rows, .. } = checked;
+        let can_be_edited = checked.can_be_edited();
+        let CheckedRows { file, total, notes, matched } = checked;
         let is_dry = matches.get_flag("dry-run");
         let (path, format) = match matches.get_one::<(PathBuf, Format)>("results") {
             Some(given) => given.clone(),
@@ -92,23 +98,39 @@ impl<'a> Report<'a> {
         if path.starts_with(&output) {
             surefoot_host::create_output_folder(&output).with_context(unwritable)?;
         }
-        let results = Results::create(&path, format, rows.fields.clone(), result_fields.cloned().collect())
-            .with_context(unwritable)?;
-        let bar = ProgressLine::new(rows.total);
-        let notes = rows.notes.clone();
+        let results =
+            Results::create(&path, format, matched.note.layout.fields.clone(), result_fields.cloned().collect())
+                .with_context(unwritable)?;
+        let bar = ProgressLine::new(*total);
+        let notes = notes.clone();
+        let others: Box<dyn Iterator<Item = _>> = Box::new(matched.others.read()?);
+        let others = others.peekable();
         let counts = BTreeMap::new();
         let unsuccessful = Vec::new();
-        Ok(Self { bar, results, path, program, notes, ended: 0, counts, earlier: 0, unsuccessful })
+        Ok(Self {
+            bar,
+            results,
+            path,
+            program,
+            notes,
+            ended: 0,
+            counts,
+            earlier: 0,
+            unsuccessful,
+            others,
+            can_be_edited,
+        })
     }
 
     /// Prints the summary, with `more` in its JSON.
     pub fn finish(
-        self,
+        mut self,
         stop_reason: anyhow::Result<Option<StopReason>>,
         more: &[(&str, Value)],
         output: Output,
     ) -> Result<Exit, Failure> {
         self.bar.clear();
+        let stop_reason = stop_reason.and_then(|stop_reason| Ok(self.write_others(u64::MAX).map(|()| stop_reason)?));
         let incomplete = || format!("{} is not complete. The same command does what is left", self.path.display());
         let (exit, text, mut json) = self.summary(stop_reason.with_context(incomplete)?);
         for (name, value) in more.iter() {
@@ -116,6 +138,28 @@ impl<'a> Report<'a> {
         }
         output.print(&text, &json)?;
         Ok(exit)
+    }
+
+    /// Writes those that come before the row with this number.
+    fn write_others(&mut self, number: u64) -> io::Result<()> {
+        while let Some(other) = self.others.next_if(|other| other.as_ref().map_or(true, |it| it.row.number < number)) {
+            let other = other?;
+            self.write(&other.row, &RowResult::of_earlier(&other, self.can_be_edited))?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, row: &Row, RowResult { status, run, code, message, result, .. }: &RowResult) -> io::Result<()> {
+        self.results.write(&Line {
+            row: row.number,
+            status: &name(*status),
+            run: run.as_deref(),
+            code: code.map(Code::as_str),
+            message: message.as_deref(),
+            key: &row.key,
+            input: &self.program.redact_input(&row.input).0,
+            result,
+        })
     }
 
     fn count(&self, status: Status) -> u64 {
@@ -181,7 +225,7 @@ impl Observer for Report<'_> {
     }
 
     fn record(&mut self, row: &Row, row_result: &RowResult) -> io::Result<()> {
-        let RowResult { status, run, code, message, result, .. } = row_result;
+        let RowResult { status, run, code, message, .. } = row_result;
         *self.counts.entry(*status).or_default() += 1;
         self.earlier += u64::from(row_result.is_earlier && *status == Status::Succeeded);
         if needs_a_look(row_result) && self.unsuccessful.len() < MAX_ROWS_PRINTED {
@@ -191,16 +235,8 @@ impl Observer for Report<'_> {
         if let bad @ 1.. = self.count(Status::Failed) + self.count(Status::Uncertain) {
             self.bar.0.set_message(format!(", {bad} failed or uncertain"));
         }
-        self.results.write(&Line {
-            row: row.number,
-            status: &name(*status),
-            run: run.as_deref(),
-            code: code.map(Code::as_str),
-            message: message.as_deref(),
-            key: &row.key,
-            input: &self.program.redact_input(&row.input).0,
-            result,
-        })
+        self.write_others(row.number)?;
+        self.write(row, row_result)
     }
 }
 

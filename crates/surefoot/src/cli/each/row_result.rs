@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 use surefoot_core::error::Code;
-use surefoot_core::receipt::RunSummary;
+use surefoot_core::program::rows::RowRun;
 use surefoot_core::status::RunStatus;
+use surefoot_rows::matching::{Earlier, MatchedRow};
 
 #[derive(Debug, Clone, Default)]
 pub struct RowResult {
@@ -35,35 +36,56 @@ pub enum Status {
     NotRun,
 }
 
-/// A run, on this machine or in a fleet.
-#[derive(Debug, Clone)]
-pub struct Run {
-    pub id: String,
-    pub status: RunStatus,
-    pub result: Value,
-    pub code: Option<Code>,
-    pub message: String,
-    pub commits: usize,
-    pub ended: Option<String>,
-}
+impl RowResult {
+    /// As the journal had it when the file was checked. `can_be_edited`: the row's key comes from some of its columns.
+    pub fn of_earlier(matched: &MatchedRow, can_be_edited: bool) -> Self {
+        let Some(Earlier { known, changes, .. }) = &matched.earlier else { return Self::default() };
+        let Some(run) = known.last_run() else {
+            let message = "a fleet has this row. The same command with --fleet says how it has ended.";
+            let run = known.handover().map(|handover| handover.batch.clone());
+            let (code, message) = (Some(Code::NotFinished), Some(message.into()));
+            return Self { status: Status::Running, run, code, message, is_earlier: true, ..Self::default() };
+        };
+        let row_result = run.clone().earlier();
+        match changes {
+            Some(changes) if can_be_edited => Self::conflict(&run.id, Some(changes)),
+            Some(changes) if row_result.status == Status::Succeeded && !matched.has_same_key() => Self {
+                message: Some(format!("it was sent before it was edited, and not again: {changes}.")),
+                ..row_result
+            },
+            _ if known.handover().is_some() && run.status == RunStatus::Stopped && !run.starts_over() => {
+                let message =
+                    row_result.message.as_ref().map(|message| format!("{message} Only its fleet can go on with it."));
+                Self { message, ..row_result }
+            }
+            _ => row_result,
+        }
+    }
 
-impl From<&RunSummary> for Run {
-    fn from(run: &RunSummary) -> Self {
-        let RunSummary { id, status, result, code, message, commits, ended, .. } = run.clone();
-        Self { id, status, result, code, message, commits, ended }
+    pub fn conflict(run: &str, changes: Option<&String>) -> Self {
+        let changes = changes.map(|changes| format!(": {changes}")).unwrap_or_default();
+        Self {
+            status: Status::Failed,
+            run: Some(run.into()),
+            code: Some(Code::KeyConflict),
+            message: Some(format!("{run} ran this row with other values, so it was not run again{changes}.")),
+            is_earlier: true,
+            ..Self::default()
+        }
     }
 }
 
-impl Run {
-    pub fn starts_over(&self) -> bool {
-        matches!(self.status, RunStatus::Failed | RunStatus::Stopped) && self.commits == 0
-    }
+/// What a run means for its row.
+pub trait RunOfRow: Sized {
+    fn row_result(self) -> RowResult;
 
-    pub fn earlier(self) -> RowResult {
+    fn earlier(self) -> RowResult {
         RowResult { is_earlier: true, ..self.row_result() }
     }
+}
 
-    pub fn row_result(self) -> RowResult {
+impl RunOfRow for RowRun {
+    fn row_result(self) -> RowResult {
         let status = match self.status {
             RunStatus::Succeeded | RunStatus::Stopped if self.code == Some(Code::DryRun) => Status::Ready,
             RunStatus::Succeeded => Status::Succeeded,

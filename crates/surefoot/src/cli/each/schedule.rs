@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde::Serialize;
 use surefoot_rows::Row;
+use surefoot_rows::matching::MatchedRow;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -18,10 +19,10 @@ const MAX_AHEAD: usize = 500;
 
 pub trait Runner {
     /// Returns once it is known what became of the row. With a row whose key has been used, it does only what is left.
-    async fn run(&self, row: &Row, signals: &StopSignals) -> RowResult;
+    async fn run(&self, row: &MatchedRow, signals: &StopSignals) -> RowResult;
 
-    /// What became of each row in earlier commands. It starts nothing.
-    async fn earlier_results(&self, rows: &[Row]) -> Vec<RowResult>;
+    /// What became of the row in earlier commands. It starts nothing.
+    fn earlier_result(&self, row: &MatchedRow) -> RowResult;
 }
 
 pub trait Observer {
@@ -58,7 +59,7 @@ pub enum StopReason {
 
 /// Says why it started fewer than all rows, if it did. After an error too, it waits for those that are running.
 pub async fn run_all(
-    mut rows: impl Iterator<Item = io::Result<Row>>,
+    mut rows: impl Iterator<Item = io::Result<MatchedRow>>,
     runner: &impl Runner,
     pace: Pace,
     signals: &StopSignals,
@@ -80,57 +81,51 @@ pub async fn run_all(
             break;
         }
         tokio::select! {
-                    biased;
-                    () = signals.drain.cancelled(), if has_more => stop_reason = Some(StopReason::Interrupted),
-                    Some((index, row, row_result)) = running.next() => {
-                        let row_result: RowResult = row_result;
-                        observer.ended(&row, &row_result);
-                        // A row that was done already has not used its turn.
-                        if row_result.is_earlier && index + 1 == started {
-                            next_start = Instant::now();
-                        }
-                        failures = match row_result.status {
-                            Status::Succeeded | Status::Ready => 0,
-                            _ if row_result.is_earlier || row_result.is_exempt => failures,
-                            _ => failures + 1,
-                        };
-                        if has_more && pace.max_failures > 0 && failures >= pace.max_failures {
-                            stop_reason = Some(StopReason::Failures);
-                        }
-                        ended.insert(index, (row, row_result));
-                        while let Some((row, row_result)) = ended.remove(&recorded) {
-                            first_error = first_error.or(observer.record(&row, &row_result).err());
-                            recorded += 1;
-                        }
-                    }
-                    () = turn(next_start), if has_more && has_room => {
-                        let index = started;
-                        running.extend(next.take().map(|row| async move {
-                            let row_result = runner.run(&row, signals).await;
-                            (index, row, row_result)
-                        }));
-        started += 1;
-        next_start = Instant::now() + pace.interval;
-                        next = rows.next().transpose().unwrap_or_else(|error| {
-                            first_error = Some(error);
-                            None
-                        });
-                    }
+            biased;
+            () = signals.drain.cancelled(), if has_more => stop_reason = Some(StopReason::Interrupted),
+            Some((index, row, row_result)) = running.next() => {
+                let row_result: RowResult = row_result;
+                observer.ended(&row, &row_result);
+                // A row that was done already has not used its turn.
+                if row_result.is_earlier && index + 1 == started {
+                    next_start = Instant::now();
                 }
+                failures = match row_result.status {
+                    Status::Succeeded | Status::Ready => 0,
+                    _ if row_result.is_earlier || row_result.is_exempt => failures,
+                    _ => failures + 1,
+                };
+                if has_more && pace.max_failures > 0 && failures >= pace.max_failures {
+                    stop_reason = Some(StopReason::Failures);
+                }
+                ended.insert(index, (row, row_result));
+                while let Some((row, row_result)) = ended.remove(&recorded) {
+                    first_error = first_error.or(observer.record(&row, &row_result).err());
+                    recorded += 1;
+                }
+            }
+            () = turn(next_start), if has_more && has_room => {
+                let index = started;
+                running.extend(next.take().map(|row| async move {
+                    let row_result = runner.run(&row, signals).await;
+                    (index, row.row, row_result)
+                }));
+                started += 1;
+                next_start = Instant::now() + pace.interval;
+                next = rows.next().transpose().unwrap_or_else(|error| {
+                    first_error = Some(error);
+                    None
+                });
+            }
+        }
     }
     first_error.map_or(Ok(()), Err)?;
     // The results file is of the whole file, so it has to keep what earlier commands did further down.
-    let mut rest = next.map(Ok).into_iter().chain(rows);
-    loop {
-        let batch: Vec<Row> = rest.by_ref().take(MAX_AHEAD).collect::<io::Result<_>>()?;
-        if batch.is_empty() {
-            return Ok(stop_reason);
-        }
-        batch
-            .iter()
-            .zip(runner.earlier_results(&batch).await)
-            .try_for_each(|(row, row_result)| observer.record(row, &row_result))?;
+    for row in next.map(Ok).into_iter().chain(rows) {
+        let row = row?;
+        observer.record(&row.row, &runner.earlier_result(&row))?;
     }
+    Ok(stop_reason)
 }
 
 /// Waits until `at`. It sets no timer if that has passed, since a timer would cost each row a millisecond.
@@ -153,21 +148,21 @@ mod tests {
     }
 
     impl Runner for Script {
-        async fn run(&self, row: &Row, _: &StopSignals) -> RowResult {
-            if row.key == "e" {
-                return self.earlier_results(std::slice::from_ref(row)).await.remove(0);
+        async fn run(&self, row: &MatchedRow, _: &StopSignals) -> RowResult {
+            if row.row.key == "e" {
+                return self.earlier_result(row);
             }
             self.starts.borrow_mut().push(Instant::now());
-            tokio::time::sleep(Duration::from_secs(if row.key == "L" { 9 } else { 1 })).await;
+            tokio::time::sleep(Duration::from_secs(if row.row.key == "L" { 9 } else { 1 })).await;
             RowResult {
-                status: if row.key == "f" { Status::Failed } else { Status::Succeeded },
+                status: if row.row.key == "f" { Status::Failed } else { Status::Succeeded },
                 ..RowResult::default()
             }
         }
 
-        async fn earlier_results(&self, rows: &[Row]) -> Vec<RowResult> {
+        fn earlier_result(&self, row: &MatchedRow) -> RowResult {
             let earlier = RowResult { status: Status::Succeeded, is_earlier: true, ..RowResult::default() };
-            rows.iter().map(|row| if row.key == "e" { earlier.clone() } else { RowResult::default() }).collect()
+            if row.row.key == "e" { earlier } else { RowResult::default() }
         }
     }
 
@@ -183,7 +178,8 @@ mod tests {
     /// The second at which each row started, and the first letter of each row's status.
     async fn check(keys: &str, parallel: usize, interval: u64) -> (Vec<u64>, String, Option<StopReason>) {
         let rows =
-            keys.chars().zip(0..).map(|(key, number)| Ok(Row { number, key: key.into(), input: Default::default() }));
+            keys.chars().zip(0..).map(|(key, number)| Row { number, key: key.into(), input: Default::default() });
+        let rows = rows.map(|row| Ok(MatchedRow { row, earlier: None }));
         let pace = Pace { parallel, interval: Duration::from_secs(interval), max_failures: 2 };
         let script = Script::default();
         let mut recorded = Vec::new();

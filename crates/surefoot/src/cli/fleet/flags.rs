@@ -16,6 +16,7 @@ pub fn worker() -> Command {
     };
     let flags = [
         temporal(),
+        allow_failover(),
         flag("slots", "N", "How many rows it runs at once, each in its own tab")
             .value_parser(value_parser!(u8).range(1..=48))
             .default_value("4"),
@@ -41,6 +42,7 @@ pub fn with_own(command: Command) -> Command {
         "run" => vec![
             switch("fleet", "Run the rows on the fleet's workers. The same command attaches again").requires("each"),
             temporal().requires("fleet"),
+            allow_failover().requires("fleet"),
             switch("detach", "Hand the rows over, and do not wait for them").requires("fleet"),
             Arg::new("worker-timeout")
                 .long("worker-timeout")
@@ -62,6 +64,11 @@ pub fn with_own(command: Command) -> Command {
 fn temporal() -> Arg {
     let help = "The Temporal server. Default: TEMPORAL_ADDRESS, temporal.toml, or localhost:7233";
     Arg::new("temporal").long("temporal").value_name("ADDRESS").help(help)
+}
+
+fn allow_failover() -> Arg {
+    let help = "Use a global namespace, although its failover can let a row be sent twice";
+    Arg::new("allow-failover").long("allow-failover").action(ArgAction::SetTrue).help(help)
 }
 
 fn name(text: &str) -> Result<String, &'static str> {

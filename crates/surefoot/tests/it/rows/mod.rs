@@ -1,5 +1,6 @@
 //! Files of rows and Python programs, on a site that stores whatever it is sent.
 
+mod again;
 mod each;
 mod examples;
 #[cfg(feature = "fleet")]

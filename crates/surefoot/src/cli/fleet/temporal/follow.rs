@@ -1,4 +1,4 @@
-//! Watches a batch, and reports its rows in the file's order. It only reads, and passes on Ctrl-C: the batch does not need it.
+//! Watches a batch, and reports its rows in the file's order. It passes on Ctrl-C, but the batch does not need it.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -7,12 +7,17 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_fleet::{Batch, Server, StopMode};
+use surefoot_core::program::rows::{Handover, RowNote};
+use surefoot_fleet::{Batch, RowReport, Server, StopMode};
 use surefoot_rows::Row;
+use surefoot_rows::matching::MatchedRow;
 use tokio::time::{Instant, sleep};
 
+use super::batch::for_fleet;
+use super::handover::{self, Members, has_ended, run_of};
+use crate::cli::each::memory::Memory;
 use crate::cli::each::report::Report;
-use crate::cli::each::row_result::{RowResult, Run};
+use crate::cli::each::row_result::{RowResult, RunOfRow};
 use crate::cli::each::schedule::{Observer, StopReason, StopSignals};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -26,6 +31,9 @@ pub struct Follower<'a, 'b> {
     server: &'a Server,
     signals: &'a StopSignals,
     report: &'a mut Report<'b>,
+    memory: Memory<'a>,
+    /// For each row of the batch.
+    note: RowNote,
     /// The last that the batch was sent.
     stop_mode: Option<StopMode>,
     /// The rows whose question has been shown.
@@ -35,24 +43,38 @@ pub struct Follower<'a, 'b> {
 }
 
 impl<'a, 'b> Follower<'a, 'b> {
-    pub fn new(server: &'a Server, signals: &'a StopSignals, report: &'a mut Report<'b>) -> Self {
-        Self { server, signals, report, stop_mode: None, asked: BTreeSet::new(), obstacle: None }
+    pub fn new(
+        server: &'a Server,
+        signals: &'a StopSignals,
+        report: &'a mut Report<'b>,
+        memory: Memory<'a>,
+        note: RowNote,
+    ) -> Self {
+        Self { server, signals, report, memory, note, stop_mode: None, asked: BTreeSet::new(), obstacle: None }
     }
 
+    /// `rows` are all of the file's. Those that are no `members` are reported as the journal has them.
     pub async fn follow(
         mut self,
         mut batch: Batch,
-        mut rows: impl Iterator<Item = io::Result<Row>>,
+        members: &Members,
+        can_be_edited: bool,
+        rows: impl Iterator<Item = io::Result<MatchedRow>>,
     ) -> anyhow::Result<Option<StopReason>> {
         let was_done = !batch.is_open;
+        let is_member = |row: &io::Result<MatchedRow>| row.as_ref().is_ok_and(|row| members.has(row));
+        let mut rows = rows.peekable();
         let mut recorded = 0;
         let mut chunk = Vec::new();
         let mut progressed_at = Instant::now();
         loop {
             let ended = if batch.is_open { batch.progress.ended_in_order } else { batch.plan.total };
             if chunk.is_empty() {
+                while let Some(row) = rows.next_if(|row| !is_member(row)).transpose()? {
+                    self.record(&row.row, &RowResult::of_earlier(&row, can_be_edited))?;
+                }
                 let count = ended.saturating_sub(recorded).min(ROWS_READ_AT_ONCE);
-                chunk = rows.by_ref().take(count.try_into()?).collect::<io::Result<_>>()?;
+                chunk = (0..count).map_while(|_| rows.next_if(is_member)).collect::<io::Result<_>>()?;
             }
             if chunk.is_empty() && !batch.is_open {
                 return Ok(stop_reason(&batch));
@@ -62,11 +84,13 @@ impl<'a, 'b> Follower<'a, 'b> {
                 self.poll(&mut batch, &mut progressed_at).await.err()
             } else {
                 match self.read(&batch, recorded, &chunk).await {
-                    Ok(row_results) => {
-                        for (row, row_result) in chunk.drain(..).zip(row_results) {
-                            let row_result = RowResult { is_earlier: row_result.is_earlier || was_done, ..row_result };
-                            self.report.ended(&row, &row_result);
-                            self.report.record(&row, &row_result)?;
+                    Ok(reports) => {
+                        for (row, report) in chunk.drain(..).zip(reports) {
+                            let row_result = row_result(&batch, &row, report, can_be_edited);
+                            self.record(
+                                &row.row,
+                                &RowResult { is_earlier: row_result.is_earlier || was_done, ..row_result },
+                            )?;
                             recorded += 1;
                         }
                         None
@@ -76,6 +100,11 @@ impl<'a, 'b> Follower<'a, 'b> {
             };
             self.wait_out(error).await?;
         }
+    }
+
+    fn record(&mut self, row: &Row, row_result: &RowResult) -> io::Result<()> {
+        self.report.ended(row, row_result);
+        self.report.record(row, row_result)
     }
 
     /// `moved` is when a row last ended, or a worker was last seen.
@@ -107,17 +136,30 @@ impl<'a, 'b> Follower<'a, 'b> {
         Ok(())
     }
 
-    async fn read(&mut self, batch: &Batch, first: u64, rows: &[Row]) -> Result<Vec<RowResult>, ToolError> {
+    /// Asks how the rows have ended, and tells the journal. `None` for a row that has not been run.
+    async fn read(
+        &mut self,
+        batch: &Batch,
+        first: u64,
+        rows: &[MatchedRow],
+    ) -> Result<Vec<Option<RowReport>>, ToolError> {
         self.forward_stop(batch).await?;
         let server = self.server;
-        let read = async |(index, Row { number, key, input }): (u64, Row)| {
-            Ok(server
-                .row_in_batch(batch, index, &surefoot_fleet::Row { number, key, input })
-                .await?
-                .map(row_result)
-                .unwrap_or_default())
+        let read = async |(index, row): (u64, Row)| server.row_in_batch(batch, index, &for_fleet(row)).await;
+        let reports = try_join_all((first..).zip(rows.iter().map(|it| it.row.clone())).map(read)).await?;
+        let note = |((index, matched), report): ((u64, &MatchedRow), &Option<RowReport>)| {
+            let row = matched.row.clone();
+            match report.clone().map(run_of) {
+                Some(run) if has_ended(&run) && Members::can_have(matched) => {
+                    Some(handover::note(&self.note, &batch.id, index, row, Some(run)))
+                }
+                None if is_only_in(batch, matched) => Some((row.key, self.note.clone())),
+                _ => None,
+            }
         };
-        try_join_all((first..).zip(rows.iter().cloned()).map(read)).await
+        let notes = (first..).zip(rows).zip(&reports).filter(|_| !batch.plan.is_dry).filter_map(note);
+        self.memory.note(notes.map(Ok)).await?;
+        Ok(reports)
     }
 
     /// Says once what is in the way, and gives up when it has been for too long.
@@ -140,10 +182,20 @@ impl<'a, 'b> Follower<'a, 'b> {
     }
 }
 
-fn row_result(row: surefoot_fleet::RowReport) -> RowResult {
-    let surefoot_fleet::RowReport { id, status, code, message, result, commits, worker, is_earlier } = row;
-    let message = worker.map(|worker| format!("on {worker}: {message}")).unwrap_or(message);
-    RowResult { is_earlier, ..Run { id, status, result, code, message, commits, ended: None }.row_result() }
+/// Whether the journal has nothing on the row but that `batch` was given it.
+fn is_only_in(batch: &Batch, row: &MatchedRow) -> bool {
+    let is_given = |handover: &Handover| handover.batch == batch.id && handover.run.is_none();
+    Members::can_have(row) && row.earlier.as_ref().is_none_or(|earlier| earlier.known.handover().is_some_and(is_given))
+}
+
+/// What the journal knows counts where Temporal has forgotten the row, or has not come to it.
+fn row_result(batch: &Batch, row: &MatchedRow, report: Option<RowReport>, can_be_edited: bool) -> RowResult {
+    let is_new = batch.plan.is_dry || is_only_in(batch, row);
+    match report.map(|report| (report.is_earlier, run_of(report))) {
+        Some((is_earlier, run)) if is_new || has_ended(&run) => RowResult { is_earlier, ..run.row_result() },
+        None if is_new => RowResult::default(),
+        _ => RowResult::of_earlier(row, can_be_edited),
+    }
 }
 
 fn stop_reason(batch: &Batch) -> Option<StopReason> {

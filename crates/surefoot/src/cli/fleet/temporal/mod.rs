@@ -2,12 +2,13 @@
 
 mod batch;
 mod follow;
+mod handover;
 mod runs;
 mod worker;
 
 use clap::ArgMatches;
 use serde_json::json;
-use surefoot_core::error::ToolError;
+use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Receipt;
 use surefoot_core::settings::Settings;
 use surefoot_fleet::Server;
@@ -39,6 +40,19 @@ pub async fn run(shell: Shell, command: &str, matches: &ArgMatches) -> Result<Ex
 
 async fn connect(matches: &ArgMatches, name: Option<&str>) -> Result<Server, ToolError> {
     Server::connect(matches.get_one::<String>("temporal").map(String::as_str), name).await
+}
+
+/// Clusters replicate with a delay, so after a failover a commit may be granted a second time.
+fn check_failover(server: &Server, matches: &ArgMatches) -> Result<(), ToolError> {
+    if !server.can_fail_over || matches.get_flag("allow-failover") {
+        return Ok(());
+    }
+    let message = format!(
+        "namespace {} is global, and a failover can forget that a commit was granted, so that its row is sent twice. \
+         Use a namespace that is not global, or accept that with --allow-failover.",
+        server.namespace
+    );
+    Err(ToolError::refused(Code::NotAllowed, message))
 }
 
 /// The one that a program runs in, given what its own `profile` says.

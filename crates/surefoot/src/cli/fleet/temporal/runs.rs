@@ -9,7 +9,7 @@ use surefoot_core::error::ToolError;
 use surefoot_fleet::{Batch, RowReport, Server, StopMode, is_batch_id};
 use tokio::time::{Instant, sleep};
 
-use super::connect;
+use super::{connect, handover};
 use crate::cli::call::Shell;
 use crate::cli::fleet::{ID_PREFIX, id};
 use crate::cli::output::{Exit, Failure};
@@ -61,7 +61,12 @@ pub async fn settle(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure
     if !id.starts_with(ID_PREFIX) || is_batch_id(id) {
         return Err(Failure::Usage("give the id of one row, from the column `run` of its batch's results.".into()));
     }
-    print(shell, row(&connect(matches, None).await?.settle(id, is_done).await?))?;
+    let report = connect(matches, None).await?.settle(id, is_done).await?;
+    let link = shell.link();
+    // This machine need not have the program. If it does, its next command with --fleet asks Temporal again.
+    _ = handover::note_settled(&link, &report).await;
+    link.close().await;
+    print(shell, row(&report))?;
     Ok(Exit::Success)
 }
 

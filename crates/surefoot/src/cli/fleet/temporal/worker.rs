@@ -24,7 +24,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::{connect, profile};
+use super::{check_failover, connect, profile};
 use crate::cli::call::Shell;
 use crate::cli::output::{Exit, Failure};
 use crate::cli::required;
@@ -53,6 +53,7 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         }
     };
     let server = connect(matches, matches.get_one::<String>("name").map(String::as_str)).await?;
+    check_failover(&server, matches)?;
     let name = server.name().to_owned();
     let address = server.address.clone();
     let namespace = server.namespace.clone();

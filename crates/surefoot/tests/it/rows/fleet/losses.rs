@@ -53,3 +53,28 @@ async fn claims_outlast_their_machine_and_the_server() {
     assert_eq!(second.cli(&on_fleet(&[])).await.exits(0).json()["earlier"], 3);
     assert_eq!(store.news(&mut 0), ["last", "slow-1", "slow-blind"]);
 }
+
+#[tokio::test]
+async fn the_journal_knows_local_rows_and_those_that_temporal_has_forgotten() {
+    let (store, temporal, seen) = (Store::serve().await, Temporal::start(), &mut 0);
+    let (temporal, empty) = tokio::join!(temporal, Temporal::start());
+    let world = temporal.machine(&store, SAVE).await;
+    let _worker = Worker::start(&world, &[]).await;
+    world.write("rows.csv", "title\nlocal\n");
+    world.cli(&each(&[])).await.exits(0);
+    world.write("rows.csv", "title\nfirst\nlocal\nsecond\n");
+    assert_eq!(world.cli(&on_fleet(&[])).await.exits(0).json()["earlier"], 1);
+    assert_eq!(world.cli(&each(&["--key-column", "title"])).await.exits(0).json()["earlier"], 3);
+    assert_eq!(results(&world, "out.jsonl")[0]["result"]["echo"], "first");
+
+    world.write("rows.csv", "title\nfirst\nslow-unheard\n");
+    world.cli(&on_fleet(&["--detach"])).await.exits(5);
+    store.until_stored("slow-unheard").await;
+    world.cli(&each(&[])).await.exits(3).says("its end was never heard");
+
+    // A server that knows none of it stands for one whose retention has passed.
+    let address = format!("127.0.0.1:{}", empty.port);
+    world.cli(&on_fleet(&["--temporal", &address])).await.exits(3).says("--same-rows 3");
+    assert_eq!(world.cli(&on_fleet(&["--temporal", &address, "--same-rows", "3"])).await.exits(0).json()["earlier"], 2);
+    assert_eq!(store.news(seen), ["first", "local", "second", "slow-unheard"]);
+}
