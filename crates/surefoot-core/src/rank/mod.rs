@@ -12,7 +12,7 @@ mod words;
 use foldhash::{HashMap, HashSet};
 
 pub use excerpt::excerpt;
-pub use pattern::{by_regex, compile_bare};
+pub use pattern::{by_part, by_regex, compile_bare};
 
 /// A hit with less than this share of the best score is noise.
 const FLOOR: f32 = 0.25;

@@ -6,6 +6,7 @@ use super::{Passage, Ranking};
 
 const MAX_PATTERN_CHARS: usize = 1000;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
+const MIN_PART_CHARS: usize = 5;
 
 /// The passages that match `pattern`, bare or as `/pattern/flags`, in document order.
 pub fn by_regex(pattern: &str, passages: &[Passage], limit: usize) -> Result<Ranking, String> {
@@ -14,6 +15,16 @@ pub fn by_regex(pattern: &str, passages: &[Passage], limit: usize) -> Result<Ran
     let total = hits.len();
     hits.truncate(limit);
     Ok(Ranking { hits, total })
+}
+
+/// The passages that have `text` as a part of a word, for a search that found no whole one.
+pub fn by_part(text: &str, passages: &[Passage], limit: usize) -> Ranking {
+    let text = text.trim();
+    let pattern = format!("/{}/i", regex::escape(text));
+    (text.chars().count() >= MIN_PART_CHARS)
+        .then(|| by_regex(&pattern, passages, limit).ok())
+        .flatten()
+        .unwrap_or_default()
 }
 
 pub fn compile(pattern: &str) -> Result<Regex, String> {

@@ -20,8 +20,10 @@ const LONE_LINE_BYTES: usize = 300;
 const SHORT_TEXT_BYTES: usize = 80;
 const MAX_JOINED_BYTES: usize = 300;
 const MAX_PREVIEW_BYTES: usize = 160;
+/// For a run of like controls, whose names are all that there is to know of them.
+const MAX_NAMES_BYTES: usize = 500;
 /// A fold of lines this short, such as a menu's, names each of them.
-const SHORT_NAME_BYTES: usize = 30;
+const SHORT_NAME_BYTES: usize = 45;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Renderer {
@@ -175,7 +177,13 @@ impl Printer<'_> {
         self.open_text = None;
         let nodes: Vec<&Node> = run.iter().map(|each| each.node).collect();
         let count: usize = nodes.iter().map(|node| node.skipped.max(1)).sum();
-        let preview = self.encoder.quote(&clip(&self.encoder.redact(&preview(&nodes)), MAX_PREVIEW_BYTES));
+        let is_like_first = |node: &&Node| node.has_ref && node.is_leaf() && node.role == nodes[0].role;
+        let max_bytes = if nodes.iter().all(is_like_first) {
+            MAX_NAMES_BYTES.min(self.renderer.max_bytes / 3)
+        } else {
+            MAX_PREVIEW_BYTES
+        };
+        let preview = self.encoder.quote(&clip(&self.encoder.redact(&preview(&nodes)), max_bytes));
         // Among changes, a dash would say that the lines have gone.
         _ = write!(self.out.text, "{}{} more", "  ".repeat(depth), run[0].node.mark.unwrap_or('-'));
         if let Some(start) = nodes.iter().find_map(|node| node.start()) {
@@ -192,18 +200,16 @@ fn preview(nodes: &[&Node]) -> String {
     let headings = nodes.iter().take(200).flat_map(|node| node.walk()).filter(|node| node.role == "heading");
     let mut parts: Vec<String> = headings.take(8).map(|heading| heading.name.clone()).collect();
     if parts.is_empty() {
-        let lines = nodes.iter().take(40).flat_map(|node| node.walk()).filter(|node| node.is_leaf());
-        let names = lines.map(|node| (node.has_ref, node.words(SHORT_NAME_BYTES)));
+        // The controls of a record do not say which record it is.
+        let is_record = |node: &&Node| {
+            let words = node.children.iter().filter(|part| !part.has_ref).count();
+            node.role == "row"
+                || (node.is_one_line() && !node.is_leaf() && (node.has_ref || words * 2 >= node.children.len()))
+        };
+        let lines = nodes.iter().take(40).flat_map(|node| node.walk()).take_while(|node| !is_record(node));
+        let names = lines.filter(|node| node.is_leaf()).map(|node| (node.has_ref, node.words(SHORT_NAME_BYTES)));
         let short = names.take_while(|(_, name)| name.len() <= SHORT_NAME_BYTES);
         parts = short.filter(|(has_ref, name)| *has_ref && !name.is_empty()).map(|(_, name)| name).collect();
-        // The controls of a record do not say which record it is.
-        if first.role == "row"
-            || (first.is_one_line()
-                && first.walk().any(|part| part.is_leaf() && !part.has_ref)
-                && first.children.len() > 1)
-        {
-            parts.clear();
-        }
     }
     if parts.is_empty() {
         let words = first.words(40);

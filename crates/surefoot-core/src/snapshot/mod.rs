@@ -151,6 +151,16 @@ impl Node {
         words
     }
 
+    /// Whether `other` is this element or one inside it, or has the same controls and words.
+    pub fn shows_all_of(&self, other: &Self) -> bool {
+        let inner_refs =
+            |node: &Self| node.walk().skip(1).filter(|part| part.has_ref).map(Self::reference).collect::<Vec<_>>();
+        let is_alike = !inner_refs(other).is_empty()
+            && inner_refs(self) == inner_refs(other)
+            && self.words(MAX_ROW_BYTES).contains(&other.words(MAX_ROW_BYTES));
+        is_alike || self.walk().any(|part| part == other)
+    }
+
     /// About how many bytes it takes to print, with all under it.
     pub fn printed_bytes(&self) -> usize {
         let own = |node: &Node| {

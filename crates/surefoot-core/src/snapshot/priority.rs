@@ -6,8 +6,9 @@ use super::{LANDMARKS, LAYOUT_ROLES, Node};
 const ATOMIC_LINES: usize = 14;
 /// How many of a run of like lines show what the run is about.
 const RUN_HEAD_RECORDS: usize = 2;
-const RUN_HEAD_SHORT_LINES: usize = 10;
+const RUN_HEAD_SHORT_LINES: usize = 6;
 const RUN_HEAD_IN_LAYOUT: usize = 5;
+const MIN_SHORT_LINES_FOLDED: usize = 4;
 const SHORT_LINE_BYTES: usize = 70;
 const MAX_OUTLINE_LINES: usize = 30;
 const FIRST_LAYOUT_LINES: usize = 8;
@@ -77,6 +78,15 @@ enum Region {
     Dialog,
 }
 
+/// Where a line stands in a run of its like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum InRun {
+    Head,
+    Rest,
+    /// It is a control with a short name, which its fold lists. That name is enough for a target.
+    NamedByFold,
+}
+
 #[derive(Default)]
 struct Ranker {
     order: LineOrder,
@@ -101,22 +111,22 @@ impl Ranker {
                         (true, Region::Layout) => RUN_HEAD_IN_LAYOUT,
                         (true, _) => RUN_HEAD_SHORT_LINES,
                     };
-            // A fold of one line saves nothing.
-            let is_long = run.len() > head.len() + 1;
+            // A fold of so few lines saves nothing.
+            let is_long = run.len() > head.len() + if is_short { MIN_SHORT_LINES_FOLDED } else { 1 };
             for (index, node) in run.iter().enumerate() {
-                ranked.push(self.rank_one(node, region, shared, is_long && !head.contains(&index)));
+                let is_chosen = node.has_state("checked") || node.has_state("selected");
+                let place = match is_long && !head.contains(&index) && !(is_short && is_chosen) {
+                    false => InRun::Head,
+                    true if is_short && node.has_ref && node.is_leaf() => InRun::NamedByFold,
+                    true => InRun::Rest,
+                };
+                ranked.push(self.rank_one(node, region, shared, place));
             }
         }
         ranked
     }
 
-    fn rank_one<'a>(
-        &mut self,
-        node: &'a Node,
-        outer: Region,
-        shared: Option<usize>,
-        is_rest_of_run: bool,
-    ) -> Ranked<'a> {
+    fn rank_one<'a>(&mut self, node: &'a Node, outer: Region, shared: Option<usize>, place: InRun) -> Ranked<'a> {
         let region = match node.role.as_str() {
             "dialog" | "alertdialog" | "menu" => Region::Dialog,
             role if outer == Region::Content && LAYOUT_ROLES.contains(&role) => {
@@ -132,7 +142,7 @@ impl Ranker {
         let own = shared.unwrap_or_else(|| {
             let tier = match self.order {
                 LineOrder::Document => Tier::Notice,
-                LineOrder::Importance => self.tier(node, region, is_atomic, is_rest_of_run),
+                LineOrder::Importance => self.tier(node, region, is_atomic, place),
             };
             let rank = tier as usize * Tier::RANKS + self.ranks.len();
             self.ranks.push(rank);
@@ -144,7 +154,8 @@ impl Ranker {
         Ranked { node, rank, children }
     }
 
-    fn tier(&mut self, node: &Node, region: Region, is_atomic: bool, is_rest_of_run: bool) -> Tier {
+    fn tier(&mut self, node: &Node, region: Region, is_atomic: bool, place: InRun) -> Tier {
+        let is_rest_of_run = place != InRun::Head;
         let any = |test: &dyn Fn(&Node) -> bool| if is_atomic { node.walk().any(test) } else { test(node) };
         let is_in_view = node.in_view && is_atomic && !node.has_state("covered");
         self.has_reached_view |= is_in_view && region == Region::Content;
@@ -164,7 +175,7 @@ impl Ranker {
         self.outline_lines += usize::from(is_outline && !is_in_view);
         match region {
             Region::Layout if is_rest_of_run => Tier::Aside,
-            _ if is_rest_of_run && node.has_ref && node.is_name_guessed => Tier::Aside,
+            _ if place == InRun::NamedByFold => Tier::Aside,
             _ if is_rest_of_run && is_in_view => Tier::RestOfRun,
             Region::Dialog if is_rest_of_run => Tier::Below,
             Region::Dialog if node.in_view => Tier::DialogOrOutlineInView,

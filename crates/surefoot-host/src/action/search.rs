@@ -61,7 +61,8 @@ impl<'a> Query<'a> {
         let share = (limit / alternatives.len().max(1)).max(limit.min(MIN_HITS_OF_ALTERNATIVE));
         let mut all = Ranking::default();
         for alternative in alternatives {
-            let Ranking { mut hits, total } = rank::rank(alternative, passages, headings, share);
+            let by_words = Some(rank::rank(alternative, passages, headings, share)).filter(|found| found.total > 0);
+            let Ranking { mut hits, total } = by_words.unwrap_or_else(|| rank::by_part(alternative, passages, share));
             hits.retain(|hit| !all.hits.contains(hit));
             all.hits.extend(hits);
             all.total += total;
@@ -89,7 +90,9 @@ pub async fn search(
     let shown = encoder.quote(&clip(query.text(), 100));
     result.print(match count {
         0 => {
-            format!("No matches found for {shown}. Try other words; a long list may have to be scrolled to load more.")
+            let is_for_action = call.request.view.find.is_some();
+            let advice = " Try other words; a long list may have to be scrolled to load more.";
+            format!("No matches found for {shown}.{}", if is_for_action { "" } else { advice })
         }
         _ if ranking.total > count && count >= limit => {
             format!("Found {} matches for {shown}; the best {count} follow (maxResults gives more):", ranking.total)
@@ -135,7 +138,9 @@ impl Group {
         let key = heading.as_ref().map(Node::reference);
         match groups.iter_mut().find(|group| group.heading.as_ref().map(Node::reference) == key) {
             Some(group) => {
-                let new: Vec<Node> = lines.into_iter().filter(|line| !group.hits.contains(line)).collect();
+                let is_known = |line: &Node| group.hits.iter().any(|hit| hit.shows_all_of(line));
+                let new: Vec<Node> = lines.into_iter().filter(|line| !is_known(line)).collect();
+                group.hits.retain(|hit| !new.iter().any(|line| line.shows_all_of(hit)));
                 group.hits.extend(new);
             }
             None => groups.push(Self { heading, hits: lines }),

@@ -54,6 +54,8 @@ function sectionOf(heading: Element): Element {
 /** A card that is not clicked itself needs no ref beside those of its controls. */
 function withoutNeedlessRef(card: Element, lines: Line[]): Line[] {
   const [own] = lines;
+  const isLabel = card.localName === 'label' && own?.children?.length === 1;
+  if (own && isLabel) own.hasRef = false;
   if (
     own?.role === 'generic' &&
     !clickables.has(card) &&

@@ -9,6 +9,7 @@ import { collapse } from './text';
 
 const MAX_DEPTH = 1000;
 const MAX_SPAN = 50;
+const MAX_ROW_PIXELS = 90;
 
 /** Stops reading once it has this many characters, so that the work is bounded as well as the reply. */
 class Reader {
@@ -49,7 +50,8 @@ class Reader {
       if (kind === 'check' || kind === 'radio') return checkedOf(element) === 'true' ? '[x] ' : '[ ] ';
       return isPassword(element) ? '' : ` ${currentValue(element)} `;
     }
-    const text = this.content(element, depth);
+    const content = this.content(element, depth);
+    const text = isOneRow(element, display, content) ? tidy(content).replace(/\n+/g, ' | ') : content;
     const marked = this.isMarkdown ? markdown(element, role, text) : text;
     if (display.startsWith('inline') || display === 'contents')
       return display === 'inline' || display === 'contents' ? marked : ` ${marked} `;
@@ -106,6 +108,13 @@ function tidy(text: string): string {
     .replace(/ ?\n ?/g, '\n')
     .replace(/\n{3,}/g, '\n\n')
     .replace(/^[ \n]+|[ \n]+$/g, '');
+}
+
+/** Short parts that a flex box sets side by side read as one line, as a table's cells do. */
+function isOneRow(element: Element, display: string, text: string): boolean {
+  const isSideBySide = display.endsWith('flex') && getComputedStyle(element).flexDirection === 'row';
+  const isLow = (): boolean => element.getBoundingClientRect().height <= MAX_ROW_PIXELS;
+  return isSideBySide && element.childElementCount > 1 && !text.includes(PARAGRAPH) && !text.includes('\n') && isLow();
 }
 
 function isTable(element: Element): boolean {

@@ -6,46 +6,43 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use surefoot_core::error::{Code, ToolError};
+use surefoot_core::error::ToolError;
 use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolCall, ToolKind};
 
-use super::HostHandler;
+use super::{HostHandler, batch_entry};
 use crate::action::call::Call;
 use crate::api::catalog;
 use crate::programs::run::runner::Runner;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
-use crate::state::task::parse_condition;
 
 const MAX_CALLS: usize = 50;
+const MAX_CALLS_WITH_REPEATS: usize = 200;
+/// A longer batch has no line for a call that went as asked and has nothing to tell.
+const MAX_CALLS_LISTED: usize = 2;
 const MIN_STEP_BYTES: usize = 1000;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub struct BatchCall {
-    /// Any tool but batch, listed or not.
-    pub name: String,
-    /// That tool's arguments.
-    #[serde(default)]
-    pub arguments: Map<String, Value>,
-}
-
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Batch {
-    /// At most 50 calls, run in order.
-    pub calls: Vec<BatchCall>,
+    /// At most 50 calls, run in order. Each is {"name": TOOL, "arguments": {…}}, or in short {"click": "e5"}: a tool's
+    /// name without browser_, with its first argument, a list of its first arguments, or all of them by name. Other
+    /// arguments may stand beside that. "times" repeats a call, up to 200 times in all.
+    pub calls: Vec<Map<String, Value>>,
 }
 
 impl Tool for Batch {
     const DEFINITION: Definition = Definition {
         command: Some("batch"),
         positionals: &["calls"],
-        examples: &[r#"batch '[{"name":"browser_scroll"},{"name":"browser_find","arguments":{"text":"total"}}]'"#],
+        examples: &[r#"batch '[{"type":["e5","kettle"]},{"click":"text=Search","find":"total"}]'"#],
         ..Definition::new::<Self>(
             "batch",
             ToolKind::HostAct,
-            "Call tools in order, in one turn, across pages and dialogs. At the first error it stops and shows the page.",
+            "Call tools in order, in one turn, across pages and dialogs. At the first error it stops and shows the page. \
+             calls: [{\"click\":\"e5\"},{\"type\":[\"e6\",\"hi\"],\"submit\":true},{\"click\":\"text=Next\",\"times\":3,\"find\":\"total\"}]. \
+             Give find only where you need to read.",
         )
     };
 }
@@ -78,7 +75,9 @@ impl HostHandler for Batch {
                 snapshot_may_be_stale,
                 ..Call::new(call.state, call.services, call.caller, request)
             };
-            let next = catalog::run(&inner, runner).await;
+            let mut next = catalog::run(&inner, runner).await;
+            next.has_headline &=
+                count <= MAX_CALLS_LISTED || shows_page || next.receipt.outcome.is_error() || !next.output.is_empty();
             snapshot_may_be_stale |= !shows_page;
             merge(&mut result.receipt, &next.receipt);
             receipts.push(next.receipt.clone());
@@ -100,27 +99,21 @@ impl Batch {
         if !(1..=MAX_CALLS).contains(&self.calls.len()) {
             return Err(invalid(format!("calls has 1 to {MAX_CALLS} entries.")));
         }
-        let parse = |(index, each): (usize, &BatchCall)| {
-            each.parse(settings).map_err(|error| ToolError {
+        let mut requests = Vec::new();
+        for (index, entry) in self.calls.iter().enumerate() {
+            let (request, times) = batch_entry::parse(entry.clone(), settings).map_err(|error| ToolError {
                 message: format!("call {}: {} Nothing was run.", index + 1, error.message),
                 ..error
-            })
-        };
-        self.calls.iter().enumerate().map(parse).collect()
-    }
-}
-
-impl BatchCall {
-    fn parse(&self, settings: &Settings) -> Result<ToolCall, ToolError> {
-        let request = ToolCall::parse(catalog::all(), &self.name, self.arguments.clone())?;
-        if let Some(why) = request.definition.refusal(settings) {
-            return Err(ToolError::refused(Code::NotAllowed, why));
+            })?;
+            if times > MAX_CALLS_WITH_REPEATS - requests.len() {
+                return Err(invalid(format!("with times, a batch has at most {MAX_CALLS_WITH_REPEATS} calls.")));
+            }
+            let mut unsearched = request.clone();
+            unsearched.view.find = None;
+            requests.extend(std::iter::repeat_n(unsearched, times - 1));
+            requests.push(request);
         }
-        parse_condition("expect", request.options.expect.as_deref())?;
-        if request.definition.name == Batch::DEFINITION.name {
-            return Err(invalid("a batch cannot hold another. List its calls in this one."));
-        }
-        Ok(request)
+        Ok(requests)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The tools that work on the host itself. They start programs or call other tools, so they sit above both.
 
 mod batch;
+mod batch_entry;
 pub mod run;
 mod task;
 mod toolbox;
