@@ -78,7 +78,7 @@ pub fn to_ascii_forms(text: &str) -> String {
     let to_ascii = |c: char| match c {
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
         '\u{2212}' => '-',
-        '’' => '\'',
+        '’' | '‘' | 'ʼ' | '´' => '\'',
         c if c.is_whitespace() => ' ',
         c => c,
     };

@@ -1,16 +1,16 @@
 //! A field of the program's input, and how a cell becomes its value.
 
+use std::collections::HashMap;
+
 use jiff::civil::Time;
 use serde_json::{Number, Value};
 
+use crate::amount::Currencies;
 use crate::cell::{Cell, normalize_name};
-use crate::{DateOrder, Decimal, Options, date, number, quote};
+use crate::{DateOrder, Decimal, Options, amount, boolean, date, number, quote};
 
 const MAX_SCHEMA_PARTS: usize = 200;
 const SPREADSHEET_ERRORS: &[&str] = &["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
-/// A spreadsheet saves its booleans in its own language.
-const YES: &[&str] = &["true", "yes", "y", "1", "wahr", "vrai", "verdadero", "예"];
-const NO: &[&str] = &["false", "no", "n", "0", "falsch", "faux", "falso", "아니요", "아니오"];
 
 #[derive(Debug, Clone, Default)]
 pub struct Field {
@@ -23,10 +23,12 @@ pub struct Field {
     choices: Vec<Value>,
 }
 
-/// The decimal mark and the date order that a file uses.
+/// The decimal mark, the date order and the currencies that a file uses.
 pub struct Conventions {
     decimal: Convention<Decimal>,
     date_order: Convention<DateOrder>,
+    /// By field.
+    currencies: HashMap<String, Currencies>,
 }
 
 struct Convention<T> {
@@ -91,7 +93,8 @@ impl Field {
         if self.format.is_some() {
             conventions.date_order.learn(|order| date::read(text, order));
         } else if self.takes_numbers() && !self.takes("string") {
-            conventions.decimal.learn(|mark| number::read(text, mark));
+            conventions.decimal.learn(|mark| amount::read(text, mark));
+            conventions.currencies.entry(self.name.clone()).or_default().learn(text);
         }
     }
 
@@ -144,15 +147,18 @@ impl Field {
             return Ok(text.into());
         }
         if self.takes_numbers() {
-            match conventions.decimal.read(|mark| number::read(text, mark)) {
+            if let Some(other) = conventions.currencies.get(&self.name).and_then(|seen| seen.other_than(text)) {
+                let advice = "The program gets only the number, so use one currency, or remove the signs.";
+                return is(&format!("is in another currency than {} in its column. {advice}", quote(other)));
+            }
+            match conventions.decimal.read(|mark| amount::read(text, mark)) {
                 Parsed::One(number) => return Ok(number.into()),
                 Parsed::Ambiguous(point, comma) => return self.choose(point, comma).or_else(|why| is(&why)),
                 Parsed::Invalid => {}
             }
         }
-        let word = text.trim().to_lowercase();
-        if self.takes("boolean") && (YES.contains(&&*word) || NO.contains(&&*word)) {
-            return Ok(YES.contains(&&*word).into());
+        if let Some(value) = boolean::read(text).filter(|_| self.takes("boolean")) {
+            return Ok(value.into());
         }
         match serde_json::from_str(text) {
             Ok(value @ (Value::Array(_) | Value::Object(_))) => Ok(value),
@@ -162,7 +168,10 @@ impl Field {
             _ if self.takes_numbers() && !self.is_required && !text.contains(char::is_numeric) => {
                 is("is not a number. Write one, or leave the cell empty.")
             }
-            _ if self.takes_numbers() => is("is not a number. Write digits only, with no unit or currency."),
+            _ if self.takes_numbers() => is("is not a number. Write digits, with no unit other than a currency."),
+            _ if self.takes("boolean") && boolean::is_ambiguous(text) => {
+                is("means yes in some countries, and no in others. Write yes or no.")
+            }
             _ if self.takes("boolean") => is("is neither true nor false. Write true, false, yes, no, 1 or 0."),
             _ if self.takes("array") => is(r#"is not a list. Write it as JSON, such as ["a", "b"]."#),
             _ => is(r#"is not an object. Write it as JSON, such as {"a": 1}."#),
@@ -215,6 +224,9 @@ fn convert_date_time(text: &str, format: &str, conventions: &Conventions) -> Res
         {
             Err("looks like a spreadsheet's count of days. Format the column as dates, and save it again.".into())
         }
+        Parsed::Invalid if date::has_short_year(text) => {
+            Err("does not say which century or era. Write it as 2024-01-31, with all four digits of the year.".into())
+        }
         Parsed::Invalid => Err("is not a date. Write it as 2024-01-31, with all four digits of the year.".into()),
     }
 }
@@ -237,6 +249,7 @@ impl Conventions {
         Self {
             decimal: Convention { alternatives: marks, given: options.decimal, is_seen: [false; 2] },
             date_order: Convention { alternatives: orders, given: options.date_order, is_seen: [false; 2] },
+            currencies: HashMap::new(),
         }
     }
 }

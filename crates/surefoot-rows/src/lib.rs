@@ -1,13 +1,16 @@
-//! Files of rows: CSV, TSV, XLSX and JSON Lines in, and a results file out. It knows no host.
+//! Files of rows: CSV, TSV, workbooks and JSON Lines in, and a results file out. It knows no host.
 //!
 //! [`check`] reads the whole file before it gives the first row. The checked rows wait in a temporary file, so memory
 //! stays flat, and an edit to the original cannot change what runs.
 
+mod amount;
+mod boolean;
 mod cell;
 mod columns;
 mod date;
 mod field;
 mod format;
+mod hidden;
 mod key;
 mod number;
 mod options;
@@ -25,7 +28,7 @@ use serde_json::{Map, Value};
 use surefoot_core::encode::{Encoder, clip, printable};
 use surefoot_core::tool_schema::Violation;
 
-pub use self::options::{DateOrder, Decimal, Duplicates, Options, Selection};
+pub use self::options::{DateOrder, Decimal, Duplicates, HiddenRows, Options, Selection};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_ROWS: u64 = 1_000_000;

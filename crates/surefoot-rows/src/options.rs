@@ -11,6 +11,7 @@ pub struct Options {
     pub separator: Option<u8>,
     pub header_row: Option<u64>,
     pub rows: Option<Selection>,
+    pub hidden_rows: Option<HiddenRows>,
     pub decimal: Option<Decimal>,
     pub date_order: Option<DateOrder>,
     /// A field, and the name or letter of its column. An empty one is no column.
@@ -35,6 +36,13 @@ pub enum DateOrder {
 /// What becomes of a row that is identical to an earlier one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Duplicates {
+    Skip,
+    Run,
+}
+
+/// What becomes of a row that its sheet does not show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HiddenRows {
     Skip,
     Run,
 }

@@ -81,7 +81,8 @@ impl Results {
     }
 }
 
-fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
+/// One line of CSV or TSV, with its line break.
+pub fn separated(values: impl Iterator<Item = Value>, separator: char) -> String {
     let cell = |value: Value| {
         let text = match value {
             Value::Null => return String::new(),

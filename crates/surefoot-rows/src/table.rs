@@ -11,9 +11,27 @@ use crate::columns::{ColumnMatcher, Columns};
 use crate::field::{Conventions, Field};
 use crate::format::{self, OpenTable, Table};
 use crate::key::Keys;
-use crate::{Error, InputContract, InvalidFile, MAX_ROWS, Options, Row, Rows, quote, quote_all};
+use crate::{Error, InputContract, InvalidFile, MAX_ROWS, Options, Row, Rows, hidden, quote, quote_all};
 
-const TOTALS: &[&str] = &["total", "totals", "grandtotal", "sum", "summe", "gesamt", "합계", "총계", "合計", "合计"];
+const TOTALS: &[&str] = &[
+    "total",
+    "totals",
+    "grandtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "totale",
+    "totaal",
+    "summa",
+    "razem",
+    "итого",
+    "합계",
+    "총계",
+    "合計",
+    "合计",
+    "总计",
+    "総計",
+];
 
 /// Errors in single rows are added to `invalid`. An error that ends the reading is returned.
 pub fn read(
@@ -26,6 +44,7 @@ pub fn read(
     let OpenTable { mut table, header, sheet, mut notes } = format::open(path, options, &matcher)?;
     invalid.sheet = sheet;
     let mut columns = matcher.columns(header)?;
+    let left_out = hidden::left_out(&mut *table, &columns, options, invalid, &mut notes)?;
 
     let mut conventions = Conventions::new(options);
     let mut above = 0;
@@ -43,7 +62,8 @@ pub fn read(
         Ok(Continue(()))
     })?;
 
-    let converter = Converter { columns: &columns, conventions, contract, is_delimited: table.is_delimited() };
+    let converter =
+        Converter { columns: &columns, conventions, contract, left_out, is_delimited: table.is_delimited() };
     let (spool, total, duplicates) = converter.spool(&mut *table, options, invalid)?;
     if let Some(error) = last.filter(|_| options.rows.is_none()).and_then(|last| total_row_error(&last, &columns)) {
         invalid.add(error);
@@ -84,6 +104,7 @@ struct Converter<'a> {
     columns: &'a Columns,
     conventions: Conventions,
     contract: &'a InputContract<'a>,
+    left_out: hidden::RowSet,
     is_delimited: bool,
 }
 
@@ -103,7 +124,7 @@ impl Converter<'_> {
         let mut duplicates = 0;
         table.visit(&mut |raw_row| {
             let number = raw_row.number;
-            let is_chosen = options.rows.as_ref().is_none_or(|rows| rows.has(number));
+            let is_chosen = options.rows.as_ref().is_none_or(|rows| rows.has(number)) && !self.left_out.has(number);
             if number <= self.columns.header.number || !is_chosen || self.columns.is_header_again(&raw_row) {
                 return Ok(Continue(()));
             }

@@ -13,6 +13,7 @@ use std::path::Path;
 use self::text::Text;
 use crate::cell::RawRow;
 use crate::columns::{ColumnMatcher, HEAD_ROWS};
+use crate::hidden::RowSet;
 use crate::{Error, MAX_FILE_BYTES, MAX_ROW_BYTES, Options};
 
 pub type Visitor<'a> = &'a mut dyn FnMut(RawRow) -> Result<ControlFlow<()>, Error>;
@@ -24,6 +25,11 @@ pub trait Table {
     /// Whether a stray separator can shift a row's cells.
     fn is_delimited(&self) -> bool {
         false
+    }
+
+    /// The rows that are there, though a person who opens the file does not see them.
+    fn hidden_rows(&self) -> RowSet {
+        RowSet::default()
     }
 }
 
@@ -43,10 +49,10 @@ pub fn open(path: &Path, options: &Options, matcher: &ColumnMatcher<'_>) -> Resu
     file.rewind()?;
     file.by_ref().take(4096).read_to_end(&mut start)?;
     if start.starts_with(b"PK\x03\x04") {
-        return workbook::open(file, options, matcher);
+        return workbook::open_archive(file, options, matcher);
     }
     if start.starts_with(b"\xd0\xcf\x11\xe0") {
-        return Err(Error::new("it is an old .xls workbook, or has a password. Save it as .xlsx, with none."));
+        return workbook::open_xls(file, options, matcher);
     }
     if options.sheet.is_some() {
         return Err(Error::new("--sheet goes only with a workbook, and this is text."));
@@ -54,6 +60,10 @@ pub fn open(path: &Path, options: &Options, matcher: &ColumnMatcher<'_>) -> Resu
     let (mut text, note) = Text::open(file, &start, options.encoding.as_deref())?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let opening = text.opening()?;
+    // Many sites export a web page under the name of a workbook.
+    if extension == "xls" && opening.trim_start().starts_with('<') {
+        return Err(Error::new("it is HTML or XML, and no workbook. Open it in a spreadsheet, and save it as .xlsx."));
+    }
     let is_json = opening.trim_start().starts_with('{') || ["jsonl", "ndjson", "json"].contains(&&*extension);
     let mut opened = match is_json {
         true => json_lines::open(text)?,

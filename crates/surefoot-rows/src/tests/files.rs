@@ -100,7 +100,7 @@ fn what_would_be_misread_is_refused() {
     refused(format!("title\n{}\n", "a".repeat(MAX_ROW_BYTES + 1)), &["row 2", "over 256 KiB"]);
     refused("{\"title\":\"a\"}\n{\"title\":\n", &["row 2", "ends before"]);
     refused("{\"title\":\"a\",\"title\":\"b\"}", &["twice"]);
-    refused(b"\xd0\xcf\x11\xe0", &["Save it as .xlsx"]);
+    refused(b"\xd0\xcf\x11\xe0", &["damaged"]);
     assert_eq!(inputs("title\tzip\n\"Big\" deal\t5\" nail\n"), json!([{ "title": "\"Big\" deal", "zip": "5\" nail" }]));
 }
 

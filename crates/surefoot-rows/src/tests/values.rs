@@ -88,3 +88,55 @@ fn a_damaged_value_is_never_sent() {
         refused(table(column, &[cell]), &[&format!("row 2, column \"{column}\""), words]);
     }
 }
+
+#[test]
+fn local_spellings_are_read() {
+    let cases: &[(&str, &str, Value)] = &[
+        (
+            "due_date",
+            "5. März 2024|5 mars 2024|5 de marzo de 2024|5 mrt 2024|5 marca 2024 r.|5. maaliskuuta 2024|5 марта 2024 г.|\
+             2024. március 5.|Dienstag, 5. Mrz. 2024|mar. 5 mars 2024|Tue, Mar 5, 2024|2024年3月5日|２０２４年３月５日（火）|\
+             2024年3月5日星期二|二〇二四年三月五日|2024년 3월 5일 화요일|令和6年3月5日|R6.3.5|民國113年3月5日",
+            json!("2024-03-05"),
+        ),
+        ("due_date", "1er mai 2019|令和元年5月1日|平成31年5月1日|1º maggio 2019", json!("2019-05-01")),
+        ("due_date", "31 déc. 2024|31 dic 2024|31. prosince 2024|2024年十二月三十一日", json!("2024-12-31")),
+        (
+            "at",
+            "25.3.2024 14.05 Uhr|25. März 2024 um 14:05|le 25 mars 2024 à 14h05|2024年3月25日 14時5分|2024年3月25日午後2時05分|\
+             2024/3/25 下午2:05|2024년 3월 25일 오후 2시 5분|25/3/2024, 2:05 p. m.|25th March 2024 at 2:05 PM",
+            json!("2024-03-25T14:05:00"),
+        ),
+        (
+            "price",
+            "1.234,50 €|€1,234.50|EUR 1 234,50|CHF 1’234.50|Fr. 1'234.50|1 234,50 zł|kr. 1.234,50|$1,234.5|1,234.5元|0.12345万",
+            json!(1234.5),
+        ),
+        ("price", "12.000,- €|12'000.–|¥12,000|１２，０００円|₩12,000|1万2000円|1.2万|1만 2천원", json!(12000)),
+        ("price", "-$12.50|$-12.50|($12.50)|-12,50 €|▲12.5|12,50- EUR", json!(-12.5)),
+        ("urgent", "ja|Oui|SÍ|sim|tak|да|はい|是|예|WAHR|VRAI|VERDADERO|○|✔️", json!(true)),
+        ("urgent", "nein|Non|não|nee|нет|いいえ|否|아니요|FALSCH|FAUX|ONWAAR|×", json!(false)),
+    ];
+    for (column, cells, expected) in cases {
+        for cell in cells.split('|') {
+            assert_eq!(&values(column, &[cell], &Options::default())[0], expected, "{cell}");
+        }
+    }
+}
+
+#[test]
+fn a_local_spelling_that_is_in_doubt_names_its_cause() {
+    for (column, cells, words) in [
+        ("price", &["5 €", "EUR 6", "$7"][..], r#""$7" is in another currency than "5 €""#),
+        ("price", &["1.234 €"], "--decimal"),
+        ("price", &["1万5"], "is not a number"),
+        ("price", &["5 € 6"], "is not a number"),
+        ("price", &["12%"], "is not a number"),
+        ("urgent", &["x"], "yes in some countries"),
+        ("due_date", &["6/3/5"], "century or era"),
+        ("due_date", &["令和1年4月30日"], "is not a date"),
+        ("due_date", &["5 jui 2024"], "is not a date"),
+    ] {
+        refused(table(column, cells), &[words]);
+    }
+}

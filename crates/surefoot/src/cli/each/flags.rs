@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use surefoot_rows::results::Format;
-use surefoot_rows::{DateOrder, Decimal, Duplicates, Options, Selection};
+use surefoot_rows::{DateOrder, Decimal, Duplicates, HiddenRows, Options, Selection};
 
 use super::schedule::Pace;
 
@@ -20,7 +20,7 @@ pub fn arguments() -> Vec<Arg> {
     let flag = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name(value).help(help).help_heading("Rows")
     };
-    let each = flag("each", "FILE", "Run once for each row of a CSV, TSV, XLSX or JSON Lines file; - reads stdin");
+    let each = flag("each", "FILE", "Run once for each row of a workbook, CSV, TSV or JSON Lines file; - reads stdin");
     let others = [
         Arg::new("check")
             .long("check")
@@ -41,6 +41,8 @@ pub fn arguments() -> Vec<Arg> {
             .value_parser(results_file),
         flag("rows", "RANGES", "Only these rows, numbered as in a spreadsheet, such as 2-40,45,50-")
             .value_parser(|text: &str| text.parse::<Selection>()),
+        flag("hidden-rows", "WHAT", "What to do with the rows that a sheet hides or filters out")
+            .value_parser(either([("skip", HiddenRows::Skip), ("run", HiddenRows::Run)])),
         flag("column", "FIELD=COLUMN", "Take a field from the column with this name or letter; may be repeated")
             .action(ArgAction::Append)
             .value_parser(field_and_column),
@@ -65,6 +67,7 @@ pub fn options(matches: &ArgMatches) -> Options {
         separator: matches.get_one("separator").copied(),
         header_row: matches.get_one("header-row").copied(),
         rows: matches.get_one("rows").cloned(),
+        hidden_rows: matches.get_one("hidden-rows").copied(),
         decimal: matches.get_one("decimal").copied(),
         date_order: matches.get_one("date-order").copied(),
         columns: matches.get_many("column").into_iter().flatten().cloned().collect(),
