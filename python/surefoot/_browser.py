@@ -73,6 +73,10 @@ class Browser(ABC):
     def wait_for(self, text: str | None = None, *, text_gone: str | None = None, time: float | None = None) -> Receipt:
         return self.call("browser_wait_for", text=text, text_gone=text_gone, time=time)
 
+    def collect(self, target: str, filename: str, *, next: str | None = None, max_pages: int | None = None) -> Receipt:
+        """Saves a list through all its pages. The receipt's `value` has `file`, `rows`, `pages` and `reachedEnd`."""
+        return self.call("browser_collect", target=target, filename=filename, next=next, max_pages=max_pages)
+
     def snapshot(self, target: str | None = None) -> str:
         return str(self.call("browser_snapshot", target=target).value)
 

@@ -45,22 +45,23 @@ pub use model::settling::{Limits, Pending};
 pub use model::traffic::Traffic;
 pub use net_error::NetError;
 pub use page::{
-    BeforeSubmit, Blocked, Capture, ClientOverrides, ConsoleMessage, FrameFailure, HeldWrite, Invocation,
+    BeforeSubmit, Blocked, Capture, ClientOverrides, ConsoleMessage, FrameFailure, HeldWrite, Invocation, List,
     LoggedRequest, Numbers, Page, PageStatus, PageTool, Position, RequestDetails, Screencast, ScreencastFrame,
     Snapshot, TabCookie, TabEvent, ToolAnswer, WriteApprover,
 };
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
     ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
-    ListOption, Matches, PageEffect, PageWork, Passages, Problem, Purpose, RefDescription, Scrolled, Selection, Shown,
-    ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason, UnnamedField,
+    ListLook, ListOption, ListPlace, ListView, Matches, PageEffect, PageWork, Passages, Problem, Purpose,
+    RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason,
+    UnnamedField,
 };
 
 /// The types of the fields of a [`Page`] and a [`Browser`], for a function that needs only one of them.
 pub mod parts {
     pub use crate::browser::{IsolatedContexts, Storage, Visits};
     pub use crate::page::{
-        Console, Content, Cookies, Dialogs, Downloads, Elements, Frames, HeldWrites, Interception, Locators, Network,
-        Overrides, RequestLog, Screen, Snapshots, Submits, Survey, ToolCalls, Tools,
+        Console, Content, Cookies, Dialogs, Downloads, Elements, Frames, HeldWrites, Interception, Lists, Locators,
+        Network, Overrides, RequestLog, Screen, Snapshots, Submits, Survey, ToolCalls, Tools,
     };
 }

@@ -90,6 +90,8 @@ codes! {
     HttpError = "http_error": "The page came with an error status.",
     WriteRejected = "write_rejected": "The site turned a write down, by its status, its answer or its page.",
     WriteUnknown = "write_unknown": "A write left, and it is not known whether the site acted on it.",
+    PagerWrites = "pager_writes": "A list's pager would change something, so its request was stopped.",
+    Incomplete = "incomplete": "A list was not collected to its end. The file has the rows so far.",
     ExpectFailed = "expect_failed": "`expect`, or a task's `success`, does not hold.",
     GuardFailed = "guard_failed": "The task's `guard` does not hold.",
     Unsettled = "unsettled": "An equal submit may already have taken effect; `resend` overrides.",

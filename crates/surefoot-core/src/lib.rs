@@ -26,6 +26,7 @@ pub mod readback;
 pub mod receipt;
 pub mod route;
 pub mod secret;
+pub mod seen_rows;
 pub mod sensitive;
 pub mod settings;
 pub mod sites;

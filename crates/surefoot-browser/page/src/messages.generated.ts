@@ -354,6 +354,53 @@ export type Container = {
   texts: Array<string>;
 };
 
+/** How to look at a list. */
+export type ListLook = {
+  /** A document remembers its last look for the collection of this number. */
+  collection: number;
+  scrolls: boolean;
+  /** As on the list's earlier pages. */
+  cards: CardShape | null;
+};
+
+/** Where the cards of a list are, and what they have in common. */
+export type CardShape = {
+  /** Empty if they are marked as items or articles. */
+  tag: string;
+  /** The wrappers between the list and its cards. */
+  depth: number;
+  className: string;
+  /** Of a card's first child. */
+  firstTag: string;
+};
+
+/** The rows that a list shows, without their cells. The texts are the page's. */
+export type ListView = {
+  place: ListPlace;
+  columns: Array<string>;
+  /** It is part of a form for signing in. */
+  asksForPassword: boolean;
+  /** Of each row's content. */
+  digests: Array<number>;
+  /** For each row, whether it has a link, a code or the site's own id. */
+  identified: Array<boolean>;
+  cards: CardShape | null;
+  /** How many rows the list says that it has. */
+  total: number | null;
+  isBusy: boolean;
+  /** The words of the page's alerts, dialogs and forms for signing in. */
+  notice: string;
+};
+
+export type ListPlace = 'new' | 'follows' | 'lost';
+
+export type PagerState = {
+  name: string;
+  isOff: boolean;
+  /** It is part of a row, and so is no pager. */
+  isInRow: boolean;
+};
+
 export type ToolOffer = {
   origin: string;
   /** Whether the browser has WebMCP. A page that is not secure cannot tell. */
@@ -701,6 +748,13 @@ export interface ExtraMethods {
   acceptsDrop: () => Awaitable<boolean>;
   /** For what the page hears of only with its next frame, such as a resize or the wheel. */
   expectFrame: () => Awaitable<void>;
+  /** Nothing if the list has gone. */
+  viewList: (element: number | null, look: ListLook) => Awaitable<ListView | null | undefined>;
+  takeRows: (from: number) => Awaitable<Array<Array<string>>>;
+  /** Whether it can be scrolled further. */
+  scrollList: (element: number | null, look: ListLook, toTop: boolean) => Awaitable<boolean>;
+  pagerState: (element: number) => Awaitable<PagerState | null | undefined>;
+  likelyPager: () => Awaitable<string | null | undefined>;
   readStorage: (area: StorageArea, key: string | null, maxChars: number) => Awaitable<Array<[string, string]>>;
   changeStorage: (area: StorageArea, key: string | null, value: string | null) => Awaitable<boolean>;
 }

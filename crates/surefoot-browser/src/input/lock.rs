@@ -14,7 +14,7 @@ use super::{Action, Navigation, PersonInput};
 use crate::cdp::page::{BringToFront, Close, GetNavigationHistory};
 use crate::cdp::target::CloseTarget;
 use crate::script::{Point, PointTarget, WheelTurn, methods};
-use crate::{Control, Error, Page, PageTool, Position, Purpose, Result, TabCookie, Traffic};
+use crate::{Control, Error, List, ListLook, Page, PageTool, Position, Purpose, Result, TabCookie, Traffic};
 
 const MAX_FRAME_DEPTH: usize = 10;
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -169,6 +169,20 @@ impl InputLock<'_> {
         let mut action = Action::new(self.page, Control::default(), vec![world], traffic);
         action.start();
         Ok(action.ask(methods::scroll_options(list.element, to_top)).await?.then_some(action))
+    }
+
+    /// As [`InputLock::scroll`], to a list's top or on past its last row. Says whether it can be scrolled further.
+    pub async fn scroll_list(
+        &self,
+        list: &List,
+        look: &ListLook,
+        to_top: bool,
+        traffic: &Arc<Traffic>,
+    ) -> Result<(Action<'_>, bool)> {
+        let mut action = Action::new(self.page, Control::default(), vec![list.world.clone()], traffic);
+        action.start();
+        let can_go_on = action.ask(methods::scroll_list(list.element, look, to_top)).await?;
+        Ok((action, can_go_on))
     }
 
     /// Moves the pointer onto what is around a control that may come on hover. False if there is no such place.

@@ -1,6 +1,6 @@
 //! Holds a tab's writes in the browser until a person has approved them. `model::holding` decides which.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use surefoot_core::evidence::request::{Body, Request};
@@ -99,8 +99,18 @@ impl HeldWrites {
 
     /// In effect once [`Interception::confirm`] returns. Without a gate, what was held fails.
     pub fn set_approver(&self, approver: Option<Arc<dyn WriteApprover>>) {
-        let is_on = approver.is_some();
-        if self.interception.approver().is_some() != is_on {
+        self.switch(approver.is_some() || self.interception.refuser().is_some());
+        self.interception.set_approver(approver);
+    }
+
+    /// As [`HeldWrites::set_approver`], for one that is asked first and lasts only for a call.
+    pub fn set_refuser(&self, refuser: Option<Weak<dyn WriteApprover>>) {
+        self.switch(refuser.is_some() || self.interception.approver().is_some());
+        self.interception.set_refuser(refuser);
+    }
+
+    fn switch(&self, is_on: bool) {
+        if self.interception.holds_writes() != is_on {
             // The browser sends whatever is paused when interception ends.
             self.fail_all();
             // A service worker would answer the page's writes itself, and might send them later.
@@ -109,7 +119,6 @@ impl HeldWrites {
             }
             self.scripts.hold_sockets(is_on);
         }
-        self.interception.set_approver(approver);
     }
 
     pub(crate) fn begin_action(&self) {
@@ -164,8 +173,9 @@ impl HeldWrites {
 
     /// The gate, if it wants this request held.
     fn approver_for(&self, request: &Request) -> Option<Arc<dyn WriteApprover>> {
-        let approver = self.interception.approver().filter(|_| !self.network.is_private())?;
-        approver.needs_approval(&self.scripts.frames.url(), request).then_some(approver)
+        let approver = self.interception.approver().filter(|_| !self.network.is_private());
+        let mut all = self.interception.refuser().into_iter().chain(approver);
+        all.find(|each| each.needs_approval(&self.scripts.frames.url(), request))
     }
 
     fn hold(self: &Arc<Self>, unsent: Unsent, raw: RawRequest, request: Request, approver: Arc<dyn WriteApprover>) {

@@ -79,13 +79,19 @@ struct Rules {
     router: Option<Router>,
     authenticator: Option<Authenticator>,
     approver: Option<Arc<dyn WriteApprover>>,
+    /// It is asked before the approver. A popup starts with these rules, and must not keep it alive.
+    refuser: Option<Weak<dyn WriteApprover>>,
     /// Until the next action, no request is paused just to give it a new connection.
     lets_writes_pass: bool,
 }
 
 impl Rules {
+    fn holds_writes(&self) -> bool {
+        self.approver.is_some() || self.refuser.as_ref().is_some_and(|refuser| refuser.strong_count() > 0)
+    }
+
     fn pausing(&self) -> Pausing {
-        if self.authenticator.is_some() || !self.policy.is_empty() || self.approver.is_some() || self.router.is_some() {
+        if self.authenticator.is_some() || !self.policy.is_empty() || self.holds_writes() || self.router.is_some() {
             Pausing::Everything
         } else if self.lets_writes_pass {
             Pausing::Nothing
@@ -221,6 +227,18 @@ impl Interception {
         self.change_rules(|rules| rules.approver = approver);
     }
 
+    pub(super) fn refuser(&self) -> Option<Arc<dyn WriteApprover>> {
+        self.state.lock().rules.refuser.as_ref()?.upgrade()
+    }
+
+    pub(super) fn set_refuser(&self, refuser: Option<Weak<dyn WriteApprover>>) {
+        self.change_rules(|rules| rules.refuser = refuser);
+    }
+
+    pub(super) fn holds_writes(&self) -> bool {
+        self.state.lock().rules.holds_writes()
+    }
+
     pub(super) fn set_router(&self, router: Option<Router>) {
         self.change_rules(|rules| rules.router = router);
     }
@@ -244,7 +262,7 @@ impl Interception {
     /// For the session of a new tab or frame, which has yet to run.
     pub(super) fn set_up(&self, session: &Session) {
         self.pause_requests_of(session);
-        if self.approver().is_some() {
+        if self.holds_writes() {
             session.send(SetBypassServiceWorker { bypass: true });
         }
         let live = self.frames.sessions();

@@ -22,6 +22,7 @@ mod events;
 mod frames;
 mod held_writes;
 mod interception;
+mod lists;
 mod liveness;
 mod locator;
 mod mouse;
@@ -60,6 +61,7 @@ pub use self::frames::Frames;
 pub use self::held_writes::{HeldWrite, HeldWrites, WriteApprover};
 pub use self::interception::{Blocked, Interception};
 pub(crate) use self::interception::{refused_socket, socket_filter};
+pub use self::lists::{List, Lists};
 pub(crate) use self::liveness::Liveness;
 pub use self::locator::Locators;
 use self::mouse::Mouse;
@@ -107,6 +109,7 @@ pub struct Page {
     pub content: Content,
     pub locators: Locators,
     pub elements: Elements,
+    pub lists: Lists,
     pub submits: Submits,
     pub survey: Survey,
     pub tools: Arc<Tools>,

@@ -71,6 +71,11 @@ impl RequestLog {
         Self { frames: Arc::clone(frames), liveness: Arc::clone(liveness), log: Mutex::default() }
     }
 
+    /// The number of the latest request.
+    pub fn count(&self) -> u64 {
+        self.log.lock().count
+    }
+
     /// Oldest first: the present page's, or with `all`, every one that is still kept.
     pub fn list(&self, all: bool) -> Vec<LoggedRequest> {
         let generation = self.frames.generation();

@@ -6,8 +6,8 @@ use surefoot_core::origin::Policy;
 
 use super::{
     Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Frames,
-    HeldWrites, Interception, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page, PausedRequests, Popups,
-    RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
+    HeldWrites, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page, PausedRequests,
+    Popups, RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
 };
 use crate::cdp::{self, Session};
 
@@ -103,6 +103,7 @@ impl Page {
             content: Content::new(&scripts),
             locators: Locators::new(&scripts, &overrides),
             elements: Elements::new(&scripts),
+            lists: Lists::new(&scripts),
             submits: Submits::new(&scripts, &code_versions),
             survey: Survey::new(&scripts, &tools, &root),
             emulation: Emulation::new(&frames),

@@ -178,6 +178,14 @@ methods! {
     /// For what the page hears of only with its next frame, such as a resize or the wheel.
     fn expect_frame() -> ();
 
+    /// Nothing if the list has gone.
+    fn view_list(element: Option<u64>, look: &ListLook) -> Option<ListView>;
+    fn take_rows(from: usize) -> Vec<Vec<String>>;
+    /// Whether it can be scrolled further.
+    fn scroll_list(element: Option<u64>, look: &ListLook, to_top: bool) -> bool;
+    fn pager_state(element: u64) -> Option<PagerState>;
+    fn likely_pager() -> Option<String>;
+
     fn read_storage(area: Area, key: Option<&str>, max_chars: usize) -> Vec<(String, String)>;
     fn change_storage(area: Area, key: Option<&str>, value: Option<&str>) -> bool;
 }

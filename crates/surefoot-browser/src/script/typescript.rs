@@ -104,6 +104,7 @@ declare! {
         ActionReport, InputDelivery, PageWork, PageEffect, BrowserPrompt,
         FieldState, Checked, Chips, FieldError, Choice, Selection, Chosen, ListOption, CalendarClick,
         ElementDescription, UnnamedField, Container,
+        ListLook, CardShape, ListView, ListPlace, PagerState,
         ToolOffer, ToolListing, ListedTool, ToolHints, ToolForm, ToolSource, ToolRejection,
         ToolStart, PolyfillAnswer, PolyfillStatus, FormCheck, FormState, FormSubmission,
     snapshot::Node, snapshot::Extent, evidence::control::Submitter, evidence::feedback::Feedback,

@@ -2,6 +2,7 @@
 
 mod background;
 mod names;
+mod paging;
 
 use serde_json::Value;
 use url::Url;

@@ -101,6 +101,8 @@ pub struct Behavior {
     pub isolated_context: Option<String>,
     /// The call always comes to `begin_submit`. A program checks any other marked step before the step begins.
     pub always_submits: bool,
+    /// The call stops every write before it leaves, so it is no commit and may be repeated freely.
+    pub never_writes: bool,
     /// The call leaves the page or its dialog, so it is allowed on a page that the caller may not use.
     pub leaves_page: bool,
     /// `expect` is about another page than the present one.

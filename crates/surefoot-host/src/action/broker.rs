@@ -179,6 +179,7 @@ async fn attempt(
         call.services.approvals.questions.expire_for_tab(tab);
     }
     tab.submits.lock().is_dialog_approved = cx.traffic.is_approved() && tab.page.status().dialog.is_some();
+    let recorded = recorded.filter(|_| !cx.is_unrecorded);
     let is_submit = cx.is_submit();
     let has_navigated = cx.progress.has_navigated;
     let traffic = Arc::clone(&cx.traffic);

@@ -41,6 +41,8 @@ pub struct ActionContext<'a> {
     pub texts: EnteredTexts,
     /// The tool needs no ref once its input has been sent. In a run, whose replies nobody reads, that spares a snapshot.
     pub needs_no_refs_after: bool,
+    /// A task's recording is to have no step for the action, as for one that goes on with an earlier step.
+    pub is_unrecorded: bool,
     pub(super) gate: Option<&'a dyn SubmitGate>,
     pub(super) progress: Progress,
     /// Set once a submit has passed its checks.
@@ -95,6 +97,7 @@ impl<'a> ActionContext<'a> {
             style: Style::Changes,
             texts: EnteredTexts::default(),
             needs_no_refs_after: false,
+            is_unrecorded: false,
             gate,
             progress: Progress::default(),
             submit: None,
@@ -200,6 +203,16 @@ impl<'a> ActionContext<'a> {
     /// As [`Self::settle`], for an action that has more to do or to say.
     pub async fn settle_and_keep(&mut self, action: &mut Action<'_>) -> &mut ActionResult {
         let wants_lines = !(self.needs_no_refs_after && self.call.is_run());
+        let after = self.await_quiet(action, wants_lines).await;
+        self.progress.after.insert(after)
+    }
+
+    /// As [`Self::settle_and_keep`], for one of many inputs. The reply shows nothing of the page that it leads to.
+    pub async fn settle_unseen(&mut self, action: &mut Action<'_>) -> ActionResult {
+        self.await_quiet(action, false).await
+    }
+
+    async fn await_quiet(&mut self, action: &mut Action<'_>, wants_lines: bool) -> ActionResult {
         let limits = || Limits { wants_lines, ..self.call.limits() };
         let after = loop {
             tokio::select! {
@@ -214,7 +227,7 @@ impl<'a> ActionContext<'a> {
             action.renew_time();
         };
         self.progress.has_navigated |= after.has_navigated;
-        self.progress.after.insert(after)
+        after
     }
 
     /// Puts the values in place of the secrets' names in a page tool's input, or in a prompt's answer.

@@ -139,7 +139,8 @@ impl ActionContext<'_> {
     /// When this passes, the intent is on disk. Input that may submit demands the permit.
     pub async fn begin_submit(&mut self, submit: Submit<'_>) -> Result<SubmitPermit, ToolError> {
         let fingerprint = submit.fingerprint_in(self.tab);
-        let is_repeatable = self.is_step_that(|step| step.commit == Some(false));
+        let is_repeatable =
+            self.call.request.behavior.never_writes || self.is_step_that(|step| step.commit == Some(false));
         if !is_repeatable {
             logins::check(self.tab)?;
             check_task(self).await?;

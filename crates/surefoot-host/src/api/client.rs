@@ -81,6 +81,11 @@ impl Client {
         self.host.reply(status.unwrap_or_else(|error| ToolResult::of_error("run", error)), &self.settings)
     }
 
+    /// How far a long call of this client has come, in words.
+    pub fn progress(&self) -> Option<String> {
+        self.session.progress.lock().clone()
+    }
+
     /// Says that every reply so far has reached its reader.
     pub fn acknowledge(&self) {
         self.acks.confirm();

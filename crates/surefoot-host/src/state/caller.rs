@@ -93,6 +93,11 @@ impl<'a> Caller<'a> {
         *self.deadline.lock()
     }
 
+    /// For a run's step that is getting on. No client waits for its answer.
+    pub fn renew_time(&self) {
+        *self.deadline.lock() = Instant::now() + WORK_DEADLINE;
+    }
+
     /// `None` if the work is not done by the last moment, wherever that has moved to meanwhile.
     pub async fn in_time<T>(&self, mut work: impl Future<Output = T> + Unpin) -> Option<T> {
         while Instant::now() < self.last_moment() {

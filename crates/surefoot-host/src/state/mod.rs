@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod caller;
+pub mod collection;
 pub mod gate;
 pub mod journal;
 pub mod numbers;

@@ -32,6 +32,8 @@ pub struct Session {
     pub recent_submits: Mutex<RecentSubmits>,
     /// When its log in the output folder began, which names that log.
     pub log_began: OnceLock<i64>,
+    /// How far its long call has come, in words.
+    pub progress: Mutex<Option<String>>,
     inbox: Mutex<Inbox>,
     is_gone: AtomicBool,
 }
@@ -90,6 +92,7 @@ impl Session {
             overrides: Mutex::default(),
             recent_submits: Mutex::default(),
             log_began: OnceLock::new(),
+            progress: Mutex::default(),
             inbox: Mutex::default(),
             is_gone: AtomicBool::new(false),
         })

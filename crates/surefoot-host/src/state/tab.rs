@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::collection::Collection;
 use super::profile::Profile;
 use super::session::Session;
 use super::task::Task;
@@ -24,6 +25,8 @@ pub struct Tab {
     pub profile: Arc<Profile>,
     pub submits: Mutex<SubmitHistory>,
     pub takeover_request: Mutex<Option<Arc<TakeoverRequest>>>,
+    /// The last one that an agent made here.
+    pub collection: Mutex<Option<Collection>>,
     takeover: Mutex<Option<Arc<Takeover>>>,
     lease: Mutex<Lease>,
     /// Knows the passwords that this tab has met.
@@ -117,6 +120,7 @@ impl Tab {
             profile: Arc::clone(profile),
             submits: Mutex::default(),
             takeover_request: Mutex::default(),
+            collection: Mutex::default(),
             takeover: Mutex::new(opener.and_then(Self::takeover)),
             lease: Mutex::new(lease),
             encoder: Mutex::new(opener.map(|opener| opener.encoder.lock().clone()).unwrap_or_default()),

@@ -29,6 +29,7 @@ tools! {
     snapshot { read Snapshot }
     find { read Find }
     read { read Read }
+    collect { action Collect }
     click { action Click }
     type_text { action Type }
     fill_form { action FillForm }

@@ -1,6 +1,7 @@
 //! One client's connection, from the host's side: it runs the calls side by side and passes on their cancellations.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,7 @@ const MAX_RUNNING_CALLS: usize = 256;
 const LATE_CANCEL_WINDOW: Duration = Duration::from_secs(10);
 /// How long cancelled calls get to say how they ended when the host is exiting.
 const LAST_REPLY_WAIT: Duration = Duration::from_secs(2);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
 struct Connection {
     daemon: Arc<Daemon>,
@@ -67,11 +69,14 @@ impl Connection {
         match message {
             ToHost::Hello(hello) => self.join(*hello),
             ToHost::Call { id, tool, arguments } => {
-                self.start(
-                    id,
-                    tool.clone(),
-                    |client, cancel| async move { client.call(&tool, arguments, cancel).await },
-                );
+                let outgoing = self.outgoing.downgrade();
+                self.start(id, tool.clone(), |client, cancel| async move {
+                    tokio::select! {
+                        biased;
+                        reply = client.call(&tool, arguments, cancel) => reply,
+                        never = report_progress(&client, id, outgoing) => match never {},
+                    }
+                });
             }
             ToHost::Poll { id, about } => {
                 self.start(id, "run".into(), |client, _| async move { client.poll(&about).await })
@@ -207,6 +212,15 @@ impl Drop for Connection {
         if let Some(client) = &self.client {
             client.hang_up();
             self.daemon.state.lock().clients -= 1;
+        }
+    }
+}
+
+async fn report_progress(client: &Client, id: CallId, outgoing: mpsc::WeakUnboundedSender<Vec<u8>>) -> Infallible {
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        if let Some((text, outgoing)) = client.progress().zip(outgoing.upgrade()) {
+            let _ = outgoing.send(wire::encode(&FromHost::Progress { id, text }));
         }
     }
 }

@@ -18,7 +18,7 @@ use surefoot_core::tool::Definition;
 use surefoot_host::{Reply, catalog};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use self::connect::HostSocket;
 use crate::home::Home;
@@ -36,6 +36,8 @@ pub struct Link {
     next_id: AtomicU64,
     home: Home,
     hello: Hello,
+    /// The latest call of which the host has said how far it has come.
+    progress: watch::Receiver<Option<(CallId, String)>>,
 }
 
 enum Command {
@@ -58,11 +60,18 @@ struct Pending {
 impl Link {
     pub fn new(home: Home, hello: Hello) -> Self {
         let (commands, queue) = mpsc::unbounded_channel();
+        let (reports, progress) = watch::channel(None);
+        let pending = BTreeMap::new();
         tokio::spawn(
-            ConnectionTask { home: home.clone(), hello: hello.clone(), commands: queue, pending: BTreeMap::new() }
+            ConnectionTask { home: home.clone(), hello: hello.clone(), commands: queue, pending, progress: reports }
                 .run(),
         );
-        Self { commands, next_id: AtomicU64::new(1), home, hello }
+        Self { commands, next_id: AtomicU64::new(1), home, hello, progress }
+    }
+
+    /// How far the call has come, if its tool says.
+    pub fn progress(&self, id: CallId) -> Option<String> {
+        self.progress.borrow().clone().filter(|(call, _)| *call == id).map(|(_, text)| text)
     }
 
     pub fn settings(&self) -> &surefoot_core::settings::Settings {
@@ -154,6 +163,7 @@ struct ConnectionTask {
     hello: Hello,
     commands: UnboundedReceiver<Command>,
     pending: BTreeMap<CallId, Pending>,
+    progress: watch::Sender<Option<(CallId, String)>>,
 }
 
 impl ConnectionTask {
@@ -289,6 +299,7 @@ impl ConnectionTask {
                 }
                 return ControlFlow::Break(());
             }
+            Ok(FromHost::Progress { id, text }) => _ = self.progress.send(Some((id, text))),
             Ok(FromHost::Status(_) | FromHost::Error(_)) => {}
             Err(_) => {
                 if let Ok(Envelope::Reply { id }) = serde_json::from_str(text)

@@ -76,7 +76,7 @@ impl Server {
             tokio::select! {
                 () = context.ct.cancelled() => {}
                 () = http::stream_closed(&context.extensions) => {}
-                () = report_progress(context) => {}
+                () = report_progress(context, || self.link().progress(id)) => {}
             }
             self.link().cancel(id);
             std::future::pending().await
@@ -253,13 +253,14 @@ fn refusal(unusable: &Unusable) -> Value {
 }
 
 /// Never ends. Clients that asked for progress may use it to extend their deadline.
-async fn report_progress(context: &RequestContext<RoleServer>) {
+async fn report_progress(context: &RequestContext<RoleServer>, said: impl Fn() -> Option<String>) {
     let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
     let started = Instant::now();
     loop {
         tokio::time::sleep(HEARTBEAT).await;
         let seconds = started.elapsed().as_secs();
         let progress = ProgressNotificationParam::new(token.clone(), seconds as f64);
-        let _ = context.peer.notify_progress(progress.with_message(format!("running for {seconds} s"))).await;
+        let message = said().unwrap_or_else(|| format!("running for {seconds} s"));
+        let _ = context.peer.notify_progress(progress.with_message(message)).await;
     }
 }

@@ -88,6 +88,11 @@ pub enum FromHost {
         id: CallId,
         reply: Box<Reply>,
     },
+    /// How far a call that is still running has come, in words.
+    Progress {
+        id: CallId,
+        text: String,
+    },
     Status(Value),
     /// A line that was no call could not be used.
     Error(String),

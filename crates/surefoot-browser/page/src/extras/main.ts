@@ -3,6 +3,7 @@
 import type { ExtraMethods } from '../messages.generated';
 import { countChain, ifValid, locateChain } from './chain';
 import { locatorOf, locatorOfFrame } from './describe';
+import { likelyPager, pagerState, scrollList, takeRows, viewList } from './list';
 import { acceptsDrop, awaitHold, awaitSorting, boxesOf, centreOf, expectDrag, isDragging, prepareAt } from './pointer';
 import { changeStorage, readStorage } from './storage';
 import { methods, shared } from './world';
@@ -22,6 +23,11 @@ const extras: ExtraMethods = {
   awaitHold,
   awaitSorting,
   acceptsDrop,
+  viewList,
+  takeRows,
+  scrollList,
+  pagerState,
+  likelyPager,
   readStorage,
   changeStorage,
   expectFrame: shared.expectFrame,

@@ -109,7 +109,9 @@ export function describeElement(id: number): ElementDescription {
   const role = roleOf(element);
   const kind = kindOf(element, role);
   const box = (named instanceof HTMLLabelElement && named.control) || named;
-  const ownText = element.childElementCount < 20 ? collapse(element.textContent) : '';
+  // A list is not known by the rows that it has today.
+  const isList = element.matches('table, tbody, ul, ol') || /^(table|grid|treegrid|list|feed)$/.test(role);
+  const ownText = !isList && element.childElementCount < 20 ? collapse(element.textContent) : '';
   return {
     role,
     name: labelOf(element, role) || (kind === 'other' && ownText.length <= MAX_TEXT ? ownText : ''),

@@ -5,10 +5,10 @@ import { childrenOf, isLaidOut, isRendered, pageRoot, SILENT } from './dom';
 import { checkedOf, currentValue, isPassword, kindOf } from './field';
 import { shadowRoots } from './query_cache';
 import { roleOf } from './role';
+import { Columns, cellsOf, isHeaderRow, isTable, rowsOf } from './table';
 import { collapse } from './text';
 
 const MAX_DEPTH = 1000;
-const MAX_SPAN = 50;
 
 /** Stops reading once it has this many characters, so that the work is bounded as well as the reply. */
 class Reader {
@@ -62,30 +62,13 @@ class Reader {
 
   table(table: Element, depth: number): string {
     const rows: string[][] = [];
-    const carried: { text: string; rowsLeft: number }[] = [];
-    for (const row of table.querySelectorAll('tr, [role=row]')) {
+    const columns = new Columns<string>(() => '');
+    const textOf = (cell: Element): string => collapse(tidy(this.content(cell, depth + 1))).replaceAll('|', '\\|');
+    for (const row of rowsOf(table)) {
       if (this.chars > this.limit) break;
-      if (!isRendered(row) || row.parentElement?.closest('table, [role=table], [role=grid], [role=treegrid]') !== table)
-        continue;
-      const cells: string[] = [];
-      const fillSpans = (): void => {
-        for (let span = carried[cells.length]; span?.rowsLeft; span = carried[cells.length]) {
-          span.rowsLeft--;
-          cells.push(span.text);
-        }
-      };
-      const parts =
-        row instanceof HTMLTableRowElement ? row.cells : row.querySelectorAll('[role$=cell], [role$=header]');
-      for (const cell of [...parts].filter(isRendered)) {
-        const text = collapse(tidy(this.content(cell, depth + 1))).replaceAll('|', '\\|');
-        const { colSpan = 1, rowSpan = 1 } = cell as HTMLTableCellElement;
-        fillSpans();
-        for (let column = 0; column < Math.min(colSpan, MAX_SPAN); column++) {
-          carried[cells.length] = { text: column ? '' : text, rowsLeft: Math.max(rowSpan - 1, 0) };
-          cells.push(column ? '' : text);
-        }
-      }
-      fillSpans();
+      const cells = columns.place(cellsOf(row), textOf);
+      // Markdown has no table without a header, and a row of data must not pass for one.
+      if (!rows.length && !isHeaderRow(row)) rows.push(cells.map(() => ''));
       rows.push(cells);
     }
     const lines = rows.map((cells) => `| ${cells.join(' | ')} |`);
@@ -106,10 +89,6 @@ function tidy(text: string): string {
     .replace(/ ?\n ?/g, '\n')
     .replace(/\n{3,}/g, '\n\n')
     .replace(/^[ \n]+|[ \n]+$/g, '');
-}
-
-function isTable(element: Element): boolean {
-  return /^(table|grid|treegrid)$/.test(roleOf(element));
 }
 
 function markdown(element: Element, role: string, text: string): string {

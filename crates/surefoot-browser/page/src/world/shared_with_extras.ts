@@ -1,8 +1,8 @@
 // What the extras may use. They are a bundle of their own, and must share this one's refs and shadow roots.
 
 import { begin, describeControl } from './act';
-import { closest, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
-import { checkedOf, isDisabled, isPassword } from './field';
+import { childrenOf, closest, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
+import { checkedOf, currentValue, isDisabled, isPassword } from './field';
 import { ownerOf, pointThrough } from './frames';
 import { guessName } from './guess';
 import { candidate, freshElement, Refusal, refreshRefs } from './locate';
@@ -10,6 +10,7 @@ import { nameOf } from './name';
 import { nodeOf } from './refs';
 import { CONTROLS, levelOf, roleOf } from './role';
 import { expectFrame, settle } from './settle';
+import * as table from './table';
 import { collapse } from './text';
 import { capture } from './watch';
 
@@ -20,9 +21,11 @@ export const shared = {
   capture,
   refreshRefs,
   checkedOf,
+  childrenOf,
   closest,
   collapse,
   contains,
+  currentValue,
   describeControl,
   elementAt,
   expectFrame,
@@ -43,4 +46,5 @@ export const shared = {
   SILENT,
   settle,
   shadowOf,
+  table,
 };

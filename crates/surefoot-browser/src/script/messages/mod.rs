@@ -2,6 +2,7 @@
 
 mod acting;
 mod fields;
+mod lists;
 mod problem;
 mod reading;
 mod tools;
@@ -11,6 +12,7 @@ use ts_rs::TS;
 
 pub use self::acting::*;
 pub use self::fields::*;
+pub use self::lists::*;
 pub use self::problem::*;
 pub use self::reading::*;
 pub use self::tools::*;

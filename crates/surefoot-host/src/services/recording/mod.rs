@@ -53,6 +53,11 @@ impl Recorder<'_> {
         let mut arguments = Value::from(self.request.arguments.clone());
         for pointer in recorded.target_pointers() {
             let Some(Value::String(target)) = arguments.pointer_mut(&pointer) else { continue };
+            // A list's words change from page to page, so a target that was written for it is better than any made of them.
+            if self.request.behavior.never_writes && matches!(Target::parse(target), Ok(Target::Query(_))) {
+                recorded.controls.push(Control::default());
+                continue;
+            }
             let Ok(Some(named)) = self.caller.cancellable(naming::name(self.tab, target, &earlier)).await else {
                 recorded.controls.push(Control::default());
                 continue;

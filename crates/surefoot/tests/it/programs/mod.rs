@@ -1,5 +1,6 @@
 //! Saved programs: running, recovering, managing, recording and repairing them.
 
+mod collecting;
 mod managing;
 mod recording;
 #[cfg(unix)]

@@ -2,6 +2,7 @@
 
 mod brevity;
 mod changes;
+mod collect;
 mod docs;
 mod evaluate;
 mod find;

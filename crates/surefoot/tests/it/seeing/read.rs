@@ -46,6 +46,10 @@ async fn content_is_read_in_each_format() {
         assert_eq!(stage.read(arguments).await.says("absent").receipt["evidence"]["value"], Value::Null);
     }
     stage.call("browser_read", json!({ "attribute": "id" })).await.has_code("invalid_arguments");
+
+    stage.show("<table><tr><td>Ana<td>9<tr><td>Bo<td>13</table>").await;
+    let headless = value(&stage, json!({ "format": "table" })).await;
+    assert_eq!(headless, "| | |\n| --- | --- |\n| Ana | 9 |\n| Bo | 13 |");
 }
 
 #[tokio::test]
