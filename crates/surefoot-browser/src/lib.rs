@@ -52,8 +52,8 @@ pub use page::{
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
     ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
-    ListOption, Matches, PageEffect, PageWork, Passages, Problem, Purpose, RefDescription, Scrolled, Selection, Shown,
-    ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason, UnnamedField,
+    ListOption, Matches, Overlay, PageEffect, PageWork, Passages, PresetField, Problem, Purpose, RefDescription,
+    Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason, UnnamedField,
 };
 
 /// The types of the fields of a [`Page`] and a [`Browser`], for a function that needs only one of them.

@@ -86,6 +86,8 @@ codes! {
     ToolError = "tool_error": "The page tool reported an error.",
     Mismatch = "mismatch": "What was read back is not what was asked.",
     InvalidForm = "invalid_form": "The browser's validation stopped the form.",
+    NothingSent = "nothing_sent": "A run's commit sent nothing, and its `success` held before, so the work was not done.",
+    HeldBefore = "held_before": "The site accepted a run's commit, but its `success` held before too, so it proves nothing.",
     NavigationFailed = "navigation_failed": "The page did not load.",
     HttpError = "http_error": "The page came with an error status.",
     WriteRejected = "write_rejected": "The site turned a write down, by its status, its answer or its page.",

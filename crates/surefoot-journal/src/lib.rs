@@ -12,6 +12,7 @@ mod open;
 mod pins;
 mod program_runs;
 mod prune;
+mod recordings;
 mod runs;
 mod sites;
 #[cfg(test)]

@@ -50,6 +50,8 @@ impl Journal {
     pub fn end_run(&self, id: u64, status: RunStatus, receipt: &Receipt, now: i64) -> Result<bool> {
         let sql = "UPDATE runs SET status = ?, receipt = ?, ended = ? WHERE id = ? AND ended IS NULL";
         self.write(Durability::Synced, |db| {
+            let recording = "DELETE FROM run_notes WHERE run = (SELECT id FROM runs WHERE id = ? AND kind = 'task')";
+            db.prepare_cached(recording)?.execute([sql_id(id)])?;
             Ok(db.prepare_cached(sql)?.execute((status.as_str(), Json(receipt), now, sql_id(id)))? == 1)
         })
     }

@@ -8,7 +8,7 @@ use surefoot_core::encode::clip;
 use surefoot_core::evidence::answer::Answer;
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::evidence::pattern;
-use surefoot_core::evidence::request::Request;
+use surefoot_core::evidence::request::{Body, Request};
 use surefoot_core::evidence::roles::{self, WriteSource};
 use surefoot_core::evidence::write::main_writes;
 use surefoot_core::receipt::{Write, WriteState};
@@ -143,6 +143,27 @@ impl Traffic {
         let log = self.log.lock();
         let writes = self.writes.borrow();
         writes.iter().zip(&log.sources).any(|(write, source)| !write.is_side && is_such(source))
+    }
+
+    /// How each of its main writes came about.
+    pub fn main_sources(&self) -> Vec<WriteSource> {
+        let log = self.log.lock();
+        let writes = self.writes.borrow();
+        writes.iter().zip(&log.sources).filter(|(write, _)| !write.is_side).map(|(_, source)| source.clone()).collect()
+    }
+
+    /// Whether the page still waits for code or data that the action asked for.
+    pub fn has_unanswered_read(&self) -> bool {
+        let is_poll = |each: &TrackedRequest| {
+            Request::new("GET", &each.summary.url, Body::None)
+                .is_some_and(|request| request.background(false).is_some())
+        };
+        let is_awaited = |each: &TrackedRequest| match each.kind {
+            RequestKind::Page | RequestKind::Code => true,
+            RequestKind::Data => each.summary.status.is_none() && !is_poll(each),
+            RequestKind::EventStream => false,
+        };
+        self.log.lock().requests.iter().any(|each| each.write.is_none() && !each.is_done && is_awaited(each))
     }
 
     /// Whether the action signs in. That shows in its control's label, in its form and the name of a write together, or

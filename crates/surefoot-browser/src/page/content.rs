@@ -73,6 +73,21 @@ impl Content {
         self.scripts.ask(&self.scripts.main_world().await?, &methods::sources()).await
     }
 
+    /// Changes whenever the page's `localStorage` does.
+    pub async fn storage_digest(&self) -> Result<u32> {
+        self.scripts.ask(&self.scripts.main_world().await?, &methods::storage_digest()).await
+    }
+
+    /// The messages of the last action, and the short texts that it drew.
+    pub async fn drawn_texts(&self) -> Result<Vec<crate::Shown>> {
+        self.scripts.ask(&self.scripts.main_world().await?, &methods::drawn_texts()).await
+    }
+
+    /// Whether the page has yet to draw itself, or says that it is at work.
+    pub async fn looks_unfinished(&self) -> Result<bool> {
+        self.scripts.ask(&self.scripts.main_world().await?, &methods::looks_unfinished()).await
+    }
+
     pub async fn storage_items(&self, item: Item<'_>, max_chars: usize) -> Result<Vec<(String, String)>> {
         Ok(self.scripts.ask_top(&methods::read_storage(item.area, item.key, max_chars)).await?.1)
     }

@@ -9,7 +9,7 @@ use surefoot_core::target::Ref;
 use super::scripts::Scripts;
 use crate::Result;
 use crate::script::{
-    CalendarClick, Choice, Chosen, Control, ElementDescription, FieldState, ListOption, Purpose, methods,
+    CalendarClick, Choice, Chosen, Control, ElementDescription, FieldState, ListOption, PresetField, Purpose, methods,
 };
 
 pub struct Elements {
@@ -43,6 +43,16 @@ impl Elements {
 
     pub async fn field_state(&self, field: Ref) -> Result<FieldState> {
         self.scripts.ask_about(field, &methods::field_state(field.element)).await
+    }
+
+    /// The other fields of `field`'s form that have a value already. Of texts, only those that were `entered`.
+    pub async fn preset_fields(&self, field: Ref, entered: &[String]) -> Result<Vec<PresetField>> {
+        self.scripts.ask_about(field, &methods::preset_fields(field.element, entered)).await
+    }
+
+    /// Whether a disclosure is open, a tab selected or a button pressed. `None` for any other control.
+    pub async fn toggle_state(&self, target: Ref) -> Result<Option<bool>> {
+        self.scripts.ask_about(target, &methods::toggle_state(target.element)).await
     }
 
     /// The label and value of each field that is sent along with `target`, or with the focused element.

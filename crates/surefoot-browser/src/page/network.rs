@@ -51,6 +51,11 @@ impl Network {
         self.read(|requests| requests.attribution.entered.clone())
     }
 
+    /// Whether the page still waits for code or data that its last action asked for.
+    pub fn has_unanswered_read(&self) -> bool {
+        self.current_traffic().is_some_and(|traffic| traffic.has_unanswered_read())
+    }
+
     /// Makes the texts of a page tool's input what is entered.
     pub fn set_entered<'a>(&self, texts: impl IntoIterator<Item = &'a str>) {
         let mut entered = Entered::default();

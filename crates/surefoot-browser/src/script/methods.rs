@@ -61,6 +61,9 @@ methods! {
     fn shows(text: &str) -> bool;
     fn passwords() -> Vec<String>;
     fn sources() -> Vec<String>;
+    fn storage_digest() -> u32;
+    fn drawn_texts() -> Vec<Shown>;
+    fn looks_unfinished() -> bool;
     /// A GET with the profile's cookies, past every cache. Nothing if the site has no such thing.
     fn get(path: &str, max_chars: usize) -> Option<String>;
 
@@ -69,6 +72,9 @@ methods! {
     fn describe_element(element: u64) -> ElementDescription;
     fn fields_around(element: Option<u64>) -> Vec<(String, String)>;
     fn field_state(element: u64) -> FieldState;
+    fn preset_fields(element: u64, entered: &[String]) -> Vec<PresetField>;
+    /// Whether a disclosure is open, a tab selected or a button pressed. Nothing for any other control.
+    fn toggle_state(element: u64) -> Option<bool>;
     /// Notes what is shown, so that what a click on `field` opens can be told from it.
     fn expect_popup(field: u64) -> ();
     fn find_option(list: u64, wanted: &str) -> ListOption;

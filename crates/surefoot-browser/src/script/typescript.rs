@@ -103,7 +103,7 @@ declare! {
         Purpose, Control, ControlKind, Point, AimedPoint, PointTarget, WheelTurn, Scrolled, SubmitBaseline,
         ActionReport, InputDelivery, PageWork, PageEffect, BrowserPrompt,
         FieldState, Checked, Chips, FieldError, Choice, Selection, Chosen, ListOption, CalendarClick,
-        ElementDescription, UnnamedField, Container,
+        ElementDescription, UnnamedField, Container, Overlay, PresetField,
         ToolOffer, ToolListing, ListedTool, ToolHints, ToolForm, ToolSource, ToolRejection,
         ToolStart, PolyfillAnswer, PolyfillStatus, FormCheck, FormState, FormSubmission,
     snapshot::Node, snapshot::Extent, evidence::control::Submitter, evidence::feedback::Feedback,

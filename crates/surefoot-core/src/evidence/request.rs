@@ -70,6 +70,10 @@ impl Request {
         self.calls != Calls::Parameters
     }
 
+    pub fn is_json_rpc(&self) -> bool {
+        self.calls == Calls::JsonRpc
+    }
+
     /// Whether it may change something. `reads` are the user's patterns. When in doubt, it does.
     pub fn is_write(&self, page_url: &str, reads: &[String]) -> bool {
         let is_read = match self.method.as_str() {

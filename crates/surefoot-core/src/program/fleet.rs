@@ -80,7 +80,7 @@ mod tests {
     fn claim(first: usize, asked: &str) -> Claim {
         let results: Vec<StepResult> =
             asked.chars().map(|asked| StepResult { asked: asked.into(), value: Value::Null, failure: None }).collect();
-        let commit = Commit { position: first + results.len() - 1, step: String::new(), is_presumed: false };
+        let commit = Commit { position: first + results.len() - 1, step: String::new(), ..Commit::default() };
         Claim {
             progress: Progress { commits: Vec::new(), uncertain: Some(UncertainCommit { commit, confirm: None }) },
             first,

@@ -1,6 +1,7 @@
 //! Saved programs: their format, and every decision about a run that needs no page.
 
 pub mod fleet;
+pub mod proof;
 
 mod read;
 pub mod record;
@@ -38,6 +39,8 @@ pub struct Program {
     /// As written. There is at least one.
     pub origins: Vec<String>,
     pub profile: Option<String>,
+    /// Patterns of requests that change nothing.
+    pub reads: Vec<String>,
     /// A JSON Schema, or null.
     pub input: Value,
     /// A JSON Schema, or null.
@@ -176,6 +179,14 @@ pub fn accept(schema: &Value, mut input: Map<String, Value>) -> Result<Map<Strin
     input.retain(|_, value| !value.is_null());
     for (name, default) in fields(schema).filter_map(|(name, field)| Some((name, field.get("default")?))) {
         input.entry(name).or_insert_with(|| default.clone());
+    }
+    // A shell or a form gives every value as text.
+    for (name, _) in fields(schema).filter(|(_, field)| field["type"] == "number") {
+        if let Some(value) = input.get_mut(name)
+            && let Some(Ok(number)) = value.as_str().map(str::parse)
+        {
+            *value = Value::Number(number);
+        }
     }
     // A misspelled optional field would otherwise be ignored, and the run would commit without it.
     let known = closed_fields(schema);

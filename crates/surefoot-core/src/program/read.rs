@@ -76,6 +76,9 @@ impl<'a> Syntax<'a> {
             description: self.part("description", text).unwrap_or_default(),
             origins: self.part("origins", origins).unwrap_or_default(),
             profile: self.part("profile", text),
+            reads: self
+                .part("reads", |node| node.items().unwrap_or(std::slice::from_ref(node)).iter().map(text).collect())
+                .unwrap_or_default(),
             input: input.unwrap_or_default(),
             result: self.part("result", |node| schema(node, false)).unwrap_or_default(),
             success: self.part("success", |node| template::condition(node, &names)),

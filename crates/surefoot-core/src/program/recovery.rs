@@ -17,7 +17,7 @@ pub struct Progress {
     pub uncertain: Option<UncertainCommit>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {
     /// Its place among the run's step results.
     #[serde(rename = "note")]
@@ -26,6 +26,12 @@ pub struct Commit {
     pub step: String,
     /// It counts only because it did not say `commit: false`: no write was seen.
     pub is_presumed: bool,
+    /// The program's `success` held just before it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub had_success: bool,
+    /// It may have written, but no write was seen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unseen: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -138,7 +144,7 @@ impl Progress {
         };
         match effect {
             Effect::Accepted => self.commits.push(Commit { is_presumed: false, ..commit }),
-            Effect::Unseen => self.commits.push(commit),
+            Effect::Unseen => self.commits.push(Commit { is_unseen: true, ..commit }),
             Effect::Refused | Effect::NoWrite | Effect::Unknown => {}
         }
     }
@@ -164,7 +170,7 @@ mod tests {
     use super::*;
 
     fn commit(position: usize, is_presumed: bool) -> Commit {
-        Commit { position, step: String::new(), is_presumed }
+        Commit { position, is_presumed, ..Commit::default() }
     }
 
     #[test]

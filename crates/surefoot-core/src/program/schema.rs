@@ -11,6 +11,7 @@ pub const HEADER: &[(&str, &str)] = &[
     ("description", "One line, by which agents choose the program."),
     ("origins", "The sites that a run may visit, such as https://example.com."),
     ("profile", "The profile to run in. Default: the caller's."),
+    ("reads", "Requests that change nothing, beside those of --reads, such as POST /rpc *.load."),
     ("input", "A JSON Schema for the input, which is an object."),
     ("result", "A JSON Schema for the result."),
     ("guard", "A CEL condition that must hold before every possible commit."),
@@ -23,6 +24,7 @@ pub const HEADER: &[(&str, &str)] = &[
 pub const TERMS: &[(&str, &str)] = &[
     ("id", "Names the step's value as steps.ID."),
     ("if", "A CEL condition. The step is skipped unless it holds."),
+    ("if_shown", "A target. The step is done only if that shows before the next step can be done. It never commits."),
     ("for_each", "A list. The step is done for each item, with the variables item and index."),
     ("commit", "true: it cannot be taken back. false: it is safe to do again. Default: a submit may commit."),
     ("confirm", "A CEL condition that asks the site whether the commit happened."),
@@ -35,6 +37,7 @@ pub fn json_schema(tools: Tools) -> Value {
         "id" => json!({ "type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$" }),
         "for_each" => json!({ "type": ["string", "array"] }),
         "commit" => json!({ "type": "boolean" }),
+        "if_shown" => json!({ "type": "string" }),
         _ => json!({ "type": ["string", "boolean"] }),
     });
     step.extend(tools.iter().filter_map(|tool| Some((tool.step_name()?.to_owned(), of_tool(tool)))));
@@ -42,6 +45,7 @@ pub fn json_schema(tools: Tools) -> Value {
     let header = described(HEADER, |key| match key {
         "surefoot" => json!({ "const": FORMAT }),
         "origins" => json!({ "type": ["array", "string"], "items": { "type": "string" }, "minItems": 1 }),
+        "reads" => json!({ "type": ["array", "string"], "items": { "type": "string" } }),
         "input" | "result" => json!({ "type": "object" }),
         "guard" | "success" => json!({ "type": ["string", "boolean"] }),
         "steps" => json!({ "type": "array", "minItems": 1, "items": { "$ref": "#/$defs/step" } }),

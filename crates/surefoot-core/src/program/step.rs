@@ -20,6 +20,8 @@ pub struct Step {
     pub arguments: Template,
     pub id: Option<String>,
     pub only_if: Option<Condition>,
+    /// A target.
+    pub if_shown: Option<Template>,
     pub for_each: Option<Template>,
     pub commit: Option<bool>,
     pub confirm: Option<Condition>,
@@ -53,7 +55,8 @@ impl Step {
             only_if: condition("if", &names)?,
             confirm: condition("confirm", &names)?,
             expect: condition("expect", &afterwards)?,
-            commit: node.get("commit").map(boolean).transpose()?,
+            if_shown: node.get("if_shown").map(|node| Template::text(node, Syntax::Target, &names)).transpose()?,
+            commit: node.get("commit").map(boolean).transpose()?.or(node.get("if_shown").map(|_| false)),
             approve: match node.get("approve").map(|node| (node, node.to_json())) {
                 None | Some((_, Value::Bool(false))) => None,
                 Some((_, Value::Bool(true))) => Some(Template::Fixed("".into())),
@@ -72,6 +75,13 @@ impl Step {
 
     fn check_options(&self, node: &Node) -> Result<(), ProgramError> {
         let acts = self.tool.is_some_and(|tool| !tool.is_read_only());
+        let needs_every_run =
+            self.commit == Some(true) || ["id", "for_each", "approve"].iter().any(|term| node.get(term).is_some());
+        if let Some(term) = node.get("if_shown").filter(|_| needs_every_run || self.tool.is_none()) {
+            return Err(
+                term.mistake("a step with if_shown has a tool, and no commit, id, for_each or approve. Use if.")
+            );
+        }
         match (node.get("commit"), node.get("confirm")) {
             _ if self.tool.is_none() && self.expect.is_none() && self.approve.is_none() => {
                 Err(node.mistake("this step names no tool. Start it with one, such as click:."))

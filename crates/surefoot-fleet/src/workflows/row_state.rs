@@ -248,7 +248,7 @@ mod tests {
 
     fn request(attempt: &str, value: Value) -> ClaimRequest {
         let uncertain = Some(UncertainCommit {
-            commit: Commit { position: 0, step: String::new(), is_presumed: false },
+            commit: Commit { position: 0, step: String::new(), ..Commit::default() },
             confirm: None,
         });
         let results = vec![StepResult { asked: String::new(), value, failure: None }];

@@ -66,11 +66,10 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
 
     let mut result = read.unwrap_or_else(|error| ToolResult::of_error(call.tool(), error));
     context.add_location(&mut result.receipt);
-    if call.request.behavior.is_recorded_read
-        && !result.receipt.outcome.is_error()
+    if !result.receipt.outcome.is_error()
         && let Some(recorder) = call.recorder(&context)
     {
-        recorder.add_read();
+        Box::pin(recorder.add_read(&result)).await;
     }
     show::surroundings(call, tab, &mut result);
     call.services.sites.observe(tab, call.session.id, &mut result).await;

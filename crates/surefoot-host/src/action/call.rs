@@ -126,6 +126,7 @@ impl<'a> Call<'a> {
             request: &self.request,
             tab: &context.tab,
             task,
+            tasks: &self.state.tasks,
             secrets: &self.services.secrets,
         })
     }

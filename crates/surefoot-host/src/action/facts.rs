@@ -97,7 +97,7 @@ pub async fn gather(
 }
 
 /// What the page showed during the action and may show no longer.
-fn gone_texts(traffic: &Traffic, after: Option<&ActionResult>) -> Vec<String> {
+pub(super) fn gone_texts(traffic: &Traffic, after: Option<&ActionResult>) -> Vec<String> {
     let flashes = after.and_then(|after| after.report.as_ref()).map(|report| report.flashes.clone());
     traffic.shown().into_iter().map(|shown| shown.text).chain(flashes.unwrap_or_default()).collect()
 }

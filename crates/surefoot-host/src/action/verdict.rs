@@ -42,6 +42,9 @@ pub async fn conclude(
     let description = cx.result.receipt.summary.clone();
     cx.result.receipt.outcome = verdict.outcome;
     cx.result.effect = verdict.effect;
+    cx.result.is_meant_to_send = facts.submit.is_some_and(|kind| kind != SubmitKind::Harmless)
+        && cx.traffic.submitter().is_some_and(|control| control.is_meant_to_send());
+    cx.result.gone_texts = facts::gone_texts(&cx.traffic, after.as_ref());
     cx.result.receipt.writes = facts.writes.clone();
     for line in wording::sent_lines(&cx.result.receipt) {
         cx.result.note(line);

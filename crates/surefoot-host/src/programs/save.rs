@@ -1,70 +1,112 @@
 //! `task finish` with `save`: writes the task as a program, which a person has yet to enable.
 
+use std::sync::Arc;
+
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
 use surefoot_core::program::record::{self, Header, Recorded};
 use surefoot_core::program::{self, NAME_RULE};
-use surefoot_core::settings::Settings;
+use tokio::time::Instant;
 
-use super::store::{self, ProgramStore};
+use super::run::runner::Runner;
+use super::{check_draft, store};
 use crate::action::call::Call;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
-use crate::services::files;
+use crate::services::{conditions, files};
 use crate::state::profile;
-use crate::state::task::Task;
+use crate::state::task::{Task, parse_condition};
 use crate::support::disk;
+use crate::tools;
 
-/// Asked before the task ends, so that a refusal leaves it open.
-pub async fn prepare(call: &Call<'_>, task: &Task, name: &str) -> Result<Recorded, ToolError> {
+/// A draft that has yet to be written.
+pub struct Draft<'a> {
+    name: &'a str,
+    recorded: Recorded,
+}
+
+/// Asked before the task ends, so that a refusal leaves it open. `proposed` is a `success` in place of the task's own.
+pub async fn prepare<'a>(
+    call: &Call<'_>,
+    task: &Task,
+    name: &'a str,
+    proposed: Option<&str>,
+) -> Result<Draft<'a>, ToolError> {
     if !program::is_name(name) {
         return Err(invalid(format!("save takes a name: {NAME_RULE}.")));
     }
-    let unsaved = |why: &str| {
-        ToolError::refused(
-            Code::NotAllowed,
-            format!("task r{} cannot be saved: {why}. Finish it without save.", task.id),
-        )
-    };
+    let unsaved = |why: &str| ToolError::refused(Code::NotAllowed, format!("task r{} cannot be saved: {why}", task.id));
     let kept = task.recording.lock().clone();
+    let mut actions = kept
+        .all_actions(tools::definitions())
+        .ok_or_else(|| unsaved("it took over 500 actions, or its journal has lost some. Finish it without save."))?;
     let begun = call.state.tasks.row(call.settings, &format!("r{}", task.id)).await?;
-    let success =
-        begun.success.as_deref().ok_or_else(|| unsaved("it was begun without success, so nothing can verify it"))?;
-    if !kept.is_whole {
-        return Err(unsaved("not all of it is known, since the host restarted or it took over 500 actions"));
+    let success = proposed
+        .or(begun.success.as_deref())
+        .ok_or_else(|| unsaved(&format!("it has no success. {}", advice(task))))?;
+    let tab = task.tab.lock().clone().filter(|tab| tab.is_open());
+    if let Some(condition) = parse_condition("success", proposed)? {
+        let tab =
+            tab.as_ref().ok_or_else(|| unsaved("it has no tab to check that success in. Open its page first."))?;
+        let traffic = task.traffic.lock().clone();
+        let checked = conditions::check_with_gone(&condition, tab, traffic.as_deref(), &kept.said, Instant::now());
+        let found = call.cancellable(checked).await?;
+        if !found.holds {
+            let details = found.lines(&tab.encoder()).into_iter().map(|line| format!("- {line}"));
+            return Err(
+                unsaved(&format!("{} {}", found.failure("the proposed success"), advice(task))).with_details(details)
+            );
+        }
+        let is_known_at_commit = found.needs_only(&kept.said);
+        for action in &mut actions {
+            action.had_success = is_known_at_commit;
+        }
     }
-    let encoder = task.tab.lock().as_ref().map(|tab| tab.encoder()).unwrap_or_default();
+    let encoder = tab.map(|tab| tab.encoder()).unwrap_or_default();
     let guard = begun.guard.as_deref().map(|guard| encoder.redact(guard));
     let header = Header {
         name,
         goal: &encoder.redact(&begun.goal),
-        profile: Some(begun.profile.as_str()).filter(|name| ![profile::DEFAULT, profile::ISOLATED].contains(name)),
         origins: if begun.origins.is_empty() { kept.origins } else { begun.origins.clone() },
+        reads: call.settings.reads.clone(),
         guard: guard.as_deref(),
         success: &encoder.redact(success),
     };
-    record::program(header, kept.actions).ok_or_else(|| unsaved("nothing was done in it"))
+    let recorded =
+        record::program(header, actions).ok_or_else(|| unsaved("nothing was done in it. Finish it without save."))?;
+    Ok(Draft { name, recorded })
+}
+
+/// How to save a task whose own `success` is missing or of no use.
+pub fn advice(task: &Task) -> String {
+    let how = "If the work is done, finish with save and with a success for the draft";
+    suggestion(task).map_or_else(|| format!("{how}."), |success| format!("{how}, such as (from page data): {success}"))
+}
+
+fn suggestion(task: &Task) -> Option<String> {
+    let kept = task.recording.lock();
+    let values: Vec<String> = kept.actions.iter().flat_map(|action| action.texts()).map(str::to_owned).collect();
+    Some(Encoder::default().inline(&record::suggest_success(&kept.said, &values)?))
 }
 
 /// A program of that name is never overwritten: the draft becomes a proposed change to it.
-pub fn write(
-    store: &ProgramStore,
-    settings: &Settings,
+pub async fn write(
+    call: &Call<'_>,
+    runner: &Arc<Runner>,
     task: &Task,
-    name: &str,
-    recorded: &Recorded,
+    draft: &Draft<'_>,
     result: &mut ToolResult,
 ) -> Result<(), ToolError> {
+    let Draft { name, recorded } = draft;
+    let store = &runner.store;
+    let settings = call.settings;
     let existing = store.path_of(settings, name);
     let path = existing.as_deref().map_or_else(|| store.path_for_new(settings, name), store::proposal_of);
     let shown = store::shown(settings, &path);
     let encoder = Encoder::default();
     disk::replace(&path, recorded.source.as_bytes()).map_err(|error| {
-        ToolError::failed(
-            Code::FileError,
-            format!("success holds, but {shown} cannot be written ({error}). The task stays open."),
-        )
+        ToolError::failed(Code::FileError, format!("{shown} cannot be written ({error}). The task stays open."))
     })?;
     result.note(format!("saved {} as {shown}", counted(recorded.steps, "step")));
     if !recorded.input.is_empty() {
@@ -76,14 +118,23 @@ pub fn write(
             encoder.inline(origin)
         ));
     }
-    for warning in &task.recording.lock().warnings {
+    let warnings = task.recording.lock().warnings.clone();
+    for warning in warnings {
         result.note(warning);
     }
-    if let Err(error) = store.load(settings, &path) {
-        for mistake in error.details.iter() {
-            result.note(format!("to be corrected: {mistake}"));
-        }
+    if !recorded.guessed_reads.is_empty() {
+        result.note(format!(
+            "its reads has calls that seemed only to load a screen: {}",
+            encoder.inline(&recorded.guessed_reads.join("; "))
+        ));
     }
+    if recorded.is_success_general {
+        result.note("its success does not depend on the input, so it shows that something was done, and not what");
+    }
+    if ![profile::DEFAULT, profile::ISOLATED].contains(&task.profile.as_str()) {
+        result.note(format!("it runs in its caller's profile; this task's was {}", encoder.quote(&task.profile)));
+    }
+    Box::pin(check_draft::check(runner, call, &path, &task.profile, recorded, result)).await;
     let flag = if existing.is_some() { " --proposed" } else { "" };
     result.note(format!("it runs once a person has read it and run `surefoot program enable {name}{flag}`"));
     result.add_evidence("saved", files::shown(&path, settings));

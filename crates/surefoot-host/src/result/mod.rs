@@ -28,6 +28,10 @@ pub struct ToolResult {
     pub last_named: Option<String>,
     /// What the action did to the site.
     pub effect: Effect,
+    /// The action's control is one that a person would expect to send something, other than a search or a sign-in.
+    pub is_meant_to_send: bool,
+    /// What the page showed during the action and may show no longer. These have not passed the encoder.
+    pub gone_texts: Vec<String>,
     /// A read that succeeds just gives what it read.
     pub has_headline: bool,
     /// What the tool itself has to say.
@@ -50,6 +54,8 @@ impl ToolResult {
             error: None,
             last_named: None,
             effect: Effect::Refused,
+            is_meant_to_send: false,
+            gone_texts: Vec::new(),
             has_headline: true,
             output: Vec::new(),
             open_tabs: Vec::new(),

@@ -49,7 +49,7 @@ pub async fn check_with_gone(
     let mut has_waited = false;
     loop {
         let mut finding = evaluate(condition, tab, traffic, Vec::new()).await;
-        if let Some(readings) = finding.with_gone(gone) {
+        if let Some(readings) = with_gone(&finding.readings, gone).filter(|_| !finding.holds) {
             finding =
                 Some(evaluate(condition, tab, traffic, readings).await).filter(|again| again.holds).unwrap_or(finding);
         }
@@ -133,6 +133,18 @@ pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Re
     }
 }
 
+/// The readings with `shows` made true for these texts, if that changes any.
+pub fn with_gone(readings: &[(Reading, Value)], gone: &[String]) -> Option<Vec<(Reading, Value)>> {
+    let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut changed = readings.to_vec();
+    for (reading, value) in &mut changed {
+        if matches!(reading, Reading::Shows(text) if gone.iter().any(|shown| fold(shown).contains(&fold(text)))) {
+            *value = true.into();
+        }
+    }
+    (changed != readings).then_some(changed)
+}
+
 pub fn reading_lines(readings: &[(Reading, Value)], encoder: &Encoder) -> Vec<String> {
     let line = |(reading, value): &(Reading, Value)| {
         let name = encoder.inline(&clip(&reading.to_string(), MAX_SHOWN_BYTES));
@@ -165,16 +177,13 @@ impl CheckResult {
         })
     }
 
-    /// Its readings with `shows` made true for these texts, if it does not hold and that changes any.
-    fn with_gone(&self, gone: &[String]) -> Option<Vec<(Reading, Value)>> {
-        let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut readings = self.readings.clone();
-        for (reading, value) in &mut readings {
-            if matches!(reading, Reading::Shows(text) if gone.iter().any(|shown| fold(shown).contains(&fold(text)))) {
-                *value = true.into();
-            }
-        }
-        (!self.holds && readings != self.readings).then_some(readings)
+    /// Whether it read only the site and these texts, and so needs no later page.
+    pub fn needs_only(&self, texts: &[String]) -> bool {
+        self.readings.iter().all(|(reading, _)| match reading {
+            Reading::Get(_) => true,
+            Reading::Shows(words) => texts.iter().any(|text| text.contains(words)),
+            _ => false,
+        })
     }
 
     /// Puts every value in the receipt, and the first few in the reply.

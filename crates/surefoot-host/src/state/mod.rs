@@ -7,6 +7,7 @@ pub mod journal;
 pub mod numbers;
 pub mod profile;
 pub mod profiles;
+pub mod recording;
 pub mod session;
 pub mod submits;
 pub mod tab;

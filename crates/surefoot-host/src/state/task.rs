@@ -9,16 +9,14 @@ use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::origin::Pattern;
 use surefoot_core::program::Program;
-use surefoot_core::program::record::RecordedAction;
+
 use surefoot_core::target::Target;
 use surefoot_journal::RunRow;
 
 use super::gate::SubmitGate;
+use super::recording::Recording;
 use super::session::Session;
 use super::tab::Tab;
-
-const MAX_RECORDED: usize = 500;
-const MAX_WARNINGS: usize = 5;
 
 pub struct Task {
     pub id: u64,
@@ -56,20 +54,6 @@ struct Baseline {
     before_writes: Option<bool>,
     /// At the start, and before the submits that wrote nothing.
     otherwise: Option<bool>,
-}
-
-/// What was done by hand in a task, so that it can become a program. It lasts only as long as the host.
-#[derive(Default, Clone)]
-pub struct Recording {
-    pub actions: Vec<RecordedAction>,
-    /// The origins that its pages took code from or wrote to.
-    pub origins: Vec<String>,
-    /// What a person should look at in the program.
-    pub warnings: Vec<String>,
-    /// It has been kept since the task began, and nothing was left out for lack of room.
-    pub is_whole: bool,
-    /// The document whose sources are among the origins.
-    pub sources_read_from: Option<u64>,
 }
 
 impl Task {
@@ -156,7 +140,7 @@ impl Task {
     }
 
     pub fn begin_recording(&self) {
-        *self.recording.lock() = Recording { is_whole: true, ..Recording::default() };
+        *self.recording.lock() = Recording::new();
     }
 
     /// Its `success`, until that is known to have been false before a write.
@@ -174,26 +158,6 @@ impl Task {
     pub fn has_success_held_before(&self) -> bool {
         let baseline = self.baseline.lock();
         baseline.before_writes.or(baseline.otherwise) == Some(true)
-    }
-}
-
-impl Recording {
-    pub fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
-    }
-
-    pub fn add(&mut self, action: RecordedAction, addresses: &[String]) {
-        for origin in addresses.iter().filter_map(|address| surefoot_core::sites::origin_of(address)) {
-            if self.origins.len() < MAX_RECORDED && !self.origins.contains(&origin) {
-                self.origins.push(origin);
-            }
-        }
-        self.is_whole &= self.actions.len() < MAX_RECORDED;
-        if self.is_whole {
-            self.actions.push(action);
-        }
     }
 }
 

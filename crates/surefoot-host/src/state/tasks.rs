@@ -13,6 +13,7 @@ use surefoot_journal::RunRow;
 
 use super::caller::Caller;
 use super::journal::JournalHandle;
+use super::recording::Recording;
 use super::session::Session;
 use super::tabs::Tabs;
 use super::task::Task;
@@ -75,7 +76,17 @@ impl Tasks {
             return Err(ToolError::refused(Code::TaskEnded, message));
         }
         let task = Task::of_row(row)?;
+        *task.recording.lock() = Recording::of_parts(self.journal.with(move |journal| journal.recording(id)).await?);
         Ok(Arc::clone(self.open.lock().entry(id).or_insert_with(|| Arc::new(task))))
+    }
+
+    /// Puts what the task has recorded since into the journal. Only a later host needs it there.
+    pub async fn store_recording(&self, task: &Task) {
+        if task.program.is_none() {
+            let id = task.id;
+            let parts = task.recording.lock().take_changed_parts();
+            _ = self.journal.with(move |journal| journal.store_recording(id, &parts)).await;
+        }
     }
 
     /// Finds an open task, and makes it one of this client's.

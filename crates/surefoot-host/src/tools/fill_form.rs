@@ -9,7 +9,7 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::read_back::{self, Filled};
-use super::common::{choose, pointer, set_value};
+use super::common::{choose, pointer, set_value, toggle};
 use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
 use crate::result::explain::invalid;
@@ -21,7 +21,7 @@ const MAX_FIELDS: usize = 100;
 pub struct Field {
     /// A ref, role "name", text=words or CSS.
     pub target: String,
-    /// Text, an option's label, an ISO date, a slider's number, or true or false for a box.
+    /// Text, an option's label, an ISO date, a slider's number, or true or false for a box, a tab or a panel's button.
     pub value: String,
     /// Accepted for Playwright MCP's sake; the page's own name is used.
     #[expect(dead_code, reason = "accepted and ignored")]
@@ -110,6 +110,14 @@ async fn fill_field(cx: &mut ActionContext<'_>, field: &Field) -> Result<Filled,
     let target = control.line.reference();
 
     let mut typed = None;
+    let wanted_state = field.value.to_lowercase().parse::<bool>().ok().filter(|_| control.kind == ControlKind::Other);
+    if let Some(wanted) = wanted_state
+        && let Ok(Some(is_on)) = page.elements.toggle_state(target).await
+    {
+        cx.texts.plain.push(field.value.clone());
+        toggle::set(cx, &control, is_on, wanted).await?;
+        return Ok(Filled { held: None, control, typed });
+    }
     match control.kind {
         ControlKind::Check | ControlKind::Radio => set_checked(cx, &control, &field.value).await?,
         ControlKind::Select => choose::choose(cx, &control, std::slice::from_ref(&field.value)).await?,

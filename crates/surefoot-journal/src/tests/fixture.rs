@@ -32,7 +32,7 @@ fn spec() -> RunSpec {
 }
 
 fn progress() -> Progress {
-    let commit = |position: usize| Commit { position, step: format!("step {}", position + 1), is_presumed: false };
+    let commit = |position: usize| Commit { position, step: format!("step {}", position + 1), ..Commit::default() };
     let source = "get('/sent').contains('7')".into();
     let origin = "https://shop.test".into();
     let confirm = Some(Confirm { source, variables: Default::default(), origin });

@@ -17,7 +17,7 @@ fn begin(journal: &Journal, key: Option<&str>) -> RunStart {
 fn a_key_and_an_uncertain_commit_outlast_the_host_and_retention() {
     let (folder, journal) = fresh();
     assert_eq!([Some("k"), None, None].map(|key| begin(&journal, key)), [1, 2, 3].map(RunStart::New));
-    let commit = Commit { position: 0, step: "step 1".into(), is_presumed: false };
+    let commit = Commit { position: 0, step: "step 1".into(), ..Commit::default() };
     let progress = Progress { commits: Vec::new(), uncertain: Some(UncertainCommit { commit, confirm: None }) };
     journal.store_progress(2, &progress, 0, &[], Release::None).unwrap();
     drop(journal);

@@ -1,8 +1,8 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
 
-import type { Container, ElementDescription, UnnamedField } from '../messages.generated';
+import type { Container, ElementDescription, Overlay, UnnamedField } from '../messages.generated';
 import { captionBefore, MAX_CAPTION, shownText } from './caption';
-import { focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
+import { closest, focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
 import { guessName } from './guess';
 import { freshElement } from './locate';
@@ -11,6 +11,10 @@ import { hasSimilarSibling } from './record';
 import { maskTimes } from './relative_time';
 import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
 import { sentWith } from './sent_fields';
+import { choiceAround } from './form_state';
+import { isInDialog } from './modal';
+import { lineOf } from './snapshot';
+import { openersOf, toggleState } from './toggle';
 import { collapse } from './text';
 
 const FIELD =
@@ -102,6 +106,11 @@ function selectorsOf(element: Element): string[] {
   ];
 }
 
+function overlayOf(element: Element): Overlay {
+  if (closest(element, (each) => /^(alert)?dialog$/.test(roleOf(each)))) return 'dialog';
+  return isInDialog(element) ? 'fixed' : 'none';
+}
+
 export function describeElement(id: number): ElementDescription {
   const named = freshElement(id);
   const element =
@@ -119,6 +128,13 @@ export function describeElement(id: number): ElementDescription {
     isChecked: kindOf(box, roleOf(box)) === 'check' ? checkedOf(box) === 'true' : null,
     isDate: element.matches('input[type=date]'),
     isOpen: element.ariaExpanded === 'true',
+    isOn: toggleState(element),
+    takesNumber: element.matches('input[type=number], input[inputmode=decimal]'),
+    takesLongText: kind === 'area' || kind === 'editor',
+    fieldName: element.getAttribute('name') ?? '',
+    choice: choiceAround(box),
+    overlay: overlayOf(element),
+    openers: openersOf(element).map((opener) => lineOf(opener).id),
     unnamed: unnamed(element, role),
     containers: [...selfAndAncestors(parentOf(element))]
       .flatMap((each) => containerOf(each, element) ?? [])

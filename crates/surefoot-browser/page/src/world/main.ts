@@ -45,6 +45,9 @@ import { shared } from './shared_with_extras';
 import { snapshot, snapshotOf, takeClosedRootHosts } from './snapshot';
 import { toolMethods, watchForm } from './tools';
 import { expectFiles, fileInput, receivedFiles } from './upload';
+import { presetFields, storageDigest } from './form_state';
+import { toggleState } from './toggle';
+import { drawnTexts, looksUnfinished } from './transient';
 import { nextChange, observeDocument } from './watch';
 
 function watchDocument(): void {
@@ -61,6 +64,11 @@ const methods = {
   describeHits,
   describeElement,
   fieldsAround,
+  presetFields,
+  storageDigest,
+  drawnTexts,
+  looksUnfinished,
+  toggleState: (id: number) => toggleState(freshElement(id)),
   sources,
   read: (id: number | null, format: Format, limit: number) =>
     read(id === null ? mainContent() : freshElement(id), format, limit),

@@ -11,6 +11,8 @@ const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*
 const MAX_MESSAGES = 20;
 const MAX_MESSAGE = 300;
 const MAX_ELEMENTS = 60;
+/** A script that has just arrived may take this long to draw its part. */
+const SCRIPT_START_MS = 1000;
 
 let isWatching = false;
 let messages = new Set<string>();
@@ -70,12 +72,30 @@ export function looksBusy(): boolean {
   );
 }
 
+/** Whether the page has yet to draw itself, or says that it is at work. */
+export function looksUnfinished(): boolean {
+  const isShown = (each: Element): boolean => each.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+  const scripts = performance.getEntriesByType('resource') as PerformanceResourceTiming[];
+  const isFreshScript = (each: PerformanceResourceTiming): boolean =>
+    each.initiatorType === 'script' && each.responseEnd > performance.now() - SCRIPT_START_MS;
+  const isBlank = (): boolean => document.scripts.length > 0 && !document.body?.innerText.trim() && !inDocument('input, button, iframe, canvas').some(isShown);
+  return (
+    document.readyState !== 'complete' || scripts.some(isFreshScript) || inDocument(`${BUSY}, [class*=skeleton i], [data-testid*=skeleton i]`).some(isShown) || isBlank()
+  );
+}
+
 function tellOfLeaving(event: NavigateEvent): void {
   if (!isWatching || event.destination.sameDocument) return;
   if (event.downloadRequest !== null) {
     tellHost({ kind: 'download' });
     return;
   }
+  const shown = drawnTexts();
+  if (shown.length) tellHost({ kind: 'leaving', shown });
+}
+
+/** The messages of the last action, and the short texts that it drew. */
+export function drawnTexts(): Shown[] {
   note(observer.takeRecords());
   const texts = [...elements]
     .filter(
@@ -83,9 +103,8 @@ function tellOfLeaving(event: NavigateEvent): void {
     )
     .map((each) => collapse(each.textContent))
     .filter((text) => text && text.length < MAX_MESSAGE);
-  const shown: Shown[] = [
+  return [
     ...[...messages].map((text) => ({ text, isAnnounced: true })),
     ...texts.map((text) => ({ text, isAnnounced: false })),
   ];
-  if (shown.length) tellHost({ kind: 'leaving', shown });
 }

@@ -1,4 +1,4 @@
-//! What fields and lists show, and how an element can be named again on another day.
+//! What fields and lists show.
 
 use serde::Deserialize;
 use surefoot_core::snapshot::Node;
@@ -109,47 +109,4 @@ pub struct Chosen {
     #[ts(type = "Line")]
     pub line: Node,
     pub is_chip: bool,
-}
-
-/// A control in words that outlast its page: for a person who approves a step, and for a saved program.
-#[derive(Debug, Clone, Default, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct ElementDescription {
-    pub role: String,
-    pub name: String,
-    pub is_field: bool,
-    pub is_password: bool,
-    pub is_box: bool,
-    /// Set for a box that a click toggles.
-    pub is_checked: Option<bool>,
-    pub is_date: bool,
-    pub is_open: bool,
-    /// Set for a field that has no name of its own, so that `name` is only a guess.
-    pub unnamed: Option<UnnamedField>,
-    /// Nearest first.
-    pub containers: Vec<Container>,
-    pub selectors: Vec<String>,
-}
-
-/// What a person would know a field by. Each text may be empty.
-#[derive(Debug, Clone, Default, Deserialize, TS)]
-pub struct UnnamedField {
-    /// The words just before it.
-    pub caption: String,
-    /// CSS for the element around both it and its caption.
-    pub wrapper: String,
-    /// The words on a list that the page draws.
-    pub shows: String,
-}
-
-/// A record or an area around a control.
-#[derive(Debug, Clone, Default, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Container {
-    /// Its role, or CSS for a card that has none.
-    pub kind: String,
-    pub has_role: bool,
-    pub name: String,
-    /// Set for one of many like it: the texts that may tell it from the others.
-    pub texts: Vec<String>,
 }

@@ -1,6 +1,7 @@
 //! What the page scripts send. No struct has a default for a missing field, so a renamed one cannot go unnoticed.
 
 mod acting;
+mod describing;
 mod fields;
 mod problem;
 mod reading;
@@ -10,6 +11,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 pub use self::acting::*;
+pub use self::describing::*;
 pub use self::fields::*;
 pub use self::problem::*;
 pub use self::reading::*;

@@ -3,31 +3,29 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
-use unicode_normalization::UnicodeNormalization;
 
+use super::inputs::{Given, given_in, identifier, text_of, unused_name};
 use super::{Control, Entry, RecordedAction};
 use crate::condition::Variables;
 use crate::interpolation::{self, OPEN};
 use crate::secret;
 use crate::sites::origin_of;
-use crate::tool::{InputName, paths};
 
 /// A shorter value is recognised only where it is all there is.
 const MIN_PART_CHARS: usize = 3;
-const MAX_NAME_CHARS: usize = 30;
+
 /// The roles whose names usually come from the site's data.
 const NAMED_BY_DATA: &str = "link option checkbox radio row cell gridcell heading treeitem tab generic";
-/// CEL keeps these for itself.
-const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace \
-    return var void while";
 
 #[derive(Default)]
 pub struct Parameterizer {
     program: String,
     /// Each expression with its value, the longest value first.
     values: Vec<(String, Value)>,
-    /// The fields of the input that it made up, each with its schema.
-    fields: Map<String, Value>,
+    /// The inputs that it made up, each under its final name.
+    inputs: Vec<Given>,
+    /// The expressions of the names that were signed in with.
+    users: Vec<String>,
     /// The name and origin of the secret for each password field's label.
     secrets: BTreeMap<String, (String, String)>,
     /// The paths that the task was at before it had entered anything. They are the site's, whatever they read like.
@@ -67,44 +65,65 @@ impl Parameterizer {
 
     pub fn learn(&mut self, action: &RecordedAction) {
         let arguments = Value::from(action.arguments.clone());
-        if self.values.is_empty() {
+        if self.values.len() == self.users.len() {
             let pages = [arguments["url"].as_str().unwrap_or_default(), &action.from];
             self.own_paths.extend(pages.into_iter().filter_map(|page| Some(url::Url::parse(page).ok()?.path().into())));
         }
-        for (pointer, label) in entries(action) {
-            let Some(value) = arguments.pointer(&pointer).filter(|value| text_of(value).is_some()) else { continue };
-            if self.expression_for(value).is_some() {
+        for given in given_in(action) {
+            let is_read = self.expression_for(&given.value).is_some_and(|known| known.starts_with("steps."));
+            if is_read || self.input_for(&given).is_some() {
                 continue;
             }
-            let stem = identifier(&label);
-            let mut schema = json!({ "type": if value.is_string() { "string" } else { "number" } });
-            let mut fields = action.text_pointers().into_iter().zip(&action.controls);
-            if fields.any(|(text, control)| control.is_date && text == pointer) {
-                schema["format"] = "date".into();
+            let name = unused_name(&given.name, |name| self.inputs.iter().any(|input| input.name == name));
+            self.know(format!("input.{name}"), &given.value);
+            self.users.extend(action.if_shown.is_some().then(|| format!("input.{name}")));
+            self.inputs.push(Given { name, ..given });
+        }
+    }
+
+    /// What the agent read and then typed is read anew in each run.
+    pub fn learn_read(&mut self, id: &str, text: &str) {
+        if text.chars().count() >= MIN_PART_CHARS {
+            self.know(format!("steps.{id}"), &text.into());
+        }
+    }
+
+    fn input_for(&self, given: &Given) -> Option<&Given> {
+        let is_same = |input: &&Given| input.value == given.value && (input.place == given.place || given.is_telling());
+        self.inputs.iter().find(is_same)
+    }
+
+    /// A number loses its spelling, so one that a condition has as `12.50` stays a text.
+    pub fn keep_spellings_in(&mut self, condition: &str) {
+        for input in &mut self.inputs {
+            if input.schema["type"] == "number"
+                && let Some(text) = input.value.as_str()
+                && text.contains('.')
+                && text.ends_with('0')
+                && condition.contains(text)
+            {
+                input.schema["type"] = "string".into();
             }
-            if stem == "value" && !label.is_empty() {
-                schema["description"] = label.into();
-            }
-            let mut names = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}_{number}") });
-            let name = names.find(|name| !self.fields.contains_key(name)).unwrap_or_default();
-            self.know(format!("input.{name}"), value);
-            self.fields.insert(name, schema);
         }
     }
 
     pub fn schema(&self) -> Value {
-        let required: Vec<&String> = self.fields.keys().collect();
-        if required.is_empty() {
-            Value::Null
-        } else {
-            json!({ "type": "object", "required": required, "properties": self.fields })
+        if self.inputs.is_empty() {
+            return Value::Null;
         }
+        let required =
+            self.inputs.iter().filter(|input| input.schema.get("default").is_none()).map(|input| &input.name);
+        let properties: Map<String, Value> =
+            self.inputs.iter().map(|input| (input.name.clone(), input.schema.clone())).collect();
+        json!({ "type": "object", "required": required.collect::<Vec<_>>(), "properties": properties })
     }
 
     pub fn input(&self) -> Map<String, Value> {
-        let value_of =
-            |name: &String| self.values.iter().find(|(expression, _)| *expression == format!("input.{name}"));
-        self.fields.keys().filter_map(|name| Some((name.clone(), value_of(name)?.1.clone()))).collect()
+        let typed = |input: &Given| match input.value.as_str().filter(|_| input.schema["type"] == "number") {
+            Some(text) => text.parse().map_or(Value::Null, Value::Number),
+            None => input.value.clone(),
+        };
+        self.inputs.iter().map(|input| (input.name.clone(), typed(input))).collect()
     }
 
     pub fn secrets(&self) -> Vec<(String, String)> {
@@ -113,6 +132,7 @@ impl Parameterizer {
 
     /// The action as a step, marked as a commit or not by what it sent.
     pub fn step(&mut self, action: &RecordedAction) -> Value {
+        let action = &action.clone().into_state();
         let mut arguments = Value::from(action.arguments.clone());
         let original = arguments.clone();
         each_text(&mut arguments, &|text| literal(text));
@@ -121,14 +141,21 @@ impl Parameterizer {
                 *slot = value.into();
             }
         };
-        for (pointer, _) in entries(action) {
-            if let Some(expression) = original.pointer(&pointer).and_then(|value| self.expression_for(value)) {
-                set(&pointer, placeholder(expression));
+        for given in given_in(action) {
+            let own = self.input_for(&given).map(|input| format!("input.{}", input.name));
+            let expression = own.as_deref().or_else(|| self.expression_for(&given.value));
+            if let Some((pointer, expression)) = given.pointer.as_ref().zip(expression) {
+                set(pointer, placeholder(expression));
             }
         }
         let texts = action.text_pointers();
         for (index, (pointer, control)) in action.target_pointers().iter().zip(&action.controls).enumerate() {
-            set(pointer, self.target(original.pointer(pointer).and_then(Value::as_str).unwrap_or_default(), control));
+            if !action.is_preset {
+                set(
+                    pointer,
+                    self.target(original.pointer(pointer).and_then(Value::as_str).unwrap_or_default(), control),
+                );
+            }
             if control.entry == Entry::Password {
                 let name = format!("{}_{}", identifier(&self.program), identifier(&control.name)).to_uppercase();
                 let origin = origin_of(&action.from).unwrap_or_else(|| "ORIGIN".into());
@@ -146,14 +173,13 @@ impl Parameterizer {
                 set(pointer, self.within(text, &|value| vec![value.into()], &placeholder, &literal));
             }
         }
-        let mut step = match action.tick() {
-            // Another day, the box may come checked.
-            Some(is_on) => {
-                json!({ "fill_form": { "fields": [{ "target": arguments["target"], "value": is_on.to_string() }] } })
-            }
-            None => json!({ action.step.name: arguments }),
-        };
-        if action.is_submit {
+        let mut step = json!({ action.step.name: arguments });
+        if let Some(target) = &action.if_shown {
+            step["if_shown"] = literal(target).into();
+        } else if action.is_submit
+            || action.has_written
+            || action.controls.iter().any(|control| control.entry == Entry::Toggle)
+        {
             step["commit"] = action.has_written.into();
         }
         if let Some(expect) = &action.expect {
@@ -201,8 +227,14 @@ impl Parameterizer {
                 ];
                 escaped.into_iter().chain(in_address(value)).collect()
             };
-            let is_whole = |(_, value): &&(String, Value)| {
-                value.as_str().is_some_and(|value| interpolation::escaped(value, quote) == text)
+            let is_number = |expression: &str| {
+                self.inputs
+                    .iter()
+                    .any(|input| expression == format!("input.{}", input.name) && input.schema["type"] == "number")
+            };
+            let is_whole = |(expression, value): &&(String, Value)| {
+                !is_number(expression)
+                    && value.as_str().is_some_and(|value| interpolation::escaped(value, quote) == text)
             };
             match self.values.iter().find(is_whole) {
                 Some((expression, _)) => expression.clone(),
@@ -229,7 +261,9 @@ impl Parameterizer {
         rest: &dyn Fn(&str) -> String,
     ) -> String {
         let is_word = |c: Option<char>| c.is_some_and(char::is_alphanumeric);
-        for (expression, value) in &self.values {
+        // A user's name, such as "admin", is also a word of the site's own.
+        let is_user = |expression: &str| self.users.iter().any(|user| user == expression);
+        for (expression, value) in self.values.iter().filter(|(expression, _)| !is_user(expression)) {
             for spelling in spellings(&text_of(value).unwrap_or_default()) {
                 let stands_alone = |at: &usize| {
                     !is_word(text[..*at].chars().next_back()) && !is_word(text[at + spelling.len()..].chars().next())
@@ -251,31 +285,6 @@ impl Parameterizer {
     }
 }
 
-/// The pointer to each value that the agent chose, with what it is called.
-fn entries(action: &RecordedAction) -> Vec<(String, String)> {
-    let typed =
-        action.text_pointers().into_iter().zip(&action.controls).filter(|(_, control)| control.entry == Entry::Plain);
-    let mut entries: Vec<_> = typed.map(|(pointer, control)| (pointer, control.name.clone())).collect();
-    let Some((inputs, name)) = action.step.inputs else { return entries };
-    for pointer in paths::pointers(inputs, &action.arguments) {
-        let label = match name {
-            InputName::Control => action.controls.first().map(|control| control.name.clone()).unwrap_or_default(),
-            InputName::Key => paths::last_key(&pointer),
-            InputName::Word(word) => word.to_owned(),
-        };
-        entries.push((pointer, label));
-    }
-    entries
-}
-
-fn text_of(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) if !text.trim().is_empty() && secret::in_marker(text).is_none() => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
-        _ => None,
-    }
-}
-
 fn placeholder(expression: &str) -> String {
     format!("{OPEN} {expression} }}}}")
 }
@@ -291,26 +300,6 @@ fn in_address(value: &str) -> Vec<String> {
         url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
         value.to_owned(),
     ]
-}
-
-/// `first_name` for "First name:".
-fn identifier(label: &str) -> String {
-    let letters: String =
-        label.nfd().filter(|c| c.is_ascii() || !unicode_normalization::char::is_combining_mark(*c)).collect();
-    let mut name = String::new();
-    for word in letters.to_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
-        if name.len() + word.len() >= MAX_NAME_CHARS {
-            break;
-        }
-        name += &format!("{}{word}", if name.is_empty() { "" } else { "_" });
-    }
-    match name {
-        name if name.is_empty() => "value".into(),
-        name if name.starts_with(|c: char| c.is_ascii_digit()) || RESERVED.split(' ').any(|word| word == name) => {
-            format!("the_{name}")
-        }
-        name => name,
-    }
 }
 
 fn each_text(value: &mut Value, change: &dyn Fn(&str) -> String) {

@@ -11,7 +11,8 @@ use crate::tool::{StepRole, Tools, paths};
 /// Whether an action can be what a step now has to be. One field of a form may have been filled by any tool.
 fn can_replace(action: &RecordedAction, step: &str) -> bool {
     action.step.name == step
-        || (step == "fill_form" && (action.step.role == StepRole::Fills || action.tick().is_some()))
+        || (step == "fill_form"
+            && (action.step.role == StepRole::Fills || action.clicked().is_some_and(|control| control.state.is_some())))
 }
 
 /// Which of the actions did what the step was for. Of several, it is the one that wrote, or else the last.

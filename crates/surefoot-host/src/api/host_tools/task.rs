@@ -20,7 +20,7 @@ use crate::action::call::Call;
 use crate::programs::run::runner::Runner;
 use crate::programs::run::{repair, start};
 use crate::programs::save;
-use crate::programs::store::ProgramStore;
+
 use crate::result::explain::invalid;
 use crate::result::{ToolResult, wording};
 use crate::services::conditions;
@@ -55,7 +55,7 @@ pub struct ManageTask {
     pub origins: Option<Vec<String>>,
     /// With begin: a CEL condition that must hold before every submit.
     pub guard: Option<String>,
-    /// With begin: a CEL condition that must hold for finish.
+    /// With begin: a CEL condition that must hold for finish. With save: one for the draft, in place of the task's own.
     pub success: Option<String>,
     /// With finish: a name under which the work is saved as a program, for a person to enable.
     pub save: Option<String>,
@@ -88,8 +88,9 @@ impl HostHandler for ManageTask {
         let is_fixed = || {
             invalid("goal, profile, tab, origins, guard and success were fixed by begin, and cannot be given again.")
         };
-        if [&self.goal, &self.tab, &self.guard, &self.success].iter().any(|given| given.is_some())
+        if [&self.goal, &self.tab, &self.guard].iter().any(|given| given.is_some())
             || self.origins.is_some()
+            || (self.success.is_some() && self.save.is_none())
         {
             return Err(is_fixed());
         }
@@ -125,7 +126,7 @@ impl HostHandler for ManageTask {
             (true, TaskAction::Stop) => start::stop(runner, call, task.id).await,
             (true, _) => Box::pin(repair::finish_by_hand(runner, call, task.id)).await,
             (false, TaskAction::Stop) => stop(&call.state.tasks, call.tool(), task.id).await,
-            (false, _) => finish(call, &runner.store, &task, self.save.as_deref()).await,
+            (false, _) => Box::pin(finish(call, runner, &task, self)).await,
         }
     }
 }
@@ -172,6 +173,7 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolEr
     call.state.tasks.remove(id);
     let task = call.state.tasks.join(call, &format!("r{id}")).await?;
     task.begin_recording();
+    call.state.tasks.store_recording(&task).await;
     call.session.tasks.lock().stopped = None;
     let mut result = result_for(call.tool(), id, "begin");
     result.receipt.summary.push_str(&format!(" {summary}"));
@@ -194,13 +196,14 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolEr
 
 async fn finish(
     call: &Call<'_>,
-    store: &ProgramStore,
+    runner: &Arc<Runner>,
     task: &Arc<Task>,
-    save: Option<&str>,
+    asked: &ManageTask,
 ) -> Result<ToolResult, ToolError> {
     let id = task.id;
-    let recorded = match save {
-        Some(name) => Some((name, save::prepare(call, task, name).await?)),
+    let mut status = RunStatus::Succeeded;
+    let draft = match &asked.save {
+        Some(name) => Some(save::prepare(call, task, name, asked.success.as_deref()).await?),
         None => None,
     };
     let mut result = result_for(call.tool(), id, "finish");
@@ -215,18 +218,29 @@ async fn finish(
     match (&task.success, tab) {
         (Some(success), Some(tab)) => {
             let traffic = task.traffic.lock().clone();
-            let until = (Instant::now() + call.limits().action).min(call.deadline());
-            let finding = call.cancellable(conditions::check(success, &tab, traffic.as_deref(), until)).await?;
+            let said = task.recording.lock().said.clone();
+            // One who proposes another condition has seen this one fail.
+            let patience = call.limits().action * u32::from(asked.success.is_none());
+            let until = (Instant::now() + patience).min(call.deadline());
+            let finding =
+                call.cancellable(conditions::check_with_gone(success, &tab, traffic.as_deref(), &said, until)).await?;
             finding.add_to(&tab.encoder(), &mut result);
             TabContext { tab, task: Some(Arc::clone(task)) }.add_location(&mut result.receipt);
-            if !finding.holds {
-                result.fail(ToolError::failed(
-                    Code::ExpectFailed,
-                    format!("{} The task stays open: go on, or stop it.", finding.failure("success")),
-                ));
+            if !finding.holds && asked.success.is_none() {
+                let message = format!("{} The task stays open: go on, or stop it.", finding.failure("success"));
+                result.fail(
+                    ToolError::failed(Code::ExpectFailed, message).with_details(draft.map(|_| save::advice(task))),
+                );
                 return Ok(result);
             }
-            if task.has_success_held_before() {
+            if !finding.holds {
+                let message = format!(
+                    "{} The task has failed, and the draft has the proposed one.",
+                    finding.failure("its own success")
+                );
+                result.fail(ToolError::failed(Code::ExpectFailed, message));
+                status = RunStatus::Failed;
+            } else if task.has_success_held_before() {
                 result.receipt.outcome = Outcome::Delivered;
                 result.note("success held before the work too, so it proves nothing");
             } else if finding.has_asked_site() {
@@ -246,7 +260,8 @@ async fn finish(
     }
     if !uncertain.is_empty() {
         let lines = uncertain.iter().take(5).map(|action| format!("- {}", wording::action_line(action)));
-        let message = match recorded {
+        status = RunStatus::Uncertain;
+        let message = match draft {
             Some(_) => {
                 "these may or may not have taken effect, so nothing was saved. Check on the site. The task stays open: once the user has run `surefoot settle` on them, finish it again."
             }
@@ -254,14 +269,11 @@ async fn finish(
         };
         result.fail(ToolError::uncertain(Code::WriteUnknown, message).with_details(lines));
     }
-    match recorded {
-        Some((name, recorded)) if uncertain.is_empty() => {
-            save::write(store, call.settings, task, name, &recorded, &mut result)?
-        }
+    match draft {
+        Some(draft) if uncertain.is_empty() => save::write(call, runner, task, &draft, &mut result).await?,
         Some(_) => return Ok(result),
         None => {}
     }
-    let status = if uncertain.is_empty() { RunStatus::Succeeded } else { RunStatus::Uncertain };
     call.state.tasks.end(id, status, result.receipt.clone()).await?;
     result.receipt.evidence.status = Some(status);
     Ok(result)

@@ -6,9 +6,8 @@ use std::sync::atomic::Ordering;
 
 use futures_util::FutureExt;
 use serde_json::Value;
-use surefoot_browser::DialogKind;
-use surefoot_core::condition::Variables;
-use surefoot_core::encode::{Encoder, clip};
+
+use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::Body;
 use surefoot_core::receipt::{Outcome, Receipt};
@@ -16,12 +15,16 @@ use surefoot_core::status::RunStatus;
 use surefoot_core::tool_schema::Violation;
 use surefoot_journal::Release;
 
-use super::{Run, evaluate, fleet, gate, interpret, repair, with_step_label};
+use super::{Run, evaluate, fleet, gate, interpret, repair, success, with_step_label};
+use crate::services::approvals::held_writes::stop_writes;
 use crate::support::clock;
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
 
 const CONFIRM_HELD_BEFORE: &str = "- confirm held before the commit: the site may have had this already.";
+
+const ONLY_DELIVERED: &str =
+    "it is only delivered: the site accepted its write, but success held before too, so it proves nothing";
 
 /// Where a driver begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +45,13 @@ pub fn launch(run: Arc<Run>, begin: Begin) {
         let bug = |_| {
             Err(ToolError::failed(Code::BrowserError, "a bug in surefoot ended it (host.log in its home says where)."))
         };
-        let ending = AssertUnwindSafe(Box::pin(work(&run, begin))).catch_unwind().await.unwrap_or_else(bug);
+        let explained = async {
+            match work(&run, begin).await {
+                Err(error) => Err(success::with_sites_words(&run, error).await),
+                done => done,
+            }
+        };
+        let ending = AssertUnwindSafe(Box::pin(explained)).catch_unwind().await.unwrap_or_else(bug);
         end(&run, ending).await;
         drop(work_guard);
     });
@@ -73,7 +82,7 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, ToolError> {
     if let Some(error) = run.log.lock().aborted_by() {
         return Err(error);
     }
-    check_success(run).await?;
+    success::check(run).await?;
     if let Body::Steps { returns: Some(returns), .. } = &program.body {
         result = evaluate::fill_result(run, returns).await.map_err(|error| with_step_label("returns", error))?;
     }
@@ -89,31 +98,6 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, ToolError> {
     Ok(run.redacted(&result))
 }
 
-pub async fn check_success(run: &Run) -> Result<(), ToolError> {
-    let program = &run.loaded.program;
-    let Some(success) = &program.success else { return check_without_success(run).await };
-    let found = evaluate::await_holding(run, success, &run.variables(&Variables::new()), &program.first_origin()).await;
-    // If the page is gone, `success` counts only if it holds and has asked the site.
-    if found.has_missed_page && !(found.holds() && found.has_asked_site()) {
-        return Err(with_step_label("success", evaluate::lost_page(run)));
-    }
-    found.require(Code::ExpectFailed, "success", &run.encoder())?;
-    run.evidence.lock().details = Some(found.lines(&Encoder::default()));
-    Ok(())
-}
-
-/// With no condition, a run still must not end on a question, nor with the site denying its last commit.
-async fn check_without_success(run: &Run) -> Result<(), ToolError> {
-    if let Some(dialog) =
-        run.tabs.current().and_then(|tab| tab.page.status().dialog).filter(|dialog| dialog.kind != DialogKind::Alert)
-    {
-        let question = run.encoder().quote(&clip(&dialog.message, 300));
-        let message = format!("its steps ended with the dialog {question} unanswered. Add a handle_dialog step.");
-        return Err(ToolError::failed(Code::DialogOpen, message));
-    }
-    gate::require_last_confirm(run).await
-}
-
 /// Stores how the run ended, and then parks or releases it.
 pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
     let progress = run.commits.lock().progress.clone();
@@ -124,6 +108,7 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
         }
         Err(_) => RunStatus::Failed,
     });
+    let has_committed = !progress.commits.is_empty();
     let has_drifted = status == RunStatus::Failed && ending.as_ref().is_err_and(|error| error.code == Code::Drift);
     let receipt = receipt(run, status, ending);
 
@@ -143,6 +128,12 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
     }
     run.runner.state.submits.awaiting_ack.lock().retain(|action| pending.iter().all(|ack| ack.id != *action));
 
+    // A page may save a half-filled form by itself, long after its run has ended.
+    if let Some(tab) =
+        run.tabs.current().filter(|_| matches!(status, RunStatus::Failed | RunStatus::Stopped) && !has_committed)
+    {
+        stop_writes(&tab);
+    }
     match (has_drifted && !is_attempt).then(|| repair::prepare(run)).flatten() {
         Some(gate) => run.runner.park(run, gate),
         None => run.runner.release(run, status == RunStatus::Succeeded),
@@ -153,11 +144,16 @@ fn receipt(run: &Run, status: RunStatus, ending: Result<Value, ToolError>) -> Re
     let mut evidence = std::mem::take(&mut *run.evidence.lock());
     let mut receipt = match ending {
         Ok(value) => {
-            let warning = run.commits.lock().has_confirm_held_before.then(|| CONFIRM_HELD_BEFORE.to_owned());
+            let is_only_delivered = run.commits.lock().is_only_delivered;
+            let warning = (run.commits.lock().has_confirm_held_before && !is_only_delivered)
+                .then(|| CONFIRM_HELD_BEFORE.to_owned());
             evidence.details.get_or_insert_default().extend(warning.into_iter().chain(repair::propose(run)));
             evidence.step = None;
             evidence.result = Some(value);
             match run.loaded.program.success {
+                Some(_) if is_only_delivered => {
+                    Receipt { code: Some(Code::HeldBefore), ..Receipt::new("run", Outcome::Delivered, ONLY_DELIVERED) }
+                }
                 Some(_) => Receipt::new("run", Outcome::Verified, ""),
                 None => Receipt::new("run", Outcome::Delivered, "it has no success condition to check"),
             }

@@ -175,6 +175,7 @@ pub(super) async fn await_holding(run: &Run, condition: &Condition, variables: &
     let until = Instant::now() + run.caller().limits().action;
     loop {
         let found = find_in_run(run, &expression, variables, origin).await;
+        let found = with_gone_texts(run, &expression, variables, found);
         let may_change = found.has_asked_site() || !(found.has_missed_page || found.readings.is_empty());
         if found.holds() || !(may_change || found.is_unread) || !run.tabs.next_change(until, &run.cancel).await {
             return found;
@@ -182,6 +183,17 @@ pub(super) async fn await_holding(run: &Run, condition: &Condition, variables: &
         if found.has_asked_site() {
             tokio::time::sleep(PAUSE).await;
         }
+    }
+}
+
+/// A confirmation counts though it has gone again, as one does that shows just before the page moves on.
+fn with_gone_texts(run: &Run, expression: &Expression, variables: &Variables, found: Evaluated) -> Evaluated {
+    let readings = conditions::with_gone(&found.readings, &run.commits.lock().gone_texts);
+    match readings.filter(|_| !found.holds()) {
+        Some(readings) if matches!(expression.compute(variables, &readings), Computed::Value(Value::Bool(true))) => {
+            Evaluated { value: Ok(true.into()), readings, ..found }
+        }
+        _ => found,
     }
 }
 

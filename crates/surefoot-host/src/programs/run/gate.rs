@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use serde_json::Value;
 use surefoot_core::approval::Question;
-use surefoot_core::condition::{Condition, Names, Variables};
+use surefoot_core::condition::{Condition, Names};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::program::recovery::{Commit, Confirm, StepResult, UncertainCommit};
@@ -32,11 +32,12 @@ pub struct StepGate {
 }
 
 /// The checks that were made before a step, for the commit that follows once a dialog has frozen the page.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Checks {
     /// The position, among the run's results, of the step that made them.
     position: usize,
     confirm: Option<Confirm>,
+    has_success: bool,
 }
 
 impl StepGate {
@@ -71,7 +72,7 @@ impl StepGate {
         let Self { run, step, .. } = self;
         let guard = run.loaded.program.guard.as_ref();
         if let Some((confirm, tab)) = step.before_dialog.as_ref().zip(run.tabs.current()) {
-            let checks = check(run, &tab, guard, confirm.as_ref(), &step.locals).await?;
+            let checks = check(run, &tab, guard, Some(confirm.as_ref()), step).await?;
             run.commits.lock().last_checks = Some(checks);
         }
         if request.behavior.always_submits || (step.commit != Some(true) && step.confirm.is_none()) {
@@ -89,19 +90,15 @@ impl StepGate {
         let Self { run, step, .. } = self;
         let position = run.log.lock().results().len();
         let recent_checks = run.commits.lock().last_checks.clone().filter(|checks| position - checks.position <= 1);
-        let confirm = match (tab.page.status().dialog, recent_checks) {
-            (Some(_), Some(checks)) => checks.confirm,
+        let Checks { confirm, has_success, .. } = match (tab.page.status().dialog, recent_checks) {
+            (Some(_), Some(checks)) => checks,
             (Some(_), None) if run.loaded.program.guard.is_some() => {
                 let message =
                     "the guard cannot be checked while a dialog is open. Make the step that raises it the commit.";
                 return Err(ToolError::refused(Code::GuardFailed, message));
             }
-            (Some(_), None) => None,
-            (None, _) => {
-                check(run, tab, guard, step.confirm.as_ref().filter(|_| !self.is_admitted()), &step.locals)
-                    .await?
-                    .confirm
-            }
+            (Some(_), None) => Checks::default(),
+            (None, _) => check(run, tab, guard, (!self.is_admitted()).then_some(step.confirm.as_ref()), step).await?,
         };
         if run.spec.is_dry {
             return Err(preview::end_dry_run(run, tab, request, step).await);
@@ -111,11 +108,17 @@ impl StepGate {
         }
         {
             let mut commits = run.commits.lock();
-            let commit = Commit { position, step: step.label.clone(), is_presumed: step.commit.is_none() };
+            let commit = Commit {
+                position,
+                step: step.label.clone(),
+                is_presumed: step.commit.is_none(),
+                had_success: has_success,
+                is_unseen: false,
+            };
             commits.progress.uncertain = Some(UncertainCommit { commit, confirm: confirm.clone() });
             // The checks of a dialog's own step are kept; otherwise its OK continues this commit.
             if !matches!(step.before_dialog, Some(Some(_))) {
-                commits.last_checks = Some(Checks { position, confirm });
+                commits.last_checks = Some(Checks { position, confirm, has_success });
             }
         }
         let next = StepResult { asked: self.step_digest.clone(), value: Value::Null, failure: None };
@@ -164,15 +167,16 @@ impl SubmitGate for StepGate {
     }
 }
 
-/// Checks the guard, and keeps `confirm` only if its holding later would prove something.
+/// Checks the guard. With `first`, which has the step's `confirm`, it also asks what holds already, since that can prove
+/// nothing later.
 async fn check(
     run: &Run,
     tab: &Tab,
     guard: Option<&Condition>,
-    confirm: Option<&Condition>,
-    locals: &Variables,
+    first: Option<Option<&Condition>>,
+    step: &Step,
 ) -> Result<Checks, ToolError> {
-    let variables = run.variables(locals);
+    let variables = run.variables(&step.locals);
     if let Some(guard) = guard {
         evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), None).await.require(
             Code::GuardFailed,
@@ -180,16 +184,30 @@ async fn check(
             &tab.encoder(),
         )?;
     }
-    let mut checks = Checks { position: run.log.lock().results().len(), confirm: None };
+    let mut checks = Checks { position: run.log.lock().results().len(), ..Checks::default() };
+    let Some(confirm) = first else { return Ok(checks) };
+    let mut has_confirm = false;
     if let Some(confirm) = confirm {
         let before = evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), None).await;
-        run.commits.lock().has_confirm_held_before |= before.holds();
+        has_confirm = before.holds();
+        run.commits.lock().has_confirm_held_before |= has_confirm;
         let variables = variables.iter().filter(|(name, _)| *name != "input");
         checks.confirm = (!before.holds() && !before.is_unread).then(|| Confirm {
             source: confirm.source().to_owned(),
             variables: variables.map(|(name, value)| (name.clone(), run.redacted(value))).collect(),
             origin: origin_of(&tab.page.status().url).unwrap_or_default(),
         });
+    }
+    // Where every click may commit, the site is not asked before each.
+    let is_known_false = step.commit.is_none() && run.commits.lock().baseline.has_been_false;
+    if let Some(success) =
+        run.loaded.program.success.as_ref().filter(|success| !(is_known_false && success.asks_site()))
+    {
+        checks.has_success = match confirm {
+            Some(confirm) if confirm.source() == success.source() => has_confirm,
+            _ => evaluate::find(&success.expression(), &variables, PageAccess::Page(tab), None).await.holds(),
+        };
+        run.commits.lock().baseline.has_been_false |= !checks.has_success;
     }
     Ok(checks)
 }

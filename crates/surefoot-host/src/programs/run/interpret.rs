@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use surefoot_core::condition::Variables;
+use surefoot_core::condition::{Computed, Expression, Variables};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::{self, Template};
 use surefoot_core::secret::in_marker;
-use surefoot_core::tool::{StepRole, ToolCall};
+use surefoot_core::tool::{StepRole, ToolCall, paths};
 
-use super::{Run, Step, evaluate, perform, with_step_label};
+use super::{Run, Step, conditional, evaluate, perform, with_step_label};
 
 const MAX_ITEMS: usize = 1000;
 
@@ -28,6 +28,10 @@ pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolEr
             expect: step.expect.clone(),
             id: step.id.clone(),
             before_dialog: steps.get(index + 1).filter(answers_dialog).map(|next| next.confirm.clone()),
+            next_target: steps
+                .get(index + 1)
+                .filter(|_| step.commit == Some(false))
+                .and_then(|next| target_of(run, next)),
             index: Some(index),
             label,
             ..Step::default()
@@ -43,6 +47,19 @@ pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolEr
     Ok(())
 }
 
+/// The first target of a step that every run does, if no page has to be read for it.
+fn target_of(run: &Run, step: &program::Step) -> Option<String> {
+    let tool = step.tool.filter(|tool| !tool.is_read_only() && step.only_if.is_none() && step.if_shown.is_none())?;
+    let variables = run.variables(&Variables::new());
+    let known = |placeholder: &Expression| match placeholder.compute(&variables, &[]) {
+        Computed::Value(value) => Some(value),
+        Computed::Error(_) | Computed::Needs(_) => None,
+    };
+    let values: Vec<Value> = step.arguments.placeholders().into_iter().map(known).collect::<Option<_>>()?;
+    let arguments = step.arguments.fill(&mut values.into_iter()).ok()?;
+    paths::texts(tool.targets, arguments.as_object()?).first().map(|target| (*target).to_owned())
+}
+
 fn label_of(index: usize, step: &program::Step) -> String {
     format!("step {} (line {})", index + 1, step.line)
 }
@@ -50,7 +67,10 @@ fn label_of(index: usize, step: &program::Step) -> String {
 /// A secret that turned out to be missing after a commit would leave the work half done.
 fn check_secrets(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolError> {
     let is_set = |name: &&str| run.runner.services.secrets.is_set(&run.settings, name);
-    for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.only_if.is_none() && step.for_each.is_none())
+    for (index, step) in steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| step.only_if.is_none() && step.if_shown.is_none() && step.for_each.is_none())
     {
         if let Some(name) = step.arguments.fixed_texts().into_iter().filter_map(in_marker).find(|name| !is_set(name)) {
             let message = format!("there is no secret {name}. A person sets it with `surefoot secret set {name}`.");
@@ -84,10 +104,11 @@ async fn each(run: &Arc<Run>, written: &program::Step, step: Step, list: &Templa
 /// A step that is skipped gives null.
 async fn once(run: &Arc<Run>, written: &program::Step, step: Step) -> Result<Value, ToolError> {
     let label = step.label.clone();
-    match fill(run, written, step).await.map_err(|error| with_step_label(&label, error))? {
-        Some(step) => Ok(perform::step(run, step).await?.value),
-        None => Ok(Value::Null),
-    }
+    let labelled = |error| with_step_label(&label, error);
+    let Some(step) = fill(run, written, step).await.map_err(labelled)? else { return Ok(Value::Null) };
+    let Some(shown) = &written.if_shown else { return Ok(perform::step(run, step).await?.value) };
+    let shown = evaluate::fill(run, shown, &step.locals).await.map_err(labelled)?;
+    conditional::offer(run, shown.as_str().unwrap_or_default().to_owned(), step).await.map(|()| Value::Null)
 }
 
 async fn fill(run: &Arc<Run>, written: &program::Step, mut step: Step) -> Result<Option<Step>, ToolError> {

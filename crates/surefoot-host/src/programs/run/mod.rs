@@ -5,6 +5,7 @@
 //! stored result is replayed, and nothing is sent.
 
 mod ask;
+mod conditional;
 mod drift;
 mod drive;
 mod evaluate;
@@ -17,10 +18,12 @@ mod python;
 pub mod repair;
 pub mod report;
 pub mod run_state;
-mod run_tabs;
+pub(super) mod run_tabs;
 pub mod runner;
 pub mod start;
 mod step_log;
+mod success;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -29,6 +32,7 @@ use serde_json::{Map, Value};
 use surefoot_core::condition::{Condition, Variables};
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::ToolError;
+use surefoot_core::program::proof::Baseline;
 use surefoot_core::program::recovery::Progress;
 use surefoot_core::receipt::{Evidence, Receipt};
 use surefoot_core::settings::Settings;
@@ -36,6 +40,7 @@ use surefoot_core::tool::ToolCall;
 use surefoot_journal::RunSpec;
 use tokio_util::sync::CancellationToken;
 
+use self::conditional::Skipped;
 use self::fleet::Claims;
 use self::repair::Repairs;
 use self::run_state::{RunState, StateMachine};
@@ -75,6 +80,9 @@ pub struct Run {
     log: Mutex<StepLog>,
     commits: Mutex<Commits>,
     repairs: Mutex<Repairs>,
+    skipped: Mutex<Skipped>,
+    /// The last step, if it is a click that put the next one's control away.
+    closed_by: Mutex<Option<Step>>,
     /// The submits that stay unsettled until the run's end has been read.
     pending_acks: Mutex<Vec<Arc<PendingAck>>>,
     /// For the receipt that the run ends with.
@@ -90,6 +98,11 @@ struct Commits {
     last_checks: Option<gate::Checks>,
     /// A step's `confirm` held before its commit, so the site may have had that work already.
     has_confirm_held_before: bool,
+    baseline: Baseline,
+    /// `success` holds, but held before too.
+    is_only_delivered: bool,
+    /// What the page showed for a moment after the last commit.
+    gone_texts: Vec<String>,
 }
 
 /// One step, with its values filled in.
@@ -114,6 +127,10 @@ pub struct Step {
     /// The next step is a commit that answers a dialog, and this is its `confirm`. Nothing can be read once that dialog
     /// is open, so its checks come now.
     pub before_dialog: Option<Option<Condition>>,
+    /// It has `if_shown`.
+    pub is_conditional: bool,
+    /// The next step's target, if this one is a click that may be made again.
+    pub next_target: Option<String>,
 }
 
 /// What a step gave.

@@ -10,15 +10,18 @@ use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::verdict::Effect;
 use surefoot_core::evidence::write::main_writes;
+use surefoot_core::program::proof::EmptyCommit;
 use surefoot_core::program::{Body, holds_text};
 use surefoot_core::receipt::{Download, Outcome, Receipt};
 use surefoot_core::sites::origin_of;
-use surefoot_core::tool::{Behavior, StepValue, SubmitOptions, TabRequirement, ToolCall, paths};
+use surefoot_core::tool::{Behavior, StepRole, StepValue, SubmitOptions, TabRequirement, ToolCall, paths};
 use tokio::time::Instant;
 
+use super::conditional::{self, Skipped};
 use super::gate::{self, StepGate};
 use super::run_tabs::{self, RunTabs};
 use super::runner::Runner;
+use super::waiting::Wait;
 use super::{Run, Step, StepOutput, ask, drift, evaluate, repair, with_step_label};
 use crate::action::call::Call;
 use crate::action::{show, tab_choice};
@@ -34,6 +37,8 @@ const VALUE_BYTES: usize = 1 << 20;
 const MAX_DETAILS: usize = 12;
 
 const DOWNLOAD_RECHECK: Duration = Duration::from_millis(20);
+/// A control that is gone for longer than this was put away, and is not being drawn anew.
+const REDRAWING_TIME: Duration = Duration::from_secs(1);
 
 /// After an error the driver may go on, unless the run has been aborted: then every step gives that error.
 pub async fn step(run: &Arc<Run>, mut step: Step) -> Result<StepOutput, ToolError> {
@@ -60,6 +65,10 @@ fn set_value(run: &Run, step: &Step, value: &Value) {
 }
 
 async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<StepOutput, ToolError> {
+    if let Some(request) = &step.request {
+        Box::pin(conditional::catch_up(run, request)).await?;
+        Box::pin(reopen(run, request)).await?;
+    }
     let mut gate = StepGate::new(run, step.clone(), &asked);
     let output = match Box::pin(perform_now(run, step, &mut gate)).await {
         Err(error) => Err(with_step_label(&step.label, drift::notice(run, step, &asked, error).await)),
@@ -85,6 +94,29 @@ async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<S
     output
 }
 
+/// For a step that is safe to repeat, and that no replay knows of.
+pub(super) async fn unlogged(run: &Arc<Run>, step: &Step) -> Result<(), ToolError> {
+    perform_now(run, step, &mut StepGate::new(run, step.clone(), "")).await.map(drop)
+}
+
+/// A click that was to open a menu closes it if the site remembers it as open. So it is made once more.
+async fn reopen(run: &Arc<Run>, next: &ToolCall) -> Result<(), ToolError> {
+    let Some((click, target)) = run.closed_by.lock().take().zip(next.targets().first().copied()) else { return Ok(()) };
+    let until = Instant::now() + REDRAWING_TIME;
+    while !conditional::is_shown(run, target).await {
+        if !run.tabs.next_change(until, &run.cancel).await {
+            let is_closed = !Wait::begin(run).is_page_unfinished().await;
+            let click = Step { next_target: None, ..click };
+            return if is_closed {
+                unlogged(run, &click).await.map_err(|error| with_step_label(&click.label, error))
+            } else {
+                Ok(())
+            };
+        }
+    }
+    Ok(())
+}
+
 async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result<StepOutput, ToolError> {
     let request = step.request.as_ref().map(|request| complete(&run.tabs, request)).transpose()?;
     gate.rules.is_approved = Box::pin(ask::before_step(run, step, request.as_ref())).await?;
@@ -100,7 +132,22 @@ async fn perform_now(run: &Arc<Run>, step: &Step, gate: &mut StepGate) -> Result
     run.log.lock().current_label = Some(step.label.clone());
     gate.before_call(&request).await?;
 
-    let result = call_when_ready(run, &request, gate).await;
+    let is_click = request.definition.step_name() == Some("click");
+    let shown_before = match step.next_target.as_ref().filter(|_| is_click) {
+        Some(target) if conditional::is_shown(run, target).await => run.tabs.current().map(|tab| tab.page.status().url),
+        _ => None,
+    };
+    let result = call_when_ready(run, &request, gate).await?;
+    if !step.is_conditional && !request.targets().is_empty() {
+        run.skipped.lock().note_step_done();
+    }
+    if shown_before.is_some()
+        && shown_before == run.tabs.current().map(|tab| tab.page.status().url)
+        && result.effect == Effect::NoWrite
+    {
+        let is_still_there = conditional::is_shown(run, request.targets().first().unwrap_or(&"")).await;
+        *run.closed_by.lock() = is_still_there.then(|| step.clone());
+    }
     if request.behavior.opens_page {
         run.tabs.set_on_page(true);
     }
@@ -168,18 +215,29 @@ fn data_texts(run: &Run, request: &ToolCall, step_index: Option<usize>) -> Vec<S
 }
 
 /// A run is quicker than a page, so a control that is not there yet is waited for.
-async fn call_when_ready(run: &Run, request: &ToolCall, gate: &StepGate) -> ToolResult {
-    let until = Instant::now() + run.caller().limits().action;
+async fn call_when_ready(run: &Arc<Run>, request: &ToolCall, gate: &StepGate) -> Result<ToolResult, ToolError> {
+    let mut wait = Wait::begin(run);
     let mut has_walked = false;
     loop {
-        let result = Box::pin(call(run, request, Some(gate))).await;
+        let mut result = Box::pin(call(run, request, Some(gate))).await;
         let Receipt { code, outcome, writes, .. } = &result.receipt;
         let may_pass = matches!(code, Some(Code::NotFound | Code::Ambiguous | Code::Stale | Code::NoOption));
         let can_restart = *outcome == Outcome::Refused
             || (*outcome == Outcome::Failed && request.behavior.is_restartable && !run.has_uncertain_commit());
-        let has_written = main_writes(writes).next().is_some();
-        if !may_pass || !can_restart || has_written || !run.tabs.next_change(until, &run.cancel).await {
-            return result;
+        if !(may_pass || *code == Some(Code::Covered)) || !can_restart || main_writes(writes).next().is_some() {
+            return Ok(result);
+        }
+        if !(may_pass && wait.next_change().await) {
+            if !gate.is_admitted() && Box::pin(conditional::make_up(run)).await? {
+                wait = Wait::begin(run);
+                continue;
+            }
+            if *code == Some(Code::NotFound) && wait.has_timed_out().await {
+                result.receipt.code = Some(Code::Timeout);
+                result.receipt.summary =
+                    format!("the page was still loading when the wait ended: {}", result.receipt.summary);
+            }
+            return Ok(result);
         }
         // Some closed shadow roots are found only by a walk of the page.
         if let Some(tab) = run.tabs.current().filter(|_| !std::mem::replace(&mut has_walked, true)) {
@@ -191,7 +249,7 @@ async fn call_when_ready(run: &Run, request: &ToolCall, gate: &StepGate) -> Tool
 /// Decides what became of the step's commit. A write whose answer was lost is no error once the site confirms it.
 async fn conclude(run: &Run, step: &Step, result: &ToolResult) -> Result<(), ToolError> {
     let effect = result.effect;
-    run.commits.lock().progress.conclude(effect);
+    note_effect(run, step, result);
     let Receipt { outcome, code, summary, .. } = &result.receipt;
     if effect == Effect::Unknown && gate::ask_confirm(run).await && *outcome == Outcome::Uncertain {
         return evaluate::check_expectation(run, step).await;
@@ -201,6 +259,31 @@ async fn conclude(run: &Run, step: &Step, result: &ToolResult) -> Result<(), Too
     let details = output.iter().flat_map(|part| part.lines()).take(MAX_DETAILS);
     Err(ToolError { outcome: *outcome, ..ToolError::failed(code, summary) }
         .with_details(details.map(|line| clip(line, 600).into_owned())))
+}
+
+fn note_effect(run: &Run, step: &Step, result: &ToolResult) {
+    let commits = &mut *run.commits.lock();
+    let had_success = commits.progress.uncertain.as_ref().map(|uncertain| uncertain.commit.had_success);
+    commits.progress.conclude(result.effect);
+    // A field that already has its value sends nothing, and is as it should be.
+    let is_fill = step
+        .request
+        .as_ref()
+        .is_some_and(|request| !request.behavior.always_submits && request.definition.step_role == StepRole::Fills);
+    let is_declared = step.commit == Some(true);
+    match (result.effect, had_success) {
+        (Effect::NoWrite, Some(had_success)) if !is_fill && (is_declared || result.is_meant_to_send) => {
+            commits.baseline.empty_commit = had_success.then(|| EmptyCommit { step: step.label.clone(), is_declared });
+        }
+        (Effect::Accepted | Effect::Unknown, _) => commits.baseline.empty_commit = None,
+        _ => {}
+    }
+    if had_success.is_some() && result.effect != Effect::Refused {
+        commits.gone_texts.clone_from(&result.gone_texts);
+    }
+    if matches!(result.effect, Effect::Accepted | Effect::Unknown) && had_success.is_some() {
+        *run.skipped.lock() = Skipped::default();
+    }
 }
 
 /// The broker waits for a download only briefly.

@@ -26,7 +26,7 @@ use super::drive::{self, Begin};
 use super::gate::{self, StepGate};
 use super::run_state::RunState;
 use super::runner::Runner;
-use super::{Run, Step, report};
+use super::{Run, Step, report, success};
 use crate::programs::store;
 use crate::result::ToolResult;
 use crate::services::targets;
@@ -97,6 +97,7 @@ impl SubmitGate for RepairGate {
         if !self.inner.take_admitted() {
             return;
         }
+        run.commits.lock().baseline.empty_commit = None;
         self.is_guard_waived.fetch_and(main_writes(&receipt.writes).next().is_none(), Ordering::Relaxed);
         run.commits.lock().progress.conclude(if effect == Effect::Unseen && !self.may_commit {
             Effect::NoWrite
@@ -207,7 +208,7 @@ pub async fn finish_by_hand(runner: &Runner, caller: &Caller<'_>, id: u64) -> Re
         let message = "this program has to do its own remaining steps. Call run with action \"resume\".";
         return Err(ToolError::refused(Code::NotAllowed, message));
     }
-    caller.cancellable(drive::check_success(&run)).await?.map_err(|error| {
+    caller.cancellable(success::check(&run)).await?.map_err(|error| {
         ToolError::failed(error.code, format!("{} The run's tab stays open: go on.", error.message))
             .with_details(error.details)
     })?;

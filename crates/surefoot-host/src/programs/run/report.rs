@@ -76,7 +76,7 @@ pub async fn by_key(
     Ok(result)
 }
 
-fn ending(run: &ProgramRun) -> Receipt {
+pub(in crate::programs) fn ending(run: &ProgramRun) -> Receipt {
     let (outcome, code, summary) = match (run.row.status, &run.row.receipt) {
         (RunStatus::Running, _) => (Outcome::Uncertain, Code::NotFinished, "it has not finished yet"),
         (RunStatus::Waiting, _) => (Outcome::Uncertain, Code::NotFinished, "it waits for a person"),
@@ -125,6 +125,10 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     result.print(result.receipt.summary.clone());
     for line in details {
         result.print(line);
+    }
+    if let Some(asked) = caller.settings.profile.as_ref().filter(|asked| **asked != run.row.profile) {
+        let [asked, own] = [asked, &run.row.profile].map(|name| Encoder::default().quote(name));
+        result.note(format!("its profile is {own}, not {asked}. A program's own profile goes before --profile"));
     }
     if let Some(RunState::Waiting(wait)) = runner.live(id).map(|live| live.state.now()) {
         describe_wait(wait, &mut result);

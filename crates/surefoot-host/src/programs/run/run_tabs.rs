@@ -120,14 +120,30 @@ impl LeftTabs {
         let excess = list.len().saturating_sub(most);
         closing.extend(list.drain(..excess));
         for tab in closing {
-            let all = Arc::clone(&tabs.all);
-            tab.page.dialogs.set_accepts_leaving(true);
-            tokio::spawn(async move {
-                _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.lock_input().await.close().await }).await;
-                all.save_list();
-            });
+            close(&tabs.all, tab);
         }
     }
+
+    /// Closes the tab of that name, if a run left it and nobody has taken it.
+    pub fn close(&self, all: &Arc<Tabs>, name: &str) {
+        for list in [&self.spare, &self.kept] {
+            let mut list = list.lock();
+            if let Some(tab) =
+                list.iter().position(|tab| tab.name() == name && is_untaken(tab)).and_then(|at| list.remove(at))
+            {
+                close(all, tab);
+            }
+        }
+    }
+}
+
+fn close(all: &Arc<Tabs>, tab: Arc<Tab>) {
+    let all = Arc::clone(all);
+    tab.page.dialogs.set_accepts_leaving(true);
+    tokio::spawn(async move {
+        _ = tokio::time::timeout(CLOSING_TIME, async { tab.page.lock_input().await.close().await }).await;
+        all.save_list();
+    });
 }
 
 fn is_untaken(tab: &Tab) -> bool {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use surefoot_core::approval::Question;
+use tokio::time::Instant;
 
 use super::run_state::{RunEvent, RunState};
 use super::run_tabs::LeftTabs;
@@ -24,7 +25,7 @@ const MAX_PARKED: usize = 4;
 
 pub struct Runner {
     pub store: ProgramStore,
-    pub(super) state: State,
+    pub(in crate::programs) state: State,
     pub(super) services: Services,
     /// Those that are going on, or that wait for a person.
     live: Mutex<HashMap<u64, Arc<Run>>>,
@@ -32,7 +33,7 @@ pub struct Runner {
     parked: Mutex<VecDeque<Arc<Run>>>,
     /// Held from looking a run up until it is live, so that only one caller picks it up.
     pub(super) starting: tokio::sync::Mutex<()>,
-    pub(super) left_tabs: LeftTabs,
+    pub(in crate::programs) left_tabs: LeftTabs,
 }
 
 impl Runner {
@@ -73,6 +74,15 @@ impl Runner {
         if let Some(run) = self.live(id) {
             run.state.until(|state| !state.waits_for(question)).await;
         }
+    }
+
+    /// Waits until a run has come to a state, and stops it then or at `deadline`. False if the deadline came first.
+    pub async fn stop_at(&self, id: u64, deadline: Instant, has_come: impl Fn(&RunState) -> bool) -> bool {
+        let Some(run) = self.live(id) else { return true };
+        let is_in_time = tokio::time::timeout_at(deadline, run.state.until(has_come)).await.is_ok();
+        run.cancel.cancel();
+        _ = tokio::time::timeout(STOPPING_TIME, run.state.until(RunState::is_over)).await;
+        is_in_time
     }
 
     pub fn cancel_all(&self) {

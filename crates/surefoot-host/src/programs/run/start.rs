@@ -94,7 +94,7 @@ pub(super) fn accepted(program: &Program, input: Input) -> Result<Input, ToolErr
     })
 }
 
-async fn begin(
+pub(in crate::programs) async fn begin(
     runner: &Arc<Runner>,
     caller: &Caller<'_>,
     loaded: Arc<LoadedProgram>,
@@ -308,9 +308,11 @@ pub(super) fn launch(runner: &Arc<Runner>, caller: &Caller, new: NewRun) -> Resu
         log: Mutex::new(log),
         commits: Mutex::new(Commits { progress, ..Commits::default() }),
         repairs: Mutex::default(),
+        skipped: Mutex::default(),
+        closed_by: Mutex::default(),
         pending_acks: Mutex::default(),
         evidence: Mutex::default(),
-        settings: caller.settings.clone(),
+        settings: Settings { reads: [&caller.settings.reads[..], &program.reads].concat(), ..caller.settings.clone() },
         cancel: CancellationToken::new(),
         runner: Arc::clone(runner),
         id,

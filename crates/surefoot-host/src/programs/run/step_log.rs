@@ -30,6 +30,10 @@ impl StepLog {
         &self.results
     }
 
+    pub fn is_replaying(&self) -> bool {
+        self.replayed < self.results.len()
+    }
+
     pub fn aborted_by(&self) -> Option<ToolError> {
         self.aborted_by.clone()
     }

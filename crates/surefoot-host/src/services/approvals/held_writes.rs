@@ -118,6 +118,19 @@ impl WriteApprover for TabWriteApprover {
     }
 }
 
+/// Fails what the tab writes from now on, until someone takes its lease.
+pub fn stop_writes(tab: &Tab) {
+    struct NoWrites;
+    impl WriteApprover for NoWrites {
+        fn needs_approval(&self, page: &str, request: &Request) -> bool {
+            request.is_write(page, &[])
+        }
+
+        fn hold(&self, _: HeldWrite) {}
+    }
+    tab.page.held_writes.set_approver(Some(Arc::new(NoWrites)));
+}
+
 fn describe(write: &HeldWrite, tab: &Tab) -> Question {
     let request = &write.raw;
     let encoder = tab.encoder();

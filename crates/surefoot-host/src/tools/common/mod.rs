@@ -13,4 +13,5 @@ mod popup;
 pub mod read_back;
 pub mod set_value;
 mod slider;
+pub mod toggle;
 pub mod visit;

@@ -72,7 +72,7 @@ impl Run {
             RunStatus::Uncertain => Status::Uncertain,
             RunStatus::Running | RunStatus::Waiting => Status::Running,
         };
-        let is_sound = matches!(status, Status::Succeeded | Status::Ready);
+        let is_sound = matches!(status, Status::Succeeded | Status::Ready) && self.code != Some(Code::HeldBefore);
         let message = match (status, self.commits) {
             (Status::Failed | Status::Stopped, 1..) => {
                 format!("{} It had committed, which is never repeated.", self.message)

@@ -1,0 +1,43 @@
+//! Tells a recording's commits from the writes that only load a screen.
+
+use super::{Purpose, RecordedAction, WriteKind};
+use crate::tool::StepRole;
+
+/// Clears `has_written` where it is no commit, and gives the patterns of the calls that it takes for reads.
+pub fn mark(actions: &mut [RecordedAction]) -> Vec<String> {
+    let is_plain_commit = |action: &RecordedAction| {
+        action.has_written
+            && (action.purpose == Purpose::Sending
+                || action.writes.is_empty()
+                || action.writes.contains(&WriteKind::Change))
+    };
+    let last =
+        actions.iter().rposition(is_plain_commit).or_else(|| actions.iter().rposition(|action| action.has_written));
+    let Some(last) = last else { return Vec::new() };
+    // A commit that is nothing but such calls shows that they can write.
+    let own_calls: Vec<WriteKind> = (actions.iter().enumerate())
+        .filter(|(at, action)| (*at == last || is_plain_commit(action)) && !action.writes.contains(&WriteKind::Change))
+        .flat_map(|(_, action)| action.writes.clone())
+        .collect();
+    let first_input = actions.iter().position(RecordedAction::has_input).unwrap_or_default();
+    let mut reads = Vec::new();
+    for (at, action) in actions.iter_mut().enumerate() {
+        let is_on_field = action.step.role == StepRole::Fills;
+        let only_loads = |write: &WriteKind| match write {
+            WriteKind::Call(_) => at < last && !own_calls.contains(write),
+            WriteKind::Message => at < last && (is_on_field || at < first_input),
+            WriteKind::Change | WriteKind::Consent => false,
+        };
+        if action.has_written && !is_plain_commit(action) && action.writes.iter().all(only_loads) {
+            action.has_written = false;
+            for write in &action.writes {
+                if let WriteKind::Call(pattern) = write
+                    && !reads.contains(pattern)
+                {
+                    reads.push(pattern.clone());
+                }
+            }
+        }
+    }
+    reads
+}
