@@ -52,8 +52,8 @@ pub use page::{
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
     ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
-    ListLook, ListOption, ListPlace, ListView, Matches, PageEffect, PageWork, Passages, Problem, Purpose,
-    RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason,
+    ListLook, ListOption, ListPlace, ListView, Matches, Overlay, PageEffect, PageWork, Passages, PresetField, Problem,
+    Purpose, RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason,
     UnnamedField,
 };
 

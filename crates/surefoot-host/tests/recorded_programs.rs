@@ -3,7 +3,8 @@
 
 use serde_json::{Value, json};
 use surefoot_core::program::record::{
-    self, Control, Entry, Header, Parameterizer, Recorded, RecordedAction, propose, without_dead_ends,
+    self, Control, Entry, Header, Parameterizer, Purpose, Recorded, RecordedAction, WriteKind, propose,
+    without_dead_ends,
 };
 use surefoot_core::program::{Program, step_tool};
 use surefoot_core::tool::paths;
@@ -50,11 +51,7 @@ fn fill(label: &str, text: &str, at: &str) -> RecordedAction {
 
 fn drafted(actions: Vec<RecordedAction>, success: &str) -> Recorded {
     let goal = "Add Kettle & Co to the shop";
-    let recorded = record::program(
-        Header { name: "add", goal, profile: None, origins: Vec::new(), guard: None, success },
-        actions,
-    )
-    .unwrap();
+    let recorded = record::program(Header { name: "add", goal, success, ..Header::default() }, actions).unwrap();
     Program::parse("add", &recorded.source, catalog::all())
         .unwrap_or_else(|mistakes| panic!("{mistakes:?}\n{}", recorded.source));
     recorded
@@ -76,7 +73,7 @@ fn a_wandering_task_becomes_a_straight_program() {
         fill("Name:", "Kettel", "/add"),
         fill("Name:", "Kettle & Co", "/add"),
         fill("Price", "much", "/add"),
-        RecordedAction { got_form_back: true, ..post("button \"Save\"", "/add", "/add") },
+        RecordedAction { was_sent_back: true, ..post("button \"Save\"", "/add", "/add") },
         fill("Price", "12", "/add"),
         post("button \"Save\"", "/add", "/list"),
         click("row \"Kettle & Co\" >> button \"Open\"", "/list", "/list"),
@@ -90,20 +87,19 @@ fn a_wandering_task_becomes_a_straight_program() {
     origins: [https://shop.test]
     input:
       type: object
-      required: [user, name, price]
+      required: [name, price]
       properties:
-        user: { type: string }
+        user: { type: string, default: ana }
         name: { type: string }
         price: { type: string }
     steps:
       - navigate: { url: https://shop.test/login }
       - type: { target: textbox "User", text: "${{ input.user }}" }
-        if: count('textbox "Password"') > 0
+        if_shown: textbox "Password"
       - type: { target: textbox "Password", text: <secret>ADD_PASSWORD</secret> }
-        if: count('textbox "Password"') > 0
+        if_shown: textbox "Password"
       - click: { target: button "Log in" }
-        commit: false
-        if: count('textbox "Password"') > 0
+        if_shown: textbox "Password"
       - click: { target: link "Add" }
         commit: false
       - type: { target: textbox "Name:", text: "${{ input.name }}" }
@@ -149,9 +145,9 @@ fn signing_in_and_its_link_are_skipped_but_never_the_first_page() {
     };
     let conditions = |actions| {
         let source = drafted(actions, "true").source;
-        source.lines().filter_map(|line| line.trim().strip_prefix("if: ").map(str::to_owned)).collect::<Vec<_>>()
+        source.lines().filter_map(|line| line.trim().strip_prefix("if_shown: ").map(str::to_owned)).collect::<Vec<_>>()
     };
-    let (link, form) = (r#"count('link "Sign in"') > 0"#, r#"count('textbox "Password"') > 0"#);
+    let (link, form) = (r#"link "Sign in""#, r#"textbox "Password""#);
     assert_eq!(conditions(sign_in("/login")), [form, form]);
     assert_eq!(
         conditions([vec![click("link \"Sign in\"", "/", "/login")], sign_in("/login")].concat()),
@@ -181,9 +177,57 @@ fn a_pages_words_stay_the_pages() {
         click("link \"${{ url }}\"", "/new", "/"),
     ];
     let source = drafted(actions, "true").source;
-    for part in ["value: { type: string, description: 제목 }", "{ target: button \"Save\" }", "${{ ''${{'' }} url }}"]
-    {
+    for part in ["value: { type: string, title: 제목 }", "{ target: button \"Save\" }", "${{ ''${{'' }} url }}"] {
         assert!(source.contains(part), "{part} in\n{source}");
+    }
+}
+
+#[test]
+fn inputs_are_named_as_a_person_would_name_them() {
+    for (label, field_name, takes_long_text, wanted) in [
+        ("Add New Tag", "", false, "tag"),
+        ("Enter your e-mail address *", "", false, "e_mail_address"),
+        ("New name", "", false, "new_name"),
+        ("e.g. Penicillin", "allergy[substance]", false, "substance"),
+        ("Empty block; start writing or type forward slash", "", true, "text"),
+        ("받는 사람", "_to", false, "to"),
+    ] {
+        let mut typing = fill(label, "words", "/new");
+        typing.controls[0] = Control { field_name: field_name.into(), takes_long_text, ..typing.controls[0].clone() };
+        assert_eq!(drafted(vec![typing], "true").input.keys().collect::<Vec<_>>(), [wanted]);
+    }
+}
+
+#[test]
+fn gestures_become_choices_and_equal_amounts_stay_apart() {
+    let actions = vec![
+        fill("Count", "1", "/new"),
+        fill("Price", "1", "/new"),
+        click("combobox \"Team\"", "/new", "/new"),
+        click("option \"Sales EMEA\"", "/new", "/new"),
+        post("button \"Save\"", "/new", "/new"),
+        RecordedAction { had_success: true, ..open("/new", "/entries/61") },
+    ];
+    let recorded = drafted(actions, "true");
+    assert_eq!(Value::from(recorded.input), json!({ "count": "1", "price": "1", "team": "Sales EMEA" }));
+    assert!(recorded.source.contains("select_option") && !recorded.source.contains("61"), "{}", recorded.source);
+}
+
+#[test]
+fn only_a_write_that_may_change_something_is_a_commit() {
+    let call = |name: &str| WriteKind::Call(format!("POST /rpc {name}"));
+    let sending = |writes, purpose| RecordedAction { writes, purpose, ..post("button \"Go\"", "/", "/") };
+    let other = |writes| sending(writes, Purpose::Other);
+    for (first, last, commits) in [
+        (other(vec![call("defaults")]), other(vec![WriteKind::Change]), vec![3]),
+        (other(vec![call("run")]), other(vec![call("run")]), vec![2, 3]),
+        (sending(vec![call("process")], Purpose::Sending), other(vec![WriteKind::Change]), vec![2, 3]),
+        (other(vec![WriteKind::Change]), other(vec![call("process")]), vec![2, 3]),
+        (other(vec![WriteKind::Consent]), other(vec![WriteKind::Change]), vec![2, 3]),
+        (sending(vec![WriteKind::Change], Purpose::SignIn), other(vec![WriteKind::Change]), vec![3]),
+    ] {
+        let described = format!("{:?} {:?}", first.writes, last.writes);
+        assert_eq!(drafted(vec![first, last], "true").commits, commits, "{described}");
     }
 }
 

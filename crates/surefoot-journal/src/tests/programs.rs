@@ -17,7 +17,7 @@ fn begin(journal: &Journal, key: Option<&str>) -> RunStart {
 fn a_key_and_an_uncertain_commit_outlast_the_host_and_retention() {
     let (folder, journal) = fresh();
     assert_eq!([Some("k"), None, None].map(|key| begin(&journal, key)), [1, 2, 3].map(RunStart::New));
-    let commit = Commit { position: 0, step: "step 1".into(), is_presumed: false };
+    let commit = Commit { position: 0, step: "step 1".into(), ..Commit::default() };
     let progress = Progress { commits: Vec::new(), uncertain: Some(UncertainCommit { commit, confirm: None }) };
     journal.store_progress(2, &progress, 0, &[], Release::None).unwrap();
     drop(journal);
@@ -34,7 +34,7 @@ fn a_key_and_an_uncertain_commit_outlast_the_host_and_retention() {
 #[test]
 fn keys_move_to_another_project_and_a_commit_keeps_its_key() {
     let (_folder, journal) = fresh();
-    let commit = Commit { position: 0, step: "step 1".into(), is_presumed: false };
+    let commit = Commit { position: 0, step: "step 1".into(), ..Commit::default() };
     for (project, key, commits) in [("old", "row:a", 1), ("old", "row:b", 1), ("new", "row:a", 0), ("new", "row:b", 1)]
     {
         let key = Some(key.into());

@@ -93,6 +93,7 @@ fn program(input: Value) -> Program {
         description: String::new(),
         origins: Vec::new(),
         profile: None,
+        reads: Vec::new(),
         input,
         result: Value::Null,
         guard: None,

@@ -1,17 +1,20 @@
 //! Saved programs: running, recovering, managing, recording and repairing them.
 
 mod collecting;
+mod drafts;
 mod managing;
 mod recording;
 #[cfg(unix)]
 mod recovering;
 mod replaying;
 mod running;
+mod success;
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
 
 use crate::support::{Agent, Answer, Ran, Site, World};
 
@@ -65,6 +68,13 @@ impl World {
     async fn install(&self, name: &str, site: &Site, rest: &str) {
         self.write_program(name, site, rest);
         self.cli(&["program", "enable", name]).await.exits(0);
+    }
+
+    async fn set_secret(&self, name: &str, value: &str, site: &Site) {
+        let mut setting =
+            self.command(&["secret", "set", name, "--secret-store=file", "--origin", &site.url("")]).spawn().unwrap();
+        setting.stdin.take().unwrap().write_all(value.as_bytes()).await.unwrap();
+        Ran::wait(setting).await.exits(0);
     }
 
     fn start_run(&self, name: &str, input: Value, flags: &[&str]) -> tokio::process::Child {

@@ -2,10 +2,9 @@
 
 use axum::http::header;
 use serde_json::json;
-use tokio::io::AsyncWriteExt;
 
 use super::{FORM, PUBLISH, Press};
-use crate::support::{Ran, Site, World};
+use crate::support::{Site, World};
 
 const LOGIN: &str = r#"<form method="post" action="/session"><label>User <input name="user"></label>
     <label>Password <input type="password" name="password"></label><button>Sign in</button></form>"#;
@@ -63,12 +62,7 @@ async fn a_task_becomes_a_program_that_works_for_other_input() {
     let input = json!({ "user": "clerk", "customer": "Bo", "carrier": "Post" });
     agent.start_run("ship", input.clone()).await.has_code("not_enabled");
     world.cli(&["program", "enable", "ship"]).await.exits(0);
-    let mut setting = world
-        .command(&["secret", "set", "SHIP_PASSWORD", "--secret-store=file", "--origin", &site.url("")])
-        .spawn()
-        .unwrap();
-    setting.stdin.take().unwrap().write_all(b"battery-staple").await.unwrap();
-    Ran::wait(setting).await.exits(0);
+    world.set_secret("SHIP_PASSWORD", "battery-staple", &site).await;
     agent.start_run("ship", input).await.is("verified").never_says("battery-staple");
     assert_eq!(site.posts_to("/session")[1].body, "user=clerk&password=battery-staple");
 

@@ -4,9 +4,9 @@ description: Ship the order of <customer>
 origins: [SITE]
 input:
   type: object
-  required: [user, customer, carrier]
+  required: [customer, carrier]
   properties:
-    user: { type: string }
+    user: { type: string, default: clerk }
     customer: { type: string }
     carrier: { type: string }
 steps:
@@ -15,10 +15,9 @@ steps:
       fields:
         - { target: textbox "User", value: "${{ input.user }}" }
         - { target: textbox "Password", value: <secret>SHIP_PASSWORD</secret> }
-    if: count('textbox "Password"') > 0
+    if_shown: textbox "Password"
   - click: { target: button "Sign in" }
-    commit: false
-    if: count('textbox "Password"') > 0
+    if_shown: textbox "Password"
   - type: { target: textbox "Customer", text: "${{ input.customer }}", submit: true }
     commit: false
   - select_option: { target: combobox "Carrier", values: ["${{ input.carrier }}"] }
