@@ -144,6 +144,7 @@ fn a_row_is_found_whatever_became_of_its_key() {
 #[test]
 fn a_row_that_may_be_a_correction_is_asked_about() {
     check_cases(&[
+        "id / 1234; id / INV-01234 / INV-01235 => ?n",
         "id,note / A-1,Lunch / A-2,Taxi; id,note / A-1,Dinner / A-2,Taxi => ?d",
         "id,note / A-1,Lunch / A-2,Taxi; id,note / A-7,Lunch / A-2,Taxi => ?d",
         "id,note,amount# / A-1,Lunch,9; id,note,amount# / A-1,Dinner,19 => ?",

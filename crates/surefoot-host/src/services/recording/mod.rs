@@ -4,6 +4,8 @@ mod naming;
 mod presets;
 mod said;
 
+use std::path::Path;
+
 use serde_json::{Map, Value};
 use surefoot_browser::Traffic;
 use surefoot_core::condition::Condition;
@@ -315,6 +317,10 @@ impl Recorder<'_> {
         // A positional argument is never a mere switch.
         arguments.retain(|name, value| *value != false || definition.positionals.contains(&name.as_str()));
         (definition.tidy_step)(&mut arguments);
+        // The command line gives a whole path, which would tie the program to this folder.
+        if let Some(Value::String(path)) = arguments.get_mut("filename") {
+            *path = files::shown(Path::new(path), self.caller.settings);
+        }
         if let Some(url) = definition.address.and_then(|name| arguments.get_mut(name)) {
             *url = url.as_str().and_then(|given| files::address(given, self.caller.settings).ok()).into();
         }

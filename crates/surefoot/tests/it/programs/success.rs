@@ -1,5 +1,8 @@
 //! What a run's `success` proves, and what a row that failed is told.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::support::{Site, World};
@@ -21,12 +24,14 @@ success: get('/sent').contains('Overdue')
 
 #[tokio::test]
 async fn a_success_that_held_before_proves_nothing() {
-    let (world, site) = (World::new(), Site::serve(&[("/", MAIL), ("/sent", "")]).await);
-    let sent = site.clone();
+    let (world, site) = (World::new(), Site::serve(&[("/", MAIL)]).await);
+    let outbox = Arc::new(Mutex::new(""));
+    let sent = Arc::clone(&outbox);
     site.handle("/api/send", move |_| {
-        sent.page("/sent", "Overdue");
+        *outbox.lock() = "Overdue";
         std::future::ready("")
     });
+    site.handle("/sent", move |_| std::future::ready(*sent.lock()));
     world.install("send", &site, SEND).await;
     let run = async |rows: &str| {
         world.write("rows.csv", rows);
