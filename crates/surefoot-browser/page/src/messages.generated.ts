@@ -327,6 +327,17 @@ export type ElementDescription = {
   isChecked: boolean | null;
   isDate: boolean;
   isOpen: boolean;
+  /** Set for a disclosure, a tab or a button that stays pressed. */
+  isOn: boolean | null;
+  takesNumber: boolean;
+  takesLongText: boolean;
+  /** The name under which its form sends it. */
+  fieldName: string;
+  /** Set for one of several boxes that answer one question, to that question's name. The name may be empty. */
+  choice: string | null;
+  overlay: Overlay;
+  /** The tabs and disclosures without which it would be hidden, the outermost first. */
+  openers: Array<number>;
   /** Set for a field that has no name of its own, so that `name` is only a guess. */
   unnamed: UnnamedField | null;
   /** Nearest first. */
@@ -352,6 +363,18 @@ export type Container = {
   name: string;
   /** Set for one of many like it: the texts that may tell it from the others. */
   texts: Array<string>;
+};
+
+/** What lies over the page around an element. */
+export type Overlay = 'none' | 'dialog' | 'fixed';
+
+/** A field that had its value before a recording came to its form. */
+export type PresetField = {
+  element: number;
+  /** As `browser_fill_form` takes it. */
+  value: string;
+  /** The agent typed it, as against the page setting it. */
+  isText: boolean;
 };
 
 /** How to look at a list. */
@@ -638,6 +661,9 @@ export interface WorldMethods {
   shows: (text: string) => Awaitable<boolean>;
   passwords: () => Awaitable<Array<string>>;
   sources: () => Awaitable<Array<string>>;
+  storageDigest: () => Awaitable<number>;
+  drawnTexts: () => Awaitable<Array<Shown>>;
+  looksUnfinished: () => Awaitable<boolean>;
   /** A GET with the profile's cookies, past every cache. Nothing if the site has no such thing. */
   get: (path: string, maxChars: number) => Awaitable<string | null | undefined>;
   attribute: (element: number, name: string) => Awaitable<string | null | undefined>;
@@ -645,6 +671,9 @@ export interface WorldMethods {
   describeElement: (element: number) => Awaitable<ElementDescription>;
   fieldsAround: (element: number | null) => Awaitable<Array<[string, string]>>;
   fieldState: (element: number) => Awaitable<FieldState>;
+  presetFields: (element: number, entered: Array<string>) => Awaitable<Array<PresetField>>;
+  /** Whether a disclosure is open, a tab selected or a button pressed. Nothing for any other control. */
+  toggleState: (element: number) => Awaitable<boolean | null | undefined>;
   /** Notes what is shown, so that what a click on `field` opens can be told from it. */
   expectPopup: (field: number) => Awaitable<void>;
   findOption: (list: number, wanted: string) => Awaitable<ListOption>;

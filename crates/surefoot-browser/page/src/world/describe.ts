@@ -4,18 +4,18 @@ import type { Container, ElementDescription, Overlay, UnnamedField } from '../me
 import { captionBefore, MAX_CAPTION, shownText } from './caption';
 import { closest, focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
+import { choiceAround } from './form_state';
 import { guessName } from './guess';
 import { freshElement } from './locate';
+import { isInDialog } from './modal';
 import { nameOf } from './name';
 import { hasSimilarSibling } from './record';
 import { maskTimes } from './relative_time';
 import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
 import { sentWith } from './sent_fields';
-import { choiceAround } from './form_state';
-import { isInDialog } from './modal';
 import { lineOf } from './snapshot';
-import { openersOf, toggleState } from './toggle';
 import { collapse } from './text';
+import { openersOf, toggleState } from './toggle';
 
 const FIELD =
   'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';

@@ -72,7 +72,8 @@ export function presetFields(id: number, entered: string[]): PresetField[] {
 
 function stateOf(field: Element): string {
   // A switch, or a box in a list of records, often acts at once.
-  if (roleOf(field) === 'switch' || (field.closest('tr, [role=row], li') && !field.closest(`form, ${GROUP}`))) return '';
+  if (roleOf(field) === 'switch' || (field.closest('tr, [role=row], li') && !field.closest(`form, ${GROUP}`)))
+    return '';
   if (field.matches(BOX)) return checkedOf(field) === 'mixed' ? '' : checkedOf(field);
   if (field.matches(RADIO)) return checkedOf(field) === 'true' ? 'true' : '';
   if (!(field instanceof HTMLSelectElement) || field.multiple || !field.value) return '';
@@ -85,7 +86,8 @@ function stateOf(field: Element): string {
 export function storageDigest(): number {
   let digest = 0;
   try {
-    for (const char of JSON.stringify(localStorage).slice(0, 500_000)) digest = (digest * 31 + char.charCodeAt(0)) >>> 0;
+    for (const char of JSON.stringify(localStorage).slice(0, 500_000))
+      digest = (digest * 31 + char.charCodeAt(0)) >>> 0;
   } catch {
     // A sandboxed document has no storage.
   }

@@ -22,6 +22,7 @@ import { copy, paste } from './editor';
 import { beforeSubmit, feedback } from './feedback';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
 import { blurField, fieldState } from './field_state';
+import { presetFields, storageDigest } from './form_state';
 import { adoptFrame, frameIds, ownerOf } from './frames';
 import { describeHits } from './hits';
 import { holdSockets, resumeSend } from './host';
@@ -43,11 +44,10 @@ import { secretMethods } from './secret';
 import { isDrawn, loadsSoon, nextFrame } from './settle';
 import { shared } from './shared_with_extras';
 import { snapshot, snapshotOf, takeClosedRootHosts } from './snapshot';
-import { toolMethods, watchForm } from './tools';
-import { expectFiles, fileInput, receivedFiles } from './upload';
-import { presetFields, storageDigest } from './form_state';
 import { toggleState } from './toggle';
+import { toolMethods, watchForm } from './tools';
 import { drawnTexts, looksUnfinished } from './transient';
+import { expectFiles, fileInput, receivedFiles } from './upload';
 import { nextChange, observeDocument } from './watch';
 
 function watchDocument(): void {

@@ -78,9 +78,15 @@ export function looksUnfinished(): boolean {
   const scripts = performance.getEntriesByType('resource') as PerformanceResourceTiming[];
   const isFreshScript = (each: PerformanceResourceTiming): boolean =>
     each.initiatorType === 'script' && each.responseEnd > performance.now() - SCRIPT_START_MS;
-  const isBlank = (): boolean => document.scripts.length > 0 && !document.body?.innerText.trim() && !inDocument('input, button, iframe, canvas').some(isShown);
+  const isBlank = (): boolean =>
+    document.scripts.length > 0 &&
+    !document.body?.innerText.trim() &&
+    !inDocument('input, button, iframe, canvas').some(isShown);
   return (
-    document.readyState !== 'complete' || scripts.some(isFreshScript) || inDocument(`${BUSY}, [class*=skeleton i], [data-testid*=skeleton i]`).some(isShown) || isBlank()
+    document.readyState !== 'complete' ||
+    scripts.some(isFreshScript) ||
+    inDocument(`${BUSY}, [class*=skeleton i], [data-testid*=skeleton i]`).some(isShown) ||
+    isBlank()
   );
 }
 

@@ -75,8 +75,8 @@ async fn a_draft_sets_states_and_meets_what_shows_only_sometimes() {
 const OFFICE: &str = r#"<div id="who" hidden><label>User name <input id="u"></label><button onclick="who.hidden = true; pw.hidden = false">Next</button></div>
     <div id="pw" hidden><label>Password <input type="password" id="w"></label><button onclick="call('login', w.value).then(enter)">OK</button></div>
     <div id="app" hidden><span style="cursor: pointer" onclick="localStorage.menu = (menu.hidden = !menu.hidden) ? '' : 'open'">Parties</span>
-        <div id="menu" hidden><button onclick="call('party.defaults').then(() => form.hidden = false)">New</button></div>
-        <div id="form" hidden><label>Name <input id="nm"></label><label>Code <input maxlength="3" id="c"></label>
+        <div id="menu" hidden><button onclick="call('party.defaults').then(() => entry.hidden = false)">New</button></div>
+        <div id="entry" hidden><label>Name <input id="nm"></label><label>Code <input maxlength="3" id="c"></label>
         <button onclick="call('party.create', nm.value + c.value).then(() => out.textContent = 'Stored ' + nm.value)">Save</button><p id="out"></p></div></div>
     <script>const call = (method, ...params) => fetch('/rpc', { method: 'POST', body: JSON.stringify({ id: 1, method, params }) });
     const enter = () => { pw.hidden = true; app.hidden = false; menu.hidden = !localStorage.menu };

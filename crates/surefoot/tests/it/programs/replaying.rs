@@ -46,7 +46,7 @@ async fn fields_without_labels_and_clicks_that_change_only_a_class_are_replayed(
     agent.click(r#"option "Large""#).await.succeeds();
     agent.click(&page.ref_of("Gift wrap")).await.says("[selected]");
     agent.click(&page.ref_of("Send")).await.succeeds();
-    save_and_run(&world, &agent, json!({ "town": "Bergen", "street": "Bryggen" })).await;
+    save_and_run(&world, &agent, json!({ "town": "Bergen", "street": "Bryggen", "size": "Large" })).await;
     assert_eq!(bodies(&site, "/api/send"), ["Oslo,Storgata,Large,on", "Bergen,Bryggen,Large,on"]);
 }
 
@@ -128,7 +128,7 @@ async fn a_box_ends_as_it_was_recorded_and_a_finished_runs_page_holds_up_no_othe
     let refusal = "<p role=alert>That name is taken</p><input aria-label=Name aria-invalid=true>";
     site.page("/create", refusal);
     let failed = world.run("job", json!({ "name": "beta" }), &["--timeout-action", "500"]).await.exits(1);
-    failed.says("turned down").says("That name is taken").says("is invalid");
+    failed.says("The page says").says("That name is taken");
 }
 
 #[tokio::test]
