@@ -4,7 +4,6 @@ import { figure, titleOf, valueIn, withoutFloor, written } from './figures.mjs';
 const PANELS = [
   ['Click, ms', figure('click', 'ms')],
   ['Checkout, ms', figure('checkout', 'ms')],
-
   ['Own memory, MiB', figure('memory', 'own')],
 ];
 // An image cannot tell the theme of the page around it. These have a contrast of 4 or more on white and on near black.

@@ -95,3 +95,25 @@ async fn a_page_that_patches_json_is_still_waited_for_and_read() {
     stage.click("button").await.says("Later");
     stage.evaluate("() => ({ list: [1, 2] })").await.says(r#"{"list":[1,2]}"#);
 }
+
+#[tokio::test]
+async fn a_batch_is_written_in_short_and_tells_only_what_matters() {
+    let stage = Stage::new().await;
+    let boxes = repeated(30, |n| format!("<label><input type=checkbox>Label {n}</label>"));
+    let page = format!(
+        "<label>Name <input></label><button onclick='out.value++'>More</button><output id=out>0</output><p>Omeprazole</p>{boxes}"
+    );
+    stage.show(&page).await.says("Label 28, Label 29").never_says(r#"checkbox "Label 28""#);
+    let batch = async |calls| stage.agent.call("batch", json!({ "calls": calls })).await;
+    let calls = json!([{ "type": ["field \"Name\"", "Ana"] }, { "find": "prazole", "click": "text=More", "times": 4 }]);
+    let reply = batch(calls).await.is("delivered").says("5 of 5 calls").says("Omeprazole").says(": 4");
+    assert_eq!(reply.text.matches("click button").count(), 1);
+    for (entry, cause) in [
+        (json!({ "clack": "e1" }), "write it as"),
+        (json!({ "click": "text=More", "times": 0 }), "whole number"),
+        (json!({ "click": "text=More", "times": 201 }), "at most 200"),
+        (json!({ "type": ["e1", "a", "b"] }), "write it as"),
+    ] {
+        batch(json!([entry])).await.is("refused").says(cause);
+    }
+}
