@@ -102,8 +102,11 @@ function itemsWithoutRole(list: Element): Element[] {
   return [...new Set(shownTexts(list, MAX_TEXTS).flatMap(itemOf))];
 }
 
-export const labelOf = (option: Element): string =>
-  withoutSymbols(nameOf(option, 'option')) || nameOf(option, 'option');
+/** A label's name would have its words twice, since the box in it is named by them too. */
+const wholeName = (option: Element): string =>
+  option.localName === 'label' ? collapse((option as HTMLElement).innerText) : nameOf(option, 'option');
+
+export const labelOf = (option: Element): string => withoutSymbols(wholeName(option)) || wholeName(option);
 
 /** An option may explain itself in a second line, or have an avatar or a count beside its name. */
 const textsOf = (option: Element): string[] => shownTexts(option, 6).map((text) => collapse(text.data));
@@ -117,7 +120,7 @@ export function findOption(id: number, wanted: string): ListOption {
   const firstLineOf = (option: Element): string[] =>
     option instanceof HTMLElement ? option.innerText.trim().split('\n', 1) : [];
   const matches = bestMatches(options, wanted, (each) => [
-    [nameOf(each, 'option')],
+    [wholeName(each)],
     dataValueOf(each),
     firstLineOf(each),
     textsOf(each),
