@@ -190,6 +190,8 @@ fn inputs_are_named_as_a_person_would_name_them() {
         ("New name", "", false, "new_name"),
         ("e.g. Penicillin", "allergy[substance]", false, "substance"),
         ("Empty block; start writing or type forward slash", "", true, "text"),
+        ("Leave a comment", "content", true, "comment"),
+        ("Type into this box to filter down the list", "", false, "search"),
         ("받는 사람", "_to", false, "to"),
     ] {
         let mut typing = fill(label, "words", "/new");
@@ -228,6 +230,15 @@ fn only_a_write_that_may_change_something_is_a_commit() {
     ] {
         let described = format!("{:?} {:?}", first.writes, last.writes);
         assert_eq!(drafted(vec![first, last], "true").commits, commits, "{described}");
+    }
+}
+
+#[test]
+fn a_link_that_looks_like_a_command_is_none_if_it_shows_its_form() {
+    for (lands_on, commits) in [("/users/add/", vec![4]), ("/basket", vec![2, 4])] {
+        let save = RecordedAction { writes: vec![WriteKind::Change], ..post("button \"Save\"", lands_on, "/") };
+        let actions = vec![post("link \"Add\"", "/", lands_on), fill("Name", "Ana", lands_on), save];
+        assert_eq!(drafted(actions, "true").commits, commits);
     }
 }
 

@@ -32,8 +32,26 @@ export async function serve(folder, password) {
   return { url, stored: () => run('sqlite3', [database, PARTIES]).split('\n') };
 }
 
-export const job = (url) => ({ goal: 'Add the party Acme Works', success: "shows('Record saved')", calls: [] });
+export const job = (url) => ({
+  goal: 'Add the party Acme Works',
+  success: "shows('Record saved')",
+  calls: [
+    { navigate: `${url}/` },
+    { type: ['field "User name"', 'admin'] },
+    { click: 'button "Login"' },
+    { type: ['field "Password for admin"', 'PASSWORD'] },
+    { click: 'button "OK"' },
+    { click: 'text=Party' },
+    { click: 'text=Parties' },
+    { click: 'button "New"' },
+    { type: ['textbox "Name:"', 'Acme Works'] },
+    { type: ['combobox "City:"', 'Basel'] },
+    { select_option: ['combobox "Language:"', 'German'] },
+    { click: 'button "Save"' },
+  ],
+});
 
-export const row = (name, fault) => ({ name: `${name} Ltd`, city: 'Bern' });
+/** A bad row names a language that Tryton lacks. */
+export const row = (name, fault) => ({ name: `${name} Ltd`, city: 'Bern', language: fault ? 'Elvish' : 'French' });
 
 export const recordOf = ({ name, city }) => `${name}|${city}`;

@@ -132,7 +132,7 @@ impl SubmitFeedback<'_> {
     pub fn error_lines(&self) -> Vec<String> {
         let field = |MarkedField { label, reason }: &MarkedField| match reason.as_str() {
             "" => format!("{label} is marked as invalid"),
-            reason => format!("{label}: {reason}"),
+            reason => format!("{}: {reason}", label.trim_end_matches(':')),
         };
         let is_listed = |text: &str| self.after.marked.iter().any(|field| field.reason.contains(text));
         let errors =

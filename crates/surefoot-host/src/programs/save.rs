@@ -5,8 +5,9 @@ use std::sync::Arc;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
-use surefoot_core::program::record::{self, Header, Recorded};
+use surefoot_core::program::record::{self, Header, Recorded, RecordedAction};
 use surefoot_core::program::{self, NAME_RULE};
+use surefoot_core::tool::StepRole;
 use tokio::time::Instant;
 
 use super::run::runner::Runner;
@@ -14,6 +15,7 @@ use super::{check_draft, store};
 use crate::action::call::Call;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
+use crate::services::recording::said_after_write;
 use crate::services::{conditions, files};
 use crate::state::profile;
 use crate::state::task::{Task, parse_condition};
@@ -37,6 +39,7 @@ pub async fn prepare<'a>(
         return Err(invalid(format!("save takes a name: {NAME_RULE}.")));
     }
     let unsaved = |why: &str| ToolError::refused(Code::NotAllowed, format!("task r{} cannot be saved: {why}", task.id));
+    note_late_words(call, task).await?;
     let kept = task.recording.lock().clone();
     let mut actions = kept
         .all_actions(tools::definitions())
@@ -76,6 +79,20 @@ pub async fn prepare<'a>(
     let recorded =
         record::program(header, actions).ok_or_else(|| unsaved("nothing was done in it. Finish it without save."))?;
     Ok(Draft { name, recorded })
+}
+
+/// A page may confirm a write only after that write's reply.
+async fn note_late_words(call: &Call<'_>, task: &Task) -> Result<(), ToolError> {
+    let is_acting = |action: &&RecordedAction| action.read.is_none() && action.step.role != StepRole::Views;
+    let has_just_written = task.recording.lock().actions.iter().rfind(is_acting).is_some_and(|last| last.has_written);
+    let tab = task.tab.lock().clone().filter(|_| has_just_written);
+    if let Some(tab) = tab {
+        let earlier = task.recording.lock().said.clone();
+        let mut said = call.cancellable(said_after_write(&tab, &[])).await?;
+        said.retain(|text| !earlier.contains(text));
+        task.recording.lock().said = [said, earlier].concat();
+    }
+    Ok(())
 }
 
 /// How to save a task whose own `success` is missing or of no use.

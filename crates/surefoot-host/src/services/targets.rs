@@ -36,10 +36,8 @@ pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, ToolError> {
             Vec::new(),
         ),
         (0, _) => (
-            ToolError::refused(
-                Code::NotFound,
-                format!("nothing matches {shown}. If you mean one of these, use its ref:"),
-            ),
+            ToolError::refused(Code::NotFound, format!("nothing matches {shown}."))
+                .with_details(["If you mean one of these, use its ref:".to_owned()]),
             found.near,
         ),
         (count, _) => (

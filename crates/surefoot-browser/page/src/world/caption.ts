@@ -1,6 +1,6 @@
 // The words that a person takes for a field's label, though the markup does not tie them to it.
 
-import { hasMoreElementsThan, isRendered, selfAndAncestors, shownTexts, styleOf } from './dom';
+import { hasMoreElementsThan, isRendered, isVisible, selfAndAncestors, shownTexts, styleOf } from './dom';
 import { CHECKABLE, FIELDS, isReplacedSelect, roleOf } from './role';
 import { collapse } from './text';
 
@@ -41,8 +41,19 @@ export function captionBefore(field: Element): { caption: string; wrapper: Eleme
 
 /** A box may have its words on either side, with an explanation under them. */
 export function wordsBeside(field: Element, isBox: boolean): string {
-  const words = isBox ? firstWordsAround(field) : (captionBefore(field)?.caption ?? '');
+  const words = isBox ? firstWordsAround(field) : (captionBefore(field)?.caption ?? labelOfReplaced(field));
   return words.replace(/\s*[:*]+$/, '');
+}
+
+/** A widget, such as a field of chips, is drawn beside the labelled field that it hides. */
+function labelOfReplaced(field: Element): string {
+  for (const wrapper of [...selfAndAncestors(field)].slice(1, MAX_CLIMB + 1)) {
+    const [other, second] = [...wrapper.querySelectorAll(ANY_FIELD)].filter((each) => each !== field);
+    if (!other) continue;
+    const label = !second && !isVisible(other) && (other as HTMLInputElement).labels?.[0];
+    return label ? shownText(label) : '';
+  }
+  return '';
 }
 
 function firstWordsAround(box: Element): string {

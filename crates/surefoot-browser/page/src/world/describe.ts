@@ -9,6 +9,8 @@ import { guessName } from './guess';
 import { freshElement } from './locate';
 import { isInDialog } from './modal';
 import { nameOf } from './name';
+import { namedLists } from './popup';
+import { everywhere } from './query_cache';
 import { hasSimilarSibling } from './record';
 import { maskTimes } from './relative_time';
 import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
@@ -106,6 +108,19 @@ function selectorsOf(element: Element): string[] {
   ];
 }
 
+/** For content that has no mark of its own: its tag, under the nearest elements that have one. */
+function selectorsByPlace(element: Element): string[] {
+  const outer = [...selfAndAncestors(parentOf(element))].slice(0, 3).flatMap(selectorsOf);
+  const tag = CSS.escape(element.localName);
+  return [...(/^h[12]$/.test(tag) ? [tag] : []), ...outer.map((selector) => `${selector} ${tag}`)];
+}
+
+/** The field whose list an option is in. */
+function listOf(option: Element): number | null {
+  const field = everywhere('[role=combobox]').find((each) => namedLists(each).some((list) => list.contains(option)));
+  return field ? lineOf(field).id : null;
+}
+
 function overlayOf(element: Element): Overlay {
   if (closest(element, (each) => /^(alert)?dialog$/.test(roleOf(each)))) return 'dialog';
   return isInDialog(element) ? 'fixed' : 'none';
@@ -130,18 +145,21 @@ export function describeElement(id: number): ElementDescription {
     isChecked: kindOf(box, roleOf(box)) === 'check' ? checkedOf(box) === 'true' : null,
     isDate: element.matches('input[type=date]'),
     isOpen: element.ariaExpanded === 'true',
+    hasPopup: (element.ariaHasPopup ?? 'false') !== 'false',
     isOn: toggleState(element),
     takesNumber: element.matches('input[type=number], input[inputmode=decimal]'),
     takesLongText: kind === 'area' || kind === 'editor',
     fieldName: element.getAttribute('name') ?? '',
     choice: choiceAround(box),
     overlay: overlayOf(element),
+    list: role === 'option' ? listOf(element) : null,
     openers: openersOf(element).map((opener) => lineOf(opener).id),
     unnamed: unnamed(element, role),
     containers: [...selfAndAncestors(parentOf(element))]
       .flatMap((each) => containerOf(each, element) ?? [])
       .slice(0, MAX_CONTAINERS),
     selectors: selectorsOf(element),
+    places: selectorsByPlace(element),
   };
 }
 

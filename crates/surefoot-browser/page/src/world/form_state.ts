@@ -17,6 +17,7 @@ const RADIO = 'input[type=radio], [role=radio]';
 const GROUP = 'fieldset, [role=group], [role=radiogroup]';
 /** Boxes that nothing marks as a group are one from this many on. */
 const MIN_UNMARKED_BOXES = 3;
+const PREFERENCES = /pref|setting|recent|layout|history|analytics/i;
 const MAX_CLIMB = 6;
 const MAX_PRESETS = 20;
 
@@ -76,18 +77,18 @@ function stateOf(field: Element): string {
     return '';
   if (field.matches(BOX)) return checkedOf(field) === 'mixed' ? '' : checkedOf(field);
   if (field.matches(RADIO)) return checkedOf(field) === 'true' ? 'true' : '';
-  if (!(field instanceof HTMLSelectElement) || field.multiple || !field.value) return '';
+  if (!(field instanceof HTMLSelectElement) || field.multiple || field.length < 2 || !field.value) return '';
   const label = collapse(field.selectedOptions[0]?.label ?? '');
   // Numbered options are mostly the parts of today's date.
   return /\d/.test(label) || (/^\d+$/.test(field.value) && field.length === 12) ? '' : label;
 }
 
-/** Changes whenever the page stores something for good in the browser. */
+/** Changes whenever the page stores something for good in the browser, other than its preferences. */
 export function storageDigest(): number {
   let digest = 0;
   try {
-    for (const char of JSON.stringify(localStorage).slice(0, 500_000))
-      digest = (digest * 31 + char.charCodeAt(0)) >>> 0;
+    const records = Object.entries(localStorage).filter((entry) => !PREFERENCES.test(entry.join().slice(0, 200)));
+    for (const char of records.sort().join().slice(0, 500_000)) digest = (digest * 31 + char.charCodeAt(0)) >>> 0;
   } catch {
     // A sandboxed document has no storage.
   }

@@ -8,6 +8,8 @@ import { collapse } from './text';
 
 export const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [data-testid*=spinner i]';
+/** With text in it, such an element is the frame of the application. */
+const PLACEHOLDER = '[class*=skeleton i], [data-testid*=skeleton i]';
 const MAX_MESSAGES = 20;
 const MAX_MESSAGE = 300;
 const MAX_ELEMENTS = 60;
@@ -85,7 +87,11 @@ export function looksUnfinished(): boolean {
   return (
     document.readyState !== 'complete' ||
     scripts.some(isFreshScript) ||
-    inDocument(`${BUSY}, [class*=skeleton i], [data-testid*=skeleton i]`).some(isShown) ||
+    inDocument(BUSY).some(isShown) ||
+    inDocument(PLACEHOLDER).some(
+      (each) =>
+        !each.textContent.trim() && each.clientHeight > 0 && !each.parentElement?.closest(PLACEHOLDER) && isShown(each),
+    ) ||
     isBlank()
   );
 }

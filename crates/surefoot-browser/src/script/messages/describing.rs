@@ -16,6 +16,7 @@ pub struct ElementDescription {
     pub is_checked: Option<bool>,
     pub is_date: bool,
     pub is_open: bool,
+    pub has_popup: bool,
     /// Set for a disclosure, a tab or a button that stays pressed.
     pub is_on: Option<bool>,
     pub takes_number: bool,
@@ -25,6 +26,8 @@ pub struct ElementDescription {
     /// Set for one of several boxes that answer one question, to that question's name. The name may be empty.
     pub choice: Option<String>,
     pub overlay: Overlay,
+    /// For an option, the combobox whose list it is in.
+    pub list: Option<u64>,
     /// The tabs and disclosures without which it would be hidden, the outermost first.
     pub openers: Vec<u64>,
     /// Set for a field that has no name of its own, so that `name` is only a guess.
@@ -32,6 +35,8 @@ pub struct ElementDescription {
     /// Nearest first.
     pub containers: Vec<Container>,
     pub selectors: Vec<String>,
+    /// Selectors by its tag and what is around it. They may name another record's, so they serve only for reading.
+    pub places: Vec<String>,
 }
 
 /// What a person would know a field by. Each text may be empty.

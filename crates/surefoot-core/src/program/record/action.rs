@@ -40,6 +40,8 @@ pub struct RecordedAction {
     pub expect: Option<String>,
     /// The step is done only if this target is on the page.
     pub if_shown: Option<String>,
+    /// For a click on an option, the target and control of the field that it chooses for.
+    pub list: Option<(String, Control)>,
     pub tab: u64,
     /// The address before it.
     pub from: String,
@@ -98,6 +100,8 @@ pub struct Control {
     pub takes_long_text: bool,
     /// Its list was already on show.
     pub was_open: bool,
+    /// A click on it opens a list or a menu.
+    pub opens_popup: bool,
     /// Where a click left a box, a disclosure, a tab or a button that stays pressed.
     pub state: Option<bool>,
     /// Set for one of several answers to one question, to that question's name. The name may be empty.

@@ -9,8 +9,10 @@ use super::{Entry, RecordedAction};
 pub fn with_lists_as_choices(actions: Vec<RecordedAction>) -> Vec<RecordedAction> {
     let mut kept: Vec<RecordedAction> = Vec::new();
     for mut action in actions {
-        let opening = kept.iter().rev().take_while(|earlier| opens_list(earlier)).count();
-        let list = kept.last().filter(|_| opening > 0).and_then(|last| Some((*last.targets().first()?).to_owned()));
+        let opened =
+            kept.last().filter(|last| opens_list(last)).and_then(|last| Some((*last.targets().first()?).to_owned()));
+        let own = action.list.take();
+        let list = own.as_ref().map(|(target, _)| target.clone()).or(opened);
         let was_clicked_open = kept.last().is_some_and(|last| last.clicked().is_some());
         let option = action.clicked().filter(|option| {
             let is_option =
@@ -22,6 +24,14 @@ pub fn with_lists_as_choices(actions: Vec<RecordedAction>) -> Vec<RecordedAction
         let is_first_choice = !kept.iter().any(|earlier| earlier.step == SELECT_OPTION && is_this_list(earlier));
         match option.map(|option| option.name.clone()) {
             Some(label) if list.is_some() && is_first_choice => {
+                if let Some((_, control)) = own {
+                    // The arrow beside a field opens its list too.
+                    kept.pop_if(|last| {
+                        !last.has_written
+                            && last.controls.iter().any(|own| own.entry == Entry::Toggle && own.opens_popup)
+                    });
+                    action.controls = vec![control];
+                }
                 while let Some(earlier) = kept.pop_if(|earlier| opens_list(earlier) && is_this_list(earlier)) {
                     action.controls = earlier.controls;
                 }
@@ -29,8 +39,10 @@ pub fn with_lists_as_choices(actions: Vec<RecordedAction>) -> Vec<RecordedAction
                 action.arguments = Map::from_iter([("target".into(), json!(list)), ("values".into(), json!([label]))]);
             }
             Some(_) if action.controls[0].role == "option" => {
-                let opener = kept.last().and_then(|last| last.controls.first()).filter(|_| list.is_some());
-                action.controls[0].choice = Some(opener.map_or("option", |opener| &opener.name).to_owned());
+                let opener = own.map(|(_, control)| control).or_else(|| {
+                    kept.last()?.controls.first().filter(|last| last.opens_popup || list.is_some()).cloned()
+                });
+                action.controls[0].choice = Some(opener.map_or("option".into(), |opener| opener.name));
             }
             _ => {}
         }
@@ -51,10 +63,17 @@ pub fn without_needless_presets(actions: Vec<RecordedAction>) -> Vec<RecordedAct
     let first_input = actions.iter().position(RecordedAction::has_input).unwrap_or(actions.len());
     let is_needless = |at: usize, action: &RecordedAction| {
         let Some((target, control)) = action.targets().into_iter().zip(&action.controls).next() else { return false };
+        // Another user's run has another author.
+        let is_user =
+            |other: &RecordedAction| {
+                other.controls.iter().zip(other.texts()).any(|(own, text)| {
+                    own.entry == Entry::User && action.texts().iter().any(|value| value.contains(text))
+                })
+            };
         let is_set_later = || actions[at + 1..].iter().any(|later| later.targets().contains(&target));
         action.is_preset
             && control.entry != Entry::Toggle
-            && (at > first_input || (control.choice.is_none() && is_set_later()))
+            && (at > first_input || actions.iter().any(is_user) || (control.choice.is_none() && is_set_later()))
     };
     let needless: Vec<bool> = actions.iter().enumerate().map(|(at, action)| is_needless(at, action)).collect();
     actions.into_iter().zip(needless).filter(|(_, is_needless)| !is_needless).map(|(action, _)| action).collect()

@@ -1,10 +1,14 @@
 //! Tells a recording's commits from the writes that only load a screen.
 
 use super::{Purpose, RecordedAction, WriteKind};
+use crate::evidence::words;
 use crate::tool::StepRole;
 
 /// Clears `has_written` where it is no commit, and gives the patterns of the calls that it takes for reads.
 pub fn mark(actions: &mut [RecordedAction]) -> Vec<String> {
+    for at in 0..actions.len() {
+        actions[at].has_written &= !opens_form(&actions[at], &actions[at + 1..]);
+    }
     let is_plain_commit = |action: &RecordedAction| {
         action.has_written
             && (action.purpose == Purpose::Sending
@@ -40,4 +44,15 @@ pub fn mark(actions: &mut [RecordedAction]) -> Vec<String> {
         }
     }
     reads
+}
+
+/// A link to `/users/add` looks like one that acts. If that very page was then filled in, it only showed a form.
+fn opens_form(action: &RecordedAction, later: &[RecordedAction]) -> bool {
+    let address = action.to.split('#').next().unwrap_or_default();
+    let ends_in_verb =
+        |part: &str| words::is_in("add create new import register upload", &words::last_part(part).to_lowercase());
+    let is_forms_address = address.split(['?', '&']).any(|part| ends_in_verb(part.rsplit('=').next().unwrap_or(part)));
+    let is_filled =
+        later.iter().find(|next| !next.is_preset).is_some_and(|next| next.has_input() && next.from == action.to);
+    action.writes.is_empty() && action.has_navigated && is_forms_address && is_filled
 }

@@ -13,7 +13,7 @@ const MAX_NAME_CHARS: usize = 30;
 /// A label with more words than this is an instruction.
 const MAX_LABEL_WORDS: usize = 6;
 /// A label such as "Enter your name" is about its last words.
-const LEADING_WORDS: &str = "please add enter type write select choose pick your a an the";
+const LEADING_WORDS: &str = "please add enter type write leave select choose pick your a an the";
 /// CEL keeps these for itself.
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace \
     return var void while";
@@ -78,7 +78,7 @@ fn of_control(action: &RecordedAction, target: &str, control: &Control, text: Op
         }
         _ => return None,
     };
-    Some(if control.entry == Entry::Plain && given.pointer.is_some() { given } else { given.with_default() })
+    Some(if control.entry == Entry::Plain { given } else { given.with_default() })
 }
 
 impl Given {
@@ -125,8 +125,13 @@ fn name_of(control: &Control) -> String {
     let subject = all[if leading < all.len() { leading } else { 0 }..].join(" ");
     let in_form =
         control.field_name.rsplit(['[', ']', '.', '$', ':']).find(|part| !part.is_empty()).unwrap_or_default();
+    let is_for_search = words::has_any("filter search", &words::split(label));
+    // A label may run on into its help text.
+    let first_words = all.iter().take(2).copied().collect::<Vec<_>>().join(" ");
     let candidates = [
         (subject.as_str(), all.len() <= MAX_LABEL_WORDS && !is_example),
+        ("search", is_for_search),
+        (first_words.as_str(), leading == 0 && !is_example && !control.takes_long_text),
         (in_form, !in_form.contains(|c: char| c.is_ascii_digit())),
         ("text", control.takes_long_text),
         (subject.as_str(), !is_example),

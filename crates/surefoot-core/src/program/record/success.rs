@@ -12,7 +12,10 @@ pub fn suggest_success(said: &[String], values: &[String]) -> Option<String> {
     let is_news = |text: &&String| {
         let is_progress =
             text.ends_with(['…']) || text.ends_with("...") || (text.ends_with("ing") && !text.contains(' '));
-        !is_progress && !is_error_text(text)
+        // One word alone is a button's or a heading's, unless it is such as "Saved".
+        let is_label =
+            !text.trim().contains(' ') && !text.trim_end_matches(['.', '!']).ends_with("ed") && !has_value(text);
+        !is_progress && !is_label && !is_error_text(text)
     };
     let parts = said.iter().filter(is_news).filter_map(|text| {
         let parts = lasting_parts(text, values)
@@ -49,7 +52,7 @@ mod tests {
             (&["Claim 17 filed for R-100 at 10:42"], Some("shows('filed for R-100 at')")),
             (&["Ana's notes", "Record saved"], Some("shows('Record saved')")),
             (&["Ana's notes"], Some(r"shows('Ana\'s notes')")),
-            (&["Name is required", "12"], None),
+            (&["Name is required", "12", "Stop"], None),
         ] {
             let said: Vec<String> = said.iter().map(|text| (*text).into()).collect();
             assert_eq!(super::suggest_success(&said, &values).as_deref(), wanted);

@@ -15,7 +15,7 @@ use surefoot_core::evidence::words::is_write_label;
 use surefoot_core::program::record::{Entry, Purpose, RecordedAction, WriteKind};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::secret::marker;
-use surefoot_core::target::Target;
+use surefoot_core::target::{Ref, Target};
 use surefoot_core::tool::{StepRole, StepType, StepValue, ToolCall, paths};
 use tokio::time::Instant;
 
@@ -28,7 +28,7 @@ use crate::state::tab::Tab;
 use crate::state::task::Task;
 use crate::state::tasks::Tasks;
 
-pub use self::said::errors as errors_on_page;
+pub use self::said::{after_write as said_after_write, errors as errors_on_page};
 
 /// A longer value that was read is no name or number that the agent would type elsewhere.
 const MAX_READ_BYTES: usize = 200;
@@ -109,6 +109,11 @@ impl Recorder<'_> {
         // A repair stands for one step, and its proposal changes nothing else.
         if let Some(Some((named, _))) = before.controls.first().filter(|_| self.task.program.is_none()) {
             before.presets = presets::before(tab, &before.action, named, &earlier).await;
+            if let Some(element) = named.description.list {
+                let list = naming::name(tab, &Ref { element, ..named.element }.to_string(), &earlier).await;
+                before.action.list =
+                    list.filter(|list| !list.control.is_ambiguous).map(|list| (list.target, list.control));
+            }
             if named.control.role == "button"
                 && named.control.entry == Entry::Plain
                 && is_write_label(&named.control.name)

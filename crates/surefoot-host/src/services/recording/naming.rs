@@ -62,7 +62,14 @@ pub async fn name_content(tab: &Tab, given: &str) -> Option<Named> {
         candidates.push(own.clone());
         candidates.extend(description.containers.iter().filter_map(|container| in_area(container, &own)));
     }
-    candidates.extend(description.selectors.iter().cloned().chain((!is_ref(given)).then(|| given.to_owned())));
+    candidates.extend(
+        description
+            .selectors
+            .iter()
+            .chain(&description.places)
+            .cloned()
+            .chain((!is_ref(given)).then(|| given.to_owned())),
+    );
     let target = first_that_names(tab, element, &candidates).await?;
     let control = Control { role: description.role.clone(), name, ..Control::default() };
     Some(Named { target, element, description, control, warning: None })
@@ -96,6 +103,7 @@ fn control_of(description: &ElementDescription) -> Control {
         takes_number: description.takes_number,
         takes_long_text: description.takes_long_text,
         was_open: description.is_open,
+        opens_popup: description.has_popup,
         choice: description.choice.clone(),
         is_in_dialog: description.overlay == Overlay::Dialog,
         ..Control::default()

@@ -11,10 +11,11 @@ const MAX_ERRORS: usize = 3;
 const MAX_TEXT_BYTES: usize = 300;
 
 /// Confirmations first, then what was announced or `gone` again, and then whatever was drawn.
-pub(super) async fn after_write(tab: &Tab, gone: &[String]) -> Vec<String> {
+pub async fn after_write(tab: &Tab, gone: &[String]) -> Vec<String> {
     let feedback = tab.page.submits.feedback_since(&BeforeSubmit::default()).await;
-    let confirmations =
-        feedback.messages.into_iter().filter(|message| message.tone == Tone::Success && message.is_fresh);
+    let confirmations = feedback.messages.into_iter().filter(|message| {
+        message.is_fresh && (message.tone == Tone::Success || (message.tone == Tone::Warning && message.is_announced))
+    });
     let (announced, plain): (Vec<_>, Vec<_>) =
         tab.page.content.drawn_texts().await.unwrap_or_default().into_iter().partition(|shown| shown.is_announced);
     let texts = confirmations
