@@ -26,8 +26,7 @@ pub async fn choose(cx: &mut ActionContext<'_>, control: &Control, values: &[Str
     let may_open_list = match control.kind {
         ControlKind::Line => true,
         ControlKind::Other => {
-            let is_plain = matches!(control.line.role.as_str(), "generic" | "button");
-            is_list(control) || (is_plain && !control.submitter.is_meant_to_send())
+            is_list(control) || (control.line.role == "generic" && !control.submitter.is_meant_to_send())
         }
         _ => false,
     };
