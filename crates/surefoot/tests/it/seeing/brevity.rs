@@ -99,7 +99,7 @@ async fn a_page_that_patches_json_is_still_waited_for_and_read() {
 #[tokio::test]
 async fn a_batch_is_written_in_short_and_tells_only_what_matters() {
     let stage = Stage::new().await;
-    let boxes = repeated(30, |n| format!("<label><input type=checkbox>Label {n}</label>"));
+    let boxes = repeated(48, |n| format!("<label><input type=checkbox>Label {n}</label>"));
     let page = format!(
         "<label>Name <input></label><button onclick='out.value++'>More</button><output id=out>0</output><p>Omeprazole</p>{boxes}"
     );
