@@ -234,7 +234,7 @@ mod tests {
         let settings = Settings { executable_path: std::env::current_exe().ok(), browser_args, ..Settings::default() };
         let switches = LaunchOptions::new(&settings, "profile".into()).unwrap().switches();
         let last = |prefix| switches.iter().rfind(|switch| switch.starts_with(prefix)).unwrap();
-        assert_eq!(last("--enable-features"), "--enable-features=WebMCP,Foo,Translate");
+        assert_eq!(last("--enable-features"), "--enable-features=WebMCP,CDPScreenshotNewSurface,Foo,Translate");
         assert!(!last("--disable-features").contains("Translate"));
     }
 }
