@@ -51,18 +51,21 @@ function noOption(owner: Element, wanted: string, labels: string[], partial = fa
 export function choose(values: string[]): string {
   const select = actionTarget() as HTMLSelectElement;
   if (!select.multiple && values.length !== 1) throw unfit(select, 'takesOneValue');
-  const options = [...select.options];
-  const chosen = values.map((value) => {
+  const find = (value: string): HTMLOptionElement => {
+    const options = [...select.options];
     const [option] = bestMatches(options, value, (each) => [[optionLabel(each)], [each.value]]);
     if (!option) throw noOption(select, value, options.map(optionLabel));
     if (option.matches(':disabled')) throw unfit(select, 'disabledOption');
     return option;
-  });
+  };
+  values.map(find);
+  // The page may draw the options anew when its last field is left.
   select.focus({ preventScroll: true });
-  for (const option of options) option.selected = chosen.includes(option);
-  const wanted = currentValue(select);
+  const chosen = values.map(find);
+  for (const option of select.options) option.selected = chosen.includes(option);
+  const wanted = [...select.options].filter((option) => chosen.includes(option)).map(optionLabel);
   announceChange(select);
-  return wanted;
+  return wanted.join(', ');
 }
 
 function listsOf(field: OpenField): Element[] {

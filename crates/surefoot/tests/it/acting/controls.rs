@@ -196,3 +196,13 @@ async fn a_folder_is_uploaded_only_if_all_in_it_may_be() {
     upload("#folder", "album").await.is("verified");
     assert_eq!(bench.notes().await, json!([["album/a.txt", "album/old/b.txt"]]));
 }
+
+#[tokio::test]
+async fn a_select_whose_options_are_drawn_anew_as_the_last_field_is_left_gets_its_choice() {
+    let bench = Bench::new().await;
+    let page = "<input aria-label=City onblur='language.innerHTML = language.innerHTML'>
+        <select aria-label=Language id=language><option><option>German</select>";
+    bench.show(page).await;
+    bench.fill(&[("input", "Bern"), ("select", "German")]).await.is("verified");
+    assert_eq!(bench.ask("language.value").await, "German");
+}
