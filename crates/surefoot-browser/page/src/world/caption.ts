@@ -2,10 +2,11 @@
 
 import { hasMoreElementsThan, isRendered, selfAndAncestors, shownTexts, styleOf } from './dom';
 import { CHECKABLE, FIELDS, isReplacedSelect, roleOf } from './role';
-import { collapse } from './text';
+import { collapse, withoutLabelMarks } from './text';
 
-const ANY_FIELD =
-  'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable], [role=combobox]';
+export const NATIVE_FIELD =
+  'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
+const ANY_FIELD = `${NATIVE_FIELD}, [role=combobox]`;
 export const MAX_CAPTION = 60;
 const MAX_CLIMB = 4;
 /** A wrapper with more children than this is a list or a page, and not one line of a form. */
@@ -42,7 +43,7 @@ export function captionBefore(field: Element): { caption: string; wrapper: Eleme
 /** A box may have its words on either side, with an explanation under them. */
 export function wordsBeside(field: Element, isBox: boolean): string {
   const words = isBox ? firstWordsAround(field) : (captionBefore(field)?.caption ?? '');
-  return words.replace(/\s*[:*]+$/, '');
+  return withoutLabelMarks(words);
 }
 
 function firstWordsAround(box: Element): string {

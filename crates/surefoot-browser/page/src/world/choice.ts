@@ -6,7 +6,7 @@ import { contains, focused, isRendered, isVisible, selfAndAncestors } from './do
 import { currentValue, isReadOnly, kindOf } from './field';
 import { isInDialog } from './modal';
 import { labelOf, MAX_OPTIONS_LISTED } from './options';
-import { ariaOwner, namedLists, openField, popupsOf } from './popup';
+import { ariaOwner, namedLists, type OpenField, openField, popupsOf } from './popup';
 import { lineOf } from './snapshot';
 import { collapse, hasWords, withoutSymbols } from './text';
 
@@ -53,7 +53,17 @@ function without(text: string, parts: string[]): string {
   return parts.reduce((rest, part) => rest.replace(part, ''), text).trim();
 }
 
-function searchFieldOf(box: Element, popups: Element[]): Element | undefined {
+/** An inline list is no popup. */
+export function openPopups(field: OpenField): Element[] {
+  return isInline(field.box) ? [] : popupsOf(field);
+}
+
+/** Whether an option is none of those with these names, whole or in part. */
+function isOtherThan(names: string[], { asked }: OpenField): (name: string) => boolean {
+  return (name) => !names.includes(name) && !(asked.has(name) && names.some((each) => hasWords(name, each)));
+}
+
+export function searchFieldOf(box: Element, popups: Element[]): Element | undefined {
   const inputs = [...popups, box].flatMap((part) => [part, ...part.querySelectorAll('input')]);
   const focus = focused();
   const isOwn = focus && [...popups, ariaOwner(box)].some((part) => contains(part, focus));
@@ -65,15 +75,13 @@ function searchFieldOf(box: Element, popups: Element[]): Element | undefined {
 /** Whether a drawn list now shows the options with these names as chosen. */
 export function choiceOf(id: number, names: string[]): Choice {
   const field = openField(id);
-  const { box, offered, asked } = field;
+  const { box, offered } = field;
   const inline = isInline(box);
-  const popups = inline ? [] : popupsOf(field);
+  const popups = openPopups(field);
   const marked = [...box.querySelectorAll(`${MARKED}, input:checked`)];
   const value = inline ? marked.map(labelOf).join(', ') : valueBesideList(box, popups);
   const shown = withoutSymbols(value || (inline ? '' : textBeside(box, popups)));
-  const others = [...offered].filter(
-    (name) => !names.includes(name) && !(asked.has(name) && names.some((each) => hasWords(name, each))),
-  );
+  const others = [...offered].filter(isOtherThan(names, field));
   // The box may show an option among other chips, or a short form of it. "Not active" does not show "Active".
   const isShown = (name: string): boolean => {
     const longer = others.filter((other) => other.length > name.length && hasWords(other, name));
@@ -97,12 +105,11 @@ export function choiceOf(id: number, names: string[]): Choice {
 /** What a list that takes several has as chosen, apart from the options with these names. */
 export function chosenBesides(id: number, names: string[]): Chosen[] {
   const field = openField(id);
-  const { box, offered, asked } = field;
+  const { box, offered } = field;
   const inline = isInline(box);
   // The chips near a menu's button are not known to be that menu's.
   if (!inline && !ariaOwner(box).matches('[role=combobox], [role=listbox], input[aria-haspopup=listbox]')) return [];
-  const isOther = (name: string): boolean =>
-    !names.includes(name) && !(asked.has(name) && names.some((each) => hasWords(name, each)));
+  const isOther = isOtherThan(names, field);
   const popups = popupsOf(field);
   const shown = inline ? '' : `${valueBesideList(box, popups)}, ${textBeside(box, popups)}`;
   const options = [box, ...namedLists(box)]

@@ -1,7 +1,7 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
 
 import type { Container, ElementDescription, UnnamedField } from '../messages.generated';
-import { captionBefore, MAX_CAPTION, shownText } from './caption';
+import { captionBefore, MAX_CAPTION, NATIVE_FIELD, shownText } from './caption';
 import { focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
 import { guessName } from './guess';
@@ -13,8 +13,6 @@ import { CONTROLS, FIELDS, LANDMARKS, roleOf } from './role';
 import { sentWith } from './sent_fields';
 import { collapse } from './text';
 
-const FIELD =
-  'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
 const DRAWN_FIELD = '[aria-checked], [role=slider], [role=spinbutton], [role=combobox]';
 
 const RECORDS = new Set(['row', 'listitem', 'article', 'treeitem']);
@@ -37,7 +35,7 @@ export function fieldsAround(id: number | null): [string, string][] {
   const control = id === null ? (focused() ?? pageRoot()) : freshElement(id);
   // What was typed and then folded away is sent all the same.
   const isFolded = (field: Element): boolean => !!field.closest('details') && !!currentValue(field);
-  return sentWith(control, `${FIELD}, ${DRAWN_FIELD}`)
+  return sentWith(control, `${NATIVE_FIELD}, ${DRAWN_FIELD}`)
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]') || isFolded(field))
     .slice(0, MAX_FIELDS)
     .map((field) => {

@@ -88,7 +88,7 @@ function cardAround(element: Element): Element | null {
     element.parentElement,
     (each) => climbed++ > 2 || each.matches('li, article') || hasSimilarSibling(each),
   );
-  if (!card || climbed > 3 || card.getElementsByTagName('*').length > CARD_ELEMENTS) return null;
+  if (!card || climbed > 3 || hasMoreElementsThan(card, CARD_ELEMENTS)) return null;
   const hasPointerPart = [...card.querySelectorAll('*')].some((part) => isPointerCursor(styleOf(part)));
   return (hasControl(card) || hasPointerPart) && card.textContent.trim().length < CARD_CHARS && isRendered(element)
     ? card

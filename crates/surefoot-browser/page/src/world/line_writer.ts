@@ -4,7 +4,7 @@ import type { Line } from '../messages.generated';
 import { MAX_TEXT } from './line';
 import { idOf } from './refs';
 import { CHECKABLE, FIELDS, NAMED_BY_CONTENT } from './role';
-import { clip, collapse } from './text';
+import { clip, collapse, withoutLabelMarks } from './text';
 
 const SEPARATOR = ' | ';
 const MAX_JOINED_TEXTS = 3;
@@ -69,7 +69,7 @@ const hasCaption = ({ role, name }: Line): boolean => !!name && (FIELDS.has(role
 function dropCaption(line: Line, { name = '' }: Line): boolean {
   if (line.role !== 'text') return true;
   const [first = '', ...rest] = (line.text ?? '').split(SEPARATOR);
-  if (first.replace(/\s*[:*]+$/, '') === name) line.text = rest.join(SEPARATOR);
+  if (withoutLabelMarks(first) === name) line.text = rest.join(SEPARATOR);
   return !!line.text;
 }
 

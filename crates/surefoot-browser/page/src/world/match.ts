@@ -13,7 +13,7 @@ import { isBehindModal } from './modal';
 import { nameOf, placeholderOf } from './name';
 import { queryAll } from './query_cache';
 import { CHECKABLE, CONTROLS, FIELDS, isReplacedSelect, roleOf } from './role';
-import { collapse, hasWords, withoutSymbols } from './text';
+import { collapse, hasWords, withoutLabelMarks, withoutSymbols } from './text';
 
 type IsShown = (element: Element) => boolean;
 
@@ -33,7 +33,7 @@ function withRole(role: string, shown: IsShown): Element[] {
   return queryAll('*').filter((element) => hasRole(element) && shown(element));
 }
 
-function byRole(role: string, name: string, shown = isShown): { found: Element[]; near: Element[] } {
+function byRole(role: string, name: string, shown = isShown): { found: Element[]; near: () => Element[] } {
   const wanted = fold(name);
   const named = withRole(role, shown).map((element) => {
     const ownRole = roleOf(element);
@@ -52,20 +52,23 @@ function byRole(role: string, name: string, shown = isShown): { found: Element[]
     () => named.filter((each) => each.own && each.own === collapse(name)).map((each) => each.element),
     () => pick((each) => each === collapse(name)),
     // A required field's star, a label's colon and an icon are not worth a refusal.
-    () => pick((each) => withoutSymbols(fold(each).replace(/ ?[*:]+$/, '')) === wanted),
+    () => pick((each) => withoutSymbols(withoutLabelMarks(fold(each))) === wanted),
     () =>
       role === ANY_FIELD
         ? byText(name)
-            .filter((words) => fold(words.textContent).replace(/ ?[*:]+$/, '') === wanted)
+            .filter((words) => withoutLabelMarks(fold(words.textContent)) === wanted)
             .flatMap((words) => controlAfter(words) ?? [])
         : [],
   );
-  const words = wanted.split(' ').filter((word) => word.length > 2);
-  const near = [
-    ...pick((each) => !!each && (fold(each).includes(wanted) || wanted.includes(fold(each)))),
-    ...pick((each) => words.some((word) => hasWords(each, word))),
-  ];
-  return { found, near: near.length ? near : pick(() => true) };
+  const near = (): Element[] => {
+    const words = wanted.split(' ').filter((word) => word.length > 2);
+    const alike = [
+      ...pick((each) => !!each && (fold(each).includes(wanted) || wanted.includes(fold(each)))),
+      ...pick((each) => words.some((word) => hasWords(each, word))),
+    ];
+    return alike.length ? alike : pick(() => true);
+  };
+  return { found, near };
 }
 
 const hiddenName = (element: Element): string =>
@@ -185,7 +188,7 @@ export function nearMatches(locator: Locator): Element[] {
 }
 
 function resembling(locator: Locator): Element[] {
-  if (locator.by === 'role') return [...byText(locator.name), ...byRole(locator.role, locator.name).near];
+  if (locator.by === 'role') return [...byText(locator.name), ...byRole(locator.role, locator.name).near()];
   if (locator.by === 'inrecord')
     return firstFound(
       () => inRecordWith(locator.words, withRole('button', isShown)),

@@ -19,6 +19,10 @@ const CLOSERS = [
 
 const isFixed = (element: Element): boolean => styleOf(element).position === 'fixed';
 
+function layerAround(element: Element): Element | null {
+  return closest(element, (each) => each.matches(DIALOG) || isFixed(each));
+}
+
 /** A fixed layer over the whole view. That may also be the frame of the application itself. */
 function backdrop(): Element | null {
   return closest(elementAt(2, innerHeight / 2), (each) => each.matches(':modal') || coversView(each));
@@ -62,7 +66,7 @@ export function roleOfLayer(layer: Element): string {
 export function isBehindModal(element: Element): boolean {
   const layer = backdrop();
   if (!layer || contains(layer, element)) return false;
-  const own = closest(element, (each) => each.matches(DIALOG) || isFixed(each)) ?? element;
+  const own = layerAround(element) ?? element;
   const isOnTop = ({ x, y, width, height }: DOMRect): boolean =>
     contains(own, elementAt(x + width / 2, y + height / 2));
   return !isOnTop(element.getBoundingClientRect()) && !isOnTop(own.getBoundingClientRect());
@@ -70,7 +74,7 @@ export function isBehindModal(element: Element): boolean {
 
 /** Whether Escape might close what the element is in. */
 export function isInDialog(element: Element): boolean {
-  return !!closest(element, (each) => each.matches(DIALOG) || isFixed(each));
+  return !!layerAround(element);
 }
 
 /** The control that puts a dialog or a bar away. */

@@ -2,7 +2,7 @@
 
 import type { ListOption } from '../messages.generated';
 import { actionTarget, begin } from './act';
-import { choiceOf, isInline } from './choice';
+import { choiceOf, isInline, openPopups, searchFieldOf } from './choice';
 import { isPointerCursor } from './clickable';
 import { closest, contains, isVisible, selfAndAncestors, shownTexts, styleOf } from './dom';
 import { announceChange, unfit } from './edit';
@@ -12,7 +12,6 @@ import { statesByClass } from './marks';
 import { nameOf } from './name';
 import { ariaOwner, namedLists, type OpenField, openField, popupsOf } from './popup';
 import { queryAll } from './query_cache';
-import { nodeOf } from './refs';
 import { expectFrame } from './settle';
 import { lineOf } from './snapshot';
 import { collapse, withoutSymbols } from './text';
@@ -133,8 +132,8 @@ export function findOption(id: number, wanted: string): ListOption {
   );
   const [only, second] = usable;
   // What a search leaves of a list without roles may be only the words that nothing was found.
-  const search = choiceOf(id, []).searchField;
-  const isSearching = search !== null && !!currentValue(nodeOf(search) as Element);
+  const search = searchFieldOf(field.box, openPopups(field));
+  const isSearching = !!search && !!currentValue(search);
   for (const option of options) if (option.role || !isSearching) field.offered.add(labelOf(option));
   if (second) throw unfit(field.box, 'ambiguousOption');
   if (!only && matches.length) throw unfit(field.box, 'disabledOption');

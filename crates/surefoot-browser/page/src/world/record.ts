@@ -1,6 +1,6 @@
 // The record around a control: the row, card or dialog that says what pressing it is about.
 
-import { childrenOf, contains, isRendered, parentOf, SILENT, selfAndAncestors } from './dom';
+import { childrenOf, contains, hasMoreElementsThan, isRendered, parentOf, SILENT, selfAndAncestors } from './dom';
 import { leadingNumber, type RecordWords, WordCollector, wordsOfHeading } from './record_words';
 import { maskTimes } from './relative_time';
 import { CONTROLS, HEADING, LANDMARKS, roleOf } from './role';
@@ -106,10 +106,7 @@ function firstShownHeading(scope: Element): Element | null {
 export function isCard(element: Element, role: string): boolean {
   if (CELLS.has(role) || role === 'tabpanel' || !hasSimilarSibling(element)) return false;
   const neighbours = [element.previousElementSibling, element.nextElementSibling];
-  return (
-    neighbours.some((each) => each && isRendered(each)) ||
-    !element.getElementsByTagName('*').item(MAX_LONE_CARD_ELEMENTS)
-  );
+  return neighbours.some((each) => each && isRendered(each)) || !hasMoreElementsThan(element, MAX_LONE_CARD_ELEMENTS);
 }
 
 /** Whether a neighbour is built the same way, as cards in a list are. */

@@ -36,6 +36,11 @@ export function withoutSymbols(text: string): string {
   return collapse(text).replace(OUTER_SYMBOLS, '');
 }
 
+/** A label without its colon, or the star of a required field. */
+export function withoutLabelMarks(label: string): string {
+  return label.replace(/\s*[:*]+$/, '');
+}
+
 /** The words of a class, an id or a file's name, in lower case. */
 export function wordsOfCode(code: string): string[] {
   return code
