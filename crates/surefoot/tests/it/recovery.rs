@@ -61,7 +61,9 @@ async fn a_tab_whose_renderer_dies_as_it_opens_gives_way_to_one_that_works() {
     kill_renderers(browser);
     opening.answer().await;
 
+    // Until Chromium has noticed every death, it may give a new tab a dead renderer too, and that navigation fails.
     let url = site.url("/plain?to=/posted");
+    until("a tab to load", async || !agent.call("browser_navigate", json!({ "url": url })).await.is_error).await;
     agent.open(&url).await.says(&url);
     agent.start_over(&url, "after").await.succeeds();
     assert_eq!(site.published("after"), 1);
