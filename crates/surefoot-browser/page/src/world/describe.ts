@@ -1,7 +1,7 @@
 // A control in words that outlast its page: for a person who approves a step, and for a saved program.
 
 import type { Container, ElementDescription, Overlay, UnnamedField } from '../messages.generated';
-import { captionBefore, MAX_CAPTION, shownText } from './caption';
+import { captionBefore, MAX_CAPTION, NATIVE_FIELD, shownText } from './caption';
 import { closest, focused, isRendered, pageRoot, parentOf, SILENT, selfAndAncestors } from './dom';
 import { checkedOf, currentValue, hasShownLabel, isPassword, kindOf } from './field';
 import { choiceAround } from './form_state';
@@ -19,8 +19,6 @@ import { lineOf } from './snapshot';
 import { collapse } from './text';
 import { openersOf, toggleState } from './toggle';
 
-const FIELD =
-  'input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]';
 const DRAWN_FIELD = '[aria-checked], [role=slider], [role=spinbutton], [role=combobox]';
 
 const RECORDS = new Set(['row', 'listitem', 'article', 'treeitem']);
@@ -43,7 +41,7 @@ export function fieldsAround(id: number | null): [string, string][] {
   const control = id === null ? (focused() ?? pageRoot()) : freshElement(id);
   // What was typed and then folded away is sent all the same.
   const isFolded = (field: Element): boolean => !!field.closest('details') && !!currentValue(field);
-  return sentWith(control, `${FIELD}, ${DRAWN_FIELD}`)
+  return sentWith(control, `${NATIVE_FIELD}, ${DRAWN_FIELD}`)
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]') || isFolded(field))
     .slice(0, MAX_FIELDS)
     .map((field) => {
