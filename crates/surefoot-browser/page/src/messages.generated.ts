@@ -327,6 +327,7 @@ export type ElementDescription = {
   isChecked: boolean | null;
   isDate: boolean;
   isOpen: boolean;
+  hasPopup: boolean;
   /** Set for a disclosure, a tab or a button that stays pressed. */
   isOn: boolean | null;
   takesNumber: boolean;
@@ -336,6 +337,8 @@ export type ElementDescription = {
   /** Set for one of several boxes that answer one question, to that question's name. The name may be empty. */
   choice: string | null;
   overlay: Overlay;
+  /** For an option, the combobox whose list it is in. */
+  list: number | null;
   /** The tabs and disclosures without which it would be hidden, the outermost first. */
   openers: Array<number>;
   /** Set for a field that has no name of its own, so that `name` is only a guess. */
@@ -343,6 +346,8 @@ export type ElementDescription = {
   /** Nearest first. */
   containers: Array<Container>;
   selectors: Array<string>;
+  /** Selectors by its tag and what is around it. They may name another record's, so they serve only for reading. */
+  places: Array<string>;
 };
 
 /** What a person would know a field by. Each text may be empty. */
