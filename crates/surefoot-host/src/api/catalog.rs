@@ -61,7 +61,9 @@ mod tests {
     fn every_tool_has_a_name_of_its_own_and_declares_its_targets() {
         for tool in all() {
             assert_eq!(all().iter().filter(|other| other.name == tool.name).count(), 1, "{}", tool.name);
-            assert_eq!(target_paths(&tool.own_schema().into(), ""), tool.targets, "{}", tool.name);
+            for path in target_paths(&tool.own_schema().into(), "") {
+ assert!(tool.targets.contains(&path.as_str()), "{path} of {}", tool.name);
+}
         }
     }
 

@@ -72,7 +72,8 @@ impl<'a> Comparison<'a> {
             !fields.is_empty() && fields.iter().all(|field| self.same.iter().any(|(same, _)| same == field))
         };
         let is_respelled = |change: &Change| {
-            value::plain(change.before) == value::plain(change.now) || value::is_code_of(change.now, change.before)
+            let before = value::plain(change.before);
+ before == value::plain(change.now) || value::numbers_of_code(change.now).contains(&before)
         };
         let has_changed = |fields: &[String]| {
             self.changes.iter().any(|change| fields.iter().any(|field| field == change.field) && !is_respelled(change))

@@ -161,18 +161,10 @@ fn number(text: &str) -> Option<String> {
     })
 }
 
-/// Whether `code` shows the bare `number`, as `INV-01234` shows 1234 in a workbook.
-pub fn is_code_of(code: &Value, number: &Value) -> bool {
-    let [code, number] = [code, number].map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-    let digits: String = code.chars().filter(char::is_ascii_digit).collect();
-    let number = number.trim_start_matches('0');
-    let is_bare = !number.is_empty() && number.chars().all(|c| c.is_ascii_digit());
-    let is_last_group = code
-        .split(|c: char| !c.is_ascii_digit())
-        .rfind(|group| !group.is_empty())
-        .is_some_and(|group| group.trim_start_matches('0') == number);
-    is_bare
-        && digits.len() < code.len()
-        && (digits.trim_start_matches('0') == number || is_last_group)
-        && code.parse::<f64>().is_err()
+/// The bare numbers that a workbook may show as this code, as it shows 1234 as `INV-01234`.
+pub fn numbers_of_code(code: &Value) -> Vec<String> {
+    let Some(code) = code.as_str().filter(|code| code.parse::<f64>().is_err()) else { return Vec::new() };
+    let groups: Vec<&str> = code.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty()).collect();
+    let Some(last) = groups.last() else { return Vec::new() };
+    [&groups.concat(), *last].into_iter().filter_map(number).collect()
 }
