@@ -83,8 +83,14 @@ function cssKindOf(element: Element): string {
 
 function unnamed(element: Element, role: string): UnnamedField | null {
   if (!FIELDS.has(role) || nameOf(element, role)) return null;
-  // What a field that takes text shows is only its value.
-  const shows = kindOf(element, role) === 'other' ? shownText(element) : '';
+  // What a field that takes text shows is only its value, and an open list's options are no part of its name.
+  const list = element.querySelector('[role=listbox], [role=menu]');
+  const shows =
+    kindOf(element, role) === 'other'
+      ? shownText(element)
+          .replace(list ? shownText(list) : '', '')
+          .trim()
+      : '';
   const before = captionBefore(element);
   return {
     caption: before?.caption ?? '',

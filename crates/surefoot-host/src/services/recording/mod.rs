@@ -126,15 +126,17 @@ impl Recorder<'_> {
 
     /// Also notes an error that came only after the last write's reply.
     async fn has_success_after(&self, earlier: &[RecordedAction]) -> bool {
-        let Some(write) = earlier.iter().rposition(|action| action.has_written) else { return false };
-        if self.tab.page.status().dialog.is_some() {
+        let said = self.task.recording.lock().said.clone();
+        // After a restart of the host, what was said is the only sign here of an earlier write.
+        let has_written = !said.is_empty() || earlier.iter().any(|action| action.has_written);
+        if !has_written || self.tab.page.status().dialog.is_some() {
             return false;
         }
-        if earlier[write + 1..].iter().all(|later| !later.is_submit) && !said::errors(self.tab).await.is_empty() {
+        let last_submit = earlier.iter().rfind(|action| action.is_submit || action.has_written);
+        if last_submit.is_some_and(|last| last.has_written) && !said::errors(self.tab).await.is_empty() {
             self.task.recording.lock().mark_last_as_sent_back();
         }
         let Some(success) = &self.task.success else { return false };
-        let said = self.task.recording.lock().said.clone();
         let traffic = self.task.traffic.lock().clone();
         conditions::check_with_gone(success, self.tab, traffic.as_deref(), &said, Instant::now()).await.holds
     }

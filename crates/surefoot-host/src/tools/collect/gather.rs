@@ -265,7 +265,7 @@ impl Gathering<'_, '_> {
         // What matches the target on an error page or a sign-in page is another table.
         let shared = view.columns.iter().filter(|name| collection.columns.contains(name)).count();
         let has_other_columns = shared * 2 <= collection.columns.len().min(view.columns.len());
-        if collection.rows > 0 && !view.digests.is_empty() && (has_other_columns || view.asks_for_password) {
+        if collection.rows > 0 && (view.asks_for_password || (has_other_columns && !view.digests.is_empty())) {
             return Ok(Sight::NoList);
         }
         let kept = match collection.seen.admit(&view.digests, &view.identified, view.place == ListPlace::Follows) {

@@ -34,7 +34,7 @@ async fn a_draft_collects_to_the_end_or_fails_and_keeps_the_last_whole_file() {
     agent.call("browser_collect", collect).await.is("verified");
     agent.call("task", json!({ "action": "finish", "save": "export" })).await.succeeds();
     let draft = std::fs::read_to_string(world.workspace.join(".surefoot/programs/export.yaml")).unwrap();
-    assert!(draft.matches("collect:").count() == 1 && !draft.contains("maxPages"), "{draft}");
+    assert!(draft.matches("- collect:").count() == 1 && !draft.contains("maxPages"), "{draft}");
 
     world.cli(&["program", "enable", "export"]).await.exits(0);
     let lines = || std::fs::read_to_string(world.workspace.join("orders.csv")).unwrap().lines().count();
