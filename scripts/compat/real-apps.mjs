@@ -82,7 +82,7 @@ for (const name of process.env.APPS?.split(',') ?? Object.keys(APPS)) {
     console.error(`FAILED ${name}:`, error);
     code = 1;
   });
-  stopAll();
+  await stopAll();
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 await end(code);

@@ -26,8 +26,11 @@ export function start(command, args, env) {
   started.push(child);
 }
 
-export function stopAll() {
-  for (const child of started.splice(0)) if (child.exitCode === null) process.kill(-child.pid);
+export async function stopAll() {
+  for (const child of started.splice(0).filter((each) => each.exitCode === null)) {
+    process.kill(-child.pid);
+    await once(child, 'exit', { signal: AbortSignal.timeout(30_000) });
+  }
 }
 
 export function untilServed(url) {

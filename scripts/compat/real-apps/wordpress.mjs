@@ -75,7 +75,7 @@ export const job = (url) => ({
     { type: ['textbox "Add title"', 'Spring fair'] },
     { click: 'button "Add default block"' },
     { type: ['p[contenteditable]', 'Stalls open at ten.'] },
-    { click: 'button "Post"' },
+    { click: 'region "Editor settings" >> button "Post"' },
     { click: 'button "Categories"' },
     { click: 'checkbox "News"' },
     { click: 'button "Publish"' },
