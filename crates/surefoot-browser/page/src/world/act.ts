@@ -43,7 +43,7 @@ import { freshElement, Refusal, refreshRefs } from './locate';
 import { nameOf } from './name';
 import { signal } from './probe_link';
 import { type OwnAction, stillMatches } from './refs';
-import { isReplacedSelect, opensPopup, roleOf } from './role';
+import { isReplacedField, opensPopup, roleOf } from './role';
 import { beginWatching, expectFrame, isStarting, lacksContent, settle } from './settle';
 import { keepInSnapshots, lineOf, snapshot, snapshotWithoutLines } from './snapshot';
 import { cachedOrNewSnapshot } from './snapshot_cache';
@@ -86,11 +86,11 @@ export function actionTarget(): Element {
 /** The field inside a wrapper, or behind a label or caption, if there is just one. */
 function fieldOf(element: Element): Element {
   if (kindOf(element, roleOf(element)) !== 'other') return element;
-  if (element instanceof HTMLLabelElement && element.control && !isReplacedSelect(element.control))
+  if (element instanceof HTMLLabelElement && element.control && !isReplacedField(element.control))
     return element.control;
   const host = closest(element, (each) => kindOf(each, '') === 'editor');
   const [only, second] = [...(shadowOf(element) ?? element).querySelectorAll(FIELD)].filter(
-    (each) => isRendered(each) && !isReplacedSelect(each),
+    (each) => isRendered(each) && !isReplacedField(each),
   );
   if (host || (only && !second)) return host ?? only ?? element;
   return (

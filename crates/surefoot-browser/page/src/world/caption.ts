@@ -1,7 +1,7 @@
 // The words that a person takes for a field's label, though the markup does not tie them to it.
 
 import { hasMoreElementsThan, isRendered, isVisible, selfAndAncestors, shownTexts, styleOf } from './dom';
-import { CHECKABLE, FIELDS, isReplacedSelect, roleOf } from './role';
+import { CHECKABLE, FIELDS, isReplacedField, roleOf } from './role';
 import { collapse, withoutLabelMarks } from './text';
 
 export const NATIVE_FIELD =
@@ -14,7 +14,7 @@ const MAX_PARTS = 12;
 
 const hasField = (scope: Element, except?: Element): boolean =>
   [...scope.querySelectorAll(ANY_FIELD)].some(
-    (field) => !except?.contains(field) && isRendered(field) && !isReplacedSelect(field),
+    (field) => !except?.contains(field) && isRendered(field) && !isReplacedField(field),
   );
 
 export function shownText(node: Node): string {

@@ -2,7 +2,7 @@
 
 import { isRendered, parentOf, selfAndAncestors } from './dom';
 import { FIELD } from './field';
-import { isReplacedSelect } from './role';
+import { isReplacedField } from './role';
 import { collapse } from './text';
 
 export interface Chip {
@@ -67,7 +67,7 @@ export function removableChips(box: Element): Chip[] {
         box.contains(other) ||
         other.contains(box) ||
         !isRendered(other) ||
-        isReplacedSelect(other) ||
+        isReplacedField(other) ||
         other.ariaHidden === 'true',
     );
   const widget = wrappersOf(box).findLast(hasNoOtherField) ?? box;

@@ -12,7 +12,7 @@ import { inRecordWith } from './in_record';
 import { isBehindModal } from './modal';
 import { nameOf, placeholderOf } from './name';
 import { queryAll } from './query_cache';
-import { CHECKABLE, CONTROLS, FIELDS, isReplacedSelect, roleOf } from './role';
+import { CHECKABLE, CONTROLS, FIELDS, isReplacedField, roleOf } from './role';
 import { collapse, hasWords, withoutLabelMarks, withoutSymbols } from './text';
 
 type IsShown = (element: Element) => boolean;
@@ -23,7 +23,7 @@ const ANY_FIELD = 'field';
 const MAX_NEAR = 200;
 
 const fold = (text: string): string => collapse(text).toLowerCase();
-const isShown: IsShown = (element) => (isRendered(element) || hasShownLabel(element)) && !isReplacedSelect(element);
+const isShown: IsShown = (element) => (isRendered(element) || hasShownLabel(element)) && !isReplacedField(element);
 
 function withRole(role: string, shown: IsShown): Element[] {
   const hasRole = (element: Element): boolean => {

@@ -218,8 +218,12 @@ export function isDecoration(element: Element): boolean {
   return element.getElementsByTagName('*').length < 4 && !element.matches('a, button, :has(a, button, input)');
 }
 
-/** A library that draws its own list keeps the select for the form, out of sight and out of the keyboard's reach. */
-export function isReplacedSelect(element: Element): boolean {
-  if (element.localName !== 'select' || element.getAttribute('tabindex') !== '-1') return false;
-  return element.ariaHidden === 'true' || !isVisible(element) || isClippedAway(element);
+/** A library that draws its own list or chips keeps the form's field, out of sight and out of the keyboard's reach. */
+export function isReplacedField(element: Element): boolean {
+  if (element.getAttribute('tabindex') !== '-1') return false;
+  if (element.localName === 'select')
+    return element.ariaHidden === 'true' || !isVisible(element) || isClippedAway(element);
+  const isTextField = element.matches('textarea, input:is([type=text], [type=email], :not([type]))');
+  const { offsetLeft, offsetWidth } = element as HTMLElement;
+  return isTextField && offsetLeft + offsetWidth < 0;
 }

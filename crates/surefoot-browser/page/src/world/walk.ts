@@ -35,7 +35,7 @@ import {
   FIELDS,
   INLINE,
   isDecoration,
-  isReplacedSelect,
+  isReplacedField,
   LANDMARKS,
   NAMED_BY_CONTENT,
   roleOf,
@@ -196,7 +196,7 @@ class Walker {
     if (!isLaidOut(element, display) && !hasShownLabel(element)) return;
     if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.options.subject) return;
 
-    if (isReplacedSelect(element) && element !== this.options.subject) return;
+    if (isReplacedField(element) && element !== this.options.subject) return;
     const box = element.getBoundingClientRect();
     const isEmpty = box.width === 0 || box.height === 0;
     // The body's overflow is the viewport's, and clips nothing to the body's own box.

@@ -8,7 +8,7 @@ use surefoot_core::program::proof::{self, Proof};
 use surefoot_core::program::recovery::UncertainCommit;
 
 use super::{Run, evaluate, gate, with_step_label};
-use crate::services::recording::errors_on_page;
+use crate::services::recording::reasons_on_page;
 
 const MAX_QUOTE_BYTES: usize = 400;
 
@@ -70,7 +70,7 @@ pub async fn with_sites_words(run: &Run, mut error: ToolError) -> ToolError {
             | Code::WriteUnknown
     );
     let mut said = match run.tabs.page().filter(|_| may_be_explained && !run.cancel.is_cancelled()) {
-        Some(tab) => errors_on_page(&tab).await,
+        Some(tab) => reasons_on_page(&tab).await,
         None => Vec::new(),
     };
     said.retain(|words| !error.message.contains(words));

@@ -28,7 +28,7 @@ use crate::state::tab::Tab;
 use crate::state::task::Task;
 use crate::state::tasks::Tasks;
 
-pub use self::said::{after_write as said_after_write, errors as errors_on_page};
+pub use self::said::{after_write as said_after_write, reasons as reasons_on_page};
 
 /// A longer value that was read is no name or number that the agent would type elsewhere.
 const MAX_READ_BYTES: usize = 200;

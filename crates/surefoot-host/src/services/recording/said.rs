@@ -2,7 +2,7 @@
 
 use surefoot_browser::BeforeSubmit;
 use surefoot_core::encode::clip;
-use surefoot_core::evidence::feedback::{Tone, is_error_text};
+use surefoot_core::evidence::feedback::{Message, Tone, is_error_text};
 
 use crate::state::tab::Tab;
 
@@ -29,12 +29,25 @@ pub async fn after_write(tab: &Tab, gone: &[String]) -> Vec<String> {
 
 /// The errors that have come up since, in the page's own words. None if it also confirms something.
 pub async fn errors(tab: &Tab) -> Vec<String> {
+    fresh_texts(tab, is_error).await
+}
+
+/// Why a submit that is known to have failed did. An alert counts too, whatever its words.
+pub async fn reasons(tab: &Tab) -> Vec<String> {
+    fresh_texts(tab, |message| message.is_announced || is_error(message)).await
+}
+
+fn is_error(message: &Message) -> bool {
+    message.tone == Tone::Error || is_error_text(&message.text)
+}
+
+async fn fresh_texts(tab: &Tab, is_wanted: fn(&Message) -> bool) -> Vec<String> {
     let feedback = tab.page.submits.feedback_since(&BeforeSubmit::default()).await;
     let fresh: Vec<_> = feedback.messages.into_iter().filter(|message| message.is_fresh).collect();
     if fresh.iter().any(|message| message.tone == Tone::Success) {
         return Vec::new();
     }
-    let messages = fresh.into_iter().filter(|message| message.tone == Tone::Error || is_error_text(&message.text));
+    let messages = fresh.into_iter().filter(is_wanted);
     let marked = feedback.marked.into_iter().filter(|field| !field.reason.is_empty());
     let mut errors: Vec<String> = messages.map(|message| message.text).collect();
     for field in marked {

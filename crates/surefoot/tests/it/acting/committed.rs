@@ -112,3 +112,16 @@ async fn an_editor_that_draws_only_its_last_lines_has_not_failed() {
         bench.type_into("#code", &text).await.is(outcome);
     }
 }
+
+#[tokio::test]
+async fn a_label_leads_to_the_field_that_is_drawn_in_place_of_its_own() {
+    let bench = Bench::new().await;
+    bench
+        .show(
+            "<label for=kept>To</label><div><textarea id=kept tabindex=-1 onfocus=drawn.focus()
+            style='position: absolute; opacity: 0; left: -5000px'></textarea><ul><li><input id=drawn></ul></div>",
+        )
+        .await;
+    bench.fill(&[(r#"field "To""#, "al")]).await.is("verified");
+    assert_eq!(bench.ask("drawn.value").await, "al");
+}

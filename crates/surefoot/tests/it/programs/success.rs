@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::{Site, World};
 
 const MAIL: &str = r#"<label>To <input id="to"></label><p role="alert" id="out"></p><button onclick="send()">Send</button>
-    <script>const send = () => to.value === 'silent' ? null
+    <script>const send = () => to.value === 'odd' ? out.textContent = 'Who is that?'
         : to.value.includes('@') ? fetch('/api/send', { method: 'POST', body: to.value })
         : out.textContent = 'That address is not valid'</script>"#;
 
@@ -40,7 +40,7 @@ async fn a_success_that_held_before_proves_nothing() {
         lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>()
     };
 
-    let rows = run("id,to\n1,al@a.test\n2,bo@a.test\n3,silent\n4,cy\n").await;
+    let rows = run("id,to\n1,al@a.test\n2,bo@a.test\n3,odd\n4,cy\n").await;
     let endings: Vec<_> = rows.iter().map(|row| json!([row["status"], row["code"]])).collect();
     let wanted = json!([
         ["succeeded", null],
@@ -49,6 +49,7 @@ async fn a_success_that_held_before_proves_nothing() {
         ["failed", "invalid_form"]
     ]);
     assert_eq!(Value::from(endings), wanted, "{rows:?}");
+    assert!(rows[2]["message"].as_str().unwrap().contains("Who is that?"));
     assert!(rows[3]["message"].as_str().unwrap().contains("That address is not valid"));
 
     run("id,to\n1,al@a.test\n2,bo@a.test\n3,di@a.test\n4,cy@a.test\n").await;
