@@ -23,6 +23,22 @@ pub enum DownloadState {
     LeftToBrowser,
 }
 
+/// A whole file that the browser has written.
+pub enum Downloaded {
+    Staged(PathBuf),
+    /// It is the user's, so it stays where it is.
+    InUsersFolder(PathBuf),
+}
+
+impl Downloaded {
+    pub fn save(&self, folder: &Path, name: &str) -> io::Result<DownloadState> {
+        match self {
+            Self::Staged(path) => copy(path, folder, name).and_then(|saved| std::fs::remove_file(path).map(|()| saved)),
+            Self::InUsersFolder(path) => copy(path, folder, name),
+        }
+    }
+}
+
 pub fn safe_name(suggested: &str) -> String {
     let name: String =
         suggested.chars().map(|c| if c.is_alphanumeric() || "._-".contains(c) { c } else { '-' }).collect();
@@ -43,7 +59,7 @@ pub fn create_output_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Never overwrites: a taken name gets `-1`, `-2` and so on.
-pub fn save(staged: &Path, folder: &Path, name: &str) -> io::Result<DownloadState> {
+fn copy(source: &Path, folder: &Path, name: &str) -> io::Result<DownloadState> {
     create_output_folder(folder)?;
     let (stem, extension) = name.find('.').map_or((name, ""), |at| name.split_at(at));
     for attempt in 0..10_000 {
@@ -51,8 +67,8 @@ pub fn save(staged: &Path, folder: &Path, name: &str) -> io::Result<DownloadStat
         match std::fs::File::create_new(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             created => {
-                let bytes = io::copy(&mut std::fs::File::open(staged)?, &mut created?)?;
-                std::fs::remove_file(staged)?;
+                let bytes = io::copy(&mut std::fs::File::open(source)?, &mut created?)?;
+
                 return Ok(DownloadState::Saved { path, bytes });
             }
         }

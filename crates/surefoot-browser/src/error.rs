@@ -10,6 +10,8 @@ pub enum Error {
     BrowserGone,
     #[error("the tab has closed")]
     Closed,
+    #[error("the extension has left the tab")]
+    Disconnected(Disconnect),
     #[error("the tab has crashed")]
     Crashed,
     #[error("a dialog is open")]
@@ -27,6 +29,21 @@ pub enum Error {
     Threw(String),
     #[error(transparent)]
     Protocol(#[from] ProtocolError),
+}
+
+/// Why the extension's debugger has left a tab that may still be open. Mirrors `Disconnect` in the extension.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Disconnect {
+    Cancelled,
+    Unshared,
+    /// The tab went to one of the browser's own pages.
+    ForbiddenPage,
+    /// The page got a frame of another extension's.
+    OtherExtension,
+    /// The connection to the extension ended.
+    #[serde(other)]
+    Lost,
 }
 
 impl Error {

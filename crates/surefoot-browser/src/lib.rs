@@ -17,6 +17,7 @@ mod browser;
 mod cdp;
 mod download;
 mod error;
+pub mod extension;
 mod input;
 mod launch;
 #[cfg(test)]
@@ -33,7 +34,7 @@ pub use cdp::json::decode as decode_json;
 pub use cdp::socket::AttachError;
 pub use cdp::{ProtocolError, ProtocolErrorKind};
 pub use download::{Download, DownloadState, create_output_folder};
-pub use error::{Error, Result};
+pub use error::{Disconnect, Error, Result};
 pub use input::{
     Action, ActionResult, Chord, HarmlessChord, InputLock, KeyError, Navigation, PersonInput, Phase, Pointer,
 };

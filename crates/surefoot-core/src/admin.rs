@@ -95,6 +95,11 @@ pub enum AdminCommand {
     ReloadSecrets,
     /// About the profile that the client's settings name.
     Profile(ProfileCommand),
+    /// Writes the extension out and listens for it. Gives the evidence `extension`.
+    Extension {
+        /// The name of a browser profile whose pairing ends.
+        forget: Option<String>,
+    },
 }
 
 /// Paths are absolute.
@@ -125,7 +130,21 @@ impl AdminCommand {
     pub fn tool(&self) -> &'static str {
         match self {
             Self::ReloadSecrets | Self::Profile(_) => "profile",
+            Self::Extension { .. } => "extension",
             _ => "program",
         }
     }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExtensionState {
+    /// The one to load in the browser.
+    pub folder: PathBuf,
+    pub profiles: Vec<PairedProfile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PairedProfile {
+    pub name: String,
+    pub connected: bool,
 }

@@ -98,6 +98,8 @@ pub struct Private(pub String);
 #[serde(default)]
 pub struct Attach {
     pub endpoint: Option<Endpoint>,
+    /// Needed once several are paired.
+    pub extension_profile: Option<String>,
     pub headers: BTreeMap<String, Private>,
     /// Milliseconds that one call waits for the connection.
     pub timeout: Option<u64>,
@@ -112,6 +114,8 @@ pub enum Endpoint {
     Folder(PathBuf),
     /// One of [`CHANNELS`], for its usual data folder.
     Channel(String),
+    /// Our extension, in the browser profile that [`Attach::extension_profile`] names.
+    Extension,
 }
 
 impl std::fmt::Debug for Private {

@@ -124,6 +124,7 @@ codes! {
     Timeout = "timeout": "The time allowed ran out.",
     Unresponsive = "unresponsive": "The page's script is busy and does not answer.",
     Crashed = "crashed": "The tab or the browser died.",
+    Disconnected = "disconnected": "The extension has left the tab. The message says why.",
     HostLost = "host_lost": "The host died during the call.",
     HostUnavailable = "host_unavailable": "The host could not be started or reached.",
     TooManyCalls = "too_many_calls": "The client has too many calls running.",

@@ -7,6 +7,7 @@ use std::time::Duration;
 use surefoot_core::context::Endpoint;
 use surefoot_core::origin::Policy;
 use surefoot_core::settings::Settings;
+use tokio::io::DuplexStream;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -14,8 +15,9 @@ use super::events::is_tab;
 use super::{Browser, Owner};
 use crate::cdp::socket::{self, AttachError};
 use crate::cdp::target::{AttachToTarget, DetachFromTarget, SetDiscoverTargets, TargetInfo};
+use crate::extension::Link;
 use crate::page::PageOptions;
-use crate::{Error, LaunchOptions, Numbers, Page, Result};
+use crate::{Disconnect, Error, LaunchOptions, Numbers, Page, Result};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -28,17 +30,36 @@ impl Browser {
     ) -> Result<Arc<Self>, AttachError> {
         let hang_up = CancellationToken::new();
         let stream = socket::connect(endpoint, &settings.attach.headers, hang_up.clone()).await?;
+        let owner = Owner::SomebodyElse { hang_up: hang_up.drop_guard(), is_through_extension: false };
+        Self::visit(stream, owner, settings, numbers).await.ok_or_else(|| AttachError::NoBrowser("that address".into()))
+    }
+
+    /// `None` if the extension has gone since it connected.
+    pub async fn through_extension(link: Link, settings: &Settings, numbers: Arc<dyn Numbers>) -> Option<Arc<Self>> {
+        let hang_up = CancellationToken::new();
+        let stream = socket::as_pipe(link.0, hang_up.clone());
+        let owner = Owner::SomebodyElse { hang_up: hang_up.drop_guard(), is_through_extension: true };
+        Self::visit(stream, owner, settings, numbers).await
+    }
+
+    async fn visit(
+        stream: DuplexStream,
+        owner: Owner,
+        settings: &Settings,
+        numbers: Arc<dyn Numbers>,
+    ) -> Option<Arc<Self>> {
         let (reader, writer) = tokio::io::split(stream);
-        let owner = Owner::SomebodyElse(hang_up.drop_guard());
         let browser = Self::over(Box::new(reader), Box::new(writer), LaunchOptions::attached(settings), owner, numbers);
-        match timeout(ANSWER_TIMEOUT, browser.root.run(SetDiscoverTargets::pages())).await {
-            Ok(Ok(())) => Ok(browser),
-            _ => Err(AttachError::NoBrowser("that address".into())),
-        }
+        timeout(ANSWER_TIMEOUT, browser.root.run(SetDiscoverTargets::pages())).await.ok()?.ok()?;
+        Some(browser)
     }
 
     pub fn is_attached(&self) -> bool {
-        matches!(self.owner, Owner::SomebodyElse(_))
+        matches!(self.owner, Owner::SomebodyElse { .. })
+    }
+
+    pub fn is_through_extension(&self) -> bool {
+        matches!(self.owner, Owner::SomebodyElse { is_through_extension: true, .. })
     }
 
     /// The same tab, under the same number, ready to be read and used. The page that only listed it ends.
@@ -58,8 +79,19 @@ impl Browser {
         }
         page.held_writes.fail_all();
         self.root.send(DetachFromTarget { session_id: page.session.id.to_string() });
+        self.keep_only_listed(page, &Error::Closed);
+    }
+
+    /// The extension's debugger has left the tab. It stays listed, unless the extension goes on to withdraw it.
+    pub(super) fn lose_tab(&self, page: &Page, cause: Disconnect) {
+        let why = Error::Disconnected(cause);
+        page.end(why.clone());
+        self.keep_only_listed(page, &why);
+    }
+
+    fn keep_only_listed(&self, page: &Page, why: &Error) {
         self.tabs.remove_sessions_of(page);
-        page.session.abandon(&Error::Closed);
+        page.session.abandon(why);
         self.list_tab(page.target.clone(), page.frames.url(), &page.frames.title());
     }
 

@@ -11,9 +11,10 @@ use crate::cdp::page::Enable;
 use crate::cdp::runtime::RunIfWaiting;
 use crate::cdp::target::{CloseTarget, DetachFromTarget, TargetEvent, TargetInfo, TargetKind};
 use crate::cdp::{Command, Event, Listener, Session};
+use crate::download::Downloaded;
 use crate::model::frame_event::FrameEvent;
 use crate::page::{HELPER_URL, PageOptions};
-use crate::{Error, Page, ProtocolErrorKind};
+use crate::{Disconnect, Error, Page, ProtocolErrorKind};
 
 impl Listener for Weak<Browser> {
     fn event(&self, session: &str, event: Event) {
@@ -22,10 +23,13 @@ impl Listener for Weak<Browser> {
         }
     }
 
-    fn closed(&self) {
-        let Some(browser) = self.upgrade() else { return };
-        browser.tabs.end_with_browser();
+    fn closed(&self) -> Error {
+        let Some(browser) = self.upgrade() else { return Error::BrowserGone };
+        let why =
+            if browser.is_through_extension() { Error::Disconnected(Disconnect::Lost) } else { Error::BrowserGone };
+        browser.tabs.end_with_browser(&why);
         tokio::spawn(async move { browser.close().await });
+        why
     }
 }
 
@@ -47,10 +51,13 @@ impl Browser {
         match event {
             Event::Target(event) => self.target_event(event, session, page),
             Event::DownloadBegan { id, frame, suggested_name } => self.download_began(id, &frame, &suggested_name),
-            Event::DownloadEnded { id, is_complete } => {
+            Event::DownloadEnded { id, is_complete, path } => {
                 if let Some(page) = self.tabs.take_download(&id) {
-                    let staged = is_complete.then(|| staging_folder(&self.options).join(&id));
-                    page.downloads.ended(id, staged);
+                    let file = match path.filter(|_| self.is_through_extension()) {
+                        Some(path) => Downloaded::InUsersFolder(path),
+                        None => Downloaded::Staged(staging_folder(&self.options).join(&id)),
+                    };
+                    page.downloads.ended(id, is_complete.then_some(file));
                 }
             }
             Event::ResponsePaused { pause, location } if location.as_deref().is_some_and(opens_app) => {
@@ -103,7 +110,7 @@ impl Browser {
                     self.attached(parent, self.root.sibling(session), info);
                 }
             }
-            TargetEvent::Detached { session } => self.detached(&self.root.sibling(session)),
+            TargetEvent::Detached { session, cause } => self.detached(&self.root.sibling(session), cause),
             TargetEvent::Changed(info) => {
                 let Some(page) = self.tabs.by_target(&info.target_id) else { return };
                 page.frames.set_title(&info.title);
@@ -207,9 +214,11 @@ impl Browser {
         possible.fold(Policy::default(), |all, page| all.and(&page.interception.policy()))
     }
 
-    fn detached(&self, session: &Session) {
+    fn detached(&self, session: &Session, cause: Option<Disconnect>) {
         let Some(page) = self.tabs.take_session(&session.id) else { return };
-        if page.session.id == session.id {
+        if let Some(cause) = cause {
+            self.lose_tab(&page, cause);
+        } else if page.session.id == session.id {
             self.tabs.remove(&page);
             session.abandon(&Error::Closed);
         } else {

@@ -56,7 +56,7 @@ enum Owner {
     /// The process, until it is closed.
     Us(Box<Mutex<Option<Child>>>),
     /// Dropping the guard hangs up.
-    SomebodyElse(DropGuard),
+    SomebodyElse { hang_up: DropGuard, is_through_extension: bool },
 }
 
 impl Browser {
@@ -87,7 +87,7 @@ impl Browser {
         let root = connection.root();
         let pid = match &owner {
             Owner::Us(child) => child.lock().as_ref().and_then(Child::id),
-            Owner::SomebodyElse(_) => None,
+            Owner::SomebodyElse { .. } => None,
         };
         let tabs = Arc::new(Tabs::default());
         let hidden_tabs = Arc::new(HiddenTabs::new(&root));
@@ -170,7 +170,7 @@ impl Browser {
         }
         let child = match &self.owner {
             Owner::Us(child) => child.lock().take(),
-            Owner::SomebodyElse(hang_up) => return hang_up.token().cancel(),
+            Owner::SomebodyElse { hang_up, .. } => return hang_up.token().cancel(),
         };
         let Some(mut child) = child else { return };
         self.root.send(Close {});

@@ -85,10 +85,10 @@ impl Tabs {
         self.0.lock().downloads.remove(id)
     }
 
-    pub fn end_with_browser(&self) {
+    pub fn end_with_browser(&self, why: &Error) {
         let state = std::mem::replace(&mut *self.0.lock(), State { is_gone: true, ..State::default() });
         for page in state.pages {
-            page.end(Error::BrowserGone);
+            page.end(why.clone());
         }
     }
 }

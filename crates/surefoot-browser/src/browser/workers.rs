@@ -74,7 +74,7 @@ impl WorkerInterceptor {
                 self.state.lock().workers.insert(session.as_str().into(), worker);
                 self.bind_workers();
             }
-            (Event::Target(TargetEvent::Detached { session }), _) => {
+            (Event::Target(TargetEvent::Detached { session, .. }), _) => {
                 _ = self.state.lock().workers.remove(session.as_str())
             }
             (Event::WorkerRestarted, _) => self.worker_restarted(session),

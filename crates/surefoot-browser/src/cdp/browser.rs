@@ -1,6 +1,6 @@
 //! The `Browser` domain: the process as a whole, its permissions and its downloads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +52,7 @@ struct Download {
     suggested_filename: String,
     #[serde(default)]
     state: String,
+    file_path: Option<PathBuf>,
 }
 
 pub(super) fn event(name: &str, params: Params) -> Option<Event> {
@@ -61,8 +62,8 @@ pub(super) fn event(name: &str, params: Params) -> Option<Event> {
             Some(Event::DownloadBegan { id: guid, frame: frame_id, suggested_name: suggested_filename })
         }
         "downloadProgress" => {
-            let Download { guid, state, .. } = params.decode()?;
-            (state != "inProgress").then(|| Event::DownloadEnded { id: guid, is_complete: state == "completed" })
+            let Download { guid, state, file_path: path, .. } = params.decode()?;
+            (state != "inProgress").then(|| Event::DownloadEnded { id: guid, is_complete: state == "completed", path })
         }
         _ => None,
     }

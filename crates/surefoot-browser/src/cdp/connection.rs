@@ -34,7 +34,8 @@ pub struct Session {
 /// Runs on the reader's task, so it must not wait. It sees each event before any later reply is delivered.
 pub trait Listener: Send + 'static {
     fn event(&self, session: &str, event: Event);
-    fn closed(&self);
+    /// Gives the error for the calls that are still waiting.
+    fn closed(&self) -> Error;
 }
 
 #[derive(Default)]
@@ -98,10 +99,12 @@ impl Connection {
             while let Some(bytes) = framing::next_message(&mut reader, MAX_MESSAGE_BYTES).await {
                 route(&String::from_utf8_lossy(&bytes), &calls, &listener);
             }
-            listener.closed();
+            let error = listener.closed();
             let mut calls = calls.lock();
             calls.is_closed = true;
-            calls.waiting.clear();
+            for (_, call) in calls.waiting.drain() {
+                _ = call.reply.send(Err(error.clone()));
+            }
         });
     }
 
@@ -203,7 +206,9 @@ mod tests {
             _ = self.send(event);
         }
 
-        fn closed(&self) {}
+        fn closed(&self) -> Error {
+            Error::BrowserGone
+        }
     }
 
     #[tokio::test]

@@ -39,6 +39,8 @@ pub enum ProtocolErrorKind {
     Crashed,
     ToolNotFound,
     InvalidParameters,
+    /// Our extension cannot do it, and the message says why and what to do.
+    RefusedByExtension,
     Other,
 }
 
@@ -62,6 +64,7 @@ fn classify(message: &str) -> ProtocolErrorKind {
     match message {
         "Target crashed" => ProtocolErrorKind::Crashed,
         "Tool not found" => ProtocolErrorKind::ToolNotFound,
+        _ if message.starts_with("surefoot's extension ") => ProtocolErrorKind::RefusedByExtension,
         _ if message.starts_with("Invalid param") => ProtocolErrorKind::InvalidParameters,
         _ if TARGET_GONE.iter().any(|start| message.starts_with(start)) => ProtocolErrorKind::TargetGone,
         _ => ProtocolErrorKind::Other,

@@ -48,6 +48,8 @@ pub enum Event {
     DownloadEnded {
         id: String,
         is_complete: bool,
+        /// Where the user's own browser has saved it.
+        path: Option<std::path::PathBuf>,
     },
 
     Network(NetworkEvent),

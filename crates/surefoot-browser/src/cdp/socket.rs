@@ -56,13 +56,13 @@ pub async fn connect(
         Endpoint::Url(given) => Url::parse(&given.0).map_err(|_| AttachError::NoBrowser("that address".into()))?,
         Endpoint::Folder(folder) => announced_in(folder)?,
         Endpoint::Channel(channel) => announced_in(&platform::data_folder_of(channel))?,
+        Endpoint::Extension => return Err(AttachError::NoBrowser("the extension".into())),
     };
     let url = if url.scheme() == "http" { discover(url, &headers).await? } else { url };
     let mut request = url.as_str().into_client_request().map_err(|_| AttachError::NoBrowser(place(&url)))?;
     request.headers_mut().extend(headers);
-    let limits =
-        WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES)).max_frame_size(Some(MAX_MESSAGE_BYTES));
-    let upgrade = client_async_with_config(request, dial(&url).await?, Some(limits));
+
+    let upgrade = client_async_with_config(request, dial(&url).await?, Some(limits()));
     let (socket, _) = match timeout(CONSENT_TIMEOUT, upgrade).await {
         Ok(Ok(upgraded)) => upgraded,
         Ok(Err(tungstenite::Error::Http(response))) => {
@@ -71,9 +71,17 @@ pub async fn connect(
         Ok(Err(_)) => return Err(AttachError::NoBrowser(place(&url))),
         Err(_) => return Err(unreachable(&url, "nobody allowed the connection in 10 minutes")),
     };
+    Ok(as_pipe(socket, hang_up))
+}
+
+pub fn limits() -> WebSocketConfig {
+    WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES)).max_frame_size(Some(MAX_MESSAGE_BYTES))
+}
+
+pub fn as_pipe(socket: WebSocketStream<TcpStream>, hang_up: CancellationToken) -> DuplexStream {
     let (ours, theirs) = tokio::io::duplex(1 << 16);
     tokio::spawn(relay(socket, theirs, hang_up));
-    Ok(ours)
+    ours
 }
 
 /// The file has the port on its first line, and the path on its second.

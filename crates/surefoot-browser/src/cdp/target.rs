@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::command::Done;
 use super::event::Params;
+use crate::Disconnect;
 
 commands! {
     #[derive(Default)]
@@ -33,7 +34,7 @@ pub enum TargetEvent {
     Changed(TargetInfo),
     Destroyed { target: String },
     Attached { session: String, info: TargetInfo },
-    Detached { session: String },
+    Detached { session: String, cause: Option<Disconnect> },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -155,16 +156,18 @@ struct Fields {
     session_id: String,
     target_id: String,
     target_info: Option<TargetInfo>,
+    /// Only our extension gives it.
+    reason: Option<Disconnect>,
 }
 
 pub(super) fn event(name: &str, params: Params) -> Option<TargetEvent> {
-    let Fields { session_id: session, target_id: target, target_info: info } = params.decode()?;
+    let Fields { session_id: session, target_id: target, target_info: info, reason } = params.decode()?;
     Some(match name {
         "targetCreated" => TargetEvent::Created(info?),
         "targetInfoChanged" => TargetEvent::Changed(info?),
         "targetDestroyed" => TargetEvent::Destroyed { target },
         "attachedToTarget" => TargetEvent::Attached { session, info: info? },
-        "detachedFromTarget" => TargetEvent::Detached { session },
+        "detachedFromTarget" => TargetEvent::Detached { session, cause: reason },
         _ => return None,
     })
 }

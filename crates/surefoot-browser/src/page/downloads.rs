@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::watched::{Changes, Watched};
 use super::{TabEvent, TabEvents};
-use crate::download::{self, Download, DownloadState};
+use crate::download::{self, Download, DownloadState, Downloaded};
 use crate::model::settling::DownloadActivity;
 use crate::wording;
 
@@ -79,16 +79,16 @@ impl Downloads {
         self.mention(download::safe_name(suggested_name), DownloadState::LeftToBrowser);
     }
 
-    /// `staged` is the whole file, if the download was completed. It counts as running until that has been copied.
-    pub(crate) fn ended(self: &Arc<Self>, id: String, staged: Option<PathBuf>) {
+    /// `file` is set if the download was completed. It counts as running until that has been copied.
+    pub(crate) fn ended(self: &Arc<Self>, id: String, file: Option<Downloaded>) {
         let Some(name) = self.state.read(|state| state.running.get(&id).map(|each| each.name.clone())) else { return };
         let downloads = Arc::clone(self);
         let folder = self.folder();
         tokio::spawn(async move {
-            let state = match (staged, folder) {
+            let state = match (file, folder) {
                 (None, _) => DownloadState::CutShort,
                 (Some(_), None) => DownloadState::NotSaved(wording::NO_DOWNLOAD_FOLDER.into()),
-                (Some(staged), Some(folder)) => save(staged, folder, name.clone()).await,
+                (Some(file), Some(folder)) => save(file, folder, name.clone()).await,
             };
             downloads.mention(name, state);
             downloads.state.update(|state| state.running.remove(&id));
@@ -133,7 +133,7 @@ impl Downloads {
 }
 
 /// Only the copying leaves the runtime thread.
-async fn save(staged: PathBuf, folder: PathBuf, name: String) -> DownloadState {
-    let saved = tokio::task::spawn_blocking(move || download::save(&staged, &folder, &name)).await;
+async fn save(file: Downloaded, folder: PathBuf, name: String) -> DownloadState {
+    let saved = tokio::task::spawn_blocking(move || file.save(&folder, &name)).await;
     saved.unwrap_or_else(|error| Err(error.into())).unwrap_or_else(|error| DownloadState::NotSaved(error.to_string()))
 }

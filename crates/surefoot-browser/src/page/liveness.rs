@@ -89,7 +89,8 @@ impl Liveness {
         self.state.update(|state| state.has_crashed = has_crashed);
     }
 
+    /// The first cause stays.
     pub(super) fn end(&self, why: Error) {
-        self.state.update(|state| state.ended = Some(why));
+        self.state.update(|state| _ = state.ended.get_or_insert(why));
     }
 }

@@ -121,7 +121,7 @@ fn outcome_of_fault(facts: &Facts, raised_as: Outcome, code: Code) -> Outcome {
     match (raised_as, code) {
         _ if !facts.has_sent => Outcome::Refused,
         (Outcome::Refused, Code::Unresponsive) => Outcome::Uncertain,
-        (Outcome::Refused, Crashed | BrowserError) if facts.submit.is_some() => Outcome::Uncertain,
+        (Outcome::Refused, Crashed | Code::Disconnected | BrowserError) if facts.submit.is_some() => Outcome::Uncertain,
         // Typing may have come first, but the submit itself was never sent.
         (
             Outcome::Refused,

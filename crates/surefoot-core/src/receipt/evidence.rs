@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{ConsoleLinks, ListedPageTool, ProfileState, ProgramSummary, Receipt, RunOrTask, RunSummary, ToolEntry};
+use crate::admin::ExtensionState;
 use crate::approval::Question;
 use crate::lint::Finding;
 use crate::program::fleet::Claim;
@@ -98,6 +99,7 @@ evidence! {
     findings: Vec<Finding> = "findings",
 
     profile_state: ProfileState = "profileState",
+    extension: ExtensionState = "extension",
     console: ConsoleLinks = "console",
 }
 

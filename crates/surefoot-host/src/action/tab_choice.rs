@@ -64,7 +64,12 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
     let tab = match tab {
         Some(tab) => tab,
         None if need == TabRequirement::Existing => {
-            return Err(ToolError::refused(Code::NoTab, "no page is open. Open one with browser_navigate."));
+            let share = ", or ask the user to share the tab that they are looking at, in the extension's menu";
+            let share = if profile.paired_name().is_some() { share } else { "" };
+            return Err(ToolError::refused(
+                Code::NoTab,
+                format!("no page is open. Open one with browser_navigate{share}."),
+            ));
         }
         None => open_tab(call, &profile, reachable.iter().filter(|tab| tab.page.is_connected()).count()).await?,
     };
@@ -200,6 +205,10 @@ fn successor(
         gone.page.opener().and_then(|opener| reachable.iter().find(|tab| Arc::ptr_eq(&tab.page, &opener)).cloned());
     let is_read = call.request.definition.kind.reads_tab();
     let loss = match gone.page.status().ended {
+        Some(Error::Disconnected(cause)) if need != TabRequirement::Any => {
+            return Err(gone.explain(&Error::Disconnected(cause)));
+        }
+        Some(Error::Disconnected(_)) => format!("the extension has left {name}"),
         Some(Error::BrowserGone) => {
             format!("the browser died, and {name} with it: its refs and anything typed and not sent are lost")
         }

@@ -19,7 +19,7 @@ use crate::reply::Reply;
 use crate::result::{BUDGET_BYTES, Event, ToolResult};
 use crate::services::attached;
 use crate::state::caller::Caller;
-use crate::state::profile;
+
 use crate::state::session::Session;
 use crate::tools;
 use crate::tools::navigate::Navigate;
@@ -105,7 +105,7 @@ impl Client {
         }
         session.disconnect();
         if settings.attach.endpoint.is_some()
-            && let Ok(profile) = state.profiles.get(Some(profile::ATTACHED), settings, session)
+            && let Ok(profile) = state.profiles.get(None, settings, session)
         {
             attached::leave_tabs(state.tabs.of(&profile), session.id);
         }

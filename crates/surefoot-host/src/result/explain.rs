@@ -1,6 +1,8 @@
 //! Puts errors into words: the cause, and the next move.
 
-use surefoot_browser::{Candidate, Error, NetError, Problem, ProtocolError, RefDescription};
+use surefoot_browser::{
+    Candidate, Disconnect, Error, NetError, Problem, ProtocolError, ProtocolErrorKind, RefDescription,
+};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 
@@ -14,6 +16,7 @@ pub fn browser_error(error: &Error, encoder: &Encoder) -> ToolError {
         Error::Problem(problem) => return of_problem(problem, encoder),
         Error::BrowserGone => (Code::Crashed, "the browser died, with all its tabs. browser_navigate starts it again.".into()),
         Error::Closed => (Code::NoTab, "the tab has closed. browser_tabs lists the others.".into()),
+        Error::Disconnected(cause) => (Code::Disconnected, disconnect(*cause).into()),
         Error::Crashed => (Code::Crashed, "the tab crashed, and what was typed in it is lost. Reload it, or navigate.".into()),
         Error::Dialog => (Code::DialogOpen, "a dialog is open. Answer it with browser_handle_dialog first.".into()),
         Error::Replaced => (Code::Stale, "that ref's page has been replaced by another. Use a ref of the present page.".into()),
@@ -25,11 +28,30 @@ pub fn browser_error(error: &Error, encoder: &Encoder) -> ToolError {
             "the script may have a side effect, so it was stopped. That also rules out some harmless calls, such as closest and matches. Read with browser_read, and act with browser_click or browser_type.".into(),
         ),
         Error::Threw(message) => (Code::ScriptError, format!("the script threw {}.", encoder.quote(&clip(&encoder.redact(message), 500)))),
+        Error::Protocol(ProtocolError { kind: ProtocolErrorKind::RefusedByExtension, message, .. }) => {
+            (Code::NotAllowed, encoder.inline(&clip(message, 400)))
+        }
         Error::Protocol(ProtocolError { method, message, .. }) => {
             (Code::BrowserError, format!("the browser refused {method}: {}. Look at the page and try again.", encoder.quote(&clip(message, 300))))
         }
     };
     ToolError::refused(code, message)
+}
+
+pub fn disconnect(cause: Disconnect) -> &'static str {
+    match cause {
+        Disconnect::Cancelled => "the user has disconnected the extension. Ask them before you go on.",
+        Disconnect::Unshared => "the user has stopped sharing the tab. Ask them before you go on.",
+        Disconnect::ForbiddenPage => "the tab went to a page that the browser keeps extensions out of. Open a new tab.",
+        Disconnect::OtherExtension => {
+            "the browser took the extension out of the tab, as it does when another extension such as a password \
+             manager puts a frame in the page. Ask the user to close that frame, then select the tab with browser_tabs."
+        }
+        Disconnect::Lost => {
+            "the connection to the extension ended: it restarted, or the browser closed. browser_tabs lists the tabs \
+             that are left."
+        }
+    }
 }
 
 /// `- button "Delete" [ref=e4] in "Draft A"`

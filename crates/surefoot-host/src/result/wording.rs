@@ -60,7 +60,9 @@ pub fn write_error(write: &Write, page: &str, also: Option<ToolError>) -> ToolEr
         (Some(status), _) => format!("ended with {status}, so it may or may not have taken effect"),
         (None, None) => format!("got no answer ({ending}), so it may or may not have taken effect"),
     };
-    let crash = also.filter(|error| error.code == Code::Crashed).map(|error| format!(" Also, {}", error.message));
+    let crash = also
+        .filter(|error| matches!(error.code, Code::Crashed | Code::Disconnected))
+        .map(|error| format!(" Also, {}", error.message));
     let message = format!(
         "{name} {how}. Check on the site before repeating it.{}{}",
         crash.unwrap_or_default(),

@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod caller;
 pub mod collection;
+pub mod extension;
 pub mod gate;
 pub mod journal;
 pub mod numbers;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
+use surefoot_core::context::Endpoint;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 
+use super::extension::Extension;
 use super::profile::{self, Profile};
 use super::session::Session;
 use crate::support::clock;
@@ -15,6 +17,7 @@ use crate::support::digest::hex_digest;
 
 pub struct Profiles {
     home: PathBuf,
+    pub extension: Arc<Extension>,
     used: Mutex<Vec<Arc<Profile>>>,
 }
 
@@ -22,17 +25,17 @@ impl Profiles {
     pub fn open(home: &Path) -> Self {
         // A killed host leaves its throwaway profiles behind.
         _ = std::fs::remove_dir_all(home.join("profiles/isolated"));
-        Self { home: home.to_owned(), used: Mutex::default() }
+        Self { home: home.to_owned(), extension: Extension::new(home), used: Mutex::default() }
     }
 
     /// The profile that `name`, or else the client's settings, ask for. No browser is started.
     pub fn get(&self, name: Option<&str>, settings: &Settings, session: &Session) -> Result<Arc<Profile>, ToolError> {
         let own =
             if settings.isolated { profile::ISOLATED } else { settings.profile.as_deref().unwrap_or(profile::DEFAULT) };
-        let outside = outside_profile(&self.home, settings);
-        let name = name.or(outside.as_ref().map(|(name, _)| *name)).unwrap_or(own);
+        let outside = self.outside_profile(settings)?;
+        let name = name.or(outside.as_ref().map(|(name, _)| name.as_str())).unwrap_or(own);
         let folder = match name {
-            name if let Some((_, folder)) = outside.as_ref().filter(|(own, _)| *own == name) => folder.clone(),
+            name if let Some((_, folder)) = outside.as_ref().filter(|(own, _)| own == name) => folder.clone(),
             profile::ISOLATED if !session.is_connected() => {
                 return Err(ToolError::refused(Code::Cancelled, "the client has hung up."));
             }
@@ -46,8 +49,25 @@ impl Profiles {
         if let Some(known) = profiles.iter().find(|profile| profile.folder == folder) {
             return Ok(Arc::clone(known));
         }
-        profiles.push(Profile::new(name, folder));
+        profiles.push(Profile::new(name, folder, &self.extension));
         Ok(Arc::clone(&profiles[profiles.len() - 1]))
+    }
+
+    /// The name and folder of the profile that `--extension`, `--cdp-endpoint` or `--user-data-dir` stands for.
+    fn outside_profile(&self, settings: &Settings) -> Result<Option<(String, PathBuf)>, ToolError> {
+        Ok(match &settings.attach.endpoint {
+            Some(Endpoint::Extension) => {
+                let pairings = &self.extension.pairings;
+                let name = pairings.choose(settings.attach.extension_profile.as_deref())?;
+                Some((format!("{}{name}", profile::EXTENSION_PREFIX), pairings.folder_of(&name)))
+            }
+            // An attached browser's folder is never made. It only tells one such browser from another.
+            Some(endpoint) => {
+                let digest = hex_digest(&[&serde_json::to_string(endpoint).unwrap_or_default()]);
+                Some((profile::ATTACHED.into(), self.home.join("profiles/attached").join(&digest[..16])))
+            }
+            None => settings.user_data_dir.clone().map(|folder| (profile::USER_DATA_DIR.into(), folder)),
+        })
     }
 
     pub fn all(&self) -> Vec<Arc<Profile>> {
@@ -91,14 +111,4 @@ fn folder_of(home: &Path, name: &str, project: &str) -> Result<PathBuf, ToolErro
         profile::DEFAULT => home.join("profiles/projects").join(&hex_digest(&[project])[..16]),
         name => home.join("profiles/named").join(name),
     })
-}
-
-/// The name and folder of the profile that `--cdp-endpoint` or `--user-data-dir` stands for.
-fn outside_profile(home: &Path, settings: &Settings) -> Option<(&'static str, PathBuf)> {
-    // An attached browser's folder is never made. It only tells one such browser from another.
-    let attached = settings.attach.endpoint.as_ref().map(|endpoint| {
-        let digest = hex_digest(&[&serde_json::to_string(endpoint).unwrap_or_default()]);
-        (profile::ATTACHED, home.join("profiles/attached").join(&digest[..16]))
-    });
-    attached.or_else(|| Some((profile::USER_DATA_DIR, settings.user_data_dir.clone()?)))
 }

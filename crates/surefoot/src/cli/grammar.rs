@@ -95,7 +95,7 @@ pub fn command() -> Command {
             Command::new("install-browser").hide(true).arg(Arg::new("any").num_args(0..).allow_hyphen_values(true)),
         )
         .subcommand(super::demo::command())
-        .subcommand(super::setup::command())
+        .subcommands([super::setup::command(), super::extension::command()])
         .subcommands([host, doctor.defer(with_settings), completions, reference])
 }
 

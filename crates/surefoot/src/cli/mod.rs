@@ -4,6 +4,7 @@ mod call;
 mod demo;
 mod doctor;
 mod each;
+mod extension;
 mod fleet;
 mod grammar;
 mod host;
@@ -95,6 +96,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         }
         Some(("reference", own)) => reference::write(&required::<PathBuf>(own, "folder")?)?,
         Some(("profile", own)) => return profile::run(shell()?, own).await,
+        Some(("extension", own)) => return extension::run(shell()?, own).await,
         Some(("secret", own)) => return secret::run(shell()?, own).await,
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
         Some(("program", own)) => return Ok(programs::run(shell()?, own).await?),

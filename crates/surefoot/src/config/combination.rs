@@ -1,6 +1,7 @@
 //! Resolves the settings that depend on each other, once every source has been read.
 
 use anyhow::{Result, bail, ensure};
+use surefoot_core::context::Endpoint;
 
 use super::Config;
 
@@ -16,19 +17,18 @@ pub fn resolve(config: &mut Config) -> Result<()> {
     }
 
     let context = &settings.context;
-    if settings.attach.endpoint.is_some() {
+    if let Some(endpoint) = &settings.attach.endpoint {
+        let flag = if *endpoint == Endpoint::Extension { "--extension" } else { "--cdp-endpoint" };
         let browser_wide = [
             ("proxy-server", context.proxy_server.is_some()),
             ("storage-state", context.storage_state.is_some()),
             ("grant-permissions", !context.permissions.is_empty()),
         ];
         if let Some((name, _)) = browser_wide.iter().find(|(_, is_set)| *is_set) {
-            bail!("--{name} would change the whole of a browser that --cdp-endpoint only visits. Keep one of them.");
+            bail!("--{name} would change the whole of a browser that {flag} only visits. Keep one of them.");
         }
         if !settings.allowed_origins.is_empty() || !settings.blocked_origins.is_empty() {
-            notes.push(
-                "with --cdp-endpoint, origin policy can miss a popup's first requests, and a shared worker's.".into(),
-            );
+            notes.push(format!("with {flag}, origin policy can miss a popup's first requests, and a shared worker's."));
         }
         let for_a_start = [
             ("headless", settings.headless == Some(true)),
@@ -38,11 +38,13 @@ pub fn resolve(config: &mut Config) -> Result<()> {
             ("no-sandbox", settings.no_sandbox),
         ];
         let unused = for_a_start.iter().filter(|(_, is_set)| *is_set);
-        notes.extend(
-            unused.map(|(name, _)| format!("--{name} has no effect: with --cdp-endpoint, no browser is started.")),
-        );
+        notes.extend(unused.map(|(name, _)| format!("--{name} has no effect: with {flag}, no browser is started.")));
     } else if !settings.attach.headers.is_empty() || settings.attach.timeout.is_some() {
         notes.push("--cdp-header and --cdp-timeout have no effect without --cdp-endpoint.".into());
+    }
+
+    if settings.attach.extension_profile.is_some() && settings.attach.endpoint != Some(Endpoint::Extension) {
+        notes.push("--extension-profile has no effect without --extension.".into());
     }
 
     match &context.proxy_server {

@@ -23,6 +23,13 @@ pub async fn await_answer(cx: &ActionContext<'_>, invocation: &Invocation) -> Re
         Ok(Err(Error::Unresponsive)) => {
             (Code::Timeout, "gave no answer in time (--timeout-navigation), and was told to stop")
         }
+        Ok(Err(Error::Disconnected(cause))) => {
+            let message = format!(
+                "the tool may have done its work, so check before repeating it: {}",
+                explain::disconnect(cause)
+            );
+            return Err(ToolError::uncertain(Code::Disconnected, message));
+        }
         Ok(Err(_)) => (Code::Crashed, "died with its tab"),
         Err(error) => (error.code, "was told to stop"),
     };

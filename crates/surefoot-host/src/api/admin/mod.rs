@@ -1,6 +1,7 @@
 //! Admin commands: what the command line and a fleet's worker ask for. No tool, and so no batch, leads here.
 
 mod approve;
+mod extension;
 mod profile;
 pub mod settle;
 
@@ -17,7 +18,7 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
     let Host { state, services, runner, .. } = host;
     let store = &runner.store;
     let settings = caller.settings;
-    if !matches!(command, AdminCommand::ReloadSecrets | AdminCommand::Profile(_)) {
+    if !matches!(command, AdminCommand::ReloadSecrets | AdminCommand::Profile(_) | AdminCommand::Extension { .. }) {
         services.secrets.load_once(settings).await;
     }
     match command {
@@ -53,6 +54,7 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
             services.secrets.load(settings).await;
             Ok(ToolResult::saying("profile", "Read the secrets again."))
         }
+        AdminCommand::Extension { forget } => extension::execute(&state.profiles, forget.as_deref()).await,
         AdminCommand::Profile(command) => self::profile::execute(state, caller, command).await,
     }
 }

@@ -15,6 +15,8 @@ use crate::state::numbers::Numbers;
 
 /// Leaves a call the time to do its work afterwards.
 const LONGEST_WAIT_MS: u64 = 30_000;
+/// A running extension looks for its host twice a second.
+const EXTENSION_WAIT_MS: u64 = 10_000;
 
 /// A connection that is being made. Chrome asks its user about each one, so a call that gives up leaves it for the next.
 #[derive(Default)]
@@ -24,7 +26,12 @@ type Connected = Result<Arc<Browser>, String>;
 
 impl Profile {
     pub fn endpoint<'a>(&self, settings: &'a Settings) -> Option<&'a Endpoint> {
-        settings.attach.endpoint.as_ref().filter(|_| self.name == super::ATTACHED)
+        settings.attach.endpoint.as_ref().filter(|_| self.name == super::ATTACHED || self.paired_name().is_some())
+    }
+
+    /// Set for a browser profile with our extension.
+    pub fn paired_name(&self) -> Option<&str> {
+        self.name.strip_prefix(super::EXTENSION_PREFIX)
     }
 
     pub(super) async fn attach(
@@ -33,6 +40,9 @@ impl Profile {
         settings: &Settings,
         numbers: &Arc<Numbers>,
     ) -> Result<Arc<Browser>, ToolError> {
+        if let Some(name) = self.paired_name() {
+            return self.await_extension(name, settings, numbers).await;
+        }
         let wait = settings.attach.timeout.filter(|ms| (1..LONGEST_WAIT_MS).contains(ms)).unwrap_or(LONGEST_WAIT_MS);
         let connected = async {
             let mut attempt = self.connecting.0.lock().await;
@@ -51,6 +61,37 @@ impl Profile {
         let connected = timeout_at(Instant::now() + Duration::from_millis(wait), connected).await;
         let connected = connected.map_err(|_| ToolError::refused(Code::AwaitingConsent, waiting))?;
         connected.map_err(|message| ToolError::refused(Code::NoBrowser, message))
+    }
+
+    async fn await_extension(
+        &self,
+        name: &str,
+        settings: &Settings,
+        numbers: &Arc<Numbers>,
+    ) -> Result<Arc<Browser>, ToolError> {
+        self.extension.listen().await?;
+        let connected = async {
+            let _starting = self.starting.lock().await;
+            loop {
+                if let Some(browser) = self.running() {
+                    return Ok(browser);
+                }
+                let link = self.extension.take_link(name).await;
+                if let Some(browser) = Browser::through_extension(link, settings, numbers.clone()).await {
+                    super::launch::apply_context(&browser).await?;
+                    *self.browser.lock() = Some(browser);
+                }
+            }
+        };
+        let absent = |_| {
+            Err(format!(
+                "the extension in the browser profile {name} has not connected. Ask the user to open that browser, and to check that the extension is on."
+            ))
+        };
+        let wait = settings.attach.timeout.filter(|ms| (1..LONGEST_WAIT_MS).contains(ms)).unwrap_or(EXTENSION_WAIT_MS);
+        let connected =
+            timeout_at(Instant::now() + Duration::from_millis(wait), connected).await.unwrap_or_else(absent);
+        connected.map_err(|message: String| ToolError::refused(Code::NoBrowser, message))
     }
 }
 

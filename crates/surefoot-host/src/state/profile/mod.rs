@@ -13,6 +13,7 @@ use surefoot_browser::Browser;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 
+use super::extension::Extension;
 use super::numbers::Numbers;
 
 pub const DEFAULT: &str = "default";
@@ -20,6 +21,8 @@ pub const ISOLATED: &str = "isolated";
 
 /// The user's own browser.
 pub const ATTACHED: &str = "attached";
+/// Comes before the name that the user gave a browser profile with our extension.
+pub const EXTENSION_PREFIX: &str = "extension:";
 /// The profile's name when `--user-data-dir` gives its folder.
 pub const USER_DATA_DIR: &str = "user-data-dir";
 
@@ -34,6 +37,7 @@ pub struct Profile {
     closing: tokio::sync::Mutex<()>,
     is_closed: AtomicBool,
     connecting: attach::Connecting,
+    extension: Arc<Extension>,
     /// The clients that know that the browser runs with other options than theirs.
     pub clients_told_of_options: Mutex<HashSet<u64>>,
 }
@@ -50,7 +54,7 @@ pub struct LoginCookies {
 }
 
 impl Profile {
-    pub fn new(name: &str, folder: PathBuf) -> Arc<Self> {
+    pub fn new(name: &str, folder: PathBuf, extension: &Arc<Extension>) -> Arc<Self> {
         Arc::new(Self {
             name: name.to_owned(),
             folder,
@@ -60,6 +64,7 @@ impl Profile {
             closing: tokio::sync::Mutex::default(),
             is_closed: AtomicBool::new(false),
             connecting: attach::Connecting::default(),
+            extension: Arc::clone(extension),
             clients_told_of_options: Mutex::default(),
         })
     }

@@ -109,6 +109,7 @@ impl<'a> Visit<'a> {
             | Code::Timeout
             | Code::Cancelled
             | Code::Crashed
+            | Code::Disconnected
             | Code::Unresponsive
             | Code::NotAllowed
             | Code::OriginBlocked => cause.code,

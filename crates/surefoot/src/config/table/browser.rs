@@ -150,11 +150,31 @@ pub const SETTINGS: &[Setting] = &[
                     return Err(given.wanted("an address, a data folder or a browser's name") + "." + &hint);
                 }
             };
+            attach_to(endpoint, &mut config.settings);
+            Ok(())
+        },
+    },
+    Setting {
+        name: "extension",
+        shape: Shape::Switch,
+        help: "Work in your everyday browser. `surefoot extension` sets that up",
+        in_project: InProject::Refused,
+        apply: |config, given| {
             let settings = &mut config.settings;
-            settings.isolated = false;
-            settings.profile = None;
-            settings.user_data_dir = None;
-            settings.attach.endpoint = Some(endpoint);
+            match given.switch()? {
+                true => attach_to(Endpoint::Extension, settings),
+                false => drop(settings.attach.endpoint.take_if(|endpoint| *endpoint == Endpoint::Extension)),
+            }
+            Ok(())
+        },
+    },
+    Setting {
+        name: "extension-profile",
+        shape: Shape::One("NAME"),
+        help: "Which paired browser profile --extension uses, if there are several",
+        in_project: InProject::Refused,
+        apply: |config, given| {
+            config.settings.attach.extension_profile = Some(given.text().to_owned());
             Ok(())
         },
     },
@@ -173,6 +193,13 @@ pub const SETTINGS: &[Setting] = &[
         apply: |config, given| given.milliseconds().map(|ms| config.settings.attach.timeout = Some(ms)),
     },
 ];
+
+fn attach_to(endpoint: Endpoint, settings: &mut surefoot_core::settings::Settings) {
+    settings.isolated = false;
+    settings.profile = None;
+    settings.user_data_dir = None;
+    settings.attach.endpoint = Some(endpoint);
+}
 
 fn unusable(cause: String) -> String {
     format!("cannot be used: {cause}")

@@ -6,7 +6,7 @@ use super::{Given, InProject, Setting, Shape};
 pub const NO_RECORDING: &str =
     "surefoot records no traces, video or HAR. Use the receipts, --save-session and browser_network_requests";
 pub const NO_SERVER: &str = "surefoot does not connect to a Playwright server. Use --cdp-endpoint";
-const NO_EXTENSION: &str = "surefoot has no extension. To use your own Chrome, turn on chrome://inspect/#remote-debugging and pass --cdp-endpoint chrome";
+
 const ONLY_EXTENSION: &str = "it is for Playwright's extension";
 
 macro_rules! foreign {
@@ -41,12 +41,11 @@ pub const FLAGS: &[Setting] = &[
     moot!("timeout-settle", VALUE, "surefoot waits for the work that an action started, and never for a fixed time"),
     moot!("codegen", VALUE, "replies hold no Playwright code"),
     moot!("output-mode", VALUE, "replies hold what changed, within a budget"),
-    moot!("background", Shape::Switch, ONLY_EXTENSION),
+    moot!("background", Shape::Switch, "tabs always open in the background"),
     moot!("no-tab-group", Shape::Switch, ONLY_EXTENSION),
     moot!("session-name", VALUE, ONLY_EXTENSION),
     moot!("session-color", VALUE, ONLY_EXTENSION),
-    moot!("profile-dir-name", VALUE, ONLY_EXTENSION),
-    refused!("extension", Shape::Switch, NO_EXTENSION),
+    refused!("profile-dir-name", VALUE, "use --extension-profile, with the name that the profile was paired under"),
     refused!("endpoint", VALUE, NO_SERVER),
     refused!("remote-header", Shape::Many("VALUE", '\n'), NO_SERVER),
     refused!(

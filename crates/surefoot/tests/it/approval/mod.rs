@@ -15,7 +15,7 @@ const WRITES: &[&str] = &["--approve", "writes"];
 impl Answer {
     /// Asserts that it waits for approval, and gives the question's id.
     #[track_caller]
-    fn question(self) -> String {
+    pub fn question(self) -> String {
         let answer = self.has_code("awaiting_approval").says("surefoot approve");
         answer.receipt["evidence"]["question"]["id"].as_str().unwrap().to_owned()
     }

@@ -17,11 +17,11 @@ use tokio_tungstenite::tungstenite::handshake::server::Request;
 use crate::support::{Agent, Site, World, is_alive, until};
 
 /// A browser with a data folder, downloads and tabs of its own.
-struct Own {
+pub struct Own {
     process: Child,
-    folder: PathBuf,
-    port: u16,
-    path: String,
+    pub folder: PathBuf,
+    pub port: u16,
+    pub path: String,
 }
 
 /// As Chrome with its own switch for remote debugging: only the WebSocket, and only after consent.
@@ -35,7 +35,11 @@ struct Relay {
 
 impl Own {
     async fn start(world: &World, url: &str) -> Self {
-        let folder = world.outside().join("own");
+        Self::start_with(world, "own", &[url]).await
+    }
+
+    pub async fn start_with(world: &World, name: &str, arguments: &[&str]) -> Self {
+        let folder = world.outside().join(name);
         let downloads = json!({ "download": { "default_directory": folder.join("Downloads") } });
         world.write(folder.join("Default/Preferences"), downloads.to_string());
         let installed = ["chromium", "chromium-browser", "google-chrome"].map(String::from);
@@ -43,7 +47,10 @@ impl Own {
             --disable-component-update --disable-popup-blocking --disable-features=PreloadTopChromeWebUI";
         let process = std::env::var("SUREFOOT_EXECUTABLE_PATH").into_iter().chain(installed).find_map(|program| {
             let mut command = Command::new(program);
-            command.args(switches.split_whitespace()).arg(format!("--user-data-dir={}", folder.display())).arg(url);
+            command
+                .args(switches.split_whitespace())
+                .arg(format!("--user-data-dir={}", folder.display()))
+                .args(arguments);
             command.stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().ok()
         });
         let mut own = Self { process: process.expect("a browser"), folder, port: 0, path: String::new() };
@@ -55,7 +62,7 @@ impl Own {
     }
 
     /// Opens a tab as its user would, and gives its id.
-    async fn open(&self, url: &str) -> Value {
+    pub async fn open(&self, url: &str) -> Value {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
         let answer = client.put(format!("http://127.0.0.1:{}/json/new?{url}", self.port)).send().await.unwrap();
         serde_json::from_str::<Value>(&answer.text().await.unwrap()).unwrap()["id"].take()

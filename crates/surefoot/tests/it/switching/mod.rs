@@ -3,5 +3,9 @@
 #[cfg(unix)]
 mod attaching;
 mod context;
+#[cfg(unix)]
+mod extension;
+#[cfg(unix)]
+mod person;
 mod serving;
 mod settings;

@@ -11,7 +11,7 @@ async fn what_is_not_supported_is_refused_by_name_with_a_way_on() {
         ("--browser firefox", "--browser firefox is not supported: surefoot drives only Chrome"),
         ("--browser webkit", "keep Playwright MCP for webkit"),
         ("--browser crome", "Did you mean chrome?"),
-        ("--extension", "--cdp-endpoint chrome"),
+        ("--extension --isolated", "contradicts"),
         ("--endpoint ws://127.0.0.1:1", "--endpoint is not supported"),
         ("--init-page a.ts b.ts", "Use --init-script"),
         ("--save-trace", "--save-trace is not supported"),
@@ -40,11 +40,11 @@ async fn what_is_not_supported_is_refused_by_name_with_a_way_on() {
         assert!(!refusal.stderr.contains("hush"), "{refusal:?}");
     }
     world
-        .with("PLAYWRIGHT_MCP_EXTENSION", "1")
+        .with("PLAYWRIGHT_MCP_SAVE_TRACE", "1")
         .cli(&[])
         .await
         .exits(2)
-        .says("PLAYWRIGHT_MCP_EXTENSION is not supported");
+        .says("PLAYWRIGHT_MCP_SAVE_TRACE is not supported");
 }
 
 #[tokio::test]

@@ -1,0 +1,31 @@
+// What outlasts the worker, which the browser may stop at any time.
+
+/** Kept for good. */
+export interface Pairing {
+  /** Tells this browser profile from another that chose the same name. */
+  id: string;
+  name?: string;
+  /** The host has accepted the name. */
+  isPaired?: boolean;
+  /** The person has disconnected. */
+  isPaused?: boolean;
+}
+
+/** Kept until the browser closes. */
+interface Access {
+  /** The tabs that the agent can see, by id. Its own are those that it opened. */
+  tabs: Record<number, 'own' | 'shared'>;
+  group?: number;
+}
+
+export const pairing: Pairing = { id: crypto.randomUUID() };
+export const access: Access = { tabs: {} };
+
+export async function load(): Promise<void> {
+  Object.assign(pairing, (await chrome.storage.local.get('pairing')).pairing);
+  Object.assign(access, (await chrome.storage.session.get('access')).access);
+}
+
+export async function save(): Promise<void> {
+  await Promise.all([chrome.storage.local.set({ pairing }), chrome.storage.session.set({ access })]);
+}
