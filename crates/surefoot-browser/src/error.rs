@@ -46,6 +46,13 @@ pub enum Disconnect {
     Lost,
 }
 
+impl Disconnect {
+    /// The extension fails a tab's paused writes before it leaves. If the browser drops it instead, they are sent.
+    pub fn may_send_held_writes(self) -> bool {
+        self != Self::Unshared
+    }
+}
+
 impl Error {
     /// For a command that was sent to one document: if its target has gone, that document was replaced.
     pub(crate) fn gone_as_replaced(self) -> Self {

@@ -129,6 +129,7 @@ impl From<CutOff> for WriteError {
             CutOff::PageLeft => "the page left before the answer",
             CutOff::TabCrashed => "the tab crashed",
             CutOff::TabClosed => "the tab went away",
+            CutOff::ExtensionLeft => "the extension left the tab",
         };
         Self::Other(words.into())
     }

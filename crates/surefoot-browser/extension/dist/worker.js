@@ -49,60 +49,35 @@
     wanted.clear();
   }
 
-  // src/held.ts
-  var HELD_AFTER_MS = 50;
-  var RELEASE_MS = 2e3;
-  var MAX_FILTER_CHARS = 1e3;
-  var rules = chrome.declarativeNetRequest;
-  var paused = /* @__PURE__ */ new Map();
-  var lastRule = 0;
-  async function block(tab, url) {
-    const id = ++lastRule;
-    const condition = {
-      urlFilter: `|${url.slice(0, MAX_FILTER_CHARS)}`,
-      excludedRequestMethods: ["get", "head", "options"],
-      // Without this list, a rule passes over a form that is sent as a page.
-      resourceTypes: Object.values(rules.ResourceType),
-      // A service worker's requests belong to no tab.
-      tabIds: [tab, chrome.tabs.TAB_ID_NONE]
+  // src/stored.ts
+  var pairing = { id: crypto.randomUUID() };
+  var access = { tabs: {}, paused: {} };
+  async function load() {
+    Object.assign(pairing, (await chrome.storage.local.get("pairing")).pairing);
+    Object.assign(access, (await chrome.storage.session.get("access")).access);
+  }
+  async function save() {
+    await Promise.all([chrome.storage.local.set({ pairing }), chrome.storage.session.set({ access })]);
+  }
+
+  // src/paused.ts
+  var STORE_AFTER_MS = 50;
+  function notePaused(debuggee, { requestId, request }) {
+    if (/^(GET|HEAD|OPTIONS)$/.test(request.method)) return;
+    const id = String(requestId);
+    access.paused[id] = debuggee;
+    setTimeout(() => access.paused[id] && save(), STORE_AFTER_MS);
+  }
+  function noteAnswered({ requestId }) {
+    delete access.paused[String(requestId)];
+  }
+  async function failPaused(tab) {
+    const fail = ([requestId, debuggee]) => {
+      noteAnswered({ requestId });
+      return chrome.debugger.sendCommand(debuggee, "Fetch.failRequest", { requestId, errorReason: "Aborted" });
     };
-    await rules.updateSessionRules({ addRules: [{ id, action: { type: "block" }, condition }] }).catch(console.error);
-    return id;
-  }
-  function notePaused(tab, { requestId, request }) {
-    const { url, method } = request;
-    if (/^(GET|HEAD|OPTIONS)$/.test(method)) return;
-    const entry = {
-      tab,
-      timer: setTimeout(() => {
-        entry.rule = block(tab, url);
-      }, HELD_AFTER_MS)
-    };
-    paused.set(String(requestId), entry);
-  }
-  async function lift(entries) {
-    const ids = await Promise.all(entries.flatMap((entry) => entry.rule ?? []));
-    await rules.updateSessionRules({ removeRuleIds: ids });
-  }
-  function noteAnswered(request) {
-    const entry = paused.get(request);
-    paused.delete(request);
-    clearTimeout(entry?.timer);
-    return entry?.rule && lift([entry]);
-  }
-  function takePaused(tab) {
-    const own = [...paused].filter(([, entry]) => entry.tab === tab);
-    for (const [request, entry] of own) {
-      paused.delete(request);
-      clearTimeout(entry.timer);
-    }
-    setTimeout(() => lift(own.map(([, entry]) => entry)), RELEASE_MS);
-    return own.map(([request]) => request);
-  }
-  async function endOldRules() {
-    const removeRuleIds = (await rules.getSessionRules()).map((rule) => rule.id);
-    lastRule = Math.max(0, ...removeRuleIds);
-    setTimeout(() => rules.updateSessionRules({ removeRuleIds }), RELEASE_MS);
+    const own = Object.entries(access.paused).filter(([, debuggee]) => debuggee.tabId === tab);
+    await Promise.allSettled(own.map(fail));
   }
 
   // src/sessions.ts
@@ -113,7 +88,6 @@
   });
   var entered = /* @__PURE__ */ new Map();
   var debuggees = /* @__PURE__ */ new Map();
-  var lifting;
   var enteredTabs = () => [...entered.keys()];
   var sessionOf = (tab) => entered.get(tab)?.session;
   var tabOf = (session) => debuggees.get(session)?.tabId;
@@ -132,26 +106,20 @@
   }
   function forget(tab) {
     const session = sessionOf(tab);
-    const own = [...debuggees].filter(([, debuggee]) => debuggee.tabId === tab);
     entered.delete(tab);
-    for (const [id] of own) debuggees.delete(id);
-    return { session, targets: own.map(([, debuggee]) => debuggee), writes: takePaused(tab) };
+    for (const [id, debuggee] of debuggees) if (debuggee.tabId === tab) debuggees.delete(id);
+    return session;
   }
   async function leave(tabId, reason) {
-    const { session, targets, writes } = forget(tabId);
-    if (!session) return;
-    emit("Target.detachedFromTarget", { sessionId: session, reason });
-    const failing = targets.flatMap(
-      (target) => writes.map(
-        (requestId) => chrome.debugger.sendCommand(target, "Fetch.failRequest", { requestId, errorReason: "Aborted" })
-      )
-    );
-    await Promise.allSettled(failing);
+    const session = forget(tabId);
+    if (session) emit("Target.detachedFromTarget", { sessionId: session, reason });
+    await failPaused(tabId);
     await chrome.debugger.detach({ tabId }).catch(() => {
     });
   }
   async function noteDropped(tab, isCancelled) {
-    const { session } = forget(tab);
+    const session = forget(tab);
+    failPaused(tab);
     if (session)
       emit("Target.detachedFromTarget", {
         sessionId: session,
@@ -164,20 +132,12 @@
     if (url === void 0) return void 0;
     return /^(https?|about):/.test(pendingUrl ?? url) ? "other_extension" : "forbidden_page";
   }
-  async function leaveOld(tabs) {
-    await Promise.allSettled(tabs.map((tabId) => chrome.debugger.detach({ tabId })));
-  }
   async function forward(session, method, params) {
     const debuggee = debuggees.get(session);
     if (!debuggee) throw new Error("Session with given id not found.");
     const tab = entered.get(debuggee.tabId);
     if (tab && method.startsWith("Input.")) tab.lastInput = Date.now();
-    const lifted = method.startsWith("Fetch.") ? noteAnswered(String(params.requestId)) : void 0;
-    if (lifted) lifting = Promise.all([lifting, lifted]).then(() => {
-    });
-    const awaited = lifting;
-    if (awaited) await awaited;
-    if (lifting === awaited) lifting = void 0;
+    if (method.startsWith("Fetch.")) noteAnswered(params);
     return chrome.debugger.sendCommand(debuggee, method, params).catch((error) => {
       const message = messageOf(error);
       if (OTHER_EXTENSION.test(message)) return leave(debuggee.tabId, "other_extension").then(() => NEVER);
@@ -196,20 +156,9 @@
     const child = String(params.sessionId);
     if (method === "Target.attachedToTarget") debuggees.set(child, { tabId, sessionId: child });
     if (method === "Target.detachedFromTarget") debuggees.delete(child);
-    if (method === "Fetch.requestPaused") notePaused(tabId, params);
+    if (method === "Fetch.requestPaused") notePaused({ tabId, sessionId }, params);
     if (method === "Page.downloadWillBegin") noteDownload(params);
     else emit(method, params, sessionId ?? session);
-  }
-
-  // src/stored.ts
-  var pairing = { id: crypto.randomUUID() };
-  var access = { tabs: {} };
-  async function load() {
-    Object.assign(pairing, (await chrome.storage.local.get("pairing")).pairing);
-    Object.assign(access, (await chrome.storage.session.get("access")).access);
-  }
-  async function save() {
-    await Promise.all([chrome.storage.local.set({ pairing }), chrome.storage.session.set({ access })]);
   }
 
   // src/tabs.ts
@@ -419,7 +368,7 @@
   var LOOK_FOR_HOST_MS = 500;
   var ready = inTurn(async () => {
     await load();
-    await Promise.all([leaveOld(visibleTabs()), endOldRules()]);
+    await Promise.all(visibleTabs().map((tab) => leave(tab)));
     for (const { windowId, id } of await chrome.tabs.query({ active: true })) noteActivated({ windowId, tabId: id ?? 0 });
   });
   function closed() {
@@ -432,9 +381,9 @@
     await chrome.action.setBadgeText({ text: host.isAtWork && !pairing.isPaused ? "ON" : "" });
     await connect({ perform, closed });
   }
-  async function pause(isOn) {
+  async function pause(isOn, isCancelled = false) {
     pairing.isPaused = isOn;
-    if (isOn) await Promise.all(visibleTabs().map((tab) => withdraw(tab, "cancelled")));
+    if (isOn) await Promise.all(visibleTabs().map((tab) => withdraw(tab, isCancelled ? "cancelled" : "unshared")));
     await save();
   }
   async function obey(request) {
@@ -471,7 +420,7 @@
     await ready;
     const isCancelled = reason === "canceled_by_user";
     if (tabId !== void 0) await noteDropped(tabId, isCancelled);
-    if (isCancelled) await pause(true);
+    if (isCancelled) await pause(true, isCancelled);
   });
   chrome.tabs.onActivated.addListener(noteActivated);
   chrome.tabs.onUpdated.addListener((id, _, tab) => noteChanged(id, tab));
@@ -486,7 +435,7 @@
   chrome.downloads.onChanged.addListener(reportEnded);
   chrome.runtime.onStartup.addListener(tick);
   chrome.alarms.onAlarm.addListener(tick);
-  chrome.alarms.create("start", { periodInMinutes: 0.5 });
+  chrome.alarms.create("start", { periodInMinutes: 0.1 });
   setInterval(tick, LOOK_FOR_HOST_MS);
   tick();
 })();

@@ -1,6 +1,6 @@
 // The debugger's sessions: one for each tab that the host has entered, and those of its frames and workers.
 import { noteDownload } from './downloads';
-import { noteAnswered, notePaused, takePaused } from './held';
+import { failPaused, noteAnswered, notePaused } from './paused';
 import { type Disconnect, emit, messageOf, type Params, Refusal } from './protocol';
 
 const OTHER_EXTENSION = /URL of different extension/;
@@ -16,8 +16,6 @@ interface Entered {
 
 const entered = new Map<number, Entered>();
 const debuggees = new Map<string, { tabId: number; sessionId?: string }>();
-/** Set while a paused request's rule is being lifted. Later commands wait, so that they keep their order. */
-let lifting: Promise<void> | undefined;
 
 export const enteredTabs = (): number[] => [...entered.keys()];
 export const sessionOf = (tab: number): string | undefined => entered.get(tab)?.session;
@@ -39,32 +37,26 @@ export async function enter(tabId: number): Promise<string> {
   return session;
 }
 
-/** Gives the tab's session, and the writes that were paused in it. */
-function forget(tab: number): { session?: string; targets: chrome.debugger.DebuggerSession[]; writes: string[] } {
+/** Gives the session that the tab had. */
+function forget(tab: number): string | undefined {
   const session = sessionOf(tab);
-  const own = [...debuggees].filter(([, debuggee]) => debuggee.tabId === tab);
   entered.delete(tab);
-  for (const [id] of own) debuggees.delete(id);
-  return { session, targets: own.map(([, debuggee]) => debuggee), writes: takePaused(tab) };
+  for (const [id, debuggee] of debuggees) if (debuggee.tabId === tab) debuggees.delete(id);
+  return session;
 }
 
+/** Also for a tab that an earlier worker had entered, since the browser keeps the debugger there. */
 export async function leave(tabId: number, reason?: Disconnect): Promise<void> {
-  const { session, targets, writes } = forget(tabId);
-  if (!session) return;
-  emit('Target.detachedFromTarget', { sessionId: session, reason });
-  // Leaving would send them. Only the session that paused a request knows its id.
-  const failing = targets.flatMap((target) =>
-    writes.map((requestId) =>
-      chrome.debugger.sendCommand(target, 'Fetch.failRequest', { requestId, errorReason: 'Aborted' }),
-    ),
-  );
-  await Promise.allSettled(failing);
+  const session = forget(tabId);
+  if (session) emit('Target.detachedFromTarget', { sessionId: session, reason });
+  await failPaused(tabId);
   await chrome.debugger.detach({ tabId }).catch(() => {});
 }
 
 /** The browser has dropped the debugger. */
 export async function noteDropped(tab: number, isCancelled: boolean): Promise<void> {
-  const { session } = forget(tab);
+  const session = forget(tab);
+  failPaused(tab);
   if (session)
     emit('Target.detachedFromTarget', {
       sessionId: session,
@@ -79,22 +71,13 @@ async function whyDropped(tab: number): Promise<Disconnect | undefined> {
   return /^(https?|about):/.test(pendingUrl ?? url) ? 'other_extension' : 'forbidden_page';
 }
 
-/** The browser keeps the debugger in a tab when the worker that put it there stops. */
-export async function leaveOld(tabs: number[]): Promise<void> {
-  await Promise.allSettled(tabs.map((tabId) => chrome.debugger.detach({ tabId })));
-}
-
 /** A command to a tab that has been left is never answered: the host is told why by the end of its session. */
 export async function forward(session: string, method: string, params: Params): Promise<unknown> {
   const debuggee = debuggees.get(session);
   if (!debuggee) throw new Error('Session with given id not found.');
   const tab = entered.get(debuggee.tabId);
   if (tab && method.startsWith('Input.')) tab.lastInput = Date.now();
-  const lifted = method.startsWith('Fetch.') ? noteAnswered(String(params.requestId)) : undefined;
-  if (lifted) lifting = Promise.all([lifting, lifted]).then(() => {});
-  const awaited = lifting;
-  if (awaited) await awaited;
-  if (lifting === awaited) lifting = undefined;
+  if (method.startsWith('Fetch.')) noteAnswered(params);
   return chrome.debugger.sendCommand(debuggee, method, params).catch((error) => {
     const message = messageOf(error);
     if (OTHER_EXTENSION.test(message)) return leave(debuggee.tabId, 'other_extension').then(() => NEVER);
@@ -118,7 +101,7 @@ export function relayEvent(
   const child = String(params.sessionId);
   if (method === 'Target.attachedToTarget') debuggees.set(child, { tabId, sessionId: child });
   if (method === 'Target.detachedFromTarget') debuggees.delete(child);
-  if (method === 'Fetch.requestPaused') notePaused(tabId, params);
+  if (method === 'Fetch.requestPaused') notePaused({ tabId, sessionId }, params);
   if (method === 'Page.downloadWillBegin') noteDownload(params);
   else emit(method, params, sessionId ?? session);
 }

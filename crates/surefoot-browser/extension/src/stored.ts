@@ -16,10 +16,12 @@ interface Access {
   /** The tabs that the agent can see, by id. Its own are those that it opened. */
   tabs: Record<number, 'own' | 'shared'>;
   group?: number;
+  /** The session of each paused write, by the request's id. */
+  paused: Record<string, chrome.debugger.DebuggerSession>;
 }
 
 export const pairing: Pairing = { id: crypto.randomUUID() };
-export const access: Access = { tabs: {} };
+export const access: Access = { tabs: {}, paused: {} };
 
 export async function load(): Promise<void> {
   Object.assign(pairing, (await chrome.storage.local.get('pairing')).pairing);

@@ -1,10 +1,10 @@
 // The extension's service worker. It offers the host a browser that has only the tabs which the agent may see.
 import { host, inTurn, perform } from './commands';
 import { forgetDownloads, reportEnded } from './downloads';
-import { endOldRules } from './held';
+
 import { connect, link } from './link';
 import type { Request, View } from './messages';
-import { enteredTabs, leave, leaveOld, noteDropped, relayEvent } from './sessions';
+import { enteredTabs, leave, noteDropped, relayEvent } from './sessions';
 import { access, load, pairing, save } from './stored';
 import { noteActivated, noteChanged, notePopup, share, tabInFront, visibleTabs, withdraw } from './tabs';
 
@@ -12,7 +12,7 @@ const LOOK_FOR_HOST_MS = 500;
 
 const ready = inTurn(async () => {
   await load();
-  await Promise.all([leaveOld(visibleTabs()), endOldRules()]);
+  await Promise.all(visibleTabs().map((tab) => leave(tab)));
   for (const { windowId, id } of await chrome.tabs.query({ active: true })) noteActivated({ windowId, tabId: id ?? 0 });
 });
 
@@ -29,9 +29,9 @@ async function tick(): Promise<void> {
   await connect({ perform, closed });
 }
 
-async function pause(isOn: boolean): Promise<void> {
+async function pause(isOn: boolean, isCancelled = false): Promise<void> {
   pairing.isPaused = isOn;
-  if (isOn) await Promise.all(visibleTabs().map((tab) => withdraw(tab, 'cancelled')));
+  if (isOn) await Promise.all(visibleTabs().map((tab) => withdraw(tab, isCancelled ? 'cancelled' : 'unshared')));
   await save();
 }
 
@@ -71,7 +71,7 @@ chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
   await ready;
   const isCancelled = reason === 'canceled_by_user';
   if (tabId !== undefined) await noteDropped(tabId, isCancelled);
-  if (isCancelled) await pause(true);
+  if (isCancelled) await pause(true, isCancelled);
 });
 chrome.tabs.onActivated.addListener(noteActivated);
 chrome.tabs.onUpdated.addListener((id, _, tab) => noteChanged(id, tab));
@@ -85,6 +85,6 @@ chrome.downloads.onChanged.addListener(reportEnded);
 // These start the worker with the browser, and again if it was stopped.
 chrome.runtime.onStartup.addListener(tick);
 chrome.alarms.onAlarm.addListener(tick);
-chrome.alarms.create('start', { periodInMinutes: 0.5 });
+chrome.alarms.create('start', { periodInMinutes: 0.1 });
 setInterval(tick, LOOK_FOR_HOST_MS);
 tick();

@@ -50,6 +50,7 @@ pub enum CutOff {
     PageLeft,
     TabCrashed,
     TabClosed,
+    ExtensionLeft,
 }
 
 #[derive(Default)]

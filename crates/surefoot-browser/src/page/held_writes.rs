@@ -136,6 +136,16 @@ impl HeldWrites {
         }
     }
 
+    /// For when the browser may have sent them by itself. Each ends as any write does whose answer is never seen.
+    pub(super) fn lose_all(&self) {
+        for unsent in self.holding.update(Holding::take_all) {
+            match unsent {
+                Unsent::Request(paused) => _ = self.change_write(&paused.network_id, |write| write.error = None),
+                message => self.fail(message),
+            }
+        }
+    }
+
     pub(super) fn hold_or_send(self: &Arc<Self>, paused: Paused, raw: RawRequest) {
         let Some(request) = raw.parse().filter(|_| paused.resource != Resource::Report) else {
             return self.paused_requests.send(paused, None);

@@ -183,7 +183,14 @@ impl Page {
     }
 
     pub(crate) fn end(&self, why: Error) {
-        self.network.update(|requests| requests.cut_off_all(CutOff::TabClosed));
+        let mut cut_off = CutOff::TabClosed;
+        if let Error::Disconnected(cause) = why {
+            cut_off = CutOff::ExtensionLeft;
+            if cause.may_send_held_writes() {
+                self.held_writes.lose_all();
+            }
+        }
+        self.network.update(|requests| requests.cut_off_all(cut_off));
         self.liveness.end(why);
         if let Some(opener) = self.opener() {
             opener.events.push(TabEvent::PopupClosed(self.number));

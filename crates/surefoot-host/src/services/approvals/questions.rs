@@ -129,6 +129,11 @@ impl PendingQuestion {
         self.tab.as_ref().is_some_and(|own| own.page.number == tab.page.number)
     }
 
+    fn may_have_been_let_go(&self) -> bool {
+        let ended = self.tab.as_ref().and_then(|tab| tab.page.status().ended);
+        matches!(ended, Some(surefoot_browser::Error::Disconnected(cause)) if cause.may_send_held_writes())
+    }
+
     fn has_lost_its_page(&self) -> bool {
         let (Some(tab), Subject::Action { page, .. }) = (&self.tab, &self.subject) else { return false };
         !tab.is_open() || (page.document.is_some() && tab.page.frames.document() != page.document)
@@ -143,7 +148,10 @@ impl PendingQuestion {
             (Answer::Granted, true) => format!("A person approved {id}, and {action} was sent."),
             (Answer::Granted, false) => format!("A person approved {id}: {action}. Make that call again to send it."),
             (Answer::Denied, _) => format!("A person denied {id}, so {action} was not sent."),
-            (Answer::Lapsed, _) => format!("{id} has lapsed, so {action} was not sent."),
+            (Answer::Lapsed, true) if self.may_have_been_let_go() => {
+ format!("{id} has lapsed, but the browser may have sent {action} when the extension left the tab. Check on the site.")
+}
+(Answer::Lapsed, _) => format!("{id} has lapsed, so {action} was not sent."),
         })
     }
 }

@@ -18,6 +18,9 @@ const SHOP: &str = r#"<title>Shop</title><a href="/bill">Bill</a><a href="/note"
         execute: () => fetch('/api/order', { method: 'POST' }).then(() => 'Ordered') })</script>"#;
 const PAY: &str = r#"<title>Pay</title><button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
 
+const LIKE: &str =
+    r#"<button onclick="fetch('/api/like', { method: 'POST' }).catch(() => fetch('/failed'))">Like</button>"#;
+
 async fn tabs(agent: &Agent) -> Answer {
     agent.call("browser_tabs", json!({ "action": "list" })).await
 }
@@ -68,7 +71,7 @@ async fn the_agent_works_in_tabs_of_its_own_and_sees_another_only_while_it_is_sh
     agent.call("browser_tabs", isolated).await.has_code("not_allowed").says("cannot make an isolated context");
     person.chooses("Disconnect").await;
     person.reads("No agent can use").await;
-    agent.open(&site.url("/shop")).await.is("refused").says("disconnected");
+    agent.call("browser_navigate", json!({ "url": site.url("/shop") })).await.is("refused").says("disconnected");
     person.chooses("Allow agents again").await;
     person.reads("An agent is connected").await;
     agent.open(&site.url("/shop")).await.succeeds();
@@ -92,9 +95,9 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
     agent.click("button").await.is("refused").says("resend");
     agent.close().await;
 
-    site.page("/like", "<button onclick=\"fetch('/api/like', { method: 'POST' }).catch(() => document.title = 'Failed')\">Like</button>");
+    site.page("/like", LIKE);
     let agent = world.agent_with(&["--extension", "--approve", "writes"]).await;
-    for is_host in [false, true] {
+    for (count, is_host) in [(1, false), (2, true)] {
         agent.open(&site.url("/like")).await.succeeds();
         agent.click("button").await.says("kept back POST /api/like");
         if is_host {
@@ -102,8 +105,8 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
         } else {
             person.restart_worker().await
         }
-        until("the held write to fail", async || site.ask("document.title").await == "Failed").await;
-        site.ask("void (location.href = 'about:blank')").await;
+        let failures = || site.requests().iter().filter(|request| request.path == "/failed").count();
+        until("the held write to fail", async || failures() == count).await;
         tabs(&agent).await.succeeds();
     }
     assert!(site.posts_to("/api/like").is_empty());
@@ -143,6 +146,18 @@ async fn another_extensions_frame_is_named_as_the_cause() {
     until("the tab", async || agent.call("browser_tabs", select.clone()).await.text.contains("button")).await;
     agent.click("button").await.is("refused").says("resend");
     assert_eq!(site.posts_to("/api/pay").len(), 1);
+    agent.close().await;
+
+    // The browser sends what was paused, and nothing can stop that.
+    site.page("/like", LIKE);
+    let agent = world.agent_with(&["--extension", "--approve", "writes"]).await;
+    agent.open(&site.url("/like")).await;
+    let held = agent.click("button").await.says("kept back POST /api/like");
+    site.ask("dispatchEvent(new Event('offer'))").await;
+    site.wait_for_post("/api/like").await;
+    let status = async || agent.call("run", json!({ "action": "status", "id": held.id() })).await;
+    until("the receipt to say so", async || status().await.text.contains("the extension left the tab")).await;
+    status().await.says("uncertain");
 }
 
 #[tokio::test]
