@@ -18,8 +18,7 @@ const SHOP: &str = r#"<title>Shop</title><a href="/bill">Bill</a><a href="/note"
         execute: () => fetch('/api/order', { method: 'POST' }).then(() => 'Ordered') })</script>"#;
 const PAY: &str = r#"<title>Pay</title><button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
 
-const LIKE: &str =
-    r#"<button onclick="fetch('/api/like', { method: 'POST' }).catch(() => fetch('/failed'))">Like</button>"#;
+const LIKE: &str = r#"<button onclick="fetch('/api/like', { method: 'POST', body: location.search }).catch(() => fetch('/failed'))">Like</button>"#;
 
 async fn tabs(agent: &Agent) -> Answer {
     agent.call("browser_tabs", json!({ "action": "list" })).await
@@ -98,7 +97,7 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
     site.page("/like", LIKE);
     let agent = world.agent_with(&["--extension", "--approve", "writes"]).await;
     for (count, is_host) in [(1, false), (2, true)] {
-        agent.open(&site.url("/like")).await.succeeds();
+        agent.open(&site.url(&format!("/like?{count}"))).await.succeeds();
         agent.click("button").await.says("kept back POST /api/like");
         if is_host {
             world.kill_host().await
