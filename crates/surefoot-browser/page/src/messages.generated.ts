@@ -337,6 +337,8 @@ export type ElementDescription = {
   /** Set for one of several boxes that answer one question, to that question's name. The name may be empty. */
   choice: string | null;
   overlay: Overlay;
+  /** For a button, the heading that it stands under. It may be empty. */
+  heading: string;
   /** For an option, the combobox whose list it is in. */
   list: number | null;
   /** The tabs and disclosures without which it would be hidden, the outermost first. */

@@ -27,11 +27,12 @@ const AREAS = new Set([...LANDMARKS, 'dialog', 'alertdialog', 'group', 'table', 
 const MAX_FIELDS = 101;
 const MAX_VALUE = 10_001;
 const MAX_CONTAINERS = 5;
+const MAX_HEADING_CLIMB = 8;
 const MAX_TEXTS = 8;
 const MAX_TEXT = 120;
 
 /** What a build or a framework made up, and will make up differently next time. */
-const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d/;
+const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d|emotion-cache/;
 
 function labelOf(element: Element, role: string): string {
   return nameOf(element, role) || (CONTROLS.has(role) ? guessName(element, role) : '');
@@ -130,6 +131,17 @@ function overlayOf(element: Element): Overlay {
   return isInDialog(element) ? 'fixed' : 'none';
 }
 
+/** The last heading before a control, in the smallest part of the page that has one. */
+function headingBefore(element: Element): string {
+  const isBefore = (heading: Element): boolean =>
+    !!(heading.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING) && isRendered(heading);
+  for (const part of [...selfAndAncestors(element)].slice(0, MAX_HEADING_CLIMB)) {
+    const heading = [...part.querySelectorAll('h1, h2, h3, h4, h5, h6, [role=heading]')].findLast(isBefore);
+    if (heading) return nameOf(heading, 'heading').slice(0, MAX_TEXT);
+  }
+  return '';
+}
+
 export function describeElement(id: number): ElementDescription {
   const named = freshElement(id);
   const element =
@@ -156,6 +168,7 @@ export function describeElement(id: number): ElementDescription {
     fieldName: element.getAttribute('name') ?? '',
     choice: choiceAround(box),
     overlay: overlayOf(element),
+    heading: role === 'button' ? headingBefore(element) : '',
     list: role === 'option' ? listOf(element) : null,
     openers: openersOf(element).map((opener) => lineOf(opener).id),
     unnamed: unnamed(element, role),

@@ -26,6 +26,8 @@ pub struct ElementDescription {
     /// Set for one of several boxes that answer one question, to that question's name. The name may be empty.
     pub choice: Option<String>,
     pub overlay: Overlay,
+    /// For a button, the heading that it stands under. It may be empty.
+    pub heading: String,
     /// For an option, the combobox whose list it is in.
     pub list: Option<u64>,
     /// The tabs and disclosures without which it would be hidden, the outermost first.

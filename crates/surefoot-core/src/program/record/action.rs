@@ -109,6 +109,8 @@ pub struct Control {
     /// Set in a dialog or a banner, to a target that matches only there.
     pub in_overlay: Option<String>,
     pub is_in_dialog: bool,
+    /// Set if a click took away the heading that its control stood under, to that heading's target.
+    pub closed_heading: Option<String>,
     /// No control had its name once the action was over.
     pub has_gone: bool,
     /// Its target names others too.

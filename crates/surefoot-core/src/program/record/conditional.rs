@@ -94,7 +94,7 @@ fn asks_for_user(actions: &[RecordedAction], at: usize) -> bool {
     actions[at].is_submit && goes_on && typed.len() <= MAX_USER_FIELDS && typed.iter().any(|field| is_user(&field.name))
 }
 
-/// If the action only put a dialog or a banner away, the target that shows whether that is there.
+/// If the action only put a dialog, a banner or a first panel away, the target that shows whether that is there.
 fn dismissed(actions: &[RecordedAction], at: usize) -> Option<String> {
     let action = &actions[at];
     let is_unasked = actions[..at]
@@ -111,7 +111,13 @@ fn dismissed(actions: &[RecordedAction], at: usize) -> Option<String> {
     let only_consents = action.writes.iter().all(|write| *write == WriteKind::Consent);
     let keeps_nothing = !action.has_written || (has_later_write(actions, at) && (is_closer || only_consents));
     let is_dismissal = control.is_in_dialog || (control.has_gone && action.from == action.to);
-    control.in_overlay.clone().filter(|_| (is_closer || is_unasked) && keeps_nothing && is_dismissal)
+    let overlay = control.in_overlay.clone().filter(|_| is_closer || is_unasked);
+    // On the page of one record, which its address numbers, "Cancel" may be about that record.
+    let is_on_start_page = url::Url::parse(&action.from)
+        .is_ok_and(|url| !url[url::Position::BeforePath..].contains(char::is_numeric))
+        && !actions[..at].iter().any(|earlier| earlier.has_input() && earlier.if_shown.is_none());
+    let panel = control.closed_heading.clone().filter(|_| is_closer && is_unasked && is_on_start_page);
+    overlay.or(panel).filter(|_| keeps_nothing && is_dismissal)
 }
 
 pub(super) fn is_closing_label(label: &str) -> bool {

@@ -57,6 +57,7 @@ fn by_name(tool: &Definition, given: Value) -> Option<Map<String, Value>> {
         Value::Object(arguments) => return Some(arguments),
         Value::Null => Vec::new(),
         Value::Array(values) if tool.positionals.len() > 1 => values,
+        Value::Array(values) if matches!(values[..], [Value::Array(_)]) => values,
         lone => vec![lone],
     };
     let schema = Value::from(tool.own_schema());

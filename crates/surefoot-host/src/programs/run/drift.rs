@@ -44,11 +44,34 @@ pub async fn notice(run: &Run, step: &Step, step_digest: &str, error: ToolError)
         && error.code == Code::NotFound
     {
         details = others_of_role(&tab, &snapshot.nodes, target.unwrap_or_default()).await;
-        details.extend(form_errors(&snapshot.nodes, &tab.encoder()));
+        let has_others = !details.is_empty() || !error.details.is_empty();
+        if has_others && is_choice_by_input(run, target.unwrap_or_default()) {
+            return ToolError { code: Code::NoOption, ..error }.with_details(details);
+        }
+        let errors = form_errors(&snapshot.nodes, &tab.encoder()).join("; ");
+        details.extend(
+            (!errors.is_empty()).then(|| format!("The site may have turned down an earlier step's input: {errors}.")),
+        );
     }
     run.repairs.lock().last_drift =
         Some(Drift { step: step.clone(), request, step_digest: step_digest.to_owned(), lost });
     ToolError { code: Code::Drift, ..error }.with_details(details)
+}
+
+/// If such a box is missing among others, the input is wrong and the page has not changed.
+fn is_choice_by_input(run: &Run, target: &str) -> bool {
+    let Ok(Target::Query(Locator::Role { role, name })) = Target::parse(target) else { return false };
+    matches!(role.as_str(), "checkbox" | "radio" | "option") && run.input.values().any(|value| *value == name)
+}
+
+/// The fields that the page marks as invalid, with its alerts. None if it marks no field.
+pub async fn invalid_fields(tab: &Tab) -> Vec<String> {
+    let nodes = tab.page.snapshots.take().await.map(|snapshot| snapshot.nodes).unwrap_or_default();
+    if nodes.iter().flat_map(Node::walk).any(is_invalid) { form_errors(&nodes, &tab.encoder()) } else { Vec::new() }
+}
+
+fn is_invalid(node: &Node) -> bool {
+    node.states.iter().any(|state| state.starts_with("invalid"))
 }
 
 /// The pointer to the first target that names no one element, and that target.
@@ -80,9 +103,9 @@ async fn others_of_role(tab: &Tab, page: &[Node], target: &str) -> Vec<String> {
 }
 
 /// A site that turns a form down often answers 200, so the run notices only when the next page's control is missing.
-fn form_errors(page: &[Node], encoder: &Encoder) -> Option<String> {
+fn form_errors(page: &[Node], encoder: &Encoder) -> Vec<String> {
     let describe = |node: &Node| {
-        if node.states.iter().any(|state| state.starts_with("invalid")) {
+        if is_invalid(node) {
             return Some(format!("{} is invalid", node.label(encoder)));
         }
         let parts = (node.role == "alert").then(|| node.walk())?;
@@ -90,6 +113,5 @@ fn form_errors(page: &[Node], encoder: &Encoder) -> Option<String> {
         let text = encoder.quote(&clip(&encoder.redact(&words.join(" ")), MAX_ALERT_BYTES));
         (!words.is_empty()).then(|| format!("an alert says {text}"))
     };
-    let found: Vec<String> = page.iter().flat_map(Node::walk).filter_map(describe).take(MAX_FORM_ERRORS).collect();
-    (!found.is_empty()).then(|| format!("The site may have turned down an earlier step's input: {}.", found.join("; ")))
+    page.iter().flat_map(Node::walk).filter_map(describe).take(MAX_FORM_ERRORS).collect()
 }

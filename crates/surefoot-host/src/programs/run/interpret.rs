@@ -9,7 +9,7 @@ use surefoot_core::program::{self, Template};
 use surefoot_core::secret::in_marker;
 use surefoot_core::tool::{StepRole, ToolCall, paths};
 
-use super::{Run, Step, conditional, evaluate, perform, with_step_label};
+use super::{Run, Step, conditional, evaluate, perform, success, with_step_label};
 
 const MAX_ITEMS: usize = 1000;
 
@@ -37,7 +37,18 @@ pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolEr
             ..Step::default()
         };
         let value = match &step.for_each {
-            None => once(run, step, template).await?,
+            None => match once(run, step, template).await {
+                // The work is there, so a wait that was only for it does not fail the run.
+                Err(error)
+                    if error.code == Code::Timeout
+                        && is_last_wait(&steps[index..])
+                        && success::is_proven(run).await =>
+                {
+                    run.evidence.lock().step = None;
+                    Value::Null
+                }
+                done => done?,
+            },
             Some(list) => each(run, step, template, list).await?,
         };
         if let Some(id) = &step.id {
@@ -45,6 +56,12 @@ pub async fn steps(run: &Arc<Run>, steps: &[program::Step]) -> Result<(), ToolEr
         }
     }
     Ok(())
+}
+
+/// Whether the first of these steps waits, and none of them acts.
+fn is_last_wait(rest: &[program::Step]) -> bool {
+    let tools = || rest.iter().filter_map(|step| step.tool);
+    rest.first().and_then(|step| step.tool?.step_name()) == Some("wait_for") && tools().all(|tool| tool.is_read_only())
 }
 
 /// The first target of a step that every run does, if no page has to be read for it.

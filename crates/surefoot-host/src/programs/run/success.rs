@@ -7,7 +7,7 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::proof::{self, Proof};
 use surefoot_core::program::recovery::UncertainCommit;
 
-use super::{Run, evaluate, gate, with_step_label};
+use super::{Run, drift, evaluate, gate, with_step_label};
 use crate::services::recording::reasons_on_page;
 
 const MAX_QUOTE_BYTES: usize = 400;
@@ -45,6 +45,16 @@ pub async fn check(run: &Run) -> Result<(), ToolError> {
     }
 }
 
+/// Whether the run has committed, and `success` holds now where it did not before.
+pub async fn is_proven(run: &Run) -> bool {
+    let Some((success, tab)) = run.loaded.program.success.as_ref().zip(run.tabs.page()) else { return false };
+    let variables = run.variables(&Variables::new());
+    let found = evaluate::find(&success.expression(), &variables, evaluate::PageAccess::Page(&tab), None).await;
+    let commits = run.commits.lock();
+    let proof = proof::of(&commits.progress.commits, &commits.baseline, found.has_asked_site());
+    found.holds() && !commits.progress.commits.is_empty() && matches!(proof, Proof::Verified)
+}
+
 /// With no condition, a run still must not end on a question, nor with the site denying its last commit.
 async fn check_without_success(run: &Run) -> Result<(), ToolError> {
     if let Some(dialog) =
@@ -69,8 +79,9 @@ pub async fn with_sites_words(run: &Run, mut error: ToolError) -> ToolError {
             | Code::Timeout
             | Code::WriteUnknown
     );
-    let mut said = match run.tabs.page().filter(|_| may_be_explained && !run.cancel.is_cancelled()) {
-        Some(tab) => reasons_on_page(&tab).await,
+    let tab = run.tabs.page().filter(|_| may_be_explained && !run.cancel.is_cancelled());
+    let mut said = match &tab {
+        Some(tab) => reasons_on_page(tab).await,
         None => Vec::new(),
     };
     said.retain(|words| !error.message.contains(words));
@@ -79,10 +90,16 @@ pub async fn with_sites_words(run: &Run, mut error: ToolError) -> ToolError {
         let encoder = run.encoder();
         let words = encoder.quote(&clip(&encoder.redact(&said.join("; ")), MAX_QUOTE_BYTES));
         error.message = format!("{} The page says (page data): {words}", error.message);
-    } else if error.code == Code::InvalidForm && !error.details.is_empty() {
-        let fields: Vec<String> =
-            error.details.drain(..).map(|line| line.trim_start_matches("- ").to_owned()).collect();
-        error.message = format!("{} {}", error.message, clip(&fields.join("; "), MAX_QUOTE_BYTES));
+    } else if error.code == Code::InvalidForm || error.message.ends_with(':') {
+        let listed: Vec<&str> = error.details.iter().map(|line| line.trim_start_matches("- ")).collect();
+        error.message = format!("{} {}", error.message, clip(&listed.join("; "), MAX_QUOTE_BYTES)).trim_end().into();
+        error.details.retain(|_| error.code != Code::InvalidForm);
+    } else if let Some(tab) = tab.filter(|_| error.code != Code::Drift) {
+        // A field that was marked before the submit is no news, but is why nothing was sent.
+        let fields = drift::invalid_fields(&tab).await.join("; ");
+        if !fields.is_empty() {
+            error.message = format!("{} On the page (page data), {}.", error.message, clip(&fields, MAX_QUOTE_BYTES));
+        }
     }
     error
 }

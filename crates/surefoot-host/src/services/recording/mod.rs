@@ -221,6 +221,11 @@ impl Recorder<'_> {
         let now = if action.has_navigated { None } else { self.tab.page.elements.describe(named.element).await.ok() };
         control.has_gone = targets::resolve(self.tab, &named.target).await.ok() != Some(named.element);
         let was = &named.description;
+        if control.has_gone && !was.heading.is_empty() && !action.has_navigated {
+            let heading = format!("heading {}", naming::quoted(&was.heading));
+            let is_gone = targets::resolve(self.tab, &heading).await.is_err_and(|error| error.code == Code::NotFound);
+            control.closed_heading = is_gone.then_some(heading);
+        }
         control.state = match (was.is_checked, was.is_on, now.and_then(|now| now.is_on)) {
             (Some(was_checked), ..) => Some(!was_checked),
             _ if was.is_box => Some(true),

@@ -119,7 +119,7 @@ fn in_area(container: &Container, own: &str) -> Option<String> {
     }
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", escaped(text, '"'))
 }
 

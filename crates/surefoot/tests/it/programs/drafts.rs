@@ -134,3 +134,21 @@ async fn saving_says_what_would_break() {
         .says(r#"nothing matches textbox "Add title""#);
     assert_eq!(saved(&site), ["Typed before,"]);
 }
+
+#[tokio::test]
+async fn cancelling_a_panel_that_came_unasked_is_no_commit() {
+    let panel = r#"<div id="w"><h2>Set up modules</h2>
+        <button onclick="fetch('/api/wizard/delete', { method: 'POST' }); w.remove()">Cancel</button></div>"#;
+    let site = Site::serve(&[("/", &format!("{panel}{FORM}")), ("/api/save", "")]).await;
+    let world = World::new();
+    let agent = world.agent().await;
+    agent.begin("shows('was saved')").await;
+    agent.open(&site.url("/")).await;
+    let calls = json!([{ "click": "text=Cancel" }, { "fill_form": [[{ "target": "input#t", "value": "Fair" }]] }, { "click": "text=Save" }]);
+    agent.call("batch", json!({ "calls": calls })).await.succeeds();
+    agent.save(json!({})).await.says("a replay reached the commit").never_says("Steps");
+    world.cli(&["program", "enable", "job"]).await.exits(0).says(r#"if_shown: heading "Set up modules""#);
+    site.page("/", FORM);
+    world.run("job", json!({ "title": "Gala" }), &[]).await.exits(0);
+    assert_eq!(saved(&site), ["Fair,", "Gala,"]);
+}

@@ -80,3 +80,29 @@ async fn the_tab_of_a_failed_run_saves_nothing_by_itself() {
     tried.reached().await;
     assert_eq!(site.posts().len(), 0);
 }
+
+#[tokio::test]
+async fn a_rows_status_and_code_say_what_became_of_it() {
+    let page = r#"<label>Amount <input id="n" oninput="ariaInvalid = value > 9; why.textContent = value > 9 ? 'At most 9' : ''"></label>
+        <p role="alert" id="why"></p><label><input type="checkbox">Travel</label><p id="out">Filing</p>
+        <button onclick="n.value > 9 || fetch('/api/file', { method: 'POST' }).then(() => out.append(': Filed'))">File</button>"#;
+    let program = r#"
+input: { type: object, properties: { amount: { type: string }, kind: { type: string, default: Travel } } }
+steps:
+  - navigate: /
+  - type: { target: textbox "Amount", text: "${{ input.amount }}" }
+  - click: checkbox "${{ input.kind }}"
+    commit: false
+  - click: button "File"
+    commit: true
+  - wait_for: { textGone: Filing }
+success: shows('Filed')
+"#;
+    let (world, site) = (World::new().with("SUREFOOT_TIMEOUT_ACTION", "500"), Site::serve(&[("/", page)]).await);
+    world.install("file", &site, program).await;
+    world.run("file", json!({ "amount": "1" }), &[]).await.exits(0);
+    let too_much = world.run("file", json!({ "amount": "10" }), &[]).await.exits(1).json();
+    assert!(too_much["message"].as_str().unwrap().contains("At most 9"), "{too_much}");
+    let unknown = world.run("file", json!({ "amount": "2", "kind": "Toys" }), &[]).await.exits(1).says("Travel");
+    assert_eq!((unknown.json()["code"].as_str(), site.posts().len()), (Some("no_option"), 1));
+}
