@@ -57,6 +57,12 @@ impl Selection {
     }
 }
 
+impl<'a> FromIterator<&'a Self> for Selection {
+    fn from_iter<T: IntoIterator<Item = &'a Self>>(parts: T) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0.clone()).collect())
+    }
+}
+
 impl FromStr for Selection {
     type Err = &'static str;
 

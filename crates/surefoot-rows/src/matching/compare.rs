@@ -103,10 +103,14 @@ impl<'a> Comparison<'a> {
         }
         let marks_other_row = |Change { field, before, now }: &Change| {
             let changed = value::kind(field, before).min(value::kind(field, now));
+            let is_other_name = self.layout.fields.first().is_some_and(|first| first == field)
+                && now.is_string()
+                && !is_reworded
+                && shared < Some(Kind::Address);
             !before.is_null()
                 && !now.is_null()
                 && ((changed >= Kind::Address && Some(changed) >= shared && !is_reworded)
-                    || (!has_left_file && value::is_next_period(field, before, now)))
+                    || (!has_left_file && (is_other_name || value::is_next_period(field, before, now))))
         };
         let is_few = self.changes.len() <= self.same.len();
         let is_new_amount = only.is_some_and(|change| change.now.is_number() || change.before.is_null())

@@ -168,6 +168,7 @@ fn a_row_that_may_be_a_correction_is_asked_about() {
 fn new_rows_simply_run() {
     check_cases(&[
         "id / A-1 / A-2; id / A-2 / A-3 => dn",
+        "name,right / Sales,Can view log entries; name,right / Ops,Can view log entries => n",
         "title / Room A / Room B; title / Room B / Room C => dn",
         "id,note / A-1,Lunch / A-2,Taxi; id,note / A-3,Lunch / A-4,Taxi => nn",
         "id,note / A-1,Lunch; id,note / A-1,Lunch / A-2,Lunch / A-1,Taxi => dnn",

@@ -32,7 +32,7 @@ const MAX_TEXTS = 8;
 const MAX_TEXT = 120;
 
 /** What a build or a framework made up, and will make up differently next time. */
-const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d|emotion-cache/;
+const GENERATED = /\d{3}|[:«_]r\w+[:»_]|^(css|sc|jsx|ember|svelte)-?\w*\d|emotion-cache|\d[a-z]+\d/;
 
 function labelOf(element: Element, role: string): string {
   return nameOf(element, role) || (CONTROLS.has(role) ? guessName(element, role) : '');

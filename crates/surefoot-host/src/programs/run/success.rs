@@ -98,7 +98,11 @@ pub async fn with_sites_words(run: &Run, mut error: ToolError) -> ToolError {
         // A field that was marked before the submit is no news, but is why nothing was sent.
         let fields = drift::invalid_fields(&tab).await.join("; ");
         if !fields.is_empty() {
-            error.message = format!("{} On the page (page data), {}.", error.message, clip(&fields, MAX_QUOTE_BYTES));
+            let has_sent_nothing = run.commits.lock().progress.commits.is_empty() && !run.has_uncertain_commit();
+            if has_sent_nothing && error.code == Code::Timeout {
+                (error.code, error.message) = (Code::InvalidForm, "nothing was sent.".into());
+            }
+            error.message = format!("{} On the page (page data), {}", error.message, clip(&fields, MAX_QUOTE_BYTES));
         }
     }
     error

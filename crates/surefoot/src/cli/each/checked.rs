@@ -106,7 +106,8 @@ pub async fn check(
         Ok(page.iter().try_for_each(|known| history.add(known))?)
     };
     memory.read(&prefix, add).await?;
-    let (same_rows, new_rows) = (matches.get_one("same-rows"), matches.get_one("new-rows"));
+    let answers = ["same-rows", "new-rows"].map(|flag| matches.get_many(flag).map(surefoot_rows::Selection::from_iter));
+    let [same_rows, new_rows] = answers.each_ref().map(Option::as_ref);
     let context =
         Context { program: &program, shared: &shared, same_rows, new_rows, open_batches: &fleet.open_batches() };
     let mut invalid = InvalidFile::new(&file);

@@ -32,8 +32,10 @@ pub fn arguments() -> Vec<Arg> {
         flag("duplicates", "WHAT", "What to do with a row that is identical to an earlier one")
             .value_parser(either([("skip", Duplicates::Skip), ("run", Duplicates::Run)])),
         flag("same-rows", "RANGES", "Of the rows that the check asks about, these were sent already")
+            .action(ArgAction::Append)
             .value_parser(|text: &str| text.parse::<Selection>()),
         flag("new-rows", "RANGES", "Of the rows that the check asks about, these are new and are to be sent")
+            .action(ArgAction::Append)
             .value_parser(|text: &str| text.parse::<Selection>()),
         flag("parallel", "N", "How many rows run at once, each in its own tab. Default: 1, or a fleet's slots")
             .value_parser(value_parser!(u16).range(1..=i64::from(MAX_FLEET_PARALLEL))),

@@ -102,6 +102,7 @@ success: shows('Filed')
     world.install("file", &site, program).await;
     world.run("file", json!({ "amount": "1" }), &[]).await.exits(0);
     let too_much = world.run("file", json!({ "amount": "10" }), &[]).await.exits(1).json();
+    assert_eq!(too_much["code"], "invalid_form");
     assert!(too_much["message"].as_str().unwrap().contains("At most 9"), "{too_much}");
     let unknown = world.run("file", json!({ "amount": "2", "kind": "Toys" }), &[]).await.exits(1).says("Travel");
     assert_eq!((unknown.json()["code"].as_str(), site.posts().len()), (Some("no_option"), 1));

@@ -76,6 +76,6 @@ async fn keys_follow_a_moved_folder_and_a_copy_asks() {
     world.cli(&keyed).await.exits(3).says("use another key");
     world.cli(&each(&[])).await.exits(3).says("from the folder");
     assert!(store.news(seen).is_empty());
-    world.cli(&each(&["--new-rows", "2"])).await.exits(0);
+    world.cli(&each(&["--new-rows", "2", "--new-rows", "40"])).await.exits(0);
     assert_eq!(store.news(seen), ["a"]);
 }
