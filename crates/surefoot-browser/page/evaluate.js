@@ -3,13 +3,11 @@
 /**
  * @param {Node} subject
  * @param {number} maxChars
- * @param {(byId: (id: string) => Element | null) => unknown} script
+ * @param {() => unknown} script
  * @returns {string | undefined}
  */
 (subject, maxChars, script) => {
-  /** @param {string} id */
-  const byId = (id) => document.querySelector(`[id=${JSON.stringify(String(id))}]`);
-  const given = script(byId);
+  const given = script();
   const value = typeof given === 'function' ? given(subject) : given;
   if (value instanceof Promise) throw new Error('it gave a promise, and only synchronous reads can be checked');
   const text = JSON.stringify(value, function (key, converted) {

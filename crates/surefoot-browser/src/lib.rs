@@ -40,14 +40,16 @@ pub use input::{
 pub use launch::{LaunchError, LaunchOptions};
 pub use model::dialog::{Dialog, DialogKind};
 pub use model::entered::Entered;
+pub use model::errors::NotedError;
 pub use model::network::RawRequest;
+pub use model::place::Place;
 pub use model::settling::{Limits, Pending};
 pub use model::traffic::Traffic;
 pub use net_error::NetError;
 pub use page::{
     BeforeSubmit, Blocked, Capture, ClientOverrides, ConsoleMessage, FrameFailure, HeldWrite, Invocation, List,
-    LoggedRequest, Numbers, Page, PageStatus, PageTool, Position, RequestDetails, Screencast, ScreencastFrame,
-    Snapshot, TabCookie, TabEvent, ToolAnswer, WriteApprover,
+    LoggedRequest, Numbers, Page, PageStatus, PageTool, Position, ProjectFile, ProjectFiles, RequestDetails,
+    Screencast, ScreencastFrame, Snapshot, Source, TabCookie, TabEvent, ToolAnswer, WriteApprover,
 };
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
@@ -61,7 +63,7 @@ pub use script::{
 pub mod parts {
     pub use crate::browser::{IsolatedContexts, Storage, Visits};
     pub use crate::page::{
-        Console, Content, Cookies, Dialogs, Downloads, Elements, Frames, HeldWrites, Interception, Lists, Locators,
-        Network, Overrides, RequestLog, Screen, Snapshots, Submits, Survey, ToolCalls, Tools,
+        Console, Content, Cookies, Dialogs, Downloads, Elements, Errors, Frames, HeldWrites, Interception, Lists,
+        Locators, Network, Overrides, RequestLog, Screen, Snapshots, SourceMaps, Submits, Survey, ToolCalls, Tools,
     };
 }

@@ -4,9 +4,13 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
 pub use crate::sensitive::HIDDEN;
-use crate::sensitive::{patterns, redact_cards};
+use crate::sensitive::{of_name, patterns, redact_cards};
+
+/// A shorter value, such as `true`, is a setting whatever its name.
+const MIN_STORED_CHARS: usize = 8;
 
 /// Patterns with their replacements. Group 1 is a field's name and all up to its value. The text may be cut anywhere.
 static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
@@ -43,9 +47,50 @@ pub fn redact_fields(text: &str) -> Cow<'_, str> {
     })
 }
 
+/// The credentials in an item of a page's storage, by its name, by the names within it if it is JSON, and by their looks.
+pub fn in_stored_item(name: &str, text: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    let mut left = vec![(of_name(name).is_some(), Value::from(text))];
+    while let Some((is_named, value)) = left.pop() {
+        match value {
+            Value::String(text) => match serde_json::from_str(&text) {
+                Ok(inner @ (Value::Object(_) | Value::Array(_) | Value::String(_))) => left.push((is_named, inner)),
+                _ if is_named && text.len() >= MIN_STORED_CHARS => found.push(text),
+                _ => found.extend(text.split([' ', '"']).filter(|word| is_web_token(word)).map(str::to_owned)),
+            },
+            Value::Array(items) => left.extend(items.into_iter().map(|item| (is_named, item))),
+            Value::Object(fields) => {
+                // Under a name such as `auth`, a site also keeps who is signed in.
+                let is_credential = |name: &str| of_name(name).is_some() || (is_named && name == "value");
+                left.extend(fields.into_iter().map(|(name, field)| (is_credential(&name), field)));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+fn is_web_token(word: &str) -> bool {
+    word.starts_with("eyJ") && word.matches('.').count() >= 2
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn stored_credentials_are_found_by_name_or_looks() {
+        for (name, text, wanted) in [
+            ("authToken", "abcdefgh", vec!["abcdefgh"]),
+            ("auth", r#"{"user":"ada@a.test","refresh_token":"12345678"}"#, vec!["12345678"]),
+            ("persist:root", r#"{"login":"{\"apiKey\":\"abcdefgh\"}"}"#, vec!["abcdefgh"]),
+            ("me", "Bearer eyJh.eyJb.c", vec!["eyJh.eyJb.c"]),
+            ("theme", "solarized", vec![]),
+            ("hasToken", "true", vec![]),
+        ] {
+            assert_eq!(in_stored_item(name, text), wanted, "{name}");
+        }
+    }
 
     #[test]
     fn values_are_hidden_by_their_names() {

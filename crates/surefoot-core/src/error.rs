@@ -90,6 +90,7 @@ codes! {
     HeldBefore = "held_before": "The site accepted a run's commit, but its `success` held before too, so it proves nothing.",
     NavigationFailed = "navigation_failed": "The page did not load.",
     HttpError = "http_error": "The page came with an error status.",
+    PageError = "page_error": "The page's own code broke: a new page shows nothing after an error, or a test met an uncaught one.",
     WriteRejected = "write_rejected": "The site turned a write down, by its status, its answer or its page.",
     WriteUnknown = "write_unknown": "A write left, and it is not known whether the site acted on it.",
     PagerWrites = "pager_writes": "A list's pager would change something, so its request was stopped.",

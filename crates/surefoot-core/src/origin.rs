@@ -9,6 +9,8 @@ use url::Url;
 use crate::encode::clip;
 
 pub const MAX_PATTERNS: usize = 10_000;
+/// Where a tab finds the project's own files. Requests to it are answered inside the browser.
+pub const PROJECT_ORIGIN: &str = "http://surefoot.localhost";
 
 /// `https://example.com`, `http://localhost:*`, `example.com` or `*.example.com`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +69,11 @@ impl<'a> OriginParts<'a> {
 /// The origin of an address, for messages. It omits the path, which may hold data that a page meant to send.
 pub fn origin_of(address: &str) -> String {
     Url::parse(address).map_or_else(|_| "null".into(), |url| url.origin().ascii_serialization())
+}
+
+/// Whether an address is on this machine's loopback.
+pub fn is_local(address: &str) -> bool {
+    Url::parse(address).is_ok_and(|url| crate::evidence::code::is_under_development(&url))
 }
 
 impl Pattern {

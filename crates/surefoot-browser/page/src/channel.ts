@@ -18,6 +18,9 @@ export const CLOSED_HOST = 'surefoot:closed-host';
 /** Probe to world, with an `Outgoing` and its `send` number in JSON as detail. It is cancelled if that has to wait. */
 export const SEND = 'surefoot:send';
 
+/** Probe to world, with a `Thrown` in JSON as detail. */
+export const ERRORS = 'surefoot:error';
+
 /** Only `status` is answered. `resume` and `drop` name a paused send, and `ignore` a call. */
 export type Signal = 'begin' | 'status' | 'end' | `${'resume' | 'drop' | 'ignore'} ${number}`;
 

@@ -9,7 +9,23 @@ export type ScriptEvent =
   | { kind: 'leaving'; shown: Array<Shown> }
   | { kind: 'download' }
   | { kind: 'socketMessage'; send: number | null; url: string; text: string; isCaused: boolean }
-  | { kind: 'largeBody'; send: number };
+  | { kind: 'largeBody'; send: number }
+  | { kind: 'thrown'; json: string };
+
+/** An error, as the probe saw it. The texts are the page's. */
+export type Thrown = {
+  kind: ThrownKind;
+  message: string;
+  stack: string;
+  /** Of its document. */
+  origin: string;
+  /** It is not known to come from work that would have run anyway. */
+  isCaused: boolean;
+  /** An action has been done in its document. */
+  isActedOn: boolean;
+};
+
+export type ThrownKind = 'uncaught' | 'rejection' | 'logged' | 'hidden';
 
 /** A text that a page drew during an action. It is the page's. */
 export type Shown = {

@@ -6,7 +6,9 @@ use surefoot_core::tool::values::Level;
 use super::Session;
 use super::command::Done;
 use super::event::Params;
+use super::network::{Stack, place};
 use super::runtime::RemoteObject;
+use crate::Place;
 
 commands! {
     EnableRuntime = "Runtime.enable" {} -> Done;
@@ -34,14 +36,12 @@ pub struct ConsoleEntry {
     pub text: Option<String>,
     pub thrown: Option<RemoteObject>,
     pub arguments: Vec<RemoteObject>,
-    /// Empty if it is not known.
-    pub url: String,
-    /// From 1.
-    pub line: u64,
+    /// Where it was logged or thrown, innermost first.
+    pub stack: Vec<Place>,
     pub time: f64,
 }
 
-/// The fields of all three events, of the details that two of them nest, and of a stack's frames.
+/// The fields of all three events, and of the details that two of them nest.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Fields {
@@ -51,10 +51,10 @@ struct Fields {
     args: Vec<RemoteObject>,
     exception: Option<RemoteObject>,
     url: String,
-    line_number: u64,
+    line_number: Option<i64>,
+    column_number: i64,
     timestamp: f64,
-    stack_trace: Option<Box<Fields>>,
-    call_frames: Vec<Fields>,
+    stack_trace: Stack,
     #[serde(alias = "exceptionDetails")]
     entry: Option<Box<Fields>>,
 }
@@ -63,10 +63,12 @@ pub(super) fn entry(params: Params) -> Option<ConsoleEntry> {
     let mut outer: Fields = params.decode()?;
     let outer_time = outer.timestamp;
     let fields = outer.entry.take().map_or(outer, |inner| *inner);
-    let caller = fields.stack_trace.as_ref().and_then(|stack| stack.call_frames.first());
-    let place = caller.filter(|_| fields.url.is_empty()).unwrap_or(&fields);
-    let url = place.url.clone();
-    let line = place.line_number.saturating_add(1);
+    let stack = match (fields.line_number, fields.stack_trace.places()) {
+        // The browser's message about a resource names only that.
+        (None, _) if !fields.url.is_empty() => vec![Place { file: fields.url, ..Place::default() }],
+        (Some(line), stack) if stack.is_empty() => place(&fields.url, line, fields.column_number).into_iter().collect(),
+        (_, stack) => stack,
+    };
     let kind = if fields.kind.is_empty() { "error".to_owned() } else { fields.kind };
     let level = match kind.as_str() {
         "error" | "assert" => Level::Error,
@@ -75,14 +77,5 @@ pub(super) fn entry(params: Params) -> Option<ConsoleEntry> {
         _ => Level::Debug,
     };
     let time = outer_time.max(fields.timestamp);
-    Some(ConsoleEntry {
-        level,
-        kind,
-        text: fields.text,
-        thrown: fields.exception,
-        arguments: fields.args,
-        url,
-        line,
-        time,
-    })
+    Some(ConsoleEntry { level, kind, text: fields.text, thrown: fields.exception, arguments: fields.args, stack, time })
 }

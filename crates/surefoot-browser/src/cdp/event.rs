@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::console::ConsoleEntry;
+use super::debugger::ParsedScript;
 use super::fetch::PausedRequest;
 use super::input::DragData;
 use super::page::ScreencastFrame;
@@ -67,6 +68,7 @@ pub enum Event {
     },
 
     Console(ConsoleEntry),
+    ScriptParsed(ParsedScript),
     BindingCalled {
         context: i64,
         payload: String,
@@ -104,6 +106,7 @@ impl Event {
             ("Runtime", "consoleAPICalled" | "exceptionThrown") | ("Log", "entryAdded") => {
                 console::entry(params).map(Self::Console)
             }
+            ("Debugger", "scriptParsed") => params.decode().map(Self::ScriptParsed),
             ("Input", "dragIntercepted") => input::intercepted_drag(params).map(Self::DragIntercepted),
             ("Inspector", "targetCrashed") => Some(Self::Crashed),
             ("Inspector", "targetReloadedAfterCrash") => Some(Self::WorkerRestarted),

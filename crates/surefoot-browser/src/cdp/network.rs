@@ -11,7 +11,8 @@ use super::storage::PartitionKey;
 use super::{Event, Session};
 use crate::NetError;
 use crate::model::network::{Failure, Headers, NetworkEvent, Progress, RawRequest, RequestStart, Resource, Response};
-use crate::script::CAUSED_BY_ACTION;
+use crate::model::place::{MAX_FRAMES, Place};
+use crate::script::{CAUSED_BY_ACTION, OWN_REQUEST};
 
 commands! {
     #[derive(Default)]
@@ -24,6 +25,7 @@ commands! {
     /// It fails until all of the body has arrived.
     GetResponseBody = "Network.getResponseBody" { request_id: String } -> ResponseBody;
     SetBypassServiceWorker = "Network.setBypassServiceWorker" { bypass: bool } -> Done;
+    SetCacheDisabled = "Network.setCacheDisabled" { cache_disabled: bool } -> Done;
     SetExtraHeaders = "Network.setExtraHTTPHeaders" { headers: BTreeMap<String, String> } -> Done;
     SetUserAgent = "Network.setUserAgentOverride" { user_agent: String }
         optional { accept_language: Option<String>, user_agent_metadata: Option<UserAgentMetadata> } -> Done;
@@ -95,6 +97,7 @@ pub struct Loaded {
 pub struct LoadedResource {
     pub http_status_code: Option<u16>,
     pub stream: Option<String>,
+    pub headers: Headers,
     net_error_name: String,
 }
 
@@ -156,6 +159,13 @@ struct Fields {
     data_length: usize,
     error_text: String,
     blocked_reason: Option<String>,
+    cors_error_status: Option<CorsStatus>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CorsStatus {
+    cors_error: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -190,21 +200,42 @@ struct Timing {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Initiator {
     stack: Option<Stack>,
+    /// Where the markup, the style sheet or the module names it.
+    url: String,
+    line_number: Option<i64>,
+    column_number: i64,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Stack {
+pub(super) struct Stack {
     call_frames: Vec<CallFrame>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct CallFrame {
     function_name: String,
+    url: String,
+    /// The browser gives -1 for what it does not know.
+    line_number: i64,
+    column_number: i64,
+}
+
+impl Stack {
+    pub(super) fn places(&self) -> Vec<Place> {
+        let place = |frame: &CallFrame| place(&frame.url, frame.line_number, frame.column_number);
+        self.call_frames.iter().filter_map(place).take(MAX_FRAMES).collect()
+    }
+}
+
+/// From the protocol's fields.
+pub(super) fn place(url: &str, line: i64, column: i64) -> Option<Place> {
+    let column = column.try_into().unwrap_or_default();
+    Some(Place::from_zero_based(url, line.try_into().ok().filter(|_| !url.is_empty())?, column))
 }
 
 #[derive(Deserialize)]
@@ -217,6 +248,15 @@ impl Initiator {
     fn probe_call(&self) -> Option<u64> {
         let mut frames = self.stack.as_ref()?.call_frames.iter().take(3);
         frames.find_map(|frame| frame.function_name.strip_prefix(CAUSED_BY_ACTION)?.parse().ok())
+    }
+
+    fn is_ours(&self) -> bool {
+        self.stack.iter().flat_map(|stack| stack.call_frames.first()).any(|frame| frame.function_name == OWN_REQUEST)
+    }
+
+    fn places(&self) -> Vec<Place> {
+        let named_at = || self.line_number.and_then(|line| place(&self.url, line, self.column_number));
+        self.stack.as_ref().map_or_else(|| named_at().into_iter().collect(), Stack::places)
     }
 }
 
@@ -266,7 +306,10 @@ fn started(fields: Fields) -> Option<Progress> {
         Resource::Script | Resource::Style if fields.loader_id.is_empty() => Resource::Other,
         resource => resource,
     };
+    let is_browsers = resource == Resource::Report || matches!(&*fields.r#type, "Other" | "Preflight" | "Prefetch");
     Some(Progress::Started(Box::new(RequestStart {
+        is_incidental: is_browsers || fields.initiator.is_ours(),
+        stack: fields.initiator.places(),
         frame: fields.frame_id,
         resource,
         resource_name: fields.r#type,
@@ -289,7 +332,12 @@ fn failed(fields: Fields) -> Option<Progress> {
     // The other reasons, such as a resource policy, block the answer and not the request.
     let was_blocked =
         matches!(fields.blocked_reason.as_deref(), Some("csp" | "mixed-content" | "inspector" | "subresource-filter"));
-    Some(Progress::Failed(Failure { error: net_error(&fields.error_text), text: fields.error_text, was_blocked }))
+    let cors = fields.cors_error_status.map(|status| format!(" (CORS: {})", status.cors_error)).unwrap_or_default();
+    Some(Progress::Failed(Failure {
+        error: net_error(&fields.error_text),
+        text: fields.error_text + &cors,
+        was_blocked,
+    }))
 }
 
 #[cfg(test)]

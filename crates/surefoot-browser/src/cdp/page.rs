@@ -23,7 +23,7 @@ commands! {
 
     Navigate = "Page.navigate" { url: String } -> NavigationStart;
     NavigateToHistoryEntry = "Page.navigateToHistoryEntry" { entry_id: i64 } -> NavigationStart;
-    Reload = "Page.reload" {} -> NavigationStart;
+    Reload = "Page.reload" { ignore_cache: bool } -> NavigationStart;
     StopLoading = "Page.stopLoading" {} -> Done;
     GetNavigationHistory = "Page.getNavigationHistory" {} -> History;
 

@@ -125,6 +125,15 @@ impl RemoteObject {
         Some(text.split("\n    at ").next().unwrap_or_default().to_owned())
     }
 
+    /// The frames of an error's stack. Empty for any other value.
+    pub fn stack(&self) -> Vec<crate::Place> {
+        self.description.as_deref().filter(|_| self.is_error()).map(crate::Place::all_in).unwrap_or_default()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.subtype == "error"
+    }
+
     /// As a console shows it, before it is expanded.
     pub fn text(&self) -> String {
         match (&self.description, &self.value) {

@@ -95,6 +95,7 @@ impl<'a> Action<'a> {
         page.network.begin_action(&self.traffic);
         page.held_writes.begin_action();
         page.dialogs.begin_action();
+        page.errors.begin_action();
         page.popups.begin_action();
         page.downloads.begin_action();
         if !self.worlds.is_empty() {
@@ -115,6 +116,7 @@ impl<'a> Action<'a> {
 impl Drop for Action<'_> {
     fn drop(&mut self) {
         self.traffic.set_closed(true);
+        self.page.http_cache.after_action();
         // An action that a dialog interrupted goes on when the dialog is answered.
         if self.page.check().is_ok() {
             for world in &self.worlds {

@@ -21,9 +21,11 @@ pub enum Navigation<'a> {
     To(String),
     /// To the history entry with this id.
     Entry(i64),
-    Reload,
-    /// A reload that sends a form again.
-    Repost(&'a SubmitPermit),
+    Reload {
+        ignores_cache: bool,
+        /// A reload that sends a form again needs one.
+        permit: Option<&'a SubmitPermit>,
+    },
 }
 
 /// The script of a page that does not answer.
@@ -48,11 +50,21 @@ impl Action<'_> {
 
         self.start();
         page.liveness.set_crashed(false);
+        page.http_cache.before_navigation(
+            match to {
+                Navigation::To(url) => Some(url.clone()),
+                Navigation::Entry(_) => None,
+                Navigation::Reload { .. } => Some(page.frames.url()),
+            }
+            .as_deref(),
+        );
         page.frames.expect_navigation();
         let started = match to {
             Navigation::To(url) => page.session.call(Navigate { url: url.clone() }).boxed(),
             Navigation::Entry(id) => page.session.call(NavigateToHistoryEntry { entry_id: *id }).boxed(),
-            Navigation::Reload | Navigation::Repost(_) => page.session.call(Reload {}).boxed(),
+            Navigation::Reload { ignores_cache, .. } => {
+                page.session.call(Reload { ignore_cache: *ignores_cache }).boxed()
+            }
         };
         let deadline = self.clock.began + time_limit;
         let started = match &mut stuck {
@@ -96,7 +108,7 @@ impl Action<'_> {
         // The page may have moved on meanwhile.
         if came_by_get() && !frames.is_between_documents() {
             frames.expect_navigation();
-            _ = timeout(STUCK_AFTER, session.run(Reload {})).await;
+            _ = timeout(STUCK_AFTER, session.run(Reload { ignore_cache: false })).await;
         }
     }
 }

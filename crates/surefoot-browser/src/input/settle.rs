@@ -15,6 +15,8 @@ use crate::{ActionReport, Error, InputDelivery, Limits, Page, Pending, Result, S
 
 /// Style and layout can change with no event, so a page that shows nothing is checked this often.
 const BLANK_RECHECK: Duration = Duration::from_millis(250);
+/// A page of this machine whose code has broken gets only this long to show something, such as its server's message.
+const BROKEN_PAGE_WAIT: Duration = Duration::from_secs(1);
 /// How long a page gets to answer beyond the wait that it was given.
 const ANSWER_MARGIN: Duration = Duration::from_secs(10);
 /// After a write or a slow page, what follows from it gets at least this long.
@@ -233,7 +235,11 @@ impl<'a> Settling<'a> {
     /// A new page that shows nothing has not arrived yet.
     fn may_yet_show(&self) -> bool {
         let Some(report) = self.top_report().filter(|report| report.is_starting) else { return false };
-        self.page.frames.main(|top| self.clock.may_yet_show(top, !report.pending.is_empty(), self.limits))
+        let errors = &self.page.errors;
+        let is_broken = errors.has_code_stopped() && errors.is_page_local();
+        let action = if is_broken { BROKEN_PAGE_WAIT.min(self.limits.action) } else { self.limits.action };
+        let limits = Limits { action, ..self.limits };
+        self.page.frames.main(|top| self.clock.may_yet_show(top, !report.pending.is_empty(), limits))
     }
 
     /// With whether any of it was waited for.

@@ -6,11 +6,13 @@
 pub mod attribution;
 pub mod dialog;
 pub mod entered;
+pub mod errors;
 pub mod frame_event;
 pub mod frames;
 pub mod holding;
 pub mod in_flight;
 pub mod network;
+pub mod place;
 pub mod requests;
 pub mod settling;
 #[cfg(test)]

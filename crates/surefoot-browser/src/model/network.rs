@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use surefoot_core::evidence::request::{Body, Request};
 
+use super::place::Place;
 use crate::NetError;
 
 pub type Headers = BTreeMap<String, String>;
@@ -51,6 +52,10 @@ pub struct RequestStart {
     pub request: RawRequest,
     /// The probe's number for the call, if the probe says that an action caused it.
     pub probe_call: Option<u64>,
+    /// Where in the page's code or markup it was made.
+    pub stack: Vec<Place>,
+    /// The page does not miss its answer: it is ours, or the browser's own, as for an icon or a preflight.
+    pub is_incidental: bool,
     /// The answer that sent it on to this address.
     pub redirect: Option<Response>,
 }

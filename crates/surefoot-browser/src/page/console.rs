@@ -16,10 +16,10 @@ use tokio::time::timeout;
 
 use super::frames::Frames;
 use super::liveness::{FRAME_TIMEOUT, Liveness};
-use crate::Result;
 use crate::cdp::Session;
 use crate::cdp::console::{self, ConsoleEntry};
 use crate::cdp::runtime::{CallFunctionOn, Evaluate, PreviewProperty, RemoteObject};
+use crate::{Place, Result};
 
 const MAX_MESSAGES: usize = 1000;
 const MAX_TEXT_BYTES: usize = 1000;
@@ -58,8 +58,8 @@ pub struct ConsoleMessage {
     pub level: Level,
     /// As the page called it: log, warning, assert and so on.
     pub kind: String,
-    /// An address and a line, or empty.
-    pub source: String,
+    /// Where its error was thrown, or else where it was logged, innermost first.
+    pub stack: Vec<Place>,
     parts: Vec<Part>,
     /// Of the top document.
     generation: u64,
@@ -221,24 +221,26 @@ impl Drop for Reading<'_> {
 
 impl ConsoleMessage {
     pub fn text(&self) -> String {
-        let parts: Vec<&str> = self.parts.iter().map(|part| part.text.as_str()).collect();
-        parts.join(" ")
+        formatted(self.parts.iter().map(|part| part.text.as_str()))
+    }
+
+    /// Whether the browser may have dropped earlier messages.
+    pub fn are_cut_short(messages: &[Self]) -> bool {
+        messages.len() >= MAX_MESSAGES
     }
 
     fn new(entry: ConsoleEntry, session: &Session, generation: u64) -> Self {
+        let thrown_at =
+            entry.thrown.iter().chain(&entry.arguments).map(RemoteObject::stack).find(|stack| !stack.is_empty());
         let parts = match (entry.text, entry.thrown) {
-            (Some(text), Some(thrown)) => vec![Part::text(&format!("{text} {}", Part::text(&thrown.text()).text))],
+            (Some(text), Some(thrown)) => vec![Part::text(&format!("{text} {}", Part::of(&thrown).text))],
             (Some(text), None) => vec![Part::text(&text)],
             (None, _) => Part::arguments(&entry.arguments, session),
-        };
-        let source = match entry.url.as_str() {
-            "" => String::new(),
-            url => format!("{}:{}", clip(url, 200), entry.line),
         };
         Self {
             level: entry.level,
             kind: clip(&entry.kind, 20).into_owned(),
-            source,
+            stack: thrown_at.unwrap_or(entry.stack),
             parts,
             generation,
             time: entry.time,
@@ -251,6 +253,11 @@ impl Part {
         Self { text: clip(text, MAX_TEXT_BYTES).into_owned(), object: None }
     }
 
+    /// An error is shown without its stack.
+    fn of(value: &RemoteObject) -> Self {
+        Self::text(&value.message().filter(|_| value.is_error()).unwrap_or_else(|| value.text()))
+    }
+
     /// Formats a message's arguments, until the message's size limit is reached.
     fn arguments(arguments: &[RemoteObject], session: &Session) -> Vec<Self> {
         let mut parts = Vec::new();
@@ -260,12 +267,32 @@ impl Part {
                 break;
             }
             let object = argument.expandable_id().map(|id| (session.clone(), id.to_owned()));
-            let part = Self { object, ..Self::text(&argument.text()) };
+            let part = Self { object, ..Self::of(argument) };
             bytes += part.text.len();
             parts.push(part);
         }
         parts
     }
+}
+
+/// Puts the later parts in the place of the first one's `%s` and the like, as a console does.
+fn formatted<'a>(mut parts: impl Iterator<Item = &'a str>) -> String {
+    let mut rest = parts.next().unwrap_or_default();
+    let mut text = String::new();
+    while let Some((before, after)) = rest.split_once('%') {
+        text.push_str(before);
+        match after.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']).then(|| parts.next()).flatten() {
+            Some(part) => {
+                text.push_str(if after.starts_with('c') { "" } else { part });
+                rest = &after[1..];
+            }
+            None => {
+                text.push('%');
+                rest = after;
+            }
+        }
+    }
+    parts.fold(text + rest, |text, part| text + " " + part)
 }
 
 async fn expand(session: &Session, object: &str) -> Option<String> {

@@ -25,10 +25,8 @@ impl Page {
                 }
             }
             Event::BindingCalled { context, payload } => {
-                if let (Some(world), Ok(event)) =
-                    (self.scripts.world_of_context(session, context), json::decode(&payload))
-                {
-                    self.script_event(event, world);
+                if let Ok(event) = json::decode(&payload) {
+                    self.script_event(event, self.scripts.world_of_context(session, context));
                 }
             }
             Event::PopupRequested => self.popups.expect(),
@@ -42,6 +40,7 @@ impl Page {
             }
             Event::FileChooserOpened { frame, node } => self.dialogs.chooser_opened(frame, node),
             Event::Console(entry) => self.console.record(entry, session),
+            Event::ScriptParsed(script) => self.source_maps.note_parsed(script),
             Event::Tool(ToolEvent::Added(tools)) => self.tools.added(tools),
             Event::Tool(ToolEvent::Removed(tools)) => self.tools.removed(&tools),
             Event::Tool(ToolEvent::Responded(response)) => self.tool_calls.responded(response),
@@ -71,6 +70,7 @@ impl Page {
             }
             FrameEvent::Navigated { info, .. } => {
                 self.tools.note_new_document(&info.id, &info.load);
+                self.http_cache.note_new_document(&info.id);
                 if info.id == self.target {
                     self.top_document_replaced();
                 } else {
@@ -94,6 +94,7 @@ impl Page {
         self.dialogs.note_new_document();
         self.frames.set_title("");
         self.code_versions.reset();
+        self.errors.note_new_page();
         self.console.resume_after_flood();
     }
 
@@ -104,6 +105,10 @@ impl Page {
             self.frame_event(&event, session);
         }
         self.code_versions.note_network_event(event, session);
+        self.source_maps.note_network_event(event, session);
+        if !self.network.is_private() {
+            self.errors.note_network_event(event);
+        }
 
         // The page may stop waiting for analytics and the like, so that a slow one delays no reply.
         let Some(traffic) = self.network.current_traffic() else { return };
@@ -115,6 +120,9 @@ impl Page {
     }
 
     fn request_paused(&self, paused: PausedRequest, session: &Session) {
+        if self.http_cache.would_post_again(&paused) {
+            return session.send(FailRequest::new(&paused.id, FailReason::Aborted));
+        }
         match self.interception.route(&paused) {
             Some(route) => {
                 let handle = Paused::new(&paused, route, session);
@@ -124,19 +132,22 @@ impl Page {
         }
     }
 
-    fn script_event(&self, event: ScriptEvent, world: World) {
-        match event {
-            ScriptEvent::Leaving { shown } => {
+    /// A document sends the errors that it has kept just before its `world` becomes known.
+    fn script_event(&self, event: ScriptEvent, world: Option<World>) {
+        match (event, world) {
+            (ScriptEvent::Thrown { json }, _) if !self.network.is_private() => self.errors.note_thrown(&json),
+            (ScriptEvent::Thrown { .. }, _) | (_, None) => {}
+            (ScriptEvent::Leaving { shown }, _) => {
                 if let Some(traffic) = self.network.current_traffic() {
                     traffic.note_shown(shown);
                 }
             }
-            ScriptEvent::Download => self.downloads.note_link_followed(),
-            ScriptEvent::SocketMessage { send, url, text, is_caused } => {
+            (ScriptEvent::Download, _) => self.downloads.note_link_followed(),
+            (ScriptEvent::SocketMessage { send, url, text, is_caused }, Some(world)) => {
                 let message = RawRequest { url, method: "WS".into(), post_data: Some(text), ..RawRequest::default() };
                 self.held_writes.hold_or_send_message(world, send, message, is_caused);
             }
-            ScriptEvent::LargeBody { send } => self.paused_requests.send_large_body(world, send),
+            (ScriptEvent::LargeBody { send }, Some(world)) => self.paused_requests.send_large_body(world, send),
         }
     }
 

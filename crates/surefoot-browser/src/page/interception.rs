@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
-use surefoot_core::origin::{Policy, origin_of};
+use surefoot_core::origin::{PROJECT_ORIGIN, Policy, origin_of};
 
 use super::WriteApprover;
 use super::frames::Frames;
@@ -19,6 +19,7 @@ use crate::cdp::page::{AddScript, RemoveScript};
 use crate::cdp::runtime::Evaluate;
 use crate::cdp::target::SetAutoAttach;
 use crate::model::SessionId;
+use crate::model::frames::Frame;
 use crate::model::network::{RawRequest, Resource};
 use crate::script::SOCKET_FILTER;
 
@@ -33,6 +34,15 @@ const MAX_CHALLENGES: usize = 100;
 pub type Router = Arc<dyn Fn(&RawRequest) -> Routing + Send + Sync>;
 /// Gives a user name and a password. It is asked once for each request and challenger, and must not wait.
 pub type Authenticator = Arc<dyn Fn(&Challenge) -> Option<(String, String)> + Send + Sync>;
+
+/// Gives the file that an address on [`PROJECT_ORIGIN`] stands for. It runs on the reader's task, so it must not wait.
+pub type ProjectFiles = Arc<dyn Fn(&str) -> ProjectFile + Send + Sync>;
+
+pub struct ProjectFile {
+    pub status: u16,
+    pub media_type: String,
+    pub body: Vec<u8>,
+}
 
 /// A change of its rules is in effect once [`Interception::confirm`] returns.
 pub struct Interception {
@@ -77,6 +87,7 @@ struct State {
 struct Rules {
     policy: Arc<Policy>,
     router: Option<Router>,
+    project_files: Option<ProjectFiles>,
     authenticator: Option<Authenticator>,
     approver: Option<Arc<dyn WriteApprover>>,
     /// It is asked before the approver. A popup starts with these rules, and must not keep it alive.
@@ -91,7 +102,8 @@ impl Rules {
     }
 
     fn pausing(&self) -> Pausing {
-        if self.authenticator.is_some() || !self.policy.is_empty() || self.holds_writes() || self.router.is_some() {
+        let answers = self.router.is_some() || self.project_files.is_some();
+        if self.authenticator.is_some() || !self.policy.is_empty() || self.holds_writes() || answers {
             Pausing::Everything
         } else if self.lets_writes_pass {
             Pausing::Nothing
@@ -198,7 +210,54 @@ impl Interception {
 
     /// `None` if the policy blocks it.
     pub(super) fn route(&self, paused: &PausedRequest) -> Option<Routing> {
-        self.check_policy(paused).then(|| self.rules().router.map_or(Routing::Send, |router| router(&paused.request)))
+        let routing = self
+            .check_policy(paused)
+            .then(|| self.rules().router.map_or(Routing::Send, |router| router(&paused.request)))?;
+        let is_routed = matches!(routing, Routing::Answer { .. });
+        match self.project_files_at(&paused.request.url).filter(|_| !is_routed) {
+            Some(files) => self.answer_with_file(paused, &files),
+            None => Some(routing),
+        }
+    }
+
+    /// From now on the tab's requests to [`PROJECT_ORIGIN`] are answered with these, and never leave the browser.
+    pub async fn set_project_files(&self, files: Option<ProjectFiles>) {
+        self.change_rules(|rules| rules.project_files = files);
+        self.await_confirmations().await;
+    }
+
+    /// `None` for an address that is not the project's.
+    pub(super) fn project_file(&self, url: &str) -> Option<ProjectFile> {
+        self.project_files_at(url).map(|files| files(url))
+    }
+
+    fn project_files_at(&self, url: &str) -> Option<ProjectFiles> {
+        self.state.lock().rules.project_files.clone().filter(|_| origin_of(url) == PROJECT_ORIGIN)
+    }
+
+    /// `None` if another site asks for it.
+    fn answer_with_file(&self, paused: &PausedRequest, files: &ProjectFiles) -> Option<Routing> {
+        let is_page = paused.resource == Resource::Document && paused.frame == self.frames.top;
+        let is_foreign = |frame: &Frame| {
+            let is_ours = |url: &str| origin_of(url) == PROJECT_ORIGIN;
+            frame.origin.starts_with("http") && !is_ours(&frame.url) && !is_ours(&frame.next_fetch.url)
+        };
+        let is_from_project = self.frames.is_on(PROJECT_ORIGIN)
+            && self.frames.read(|tree| {
+                let asker = tree.get(&paused.frame).filter(|_| paused.resource != Resource::Document);
+                !is_foreign(tree.main()) && !asker.is_some_and(is_foreign)
+            });
+        if !is_page && !is_from_project {
+            return None;
+        }
+        if !matches!(paused.request.method.as_str(), "GET" | "HEAD") {
+            return Some(Routing::Answer { status: 405, headers: Vec::new(), body: Vec::new() });
+        }
+        let ProjectFile { status, media_type, body } = files(&paused.request.url);
+        let headers =
+            [("content-type", &*media_type), ("cache-control", "no-store"), ("x-frame-options", "SAMEORIGIN")];
+        let headers = headers.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
+        Some(Routing::Answer { status, headers, body })
     }
 
     pub(super) fn authenticate(&self, request_id: String, challenge: &Challenge, session: &Session) {

@@ -17,10 +17,12 @@ mod dialogs;
 mod downloads;
 mod elements;
 mod emulation;
+mod errors;
 mod evaluate;
 mod events;
 mod frames;
 mod held_writes;
+mod http_cache;
 mod interception;
 mod lists;
 mod liveness;
@@ -31,10 +33,12 @@ mod overrides;
 mod paused_requests;
 mod popups;
 mod request_log;
+mod resource;
 mod screen;
 mod scripts;
 mod setup;
 mod snapshots;
+mod source_maps;
 mod submits;
 mod survey;
 mod tools;
@@ -56,10 +60,12 @@ pub use self::dialogs::Dialogs;
 pub use self::downloads::Downloads;
 pub use self::elements::Elements;
 use self::emulation::Emulation;
+pub use self::errors::Errors;
 pub(crate) use self::evaluate::acting_function;
 pub use self::frames::Frames;
 pub use self::held_writes::{HeldWrite, HeldWrites, WriteApprover};
-pub use self::interception::{Blocked, Interception};
+use self::http_cache::HttpCache;
+pub use self::interception::{Blocked, Interception, ProjectFile, ProjectFiles};
 pub(crate) use self::interception::{refused_socket, socket_filter};
 pub use self::lists::{List, Lists};
 pub(crate) use self::liveness::Liveness;
@@ -76,6 +82,7 @@ pub use self::scripts::Numbers;
 use self::scripts::Scripts;
 pub(crate) use self::setup::{IsolatedContext, PageOptions};
 pub use self::snapshots::{Snapshot, Snapshots};
+pub use self::source_maps::{Source, SourceMaps};
 pub use self::submits::{BeforeSubmit, Submits};
 pub use self::survey::Survey;
 pub use self::tools::{FrameFailure, Invocation, PageTool, ToolAnswer, ToolCalls, Tools};
@@ -97,6 +104,8 @@ pub struct Page {
     pub downloads: Arc<Downloads>,
     pub screen: Arc<Screen>,
     pub console: Arc<Console>,
+    pub errors: Errors,
+    pub source_maps: SourceMaps,
     pub overrides: Arc<Overrides>,
     pub cookies: Cookies,
 
@@ -118,6 +127,7 @@ pub struct Page {
     pub(crate) liveness: Arc<Liveness>,
     pub(crate) scripts: Arc<Scripts>,
     pub(crate) emulation: Emulation,
+    pub(crate) http_cache: HttpCache,
     pub(crate) mouse: Mouse,
     pub(crate) popups: Popups,
     paused_requests: Arc<PausedRequests>,

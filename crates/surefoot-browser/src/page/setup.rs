@@ -5,9 +5,10 @@ use std::sync::{Arc, Weak};
 use surefoot_core::origin::Policy;
 
 use super::{
-    Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Frames,
-    HeldWrites, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page, PausedRequests,
-    Popups, RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
+    Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Errors,
+    Frames, HeldWrites, HttpCache, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page,
+    PausedRequests, Popups, RequestLog, Screen, Scripts, Snapshots, SourceMaps, Submits, Survey, TabEvent, ToolCalls,
+    Tools,
 };
 use crate::cdp::{self, Session};
 
@@ -53,6 +54,7 @@ impl Page {
             page.set_up(&page.session);
             if let Some(opener) = &opener {
                 page.overrides.set(opener.overrides.get());
+                page.http_cache.inherit(&opener.http_cache);
             }
             page.emulation.set_up_tab(viewport);
         }
@@ -106,6 +108,9 @@ impl Page {
             lists: Lists::new(&scripts),
             submits: Submits::new(&scripts, &code_versions),
             survey: Survey::new(&scripts, &tools, &root),
+            errors: Errors::new(&scripts),
+            source_maps: SourceMaps::new(&frames, &liveness, &interception),
+            http_cache: HttpCache::new(&frames, opener.is_none() && !frames.is_blank()),
             emulation: Emulation::new(&frames),
             mouse: Mouse::new(&scripts, &changes),
             popups: Popups::new(&changes),
@@ -153,6 +158,7 @@ impl Page {
         self.set_up(session);
         self.console.set_up_frame(session);
         self.overrides.set_up_frame(session);
+        self.http_cache.set_up_frame(session);
         self.emulation.set_up_frame(session);
     }
 

@@ -22,6 +22,8 @@ pub const SOCKET_FILTER: &str = include_str!("../../page/dist/sockets.js");
 pub const NO_SERVICE_WORKERS: &str = include_str!("../../page/no-service-workers.js");
 /// Wraps an agent's script that may only read.
 pub const READING_WRAPPER: &str = include_str!("../../page/evaluate.js");
+/// Stands in for the harmless built-ins that such a script would be stopped at.
+pub const READS: &str = include_str!("../../page/reads.js");
 /// Wraps an agent's script that may act.
 pub const ACTING_WRAPPER: &str = include_str!("../../page/script.js");
 
@@ -29,6 +31,8 @@ pub const ACTING_WRAPPER: &str = include_str!("../../page/script.js");
 pub const BINDING: &str = "surefootTell";
 /// The probe makes each request that an action caused through a function with this name and the call's number.
 pub const CAUSED_BY_ACTION: &str = "surefootCaused";
+/// Our own script makes its requests through a function with this name.
+pub const OWN_REQUEST: &str = "surefootOwn";
 
 /// A call of a method in our isolated world, which gives an `R`.
 pub struct Call<R> {

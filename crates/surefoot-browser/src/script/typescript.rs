@@ -97,7 +97,7 @@ macro_rules! declare {
 }
 
 declare! {
-        ScriptEvent, Shown,
+        ScriptEvent, Thrown, ThrownKind, Shown,
         Problem, UnfitReason, RefDescription, Candidate,
         DocumentSnapshot, Matches, Passages, Hit, Rectangle, Measures,
         Purpose, Control, ControlKind, Point, AimedPoint, PointTarget, WheelTurn, Scrolled, SubmitBaseline,

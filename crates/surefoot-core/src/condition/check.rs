@@ -31,6 +31,7 @@ const READINGS: &[Signature] = &[
     ("count", &["target"], Kind::Number),
     ("statusOf", &["\"POST /path\""], Kind::Number),
     ("get", &["path"], Kind::Unknown),
+    ("errors", &[], Kind::Collection),
 ];
 
 const FUNCTIONS: &[Signature] = &[
@@ -261,6 +262,7 @@ impl<'a> Checker<'a> {
                     let advice = match (a, b) {
                         (Kind::Timestamp, _) | (_, Kind::Timestamp) => "Convert with timestamp().",
                         (Kind::Duration, _) | (_, Kind::Duration) => "Convert with duration().",
+                        (Kind::Collection, _) | (_, Kind::Collection) => "Compare its size(), or compare it with [].",
                         _ => "Add or remove quotes, or convert with int() or double().",
                     };
                     return Err(self.at(node, &cause, advice));

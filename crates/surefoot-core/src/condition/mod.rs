@@ -50,6 +50,7 @@ pub enum Reading {
     Count(String),
     StatusOf(String),
     Get(String),
+    Errors,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -107,6 +108,7 @@ impl Reading {
             ("count", &[target]) => Self::Count(target.into()),
             ("statusOf", &[request]) => Self::StatusOf(request.into()),
             ("get", &[path]) => Self::Get(path.into()),
+            ("errors", &[]) => Self::Errors,
             _ => return None,
         })
     }
@@ -126,6 +128,7 @@ impl fmt::Display for Reading {
             Self::Count(target) => write!(f, "count({})", quoted(target)),
             Self::StatusOf(request) => write!(f, "statusOf({})", quoted(request)),
             Self::Get(path) => write!(f, "get({})", quoted(path)),
+            Self::Errors => f.write_str("errors()"),
         }
     }
 }

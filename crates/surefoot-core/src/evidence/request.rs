@@ -100,7 +100,7 @@ impl Request {
     }
 
     pub fn is_third_party(&self, page_url: &str) -> bool {
-        Url::parse(page_url).is_ok_and(|page| site_of(&page) != site_of(&self.url))
+        Url::parse(page_url).is_ok_and(|page| !is_same_site(&page, &self.url))
     }
 
     /// Whether its method or its name says that it changes something.
@@ -226,6 +226,10 @@ fn site_of(url: &Url) -> Vec<&str> {
     let is_under_country =
         domain.rsplit('.').nth(1).is_some_and(|label| words::is_in("ac co com edu gov ne net or org", label));
     domain.rsplit('.').take(if is_under_country { 3 } else { 2 }).collect()
+}
+
+pub fn is_same_site(one: &Url, other: &Url) -> bool {
+    site_of(one) == site_of(other)
 }
 
 #[cfg(test)]

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{ConsoleLinks, ListedPageTool, ProfileState, ProgramSummary, Receipt, RunOrTask, RunSummary, ToolEntry};
+use super::{
+    ConsoleLinks, ListedPageTool, PageError, ProfileState, ProgramSummary, Receipt, RunOrTask, RunSummary, ToolEntry,
+};
 use crate::approval::Question;
 use crate::lint::Finding;
 use crate::program::fleet::Claim;
@@ -51,6 +53,10 @@ evidence! {
     download: Download = "download",
     /// The file that was written.
     file: String = "file",
+    /// What broke in the page, first causes first.
+    page_errors: Vec<PageError> = "pageErrors",
+    /// How many errors of other sites there were beside those.
+    other_sites_errors: usize = "otherSitesErrors",
     /// What a person is asked.
     question: Question = "question",
     /// The receipts of a batch.

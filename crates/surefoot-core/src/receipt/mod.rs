@@ -1,6 +1,7 @@
 //! The record of a call, which every reply carries. These names are public: programs match on them.
 
 mod evidence;
+mod page_error;
 mod summaries;
 mod write_error;
 
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::evidence::{Download, Evidence};
+pub use self::page_error::{PageError, PageErrorKind};
 pub use self::summaries::{
     ConsoleLinks, KnownTool, ListedPageTool, ProfileState, ProgramDetails, ProgramState, ProgramSummary, RunOrTask,
     RunSummary, TaskSummary, ToolEntry,

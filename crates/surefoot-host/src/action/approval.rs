@@ -165,7 +165,7 @@ async fn question(cx: &ActionContext<'_>, payload: &Payload, page: &PageState) -
     if let Some(gate) = cx.gate {
         gate.annotate(&mut question, tab).await;
     } else if let Some(guard) = cx.task().and_then(|task| task.guard.as_ref()).filter(|_| tab.page.check().is_ok()) {
-        let check_result = conditions::check(guard, tab, None, Instant::now()).await;
+        let check_result = conditions::check(guard, tab, cx.whole_work(), Instant::now()).await;
         question.guard = Some(Guard {
             source: clip(guard.source(), 500).into_owned(),
             holds: check_result.holds,

@@ -16,10 +16,10 @@ use super::context::{ActionContext, Interruption};
 use super::facts::Expect;
 use super::page_tools::answers;
 use super::search::Query;
-use super::{approval, at_most_once, show, tab_choice, verdict};
+use super::{approval, at_most_once, broken, show, tab_choice, verdict};
 use crate::result::ToolResult;
 use crate::services::approvals::PendingApproval;
-use crate::services::conditions;
+use crate::services::conditions::{self, Work};
 use crate::services::recording::Observed;
 use crate::state::tab::{Tab, TabContext};
 use crate::state::task::parse_condition;
@@ -70,6 +70,10 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
         && let Some(recorder) = call.recorder(&context)
     {
         Box::pin(recorder.add_read(&result)).await;
+    }
+    // A program takes a read's reply for its value.
+    if !call.is_run() {
+        Box::pin(broken::tell(call, tab, Instant::now(), &mut result)).await;
     }
     show::surroundings(call, tab, &mut result);
     call.services.sites.observe(tab, call.session.id, &mut result).await;
@@ -218,5 +222,5 @@ async fn check_before(
     if call.request.behavior.shows_other_page {
         return Ok(None);
     }
-    call.cancellable(conditions::check(expect, tab, None, Instant::now())).await.map(Some)
+    call.cancellable(conditions::check(expect, tab, Work::beginning_now(), Instant::now())).await.map(Some)
 }

@@ -18,6 +18,7 @@ use super::show::Style;
 use super::submit::AdmittedSubmit;
 use crate::result::ToolResult;
 use crate::services::approvals::PendingApproval;
+use crate::services::conditions::Work;
 use crate::services::secrets::give::NamedSecret;
 use crate::state::gate::{StepRules, SubmitGate};
 use crate::state::tab::{Tab, TabContext};
@@ -35,6 +36,7 @@ pub struct ActionContext<'a> {
     pub tab: &'a Tab,
     pub input_lock: &'a InputLock<'a>,
     pub traffic: Arc<Traffic>,
+    pub began: Instant,
     pub result: ToolResult,
     /// How the result shows the page.
     pub style: Style,
@@ -93,6 +95,7 @@ impl<'a> ActionContext<'a> {
             tab: &context.tab,
             input_lock,
             traffic,
+            began: Instant::now(),
             result: ToolResult::of(Receipt::new(call.tool(), Outcome::Delivered, "")),
             style: Style::Changes,
             texts: EnteredTexts::default(),
@@ -108,6 +111,11 @@ impl<'a> ActionContext<'a> {
 
     pub fn task(&self) -> Option<&'a Task> {
         self.context.task.as_deref()
+    }
+
+    /// What a task's conditions are about.
+    pub(super) fn whole_work(&self) -> Work<'static> {
+        Work { traffic: None, began: self.task().map_or(self.began, |task| task.began) }
     }
 
     pub fn explain(&self, error: &Error) -> ToolError {

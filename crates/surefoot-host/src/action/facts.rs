@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout_at};
 use super::approval;
 use super::context::ActionContext;
 use crate::result::{explain, wording};
-use crate::services::conditions::{self, CheckResult};
+use crate::services::conditions::{self, CheckResult, Work};
 
 const MAX_REFUSALS_KEPT: usize = 20;
 
@@ -57,7 +57,8 @@ pub async fn gather(
     if let Some(expect) = expect.as_ref().filter(|_| is_carried_out) {
         let until = (Instant::now() + call.limits().action).min(call.deadline());
         let gone = gone_texts(&cx.traffic, after);
-        let checked = conditions::check_with_gone(expect.condition, tab, Some(&cx.traffic), &gone, until);
+        let work = Work { traffic: Some(&cx.traffic), began: cx.began };
+        let checked = conditions::check_with_gone(expect.condition, tab, work, &gone, until);
         check_result = timeout_at(call.last_moment(), checked).await.ok();
         match &check_result {
             Some(check_result) => check_result.add_to(&tab.encoder(), &mut cx.result),

@@ -3,6 +3,7 @@
 pub mod acks;
 mod approval;
 pub mod at_most_once;
+mod broken;
 pub mod broker;
 pub mod call;
 pub mod context;

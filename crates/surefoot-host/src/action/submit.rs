@@ -183,7 +183,9 @@ async fn read_page_before(
         before.code = CodeVersion::default();
     }
     let had_success = match cx.task().and_then(Task::unproven_success).filter(|_| wants_feedback) {
-        Some(success) => Some(call.cancellable(conditions::check(success, tab, None, Instant::now())).await?.holds),
+        Some(success) => {
+            Some(call.cancellable(conditions::check(success, tab, cx.whole_work(), Instant::now())).await?.holds)
+        }
         None => None,
     };
     Ok(AdmittedSubmit {
@@ -214,7 +216,7 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
     if tab.page.status().dialog.is_some() && tab.submits.lock().has_passed_guard {
         return Ok(());
     }
-    let check_result = cx.call.cancellable(conditions::check(guard, tab, None, Instant::now())).await?;
+    let check_result = cx.call.cancellable(conditions::check(guard, tab, cx.whole_work(), Instant::now())).await?;
     check_result.add_to(&tab.encoder(), &mut cx.result);
     tab.submits.lock().has_passed_guard = check_result.holds;
     if check_result.holds {

@@ -17,7 +17,7 @@ use super::facts::{self, Expect, Gathered};
 use super::row_updater::{Conclusion, Ending};
 use super::search::{self, Query};
 use super::show::Style;
-use super::{at_most_once, journal_row, show};
+use super::{at_most_once, broken, journal_row, show};
 use crate::result::{ToolResult, wording};
 use crate::services::{logins, origins};
 use crate::state::tab::Tab;
@@ -87,6 +87,8 @@ pub async fn conclude(
 
     let mut has_news = after.as_ref().is_some_and(|after| note_side_effects(&mut cx, after))
         || cx.result.receipt.writes.iter().any(|write| !write.is_side);
+    let has_evidence = !cx.result.receipt.evidence.is_empty();
+    has_news |= Box::pin(broken::tell(call, tab, cx.began, &mut cx.result)).await;
     let no_change = after.as_ref().map(|after| no_change(after, &cx.traffic.reads(), &page_url, &tab.encoder()));
     let mut snapshot = after.take().and_then(|after| after.snapshot.ok());
     if (wants_snapshot && snapshot.is_none()) || check_result.is_some_and(|check_result| check_result.has_waited) {
@@ -98,8 +100,7 @@ pub async fn conclude(
     {
         let style = if has_hits || (call.is_page_shown_later && !is_error) { Style::Notices } else { cx.style };
         has_news |= show::page(call, tab, snapshot, style, call.budget, &mut cx.result);
-        let is_quiet =
-            !has_news && cx.result.receipt.outcome == Outcome::Delivered && cx.result.receipt.evidence.is_empty();
+        let is_quiet = !has_news && cx.result.receipt.outcome == Outcome::Delivered && !has_evidence;
         if let Some(line) = no_change.filter(|_| is_quiet) {
             cx.result.note(line);
         }

@@ -62,8 +62,8 @@ mod tests {
         for tool in all() {
             assert_eq!(all().iter().filter(|other| other.name == tool.name).count(), 1, "{}", tool.name);
             for path in target_paths(&tool.own_schema().into(), "") {
- assert!(tool.targets.contains(&path.as_str()), "{path} of {}", tool.name);
-}
+                assert!(tool.targets.contains(&path.as_str()), "{path} of {}", tool.name);
+            }
         }
     }
 

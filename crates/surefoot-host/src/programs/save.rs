@@ -53,7 +53,13 @@ pub async fn prepare<'a>(
         let tab =
             tab.as_ref().ok_or_else(|| unsaved("it has no tab to check that success in. Open its page first."))?;
         let traffic = task.traffic.lock().clone();
-        let checked = conditions::check_with_gone(&condition, tab, traffic.as_deref(), &kept.said, Instant::now());
+        let checked = conditions::check_with_gone(
+            &condition,
+            tab,
+            conditions::Work::of(task, traffic.as_deref()),
+            &kept.said,
+            Instant::now(),
+        );
         let found = call.cancellable(checked).await?;
         if !found.holds {
             let details = found.lines(&tab.encoder()).into_iter().map(|line| format!("- {line}"));

@@ -1,5 +1,6 @@
 //! The wording and layout of each section.
 
+use surefoot_core::error::Code;
 use surefoot_core::receipt::Outcome;
 
 use super::{Section, Sections};
@@ -9,6 +10,8 @@ const NOTHING_SHOWN: &str = "The page shows nothing. If it may still be starting
 
 pub fn sections(result: &ToolResult) -> Sections {
     let headline = result.has_headline.then(|| result.receipt.headline());
+    // There is no point in waiting for a page that broke as it started.
+    let is_worth_showing = |tree: &&Tree| !tree.text.is_empty() || result.receipt.code != Some(Code::PageError);
     Sections::from([
         (Section::Result, headline.into_iter().chain(result.output.iter().map(Line::to_string)).collect()),
         (Section::OpenTabs, result.open_tabs.iter().map(Line::to_string).collect()),
@@ -16,7 +19,7 @@ pub fn sections(result: &ToolResult) -> Sections {
         (Section::Modal, result.modals.iter().map(modal).collect()),
         (Section::PageTools, result.page_tools.iter().map(Line::to_string).collect()),
         (Section::Changes, result.changes.iter().flat_map(|tree| with_advice(tree.text.clone(), tree)).collect()),
-        (Section::Snapshot, result.snapshots.iter().flat_map(snapshot).collect()),
+        (Section::Snapshot, result.snapshots.iter().filter(is_worth_showing).flat_map(snapshot).collect()),
         (Section::Events, result.events.iter().map(|each| format!("- {}", event(each))).collect()),
     ])
 }

@@ -20,10 +20,10 @@ pub fn browser_error(error: &Error, encoder: &Encoder) -> ToolError {
         Error::Unresponsive => {
             (Code::Unresponsive, "the page does not answer: it is still loading, or its script is stuck. Try again, or navigate or close the tab.".into())
         }
-        Error::SideEffect => (
-            Code::SideEffect,
-            "the script may have a side effect, so it was stopped. That also rules out some harmless calls, such as closest and matches. Read with browser_read, and act with browser_click or browser_type.".into(),
-        ),
+        Error::SideEffect(call) => {
+            let at = call.as_ref().map_or("an assignment or a call".into(), |call| encoder.inline(&clip(call, 60)));
+            (Code::SideEffect, format!("the script was stopped at {at}, which may have a side effect. Read with browser_read, and act with browser_click or browser_type."))
+        }
         Error::Threw(message) => (Code::ScriptError, format!("the script threw {}.", encoder.quote(&clip(&encoder.redact(message), 500)))),
         Error::Protocol(ProtocolError { method, message, .. }) => {
             (Code::BrowserError, format!("the browser refused {method}: {}. Look at the page and try again.", encoder.quote(&clip(message, 300))))

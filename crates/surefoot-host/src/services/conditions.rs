@@ -13,9 +13,10 @@ use surefoot_core::target::Target;
 use surefoot_core::tool::values::Format;
 use tokio::time::Instant;
 
-use super::targets;
+use super::{page_errors, targets};
 use crate::result::ToolResult;
 use crate::state::tab::Tab;
+use crate::state::task::Task;
 
 const MAX_TEXT_CHARS: usize = 200_000;
 const MAX_EVIDENCE_BYTES: usize = 1000;
@@ -33,25 +34,44 @@ pub struct CheckResult {
     readings: Vec<(Reading, Value)>,
 }
 
+/// The action, task or run that a condition is about.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    /// For `statusOf`.
+    pub traffic: Option<&'a Traffic>,
+    /// For `errors`.
+    pub began: Instant,
+}
+
+impl<'a> Work<'a> {
+    pub fn beginning_now() -> Self {
+        Self { traffic: None, began: Instant::now() }
+    }
+
+    pub fn of(task: &Task, traffic: Option<&'a Traffic>) -> Self {
+        Self { traffic, began: task.began }
+    }
+}
+
 /// Tries again as the page changes, until the condition holds or `until` has come.
-pub async fn check(condition: &Condition, tab: &Tab, traffic: Option<&Traffic>, until: Instant) -> CheckResult {
-    check_with_gone(condition, tab, traffic, &[], until).await
+pub async fn check(condition: &Condition, tab: &Tab, work: Work<'_>, until: Instant) -> CheckResult {
+    check_with_gone(condition, tab, work, &[], until).await
 }
 
 /// If the page as it is does not meet the condition, `shows` also finds the texts that are `gone` from it.
 pub async fn check_with_gone(
     condition: &Condition,
     tab: &Tab,
-    traffic: Option<&Traffic>,
+    work: Work<'_>,
     gone: &[String],
     until: Instant,
 ) -> CheckResult {
     let mut has_waited = false;
     loop {
-        let mut finding = evaluate(condition, tab, traffic, Vec::new()).await;
+        let mut finding = evaluate(condition, tab, work, Vec::new()).await;
         if let Some(readings) = with_gone(&finding.readings, gone).filter(|_| !finding.holds) {
             finding =
-                Some(evaluate(condition, tab, traffic, readings).await).filter(|again| again.holds).unwrap_or(finding);
+                Some(evaluate(condition, tab, work, readings).await).filter(|again| again.holds).unwrap_or(finding);
         }
         finding.has_waited = has_waited;
         if finding.holds || Instant::now() >= until || tab.page.check().is_err() {
@@ -66,14 +86,14 @@ pub async fn check_with_gone(
 async fn evaluate(
     condition: &Condition,
     tab: &Tab,
-    traffic: Option<&Traffic>,
+    work: Work<'_>,
     mut readings: Vec<(Reading, Value)>,
 ) -> CheckResult {
     let (holds, undecided) = loop {
         match condition.evaluate(&readings) {
             Evaluation::Holds(holds) => break (holds, None),
             Evaluation::Error(cause) => break (false, Some(tab.encoder().inline(&clip(&cause, 400)))),
-            Evaluation::Needs(reading) => match read(&reading, tab, traffic).await {
+            Evaluation::Needs(reading) => match read(&reading, tab, work).await {
                 Ok(value) => readings.push((reading, value)),
                 Err(error) => {
                     break (
@@ -91,7 +111,7 @@ async fn evaluate(
     CheckResult { holds, undecided, has_waited: false, readings }
 }
 
-pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Result<Value, ToolError> {
+pub async fn read(reading: &Reading, tab: &Tab, work: Work<'_>) -> Result<Value, ToolError> {
     let page = &tab.page;
     let element = async |name: &str| match targets::resolve(tab, name).await {
         Err(error) if matches!(error.code, Code::NotFound | Code::Stale) => Ok(None),
@@ -109,7 +129,8 @@ pub async fn read(reading: &Reading, tab: &Tab, traffic: Option<&Traffic>) -> Re
             ));
         }
         Reading::Get(path) => page.content.get(path).await.map(Value::from),
-        Reading::StatusOf(pattern) => Ok(traffic.and_then(|traffic| traffic.status_of(pattern)).into()),
+        Reading::StatusOf(pattern) => Ok(work.traffic.and_then(|traffic| traffic.status_of(pattern)).into()),
+        Reading::Errors => Ok(page_errors::uncaught_since(tab, work.began).await.into()),
         Reading::Count(name) => match targets::parse(name)? {
             Target::Query(locator) => page.locators.count(&locator).await.map(Value::from),
             Target::Ref(found) => Ok(u8::from(page.elements.inspect(found).await.is_ok()).into()),
@@ -173,7 +194,7 @@ impl CheckResult {
             Reading::Text(_) => value.as_str().is_some_and(is_error_text),
             Reading::Attr(_, name) => name == "aria-invalid" && *value == "true",
             Reading::Count(target) => value.as_u64() > Some(0) && (is_error_text(target) || target.contains("alert")),
-            Reading::Url | Reading::Title | Reading::Value(_) | Reading::Get(_) => false,
+            Reading::Url | Reading::Title | Reading::Value(_) | Reading::Get(_) | Reading::Errors => false,
         })
     }
 

@@ -6,7 +6,7 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 use url::Url;
 
-use super::origins;
+use super::{origins, project_pages};
 
 pub const FLAG: &str = "--allow-unrestricted-file-access";
 const MAX_URL_BYTES: usize = 2_000_000;
@@ -14,6 +14,9 @@ const MAX_URL_BYTES: usize = 2_000_000;
 /// Completes an address as a person would, and refuses those that reach past the web.
 pub fn address(given: &str, settings: &Settings) -> Result<String, ToolError> {
     let given = given.trim();
+    if let Some(url) = project_pages::address_of(given, settings)? {
+        return origins::check(&url, settings, None).map(|()| url);
+    }
     let host = given.split(['/', '?', '#']).next().unwrap_or_default();
     let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, "0"));
     let lacks_scheme = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
@@ -35,10 +38,9 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, ToolError> {
         "http" | "https" | "data" => origins::check(url.as_str(), settings, None).map(|()| url.into()),
         "about" if url.path() == "blank" => Ok(url.into()),
         "file" if settings.allow_unrestricted_file_access => Ok(url.into()),
-        // Even a page in the project could frame or link to any other file.
         "file" => Err(ToolError::refused(
             Code::NotAllowed,
-            format!("file: pages are off. Serve the folder over HTTP, or start surefoot with {FLAG}."),
+            format!("that is no file in the project. Serve its folder over HTTP, or start surefoot with {FLAG}."),
         )),
         scheme => Err(ToolError::refused(
             Code::NotAllowed,
@@ -60,7 +62,7 @@ pub fn readable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf
 }
 
 /// Where relative paths start.
-fn base(settings: &Settings) -> PathBuf {
+pub(super) fn base(settings: &Settings) -> PathBuf {
     let unrestricted = settings.allow_unrestricted_file_access.then(|| settings.workspace.clone());
     settings.files_folder.clone().or(unrestricted).unwrap_or_else(|| settings.output_folder())
 }

@@ -12,6 +12,7 @@ use surefoot_core::program::Program;
 
 use surefoot_core::target::Target;
 use surefoot_journal::RunRow;
+use tokio::time::Instant;
 
 use super::gate::SubmitGate;
 use super::recording::Recording;
@@ -22,6 +23,8 @@ pub struct Task {
     pub id: u64,
     pub project: String,
     pub profile: String,
+    /// Or when this host took it up.
+    pub began: Instant,
     /// The only origins that its tabs may reach. An empty list sets no limit.
     pub origins: Vec<Pattern>,
     pub guard: Option<Condition>,
@@ -87,6 +90,7 @@ impl Task {
             id,
             project,
             profile,
+            began: Instant::now(),
             origins,
             guard: None,
             success: None,

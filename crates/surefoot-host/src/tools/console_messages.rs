@@ -1,20 +1,37 @@
 //! browser_console_messages.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use surefoot_browser::ConsoleMessage;
 use surefoot_core::credentials::redact_fields;
+use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::ToolError;
+use surefoot_core::receipt::PageError;
 use surefoot_core::tool::values::Level;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
+use tokio::time::Instant;
 
-use super::common::{cookie_values, output_file};
+use super::common::output_file;
 use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
 use crate::result::ToolResult;
+use crate::services::{cookie_values, page_errors};
 use crate::state::tab::Tab;
+
+const MAX_FIRST_ERRORS: usize = 10;
+
+/// A message with its repeats. It has passed the encoder.
+struct Line {
+    text: String,
+    count: usize,
+    is_own: bool,
+    is_error: bool,
+}
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct ConsoleMessages {
@@ -58,17 +75,94 @@ impl ReadHandler for ConsoleMessages {
         if self.all && !was_kept {
             result.note("Earlier pages' messages are kept from now on; --console-level keeps them from the start.");
         }
-        let line = |message: &ConsoleMessage| {
-            let source = match message.source.as_str() {
-                "" => String::new(),
-                source => format!(" @ {}", encoder.inline(&redact_fields(source))),
-            };
-            let kind = encoder.inline(&message.kind.to_uppercase());
-            format!("[{kind}] {}{source}", encoder.inline(&redact_fields(&message.text())))
-        };
-        let lines = messages.iter().filter(|message| message.level <= level).map(line).collect();
-        output_file::lines(call, file.as_deref(), "Console", lines, "Give a graver level, or filename.", &mut result)?;
+        let wanted: Vec<_> = messages.iter().filter(|message| message.level <= level).collect();
+        let mut lines = merged(call, tab, &wanted, &encoder).await;
+        if ConsoleMessage::are_cut_short(&messages) {
+            lines.splice(..0, lost_errors(call, tab, &lines).await);
+        }
+        // These lines tell of every error, so no note has to repeat one.
+        if tab.holder().is_none_or(|holder| holder.client == call.session.id) {
+            tab.page.errors.take_untold(Instant::now());
+        }
+        match file {
+            Some(path) => output_file::lines(
+                call,
+                Some(&path),
+                "Console",
+                lines.iter().map(Line::shown).collect(),
+                "",
+                &mut result,
+            )?,
+            None => fit(lines, call.budget, &mut result),
+        }
         Ok(result)
+    }
+}
+
+/// In the order in which each first came, with those of other sites last.
+async fn merged(call: &Call<'_>, tab: &Tab, messages: &[&ConsoleMessage], encoder: &Encoder) -> Vec<Line> {
+    let deadline = page_errors::map_deadline(tab);
+    let page_url = tab.page.status().url;
+    let mut lines: Vec<Line> = Vec::new();
+    for message in messages {
+        let own: Vec<_> = message.stack.iter().filter(|place| place.is_of_site(&page_url)).cloned().collect();
+        let is_own = !own.is_empty() || message.stack.is_empty();
+        let place =
+            if is_own { tab.page.source_maps.first_own(&own, deadline).await } else { message.stack.first().cloned() };
+        let name = place.map(|place| page_errors::place_name(&place, &page_url, call.settings));
+        let at = name.map(|name| format!(" @ {}", encoder.inline(&redact_fields(&name)))).unwrap_or_default();
+        let kind = encoder.inline(&message.kind.to_uppercase());
+        let text = format!("[{kind}] {}{at}", encoder.inline(&redact_fields(message.text().trim_end())));
+        match lines.iter_mut().find(|line| line.text == text) {
+            Some(line) => line.count += 1,
+            None => lines.push(Line { text, count: 1, is_own, is_error: message.level == Level::Error }),
+        }
+    }
+    lines.sort_by_key(|line| !line.is_own);
+    lines
+}
+
+/// The page's first errors, where a flood has pushed them out of the browser's own list.
+async fn lost_errors(call: &Call<'_>, tab: &Tab, kept: &[Line]) -> Vec<Line> {
+    let mut errors = tab.page.errors.of_page();
+    errors.retain(|error| error.is_uncaught());
+    errors.truncate(MAX_FIRST_ERRORS);
+    let mut described = page_errors::describe(tab, &errors, Instant::now(), call.settings).await;
+    described.retain(|error| !kept.iter().any(|line| line.text.contains(&error.message)));
+    let line = |error: PageError| {
+        let at = error.at.map(|at| format!(" @ {}", Encoder::default().inline(&at))).unwrap_or_default();
+        let text = format!("[ERROR] Uncaught {}{at}", Encoder::default().inline(&error.message));
+        Line { text, count: error.count, is_own: true, is_error: true }
+    };
+    described.into_iter().map(line).collect()
+}
+
+/// Where not all fit, the site's first errors are kept, then its latest messages, and then those of other sites.
+fn fit(lines: Vec<Line>, budget: usize, result: &mut ToolResult) {
+    let numbered = || lines.iter().enumerate();
+    let first_errors = numbered().filter(|(_, line)| line.is_own && line.is_error).take(MAX_FIRST_ERRORS);
+    let latest = |is_own| numbered().rev().filter(move |(_, line)| line.is_own == is_own);
+    let mut room = result.room(budget);
+    let mut kept = BTreeMap::new();
+    for (index, line) in first_errors.chain(latest(true)).chain(latest(false)) {
+        if let Entry::Vacant(entry) = kept.entry(index) {
+            let shown = clip(&line.shown(), budget / 4).into_owned();
+            let Some(left) = room.checked_sub(shown.len() + 1) else { break };
+            room = left;
+            entry.insert(shown);
+        }
+    }
+    if kept.len() < lines.len() {
+        result.note(format!("{} did not fit. Give a graver level, or filename.", lines.len() - kept.len()));
+    }
+    for line in kept.into_values() {
+        result.print(line);
+    }
+}
+
+impl Line {
+    fn shown(&self) -> String {
+        if self.count > 1 { format!("{} ({} times)", self.text, self.count) } else { self.text.clone() }
     }
 }
 

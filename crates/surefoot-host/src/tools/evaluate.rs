@@ -4,26 +4,30 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
+use surefoot_core::credentials;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::control::Submitter;
 use surefoot_core::receipt::Outcome;
 use surefoot_core::settings::{self, Settings};
+use surefoot_core::tool::values::{Area, Item};
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 use tokio::time::Instant;
 
 use super::Handler;
-use super::common::{cookie_values, output_file};
+use super::common::output_file;
 use crate::action::broker::{self, ActionHandler, ReadHandler};
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
 use crate::action::submit::{Payload, Submit};
 use crate::result::ToolResult;
 use crate::result::explain::{self, invalid};
-use crate::services::targets;
+use crate::services::{cookie_values, targets};
 use crate::state::tab::Tab;
 
 const MAX_SOURCE_BYTES: usize = 100_000;
+/// Of each item that is searched for credentials.
+const MAX_STORED_CHARS: usize = 1 << 20;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Evaluate {
@@ -69,7 +73,10 @@ impl ReadHandler for Evaluate {
         let file = output_file::destination(call, self.filename.as_deref())?;
         let max_chars = if file.is_some() { output_file::FILE_BYTES } else { call.budget * 2 };
         let target = targets::resolve_optional(tab, self.target.as_deref()).await?;
-        let encoder = cookie_values::encoder(tab).await.map_err(|error| tab.explain(&error))?;
+        let mut encoder = cookie_values::encoder(tab).await.map_err(|error| tab.explain(&error))?;
+        if self.function.contains("Storage") {
+            hide_stored_credentials(tab, &mut encoder).await;
+        }
         let returned = tab.page.content.evaluate(&self.function, target, max_chars).await.map_err(|error| {
             match explain::browser_error(&error, &encoder) {
                 threw if threw.code == Code::ScriptError => ToolError { outcome: Outcome::Failed, ..threw },
@@ -127,6 +134,16 @@ impl ActionHandler for Evaluate {
                 cx.result.note("the script gave no result: it left the page, or waits for a dialog");
                 Ok(())
             }
+        }
+    }
+}
+
+/// Like the hiding of cookies, this only prevents accidents.
+async fn hide_stored_credentials(tab: &Tab, encoder: &mut Encoder) {
+    for area in [Area::Local, Area::Session] {
+        let items = tab.page.content.storage_items(Item { area, key: None, value: None }, MAX_STORED_CHARS).await;
+        for credential in items.iter().flatten().flat_map(|(name, text)| credentials::in_stored_item(name, text)) {
+            encoder.add_password(&credential);
         }
     }
 }

@@ -64,13 +64,18 @@ impl ActionHandler for Forward {
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub struct Reload {}
+#[serde(rename_all = "camelCase")]
+pub struct Reload {
+    /// Load everything afresh, as a page on loopback always does.
+    #[serde(default)]
+    pub ignore_cache: bool,
+}
 
 impl Tool for Reload {
     const DEFINITION: Definition = Definition {
         bundle: Some(&bundles::MOVE),
         command: Some("reload"),
-        examples: &["reload"],
+        examples: &["reload", "reload --ignore-cache"],
         step_role: StepRole::Views,
         ..Definition::new::<Self>(
             "browser_reload",
@@ -89,7 +94,7 @@ impl ActionHandler for Reload {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         cx.describe("reload".into());
         if !cx.input_lock.came_by_post() {
-            return navigation::go(cx, Navigation::Reload).await;
+            return navigation::go(cx, Navigation::Reload { ignores_cache: self.ignore_cache, permit: None }).await;
         }
         let url = cx.tab.page.status().url;
         cx.describe(format!("reload, posting to {} again", wording::address(&url, &cx.tab.encoder())));
@@ -105,7 +110,7 @@ impl ActionHandler for Reload {
         });
         let submit = Submit { fingerprint: first.await?, ..Submit::named("Reload", &["reload", &url]) };
         let permit = cx.begin_submit(submit.sending(Payload::Repost)).await?;
-        navigation::go(cx, Navigation::Repost(&permit)).await
+        navigation::go(cx, Navigation::Reload { ignores_cache: self.ignore_cache, permit: Some(&permit) }).await
     }
 }
 
@@ -115,7 +120,7 @@ async fn step(cx: &mut ActionContext<'_>, steps: isize) -> Result<(), ToolError>
     let (to, url) = entry.ok_or_else(|| {
         ToolError::refused(Code::NotFound, format!("there is no page to go {way} to. Use browser_navigate."))
     })?;
-    navigation::allowed_address(cx, &url)?;
+    navigation::prepare_for(cx, &url).await?;
     cx.describe(format!("go {way}"));
     // The browser never posts again for this. It shows ERR_CACHE_MISS, and leaves that to a reload.
     navigation::go(cx, to).await

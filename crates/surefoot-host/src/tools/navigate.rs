@@ -14,7 +14,7 @@ use crate::services::files;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Navigate {
-    /// The address. Without a scheme: http for loopback, else https.
+    /// The address, or the path of a page in the project. Without a scheme: http for loopback, else https.
     pub url: String,
 }
 
@@ -22,10 +22,14 @@ impl Tool for Navigate {
     const DEFINITION: Definition = Definition {
         command: Some("open"),
         positionals: &["url"],
-        examples: &["open example.com", "open localhost:3000/login"],
+        examples: &["open example.com", "open localhost:3000/login", "open ./game/index.html"],
         address: Some("url"),
         step_role: StepRole::Navigates,
-        ..Definition::new::<Self>("browser_navigate", ToolKind::Act, "Open a URL and show the page.")
+        ..Definition::new::<Self>(
+            "browser_navigate",
+            ToolKind::Act,
+            "Open a URL or a project's HTML file, and show the page.",
+        )
     };
 
     fn behavior(&self) -> Behavior {

@@ -12,11 +12,12 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::rank;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
 
-use super::common::{cookie_values, output_file};
+use super::common::output_file;
 use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
 use crate::result::ToolResult;
 use crate::result::explain::{self, invalid};
+use crate::services::cookie_values;
 use crate::state::tab::Tab;
 
 const MAX_LISTED_URL_BYTES: usize = 300;

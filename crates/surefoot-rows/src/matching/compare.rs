@@ -73,7 +73,7 @@ impl<'a> Comparison<'a> {
         };
         let is_respelled = |change: &Change| {
             let before = value::plain(change.before);
- before == value::plain(change.now) || value::numbers_of_code(change.now).contains(&before)
+            before == value::plain(change.now) || value::numbers_of_code(change.now).contains(&before)
         };
         let has_changed = |fields: &[String]| {
             self.changes.iter().any(|change| fields.iter().any(|field| field == change.field) && !is_respelled(change))

@@ -216,7 +216,7 @@ impl<'a> Search<'a> {
         let cells = self.cells(row);
         let mut candidates = self.equal_candidates(&cells);
         let values = cells.values().map(value_hash).chain(cells.values().flat_map(value::numbers_of_code).map(hash));
-let values = values.filter(|hash| self.similar.places(*hash).len() <= MAX_COMPARED);
+        let values = values.filter(|hash| self.similar.places(*hash).len() <= MAX_COMPARED);
         for hash in near_hashes(&cells).into_iter().chain(values) {
             candidates.extend(self.similar.rows(hash).take(MAX_COMPARED));
         }

@@ -99,6 +99,11 @@ function running(): Cause | null {
   return cause?.epoch === epoch ? cause : null;
 }
 
+/** Whether the running code may be the action's or the load's. */
+export function isCaused(): boolean {
+  return running() !== null;
+}
+
 /** The cause of work that the running code is scheduling now. `key` says what makes two such steps alike. */
 export function schedule(key: string): Cause | null {
   const parent = running();

@@ -6,6 +6,7 @@ import { type Activity, ASK, CLICKABLE, CLOSED_HOST, channel, type Signal, TELL 
 import type { PageEffect } from '../messages.generated';
 import { forgetCalls, stopWaitingFor, unawaitedCalls } from './calls';
 import { activity, begin, end, isLoading, noteEffect } from './cause';
+import { renewErrorLimit, sendErrors, trackErrors } from './errors';
 import { toJson } from './json';
 import { resumeSend } from './paused_sends';
 import { prompts, turnDownPrompts } from './prompts';
@@ -81,6 +82,7 @@ function trackEffects(): void {
 }
 
 function tell(): void {
+  sendErrors();
   const answer: Activity = {
     ...activity(),
     prompts: [...prompts],
@@ -97,6 +99,7 @@ listen(channel, ASK, (event) => {
   if (signal === 'begin') {
     begin();
     forgetCalls();
+    renewErrorLimit();
     prompts.clear();
   }
   if (signal === 'end') end();
@@ -106,6 +109,7 @@ listen(channel, ASK, (event) => {
 });
 listen(window, 'DOMContentLoaded', () => later(() => isLoading() && end(), LOAD_GRACE_MS));
 
+trackErrors();
 trackRequests();
 trackSockets();
 trackTimers();

@@ -19,6 +19,7 @@ import { describeElement, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, focusField, focusTarget, pick, sliderValue } from './edit';
 import { copy, paste } from './editor';
+import { sendKeptErrors } from './errors';
 import { beforeSubmit, feedback } from './feedback';
 import { checkedOf, currentValue, isPassword, kindOf, passwordValues } from './field';
 import { blurField, fieldState } from './field_state';
@@ -93,7 +94,9 @@ const methods = {
   boxThrough,
   revealThrough,
   async get(path: string, limit: number): Promise<string | null> {
-    const response = await fetch(path, { cache: 'no-store', credentials: 'include', mode: 'same-origin' });
+    // By this name in the request's stack, the host knows that a 404 here is no error of the page's.
+    const own = { surefootOwn: () => fetch(path, { cache: 'no-store', credentials: 'include', mode: 'same-origin' }) };
+    const response = await own.surefootOwn();
     if (response.status === 404 || response.status === 410) return null;
     if (!response.ok) throw new Error(`the site answered ${response.status}`);
     const body = await response.text();
@@ -170,6 +173,7 @@ function run(meantFor: number, method: Method, args: unknown[]): unknown {
       finish();
     }
     documentNumber = meantFor;
+    sendKeptErrors();
     return null;
   }
   if (documentNumber !== meantFor) throw new Error('another document');

@@ -38,6 +38,32 @@ pub enum ScriptEvent {
     Download,
     SocketMessage { send: Option<u64>, url: String, text: String, is_caused: bool },
     LargeBody { send: u64 },
+    Thrown { json: String },
+}
+
+/// An error, as the probe saw it. The texts are the page's.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Thrown {
+    pub kind: ThrownKind,
+    pub message: String,
+    pub stack: String,
+    /// Of its document.
+    pub origin: String,
+    /// It is not known to come from work that would have run anyway.
+    pub is_caused: bool,
+    /// An action has been done in its document.
+    pub is_acted_on: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum ThrownKind {
+    Uncaught,
+    Rejection,
+    Logged,
+    /// It is uncaught, and in a script of another origin.
+    Hidden,
 }
 
 /// A text that a page drew during an action. It is the page's.

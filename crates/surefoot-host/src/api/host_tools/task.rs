@@ -181,7 +181,8 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolEr
     match tab {
         Some(tab) => {
             if let Some(success) = &task.success {
-                let finding = call.cancellable(conditions::check(success, &tab, None, Instant::now())).await?;
+                let work = conditions::Work::of(&task, None);
+                let finding = call.cancellable(conditions::check(success, &tab, work, Instant::now())).await?;
                 task.note_success_before(finding.holds, false);
             }
             let context = TabContext { tab, task: Some(task) };
@@ -222,8 +223,8 @@ async fn finish(
             // One who proposes another condition has seen this one fail.
             let patience = call.limits().action * u32::from(asked.success.is_none());
             let until = (Instant::now() + patience).min(call.deadline());
-            let finding =
-                call.cancellable(conditions::check_with_gone(success, &tab, traffic.as_deref(), &said, until)).await?;
+            let work = conditions::Work::of(task, traffic.as_deref());
+            let finding = call.cancellable(conditions::check_with_gone(success, &tab, work, &said, until)).await?;
             finding.add_to(&tab.encoder(), &mut result);
             TabContext { tab, task: Some(Arc::clone(task)) }.add_location(&mut result.receipt);
             if !finding.holds && asked.success.is_none() {

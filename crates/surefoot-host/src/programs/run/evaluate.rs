@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use surefoot_browser::Traffic;
 use surefoot_core::condition::{Computed, Condition, Expression, Reading, Variables};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
@@ -12,7 +11,7 @@ use surefoot_core::program::Template;
 use tokio::time::Instant;
 
 use super::{Run, Step, perform};
-use crate::services::conditions;
+use crate::services::conditions::{self, Work};
 use crate::state::tab::Tab;
 
 /// Between tries, so that a condition which asks the site does not hammer it.
@@ -38,12 +37,7 @@ pub struct Evaluated {
     wanted_path: Option<String>,
 }
 
-pub async fn find(
-    expression: &Expression,
-    variables: &Variables,
-    access: PageAccess<'_>,
-    traffic: Option<&Traffic>,
-) -> Evaluated {
+pub async fn find(expression: &Expression, variables: &Variables, access: PageAccess<'_>, work: Work<'_>) -> Evaluated {
     let mut found = Evaluated {
         value: Ok(Value::Null),
         is_unread: false,
@@ -59,7 +53,7 @@ pub async fn find(
         };
         let read = match (access, &reading) {
             (PageAccess::Page(tab), _) | (PageAccess::SiteOnly(Some(tab)), Reading::Get(_)) => {
-                conditions::read(&reading, tab, traffic).await
+                conditions::read(&reading, tab, work).await
             }
             (PageAccess::SiteOnly(None), Reading::Get(path)) => {
                 found.wanted_path = Some(path.clone());
@@ -222,12 +216,12 @@ async fn find_in_run(run: &Run, expression: &Expression, variables: &Variables, 
     };
     if let Some(tab) = run.tabs.page().filter(is_usable) {
         let traffic = run.task.traffic.lock().clone();
-        return find(expression, variables, PageAccess::Page(&tab), traffic.as_deref()).await;
+        return find(expression, variables, PageAccess::Page(&tab), Work::of(&run.task, traffic.as_deref())).await;
     }
-    let found = find(expression, variables, PageAccess::SiteOnly(None), None).await;
+    let found = find(expression, variables, PageAccess::SiteOnly(None), run.work()).await;
     let Some(path) = &found.wanted_path else { return found };
     match perform::tab_on_origin(run, origin, path).await {
-        Ok(tab) => find(expression, variables, PageAccess::SiteOnly(Some(&tab)), None).await,
+        Ok(tab) => find(expression, variables, PageAccess::SiteOnly(Some(&tab)), run.work()).await,
         Err(error) => Evaluated { value: Err(error.message), ..found },
     }
 }

@@ -178,7 +178,7 @@ async fn check(
 ) -> Result<Checks, ToolError> {
     let variables = run.variables(&step.locals);
     if let Some(guard) = guard {
-        evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), None).await.require(
+        evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), run.work()).await.require(
             Code::GuardFailed,
             "the program's guard",
             &tab.encoder(),
@@ -188,7 +188,7 @@ async fn check(
     let Some(confirm) = first else { return Ok(checks) };
     let mut has_confirm = false;
     if let Some(confirm) = confirm {
-        let before = evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), None).await;
+        let before = evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), run.work()).await;
         has_confirm = before.holds();
         run.commits.lock().has_confirm_held_before |= has_confirm;
         let variables = variables.iter().filter(|(name, _)| *name != "input");
@@ -205,7 +205,7 @@ async fn check(
     {
         checks.has_success = match confirm {
             Some(confirm) if confirm.source() == success.source() => has_confirm,
-            _ => evaluate::find(&success.expression(), &variables, PageAccess::Page(tab), None).await.holds(),
+            _ => evaluate::find(&success.expression(), &variables, PageAccess::Page(tab), run.work()).await.holds(),
         };
         run.commits.lock().baseline.has_been_false |= !checks.has_success;
     }

@@ -49,6 +49,7 @@ use self::run_tabs::RunTabs;
 use self::runner::Runner;
 use self::step_log::StepLog;
 use super::store::LoadedProgram;
+use crate::services::conditions::Work;
 use crate::state::caller::{Caller, run_stopped};
 use crate::state::journal::JournalHandle;
 use crate::state::session::Session;
@@ -155,6 +156,10 @@ impl Run {
 
     fn caller(&self) -> Caller<'_> {
         Caller::new(&self.settings, &self.session, self.cancel.clone()).with_waiter(&self.state)
+    }
+
+    fn work(&self) -> Work<'static> {
+        Work::of(&self.task, None)
     }
 
     fn journal(&self) -> &Arc<JournalHandle> {

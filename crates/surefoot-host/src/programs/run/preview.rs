@@ -60,12 +60,12 @@ pub async fn annotate(run: &Run, question: &mut Question, tab: Option<&Tab>, ste
     let Some(tab) = tab.filter(|tab| tab.page.status().dialog.is_none()) else { return };
     let variables = run.variables(&step.locals);
     if let Some(guard) = &run.loaded.program.guard {
-        let found = evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), None).await;
+        let found = evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), run.work()).await;
         let readings = found.readings(&tab.encoder());
         question.guard = Some(Guard { source: run.redact(guard.source()), holds: found.holds(), readings });
     }
     if let Some(confirm) = &step.confirm
-        && evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), None).await.holds()
+        && evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), run.work()).await.holds()
     {
         question.warnings.push("confirm holds already: the site may have this.".into());
     }

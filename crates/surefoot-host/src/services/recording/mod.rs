@@ -136,7 +136,8 @@ impl Recorder<'_> {
         let Some(success) = &self.task.success else { return false };
         let said = self.task.recording.lock().said.clone();
         let traffic = self.task.traffic.lock().clone();
-        conditions::check_with_gone(success, self.tab, traffic.as_deref(), &said, Instant::now()).await.holds
+        let work = conditions::Work::of(self.task, traffic.as_deref());
+        conditions::check_with_gone(success, self.tab, work, &said, Instant::now()).await.holds
     }
 
     pub async fn after(&self, before: Before, seen: Observed<'_>, result: &ToolResult) {

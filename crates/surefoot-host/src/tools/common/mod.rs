@@ -2,7 +2,6 @@
 
 mod calendar;
 pub mod choose;
-pub mod cookie_values;
 pub mod enter_secret;
 pub mod enter_text;
 pub mod keys;

@@ -2,7 +2,7 @@
 
 use surefoot_core::encode::Encoder;
 
-use crate::services::logins;
+use super::logins;
 use crate::state::tab::Tab;
 
 /// A shorter cookie value, such as `true`, is hidden only beside its name.

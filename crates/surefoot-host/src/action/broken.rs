@@ -1,0 +1,68 @@
+//! Tells a client what broke in a page: what its action caused, and once what happened anyway.
+
+use surefoot_browser::NotedError;
+use surefoot_core::lint::counted;
+use tokio::time::{Instant, timeout_at};
+
+use super::call::Call;
+use crate::result::ToolResult;
+use crate::services::page_errors;
+use crate::state::tab::Tab;
+
+/// For a page of this machine, and for any other.
+const MAX_LOCAL_LINES: usize = 6;
+const MAX_REMOTE_LINES: usize = 3;
+/// Each may cost a source map.
+const MAX_DESCRIBED: usize = 30;
+
+/// `began` is when the action did. Returns whether that caused anything to break.
+pub async fn tell(call: &Call<'_>, tab: &Tab, began: Instant, result: &mut ToolResult) -> bool {
+    // News of a tab is for whoever works in it.
+    if tab.holder().is_some_and(|holder| holder.client != call.session.id) {
+        return false;
+    }
+    let errors = &tab.page.errors;
+    let is_local = errors.is_page_local();
+    if is_local {
+        errors.hear_from_all_frames().await;
+    }
+    let mut untold = errors.take_untold(began);
+    let is_told_as_write = |error: &NotedError| {
+        let mut writes = result.receipt.writes.iter().map(|write| (&write.method, write.url.split('?').next()));
+        error.request.as_ref().is_some_and(|own| writes.any(|write| write == (&own.method, own.url.split('?').next())))
+    };
+    // On other people's sites, requests that fail beside the work are an everyday thing.
+    let is_noise = |error: &NotedError| match (error.is_own, error.is_caused_since(began)) {
+        (true, true) => false,
+        (false, false) => true,
+        _ => !is_local && !error.is_uncaught(),
+    };
+    untold.retain(|error| !is_told_as_write(error) && !is_noise(error));
+    let has_caused = untold.iter().any(|error| error.is_caused_since(began));
+    let (mut own, others): (Vec<_>, Vec<_>) = untold.into_iter().partition(|error| error.is_own);
+
+    let max_lines = if is_local { MAX_LOCAL_LINES } else { MAX_REMOTE_LINES };
+    if own.len() > max_lines {
+        // Missing pictures must not push out what stopped the code.
+        own.sort_by_key(|error| error.request.is_some() && !error.stops_code);
+    }
+    let undescribed = own.split_off(own.len().min(MAX_DESCRIBED)).len();
+    let described = timeout_at(call.last_moment(), page_errors::describe(tab, &own, began, call.settings)).await;
+    let described = described.unwrap_or_default();
+    for error in described.iter().take(max_lines) {
+        result.note(error.line());
+    }
+    let more = described.len().saturating_sub(max_lines) + undescribed;
+    let left_out: Vec<String> = [(more, "more error", ""), (others.len(), "error", " of other sites")]
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, whose)| counted(count, noun) + whose)
+        .collect();
+    if !left_out.is_empty() {
+        result.note(format!("{}: see browser_console_messages", left_out.join(" and ")));
+    }
+    let evidence = &mut result.receipt.evidence;
+    evidence.page_errors = Some(described).filter(|described| !described.is_empty());
+    evidence.other_sites_errors = Some(others.len()).filter(|count| *count > 0);
+    has_caused
+}
