@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 export const VERSIONS = {
   '@playwright/mcp': '0.0.86',
+  '@playwright/test': '1.66.1',
   'agent-browser': '0.41.2',
   'chrome-devtools-mcp': '1.13.0',
   'gpt-tokenizer': '3.4.0',

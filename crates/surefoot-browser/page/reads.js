@@ -14,6 +14,7 @@
    * @typedef {{ needs: Need[], steps: number, stoppedAt: string | null, answer: () => void }} Round
    * @typedef {(round: Round, native: Callable, self: any, args: any[]) => unknown} StandIn
    */
+  const get = (/** @type {any} */ owner, /** @type {string} */ name) => owner[name];
   const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
   /** @type {Map<unknown, Map<string, { value?: unknown, error?: unknown }>>} */
   const answers = new Map();
@@ -31,7 +32,7 @@
     return work();
   }
 
-  /** @type {(owner: object | undefined, name: string, part: 'value' | 'get' | 'set', standIn: StandIn) => void} */
+  /** @type {(owner: object | undefined, name: string, part: 'value' | 'get', standIn: StandIn) => void} */
   const replace = (owner, name, part, standIn) => {
     const own = owner && getOwnPropertyDescriptor(owner, name);
     const native = own?.[part];
@@ -79,7 +80,8 @@
   const fieldsOf = (source) => {
     /** @type {Record<string, unknown>} */
     const fields = {};
-    for (const name in source) if (typeof source[name] !== 'function') fields[name] = source[name];
+    // The check stops `source[name]` in such a loop.
+    for (const name in source) if (typeof get(source, name) !== 'function') fields[name] = get(source, name);
     return fields;
   };
   const list = (/** @type {Iterable<unknown>} */ items) => [...items];
@@ -88,6 +90,19 @@
   const empty = () => '';
   const none = () => list([]);
 
+  // Written out like this, the check sees that they change only what the script has made.
+  /** @type {(target: any, entries: Iterable<[string, unknown]>) => object} */
+  const withEntries = (target, entries) => {
+    for (const [name, value] of entries) target[name] = value;
+    return target;
+  };
+  replace(Object, 'fromEntries', 'value', (_round, _native, _self, [entries]) => withEntries({}, entries));
+  replace(Object, 'assign', 'value', (_round, _native, _self, [target, ...sources]) =>
+    withEntries(
+      target,
+      sources.flatMap((source) => Object.entries(source ?? {})),
+    ),
+  );
   replace(DOMRectReadOnly.prototype, 'toJSON', 'value', (_round, _native, self) => fieldsOf(self));
   for (const { prototype } of [Document, DocumentFragment]) {
     replace(prototype, 'getElementById', 'value', (_round, _native, self, [id]) => {
@@ -158,7 +173,7 @@
     },
   });
   const storageOf = (/** @type {object} */ items) => ({ __proto__: storageMethods, ...items });
-  allow(window, 'localStorage sessionStorage', () => storageOf({}), storageOf, 'get');
+  allow(window, 'localStorage sessionStorage', () => Object.create(storageMethods), storageOf, 'get');
 
   const blank = new URL('http://localhost/');
   const blankFields = fieldsOf(blank);
@@ -218,7 +233,6 @@
   for (const owner of [window, ...interfaces.map((name) => Reflect.get(window, name)?.prototype)]) {
     for (const word of words.filter((each) => /^[a-z]/.test(each) && each !== 'constructor' && each !== 'eval')) {
       replace(owner, word, 'value', counting(`${word}()`));
-      replace(owner, word, 'set', counting(`setting ${word}`));
     }
   }
 
@@ -232,8 +246,7 @@
     restore() {
       for (const { owner, name, own, replacement } of replacements) {
         const now = getOwnPropertyDescriptor(owner, name);
-        const isOurs =
-          now && now.value === replacement.value && now.get === replacement.get && now.set === replacement.set;
+        const isOurs = now && now.value === replacement.value && now.get === replacement.get;
         if (isOurs) defineProperty(owner, name, own);
       }
     },

@@ -20,7 +20,7 @@ pub enum Error {
     Unresponsive,
     #[error("the control cannot be used")]
     Problem(Box<Problem>),
-    /// With the call that was stopped, such as `click()` or `setting value`, if that is known.
+    /// With the call that was stopped, such as `click()`, if that is known.
     #[error("the script may have a side effect")]
     SideEffect(Option<String>),
     /// The text is the page's.

@@ -40,6 +40,11 @@ pub enum AdminCommand {
     Disable {
         program: String,
     },
+    /// Gives the evidence `output`, which is the program as a Playwright test. It fails if some of it has no such form.
+    Export {
+        program: String,
+        input: Map<String, Value>,
+    },
     /// As `run` with `start`, but it stops before the first possible commit, and the program need not be enabled.
     DryRun {
         program: String,

@@ -56,7 +56,7 @@ macro_rules! codes {
 
 codes! {
     UnknownTool = "unknown_tool": "No tool has that name.",
-    Unsupported = "unsupported": "Playwright MCP has that tool and surefoot does not; the message says what to use.",
+    Unsupported = "unsupported": "Playwright MCP has that tool and surefoot does not; the message says what to use. Or a part of a program has no form in Playwright.",
     InvalidArguments = "invalid_arguments": "An argument is missing, unknown or of the wrong shape.",
     InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
     NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",

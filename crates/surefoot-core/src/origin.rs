@@ -155,6 +155,11 @@ impl Pattern {
             && self.has_host(&other.host)
     }
 
+    /// Whether all that it matches is on this machine's loopback.
+    pub fn is_local(&self) -> bool {
+        if self.is_suffix { self.host.ends_with(".localhost") } else { is_local(&format!("http://{}", self.host)) }
+    }
+
     pub fn has_scheme(&self) -> bool {
         self.is_secure.is_some()
     }

@@ -25,7 +25,7 @@ export type Thrown = {
   isActedOn: boolean;
 };
 
-export type ThrownKind = 'uncaught' | 'rejection' | 'logged' | 'hidden';
+export type ThrownKind = 'uncaught' | 'rejection' | 'logged' | 'hidden' | 'request';
 
 /** A text that a page drew during an action. It is the page's. */
 export type Shown = {

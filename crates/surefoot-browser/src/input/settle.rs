@@ -11,7 +11,7 @@ use crate::model::frames::{Frame, Stage};
 use crate::model::settling::{ActionClock, Activity, Wait, Writes};
 use crate::page::World;
 use crate::script::methods;
-use crate::{ActionReport, Error, InputDelivery, Limits, Page, Pending, Result, Snapshot, Traffic};
+use crate::{ActionReport, Error, InputDelivery, Limits, Page, PageWork, Pending, Result, Snapshot, Traffic};
 
 /// Style and layout can change with no event, so a page that shows nothing is checked this often.
 const BLANK_RECHECK: Duration = Duration::from_millis(250);
@@ -250,6 +250,10 @@ impl<'a> Settling<'a> {
         let is_reading_stream = self.reports.values().any(|report| report.is_reading_stream);
         pending.extend(self.page.frames.main(|top| self.clock.upcoming(top, self.traffic, is_reading_stream)));
         pending.extend(self.reports.values_mut().flat_map(|report| report.upcoming.drain(..)).map(Pending::InPage));
+        // The socket of a page that broke is its development server's, and brings no content.
+        if self.page.errors.has_code_stopped() {
+            pending.retain(|work| *work != Pending::InPage(PageWork::SocketContent));
+        }
         (pending, is_still_working)
     }
 

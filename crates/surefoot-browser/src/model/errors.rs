@@ -85,8 +85,10 @@ impl NotedError {
     }
 
     fn identity(&self) -> String {
-        let request = self.request.as_ref().map(|request| request.name(""));
-        format!("{:?} {} {request:?} {:?}", self.kind, self.message, self.stack.first())
+        match &self.request {
+            Some(request) => format!("{} {}", request.name(""), self.message),
+            None => format!("{:?} {} {:?}", self.kind, self.message, self.stack.first()),
+        }
     }
 }
 
@@ -106,6 +108,7 @@ impl ErrorLog {
             ThrownKind::Uncaught | ThrownKind::Hidden => PageErrorKind::Uncaught,
             ThrownKind::Rejection => PageErrorKind::Rejection,
             ThrownKind::Logged => PageErrorKind::Logged,
+            ThrownKind::Request => return self.place_request(&thrown, top),
         };
         // Another site's frame is the agent's business once the agent acts in it.
         let site = if thrown.is_acted_on && thrown.origin != "null" { &thrown.origin } else { top.url };
@@ -122,6 +125,15 @@ impl ErrorLog {
             is_own,
             ..NotedError::new(kind, top)
         });
+    }
+
+    fn place_request(&mut self, thrown: &Thrown, top: &Top) {
+        let is_unplaced = |error: &&mut NotedError| {
+            error.stack.is_empty() && error.request.as_ref().is_some_and(|request| request.url == thrown.message)
+        };
+        if let Some(error) = self.errors.iter_mut().rfind(is_unplaced) {
+            error.stack = Place::all_in(&thrown.stack).into_iter().filter(|place| place.is_of_site(top.url)).collect();
+        }
     }
 
     pub fn note_network_event(&mut self, event: &NetworkEvent, top: &Top) {

@@ -40,6 +40,10 @@ impl Expression {
         &self.0.source
     }
 
+    pub(crate) fn tree(&self) -> &cel::IdedExpr {
+        &self.0.tree
+    }
+
     pub fn compute(&self, variables: &Variables, known: &[(Reading, Value)]) -> Computed {
         evaluate::compute(&self.0.tree, variables, known)
     }

@@ -18,6 +18,7 @@ use cel::IdedExpr;
 use serde_json::Value;
 
 pub use self::expression::{Computed, Expression, Names, Variables};
+pub(crate) use self::placeholders::syntax_of;
 
 pub const MAX_CHARS: usize = 2000;
 /// Brackets, calls and operators inside one another.

@@ -84,7 +84,9 @@ impl Request {
             _ => false,
         };
         let is_telemetry = self.is_for_telemetry() && self.is_third_party(page_url);
-        !is_read && !is_telemetry && !reads.iter().any(|read| self.matches(read))
+        // Next.js asks its development server where each error was thrown.
+        let is_for_overlay = self.url.path().starts_with("/__nextjs_") && super::code::is_under_development(&self.url);
+        !is_read && !is_telemetry && !is_for_overlay && !reads.iter().any(|read| self.matches(read))
     }
 
     /// Whether a GET has signs of a link that acts, as `/cart/add/7` and `?action=reorder` have.
@@ -264,6 +266,8 @@ pub(super) mod tests {
             ("POST https://www.google-analytics.com/j", false),
             ("POST https://notgoogle-analytics.com/j", true),
             ("POST /matomo.php", true),
+            ("POST http://localhost:3000/__nextjs_original-stack-frames", false),
+            ("POST /__nextjs_original-stack-frames", true),
             (r#"POST /gql [{"query":"{ me }"},{"query":"query A { a }"}]"#, false),
             (r#"POST /gql {"query":"query A { a } mutation B { b }"}"#, true),
             (r#"POST /gql {"operationName":"getA","extensions":{"persistedQuery":{}}}"#, true),

@@ -1,6 +1,7 @@
 //! Saved programs: their format, and every decision about a run that needs no page.
 
 pub mod fleet;
+pub mod playwright;
 pub mod proof;
 
 mod read;
@@ -10,6 +11,7 @@ pub mod rows;
 pub mod schema;
 mod step;
 mod template;
+mod testing;
 
 pub mod yaml;
 

@@ -31,7 +31,7 @@ pub enum PageErrorKind {
 }
 
 impl PageError {
-    /// `uncaught error at src/cart.js:3 (2 times): TypeError: cart is undefined`
+    /// `uncaught error (2 times): TypeError: cart is undefined @ src/cart.js:3`
     pub fn line(&self) -> String {
         let encoder = Encoder::default();
         let when = if self.is_caused { "" } else { "meanwhile, " };
@@ -41,8 +41,8 @@ impl PageError {
             PageErrorKind::Logged => "logged error",
             PageErrorKind::Request => "failed request",
         };
-        let at = self.at.as_ref().map(|at| format!(" at {}", encoder.inline(at))).unwrap_or_default();
+        let at = self.at.as_ref().map(|at| format!(" @ {}", encoder.inline(at))).unwrap_or_default();
         let times = if self.count > 1 { format!(" ({} times)", self.count) } else { String::new() };
-        format!("{when}{what}{at}{times}: {}", encoder.inline(&self.message))
+        format!("{when}{what}{times}: {}{at}", encoder.inline(&self.message))
     }
 }

@@ -58,7 +58,7 @@ async fn replay(
         python: None,
         hash: hash.clone(),
     };
-    let id = start::begin(runner, caller, in_profile.into(), recorded.input.clone(), None, true).await?;
+    let id = start::begin(runner, caller, in_profile.into(), recorded.input.clone(), None, start::Kind::Dry).await?;
     let is_in_time = runner.stop_at(id, caller.deadline() - ENDING_TIME, |state| *state != RunState::Running).await;
 
     let run = report::find(runner, caller, &format!("r{id}")).await?;

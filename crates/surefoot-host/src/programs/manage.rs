@@ -1,19 +1,22 @@
-//! `surefoot program`: list, show, check, enable and disable.
+//! `surefoot program`: list, show, check, export, enable and disable.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 use similar::TextDiff;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
+use surefoot_core::program::playwright::{self, Exported};
 use surefoot_core::receipt::{ProgramDetails, ProgramState, ProgramSummary};
 use surefoot_core::settings::Settings;
 use surefoot_journal::Pin;
 use ts_rs::TS;
 
 use super::discover;
+use super::run::testing;
 use super::store::{LoadedProgram, ProgramStore, proposal_of, shown};
 use crate::result::ToolResult;
 
@@ -61,6 +64,27 @@ pub fn check(store: &ProgramStore, settings: &Settings, given: Option<&str>) -> 
     let others =
         errors.into_iter().flat_map(|error| if error.details.is_empty() { vec![error.message] } else { error.details });
     Err(ToolError { outcome: surefoot_core::receipt::Outcome::Failed, ..first }.with_details(others))
+}
+
+/// As a test for Playwright.
+pub fn export(
+    store: &ProgramStore,
+    settings: &Settings,
+    name: &str,
+    input: Map<String, Value>,
+) -> Result<ToolResult, ToolError> {
+    let program = &store.load(settings, &store.find(settings, name)?)?.program;
+    let Exported { source, gaps } = playwright::export(program, &testing::input_for(program, input)?);
+    let mut result = ToolResult::saying(TOOL, format!("exported {name}"));
+    if !gaps.is_empty() {
+        let message =
+            format!("the test fails until {} written by hand.", if gaps.len() == 1 { "this is" } else { "these are" });
+        let lines = gaps.iter().map(|gap| format!("- {}", Encoder::default().inline(gap)));
+        result.output.clear();
+        result.fail(ToolError::failed(Code::Unsupported, message).with_details(lines));
+    }
+    result.receipt.evidence.output = Some(source);
+    Ok(result)
 }
 
 pub async fn review(

@@ -26,6 +26,8 @@ use crate::services::{cookie_values, targets};
 use crate::state::tab::Tab;
 
 const MAX_SOURCE_BYTES: usize = 100_000;
+const SYNTAX_ADVICE: &str =
+    "The browser also stops {...object} and for…in. Object.assign({}, object) and Object.entries(object) work.";
 /// Of each item that is searched for credentials.
 const MAX_STORED_CHARS: usize = 1 << 20;
 
@@ -80,6 +82,9 @@ impl ReadHandler for Evaluate {
         let returned = tab.page.content.evaluate(&self.function, target, max_chars).await.map_err(|error| {
             match explain::browser_error(&error, &encoder) {
                 threw if threw.code == Code::ScriptError => ToolError { outcome: Outcome::Failed, ..threw },
+                stopped if stopped.code == Code::SideEffect && has_uncheckable_syntax(&self.function) => {
+                    stopped.with_details([SYNTAX_ADVICE.to_owned()])
+                }
                 error => error,
             }
         })?;
@@ -136,6 +141,10 @@ impl ActionHandler for Evaluate {
             }
         }
     }
+}
+
+fn has_uncheckable_syntax(source: &str) -> bool {
+    source.contains("...") || (source.contains("for") && source.contains(" in "))
 }
 
 /// Like the hiding of cookies, this only prevents accidents.

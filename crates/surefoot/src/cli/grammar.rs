@@ -82,6 +82,7 @@ pub fn command() -> Command {
         .subcommands([super::profile::command(), super::secret::command()])
         .subcommand(super::programs::command())
         .subcommand(super::run::command())
+        .subcommand(super::test::command())
         .subcommands(super::person::commands())
         .subcommand(super::fleet::flags::worker())
         .subcommand(call.defer(with_settings))

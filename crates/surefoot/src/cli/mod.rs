@@ -7,6 +7,7 @@ mod each;
 mod fleet;
 mod grammar;
 mod host;
+mod junit;
 mod output;
 mod person;
 mod profile;
@@ -16,6 +17,7 @@ mod run;
 mod secret;
 mod setup;
 mod sites;
+mod test;
 mod tools;
 mod tools_and_lint;
 
@@ -97,11 +99,12 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         Some(("profile", own)) => return profile::run(shell()?, own).await,
         Some(("secret", own)) => return secret::run(shell()?, own).await,
         Some(("sites", own)) => return Ok(sites::run(shell()?, own).await?),
-        Some(("program", own)) => return Ok(programs::run(shell()?, own).await?),
+        Some(("program", own)) => return programs::run(shell()?, own).await,
         Some((command, own)) if fleet::is_fleet_command(command, own) => {
             return fleet::run(shell()?, command, own).await;
         }
         Some(("run", own)) => return run::run(shell()?, own).await,
+        Some(("test", own)) => return test::run(shell()?, own).await,
         Some(("console", _)) => return person::console(shell()?).await,
         Some(("approve", own)) => return person::approve(shell()?, own).await,
         Some(("settle", own)) => return person::settle(shell()?, own).await,

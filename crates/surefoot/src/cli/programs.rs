@@ -1,4 +1,4 @@
-//! `surefoot program`: list, show, check, enable and disable.
+//! `surefoot program`: list, show, check, export, enable and disable.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -12,12 +12,13 @@ use surefoot_host::{Reply, Section, catalog};
 
 use super::call::Shell;
 use super::grammar::with_settings;
-use super::output::{Exit, Output, note};
+use super::output::{Exit, Failure, Output, note};
 use crate::link::Link;
 
 const EXAMPLES: &str = "Examples:
   surefoot program list
   surefoot program check publish
+  surefoot program export publish --playwright > tests/publish.spec.ts
   surefoot program enable publish
   surefoot program enable publish --proposed";
 
@@ -31,6 +32,11 @@ pub fn command() -> Command {
         Command::new("check")
             .about("Find the mistakes in a program, or in all of them. Nothing runs.")
             .arg(name().required(false).help("A program's name, or a file")),
+        Command::new("export").about("Print a program as a test for another tool.").args([
+            name(),
+            switch("playwright", "For @playwright/test, in TypeScript").required(true),
+            super::run::input_flag(),
+        ]),
         Command::new("enable").about("Show what has changed, and let the program run as it is now.").args([
             name(),
             switch("proposed", "Take the change that an agent proposed, in place of the file"),
@@ -46,7 +52,7 @@ pub fn command() -> Command {
         .after_help(EXAMPLES)
 }
 
-pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
+pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let Some((action, own)) = matches.subcommand() else { return Ok(Exit::Usage) };
     let given = own.try_get_one::<String>("name").ok().flatten().cloned();
     let link = shell.link();
@@ -60,11 +66,24 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit> {
         }
         "show" => link.admin(AdminCommand::Show { program }).await,
         "check" => link.admin(AdminCommand::Check { program: given.map(name_or_path) }).await,
+        "export" => {
+            let reply = link.admin(AdminCommand::Export { program, input: super::run::input(own)? }).await;
+            if let Some(source) = reply.receipt.evidence.output.as_ref().filter(|_| !shell.output.is_json) {
+                shell.output.print(source, &serde_json::Value::Null)?;
+            }
+            if !shell.output.is_json {
+                // Standard output is the test's file.
+                note(&reply.body());
+                link.close().await;
+                return Ok(Exit::of(&reply.receipt));
+            }
+            reply
+        }
         "enable" => enable(&link, program, own, shell.output).await,
         "disable" => link.admin(AdminCommand::Disable { program }).await,
         _ => link.admin(AdminCommand::List).await,
     };
-    print(&link, reply, shell.output).await
+    Ok(print(&link, reply, shell.output).await?)
 }
 
 fn name_or_path(given: String) -> String {

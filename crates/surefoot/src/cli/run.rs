@@ -28,7 +28,7 @@ pub fn command() -> Command {
         |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
     let run = Command::new("run").about("Run an enabled program, and wait for its end.").after_help(EXAMPLES).args([
         Arg::new("name").value_name("NAME").required(true).help("`surefoot program list` gives the names"),
-        Arg::new("input").long("input").value_name("JSON").value_parser(tools::json).help("An object; - reads stdin"),
+        input_flag(),
         Arg::new("key")
             .long("key")
             .value_name("KEY")
@@ -41,6 +41,10 @@ pub fn command() -> Command {
             .help("Wait this long at most, also for an approval. Default: until it ends or needs one"),
     ]);
     fleet::flags::with_own(run.args(each::flags::arguments())).defer(with_settings)
+}
+
+pub fn input_flag() -> Arg {
+    Arg::new("input").long("input").value_name("JSON").value_parser(tools::json).help("An object; - reads stdin")
 }
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
@@ -60,12 +64,15 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
 }
 
 pub fn name_and_input(matches: &ArgMatches) -> Result<(String, Map<String, Value>), Failure> {
-    let input = match matches.get_one::<Value>("input") {
-        None => Map::new(),
-        Some(Value::Object(input)) => input.clone(),
-        Some(_) => return Err(Failure::Usage(r#"--input takes a JSON object, such as {"title":"Notes"}."#.into())),
-    };
-    Ok((matches.get_one::<String>("name").cloned().unwrap_or_default(), input))
+    Ok((matches.get_one::<String>("name").cloned().unwrap_or_default(), input(matches)?))
+}
+
+pub fn input(matches: &ArgMatches) -> Result<Map<String, Value>, Failure> {
+    match matches.get_one::<Value>("input") {
+        None => Ok(Map::new()),
+        Some(Value::Object(input)) => Ok(input.clone()),
+        Some(_) => Err(Failure::Usage(r#"--input takes a JSON object, such as {"title":"Notes"}."#.into())),
+    }
 }
 
 /// Waits for the run that a call is about. Ctrl-C stops that run, and says how far it had come.

@@ -13,6 +13,7 @@ mod config;
 #[cfg(unix)]
 mod daemon;
 mod demo;
+mod developing;
 mod fixture;
 mod http;
 mod journal;

@@ -1,6 +1,7 @@
 // The requests that the action caused. Each has a number, by which the host and the page speak of the same one.
 import type { PageWork } from '../messages.generated';
 import { type Cause, enter, waitFor } from './cause';
+import { here, noteFailedRequest } from './errors';
 import { type Args, apply, type Callable } from './wrap';
 
 const NativePromise = Promise;
@@ -14,6 +15,7 @@ export class Call {
   /** The page does something with the answer. */
   isAwaited = false;
   hasEnded = false;
+  readonly caller = here();
   private release: (() => void) | undefined;
 
   constructor(
@@ -88,8 +90,9 @@ function watch(promise: Promise<unknown>, call: Call | undefined): Promise<unkno
 /** Gives the page an equal promise. With `mayBeIgnored`, the action waits for it only once the page does. */
 export function followCall(result: unknown, call: Call, mayBeIgnored: boolean): unknown {
   if (!(result instanceof NativePromise)) return result;
-  const followed = afterwards(result, () => {
+  const followed = afterwards(result, (value) => {
     enter(call.cause);
+    if (value instanceof Response && value.status >= 400) noteFailedRequest(value.url, call.caller);
     call.end();
   });
   if (mayBeIgnored && call.cause) return watch(followed, call);
@@ -97,11 +100,11 @@ export function followCall(result: unknown, call: Call, mayBeIgnored: boolean): 
   return followed;
 }
 
-/** A promise that ends as `promise` does, just after `resume` has run. */
-export function afterwards(promise: Promise<unknown>, resume: () => void): Promise<unknown> {
+/** A promise that ends as `promise` does, just after `resume` has been given its value, if it has one. */
+export function afterwards(promise: Promise<unknown>, resume: (value?: unknown) => void): Promise<unknown> {
   return apply(then, promise, [
     (value: unknown) => {
-      resume();
+      resume(value);
       return value;
     },
     (error: unknown) => {

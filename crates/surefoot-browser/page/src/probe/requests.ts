@@ -2,6 +2,7 @@
 import type { PageWork } from '../messages.generated';
 import { afterwards, Call, followCall } from './calls';
 import { age, assign, assignPorts, type Cause, enter, isLoading, noteStream, schedule, waitFor } from './cause';
+import { noteFailedRequest, withToldRejection } from './errors';
 import { pauseSend } from './paused_sends';
 import { watchSocket } from './sockets';
 import { type Args, apply, type Callable, listen, wrap, wrapGetter, wrapSetter } from './wrap';
@@ -106,7 +107,10 @@ function trackXhr(): void {
     }
     if (self.readyState === XMLHttpRequest.DONE) call.end();
     assign(self, call.cause);
-    listen(self, 'loadend', () => call.end());
+    listen(self, 'loadend', () => {
+      if (!call.hasEnded && self.status >= 400) noteFailedRequest(self.responseURL, call.caller);
+      call.end();
+    });
     call.await();
   });
 }
@@ -171,7 +175,10 @@ function trackLocalWork(): void {
   ];
   for (const [owner, names, work] of promises) {
     for (const name of names) {
-      wrap(owner, name, (native, self, args) => follow(apply(native, self, args), schedule(''), work));
+      wrap(owner, name, (native, self, args) => {
+        const result = apply(native, self, args);
+        return follow(name === 'json' ? withToldRejection(result) : result, schedule(''), work);
+      });
     }
   }
   wrapGetter(Response.prototype, 'body', (native, self, args) => {

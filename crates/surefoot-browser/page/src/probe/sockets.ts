@@ -1,6 +1,7 @@
 // WebSocket messages: the host hears of each that an action causes, and the action waits for what comes back.
 import type { PageWork } from '../messages.generated';
 import { age, assign, type Cause, mention, schedule, waitFor } from './cause';
+import { IS_LOCAL } from './errors';
 import { pauseSend } from './paused_sends';
 import { type Args, apply, listen, wrap } from './wrap';
 
@@ -66,9 +67,14 @@ function copyOf(data: unknown): unknown {
   return ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice() : data;
 }
 
+/** Over these a page tells its development server of its logs and updates, which changes nothing of the site's. */
+function isDevelopmentServers({ url, protocol }: WebSocket): boolean {
+  return IS_LOCAL && (protocol === 'vite-hmr' || /^[^?]*\/_next\/(webpack-)?hmr(\?|$)/.test(url));
+}
+
 export function trackSockets(): void {
   wrap<WebSocket>(WebSocket.prototype, 'send', (native, socket, args) => {
-    if (socket.readyState !== OPEN || !args.length) return apply(native, socket, args);
+    if (socket.readyState !== OPEN || !args.length || isDevelopmentServers(socket)) return apply(native, socket, args);
     const cause = schedule('');
     const send = (sent: Args): void => {
       apply(native, socket, sent);

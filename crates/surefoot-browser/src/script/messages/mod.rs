@@ -64,6 +64,8 @@ pub enum ThrownKind {
     Logged,
     /// It is uncaught, and in a script of another origin.
     Hidden,
+    /// Only the stack of a request that has failed. The message is its address.
+    Request,
 }
 
 /// A text that a page drew during an action. It is the page's.

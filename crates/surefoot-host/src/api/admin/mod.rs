@@ -29,6 +29,7 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
             manage::enable(store, settings, &program, proposed, &hash).await
         }
         AdminCommand::Disable { program } => manage::disable(store, settings, &program).await,
+        AdminCommand::Export { program, input } => manage::export(store, settings, &program, input),
         AdminCommand::DryRun { program, input } => start::dry_run(runner, caller, &program, input).await,
         AdminCommand::Wait { run, past_approval } => {
             let id = report::find(runner, caller, &run).await?.row.id;

@@ -19,7 +19,7 @@ use super::HostHandler;
 use crate::action::at_most_once;
 use crate::action::call::Call;
 use crate::programs::run::runner::Runner;
-use crate::programs::run::{report, start};
+use crate::programs::run::{report, start, testing};
 use crate::result::explain::invalid;
 use crate::result::{ToolResult, wording};
 use crate::state::State;
@@ -32,12 +32,16 @@ const MAX_RUNS_LISTED: usize = 20;
 const MAX_UNSETTLED_LISTED: usize = 12;
 const MAX_ACTIONS_LISTED: usize = 50;
 
+const HOW_TO_TEST: &str = "test needs a program, and no id or key. Write .surefoot/programs/NAME.yaml, such as: \
+    { surefoot: 1, origins: ['http://localhost:3000'], steps: [navigate: /, click: button \"Save\"], success: shows('Saved') }";
+
 const TOOL: &str = ManageRuns::DEFINITION.name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RunAction {
     Start,
+    Test,
     Status,
     Stop,
     Resume,
@@ -47,14 +51,16 @@ pub enum RunAction {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ManageRuns {
-    /// start takes program; status, stop and resume take id; list gives the project's runs and unsettled writes.
+    /// start and test take program; status, stop and resume take id; list gives the project's runs and unsettled writes.
     pub action: RunAction,
-    /// With start: an enabled program. toolbox lists them.
+    /// With start: an enabled program. toolbox lists them. With test: any whose origins are all loopback.
     pub program: Option<String>,
-    /// With start: the program's input.
+    /// With start or test: the program's input.
     pub input: Option<Map<String, Value>>,
     /// With start: a repeat with the same key gets the same run, which never commits twice.
     pub idempotency_key: Option<String>,
+    /// With test: the application's origin, in the place of the program's first.
+    pub base_url: Option<String>,
     /// A run, such as r7. status also takes a receipt, such as a41.
     pub id: Option<String>,
 }
@@ -63,11 +69,12 @@ impl Tool for ManageRuns {
     const DEFINITION: Definition = Definition {
         command: Some("runs"),
         positionals: &["action", "id"],
+        rare_arguments: &["baseUrl"],
         examples: &["runs list", "runs status r7", "runs status a41", "runs stop r7", "runs resume r7"],
         ..Definition::new::<Self>(
             "run",
             ToolKind::HostAct,
-            "Start a saved program (see toolbox); follow runs and tasks by id.",
+            "Start a saved program (see toolbox), or test a YAML draft on localhost; follow runs and tasks by id.",
         )
     };
 }
@@ -76,11 +83,18 @@ impl Tool for ManageRuns {
 impl HostHandler for ManageRuns {
     async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let is_for_start = self.program.is_some() || self.input.is_some() || self.idempotency_key.is_some();
-        if matches!(self.action, RunAction::Start | RunAction::Resume) {
+        if matches!(self.action, RunAction::Start | RunAction::Test | RunAction::Resume) {
             call.services.halt.check()?;
             call.check_task_not_stopped()?;
         }
         match (self.action, self.id.as_deref()) {
+            (RunAction::Test, id) => {
+                let program = self.program.as_deref().filter(|_| id.is_none() && self.idempotency_key.is_none());
+                let program = program.ok_or_else(|| invalid(HOW_TO_TEST))?;
+                let input = self.input.clone().unwrap_or_default();
+                Box::pin(testing::test(runner, call, program, input, self.base_url.as_deref())).await
+            }
+            _ if self.base_url.is_some() => Err(invalid("baseUrl goes only with test.")),
             (RunAction::Start, id) => {
                 let program = self.program.as_deref().filter(|_| id.is_none());
                 let program =
@@ -88,7 +102,9 @@ impl HostHandler for ManageRuns {
                 let input = self.input.clone().unwrap_or_default();
                 Box::pin(start::start(runner, call, program, input, self.idempotency_key.clone())).await
             }
-            _ if is_for_start => Err(invalid("program, input and idempotencyKey go only with start.")),
+            _ if is_for_start => {
+                Err(invalid("program, input and idempotencyKey go only with start, and the first two with test."))
+            }
             (RunAction::List, _) => list(call.state, call.settings).await,
             (_, None) => Err(invalid("status, stop and resume need an id, such as r7.")),
             (RunAction::Resume, Some(id)) => Box::pin(start::resume(runner, call, id)).await,

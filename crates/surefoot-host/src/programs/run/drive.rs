@@ -15,7 +15,7 @@ use surefoot_core::status::RunStatus;
 use surefoot_core::tool_schema::Violation;
 use surefoot_journal::Release;
 
-use super::{Run, evaluate, fleet, gate, interpret, repair, success, with_step_label};
+use super::{Run, evaluate, fleet, gate, interpret, repair, success, testing, with_step_label};
 use crate::services::approvals::held_writes::stop_writes;
 use crate::support::clock;
 
@@ -82,7 +82,7 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, ToolError> {
     if let Some(error) = run.log.lock().aborted_by() {
         return Err(error);
     }
-    success::check(run).await?;
+    testing::with_page_errors(run, success::check(run).await).await?;
     if let Body::Steps { returns: Some(returns), .. } = &program.body {
         result = evaluate::fill_result(run, returns).await.map_err(|error| with_step_label("returns", error))?;
     }
@@ -114,10 +114,15 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
 
     // A run with a key, or a fleet's, cannot be repeated by accident. Any other's submits stay unsettled until its end has been read.
     let is_attempt = fleet::is_attempt(&run.spec);
-    let release = if run.spec.key.is_some() || is_attempt { Release::Answered } else { Release::None };
+    let is_test = testing::is_test(&run.spec);
+    let release = match run.spec.key.is_some() || is_attempt {
+        _ if is_test => Release::All,
+        true => Release::Answered,
+        false => Release::None,
+    };
     let pending = std::mem::take(&mut *run.pending_acks.lock());
     for ack in &pending {
-        ack.has_arrived.store(release == Release::Answered, Ordering::Relaxed);
+        ack.has_arrived.store(release != Release::None, Ordering::Relaxed);
     }
     let id = run.id;
     let stored = run
@@ -134,9 +139,12 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
     {
         stop_writes(&tab);
     }
-    match (has_drifted && !is_attempt).then(|| repair::prepare(run)).flatten() {
+    match (has_drifted && !is_attempt && !is_test).then(|| repair::prepare(run)).flatten() {
         Some(gate) => run.runner.park(run, gate),
         None => run.runner.release(run, status == RunStatus::Succeeded),
+    }
+    if is_test {
+        run.runner.state.profiles.discard(&run.tabs.profile.folder).await;
     }
 }
 

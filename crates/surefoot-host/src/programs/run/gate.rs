@@ -17,7 +17,7 @@ use surefoot_core::tool::ToolCall;
 use surefoot_journal::{ActionRow, Release};
 
 use super::evaluate::{self, PageAccess};
-use super::{Run, Step, fleet, perform, preview};
+use super::{Run, Step, fleet, perform, preview, testing};
 use crate::state::gate::{StepRules, SubmitGate};
 use crate::state::tab::Tab;
 
@@ -145,6 +145,10 @@ impl SubmitGate for StepGate {
 
     /// The last page of a form often looks alike for every input, and a key already keeps a run from being repeated.
     async fn is_other_work(&self, equal: &ActionRow) -> Result<bool, ToolError> {
+        // A test is meant to be repeated.
+        if testing::is_test(&self.run.spec) {
+            return Ok(true);
+        }
         let id = equal.id;
         let Some(other) = self.run.journal().with(move |journal| journal.run_of_action(id)).await? else {
             return Ok(false);

@@ -24,6 +24,7 @@ pub mod runner;
 pub mod start;
 mod step_log;
 mod success;
+pub mod testing;
 mod waiting;
 
 use std::sync::Arc;

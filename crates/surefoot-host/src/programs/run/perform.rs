@@ -22,7 +22,7 @@ use super::gate::{self, StepGate};
 use super::run_tabs::{self, RunTabs};
 use super::runner::Runner;
 use super::waiting::Wait;
-use super::{Run, Step, StepOutput, ask, drift, evaluate, repair, with_step_label};
+use super::{Run, Step, StepOutput, ask, drift, evaluate, repair, testing, with_step_label};
 use crate::action::call::Call;
 use crate::action::{show, tab_choice};
 use crate::reply::Reply;
@@ -71,9 +71,11 @@ async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<S
     }
     let mut gate = StepGate::new(run, step.clone(), &asked);
     let output = match Box::pin(perform_now(run, step, &mut gate)).await {
-        Err(error) => Err(with_step_label(&step.label, drift::notice(run, step, &asked, error).await)),
+        Err(error) => Err(drift::notice(run, step, &asked, error).await),
         output => output,
     };
+    let output = Box::pin(testing::with_page_errors(run, output)).await;
+    let output = output.map_err(|error| with_step_label(&step.label, error));
     {
         let mut log = run.log.lock();
         log.push(asked, output.as_ref().map(|output| &output.value));

@@ -10,7 +10,7 @@ use surefoot_journal::ProgramRun;
 
 use super::run_state::RunState;
 use super::runner::Runner;
-use super::{fleet, repair};
+use super::{fleet, repair, testing};
 use crate::result::explain::invalid;
 use crate::result::{BUDGET_BYTES, ToolResult, wording};
 use crate::services::approvals;
@@ -126,7 +126,9 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     let mut receipt = ending(&run);
     let summary = summary(&run, &receipt);
     let cause = if receipt.summary.is_empty() { String::new() } else { format!(": {}", receipt.summary) };
-    receipt.summary = format!("{} r{id}: program {}{cause}", run.row.status, run.spec.program);
+    let is_test = testing::is_test(&run.spec);
+    let kind = if is_test { "test" } else { "program" };
+    receipt.summary = format!("{} r{id}: {kind} {}{cause}", run.row.status, run.spec.program);
     receipt.profile = Some(run.row.profile.clone());
     receipt.writes = actions.iter().flat_map(|action| action.receipt.writes.clone()).collect();
     // The summary has these two.
@@ -139,7 +141,7 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     for line in details {
         result.print(line);
     }
-    if let Some(asked) = caller.settings.profile.as_ref().filter(|asked| **asked != run.row.profile) {
+    if let Some(asked) = caller.settings.profile.as_ref().filter(|asked| **asked != run.row.profile && !is_test) {
         let [asked, own] = [asked, &run.row.profile].map(|name| Encoder::default().quote(name));
         result.note(format!("its profile is {own}, not {asked}. A program's own profile goes before --profile"));
     }
@@ -193,6 +195,7 @@ fn advice(run: &ProgramRun) -> Option<String> {
         ),
         (RunStatus::Waiting, _) => "It goes on by itself after that. Do not start it again.".into(),
         _ if run.spec.is_dry => "This was a dry run: nothing was committed.".into(),
+        _ if testing::is_test(&run.spec) => testing::ADVICE.into(),
         _ if fleet::is_attempt(&run.spec) => fleet::ADVICE.into(),
         (_, Reached::UncertainWithConfirm) => format!(
             "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"

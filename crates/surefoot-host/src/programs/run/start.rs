@@ -21,7 +21,7 @@ use super::run_state::StateMachine;
 use super::run_tabs::RunTabs;
 use super::runner::Runner;
 use super::step_log::StepLog;
-use super::{Commits, Run, keys, repair, report};
+use super::{Commits, Run, keys, repair, report, testing};
 use crate::programs::discover;
 use crate::programs::store::LoadedProgram;
 use crate::result::ToolResult;
@@ -36,6 +36,13 @@ const MAX_KEY_BYTES: usize = 200;
 const MAX_LIVE: usize = 64;
 
 type Input = Map<String, Value>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Real,
+    Dry,
+    Test,
+}
 
 /// What a run starts with.
 pub(super) struct NewRun {
@@ -61,7 +68,7 @@ pub async fn start(
     if key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
         return Err(invalid(format!("a key is 1 to {MAX_KEY_BYTES} bytes long.")));
     }
-    let id = begin(runner, caller, runner.store.enabled(caller.settings, name).await?, input, key, false).await?;
+    let id = begin(runner, caller, runner.store.enabled(caller.settings, name).await?, input, key, Kind::Real).await?;
     report::when_ended(runner, caller, id, false).await
 }
 
@@ -77,7 +84,7 @@ pub async fn dry_run(
         runner.store.load(caller.settings, &runner.store.find(caller.settings, name)?)?,
         input,
         None,
-        true,
+        Kind::Dry,
     )
     .await?;
     report::when_ended(runner, caller, id, false).await
@@ -100,7 +107,7 @@ pub(in crate::programs) async fn begin(
     loaded: Arc<LoadedProgram>,
     given: Input,
     key: Option<String>,
-    is_dry: bool,
+    kind: Kind,
 ) -> Result<u64, ToolError> {
     let program = &loaded.program;
     let input = accepted(program, given.clone())?;
@@ -108,13 +115,17 @@ pub(in crate::programs) async fn begin(
     let mut given: Value =
         program.without_passwords(&given).into_iter().filter(|(_, value)| !value.is_null()).collect();
     given.sort_all_objects();
-    let input_hash = hex_digest(&[&given.to_string()]);
+    let input_hash = match kind {
+        // No test is a repeat of another.
+        Kind::Test => format!("{}{}-{}", testing::HASH_PREFIX, clock::now(), caller.session.id),
+        Kind::Real | Kind::Dry => hex_digest(&[&given.to_string()]),
+    };
     let spec = RunSpec {
         program: program.name.clone(),
         key,
         input: program.redact_input(&input).0.into(),
         input_hash,
-        is_dry,
+        is_dry: kind == Kind::Dry,
     };
     let profile = runner.state.profiles.get(program.profile.as_deref(), caller.settings, caller.session)?.name.clone();
 
@@ -133,7 +144,8 @@ pub(in crate::programs) async fn begin(
         .await?
     {
         RunStart::New(id) => {
-            let may_lose_reply = !caller.session.confirms_replies() && !caller.session.is_script();
+            let may_lose_reply =
+                kind != Kind::Test && !caller.session.confirms_replies() && !caller.session.is_script();
             let new = NewRun {
                 id,
                 profile,
@@ -190,6 +202,9 @@ pub async fn resume(runner: &Arc<Runner>, caller: &Caller<'_>, id: &str) -> Resu
     let known = report::find(runner, caller, id).await?;
     let id = known.row.id;
     fleet::refuse_attempt(&known.spec, id)?;
+    if testing::is_test(&known.spec) {
+        return Err(ToolError::refused(Code::NotAllowed, format!("r{id} cannot be resumed. {}", testing::ADVICE)));
+    }
     // With nothing done by hand, it is the program that may have been put right.
     let is_unchanged =
         |run: &Run| runner.store.load(caller.settings, &run.loaded.path).is_ok_and(|now| now.hash == run.loaded.hash);

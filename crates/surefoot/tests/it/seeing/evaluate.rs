@@ -12,7 +12,8 @@ async fn a_script_reads_and_cannot_act_by_any_route() {
         "<title>Shop</title><button id=buy onclick='acts++'>Buy</button><iframe src='{other}/frame'></iframe><script>
         var acts = 0, cart = { items: [1, 2] }, trap = { get total() { return ++acts } }, sly = { toJSON() { return ++acts } };
         var proxy = new Proxy({}, { ownKeys() { acts++; return [] } }), later = { then(done) { acts++; done() } };
-        document.cookie = 'session=s3ss10n-t0ken'; document.cookie = 'tiny=ab'</script>",
+        document.cookie = 'session=s3ss10n-t0ken'; document.cookie = 'tiny=ab';
+        localStorage.theme = 'dusk'; localStorage.accessToken = 'stored-t0ken'; var closest = Element.prototype.closest</script>",
     ).await;
     let reads = [
         ("document.title", r#""Shop""#),
@@ -21,6 +22,12 @@ async fn a_script_reads_and_cannot_act_by_any_route() {
         ("() => [...document.querySelectorAll('button')].map(each => each.id)", r#"["buy"]"#),
         ("() => document.querySelector('nav')", "null"),
         ("() => {}", "undefined"),
+        ("JSON.parse(JSON.stringify(buy.getBoundingClientRect())).x", "8"),
+        ("[buy.matches('#buy'), buy.closest('body').localName, cart.items.length]", r#"[true,"body",2]"#),
+        ("getComputedStyle(buy).getPropertyValue('display')", r#""inline-block""#),
+        ("window.matchMedia('(min-width: 9px)').matches", "true"),
+        ("performance.getEntriesByType('navigation').map(entry => new URL(entry.name).pathname)", r#"["/page-0"]"#),
+        ("[localStorage.getItem('theme'), localStorage.getItem('accessToken')]", r#"["dusk","(hidden)"]"#),
     ];
     for (script, result) in reads {
         stage.evaluate(script).await.succeeds().says(&format!("> {result}"));
@@ -40,14 +47,22 @@ async fn a_script_reads_and_cannot_act_by_any_route() {
         "async () => { await 0; acts++ }",
         "() => document.title = 'Changed'",
         "() => location.href = '/elsewhere'",
+        "() => buy.matches({ toString: () => acts++ }) || buy.matches({ toJSON: () => acts++ })",
+        "() => buy.matches('p') || localStorage.setItem('theme', 'dawn')",
+        "() => Object.assign(cart, { items: [] })",
+        "0)) }, acts++, function () { ((0",
     ];
     for script in acts {
         let reply = stage.evaluate(script).await;
         assert!(reply.is_error, "{script}: {}", reply.text);
     }
     stage.evaluate("() => later").await;
-    stage.evaluate("() => buy.click()").await.is("refused").says("browser_read");
-    assert_eq!(stage.site.ask("[acts, document.title]").await, json!([0, "Shop"]));
+    let closing = json!({ "function": "0)) }, acts++, function () { ((0", "target": "#buy" });
+    stage.call("browser_evaluate", closing).await.says("SyntaxError");
+    let clicking = stage.evaluate("() => buy.closest('body').querySelector('button').click()").await;
+    clicking.is("refused").says("stopped at click()").says("browser_read");
+    let state = "[acts, document.title, localStorage.theme, cart.items.length, Element.prototype.closest === closest]";
+    assert_eq!(stage.site.ask(state).await, json!([0, "Shop", "dusk", 2, true]));
     assert!(stage.site.posts().is_empty());
 
     stage.evaluate("document.cookie").await.says("session=(hidden)").never_says("t0ken").never_says("tiny=ab");
