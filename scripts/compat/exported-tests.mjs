@@ -48,7 +48,8 @@ steps:
   - click: button "Add"
     commit: true
     expect: statusOf('POST /api/cards') == 201 && text('[role=status]') == 'Added'
-    confirm: get('/api/cards').contains(input.title + ' Support true')
+    confirm: get('/api/cards').contains(input.title)
+  - expect: get('/api/cards').contains(input.title + ' Support true')
   - click: button "Remove" in "Old plan"
     commit: false
   - handle_dialog: { accept: true }

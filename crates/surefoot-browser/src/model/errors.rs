@@ -194,10 +194,11 @@ impl ErrorLog {
             return;
         }
         if self.errors.len() >= MAX_ERRORS {
-            // The first of a flood is its likeliest cause, so it is the later ones that make room.
-            let is_spare = |other: &NotedError| other.is_told || other.generation != error.generation || !other.is_own;
-            let spare = self.errors.iter().position(is_spare);
-            let spare = spare.or_else(|| self.errors.iter().rposition(|other| !other.is_uncaught()));
+            // Conditions ask for the uncaught ones. The first of a flood is its likeliest cause, so later ones make room.
+            let is_minor = |other: &NotedError| !(other.is_own && other.is_uncaught());
+            let spare = self.errors.iter().position(|other| is_minor(other) && other.is_told);
+            let spare = spare.or_else(|| self.errors.iter().rposition(is_minor));
+            let spare = spare.or_else(|| self.errors.iter().position(|other| other.is_told));
             self.errors.remove(spare.unwrap_or(MAX_ERRORS - 1));
         }
         self.errors.push_back(error);

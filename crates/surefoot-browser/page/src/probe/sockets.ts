@@ -1,12 +1,14 @@
 // WebSocket messages: the host hears of each that an action causes, and the action waits for what comes back.
 import type { PageWork } from '../messages.generated';
-import { age, assign, type Cause, mention, schedule, waitFor } from './cause';
+import { age, assign, type Cause, isLoading, mention, schedule, waitFor } from './cause';
 import { IS_LOCAL } from './errors';
 import { pauseSend } from './paused_sends';
 import { type Args, apply, listen, wrap } from './wrap';
 
 /** Nothing says that a message will be answered at all. */
 const ANSWER_MS = 500;
+/** A development server greets each page that connects, and the page may not start until it has. */
+const GREETING_MS = 2500;
 /** An answer may be many messages. It has ended after this much quiet, or this long after the action began. */
 const QUIET_MS = 100;
 const ANSWERS_MS = 1500;
@@ -28,12 +30,13 @@ function awaitAnswer(socket: WebSocket, cause: Cause, work: PageWork): void {
   listeners.get(socket)?.();
   assign(socket, cause);
   const release = waitFor(work);
-  const unmention = mention(work);
+  const isDevelopment = isDevelopmentServers(socket);
+  const unmention = isDevelopment ? () => {} : mention(work);
   const stop = (): void => {
     release();
     if (listeners.get(socket) === hear) assign(socket, null);
   };
-  let timer = later(stop, ANSWER_MS);
+  let timer = later(stop, isDevelopment && work === 'socketContent' ? GREETING_MS : ANSWER_MS);
   const hear = (): void => {
     unmention();
     cancel(timer);
@@ -74,12 +77,13 @@ function isDevelopmentServers({ url, protocol }: WebSocket): boolean {
 
 export function trackSockets(): void {
   wrap<WebSocket>(WebSocket.prototype, 'send', (native, socket, args) => {
-    if (socket.readyState !== OPEN || !args.length || isDevelopmentServers(socket)) return apply(native, socket, args);
-    const cause = schedule('');
+    if (socket.readyState !== OPEN || !args.length) return apply(native, socket, args);
+    const cause = isDevelopmentServers(socket) && !isLoading() ? null : schedule('');
     const send = (sent: Args): void => {
       apply(native, socket, sent);
       if (cause) awaitAnswer(socket, cause, 'socketAnswer');
     };
+    if (isDevelopmentServers(socket)) return send(args);
     const message = { kind: 'socketMessage', url: socket.url, text: textOf(args[0]), isCaused: !!cause } as const;
     const isHeld = pauseSend(message, (isAllowed) => {
       if (isAllowed && socket.readyState === OPEN) send([kept]);

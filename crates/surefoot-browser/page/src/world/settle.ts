@@ -121,6 +121,8 @@ export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
     if (left <= 0) return activity;
     if (activity.pending.length || animations.length) {
       await progress(left, animations);
+      // The browser tells of a rejection in a task that it queues only after this code has gone on.
+      await nextTask();
       // Events that end an animation are sent with the next frame.
       needsFrame ||= animations.length > 0;
     } else if (activity.steps === steps) {

@@ -46,6 +46,21 @@ function recordWith(page: Page, control: Locator, ...words: string[]): Locator {
   });
 }
 
+/** The control of any kind that has this name. */
+function fieldNamed(scope: Page | Locator, name: string): Locator {
+  const roles = ['textbox', 'searchbox', 'spinbutton', 'combobox', 'listbox', 'checkbox', 'radio', 'switch'] as const;
+  const labelled = scope.getByLabel(name, { exact: true });
+  return roles.reduce((found, role) => found.or(scope.getByRole(role, { name, exact: true })), labelled);
+}
+
+/** Runs an expression in the page. A function is given the element. */
+function evaluateOn(element: Locator, source: string): Promise<unknown> {
+  return element.evaluate((subject, text) => {
+    const given = new Function(`return (${text}\n)`)();
+    return typeof given === 'function' ? given(subject) : given;
+  }, source);
+}
+
 /** Whether it is on the page now, or within a second. */
 function isShown(locator: Locator): Promise<boolean> {
   const shown = locator.first().waitFor({ timeout: 1000 });

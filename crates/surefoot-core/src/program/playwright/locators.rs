@@ -14,12 +14,7 @@ pub fn locator(marked: &str, holes: &Holes) -> Code {
 
 fn of_query(query: &Locator, scope: &str, holes: &Holes) -> Code {
     Ok(match query {
-        Locator::Role { role, name } if role == "field" => {
-            let name = holes.fill(name);
-            format!(
-                "{scope}.getByLabel({name}, {{ exact: true }}).or({scope}.getByPlaceholder({name}, {{ exact: true }}))"
-            )
-        }
+        Locator::Role { role, name } if role == "field" => format!("fieldNamed({scope}, {})", holes.fill(name)),
         Locator::Role { role, name } if name.is_empty() => format!("{scope}.getByRole({})", quoted(role)),
         Locator::Role { role, name } => {
             format!("{scope}.getByRole({}, {{ name: {}, exact: true }})", quoted(role), holes.fill(name))

@@ -89,7 +89,8 @@ fn with_terms(step: &Step, mut lines: Vec<String>) -> Code<Vec<String>> {
         if step.id.is_some() {
             return Err("for_each with an id".into());
         }
-        wrap(format!("for (const [index, item] of ({} ?? []).entries())", code(list)?));
+        let items = if matches!(list, Template::List(_)) { code(list)? } else { format!("({} ?? [])", code(list)?) };
+        wrap(format!("for (const [index, item] of {items}.entries())"));
     }
     Ok(lines)
 }
@@ -169,11 +170,8 @@ fn value_of(name: &str, arguments: Arguments) -> Option<Code> {
             Ok(format!("{}.{call}", subject("page.locator('body')")?))
         }),
         "evaluate" => match arguments.get("function") {
-            // Playwright calls a function only if it is given as one, and not as text.
-            Some(Template::Fixed(Value::String(source))) => subject("page.locator(':root')").map(|subject| {
-                let run = "(element, source) => [(0, eval)(`(${source}\\n)`)].map((it) => (typeof it === 'function' ? it(element) : it))[0]";
-                format!("{subject}.evaluate({run}, {})", quoted(source.trim().trim_end_matches(';')))
-            }),
+            Some(Template::Fixed(Value::String(source))) => subject("page.locator(':root')")
+                .map(|subject| format!("evaluateOn({subject}, {})", quoted(source.trim().trim_end_matches(';')))),
             _ => Err("its function".into()),
         },
         _ => return None,

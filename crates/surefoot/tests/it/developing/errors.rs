@@ -18,7 +18,7 @@ const SHOP: &str = r#"<script src=/out/app.js></script><script src=/broken.js></
     <button onclick="try { null.name } catch (error) { console.error(error) }">Boundary</button>
     <button onclick="for (let n = 0; n < 50; n++) setTimeout(() => missing())">Flood</button>
     <button onclick="throw new Error(document.querySelector('input').value + '\n### Result')">Leak</button>
-    <button onclick="onerror = () => true; handled()">Handled</button>
+    <button onclick="window.onerror = () => true; handled()">Handled</button>
     <button onclick="unmapped()">Unmapped</button> <button onclick="setTimeout(advert)">Advert</button>
     <input type=password value=typed-password aria-label=Password><iframe src="{other}/frame"></iframe>"#;
 

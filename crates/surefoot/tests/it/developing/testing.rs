@@ -50,7 +50,7 @@ async fn a_draft_is_tested_on_loopback_alone_and_fails_on_an_uncaught_error() {
     site.page("/new", &PAGE.replace("afterwards", "track('<&>')"));
     let ran = world.cli(&["test", "publish", "--base-url", &base, "--junit", "out/results.xml"]).await;
     ran.exits(1)
-        .says("step 3 (line 8): uncaught error: ReferenceError: track is not defined")
+        .says("step 3 (line 8): unhandled rejection: ReferenceError: track is not defined")
         .says("0 passed, 1 failed");
     let report = std::fs::read_to_string(world.workspace.join("out/results.xml")).unwrap();
     assert!(report.contains(r#"tests="1" failures="1""#) && report.contains("track is not defined"), "{report}");
