@@ -40,7 +40,7 @@ function awaitAnswer(socket: WebSocket, cause: Cause, work: PageWork): void {
   const hear = (): void => {
     unmention();
     cancel(timer);
-    timer = later(stop, age() < ANSWERS_MS ? QUIET_MS : 0);
+    timer = later(stop, isDevelopment || age() < ANSWERS_MS ? QUIET_MS : 0);
   };
   listeners.set(socket, hear);
 }

@@ -13,7 +13,7 @@ use self::text::{comment, literal, quoted};
 use super::{Body, Program};
 use crate::sensitive::HIDDEN;
 
-/// Each part of it starts with a comment, and is written only into a test that uses the function which it declares.
+/// Each part of it starts with a comment of one line, and is written only into a test that uses the function which it declares.
 const HELPERS: &str = include_str!("helpers.ts");
 
 pub struct Exported {
@@ -72,7 +72,7 @@ pub fn export(program: &Program, input: &Map<String, Value>) -> Exported {
     }
     let body = [start.join("\n"), body, "expect(errors, 'uncaught errors').toEqual([]);".to_owned()].join("\n\n");
     let helpers = HELPERS.split("\n\n").filter(|helper| {
-        let name = helper.split("function ").nth(1).and_then(|rest| rest.split('(').next());
+        let name = helper.lines().nth(1).and_then(|head| head.split_once("function ")?.1.split('(').next());
         name.is_some_and(|name| body.contains(&format!("{name}(")))
     });
     let helpers: Vec<&str> = helpers.map(str::trim_end).collect();
