@@ -17,7 +17,7 @@ use surefoot_core::tool::ToolCall;
 use surefoot_journal::{ActionRow, Release};
 
 use super::evaluate::{self, PageAccess};
-use super::{Run, Step, fleet, perform, preview};
+use super::{Run, Step, fleet, perform, preview, testing};
 use crate::state::gate::{StepRules, SubmitGate};
 use crate::state::tab::Tab;
 
@@ -145,6 +145,10 @@ impl SubmitGate for StepGate {
 
     /// The last page of a form often looks alike for every input, and a key already keeps a run from being repeated.
     async fn is_other_work(&self, equal: &ActionRow) -> Result<bool, ToolError> {
+        // A test is meant to be repeated.
+        if testing::is_test(&self.run.spec) {
+            return Ok(true);
+        }
         let id = equal.id;
         let Some(other) = self.run.journal().with(move |journal| journal.run_of_action(id)).await? else {
             return Ok(false);
@@ -178,7 +182,7 @@ async fn check(
 ) -> Result<Checks, ToolError> {
     let variables = run.variables(&step.locals);
     if let Some(guard) = guard {
-        evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), None).await.require(
+        evaluate::find(&guard.expression(), &variables, PageAccess::Page(tab), run.work()).await.require(
             Code::GuardFailed,
             "the program's guard",
             &tab.encoder(),
@@ -188,7 +192,7 @@ async fn check(
     let Some(confirm) = first else { return Ok(checks) };
     let mut has_confirm = false;
     if let Some(confirm) = confirm {
-        let before = evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), None).await;
+        let before = evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), run.work()).await;
         has_confirm = before.holds();
         run.commits.lock().has_confirm_held_before |= has_confirm;
         let variables = variables.iter().filter(|(name, _)| *name != "input");
@@ -205,7 +209,7 @@ async fn check(
     {
         checks.has_success = match confirm {
             Some(confirm) if confirm.source() == success.source() => has_confirm,
-            _ => evaluate::find(&success.expression(), &variables, PageAccess::Page(tab), None).await.holds(),
+            _ => evaluate::find(&success.expression(), &variables, PageAccess::Page(tab), run.work()).await.holds(),
         };
         run.commits.lock().baseline.has_been_false |= !checks.has_success;
     }

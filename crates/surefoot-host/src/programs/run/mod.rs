@@ -24,6 +24,7 @@ pub mod runner;
 pub mod start;
 mod step_log;
 mod success;
+pub mod testing;
 mod waiting;
 
 use std::sync::Arc;
@@ -49,6 +50,7 @@ use self::run_tabs::RunTabs;
 use self::runner::Runner;
 use self::step_log::StepLog;
 use super::store::LoadedProgram;
+use crate::services::conditions::Work;
 use crate::state::caller::{Caller, run_stopped};
 use crate::state::journal::JournalHandle;
 use crate::state::session::Session;
@@ -155,6 +157,10 @@ impl Run {
 
     fn caller(&self) -> Caller<'_> {
         Caller::new(&self.settings, &self.session, self.cancel.clone()).with_waiter(&self.state)
+    }
+
+    fn work(&self) -> Work<'static> {
+        Work::of(&self.task, None)
     }
 
     fn journal(&self) -> &Arc<JournalHandle> {
