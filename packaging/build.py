@@ -17,6 +17,7 @@ LICENCES = [
     ROOT / "LICENSE-MIT",
     ROOT / "LICENSE-APACHE",
     ROOT / "crates/surefoot-browser/page/dist/NOTICE",
+    ROOT / "crates/surefoot-browser/page/dist/NOTICE-axe-core",
     ROOT / "crates/surefoot/console/dist/NOTICE-preact",
 ]
 

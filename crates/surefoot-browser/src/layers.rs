@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 /// From the top down.
 const LAYERS: [&str; 6] = ["browser", "input", "page", "cdp", "model", "script"];
-const DOMAINS: &str = "Browser DOM DOMStorage Emulation Fetch IO Input Inspector Log Network Page Runtime Security \
+const DOMAINS: &str = "Browser CSS DOM DOMStorage Emulation Fetch IO Input Inspector Log Network Page Runtime Security \
     Storage Target WebMCP";
 
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {

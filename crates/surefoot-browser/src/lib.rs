@@ -49,6 +49,8 @@ pub use page::{
     LoggedRequest, Numbers, Page, PageStatus, PageTool, Position, RequestDetails, Screencast, ScreencastFrame,
     Snapshot, TabCookie, TabEvent, ToolAnswer, WriteApprover,
 };
+pub use page::{Check, Component, Inspection, Origin, SourcePlace, StyleNote, Styled};
+pub use page::{MAX_VIDEO_BYTES, MAX_VIDEO_TIME, VideoCut, VideoError, VideoFormat, VideoRecording, VideoState};
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
     ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
@@ -56,12 +58,16 @@ pub use script::{
     Purpose, RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason,
     UnnamedField,
 };
+pub use script::{
+    Cause, Concealment, Difference, ElementFacts, Findings, HiddenMatch, LayoutFault, LayoutFinding, NameSource,
+    Obstacle, Rectangle, Subject, Violation, Vital, Vitals,
+};
 
 /// The types of the fields of a [`Page`] and a [`Browser`], for a function that needs only one of them.
 pub mod parts {
     pub use crate::browser::{IsolatedContexts, Storage, Visits};
     pub use crate::page::{
-        Console, Content, Cookies, Dialogs, Downloads, Elements, Frames, HeldWrites, Interception, Lists, Locators,
-        Network, Overrides, RequestLog, Screen, Snapshots, Submits, Survey, ToolCalls, Tools,
+        Console, Content, Cookies, Dialogs, Downloads, Elements, Frames, HeldWrites, Inspector, Interception, Lists,
+        Locators, Network, Overrides, RequestLog, Screen, Snapshots, Submits, Survey, ToolCalls, Tools, Video,
     };
 }

@@ -6,7 +6,7 @@ use surefoot_core::receipt::WriteError;
 use surefoot_core::suggest;
 
 use crate::model::requests::CutOff;
-use crate::{BrowserPrompt, Chord, KeyError, PageEffect, PageWork, Pending, UnfitReason};
+use crate::{BrowserPrompt, Cause, Chord, KeyError, PageEffect, PageWork, Pending, UnfitReason};
 
 /// These two stand in a snapshot for the content of a frame.
 pub const FRAME_NOT_ANSWERING: &str = "not answering";
@@ -56,6 +56,29 @@ impl Display for PageWork {
             Self::SocketContent => "content over a WebSocket",
             Self::ShownAsBusy => "work that the page shows as in progress",
             Self::ForwardAfter(seconds) => return write!(f, "a forward, {seconds} s after the page set its timer"),
+        })
+    }
+}
+
+/// It follows the name of the element that has the cause in it.
+impl Display for Cause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Display => "has display: none",
+            Self::HiddenAttribute => "has the hidden attribute",
+            Self::Visibility => "has visibility: hidden",
+            Self::ContentVisibility => "has content-visibility: hidden",
+            Self::Closed => "is closed",
+            Self::Unslotted => "is in no slot of its parent's shadow root",
+            Self::Transparent => "has opacity: 0",
+            Self::NoSize => "has no width or no height",
+            Self::OffScreen => "lies outside the page",
+            Self::Clips => "clips all of it",
+            Self::ClipsPart => "clips part of it",
+            Self::ClipsText => "cuts its text",
+            Self::PointerEvents => "has pointer-events: none",
+            Self::Inert => "is inert",
+            Self::Covers => "covers it",
         })
     }
 }

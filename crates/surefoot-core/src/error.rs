@@ -56,7 +56,7 @@ macro_rules! codes {
 
 codes! {
     UnknownTool = "unknown_tool": "No tool has that name.",
-    Unsupported = "unsupported": "Playwright MCP has that tool and surefoot does not; the message says what to use.",
+    Unsupported = "unsupported": "Playwright MCP has that tool and surefoot does not, or the browser is too old for it; the message says what to use.",
     InvalidArguments = "invalid_arguments": "An argument is missing, unknown or of the wrong shape.",
     InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
     NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",
@@ -132,7 +132,7 @@ codes! {
     BreakingChange = "breaking_change": "A page's tools changed in a way that breaks calls to the saved ones.",
     LintFailed = "lint_failed": "The check of a page's tools found faults.",
     RobotsDisallowed = "robots_disallowed": "The site's robots.txt forbids a scan of the page, or cannot be read.",
-    FileError = "file_error": "A file could not be written.",
+    FileError = "file_error": "A file could not be read or written.",
     InvalidConfig = "invalid_config": "A setting cannot be used; the message names its flag or file.",
     InternalError = "internal_error": "A bug in surefoot ended the call.",
 }

@@ -10,6 +10,7 @@ pub mod contract;
 pub mod crawl;
 pub mod credentials;
 pub mod declared_tools;
+pub mod devices;
 pub mod encode;
 pub mod error;
 pub mod evidence;

@@ -60,6 +60,8 @@ pub struct Settings {
     /// Replies name files by their whole path.
     pub absolute_paths: bool,
     pub save_session: bool,
+    /// Every tab that the client acts in is recorded, at this size at most.
+    pub save_video: Option<(u32, u32)>,
     /// Bundles whose tools are listed.
     pub caps: Vec<String>,
     pub tools: ToolList,
@@ -173,6 +175,7 @@ impl Default for Settings {
             output_max_size: None,
             absolute_paths: false,
             save_session: false,
+            save_video: None,
             caps: Vec::new(),
             tools: ToolList::default(),
             no_webmcp: false,

@@ -21,11 +21,11 @@ export type Shown = {
 export type Problem =
   | { problem: 'unknown' }
   | { problem: 'stale'; was?: RefDescription; now?: Candidate }
-  | { problem: 'hidden'; line: Line }
+  | { problem: 'hidden'; line: Line; why: Concealment | null }
   | { problem: 'disabled'; line: Line }
   | { problem: 'read_only'; line: Line }
   | { problem: 'moving'; line: Line }
-  | { problem: 'out_of_reach'; line: Line }
+  | { problem: 'out_of_reach'; line: Line; why: Concealment | null }
   | { problem: 'no_focus'; line: Line }
   | {
       problem: 'covered';
@@ -59,6 +59,145 @@ export type RefDescription = { role: string; name: string; record: string | null
 
 /** An element, with the words of its record to tell it from others like it. */
 export type Candidate = { line: Line; record: string | null };
+
+/** An element that a target would name if it were shown. */
+export type HiddenMatch = { line: Line; why: Concealment };
+
+/** Why an element cannot be seen, or reached by the pointer. */
+export type Concealment = {
+  cause: Cause;
+  /** Such as `div.menu`, if the cause is in an element around it. */
+  ancestor: string | null;
+  /** The control that says that it opens what is hidden. */
+  opener: Line | null;
+};
+
+/** What one element does to another, or to itself. */
+export type Cause =
+  | 'display'
+  | 'hiddenAttribute'
+  | 'visibility'
+  | 'contentVisibility'
+  | 'closed'
+  | 'unslotted'
+  | 'transparent'
+  | 'noSize'
+  | 'offScreen'
+  | 'clips'
+  | 'clipsPart'
+  | 'clipsText'
+  | 'pointerEvents'
+  | 'inert'
+  | 'covers';
+
+/** An element as its developer knows it. */
+export type Subject = {
+  /** The number in its ref. Nothing if it has left the page. */
+  element: number | null;
+  /** Such as `p#total.price`. */
+  selector: string;
+  words: string;
+};
+
+export type ElementFacts = {
+  subject: Subject;
+  role: string;
+  name: string;
+  nameSource: NameSource;
+  /** Within its document's viewport. Nothing if it has no box. */
+  area: Rectangle | null;
+  /** The computed values that say how it is laid out, without those that are as usual. */
+  layout: Array<[string, string]>;
+  obstacles: Array<Obstacle>;
+  /** Each property that can have no effect on it, with the declaration that is the reason. */
+  idleProperties: Array<[string, string]>;
+};
+
+export type NameSource = 'none' | 'content' | { attribute: string } | { element: Subject };
+
+/** Something that hides, clips or covers an element. */
+export type Obstacle = {
+  cause: Cause;
+  /** The element itself, one around it, or the one that covers it. */
+  by: Subject;
+};
+
+/** One of the components that made an element, as its framework tells it. All of it is the page's. */
+export type ComponentHint = {
+  name: string;
+  /** A source file, or the address of a script if `column` is given. */
+  file: string;
+  /** Both count from 1. */
+  line: number | null;
+  column: number | null;
+};
+
+/** What a check found in one document. */
+export type Findings = {
+  layout: Array<LayoutFinding>;
+  /** The page has more text than was compared. */
+  isLayoutPartial: boolean;
+  /** It does not ask phones to lay it out at their own width. */
+  lacksViewport: boolean;
+  /** Each with its address. */
+  brokenImages: Array<[Subject, string]>;
+  /** Nothing if axe-core did not finish. */
+  violations: Array<Violation> | null;
+  vitals: Vitals;
+};
+
+export type LayoutFinding = {
+  fault: LayoutFault;
+  subject: Subject;
+  /** What cuts it, or what it overlaps. */
+  other: Subject | null;
+  widths: Array<number>;
+  /** By how much, at the first of those widths. */
+  pixels: number;
+};
+
+export type LayoutFault = 'overflow' | 'cutText' | 'overlap';
+
+/** One of axe-core's rules that the page breaks. */
+export type Violation = {
+  rule: string;
+  impact: string;
+  help: string;
+  /** What axe-core says of the first subject, if that adds to `help`. */
+  detail: string;
+  /** The first few of `count`. */
+  subjects: Array<Subject>;
+  count: number;
+};
+
+/** Each is missing until the browser has measured it. */
+export type Vitals = { largestPaint: Vital | null; layoutShift: Vital | null; interaction: Vital | null };
+
+export type Vital = {
+  /** Milliseconds, or for layout shifts their score. */
+  value: number;
+  /** What was painted, moved or used. */
+  subject: Subject | null;
+  /** For a shift, what is likely to have pushed the subject. */
+  pusher: Subject | null;
+};
+
+/** How a picture of the page differs from an earlier one. */
+export type Difference = {
+  sizeBefore: [number, number];
+  size: [number, number];
+  /** The largest few of `count`. */
+  regions: Array<ChangedRegion>;
+  count: number;
+  /** A PNG in base64, if anything differs. */
+  picture: string | null;
+};
+
+export type ChangedRegion = {
+  /** Within the page. */
+  area: Rectangle;
+  subject: Subject;
+};
 
 /** One document's part of a snapshot. */
 export type DocumentSnapshot = {
@@ -660,6 +799,10 @@ export interface WorldMethods {
   element: (element: number) => Awaitable<Element | Element[]>;
   locate: (locator: Locator) => Awaitable<Matches>;
   count: (locator: Locator) => Awaitable<number>;
+  /** For a target that names nothing that is shown. */
+  locateHidden: (locator: Locator) => Awaitable<Array<HiddenMatch>>;
+  /** Nothing if it is drawn. */
+  asHidden: (element: number) => Awaitable<HiddenMatch | null | undefined>;
   passages: () => Awaitable<Passages>;
   describeHits: (passages: Array<number>) => Awaitable<Array<Hit>>;
   read: (element: number | null, format: Format, minChars: number) => Awaitable<string | null | undefined>;
@@ -757,6 +900,8 @@ export interface NodeMethods {
   /** Nothing if the node is no file input. */
   expectFiles: (node: never) => Awaitable<Control | null | undefined>;
   watchForm: (node: never, tool: string, inputJson: string) => Awaitable<FormCheck>;
+  /** The file that Vite made a `style` element of. */
+  viteId: (node: never) => Awaitable<string | null | undefined>;
 }
 
 export interface ExtraMethods {
@@ -791,6 +936,24 @@ export interface ExtraMethods {
   likelyPager: () => Awaitable<string | null | undefined>;
   readStorage: (area: StorageArea, key: string | null, maxChars: number) => Awaitable<Array<[string, string]>>;
   changeStorage: (area: StorageArea, key: string | null, value: string | null) => Awaitable<boolean>;
+}
+
+export interface InspectMethods {
+  inspectElement: (element: number) => Awaitable<ElementFacts>;
+  /** Notes where the page is scrolled to and what has the focus, and reads the web vitals. */
+  beginCheck: () => Awaitable<void>;
+  /** `width` names the findings. After a resize, the page is first given time to follow. */
+  checkLayout: (width: number, isResized: boolean) => Awaitable<void>;
+  /** Gives the place in the page of the picture's corner. */
+  preparePicture: (isWhole: boolean) => Awaitable<Point>;
+  /** Both are PNGs in base64. Nothing if the first cannot be decoded. */
+  comparePictures: (before: string, now: string, corner: Point) => Awaitable<Difference | null | undefined>;
+  /** Puts the scrolling and the focus back. */
+  endCheck: (isResized: boolean) => Awaitable<Findings>;
+}
+
+export interface AxeMethods {
+  runAxe: (timeMs: number) => Awaitable<void>;
 }
 
 export interface SurveyMethods {

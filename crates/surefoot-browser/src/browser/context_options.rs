@@ -2,21 +2,18 @@
 
 use std::sync::{Arc, OnceLock};
 
-use surefoot_core::context::{Context, Geolocation, PERMISSIONS, VERSION_MARK};
+use surefoot_core::context::{Context, Geolocation, PERMISSIONS};
 use surefoot_core::storage_state::web_origin;
 
 use super::hidden_tab::HiddenTabs;
 use crate::cdp::browser::{GetVersion, GrantPermissions};
-use crate::cdp::emulation::{
-    Orientation, SetDeviceMetrics, SetGeolocation, SetIgnoreCertificateErrors, SetLocale, SetTimezone, SetTouch,
-};
+use crate::cdp::emulation::{SetGeolocation, SetIgnoreCertificateErrors, SetLocale, SetTimezone, SetTouch};
 use crate::cdp::fetch::Challenge;
-use crate::cdp::network::{
-    EmulateConditions, SetBypassServiceWorker, SetExtraHeaders, SetUserAgent, UserAgentMetadata,
-};
+use crate::cdp::network::{EmulateConditions, SetBypassServiceWorker, SetExtraHeaders};
 use crate::cdp::page::{AddScript, SetBypassCsp};
 use crate::cdp::target::TargetKind;
 use crate::cdp::{self, AnyCommand, Command, Session};
+use crate::page::EmulatedDevice;
 use crate::{LaunchOptions, Page, Result, script};
 
 const MEDIA: [&str; 4] = ["prefers-color-scheme", "prefers-reduced-motion", "forced-colors", "prefers-contrast"];
@@ -31,6 +28,7 @@ pub struct ContextOptions {
 struct Commands {
     for_every_session: Vec<AnyCommand>,
     for_documents: Vec<AnyCommand>,
+    device: EmulatedDevice,
 }
 
 impl ContextOptions {
@@ -43,10 +41,9 @@ impl ContextOptions {
         if *context == Context::default() {
             return Ok(());
         }
-        let product = root.call(GetVersion {}).await?.product;
-        let version = product.rsplit('/').next().unwrap_or_default();
-        let for_every_session = for_requests(context, version);
-        _ = self.commands.set(Commands { for_every_session, for_documents: for_documents(context, scripts) });
+        let device = EmulatedDevice::of(context, self.viewport, root.call(GetVersion {}).await?.number());
+        let for_every_session = for_requests(context, &device);
+        _ = self.commands.set(Commands { for_every_session, for_documents: for_documents(context, scripts), device });
         grant_permissions(root, &context.permissions, None).await?;
         let region = region(context);
         if !region.is_empty() {
@@ -60,7 +57,7 @@ impl ContextOptions {
     }
 
     pub fn set_up_session(&self, session: &Session, kind: TargetKind) {
-        let Some(Commands { for_every_session, for_documents }) = self.commands.get() else { return };
+        let Some(Commands { for_every_session, for_documents, .. }) = self.commands.get() else { return };
         // The commands for requests need the session's network events, which these workers may not have on yet.
         if matches!(kind, TargetKind::SharedWorker | TargetKind::ServiceWorker) && !for_every_session.is_empty() {
             cdp::network::watch(session);
@@ -73,12 +70,8 @@ impl ContextOptions {
 
     /// Sets what a tab keeps for itself, since tools can change it later.
     pub fn set_up_tab(&self, page: &Page) {
-        if self.commands.get().is_none() {
-            return;
-        }
-        if let Some(size) = self.viewport {
-            page.emulation.set_device(device(&self.context, size));
-        }
+        let Some(Commands { device, .. }) = self.commands.get() else { return };
+        page.emulation.open_as(device.clone());
         page.emulation.set_media(MEDIA.iter().filter_map(|name| Some((*name, self.context.media.get(*name)?.clone()))));
         let for_site = self.context.http_credentials.clone();
         let for_proxy = self.context.proxy_credentials.clone();
@@ -103,31 +96,10 @@ pub async fn grant_permissions(root: &Session, given: &[String], browser_context
     root.run(GrantPermissions { permissions: granted.map(|(_, kind)| *kind).collect(), browser_context_id }).await
 }
 
-fn device(context: &Context, (width, height): (u32, u32)) -> SetDeviceMetrics {
-    let mobile = context.is_mobile == Some(true);
-    SetDeviceMetrics {
-        width,
-        height,
-        device_scale_factor: context.device_scale.unwrap_or(0.0),
-        mobile,
-        screen_width: context.screen.map(|(width, _)| width),
-        screen_height: context.screen.map(|(_, height)| height),
-        screen_orientation: mobile.then_some(if width > height {
-            Orientation::LANDSCAPE
-        } else {
-            Orientation::PORTRAIT
-        }),
-    }
-}
-
-fn for_requests(context: &Context, version: &str) -> Vec<AnyCommand> {
+fn for_requests(context: &Context, device: &EmulatedDevice) -> Vec<AnyCommand> {
     let mut commands = Vec::new();
     if context.user_agent.is_some() || context.locale.is_some() {
-        // An empty one leaves the browser's own.
-        let user_agent = context.user_agent.as_deref().unwrap_or_default().replace(VERSION_MARK, version);
-        let user_agent_metadata = (!user_agent.is_empty()).then(|| client_hints(&user_agent));
-        commands
-            .push(SetUserAgent { user_agent, accept_language: context.locale.clone(), user_agent_metadata }.into_any());
+        commands.push(device.agent.clone().into_any());
     }
     if !context.headers.is_empty() {
         let headers = context.headers.iter().map(|(name, value)| (name.clone(), value.0.clone())).collect();
@@ -137,14 +109,6 @@ fn for_requests(context: &Context, version: &str) -> Vec<AnyCommand> {
         commands.push(EmulateConditions::offline(true).into_any());
     }
     commands
-}
-
-/// What `navigator.userAgentData` and the `Sec-CH-UA` headers say, in step with the user agent.
-fn client_hints(agent: &str) -> UserAgentMetadata {
-    let systems =
-        [("Android", "Android"), ("iPhone", "iOS"), ("iPad", "iOS"), ("Mac OS X", "macOS"), ("Linux", "Linux")];
-    let platform = systems.iter().find(|(sign, _)| agent.contains(sign)).map_or("Windows", |(_, name)| name);
-    UserAgentMetadata { platform, mobile: agent.contains("Mobile"), ..UserAgentMetadata::default() }
 }
 
 fn region(context: &Context) -> Vec<AnyCommand> {

@@ -141,6 +141,9 @@ impl Browser {
         if page.is_some() || matches!(kind, TargetKind::Worker | TargetKind::SharedWorker | TargetKind::ServiceWorker) {
             self.context_options.set_up_session(&session, kind);
         }
+        if let Some(page) = &page {
+            page.emulation.set_up_device(&session);
+        }
         // Every new target waits for this, also one that we have no use for.
         session.send(RunIfWaiting {});
         if let Some(page) = page {

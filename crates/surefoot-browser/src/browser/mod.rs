@@ -168,6 +168,8 @@ impl Browser {
         for page in self.pages() {
             page.held_writes.fail_all();
         }
+        let pages = self.pages();
+        _ = timeout(CLOSE_TIMEOUT, futures_util::future::join_all(pages.iter().map(|page| page.video.finish()))).await;
         let child = match &self.owner {
             Owner::Us(child) => child.lock().take(),
             Owner::SomebodyElse(hang_up) => return hang_up.token().cancel(),

@@ -29,6 +29,13 @@ pub enum DownloadBehavior {
     Deny,
 }
 
+impl Version {
+    /// Such as `156.0.8078.159`.
+    pub fn number(&self) -> &str {
+        self.product.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 impl SetDownloadBehavior {
     /// Each file is named after its download's id.
     pub fn save_in(folder: &Path, browser_context_id: Option<String>) -> Self {

@@ -6,6 +6,11 @@ use super::command::Done;
 use super::runtime::RemoteObject;
 
 commands! {
+    Enable = "DOM.enable" {} -> Done;
+    Disable = "DOM.disable" {} -> Done;
+    /// No node has an id until this has been asked.
+    GetDocument = "DOM.getDocument" { depth: u8 } -> Done;
+    RequestNode = "DOM.requestNode" { object_id: String } -> Requested;
     DescribeNode = "DOM.describeNode" { object_id: String, depth: u8, pierce: bool } -> Described;
     ResolveNode = "DOM.resolveNode" { backend_node_id: u64, object_group: &'static str }
         optional { execution_context_id: Option<i64> } -> Resolved;
@@ -16,6 +21,12 @@ commands! {
 #[derive(Deserialize)]
 pub struct Described {
     pub node: DomNode,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Requested {
+    pub node_id: u64,
 }
 
 #[derive(Deserialize)]

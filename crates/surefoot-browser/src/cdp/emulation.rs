@@ -17,6 +17,7 @@ commands! {
         screen_height: Option<u32>,
         screen_orientation: Option<Orientation>,
     } -> Done;
+    ClearDeviceMetrics = "Emulation.clearDeviceMetricsOverride" {} -> Done;
     /// An empty value clears the type or the feature.
     SetMedia = "Emulation.setEmulatedMedia" { media: String, features: Vec<MediaFeature> } -> Done;
     SetFocus = "Emulation.setFocusEmulationEnabled" { enabled: bool } -> Done;

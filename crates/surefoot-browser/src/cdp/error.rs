@@ -39,6 +39,8 @@ pub enum ProtocolErrorKind {
     Crashed,
     ToolNotFound,
     InvalidParameters,
+    /// The browser is older than the command.
+    UnknownMethod,
     Other,
 }
 
@@ -63,6 +65,7 @@ fn classify(message: &str) -> ProtocolErrorKind {
         "Target crashed" => ProtocolErrorKind::Crashed,
         "Tool not found" => ProtocolErrorKind::ToolNotFound,
         _ if message.starts_with("Invalid param") => ProtocolErrorKind::InvalidParameters,
+        _ if message.ends_with("' wasn't found") => ProtocolErrorKind::UnknownMethod,
         _ if TARGET_GONE.iter().any(|start| message.starts_with(start)) => ProtocolErrorKind::TargetGone,
         _ => ProtocolErrorKind::Other,
     }
@@ -84,6 +87,7 @@ mod tests {
             ("Tool not found", ToolNotFound),
             ("Invalid parameters", InvalidParameters),
             ("Failed to find browser context for id 7", Other),
+            ("'Page.startScreenRecording' wasn't found", UnknownMethod),
             ("", Other),
         ] {
             assert_eq!(super::classify(message), wanted, "{message}");

@@ -8,7 +8,7 @@ use super::input::DragData;
 use super::page::ScreencastFrame;
 use super::target::TargetEvent;
 use super::webmcp::ToolEvent;
-use super::{browser, console, fetch, input, json, network, page, runtime, target, webmcp};
+use super::{browser, console, css, fetch, input, json, network, page, runtime, target, webmcp};
 use crate::Dialog;
 use crate::model::frame_event::FrameEvent;
 use crate::model::network::NetworkEvent;
@@ -73,6 +73,7 @@ pub enum Event {
     },
     Tool(ToolEvent),
     Screencast(ScreencastFrame),
+    SheetAdded(css::Sheet),
     DragIntercepted(DragData),
 }
 
@@ -104,6 +105,7 @@ impl Event {
             ("Runtime", "consoleAPICalled" | "exceptionThrown") | ("Log", "entryAdded") => {
                 console::entry(params).map(Self::Console)
             }
+            ("CSS", "styleSheetAdded") => css::sheet_added(params),
             ("Input", "dragIntercepted") => input::intercepted_drag(params).map(Self::DragIntercepted),
             ("Inspector", "targetCrashed") => Some(Self::Crashed),
             ("Inspector", "targetReloadedAfterCrash") => Some(Self::WorkerRestarted),

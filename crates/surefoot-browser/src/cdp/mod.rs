@@ -8,6 +8,7 @@ mod command;
 pub mod browser;
 mod connection;
 pub mod console;
+pub mod css;
 pub mod dom;
 pub mod emulation;
 mod error;

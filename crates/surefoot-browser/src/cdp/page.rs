@@ -48,6 +48,15 @@ commands! {
     } -> Done;
     AckScreencastFrame = "Page.screencastFrameAck" { session_id: i64 } -> Done;
     StopScreencast = "Page.stopScreencast" {} -> Done;
+    StartRecording = "Page.startScreenRecording" { frame_rate: u32 }
+        optional { max_width: Option<u32>, max_height: Option<u32> } -> RecordingStart;
+    StopRecording = "Page.stopScreenRecording" {} -> Done;
+}
+
+#[derive(Deserialize)]
+pub struct RecordingStart {
+    /// Gives AV1 in fragmented MP4.
+    pub stream: String,
 }
 
 #[derive(Default, Deserialize)]

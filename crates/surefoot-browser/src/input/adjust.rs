@@ -1,13 +1,15 @@
 //! Changes to a tab that come by no key or pointer: its size, its media, its storage, and a script that may act.
 
+use surefoot_core::context::Context;
 use surefoot_core::permit::SubmitPermit;
 use surefoot_core::target::Ref;
 use surefoot_core::tool::values::Item;
 use tokio::time::Instant;
 
 use super::Action;
+use crate::cdp::browser::GetVersion;
 use crate::cdp::runtime::{CallFunctionOn, Evaluate};
-use crate::page::acting_function;
+use crate::page::{EmulatedDevice, acting_function};
 use crate::script::methods;
 use crate::{Error, Result};
 
@@ -15,6 +17,15 @@ impl Action<'_> {
     pub async fn resize(&mut self, size: (u32, u32)) -> Result<()> {
         self.start();
         self.page.liveness.race(self.page.emulation.resize(size)).await?;
+        self.ask(methods::expect_frame()).await
+    }
+
+    /// The device of a context, at a size. `None` goes back to what the tab was opened as.
+    pub async fn emulate_device(&mut self, device: Option<(&Context, (u32, u32))>) -> Result<()> {
+        let version = self.page.root.call(GetVersion {}).await?;
+        let device = device.map(|(context, size)| EmulatedDevice::of(context, Some(size), version.number()));
+        self.start();
+        self.page.liveness.race(self.page.emulation.choose_device(device)).await?;
         self.ask(methods::expect_frame()).await
     }
 

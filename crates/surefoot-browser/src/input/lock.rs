@@ -249,6 +249,7 @@ impl InputLock<'_> {
         let page = self.page;
         let has_closed = || page.liveness.has_ended();
         page.held_writes.fail_all();
+        page.video.finish().await;
         if page.check().is_ok() {
             page.session.send(Close {});
             let closed = page.liveness.wait_until(Instant::now() + STUCK_AFTER, has_closed).await;

@@ -169,6 +169,6 @@ impl Action<'_> {
                 return Ok(());
             }
         }
-        Err(Problem::OutOfReach { line: self.control.line.clone() }.into())
+        Err(Problem::OutOfReach { line: self.control.line.clone(), why: None }.into())
     }
 }

@@ -4,6 +4,7 @@
 //! Nothing here knows the protocol or does IO. It is fed neutral events, so its tests need no browser.
 
 pub mod attribution;
+pub mod cascade;
 pub mod dialog;
 pub mod entered;
 pub mod frame_event;

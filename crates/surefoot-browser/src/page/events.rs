@@ -46,6 +46,7 @@ impl Page {
             Event::Tool(ToolEvent::Removed(tools)) => self.tools.removed(&tools),
             Event::Tool(ToolEvent::Responded(response)) => self.tool_calls.responded(response),
             Event::Screencast(frame) => self.screen.receive(frame),
+            Event::SheetAdded(sheet) => self.inspector.note_sheet(sheet),
             Event::DragIntercepted(data) => self.mouse.drag_intercepted(data),
             Event::Crashed => self.crashed(session),
             // These are the browser's business.

@@ -9,7 +9,7 @@ use super::World;
 use super::overrides::Overrides;
 use super::scripts::Scripts;
 use crate::Result;
-use crate::script::{Call, Matches, methods};
+use crate::script::{Call, HiddenMatch, Matches, methods};
 
 pub struct Locators {
     scripts: Arc<Scripts>,
@@ -40,6 +40,24 @@ impl Locators {
         let Some(steps) = as_playwright_reads(locator).filter(|_| all.count == 0) else { return Ok(all) };
         let wider = self.ask_all_if_valid(&methods::locate_if_valid(&steps, &self.test_ids())).await?;
         Ok(Matches { near: all.near, ..top_or_all(wider) })
+    }
+
+    /// What a locator that finds nothing would find if it were shown.
+    pub async fn locate_hidden(&self, locator: &Locator) -> Result<Vec<HiddenMatch>> {
+        let by_document = match locator {
+            Locator::Chain { steps } => self.locate_hidden_chain(steps.clone()).await?,
+            _ => self.scripts.ask_all(&methods::locate_hidden(locator)).await?,
+        };
+        let mut all = Vec::new();
+        for (document, matches) in by_document {
+            for mut found in matches {
+                for node in found.why.opener.iter_mut().chain([&mut found.line]) {
+                    node.document = document;
+                }
+                all.push(found);
+            }
+        }
+        Ok(all)
     }
 
     pub async fn count(&self, locator: &Locator) -> Result<usize> {
@@ -85,6 +103,22 @@ impl Locators {
             Scope::In(world) => Ok(self.scripts.ask(&world, &call).await?.in_document(world.document)),
             Scope::Everywhere => Ok(top_or_all(self.scripts.ask_all(&call).await?)),
         }
+    }
+
+    /// Of Playwright's steps, only that by role passes over what is hidden.
+    async fn locate_hidden_chain(&self, mut steps: Vec<Step>) -> Result<Vec<(u64, Vec<HiddenMatch>)>> {
+        for step in &mut steps {
+            if let Step::Role(query) = step {
+                query.include_hidden = true;
+            }
+        }
+        let mut all = Vec::new();
+        for found in self.locate_chain(&steps).await?.matches {
+            let target = found.line.reference();
+            let hidden = self.scripts.ask_about(target, &methods::as_hidden(target.element)).await?;
+            all.push((target.document, Vec::from_iter(hidden)));
+        }
+        Ok(all)
     }
 
     async fn count_chain(&self, steps: &[Step]) -> Result<usize> {

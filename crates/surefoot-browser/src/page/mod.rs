@@ -8,6 +8,7 @@
 //! of which calls anything.
 
 mod capture;
+mod check;
 mod code_version;
 mod connections;
 mod console;
@@ -21,6 +22,7 @@ mod evaluate;
 mod events;
 mod frames;
 mod held_writes;
+mod inspect;
 mod interception;
 mod lists;
 mod liveness;
@@ -38,6 +40,7 @@ mod snapshots;
 mod submits;
 mod survey;
 mod tools;
+mod video;
 mod watched;
 mod world;
 
@@ -47,6 +50,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 pub use self::capture::Capture;
+pub use self::check::Check;
 use self::code_version::CodeVersions;
 pub(crate) use self::connections::{Connections, HELPER_URL};
 pub use self::console::{Console, ConsoleMessage};
@@ -55,10 +59,12 @@ pub use self::cookies::{Cookies, TabCookie};
 pub use self::dialogs::Dialogs;
 pub use self::downloads::Downloads;
 pub use self::elements::Elements;
+pub(crate) use self::emulation::EmulatedDevice;
 use self::emulation::Emulation;
 pub(crate) use self::evaluate::acting_function;
 pub use self::frames::Frames;
 pub use self::held_writes::{HeldWrite, HeldWrites, WriteApprover};
+pub use self::inspect::{Component, Inspection, Inspector, Origin, SourcePlace, StyleNote, Styled};
 pub use self::interception::{Blocked, Interception};
 pub(crate) use self::interception::{refused_socket, socket_filter};
 pub use self::lists::{List, Lists};
@@ -79,6 +85,9 @@ pub use self::snapshots::{Snapshot, Snapshots};
 pub use self::submits::{BeforeSubmit, Submits};
 pub use self::survey::Survey;
 pub use self::tools::{FrameFailure, Invocation, PageTool, ToolAnswer, ToolCalls, Tools};
+pub use self::video::{
+    MAX_VIDEO_BYTES, MAX_VIDEO_TIME, Video, VideoCut, VideoError, VideoFormat, VideoRecording, VideoState,
+};
 use self::watched::Changes;
 pub(crate) use self::world::World;
 use crate::cdp::Session;
@@ -96,6 +105,7 @@ pub struct Page {
     pub dialogs: Arc<Dialogs>,
     pub downloads: Arc<Downloads>,
     pub screen: Arc<Screen>,
+    pub video: Video,
     pub console: Arc<Console>,
     pub overrides: Arc<Overrides>,
     pub cookies: Cookies,
@@ -109,6 +119,7 @@ pub struct Page {
     pub content: Content,
     pub locators: Locators,
     pub elements: Elements,
+    pub inspector: Inspector,
     pub lists: Lists,
     pub submits: Submits,
     pub survey: Survey,

@@ -16,7 +16,7 @@ use crate::cdp::Session;
 use crate::cdp::dom::GetFrameOwner;
 use crate::cdp::page::{AddScript, CreateIsolatedWorld};
 use crate::cdp::runtime::AddBinding;
-use crate::script::{self, Call, Point, Rectangle, methods};
+use crate::script::{self, Bundle, Call, Point, Rectangle, methods};
 use crate::{Error, Result};
 
 const WORLD_NAME: &str = "surefoot";
@@ -35,8 +35,8 @@ pub struct Scripts {
     pub frames: Arc<Frames>,
     pub liveness: Arc<Liveness>,
     numbers: Arc<dyn Numbers>,
-    /// The documents that have been sent the bundle of extras.
-    with_extras: Mutex<Vec<u64>>,
+    /// The bundles that have been sent on demand, each with its document.
+    sent_bundles: Mutex<Vec<(u64, Bundle)>>,
     holds_sockets: AtomicBool,
 }
 
@@ -51,7 +51,7 @@ impl Scripts {
             frames: Arc::clone(frames),
             liveness: Arc::clone(liveness),
             numbers,
-            with_extras: Mutex::default(),
+            sent_bundles: Mutex::default(),
             holds_sockets: AtomicBool::new(holds_sockets),
         }
     }
@@ -74,9 +74,7 @@ impl Scripts {
 
     pub async fn ask<R: DeserializeOwned>(&self, world: &World, call: &Call<R>) -> Result<R> {
         self.liveness.check()?;
-        if call.needs_extras {
-            self.send_extras(world);
-        }
+        self.send_bundles(world, call);
         self.liveness.race(world.call(call)).await
     }
 
@@ -257,7 +255,7 @@ impl Scripts {
         self.in_top_viewport(world, Rectangle { x, y, ..Rectangle::default() }).await.map(|area| (area.x, area.y))
     }
 
-    async fn shown_children(&self, parent: &World) -> Vec<World> {
+    pub(super) async fn shown_children(&self, parent: &World) -> Vec<World> {
         let ids = self.frames.read(|tree| tree.children_of(&parent.frame));
         let child = async |id: &String| {
             self.link_frames(parent).await;
@@ -270,15 +268,17 @@ impl Scripts {
         children
     }
 
-    /// The bundle goes just ahead of the call that needs it, and so costs no round trip.
-    fn send_extras(&self, world: &World) {
-        let mut documents = self.with_extras.lock();
-        if !documents.contains(&world.document) {
-            if documents.len() >= MAX_DOCUMENTS_REMEMBERED {
-                documents.remove(0);
+    /// A bundle goes just ahead of the first call that needs it, and so costs no round trip.
+    pub(super) fn send_bundles<R>(&self, world: &World, call: &Call<R>) {
+        let mut sent = self.sent_bundles.lock();
+        for bundle in call.bundles {
+            if !sent.contains(&(world.document, *bundle)) {
+                if sent.len() >= MAX_DOCUMENTS_REMEMBERED {
+                    sent.remove(0);
+                }
+                sent.push((world.document, *bundle));
+                world.session.send(world.evaluation(bundle.source()));
             }
-            documents.push(world.document);
-            world.session.send(world.evaluation(script::EXTRAS));
         }
     }
 }

@@ -6,8 +6,8 @@ use surefoot_core::origin::Policy;
 
 use super::{
     Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Frames,
-    HeldWrites, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page, PausedRequests,
-    Popups, RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
+    HeldWrites, Inspector, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page,
+    PausedRequests, Popups, RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools, Video,
 };
 use crate::cdp::{self, Session};
 
@@ -97,12 +97,14 @@ impl Page {
             number,
             downloads: Arc::new(Downloads::new(&events, &changes)),
             screen: Arc::new(Screen::new(&scripts, &root)),
+            video: Video::new(&session, &liveness),
             cookies: Cookies::new(&root, &session, isolated_context.as_ref().map(|context| context.id.clone())),
             held_writes: Arc::new(held_writes),
             snapshots: Snapshots::new(&scripts, &tools),
             content: Content::new(&scripts),
             locators: Locators::new(&scripts, &overrides),
             elements: Elements::new(&scripts),
+            inspector: Inspector::new(&scripts),
             lists: Lists::new(&scripts),
             submits: Submits::new(&scripts, &code_versions),
             survey: Survey::new(&scripts, &tools, &root),

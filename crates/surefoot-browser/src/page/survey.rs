@@ -57,27 +57,7 @@ impl Survey {
 
     /// GETs a file without cookies, by the browser's own network settings. Gives the status and the body.
     pub async fn fetch(&self, url: &str, max_bytes: usize) -> Result<Result<(u16, Vec<u8>), NetError>> {
-        let Scripts { frames, liveness, .. } = &*self.scripts;
-        let options = LoadOptions { disable_cache: true, include_credentials: false };
-        let loaded = frames.session.call(LoadResource { frame_id: frames.top.clone(), url: url.to_owned(), options });
-        let resource = liveness.race(loaded).await?.resource;
-        let (status, handle) = match (resource.http_status_code, &resource.stream) {
-            (Some(status), Some(handle)) => (status, handle.clone()),
-            (Some(status @ 400..), None) => return Ok(Ok((status, Vec::new()))),
-            _ => return Ok(Err(resource.error())),
-        };
-        let mut body = Vec::new();
-        while body.len() < max_bytes {
-            let read = ReadStream { handle: handle.clone(), size: max_bytes - body.len() };
-            let chunk = liveness.race(frames.session.call(read)).await?;
-            let is_last = chunk.is_last();
-            body.extend(chunk.into_bytes());
-            if is_last {
-                break;
-            }
-        }
-        frames.session.send(CloseStream { handle });
-        Ok(Ok((status, body)))
+        load(&self.scripts, url, max_bytes).await
     }
 
     async fn document_in(&self, frame: &str) -> Result<Document> {
@@ -110,4 +90,29 @@ impl Survey {
         let text = evaluated.result.into_string().ok_or_else(|| Error::Threw(thrown.unwrap_or_default()))?;
         json::decode(&text).map_err(Error::unreadable_answer)
     }
+}
+
+/// As [`Survey::fetch`].
+pub(super) async fn load(scripts: &Scripts, url: &str, max_bytes: usize) -> Result<Result<(u16, Vec<u8>), NetError>> {
+    let Scripts { frames, liveness, .. } = scripts;
+    let options = LoadOptions { disable_cache: true, include_credentials: false };
+    let loaded = frames.session.call(LoadResource { frame_id: frames.top.clone(), url: url.to_owned(), options });
+    let resource = liveness.race(loaded).await?.resource;
+    let (status, handle) = match (resource.http_status_code, &resource.stream) {
+        (Some(status), Some(handle)) => (status, handle.clone()),
+        (Some(status @ 400..), None) => return Ok(Ok((status, Vec::new()))),
+        _ => return Ok(Err(resource.error())),
+    };
+    let mut body = Vec::new();
+    while body.len() < max_bytes {
+        let read = ReadStream { handle: handle.clone(), size: max_bytes - body.len() };
+        let chunk = liveness.race(frames.session.call(read)).await?;
+        let is_last = chunk.is_last();
+        body.extend(chunk.into_bytes());
+        if is_last {
+            break;
+        }
+    }
+    frames.session.send(CloseStream { handle });
+    Ok(Ok((status, body)))
 }

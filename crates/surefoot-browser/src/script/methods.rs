@@ -55,6 +55,10 @@ methods! {
 
     fn locate(locator: &Locator) -> Matches;
     fn count(locator: &Locator) -> usize;
+    /// For a target that names nothing that is shown.
+    fn locate_hidden(locator: &Locator) -> Vec<HiddenMatch>;
+    /// Nothing if it is drawn.
+    fn as_hidden(element: u64) -> Option<HiddenMatch>;
     fn passages() -> Passages;
     fn describe_hits(passages: &[usize]) -> Vec<Hit>;
     fn read(element: Option<u64>, format: Format, min_chars: usize) -> Option<String>;
@@ -155,6 +159,8 @@ methods! {
     /// Nothing if the node is no file input.
     fn expect_files() -> Option<Control>;
     fn watch_form(tool: &str, input_json: &str) -> FormCheck;
+    /// The file that Vite made a `style` element of.
+    fn vite_id() -> Option<String>;
 }
 
 methods! {
@@ -194,6 +200,28 @@ methods! {
 
     fn read_storage(area: Area, key: Option<&str>, max_chars: usize) -> Vec<(String, String)>;
     fn change_storage(area: Area, key: Option<&str>, value: Option<&str>) -> bool;
+}
+
+methods! {
+    inspect_methods, Call, Call::in_inspect;
+
+    fn inspect_element(element: u64) -> ElementFacts;
+    /// Notes where the page is scrolled to and what has the focus, and reads the web vitals.
+    fn begin_check() -> ();
+    /// `width` names the findings. After a resize, the page is first given time to follow.
+    fn check_layout(width: u32, is_resized: bool) -> ();
+    /// Gives the place in the page of the picture's corner.
+    fn prepare_picture(is_whole: bool) -> Point;
+    /// Both are PNGs in base64. Nothing if the first cannot be decoded.
+    fn compare_pictures(before: &str, now: &str, corner: Point) -> Option<Difference>;
+    /// Puts the scrolling and the focus back.
+    fn end_check(is_resized: bool) -> Findings;
+}
+
+methods! {
+    axe_methods, Call, Call::with_axe;
+
+    fn run_axe(time_ms: u64) -> ();
 }
 
 methods! {

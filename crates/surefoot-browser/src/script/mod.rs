@@ -16,7 +16,6 @@ pub use self::messages::*;
 pub const WORLD: &str = include_str!("../../page/dist/world.js");
 pub const PROBE: &str = include_str!("../../page/dist/probe.js");
 pub const WEBMCP: &str = include_str!("../../page/dist/webmcp.js");
-pub const EXTRAS: &str = include_str!("../../page/dist/extras.js");
 pub const SURVEY: &str = include_str!("../../page/dist/survey.js");
 pub const SOCKET_FILTER: &str = include_str!("../../page/dist/sockets.js");
 pub const NO_SERVICE_WORKERS: &str = include_str!("../../page/no-service-workers.js");
@@ -30,13 +29,39 @@ pub const BINDING: &str = "surefootTell";
 /// The probe makes each request that an action caused through a function with this name and the call's number.
 pub const CAUSED_BY_ACTION: &str = "surefootCaused";
 
+/// A script that joins our isolated world when a call first needs it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bundle {
+    Extras,
+    Inspect,
+    Axe,
+}
+
+impl Bundle {
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Extras => include_str!("../../page/dist/extras.js"),
+            Self::Inspect => include_str!("../../page/dist/inspect.js"),
+            Self::Axe => include_str!("../../page/dist/axe.js"),
+        }
+    }
+}
+
+/// A function for the page's own world, where frameworks keep their notes. It gives the [`ComponentHint`]s of `this` as JSON.
+pub fn components_function() -> String {
+    format!(
+        "function () {{ {}; return JSON.stringify(components.of(this)) }}",
+        include_str!("../../page/dist/components.js")
+    )
+}
+
 /// A call of a method in our isolated world, which gives an `R`.
 pub struct Call<R> {
     pub method: String,
     /// In JSON, with commas between them.
     pub arguments: String,
-    /// The method is in the bundle that a document gets only when it is first needed.
-    pub needs_extras: bool,
+    /// What the document needs for the method, beside the script that every document has.
+    pub bundles: &'static [Bundle],
     result: PhantomData<fn() -> R>,
 }
 
@@ -51,11 +76,19 @@ pub enum ElementHandle {}
 
 impl<R> Call<R> {
     fn new(name: &str, arguments: &[String]) -> Self {
-        Self { method: camel_case(name), arguments: arguments.join(","), needs_extras: false, result: PhantomData }
+        Self { method: camel_case(name), arguments: arguments.join(","), bundles: &[], result: PhantomData }
     }
 
     fn in_extras(self) -> Self {
-        Self { needs_extras: true, ..self }
+        Self { bundles: &[Bundle::Extras], ..self }
+    }
+
+    fn in_inspect(self) -> Self {
+        Self { bundles: &[Bundle::Inspect], ..self }
+    }
+
+    fn with_axe(self) -> Self {
+        Self { bundles: &[Bundle::Inspect, Bundle::Axe], ..self }
     }
 }
 

@@ -98,7 +98,9 @@ macro_rules! declare {
 
 declare! {
         ScriptEvent, Shown,
-        Problem, UnfitReason, RefDescription, Candidate,
+        Problem, UnfitReason, RefDescription, Candidate, HiddenMatch, Concealment, Cause,
+        Subject, ElementFacts, NameSource, Obstacle, ComponentHint,
+        Findings, LayoutFinding, LayoutFault, Violation, Vitals, Vital, Difference, ChangedRegion,
         DocumentSnapshot, Matches, Passages, Hit, Rectangle, Measures,
         Purpose, Control, ControlKind, Point, AimedPoint, PointTarget, WheelTurn, Scrolled, SubmitBaseline,
         ActionReport, InputDelivery, PageWork, PageEffect, BrowserPrompt,
@@ -137,6 +139,8 @@ fn the_page_scripts_types_are_current() {
         interface("WorldMethods", None, "Awaitable", methods::world_methods()),
         interface("NodeMethods", Some("node: never"), "Awaitable", methods::node_methods()),
         interface("ExtraMethods", None, "Awaitable", methods::extra_methods()),
+        interface("InspectMethods", None, "Awaitable", methods::inspect_methods()),
+        interface("AxeMethods", None, "Awaitable", methods::axe_methods()),
         interface("SurveyMethods", None, "", methods::survey_methods()),
     ]);
     assert_current(FILE, &parts);

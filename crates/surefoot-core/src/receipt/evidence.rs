@@ -51,6 +51,8 @@ evidence! {
     download: Download = "download",
     /// The file that was written.
     file: String = "file",
+    /// The call's tab was being recorded.
+    video: VideoMoment = "video",
     /// What a person is asked.
     question: Question = "question",
     /// The receipts of a batch.
@@ -99,6 +101,13 @@ evidence! {
 
     profile_state: ProfileState = "profileState",
     console: ConsoleLinks = "console",
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VideoMoment {
+    pub file: String,
+    /// How far into the video the call ended.
+    pub ms: u64,
 }
 
 /// In JSON: null, the path, or false.

@@ -9,7 +9,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::evidence::{Download, Evidence};
+pub use self::evidence::{Download, Evidence, VideoMoment};
 pub use self::summaries::{
     ConsoleLinks, KnownTool, ListedPageTool, ProfileState, ProgramDetails, ProgramState, ProgramSummary, RunOrTask,
     RunSummary, TaskSummary, ToolEntry,

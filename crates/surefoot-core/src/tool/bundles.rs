@@ -11,10 +11,11 @@ pub struct Bundle {
 }
 
 pub const MOVE: Bundle = Bundle::open("move", "Hover, scroll, drag, drop, back, forward and reload.");
-pub const WINDOW: Bundle = Bundle::open("window", "Resize, emulate media, close.");
+pub const WINDOW: Bundle = Bundle::open("window", "Resize, emulate a phone or media, close.");
 pub const LOGS: Bundle = Bundle::open("logs", "The page's console and requests.");
 pub const TESTING: Bundle = Bundle::open("testing", "Check what is shown; make a locator.");
 pub const PDF: Bundle = Bundle::open("pdf", "Save the page as a PDF.");
+pub const DEVTOOLS: Bundle = Bundle::open("devtools", "Record a video.");
 pub const CONFIG: Bundle = Bundle::open("config", "The settings in effect.");
 pub const VISION: Bundle = Bundle::restricted("vision", "The mouse, by coordinates. Needs --caps.");
 pub const STORAGE: Bundle = Bundle::restricted("storage", "Cookies and web storage. Needs --caps.");
@@ -23,7 +24,7 @@ pub const SITES: Bundle = Bundle::open("sites", "Find sites with WebMCP tools; c
 pub const PERSON: Bundle = Bundle::open("person", "Ask a person to pass a login or a captcha.");
 
 pub const BUNDLES: &[&Bundle] =
-    &[&MOVE, &WINDOW, &LOGS, &TESTING, &PDF, &CONFIG, &VISION, &STORAGE, &NETWORK, &SITES, &PERSON];
+    &[&MOVE, &WINDOW, &LOGS, &TESTING, &PDF, &DEVTOOLS, &CONFIG, &VISION, &STORAGE, &NETWORK, &SITES, &PERSON];
 
 impl Bundle {
     const fn open(name: &'static str, summary: &'static str) -> Self {

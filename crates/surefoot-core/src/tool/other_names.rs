@@ -30,14 +30,8 @@ const REFUSED_TOOLS: &[(&[&str], &str)] = &[
         "surefoot records no traces. Use run with action \"status\" for an action's receipt, and browser_network_requests and browser_console_messages for the rest",
     ),
     (
-        &[
-            "browser_start_video",
-            "browser_stop_video",
-            "browser_video_chapter",
-            "browser_video_show_actions",
-            "browser_video_hide_actions",
-        ],
-        "surefoot records no video. Use browser_take_screenshot, or watch with --headed",
+        &["browser_video_chapter", "browser_video_show_actions", "browser_video_hide_actions"],
+        "surefoot draws nothing into a video. Use task, whose export in the console has each step with its time in the video",
     ),
     (
         &["browser_start_recording", "browser_stop_recording"],

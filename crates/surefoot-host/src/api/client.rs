@@ -17,7 +17,7 @@ use crate::action::acks::Acks;
 use crate::action::call::Call;
 use crate::reply::Reply;
 use crate::result::{BUDGET_BYTES, Event, ToolResult};
-use crate::services::attached;
+use crate::services::{attached, videos};
 use crate::state::caller::Caller;
 use crate::state::profile;
 use crate::state::session::Session;
@@ -104,6 +104,8 @@ impl Client {
             return;
         }
         session.disconnect();
+        let own = Arc::clone(session);
+        self.in_background(async move { drop(videos::finish(&own).await) });
         if settings.attach.endpoint.is_some()
             && let Ok(profile) = state.profiles.get(Some(profile::ATTACHED), settings, session)
         {

@@ -1,6 +1,6 @@
 //! Puts errors into words: the cause, and the next move.
 
-use surefoot_browser::{Candidate, Error, NetError, Problem, ProtocolError, RefDescription};
+use surefoot_browser::{Candidate, Concealment, Error, NetError, Problem, ProtocolError, RefDescription};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 
@@ -55,14 +55,17 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
             return ToolError::refused(Code::NotFound, message);
         }
         Problem::Stale { was, now } => return stale(was.as_ref(), now.as_ref(), encoder),
-        Problem::Hidden { line } => {
+        Problem::Hidden { line, why: Some(why) } => {
+            (line, Code::Hidden, format!("is hidden, {}", concealed(why, encoder)))
+        }
+        Problem::Hidden { line, why: None } => {
             (line, Code::Hidden, "is not shown. Open the menu or section that holds it first.".into())
         }
-        Problem::OutOfReach { line } => (
-            line,
-            Code::Hidden,
-            "takes no pointer input where it is. Try the control around it, or the keyboard.".into(),
-        ),
+        Problem::OutOfReach { line, why } => {
+            let why = why.as_ref().map(|why| format!(", as {}", cause(why, encoder))).unwrap_or_default();
+            let advice = "Try the control around it, or the keyboard";
+            (line, Code::Hidden, format!("takes no pointer input where it is{why}. {advice}."))
+        }
         Problem::Disabled { line } => {
             (line, Code::Disabled, "is disabled. Something else on the page has to be done first.".into())
         }
@@ -95,6 +98,22 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
         }
     };
     ToolError::refused(code, predicate).about(&line.label(encoder))
+}
+
+/// It follows "is hidden,", and ends with the next move.
+pub fn concealed(why: &Concealment, encoder: &Encoder) -> String {
+    let advice = match &why.opener {
+        Some(opener) => format!("Open it with {} first", opener.label(encoder)),
+        None => "Open what holds it first, or find the rule with browser_inspect".into(),
+    };
+    format!("as {}. {advice}.", cause(why, encoder))
+}
+
+fn cause(Concealment { cause, ancestor, .. }: &Concealment, encoder: &Encoder) -> String {
+    match ancestor {
+        Some(ancestor) => format!("{} around it {cause}", encoder.inline(&clip(&encoder.redact(ancestor), 80))),
+        None => format!("it {cause}"),
+    }
 }
 
 fn stale(was: Option<&RefDescription>, now: Option<&Candidate>, encoder: &Encoder) -> ToolError {

@@ -119,6 +119,12 @@ pub fn is_output(path: &Path, settings: &Settings) -> bool {
         .any(|folder| path.starts_with(folder) || path.starts_with(resolved(folder)))
 }
 
+/// A new file in the output folder, such as `page-TIME.pdf`.
+pub fn unnamed(settings: &Settings, stem: &str, ending: &str) -> PathBuf {
+    let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
+    settings.output_folder().join(format!("{stem}-{time}.{ending}"))
+}
+
 pub fn resolved(path: &Path) -> PathBuf {
     let real = |ancestor: &Path| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?));
     path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned()).components().collect()

@@ -11,7 +11,7 @@ use super::approvals::Approvals;
 use super::approvals::held_writes::WriteApprovals;
 use super::console::ConsoleState;
 use super::halt::Halt;
-use super::{origins, takeover};
+use super::{origins, takeover, videos};
 use crate::result::explain;
 use crate::state::State;
 use crate::state::caller::Caller;
@@ -81,6 +81,7 @@ impl Leases {
         origins::bind(tab, caller.settings, task);
         self.held_writes.bind(tab, caller, task);
         tab.page.overrides.set(overrides_of(caller));
+        videos::follow(tab, caller);
     }
 }
 

@@ -15,6 +15,7 @@ pub mod sites;
 pub mod takeover;
 pub mod targets;
 pub mod uploads;
+pub mod videos;
 
 use std::sync::Arc;
 

@@ -1,5 +1,6 @@
 //! From what the agent wrote to the one element that it names.
 
+use surefoot_browser::HiddenMatch;
 use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::target::{Ref, Target};
@@ -14,6 +15,15 @@ pub fn parse(text: &str) -> Result<Target, ToolError> {
 }
 
 pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, ToolError> {
+    find(tab, text, false).await
+}
+
+/// An element that is shown still comes before one that is not.
+pub async fn resolve_even_if_hidden(tab: &Tab, text: &str) -> Result<Ref, ToolError> {
+    find(tab, text, true).await
+}
+
+async fn find(tab: &Tab, text: &str, takes_hidden: bool) -> Result<Ref, ToolError> {
     let encoder = tab.encoder();
     let locator = match parse(text)? {
         Target::Ref(found) if tab.page.frames.has_had_document(found.document) => return Ok(found),
@@ -31,15 +41,24 @@ pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, ToolError> {
     let shown = encoder.inline(&clip(text.trim(), 120));
     let (error, candidates) = match (found.count, found.matches.first()) {
         (1, Some(only)) => return Ok(only.line.reference()),
-        (0, _) if found.near.is_empty() => (
-            ToolError::refused(Code::NotFound, format!("nothing matches {shown}. browser_find searches the page.")),
-            Vec::new(),
-        ),
-        (0, _) => (
-            ToolError::refused(Code::NotFound, format!("nothing matches {shown}."))
-                .with_details(["If you mean one of these, use its ref:".to_owned()]),
-            found.near,
-        ),
+        (0, _) => {
+            let hidden = tab.page.locators.locate_hidden(&locator).await.unwrap_or_default();
+            let message = match hidden.as_slice() {
+                [only] if takes_hidden => return Ok(only.line.reference()),
+                [] if found.near.is_empty() => format!("nothing matches {shown}. browser_find searches the page."),
+                [] => format!("nothing matches {shown}."),
+                [HiddenMatch { line, why }] => {
+                    format!("{} is in the page but hidden, {}", line.label(&encoder), explain::concealed(why, &encoder))
+                }
+                [HiddenMatch { line, why }, ..] => format!(
+                    "all that match {shown} are hidden, the first being {}, {}",
+                    line.label(&encoder),
+                    explain::concealed(why, &encoder)
+                ),
+            };
+            let offer = (!found.near.is_empty()).then(|| "If you mean one of these, use its ref:".to_owned());
+            (ToolError::refused(Code::NotFound, message).with_details(offer), found.near)
+        }
         (count, _) => (
             ToolError::refused(
                 Code::Ambiguous,

@@ -15,6 +15,7 @@ pub mod tab;
 pub mod tabs;
 pub mod task;
 pub mod tasks;
+pub mod videos;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -13,6 +13,7 @@ use surefoot_core::target::Ref;
 use super::profile::Profile;
 use super::submits::RecentSubmits;
 use super::tab::Tab;
+use super::videos::Videos;
 
 const MAX_NOTICES: usize = 10;
 
@@ -29,6 +30,7 @@ pub struct Session {
     pub tasks: Mutex<SessionTasks>,
     /// Its routes, and whether it is offline.
     pub overrides: Mutex<ClientOverrides>,
+    pub videos: Mutex<Videos>,
     pub recent_submits: Mutex<RecentSubmits>,
     /// When its log in the output folder began, which names that log.
     pub log_began: OnceLock<i64>,
@@ -90,6 +92,7 @@ impl Session {
             views: Mutex::default(),
             tasks: Mutex::default(),
             overrides: Mutex::default(),
+            videos: Mutex::default(),
             recent_submits: Mutex::default(),
             log_began: OnceLock::new(),
             progress: Mutex::default(),

@@ -7,7 +7,7 @@ use surefoot_browser::{Error, Page};
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::ToolError;
 use surefoot_core::lease::{self, Holder, LeaseDecision};
-use surefoot_core::receipt::Receipt;
+use surefoot_core::receipt::{Receipt, VideoMoment};
 use surefoot_core::secret::Redactor;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -218,6 +218,10 @@ impl TabContext {
     pub fn add_location(&self, receipt: &mut Receipt) {
         receipt.tab = Some(self.tab.name());
         receipt.url = Some(clip(&self.tab.encoder().redact(&self.tab.page.status().url), 2000).into_owned());
+        receipt.evidence.video = self.tab.page.video.recording().map(|video| VideoMoment {
+            file: video.path.display().to_string(),
+            ms: video.elapsed().as_millis() as u64,
+        });
         receipt.profile = Some(self.tab.profile.name.clone());
         receipt.task = self.task.as_ref().map(|task| format!("r{}", task.id));
     }

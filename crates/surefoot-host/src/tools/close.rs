@@ -14,7 +14,7 @@ use crate::action::call::Call;
 use crate::action::context::ActionContext;
 use crate::action::tab_choice;
 use crate::result::ToolResult;
-use crate::services::attached;
+use crate::services::{attached, videos};
 use crate::state::tab::TabContext;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -57,6 +57,9 @@ impl Handler for Close {
         }
         result.receipt.summary =
             if closed.is_empty() { "no tab was open".into() } else { format!("close {}", closed.join(", ")) };
+        for (path, state) in videos::finish(call.session).await {
+            result.print(videos::line(&path, &state, call.settings));
+        }
         *call.session.overrides.lock() = ClientOverrides::default();
         for slot in task.iter().map(|task| &task.tab).chain([&call.session.current]) {
             slot.lock().take_if(|current| !current.is_open());

@@ -40,6 +40,8 @@ tools! {
     wait_for { read WaitFor }
     evaluate { custom Evaluate }
     screenshot { read Screenshot }
+    inspect { read Inspect }
+    check { read Check }
     tabs { custom ManageTabs }
     page_tool { custom CallPageTool }
     hover { action Hover }
@@ -55,6 +57,7 @@ tools! {
     generate_locator { read GenerateLocator }
     verify { read VerifyElement, read VerifyText, read VerifyList, read VerifyValue }
     pdf { read SavePdf }
+    video { read StartVideo, custom StopVideo }
     config { custom GetConfig }
     mouse { action MouseMove, action MouseClick, action MouseDrag, action MouseDown, action MouseUp, action MouseWheel }
     cookies { read ListCookies, read GetCookie, action SetCookie, action DeleteCookie, action ClearCookies }

@@ -10,6 +10,7 @@ use super::common::output_file;
 use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
 use crate::result::ToolResult;
+use crate::services::files;
 use crate::state::tab::Tab;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -36,7 +37,7 @@ impl ReadHandler for SavePdf {
         let mut result = ToolResult::read(call.tool(), format!("PDF of {} bytes", bytes.len()));
         output_file::write(
             call.settings,
-            &named.unwrap_or_else(|| output_file::unnamed(call.settings, "page", "pdf")),
+            &named.unwrap_or_else(|| files::unnamed(call.settings, "page", "pdf")),
             "Page as PDF",
             &bytes,
             &mut result,

@@ -73,7 +73,7 @@ impl ReadHandler for Screenshot {
         let capture = capture.map_err(|error| tab.explain(&error))?;
 
         let is_named = named.is_some();
-        let path = named.unwrap_or_else(|| output_file::unnamed(call.settings, "page", kind.as_str()));
+        let path = named.unwrap_or_else(|| files::unnamed(call.settings, "page", kind.as_str()));
         let shown = files::shown(&path, call.settings);
         let bytes = base64::engine::general_purpose::STANDARD.decode(&capture.original.base64).unwrap_or_default();
         let (width, height) = capture.size;

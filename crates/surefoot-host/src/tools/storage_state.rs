@@ -58,7 +58,7 @@ impl ReadHandler for SaveState {
             let redacted = encoder.redact(value).into_owned();
             hidden += usize::from(std::mem::replace(value, redacted) != *value);
         }
-        let path = named.unwrap_or_else(|| output_file::unnamed(call.settings, "storage-state", "json"));
+        let path = named.unwrap_or_else(|| files::unnamed(call.settings, "storage-state", "json"));
         output_file::write(call.settings, &path, "Storage state", state.to_json().as_bytes(), &mut result)?;
         result.note("Whoever has this file has its logins. Keep it out of version control.");
         if hidden > 0 {

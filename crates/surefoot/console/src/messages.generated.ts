@@ -18,6 +18,7 @@ export type ConsoleRequest =
   | { ask: 'receipts'; filter: Filter; before: number | null }
   | { ask: 'runs'; filter: Filter; before: number | null }
   | { ask: 'run'; project: string; id: number }
+  | { ask: 'videos'; project: string; id: number }
   | { ask: 'tools'; tab: string }
   | { ask: 'callTool'; tab: string; name: string; input: { [key in string]: JsonValue } };
 
@@ -39,6 +40,7 @@ export type Answers = {
   receipts: SearchPage<ActionInfo>;
   runs: SearchPage<RunInfo>;
   run: RunHistory;
+  videos: Array<[string, string | null]>;
   tools: PageTools;
   callTool: ConsoleReply;
 };

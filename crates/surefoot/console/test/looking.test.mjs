@@ -70,3 +70,24 @@ test(
     await scene.audit();
   }),
 );
+
+test(
+  "a run's export has its video, and each step's time in it",
+  inScene('save-video = "640x360"', async (scene) => {
+    const { page } = scene;
+    scene.program();
+    await scene.command('program', 'enable', 'publish');
+    assert.match((await scene.run('Launch')).text, /\[Video, .*\.mp4\)/);
+    await scene.show('History');
+    await page.getByRole('link', { name: 'Runs' }).click();
+    await page.getByRole('link', { name: 'publish' }).click();
+    const [download] = await Promise.all([page.waitForEvent('download'), scene.press('Export as HTML')]);
+    const file = readFileSync(await download.path(), 'utf8');
+    assert.match(file, /Publish[\s\S]*0:\d\d in video-t\d/);
+    assert.ok(!file.includes(scene.home.project));
+
+    const reader = await page.context().newPage();
+    await reader.setContent(file);
+    await until('the video', async () => (await reader.locator('video').evaluate((video) => video.videoWidth)) === 640);
+  }),
+);

@@ -1,7 +1,6 @@
 //! Merges the settings. Flags beat variables, which beat `--config`, then the project's file, which beats the user's.
 
 mod combination;
-mod devices;
 pub mod file;
 mod playwright;
 mod project;
@@ -11,6 +10,7 @@ pub mod table;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use surefoot_core::devices::Device;
 use surefoot_core::settings::{FORWARDED_VARIABLES, Settings};
 
 use self::table::{Given, InProject, OPPOSITES, SETTINGS, Setting, Shape};
@@ -30,7 +30,7 @@ pub struct Config {
     pub server: Serving,
     /// For standard error: what was accepted and does nothing.
     pub notes: Vec<String>,
-    device: Option<devices::Device>,
+    device: Option<Device>,
     flags: Vec<Entry>,
 }
 

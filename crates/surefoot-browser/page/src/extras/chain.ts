@@ -36,7 +36,11 @@ function byRole({ role: given, name, states, includeHidden }: RoleQuery, scope: 
   );
   if (!name) return all;
   const test = testOf(name);
-  const named = all.filter((element) => test(accessibleName(element, role)));
+  const named = all.filter(
+    (element) =>
+      test(accessibleName(element, role)) ||
+      (includeHidden && !shared.isRendered(element) && test(shared.hiddenName(element))),
+  );
   if (named.length || name.match === 'pattern' || !name.text || !shared.CONTROLS.has(role)) return named;
   // A snapshot calls a control that has no name after its icon.
   return all.filter((element) => !accessibleName(element, role) && shared.guessName(element, role) === name.text);

@@ -12,6 +12,7 @@ import type {
 } from '../messages.generated';
 import { ALIGNMENTS, aim, covered, isPartOfWidget, reaches } from './aim';
 import { controlAfter } from './caption';
+import { refuseOutOfReach } from './concealment';
 import {
   closest,
   contains,
@@ -187,7 +188,7 @@ export function passThrough(frame: string, x: number, y: number): AimedPoint {
     }
     obstacle ??= hit;
   }
-  if (!obstacle) throw new Refusal({ problem: 'out_of_reach', line: lineOf(owner) });
+  if (!obstacle) throw refuseOutOfReach(owner);
   throw covered(owner, obstacle);
 }
 

@@ -1,6 +1,7 @@
 // Finds a point where a press will reach an element, scrolling if it must.
 import type { AimedPoint, Point } from '../messages.generated';
 import { clickables } from './clickable';
+import { refuseHidden, refuseOutOfReach } from './concealment';
 import { pointsAlong } from './diagram';
 import { closest, contains, elementAt, isClippedAway, isRendered, parentOf, selfAndAncestors } from './dom';
 import { editorAround } from './editor';
@@ -134,7 +135,7 @@ export function aim(element: Element, accepts: (hit: Element | null) => boolean)
   const frame = isShrunk ? closest(element, (each) => !isClippedAway(each)) : editorAround(element);
   const surfaces = [frame ?? element, ...labelsOf(element)].filter(isRendered);
   const [first] = surfaces;
-  if (!first) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
+  if (!first) throw refuseHidden(element);
   if (isMoving(element)) throw new Refusal({ problem: 'moving', line: lineOf(element) });
 
   let obstacle: Element | null = null;
@@ -149,7 +150,7 @@ export function aim(element: Element, accepts: (hit: Element | null) => boolean)
     }
   }
   obstacle ??= [...document.querySelectorAll(':modal')].find((modal) => !contains(modal, element)) ?? null;
-  if (!obstacle) throw new Refusal({ problem: 'out_of_reach', line: lineOf(element) });
+  if (!obstacle) throw refuseOutOfReach(element);
   throw covered(element, obstacle);
 }
 

@@ -15,6 +15,7 @@ import './unmask';
 import { begin, finish, passThrough, prepare, prepareFocused, report } from './act';
 import { nextInCalendar } from './calendar';
 import { choiceOf, chosenBesides } from './choice';
+import { hiddenMethods } from './concealment';
 import { describeElement, fieldsAround, sources } from './describe';
 import { adoptClosedRoot, isRendered } from './dom';
 import { afterKey, focusField, focusTarget, pick, sliderValue } from './edit';
@@ -60,6 +61,7 @@ const methods = {
   snapshotOf: (id: number, fold: Extent | null) => snapshotOf(freshNode(id), fold),
   locate,
   count: (locator: Locator) => elementsOf(locator).length,
+  ...hiddenMethods,
   passages,
   describeHits,
   describeElement,
@@ -155,6 +157,7 @@ const methods = {
   adoptFrame,
   expectFiles,
   watchForm,
+  viteId: (style: Element) => style.getAttribute('data-vite-dev-id'),
 } satisfies Omit<WorldMethods, 'adopt'> & NodeMethods;
 
 type Method = keyof WorldMethods | keyof NodeMethods;

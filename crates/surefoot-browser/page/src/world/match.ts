@@ -4,7 +4,7 @@ import type { Locator } from '../messages.generated';
 import { controlAfter } from './caption';
 import { isPointerCursor } from './clickable';
 import { itemLabelledBy } from './diagram';
-import { closest, contains, isRendered, parentOf, SILENT, styleOf } from './dom';
+import { byIds, closest, contains, isRendered, parentOf, SILENT, styleOf } from './dom';
 import { hasShownLabel } from './field';
 import { guessName } from './guess';
 import { comesOnHover } from './hover';
@@ -71,8 +71,14 @@ function byRole(role: string, name: string, shown = isShown): { found: Element[]
   return { found, near };
 }
 
-const hiddenName = (element: Element): string =>
-  collapse(element.ariaLabel ?? (element.textContent.trim() || element.getAttribute('title')) ?? '');
+/** A hidden element has no accessible name. This is about the one that it would have. */
+export function hiddenName(element: Element): string {
+  const labels = element.localName === 'form' ? [] : ((element as HTMLInputElement).labels ?? []);
+  const labelled = [...byIds(element, 'aria-labelledby'), ...labels].map((label) => label.textContent).join(' ');
+  return collapse(
+    element.ariaLabel ?? (labelled.trim() || element.textContent.trim() || element.getAttribute('title')) ?? '',
+  );
+}
 
 function firstFound(...searches: (() => Element[])[]): Element[] {
   for (const search of searches) {
@@ -169,6 +175,16 @@ export function meantBy(locator: Locator): Element[] {
   };
   const [only, second] = reachable.length > 1 ? reachable.filter(isWholeName) : [];
   return only && !second ? [only] : reachable;
+}
+
+/** Those that a target would name if they were shown. A selector names hidden elements anyway. */
+export function hiddenMatches(locator: Locator): Element[] {
+  const isHidden: IsShown = (element) => !isRendered(element) && !element.closest('head');
+  const found =
+    locator.by === 'inrecord'
+      ? inRecordWith(locator.words, inEveryRecord(locator.inner, isHidden))
+      : inEveryRecord(locator, isHidden);
+  return found.filter(isHidden);
 }
 
 function prefer(elements: Element[], isBetter: (element: Element) => boolean): Element[] {

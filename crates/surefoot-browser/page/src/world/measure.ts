@@ -1,15 +1,15 @@
 // Where things are in the viewport, for pictures and for the mouse.
 import type { Measures, Rectangle } from '../messages.generated';
+import { refuseHidden } from './concealment';
 import { isRendered, parentOf, selfAndAncestors } from './dom';
 import { ownerOf, pointThrough } from './frames';
 import { freshElement, Refusal } from './locate';
 import { hiddenHeight } from './scroll';
-import { lineOf } from './snapshot';
 
 /** The viewport, and an element's box within it once it is in view. */
 export function measure(id: number | null): Measures {
   const element = id === null ? null : freshElement(id);
-  if (element && !isRendered(element)) throw new Refusal({ problem: 'hidden', line: lineOf(element) });
+  if (element && !isRendered(element)) throw refuseHidden(element);
   element?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
   const page = document.scrollingElement ?? document.documentElement;
   const view: Rectangle = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };

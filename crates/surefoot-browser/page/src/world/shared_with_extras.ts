@@ -1,18 +1,37 @@
-// What the extras may use. They are a bundle of their own, and must share this one's refs and shadow roots.
+// What the bundles that are sent on demand may use. They must share this one's refs and shadow roots.
 
 import { begin, describeControl } from './act';
-import { childrenOf, closest, contains, elementAt, isRendered, pageRoot, parentOf, SILENT, shadowOf } from './dom';
+import { clippersOf, cutOf, isEmpty, within } from './clipping';
+import { selectorOf, whyNotDrawn, whyOutOfReach } from './concealment';
+import {
+  byIds,
+  childrenOf,
+  closest,
+  contains,
+  elementAt,
+  focused,
+  isRendered,
+  pageRoot,
+  parentOf,
+  SILENT,
+  selfAndAncestors,
+  shadowOf,
+  styleOf,
+} from './dom';
 import { checkedOf, currentValue, isDisabled, isPassword } from './field';
 import { ownerOf, pointThrough } from './frames';
 import { guessName } from './guess';
 import { candidate, freshElement, Refusal, refreshRefs } from './locate';
+import { hiddenName } from './match';
 import { nameOf } from './name';
+import { queryAll } from './query_cache';
 import { nodeOf } from './refs';
 import { CONTROLS, levelOf, roleOf } from './role';
-import { expectFrame, settle } from './settle';
+import { expectFrame, nextFrame, settle } from './settle';
+import { lineOf } from './snapshot';
 import * as table from './table';
-import { collapse } from './text';
-import { capture } from './watch';
+import { clip, collapse } from './text';
+import { capture, version } from './watch';
 
 export const shared = {
   begin,
@@ -31,6 +50,7 @@ export const shared = {
   expectFrame,
   freshElement,
   guessName,
+  hiddenName,
   isDisabled,
   isPassword,
   isRendered,
@@ -47,4 +67,22 @@ export const shared = {
   settle,
   shadowOf,
   table,
+
+  // For inspecting and checking.
+  byIds,
+  clip,
+  clippersOf,
+  cutOf,
+  focused,
+  isEmpty,
+  lineOf,
+  nextFrame,
+  queryAll,
+  selectorOf,
+  selfAndAncestors,
+  styleOf,
+  version,
+  whyNotDrawn,
+  whyOutOfReach,
+  within,
 };

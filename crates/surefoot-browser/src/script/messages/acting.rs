@@ -77,7 +77,7 @@ pub enum ControlKind {
 }
 
 /// In CSS pixels of a document's viewport.
-#[derive(Debug, Clone, Copy, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, TS)]
 pub struct Point {
     pub x: f64,
     pub y: f64,

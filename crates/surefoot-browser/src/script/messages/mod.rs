@@ -3,6 +3,7 @@
 mod acting;
 mod describing;
 mod fields;
+mod inspecting;
 mod lists;
 mod problem;
 mod reading;
@@ -14,6 +15,7 @@ use ts_rs::TS;
 pub use self::acting::*;
 pub use self::describing::*;
 pub use self::fields::*;
+pub use self::inspecting::*;
 pub use self::lists::*;
 pub use self::problem::*;
 pub use self::reading::*;

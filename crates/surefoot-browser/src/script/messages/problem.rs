@@ -17,6 +17,7 @@ pub enum Problem {
     Hidden {
         #[ts(type = "Line")]
         line: Node,
+        why: Option<Box<Concealment>>,
     },
     Disabled {
         #[ts(type = "Line")]
@@ -33,6 +34,7 @@ pub enum Problem {
     OutOfReach {
         #[ts(type = "Line")]
         line: Node,
+        why: Option<Box<Concealment>>,
     },
     NoFocus {
         #[ts(type = "Line")]
@@ -95,6 +97,66 @@ pub struct Candidate {
     pub record: Option<String>,
 }
 
+/// An element that a target would name if it were shown.
+#[derive(Debug, Clone, Deserialize, TS)]
+pub struct HiddenMatch {
+    #[ts(type = "Line")]
+    pub line: Node,
+    pub why: Concealment,
+}
+
+/// Why an element cannot be seen, or reached by the pointer.
+#[derive(Debug, Clone, Deserialize, TS)]
+pub struct Concealment {
+    pub cause: Cause,
+    /// Such as `div.menu`, if the cause is in an element around it.
+    pub ancestor: Option<String>,
+    /// The control that says that it opens what is hidden.
+    #[ts(type = "Line | null")]
+    pub opener: Option<Node>,
+}
+
+/// What one element does to another, or to itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    Display,
+    HiddenAttribute,
+    Visibility,
+    ContentVisibility,
+    Closed,
+    Unslotted,
+    Transparent,
+    NoSize,
+    OffScreen,
+    Clips,
+    ClipsPart,
+    ClipsText,
+    PointerEvents,
+    Inert,
+    Covers,
+}
+
+impl Cause {
+    /// The properties whose declarations explain it.
+    pub(crate) fn properties(self) -> &'static [&'static str] {
+        match self {
+            Self::Display => &["display"],
+            Self::Visibility => &["visibility"],
+            Self::ContentVisibility => &["content-visibility"],
+            Self::Transparent => &["opacity"],
+            Self::NoSize => &["width", "height", "max-width", "max-height", "transform", "scale", "font-size"],
+            Self::OffScreen => &["position", "left", "right", "top", "bottom", "margin-left", "transform", "translate"],
+            Self::Clips | Self::ClipsPart | Self::ClipsText => {
+                &["overflow-x", "overflow-y", "width", "height", "max-width", "max-height", "clip", "clip-path"]
+            }
+            Self::PointerEvents => &["pointer-events"],
+            Self::Covers => &["position", "z-index", "left", "right", "top", "bottom", "width", "height", "margin-top"],
+            Self::HiddenAttribute | Self::Closed | Self::Unslotted | Self::Inert => &[],
+        }
+    }
+}
+
 impl Problem {
     /// Whether the page may yet put it right by itself.
     pub fn may_pass(&self) -> bool {
@@ -116,12 +178,15 @@ impl Problem {
                     node.document = document;
                 }
             }
+            Self::Hidden { line, why } | Self::OutOfReach { line, why } => {
+                for node in why.iter_mut().flat_map(|why| &mut why.opener).chain([line]) {
+                    node.document = document;
+                }
+            }
             Self::Stale { now: Some(Candidate { line, .. }), .. }
-            | Self::Hidden { line }
             | Self::Disabled { line }
             | Self::ReadOnly { line }
             | Self::Moving { line }
-            | Self::OutOfReach { line }
             | Self::NoFocus { line }
             | Self::Unfit { line, .. }
             | Self::NoOption { line, .. } => line.document = document,

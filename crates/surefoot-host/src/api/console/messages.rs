@@ -34,6 +34,7 @@ pub enum ConsoleRequest {
     Receipts { filter: Filter, before: Option<u64> },
     Runs { filter: Filter, before: Option<u64> },
     Run { project: String, id: u64 },
+    Videos { project: String, id: u64 },
     Tools { tab: String },
     CallTool { tab: String, name: String, input: Map<String, Value> },
 }
@@ -75,6 +76,7 @@ answers! {
     Receipts: Redacted<SearchPage<ActionInfo>>,
     Runs: Redacted<SearchPage<RunInfo>>,
     Run: Redacted<RunHistory>,
+    Videos: Vec<(String, Option<String>)>,
     Tools: Redacted<PageTools>,
     CallTool: ConsoleReply,
 }

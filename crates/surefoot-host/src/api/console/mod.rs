@@ -6,6 +6,7 @@ mod messages;
 mod overview;
 #[cfg(test)]
 mod typescript;
+mod videos;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -99,6 +100,9 @@ impl Console {
             }
             Request::Run { project, id } => {
                 Answer::Run(history::redacted(secrets, &history::run(journal, project, id).await?))
+            }
+            Request::Videos { project, id } => {
+                Answer::Videos(videos::of_run(history::run(journal, project, id).await?).await)
             }
             Request::Tools { tab } => {
                 let tab = self.tab(&tab).await?;

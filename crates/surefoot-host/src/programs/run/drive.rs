@@ -17,6 +17,7 @@ use surefoot_journal::Release;
 
 use super::{Run, evaluate, fleet, gate, interpret, repair, success, with_step_label};
 use crate::services::approvals::held_writes::stop_writes;
+use crate::services::videos;
 use crate::support::clock;
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
@@ -110,7 +111,10 @@ pub async fn end(run: &Arc<Run>, ending: Result<Value, ToolError>) {
     });
     let has_committed = !progress.commits.is_empty();
     let has_drifted = status == RunStatus::Failed && ending.as_ref().is_err_and(|error| error.code == Code::Drift);
-    let receipt = receipt(run, status, ending);
+    let mut receipt = receipt(run, status, ending);
+    for (path, state) in videos::finish(&run.session).await {
+        receipt.evidence.details.get_or_insert_default().push(videos::line(&path, &state, &run.settings));
+    }
 
     // A run with a key, or a fleet's, cannot be repeated by accident. Any other's submits stay unsettled until its end has been read.
     let is_attempt = fleet::is_attempt(&run.spec);

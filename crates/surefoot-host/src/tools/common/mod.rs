@@ -13,5 +13,6 @@ mod popup;
 pub mod read_back;
 pub mod set_value;
 mod slider;
+pub mod subjects;
 pub mod toggle;
 pub mod visit;

@@ -63,12 +63,6 @@ pub fn store(settings: &Settings, path: &Path, bytes: &[u8]) -> std::io::Result<
     disk::replace(path, bytes)
 }
 
-/// A new file in the output folder, such as `page-TIME.pdf`.
-pub fn unnamed(settings: &Settings, stem: &str, ending: &str) -> PathBuf {
-    let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
-    settings.output_folder().join(format!("{stem}-{time}.{ending}"))
-}
-
 /// Writes the file, and links it in the reply. Text must have passed the encoder's redaction.
 pub fn write(
     settings: &Settings,

@@ -7,6 +7,7 @@ import { ask } from '../host';
 import { Facts, Heading, Trouble, Values, Verdict } from '../parts';
 import { duration, moment, phrase, projectName, shown, visible } from '../words';
 import { ReceiptRow, Timeline } from './Timeline';
+import { videoFigures, videoOf } from './videos';
 
 const pace = (): number => 2000;
 
@@ -31,7 +32,7 @@ export function RunPage({ project, id }: { project: string; id: number }): VNode
                 Stop r{id}
               </button>
             )}
-            <button type="button" onClick={() => deed(() => save(value))}>
+            <button type="button" onClick={() => deed(() => save(value, project))}>
               Export as HTML
             </button>
           </div>
@@ -68,6 +69,7 @@ function Report({ record, isFile, children }: { record: RunHistory; isFile?: boo
         />
         {run.input && <Values of={Object.entries(run.input)} none="It has no input." />}
       </div>
+      {isFile && <div id="videos" class="stack" />}
       {isCut && <p class="callout warn">Only its last {actions.length} receipts follow.</p>}
       <Timeline
         of={actions}
@@ -79,13 +81,21 @@ function Report({ record, isFile, children }: { record: RunHistory; isFile?: boo
 }
 
 /** The file has no script and loads nothing. The browser's own serialiser escapes the texts. */
-async function save(record: RunHistory): Promise<void> {
+async function save(record: RunHistory, project: string): Promise<void> {
+  const hasVideo = record.actions.some(({ receipt }) => videoOf(receipt));
+  const videos = hasVideo ? await ask('videos', { project, id: record.run.id }) : [];
   const style = await (await fetch('/console.css')).text();
   const main = Object.assign(document.createElement('main'), { className: 'column file' });
   render(<Report record={record} isFile />, main);
+  // In a document with no window nothing loads, so the console's own policy need not allow videos.
+  const inert = document.implementation.createHTMLDocument();
+  inert
+    .adoptNode(main)
+    .querySelector('#videos')
+    ?.replaceWith(...videoFigures(videos, inert));
   const head = [
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
-    `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`,
+    `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; media-src data:">`,
     `<title>surefoot run r${record.run.id}</title><style>${style}</style>`,
   ];
   const file = new Blob([`<!doctype html><html lang="en">${head.join('')}${main.outerHTML}`], { type: 'text/html' });

@@ -3,6 +3,7 @@ import type { ActionInfo, Receipt } from '../api';
 import { route } from '../hooks';
 import { Badge, Facts, Values, Verdict, Writes } from '../parts';
 import { clock, counted, day, phrase, projectName, wasKeptBack } from '../words';
+import { placeInVideo, videoOf } from './videos';
 
 /** What a person did has no input to set against what was read. */
 const PERSONAL = ['approve', 'take_over'];
@@ -29,7 +30,10 @@ export function Evidence({ asked, receipt }: { asked: ActionInfo['arguments']; r
       </div>
       <div>
         <h3>Read back</h3>
-        <Values of={Object.entries(receipt.evidence)} none="No value was read back." />
+        <Values
+          of={Object.entries(receipt.evidence).filter(([name]) => name !== 'video' || !videoOf(receipt))}
+          none="No value was read back."
+        />
       </div>
       <div class="wide">
         <h3>Sent</h3>
@@ -72,6 +76,7 @@ export function ReceiptRow({
             of={[
               ['Page', receipt.url],
               ['Where', [projectName(project), `profile ${receipt.profile}`, receipt.tab].filter(Boolean).join(' · ')],
+              ['Video', placeInVideo(receipt)],
               ['Run', run],
               ['Code', receipt.code],
               ['Repeats', !action.isSettled && 'An equal submit is refused for 24 hours.'],

@@ -158,7 +158,7 @@ pub const KEYS: &[Key] = &[
     refused("browser.contextOptions.baseURL", "give browser_navigate whole addresses"),
     refused("browser.contextOptions.clientCertificates", "install them in your own browser, and use --cdp-endpoint"),
     refused("browser.contextOptions.recordHar", NO_RECORDING),
-    refused("browser.contextOptions.recordVideo", NO_RECORDING),
+    refused("browser.contextOptions.recordVideo", "use saveVideo or --save-video, which write to the output folder"),
 
     flag("extension", Plain, "extension"),
     flag("background", Plain, "background"),
@@ -183,7 +183,7 @@ pub const KEYS: &[Key] = &[
     flag("filePaths", Plain, "file-paths"),
     flag("saveSession", Plain, "save-session"),
     refused("saveTrace", NO_RECORDING),
-    refused("saveVideo", NO_RECORDING),
+    flag("saveVideo", Size, "save-video"),
     flag("snapshot.mode", Plain, "snapshot-mode"),
     flag("snapshot.boxes", Plain, "snapshot-boxes"),
     flag("imageResponses", Plain, "image-responses"),

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use axum::http::{HeaderName, HeaderValue};
 use surefoot_core::context::{CHANNELS, Endpoint, PERMISSIONS, Private};
+use surefoot_core::devices::{self, Device};
 use surefoot_core::suggest;
 
 use super::{Given, InProject, Setting, Shape};
-use crate::config::devices::{self, Device};
 
 pub const SETTINGS: &[Setting] = &[
     Setting {
@@ -48,7 +48,10 @@ pub const SETTINGS: &[Setting] = &[
         shape: Shape::One("NAME"),
         help: "Take the screen, touch and user agent of a device, such as 'iPhone 15' or 'Pixel 7 landscape'",
         in_project: InProject::Allowed,
-        apply: |config, given| Device::named(given.text()).map(|device| config.device = Some(device)),
+        apply: |config, given| {
+            let advise = |why| format!("{why} For any other, pass --viewport-size and --user-agent");
+            Device::named(given.text()).map(|device| config.device = Some(device)).map_err(advise)
+        },
     },
     Setting {
         name: "mobile",

@@ -4,7 +4,7 @@
 use super::{Given, InProject, Setting, Shape};
 
 pub const NO_RECORDING: &str =
-    "surefoot records no traces, video or HAR. Use the receipts, --save-session and browser_network_requests";
+    "surefoot records no traces or HAR. Use the receipts, --save-session, --save-video and browser_network_requests";
 pub const NO_SERVER: &str = "surefoot does not connect to a Playwright server. Use --cdp-endpoint";
 const NO_EXTENSION: &str = "surefoot has no extension. To use your own Chrome, turn on chrome://inspect/#remote-debugging and pass --cdp-endpoint chrome";
 const ONLY_EXTENSION: &str = "it is for Playwright's extension";
@@ -55,7 +55,6 @@ pub const FLAGS: &[Setting] = &[
         "there is no Playwright page object here. Use --init-script, or contextOptions in --config"
     ),
     refused!("save-trace", Shape::Switch, NO_RECORDING),
-    refused!("save-video", VALUE, NO_RECORDING),
 ];
 
 /// To turn a thing off, or to give an empty list of it, asks for nothing.

@@ -89,11 +89,12 @@ impl Given<'_> {
             if known.contains(&name) {
                 return Ok(name.to_owned());
             }
-            if matches!(name, "devtools" | "tracing") {
-                return Err(format!(
-                    "has no bundle {name}: surefoot records no traces or video. Leave it out; receipts (`surefoot runs`) \
-                     and the logs bundle say what happened"
-                ));
+            if name == "tracing" {
+                return Err(
+                    "has no bundle tracing: surefoot records no traces. Leave it out; receipts (`surefoot runs`) and \
+                            the logs bundle say what happened"
+                        .to_owned(),
+                );
             }
             let hint = suggest::hint(name, known.iter().copied());
             Err(format!("has no bundle {name:?}.{hint} The bundles are: {}", known.join(", ")))

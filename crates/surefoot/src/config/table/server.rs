@@ -41,6 +41,13 @@ pub const SETTINGS: &[Setting] = &[
         apply: |config, given| given.switch().map(|on| config.settings.save_session = on),
     },
     Setting {
+        name: "save-video",
+        shape: Shape::One("WxH"),
+        help: "Save a video of each tab that is acted in to the output folder, scaled to fit a size such as 800x600",
+        in_project: InProject::Refused,
+        apply: |config, given| given.size().map(|size| config.settings.save_video = Some(size)),
+    },
+    Setting {
         name: "ignore-roots",
         shape: Shape::Switch,
         help: "Look for the project from the working folder, even if the MCP client names a root",

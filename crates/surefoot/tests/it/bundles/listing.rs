@@ -34,7 +34,7 @@ async fn settings_decide_what_is_listed_and_what_is_refused() {
     agent.call("browser_start_tracing", json!({})).await.has_code("unsupported").says("browser_network_requests");
     agent.call("browser_tab_list", json!({})).await.has_code("unknown_tool").says("It is now browser_tabs.");
     agent.call("browser_close", json!({})).await.succeeds();
-    world.cli(&["toolbox", "--caps", "devtools"]).await.exits(2).says("no traces");
+    world.cli(&["toolbox", "--caps", "tracing"]).await.exits(2).says("no traces");
 
     let config =
         world.cli(&["call", "browser_get_config", "--browser-arg=--key=hunter22", "--timeout-action", "77"]).await;

@@ -6,6 +6,7 @@ mod listing;
 mod logs;
 mod site_state;
 mod targets;
+mod video;
 
 use crate::support::{Agent, Site, World};
 

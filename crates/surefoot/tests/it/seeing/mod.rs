@@ -2,12 +2,14 @@
 
 mod brevity;
 mod changes;
+mod checking;
 mod collect;
 mod docs;
 mod evaluate;
 mod find;
 mod folds;
 mod forgery;
+mod inspecting;
 mod odd_pages;
 #[cfg(unix)]
 mod oracle;

@@ -1,8 +1,8 @@
-//! The phones and tablets that `--device` names.
+//! The phones and tablets that `--device` and `browser_resize` name.
 
-use surefoot_core::context::VERSION_MARK;
-use surefoot_core::settings::Settings;
-use surefoot_core::suggest;
+use crate::context::VERSION_MARK;
+use crate::settings::Settings;
+use crate::suggest;
 
 /// What `--mobile` stands for.
 pub const MOBILE: &str = "Pixel 10";
@@ -19,14 +19,14 @@ pub struct Device {
 }
 
 impl Device {
-    /// The error completes "NAME ...".
+    /// The error completes "NAME ...", and ends with a full stop or a question.
     pub fn named(given: &str) -> Result<Self, String> {
         let lower = given.to_lowercase();
         let (wanted, is_sideways) = lower.strip_suffix(SIDEWAYS).map_or((lower.as_str(), false), |name| (name, true));
         let row = rows().find(|row| row[0].eq_ignore_ascii_case(wanted));
         row.and_then(|row| Self::of(row, is_sideways)).ok_or_else(|| {
             let hint = suggest::hint(wanted, rows().map(|row| row[0]));
-            format!("has no device {given:?}.{hint} For any other, pass --viewport-size and --user-agent")
+            format!("has no device {given:?}.{hint}")
         })
     }
 

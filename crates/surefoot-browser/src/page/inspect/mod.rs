@@ -1,0 +1,132 @@
+//! Why an element looks as it does: its box, its rules, what is in its way, and the components that made it.
+
+mod places;
+mod styles;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use surefoot_core::target::Ref;
+
+use self::places::Places;
+pub use self::places::SourcePlace;
+pub use self::styles::{StyleNote, Styled};
+use super::World;
+use super::scripts::Scripts;
+use crate::Result;
+use crate::cdp::css::{self, Sheet};
+use crate::cdp::runtime::CallFunctionOn;
+use crate::cdp::{Session, dom, json};
+use crate::script::{self, ComponentHint, ElementFacts, Obstacle, methods};
+
+const MAX_SHEETS: usize = 5000;
+const MAX_COMPONENTS: usize = 4;
+
+pub struct Inspector {
+    scripts: Arc<Scripts>,
+    /// The browser keeps one set of sheets and nodes for a session, so inspections take turns.
+    turn: tokio::sync::Mutex<()>,
+    /// Filled only during an inspection.
+    sheets: Mutex<Vec<Sheet>>,
+}
+
+pub struct Inspection {
+    /// Its obstacles are moved to the field of that name.
+    pub facts: ElementFacts,
+    pub origin: Origin,
+    pub obstacles: Vec<(Obstacle, Origin)>,
+}
+
+/// Where an element and its style were written.
+#[derive(Default)]
+pub struct Origin {
+    /// Those of the strongest rule first.
+    pub declarations: Vec<Styled>,
+    /// The one that wrote the element first, and then each that used the one before.
+    pub components: Vec<Component>,
+}
+
+pub struct Component {
+    pub name: String,
+    pub place: Option<SourcePlace>,
+}
+
+/// The browser tracks sheets and nodes, which slows a page, only while this lives.
+struct Tracking<'a> {
+    inspector: &'a Inspector,
+    world: &'a World,
+}
+
+impl Inspector {
+    pub(super) fn new(scripts: &Arc<Scripts>) -> Self {
+        Self { scripts: Arc::clone(scripts), turn: tokio::sync::Mutex::default(), sheets: Mutex::default() }
+    }
+
+    pub async fn inspect(&self, target: Ref) -> Result<Inspection> {
+        let _turn = self.turn.lock().await;
+        let world = self.scripts.world_of(target.document).await?;
+        let mut facts = self.scripts.ask(&world, &methods::inspect_element(target.element)).await?;
+        let _tracking = Tracking { inspector: self, world: &world };
+        self.scripts.liveness.race(track(&world.session)).await?;
+        let mut places = Places::new(&self.scripts, &world, self.sheets.lock().clone());
+
+        let origin = self.origin(&world, target.element, None, &mut places).await?;
+        let mut obstacles = Vec::new();
+        for obstacle in std::mem::take(&mut facts.obstacles) {
+            let origin = match obstacle.by.element {
+                Some(element) => self.origin(&world, element, Some(obstacle.cause.properties()), &mut places).await?,
+                None => Origin::default(),
+            };
+            obstacles.push((obstacle, origin));
+        }
+        Ok(Inspection { facts, origin, obstacles })
+    }
+
+    pub(super) fn note_sheet(&self, sheet: Sheet) {
+        let mut sheets = self.sheets.lock();
+        if sheets.len() < MAX_SHEETS {
+            sheets.push(sheet);
+        }
+    }
+
+    /// With `only`, the declarations are those that win for these properties.
+    async fn origin(
+        &self,
+        world: &World,
+        element: u64,
+        only: Option<&[&str]>,
+        places: &mut Places<'_>,
+    ) -> Result<Origin> {
+        let liveness = &self.scripts.liveness;
+        let object = liveness.race(world.element_in_page(element)).await?;
+        let cascade = liveness.race(styles::read(&world.session, object.clone())).await?;
+        let declarations = cascade.declarations(only, places).await;
+
+        let call = CallFunctionOn { silent: true, ..CallFunctionOn::new(object, script::components_function()) };
+        let told = liveness.race(world.session.call(call)).await?.result.into_string();
+        let hints: Vec<ComponentHint> = told.and_then(|text| json::decode(&text).ok()).unwrap_or_default();
+        let mut components = Vec::new();
+        for hint in hints {
+            let place = places.of_component(&hint).await;
+            if components.len() < MAX_COMPONENTS && place.as_ref().is_none_or(|place| !place.is_in_library()) {
+                components.push(Component { name: hint.name, place });
+            }
+        }
+        Ok(Origin { declarations, components })
+    }
+}
+
+async fn track(session: &Session) -> Result<()> {
+    session.send(dom::Enable {});
+    session.send(dom::GetDocument { depth: 0 });
+    session.run(css::Enable {}).await
+}
+
+impl Drop for Tracking<'_> {
+    fn drop(&mut self) {
+        self.world.session.send(css::Disable {});
+        self.world.session.send(dom::Disable {});
+        self.world.release_objects();
+        *self.inspector.sheets.lock() = Vec::new();
+    }
+}

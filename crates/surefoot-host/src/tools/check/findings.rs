@@ -1,0 +1,143 @@
+//! Puts a check's findings into words, by kind, so that no kind crowds another out of the reply.
+
+use surefoot_browser::{Findings, LayoutFault, LayoutFinding, Subject, Violation, Vital, Vitals};
+use surefoot_core::encode::Encoder;
+
+use crate::result::ToolResult;
+use crate::tools::common::subjects::Naming;
+
+/// Up to this width, a browser is taken to be a phone's.
+const PHONE_PIXELS: u32 = 500;
+/// The most that web.dev calls good.
+const GOOD_PAINT_MS: f64 = 2500.0;
+const GOOD_SHIFT: f64 = 0.1;
+const GOOD_INTERACTION_MS: f64 = 200.0;
+
+pub struct Report {
+    widths: String,
+    sections: Vec<Section>,
+    /// The web vitals, and what was not checked.
+    notes: Vec<String>,
+    poor_vitals: usize,
+}
+
+struct Section {
+    title: &'static str,
+    /// One for each fault.
+    lines: Vec<String>,
+}
+
+impl Report {
+    /// The top document comes first.
+    pub fn of(documents: &[(u64, Findings)], widths: &[u32], skipped_frames: usize, encoder: &Encoder) -> Self {
+        let [mut layout, mut images, mut access, mut notes] = <[Vec<String>; 4]>::default();
+        let mut poor_vitals = 0;
+        if let Some((document, top)) = documents.first() {
+            if top.lacks_viewport && widths.iter().any(|width| *width <= PHONE_PIXELS) {
+                layout.push(r#"the page has no <meta name="viewport">, so a phone shrinks its desktop layout"#.into());
+            }
+            let measured = vitals(&top.vitals, Naming { encoder, document: *document });
+            poor_vitals = measured.iter().filter(|(_, is_poor)| *is_poor).count();
+            notes.extend((!measured.is_empty()).then(|| "Web vitals, since the page loaded:".to_owned()));
+            notes.extend(measured.into_iter().map(|(line, _)| format!("- {line}")));
+        }
+        for (document, findings) in documents {
+            let naming = Naming { encoder, document: *document };
+            layout.extend(findings.layout.iter().map(|finding| layout_line(finding, naming)));
+            let image =
+                |(subject, url): &(Subject, String)| format!("{}: {}", naming.subject(subject), naming.code(url, 160));
+            images.extend(findings.broken_images.iter().map(image));
+            access.extend(findings.violations.iter().flatten().map(|violation| violation_line(violation, naming)));
+        }
+        let any = |holds: fn(&Findings) -> bool| documents.iter().any(|(_, findings)| holds(findings));
+        let gaps = [
+            any(|findings| findings.is_layout_partial).then(|| "the layout of the end of this long page".to_owned()),
+            any(|findings| findings.violations.is_none())
+                .then(|| "accessibility, as the page is too large for axe-core".into()),
+            (skipped_frames > 0)
+                .then(|| format!("{skipped_frames} of its frames; open one by its address to check it")),
+        ];
+        notes.extend(gaps.into_iter().flatten().map(|gap| format!("Not checked: {gap}.")));
+        let sections = [("Layout", layout), ("Broken images", images), ("Accessibility, by axe-core", access)];
+        let sections = sections.into_iter().map(|(title, lines)| Section { title, lines }).collect();
+        Self { widths: listed(widths), sections, notes, poor_vitals }
+    }
+
+    pub fn faults(&self) -> usize {
+        self.sections.iter().map(|section| section.lines.len()).sum::<usize>() + self.poor_vitals
+    }
+
+    pub fn headline(&self) -> String {
+        match self.faults() {
+            0 => format!("Found no fault at {} px.", self.widths),
+            1 => format!("Found 1 fault at {} px.", self.widths),
+            count => format!("Found {count} faults at {} px.", self.widths),
+        }
+    }
+
+    pub fn print(mut self, budget: usize, result: &mut ToolResult) {
+        self.sections.retain(|section| !section.lines.is_empty());
+        let budget = budget.saturating_sub(self.notes.iter().map(|note| note.len() + 1).sum());
+        let count = self.sections.len();
+        for (index, Section { title, lines }) in self.sections.into_iter().enumerate() {
+            result.print(format!("{title}:"));
+            let mut room = result.room(budget) / (count - index);
+            let total = lines.len();
+            let fits = |line: &String| room.checked_sub(line.len() + 3).map(|left| room = left).is_some();
+            let shown: Vec<String> = lines.into_iter().take_while(fits).collect();
+            let left_out = total - shown.len();
+            for line in shown.into_iter().chain((left_out > 0).then(|| format!("and {left_out} more"))) {
+                result.note(line);
+            }
+        }
+        for note in self.notes {
+            result.print(note);
+        }
+    }
+}
+
+fn listed(widths: &[u32]) -> String {
+    widths.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn layout_line(LayoutFinding { fault, subject, other, widths, pixels }: &LayoutFinding, naming: Naming) -> String {
+    let other = other.as_ref().map(|other| naming.subject(other));
+    let predicate = match (fault, other) {
+        (LayoutFault::Overflow, _) => format!("sticks out {pixels} px, so the page scrolls sideways"),
+        (LayoutFault::CutText, Some(other)) => format!("has {pixels} px of its text cut off by {other}"),
+        (LayoutFault::CutText, None) => format!("cuts off {pixels} px of its text"),
+        (LayoutFault::Overlap, other) => format!("overlaps {}", other.unwrap_or_default()),
+    };
+    format!("at {}: {} {predicate}", listed(widths), naming.subject(subject))
+}
+
+fn violation_line(Violation { rule, impact, help, detail, subjects, count }: &Violation, naming: Naming) -> String {
+    let mut named: Vec<String> = subjects.iter().map(|subject| naming.subject(subject)).collect();
+    if let Some(first) = named.first_mut().filter(|_| !detail.is_empty()) {
+        *first += &format!(" ({})", naming.code(detail, 200));
+    }
+    named.extend((*count > subjects.len()).then(|| format!("and {} more", count - subjects.len())));
+    format!("{help} ({rule}, {impact}): {}", named.join(", "))
+}
+
+/// A line for each that was measured, with whether it is poor.
+fn vitals(Vitals { largest_paint, layout_shift, interaction }: &Vitals, naming: Naming) -> Vec<(String, bool)> {
+    let line = |name: &str, vital: &Option<Vital>, good: f64, verb: &str| {
+        let Vital { value, subject, pusher } = vital.as_ref()?;
+        let amount = |value: f64| if good < 1.0 { format!("{value:.2}") } else { format!("{value:.0} ms") };
+        let is_poor = *value > good;
+        let parts = [
+            Some(format!("{name} {}", amount(*value))),
+            is_poor.then(|| format!(", where {} is good", amount(good))),
+            subject.as_ref().map(|subject| format!(": {verb} {}", naming.subject(subject))),
+            pusher.as_ref().map(|pusher| format!(", likely pushed by {}", naming.subject(pusher))),
+        ];
+        Some((parts.into_iter().flatten().collect::<String>(), is_poor))
+    };
+    let lines = [
+        line("LCP", largest_paint, GOOD_PAINT_MS, "painted"),
+        line("CLS", layout_shift, GOOD_SHIFT, "moved"),
+        line("INP", interaction, GOOD_INTERACTION_MS, "on"),
+    ];
+    lines.into_iter().flatten().collect()
+}

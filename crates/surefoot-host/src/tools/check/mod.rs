@@ -1,0 +1,85 @@
+//! browser_check.
+
+mod baseline;
+mod findings;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_core::error::ToolError;
+use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
+
+use self::baseline::Baseline;
+use super::common::cookie_values;
+use super::common::subjects::Naming;
+use crate::action::broker::ReadHandler;
+use crate::action::call::Call;
+use crate::result::ToolResult;
+use crate::result::explain::invalid;
+use crate::state::tab::Tab;
+
+/// A phone's and a tablet's.
+const USUAL_WIDTHS: [u32; 2] = [375, 768];
+const WIDTH_PIXELS: std::ops::RangeInclusive<u32> = 200..=4000;
+const MAX_WIDTHS: usize = 6;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Check {
+    /// Up to 6 widths to lay the page out at, from 200 to 4,000 px. Default: 375, 768 and the tab's own.
+    pub widths: Option<Vec<u32>>,
+    /// A .png file in the project to compare the page with. If there is none yet, it is made.
+    pub baseline: Option<String>,
+}
+
+impl Tool for Check {
+    const DEFINITION: Definition = Definition {
+        command: Some("check"),
+        examples: &["check", "check --baseline home.png"],
+        step_value: StepValue::ReplyText,
+        ..Definition::new::<Self>(
+            "browser_check",
+            ToolKind::Read,
+            "Find layout faults at each width, a11y faults, errors, vitals; changes since a baseline .png.",
+        )
+    };
+}
+
+#[async_trait]
+impl ReadHandler for Check {
+    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
+        let explain = |error| tab.explain(&error);
+        let given = self.widths.as_deref().unwrap_or_default();
+        if given.len() > MAX_WIDTHS || given.iter().any(|width| !WIDTH_PIXELS.contains(width)) {
+            return Err(invalid("widths takes up to 6 numbers, each from 200 to 4,000."));
+        }
+        let baseline = self.baseline.as_deref().map(|name| Baseline::open(call, name)).transpose()?;
+
+        let mut check = tab.page.begin_check().await.map_err(explain)?;
+        let own = check.size.0;
+        let mut widths = if given.is_empty() { [&USUAL_WIDTHS[..], &[own]].concat() } else { given.to_vec() };
+        // The tab's own width comes first, since that needs no resize.
+        widths.sort_by_key(|width| (*width != own, *width));
+        widths.dedup();
+        let compared = match baseline {
+            Some(baseline) => Some(baseline.compare(&check, tab).await?),
+            None => None,
+        };
+        check.run_axe(call.deadline()).await.map_err(explain)?;
+        for width in &widths {
+            check.measure_at(*width).await.map_err(explain)?;
+        }
+        let (document, skipped_frames) = (check.document(), check.skipped_frames);
+        let documents = check.end().await.map_err(explain)?;
+
+        widths.sort_unstable();
+        let encoder = cookie_values::encoder_if_possible(tab).await;
+        let report = findings::Report::of(&documents, &widths, skipped_frames, &encoder);
+        let mut result = ToolResult::saying(call.tool(), report.headline());
+        result.receipt.evidence.value = Some(report.faults().into());
+        if let Some(compared) = compared {
+            compared.tell(call, Naming { encoder: &encoder, document }, &mut result)?;
+        }
+        report.print(call.budget, &mut result);
+        Ok(result)
+    }
+}

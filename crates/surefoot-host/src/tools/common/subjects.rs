@@ -1,0 +1,27 @@
+//! Names the elements of one document as their developer knows them.
+
+use surefoot_browser::Subject;
+use surefoot_core::credentials::redact_fields;
+use surefoot_core::encode::{Encoder, clip};
+use surefoot_core::target::Ref;
+
+#[derive(Clone, Copy)]
+pub struct Naming<'a> {
+    pub encoder: &'a Encoder,
+    pub document: u64,
+}
+
+impl Naming<'_> {
+    /// Such as `p.price "Total" [ref=e7]`.
+    pub fn subject(self, Subject { element, selector, words }: &Subject) -> String {
+        let words = (!words.is_empty()).then(|| self.encoder.quote(&clip(&self.encoder.redact(words), 50)));
+        let reference = element.map(|element| format!("[ref={}]", Ref { document: self.document, element }));
+        [Some(self.code(selector, 80)), words, reference].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    /// A selector, a value or an address from the page.
+    pub fn code(self, text: &str, max_bytes: usize) -> String {
+        let redacted = self.encoder.redact(&redact_fields(text)).split_whitespace().collect::<Vec<_>>().join(" ");
+        self.encoder.inline(&clip(&redacted, max_bytes))
+    }
+}
