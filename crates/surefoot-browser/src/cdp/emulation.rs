@@ -16,6 +16,7 @@ commands! {
         screen_width: Option<u32>,
         screen_height: Option<u32>,
         screen_orientation: Option<Orientation>,
+        scrollbar_type: Option<Scrollbars>,
     } -> Done;
     ClearDeviceMetrics = "Emulation.clearDeviceMetricsOverride" {} -> Done;
     /// An empty value clears the type or the feature.
@@ -26,6 +27,13 @@ commands! {
     SetTimezone = "Emulation.setTimezoneOverride" { timezone_id: String } -> Done;
     SetGeolocation = "Emulation.setGeolocationOverride" { latitude: f64, longitude: f64, accuracy: f64 } -> Done;
     SetIgnoreCertificateErrors = "Security.setIgnoreCertificateErrors" { ignore: bool } -> Done;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Scrollbars {
+    /// They take no room, as on a phone.
+    Overlay,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -11,6 +11,8 @@ use crate::script::{Difference, Findings, Point, methods};
 use crate::{Error, Result};
 
 const MAX_FRAMES: usize = 5;
+/// A wider screen is taken to be a computer's, whose scrollbars take room.
+const TABLET_PIXELS: u32 = 1024;
 /// What is kept of a call's time for all that follows axe-core.
 const AFTER_AXE: Duration = Duration::from_secs(12);
 
@@ -68,7 +70,11 @@ impl Check<'_> {
     }
 
     /// A PNG in base64, of the whole page or of what is in view, and its corner's place in the page.
-    pub async fn picture(&self, is_whole: bool) -> Result<(String, Point)> {
+    pub async fn picture(&mut self, is_whole: bool) -> Result<(String, Point)> {
+        // Chromium draws a whole page without scrollbars, and leaves it so until the next resize.
+        if is_whole {
+            self.resize(self.size.0, false).await?;
+        }
         let scripts = &self.page.scripts;
         let corner = scripts.ask(self.top(), &methods::prepare_picture(is_whole)).await?;
         let area = CaptureArea::aim(scripts, None, is_whole).await?;
@@ -76,7 +82,7 @@ impl Check<'_> {
     }
 
     /// `None` if `baseline`, a PNG in base64, cannot be decoded.
-    pub async fn compare(&self, baseline: &str, is_whole: bool) -> Result<Option<Difference>> {
+    pub async fn compare(&mut self, baseline: &str, is_whole: bool) -> Result<Option<Difference>> {
         let (now, corner) = self.picture(is_whole).await?;
         self.page.scripts.ask(self.top(), &methods::compare_pictures(baseline, &now, corner)).await
     }
@@ -93,10 +99,9 @@ impl Check<'_> {
     }
 
     pub async fn measure_at(&mut self, width: u32) -> Result<()> {
-        let Page { scripts, liveness, emulation, .. } = self.page;
+        let scripts = &self.page.scripts;
         if width != self.size.0 || self.is_resized {
-            self.is_resized = true;
-            liveness.race(emulation.try_size((width, self.size.1))).await?;
+            self.resize(width, width == self.size.0 || width > TABLET_PIXELS).await?;
         }
         for world in &self.worlds {
             self.ignore_lost_frame(world, scripts.ask(world, &methods::check_layout(width, self.is_resized)).await)?;
@@ -117,6 +122,11 @@ impl Check<'_> {
         }
         self.has_ended = true;
         Ok(all)
+    }
+
+    async fn resize(&mut self, width: u32, has_scrollbars: bool) -> Result<()> {
+        self.is_resized = true;
+        self.page.liveness.race(self.page.emulation.try_size((width, self.size.1), has_scrollbars)).await
     }
 
     fn top(&self) -> &World {

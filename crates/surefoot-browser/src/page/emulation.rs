@@ -9,7 +9,7 @@ use surefoot_core::context::{Context, VERSION_MARK};
 use super::frames::Frames;
 use crate::Result;
 use crate::cdp::emulation::{
-    ClearDeviceMetrics, MediaFeature, Orientation, SetDeviceMetrics, SetFocus, SetMedia, SetTouch,
+    ClearDeviceMetrics, MediaFeature, Orientation, Scrollbars, SetDeviceMetrics, SetFocus, SetMedia, SetTouch,
 };
 use crate::cdp::network::{SetUserAgent, UserAgentMetadata};
 use crate::cdp::{Command, Session};
@@ -51,6 +51,7 @@ impl EmulatedDevice {
             height,
             device_scale_factor: context.device_scale.unwrap_or(0.0),
             mobile,
+            scrollbar_type: None,
             screen_width: context.screen.map(|(width, _)| width),
             screen_height: context.screen.map(|(_, height)| height),
             screen_orientation: mobile.then_some(if width > height {
@@ -146,8 +147,9 @@ impl Emulation {
     }
 
     /// Until [`Emulation::restore_size`]. Sends at once.
-    pub fn try_size(&self, size: (u32, u32)) -> impl Future<Output = Result<()>> + use<> {
-        self.frames.session.run(self.state.lock().metrics_at(size))
+    pub fn try_size(&self, size: (u32, u32), has_scrollbars: bool) -> impl Future<Output = Result<()>> + use<> {
+        let scrollbar_type = (!has_scrollbars).then_some(Scrollbars::Overlay);
+        self.frames.session.run(SetDeviceMetrics { scrollbar_type, ..self.state.lock().metrics_at(size) })
     }
 
     /// Sends at once.

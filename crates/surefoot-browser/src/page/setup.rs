@@ -97,7 +97,7 @@ impl Page {
             number,
             downloads: Arc::new(Downloads::new(&events, &changes)),
             screen: Arc::new(Screen::new(&scripts, &root)),
-            video: Video::new(&session, &liveness),
+            video: Video::new(&scripts),
             cookies: Cookies::new(&root, &session, isolated_context.as_ref().map(|context| context.id.clone())),
             held_writes: Arc::new(held_writes),
             snapshots: Snapshots::new(&scripts, &tools),

@@ -11,21 +11,24 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::liveness::Liveness;
+use super::scripts::Scripts;
 use crate::cdp::Session;
 use crate::cdp::network::{CloseStream, ReadStream};
 use crate::cdp::page::{StartRecording, StopRecording};
+use crate::script::methods;
 use crate::{Error, ProtocolError, ProtocolErrorKind};
 
 pub const MAX_VIDEO_BYTES: u64 = 256 << 20;
 pub const MAX_VIDEO_TIME: Duration = Duration::from_secs(60 * 60);
 const COPY_EVERY: Duration = Duration::from_secs(1);
+const DRAWING_TIME: Duration = Duration::from_secs(1);
+/// How long a video shows the page as it is at the end.
+const LAST_LOOK: Duration = Duration::from_millis(300);
 const CHUNK_BYTES: usize = 1 << 20;
 const STOPPING_TIME: Duration = Duration::from_secs(10);
 
 pub struct Video {
-    session: Session,
-    liveness: Arc<Liveness>,
+    scripts: Arc<Scripts>,
     latest: Mutex<Option<Arc<VideoRecording>>>,
 }
 
@@ -73,8 +76,8 @@ pub enum VideoError {
 }
 
 impl Video {
-    pub(super) fn new(session: &Session, liveness: &Arc<Liveness>) -> Self {
-        Self { session: session.clone(), liveness: Arc::clone(liveness), latest: Mutex::default() }
+    pub(super) fn new(scripts: &Arc<Scripts>) -> Self {
+        Self { scripts: Arc::clone(scripts), latest: Mutex::default() }
     }
 
     /// The one that is under way.
@@ -86,7 +89,7 @@ impl Video {
     pub fn start(&self, path: PathBuf, file: std::fs::File, format: VideoFormat) -> Arc<VideoRecording> {
         let (max_width, max_height) = format.size.unzip();
         let command = StartRecording { frame_rate: format.frames_per_second, max_width, max_height };
-        let session = self.session.clone();
+        let session = self.scripts.frames.session.clone();
         let started = match self.recording() {
             None => session.call(command).boxed(),
             Some(earlier) => async move {
@@ -99,13 +102,14 @@ impl Video {
         let recording = Arc::new(VideoRecording { path, began: Instant::now(), stop: CancellationToken::new(), state });
         *self.latest.lock() = Some(Arc::clone(&recording));
 
-        let (session, liveness, own) = (self.session.clone(), Arc::clone(&self.liveness), Arc::clone(&recording));
+        let (scripts, own) = (Arc::clone(&self.scripts), Arc::clone(&recording));
         tokio::spawn(async move {
             let ending = match started.await {
                 Ok(started) => {
                     own.state.send_replace(VideoState::Running);
+                    let session = scripts.frames.session.clone();
                     let mut copy = StreamCopy { session, handle: started.stream, file: file.into(), bytes: 0 };
-                    copy.until_end(&own, &liveness).await
+                    copy.until_end(&own, &scripts, format.frames_per_second).await
                 }
                 Err(Error::Protocol(ProtocolError { kind: ProtocolErrorKind::UnknownMethod, .. })) => {
                     Err(VideoError::Unsupported)
@@ -176,7 +180,12 @@ struct StreamCopy {
 }
 
 impl StreamCopy {
-    async fn until_end(&mut self, recording: &VideoRecording, liveness: &Liveness) -> Result<VideoState, VideoError> {
+    async fn until_end(
+        &mut self,
+        recording: &VideoRecording,
+        scripts: &Scripts,
+        frames_per_second: u32,
+    ) -> Result<VideoState, VideoError> {
         let mut cut_by = None;
         let mut copied = Ok(());
         while copied.is_ok() && cut_by.is_none() && timeout(COPY_EVERY, recording.stop.cancelled()).await.is_err() {
@@ -184,6 +193,9 @@ impl StreamCopy {
             cut_by =
                 (self.bytes >= MAX_VIDEO_BYTES || recording.elapsed() >= MAX_VIDEO_TIME).then_some(VideoCut::Limit);
         }
+        // A change reaches the encoder only a few frames after the page has made it.
+        _ = timeout(DRAWING_TIME, scripts.ask_top(&methods::is_drawn())).await;
+        tokio::time::sleep(LAST_LOOK + Duration::from_secs(1) / frames_per_second.max(1)).await;
         let length = recording.elapsed();
         let stopped = self.session.run(StopRecording {}).await.map_err(VideoError::Browser);
         let ended = match copied.and(stopped) {
@@ -194,7 +206,7 @@ impl StreamCopy {
         match ended {
             Ok(()) => Ok(VideoState::Saved { length, bytes: self.bytes, cut_by }),
             // The file is made of whole fragments, so what it has by now plays.
-            Err(VideoError::Browser(_)) if liveness.is_dead() && self.has_pictures() => {
+            Err(VideoError::Browser(_)) if scripts.liveness.is_dead() && self.has_pictures() => {
                 Ok(VideoState::Saved { length, bytes: self.bytes, cut_by: Some(VideoCut::TabLost) })
             }
             Err(error) => Err(error),

@@ -56,8 +56,14 @@ async fn find(tab: &Tab, text: &str, takes_hidden: bool) -> Result<Ref, ToolErro
                     explain::concealed(why, &encoder)
                 ),
             };
-            let offer = (!found.near.is_empty()).then(|| "If you mean one of these, use its ref:".to_owned());
-            (ToolError::refused(Code::NotFound, message).with_details(offer), found.near)
+            // Beside a hidden match, only a name that is part of its name or has it all may have been meant.
+            let mut near = found.near;
+            if let Some(name) = hidden.first().map(|first| first.line.name.to_lowercase()) {
+                let is_alike = |other: String| !other.is_empty() && (other.contains(&name) || name.contains(&other));
+                near.retain(|candidate| is_alike(candidate.line.name.to_lowercase()));
+            }
+            let offer = (!near.is_empty()).then(|| "If you mean one of these, use its ref:".to_owned());
+            (ToolError::refused(Code::NotFound, message).with_details(offer), near)
         }
         (count, _) => (
             ToolError::refused(

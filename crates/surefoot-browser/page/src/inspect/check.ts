@@ -25,7 +25,7 @@ const DEBOUNCE_MS = 400;
 const MAX_IMAGES = 50;
 const MAX_SUBJECTS = 4;
 /** axe-core cannot be interrupted, and on a slow machine needs about this long for each element. */
-const AXE_MS_PER_ELEMENT = 5;
+const AXE_MS_PER_ELEMENT = 3;
 const WCAG = ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'];
 const IMPACTS = ['critical', 'serious', 'moderate', 'minor'];
 

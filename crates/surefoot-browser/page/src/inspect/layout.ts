@@ -26,6 +26,7 @@ const MAX_PAIRS = 500_000;
 const MIN_OVERLAP_PIXELS = 4;
 /** Lines that are set tightly share some of their height. */
 const MIN_SHARE_OF_HEIGHT = 0.45;
+const CLEAR = 'rgba(0, 0, 0, 0)';
 const CONTROLS = 'button, select, textarea, input:not([type=checkbox], [type=radio], [type=range], [type=file])';
 const POPUPS = ':modal, :popover-open, [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=tooltip]';
 
@@ -144,6 +145,8 @@ function isMeantToOverlap(upper: Piece, lower: Piece): boolean {
   const isPlaced = (each: Element): boolean => styleOf(each).position === 'absolute' && !contains(each, lower.element);
   const isField = lower.isControl && lower.element.localName !== 'button';
   if (isField && (closest(element, isPlaced) || isInside(upper.box, lower.box))) return true;
+  // A list that the page draws lays a clear input over its placeholder or its value.
+  if (isField && !upper.isControl && styleOf(lower.element).backgroundColor === CLEAR) return true;
   if (lower.isControl && !upper.isControl && closest(element, isPlaced)) return true;
   // A shadow or an outline is drawn as a second copy of a text.
   if (
@@ -153,7 +156,7 @@ function isMeantToOverlap(upper: Piece, lower: Piece): boolean {
     isInside(upper.box, lower.box)
   )
     return true;
-  if (styleOf(element).color === 'rgba(0, 0, 0, 0)') return true;
+  if (styleOf(element).color === CLEAR) return true;
   const isOwnLayer = (each: Element): boolean => {
     const { position, backfaceVisibility, rotate, transform, animationName } = styleOf(each);
     const isTurned = rotate !== 'none' || (transform !== 'none' && Math.abs(new DOMMatrix(transform).b) > 0.01);
@@ -179,6 +182,6 @@ function isInside(inner: Edges, outer: Edges): boolean {
 
 /** A menu or a card with no role: it has a background of its own, and several things on it. */
 function isPanel(element: Element): boolean {
-  const isFilled = (each: Element | null): boolean => !!each && styleOf(each).backgroundColor !== 'rgba(0, 0, 0, 0)';
+  const isFilled = (each: Element | null): boolean => !!each && styleOf(each).backgroundColor !== CLEAR;
   return (isFilled(element) || isFilled(element.firstElementChild)) && drawnTexts(element, 2).texts.length > 1;
 }

@@ -9,6 +9,7 @@ const CELL = 16;
 const MIN_DIFFERENCE = 8;
 const MIN_PIXELS = 3;
 const CARET_WIDTH = 2;
+const SCROLLBAR_WIDTH = 17;
 const MAX_REGIONS = 10;
 const MARGIN = 60;
 /** Models scale anything larger down. */
@@ -25,7 +26,9 @@ interface Region {
 export async function comparePictures(before: string, now: string, corner: Point): Promise<Difference | null> {
   const [first, second] = await Promise.all([decode(before).catch(() => null), decode(now)]);
   if (!first) return null;
-  const width = Math.max(first.width, second.width);
+  // A screenshot of the whole page leaves out the room of its scrollbar.
+  const isAsWide = Math.abs(first.width - second.width) <= SCROLLBAR_WIDTH;
+  const width = (isAsWide ? Math.min : Math.max)(first.width, second.width);
   const height = Math.max(first.height, second.height);
   const marked = pixelsOf(second, width, height);
   const cells = markChanges(pixelsOf(first, width, height), marked);

@@ -9,7 +9,7 @@ export function subjectOf(element: Element): Subject {
   if (!element.isConnected) return { element: null, selector, words: '' };
   const line = shared.lineOf(element);
   const isPage = element.matches('html, body');
-  const name = line.isNameGuessed ? '' : line.name;
+  const name = line.isNameGuessed ? '' : line.name || (shared.isRendered(element) ? '' : shared.hiddenName(element));
   const text = element instanceof HTMLElement && !element.matches('input, textarea, select') ? element.innerText : '';
   const words = isPage ? '' : shared.collapse((name || text).slice(0, MAX_WORDS * 20));
   return { element: line.id, selector, words: shared.clip(words, MAX_WORDS) };

@@ -78,6 +78,8 @@ export function layoutShift(): Measured {
 
 /** The browser names only what moved. What came or grew is just before the topmost of those. */
 function pusherOf(moved: Element): Element | null {
+  // Words move when a font arrives or a line wraps anew, with no element to blame.
+  if (shared.styleOf(moved).display === 'inline') return null;
   for (const each of shared.selfAndAncestors(moved)) {
     for (let before = each.previousElementSibling; before; before = before.previousElementSibling) {
       const isInFlow = !/absolute|fixed/.test(shared.styleOf(before).position);

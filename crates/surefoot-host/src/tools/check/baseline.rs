@@ -60,7 +60,7 @@ impl Baseline {
         }
     }
 
-    pub async fn compare(self, check: &Check<'_>, tab: &Tab) -> Result<Compared, ToolError> {
+    pub async fn compare(self, check: &mut Check<'_>, tab: &Tab) -> Result<Compared, ToolError> {
         let explain = |error| tab.explain(&error);
         match self {
             Self::New(path) => Ok(Compared::First { path, base64: check.picture(true).await.map_err(explain)?.0 }),
@@ -93,7 +93,7 @@ impl Compared {
             _ if count > regions.len() => format!("Baseline: {count} regions of {scope} have changed. The largest:"),
             _ => format!("Baseline: {count} regions of {scope} have changed."),
         });
-        if size != size_before {
+        if count > 0 && size != size_before {
             result.note(format!("it was {}x{} px, and is {}x{}", size_before.0, size_before.1, size.0, size.1));
         }
         for region in &regions {

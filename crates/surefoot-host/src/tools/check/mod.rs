@@ -61,7 +61,7 @@ impl ReadHandler for Check {
         widths.sort_by_key(|width| (*width != own, *width));
         widths.dedup();
         let compared = match baseline {
-            Some(baseline) => Some(baseline.compare(&check, tab).await?),
+            Some(baseline) => Some(baseline.compare(&mut check, tab).await?),
             None => None,
         };
         check.run_axe(call.deadline()).await.map_err(explain)?;

@@ -34,7 +34,12 @@ async fn a_video_plays_to_the_last_action() {
     let (agent, site, world) = start(&[], &[("/", PAGE)]).await;
     agent.call("browser_stop_video", json!({})).await.has_code("not_found");
     world.write("kept.mp4", "Somebody's film");
-    for refused in [json!({ "filename": "kept.mp4" }), json!({ "filename": "../a.mp4" }), json!({ "filename": "a.gif" }), json!({ "fps": 0 })] {
+    for refused in [
+        json!({ "filename": "kept.mp4" }),
+        json!({ "filename": "../a.mp4" }),
+        json!({ "filename": "a.gif" }),
+        json!({ "fps": 0 }),
+    ] {
         agent.call("browser_start_video", refused).await.is("refused");
     }
     let wanted = json!({ "filename": "demo.webm", "size": { "width": 640, "height": 360 } });

@@ -25,7 +25,13 @@ async fn check(stage: &Stage, arguments: Value) -> Answer {
 async fn faults_are_found_at_their_widths_and_the_tab_is_left_as_it_was() {
     let stage = Stage::new().await;
     stage.show(&format!("{HEAD}{MEANT}")).await;
-    check(&stage, json!({})).await.succeeds().says("at 375, 768, 1280 px").never_says("Layout").never_says("Broken").never_says("axe");
+    check(&stage, json!({}))
+        .await
+        .succeeds()
+        .says("at 375, 768, 1280 px")
+        .never_says("Layout")
+        .never_says("Broken")
+        .never_says("axe");
 
     let faults = "<style>@media (max-width: 400px) { .new { margin-top: -34px } input { display: none } }</style>
         <p class=banner style='width: 700px'>Free <b>shipping</b></p><p>Old price</p><p class=new>New price</p>
@@ -34,9 +40,9 @@ async fn faults_are_found_at_their_widths_and_the_tab_is_left_as_it_was() {
         <input aria-label=Note><div style='height: 3000px'></div><iframe title=Map src={other}/map></iframe>";
     stage.show(&format!("{HEAD}{faults}")).await;
     stage.agent.type_into("textbox \"Note\"", "Hello").await.succeeds();
-    let state = "[innerWidth, innerHeight, scrollY, document.activeElement.value, document.documentElement.outerHTML]";
+    let state = "[document.body.clientWidth, innerHeight, scrollY, document.activeElement.value, document.documentElement.outerHTML]";
     let before = stage.site.ask(&format!("scrollTo(0, 900), {state}")).await;
-    let found = check(&stage, json!({ "widths": [375, 1280] })).await.succeeds();
+    let found = check(&stage, json!({ "widths": [375, 1280], "baseline": "shop.png" })).await.succeeds();
     for pattern in [
         r#"at 375: p.banner "Free shipping" .* sticks out 333 px"#,
         r#"at 375, 1280: button "Proceed to checkout" .* cuts off"#,
@@ -61,6 +67,8 @@ async fn a_baseline_and_the_vitals_name_what_changed() {
     let compare = async |name: &str| check(&stage, json!({ "widths": [1280], "baseline": name })).await;
     compare("shots/home.png").await.succeeds().says("nothing was compared").says("(shots/home.png)");
     assert!(compare("shots/home.png").await.says("no region of the page has changed").images.is_empty());
+    stage.call("browser_take_screenshot", json!({ "fullPage": true, "filename": "shot.png" })).await.succeeds();
+    compare("shot.png").await.says("no region");
     stage.site.ask("total.textContent = 'Total: 99'").await;
     let changed = compare("shots/home.png").await.says("1 region").says("p#total \"Total: 99\" [ref=");
     assert_eq!(changed.images.len(), 1);
@@ -85,14 +93,15 @@ async fn a_baseline_and_the_vitals_name_what_changed() {
 
 #[tokio::test]
 async fn a_tab_becomes_a_phone_and_then_what_it_was() {
-    let stage = Stage::with(&["--locale", "de-CH"]).await;
+    let stage = Stage::with(&["--user-agent", "Kiosk/1"]).await;
     stage.show(HEAD).await;
-    let device = "[innerWidth, devicePixelRatio, navigator.maxTouchPoints, /iPhone/.test(navigator.userAgent), navigator.language]";
+    let device =
+        "[innerWidth, devicePixelRatio, navigator.maxTouchPoints, /iPhone|Kiosk/.exec(navigator.userAgent)[0]]";
     let before = stage.site.ask(device).await;
     let resize = async |arguments: Value| stage.call("browser_resize", arguments).await;
     resize(json!({ "device": "iphone 15" })).await.is("verified");
     check(&stage, json!({ "widths": [320] })).await.succeeds();
-    assert_eq!(stage.site.ask(device).await, json!([393, 3, 1, true, "de-CH"]));
+    assert_eq!(stage.site.ask(device).await, json!([393, 3, 1, "iPhone"]));
     resize(json!({ "device": "default" })).await.succeeds();
     assert_eq!(stage.site.ask(device).await, before);
     resize(json!({ "device": "iPhon 15" })).await.has_code("invalid_arguments").says("iPhone 15");
