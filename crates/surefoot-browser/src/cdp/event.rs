@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::console::ConsoleEntry;
+use super::debugger::ParsedScript;
 use super::fetch::PausedRequest;
 use super::input::DragData;
 use super::page::ScreencastFrame;
@@ -67,6 +68,7 @@ pub enum Event {
     },
 
     Console(ConsoleEntry),
+    ScriptParsed(ParsedScript),
     BindingCalled {
         context: i64,
         payload: String,
@@ -106,6 +108,7 @@ impl Event {
                 console::entry(params).map(Self::Console)
             }
             ("CSS", "styleSheetAdded") => css::sheet_added(params),
+            ("Debugger", "scriptParsed") => params.decode().map(Self::ScriptParsed),
             ("Input", "dragIntercepted") => input::intercepted_drag(params).map(Self::DragIntercepted),
             ("Inspector", "targetCrashed") => Some(Self::Crashed),
             ("Inspector", "targetReloadedAfterCrash") => Some(Self::WorkerRestarted),

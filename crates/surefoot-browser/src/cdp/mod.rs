@@ -9,6 +9,7 @@ pub mod browser;
 mod connection;
 pub mod console;
 pub mod css;
+pub mod debugger;
 pub mod dom;
 pub mod emulation;
 mod error;

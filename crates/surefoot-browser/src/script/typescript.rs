@@ -97,7 +97,7 @@ macro_rules! declare {
 }
 
 declare! {
-        ScriptEvent, Shown,
+        ScriptEvent, Thrown, ThrownKind, Shown,
         Problem, UnfitReason, RefDescription, Candidate, HiddenMatch, Concealment, Cause,
         Subject, ElementFacts, NameSource, Obstacle, ComponentHint,
         Findings, LayoutFinding, LayoutFault, Violation, Vitals, Vital, Difference, ChangedRegion,

@@ -1,23 +1,21 @@
 //! browser_inspect.
 
-use std::path::Path;
-
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{
-    Component, ElementFacts, Inspection, NameSource, Obstacle, Origin, Rectangle, SourcePlace, StyleNote, Styled,
+    Component, ElementFacts, Inspection, NameSource, Obstacle, Origin, Place, Rectangle, StyleNote, Styled,
 };
 use surefoot_core::error::ToolError;
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 
+use super::common::output_file;
 use super::common::subjects::Naming;
-use super::common::{cookie_values, output_file};
 use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
 use crate::result::ToolResult;
-use crate::services::{files, targets};
+use crate::services::{cookie_values, page_errors, targets};
 use crate::state::tab::Tab;
 
 const MAX_DECLARATIONS_OF_RULE: usize = 30;
@@ -47,11 +45,13 @@ impl Tool for Inspect {
 impl ReadHandler for Inspect {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let target = targets::resolve_even_if_hidden(tab, &self.target).await?;
-        let inspection = Box::pin(tab.page.inspector.inspect(target)).await.map_err(|error| tab.explain(&error))?;
+        let inspection = Box::pin(tab.page.inspector.inspect(target, &tab.page.source_maps))
+            .await
+            .map_err(|error| tab.explain(&error))?;
         let Inspection { facts, origin, obstacles } = inspection;
         let encoder = cookie_values::encoder_if_possible(tab).await;
         let naming = Naming { encoder: &encoder, document: target.document };
-        let wording = Wording { naming, settings: call.settings, facts: &facts };
+        let wording = Wording { naming, page_url: tab.page.status().url, settings: call.settings, facts: &facts };
 
         let mut result = ToolResult::saying(call.tool(), naming.subject(&facts.subject));
         let mut lines = vec![wording.name(), wording.area()];
@@ -69,6 +69,7 @@ impl ReadHandler for Inspect {
 
 struct Wording<'a> {
     naming: Naming<'a>,
+    page_url: String,
     settings: &'a Settings,
     facts: &'a ElementFacts,
 }
@@ -143,7 +144,7 @@ impl Wording<'_> {
         };
         let place = styled.place.as_ref().filter(|place| Some(*place) != first.place.as_ref());
         let place = place.and_then(|place| match first.place.as_ref().is_some_and(|first| first.file == place.file) {
-            true => place.line.map(|line| format!("line {line}")),
+            true => (place.line > 0).then(|| format!("line {}", place.line)),
             false => Some(self.place(place)),
         });
         let notes = note.into_iter().chain(place).collect::<Vec<String>>().join(", ");
@@ -152,8 +153,7 @@ impl Wording<'_> {
         if notes.is_empty() { format!("{text}{importance}") } else { format!("{text}{importance} ({notes})") }
     }
 
-    fn place(&self, SourcePlace { file, line }: &SourcePlace) -> String {
-        let file = self.naming.code(&files::shown(Path::new(file), self.settings), 200);
-        line.map_or(file.clone(), |line| format!("{file}:{line}"))
+    fn place(&self, place: &Place) -> String {
+        self.naming.code(&page_errors::place_name(place, &self.page_url, self.settings), 200)
     }
 }

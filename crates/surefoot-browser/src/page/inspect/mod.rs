@@ -7,17 +7,17 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use surefoot_core::target::Ref;
+use url::Url;
 
 use self::places::Places;
-pub use self::places::SourcePlace;
 pub use self::styles::{StyleNote, Styled};
-use super::World;
 use super::scripts::Scripts;
-use crate::Result;
+use super::{SourceMaps, World};
 use crate::cdp::css::{self, Sheet};
 use crate::cdp::runtime::CallFunctionOn;
 use crate::cdp::{Session, dom, json};
 use crate::script::{self, ComponentHint, ElementFacts, Obstacle, methods};
+use crate::{Place, Result};
 
 const MAX_SHEETS: usize = 5000;
 const MAX_COMPONENTS: usize = 4;
@@ -48,7 +48,7 @@ pub struct Origin {
 
 pub struct Component {
     pub name: String,
-    pub place: Option<SourcePlace>,
+    pub place: Option<Place>,
 }
 
 /// The browser tracks sheets and nodes, which slows a page, only while this lives.
@@ -62,13 +62,14 @@ impl Inspector {
         Self { scripts: Arc::clone(scripts), turn: tokio::sync::Mutex::default(), sheets: Mutex::default() }
     }
 
-    pub async fn inspect(&self, target: Ref) -> Result<Inspection> {
+    pub async fn inspect(&self, target: Ref, maps: &SourceMaps) -> Result<Inspection> {
         let _turn = self.turn.lock().await;
         let world = self.scripts.world_of(target.document).await?;
         let mut facts = self.scripts.ask(&world, &methods::inspect_element(target.element)).await?;
         let _tracking = Tracking { inspector: self, world: &world };
         self.scripts.liveness.race(track(&world.session)).await?;
-        let mut places = Places::new(&self.scripts, &world, self.sheets.lock().clone());
+        let page = self.scripts.frames.read(|tree| Url::parse(&tree.get(&world.frame)?.url).ok());
+        let mut places = Places::new(maps, &world, page, self.sheets.lock().clone());
 
         let origin = self.origin(&world, target.element, None, &mut places).await?;
         let mut obstacles = Vec::new();
@@ -107,9 +108,12 @@ impl Inspector {
         let hints: Vec<ComponentHint> = told.and_then(|text| json::decode(&text).ok()).unwrap_or_default();
         let mut components = Vec::new();
         for hint in hints {
-            let place = places.of_component(&hint).await;
-            if components.len() < MAX_COMPONENTS && place.as_ref().is_none_or(|place| !place.is_in_library()) {
-                components.push(Component { name: hint.name, place });
+            let source = places.of_component(&hint).await;
+            if source.as_ref().is_none_or(|source| !source.is_library) {
+                components.push(Component { name: hint.name, place: source.map(|source| source.place) });
+            }
+            if components.len() == MAX_COMPONENTS {
+                break;
             }
         }
         Ok(Origin { declarations, components })

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::places::{Places, SourcePlace};
-use crate::Result;
+use super::places::Places;
 use crate::cdp::Session;
 use crate::cdp::css::{GetComputedStyle, GetMatchedStyles};
 use crate::cdp::dom::RequestNode;
 use crate::model::cascade::{self, Declaration, Rule, Standing};
+use crate::{Place, Result};
 
 const MAX_DECLARATIONS: usize = 300;
 
@@ -21,7 +21,7 @@ pub struct Styled {
     pub value: String,
     pub is_important: bool,
     pub note: Option<StyleNote>,
-    pub place: Option<SourcePlace>,
+    pub place: Option<Place>,
 }
 
 /// What a declaration's text does not show.

@@ -2,6 +2,7 @@
 
 use surefoot_browser::{Findings, LayoutFault, LayoutFinding, Subject, Violation, Vital, Vitals};
 use surefoot_core::encode::Encoder;
+use surefoot_core::receipt::{PageError, PageErrorKind};
 
 use crate::result::ToolResult;
 use crate::tools::common::subjects::Naming;
@@ -29,7 +30,13 @@ struct Section {
 
 impl Report {
     /// The top document comes first.
-    pub fn of(documents: &[(u64, Findings)], widths: &[u32], skipped_frames: usize, encoder: &Encoder) -> Self {
+    pub fn of(
+        documents: &[(u64, Findings)],
+        errors: Vec<PageError>,
+        widths: &[u32],
+        skipped_frames: usize,
+        encoder: &Encoder,
+    ) -> Self {
         let [mut layout, mut images, mut access, mut notes] = <[Vec<String>; 4]>::default();
         let mut poor_vitals = 0;
         if let Some((document, top)) = documents.first() {
@@ -58,7 +65,12 @@ impl Report {
                 .then(|| format!("{skipped_frames} of its frames; open one by its address to check it")),
         ];
         notes.extend(gaps.into_iter().flatten().map(|gap| format!("Not checked: {gap}.")));
-        let sections = [("Layout", layout), ("Broken images", images), ("Accessibility, by axe-core", access)];
+        let sections = [
+            ("Errors", error_lines(errors, documents)),
+            ("Layout", layout),
+            ("Broken images", images),
+            ("Accessibility, by axe-core", access),
+        ];
         let sections = sections.into_iter().map(|(title, lines)| Section { title, lines }).collect();
         Self { widths: listed(widths), sections, notes, poor_vitals }
     }
@@ -98,6 +110,21 @@ impl Report {
 
 fn listed(widths: &[u32]) -> String {
     widths.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
+}
+
+/// A broken image is told once, with its element.
+fn error_lines(errors: Vec<PageError>, documents: &[(u64, Findings)]) -> Vec<String> {
+    let images = documents.iter().flat_map(|(_, findings)| &findings.broken_images);
+    let paths: Vec<&str> = images.filter_map(|(_, url)| url.split('?').next()).collect();
+    let is_of_image = |error: &PageError| {
+        error.kind == PageErrorKind::Request && error.message.split([' ', '?', ':']).any(|word| paths.contains(&word))
+    };
+    // There is no action here for an error to have come beside.
+    errors
+        .into_iter()
+        .filter(|error| !is_of_image(error))
+        .map(|error| PageError { is_caused: true, ..error }.line())
+        .collect()
 }
 
 fn layout_line(LayoutFinding { fault, subject, other, widths, pixels }: &LayoutFinding, naming: Naming) -> String {

@@ -8,14 +8,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
+use tokio::time::Instant;
 
 use self::baseline::Baseline;
-use super::common::cookie_values;
 use super::common::subjects::Naming;
 use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
+use crate::services::{cookie_values, page_errors};
 use crate::state::tab::Tab;
 
 /// A phone's and a tablet's.
@@ -71,9 +72,12 @@ impl ReadHandler for Check {
         let (document, skipped_frames) = (check.document(), check.skipped_frames);
         let documents = check.end().await.map_err(explain)?;
 
+        tab.page.errors.hear_from_all_frames().await;
+        let errors = page_errors::describe(tab, &tab.page.errors.of_page(), Instant::now(), call.settings).await;
+
         widths.sort_unstable();
         let encoder = cookie_values::encoder_if_possible(tab).await;
-        let report = findings::Report::of(&documents, &widths, skipped_frames, &encoder);
+        let report = findings::Report::of(&documents, errors, &widths, skipped_frames, &encoder);
         let mut result = ToolResult::saying(call.tool(), report.headline());
         result.receipt.evidence.value = Some(report.faults().into());
         if let Some(compared) = compared {

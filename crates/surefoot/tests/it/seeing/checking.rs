@@ -33,11 +33,12 @@ async fn faults_are_found_at_their_widths_and_the_tab_is_left_as_it_was() {
         .never_says("Broken")
         .never_says("axe");
 
+    stage.site.handle("/gone.png", async |_| axum::http::StatusCode::NOT_FOUND);
     let faults = "<style>@media (max-width: 400px) { .new { margin-top: -34px } input { display: none } }</style>
         <p class=banner style='width: 700px'>Free <b>shipping</b></p><p>Old price</p><p class=new>New price</p>
         <button style='width: 50px; overflow: hidden; white-space: nowrap'>Proceed to checkout</button>
         <img src='/gone.png?token=tok-12345' alt=Kettle><button class=trash></button><p style='color: #ddd'>Small print</p>
-        <input aria-label=Note><div style='height: 3000px'></div><iframe title=Map src={other}/map></iframe>";
+        <input aria-label=Note><div style='height: 3000px'></div><iframe title=Map src={other}/map></iframe><script>startShop()</script>";
     stage.show(&format!("{HEAD}{faults}")).await;
     stage.agent.type_into("textbox \"Note\"", "Hello").await.succeeds();
     let state = "[document.body.clientWidth, innerHeight, scrollY, document.activeElement.value, document.documentElement.outerHTML]";
@@ -53,7 +54,11 @@ async fn faults_are_found_at_their_widths_and_the_tab_is_left_as_it_was() {
     ] {
         stage.call("browser_inspect", json!({ "target": found.ref_of(pattern) })).await.succeeds();
     }
-    found.says("Not checked: 1 of its frames").never_says("tok-12345");
+    found
+        .says("startShop is not defined")
+        .never_says("failed request")
+        .says("Not checked: 1 of its frames")
+        .never_says("tok-12345");
     assert_eq!(stage.site.ask(state).await, before);
     check(&stage, json!({ "widths": [0] })).await.has_code("invalid_arguments");
 }

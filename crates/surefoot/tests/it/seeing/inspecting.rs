@@ -43,15 +43,15 @@ async fn an_element_is_explained_by_its_rules_and_by_what_is_in_its_way() {
     inspect(&stage, "button \"Buy\"")
         .await
         .says("named \"Buy\" by its content")
-        .says(".buy { color: var(--brand); background: var(--brnad) (--brnad is not set, line 6); colr: red (invalid, line 7) } /theme.css:5")
-        .says("button { color: blue (overridden); z-index: 3 (no effect with position: static) } /theme.css:3")
-        .says("inherited from :root { --brand: tomato } /theme.css:1")
+        .says(".buy { color: var(--brand); background: var(--brnad) (--brnad is not set, line 6); colr: red (invalid, line 7) } theme.css:5")
+        .says("button { color: blue (overridden); z-index: 3 (no effect with position: static) } theme.css:3")
+        .says("inherited from :root { --brand: tomato } theme.css:1")
         .never_says("main {");
-    inspect(&stage, "button \"Export\"").await.says("has display: none\n  - .menu { display: none } /theme.css:9");
-    inspect(&stage, "button \"Pay\"").await.says("div.veil").says("covers it").says("/theme.css:10");
+    inspect(&stage, "button \"Export\"").await.says("has display: none\n  - .menu { display: none } theme.css:9");
+    inspect(&stage, "button \"Pay\"").await.says("div.veil").says("covers it").says("theme.css:10");
     inspect(&stage, ".narrow").await.says("it cuts its text").says("inherited from main { font-size: 20px }");
     inspect(&stage, "textbox \"Password\"").await.says("by label \"Password\"").never_says("correct-horse");
-    inspect(&stage, "button \"Zoom\"").await.says("by its title").says("button { margin: 7px } /frame:3");
+    inspect(&stage, "button \"Zoom\"").await.says("by its title").says("button { margin: 7px } frame:3");
     assert_eq!(stage.site.ask("scrollY").await, 0);
 }
 
@@ -69,4 +69,39 @@ async fn an_action_says_why_its_target_is_hidden() {
     ] {
         stage.agent.click(target).await.has_code(code).says(why);
     }
+}
+
+#[tokio::test]
+async fn places_are_those_in_the_source_or_have_no_line() {
+    let stage = Stage::new().await;
+    let script = "const { buildSync } = require('esbuild');
+        buildSync({ entryPoints: ['shop.jsx'], bundle: true, jsx: 'automatic', jsxDev: true, sourcemap: 'linked', outdir: process.argv[1] })";
+    let mut node = tokio::process::Command::new("node");
+    node.args(["-e", script])
+        .arg(stage.world.outside())
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/seeing/pages"));
+    assert!(node.status().await.unwrap().success(), "run `npm ci` first");
+    for (name, kind) in [
+        ("shop.js", "text/javascript"),
+        ("shop.css", "text/css"),
+        ("shop.js.map", "text/plain"),
+        ("shop.css.map", "text/plain"),
+    ] {
+        let body = std::fs::read(stage.world.outside().join(name)).unwrap();
+        stage.site.handle(&format!("/{name}"), move |_| std::future::ready(([("content-type", kind)], body.clone())));
+    }
+    let page = "<link rel=stylesheet href=/shop.css><div id=root></div><script src=/shop.js></script>";
+    stage.show(page).await;
+    inspect(&stage, "button")
+        .await
+        .says("written in Buy (")
+        .says("shop.jsx:6), used in Shop (")
+        .says("shop.jsx:10)")
+        .says("pages/shop.css:2");
+
+    for map in ["/shop.js.map", "/shop.css.map"] {
+        stage.site.handle(map, async |_| "{ broken");
+    }
+    stage.show(page).await;
+    inspect(&stage, "button").await.says("written in Buy (shop.js), used in Shop (shop.js)").says("} shop.css:3");
 }
