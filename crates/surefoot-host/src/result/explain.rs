@@ -104,7 +104,7 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
 pub fn concealed(why: &Concealment, encoder: &Encoder) -> String {
     let advice = match &why.opener {
         Some(opener) => format!("Open it with {} first", opener.label(encoder)),
-        None => "Open what holds it first, or find the rule with browser_inspect".into(),
+        None => "Open the menu or section that holds it first, or see browser_inspect".into(),
     };
     format!("as {}. {advice}.", cause(why, encoder))
 }

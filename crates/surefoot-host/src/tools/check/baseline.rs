@@ -86,7 +86,11 @@ impl Compared {
                 return write(&path, "Baseline", &base64, result);
             }
         };
-        let scope = if is_whole { "the page" } else { "what is in view" };
+        let scope = match is_whole {
+            true if size.1 >= MAX_SIDE => "the page's top 16,384 px",
+            true => "the page",
+            false => "what is in view",
+        };
         result.print(match count {
             0 => format!("Baseline: no region of {scope} has changed."),
             1 => format!("Baseline: 1 region of {scope} has changed."),

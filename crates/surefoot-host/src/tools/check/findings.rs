@@ -60,7 +60,7 @@ impl Report {
         let gaps = [
             any(|findings| findings.is_layout_partial).then(|| "the layout of the end of this long page".to_owned()),
             any(|findings| findings.violations.is_none())
-                .then(|| "accessibility, as the page is too large for axe-core".into()),
+                .then(|| "accessibility, as the page is too large for axe-core or made it fail".into()),
             (skipped_frames > 0)
                 .then(|| format!("{skipped_frames} of its frames; open one by its address to check it")),
         ];

@@ -6,6 +6,7 @@ mod findings;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 use tokio::time::Instant;
@@ -35,7 +36,8 @@ pub struct Check {
 impl Tool for Check {
     const DEFINITION: Definition = Definition {
         command: Some("check"),
-        examples: &["check", "check --baseline home.png"],
+        examples: &["check", "check --widths '[320, 1440]' --baseline home.png"],
+        normalize,
         step_value: StepValue::ReplyText,
         ..Definition::new::<Self>(
             "browser_check",
@@ -85,5 +87,12 @@ impl ReadHandler for Check {
         }
         report.print(call.budget, &mut result);
         Ok(result)
+    }
+}
+
+/// One width needs no list.
+fn normalize(arguments: &mut Map<String, Value>) {
+    if let Some(width @ Value::Number(_)) = arguments.get_mut("widths") {
+        *width = Value::Array(vec![width.take()]);
     }
 }

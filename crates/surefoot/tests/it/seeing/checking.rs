@@ -60,6 +60,8 @@ async fn faults_are_found_at_their_widths_and_the_tab_is_left_as_it_was() {
         .says("Not checked: 1 of its frames")
         .never_says("tok-12345");
     assert_eq!(stage.site.ask(state).await, before);
+    stage.show("<form><input name=children><input name=classList><input name=getAttribute></form>").await;
+    check(&stage, json!({ "widths": 375 })).await.succeeds().says("has no <meta name=\"viewport\">");
     check(&stage, json!({ "widths": [0] })).await.has_code("invalid_arguments");
 }
 

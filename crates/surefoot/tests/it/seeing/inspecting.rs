@@ -51,7 +51,7 @@ async fn an_element_is_explained_by_its_rules_and_by_what_is_in_its_way() {
     inspect(&stage, "button \"Pay\"").await.says("div.veil").says("covers it").says("theme.css:10");
     inspect(&stage, ".narrow").await.says("it cuts its text").says("inherited from main { font-size: 20px }");
     inspect(&stage, "textbox \"Password\"").await.says("by label \"Password\"").never_says("correct-horse");
-    inspect(&stage, "button \"Zoom\"").await.says("by its title").says("button { margin: 7px } frame:3");
+    inspect(&stage, "button \"Zoom\"").await.says("by its title").says("button { margin: 7px }").says("/frame:3");
     assert_eq!(stage.site.ask("scrollY").await, 0);
 }
 
