@@ -63,7 +63,7 @@ struct Evaluated {
     by_name: HashMap<String, ParsedScript>,
 }
 
-struct Map {
+pub(super) struct Map {
     decoded: DecodedMap,
     /// What the names of its sources are relative to.
     base: Url,
@@ -108,6 +108,16 @@ impl SourceMaps {
             }
         }
         None
+    }
+
+    /// For a style sheet, whose `reference` to its map the browser knows. `owner` is its address, or else its page's.
+    pub(super) async fn map_of_sheet(&self, reference: String, owner: Url) -> Option<Arc<Map>> {
+        self.loader.map_at(reference, owner).await
+    }
+
+    /// GETs a source file, if the tab's origin policy allows it.
+    pub(super) async fn load(&self, url: &Url) -> Option<Vec<u8>> {
+        self.loader.load(url).await
     }
 
     pub(super) fn note_network_event(&self, event: &NetworkEvent, session: &Session) {
@@ -226,7 +236,13 @@ impl Loader {
 }
 
 impl Map {
-    fn source_of(&self, place: &Place) -> Option<Source> {
+    /// The text of the file that a place comes from, if the map has it.
+    pub(super) fn source_text_of(&self, place: &Place) -> Option<&str> {
+        let token = self.decoded.lookup_token(place.line - 1, place.column.saturating_sub(1))?;
+        token.sourcemap().get_source_contents(token.get_src_id())
+    }
+
+    pub(super) fn source_of(&self, place: &Place) -> Option<Source> {
         let token = self.decoded.lookup_token(place.line - 1, place.column.saturating_sub(1))?;
         let name = token.get_source().filter(|name| !name.is_empty())?;
         // Bundlers write paths on the developer's disk that way.

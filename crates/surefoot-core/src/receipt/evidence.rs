@@ -53,6 +53,8 @@ evidence! {
     download: Download = "download",
     /// The file that was written.
     file: String = "file",
+    /// The call's tab was being recorded.
+    video: VideoMoment = "video",
     /// What broke in the page, first causes first.
     page_errors: Vec<PageError> = "pageErrors",
     /// How many errors of other sites there were beside those.
@@ -105,6 +107,13 @@ evidence! {
 
     profile_state: ProfileState = "profileState",
     console: ConsoleLinks = "console",
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VideoMoment {
+    pub file: String,
+    /// How far into the video the call ended.
+    pub ms: u64,
 }
 
 /// In JSON: null, the path, or false.
