@@ -301,3 +301,17 @@ fn a_proposal_changes_only_what_was_done_differently() {
     };
     assert_eq!(changed_lines(2..3, "/target", &[enter]), "<- click: button \"Save\"\n>- press_key: { key: Enter }\n");
 }
+
+#[test]
+fn a_read_stands_for_its_text_only_in_later_steps() {
+    let wait = |text: &str| action("wait_for", json!({ "text": text }), "/", "/");
+    let read = action("read", json!({ "target": "status \"\"" }), "/", "/");
+    let actions = vec![
+        fill("Receipt", "Coach", "/"),
+        post("button \"File\"", "/", "/"),
+        wait("Filed Coach"),
+        RecordedAction { read: Some("Filed Coach".into()), ..read },
+    ];
+    let source = drafted(actions, "shows('Filed Coach')").source;
+    assert_eq!(source.matches("Filed ${{ input.receipt }}").count(), 2, "{source}");
+}

@@ -104,7 +104,13 @@ pub fn advice(task: &Task) -> String {
 fn suggestion(task: &Task) -> Option<String> {
     let kept = task.recording.lock();
     let values: Vec<String> = kept.actions.iter().flat_map(|action| action.texts()).map(str::to_owned).collect();
-    Some(Encoder::default().inline(&record::suggest_success(&kept.said, &values)?))
+    // What the agent waited for after its last write is what it took for the sign.
+    let after_write = kept.actions.iter().rev().take_while(|action| !action.has_written);
+    let awaited = after_write.filter(|action| action.step.name == "wait_for");
+    let texts = awaited.filter_map(|wait| Some(wait.arguments.get("text")?.as_str()?.to_owned()));
+    let has_written = kept.actions.iter().any(|action| action.has_written);
+    let said: Vec<String> = texts.filter(|_| has_written).chain(kept.said.clone()).collect();
+    Some(Encoder::default().inline(&record::suggest_success(&said, &values)?))
 }
 
 /// A program of that name is never overwritten: the draft becomes a proposed change to it.

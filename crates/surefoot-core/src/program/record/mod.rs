@@ -67,14 +67,29 @@ pub fn program(header: Header, actions: Vec<RecordedAction>) -> Option<Recorded>
         ids.push(id);
     }
     parameterizer.keep_spellings_in(header.success);
-    let success = parameterizer.condition(header.success);
-    let mut steps: Vec<Value> = actions.iter().map(|action| parameterizer.step(action)).collect();
-    let mut returns = Map::new();
-    for (step, id) in steps.iter_mut().zip(ids).filter_map(|(step, id)| Some((step, id?))) {
-        returns.insert(id.clone(), format!("{OPEN} steps.{id} }}}}").into());
-        step["id"] = id.into();
-    }
+    let with_all_reads = parameterizer.condition(header.success);
+    parameterizer.forget_reads();
+    let guard = header.guard.map(|guard| parameterizer.condition(guard));
+    let description = parameterizer.prose(&header.goal.split_whitespace().collect::<Vec<_>>().join(" "));
     let last_commit = actions.iter().rposition(|action| action.has_written);
+    // A page shows whatever was just read from it. So only the site can be asked about a read that follows the commit.
+    let mut success = parameterizer.condition(header.success);
+    let (mut steps, mut returns) = (Vec::new(), Map::new());
+    for (at, (action, id)) in actions.iter().zip(ids).enumerate() {
+        let mut step = parameterizer.step(action);
+        if let Some((id, text)) = id.zip(action.read.as_ref()) {
+            parameterizer.learn_read(&id, text);
+            returns.insert(id.clone(), format!("{OPEN} steps.{id} }}}}").into());
+            step["id"] = id.into();
+        }
+        if Some(at) == last_commit {
+            success = parameterizer.condition(header.success);
+        }
+        steps.push(step);
+    }
+    if success.contains("get(") && !success.contains("input.") {
+        success = with_all_reads;
+    }
     if let Some(last) = last_commit.filter(|_| success.contains("get(") && !success.contains("steps.")) {
         steps[last]["confirm"] = success.clone().into();
     }
@@ -82,12 +97,10 @@ pub fn program(header: Header, actions: Vec<RecordedAction>) -> Option<Recorded>
 
     let origins = distinct(actions.iter().filter_map(|action| origin_of(&action.to)).chain(header.origins));
     let reads = distinct(header.reads.into_iter().chain(guessed_reads.clone()));
-    let goal = header.goal.split_whitespace().collect::<Vec<_>>().join(" ");
     let program = json!({
-        "surefoot": FORMAT, "name": header.name, "description": parameterizer.prose(&goal), "origins": origins,
+        "surefoot": FORMAT, "name": header.name, "description": description, "origins": origins,
         "reads": (!reads.is_empty()).then_some(reads), "input": parameterizer.schema(),
-        "guard": header.guard.map(|guard| parameterizer.condition(guard)),
-        "steps": steps, "success": success, "returns": (!returns.is_empty()).then_some(returns),
+        "guard": guard, "steps": steps, "success": success, "returns": (!returns.is_empty()).then_some(returns),
     });
     Some(Recorded {
         source: write::program(&program),

@@ -88,6 +88,11 @@ impl Parameterizer {
         }
     }
 
+    /// For the pass that writes the steps, in which a read is known only once it has been made.
+    pub fn forget_reads(&mut self) {
+        self.values.retain(|(expression, _)| !expression.starts_with("steps."));
+    }
+
     fn input_for(&self, given: &Given) -> Option<&Given> {
         let is_same = |input: &&Given| input.value == given.value && (input.place == given.place || given.is_telling());
         self.inputs.iter().find(is_same)
