@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 /// From the top down.
 const LAYERS: [&str; 6] = ["browser", "input", "page", "cdp", "model", "script"];
-const DOMAINS: &str = "Browser DOM DOMStorage Emulation Fetch IO Input Inspector Log Network Page Runtime Security \
-    Storage Target WebMCP";
+const DOMAINS: &str = "Browser CSS Debugger DOM DOMStorage Emulation Fetch IO Input Inspector Log Network Page Runtime \
+    Security Storage Target WebMCP";
 
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

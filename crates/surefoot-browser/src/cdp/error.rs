@@ -41,6 +41,8 @@ pub enum ProtocolErrorKind {
     InvalidParameters,
     /// Our extension cannot do it, and the message says why and what to do.
     RefusedByExtension,
+    /// The browser is older than the command.
+    UnknownMethod,
     Other,
 }
 
@@ -66,6 +68,7 @@ fn classify(message: &str) -> ProtocolErrorKind {
         "Tool not found" => ProtocolErrorKind::ToolNotFound,
         _ if message.starts_with("surefoot's extension ") => ProtocolErrorKind::RefusedByExtension,
         _ if message.starts_with("Invalid param") => ProtocolErrorKind::InvalidParameters,
+        _ if message.ends_with("' wasn't found") => ProtocolErrorKind::UnknownMethod,
         _ if TARGET_GONE.iter().any(|start| message.starts_with(start)) => ProtocolErrorKind::TargetGone,
         _ => ProtocolErrorKind::Other,
     }
@@ -87,6 +90,7 @@ mod tests {
             ("Tool not found", ToolNotFound),
             ("Invalid parameters", InvalidParameters),
             ("Failed to find browser context for id 7", Other),
+            ("'Page.startScreenRecording' wasn't found", UnknownMethod),
             ("", Other),
         ] {
             assert_eq!(super::classify(message), wanted, "{message}");

@@ -3,12 +3,13 @@
 use serde::de::DeserializeOwned;
 
 use super::console::ConsoleEntry;
+use super::debugger::ParsedScript;
 use super::fetch::PausedRequest;
 use super::input::DragData;
 use super::page::ScreencastFrame;
 use super::target::TargetEvent;
 use super::webmcp::ToolEvent;
-use super::{browser, console, fetch, input, json, network, page, runtime, target, webmcp};
+use super::{browser, console, css, fetch, input, json, network, page, runtime, target, webmcp};
 use crate::Dialog;
 use crate::model::frame_event::FrameEvent;
 use crate::model::network::NetworkEvent;
@@ -69,12 +70,14 @@ pub enum Event {
     },
 
     Console(ConsoleEntry),
+    ScriptParsed(ParsedScript),
     BindingCalled {
         context: i64,
         payload: String,
     },
     Tool(ToolEvent),
     Screencast(ScreencastFrame),
+    SheetAdded(css::Sheet),
     DragIntercepted(DragData),
 }
 
@@ -106,6 +109,8 @@ impl Event {
             ("Runtime", "consoleAPICalled" | "exceptionThrown") | ("Log", "entryAdded") => {
                 console::entry(params).map(Self::Console)
             }
+            ("CSS", "styleSheetAdded") => css::sheet_added(params),
+            ("Debugger", "scriptParsed") => params.decode().map(Self::ScriptParsed),
             ("Input", "dragIntercepted") => input::intercepted_drag(params).map(Self::DragIntercepted),
             ("Inspector", "targetCrashed") => Some(Self::Crashed),
             ("Inspector", "targetReloadedAfterCrash") => Some(Self::WorkerRestarted),

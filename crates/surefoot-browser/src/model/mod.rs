@@ -4,13 +4,16 @@
 //! Nothing here knows the protocol or does IO. It is fed neutral events, so its tests need no browser.
 
 pub mod attribution;
+pub mod cascade;
 pub mod dialog;
 pub mod entered;
+pub mod errors;
 pub mod frame_event;
 pub mod frames;
 pub mod holding;
 pub mod in_flight;
 pub mod network;
+pub mod place;
 pub mod requests;
 pub mod settling;
 #[cfg(test)]

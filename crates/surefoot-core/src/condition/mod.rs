@@ -18,6 +18,7 @@ use cel::IdedExpr;
 use serde_json::Value;
 
 pub use self::expression::{Computed, Expression, Names, Variables};
+pub(crate) use self::placeholders::syntax_of;
 
 pub const MAX_CHARS: usize = 2000;
 /// Brackets, calls and operators inside one another.
@@ -50,6 +51,7 @@ pub enum Reading {
     Count(String),
     StatusOf(String),
     Get(String),
+    Errors,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -107,6 +109,7 @@ impl Reading {
             ("count", &[target]) => Self::Count(target.into()),
             ("statusOf", &[request]) => Self::StatusOf(request.into()),
             ("get", &[path]) => Self::Get(path.into()),
+            ("errors", &[]) => Self::Errors,
             _ => return None,
         })
     }
@@ -126,6 +129,7 @@ impl fmt::Display for Reading {
             Self::Count(target) => write!(f, "count({})", quoted(target)),
             Self::StatusOf(request) => write!(f, "statusOf({})", quoted(request)),
             Self::Get(path) => write!(f, "get({})", quoted(path)),
+            Self::Errors => f.write_str("errors()"),
         }
     }
 }

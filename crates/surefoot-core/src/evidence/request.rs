@@ -84,7 +84,9 @@ impl Request {
             _ => false,
         };
         let is_telemetry = self.is_for_telemetry() && self.is_third_party(page_url);
-        !is_read && !is_telemetry && !reads.iter().any(|read| self.matches(read))
+        // Next.js asks its development server where each error was thrown.
+        let is_for_overlay = self.url.path().starts_with("/__nextjs_") && super::code::is_under_development(&self.url);
+        !is_read && !is_telemetry && !is_for_overlay && !reads.iter().any(|read| self.matches(read))
     }
 
     /// Whether a GET has signs of a link that acts, as `/cart/add/7` and `?action=reorder` have.
@@ -100,7 +102,7 @@ impl Request {
     }
 
     pub fn is_third_party(&self, page_url: &str) -> bool {
-        Url::parse(page_url).is_ok_and(|page| site_of(&page) != site_of(&self.url))
+        Url::parse(page_url).is_ok_and(|page| !is_same_site(&page, &self.url))
     }
 
     /// Whether its method or its name says that it changes something.
@@ -228,6 +230,10 @@ fn site_of(url: &Url) -> Vec<&str> {
     domain.rsplit('.').take(if is_under_country { 3 } else { 2 }).collect()
 }
 
+pub fn is_same_site(one: &Url, other: &Url) -> bool {
+    site_of(one) == site_of(other)
+}
+
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
@@ -260,6 +266,8 @@ pub(super) mod tests {
             ("POST https://www.google-analytics.com/j", false),
             ("POST https://notgoogle-analytics.com/j", true),
             ("POST /matomo.php", true),
+            ("POST http://localhost:3000/__nextjs_original-stack-frames", false),
+            ("POST /__nextjs_original-stack-frames", true),
             (r#"POST /gql [{"query":"{ me }"},{"query":"query A { a }"}]"#, false),
             (r#"POST /gql {"query":"query A { a } mutation B { b }"}"#, true),
             (r#"POST /gql {"operationName":"getA","extensions":{"persistedQuery":{}}}"#, true),

@@ -1,6 +1,7 @@
 //! The record of a call, which every reply carries. These names are public: programs match on them.
 
 mod evidence;
+mod page_error;
 mod summaries;
 mod write_error;
 
@@ -9,7 +10,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::evidence::{Download, Evidence};
+pub use self::evidence::{Download, Evidence, VideoMoment};
+pub use self::page_error::{PageError, PageErrorKind};
 pub use self::summaries::{
     ConsoleLinks, KnownTool, ListedPageTool, ProfileState, ProgramDetails, ProgramState, ProgramSummary, RunOrTask,
     RunSummary, TaskSummary, ToolEntry,
