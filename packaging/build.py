@@ -98,7 +98,8 @@ def pack_wheel(ours: Crate, program: Binary, out: Path) -> Path:
         "Description-Content-Type: text/markdown",
     ]
     wheel_headers = f"Wheel-Version: 1.0\nGenerator: surefoot\nRoot-Is-Purelib: false\nTag: {tag}\n"
-    sources = [file for file in sorted((ROOT / "python/surefoot").iterdir()) if file.suffix in (".py", ".typed")]
+    package = ROOT / "crates/surefoot-host/python"
+    sources = [file for file in sorted(package.iterdir()) if file.suffix in (".py", ".typed")]
     script = f"{stem}.data/scripts/{program.name}"
     files = {
         **{f"surefoot/{file.name}": file.read_bytes() for file in sources},
