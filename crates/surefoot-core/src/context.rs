@@ -106,7 +106,7 @@ pub struct Attach {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Endpoint {
-    /// `http` or `ws`. It may hold a token.
+    /// `http`, `https`, `ws` or `wss`. It may hold a token.
     Url(Private),
     /// A data folder, whose `DevToolsActivePort` has the address.
     Folder(PathBuf),
@@ -139,6 +139,11 @@ impl Context {
 }
 
 impl Endpoint {
+    /// Reached through TLS, and so taken to be on another machine.
+    pub fn is_hosted(&self) -> bool {
+        matches!(self, Self::Url(url) if url.0.starts_with("https:") || url.0.starts_with("wss:"))
+    }
+
     /// `None` for what is neither an address nor a channel, and so is a folder. The error completes "NAME ...".
     pub fn parse(given: &str) -> Result<Option<Self>, String> {
         if CHANNELS.contains(&given) {
@@ -154,10 +159,8 @@ impl Endpoint {
             Ok(url) if !url.username().is_empty() => {
                 Err("cannot hold a user name. Pass --cdp-header 'Authorization: ...'".into())
             }
-            Ok(url) if matches!(url.scheme(), "http" | "ws") => Ok(Some(Self::Url(Private(url.into())))),
-            Ok(url) if matches!(url.scheme(), "https" | "wss") => {
-                Err("cannot use TLS. Reach that browser through an SSH tunnel, and give its http: or ws: address"
-                    .into())
+            Ok(url) if matches!(url.scheme(), "http" | "https" | "ws" | "wss") => {
+                Ok(Some(Self::Url(Private(url.into()))))
             }
             _ => Err("must read like http://localhost:9222 or ws://localhost:9222/devtools/browser/ID".into()),
         }

@@ -22,6 +22,7 @@ pub mod runtime;
 pub mod socket;
 pub mod storage;
 pub mod target;
+mod tls;
 pub mod webmcp;
 
 pub use self::command::{AnyCommand, Command};

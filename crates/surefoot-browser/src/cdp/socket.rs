@@ -18,7 +18,7 @@ use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 use tokio_util::sync::CancellationToken;
 use url::{Position, Url};
 
-use super::MAX_MESSAGE_BYTES;
+use super::{MAX_MESSAGE_BYTES, tls};
 use crate::launch::platform;
 
 const REACH_TIMEOUT: Duration = Duration::from_secs(5);
@@ -38,8 +38,12 @@ pub enum AttachError {
         "the browser at {place} turned the connection away with status {status}. Allow it when the browser asks, and check --cdp-endpoint and --cdp-header."
     )]
     TurnedAway { place: String, status: u16 },
-    #[error("what answers at {0} does not speak the DevTools protocol over ws:. Check --cdp-endpoint.")]
+    #[error("what answers at {0} does not speak the DevTools protocol over a WebSocket. Check --cdp-endpoint.")]
     NoBrowser(String),
+    #[error(
+        "no secure connection to {place} could be made ({cause}). Check --cdp-endpoint. To trust another authority, set SSL_CERT_FILE and run `surefoot host stop`."
+    )]
+    Insecure { place: String, cause: String },
 }
 
 /// The stream ends when the browser hangs up or `hang_up` is cancelled.
@@ -57,7 +61,7 @@ pub async fn connect(
         Endpoint::Folder(folder) => announced_in(folder)?,
         Endpoint::Channel(channel) => announced_in(&platform::data_folder_of(channel))?,
     };
-    let url = if url.scheme() == "http" { discover(url, &headers).await? } else { url };
+    let url = if url.scheme().starts_with("http") { discover(url, &headers).await? } else { url };
     let mut request = url.as_str().into_client_request().map_err(|_| AttachError::NoBrowser(place(&url)))?;
     request.headers_mut().extend(headers);
     let limits =
@@ -98,7 +102,10 @@ async fn discover(mut url: Url, headers: &HeaderMap) -> Result<Url, AttachError>
     let ask = async {
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(hyper_util::rt::TokioIo::new(stream)).await.ok()?;
-        let mut request = hyper::Request::get(path).header(HOST, place(&url)).body(String::new()).ok()?;
+        let mut request = hyper::Request::get(path)
+            .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
+            .body(String::new())
+            .ok()?;
         request.headers_mut().extend(headers.clone());
         let exchange = async move {
             let (head, body) = sender.send_request(request).await.ok()?.into_parts();
@@ -110,11 +117,12 @@ async fn discover(mut url: Url, headers: &HeaderMap) -> Result<Url, AttachError>
         Some((200, body)) => {
             let described: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
             let socket = described["webSocketDebuggerUrl"].as_str().and_then(|address| Url::parse(address).ok());
-            socket.filter(|socket| socket.scheme() == "ws").ok_or_else(|| AttachError::NoBrowser(place(&url)))
+            let socket = socket.filter(|socket| matches!(socket.scheme(), "ws" | "wss"));
+            socket.map(|socket| no_less_secure(socket, url.clone())).ok_or_else(|| AttachError::NoBrowser(place(&url)))
         }
         // With its own switch for remote debugging, Chrome serves only the WebSocket.
         Some((404, _)) => {
-            _ = url.set_scheme("ws");
+            _ = url.set_scheme(if tls::is_asked_by(&url) { "wss" } else { "ws" });
             url.set_path("/devtools/browser");
             Ok(url)
         }
@@ -123,23 +131,34 @@ async fn discover(mut url: Url, headers: &HeaderMap) -> Result<Url, AttachError>
     }
 }
 
-async fn dial(url: &Url) -> Result<TcpStream, AttachError> {
+/// A browser behind a TLS proxy names its own plain address, which would get the headers in the clear.
+fn no_less_secure(socket: Url, mut asked: Url) -> Url {
+    if tls::is_asked_by(&socket) || !tls::is_asked_by(&asked) {
+        return socket;
+    }
+    _ = asked.set_scheme("wss");
+    asked.set_path(&format!("{}{}", asked.path().trim_end_matches('/'), socket.path()));
+    asked
+}
+
+async fn dial(url: &Url) -> Result<tls::Stream, AttachError> {
     let connected = timeout(REACH_TIMEOUT, TcpStream::connect(place(url))).await;
     let stream =
         connected.map_err(|_| unreachable(url, "timed out"))?.map_err(|error| unreachable(url, error.kind()))?;
     _ = stream.set_nodelay(true);
-    Ok(stream)
+    let secured = timeout(REACH_TIMEOUT, tls::secure(stream, url)).await.map_err(|_| unreachable(url, "timed out"))?;
+    secured.map_err(|error| AttachError::Insecure { place: place(url), cause: error.to_string() })
 }
 
 fn place(url: &Url) -> String {
-    format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(80))
+    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(80))
 }
 
 fn unreachable(url: &Url, cause: impl ToString) -> AttachError {
     AttachError::Unreachable { place: place(url), cause: cause.to_string() }
 }
 
-async fn relay(socket: WebSocketStream<TcpStream>, pipe: DuplexStream, hang_up: CancellationToken) {
+async fn relay(socket: WebSocketStream<tls::Stream>, pipe: DuplexStream, hang_up: CancellationToken) {
     let (mut sink, mut stream) = socket.split();
     let (reader, mut writer) = tokio::io::split(pipe);
     let outward = async {

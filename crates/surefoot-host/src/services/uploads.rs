@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use surefoot_core::context::Endpoint;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::settings::Settings;
 
@@ -16,6 +17,11 @@ const MAX_FOLDER_ENTRIES: usize = 1000;
 
 /// With links resolved.
 pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathBuf, ToolError> {
+    // The protocol passes only a path, so the page would get an empty file, or one of that machine's.
+    if settings.attach.endpoint.as_ref().is_some_and(Endpoint::is_hosted) {
+        let message = "a hosted browser cannot read this machine's files. Upload with a browser on this machine.";
+        return Err(ToolError::refused(Code::NotAllowed, message));
+    }
     let path = files::readable(given, settings, home)?;
     let kind = match () {
         () if settings.allow_unrestricted_file_access => return Ok(path),

@@ -139,7 +139,7 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         name: "cdp-endpoint",
         shape: Shape::One("PLACE"),
-        help: "Attach to a running browser: its http: or ws: address, its data folder, or its name, such as chrome",
+        help: "Attach to a running browser: its http(s): or ws(s): address, its data folder, or its name, such as chrome",
         in_project: InProject::Refused,
         apply: |config, given| {
             let endpoint = match Endpoint::parse(given.text())? {

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
+use tokio_rustls::rustls::pki_types::PrivateKeyDer;
+use tokio_rustls::rustls::{ServerConfig, crypto};
 use tokio_tungstenite::tungstenite::handshake::server::Request;
 
 use crate::support::{Agent, Site, World, is_alive, until};
@@ -197,4 +199,56 @@ async fn the_users_downloads_and_tabs_stay_theirs_and_the_browser_outlives_the_h
     world.cli(&["--cdp-endpoint", folder, "snapshot"]).await.exits(0).says("link \"Bill\"");
     world.cli(&["--cdp-endpoint", folder, "tabs", "list"]).await.says("\"Mail\"");
     world.cli(&["--cdp-endpoint", ".", "snapshot"]).await.exits(3).says("chrome://inspect");
+}
+
+/// Serves the browser's port through TLS, with a new certificate for `localhost`. Gives the port and the certificate.
+#[allow(deprecated)] // As in the product, ring is the provider.
+async fn behind_tls(own: &Own) -> (u16, String) {
+    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+    let config = ServerConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
+    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let config = config.with_single_cert(vec![made.cert.der().clone()], key).unwrap();
+    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (port, upstream) = (listener.local_addr().unwrap().port(), own.port);
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            let secured = acceptor.accept(stream);
+            tokio::spawn(async move {
+                let (mut near, mut far) = (secured.await?, TcpStream::connect(("127.0.0.1", upstream)).await?);
+                tokio::io::copy_bidirectional(&mut near, &mut far).await
+            });
+        }
+    });
+    (port, made.cert.pem())
+}
+
+#[tokio::test]
+async fn a_hosted_browser_is_reached_through_tls_only_with_a_trusted_certificate() {
+    let (site, world) = (Site::serve(&[("/mail", MAIL)]).await, World::new());
+    let own = Own::start(&world, "about:blank").await;
+    let (port, certificate) = behind_tls(&own).await;
+    let socket = format!("wss://localhost:{port}{}?token=Kxqzr", own.path);
+    let untrusted = world.agent_with(&["--cdp-endpoint", &socket]).await;
+    tabs(&untrusted)
+        .await
+        .has_code("no_browser")
+        .says("no secure connection")
+        .says("SSL_CERT_FILE")
+        .never_says("Kxqzr");
+    world.cli(&["host", "stop"]).await.exits(0);
+
+    let file = world.write(world.outside().join("trusted.pem"), certificate);
+    let world = world.with("SSL_CERT_FILE", file.to_str().unwrap());
+    let other_name = world.agent_with(&["--cdp-endpoint", &socket.replace("localhost", "127.0.0.1")]).await;
+    tabs(&other_name).await.has_code("no_browser").says("not valid for name");
+    // The browser's own answer to /json/version names a plain ws: address.
+    for endpoint in [socket, format!("https://localhost:{port}")] {
+        let agent = world.agent_with(&["--cdp-endpoint", &endpoint]).await;
+        agent.open(&site.url("/mail")).await.succeeds();
+        agent.click("button \"Archive\"").await.says("POST /api/archive");
+        agent.call("browser_file_upload", json!({ "paths": ["a.txt"] })).await.is("refused").says("hosted browser");
+    }
+    assert_eq!(site.posts_to("/api/archive").len(), 2);
 }

@@ -18,7 +18,7 @@ async fn what_is_not_supported_is_refused_by_name_with_a_way_on() {
         ("--save-video 800x600", "no traces, video or HAR"),
         ("install-browser chromium", "installs no browser"),
         ("--host 0.0.0.0", "SSH tunnel"),
-        ("--cdp-endpoint wss://127.0.0.1:1", "cannot use TLS"),
+        ("--cdp-endpoint ftp://127.0.0.1:1", "must read like"),
         ("--cdp-endpoint chrom", "Did you mean chrome?"),
         ("--cdp-endpoint chrome --isolated", "contradicts"),
         ("--cdp-endpoint chrome --grant-permissions camera", "would change the whole of a browser"),
