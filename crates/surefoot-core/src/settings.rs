@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::origin::Pattern;
-use crate::secret::Secret;
+use crate::secret::{Secret, SecretCommand};
 use crate::tool::values::Level;
 
 /// Flags, variables and config files, already merged. Paths are absolute.
@@ -50,6 +50,8 @@ pub struct Settings {
     /// From a secrets file or Playwright's config. Whatever shows the settings must leave these out.
     pub secrets: Vec<Secret>,
     pub secrets_file: Option<PathBuf>,
+    /// By name.
+    pub secret_commands: BTreeMap<String, SecretCommand>,
     pub secret_store: SecretStore,
     /// Names of address parameters whose values are hidden.
     pub redact_url_params: Vec<String>,
@@ -167,6 +169,7 @@ impl Default for Settings {
             approve: Default::default(),
             secrets: Vec::new(),
             secrets_file: None,
+            secret_commands: BTreeMap::new(),
             secret_store: SecretStore::default(),
             redact_url_params: Vec::new(),
             output_dir: None,

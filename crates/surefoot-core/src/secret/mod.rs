@@ -6,11 +6,13 @@ mod redactor;
 pub(crate) mod search;
 pub mod totp;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::redactor::Redactor;
+use crate::context::Private;
 use crate::origin::Pattern;
 
 pub const MAX_SECRETS: usize = 500;
@@ -22,6 +24,18 @@ pub const NAME_RULE: &str = "1 to 64 ASCII letters, digits, '_', '-' or '.'";
 pub struct Secret {
     pub name: String,
     pub value: String,
+}
+
+/// A secret that a program prints, such as a password manager's. Only the user's own config file can name one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SecretCommand {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub origins: Vec<Pattern>,
+    /// What it prints is a seed for one-time codes.
+    pub is_totp: bool,
+    /// The client's values of the variables that the program needs. The host may have been started without them.
+    pub variables: BTreeMap<String, Private>,
 }
 
 impl fmt::Debug for Secret {

@@ -133,8 +133,13 @@ fn list(shell: &Shell, store: &SecretStore) -> Result<Exit, Failure> {
     };
     let mut lines: Vec<String> = stored.iter().map(line).collect();
     let mut secrets: Vec<Value> = stored.iter().map(|(name, stored)| fields(name, stored)).collect();
-    for Secret { name, .. } in shell.config.settings.secrets.iter().filter(|secret| !stored.contains_key(&secret.name))
-    {
+    let commands = &shell.config.settings.secret_commands;
+    for (name, command) in commands.iter().filter(|(name, _)| !stored.contains_key(*name)) {
+        lines.push(format!("{name}: for {} (from {})", origin::listed(&command.origins), command.program));
+        secrets.push(json!({ "name": name, "origins": command.origins, "totp": command.is_totp, "store": "command" }));
+    }
+    let is_shadowed = |name: &String| stored.contains_key(name) || commands.contains_key(name);
+    for Secret { name, .. } in shell.config.settings.secrets.iter().filter(|secret| !is_shadowed(&secret.name)) {
         lines.push(format!("{name}: for any site (settings)"));
         secrets.push(json!({ "name": name, "origins": null, "totp": false, "store": "settings" }));
     }

@@ -1,23 +1,31 @@
 //! Reads a config file, however an editor saved it, and says where it is wrong.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use surefoot_core::secret::SecretCommand;
 use surefoot_core::{suggest, text};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Entry;
 use super::table::{SETTINGS, Shape};
+use super::{Entry, secret_commands};
 
 const MAX_BYTES: u64 = 256 << 10;
 
-/// A missing file has no entries.
-pub fn read(path: &Path) -> Result<Vec<Entry>> {
+#[derive(Default)]
+pub struct Contents {
+    pub entries: Vec<Entry>,
+    pub secret_commands: BTreeMap<String, SecretCommand>,
+}
+
+/// A missing file is empty. `trusted_file` is given for a project's file: it is where a command may be named.
+pub fn read(path: &Path, trusted_file: Option<&Path>) -> Result<Contents> {
     let Some(text) = load(path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))? else {
-        return Ok(Vec::new());
+        return Ok(Contents::default());
     };
     let place = |offset: usize| format!("{}, line {}", path.display(), text::line_at(&text, offset));
     let table = DeTable::parse(&text).map_err(|error| {
@@ -32,12 +40,24 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
 
     let mut pairs: Vec<_> = table.get_ref().iter().collect();
     pairs.sort_by_key(|(key, _)| key.span().start);
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut contents = Contents::default();
     for (key, value) in pairs {
         let place = place(key.span().start);
         let key: &str = key.get_ref();
+        if key == secret_commands::SECTION {
+            if let Some(trusted_file) = trusted_file {
+                bail!(
+                    "{place}: a project's file cannot name a secret's command. Move it to {}.",
+                    trusted_file.display()
+                );
+            }
+            contents.secret_commands = secret_commands::parse(&text, path)?;
+            continue;
+        }
         if value.get_ref().is_table() {
-            bail!("{place}: this file has no sections. Remove {key:?} and put the settings at the top level.");
+            bail!(
+                "{place}: this file has no sections for settings. Remove {key:?} and put the settings at the top level."
+            );
         }
         let Some(setting) = SETTINGS.iter().find(|setting| setting.name == key) else {
             let hint = suggest::hint(key, SETTINGS.iter().map(|setting| setting.name));
@@ -49,9 +69,9 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
         };
         let wanted = if matches!(setting.shape, Shape::Many(..)) { "a list of strings" } else { "a single value" };
         let values = values.with_context(|| format!("{place}: {key} must be {wanted}."))?;
-        entries.push(Entry { setting, values, origin: format!("{place}: {key}") });
+        contents.entries.push(Entry { setting, values, origin: format!("{place}: {key}") });
     }
-    Ok(entries)
+    Ok(contents)
 }
 
 fn scalar(value: &Spanned<DeValue<'_>>) -> Option<String> {

@@ -5,6 +5,7 @@ mod devices;
 pub mod file;
 mod playwright;
 mod project;
+mod secret_commands;
 pub mod secrets;
 pub mod table;
 
@@ -115,8 +116,9 @@ impl Config {
     }
 
     fn apply_file(&mut self, path: &Path, base: &Path, trusted_file: Option<&Path>) -> Result<()> {
-        let entries = file::read(path)?;
-        self.files.extend((!entries.is_empty()).then(|| path.to_owned()));
+        let file::Contents { entries, secret_commands } = file::read(path, trusted_file)?;
+        self.files.extend((!entries.is_empty() || !secret_commands.is_empty()).then(|| path.to_owned()));
+        self.settings.secret_commands.extend(secret_commands);
         if trusted_file.is_none() {
             self.apply_named_file(&entries, base)?;
         }

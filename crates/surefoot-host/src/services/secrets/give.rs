@@ -6,12 +6,12 @@ use std::time::Duration;
 use surefoot_browser::Page;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
-use surefoot_core::origin;
-use surefoot_core::secret::in_marker;
+use surefoot_core::origin::{self, Pattern};
 use surefoot_core::secret::totp::Totp;
+use surefoot_core::secret::{SecretCommand, in_marker};
 use surefoot_core::settings::Settings;
 
-use super::{SecretStore, Secrets, StoredSecret};
+use super::{SecretStore, Secrets, StoredSecret, command};
 use crate::state::caller::Caller;
 use crate::state::tab::Tab;
 use crate::state::tabs::Tabs;
@@ -26,9 +26,36 @@ pub struct NamedSecret {
 }
 
 enum Source {
-    Store(StoredSecret),
+    Bound(BoundSecret),
     /// A secrets file names no origin, so the first to get the value is its only one.
     File(String),
+}
+
+/// A secret whose origins a person has named.
+#[derive(Clone)]
+pub(super) enum BoundSecret {
+    Stored(StoredSecret),
+    Command(SecretCommand),
+}
+
+impl BoundSecret {
+    pub fn origins(&self) -> &[Pattern] {
+        match self {
+            Self::Stored(stored) => &stored.origins,
+            Self::Command(command) => &command.origins,
+        }
+    }
+
+    pub fn is_totp(&self) -> bool {
+        match self {
+            Self::Stored(stored) => stored.is_totp,
+            Self::Command(command) => command.is_totp,
+        }
+    }
+
+    pub fn allows(&self, origin: &str) -> bool {
+        self.origins().iter().any(|pattern| pattern.matches(origin))
+    }
 }
 
 impl Secrets {
@@ -71,11 +98,15 @@ impl Secrets {
                 }
                 value.clone()
             }
-            Source::Store(stored) if stored.allows(origin) => self.read(name, stored, caller).await?,
-            Source::Store(stored) => {
+            Source::Bound(bound) if bound.allows(origin) => self.read(name, bound, caller).await?,
+            Source::Bound(bound) => {
+                let remedy = match bound {
+                    BoundSecret::Stored(_) => "run `surefoot secret set` again, with all of its origins",
+                    BoundSecret::Command(_) => "add it to the secret's origins in their config.toml",
+                };
                 let message = format!(
-                    "the secret {name} is only for {}, and this is {here}. If it is the right site, ask the user to run `surefoot secret set` again, with all of its origins.",
-                    origin::listed(&stored.origins)
+                    "the secret {name} is only for {}, and this is {here}. If it is the right site, ask the user to {remedy}.",
+                    origin::listed(bound.origins())
                 );
                 return Err(ToolError::refused(Code::WrongOrigin, message));
             }
@@ -84,24 +115,31 @@ impl Secrets {
         Ok(value)
     }
 
-    /// The store comes first, since its secrets have origins.
+    /// A secret with origins comes before one without.
     fn source_of(&self, settings: &Settings, name: &str) -> Option<Source> {
+        let by_command = || settings.secret_commands.get(name).cloned().map(BoundSecret::Command);
         let in_file = || settings.secrets.iter().find(|secret| secret.name == name);
-        self.stored(name).map(Source::Store).or_else(|| in_file().map(|secret| Source::File(secret.value.clone())))
+        let bound = self.stored(name).map(BoundSecret::Stored).or_else(by_command);
+        bound.map(Source::Bound).or_else(|| in_file().map(|secret| Source::File(secret.value.clone())))
     }
 
-    async fn read(&self, name: &str, stored: &StoredSecret, caller: &Caller<'_>) -> Result<String, ToolError> {
+    async fn read(&self, name: &str, bound: &BoundSecret, caller: &Caller<'_>) -> Result<String, ToolError> {
         let unavailable = |cause: &str| {
             let message = format!("the secret {name} cannot be read: {cause} Ask the user to see to it.");
             ToolError::refused(Code::SecretUnavailable, message)
         };
-        let store = SecretStore::new(&self.home, caller.settings);
-        let own = stored.clone();
-        let (answer, answered) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || answer.send(store.value(&own)));
-        let value = caller.cancellable(answered).await?.map_err(|_| unavailable("its store failed."))?;
+        let value = match bound {
+            BoundSecret::Stored(stored) => {
+                let store = SecretStore::new(&self.home, caller.settings);
+                let own = stored.clone();
+                let (answer, answered) = tokio::sync::oneshot::channel();
+                std::thread::spawn(move || answer.send(store.value(&own)));
+                caller.cancellable(answered).await?.map_err(|_| unavailable("its store failed."))?
+            }
+            BoundSecret::Command(own) => caller.cancellable(command::value(own, caller.settings, &self.home)).await?,
+        };
         let value = value.map_err(|cause| unavailable(&cause))?;
-        if !stored.is_totp {
+        if !bound.is_totp() {
             return Ok(value);
         }
         let totp = Totp::parse(&value).map_err(|cause| unavailable(&format!("{cause}.")))?;

@@ -1,5 +1,6 @@
 //! The secrets that this host knows of: it hides them from every client, and gives them only to their origins.
 
+mod command;
 pub mod give;
 mod keychain;
 mod store;
@@ -16,6 +17,7 @@ use surefoot_core::secret::{Redactor, Secret};
 use surefoot_core::settings::Settings;
 use surefoot_core::snapshot::Node;
 
+use self::give::BoundSecret;
 use crate::state::tab::{SharedRedactor, Tab};
 
 pub use self::store::{SecretStore, StoredSecret};
@@ -125,9 +127,9 @@ impl Secrets {
 
     /// Every name, with where its secret may go.
     pub fn names_with_origins(&self, settings: &Settings) -> Option<String> {
-        let line = |(name, stored): (String, Option<StoredSecret>)| {
+        let line = |(name, stored): (String, Option<BoundSecret>)| {
             let origins = match &stored {
-                Some(stored) => origin::listed(&stored.origins),
+                Some(stored) => origin::listed(stored.origins()),
                 None => self.bound_origin(&name, settings).unwrap_or("the first site that gets it".into()),
             };
             format!("{} for {origins}", label(&name, stored.as_ref()))
@@ -176,15 +178,18 @@ impl Secrets {
     }
 
     /// Each name with its origins, which a secret from a file does not have.
-    fn usable(&self, settings: &Settings) -> BTreeMap<String, Option<StoredSecret>> {
+    fn usable(&self, settings: &Settings) -> BTreeMap<String, Option<BoundSecret>> {
         let stored = self.stored.lock().clone().and_then(Result::ok).unwrap_or_default();
         let from_file = settings.secrets.iter().map(|secret| (secret.name.clone(), None));
-        from_file.chain(stored.into_iter().map(|(name, stored)| (name, Some(stored)))).collect()
+        let commands = settings.secret_commands.clone().into_iter();
+        let by_command = commands.map(|(name, command)| (name, Some(BoundSecret::Command(command))));
+        let stored = stored.into_iter().map(|(name, stored)| (name, Some(BoundSecret::Stored(stored))));
+        from_file.chain(by_command).chain(stored).collect()
     }
 }
 
-fn label(name: &str, stored: Option<&StoredSecret>) -> String {
-    format!("{name}{}", if stored.is_some_and(|stored| stored.is_totp) { " (one-time code)" } else { "" })
+fn label(name: &str, stored: Option<&BoundSecret>) -> String {
+    format!("{name}{}", if stored.is_some_and(BoundSecret::is_totp) { " (one-time code)" } else { "" })
 }
 
 fn joined(mut labels: Vec<String>) -> Option<String> {

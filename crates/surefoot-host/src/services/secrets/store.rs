@@ -49,10 +49,6 @@ impl StoredSecret {
     pub fn is_in_keychain(&self) -> bool {
         matches!(self.location, Location::Keychain { .. })
     }
-
-    pub fn allows(&self, origin: &str) -> bool {
-        self.origins.iter().any(|pattern| pattern.matches(origin))
-    }
 }
 
 impl SecretStore {

@@ -1,5 +1,7 @@
 //! Secrets, and logins that last.
 
+#[cfg(unix)]
+mod commands;
 mod profiles;
 mod secrets;
 mod sensitive;
