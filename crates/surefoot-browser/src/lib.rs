@@ -37,7 +37,7 @@ pub use error::{Error, Result};
 pub use input::{
     Action, ActionResult, Chord, HarmlessChord, InputLock, KeyError, Navigation, PersonInput, Phase, Pointer,
 };
-pub use launch::{LaunchError, LaunchOptions};
+pub use launch::{LaunchError, LaunchOptions, remove_profile, snap_folder_of};
 pub use model::dialog::{Dialog, DialogKind};
 pub use model::entered::Entered;
 pub use model::network::RawRequest;

@@ -113,7 +113,7 @@ impl Display for KeyError {
         match self {
             Self::UnknownKey(name) => write!(
                 f,
-                "no key is called {name:?}.{} Keys are such as Enter, ArrowLeft, a or Control+a; browser_type enters text.",
+                "no key is called {name:?}.{} Keys are such as Enter, ArrowLeft, a or ControlOrMeta+a; browser_type enters text.",
                 suggest::hint(name, Chord::key_names())
             ),
             Self::UnknownModifier(name) => {

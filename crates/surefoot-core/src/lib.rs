@@ -16,6 +16,7 @@ pub mod evidence;
 pub mod interpolation;
 pub mod lease;
 pub mod lint;
+pub mod machine;
 pub mod members;
 
 pub mod origin;

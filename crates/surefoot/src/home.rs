@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use surefoot_core::machine::{Machine, System, below};
 
 use crate::platform;
 
@@ -19,9 +20,8 @@ impl Home {
     pub fn locate() -> Result<Self> {
         let path = match std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
             Some(path) => std::path::absolute(expand_tilde(Path::new(&path)))?,
-            None => platform::data_folder()
-                .with_context(|| format!("this user has no home folder; set {VARIABLE} to a folder of your own"))?
-                .join("surefoot"),
+            None => default_place(&platform::machine(), Path::is_dir)
+                .with_context(|| format!("this user has no home folder; set {VARIABLE} to a folder of your own"))?,
         };
         Ok(Self { path })
     }
@@ -75,10 +75,53 @@ impl Home {
     }
 }
 
+/// Every client must find the same one. So `XDG_DATA_HOME` is passed over, since MCP clients strip it, and so is AppData
+/// on Windows, of which a packaged client has its own copy.
+fn default_place(machine: &Machine, exists: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let usual = machine.in_user_home(match machine.system {
+        System::Linux | System::Windows => ".local/share/surefoot",
+        System::Mac => "Library/Application Support/surefoot",
+    });
+    // A home that the first release made stays in use.
+    let local = machine.local_app_data().filter(|_| machine.system == System::Windows);
+    let packaged = machine.claude_desktop_app_data().map(|folder| below(&folder, "Local/surefoot"));
+    [usual.clone(), local.map(|folder| folder.join("surefoot")), packaged]
+        .into_iter()
+        .flatten()
+        .find(|place| exists(place))
+        .or(usual)
+}
+
 /// MCP clients and config files pass paths on with no shell to expand them.
 pub fn expand_tilde(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_client_finds_one_home_and_an_existing_one_stays_in_use() {
+        let usual = "~/.local/share/surefoot";
+        let local = "~/AppData/Local/surefoot";
+        let packaged = "~/AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Local/surefoot";
+        let cases: [(_, &[_], _); _] = [
+            (System::Linux, &[local], usual),
+            (System::Mac, &[usual], "~/Library/Application Support/surefoot"),
+            (System::Windows, &[], usual),
+            (System::Windows, &[local], local),
+            (System::Windows, &[packaged], packaged),
+            (System::Windows, &[local, packaged], local),
+            (System::Windows, &[local, usual], usual),
+        ];
+        for (system, existing, wanted) in cases {
+            let machine = Machine::new(system, Some("~".into()), [("XDG_DATA_HOME", "/data")]);
+            let found = default_place(&machine, |place| existing.iter().any(|path| place == Path::new(path)));
+            assert_eq!(found, Some(wanted.into()), "{system:?} with {existing:?}");
+        }
     }
 }

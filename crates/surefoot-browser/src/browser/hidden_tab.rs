@@ -34,16 +34,21 @@ impl HiddenTabs {
     }
 
     pub async fn open(&self) -> Result<HiddenTab<'_>> {
-        let create = CreateTarget { url: HIDDEN_TAB_URL, background: true, ..CreateTarget::default() };
-        let target = self.root.call(create).await?.target_id;
-        let session = self.root.sibling(self.root.call(AttachToTarget::new(&target)).await?.session_id);
-        self.sessions.lock().insert(session.id.clone());
-        let tab = HiddenTab { owner: self, target, session };
+        let tab = self.open_for_browser_page().await?;
         // A service worker would answer in our place, with the site's own page.
         tab.session.send(network::Enable::default());
         tab.session.send(SetBypassServiceWorker { bypass: true });
         tab.session.run(fetch::Enable::default()).await?;
         Ok(tab)
+    }
+
+    /// For a page of the browser's own, whose requests are left alone.
+    pub async fn open_for_browser_page(&self) -> Result<HiddenTab<'_>> {
+        let create = CreateTarget { url: HIDDEN_TAB_URL, background: true, ..CreateTarget::default() };
+        let target = self.root.call(create).await?.target_id;
+        let session = self.root.sibling(self.root.call(AttachToTarget::new(&target)).await?.session_id);
+        self.sessions.lock().insert(session.id.clone());
+        Ok(HiddenTab { owner: self, target, session })
     }
 
     pub fn has(&self, session: &Session) -> bool {

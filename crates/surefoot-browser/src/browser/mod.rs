@@ -5,6 +5,7 @@ mod context_options;
 mod events;
 mod hidden_tab;
 mod isolation;
+mod session_cookies;
 mod storage;
 mod tabs;
 mod visits;
@@ -61,7 +62,7 @@ enum Owner {
 
 impl Browser {
     pub async fn launch(options: LaunchOptions, numbers: Arc<dyn Numbers>) -> Result<Arc<Self>, LaunchError> {
-        let Process { child, reader, writer, stderr } = options.spawn().await?;
+        let Process { child, reader, writer, stderr, drops_session_cookies } = options.spawn().await?;
         let browser = Self::over(reader, writer, options, Owner::Us(Box::new(Mutex::new(Some(child)))), numbers);
 
         let staging = staging_folder(&browser.options);
@@ -69,6 +70,9 @@ impl Browser {
         browser.root.send(SetDownloadBehavior::save_in(&staging, None));
         browser.root.send(SetDiscoverTargets::pages());
         if let Ok(Ok(())) = timeout(START_TIMEOUT, browser.root.run(SetAutoAttach::to(&[TargetKind::Page]))).await {
+            if drops_session_cookies {
+                browser.keep_session_cookies().await;
+            }
             return Ok(browser);
         }
         browser.close().await;
@@ -182,7 +186,8 @@ impl Browser {
     }
 
     async fn create(&self, tab: CreateTarget) -> Result<Arc<Page>> {
-        let target = self.root.call(tab).await?.target_id;
+        // Where there are windows, a person may be typing in one.
+        let target = self.root.call(CreateTarget { background: !self.options.headless, ..tab }).await?.target_id;
         // The browser announces a new tab before it answers.
         self.connect_tab(&self.tabs.by_target(&target).ok_or(Error::Closed)?).await
     }

@@ -1,7 +1,12 @@
 //! Key names, and the events that a US keyboard sends for them.
 
+use surefoot_core::machine::System;
+
+use super::mac_keys;
 use crate::cdp::input::{ALT, CONTROL, KeyEvent, KeyEventKind, META, SHIFT};
-use crate::launch::platform::IS_MAC;
+
+/// Editing shortcuts there have Meta in place of Control.
+pub(super) const IS_MAC: bool = matches!(System::THIS, System::Mac);
 
 /// Name, bit and virtual key.
 const MODIFIERS: &[(&str, u8, u32)] =
@@ -55,7 +60,6 @@ const PUNCTUATION: &[(char, char, &str, u32)] = &[
 /// The alphabets and the currency signs end here, and symbols begin.
 const LAST_KEY_CHARACTER: char = '\u{20cf}';
 const SHIFTED_DIGITS: &str = ")!@#$%^&*(";
-const MAC_COMMANDS: &[(&str, &str)] = &[("a", "selectAll"), ("c", "copy"), ("v", "paste"), ("x", "cut"), ("z", "undo")];
 
 /// Modifiers, and the key that is pressed while they are down.
 #[derive(Debug, Clone, Default)]
@@ -133,10 +137,16 @@ impl Key {
             true if text.is_empty() => (KeyEventKind::DownWithoutText, text),
             true => (KeyEventKind::Down, text),
         };
-        let is_mac_shortcut = IS_MAC && is_down && modifiers == META;
-        let commands =
-            MAC_COMMANDS.iter().filter(|(name, _)| is_mac_shortcut && *name == key).map(|(_, command)| *command);
-        KeyEvent { commands: commands.collect(), r#type, key, code, windows_virtual_key_code: number, text, modifiers }
+        let commands = mac_keys::command(System::THIS, modifiers, &code).filter(|_| is_down);
+        KeyEvent {
+            commands: commands.into_iter().collect(),
+            r#type,
+            key,
+            code,
+            windows_virtual_key_code: number,
+            text,
+            modifiers,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod chord;
 mod fields;
 mod keyboard;
 mod lock;
+mod mac_keys;
 mod navigate;
 mod person;
 mod pointer;

@@ -3,11 +3,10 @@
 use serde::Deserialize;
 use ts_rs::TS;
 
-use super::chord::Key;
+use super::chord::{IS_MAC, Key};
 use crate::cdp::input::{CONTROL, InsertText, META, MouseButton, MouseEvent, MouseEventKind, SetComposition};
 use crate::cdp::page::HandleDialog;
 use crate::cdp::{AnyCommand, Command, Session};
-use crate::launch::platform::IS_MAC;
 use crate::page::Liveness;
 use crate::{Error, Result};
 

@@ -1,11 +1,12 @@
 //! What a client's settings ask of a browser's start, and whether one that is running can stand in for that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use surefoot_core::context::Context;
+use surefoot_core::context::{CHANNELS, Context};
+use surefoot_core::machine::Machine;
 use surefoot_core::settings::Settings;
 
-use super::{LaunchError, LaunchOptions, platform};
+use super::{LaunchError, LaunchOptions, places, snap};
 
 /// Playwright starts a browser with these, so the cookies in its profiles can be read with no others.
 const PLAIN_KEY_SWITCHES: [&str; 2] = ["--password-store=basic", "--use-mock-keychain"];
@@ -28,9 +29,37 @@ impl Requested {
     }
 }
 
-pub fn find_channel(channel: &str, settings: &Settings) -> Result<PathBuf, LaunchError> {
-    let places = platform::channel_places(channel, settings.environment.get("PATH").map_or("", String::as_str));
-    places.into_iter().find(|path| path.is_file()).ok_or_else(|| LaunchError::NoChannel(channel.to_owned()))
+pub fn executable(machine: &Machine, settings: &Settings) -> Result<PathBuf, LaunchError> {
+    if let Some(path) = &settings.executable_path {
+        return if path.is_file() { Ok(path.clone()) } else { Err(LaunchError::NoSuchFile(path.clone())) };
+    }
+    let mut installed = places::candidates(machine, settings.channel.as_deref());
+    installed.retain(|path| path.is_file());
+    // A snap can upload only some of the user's files, so any other browser comes first.
+    let best = installed.iter().find(|path| !snap::is_snap(path)).or(installed.first());
+    best.cloned().ok_or_else(|| settings.channel.clone().map_or(LaunchError::NotFound, LaunchError::NoChannel))
+}
+
+/// The folder in which the browser keeps that profile's data.
+pub fn data_folder(
+    machine: &Machine,
+    settings: &Settings,
+    profile: PathBuf,
+    is_snap: bool,
+) -> Result<PathBuf, LaunchError> {
+    if let Some(folder) = &settings.user_data_dir {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let is_own =
+            |channel: &&str| places::data_folder(machine, channel).is_some_and(|own| real(&own) == real(folder));
+        if let Some(channel) = CHANNELS.iter().copied().find(is_own) {
+            return Err(LaunchError::EverydayFolder { folder: folder.clone(), channel });
+        }
+    }
+    let may_move = is_snap && settings.user_data_dir.as_ref() != Some(&profile);
+    let Some(stand_in) = snap::stand_in(machine, &profile).filter(|_| may_move) else { return Ok(profile) };
+    // The profile is listed by its own folder.
+    std::fs::create_dir_all(&profile).map_err(|source| LaunchError::Io { path: profile, source })?;
+    Ok(stand_in)
 }
 
 pub fn arguments(settings: &Settings) -> Vec<String> {

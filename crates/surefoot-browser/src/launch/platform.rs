@@ -1,135 +1,31 @@
-//! All that differs between operating systems: where browsers live, how a pipe is passed, and who we are.
+//! The calls that differ between operating systems: how a pipe is passed, who has a profile, and who we are.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use surefoot_core::machine::{Machine, System};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::process::{Child, Command};
 
 pub type Reader = Box<dyn AsyncRead + Send + Unpin>;
 pub type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
-/// Editing shortcuts there need Meta, and do nothing unless the command is named.
-pub const IS_MAC: bool = cfg!(target_os = "macos");
-
-/// Chrome first, then Chromium, then Edge.
-pub fn usual_places(search_path: &str) -> Vec<PathBuf> {
-    let under = |roots: Vec<PathBuf>, names: &[&str]| -> Vec<PathBuf> {
-        names.iter().flat_map(|name| roots.iter().map(move |root| root.join(name))).collect()
-    };
-    let variables = |names: &[&str]| names.iter().filter_map(std::env::var_os).map(PathBuf::from).collect::<Vec<_>>();
-    if cfg!(windows) {
-        let names = [
-            r"Google\Chrome\Application\chrome.exe",
-            r"Chromium\Application\chrome.exe",
-            r"Microsoft\Edge\Application\msedge.exe",
-        ];
-        under(variables(&["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"]), &names)
-    } else if IS_MAC {
-        let apps = ["Google Chrome", "Chromium", "Microsoft Edge"]
-            .map(|app| format!("Applications/{app}.app/Contents/MacOS/{app}"));
-        under([vec![PathBuf::from("/")], variables(&["HOME"])].concat(), &apps.each_ref().map(String::as_str))
-    } else {
-        let mut folders: Vec<PathBuf> =
-            std::env::split_paths(search_path).filter(|folder| folder.is_absolute()).collect();
-        folders.extend(["/usr/bin", "/usr/local/bin", "/snap/bin"].map(PathBuf::from));
-        under(folders, &["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge"])
-    }
-}
-
-/// Where the browser that `--browser` names is installed. Any will do for `chromium`, though Chromium comes first.
-pub fn channel_places(channel: &str, search_path: &str) -> Vec<PathBuf> {
-    let usual = usual_places(search_path);
-    if channel == "chromium" {
-        let is_chromium = |path: &PathBuf| path.to_string_lossy().to_lowercase().contains("chromium");
-        let (own, others): (Vec<_>, Vec<_>) = usual.into_iter().partition(is_chromium);
-        return [own, others].concat();
-    }
-    let Product { maker, name, stage, program } = Product::of(channel);
-    let variables = |names: &[&str]| names.iter().filter_map(std::env::var_os).map(PathBuf::from).collect::<Vec<_>>();
-    let (roots, path) = if cfg!(windows) {
-        let path = format!(r"{maker}\{name}{}\Application\{program}.exe", stage.replace("Canary", "SxS"));
-        (variables(&["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"]), path)
-    } else if IS_MAC {
-        let app = format!("{maker} {name}{stage}");
-        (
-            [vec![PathBuf::from("/")], variables(&["HOME"])].concat(),
-            format!("Applications/{app}.app/Contents/MacOS/{app}"),
-        )
-    } else {
-        let folders =
-            std::env::split_paths(search_path).filter(|folder| folder.is_absolute()).chain(["/usr/bin".into()]);
-        let command = linux_name(channel);
-        return folders.flat_map(|folder| [folder.join(&command), folder.join(format!("{command}-stable"))]).collect();
-    };
-    roots.iter().map(|root| root.join(&path)).collect()
+/// This machine, with the variables of a client in place of the host's own.
+pub fn machine(forwarded: &BTreeMap<String, String>) -> Machine {
+    let forwarded = forwarded.iter().map(|(name, value)| (name.into(), value.into()));
+    Machine::new(System::THIS, std::env::home_dir(), std::env::vars_os().chain(forwarded))
 }
 
 /// The folder in which a person's own browser keeps its data.
 pub fn data_folder_of(channel: &str) -> PathBuf {
-    let Product { maker, name, stage, program } = Product::of(channel);
-    let home = std::env::home_dir().unwrap_or_default();
-    if cfg!(windows) {
-        let local = std::env::var_os("LOCALAPPDATA").map_or_else(|| home.join(r"AppData\Local"), PathBuf::from);
-        local.join(maker).join(format!("{name}{}", stage.replace("Canary", "SxS"))).join("User Data")
-    } else if IS_MAC {
-        let folder = if program == "msedge" {
-            format!("{maker} {name}{stage}").into()
-        } else {
-            Path::new(maker).join(format!("{name}{stage}"))
-        };
-        home.join("Library/Application Support").join::<PathBuf>(folder)
-    } else {
-        home.join(".config").join(linux_name(channel))
-    }
+    super::places::data_folder(&machine(&BTreeMap::new()), channel).unwrap_or_default()
 }
-
-/// The parts of a channel's name on macOS and Windows.
-struct Product {
-    maker: &'static str,
-    name: &'static str,
-    stage: &'static str,
-    program: &'static str,
-}
-
-impl Product {
-    fn of(channel: &str) -> Self {
-        let (family, stage) = channel.split_once('-').unwrap_or((channel, ""));
-        let stage = match stage {
-            "beta" => " Beta",
-            "dev" => " Dev",
-            "canary" => " Canary",
-            _ => "",
-        };
-        match family {
-            "msedge" => Self { maker: "Microsoft", name: "Edge", stage, program: "msedge" },
-            "chrome" => Self { maker: "Google", name: "Chrome", stage, program: "chrome" },
-            _ => Self { maker: "", name: "Chromium", stage, program: "chrome" },
-        }
-    }
-}
-
-fn linux_name(channel: &str) -> String {
-    match channel {
-        "chrome-dev" => "google-chrome-unstable".into(),
-        chrome if chrome.starts_with("chrome") => format!("google-{chrome}"),
-        other => other.replace("msedge", "microsoft-edge"),
-    }
-}
-
-pub const INSTALL_ADVICE: &str = if cfg!(windows) {
-    "winget install Google.Chrome"
-} else if IS_MAC {
-    "brew install --cask google-chrome"
-} else {
-    "sudo apt install chromium, or your distribution's equivalent"
-};
 
 /// The variables that lead to a display, or `None` if there is none.
 pub fn display(environment: &BTreeMap<String, String>) -> Option<Vec<(String, String)>> {
     let is_set = |name: &str| environment.get(name).is_some_and(|value| !value.is_empty());
-    if cfg!(windows) || IS_MAC || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
+    if System::THIS != System::Linux || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
         return Some(Vec::new());
     }
     // MCP clients strip these variables, but the user's own desktop is in a known place.
@@ -158,17 +54,28 @@ fn user_id() -> Option<u32> {
     None
 }
 
-/// The process that has locked a profile, if it is alive. Chromium itself clears the lock of one that is not.
+/// The process that has locked a profile, in words, if it is alive. Chromium itself clears the lock of one that is not.
 #[cfg(unix)]
-pub fn profile_owner(profile: &Path) -> Option<i32> {
+pub fn profile_owner(profile: &Path) -> Option<String> {
     let link = std::fs::read_link(profile.join("SingletonLock")).ok()?;
-    let pid = link.to_str()?.rsplit_once('-')?.1.parse().ok()?;
-    std::os::unix::net::UnixStream::connect(profile.join("SingletonSocket")).is_ok().then_some(pid)
+    let pid: u32 = link.to_str()?.rsplit_once('-')?.1.parse().ok()?;
+    std::os::unix::net::UnixStream::connect(profile.join("SingletonSocket")).ok().map(|_| format!("process {pid}"))
 }
 
+/// Chromium keeps `lockfile` open, and lets nobody else write to it.
 #[cfg(windows)]
-pub fn profile_owner(_profile: &Path) -> Option<i32> {
-    None
+pub fn profile_owner(profile: &Path) -> Option<String> {
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    let error = std::fs::File::options().write(true).open(profile.join("lockfile")).err()?;
+    (error.raw_os_error() == Some(ERROR_SHARING_VIOLATION)).then(|| "it holds the lockfile there".into())
+}
+
+/// A profile outside the home is not covered by the home's rights.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }
 
 /// Chromium reads descriptor 3 and writes descriptor 4, and exits when they close.

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use surefoot_core::machine::System;
 
 /// The browser's own kinds of address. Any other would open an app, after a dialog that blocks the tab unseen.
 const OWN_ADDRESSES: &[&str] = &[
@@ -51,10 +52,62 @@ pub fn seed(profile: &Path) -> io::Result<()> {
     } else {
         return Ok(());
     };
-    let policy = preferences.as_object_mut().and_then(|all| all.entry("policy").or_insert(json!({})).as_object_mut());
-    let Some(policy) = policy.filter(|policy| !policy.contains_key("url_blocklist")) else { return Ok(()) };
-    policy.extend([("url_blocklist".into(), json!(["*"])), ("url_allowlist".into(), json!(OWN_ADDRESSES))]);
+    let before = preferences.clone();
+    // These also reach the profiles that were made without them.
+    for (section, key, value) in [
+        ("policy", "url_blocklist", json!(["*"])),
+        ("policy", "url_allowlist", json!(OWN_ADDRESSES)),
+        // After a sign-in with a weak password, Chrome would block the tab with a dialog that no snapshot shows.
+        ("profile", "password_manager_leak_detection", json!(false)),
+    ] {
+        let section =
+            preferences.as_object_mut().and_then(|all| all.entry(section).or_insert(json!({})).as_object_mut());
+        if let Some(section) = section {
+            section.entry(key).or_insert(value);
+        }
+    }
+    if preferences == before {
+        return Ok(());
+    }
     let draft = file.with_extension("new");
     std::fs::write(&draft, preferences.to_string())?;
     std::fs::rename(draft, file)
+}
+
+/// Windows and macOS keep that preference in a signed file, and drop the one that [`seed`] writes.
+pub fn drops_session_cookies(profile: &Path, system: System) -> bool {
+    let folder = profile.join("Default");
+    let file = folder.join(if system == System::Linux { "Preferences" } else { "Secure Preferences" });
+    let stored: Value = serde_json::from_slice(&std::fs::read(file).unwrap_or_default()).unwrap_or_default();
+    folder.join("Sessions").is_file() && stored["session"]["restore_on_startup"] != 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seed_keeps_session_cookies_only_on_linux() {
+        let profile = tempfile::tempdir().unwrap();
+        let drops = || {
+            [System::Linux, System::Mac, System::Windows].map(|system| drops_session_cookies(profile.path(), system))
+        };
+        assert_eq!(drops(), [false; 3], "a folder that we did not make is left alone");
+        seed(profile.path()).unwrap();
+        assert_eq!(drops(), [false, true, true]);
+        std::fs::write(profile.path().join("Default/Secure Preferences"), ours().to_string()).unwrap();
+        assert_eq!(drops(), [false; 3]);
+    }
+
+    #[test]
+    fn an_earlier_profile_gains_what_it_lacks_and_keeps_its_choices() {
+        let profile = tempfile::tempdir().unwrap();
+        let file = profile.path().join("Default/Preferences");
+        seed(profile.path()).unwrap();
+        std::fs::write(&file, r#"{ "policy": { "url_blocklist": [] }, "profile": { "name": "Work" } }"#).unwrap();
+        seed(profile.path()).unwrap();
+        let stored: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+        assert_eq!(stored["profile"], json!({ "name": "Work", "password_manager_leak_detection": false }));
+        assert_eq!(stored["policy"]["url_blocklist"], json!([]));
+    }
 }

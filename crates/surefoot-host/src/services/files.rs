@@ -86,7 +86,12 @@ pub fn within_project(given: &str, settings: &Settings, home: &Path) -> Result<P
     // The output folder may be inside the home, and the home inside the project.
     let is_private =
         |own: PathBuf| path.starts_with(&own) && folder.as_ref().is_none_or(|folder| own.starts_with(folder));
-    if [Some(home), settings.user_data_dir.as_deref()].into_iter().flatten().any(|own| is_private(resolved(own))) {
+    let in_snap = surefoot_browser::snap_folder_of(home);
+    if [Some(home), in_snap.as_deref(), settings.user_data_dir.as_deref()]
+        .into_iter()
+        .flatten()
+        .any(|own| is_private(resolved(own)))
+    {
         return refuse("is among surefoot's own files, with its logins and secrets. Use another file.".into());
     }
     if settings.allow_unrestricted_file_access
@@ -120,7 +125,8 @@ pub fn is_output(path: &Path, settings: &Settings) -> bool {
 }
 
 pub fn resolved(path: &Path) -> PathBuf {
-    let real = |ancestor: &Path| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?));
+    // The standard library would give Windows paths a prefix that browsers and people do not expect.
+    let real = |ancestor: &Path| Some(dunce::canonicalize(ancestor).ok()?.join(path.strip_prefix(ancestor).ok()?));
     path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned()).components().collect()
 }
 

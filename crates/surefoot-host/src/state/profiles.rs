@@ -21,7 +21,7 @@ pub struct Profiles {
 impl Profiles {
     pub fn open(home: &Path) -> Self {
         // A killed host leaves its throwaway profiles behind.
-        _ = std::fs::remove_dir_all(home.join("profiles/isolated"));
+        _ = surefoot_browser::remove_profile(&home.join("profiles/isolated"));
         Self { home: home.to_owned(), used: Mutex::default() }
     }
 

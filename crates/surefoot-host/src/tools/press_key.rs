@@ -16,7 +16,7 @@ use crate::services::targets;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct PressKey {
-    /// A key or chord, such as Enter, ArrowLeft, a or Control+a.
+    /// A key or chord, such as Enter, ArrowLeft, a or ControlOrMeta+a.
     pub key: String,
     /// Give this the focus first. Default: whatever has it.
     pub target: Option<String>,

@@ -63,8 +63,16 @@ mod tests {
     #[test]
     fn a_home_and_the_systems_folders_are_no_projects() {
         let is_one = |folder| is_project(Path::new(folder), Some(Path::new("/data/people/ada")));
-        for folder in ["/", "/data/people/ada", "/data/people", "/tmp", "/etc/ssh", "/usr", "/Applications/Editor.app"]
-        {
+        for folder in [
+            "/",
+            "/data/people/ada",
+            "/data/people",
+            "/tmp",
+            "/etc/ssh",
+            "/usr",
+            "/Applications/Editor.app",
+            "/Windows/System32",
+        ] {
             assert!(!is_one(folder), "{folder}");
         }
         for folder in ["/data/people/ada/shop", "/app", "/tmp/try", "/usr/src/app", "/var/www/shop"] {

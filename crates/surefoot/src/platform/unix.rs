@@ -16,21 +16,6 @@ use super::{Reader, Writer};
 const LONGEST_SOCKET_PATH: usize = 100;
 const STICKY: u32 = 0o1000;
 
-/// `XDG_DATA_HOME` is passed over: MCP clients strip it, and the command line must find the same host as they do.
-pub fn data_folder() -> Option<PathBuf> {
-    let below = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
-    Some(std::env::home_dir()?.join(below))
-}
-
-/// Where desktop applications keep their settings.
-pub fn settings_folder() -> Option<PathBuf> {
-    if cfg!(target_os = "macos") {
-        return data_folder();
-    }
-    let chosen = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    chosen.or_else(|| Some(std::env::home_dir()?.join(".config")))
-}
-
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)?;
     let metadata = fs::metadata(path)?;
@@ -142,10 +127,14 @@ pub fn spawn_detached(program: &Path) -> io::Result<()> {
     command.spawn().map(drop)
 }
 
+/// From here on, a write past the file size limit fails as on a full disk, and does not end the process.
+pub fn survive_size_limit() -> io::Result<()> {
+    signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map(drop)
+}
+
 /// Resolves when the process is asked to end. It listens from this call on.
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {
-    // Once this has a handler, a write past the file size limit fails as on a full disk, and does not end the process.
-    drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+    survive_size_limit()?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {

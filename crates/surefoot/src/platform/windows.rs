@@ -17,17 +17,6 @@ const ERROR_PIPE_BUSY: i32 = 231;
 /// All users share one set of pipe names. A random one, kept in the home, cannot be taken beforehand.
 const ADDRESS_FILE: &str = "host.pipe";
 
-pub fn data_folder() -> Option<PathBuf> {
-    let local = std::env::var_os("LOCALAPPDATA").map(PathBuf::from);
-    local.or_else(|| Some(std::env::home_dir()?.join("AppData").join("Local")))
-}
-
-/// Where desktop applications keep their settings.
-pub fn settings_folder() -> Option<PathBuf> {
-    let roaming = std::env::var_os("APPDATA").map(PathBuf::from);
-    roaming.or_else(|| Some(std::env::home_dir()?.join("AppData").join("Roaming")))
-}
-
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
@@ -90,6 +79,11 @@ pub async fn connect(home: &Path) -> io::Result<Option<(Reader, Writer)>> {
             Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY) => {
                 tokio::time::sleep(Duration::from_millis(2)).await;
             }
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                let message =
+                    "it was started by an administrator. Run `surefoot host stop` in an administrator's terminal";
+                return Err(io::Error::new(error.kind(), message));
+            }
             Err(error) => return Err(error),
         }
     }
@@ -101,11 +95,12 @@ pub async fn connect(home: &Path) -> io::Result<Option<(Reader, Writer)>> {
 /// would wait until the host exits. A child of `Start-Process` inherits none.
 pub fn spawn_detached(program: &Path) -> io::Result<()> {
     let system = PathBuf::from(std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into()));
-    let start = |flags| {
+    let start = |flags: u32| {
         std::process::Command::new(system.join(r"System32\WindowsPowerShell\v1.0\powershell.exe"))
             .args(["-NoProfile", "-NonInteractive", "-Command"])
             .arg("Start-Process -WindowStyle Hidden -FilePath $env:SUREFOOT_PROGRAM -ArgumentList 'host','serve'")
             .env("SUREFOOT_PROGRAM", program)
+            .envs((flags & CREATE_BREAKAWAY_FROM_JOB == 0).then_some((super::IN_CLIENTS_JOB, "1")))
             .creation_flags(flags)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -114,6 +109,11 @@ pub fn spawn_detached(program: &Path) -> io::Result<()> {
     // Some clients keep their servers in a job that forbids leaving it.
     let status = start(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB).or_else(|_| start(CREATE_NO_WINDOW))?;
     if status.success() { Ok(()) } else { Err(io::Error::other(format!("PowerShell ended with {status}"))) }
+}
+
+/// There is no limit on the size of a process's files here.
+pub fn survive_size_limit() -> io::Result<()> {
+    Ok(())
 }
 
 /// Resolves when the process is asked to end. It listens from this call on.

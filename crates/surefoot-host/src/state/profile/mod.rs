@@ -115,7 +115,12 @@ impl Profile {
             browser.close().await;
         }
         if self.name == ISOLATED {
-            _ = tokio::fs::remove_dir_all(&self.folder).await;
+            _ = self.remove_folder().await;
         }
+    }
+
+    pub async fn remove_folder(&self) -> std::io::Result<()> {
+        let folder = self.folder.clone();
+        tokio::task::spawn_blocking(move || surefoot_browser::remove_profile(&folder)).await?
     }
 }
