@@ -103,6 +103,10 @@ pub enum AdminCommand {
 pub enum ProfileCommand {
     /// Gives the evidence `profile_state`.
     Inspect,
+    /// Brings the tab of this name to the front, for the person to use.
+    Raise {
+        tab: String,
+    },
     /// With `force`, also while other clients have tabs in the profile.
     Close {
         force: bool,

@@ -197,6 +197,9 @@ impl Browser {
             is_local: self.pid.is_some(),
         });
         self.context_options.set_up_tab(&page);
+        if !self.options.headless {
+            page.screen.keep_drawing();
+        }
         self.tabs.add(&page);
         page
     }

@@ -45,6 +45,7 @@ commands! {
         max_width: u32,
         max_height: u32,
         send_last_frame: bool,
+        every_nth_frame: i32,
     } -> Done;
     AckScreencastFrame = "Page.screencastFrameAck" { session_id: i64 } -> Done;
     StopScreencast = "Page.stopScreencast" {} -> Done;
@@ -57,6 +58,19 @@ pub struct NavigationStart {
     pub is_download: bool,
     /// Set if it goes to another document.
     pub loader_id: Option<String>,
+}
+
+impl StartScreencast {
+    pub fn without_frames() -> Self {
+        Self {
+            format: "jpeg",
+            quality: 0,
+            max_width: 16,
+            max_height: 16,
+            send_last_frame: false,
+            every_nth_frame: i32::MAX,
+        }
+    }
 }
 
 impl NavigationStart {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout};
 
 use super::navigate::STUCK_AFTER;
 use super::{Action, Navigation, PersonInput};
-use crate::cdp::page::{BringToFront, Close, GetNavigationHistory};
+use crate::cdp::page::{Close, GetNavigationHistory};
 use crate::cdp::target::CloseTarget;
 use crate::script::{Point, PointTarget, WheelTurn, methods};
 use crate::{Control, Error, List, ListLook, Page, PageTool, Position, Purpose, Result, TabCookie, Traffic};
@@ -221,10 +221,6 @@ impl InputLock<'_> {
     /// Returns whether a file chooser was open.
     pub fn dismiss_chooser(&self) -> bool {
         self.page.dialogs.dismiss_chooser()
-    }
-
-    pub fn bring_to_front(&self) {
-        self.page.session.send(BringToFront {});
     }
 
     /// The browser silently drops a cookie that breaks its rules, so read it back.

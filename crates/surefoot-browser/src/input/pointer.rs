@@ -6,7 +6,6 @@ use surefoot_core::tool::values::Button;
 
 use super::{Action, Chord};
 use crate::cdp::input::{DragData, DragEventKind};
-use crate::cdp::page::BringToFront;
 use crate::script::{Point, methods};
 use crate::{Error, Position, Problem, Purpose, Result, Scrolled};
 
@@ -162,7 +161,7 @@ impl Action<'_> {
                 scripts.ask(&outermost, &methods::next_frame()).await?;
             }
             if attempt == ROUTING_TRIES / 2 {
-                self.page.session.send(BringToFront {});
+                self.page.screen.keep_drawing();
             }
             self.page.mouse.probe(self.aim()).await?;
             if self.ask(methods::has_pointer()).await? {

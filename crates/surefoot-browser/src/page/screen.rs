@@ -1,6 +1,7 @@
 //! What a tab looks like: screenshots, PDFs, and a screencast for a person who watches.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -14,7 +15,9 @@ use ts_rs::TS;
 use super::capture::{Capture, CaptureArea};
 use super::scripts::Scripts;
 use crate::Result;
-use crate::cdp::page::{AckScreencastFrame, CaptureScreenshot, PrintToPdf, StartScreencast, StopScreencast};
+use crate::cdp::page::{
+    AckScreencastFrame, BringToFront, CaptureScreenshot, PrintToPdf, StartScreencast, StopScreencast,
+};
 use crate::cdp::target::GetTargetInfo;
 use crate::cdp::{self, Session};
 use crate::script::methods;
@@ -30,6 +33,7 @@ pub struct Screen {
     root: Session,
     /// There is one while somebody watches. Only then does the browser make frames.
     feed: Mutex<Option<watch::Sender<Option<Arc<ScreencastFrame>>>>>,
+    keeps_drawing: AtomicBool,
 }
 
 /// One watcher's view of a tab.
@@ -49,7 +53,12 @@ pub struct ScreencastFrame {
 
 impl Screen {
     pub(super) fn new(scripts: &Arc<Scripts>, root: &Session) -> Self {
-        Self { scripts: Arc::clone(scripts), root: root.clone(), feed: Mutex::default() }
+        Self {
+            scripts: Arc::clone(scripts),
+            root: root.clone(),
+            feed: Mutex::default(),
+            keeps_drawing: AtomicBool::new(false),
+        }
     }
 
     /// Of an element, the whole page, or else the viewport.
@@ -91,15 +100,32 @@ impl Screen {
         Some(timeout(TITLE_TIMEOUT, info).await.ok()?.ok()?.target_info.title)
     }
 
+    /// A tab behind another draws about one frame a second, and pointer input waits for those, unless it is being filmed.
+    /// So it gets a screencast that sends no frames.
+    pub fn keep_drawing(&self) {
+        if !self.keeps_drawing.swap(true, Ordering::Relaxed) && !self.is_watched() {
+            self.session().send(StartScreencast::without_frames());
+        }
+    }
+
+    /// Raises the tab and its window, which takes the keyboard from whatever has it. Only for a person who asked for that.
+    pub fn bring_to_front(&self) {
+        self.session().send(BringToFront {});
+    }
+
     pub fn watch(self: &Arc<Self>) -> Screencast {
         let mut feed = self.feed.lock();
         let feed = feed.get_or_insert_with(|| {
+            if self.keeps_drawing.load(Ordering::Relaxed) {
+                self.session().send(StopScreencast {});
+            }
             self.session().send(StartScreencast {
                 format: "jpeg",
                 quality: QUALITY,
                 max_width: MAX_SIDE,
                 max_height: MAX_SIDE,
                 send_last_frame: true,
+                every_nth_frame: 1,
             });
             watch::Sender::default()
         });
@@ -147,6 +173,9 @@ impl Drop for Screencast {
         let was_last = self.screen.feed.lock().take_if(|feed| feed.receiver_count() == 1).is_some();
         if was_last {
             self.screen.session().send(StopScreencast {});
+            if self.screen.keeps_drawing.load(Ordering::Relaxed) {
+                self.screen.session().send(StartScreencast::without_frames());
+            }
         }
     }
 }

@@ -45,6 +45,7 @@ impl Takeovers {
             return;
         }
         let takeover = tab.begin_takeover();
+        tab.page.screen.bring_to_front();
         tab.tell(format!("A person has taken {} over. ask_person waits until they hand it back.", tab.name()));
         for question in self.approvals.questions.open().iter().filter(|question| question.is_about(&tab)) {
             question.decide(Answer::Lapsed);

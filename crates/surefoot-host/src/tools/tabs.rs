@@ -123,7 +123,7 @@ impl ActionHandler for ManageTabs {
             (TabsAction::Select, _) => {
                 call.services.leases.select(call, cx.context)?;
                 cx.describe(format!("select {}", tab.name()));
-                cx.input_lock.bring_to_front();
+                tab.page.screen.keep_drawing();
                 if let Ok(snapshot) = tab.page.snapshots.take().await {
                     show::page(call, tab, snapshot, Style::Arrival, call.budget * 4 / 5, &mut cx.result);
                 }

@@ -133,6 +133,7 @@ async fn login(link: &Link, name: &str, url: &str, force: bool) -> Result<Reply>
     let is_usable = matches!(opened.receipt.code, None | Some(Code::HttpError | Code::Timeout));
     let tab = opened.receipt.tab.clone();
     if is_usable {
+        admin(link, ProfileCommand::Raise { tab: tab.clone().unwrap_or_default() }).await;
         note("Sign in in the window that has opened. Then close it, or press Enter here.");
         let closed = async {
             while inspect().await.tabs.into_iter().any(|open| Some(open) == tab) {

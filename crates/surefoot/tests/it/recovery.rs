@@ -136,7 +136,7 @@ async fn a_running_call_is_not_idle_and_stopping_waits_for_no_page() {
 
 /// The browser is started through a script that copies what the host says to it.
 #[tokio::test]
-async fn reading_a_tab_never_brings_it_to_the_front() {
+async fn an_agent_never_brings_a_tab_to_the_front() {
     let (site, world) = (blog().await, World::new());
     let log = world.outside().join("commands");
     let script = format!(r#"tee '{}' <&3 | "$browser" "$@" 3<&0 </dev/null"#, log.display());
@@ -152,9 +152,8 @@ async fn reading_a_tab_never_brings_it_to_the_front() {
     agent.call("browser_read", json!({ "tab": tab })).await.says("Elsewhere");
     agent.call("browser_find", json!({ "tab": tab, "text": "Elsewhere" })).await.succeeds();
     agent.call("browser_take_screenshot", json!({ "tab": tab })).await.succeeds();
-    assert_eq!(raises(), 0);
     agent.call("browser_tabs", json!({ "action": "select", "tab": tab })).await.succeeds();
-    until("select to raise the tab", async || raises() == 1).await;
+    assert_eq!(raises(), 0);
 }
 
 /// On a busy machine a healthy page answers as late as a hung one.

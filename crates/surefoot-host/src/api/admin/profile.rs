@@ -41,6 +41,12 @@ async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileComman
             result.receipt.evidence.profile_state = Some(ProfileState { headless, tabs });
             format!("Looked at profile {name}.")
         }
+        ProfileCommand::Raise { tab } => {
+            let found = host_state.tabs.of(&profile).into_iter().find(|open| open.name() == tab);
+            let closed = || ToolError::refused(Code::NoTab, "that tab has been closed.");
+            found.ok_or_else(closed)?.page.screen.bring_to_front();
+            format!("Raised {tab}.")
+        }
         ProfileCommand::Close { force } => {
             close(host_state, caller, &profile, force).await?;
             format!("Closed profile {name}.")
@@ -48,7 +54,7 @@ async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileComman
         ProfileCommand::Remove { force } => {
             must_exist()?;
             close(host_state, caller, &profile, force).await?;
-            tokio::fs::remove_dir_all(&profile.folder).await.map_err(|error| {
+            profile.remove_folder().await.map_err(|error| {
                 ToolError::failed(Code::FileError, format!("cannot remove {}: {error}.", profile.folder.display()))
             })?;
             format!("Removed profile {name}, with its logins.")
