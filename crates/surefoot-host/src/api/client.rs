@@ -1,7 +1,7 @@
 //! One connection to the host.
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Map, Value};
 use surefoot_core::admin::AdminCommand;
@@ -43,10 +43,16 @@ impl Client {
         self.session.resume(tasks);
     }
 
-    /// Answers within 45 s. Spawn it and never drop it: `cancel` is how a call is cancelled.
+    /// Answers within 45 s, less what its request has already `spent`. Spawn it and never drop it: `cancel` is how a call is cancelled.
     ///
     /// Cancelling also counts after the reply was made, since it shows that the reply did not arrive.
-    pub async fn call(&self, tool: &str, arguments: Map<String, Value>, cancel: CancellationToken) -> Reply {
+    pub async fn call(
+        &self,
+        tool: &str,
+        arguments: Map<String, Value>,
+        spent: Duration,
+        cancel: CancellationToken,
+    ) -> Reply {
         let _work = self.host.state.activity.begin_work();
         self.session.recent_submits.lock().note_call();
         self.acks.confirm();
@@ -54,7 +60,7 @@ impl Client {
         self.host.services.secrets.load_once(&self.settings).await;
 
         let began = SystemTime::now();
-        let caller = Caller::new(&self.settings, &self.session, cancel.clone());
+        let caller = Caller::new(&self.settings, &self.session, cancel.clone()).after(spent);
         let reply = self.host.reply(self.answer(&caller, tool, arguments).await, &self.settings);
         output_folder::after_call(&self.settings, &self.session, &reply, began).await;
         self.acks.watch(caller.pending_acks.into_inner(), cancel);

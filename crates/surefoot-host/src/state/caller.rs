@@ -72,6 +72,11 @@ impl<'a> Caller<'a> {
         }
     }
 
+    /// With what is left of a call's time once some has been `spent`.
+    pub fn after(self, spent: Duration) -> Self {
+        Self { deadline: Mutex::new(Instant::now() + WORK_DEADLINE.saturating_sub(spent)), ..self }
+    }
+
     pub fn with_waiter(self, waiter: &'a dyn Waiter) -> Self {
         Self { waiter: Some(waiter), ..self }
     }

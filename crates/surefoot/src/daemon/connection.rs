@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
+use surefoot_core::settings::Settings;
 use surefoot_host::{Client, Reply};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -68,12 +69,12 @@ impl Connection {
     fn handle(&mut self, message: ToHost) {
         match message {
             ToHost::Hello(hello) => self.join(*hello),
-            ToHost::Call { id, tool, arguments } => {
+            ToHost::Call { id, tool, arguments, spent_seconds } => {
                 let outgoing = self.outgoing.downgrade();
                 self.start(id, tool.clone(), |client, cancel| async move {
                     tokio::select! {
                         biased;
-                        reply = client.call(&tool, arguments, cancel) => reply,
+                        reply = client.call(&tool, arguments, Duration::from_secs(spent_seconds), cancel) => reply,
                         never = report_progress(&client, id, outgoing) => match never {},
                     }
                 });
@@ -104,6 +105,9 @@ impl Connection {
             ToHost::Retire => {
                 self.daemon.state.lock().is_retiring = true;
                 self.daemon.changed.notify_one();
+                if self.daemon.has_tabs_in_use(&self.daemon.state.lock()) {
+                    self.send(&FromHost::Staying { settings: serde_json::json!(Settings::default()) });
+                }
             }
             ToHost::Stop => self.daemon.closing.cancel(),
         }
@@ -212,6 +216,7 @@ impl Drop for Connection {
         if let Some(client) = &self.client {
             client.hang_up();
             self.daemon.state.lock().clients -= 1;
+            self.daemon.changed.notify_one();
         }
     }
 }

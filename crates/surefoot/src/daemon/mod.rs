@@ -76,6 +76,11 @@ async fn run(home: &Home, lock: &File) -> Result<()> {
     let mut interruption = std::pin::pin!(platform::interruption()?);
     let mut listener = Listener::bind(home.path()).context("cannot listen for clients")?;
     tracing::info!(version = VERSION, pid = std::process::id(), "started");
+    if std::env::var_os(platform::IN_CLIENTS_JOB).is_some() {
+        tracing::warn!(
+            "the client that started this host keeps it in a job, and may kill it and its browsers as it ends"
+        );
+    }
     let daemon = Arc::new(Daemon::new(home));
     daemon.console.resume().await;
     let has_home = || platform::is_same_file(lock, &home.lock_file());
@@ -145,12 +150,12 @@ impl Daemon {
     fn reason_to_exit(&self) -> Option<&'static str> {
         let mut state = self.state.lock();
         let idle = self.host.idle_for().filter(|_| state.calls == 0)?;
-        if state.is_retiring {
+        let is_in_use = self.has_tabs_in_use(&state);
+        if state.is_retiring && !is_in_use {
             return Some("a newer version is taking over");
         }
-        // A connected client expects its pages to be there, and a person may be working in a window.
-        let browsers = self.host.status().browsers;
-        if browsers.iter().any(|browser| browser.tabs > 0 && (state.clients > 0 || !browser.headless)) {
+        // A person may be working in a window.
+        if is_in_use || self.host.status().browsers.iter().any(|browser| browser.tabs > 0 && !browser.headless) {
             state.last_needed = Instant::now();
             return None;
         }
@@ -158,11 +163,16 @@ impl Daemon {
         is_over.then_some("idle")
     }
 
+    /// A connected client expects its pages to be there.
+    fn has_tabs_in_use(&self, state: &State) -> bool {
+        state.clients > 0 && self.host.status().browsers.iter().any(|browser| browser.tabs > 0)
+    }
+
     fn check_interval(&self) -> Duration {
         let shortest = Duration::from_millis(10);
         let longest = Duration::from_secs(2);
         match &*self.state.lock() {
-            state if state.is_retiring => shortest,
+            state if state.is_retiring && !self.has_tabs_in_use(state) => shortest,
             state if state.idle_timeout.is_zero() => longest,
             state => (state.idle_timeout / 8).clamp(shortest, longest),
         }

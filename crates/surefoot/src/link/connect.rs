@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
+use surefoot_core::settings::Settings;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::time::{sleep, timeout};
 
@@ -48,6 +49,17 @@ impl HostSocket {
     async fn wait_for_end(&mut self) {
         while let Ok(Some(_)) = self.incoming.next_line().await {}
     }
+
+    /// `None` once the host has gone. One that stays gives the settings that it knows.
+    async fn retire(&mut self) -> Option<Value> {
+        let _ = self.send(&ToHost::Retire).await;
+        while let Ok(Some(line)) = self.incoming.next_line().await {
+            if let Ok(FromHost::Staying { settings }) = serde_json::from_str(&line) {
+                return Some(settings);
+            }
+        }
+        None
+    }
 }
 
 /// The host that is running, if one is. Starts nothing.
@@ -64,8 +76,8 @@ pub async fn running(home: &Home) -> Result<Option<HostSocket>> {
     timeout(ANSWER_WAIT, greeted).await.map_err(|_| silence())?
 }
 
-/// A host of this version or a newer one.
-pub async fn running_or_started(home: &Home) -> Result<HostSocket> {
+/// A host of this version or a newer one. An older one serves while other clients have tabs in it, if it knows `settings`.
+pub async fn running_or_started(home: &Home, settings: &Settings) -> Result<HostSocket> {
     home.prepare()?;
     let deadline = Instant::now() + START_WAIT;
     let mut started: Option<Instant> = None;
@@ -73,12 +85,18 @@ pub async fn running_or_started(home: &Home) -> Result<HostSocket> {
         match running(home).await? {
             Some(socket) if !wire::is_older(&socket.host.version, VERSION) => return Ok(socket),
             Some(mut older) => {
-                let _ = older.send(&ToHost::Retire).await;
-                if tokio::time::timeout_at(deadline.into(), older.wait_for_end()).await.is_err() {
-                    let version = older.host.version;
+                let version = older.host.version.clone();
+                let Ok(stays) = tokio::time::timeout_at(deadline.into(), older.retire()).await else {
                     bail!("an older host ({version}) is still busy. Call again, or run `surefoot host stop`.");
+                };
+                match stays.map(|known| wire::unknown_setting(settings, &known)) {
+                    None => started = None,
+                    Some(None) => return Ok(older),
+                    Some(Some(name)) => bail!(
+                        "an older host ({version}) has another client's tabs open, and does not know the setting {name}. \
+                         End that client, or close its tabs with `surefoot host stop`."
+                    ),
                 }
-                started = None;
             }
             None if started.is_none_or(|at| at.elapsed() > RESTART_INTERVAL) => {
                 // A home that cannot be locked is reported here, where someone reads it.

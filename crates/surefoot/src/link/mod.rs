@@ -85,8 +85,19 @@ impl Link {
 
     /// Sends the call now. The future gives its reply, whatever becomes of the host.
     pub fn call(&self, tool: &str, arguments: Map<String, Value>) -> (CallId, impl Future<Output = Reply> + use<'_>) {
+        self.call_after(Duration::ZERO, tool, arguments)
+    }
+
+    /// For a request that has already `spent` some of the time in which it must be answered.
+    pub fn call_after(
+        &self,
+        spent: Duration,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> (CallId, impl Future<Output = Reply> + use<'_>) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        (id, self.ask(id, tool.to_owned(), wire::encode(&ToHost::Call { id, tool: tool.to_owned(), arguments })))
+        let call = ToHost::Call { id, tool: tool.to_owned(), arguments, spent_seconds: spent.as_secs() };
+        (id, self.ask(id, tool.to_owned(), wire::encode(&call)))
     }
 
     /// The status of a run or a receipt. Unlike a call, it says nothing of what the model has read.
@@ -190,7 +201,8 @@ impl ConnectionTask {
                 self.queue_command(command)?;
             }
             let home = self.home.clone();
-            let mut connecting = std::pin::pin!(connect::running_or_started(&home));
+            let settings = self.hello.settings.clone();
+            let mut connecting = std::pin::pin!(connect::running_or_started(&home, &settings));
             let error = loop {
                 tokio::select! {
                     biased;
@@ -300,7 +312,7 @@ impl ConnectionTask {
                 return ControlFlow::Break(());
             }
             Ok(FromHost::Progress { id, text }) => _ = self.progress.send(Some((id, text))),
-            Ok(FromHost::Status(_) | FromHost::Error(_)) => {}
+            Ok(FromHost::Status(_) | FromHost::Staying { .. } | FromHost::Error(_)) => {}
             Err(_) => {
                 if let Ok(Envelope::Reply { id }) = serde_json::from_str(text)
                     && let Some(call) = self.pending.remove(&id)

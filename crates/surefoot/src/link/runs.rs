@@ -81,7 +81,8 @@ impl Link {
             ToHost::Admin { id, command: AdminCommand::DryRun { program: program.into(), input } }
         } else {
             let arguments = json!({ "action": "start", "program": program, "input": input, "idempotencyKey": key });
-            ToHost::Call { id, tool: "run".into(), arguments: arguments.as_object().cloned().unwrap_or_default() }
+            let arguments = arguments.as_object().cloned().unwrap_or_default();
+            ToHost::Call { id, tool: "run".into(), arguments, spent_seconds: 0 }
         };
         (id, self.ask(id, "run".into(), wire::encode(&request)))
     }

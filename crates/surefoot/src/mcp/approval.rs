@@ -29,6 +29,8 @@ const FIELD: &str = "approve";
 const ROUND_TRIPS_SINCE: &str = "2026-07-28";
 /// How long the call waits for the form. A later answer is still passed on.
 const CALL_WAIT: Duration = Duration::from_secs(20);
+/// A request that is this old waits for no form, so that the approved call still has time to act.
+const LAST_WAIT_ENDS: Duration = Duration::from_secs(28);
 const FORM_WAIT: Duration = Duration::from_secs(3600);
 const MAX_REMEMBERED: usize = 100;
 
@@ -97,8 +99,13 @@ pub fn unpark(request: &CallToolRequestParams) -> Option<(Pending, Option<bool>)
     Some((parked.remove(index)?.1, result.as_ref().and_then(answer_in)))
 }
 
-/// For the older revisions.
-pub async fn ask(link: &Link, question: &Question, context: &RequestContext<RoleServer>) -> Option<bool> {
+/// For the older revisions. `spent` is how long the request has taken so far.
+pub async fn ask(
+    link: &Link,
+    question: &Question,
+    spent: Duration,
+    context: &RequestContext<RoleServer>,
+) -> Option<bool> {
     let form = form(question)?;
     let peer = context.peer.clone();
     let id = question.id.clone();
@@ -110,7 +117,8 @@ pub async fn ask(link: &Link, question: &Question, context: &RequestContext<Role
             later.admin(AdminCommand::Approve { id, decision: Decision::once_if(is_granted) }).await;
         }
     });
-    context.ct.run_until_cancelled(tokio::time::timeout(CALL_WAIT, answered)).await?.ok()?.ok()?
+    let wait = CALL_WAIT.min(LAST_WAIT_ENDS.saturating_sub(spent));
+    context.ct.run_until_cancelled(tokio::time::timeout(wait, answered)).await?.ok()?.ok()?
 }
 
 /// What follows an answer.

@@ -69,8 +69,15 @@ impl Server {
         self.session_link.get().unwrap_or(&self.shared_link)
     }
 
-    async fn call(&self, tool: &str, arguments: Map<String, Value>, context: &RequestContext<RoleServer>) -> Reply {
-        let (id, reply) = self.link().call(tool, arguments);
+    /// `began` is when the client's request came. All the calls that it leads to share its time.
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: Map<String, Value>,
+        began: Instant,
+        context: &RequestContext<RoleServer>,
+    ) -> Reply {
+        let (id, reply) = self.link().call_after(began.elapsed(), tool, arguments);
         self.remember(context.id.clone(), id);
         let attend = async {
             tokio::select! {
@@ -86,7 +93,10 @@ impl Server {
             never = attend => never,
             reply = reply => reply,
         };
-        if self.page_tools.learn(&mut reply) {
+        if approval::takes_round_trips(context) {
+            // From that revision on, the list of tools may not change as a side effect of calls.
+            reply.receipt.evidence.page_tools = None;
+        } else if self.page_tools.learn(&mut reply) {
             let _ = context.peer.notify_tool_list_changed().await;
         }
         reply
@@ -96,12 +106,15 @@ impl Server {
         &self,
         pending: Pending,
         answer: Option<bool>,
+        began: Instant,
         context: &RequestContext<RoleServer>,
     ) -> Reply {
         let Some(is_granted) = answer else { return pending.reply };
         match pending.pass_on(self.link(), is_granted).await {
             AfterAnswer::Reply(reply) => pending.with_events(*reply),
-            AfterAnswer::Call(arguments) => pending.with_calls(self.call(&pending.tool, arguments, context).await),
+            AfterAnswer::Call(arguments) => {
+                pending.with_calls(self.call(&pending.tool, arguments, began, context).await)
+            }
         }
     }
 
@@ -114,9 +127,7 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_tasks();
-        let is_changing = self.link().settings().list_page_tools;
-        ServerConfig::new(if is_changing { capabilities.enable_tool_list_changed() } else { capabilities }.build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
             .with_server_info(Implementation::new("surefoot", VERSION))
             .with_instructions(INSTRUCTIONS)
     }
@@ -130,7 +141,11 @@ impl ServerHandler for Server {
             self.session_link.get_or_init(|| self.shared_link.sibling());
         }
         context.peer.set_peer_info(request.clone());
-        self.negotiate_initialize(&request)
+        let mut result = self.negotiate_initialize(&request)?;
+        if let Some(tools) = result.capabilities.tools.as_mut().filter(|_| self.link().settings().list_page_tools) {
+            tools.list_changed = Some(true);
+        }
+        Ok(result)
     }
 
     async fn list_tools(
@@ -147,11 +162,16 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if let Some(roots) = &self.roots
-            && let Err(error) = roots.update_project(self.link(), &context).await
-        {
-            let error = ToolError::refused(Code::InvalidConfig, format!("{error:#}"));
-            return Ok(present(Reply::of_error(&request.name, &error)).into());
+        let began = Instant::now();
+        if let Some(roots) = &self.roots {
+            match roots.update_project(self.link(), &request, &context).await {
+                Ok(None) => {}
+                Ok(Some(question)) => return Ok(question.into()),
+                Err(error) => {
+                    let error = ToolError::refused(Code::InvalidConfig, format!("{error:#}"));
+                    return Ok(present(Reply::of_error(&request.name, &error)).into());
+                }
+            }
         }
         if !self.is_introduced.swap(true, Ordering::Relaxed)
             && let Some(client) = context.client_info()
@@ -161,8 +181,8 @@ impl ServerHandler for Server {
         let answered = approval::unpark(&request);
         let (tool, arguments) = self.page_tools.translate(&request.name, request.arguments.unwrap_or_default());
         let mut reply = match answered {
-            Some((pending, answer)) => Box::pin(self.after_answer(pending, answer, &context)).await,
-            None => self.call(tool, arguments.clone(), &context).await,
+            Some((pending, answer)) => Box::pin(self.after_answer(pending, answer, began, &context)).await,
+            None => self.call(tool, arguments.clone(), began, &context).await,
         };
         while let Some(question) = approval::question_in(&reply, &context) {
             let pending = Pending { tool: tool.to_owned(), arguments: arguments.clone(), reply, question };
@@ -172,8 +192,8 @@ impl ServerHandler for Server {
                     Err(reply) => *reply,
                 }
             } else {
-                let answer = Box::pin(approval::ask(self.link(), &pending.question, &context)).await;
-                Box::pin(self.after_answer(pending, answer, &context)).await
+                let answer = Box::pin(approval::ask(self.link(), &pending.question, began.elapsed(), &context)).await;
+                Box::pin(self.after_answer(pending, answer, began, &context)).await
             };
         }
         if tasks::is_unfinished(&reply)

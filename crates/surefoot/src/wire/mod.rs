@@ -1,7 +1,7 @@
 //! What clients and the host say to each other: one JSON value a line.
 //!
-//! Any two versions may meet. The host speaks first, with [`Greeting`]. That line, `"retire"`, `"stop"` and
-//! `"closing"` are frozen. The rest may only gain optional fields, since an old client goes on using a newer host.
+//! Any two versions may meet. The host speaks first, with [`Greeting`]. That line, `"retire"`, `"stop"`, `staying`
+//! and `"closing"` are frozen. The rest may only gain optional fields, since an old client goes on using a newer host.
 
 pub mod lines;
 
@@ -32,6 +32,9 @@ pub enum ToHost {
         id: CallId,
         tool: String,
         arguments: Map<String, Value>,
+        /// The call has this much less time.
+        #[serde(default)]
+        spent_seconds: u64,
     },
     /// Answered like a call of `run` for this run's or receipt's status, but no model reads the reply.
     Poll {
@@ -57,7 +60,7 @@ pub enum ToHost {
     /// Every reply so far has reached its reader.
     Acknowledge,
     Status,
-    /// Exit as soon as nothing is running: a newer version is waiting.
+    /// Exit as soon as nothing is running and no client would lose its tabs: a newer version is waiting.
     Retire,
     Stop,
 }
@@ -94,6 +97,11 @@ pub enum FromHost {
         text: String,
     },
     Status(Value),
+    /// Answers `Retire` while that would close a connected client's tabs. The newer client may use this host meanwhile.
+    Staying {
+        /// The default of every setting that this host knows.
+        settings: Value,
+    },
     /// A line that was no call could not be used.
     Error(String),
     /// The host is exiting, and has started none of the calls that it has not answered.
@@ -124,6 +132,17 @@ pub fn is_older(version: &str, than: &str) -> bool {
         (Ok(version), Ok(than)) => version.cmp_precedence(&than).is_lt(),
         (version, than) => version.is_err() && than.is_ok(),
     }
+}
+
+/// The name of a setting that is not at its default, and that a host with the settings `known` would ignore.
+pub fn unknown_setting(settings: &Settings, known: &Value) -> Option<String> {
+    fn find(given: &Value, default: &Value, known: &Value) -> Option<String> {
+        // A map with keys of the user's own has none by default.
+        default.as_object()?.iter().filter(|(name, default)| given[*name] != **default).find_map(|(name, default)| {
+            known.get(name).map_or_else(|| Some(name.replace('_', "-")), |known| find(&given[name], default, known))
+        })
+    }
+    find(&serde_json::to_value(settings).ok()?, &serde_json::to_value(Settings::default()).ok()?, known)
 }
 
 #[cfg(test)]

@@ -163,6 +163,44 @@ async fn an_older_host_is_asked_to_retire_and_is_replaced() {
 }
 
 #[tokio::test]
+async fn an_older_host_that_stays_is_used_unless_it_would_ignore_a_setting() {
+    let world = World::new();
+    let older = StandIn::listen(&world);
+    let mut known = json!(surefoot_core::settings::Settings::default());
+    known["context"].as_object_mut().unwrap().remove("block_service_workers");
+    let meet = async |arguments: &[&str]| {
+        let command = world.command(arguments).spawn().unwrap();
+        let mut client = older.greet("0.0.9").await;
+        assert_eq!(client.receive().await, "retire");
+        client.send(json!({ "staying": { "settings": known } })).await;
+        (command, client)
+    };
+    let (command, mut client) = meet(&["toolbox"]).await;
+    assert!(client.receive().await["hello"].is_object());
+    let call = client.receive().await["call"].take();
+    client.send(StandIn::reply(&call, "verified")).await;
+    Ran::wait(command).await.exits(0);
+
+    let (command, _client) = meet(&["toolbox", "--block-service-workers"]).await;
+    Ran::wait(command).await.exits(3).says("does not know the setting block-service-workers");
+}
+
+#[tokio::test]
+async fn a_call_has_only_the_time_that_its_request_has_left() {
+    let world = World::new();
+    started(&world).await;
+    let (mut host, _) = connect(&world).await;
+    host.send(
+        json!({ "hello": { "version": "0.1.0", "settings": { "workspace": world.workspace, "headless": true } } }),
+    )
+    .await;
+    let call =
+        json!({ "id": 1, "tool": "browser_navigate", "arguments": { "url": "about:blank" }, "spent_seconds": 40 });
+    let receipt = host.exchange(json!({ "call": call })).await["reply"]["reply"]["receipt"].take();
+    assert_eq!((&receipt["outcome"], &receipt["code"]), (&json!("refused"), &json!("timeout")), "{receipt}");
+}
+
+#[tokio::test]
 async fn a_newer_host_is_used_as_it_is() {
     let world = World::new();
     let newer = StandIn::listen(&world);
@@ -176,17 +214,21 @@ async fn a_newer_host_is_used_as_it_is() {
 }
 
 #[tokio::test]
-async fn a_retiring_host_finishes_its_calls_first() {
+async fn a_retiring_host_finishes_its_calls_and_stays_for_a_clients_tabs() {
     let (site, world) = (Site::serve(&[("/", "<h1>Arrived</h1>")]).await, World::new());
     let (gate, agent) = (site.gate("/"), world.agent().await);
     let call = agent.send("browser_navigate", json!({ "url": site.url("/") })).await;
     gate.reached().await;
     let (mut host, greeting) = connect(&world).await;
     assert_eq!(greeting["version"], env!("CARGO_PKG_VERSION"));
-    host.send(json!("retire")).await;
+    assert!(host.exchange(json!("retire")).await["staying"]["settings"]["evaluate"].is_string());
     assert_eq!(host.exchange(json!("status")).await["status"]["runningCalls"], 1);
     gate.release();
     call.answer().await.succeeds().says("Arrived");
+    // Each request to retire makes the host weigh it again.
+    assert!(host.exchange(json!("retire")).await["staying"].is_object());
+    agent.snapshot().await.says("Arrived");
+    agent.close().await;
     assert_eq!(host.receive().await, "closing");
     until("the exit", async || !is_alive(greeting["pid"].as_u64().unwrap() as u32)).await;
 }

@@ -160,3 +160,25 @@ mod seen_by_the_host {
         Ran::wait(server).await.exits(0);
     }
 }
+
+#[tokio::test]
+async fn the_sessionless_protocol_is_asked_for_its_root_and_promised_no_list_changes() {
+    let world = World::new();
+    let file = world.write(world.outside().join("other/.surefoot/config.toml"), "no-sandbox = true");
+    let root = url::Url::from_file_path(world.outside().join("other")).unwrap();
+    let mut server = world.command(&["mcp", "--list-page-tools"]).spawn().unwrap();
+    let (mut client, mut meta) = (Raw::of(&mut server), modern_meta());
+    meta["io.modelcontextprotocol/clientCapabilities"] = json!({ "roots": {} });
+    client.request(0, "server/discover", json!({ "_meta": meta })).await;
+    assert_eq!(client.receive().await["result"]["capabilities"]["tools"], json!({}));
+
+    let mut call = json!({ "name": "toolbox", "_meta": meta });
+    client.request(1, "tools/call", call.clone()).await;
+    let asked = client.receive().await["result"].take();
+    assert_eq!(asked["inputRequests"]["roots"]["method"], "roots/list");
+    call["requestState"] = asked["requestState"].clone();
+    call["inputResponses"] = json!({ "roots": { "roots": [{ "uri": root.as_str() }] } });
+    client.request(2, "tools/call", call).await;
+    let text = client.receive().await["result"]["content"][0]["text"].take();
+    assert!(text.as_str().unwrap().contains(&format!("{}, line 1: no-sandbox", file.display())), "{text}");
+}
