@@ -1,6 +1,6 @@
 //! For `surefoot doctor`: starts a browser as a call would, with no host.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -19,17 +19,25 @@ pub struct BrowserReport {
     pub headless: bool,
     pub sandbox: bool,
     pub webmcp: bool,
+    pub is_snap: bool,
 }
 
-/// Starts a throwaway browser as a call would. The error says how to fix what went wrong.
-pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String> {
-    let scratch = tempfile::tempdir().map_err(|error| format!("no temporary folder could be made: {error}"))?;
-    let numbers = Arc::new(Numbers::open(scratch.path().join("numbers.json")));
+/// Starts a throwaway browser as a call would, with its profile in the home. The error says how to fix what went wrong.
+pub async fn check_browser(settings: &Settings, home: &Path) -> Result<BrowserReport, String> {
+    let scratch = tempfile::TempDir::with_prefix_in("doctor-", home)
+        .map_err(|error| format!("not tried, since no folder can be made in the home ({}).", error.kind()))?;
+    let report = try_browser(settings, scratch.path()).await;
+    _ = surefoot_browser::remove_profile(scratch.path());
+    report
+}
+
+async fn try_browser(settings: &Settings, scratch: &Path) -> Result<BrowserReport, String> {
+    let numbers = Arc::new(Numbers::open(scratch.join("numbers.json")));
     let browser =
-        launch::launch(settings, &scratch.path().join("profile"), &numbers).await.map_err(|error| error.to_string())?;
+        launch::launch(settings, &scratch.join("profile"), &numbers).await.map_err(|error| error.to_string())?;
     let checked = async {
-        // WebMCP needs a secure context, which a blank tab is not.
-        let blank = scratch.path().join("blank.html");
+        // WebMCP needs a secure context, which a blank tab is not. Even a snap can read a file in its profile.
+        let blank = browser.options.profile.join("blank.html");
         _ = std::fs::write(&blank, "");
         let address = url::Url::from_file_path(&blank).map(String::from).unwrap_or_default();
         let page = browser.new_page().await?;
@@ -44,6 +52,6 @@ pub async fn check_browser(settings: &Settings) -> Result<BrowserReport, String>
     browser.close().await;
     let (version, webmcp) =
         checked.map_err(|error| format!("the browser started but opened no page ({error}). Try a newer one."))?;
-    let LaunchOptions { executable, headless, sandbox, .. } = browser.options.clone();
-    Ok(BrowserReport { executable, version, headless, sandbox, webmcp })
+    let LaunchOptions { executable, headless, sandbox, is_snap, .. } = browser.options.clone();
+    Ok(BrowserReport { executable, version, headless, sandbox, webmcp, is_snap })
 }

@@ -1,12 +1,10 @@
 //! `surefoot setup CLIENT`: its flags, and what it says.
 
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::output::{Exit, Failure, Output};
 use crate::link::connect;
@@ -20,7 +18,6 @@ Examples:
   surefoot setup claude-code
   surefoot setup cursor --from-playwright
   surefoot setup vscode --local -- --headless --isolated";
-const TRIAL_WAIT: Duration = Duration::from_secs(20);
 
 pub fn command() -> Command {
     Command::new("setup").about("Add surefoot to an MCP client's config.").after_help(HELP).args([
@@ -70,7 +67,7 @@ pub async fn run(matches: &ArgMatches, workspace: &Path, output: Output) -> Resu
     };
     let saved = Saved::read(&file).map_err(unchanged)?;
     let edit = setup::edit(client, &saved.text, &wanted).map_err(unchanged)?;
-    try_starting(&edit.entry).await.map_err(unchanged)?;
+    setup::check::try_starting(&edit.entry).await.map_err(unchanged)?;
     let is_different = edit.text != saved.text;
     let is_dry = matches.get_flag("dry-run");
     if is_different && !is_dry {
@@ -110,35 +107,4 @@ fn file_of(client: &Client, matches: &ArgMatches, workspace: &Path) -> Result<Pa
             .ok_or_else(|| usage(format!("{} has no config file for a project. Leave out --local.", client.title))),
         None => client.user_file().ok_or_else(|| usage("this user has no home folder. Pass --file.".into())),
     }
-}
-
-/// A client shows a server that refuses its flags only as "failed", so they are tried here.
-async fn try_starting(entry: &Value) -> Result<()> {
-    let arguments: Vec<&str> = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-    let variables = entry["env"].as_object().into_iter().flatten();
-    let variables: Vec<_> = variables.filter_map(|(name, value)| Some((name, value.as_str()?))).collect();
-    if arguments.iter().any(|word| word.split('=').next() == Some("--port")) {
-        bail!("--port serves HTTP, and a client that starts a command needs stdio. Leave it out");
-    }
-    // Only the client can fill in its placeholders, and an entry of the user's own making is theirs to judge.
-    let has_placeholder =
-        arguments.iter().chain(variables.iter().map(|(_, value)| value)).any(|word| word.contains("${"));
-    if has_placeholder || arguments.first() != Some(&"mcp") {
-        return Ok(());
-    }
-    let mut server = tokio::process::Command::new(connect::this_program()?);
-    // The file may have come with a project, so it gets to set no variable such as LD_PRELOAD.
-    let is_setting = |name: &str| name.starts_with("PLAYWRIGHT_MCP_") || name.starts_with("SUREFOOT_");
-    server.args(arguments).envs(variables.into_iter().filter(|(name, _)| is_setting(name)));
-    if let Some(folder) = entry["cwd"].as_str().filter(|folder| Path::new(folder).is_dir()) {
-        server.current_dir(folder);
-    }
-    let ended = tokio::time::timeout(TRIAL_WAIT, server.stdin(Stdio::null()).kill_on_drop(true).output()).await;
-    let ended = ended.context("the server did not end when its input did")??;
-    if ended.status.success() {
-        return Ok(());
-    }
-    let said = String::from_utf8_lossy(&ended.stderr);
-    let said = said.split("\nUsage:").next().unwrap_or_default().trim().trim_start_matches("error: ");
-    bail!("surefoot would not start with these flags: {said}")
 }

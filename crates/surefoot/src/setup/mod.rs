@@ -1,5 +1,6 @@
 //! Adds surefoot to an MCP client's config file, and leaves the rest of that file as it was.
 
+pub mod check;
 pub mod clients;
 mod json;
 mod playwright;
@@ -39,10 +40,7 @@ pub struct Edit {
 }
 
 pub fn edit(client: &Client, text: &str, wanted: &Wanted) -> Result<Edit> {
-    let mut document: Box<dyn Document> = match client.syntax {
-        Syntax::Json => Box::new(json::parse(text)?),
-        Syntax::Toml => Box::new(toml::parse(text)?),
-    };
+    let mut document = parse(client, text)?;
     let data = document.data();
     let workspace = wanted.workspace.to_string_lossy();
     // `claude mcp add` files a server under the project that it was run in.
@@ -80,6 +78,13 @@ pub fn edit(client: &Client, text: &str, wanted: &Wanted) -> Result<Edit> {
         text: if is_current { text.to_owned() } else { document.to_string() },
         entry: at(&document.data(), &path).clone(),
         playwright: found.first().map(|entry| entry.name.to_owned()),
+    })
+}
+
+fn parse(client: &Client, text: &str) -> Result<Box<dyn Document>> {
+    Ok(match client.syntax {
+        Syntax::Json => Box::new(json::parse(text)?),
+        Syntax::Toml => Box::new(toml::parse(text)?),
     })
 }
 

@@ -13,6 +13,8 @@ mod config;
 #[cfg(unix)]
 mod daemon;
 mod demo;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod fixture;
 mod http;
 mod journal;
