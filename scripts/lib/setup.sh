@@ -32,10 +32,11 @@ install_packages() {
 need_toolchain() {
     has cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
     has cargo || fail "There is no cargo on PATH. Install Rust from https://rustup.rs, then run this again."
-    has cc || install_packages "There is no C compiler" gcc libc6-dev
+    # On Windows, Rust finds Visual Studio's compiler by itself.
+    has cc || [ "${OS:-}" = Windows_NT ] || install_packages "There is no C compiler" gcc libc6-dev
 }
 
-# Looks where surefoot looks: see usual_places in crates/surefoot-browser/src/launch/platform.rs.
+# Looks where surefoot looks: see crates/surefoot-browser/src/launch/places.rs.
 need_browser() {
     local name
     [ -z "${SUREFOOT_EXECUTABLE_PATH:-}" ] || return 0
@@ -45,6 +46,8 @@ need_browser() {
     for name in "Google Chrome" Chromium "Microsoft Edge"; do
         if [ -d "/Applications/$name.app" ] || [ -d "$HOME/Applications/$name.app" ]; then return 0; fi
     done
+    # Windows comes with Edge.
+    [ "${OS:-}" != Windows_NT ] || return 0
     # chromium-sandbox lets the sandbox start where user namespaces are off.
     install_packages "No Chrome, Chromium or Edge was found" chromium chromium-sandbox fonts-liberation
 }
