@@ -70,7 +70,6 @@ async function runRows(home, arrivals) {
   return code === 0 ? breachesOf(resultsIn(home), rows, arrivals, []) : [`the rows ended with ${code}: ${stderr}`];
 }
 
-/** The rows' tabs are still open, so these are behind them. */
 async function workBehind(home) {
   let presses = 0;
   const origin = await serve(({ pathname }, fields) => {
@@ -93,7 +92,8 @@ async function workBehind(home) {
     return reply;
   };
   const { tab } = await call('browser_navigate', { url: origin });
-  await call('browser_tabs', { action: 'new' });
+  await call('browser_tabs', { action: 'new', url: origin, isolatedContext: 'other' });
+  await call('browser_click', { target: 'button "Count"' });
   const page = await call('browser_tabs', { action: 'select', tab });
   await call('browser_click', { target: refOf(page, 'button "Press"') });
   await call('browser_take_screenshot', {});

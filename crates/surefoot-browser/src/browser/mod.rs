@@ -3,6 +3,7 @@
 mod attach;
 mod context_options;
 mod events;
+mod front_tabs;
 mod hidden_tab;
 mod isolation;
 mod session_cookies;
@@ -22,6 +23,7 @@ use tokio::time::timeout;
 use tokio_util::sync::DropGuard;
 
 use self::context_options::ContextOptions;
+use self::front_tabs::FrontTabs;
 use self::hidden_tab::HiddenTabs;
 pub use self::isolation::IsolatedContexts;
 pub use self::storage::{Cookie, Storage};
@@ -45,6 +47,7 @@ pub struct Browser {
     pub visits: Visits,
     pub isolated_contexts: IsolatedContexts,
     tabs: Arc<Tabs>,
+    front_tabs: FrontTabs,
     hidden_tabs: Arc<HiddenTabs>,
     context_options: ContextOptions,
     workers: WorkerInterceptor,
@@ -105,6 +108,7 @@ impl Browser {
             options,
             pid,
             tabs,
+            front_tabs: FrontTabs::default(),
             hidden_tabs,
             root,
             numbers,
@@ -185,9 +189,14 @@ impl Browser {
         _ = timeout(CLOSE_TIMEOUT, child.kill()).await;
     }
 
-    async fn create(&self, tab: CreateTarget) -> Result<Arc<Page>> {
+    async fn create(&self, mut tab: CreateTarget) -> Result<Arc<Page>> {
         // Where there are windows, a person may be typing in one.
-        let target = self.root.call(CreateTarget { background: !self.options.headless, ..tab }).await?.target_id;
+        tab.background = !self.options.headless;
+        if tab.background && !self.is_attached() {
+            self.front_tabs.open(&self.root, &tab.browser_context_id).await?;
+            tab.new_window = false;
+        }
+        let target = self.root.call(tab).await?.target_id;
         // The browser announces a new tab before it answers.
         self.connect_tab(&self.tabs.by_target(&target).ok_or(Error::Closed)?).await
     }

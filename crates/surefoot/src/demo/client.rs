@@ -10,13 +10,15 @@ use rmcp::model::CallToolRequestParams;
 use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Map, Value};
+use surefoot_core::admin::{AdminCommand, ProfileCommand};
 use surefoot_core::receipt::Receipt;
 use surefoot_core::settings::Settings;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::home::{self, Home};
-use crate::link::connect;
+use crate::link::{Link, connect};
+use crate::wire::{Hello, VERSION};
 
 /// Longer than any call may take.
 const ANSWER_WAIT: Duration = Duration::from_secs(60);
@@ -25,6 +27,8 @@ const EXIT_WAIT: Duration = Duration::from_secs(5);
 pub struct Client {
     service: RunningService<RoleClient, ()>,
     server: Child,
+    /// For bringing the tab forward, which no tool can do. `None` where there is no window.
+    watcher: Option<Link>,
 }
 
 impl Client {
@@ -42,7 +46,8 @@ impl Client {
         let mut server = command.spawn().context("cannot start `surefoot mcp`")?;
         let pipes = server.stdout.take().zip(server.stdin.take()).context("`surefoot mcp` has no pipes")?;
         let service = timeout(ANSWER_WAIT, ().serve(pipes)).await.context("`surefoot mcp` does not answer")?;
-        Ok(Self { service: service.context("the MCP handshake failed")?, server })
+        let watcher = (settings.headless != Some(true)).then(|| Link::new(home.clone(), hello_in(project)));
+        Ok(Self { service: service.context("the MCP handshake failed")?, server, watcher })
     }
 
     /// The reply's text and its receipt.
@@ -51,7 +56,13 @@ impl Client {
         let result = timeout(ANSWER_WAIT, call).await.with_context(|| format!("{tool} gave no answer"))??;
         let texts: Vec<&str> = result.content.iter().filter_map(|part| Some(part.as_text()?.text.as_str())).collect();
         let receipt = result.meta.as_ref().and_then(|meta| meta.0.get("surefoot/receipt"));
-        Ok((texts.join("\n"), serde_json::from_value(receipt.context("the reply has no receipt")?.clone())?))
+        let receipt: Receipt = serde_json::from_value(receipt.context("the reply has no receipt")?.clone())?;
+        if tool == "browser_navigate"
+            && let Some((watcher, tab)) = self.watcher.as_ref().zip(receipt.tab.clone())
+        {
+            watcher.admin(AdminCommand::Profile(ProfileCommand::Raise { tab })).await;
+        }
+        Ok((texts.join("\n"), receipt))
     }
 
     /// Hangs up, which ends the server.
@@ -60,6 +71,20 @@ impl Client {
         if timeout(EXIT_WAIT, self.server.wait()).await.is_err() {
             let _ = self.server.kill().await;
         }
+    }
+}
+
+fn hello_in(project: &Path) -> Hello {
+    // The server knows its project by its working folder, in which Unix has resolved the links.
+    let workspace = project.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| project.to_owned());
+    Hello {
+        version: VERSION.into(),
+        settings: Settings { workspace, ..Settings::default() },
+        name: None,
+        label: None,
+        is_script: false,
+        idle_timeout: None,
+        resumes: None,
     }
 }
 

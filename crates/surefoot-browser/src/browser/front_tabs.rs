@@ -1,0 +1,44 @@
+//! A click or a dialog in the tab that a window is showing makes Chromium raise that window, and take the keyboard from
+//! the person. So each window of ours shows a tab that is never listed, and agents work in the tabs behind it.
+
+use std::collections::HashMap;
+
+use super::hidden_tab::HIDDEN_TAB_URL;
+use crate::Result;
+use crate::cdp::Session;
+use crate::cdp::runtime::Evaluate;
+use crate::cdp::target::{AttachToTarget, CreateTarget, GetTargetInfo};
+
+const NOTICE: &str = "document.title = 'surefoot';
+    document.body.style = 'font: 16px/1.5 system-ui; max-width: 36em; margin: 4em auto';
+    document.body.textContent = 'Agents work in the tabs behind this one, so that they do not take your keyboard. '
+        + 'Click a tab to watch it, and come back here before you turn to another window.'";
+
+/// The target of each, by the id of its isolated context.
+#[derive(Default)]
+pub struct FrontTabs(tokio::sync::Mutex<HashMap<Option<String>, String>>);
+
+impl FrontTabs {
+    /// Opens the context's window, unless its front tab is still there.
+    pub async fn open(&self, root: &Session, context: &Option<String>) -> Result<()> {
+        let mut known = self.0.lock().await;
+        if let Some(target_id) = known.get(context).cloned()
+            && root.call(GetTargetInfo { target_id }).await.is_ok()
+        {
+            return Ok(());
+        }
+        let browser_context_id = context.clone();
+        let tab = CreateTarget {
+            url: HIDDEN_TAB_URL,
+            new_window: true,
+            background: true,
+            browser_context_id,
+            ..Default::default()
+        };
+        let target = root.call(tab).await?.target_id;
+        let session = root.sibling(root.call(AttachToTarget::new(&target)).await?.session_id);
+        session.send(Evaluate::new(NOTICE));
+        known.insert(context.clone(), target);
+        Ok(())
+    }
+}
