@@ -197,7 +197,7 @@ impl Browser {
             is_local: self.pid.is_some(),
         });
         self.context_options.set_up_tab(&page);
-        if !self.options.headless {
+        if self.has_own_windows() {
             page.screen.keep_drawing();
         }
         self.tabs.add(&page);

@@ -189,10 +189,15 @@ impl Browser {
         _ = timeout(CLOSE_TIMEOUT, child.kill()).await;
     }
 
+    fn has_own_windows(&self) -> bool {
+        !self.options.headless && !self.is_attached()
+    }
+
     async fn create(&self, mut tab: CreateTarget) -> Result<Arc<Page>> {
-        // Where there are windows, a person may be typing in one.
-        tab.background = !self.options.headless;
-        if tab.background && !self.is_attached() {
+        // Where there are windows, a person may be typing in one. But somebody else's browser does not hold a new tab
+        // back until it is set up, and on a busy machine a background tab there crashes at its first navigation.
+        tab.background = self.has_own_windows();
+        if tab.background {
             self.front_tabs.open(&self.root, &tab.browser_context_id).await?;
             tab.new_window = false;
         }
