@@ -207,6 +207,9 @@ impl Browser {
             is_local: self.pid.is_some(),
         });
         self.context_options.set_up_tab(&page);
+        if self.has_own_windows() || self.is_through_extension() {
+            page.screen.keep_drawing();
+        }
         self.tabs.add(&page);
         page
     }

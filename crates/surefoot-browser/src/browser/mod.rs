@@ -3,8 +3,10 @@
 mod attach;
 mod context_options;
 mod events;
+mod front_tabs;
 mod hidden_tab;
 mod isolation;
+mod session_cookies;
 mod storage;
 mod tabs;
 mod visits;
@@ -21,6 +23,7 @@ use tokio::time::timeout;
 use tokio_util::sync::DropGuard;
 
 use self::context_options::ContextOptions;
+use self::front_tabs::FrontTabs;
 use self::hidden_tab::HiddenTabs;
 pub use self::isolation::IsolatedContexts;
 pub use self::storage::{Cookie, Storage};
@@ -44,6 +47,7 @@ pub struct Browser {
     pub visits: Visits,
     pub isolated_contexts: IsolatedContexts,
     tabs: Arc<Tabs>,
+    front_tabs: FrontTabs,
     hidden_tabs: Arc<HiddenTabs>,
     context_options: ContextOptions,
     workers: WorkerInterceptor,
@@ -61,7 +65,7 @@ enum Owner {
 
 impl Browser {
     pub async fn launch(options: LaunchOptions, numbers: Arc<dyn Numbers>) -> Result<Arc<Self>, LaunchError> {
-        let Process { child, reader, writer, stderr } = options.spawn().await?;
+        let Process { child, reader, writer, stderr, drops_session_cookies } = options.spawn().await?;
         let browser = Self::over(reader, writer, options, Owner::Us(Box::new(Mutex::new(Some(child)))), numbers);
 
         let staging = staging_folder(&browser.options);
@@ -69,6 +73,9 @@ impl Browser {
         browser.root.send(SetDownloadBehavior::save_in(&staging, None));
         browser.root.send(SetDiscoverTargets::pages());
         if let Ok(Ok(())) = timeout(START_TIMEOUT, browser.root.run(SetAutoAttach::to(&[TargetKind::Page]))).await {
+            if drops_session_cookies {
+                browser.keep_session_cookies().await;
+            }
             return Ok(browser);
         }
         browser.close().await;
@@ -101,6 +108,7 @@ impl Browser {
             options,
             pid,
             tabs,
+            front_tabs: FrontTabs::default(),
             hidden_tabs,
             root,
             numbers,
@@ -183,7 +191,18 @@ impl Browser {
         _ = timeout(CLOSE_TIMEOUT, child.kill()).await;
     }
 
-    async fn create(&self, tab: CreateTarget) -> Result<Arc<Page>> {
+    fn has_own_windows(&self) -> bool {
+        !self.options.headless && !self.is_attached()
+    }
+
+    async fn create(&self, mut tab: CreateTarget) -> Result<Arc<Page>> {
+        // Where there are windows, a person may be typing in one. But somebody else's browser does not hold a new tab
+        // back until it is set up, and on a busy machine a background tab there crashes at its first navigation.
+        tab.background = self.has_own_windows();
+        if tab.background {
+            self.front_tabs.open(&self.root, &tab.browser_context_id).await?;
+            tab.new_window = false;
+        }
         let target = self.root.call(tab).await?.target_id;
         // The browser announces a new tab before it answers.
         self.connect_tab(&self.tabs.by_target(&target).ok_or(Error::Closed)?).await

@@ -2,14 +2,20 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::anyhow;
 use clap::{Arg, ArgMatches, Command};
 use serde_json::json;
 use surefoot_core::admin::{AdminCommand, ExtensionState, PairedProfile};
+use surefoot_core::context::Endpoint;
+use surefoot_host::Reply;
 
 use super::call::Shell;
 use super::grammar::with_settings;
-use super::output::{Exit, Failure, note};
+use super::output::{Exit, Failure, Output, note};
 use super::programs;
+use crate::config::Config;
+use crate::home::Home;
+use crate::link::Link;
 
 const PAIRING_WAIT: Duration = Duration::from_secs(600);
 /// For a browser that is running to notice a host which has only just begun to listen.
@@ -26,31 +32,62 @@ pub fn command() -> Command {
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let link = shell.link();
-    let mut forget = matches.get_one::<String>("forget").cloned();
+    let forget = matches.get_one::<String>("forget").cloned();
     let is_guiding = forget.is_none() && !shell.output.is_json;
-    let began = Instant::now();
     let mut has_guided = false;
-    let state = loop {
-        let reply = link.admin(AdminCommand::Extension { forget: forget.take() }).await;
-        let Some(state) = reply.receipt.evidence.extension.clone() else {
-            return Ok(programs::print(&link, reply, shell.output).await?);
-        };
+    let guide = |state: &ExtensionState| {
         if is_guiding && !std::mem::replace(&mut has_guided, true) {
-            note(&steps(&state));
+            note(&steps(state));
         }
-        let wait = match &state.profiles[..] {
-            [] if is_guiding => PAIRING_WAIT,
-            all if all.iter().all(|profile| profile.connected) => Duration::ZERO,
-            _ => CONNECTING_WAIT,
-        };
-        if began.elapsed() >= wait {
-            break state;
-        }
-        tokio::time::sleep(RECHECK).await;
+        if is_guiding { PAIRING_WAIT } else { Duration::ZERO }
+    };
+    let state = match await_connections(&link, forget, guide).await {
+        Ok(state) => state,
+        Err(reply) => return Ok(programs::print(&link, *reply, shell.output).await?),
     };
     link.close().await;
     shell.output.print(&summary(&state.profiles), &json!(state))?;
     Ok(if is_guiding && state.profiles.is_empty() { Exit::Failed } else { Exit::Success })
+}
+
+/// For `doctor`. `None` where the extension is neither asked for nor set up, since trying it would start a host.
+pub async fn check(home: &Home, config: &Config) -> Option<anyhow::Result<String>> {
+    let is_wanted = config.settings.attach.endpoint == Some(Endpoint::Extension);
+    if !is_wanted && !home.path().join("profiles/extension").exists() {
+        return None;
+    }
+    let link = Shell { home: home.clone(), config: config.clone(), output: Output { is_json: true } }.link();
+    let found = await_connections(&link, None, |_| Duration::ZERO).await;
+    link.close().await;
+    Some(match found {
+        Ok(state) if is_wanted && !state.profiles.iter().any(|profile| profile.connected) => {
+            Err(anyhow!("no paired browser is connected. Open it, or run `surefoot extension`"))
+        }
+        Ok(state) => Ok(summary(&state.profiles).replace('\n', " ")),
+        Err(reply) => Err(anyhow!(reply.receipt.summary)),
+    })
+}
+
+/// Asks until every paired profile has had the time to connect. `pairing_wait` says how long to wait if there is none.
+async fn await_connections(
+    link: &Link,
+    mut forget: Option<String>,
+    mut pairing_wait: impl FnMut(&ExtensionState) -> Duration,
+) -> Result<ExtensionState, Box<Reply>> {
+    let began = Instant::now();
+    loop {
+        let reply = link.admin(AdminCommand::Extension { forget: forget.take() }).await;
+        let Some(state) = reply.receipt.evidence.extension.clone() else { return Err(Box::new(reply)) };
+        let wait = match (pairing_wait(&state), &state.profiles[..]) {
+            (wait, []) => wait,
+            (_, all) if all.iter().all(|profile| profile.connected) => Duration::ZERO,
+            _ => CONNECTING_WAIT,
+        };
+        if began.elapsed() >= wait {
+            return Ok(state);
+        }
+        tokio::time::sleep(RECHECK).await;
+    }
 }
 
 fn steps(ExtensionState { folder, profiles }: &ExtensionState) -> String {

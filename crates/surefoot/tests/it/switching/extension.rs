@@ -169,6 +169,7 @@ async fn several_browser_profiles_are_told_apart_by_name() {
     work.pair("work").await;
     work.reads("Paired as").await;
     world.cli(&["extension"]).await.exits(0).says("home is paired.\nwork is paired.");
+    world.cli(&["doctor"]).await.says("extension home is paired. work is paired.");
     world.cli(&["--extension", "tabs", "list"]).await.exits(3).says("home, work").says("--extension-profile");
     let opened = world.cli(&["--extension", "--extension-profile", "work", "open", &site.url("/"), "--json"]).await;
     assert_eq!(opened.exits(0).json()["profile"], "extension:work");
