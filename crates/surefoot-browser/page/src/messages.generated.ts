@@ -325,7 +325,6 @@ export type ElementDescription = {
   isBox: boolean;
   /** Set for a box that a click toggles. */
   isChecked: boolean | null;
-  isDate: boolean;
   isOpen: boolean;
   hasPopup: boolean;
   /** Set for a disclosure, a tab or a button that stays pressed. */

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::ProgramError;
 use super::yaml::{Content, Node};
-use crate::condition::{Condition, ConditionError, Expression, Names};
+use crate::condition::{Computed, Condition, ConditionError, Expression, Names, Variables};
 use crate::interpolation::{self, Syntax};
 use crate::target::Target;
 
@@ -44,6 +44,16 @@ impl Template {
             Self::List(items) => items.iter().flat_map(Self::fixed_texts).collect(),
             Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.fixed_texts()).collect(),
         }
+    }
+
+    /// `None` if the variables alone do not decide it, as when it reads the page.
+    pub fn fill_from(&self, variables: &Variables) -> Option<Value> {
+        let known = |placeholder: &Expression| match placeholder.compute(variables, &[]) {
+            Computed::Value(value) => Some(value),
+            Computed::Error(_) | Computed::Needs(_) => None,
+        };
+        let values: Vec<Value> = self.placeholders().into_iter().map(known).collect::<Option<_>>()?;
+        self.fill(&mut values.into_iter()).ok()
     }
 
     pub fn fill(&self, values: &mut impl Iterator<Item = Value>) -> Result<Value, String> {

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::lint::counted;
-use surefoot_core::program::record::{self, Header, Recorded, RecordedAction};
+use surefoot_core::program::record::{self, Header, Recorded};
 use surefoot_core::program::{self, NAME_RULE};
-use surefoot_core::tool::StepRole;
 use tokio::time::Instant;
 
 use super::run::runner::Runner;
@@ -83,8 +82,8 @@ pub async fn prepare<'a>(
 
 /// A page may confirm a write only after that write's reply.
 async fn note_late_words(call: &Call<'_>, task: &Task) -> Result<(), ToolError> {
-    let is_acting = |action: &&RecordedAction| action.read.is_none() && action.step.role != StepRole::Views;
-    let has_just_written = task.recording.lock().actions.iter().rfind(is_acting).is_some_and(|last| last.has_written);
+    let has_just_written =
+        task.recording.lock().actions.iter().rfind(|action| action.is_work()).is_some_and(|last| last.has_written);
     let tab = task.tab.lock().clone().filter(|_| has_just_written);
     if let Some(tab) = tab {
         let earlier = task.recording.lock().said.clone();

@@ -13,6 +13,10 @@ pub fn parse(text: &str) -> Result<Target, ToolError> {
     Target::parse(text).map_err(|error| invalid(format!("{error}.")))
 }
 
+pub fn is_ref(text: &str) -> bool {
+    matches!(Target::parse(text), Ok(Target::Ref(_)))
+}
+
 pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, ToolError> {
     let encoder = tab.encoder();
     let locator = match parse(text)? {

@@ -159,7 +159,6 @@ export function describeElement(id: number): ElementDescription {
     isPassword: isPassword(element),
     isBox: kind === 'check' || kind === 'radio',
     isChecked: kindOf(box, roleOf(box)) === 'check' ? checkedOf(box) === 'true' : null,
-    isDate: element.matches('input[type=date]'),
     isOpen: element.ariaExpanded === 'true',
     hasPopup: (element.ariaHasPopup ?? 'false') !== 'false',
     isOn: toggleState(element),

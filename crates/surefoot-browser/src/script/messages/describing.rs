@@ -14,7 +14,6 @@ pub struct ElementDescription {
     pub is_box: bool,
     /// Set for a box that a click toggles.
     pub is_checked: Option<bool>,
-    pub is_date: bool,
     pub is_open: bool,
     pub has_popup: bool,
     /// Set for a disclosure, a tab or a button that stays pressed.

@@ -218,6 +218,11 @@ impl RecordedAction {
         Self { step: FILL_FORM, arguments, ..self }
     }
 
+    /// Whether it does more than read or wait.
+    pub fn is_work(&self) -> bool {
+        self.read.is_none() && self.step.role != StepRole::Views
+    }
+
     /// Whether it only puts values into fields.
     pub(super) fn is_filling(&self) -> bool {
         let goes_on =

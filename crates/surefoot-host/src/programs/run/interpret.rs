@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use surefoot_core::condition::{Computed, Expression, Variables};
+use surefoot_core::condition::Variables;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::{self, Template};
 use surefoot_core::secret::in_marker;
@@ -67,13 +67,7 @@ fn is_last_wait(rest: &[program::Step]) -> bool {
 /// The first target of a step that every run does, if no page has to be read for it.
 fn target_of(run: &Run, step: &program::Step) -> Option<String> {
     let tool = step.tool.filter(|tool| !tool.is_read_only() && step.only_if.is_none() && step.if_shown.is_none())?;
-    let variables = run.variables(&Variables::new());
-    let known = |placeholder: &Expression| match placeholder.compute(&variables, &[]) {
-        Computed::Value(value) => Some(value),
-        Computed::Error(_) | Computed::Needs(_) => None,
-    };
-    let values: Vec<Value> = step.arguments.placeholders().into_iter().map(known).collect::<Option<_>>()?;
-    let arguments = step.arguments.fill(&mut values.into_iter()).ok()?;
+    let arguments = step.arguments.fill_from(&run.variables(&Variables::new()))?;
     paths::texts(tool.targets, arguments.as_object()?).first().map(|target| (*target).to_owned())
 }
 

@@ -15,7 +15,7 @@ use surefoot_core::evidence::words::is_write_label;
 use surefoot_core::program::record::{Entry, Purpose, RecordedAction, WriteKind};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::secret::marker;
-use surefoot_core::target::{Ref, Target};
+use surefoot_core::target::Ref;
 use surefoot_core::tool::{StepRole, StepType, StepValue, ToolCall, paths};
 use tokio::time::Instant;
 
@@ -91,7 +91,7 @@ impl Recorder<'_> {
             controls.push(match named {
                 Some(named) => {
                     // A list's words change from page to page, so a target that was written for it is better than one made of them.
-                    if !self.request.behavior.never_writes || naming::is_ref(target) {
+                    if !self.request.behavior.never_writes || targets::is_ref(target) {
                         target.clone_from(&named.target);
                     }
                     if let Some(warning) = &named.warning {
@@ -378,7 +378,7 @@ impl Recorder<'_> {
 /// A ref lasts only as long as its page.
 fn has_no_ref(condition: &str) -> bool {
     let targets = Condition::parse(condition).map(|condition| condition.literal_targets()).unwrap_or_default();
-    targets.iter().all(|target| !matches!(Target::parse(target), Ok(Target::Ref(_))))
+    !targets.iter().any(|target| targets::is_ref(target))
 }
 
 /// A choice that found no such option still opened its list, in which the agent may go on by clicking.

@@ -7,7 +7,7 @@ use surefoot_core::program::record::{Control, Entry, RecordedAction};
 
 use surefoot_core::target::{Locator, Ref, Target};
 
-use crate::services::targets;
+use crate::services::targets::{self, is_ref};
 use crate::state::tab::Tab;
 
 const MAX_TRIES: usize = 24;
@@ -73,10 +73,6 @@ pub async fn name_content(tab: &Tab, given: &str) -> Option<Named> {
     let target = first_that_names(tab, element, &candidates).await?;
     let control = Control { role: description.role.clone(), name, ..Control::default() };
     Some(Named { target, element, description, control, warning: None })
-}
-
-pub fn is_ref(target: &str) -> bool {
-    matches!(targets::parse(target), Ok(Target::Ref(_)))
 }
 
 async fn first_that_names(tab: &Tab, element: Ref, candidates: &[String]) -> Option<String> {

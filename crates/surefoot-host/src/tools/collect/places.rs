@@ -149,7 +149,7 @@ impl NextControl {
 
 /// Targets that may name the element on another page too, the best first.
 async fn lasting_targets(tab: &Tab, given: &str, found: Ref) -> Vec<String> {
-    if !matches!(targets::parse(given), Ok(Target::Ref(_))) {
+    if !targets::is_ref(given) {
         return vec![given.to_owned()];
     }
     let Ok(element) = tab.page.elements.describe(found).await else { return Vec::new() };

@@ -1,7 +1,7 @@
 //! The files that a row's run will give to a page, as far as its input alone decides them.
 
 use serde_json::{Map, Value};
-use surefoot_core::condition::{Computed, Evaluation, Variables};
+use surefoot_core::condition::{Evaluation, Variables};
 use surefoot_core::program::{Body, Program, Step, Template};
 
 /// The argument in which a tool takes files.
@@ -41,12 +41,8 @@ fn rounds(step: &Step, variables: Variables) -> Vec<Variables> {
 
 /// It is empty if the list depends on a page or on an earlier step.
 fn list(template: &Template, variables: &Variables) -> Vec<Value> {
-    let values = template.placeholders().into_iter().map(|placeholder| match placeholder.compute(variables, &[]) {
-        Computed::Value(value) => Some(value),
-        Computed::Needs(_) | Computed::Error(_) => None,
-    });
-    match values.collect::<Option<Vec<_>>>().map(|values| template.fill(&mut values.into_iter())) {
-        Some(Ok(Value::Array(items))) => items,
+    match template.fill_from(variables) {
+        Some(Value::Array(items)) => items,
         _ => Vec::new(),
     }
 }
