@@ -14,6 +14,10 @@ pub fn parse(text: &str) -> Result<Target, ToolError> {
     Target::parse(text).map_err(|error| invalid(format!("{error}.")))
 }
 
+pub fn is_ref(text: &str) -> bool {
+    matches!(Target::parse(text), Ok(Target::Ref(_)))
+}
+
 pub async fn resolve(tab: &Tab, text: &str) -> Result<Ref, ToolError> {
     find(tab, text, false).await
 }
