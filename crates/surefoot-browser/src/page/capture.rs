@@ -4,6 +4,7 @@ use surefoot_core::receipt::Image;
 use surefoot_core::target::Ref;
 use surefoot_core::tool::values::{ImageType, Scale};
 
+use super::Page;
 use super::scripts::Scripts;
 use crate::cdp::page::{CaptureScreenshot, Clip};
 use crate::script::{Rectangle, methods};
@@ -43,6 +44,26 @@ pub(super) struct CaptureArea<'a> {
     view: Rectangle,
     density: f64,
     hidden_height: f64,
+}
+
+impl Page {
+    /// Of an element, the whole page, or else the viewport.
+    pub async fn screenshot(
+        &self,
+        target: Option<Ref>,
+        full_page: bool,
+        kind: ImageType,
+        pixels: Scale,
+        wants_inline: bool,
+    ) -> Result<Capture> {
+        let area = CaptureArea::aim(&self.scripts, target, full_page).await?;
+        let capture = area.capture(kind, pixels, wants_inline).await?;
+        // Chromium draws what is out of view without scrollbars, and leaves the page so.
+        if !encloses(area.view, area.subject) {
+            self.liveness.race(self.emulation.restore_scrollbars()).await?;
+        }
+        Ok(capture)
+    }
 }
 
 impl<'a> CaptureArea<'a> {

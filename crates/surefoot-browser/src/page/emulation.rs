@@ -158,6 +158,13 @@ impl Emulation {
         self.frames.session.run(metrics.map_or_else(|| ClearDeviceMetrics {}.into_any(), Command::into_any))
     }
 
+    /// Only a change of their type makes Chromium lay scrollbars out again. Sends at once.
+    pub fn restore_scrollbars(&self) -> impl Future<Output = Result<()>> + use<> {
+        let metrics = self.state.lock().metrics.clone().unwrap_or_default();
+        self.frames.session.send(SetDeviceMetrics { scrollbar_type: Some(Scrollbars::Overlay), ..metrics });
+        self.restore_size()
+    }
+
     /// An empty value clears a feature.
     pub fn set_media(&self, features: impl IntoIterator<Item = (&'static str, String)>) {
         let mut state = self.state.lock();

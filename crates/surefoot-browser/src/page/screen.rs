@@ -1,17 +1,14 @@
-//! What a tab looks like: screenshots, PDFs, and a screencast for a person who watches.
+//! What a tab looks like: PDFs, and a screencast for a person who watches.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
-use surefoot_core::target::Ref;
-use surefoot_core::tool::values::{ImageType, Scale};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 use ts_rs::TS;
 
-use super::capture::{Capture, CaptureArea};
 use super::scripts::Scripts;
 use crate::Result;
 use crate::cdp::page::{AckScreencastFrame, CaptureScreenshot, PrintToPdf, StartScreencast, StopScreencast};
@@ -50,18 +47,6 @@ pub struct ScreencastFrame {
 impl Screen {
     pub(super) fn new(scripts: &Arc<Scripts>, root: &Session) -> Self {
         Self { scripts: Arc::clone(scripts), root: root.clone(), feed: Mutex::default() }
-    }
-
-    /// Of an element, the whole page, or else the viewport.
-    pub async fn capture(
-        &self,
-        target: Option<Ref>,
-        full_page: bool,
-        kind: ImageType,
-        pixels: Scale,
-        wants_inline: bool,
-    ) -> Result<Capture> {
-        CaptureArea::aim(&self.scripts, target, full_page).await?.capture(kind, pixels, wants_inline).await
     }
 
     pub async fn pdf(&self, deadline: Instant) -> Result<Vec<u8>> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 pub use self::background::Background;
+use super::code::is_under_development;
 use super::{pattern, words};
 use crate::unescape;
 
@@ -84,9 +85,7 @@ impl Request {
             _ => false,
         };
         let is_telemetry = self.is_for_telemetry() && self.is_third_party(page_url);
-        // Next.js asks its development server where each error was thrown.
-        let is_for_overlay = self.url.path().starts_with("/__nextjs_") && super::code::is_under_development(&self.url);
-        !is_read && !is_telemetry && !is_for_overlay && !reads.iter().any(|read| self.matches(read))
+        !is_read && !is_telemetry && !self.is_stack_lookup() && !reads.iter().any(|read| self.matches(read))
     }
 
     /// Whether a GET has signs of a link that acts, as `/cart/add/7` and `?action=reorder` have.
@@ -172,6 +171,14 @@ impl Request {
                         && !words::has_write_verb(&words::split(words::last_part(path))))
             }
         }
+    }
+
+    /// An error overlay asks its development server where in the source each error was thrown.
+    fn is_stack_lookup(&self) -> bool {
+        let name = self.last_words();
+        let is_about_stack =
+            ["stackframes", "stackframe", "symbolicate"].iter().any(|end| name.concat().ends_with(end));
+        self.method == "POST" && is_about_stack && !words::has_write_verb(&name) && is_under_development(&self.url)
     }
 
     /// A link with a verb and a one-time token is a command, though its method promises otherwise.
@@ -266,8 +273,10 @@ pub(super) mod tests {
             ("POST https://www.google-analytics.com/j", false),
             ("POST https://notgoogle-analytics.com/j", true),
             ("POST /matomo.php", true),
-            ("POST http://localhost:3000/__nextjs_original-stack-frames", false),
-            ("POST /__nextjs_original-stack-frames", true),
+            ("POST http://localhost:3000/__dev_original-stack-frames", false),
+            ("POST http://localhost:8081/symbolicate", false),
+            ("POST http://localhost:3000/save-stack-frames", true),
+            ("POST /symbolicate", true),
             (r#"POST /gql [{"query":"{ me }"},{"query":"query A { a }"}]"#, false),
             (r#"POST /gql {"query":"query A { a } mutation B { b }"}"#, true),
             (r#"POST /gql {"operationName":"getA","extensions":{"persistedQuery":{}}}"#, true),

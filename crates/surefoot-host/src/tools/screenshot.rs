@@ -69,7 +69,7 @@ impl ReadHandler for Screenshot {
         }
         let is_inline = named.is_none() && call.settings.image_responses != ImageResponses::Omit;
         let capture =
-            tab.page.screen.capture(target, self.full_page, kind, self.scale.unwrap_or_default(), is_inline).await;
+            tab.page.screenshot(target, self.full_page, kind, self.scale.unwrap_or_default(), is_inline).await;
         let capture = capture.map_err(|error| tab.explain(&error))?;
 
         let is_named = named.is_some();

@@ -48,7 +48,9 @@ async fn pictures_show_what_was_asked_for_at_a_size_that_a_model_accepts() {
             );
         }
 
+        let width = stage.site.ask("document.documentElement.clientWidth").await;
         let full = shoot(&stage, json!({ "fullPage": true })).await.says("at scale 0.60").says("the top");
+        assert_eq!(stage.site.ask("document.documentElement.clientWidth").await, width, "the scrollbar stays");
         let inline = inspect(&stage, &full).await;
         assert!(inline["height"].as_u64() <= Some(1568) && inline["first"] == json!([255, 0, 0]), "{inline}");
         let original = std::fs::read(full.receipt["evidence"]["file"].as_str().unwrap()).unwrap();
