@@ -15,12 +15,14 @@ pub struct Place {
     pub line: u32,
     /// From 1.
     pub column: u32,
+    /// The line as it was written, if a source map has it and the page is under development. It is the page's text.
+    pub code: Option<String>,
 }
 
 impl Place {
     /// For the protocol's and the source maps' numbers, which start at 0.
     pub fn from_zero_based(file: impl Into<String>, line: u32, column: u32) -> Self {
-        Self { file: file.into(), line: line.saturating_add(1), column: column.saturating_add(1) }
+        Self { file: file.into(), line: line.saturating_add(1), column: column.saturating_add(1), code: None }
     }
 
     /// The frames of a stack as V8 writes it, innermost first. Those with no file are left out.
@@ -34,7 +36,7 @@ impl Place {
         let place = frame.strip_suffix(')').and_then(|frame| frame.split_once(" (")).map_or(frame, |(_, place)| place);
         let (rest, column) = place.trim_start_matches("async ").rsplit_once(':')?;
         let (file, line) = rest.rsplit_once(':').filter(|(file, _)| file.contains(':') && !file.contains(' '))?;
-        Some(Self { file: file.to_owned(), line: line.parse().ok()?, column: column.parse().ok()? })
+        Some(Self { file: file.to_owned(), line: line.parse().ok()?, column: column.parse().ok()?, code: None })
     }
 
     pub fn is_of_site(&self, page_url: &str) -> bool {

@@ -58,9 +58,10 @@ impl Page {
     ) -> Result<Capture> {
         let area = CaptureArea::aim(&self.scripts, target, full_page).await?;
         let capture = area.capture(kind, pixels, wants_inline).await?;
-        // Chromium draws what is out of view without scrollbars, and leaves the page so.
+
         if !encloses(area.view, area.subject) {
-            self.liveness.race(self.emulation.restore_scrollbars()).await?;
+            let view = (area.view.width as u32, area.view.height as u32);
+            self.liveness.race(self.emulation.restore_scrollbars(view)).await?;
         }
         Ok(capture)
     }

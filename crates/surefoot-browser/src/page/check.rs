@@ -71,7 +71,7 @@ impl Check<'_> {
 
     /// A PNG in base64, of the whole page or of what is in view, and its corner's place in the page.
     pub async fn picture(&mut self, is_whole: bool) -> Result<(String, Point)> {
-        // Chromium draws a whole page without scrollbars, and leaves it so until the next resize.
+        // Chromium draws a whole page without scrollbars, so it is measured without them.
         if is_whole {
             self.resize(self.size.0, false).await?;
         }
@@ -98,11 +98,17 @@ impl Check<'_> {
         Ok(())
     }
 
-    pub async fn measure_at(&mut self, width: u32) -> Result<()> {
-        let scripts = &self.page.scripts;
+    pub async fn lay_out_at(&mut self, width: u32) -> Result<()> {
         if width != self.size.0 || self.is_resized {
             self.resize(width, width == self.size.0 || width > TABLET_PIXELS).await?;
+            self.page.scripts.ask(self.top(), &methods::next_frame()).await?;
         }
+        Ok(())
+    }
+
+    pub async fn measure_at(&mut self, width: u32) -> Result<()> {
+        let scripts = &self.page.scripts;
+        self.lay_out_at(width).await?;
         for world in &self.worlds {
             self.ignore_lost_frame(world, scripts.ask(world, &methods::check_layout(width, self.is_resized)).await)?;
         }
@@ -113,7 +119,7 @@ impl Check<'_> {
     pub async fn end(mut self) -> Result<Vec<(u64, Findings)>> {
         let Page { scripts, liveness, emulation, .. } = self.page;
         if self.is_resized {
-            liveness.race(emulation.restore_size()).await?;
+            liveness.race(emulation.restore_scrollbars(self.size)).await?;
         }
         let mut all = Vec::new();
         for world in &self.worlds {

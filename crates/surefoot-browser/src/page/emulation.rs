@@ -158,10 +158,10 @@ impl Emulation {
         self.frames.session.run(metrics.map_or_else(|| ClearDeviceMetrics {}.into_any(), Command::into_any))
     }
 
-    /// Only a change of their type makes Chromium lay scrollbars out again. Sends at once.
-    pub fn restore_scrollbars(&self) -> impl Future<Output = Result<()>> + use<> {
-        let metrics = self.state.lock().metrics.clone().unwrap_or_default();
-        self.frames.session.send(SetDeviceMetrics { scrollbar_type: Some(Scrollbars::Overlay), ..metrics });
+    /// Chromium draws what is out of view without scrollbars, and brings them back only at a new size. Sends at once.
+    pub fn restore_scrollbars(&self, view: (u32, u32)) -> impl Future<Output = Result<()>> + use<> {
+        let (width, height) = self.size().unwrap_or(view);
+        self.frames.session.send(self.state.lock().metrics_at((width, height + 1)));
         self.restore_size()
     }
 

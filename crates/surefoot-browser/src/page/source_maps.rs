@@ -28,6 +28,8 @@ use crate::model::network::{NetworkEvent, Progress, Resource, header};
 const MAX_BYTES: usize = 16 << 20;
 const MAX_FILES: usize = 5000;
 const MAX_MAPS: usize = 16;
+/// A longer line was not written by hand.
+const MAX_CODE_BYTES: usize = 400;
 
 type Loading<T> = Shared<BoxFuture<'static, T>>;
 
@@ -96,7 +98,13 @@ impl SourceMaps {
             Some(loading) => timeout_at(deadline, loading).await.ok().flatten(),
             None => None,
         };
-        map.and_then(|map| map.source_of(place)).unwrap_or(unmapped)
+        let Some((mut source, map)) = map.and_then(|map| Some((map.source_of(place)?, map))) else { return unmapped };
+        if is_local(&self.loader.frames.url()) {
+            let line = map.source_text_of(place).and_then(|text| text.lines().nth(source.place.line as usize - 1));
+            source.place.code =
+                line.map(str::trim).filter(|line| (1..=MAX_CODE_BYTES).contains(&line.len())).map(str::to_owned);
+        }
+        source
     }
 
     /// The innermost frame that is in the developer's own code.

@@ -13,6 +13,9 @@ pub struct PageError {
     /// The file and line in the developer's source, such as `src/cart.js:3`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
+    /// The text of that line, for a page on loopback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
     pub count: usize,
     /// False if it came between calls, or from work that would have run anyway.
     #[serde(rename = "caused")]
@@ -31,7 +34,7 @@ pub enum PageErrorKind {
 }
 
 impl PageError {
-    /// `uncaught error (2 times): TypeError: cart is undefined @ src/cart.js:3`
+    /// `uncaught error (2 times): TypeError: cart is undefined @ src/cart.js:3 | cart.reduce(add)`
     pub fn line(&self) -> String {
         let encoder = Encoder::default();
         let when = if self.is_caused { "" } else { "meanwhile, " };
@@ -42,7 +45,8 @@ impl PageError {
             PageErrorKind::Request => "failed request",
         };
         let at = self.at.as_ref().map(|at| format!(" @ {}", encoder.inline(at))).unwrap_or_default();
+        let code = self.code.as_ref().map(|code| format!(" | {}", encoder.inline(code))).unwrap_or_default();
         let times = if self.count > 1 { format!(" ({} times)", self.count) } else { String::new() };
-        format!("{when}{what}{times}: {}{at}", encoder.inline(&self.message))
+        format!("{when}{what}{times}: {}{at}{code}", encoder.inline(&self.message))
     }
 }

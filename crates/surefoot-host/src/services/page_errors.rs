@@ -15,6 +15,8 @@ use crate::state::tab::Tab;
 
 const MAX_MESSAGE_BYTES: usize = 300;
 const MAX_FILE_BYTES: usize = 150;
+/// Of a line of source.
+pub const MAX_CODE_BYTES: usize = 140;
 /// For source maps. A development server may make a map only when it is asked for.
 const LOCAL_MAP_TIME: Duration = Duration::from_secs(4);
 const REMOTE_MAP_TIME: Duration = Duration::from_millis(300);
@@ -40,7 +42,8 @@ pub async fn describe(tab: &Tab, errors: &[NotedError], began: Instant, settings
         let new = PageError {
             kind: error.kind,
             message: message(error, &page_url, &encoder),
-            at: place.map(|place| encoder.redact(&place_name(&place, &page_url, settings)).into_owned()),
+            at: place.as_ref().map(|place| encoder.redact(&place_name(place, &page_url, settings)).into_owned()),
+            code: place.and_then(|place| place.code).map(|code| in_one_line(&code, MAX_CODE_BYTES, &encoder)),
             count: error.count,
             is_caused: error.is_caused_since(began),
         };
@@ -87,9 +90,13 @@ pub fn place_name(place: &Place, page_url: &str, settings: &Settings) -> String 
 
 fn message(error: &NotedError, page_url: &str, encoder: &Encoder) -> String {
     let request = error.request.clone().map(|request| format!("{}: ", request.redacted(encoder).name(page_url)));
-    let whole = request.unwrap_or_default() + &error.message;
-    let redacted = encoder.redact(&redact_fields(&whole)).split_whitespace().collect::<Vec<_>>().join(" ");
-    clip(&redacted, MAX_MESSAGE_BYTES).into_owned()
+    in_one_line(&(request.unwrap_or_default() + &error.message), MAX_MESSAGE_BYTES, encoder)
+}
+
+/// Redacts a page's text, and cuts it to length.
+pub fn in_one_line(text: &str, max_bytes: usize, encoder: &Encoder) -> String {
+    let redacted = encoder.redact(&redact_fields(text)).split_whitespace().collect::<Vec<_>>().join(" ");
+    clip(&redacted, max_bytes).into_owned()
 }
 
 async fn encoder(tab: &Tab) -> Encoder {

@@ -27,7 +27,7 @@ use crate::state::tab::Tab;
 
 const MAX_SOURCE_BYTES: usize = 100_000;
 const SYNTAX_ADVICE: &str =
-    "The browser also stops {...object} and for…in. Object.assign({}, object) and Object.entries(object) work.";
+    "The browser also stops await, {...object} and for…in. Object.assign({}, object) and Object.entries(object) work.";
 /// Of each item that is searched for credentials.
 const MAX_STORED_CHARS: usize = 1 << 20;
 
@@ -144,7 +144,7 @@ impl ActionHandler for Evaluate {
 }
 
 fn has_uncheckable_syntax(source: &str) -> bool {
-    source.contains("...") || (source.contains("for") && source.contains(" in "))
+    source.contains("await") || source.contains("...") || (source.contains("for") && source.contains(" in "))
 }
 
 /// Like the hiding of cookies, this only prevents accidents.

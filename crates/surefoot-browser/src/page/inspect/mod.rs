@@ -15,7 +15,7 @@ use super::scripts::Scripts;
 use super::{SourceMaps, World};
 use crate::cdp::css::{self, Sheet};
 use crate::cdp::runtime::CallFunctionOn;
-use crate::cdp::{Session, dom, json};
+use crate::cdp::{dom, json};
 use crate::script::{self, ComponentHint, ElementFacts, Obstacle, methods};
 use crate::{Place, Result};
 
@@ -66,10 +66,7 @@ impl Inspector {
         let _turn = self.turn.lock().await;
         let world = self.scripts.world_of(target.document).await?;
         let mut facts = self.scripts.ask(&world, &methods::inspect_element(target.element)).await?;
-        let _tracking = Tracking { inspector: self, world: &world };
-        self.scripts.liveness.race(track(&world.session)).await?;
-        let page = self.scripts.frames.read(|tree| Url::parse(&tree.get(&world.frame)?.url).ok());
-        let mut places = Places::new(maps, &world, page, self.sheets.lock().clone());
+        let (_tracking, mut places) = self.track(&world, maps).await?;
 
         let origin = self.origin(&world, target.element, None, &mut places).await?;
         let mut obstacles = Vec::new();
@@ -83,11 +80,33 @@ impl Inspector {
         Ok(Inspection { facts, origin, obstacles })
     }
 
+    /// Where elements of one document were written, each with the declarations that win for its properties.
+    /// An element that has left the page has no origin.
+    pub async fn origins(&self, document: u64, elements: &[(u64, &[&str])], maps: &SourceMaps) -> Result<Vec<Origin>> {
+        let _turn = self.turn.lock().await;
+        let world = self.scripts.world_of(document).await?;
+        let (_tracking, mut places) = self.track(&world, maps).await?;
+        let mut origins = Vec::new();
+        for (element, properties) in elements {
+            origins.push(self.origin(&world, *element, Some(properties), &mut places).await.unwrap_or_default());
+        }
+        Ok(origins)
+    }
+
     pub(super) fn note_sheet(&self, sheet: Sheet) {
         let mut sheets = self.sheets.lock();
         if sheets.len() < MAX_SHEETS {
             sheets.push(sheet);
         }
+    }
+
+    async fn track<'a>(&'a self, world: &'a World, maps: &'a SourceMaps) -> Result<(Tracking<'a>, Places<'a>)> {
+        let tracking = Tracking { inspector: self, world };
+        world.session.send(dom::Enable {});
+        world.session.send(dom::GetDocument { depth: 0 });
+        self.scripts.liveness.race(world.session.run(css::Enable {})).await?;
+        let page = self.scripts.frames.read(|tree| Url::parse(&tree.get(&world.frame)?.url).ok());
+        Ok((tracking, Places::new(maps, world, page, self.sheets.lock().clone())))
     }
 
     /// With `only`, the declarations are those that win for these properties.
@@ -118,12 +137,6 @@ impl Inspector {
         }
         Ok(Origin { declarations, components })
     }
-}
-
-async fn track(session: &Session) -> Result<()> {
-    session.send(dom::Enable {});
-    session.send(dom::GetDocument { depth: 0 });
-    session.run(css::Enable {}).await
 }
 
 impl Drop for Tracking<'_> {

@@ -102,7 +102,7 @@ impl<'a> Places<'a> {
 }
 
 fn place(file: &str, line: Option<u32>) -> Place {
-    Place { file: file.to_owned(), line: line.unwrap_or_default(), column: 0 }
+    Place { file: file.to_owned(), line: line.unwrap_or_default(), ..Place::default() }
 }
 
 fn mapped_place(map: &Map, at: Position, property: &str) -> Option<Place> {

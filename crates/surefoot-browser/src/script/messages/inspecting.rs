@@ -88,6 +88,13 @@ pub struct LayoutFinding {
     pub pixels: u32,
 }
 
+impl LayoutFinding {
+    /// The element whose style makes the fault.
+    pub fn culprit(&self) -> &Subject {
+        self.other.as_ref().filter(|_| self.fault == LayoutFault::CutText).unwrap_or(&self.subject)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum LayoutFault {

@@ -139,7 +139,7 @@ pub enum Cause {
 
 impl Cause {
     /// The properties whose declarations explain it.
-    pub(crate) fn properties(self) -> &'static [&'static str] {
+    pub fn properties(self) -> &'static [&'static str] {
         match self {
             Self::Display => &["display"],
             Self::Visibility => &["visibility"],

@@ -32,9 +32,9 @@ pub fn parse(mut entry: Map<String, Value>, settings: &Settings) -> Result<(Tool
 /// Leaves in `entry` the arguments that stand beside the tool's name.
 fn take_call(entry: &mut Map<String, Value>) -> Option<(String, Map<String, Value>)> {
     // `find` and `type` are also the names of arguments, which come after their tool.
-    let first = entry.keys().find(|key| *key == "name" || tool_called(key).is_some())?.clone();
+    let first = entry.keys().find(|key| *key == "name" || *key == "tool" || tool_called(key).is_some())?.clone();
     let Some(tool) = tool_called(&first) else {
-        let name = entry.shift_remove("name")?.as_str()?.to_owned();
+        let name = entry.shift_remove(&first)?.as_str()?.to_owned();
         let arguments = entry.shift_remove("arguments").filter(|given| !given.is_null());
         return Some((name, arguments.map_or(Some(Map::new()), |given| given.as_object().cloned())?));
     };

@@ -1,10 +1,12 @@
 //! Puts a check's findings into words, by kind, so that no kind crowds another out of the reply.
 
-use surefoot_browser::{Findings, LayoutFault, LayoutFinding, Subject, Violation, Vital, Vitals};
-use surefoot_core::encode::Encoder;
+use surefoot_browser::{Findings, LayoutFault, LayoutFinding, Origin, Subject, Violation, Vital, Vitals};
+
 use surefoot_core::receipt::{PageError, PageErrorKind};
 
+use super::blame::Blame;
 use crate::result::ToolResult;
+use crate::tools::common::origins::OriginWording;
 use crate::tools::common::subjects::Naming;
 
 /// Up to this width, a browser is taken to be a phone's.
@@ -32,29 +34,38 @@ impl Report {
     /// The top document comes first.
     pub fn of(
         documents: &[(u64, Findings)],
+        blame: &Blame,
         errors: Vec<PageError>,
         widths: &[u32],
         skipped_frames: usize,
-        encoder: &Encoder,
+        wording: OriginWording,
     ) -> Self {
         let [mut layout, mut images, mut access, mut notes] = <[Vec<String>; 4]>::default();
         let mut poor_vitals = 0;
-        if let Some((document, top)) = documents.first() {
+        if let Some((_, top)) = documents.first() {
             if top.lacks_viewport && widths.iter().any(|width| *width <= PHONE_PIXELS) {
                 layout.push(r#"the page has no <meta name="viewport">, so a phone shrinks its desktop layout"#.into());
             }
-            let measured = vitals(&top.vitals, Naming { encoder, document: *document });
+            let measured = vitals(&top.vitals, wording.naming);
             poor_vitals = measured.iter().filter(|(_, is_poor)| *is_poor).count();
             notes.extend((!measured.is_empty()).then(|| "Web vitals, since the page loaded:".to_owned()));
             notes.extend(measured.into_iter().map(|(line, _)| format!("- {line}")));
         }
         for (document, findings) in documents {
-            let naming = Naming { encoder, document: *document };
-            layout.extend(findings.layout.iter().map(|finding| layout_line(finding, naming)));
-            let image =
-                |(subject, url): &(Subject, String)| format!("{}: {}", naming.subject(subject), naming.code(url, 160));
-            images.extend(findings.broken_images.iter().map(image));
-            access.extend(findings.violations.iter().flatten().map(|violation| violation_line(violation, naming)));
+            let naming = Naming { document: *document, ..wording.naming };
+            let origin = |subject: &Subject, width| {
+                blame.of(*document, subject, width).map(|origin| origin_lines(origin, wording)).unwrap_or_default()
+            };
+            for finding in &findings.layout {
+                layout.push(layout_line(finding, naming) + &origin(finding.culprit(), finding.widths.first().copied()));
+            }
+            for (subject, url) in &findings.broken_images {
+                images.push(format!("{}: {}{}", naming.subject(subject), naming.code(url, 160), origin(subject, None)));
+            }
+            for violation in findings.violations.iter().flatten() {
+                let origin = violation.subjects.first().map(|first| origin(first, None)).unwrap_or_default();
+                access.push(violation_line(violation, naming) + &origin);
+            }
         }
         let any = |holds: fn(&Findings) -> bool| documents.iter().any(|(_, findings)| holds(findings));
         let gaps = [
@@ -125,6 +136,13 @@ fn error_lines(errors: Vec<PageError>, documents: &[(u64, Findings)]) -> Vec<Str
         .filter(|error| !is_of_image(error))
         .map(|error| PageError { is_caused: true, ..error }.line())
         .collect()
+}
+
+/// What goes under a finding, each line with its break before it.
+fn origin_lines(origin: &Origin, wording: OriginWording) -> String {
+    let component = origin.components.get(..1).and_then(|first| wording.components(first));
+    let lines = wording.rules(&origin.declarations, &[]).into_iter().chain(component);
+    lines.flat_map(|line| ["\n  - ".to_owned(), line]).collect()
 }
 
 fn layout_line(LayoutFinding { fault, subject, other, widths, pixels }: &LayoutFinding, naming: Naming) -> String {

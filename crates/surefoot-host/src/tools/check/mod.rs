@@ -1,6 +1,7 @@
 //! browser_check.
 
 mod baseline;
+mod blame;
 mod findings;
 
 use async_trait::async_trait;
@@ -12,6 +13,8 @@ use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 use tokio::time::Instant;
 
 use self::baseline::Baseline;
+use self::blame::Blame;
+use super::common::origins::OriginWording;
 use super::common::subjects::Naming;
 use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
@@ -42,7 +45,7 @@ impl Tool for Check {
         ..Definition::new::<Self>(
             "browser_check",
             ToolKind::Read,
-            "Find layout faults at each width, a11y faults, errors, vitals; changes since a baseline .png.",
+            "Find layout and a11y faults with file:line, errors, vitals; changes since a baseline .png.",
         )
     };
 }
@@ -79,11 +82,15 @@ impl ReadHandler for Check {
 
         widths.sort_unstable();
         let encoder = cookie_values::encoder_if_possible(tab).await;
-        let report = findings::Report::of(&documents, errors, &widths, skipped_frames, &encoder);
+        let blame = Box::pin(Blame::find(tab, &documents)).await;
+        let naming = Naming { encoder: &encoder, document };
+        let page_url = tab.page.status().url;
+        let wording = OriginWording { naming, page_url: &page_url, settings: call.settings };
+        let report = findings::Report::of(&documents, &blame, errors, &widths, skipped_frames, wording);
         let mut result = ToolResult::saying(call.tool(), report.headline());
         result.receipt.evidence.value = Some(report.faults().into());
         if let Some(compared) = compared {
-            compared.tell(call, Naming { encoder: &encoder, document }, &mut result)?;
+            compared.tell(call, naming, &mut result)?;
         }
         report.print(call.budget, &mut result);
         Ok(result)

@@ -6,6 +6,7 @@ pub mod enter_secret;
 pub mod enter_text;
 pub mod keys;
 pub mod navigation;
+pub mod origins;
 pub mod output_file;
 pub mod pointer;
 mod popup;

@@ -1,9 +1,11 @@
 //! Names the elements of one document as their developer knows them.
 
 use surefoot_browser::Subject;
-use surefoot_core::credentials::redact_fields;
+
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::target::Ref;
+
+use crate::services::page_errors;
 
 #[derive(Clone, Copy)]
 pub struct Naming<'a> {
@@ -21,7 +23,6 @@ impl Naming<'_> {
 
     /// A selector, a value or an address from the page.
     pub fn code(self, text: &str, max_bytes: usize) -> String {
-        let redacted = self.encoder.redact(&redact_fields(text)).split_whitespace().collect::<Vec<_>>().join(" ");
-        self.encoder.inline(&clip(&redacted, max_bytes))
+        self.encoder.inline(&page_errors::in_one_line(text, max_bytes, self.encoder))
     }
 }

@@ -101,7 +101,9 @@ impl<'a> Visit<'a> {
             ..Call::new(self.state, self.services, &self.caller, ToolCall::of(&tool))
         };
         tool.check(&call)?;
-        let Some(cause) = Box::pin(broker::perform_in(&call, &self.context, &tool, None)).await?.error else {
+        let error = Box::pin(broker::perform_in(&call, &self.context, &tool, None)).await?.error;
+        // A page whose code broke is still there to be read, and what broke may be its tools.
+        let Some(cause) = error.filter(|error| error.code != Code::PageError) else {
             return Ok(());
         };
         let code = match cause.code {

@@ -5,8 +5,8 @@ use serde_json::json;
 use crate::support::{Site, World};
 
 /// The bundle's first line is a package's, and its second is line 3 of the developer's file.
-const MAP: &str =
-    r#"{"version":3,"sources":["../node_modules/sum/index.js","../src/cart.js"],"names":[],"mappings":"AAAA;ACEA"}"#;
+const MAP: &str = r#"{"version":3,"sources":["../node_modules/sum/index.js","../src/cart.js"],"names":[],"mappings":"AAAA;ACEA",
+    "sourcesContent":[null,"\n\n  return sum(cart);\n"]}"#;
 const BUNDLE: &str =
     "sum = (list) => list.reduce(add)\ncheckout = () => sum(window.cart)\n//# sourceMappingURL=app.js.map";
 
@@ -36,9 +36,9 @@ async fn an_action_is_told_what_it_broke() {
 
     let message = "TypeError: Cannot read properties of undefined (reading 'reduce')";
     for _ in 0..2 {
-        let thrown = click("Checkout").await.says(&format!("uncaught error: {message} @ src/cart.js:3"));
-        let wanted =
-            json!([{ "kind": "uncaught", "message": message, "at": "src/cart.js:3", "count": 1, "caused": true }]);
+        let thrown =
+            click("Checkout").await.says(&format!("uncaught error: {message} @ src/cart.js:3 | return sum(cart);"));
+        let wanted = json!([{ "kind": "uncaught", "message": message, "at": "src/cart.js:3", "code": "return sum(cart);", "count": 1, "caused": true }]);
         assert_eq!(thrown.never_says("no effect").receipt["evidence"]["pageErrors"], wanted);
     }
     click("Stock").await.says("unhandled rejection: RangeError: No stock").never_says("reduce");

@@ -96,8 +96,11 @@ async fn places_are_those_in_the_source_or_have_no_line() {
         .await
         .says("written in Buy (")
         .says("shop.jsx:6), used in Shop (")
-        .says("shop.jsx:10)")
+        .says(r#"shop.jsx:10) | return <button type="button">Buy</button>;"#)
         .says("pages/shop.css:2");
+
+    let found = stage.call("browser_check", json!({ "widths": [375] })).await.says("sticks out");
+    found.says("  - @media (max-width: 400px) button { min-width: 500px } ").says("shop.css:7\n  - written in Buy (");
 
     for map in ["/shop.js.map", "/shop.css.map"] {
         stage.site.handle(map, async |_| "{ broken");
