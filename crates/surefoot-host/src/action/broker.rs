@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use surefoot_browser::Error;
 use surefoot_core::condition::Condition;
 use surefoot_core::error::{Code, ToolError};
@@ -14,6 +13,7 @@ use tokio::time::Instant;
 use super::call::Call;
 use super::context::{ActionContext, Interruption};
 use super::facts::Expect;
+use super::handlers::{AnyAction, AnyRead};
 use super::page_tools::answers;
 use super::search::Query;
 use super::{approval, at_most_once, broken, show, tab_choice, verdict};
@@ -27,23 +27,6 @@ use crate::state::task::parse_condition;
 /// A target that is no ref names whatever matches now, so it is looked up again if the page changes under it.
 const MAX_RETARGETS: usize = 2;
 
-/// A tool that acts on a tab.
-#[async_trait]
-pub trait ActionHandler: Sync {
-    /// Refuses what can be refused without starting a browser.
-    fn check(&self, _call: &Call) -> Result<(), ToolError> {
-        Ok(())
-    }
-
-    async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError>;
-}
-
-/// A tool that reads a tab.
-#[async_trait]
-pub trait ReadHandler: Sync {
-    async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError>;
-}
-
 /// How one try at an action ended.
 enum Attempt {
     Concluded(ToolResult),
@@ -54,13 +37,13 @@ enum Attempt {
 }
 
 /// Reads take no lease and leave no row in the journal.
-pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResult, ToolError> {
+pub async fn read(call: &Call<'_>, handler: &dyn AnyRead) -> Result<ToolResult, ToolError> {
     let context = tab_choice::choose(call, call.request.behavior.tab).await?;
     let tab = &context.tab;
     call.await_person(tab).await?;
     call.protect_secrets(tab)?;
     call.check_origin(&context)?;
-    let read = call.cancellable(handler.read(call, tab)).await.flatten();
+    let read = call.cancellable(handler.read_boxed(call, tab)).await.flatten();
     // The page may have been given a secret meanwhile.
     call.protect_secrets(tab)?;
 
@@ -81,14 +64,14 @@ pub async fn read(call: &Call<'_>, handler: &dyn ReadHandler) -> Result<ToolResu
 }
 
 /// Acts in the tab that the call means.
-pub async fn perform(call: &Call<'_>, handler: &dyn ActionHandler) -> Result<ToolResult, ToolError> {
+pub async fn perform(call: &Call<'_>, handler: &dyn AnyAction) -> Result<ToolResult, ToolError> {
     let expect = parse_condition("expect", call.request.options.expect.as_deref())?;
     call.request.view.find.as_deref().map(Query::of).map(Query::check).transpose()?;
     // Before anything else: the first call's page, and even its host, may have gone.
     if let Some(first) = at_most_once::by_key(call).await? {
         return Ok(first);
     }
-    handler.check(call)?;
+    handler.check_call(call)?;
     let context = tab_choice::choose(call, call.request.behavior.tab).await?;
     let mut result = perform_in(call, &context, handler, expect.as_ref()).await?;
     call.services.sites.observe(&context.tab, call.session.id, &mut result).await;
@@ -98,7 +81,7 @@ pub async fn perform(call: &Call<'_>, handler: &dyn ActionHandler) -> Result<Too
 pub async fn perform_in(
     call: &Call<'_>,
     context: &TabContext,
-    handler: &dyn ActionHandler,
+    handler: &dyn AnyAction,
     expect: Option<&Condition>,
 ) -> Result<ToolResult, ToolError> {
     let targets = call.request.targets();
@@ -127,7 +110,7 @@ pub async fn perform_in(
 async fn attempt(
     call: &Call<'_>,
     context: &TabContext,
-    handler: &dyn ActionHandler,
+    handler: &dyn AnyAction,
     expect: Option<&Condition>,
     may_retry: bool,
 ) -> Result<Attempt, ToolError> {
@@ -207,9 +190,9 @@ async fn attempt(
 }
 
 /// Any action can end a page tool's call that was waiting, as a click on its form's button does.
-async fn run_handler(cx: &mut ActionContext<'_>, handler: &dyn ActionHandler) -> Result<(), ToolError> {
+async fn run_handler(cx: &mut ActionContext<'_>, handler: &dyn AnyAction) -> Result<(), ToolError> {
     let waiting = cx.tab.page.tool_calls.waiting();
-    handler.perform(cx).await?;
+    handler.perform_boxed(cx).await?;
     answers::report_ended(cx, waiting).await
 }
 

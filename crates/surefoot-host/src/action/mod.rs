@@ -8,6 +8,7 @@ pub mod broker;
 pub mod call;
 pub mod context;
 mod facts;
+pub mod handlers;
 mod journal_row;
 pub mod page_tools;
 mod row_updater;

@@ -1,6 +1,5 @@
 //! ask_person.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::clip;
@@ -39,7 +38,6 @@ impl Tool for AskPerson {
     };
 }
 
-#[async_trait]
 impl Handler for AskPerson {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let context = tab_choice::choose(call, TabRequirement::Existing).await?;

@@ -1,6 +1,5 @@
 //! browser_click.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Checked, Chord, ControlKind, Pointer};
@@ -9,8 +8,8 @@ use surefoot_core::tool::values::Button;
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind};
 
 use super::common::pointer;
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::explain::invalid;
 use crate::services::targets;
 
@@ -43,7 +42,6 @@ impl Tool for Click {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Click {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let modifiers = Chord::of_modifiers(self.modifiers.iter().map(String::as_str))

@@ -1,6 +1,5 @@
 //! browser_close. The browser may be other clients' too, so only a throwaway one goes with the tabs.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{ClientOverrides, Error};
@@ -9,9 +8,10 @@ use surefoot_core::receipt::{Outcome, Receipt};
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind, bundles};
 
 use super::Handler;
-use crate::action::broker::{self, ActionHandler};
+use crate::action::broker;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::tab_choice;
 use crate::result::ToolResult;
 use crate::services::{attached, videos};
@@ -34,7 +34,6 @@ impl Tool for Close {
     }
 }
 
-#[async_trait]
 impl Handler for Close {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let (profile, task) = tab_choice::profile_and_task(call).await?;
@@ -76,7 +75,6 @@ impl Handler for Close {
 }
 
 /// Closes one tab, whether or not its page wants to stay.
-#[async_trait]
 impl ActionHandler for Close {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let input_lock = cx.input_lock;

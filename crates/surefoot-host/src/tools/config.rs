@@ -1,6 +1,5 @@
 //! browser_get_config.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -56,7 +55,6 @@ impl Tool for GetConfig {
     };
 }
 
-#[async_trait]
 impl Handler for GetConfig {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let mut settings = serde_json::to_value(call.settings).unwrap_or_default();

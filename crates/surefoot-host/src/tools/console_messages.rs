@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -17,8 +16,8 @@ use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 use tokio::time::Instant;
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::services::{cookie_values, page_errors};
 use crate::state::tab::Tab;
@@ -55,7 +54,6 @@ impl Tool for ConsoleMessages {
     };
 }
 
-#[async_trait]
 impl ReadHandler for ConsoleMessages {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;

@@ -1,6 +1,5 @@
 //! The cookie tools.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -11,9 +10,9 @@ use surefoot_core::tool::values::{NewCookie, SameSite};
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 
 use super::common::output_file;
-use crate::action::broker::{ActionHandler, ReadHandler};
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::{ActionHandler, ReadHandler};
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::attached;
@@ -43,7 +42,6 @@ impl Tool for ListCookies {
     }
 }
 
-#[async_trait]
 impl ReadHandler for ListCookies {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let domain = self.domain.as_deref().unwrap_or_default();
@@ -70,7 +68,6 @@ impl Tool for GetCookie {
     }
 }
 
-#[async_trait]
 impl ReadHandler for GetCookie {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let cookies = matching(tab, |cookie| cookie.name == self.name).await?;
@@ -118,7 +115,6 @@ impl Tool for SetCookie {
     }
 }
 
-#[async_trait]
 impl ActionHandler for SetCookie {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;
@@ -181,7 +177,6 @@ impl Tool for DeleteCookie {
     }
 }
 
-#[async_trait]
 impl ActionHandler for DeleteCookie {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let is_meant = |cookie: &TabCookie| {
@@ -213,7 +208,6 @@ impl Tool for ClearCookies {
     }
 }
 
-#[async_trait]
 impl ActionHandler for ClearCookies {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;

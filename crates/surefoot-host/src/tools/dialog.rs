@@ -1,6 +1,5 @@
 //! browser_handle_dialog.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use surefoot_browser::DialogKind;
@@ -8,8 +7,8 @@ use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::page_tools::answers;
 use crate::action::submit::Submit;
 
@@ -39,7 +38,6 @@ impl Tool for HandleDialog {
     }
 }
 
-#[async_trait]
 impl ActionHandler for HandleDialog {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;

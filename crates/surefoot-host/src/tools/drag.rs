@@ -1,6 +1,5 @@
 //! browser_drag.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -8,8 +7,8 @@ use surefoot_browser::{InputDelivery, Position, Problem, Purpose};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::submit::Submit;
 use crate::services::targets;
 
@@ -54,7 +53,6 @@ impl Tool for Drag {
     };
 }
 
-#[async_trait]
 impl ActionHandler for Drag {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let tab = cx.tab;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Purpose;
@@ -10,8 +9,8 @@ use surefoot_core::encode::clip;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::submit::Submit;
 use crate::result::explain::invalid;
 use crate::services::{targets, uploads};
@@ -43,7 +42,6 @@ impl Tool for DropOn {
     };
 }
 
-#[async_trait]
 impl ActionHandler for DropOn {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if !(1..=MAX_DROPPED).contains(&(self.paths.len() + self.data.len())) {

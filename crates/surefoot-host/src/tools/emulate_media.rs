@@ -1,14 +1,13 @@
 //! browser_emulate_media.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind, bundles};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::explain::invalid;
 
 macro_rules! media_values {
@@ -64,7 +63,6 @@ impl Tool for EmulateMedia {
     }
 }
 
-#[async_trait]
 impl ActionHandler for EmulateMedia {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let features = self.features();

@@ -1,6 +1,5 @@
 //! browser_evaluate: a read by default. With `--evaluate full` nothing tells what a script will do, so each is a submit.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
@@ -16,9 +15,10 @@ use tokio::time::Instant;
 
 use super::Handler;
 use super::common::output_file;
-use crate::action::broker::{self, ActionHandler, ReadHandler};
+use crate::action::broker;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::{ActionHandler, ReadHandler};
 use crate::action::submit::{Payload, Submit};
 use crate::result::ToolResult;
 use crate::result::explain::{self, invalid};
@@ -53,7 +53,6 @@ impl Tool for Evaluate {
     };
 }
 
-#[async_trait]
 impl Handler for Evaluate {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         if Self::DEFINITION.runs_script(call.settings) {
@@ -64,7 +63,6 @@ impl Handler for Evaluate {
     }
 }
 
-#[async_trait]
 impl ReadHandler for Evaluate {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         check(call.settings, self)?;
@@ -95,7 +93,6 @@ impl ReadHandler for Evaluate {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Evaluate {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let call = cx.call;

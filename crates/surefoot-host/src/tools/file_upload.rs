@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Action, Pointer};
@@ -12,8 +11,8 @@ use surefoot_core::target::Ref;
 use surefoot_core::tool::{Behavior, Definition, InputName, Tool, ToolKind};
 
 use super::common::pointer;
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::submit::Submit;
 use crate::result::explain::invalid;
 use crate::services::{targets, uploads};
@@ -44,7 +43,6 @@ impl Tool for FileUpload {
     }
 }
 
-#[async_trait]
 impl ActionHandler for FileUpload {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.paths.len() > MAX_FILES {

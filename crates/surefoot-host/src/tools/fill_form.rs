@@ -1,6 +1,5 @@
 //! browser_fill_form.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -10,8 +9,8 @@ use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::read_back::{self, Filled};
 use super::common::{choose, pointer, set_value, toggle};
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::explain::invalid;
 use crate::services::targets;
 
@@ -58,7 +57,6 @@ impl Tool for FillForm {
     }
 }
 
-#[async_trait]
 impl ActionHandler for FillForm {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let count = self.fields.len();

@@ -1,6 +1,5 @@
 //! browser_find.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,8 +9,8 @@ use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::action::search::{self, Query};
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
@@ -47,7 +46,6 @@ impl Tool for Find {
     };
 }
 
-#[async_trait]
 impl ReadHandler for Find {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let query = match (&self.text, &self.regex) {

@@ -1,13 +1,12 @@
 //! browser_generate_locator.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::services::targets;
 use crate::state::tab::Tab;
@@ -30,7 +29,6 @@ impl Tool for GenerateLocator {
     };
 }
 
-#[async_trait]
 impl ReadHandler for GenerateLocator {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let target = targets::resolve(tab, &self.target).await?;

@@ -1,6 +1,5 @@
 //! browser_navigate_back, browser_navigate_forward and browser_reload.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Navigation;
@@ -8,8 +7,8 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind, bundles};
 
 use super::common::navigation;
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::submit::{Payload, Submit};
 use crate::result::wording;
 use crate::support::clock;
@@ -32,7 +31,6 @@ impl Tool for Back {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Back {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         step(cx, -1).await
@@ -56,7 +54,6 @@ impl Tool for Forward {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Forward {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         step(cx, 1).await
@@ -89,7 +86,6 @@ impl Tool for Reload {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Reload {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         cx.describe("reload".into());

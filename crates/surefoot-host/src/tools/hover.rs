@@ -1,14 +1,13 @@
 //! browser_hover.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Purpose;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::services::targets;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -30,7 +29,6 @@ impl Tool for Hover {
     };
 }
 
-#[async_trait]
 impl ActionHandler for Hover {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let target = targets::resolve(cx.tab, &self.target).await?;

@@ -1,6 +1,5 @@
 //! browser_inspect.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{ElementFacts, Inspection, NameSource, Obstacle, Origin, Rectangle};
@@ -11,8 +10,8 @@ use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 use super::common::origins::OriginWording;
 use super::common::output_file;
 use super::common::subjects::Naming;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::services::{cookie_values, targets};
 use crate::state::tab::Tab;
@@ -38,7 +37,6 @@ impl Tool for Inspect {
     };
 }
 
-#[async_trait]
 impl ReadHandler for Inspect {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let target = targets::resolve_even_if_hidden(tab, &self.target).await?;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -12,8 +11,8 @@ use surefoot_core::permit::SubmitPermit;
 use surefoot_core::tool::values::Button;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::show::Style;
 use crate::action::submit::{Payload, Submit};
 use crate::result::explain::invalid;
@@ -39,7 +38,6 @@ impl Tool for MouseMove {
     };
 }
 
-#[async_trait]
 impl ActionHandler for MouseMove {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { x, y } = *self;
@@ -75,7 +73,6 @@ impl Tool for MouseClick {
     };
 }
 
-#[async_trait]
 impl ActionHandler for MouseClick {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let count = self.click_count.unwrap_or(1);
@@ -125,7 +122,6 @@ impl Tool for MouseDrag {
     };
 }
 
-#[async_trait]
 impl ActionHandler for MouseDrag {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let start = (self.start_x, self.start_y);
@@ -161,7 +157,6 @@ impl Tool for MouseDown {
     };
 }
 
-#[async_trait]
 impl ActionHandler for MouseDown {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let (action, permit) = begin_at(cx, cx.input_lock.pointer_position(), "press at", &["down"]).await?;
@@ -185,7 +180,6 @@ impl Tool for MouseUp {
     };
 }
 
-#[async_trait]
 impl ActionHandler for MouseUp {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         // Letting go ends a click, and so is the same submit as one.
@@ -215,7 +209,6 @@ impl Tool for MouseWheel {
     };
 }
 
-#[async_trait]
 impl ActionHandler for MouseWheel {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { delta_x, delta_y } = *self;

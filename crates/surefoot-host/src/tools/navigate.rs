@@ -1,15 +1,14 @@
 //! browser_navigate.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind};
 
 use super::common::navigation;
-use crate::action::broker::ActionHandler;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::services::files;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +42,6 @@ impl Tool for Navigate {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Navigate {
     fn check(&self, call: &Call) -> Result<(), ToolError> {
         files::address(&self.url, call.settings).map(drop)

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{LoggedRequest, RequestDetails};
@@ -13,8 +12,8 @@ use surefoot_core::rank;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles, rename_argument};
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::result::explain::{self, invalid};
 use crate::services::cookie_values;
@@ -48,7 +47,6 @@ impl Tool for NetworkRequests {
     };
 }
 
-#[async_trait]
 impl ReadHandler for NetworkRequests {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;
@@ -111,7 +109,6 @@ impl Tool for NetworkRequest {
     };
 }
 
-#[async_trait]
 impl ReadHandler for NetworkRequest {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;

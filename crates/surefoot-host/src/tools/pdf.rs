@@ -1,14 +1,13 @@
 //! browser_pdf_save.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::services::files;
 use crate::state::tab::Tab;
@@ -29,7 +28,6 @@ impl Tool for SavePdf {
     };
 }
 
-#[async_trait]
 impl ReadHandler for SavePdf {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let named = self.filename.as_deref().map(|name| output_file::with_ending(call, name, &["pdf"])).transpose()?;

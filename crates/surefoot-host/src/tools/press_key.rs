@@ -1,6 +1,5 @@
 //! browser_press_key.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Chord, Purpose};
@@ -9,8 +8,8 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, Tool, ToolKind};
 
 use super::common::keys;
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::explain::invalid;
 use crate::services::targets;
 
@@ -36,7 +35,6 @@ impl Tool for PressKey {
     }
 }
 
-#[async_trait]
 impl ActionHandler for PressKey {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let chord = Chord::parse(&self.key)

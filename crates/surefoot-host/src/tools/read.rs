@@ -1,6 +1,5 @@
 //! browser_read.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,8 +8,8 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::values::Format;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::targets;
@@ -46,7 +45,6 @@ impl Tool for Read {
     };
 }
 
-#[async_trait]
 impl ReadHandler for Read {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let explain = |error| tab.explain(&error);

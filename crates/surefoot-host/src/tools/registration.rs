@@ -1,18 +1,17 @@
 //! Joins a tool's definition to its handler, so that a tool which lacks either does not compile.
 
-use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool};
 
-use crate::action::broker::{self, ActionHandler, ReadHandler};
+use crate::action::broker;
 use crate::action::call::Call;
+use crate::action::handlers::{ActionHandler, ReadHandler};
 use crate::result::ToolResult;
 
 /// A tool that decides for itself whether and how it uses a tab. It reaches a page only through the broker.
-#[async_trait]
 pub trait Handler: Sync {
-    async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError>;
+    fn run(&self, call: &Call<'_>) -> impl Future<Output = Result<ToolResult, ToolError>> + Send;
 }
 
 pub struct Registration {

@@ -1,6 +1,5 @@
 //! browser_resize.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::devices::Device;
@@ -9,8 +8,8 @@ use surefoot_core::error::ToolError;
 use surefoot_core::settings::Settings;
 use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind, bundles};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::show::Style;
 use crate::result::explain::invalid;
 
@@ -42,7 +41,6 @@ impl Tool for Resize {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Resize {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let mut size = self.size()?;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::ClientOverrides;
@@ -12,9 +11,9 @@ use surefoot_core::route::Route;
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 
 use super::Handler;
-use crate::action::broker::ActionHandler;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::leases;
@@ -46,7 +45,6 @@ impl Tool for SetNetworkState {
     }
 }
 
-#[async_trait]
 impl ActionHandler for SetNetworkState {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let is_offline = self.state == NetworkState::Offline;
@@ -96,7 +94,6 @@ impl Tool for AddRoute {
     }
 }
 
-#[async_trait]
 impl ActionHandler for AddRoute {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let route = self.route().map_err(invalid)?;
@@ -134,7 +131,6 @@ impl Tool for ListRoutes {
     };
 }
 
-#[async_trait]
 impl Handler for ListRoutes {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let routes = call.session.overrides.lock().routes.clone();
@@ -167,7 +163,6 @@ impl Tool for RemoveRoutes {
     }
 }
 
-#[async_trait]
 impl ActionHandler for RemoveRoutes {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let is_meant = |route: &Arc<Route>| self.pattern.as_ref().is_none_or(|pattern| *pattern == route.pattern);

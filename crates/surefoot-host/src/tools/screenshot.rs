@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use async_trait::async_trait;
 use base64::Engine;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,8 +12,8 @@ use surefoot_core::tool::values::{ImageType, Scale};
 use surefoot_core::tool::{Definition, Tool, ToolKind};
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::{files, targets};
@@ -49,7 +48,6 @@ impl Tool for Screenshot {
     };
 }
 
-#[async_trait]
 impl ReadHandler for Screenshot {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let named = self

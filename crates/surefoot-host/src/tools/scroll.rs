@@ -1,6 +1,5 @@
 //! browser_scroll.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Scrolled;
@@ -8,8 +7,8 @@ use surefoot_core::error::ToolError;
 use surefoot_core::tool::values::Direction;
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
 
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::show::Style;
 use crate::result::explain::invalid;
 use crate::services::targets;
@@ -40,7 +39,6 @@ impl Tool for Scroll {
     };
 }
 
-#[async_trait]
 impl ActionHandler for Scroll {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let screens = self.screens.unwrap_or(1.0);

@@ -1,6 +1,5 @@
 //! browser_select_option.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::ControlKind;
@@ -8,8 +7,8 @@ use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Behavior, Definition, InputName, StepRole, Tool, ToolKind};
 
 use super::common::choose::{self, MAX_VALUES};
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::explain::invalid;
 use crate::services::targets;
 
@@ -41,7 +40,6 @@ impl Tool for SelectOption {
     }
 }
 
-#[async_trait]
 impl ActionHandler for SelectOption {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.values.len() > MAX_VALUES {

@@ -1,6 +1,5 @@
 //! site_forget.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::error::ToolError;
@@ -29,7 +28,6 @@ impl Tool for SiteForget {
     };
 }
 
-#[async_trait]
 impl Handler for SiteForget {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let origin = match (&self.url, self.all == Some(true)) {

@@ -1,6 +1,5 @@
 //! site_tools and site_lint.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -47,7 +46,6 @@ impl Tool for SiteTools {
     };
 }
 
-#[async_trait]
 impl Handler for SiteTools {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let (survey, encoder) = survey(call, self.url.as_deref(), self.wait, false).await?;
@@ -105,7 +103,6 @@ impl Tool for SiteLint {
     };
 }
 
-#[async_trait]
 impl Handler for SiteLint {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let lists = self.ignore.iter().flatten();

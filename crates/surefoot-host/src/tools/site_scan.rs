@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::crawl::{self, MAX_ROBOTS_BYTES, Robots};
@@ -43,7 +42,6 @@ impl Tool for SiteScan {
     };
 }
 
-#[async_trait]
 impl Handler for SiteScan {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let wait = visit::wait_of(self.wait)?;

@@ -1,6 +1,5 @@
 //! site_search.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -32,7 +31,6 @@ impl Tool for SiteSearch {
     };
 }
 
-#[async_trait]
 impl Handler for SiteSearch {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let pages = call.services.sites.all().await?;

@@ -1,6 +1,5 @@
 //! browser_snapshot.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::error::ToolError;
@@ -9,8 +8,8 @@ use surefoot_core::target::Target;
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::action::show::{self, Style};
 use crate::result::explain::invalid;
 use crate::result::{ToolResult, Tree};
@@ -46,7 +45,6 @@ impl Tool for Snapshot {
     };
 }
 
-#[async_trait]
 impl ReadHandler for Snapshot {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.max_bytes.is_some_and(|bytes| !BYTES.contains(&bytes)) {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{Browser, Error};
@@ -11,9 +10,9 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, ToolKind, bundles};
 
 use super::common::output_file;
-use crate::action::broker::{ActionHandler, ReadHandler};
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::{ActionHandler, ReadHandler};
 use crate::result::ToolResult;
 use crate::result::explain::{self, invalid};
 use crate::services::{attached, files};
@@ -37,7 +36,6 @@ impl Tool for SaveState {
     }
 }
 
-#[async_trait]
 impl ReadHandler for SaveState {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let named = self.filename.as_deref().map(|name| output_file::with_ending(call, name, &["json"])).transpose()?;
@@ -90,7 +88,6 @@ impl Tool for LoadState {
     }
 }
 
-#[async_trait]
 impl ActionHandler for LoadState {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         attached::refuse_sign_out(cx.tab)?;

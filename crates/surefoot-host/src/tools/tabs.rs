@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,9 +13,10 @@ use surefoot_core::tool::{Behavior, Definition, TabRequirement, Tool, ToolKind};
 
 use super::Handler;
 use super::common::navigation;
-use crate::action::broker::{self, ActionHandler};
+use crate::action::broker;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::action::show::{self, Style};
 use crate::action::tab_choice;
 use crate::result::explain::invalid;
@@ -73,7 +73,6 @@ impl Tool for ManageTabs {
     }
 }
 
-#[async_trait]
 impl Handler for ManageTabs {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         if let Some(name) = &self.isolated_context {
@@ -111,7 +110,6 @@ impl Handler for ManageTabs {
     }
 }
 
-#[async_trait]
 impl ActionHandler for ManageTabs {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let call = cx.call;

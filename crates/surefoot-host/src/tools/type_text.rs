@@ -1,6 +1,5 @@
 //! browser_type.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Chord;
@@ -9,8 +8,8 @@ use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::keys;
 use super::common::set_value::Field;
-use crate::action::broker::ActionHandler;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::services::targets;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -47,7 +46,6 @@ impl Tool for Type {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Type {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let target = targets::resolve(cx.tab, &self.target).await?;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{ControlKind, Error};
@@ -12,8 +11,8 @@ use surefoot_core::target::{Locator, Ref, RoleQuery, Step, TextPattern};
 use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 use tokio::time::Instant;
 
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::targets;
@@ -38,7 +37,6 @@ impl Tool for VerifyElement {
     };
 }
 
-#[async_trait]
 impl ReadHandler for VerifyElement {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let query =
@@ -66,7 +64,6 @@ impl Tool for VerifyText {
     };
 }
 
-#[async_trait]
 impl ReadHandler for VerifyText {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.text.trim().is_empty() {
@@ -97,7 +94,6 @@ impl Tool for VerifyList {
     };
 }
 
-#[async_trait]
 impl ReadHandler for VerifyList {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.items.len() > MAX_ITEMS {
@@ -141,7 +137,6 @@ impl Tool for VerifyValue {
     };
 }
 
-#[async_trait]
 impl ReadHandler for VerifyValue {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let target = targets::resolve(tab, &self.target).await?;

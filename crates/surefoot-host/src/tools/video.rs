@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{VideoFormat, VideoState};
@@ -11,8 +10,8 @@ use surefoot_core::tool::{Behavior, Definition, StepRole, TabRequirement, Tool, 
 
 use super::Handler;
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::videos;
@@ -69,7 +68,6 @@ impl Tool for StopVideo {
     };
 }
 
-#[async_trait]
 impl ReadHandler for StartVideo {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let format = self.format()?;
@@ -112,7 +110,6 @@ impl StartVideo {
     }
 }
 
-#[async_trait]
 impl Handler for StopVideo {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         let ended = videos::finish(call.session).await;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
@@ -11,8 +10,8 @@ use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::action::show::{self, Style};
 use crate::result::ToolResult;
 use crate::result::explain::{self, invalid};
@@ -51,7 +50,6 @@ impl Tool for WaitFor {
     }
 }
 
-#[async_trait]
 impl ReadHandler for WaitFor {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let texts: Vec<(&str, bool)> = [(&self.text, true), (&self.text_gone, false)]

@@ -1,6 +1,5 @@
 //! The tools for local and session storage, which differ only in their area.
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Error;
@@ -10,9 +9,9 @@ use surefoot_core::tool::values::{Area, Item};
 use surefoot_core::tool::{Definition, StepRole, Tool, ToolKind, bundles};
 
 use super::common::output_file;
-use crate::action::broker::{ActionHandler, ReadHandler};
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::{ActionHandler, ReadHandler};
 use crate::result::ToolResult;
 use crate::state::tab::Tab;
 
@@ -43,7 +42,6 @@ macro_rules! storage_tool {
         storage_tool!(@handler $kind $type);
     };
     (@handler Read $type:ident) => {
-        #[async_trait]
         impl ReadHandler for $type {
             async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
                 read(call, tab, self.item()).await
@@ -51,7 +49,6 @@ macro_rules! storage_tool {
         }
     };
     (@handler Act $type:ident) => {
-        #[async_trait]
         impl ActionHandler for $type {
             async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
                 change(cx, self.item()).await

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -47,7 +46,6 @@ impl Tool for Batch {
     };
 }
 
-#[async_trait]
 impl HostHandler for Batch {
     async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let requests = self.parse_all(call.settings)?;

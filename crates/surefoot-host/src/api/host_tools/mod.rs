@@ -8,7 +8,6 @@ mod toolbox;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use surefoot_core::error::ToolError;
 use surefoot_core::tool::{Definition, Tool};
@@ -18,9 +17,8 @@ use crate::programs::run::runner::Runner;
 use crate::result::ToolResult;
 use crate::tools;
 
-#[async_trait]
 trait HostHandler: Sync {
-    async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError>;
+    fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> impl Future<Output = Result<ToolResult, ToolError>> + Send;
 }
 
 type Running<'a> = BoxFuture<'a, Result<ToolResult, ToolError>>;

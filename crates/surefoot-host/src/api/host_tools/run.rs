@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -79,7 +78,6 @@ impl Tool for ManageRuns {
     };
 }
 
-#[async_trait]
 impl HostHandler for ManageRuns {
     async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let is_for_start = self.program.is_some() || self.input.is_some() || self.idempotency_key.is_some();

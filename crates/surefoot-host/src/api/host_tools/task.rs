@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::{Encoder, clip};
@@ -76,7 +75,6 @@ impl Tool for ManageTask {
     };
 }
 
-#[async_trait]
 impl HostHandler for ManageTask {
     async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         if self.save.is_some() && self.action != TaskAction::Finish {

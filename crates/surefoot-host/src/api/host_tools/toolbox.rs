@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_core::encode::{Encoder, clip};
@@ -37,7 +36,6 @@ impl Tool for Toolbox {
     };
 }
 
-#[async_trait]
 impl HostHandler for Toolbox {
     async fn run(&self, call: &Call<'_>, runner: &Arc<Runner>) -> Result<ToolResult, ToolError> {
         let in_bundle = |name: &str| -> Vec<&Definition> {

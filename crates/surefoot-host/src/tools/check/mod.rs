@@ -4,7 +4,6 @@ mod baseline;
 mod blame;
 mod findings;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -16,8 +15,8 @@ use self::baseline::Baseline;
 use self::blame::Blame;
 use super::common::origins::OriginWording;
 use super::common::subjects::Naming;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::result::explain::invalid;
 use crate::services::{cookie_values, page_errors};
@@ -50,7 +49,6 @@ impl Tool for Check {
     };
 }
 
-#[async_trait]
 impl ReadHandler for Check {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let explain = |error| tab.explain(&error);

@@ -5,7 +5,6 @@ mod gather;
 mod places;
 mod turn;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -17,9 +16,9 @@ use surefoot_core::tool::{Behavior, Definition, StepValue, Tool, ToolKind};
 use self::file::Destination;
 use self::gather::Ending;
 use self::places::{ListTarget, Pager};
-use crate::action::broker::ActionHandler;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::result::explain::invalid;
 use crate::services::files;
 use crate::state::collection::Collection;
@@ -66,7 +65,6 @@ fn drop_low_limit(arguments: &mut Map<String, Value>) {
     arguments.retain(|name, value| name != "maxPages" || value.as_u64() > Some(DEFAULT_MAX_PAGES));
 }
 
-#[async_trait]
 impl ActionHandler for Collect {
     fn check(&self, call: &Call) -> Result<(), ToolError> {
         if self.max_pages.is_some_and(|pages| !(1..=MOST_PAGES).contains(&pages)) {

@@ -10,8 +10,9 @@ use surefoot_core::settings::Settings;
 use surefoot_core::tool::{TabRequirement, Tool, ToolCall};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::action::broker::{self, ActionHandler};
+use crate::action::broker;
 use crate::action::call::Call;
+use crate::action::handlers::ActionHandler;
 use crate::action::tab_choice;
 use crate::result::explain::invalid;
 use crate::services::Services;

@@ -3,7 +3,6 @@
 mod list;
 mod waiting_form;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -16,9 +15,10 @@ use surefoot_core::tool::{Behavior, Definition, InputName, StepValue, Tool, Tool
 use surefoot_core::{suggest, tool_schema};
 
 use super::Handler;
-use crate::action::broker::{self, ActionHandler, ReadHandler};
+use crate::action::broker;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::{ActionHandler, ReadHandler};
 use crate::action::page_tools::{answers, offers};
 use crate::action::submit::{Payload, Submit};
 use crate::result::ToolResult;
@@ -63,21 +63,18 @@ impl Tool for CallPageTool {
     }
 }
 
-#[async_trait]
 impl Handler for CallPageTool {
     async fn run(&self, call: &Call<'_>) -> Result<ToolResult, ToolError> {
         if self.name.is_some() { broker::perform(call, self).await } else { broker::read(call, self).await }
     }
 }
 
-#[async_trait]
 impl ReadHandler for CallPageTool {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         list::for_client(call, tab, self.find.as_deref()).await
     }
 }
 
-#[async_trait]
 impl ActionHandler for CallPageTool {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.find.is_some() {

@@ -71,6 +71,12 @@ async fn a_baseline_and_the_vitals_name_what_changed() {
     let page = "<h1>Tea</h1><button onclick='for (const end = Date.now() + 300; Date.now() < end; );'>Slow</button>
         <div id=advert></div><main style='height: 2000px; background: #eee'>Offers</main><p id=total>Total: 10</p>";
     stage.show(&format!("{HEAD}{page}")).await;
+    // The browser counts no shift that comes soon after a resize, so the vitals come before any picture.
+    stage.site.ask("advert.style.height = '400px', new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))").await;
+    stage.click("button").await;
+    let measured = check(&stage, json!({ "widths": [1280] })).await;
+    measured.says("likely pushed by div#advert").says("where 200 ms is good: on button \"Slow\"");
+
     let compare = async |name: &str| check(&stage, json!({ "widths": [1280], "baseline": name })).await;
     compare("shots/home.png").await.succeeds().says("nothing was compared").says("(shots/home.png)");
     assert!(compare("shots/home.png").await.says("no region of the page has changed").images.is_empty());
@@ -79,11 +85,6 @@ async fn a_baseline_and_the_vitals_name_what_changed() {
     stage.site.ask("total.textContent = 'Total: 99'").await;
     let changed = compare("shots/home.png").await.says("1 region").says("p#total \"Total: 99\" [ref=");
     assert_eq!(changed.images.len(), 1);
-
-    stage.site.ask("advert.style.height = '400px', new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))").await;
-    stage.click("button").await;
-    let measured = check(&stage, json!({ "widths": [1280] })).await;
-    measured.says("likely pushed by div#advert").says("where 200 ms is good: on button \"Slow\"");
 
     let png = std::fs::read(stage.world.workspace.join("shots/home.png")).unwrap();
     stage.world.write("cut.png", &png[..30]);

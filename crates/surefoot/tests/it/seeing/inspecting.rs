@@ -96,7 +96,7 @@ async fn places_are_those_in_the_source_or_have_no_line() {
         .await
         .says("written in Buy (")
         .says("shop.jsx:6), used in Shop (")
-        .says(r#"shop.jsx:10) | return <button type="button">Buy</button>;"#)
+        .says(r#"shop.jsx:13 | return <button type="button">Buy</button>;"#)
         .says("pages/shop.css:2");
 
     let found = stage.call("browser_check", json!({ "widths": [375] })).await.says("sticks out");
