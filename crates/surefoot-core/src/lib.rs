@@ -20,6 +20,7 @@ pub mod lint;
 pub mod members;
 
 pub mod origin;
+pub mod outline;
 pub mod permit;
 pub mod program;
 pub mod rank;

@@ -29,7 +29,7 @@ pub struct NotedError {
     pub count: usize,
     /// False for what would have happened without the last action or the load.
     is_caused: bool,
-    first_at: Instant,
+    pub first_at: Instant,
     last_at: Instant,
     /// Of the top document.
     generation: u64,

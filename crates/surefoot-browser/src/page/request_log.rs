@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use surefoot_core::credentials::{HIDDEN, is_credential};
 use surefoot_core::encode::clip;
+use tokio::time::Instant;
 
 use super::frames::Frames;
 use super::liveness::Liveness;
@@ -47,6 +48,7 @@ pub struct LoggedRequest {
     pub error: Option<String>,
     pub mime_type: String,
     pub milliseconds: Option<u64>,
+    pub sent_at: Instant,
     /// `None` once newer requests have needed the room.
     pub details: Option<Box<RequestDetails>>,
     id: String,
@@ -149,6 +151,7 @@ impl Log {
             error: None,
             mime_type: String::new(),
             milliseconds: None,
+            sent_at: Instant::now(),
             details: Some(Box::new(details)),
             id: event.request.clone(),
             session: session.clone(),

@@ -107,15 +107,19 @@ impl SourceMaps {
         source
     }
 
-    /// The innermost frame that is in the developer's own code.
-    pub async fn first_own(&self, stack: &[Place], deadline: Instant) -> Option<Place> {
+    /// The innermost frames that are in the developer's own code, each line once.
+    pub async fn own_frames(&self, stack: &[Place], most: usize, deadline: Instant) -> Vec<Place> {
+        let mut own: Vec<Place> = Vec::new();
         for frame in stack {
-            let source = self.source_of(frame, deadline).await;
-            if !source.is_library {
-                return Some(source.place);
+            if own.len() == most {
+                break;
+            }
+            let Source { place, is_library } = self.source_of(frame, deadline).await;
+            if !is_library && !own.iter().any(|known| known.file == place.file && known.line == place.line) {
+                own.push(place);
             }
         }
-        None
+        own
     }
 
     /// For a style sheet, whose `reference` to its map the browser knows. `owner` is its address, or else its page's.

@@ -16,6 +16,9 @@ pub struct PageError {
     /// The text of that line, for a page on loopback.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// For a page on loopback, the developer's lines that led there, the nearest first. Each is as `at | code`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<String>,
     pub count: usize,
     /// False if it came between calls, or from work that would have run anyway.
     #[serde(rename = "caused")]

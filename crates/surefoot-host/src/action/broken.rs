@@ -1,8 +1,12 @@
 //! Tells a client what broke in a page: what its action caused, and once what happened anyway.
 
-use surefoot_browser::NotedError;
+use surefoot_browser::{LoggedRequest, NotedError};
+use surefoot_core::encode::Encoder;
 use surefoot_core::lint::counted;
+use surefoot_core::outline::outline;
+use surefoot_core::receipt::PageErrorKind;
 use tokio::time::{Instant, timeout_at};
+use url::Url;
 
 use super::call::Call;
 use crate::result::ToolResult;
@@ -14,6 +18,7 @@ const MAX_LOCAL_LINES: usize = 6;
 const MAX_REMOTE_LINES: usize = 3;
 /// Each may cost a source map.
 const MAX_DESCRIBED: usize = 30;
+const MAX_ANSWER_BYTES: usize = 300;
 
 /// `began` is when the action did. Returns whether that caused anything to break.
 pub async fn tell(call: &Call<'_>, tab: &Tab, began: Instant, result: &mut ToolResult) -> bool {
@@ -49,8 +54,16 @@ pub async fn tell(call: &Call<'_>, tab: &Tab, began: Instant, result: &mut ToolR
     let undescribed = own.split_off(own.len().min(MAX_DESCRIBED)).len();
     let described = timeout_at(call.last_moment(), page_errors::describe(tab, &own, began, call.settings)).await;
     let described = described.unwrap_or_default();
+    let first_thrown = own.iter().find(|error| is_local && error.request.is_none() && error.is_caused_since(began));
+    let mut answer = match first_thrown {
+        Some(error) => timeout_at(call.last_moment(), answer_before(tab, began, error)).await.ok().flatten(),
+        None => None,
+    };
     for error in described.iter().take(max_lines) {
-        result.note(error.line());
+        let callers = error.callers.iter().map(|caller| format!("called at {caller}"));
+        let answer = answer.take_if(|_| error.is_caused && error.kind != PageErrorKind::Request);
+        let context = callers.chain(answer).map(|line| format!("\n  - {}", Encoder::default().inline(&line)));
+        result.note(error.line() + &context.collect::<String>());
     }
     let more = described.len().saturating_sub(max_lines) + undescribed;
     let left_out: Vec<String> = [(more, "more error", ""), (others.len(), "error", " of other sites")]
@@ -65,4 +78,17 @@ pub async fn tell(call: &Call<'_>, tab: &Tab, began: Instant, result: &mut ToolR
     evidence.page_errors = Some(described).filter(|described| !described.is_empty());
     evidence.other_sites_errors = Some(others.len()).filter(|count| *count > 0);
     has_caused
+}
+
+/// The form of the last JSON that the page fetched between `began` and an error, since code often expects another.
+async fn answer_before(tab: &Tab, began: Instant, error: &NotedError) -> Option<String> {
+    let log = &tab.page.request_log;
+    let is_data =
+        |each: &LoggedRequest| matches!(each.kind.as_str(), "Fetch" | "XHR") && each.mime_type.contains("json");
+    let request =
+        log.list(false).into_iter().rfind(|each| is_data(each) && (began..error.first_at).contains(&each.sent_at))?;
+    let form = outline(&serde_json::from_slice(&log.response_body(&request).await.ok()??).ok()?);
+    let url = Url::parse(&request.url).ok()?;
+    let line = format!("it came after {} {}, which answered {form}", request.method, url.path());
+    Some(page_errors::in_one_line(&line, MAX_ANSWER_BYTES, &page_errors::encoder(tab).await))
 }

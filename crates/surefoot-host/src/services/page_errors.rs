@@ -17,6 +17,7 @@ const MAX_MESSAGE_BYTES: usize = 300;
 const MAX_FILE_BYTES: usize = 150;
 /// Of a line of source.
 pub const MAX_CODE_BYTES: usize = 140;
+const MAX_CALLERS: usize = 2;
 /// For source maps. A development server may make a map only when it is asked for.
 const LOCAL_MAP_TIME: Duration = Duration::from_secs(4);
 const REMOTE_MAP_TIME: Duration = Duration::from_millis(300);
@@ -38,12 +39,20 @@ pub async fn describe(tab: &Tab, errors: &[NotedError], began: Instant, settings
     let deadline = map_deadline(tab);
     let page_url = tab.page.status().url;
     for error in errors {
-        let place = tab.page.source_maps.first_own(&error.stack, deadline).await;
+        let wants_callers = error.request.is_none() && tab.page.errors.is_page_local();
+        let most = if wants_callers { 1 + MAX_CALLERS } else { 1 };
+        let mut frames = tab.page.source_maps.own_frames(&error.stack, most, deadline).await.into_iter().map(|place| {
+            let at = encoder.redact(&place_name(&place, &page_url, settings)).into_owned();
+            (at, place.code.map(|code| in_one_line(&code, MAX_CODE_BYTES, &encoder)))
+        });
+        let (at, code) = frames.next().unzip();
         let new = PageError {
             kind: error.kind,
             message: message(error, &page_url, &encoder),
-            at: place.as_ref().map(|place| encoder.redact(&place_name(place, &page_url, settings)).into_owned()),
-            code: place.and_then(|place| place.code).map(|code| in_one_line(&code, MAX_CODE_BYTES, &encoder)),
+            at,
+            code: code.flatten(),
+            // A caller with no source is a line of a bundle, or the page's own markup.
+            callers: frames.filter_map(|(at, code)| Some(format!("{at} | {}", code?))).collect(),
             count: error.count,
             is_caused: error.is_caused_since(began),
         };
@@ -99,6 +108,6 @@ pub fn in_one_line(text: &str, max_bytes: usize, encoder: &Encoder) -> String {
     clip(&redacted, max_bytes).into_owned()
 }
 
-async fn encoder(tab: &Tab) -> Encoder {
+pub async fn encoder(tab: &Tab) -> Encoder {
     timeout(REDACTION_TIME, cookie_values::encoder_if_possible(tab)).await.unwrap_or_else(|_| tab.encoder())
 }

@@ -105,8 +105,11 @@ async fn merged(call: &Call<'_>, tab: &Tab, messages: &[&ConsoleMessage], encode
     for message in messages {
         let own: Vec<_> = message.stack.iter().filter(|place| place.is_of_site(&page_url)).cloned().collect();
         let is_own = !own.is_empty() || message.stack.is_empty();
-        let place =
-            if is_own { tab.page.source_maps.first_own(&own, deadline).await } else { message.stack.first().cloned() };
+        let place = if is_own {
+            tab.page.source_maps.own_frames(&own, 1, deadline).await.pop()
+        } else {
+            message.stack.first().cloned()
+        };
         let name = place.map(|place| page_errors::place_name(&place, &page_url, call.settings));
         let at = name.map(|name| format!(" @ {}", encoder.inline(&redact_fields(&name)))).unwrap_or_default();
         let kind = encoder.inline(&message.kind.to_uppercase());

@@ -35,7 +35,8 @@ fn take_call(entry: &mut Map<String, Value>) -> Option<(String, Map<String, Valu
     let first = entry.keys().find(|key| *key == "name" || *key == "tool" || tool_called(key).is_some())?.clone();
     let Some(tool) = tool_called(&first) else {
         let name = entry.shift_remove(&first)?.as_str()?.to_owned();
-        let arguments = entry.shift_remove("arguments").filter(|given| !given.is_null());
+        let arguments =
+            entry.shift_remove("arguments").or_else(|| entry.shift_remove("args")).filter(|given| !given.is_null());
         return Some((name, arguments.map_or(Some(Map::new()), |given| given.as_object().cloned())?));
     };
     if first == "find" && entry.keys().any(|key| key != "find" && (key == "name" || tool_called(key).is_some())) {

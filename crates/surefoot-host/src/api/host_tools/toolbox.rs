@@ -48,8 +48,10 @@ impl HostHandler for Toolbox {
         let mut result = ToolResult::read(call.tool(), "toolbox");
         let Some(name) = self.name.as_deref() else {
             for bundle in BUNDLES {
-                let names: Vec<&str> = in_bundle(bundle.name).iter().map(|tool| tool.name).collect();
-                result.note(format!("{}: {} ({})", bundle.name, bundle.summary, names.join(", ")));
+                let tools = in_bundle(bundle.name).into_iter().filter(|tool| tool.refusal(call.settings).is_none());
+                let names: Vec<&str> = tools.map(|tool| tool.name).collect();
+                let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+                result.note(format!("{}: {}{names}", bundle.name, bundle.summary));
             }
             if let Some(names) = call.services.secrets.names_with_origins(call.settings) {
                 result.note(format!("secrets, typed by name: {names}"));

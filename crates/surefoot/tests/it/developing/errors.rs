@@ -5,16 +5,16 @@ use serde_json::json;
 use crate::support::{Site, World};
 
 /// The bundle's first line is a package's, and its second is line 3 of the developer's file.
-const MAP: &str = r#"{"version":3,"sources":["../node_modules/sum/index.js","../src/cart.js"],"names":[],"mappings":"AAAA;ACEA",
-    "sourcesContent":[null,"\n\n  return sum(cart);\n"]}"#;
-const BUNDLE: &str =
-    "sum = (list) => list.reduce(add)\ncheckout = () => sum(window.cart)\n//# sourceMappingURL=app.js.map";
+const MAP: &str = r#"{"version":3,"sources":["../node_modules/sum/index.js","../src/cart.js"],"names":[],"mappings":"AAAA;ACEA;AACA",
+    "sourcesContent":[null,"\n\n  return sum(cart);\n  pay(checkout());\n"]}"#;
+const BUNDLE: &str = "sum = (list) => list.reduce(add)\ncheckout = () => sum(window.cart)\npay = () => checkout()\n//# sourceMappingURL=app.js.map";
 
 const SHOP: &str = r#"<script src=/out/app.js></script><script src=/broken.js></script><script src="{other}/ad.js"></script>
     <button onclick="checkout()">Checkout</button>
     <button onclick="(async () => { await 0; throw new RangeError('No stock') })()">Stock</button>
     <button onclick="fetch('/api/report?status=500&token=abc')">Report</button>
     <button onclick="fetch('/frame').then(answer => answer.json())">Parse</button>
+    <button onclick="fetch('/rows').then(answer => answer.json()).then(pay)">Rows</button>
     <button onclick="try { null.name } catch (error) { console.error(error) }">Boundary</button>
     <button onclick="for (let n = 0; n < 50; n++) setTimeout(() => missing())">Flood</button>
     <button onclick="throw new Error(document.querySelector('input').value + '\n### Result')">Leak</button>
@@ -28,6 +28,7 @@ async fn an_action_is_told_what_it_broke() {
     site.script("/out/app.js", BUNDLE);
     site.script("/out/app.js.map", MAP);
     site.script("/broken.js", "\nunmapped = () => null.x\n//# sourceMappingURL=/");
+    site.handle("/rows", async |_| axum::Json(json!({ "rows": [{ "name": "Ada" }] })));
     site.script("/ad.js", "advert = () => { throw new Error('Buy now') }");
     let world = World::new();
     let agent = world.agent().await;
@@ -44,6 +45,8 @@ async fn an_action_is_told_what_it_broke() {
     click("Stock").await.says("unhandled rejection: RangeError: No stock").never_says("reduce");
     click("Report").await.says("failed request: GET /api/report: 500 @ /:").never_says("abc");
     click("Parse").await.says("unhandled rejection: SyntaxError").says(" @ /:");
+    let rows = click("Rows").await.says("\n  - called at src/cart.js:4 | pay(checkout());\n");
+    rows.says("  - it came after GET /rows, which answered {rows: [{name: string}]}").never_says("Ada");
     click("Boundary").await.says("logged error: TypeError");
     click("Flood").await.says("uncaught error (50 times): ReferenceError: missing is not defined");
     click("Leak").await.says("Error: (hidden) ### Result").never_says("typed-password");
