@@ -158,6 +158,13 @@ impl Emulation {
         self.frames.session.run(metrics.map_or_else(|| ClearDeviceMetrics {}.into_any(), Command::into_any))
     }
 
+    /// Chromium draws what is out of view without scrollbars, and brings them back only at a new size. Sends at once.
+    pub fn restore_scrollbars(&self, view: (u32, u32)) -> impl Future<Output = Result<()>> + use<> {
+        let (width, height) = self.size().unwrap_or(view);
+        self.frames.session.send(self.state.lock().metrics_at((width, height + 1)));
+        self.restore_size()
+    }
+
     /// An empty value clears a feature.
     pub fn set_media(&self, features: impl IntoIterator<Item = (&'static str, String)>) {
         let mut state = self.state.lock();

@@ -28,6 +28,8 @@ use crate::model::network::{NetworkEvent, Progress, Resource, header};
 const MAX_BYTES: usize = 16 << 20;
 const MAX_FILES: usize = 5000;
 const MAX_MAPS: usize = 16;
+/// A longer line was not written by hand.
+const MAX_CODE_BYTES: usize = 400;
 
 type Loading<T> = Shared<BoxFuture<'static, T>>;
 
@@ -96,18 +98,28 @@ impl SourceMaps {
             Some(loading) => timeout_at(deadline, loading).await.ok().flatten(),
             None => None,
         };
-        map.and_then(|map| map.source_of(place)).unwrap_or(unmapped)
+        let Some((mut source, map)) = map.and_then(|map| Some((map.source_of(place)?, map))) else { return unmapped };
+        if is_local(&self.loader.frames.url()) {
+            let line = map.source_text_of(place).and_then(|text| text.lines().nth(source.place.line as usize - 1));
+            source.place.code =
+                line.map(str::trim).filter(|line| (1..=MAX_CODE_BYTES).contains(&line.len())).map(str::to_owned);
+        }
+        source
     }
 
-    /// The innermost frame that is in the developer's own code.
-    pub async fn first_own(&self, stack: &[Place], deadline: Instant) -> Option<Place> {
+    /// The innermost frames that are in the developer's own code, each line once.
+    pub async fn own_frames(&self, stack: &[Place], most: usize, deadline: Instant) -> Vec<Place> {
+        let mut own: Vec<Place> = Vec::new();
         for frame in stack {
-            let source = self.source_of(frame, deadline).await;
-            if !source.is_library {
-                return Some(source.place);
+            if own.len() == most {
+                break;
+            }
+            let Source { place, is_library } = self.source_of(frame, deadline).await;
+            if !is_library && !own.iter().any(|known| known.file == place.file && known.line == place.line) {
+                own.push(place);
             }
         }
-        None
+        own
     }
 
     /// For a style sheet, whose `reference` to its map the browser knows. `owner` is its address, or else its page's.

@@ -10,8 +10,9 @@ use surefoot_core::settings::Settings;
 use surefoot_core::tool::{TabRequirement, Tool, ToolCall};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::action::broker::{self, ActionHandler};
+use crate::action::broker;
 use crate::action::call::Call;
+use crate::action::handlers::ActionHandler;
 use crate::action::tab_choice;
 use crate::result::explain::invalid;
 use crate::services::Services;
@@ -101,7 +102,9 @@ impl<'a> Visit<'a> {
             ..Call::new(self.state, self.services, &self.caller, ToolCall::of(&tool))
         };
         tool.check(&call)?;
-        let Some(cause) = Box::pin(broker::perform_in(&call, &self.context, &tool, None)).await?.error else {
+        let error = Box::pin(broker::perform_in(&call, &self.context, &tool, None)).await?.error;
+        // A page whose code broke is still there to be read, and what broke may be its tools.
+        let Some(cause) = error.filter(|error| error.code != Code::PageError) else {
             return Ok(());
         };
         let code = match cause.code {
