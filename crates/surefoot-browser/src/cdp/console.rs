@@ -65,7 +65,7 @@ pub(super) fn entry(params: Params) -> Option<ConsoleEntry> {
     let fields = outer.entry.take().map_or(outer, |inner| *inner);
     let stack = match (fields.line_number, fields.stack_trace.places()) {
         // The browser's message about a resource names only that.
-        (None, _) if !fields.url.is_empty() => vec![Place { file: fields.url, ..Place::default() }],
+        (None, _) if !fields.url.is_empty() => vec![Place::in_file(fields.url, None)],
         (Some(line), stack) if stack.is_empty() => place(&fields.url, line, fields.column_number).into_iter().collect(),
         (_, stack) => stack,
     };

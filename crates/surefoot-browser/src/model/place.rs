@@ -20,6 +20,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn in_file(file: impl Into<String>, line: Option<u32>) -> Self {
+        Self { file: file.into(), line: line.unwrap_or_default(), ..Self::default() }
+    }
+
     /// For the protocol's and the source maps' numbers, which start at 0.
     pub fn from_zero_based(file: impl Into<String>, line: u32, column: u32) -> Self {
         Self { file: file.into(), line: line.saturating_add(1), column: column.saturating_add(1), code: None }

@@ -58,7 +58,6 @@ impl Page {
     ) -> Result<Capture> {
         let area = CaptureArea::aim(&self.scripts, target, full_page).await?;
         let capture = area.capture(kind, pixels, wants_inline).await?;
-
         if !encloses(area.view, area.subject) {
             let view = (area.view.width as u32, area.view.height as u32);
             self.liveness.race(self.emulation.restore_scrollbars(view)).await?;

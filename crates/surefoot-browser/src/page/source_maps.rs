@@ -154,7 +154,7 @@ impl SourceMaps {
     pub(super) fn note_parsed(&self, script: ParsedScript) {
         let by_name = &mut self.evaluated.lock().by_name;
         let is_latest = by_name.get(&script.url).is_none_or(|known| known.number() < script.number());
-        let is_library = Place { file: script.url.clone(), ..Place::default() }.is_library();
+        let is_library = Place::in_file(&script.url, None).is_library();
         if is_latest && !is_library && !script.url.starts_with("http") && by_name.len() < MAX_FILES {
             by_name.insert(script.url.clone(), script);
         }

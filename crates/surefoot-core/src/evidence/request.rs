@@ -175,10 +175,13 @@ impl Request {
 
     /// An error overlay asks its development server where in the source each error was thrown.
     fn is_stack_lookup(&self) -> bool {
+        if self.method != "POST" || !is_under_development(&self.url) {
+            return false;
+        }
         let name = self.last_words();
-        let is_about_stack =
-            ["stackframes", "stackframe", "symbolicate"].iter().any(|end| name.concat().ends_with(end));
-        self.method == "POST" && is_about_stack && !words::has_write_verb(&name) && is_under_development(&self.url)
+        let joined = name.concat();
+        ["stackframes", "stackframe", "symbolicate"].iter().any(|end| joined.ends_with(end))
+            && !words::has_write_verb(&name)
     }
 
     /// A link with a verb and a one-time token is a command, though its method promises otherwise.

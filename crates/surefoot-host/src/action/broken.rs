@@ -23,7 +23,7 @@ const MAX_ANSWER_BYTES: usize = 300;
 /// `began` is when the action did. Returns whether that caused anything to break.
 pub async fn tell(call: &Call<'_>, tab: &Tab, began: Instant, result: &mut ToolResult) -> bool {
     // News of a tab is for whoever works in it.
-    if tab.holder().is_some_and(|holder| holder.client != call.session.id) {
+    if tab.is_held_by_other(call.session.id) {
         return false;
     }
     let errors = &tab.page.errors;

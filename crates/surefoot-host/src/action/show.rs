@@ -157,7 +157,7 @@ pub fn surroundings(call: &Call, tab: &Tab, result: &mut ToolResult) -> bool {
         result.modals.push(Modal::FileChooser);
     }
     // News of a tab is for whoever works in it.
-    if tab.holder().is_none_or(|holder| holder.client == call.session.id) {
+    if !tab.is_held_by_other(call.session.id) {
         origins::report(tab, result);
         for event in tab.page.take_events() {
             if let TabEvent::Download(download) = &event {

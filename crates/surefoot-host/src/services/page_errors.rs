@@ -38,8 +38,9 @@ pub async fn describe(tab: &Tab, errors: &[NotedError], began: Instant, settings
     let encoder = encoder(tab).await;
     let deadline = map_deadline(tab);
     let page_url = tab.page.status().url;
+    let is_local = tab.page.errors.is_page_local();
     for error in errors {
-        let wants_callers = error.request.is_none() && tab.page.errors.is_page_local();
+        let wants_callers = is_local && error.request.is_none();
         let most = if wants_callers { 1 + MAX_CALLERS } else { 1 };
         let mut frames = tab.page.source_maps.own_frames(&error.stack, most, deadline).await.into_iter().map(|place| {
             let at = encoder.redact(&place_name(&place, &page_url, settings)).into_owned();

@@ -161,6 +161,10 @@ impl Tab {
         self.lease.lock().holder
     }
 
+    pub fn is_held_by_other(&self, client: u64) -> bool {
+        self.holder().is_some_and(|holder| holder.client != client)
+    }
+
     pub fn task_id(&self) -> Option<u64> {
         self.holder()?.task
     }

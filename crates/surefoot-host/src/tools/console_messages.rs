@@ -79,7 +79,7 @@ impl ReadHandler for ConsoleMessages {
             lines.splice(..0, lost_errors(call, tab, &lines).await);
         }
         // These lines tell of every error, so no note has to repeat one.
-        if tab.holder().is_none_or(|holder| holder.client == call.session.id) {
+        if !tab.is_held_by_other(call.session.id) {
             tab.page.errors.take_untold(Instant::now());
         }
         match file {

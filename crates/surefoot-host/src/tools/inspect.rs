@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::{ElementFacts, Inspection, NameSource, Obstacle, Origin, Rectangle};
 use surefoot_core::error::ToolError;
-
 use surefoot_core::tool::{Definition, StepValue, Tool, ToolKind};
 
 use super::common::origins::OriginWording;
@@ -89,7 +88,7 @@ fn obstacle_lines(
 ) -> Vec<String> {
     let is_own = by.element == facts.subject.element;
     let who = if is_own { "it".into() } else { wording.naming.subject(by) };
-    let source = origin.components.get(..1).filter(|_| !is_own).and_then(|first| wording.components(first));
+    let source = wording.own_component(origin).filter(|_| !is_own);
     let head = format!("- {who} {cause}{}", source.map(|source| format!("; that is {source}")).unwrap_or_default());
     [head]
         .into_iter()

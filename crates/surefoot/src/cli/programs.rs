@@ -68,10 +68,10 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         "check" => link.admin(AdminCommand::Check { program: given.map(name_or_path) }).await,
         "export" => {
             let reply = link.admin(AdminCommand::Export { program, input: super::run::input(own)? }).await;
-            if let Some(source) = reply.receipt.evidence.output.as_ref().filter(|_| !shell.output.is_json) {
-                shell.output.print(source, &serde_json::Value::Null)?;
-            }
             if !shell.output.is_json {
+                if let Some(source) = &reply.receipt.evidence.output {
+                    shell.output.print(source, &serde_json::Value::Null)?;
+                }
                 // Standard output is the test's file.
                 note(&reply.body());
                 link.close().await;

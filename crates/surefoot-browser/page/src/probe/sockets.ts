@@ -78,12 +78,13 @@ function isDevelopmentServers({ url, protocol }: WebSocket): boolean {
 export function trackSockets(): void {
   wrap<WebSocket>(WebSocket.prototype, 'send', (native, socket, args) => {
     if (socket.readyState !== OPEN || !args.length) return apply(native, socket, args);
-    const cause = isDevelopmentServers(socket) && !isLoading() ? null : schedule('');
+    const isDevelopment = isDevelopmentServers(socket);
+    const cause = isDevelopment && !isLoading() ? null : schedule('');
     const send = (sent: Args): void => {
       apply(native, socket, sent);
       if (cause) awaitAnswer(socket, cause, 'socketAnswer');
     };
-    if (isDevelopmentServers(socket)) return send(args);
+    if (isDevelopment) return send(args);
     const message = { kind: 'socketMessage', url: socket.url, text: textOf(args[0]), isCaused: !!cause } as const;
     const isHeld = pauseSend(message, (isAllowed) => {
       if (isAllowed && socket.readyState === OPEN) send([kept]);

@@ -57,24 +57,24 @@ impl<'a> Places<'a> {
         let written = match self.sources.get(id)? {
             Some(SheetSource::Map(map)) => at.and_then(|at| mapped_place(map, at, &declaration.name)),
             Some(SheetSource::Vite { file, served, written }) => {
-                Some(place(file, at.and_then(|at| written_line(served, written, at, declaration))))
+                Some(Place::in_file(file, at.and_then(|at| written_line(served, written, at, declaration))))
             }
             None => None,
         };
         let line = at
             .filter(|_| !sheet.is_mutable)
             .map(|at| at.line.saturating_add(sheet.start_line as u32).saturating_add(1));
-        written.or_else(|| (!sheet.url.is_empty()).then(|| place(&sheet.url, line)))
+        written.or_else(|| (!sheet.url.is_empty()).then(|| Place::in_file(&sheet.url, line)))
     }
 
     pub async fn of_component(&self, ComponentHint { file, line, column, .. }: &ComponentHint) -> Option<Source> {
-        let told = Place { column: column.unwrap_or_default(), ..place(file, *line) };
+        let told = Place { column: column.unwrap_or_default(), ..Place::in_file(file, *line) };
         if column.is_none() {
             return (!file.is_empty()).then(|| Source { is_library: told.is_library(), place: told });
         }
         let source = self.maps.source_of(&told, self.deadline).await;
         // A line of compiled code would mislead.
-        Some(if source.place == told { Source { place: place(file, None), ..source } } else { source })
+        Some(if source.place == told { Source { place: Place::in_file(file, None), ..source } } else { source })
     }
 
     async fn source_of(&self, sheet: &Sheet) -> Option<SheetSource> {
@@ -99,10 +99,6 @@ impl<'a> Places<'a> {
         let module = String::from_utf8(module).ok()?;
         json::decode(module.lines().next()?.strip_prefix("export default ")?.trim_end_matches(';')).ok()
     }
-}
-
-fn place(file: &str, line: Option<u32>) -> Place {
-    Place { file: file.to_owned(), line: line.unwrap_or_default(), ..Place::default() }
 }
 
 fn mapped_place(map: &Map, at: Position, property: &str) -> Option<Place> {

@@ -72,7 +72,7 @@ pub fn report(cx: &mut ActionContext, invocation: &Invocation, answer: ToolAnswe
 
 /// The answers that came between actions, as when a person presses a form's button.
 pub fn report_between_actions(call: &Call, tab: &Tab, result: &mut ToolResult) {
-    if tab.holder().is_some_and(|holder| holder.client != call.session.id) {
+    if tab.is_held_by_other(call.session.id) {
         return;
     }
     for (invocation, answer) in tab.page.tool_calls.take_late_answers() {

@@ -32,20 +32,24 @@ pub fn parse(mut entry: Map<String, Value>, settings: &Settings) -> Result<(Tool
 /// Leaves in `entry` the arguments that stand beside the tool's name.
 fn take_call(entry: &mut Map<String, Value>) -> Option<(String, Map<String, Value>)> {
     // `find` and `type` are also the names of arguments, which come after their tool.
-    let first = entry.keys().find(|key| *key == "name" || *key == "tool" || tool_called(key).is_some())?.clone();
+    let first = entry.keys().find(|key| names_tool(key))?.clone();
     let Some(tool) = tool_called(&first) else {
         let name = entry.shift_remove(&first)?.as_str()?.to_owned();
         let arguments =
             entry.shift_remove("arguments").or_else(|| entry.shift_remove("args")).filter(|given| !given.is_null());
         return Some((name, arguments.map_or(Some(Map::new()), |given| given.as_object().cloned())?));
     };
-    if first == "find" && entry.keys().any(|key| key != "find" && (key == "name" || tool_called(key).is_some())) {
+    if first == "find" && entry.keys().any(|key| key != "find" && names_tool(key)) {
         let words = entry.shift_remove("find")?;
         let call = take_call(entry);
         entry.insert(first, words);
         return call;
     }
     Some((tool.name.to_owned(), by_name(tool, entry.shift_remove(&first)?)?))
+}
+
+fn names_tool(key: &str) -> bool {
+    matches!(key, "name" | "tool") || tool_called(key).is_some()
 }
 
 fn tool_called(name: &str) -> Option<&'static Definition> {

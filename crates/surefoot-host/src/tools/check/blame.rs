@@ -65,11 +65,11 @@ fn questions(documents: &[(u64, Findings)]) -> BTreeMap<(Option<u32>, u64), Ques
 
 /// Which rules win depends on the width.
 async fn origins_at(tab: &Tab, width: Option<u32>, document: u64, elements: &Questions) -> Result<Vec<Origin>, Error> {
+    let origins = tab.page.inspector.origins(document, elements, &tab.page.source_maps);
+    let Some(width) = width else { return origins.await };
     let mut check = tab.page.begin_check().await?;
-    if let Some(width) = width {
-        check.lay_out_at(width).await?;
-    }
-    let origins = tab.page.inspector.origins(document, elements, &tab.page.source_maps).await;
+    check.lay_out_at(width).await?;
+    let origins = origins.await;
     check.end().await?;
     origins
 }

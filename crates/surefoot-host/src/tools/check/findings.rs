@@ -1,7 +1,6 @@
 //! Puts a check's findings into words, by kind, so that no kind crowds another out of the reply.
 
 use surefoot_browser::{Findings, LayoutFault, LayoutFinding, Origin, Subject, Violation, Vital, Vitals};
-
 use surefoot_core::receipt::{PageError, PageErrorKind};
 
 use super::blame::Blame;
@@ -140,8 +139,7 @@ fn error_lines(errors: Vec<PageError>, documents: &[(u64, Findings)]) -> Vec<Str
 
 /// What goes under a finding, each line with its break before it.
 fn origin_lines(origin: &Origin, wording: OriginWording) -> String {
-    let component = origin.components.get(..1).and_then(|first| wording.components(first));
-    let lines = wording.rules(&origin.declarations, &[]).into_iter().chain(component);
+    let lines = wording.rules(&origin.declarations, &[]).into_iter().chain(wording.own_component(origin));
     lines.flat_map(|line| ["\n  - ".to_owned(), line]).collect()
 }
 

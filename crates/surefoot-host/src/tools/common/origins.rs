@@ -1,6 +1,6 @@
 //! Says where an element and its style were written.
 
-use surefoot_browser::{Component, Place, StyleNote, Styled};
+use surefoot_browser::{Component, Origin, Place, StyleNote, Styled};
 use surefoot_core::settings::Settings;
 
 use super::subjects::Naming;
@@ -27,6 +27,11 @@ impl OriginWording<'_> {
         let code = code.map(|code| format!(" | {}", self.naming.code(code, MAX_CODE_BYTES))).unwrap_or_default();
         let all: Vec<String> = components.iter().map(component).collect();
         Some(format!("written in {}{code}", all.join(", used in ")))
+    }
+
+    /// Only the one that wrote the element.
+    pub fn own_component(self, origin: &Origin) -> Option<String> {
+        self.components(origin.components.get(..1)?)
     }
 
     /// A line for each rule. `idle` has each property that can have no effect, with the reason.

@@ -1,7 +1,6 @@
 //! Names the elements of one document as their developer knows them.
 
 use surefoot_browser::Subject;
-
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::target::Ref;
 
