@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 // A person types in a terminal while rows run and an agent works in a browser with a window. No key may be lost.
+// That is tried in surefoot's own browser, and in the person's, through the extension and through --cdp-endpoint.
 // It also checks that a tab behind another takes input and gives a picture, and that `profile login` does come forward.
 //
-// Needs `npm ci`, and Debian's xvfb, openbox, xterm and xdotool. It starts a display of its own.
+// Needs `npm ci`, and Debian's chromium, xvfb, openbox, xterm and xdotool. It starts a display of its own.
 // SUREFOOT_BIN names the binary (default: the release build).
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -19,11 +20,18 @@ const KEY_INTERVAL_MS = 20;
 /** A tab that is not being drawn makes one. */
 const MIN_FRAMES_A_SECOND = 10;
 
+const programs = [];
+
 async function start(program, ...args) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'] });
   process.once('exit', () => child.kill());
   await once(child, 'spawn').catch(() => Promise.reject(new Error(`There is no ${program}. Install it.`)));
+  programs.push(child);
   return child;
+}
+
+async function stopPrograms() {
+  await Promise.all(programs.splice(0).map((child) => child.kill() && once(child, 'exit')));
 }
 
 const xdotool = async (...args) => (await promisify(execFile)('xdotool', args, { timeout: WAIT_MS })).stdout.trim();
@@ -47,6 +55,8 @@ async function openDesktop() {
   delete process.env.WAYLAND_DISPLAY;
   await start('openbox');
   if (!(await comesTrue(() => xdotool('get_num_desktops')))) throw new Error('openbox did not start.');
+  // The desktop stays until this script ends.
+  programs.length = 0;
 }
 
 /** Types into whichever window has the focus, as a keyboard does, until `work` ends. Gives what was typed. */
@@ -65,12 +75,11 @@ async function typeDuring(work) {
 }
 
 async function runRows(home, arrivals) {
-  const { code, stderr } = await startRows(home, [...Array(rows).keys()], '--headed', '--parallel', `${parallel}`)
-    .ended;
+  const { code, stderr } = await startRows(home, [...Array(rows).keys()], '--parallel', `${parallel}`).ended;
   return code === 0 ? breachesOf(resultsIn(home), rows, arrivals, []) : [`the rows ended with ${code}: ${stderr}`];
 }
 
-async function workBehind(home) {
+async function workBehind(home, isolatedContext) {
   let presses = 0;
   const origin = await serve(({ pathname }, fields) => {
     if (fields) presses++;
@@ -92,7 +101,7 @@ async function workBehind(home) {
     return reply;
   };
   const { tab } = await call('browser_navigate', { url: origin });
-  await call('browser_tabs', { action: 'new', url: origin, isolatedContext: 'other' });
+  await call('browser_tabs', { action: 'new', url: origin, isolatedContext });
   await call('browser_click', { target: 'button "Count"' });
   const page = await call('browser_tabs', { action: 'select', tab });
   await call('browser_click', { target: refOf(page, 'button "Press"') });
@@ -102,34 +111,90 @@ async function workBehind(home) {
   await call('browser_click', { target: 'button "Count"' });
   await call('browser_wait_for', { text: ' frames' });
   const frames = Number(/(\d+) frames/.exec((await call('browser_snapshot', {})).text)?.[1]);
-  console.log(`A tab behind another drew ${frames} frames in a second`);
+  console.log(`  A tab behind another drew ${frames} frames in a second`);
   if (!(frames >= MIN_FRAMES_A_SECOND)) breaches.push('a tab behind another is not being drawn');
   if (presses !== 1) breaches.push(`a button in a frame of another site was pressed ${presses} times`);
   return breaches;
 }
 
-async function main() {
-  await openDesktop();
+const hasFocus = async (title) => title.test(await xdotool('getwindowfocus', 'getwindowname'));
+
+async function waitForFocus(title) {
+  if (!(await comesTrue(() => hasFocus(title)))) throw new Error(`No window named ${title} came forward.`);
+}
+
+/** Chromium raises its window for a popup. The notice has to be back in front, or each click would raise it again. */
+async function isPopupCovered(home) {
+  const url = await serve(({ pathname }) => ({
+    html: `<title>${pathname}</title><a href="/popup" target="_blank">Open</a>`,
+  }));
+  const agent = await home.connect();
+  await agent.call('browser_navigate', { url });
+  await agent.call('browser_click', { target: 'link "Open"' });
+  const isCovered = await comesTrue(() => hasFocus(/^surefoot/));
+  await xdotool('search', '--name', '^sh$', 'windowactivate', '--sync');
+  return isCovered;
+}
+
+/** Gives its data folder. */
+async function startPersonsBrowser(home, ...flags) {
+  const folder = join(home.project, 'browser');
+  const usual = ['--no-sandbox', '--no-first-run', '--disable-background-networking', '--disable-component-update'];
+  await start(process.env.SUREFOOT_EXECUTABLE_PATH ?? 'chromium', ...usual, `--user-data-dir=${folder}`, ...flags);
+  await waitForFocus(/Chrom/);
+  return folder;
+}
+
+/** Each prepares a home. What it gives is the name of an isolated context, where there can be one. */
+const BROWSERS = {
+  "surefoot's own browser": async () => 'other',
+  async '--extension'(home) {
+    const state = async () => JSON.parse((await home.start('extension', '--json').ended).stdout);
+    await startPersonsBrowser(home, `--load-extension=${(await state()).folder}`, 'about:blank');
+    await waitForFocus(/^surefoot/);
+    const isPaired = async () => (await state()).profiles.length > 0;
+    if (!(await comesTrue(() => xdotool('key', 'Return').then(isPaired)))) throw new Error('Pairing failed.');
+    home.set({ SUREFOOT_EXTENSION: 'true' });
+  },
+  async '--cdp-endpoint'(home) {
+    home.set({ SUREFOOT_CDP_ENDPOINT: await startPersonsBrowser(home, '--remote-debugging-port=0', 'about:blank') });
+  },
+};
+
+async function typeBeside(name, prepare) {
+  console.log(`With ${name}:`);
   const { origin, arrivals } = await servePosts(() => {});
   const home = await homeFor(origin);
+  home.set({ SUREFOOT_HEADLESS: 'false' });
+  const context = await prepare(home);
   const file = join(home.project, 'typed.txt');
   await start('xterm', '-e', 'sh', '-c', 'stty -icanon; exec cat >"$0"', file);
-  const hasFocus = async () => (await xdotool('getwindowfocus', 'getwindowname')) === 'sh';
-  if (!(await comesTrue(async () => existsSync(file) && (await hasFocus())))) throw new Error('xterm did not start.');
+  await waitForFocus(/^sh$/);
 
-  const work = runRows(home, arrivals).then(async (breaches) => [...breaches, ...(await workBehind(home))]);
+  const work = runRows(home, arrivals).then(async (breaches) => [...breaches, ...(await workBehind(home, context))]);
   const { typed, breaches } = await typeDuring(work);
   const arrived = () => readFileSync(file, 'utf8');
   if (!(await comesTrue(() => arrived() === typed))) breaches.push('the terminal lost keys');
   console.log(
-    `${arrivals.size} rows in ${parallel} tabs. The terminal got ${arrived().length} of ${typed.length} keys`,
+    `  ${arrivals.size} rows in ${parallel} tabs. The terminal got ${arrived().length} of ${typed.length} keys`,
   );
 
-  home.start('profile', 'login', 'work', `${origin}/new`);
-  const isRaised = await comesTrue(async () => /Chrom|Edge/.test(await xdotool('getwindowfocus', 'getwindowname')));
-  if (!isRaised) breaches.push('profile login did not come forward');
-  for (const breach of breaches) console.log(`BREACH: ${breach}`);
-  return breaches.length ? 1 : 0;
+  if (context && !(await isPopupCovered(home))) breaches.push('a popup stayed in front');
+  if (context) {
+    home.start('profile', 'login', 'work', `${origin}/new`);
+    if (!(await comesTrue(() => hasFocus(/Chrom|Edge/)))) breaches.push('profile login did not come forward');
+  }
+  for (const breach of breaches) console.log(`  BREACH: ${breach}`);
+  await stopPrograms();
+  await home.remove();
+  return breaches.length;
+}
+
+async function main() {
+  await openDesktop();
+  let breaches = 0;
+  for (const [name, prepare] of Object.entries(BROWSERS)) breaches += await typeBeside(name, prepare);
+  return breaches ? 1 : 0;
 }
 
 await end(await main().catch((error) => console.error(error) ?? 1));

@@ -124,6 +124,11 @@ export class Home {
     return agent;
   }
 
+  /** For the commands and clients that start from now on. */
+  set(variables) {
+    Object.assign(this.#options.env, variables);
+  }
+
   get project() {
     return this.#options.cwd;
   }

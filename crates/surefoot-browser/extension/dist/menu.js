@@ -22,6 +22,7 @@
     const status = statusOf(view);
     if (part("status").textContent !== status) part("status").textContent = status;
     part("pairing").hidden = !!view.name;
+    if (!view.name && document.activeElement === document.body) part("name").focus();
     const isShared = view.tab === "shared";
     const canShare = view.isPaired && !view.isPaused && view.tab !== "unfit";
     offer("share", canShare, isShared ? "Stop sharing this tab" : "Share this tab", { do: "share", isOn: !isShared });

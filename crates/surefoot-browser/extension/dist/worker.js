@@ -56,17 +56,16 @@
     Object.assign(pairing, (await chrome.storage.local.get("pairing")).pairing);
     Object.assign(access, (await chrome.storage.session.get("access")).access);
   }
+  var saveAccess = () => chrome.storage.session.set({ access });
   async function save() {
-    await Promise.all([chrome.storage.local.set({ pairing }), chrome.storage.session.set({ access })]);
+    await Promise.all([chrome.storage.local.set({ pairing }), saveAccess()]);
   }
 
   // src/paused.ts
-  var STORE_AFTER_MS = 50;
   function notePaused(debuggee, { requestId, request }) {
     if (/^(GET|HEAD|OPTIONS)$/.test(request.method)) return;
-    const id = String(requestId);
-    access.paused[id] = debuggee;
-    setTimeout(() => access.paused[id] && save(), STORE_AFTER_MS);
+    access.paused[String(requestId)] = debuggee;
+    saveAccess();
   }
   function noteAnswered({ requestId }) {
     delete access.paused[String(requestId)];

@@ -1,16 +1,12 @@
 // The writes that are paused in the browser, such as those that wait for approval. The browser sends them when the
 // debugger leaves, so they are failed first.
 import type { Params } from './protocol';
-import { access, save } from './stored';
-
-/** An ordinary write is paused for less, and so is never stored. */
-const STORE_AFTER_MS = 50;
+import { access, saveAccess } from './stored';
 
 export function notePaused(debuggee: chrome.debugger.DebuggerSession, { requestId, request }: Params): void {
   if (/^(GET|HEAD|OPTIONS)$/.test((request as { method: string }).method)) return;
-  const id = String(requestId);
-  access.paused[id] = debuggee;
-  setTimeout(() => access.paused[id] && save(), STORE_AFTER_MS);
+  access.paused[String(requestId)] = debuggee;
+  saveAccess();
 }
 
 export function noteAnswered({ requestId }: Params): void {

@@ -28,6 +28,8 @@ export async function load(): Promise<void> {
   Object.assign(access, (await chrome.storage.session.get('access')).access);
 }
 
+export const saveAccess = (): Promise<void> => chrome.storage.session.set({ access });
+
 export async function save(): Promise<void> {
-  await Promise.all([chrome.storage.local.set({ pairing }), chrome.storage.session.set({ access })]);
+  await Promise.all([chrome.storage.local.set({ pairing }), saveAccess()]);
 }

@@ -89,6 +89,12 @@ impl Browser {
                     self.visits.record(&info.origin);
                 }
                 self.storage.note_visit(&info.origin);
+                let is_by_action = |page: &&Page| page.opener().is_some_and(|opener| opener.is_busy());
+                if let Some(popup) =
+                    page.filter(|page| info.parent.is_none() && page.frames.is_blank()).filter(is_by_action)
+                {
+                    self.front_tabs.cover_popup(&self.root, popup.isolated_context());
+                }
             }
             Event::FrameBeganDownload { suggested_name, .. } if self.is_attached() => {
                 if let Some(page) = page {
@@ -207,7 +213,7 @@ impl Browser {
             is_local: self.pid.is_some(),
         });
         self.context_options.set_up_tab(&page);
-        if self.has_own_windows() || self.is_through_extension() {
+        if !self.options.headless {
             page.screen.keep_drawing();
         }
         self.tabs.add(&page);

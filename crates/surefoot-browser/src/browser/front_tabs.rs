@@ -7,27 +7,27 @@ use super::hidden_tab::HIDDEN_TAB_URL;
 use crate::Result;
 use crate::cdp::Session;
 use crate::cdp::runtime::Evaluate;
-use crate::cdp::target::{AttachToTarget, CreateTarget, GetTargetInfo};
+use crate::cdp::target::{ActivateTarget, AttachToTarget, CreateTarget, GetTargetInfo};
 
 const NOTICE: &str = "document.title = 'surefoot';
     document.body.style = 'font: 16px/1.5 system-ui; max-width: 36em; margin: 4em auto';
     document.body.textContent = 'Agents work in the tabs behind this one, so that they do not take your keyboard. '
         + 'Click a tab to watch it, and come back here before you turn to another window.'";
 
-/// The target of each, by the id of its isolated context.
+/// The target of each, by the name of its isolated context.
 #[derive(Default)]
 pub struct FrontTabs(tokio::sync::Mutex<HashMap<Option<String>, String>>);
 
 impl FrontTabs {
     /// Opens the context's window, unless its front tab is still there.
-    pub async fn open(&self, root: &Session, context: &Option<String>) -> Result<()> {
-        let mut known = self.0.lock().await;
-        if let Some(target_id) = known.get(context).cloned()
+    pub async fn open(&self, root: &Session, name: Option<&str>, browser_context_id: Option<String>) -> Result<()> {
+        let (mut known, name) = (self.0.lock().await, name.map(str::to_owned));
+        if let Some(target_id) = known.get(&name).cloned()
             && root.call(GetTargetInfo { target_id }).await.is_ok()
         {
             return Ok(());
         }
-        let browser_context_id = context.clone();
+
         let tab = CreateTarget {
             url: HIDDEN_TAB_URL,
             new_window: true,
@@ -38,7 +38,15 @@ impl FrontTabs {
         let target = root.call(tab).await?.target_id;
         let session = root.sibling(root.call(AttachToTarget::new(&target)).await?.session_id);
         session.send(Evaluate::new(NOTICE));
-        known.insert(context.clone(), target);
+        known.insert(name, target);
         Ok(())
+    }
+
+    /// Chromium has raised the window for a popup. Left in front, the popup would raise it again at each click.
+    pub fn cover_popup(&self, root: &Session, name: Option<String>) {
+        let known = self.0.try_lock().ok();
+        if let Some(target_id) = known.and_then(|known| known.get(&name).cloned()) {
+            root.send(ActivateTarget { target_id });
+        }
     }
 }

@@ -152,14 +152,14 @@ impl Browser {
             // Drawing the tab strip and toolbar, unseen, takes a fifth of each navigation's time.
             tab.window_state = Some(WindowState::Fullscreen);
         }
-        self.create(tab).await
+        self.create(tab, None).await
     }
 
     pub async fn new_isolated_page(&self, context_name: &str) -> Result<Arc<Page>> {
         let (id, _in_use) = self.isolated_contexts.get_or_create(context_name).await?;
         let browser_context_id = Some(id);
-        self.create(CreateTarget { url: "about:blank", browser_context_id, new_window: true, ..Default::default() })
-            .await
+        let tab = CreateTarget { url: "about:blank", browser_context_id, new_window: true, ..Default::default() };
+        self.create(tab, Some(context_name)).await
     }
 
     /// The tab that a person at the browser is looking at.
@@ -195,17 +195,20 @@ impl Browser {
         !self.options.headless && !self.is_attached()
     }
 
-    async fn create(&self, mut tab: CreateTarget) -> Result<Arc<Page>> {
-        // Where there are windows, a person may be typing in one. But somebody else's browser does not hold a new tab
-        // back until it is set up, and on a busy machine a background tab there crashes at its first navigation.
-        tab.background = self.has_own_windows();
-        if tab.background {
-            self.front_tabs.open(&self.root, &tab.browser_context_id).await?;
+    async fn create(&self, mut tab: CreateTarget, context_name: Option<&str>) -> Result<Arc<Page>> {
+        // Where there are windows, a person may be typing in one.
+        tab.background = !self.options.headless;
+        if self.has_own_windows() {
+            self.front_tabs.open(&self.root, context_name, tab.browser_context_id.clone()).await?;
             tab.new_window = false;
         }
         let target = self.root.call(tab).await?.target_id;
         // The browser announces a new tab before it answers.
-        self.connect_tab(&self.tabs.by_target(&target).ok_or(Error::Closed)?).await
+        let page = self.connect_tab(&self.tabs.by_target(&target).ok_or(Error::Closed)?).await?;
+        if self.is_attached() {
+            attach::wait_for_set_up(&page).await?;
+        }
+        Ok(page)
     }
 }
 

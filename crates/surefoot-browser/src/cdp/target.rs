@@ -17,6 +17,7 @@ commands! {
             hidden: bool,
             background: bool,
         } -> CreatedTarget;
+    ActivateTarget = "Target.activateTarget" { target_id: String } -> Done;
     CloseTarget = "Target.closeTarget" { target_id: String } -> Done;
     AttachToTarget = "Target.attachToTarget" { target_id: String, flatten: bool } -> Attached;
     DetachFromTarget = "Target.detachFromTarget" { session_id: String } -> Done;

@@ -18,7 +18,7 @@ const SHOP: &str = r#"<title>Shop</title><a href="/bill">Bill</a><a href="/note"
         execute: () => fetch('/api/order', { method: 'POST' }).then(() => 'Ordered') })</script>"#;
 const PAY: &str = r#"<title>Pay</title><button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
 
-const LIKE: &str = r#"<button onclick="fetch('/api/like', { method: 'POST', body: location.search }).catch(() => fetch('/failed'))">Like</button>"#;
+const LIKE: &str = r#"<button onclick="fetch('/api/like', { method: 'POST', body: location.pathname }).catch(() => fetch('/failed'))">Like</button>"#;
 
 async fn tabs(agent: &Agent) -> Answer {
     agent.call("browser_tabs", json!({ "action": "list" })).await
@@ -94,10 +94,13 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
     agent.click("button").await.is("refused").says("resend");
     agent.close().await;
 
-    site.page("/like", LIKE);
     let agent = world.agent_with(&["--extension", "--approve", "writes"]).await;
+    let open_post = async |number: usize| {
+        site.page(&format!("/post/{number}"), &LIKE.replace(">Like<", &format!(">Like post {number}<")));
+        agent.open(&site.url(&format!("/post/{number}"))).await.succeeds();
+    };
     for (count, is_host) in [(1, false), (2, true)] {
-        agent.open(&site.url(&format!("/like?{count}"))).await.succeeds();
+        open_post(count).await;
         agent.click("button").await.says("kept back POST /api/like");
         if is_host {
             world.kill_host().await
@@ -109,7 +112,7 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
         tabs(&agent).await.succeeds();
     }
     assert!(site.posts_to("/api/like").is_empty());
-    agent.open(&site.url("/like?again")).await.succeeds();
+    open_post(3).await;
     let held = agent.click("button").await;
     world.cli(&["approve", &held.question()]).await.exits(0).says("sent POST /api/like: 200");
     assert_eq!((site.posts_to("/api/pay").len(), site.posts_to("/api/like").len()), (1, 1));
