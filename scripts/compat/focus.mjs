@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // A person types in a terminal while rows run and an agent works in a browser with a window. No key may be lost.
 // That is tried in surefoot's own browser, and in the person's, through the extension and through --cdp-endpoint.
-// It also checks that a tab behind another takes input and gives a picture, and that `profile login` does come forward.
+// It also checks that a tab behind another takes input and gives a picture and a video, and that `profile login` does come forward.
 //
 // Needs `npm ci`, and Debian's chromium, xvfb, openbox, xterm and xdotool. It starts a display of its own.
 // SUREFOOT_BIN names the binary (default: the release build).
@@ -108,8 +108,10 @@ async function workBehind(home, isolatedContext) {
   await call('browser_take_screenshot', {});
   await call('browser_click', { target: 'button "Ask"' });
   await call('browser_handle_dialog', { accept: true });
+  await call('browser_start_video', {});
   await call('browser_click', { target: 'button "Count"' });
   await call('browser_wait_for', { text: ' frames' });
+  await call('browser_stop_video', {});
   const frames = Number(/(\d+) frames/.exec((await call('browser_snapshot', {})).text)?.[1]);
   console.log(`  A tab behind another drew ${frames} frames in a second`);
   if (!(frames >= MIN_FRAMES_A_SECOND)) breaches.push('a tab behind another is not being drawn');

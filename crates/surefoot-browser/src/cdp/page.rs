@@ -70,15 +70,19 @@ pub struct NavigationStart {
 }
 
 impl StartScreencast {
-    pub fn without_frames() -> Self {
+    pub fn with_frames(quality: u8, max_side: u32) -> Self {
         Self {
             format: "jpeg",
-            quality: 0,
-            max_width: 16,
-            max_height: 16,
-            send_last_frame: false,
-            every_nth_frame: i32::MAX,
+            quality,
+            max_width: max_side,
+            max_height: max_side,
+            send_last_frame: true,
+            every_nth_frame: 1,
         }
+    }
+
+    pub fn without_frames() -> Self {
+        Self { send_last_frame: false, every_nth_frame: i32::MAX, ..Self::with_frames(0, 16) }
     }
 }
 

@@ -1,13 +1,13 @@
 //! What a tab looks like: PDFs, and a screencast for a person who watches.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use ts_rs::TS;
 
 use super::scripts::Scripts;
@@ -24,23 +24,35 @@ const MAX_SIDE: u32 = 1920;
 /// A page that is frozen, or between two documents, gives no picture.
 const PICTURE_TIMEOUT: Duration = Duration::from_secs(3);
 const TITLE_TIMEOUT: Duration = Duration::from_millis(300);
+const PICTURE_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Screen {
     scripts: Arc<Scripts>,
     root: Session,
-    /// There is one while somebody watches. Only then does the browser make frames.
-    feed: Mutex<Option<watch::Sender<Option<Arc<ScreencastFrame>>>>>,
-    keeps_drawing: AtomicBool,
+    uses: Mutex<Uses>,
 }
+
+/// What the tab's frames are wanted for. The browser gives them to one screencast or one video at a time.
+#[derive(Default)]
+struct Uses {
+    /// There is one while somebody watches.
+    feed: Option<watch::Sender<Option<Arc<ScreencastFrame>>>>,
+    keeps_drawing: bool,
+    videos: usize,
+}
+
+/// While it lives, the tab has no screencast.
+pub(super) struct VideoClaim(Arc<Screen>);
 
 /// One watcher's view of a tab.
 pub struct Screencast {
     screen: Arc<Screen>,
     frames: watch::Receiver<Option<Arc<ScreencastFrame>>>,
+    last: Option<Arc<ScreencastFrame>>,
 }
 
 /// The size is the viewport's, in CSS pixels.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, PartialEq, Serialize, TS)]
 pub struct ScreencastFrame {
     /// In base64.
     pub jpeg: String,
@@ -50,12 +62,7 @@ pub struct ScreencastFrame {
 
 impl Screen {
     pub(super) fn new(scripts: &Arc<Scripts>, root: &Session) -> Self {
-        Self {
-            scripts: Arc::clone(scripts),
-            root: root.clone(),
-            feed: Mutex::default(),
-            keeps_drawing: AtomicBool::new(false),
-        }
+        Self { scripts: Arc::clone(scripts), root: root.clone(), uses: Mutex::default() }
     }
 
     pub async fn pdf(&self, deadline: Instant) -> Result<Vec<u8>> {
@@ -88,9 +95,7 @@ impl Screen {
     /// A tab behind another draws about one frame a second, and pointer input waits for those, unless it is being filmed.
     /// So it gets a screencast that sends no frames.
     pub fn keep_drawing(&self) {
-        if !self.keeps_drawing.swap(true, Ordering::Relaxed) && !self.is_watched() {
-            self.session().send(StartScreencast::without_frames());
-        }
+        self.change_uses(|uses| uses.keeps_drawing = true);
     }
 
     /// Raises the tab and its window, which takes the keyboard from whatever has it. Only for a person who asked for that.
@@ -99,33 +104,51 @@ impl Screen {
     }
 
     pub fn watch(self: &Arc<Self>) -> Screencast {
-        let mut feed = self.feed.lock();
-        let feed = feed.get_or_insert_with(|| {
-            if self.keeps_drawing.load(Ordering::Relaxed) {
-                self.session().send(StopScreencast {});
-            }
-            self.session().send(StartScreencast {
-                format: "jpeg",
-                quality: QUALITY,
-                max_width: MAX_SIDE,
-                max_height: MAX_SIDE,
-                send_last_frame: true,
-                every_nth_frame: 1,
-            });
-            watch::Sender::default()
-        });
-        let mut frames = feed.subscribe();
+        let mut frames = self.change_uses(|uses| uses.feed.get_or_insert_default().subscribe());
         frames.mark_changed();
-        Screencast { screen: Arc::clone(self), frames }
+        Screencast { screen: Arc::clone(self), frames, last: None }
     }
 
     pub fn is_watched(&self) -> bool {
-        self.feed.lock().is_some()
+        self.uses.lock().feed.is_some()
+    }
+
+    pub(super) fn claim_for_video(self: &Arc<Self>) -> VideoClaim {
+        self.change_uses(|uses| uses.videos += 1);
+        VideoClaim(Arc::clone(self))
+    }
+
+    fn change_uses<T>(&self, change: impl FnOnce(&mut Uses) -> T) -> T {
+        let mut uses = self.uses.lock();
+        let before = uses.screencast();
+        let given = change(&mut uses);
+        let after = uses.screencast();
+        if after != before {
+            if before.is_some() {
+                self.session().send(StopScreencast {});
+            }
+            match after {
+                Some(Frames::Sent) => self.session().send(StartScreencast::with_frames(QUALITY, MAX_SIDE)),
+                Some(Frames::OnlyDrawn) => self.session().send(StartScreencast::without_frames()),
+                None => {}
+            }
+        }
+        given
+    }
+
+    /// What a watcher gets in place of a screencast.
+    async fn next_frame_during_video(&self) -> Option<Arc<ScreencastFrame>> {
+        sleep(PICTURE_INTERVAL).await;
+        if self.uses.lock().videos == 0 {
+            return None;
+        }
+        let (width, height) = self.view_size().await.ok()?;
+        Some(Arc::new(ScreencastFrame { jpeg: self.picture().await?, width: width.into(), height: height.into() }))
     }
 
     pub(super) fn receive(&self, frame: cdp::page::ScreencastFrame) {
         self.session().send(AckScreencastFrame { session_id: frame.session_id });
-        if let Some(feed) = &*self.feed.lock() {
+        if let Some(feed) = &self.uses.lock().feed {
             let width = frame.metadata.device_width;
             let height = frame.metadata.device_height;
             feed.send_replace(Some(Arc::new(ScreencastFrame { jpeg: frame.data, width, height })));
@@ -142,12 +165,14 @@ impl Screencast {
     pub async fn next(&mut self) -> Option<Arc<ScreencastFrame>> {
         let liveness = &self.screen.scripts.liveness;
         loop {
-            tokio::select! {
-                changed = self.frames.changed() => changed.ok()?,
+            let frame = tokio::select! {
+                changed = self.frames.changed() => changed.ok().map(|()| self.frames.borrow_and_update().clone())?,
+                frame = self.screen.next_frame_during_video() => frame,
                 () = liveness.changes().until_true(|| liveness.has_ended()) => return None,
-            }
-            if let Some(frame) = self.frames.borrow_and_update().clone() {
-                return Some(frame);
+            };
+            if frame.is_some() && frame != self.last {
+                self.last.clone_from(&frame);
+                return frame;
             }
         }
     }
@@ -155,12 +180,29 @@ impl Screencast {
 
 impl Drop for Screencast {
     fn drop(&mut self) {
-        let was_last = self.screen.feed.lock().take_if(|feed| feed.receiver_count() == 1).is_some();
-        if was_last {
-            self.screen.session().send(StopScreencast {});
-            if self.screen.keeps_drawing.load(Ordering::Relaxed) {
-                self.screen.session().send(StartScreencast::without_frames());
-            }
+        self.screen.change_uses(|uses| uses.feed.take_if(|feed| feed.receiver_count() == 1));
+    }
+}
+
+impl Drop for VideoClaim {
+    fn drop(&mut self) {
+        self.0.change_uses(|uses| uses.videos -= 1);
+    }
+}
+
+#[derive(PartialEq)]
+enum Frames {
+    Sent,
+    OnlyDrawn,
+}
+
+impl Uses {
+    /// A video keeps the tab drawing too.
+    fn screencast(&self) -> Option<Frames> {
+        match self {
+            Self { videos: 1.., .. } => None,
+            Self { feed: Some(_), .. } => Some(Frames::Sent),
+            Self { keeps_drawing, .. } => keeps_drawing.then_some(Frames::OnlyDrawn),
         }
     }
 }

@@ -95,11 +95,12 @@ impl Page {
         let code_versions = Arc::new(CodeVersions::new(&frames));
         let tool_calls = Arc::new(ToolCalls::new(&scripts, &changes));
         let tools = Arc::new(Tools::new(&scripts, &tool_calls));
+        let screen = Arc::new(Screen::new(&scripts, &root));
         Self {
             number,
             downloads: Arc::new(Downloads::new(&events, &changes)),
-            screen: Arc::new(Screen::new(&scripts, &root)),
-            video: Video::new(&scripts),
+            video: Video::new(&scripts, &screen),
+            screen,
             cookies: Cookies::new(&root, &session, isolated_context.as_ref().map(|context| context.id.clone())),
             held_writes: Arc::new(held_writes),
             snapshots: Snapshots::new(&scripts, &tools),

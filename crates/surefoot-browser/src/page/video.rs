@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::screen::Screen;
 use super::scripts::Scripts;
 use crate::cdp::Session;
 use crate::cdp::network::{CloseStream, ReadStream};
@@ -29,6 +30,7 @@ const STOPPING_TIME: Duration = Duration::from_secs(10);
 
 pub struct Video {
     scripts: Arc<Scripts>,
+    screen: Arc<Screen>,
     latest: Mutex<Option<Arc<VideoRecording>>>,
 }
 
@@ -76,8 +78,8 @@ pub enum VideoError {
 }
 
 impl Video {
-    pub(super) fn new(scripts: &Arc<Scripts>) -> Self {
-        Self { scripts: Arc::clone(scripts), latest: Mutex::default() }
+    pub(super) fn new(scripts: &Arc<Scripts>, screen: &Arc<Screen>) -> Self {
+        Self { scripts: Arc::clone(scripts), screen: Arc::clone(screen), latest: Mutex::default() }
     }
 
     /// The one that is under way.
@@ -90,6 +92,7 @@ impl Video {
         let (max_width, max_height) = format.size.unzip();
         let command = StartRecording { frame_rate: format.frames_per_second, max_width, max_height };
         let session = self.scripts.frames.session.clone();
+        let claim = self.screen.claim_for_video();
         let started = match self.recording() {
             None => session.call(command).boxed(),
             Some(earlier) => async move {
@@ -116,6 +119,7 @@ impl Video {
                 }
                 Err(error) => Err(VideoError::Browser(error)),
             };
+            drop(claim);
             if ending.is_err() {
                 _ = std::fs::remove_file(&own.path);
             }

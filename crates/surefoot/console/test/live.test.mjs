@@ -56,6 +56,20 @@ test(
 );
 
 test(
+  'the picture follows a tab whose video is being made',
+  inScene('', async (scene) => {
+    const { tab } = await scene.visit('/red');
+    await scene.show('Live');
+    const picture = scene.page.getByRole('img', { name: `What ${tab} shows` });
+    assert.equal(await picture.evaluate(isRed), false);
+    await scene.does('browser_start_video', {});
+    await scene.does('browser_click', { target: 'button "Paint"' });
+    await until('the paint', () => picture.evaluate(isRed));
+    assert.match((await scene.does('browser_stop_video', {})).text, /\.mp4/);
+  }),
+);
+
+test(
   'a person takes a tab over to sign in, and nothing that they type is kept',
   inScene("approve = 'writes'", async (scene) => {
     const { page, agent, site } = scene;

@@ -50,7 +50,9 @@ async fn the_agent_works_in_tabs_of_its_own_and_sees_another_only_while_it_is_sh
     agent.snapshot().await.never_says("Private");
 
     agent.open(&site.url("/shop")).await.succeeds();
+    agent.call("browser_start_video", json!({ "filename": "pay.mp4" })).await.succeeds();
     agent.click(r#"button "Pay""#).await.says("POST").says("/api/pay");
+    agent.call("browser_stop_video", json!({})).await.succeeds().says("(pay.mp4)");
     agent.call("page_tool", json!({ "name": "order" })).await.succeeds().says("Ordered");
     world.write("scan.txt", "A receipt");
     agent.call("browser_file_upload", json!({ "target": "input", "paths": ["scan.txt"] })).await.succeeds();
