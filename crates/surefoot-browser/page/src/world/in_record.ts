@@ -1,13 +1,14 @@
 // Which of several like controls is in the row or card that has some words.
 
-import { closest, contains, hasMoreElementsThan, parentOf, selfAndAncestors, shownTexts } from './dom';
+import { closest, contains, hasMoreElementsThan, parentOf, selfAndAncestors, shadowOf, shownTexts } from './dom';
 import { currentValue, isPassword } from './field';
 import { isCard, REPEATED } from './record';
 import { roleOf } from './role';
-import { collapse, hasWords } from './text';
+import { bareLetters, collapse, hasWords } from './text';
 
 const MAX_RECORD_ELEMENTS = 300;
 const MAX_TEXTS = 100;
+const VALUED = 'input:not([type=hidden], [type=checkbox], [type=radio]), select';
 
 /** A `|` in `words` parts texts that all have to be there. */
 export function inRecordWith(words: string, controls: Element[]): Element[] {
@@ -19,6 +20,40 @@ export function inRecordWith(words: string, controls: Element[]): Element[] {
   // "Orange" means the row that says just that, and not also "Blood orange".
   const exact = found.filter(({ record }) => wanted.every((each) => textsOf(record).includes(each)));
   return (exact.length ? exact : found).map(({ control }) => control);
+}
+
+/** Rules out the controls of a long list's other items, much more quickly than `inRecordWith` would. */
+export function mayBeInRecordWith(words: string): (control: Element) => boolean {
+  const wanted = words.split(/[^\p{L}\p{N}]+/u).map(bareLetters);
+  const hasManyChildren = new Map<Element, boolean>();
+  const isList = (element: Element): boolean => {
+    if (!hasManyChildren.has(element)) hasManyChildren.set(element, element.childElementCount > MAX_RECORD_ELEMENTS);
+    return !!hasManyChildren.get(element);
+  };
+  let list: Element | null = null;
+  let hasFields = false;
+  return (control) => {
+    let item = itemAround(control, list);
+    if (!item) {
+      const around = closest(control.parentElement, isList);
+      if (around !== list) hasFields = !!around?.querySelector(VALUED);
+      list = around;
+      item = itemAround(control, list);
+    }
+    if (!item) return true;
+    const values = hasFields ? [...item.querySelectorAll(VALUED)].map(currentValue).join(' ') : '';
+    const text = collapse(`${item.textContent} ${values}`).toUpperCase();
+    return wanted.every((word) => text.includes(word));
+  };
+}
+
+/** `null` also where a shadow root between them may draw words of its own. */
+function itemAround(control: Element, list: Element | null): Element | null {
+  for (let item = control, parent = item.parentElement; parent && !shadowOf(parent); parent = item.parentElement) {
+    if (parent === list) return item;
+    item = parent;
+  }
+  return null;
 }
 
 function recordWith(wanted: string[], control: Element): Element | null {
@@ -33,9 +68,7 @@ function recordWith(wanted: string[], control: Element): Element | null {
 }
 
 function textsOf(record: Element): string[] {
-  const values = [...record.querySelectorAll('input:not([type=hidden], [type=checkbox], [type=radio]), select')]
-    .filter((field) => !isPassword(field))
-    .map(currentValue);
+  const values = [...record.querySelectorAll(VALUED)].filter((field) => !isPassword(field)).map(currentValue);
   return [...shownTexts(record, MAX_TEXTS).map((text) => text.data), ...values].map(collapse);
 }
 

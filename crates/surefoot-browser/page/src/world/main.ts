@@ -30,6 +30,7 @@ import { describeHits } from './hits';
 import { holdSockets, resumeSend } from './host';
 import { hoverPoint } from './hover';
 import { hasPointer } from './input_check';
+import { forgetKeptLines } from './kept_lines';
 import { indexLabelsOfLongPage } from './labels';
 import { isUnloadedFrame } from './line';
 import { freshElement, freshNode, locate, Refusal, refreshRefs } from './locate';
@@ -58,7 +59,7 @@ function watchDocument(): void {
 }
 
 const methods = {
-  snapshot: () => snapshot(null),
+  snapshot: () => snapshot(null, false),
   snapshotOf: (id: number, fold: Extent | null) => snapshotOf(freshNode(id), fold),
   locate,
   count: (locator: Locator) => elementsOf(locator).length,
@@ -173,6 +174,7 @@ function run(meantFor: number, method: Method, args: unknown[]): unknown {
     // A page that comes back from the back/forward cache is a new document to the agent.
     if (documentNumber !== undefined && documentNumber !== meantFor) {
       forgetRefs();
+      forgetKeptLines();
       finish();
     }
     documentNumber = meantFor;

@@ -38,7 +38,8 @@ export class BoldRows {
 
   has(row: Element): boolean {
     const list = row.parentElement;
-    if (!list || list.childElementCount < 2 || row.querySelector('th, label') || !startsInBold(row)) return false;
+    const isAlone = !row.previousElementSibling && !row.nextElementSibling;
+    if (!list || isAlone || row.querySelector('th, label') || !startsInBold(row)) return false;
     if (!this.hasPlainRow.has(list)) {
       const isPlainRow = (each: Element): boolean =>
         each.localName === row.localName &&

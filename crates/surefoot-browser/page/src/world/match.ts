@@ -4,16 +4,16 @@ import type { Locator } from '../messages.generated';
 import { controlAfter } from './caption';
 import { isPointerCursor } from './clickable';
 import { itemLabelledBy } from './diagram';
-import { byIds, closest, contains, isRendered, parentOf, SILENT, styleOf } from './dom';
+import { byIds, closest, contains, hasMoreElementsThan, isRendered, parentOf, SILENT, styleOf } from './dom';
 import { hasShownLabel } from './field';
 import { guessName } from './guess';
 import { comesOnHover } from './hover';
-import { inRecordWith } from './in_record';
+import { inRecordWith, mayBeInRecordWith } from './in_record';
 import { isBehindModal } from './modal';
-import { nameOf, placeholderOf } from './name';
-import { queryAll } from './query_cache';
-import { CHECKABLE, CONTROLS, FIELDS, isReplacedField, roleOf } from './role';
-import { collapse, hasWords, withoutLabelMarks, withoutSymbols } from './text';
+import { nameOf, partOfName, placeholderOf } from './name';
+import { queryAll, shadowRoots } from './query_cache';
+import { CHECKABLE, CONTROLS, FIELDS, isReplacedField, NAMED_BY_CONTENT, roleOf, selectorOfRoles } from './role';
+import { bareLetters, collapse, hasWords, withoutLabelMarks, withoutSymbols } from './text';
 
 type IsShown = (element: Element) => boolean;
 
@@ -21,33 +21,69 @@ type IsShown = (element: Element) => boolean;
 const ANY_FIELD = 'field';
 
 const MAX_NEAR = 200;
+/** So much of a name's part is there even if the name was clipped. */
+const SURE_CHARS = 40;
+/** An element with this many children is a list, whose text names nothing. */
+const MANY_CHILDREN = 20;
+const MANY_ELEMENTS = 300;
 
 const fold = (text: string): string => collapse(text).toLowerCase();
 const isShown: IsShown = (element) => (isRendered(element) || hasShownLabel(element)) && !isReplacedField(element);
 
-function withRole(role: string, shown: IsShown): Element[] {
-  const hasRole = (element: Element): boolean => {
-    const own = roleOf(element);
-    return role === ANY_FIELD ? FIELDS.has(own) || CHECKABLE.has(own) : own === role || element.role === role;
-  };
-  return queryAll('*').filter((element) => hasRole(element) && shown(element));
+/** `isCandidate` is asked first, so a quick one spares the other tests. */
+function withRole(role: string, shown: IsShown, isCandidate = (_: Element): boolean => true): Element[] {
+  const roles = role === ANY_FIELD ? [...FIELDS, ...CHECKABLE] : [role];
+  const hasRole = (element: Element): boolean => roles.includes(roleOf(element)) || element.role === role;
+  return queryAll(selectorOfRoles(roles)).filter(
+    (element) => isCandidate(element) && hasRole(element) && shown(element),
+  );
 }
 
-function byRole(role: string, name: string, shown = isShown): { found: Element[]; near: () => Element[] } {
-  const wanted = fold(name);
-  const named = withRole(role, shown).map((element) => {
+/** Rules out most of a long list's controls, without the cost of working out their names. */
+function mayBeCalled(name: string): (element: Element) => boolean {
+  const wanted = bareLetters(name);
+  const last = { part: '', isIn: true };
+  return (element) => {
+    const part = partOfName(element);
+    if (part !== last.part)
+      Object.assign(last, { part, isIn: wanted.includes(bareLetters(part.slice(0, SURE_CHARS))) });
+    return last.isIn;
+  };
+}
+
+interface Named {
+  element: Element;
+  own: string;
+  names: string[];
+}
+
+function withNames(elements: Element[], role: string): Named[] {
+  return elements.map((element) => {
     const ownRole = roleOf(element);
     const own = nameOf(element, ownRole) || (isRendered(element) ? '' : hiddenName(element));
     const takesGuess = CONTROLS.has(ownRole) && (!own || own === collapse(placeholderOf(element)));
-    const text = own || element.childElementCount >= 20 ? '' : collapse(element.textContent);
+    const text = own || element.childElementCount >= MANY_CHILDREN ? '' : collapse(element.textContent);
     const placeholder = role === ANY_FIELD ? collapse(placeholderOf(element)) : '';
     const title = /[\p{L}\p{N}]/u.test(own) ? '' : collapse(element.getAttribute('title') ?? '');
     const others = [takesGuess ? guessName(element, ownRole) : '', text, placeholder, title].filter(Boolean);
     return { element, own, names: own || !others.length ? [own, ...others] : others };
   });
-  const pick = (test: (name: string) => boolean): Element[] =>
+}
+
+const picker =
+  (named: Named[]) =>
+  (test: (name: string) => boolean): Element[] =>
     named.filter((each) => each.names.some(test)).map((each) => each.element);
-  const found = firstFound(
+
+function byRole(role: string, name: string, shown = isShown, isCandidate = (_: Element): boolean => true): Element[] {
+  const wanted = fold(name);
+  const mayMatch = NAMED_BY_CONTENT.has(role) ? mayBeCalled(name) : (): boolean => true;
+  const named = withNames(
+    withRole(role, shown, (each) => isCandidate(each) && mayMatch(each)),
+    role,
+  );
+  const pick = picker(named);
+  return firstFound(
     // A guess or the text stands in for a name only where nothing has that name.
     () => named.filter((each) => each.own && each.own === collapse(name)).map((each) => each.element),
     () => pick((each) => each === collapse(name)),
@@ -60,15 +96,17 @@ function byRole(role: string, name: string, shown = isShown): { found: Element[]
             .flatMap((words) => controlAfter(words) ?? [])
         : [],
   );
-  const near = (): Element[] => {
-    const words = wanted.split(' ').filter((word) => word.length > 2);
-    const alike = [
-      ...pick((each) => !!each && (fold(each).includes(wanted) || wanted.includes(fold(each)))),
-      ...pick((each) => words.some((word) => hasWords(each, word))),
-    ];
-    return alike.length ? alike : pick(() => true);
-  };
-  return { found, near };
+}
+
+function nearByRole(role: string, name: string): Element[] {
+  const wanted = fold(name);
+  const pick = picker(withNames(withRole(role, isShown), role));
+  const words = wanted.split(' ').filter((word) => word.length > 2);
+  const alike = [
+    ...pick((each) => !!each && (fold(each).includes(wanted) || wanted.includes(fold(each)))),
+    ...pick((each) => words.some((word) => hasWords(each, word))),
+  ];
+  return alike.length ? alike : pick(() => true);
 }
 
 /** A hidden element has no accessible name. This is about the one that it would have. */
@@ -91,10 +129,9 @@ function firstFound(...searches: (() => Element[])[]): Element[] {
 /** The innermost elements that show these words, or the controls around them. */
 function byText(text: string, shown: IsShown = isRendered): Element[] {
   const showing = (read: (text: string) => string): Element[] => {
-    const has = (element: Element): boolean => read(element.textContent).includes(read(text));
-    const isInnermost = (element: Element): boolean => has(element) && ![...element.children].some(has);
-    const all = queryAll('*').filter(
-      (each) => each.childElementCount < 20 && !SILENT.has(each.localName) && isInnermost(each) && shown(each),
+    const wanted = read(text);
+    const all = innermost((element) => read(element.textContent).includes(wanted)).filter(
+      (each) => each.childElementCount < MANY_CHILDREN && !SILENT.has(each.localName) && shown(each),
     );
     const exact = all.filter((element) => read(withoutSymbols(element.textContent)) === read(withoutSymbols(text)));
     return exact.length ? exact : all;
@@ -105,6 +142,24 @@ function byText(text: string, shown: IsShown = isRendered): Element[] {
     () => (/\S\s+\S/.test(text) ? showing((each) => fold(each).replace(/[ |]/g, '')) : []),
   );
   return [...new Set(found.map((element) => element.closest('a[href], button') ?? itemLabelledBy(element) ?? element))];
+}
+
+/** The elements that pass a test of their text, while none of their children does. */
+function innermost(has: (element: Element) => boolean): Element[] {
+  const found: Element[] = [];
+  const search = (parent: ParentNode, isList: boolean): boolean => {
+    let isInChild = false;
+    for (let child = parent.firstElementChild; child; child = child.nextElementSibling) {
+      // The text of a large part is read only if nothing in it passes, since that takes long.
+      const isLarge = !isList && hasMoreElementsThan(child, MANY_ELEMENTS);
+      if (!isLarge && !has(child)) continue;
+      if (search(child, child.childElementCount >= MANY_CHILDREN)) isInChild = true;
+      else if (!isLarge || has(child)) isInChild = found.push(child) > 0;
+    }
+    return isInChild;
+  };
+  for (const root of [document, ...shadowRoots()]) search(root, false);
+  return found;
 }
 
 /** Controls that show no words, but are called by these. */
@@ -129,16 +184,20 @@ function byCss(selector: string): Element[] {
 
 /** Every element that a target names. */
 export function elementsOf(locator: Locator): Element[] {
-  if (locator.by === 'role') return byRole(locator.role, locator.name).found;
+  if (locator.by === 'role') return byRole(locator.role, locator.name);
   if (locator.by === 'text') return byText(locator.text);
-  return locator.by === 'css'
-    ? byCss(locator.selector)
-    : inRecordWith(locator.words, inEveryRecord(locator.inner, isShown));
+  return locator.by === 'css' ? byCss(locator.selector) : inRecord(locator.words, locator.inner, isShown);
 }
 
-function inEveryRecord(locator: Locator, shown: IsShown): Element[] {
+function inRecord(words: string, inner: Locator, shown: IsShown): Element[] {
+  return inRecordWith(words, inEveryRecord(inner, shown, mayBeInRecordWith(words)));
+}
+
+function inEveryRecord(locator: Locator, shown: IsShown, isCandidate?: (element: Element) => boolean): Element[] {
   if (locator.by === 'role')
-    return locator.name ? byRole(locator.role, locator.name, shown).found : withRole(locator.role, shown);
+    return locator.name
+      ? byRole(locator.role, locator.name, shown, isCandidate)
+      : withRole(locator.role, shown, isCandidate);
   return locator.by === 'text'
     ? firstFound(
         () => byText(locator.text, shown),
@@ -155,7 +214,7 @@ export function meantBy(locator: Locator): Element[] {
     () => elementsOf(locator),
     () =>
       locator.by === 'inrecord'
-        ? inRecordWith(locator.words, inEveryRecord(locator.inner, isShownOnHover))
+        ? inRecord(locator.words, locator.inner, isShownOnHover)
         : locator.by === 'role' && !locator.name
           ? []
           : inEveryRecord(locator, isShownOnHover),
@@ -181,9 +240,7 @@ export function meantBy(locator: Locator): Element[] {
 export function hiddenMatches(locator: Locator): Element[] {
   const isHidden: IsShown = (element) => !isRendered(element) && !element.closest('head');
   const found =
-    locator.by === 'inrecord'
-      ? inRecordWith(locator.words, inEveryRecord(locator.inner, isHidden))
-      : inEveryRecord(locator, isHidden);
+    locator.by === 'inrecord' ? inRecord(locator.words, locator.inner, isHidden) : inEveryRecord(locator, isHidden);
   return found.filter(isHidden);
 }
 
@@ -204,10 +261,10 @@ export function nearMatches(locator: Locator): Element[] {
 }
 
 function resembling(locator: Locator): Element[] {
-  if (locator.by === 'role') return [...byText(locator.name), ...byRole(locator.role, locator.name).near()];
+  if (locator.by === 'role') return [...byText(locator.name), ...nearByRole(locator.role, locator.name)];
   if (locator.by === 'inrecord')
     return firstFound(
-      () => inRecordWith(locator.words, withRole('button', isShown)),
+      () => inRecordWith(locator.words, withRole('button', isShown, mayBeInRecordWith(locator.words))),
       () => inEveryRecord(locator.inner, isShown),
     );
   if (locator.by === 'text' || locator.selector.length < 2) return [];

@@ -1,7 +1,7 @@
 // Accessible names.
 
 import { computeAccessibleName } from 'dom-accessibility-api';
-import { childrenOf, isRendered, SILENT, styleOf } from './dom';
+import { childrenOf, isRendered, SILENT, shadowOf, styleOf } from './dom';
 import { currentValue, hasShownLabel, isPassword } from './field';
 import { FIELDS, isLabelled, NAMED_BY_CONTENT, roleOf } from './role';
 import { clip, collapse } from './text';
@@ -27,6 +27,27 @@ export function generatedText(element: Element, pseudo: '::before' | '::after'):
 
 export function nameOf(element: Element, role: string): string {
   return clip(collapse(withoutIcons(rawName(element, role))), MAX_NAME);
+}
+
+/** For a role that is named by its content: some text that the name is sure to have, if that is quick to tell. */
+export function partOfName(element: Element): string {
+  if (element.hasAttribute('aria-labelledby')) return '';
+  const label = element.getAttribute('aria-label');
+  if (label !== null) return label;
+  const mayHaveLabel = element.hasAttribute('id') || element.closest('label');
+  if (NAMED_BY_PART.has(element.localName) || (mayHaveLabel && (element as HTMLInputElement).labels?.length)) return '';
+  const own = ownText(element);
+  const span = own ? null : element.lastElementChild;
+  const isPlain = span?.matches('span:not([role], [aria-hidden], [aria-label], [aria-labelledby], [contenteditable])');
+  return span && isPlain && !shadowOf(element) && isRendered(span) && roleOf(span) === 'generic' ? ownText(span) : own;
+}
+
+function ownText(element: Element): string {
+  if (shadowOf(element)) return '';
+  for (let child = element.firstChild; child; child = child.nextSibling) {
+    if (child instanceof Text && child.data.trim()) return child.data;
+  }
+  return '';
 }
 
 /** Icon fonts draw private-use characters. The plain test spares most pages the costly pattern. */

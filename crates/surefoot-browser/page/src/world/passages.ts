@@ -6,6 +6,8 @@ import { currentValue, isPassword } from './field';
 import { hasSimilarSibling } from './record';
 import { levelOf } from './role';
 import { collapse } from './text';
+import { type Reading, Readings } from './unchanged';
+import { observeRoot } from './watch';
 
 export interface Passage {
   element: Element;
@@ -25,6 +27,8 @@ const MAX_CHARS = 8_000_000;
 const MAX_PASSAGE = 2000;
 const MAX_HEADING = 300;
 const MAX_DEPTH = 1000;
+/** An element with this many children is a long list, whose items are read again only when they change. */
+const MANY_ITEMS = 200;
 const MAX_CARD_ELEMENTS = 45;
 const MAX_CARD_CHARS = 450;
 export const CARD_CONTROL = 'button, input, select, textarea, [role=button]';
@@ -39,6 +43,15 @@ const CARDS = words('div li article a label');
 const SET_APART = words('td th br option button text');
 
 let latest: Passage[] = [];
+
+/** What an item of a long list gave. */
+interface KeptItem {
+  reading: Reading;
+  passages: Passage[];
+  text: string;
+}
+
+const keptItems = new WeakMap<Element, KeptItem>();
 
 /** One of the passages that the host was last given. */
 export function passageAt(index: number): Passage | undefined {
@@ -98,6 +111,8 @@ class Cutter {
   isTooDeep = false;
   frames = 0;
   private chars = 0;
+  private readonly readings = new Readings();
+  private isInItem = false;
 
   private emit(element: Element, raw: string, isControl: boolean, level?: number, isCard?: boolean): void {
     const whole = collapse(raw.slice(0, MAX_CHARS));
@@ -107,11 +122,31 @@ class Cutter {
       if (/[\udc00-\udfff]/.test(whole[end] ?? '')) end--;
       // The marks also let the host know a password that was cut in two.
       const text = `${start ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
-      this.all.push({ element, text, isControl, isCard, level: start ? undefined : level });
-      this.chars += text.length;
-      this.isCut = this.all.length >= MAX_PASSAGES || this.chars > MAX_CHARS;
+      this.add({ element, text, isControl, isCard, level: start ? undefined : level });
       start = end;
     }
+  }
+
+  private add(passage: Passage): void {
+    this.all.push(passage);
+    this.chars += passage.text.length;
+    this.isCut = this.all.length >= MAX_PASSAGES || this.chars > MAX_CHARS;
+  }
+
+  /** As `read`. */
+  private readItem(item: Element, list: Element, depth: number): string {
+    const known = keptItems.get(item);
+    if (known && !this.isCut && this.readings.stillHolds(known.reading, item, list)) {
+      for (const passage of known.passages) this.add(passage);
+      return known.text;
+    }
+    const [position, first, frames] = [this.readings.position, this.all.length, this.frames];
+    this.isInItem = true;
+    const text = this.read(item, false, depth);
+    this.isInItem = false;
+    if (!this.isCut && !this.isTooDeep && frames === this.frames)
+      keptItems.set(item, { reading: this.readings.since(position), passages: this.all.slice(first), text });
+    return text;
   }
 
   /** Returns the text that belongs to the passage around `element`. */
@@ -119,6 +154,7 @@ class Cutter {
     const tag = element.localName;
     this.isTooDeep ||= depth > MAX_DEPTH;
     if (SILENT.has(tag) || depth > MAX_DEPTH || this.isCut) return '';
+    if (this.isInItem && tag !== 'td') this.readings.note(element);
     // What is in a closed disclosure is worth finding; what a style hides is not.
     if (tag !== 'td' && !isRendered(element) && !isInClosedDetails(element)) return '';
     if (tag === 'iframe') this.frames++;
@@ -131,6 +167,9 @@ class Cutter {
     const isRecord = isCard || (isRow && !hasMoreElementsThan(element, 99) && !element.querySelector('h1, h2, h3'));
     let text = element.hasAttributes() ? labelText(element) : '';
     let controls = 0;
+    const root = shadowOf(element);
+    if (root) observeRoot(root);
+    const isList = !inRow && !isRow && !this.isInItem && element.childElementCount >= MANY_ITEMS;
     for (const child of childrenOf(element)) {
       if (child instanceof Text) text += child.data;
       else if (child instanceof Element && tag !== 'textarea') {
@@ -141,14 +180,14 @@ class Cutter {
           this.emit(element, text, false);
           text = '';
         }
-        text += this.read(child, inRow || isRecord, depth + 1);
+        text += isList ? this.readItem(child, element, depth + 1) : this.read(child, inRow || isRecord, depth + 1);
       }
     }
     if (tag === 'input' || tag === 'textarea') text += isPassword(element) ? '' : ` ${currentValue(element)}`;
     const isProse = tag === 'p' || tag === 'pre' || isHeading;
     if (isCard) {
       this.emit(element, text, collapse(text).length < 30, undefined, true);
-    } else if (isBlock && !isProse && controls > 5 && controls === element.childElementCount && !shadowOf(element)) {
+    } else if (isBlock && !isProse && controls > 5 && controls === element.childElementCount && !root) {
       // A bar of links is no passage; each link is.
       const parts = [...element.children].filter(isRendered);
       for (const part of parts) this.emit(part, `${labelText(part)} ${part.textContent}`, true);

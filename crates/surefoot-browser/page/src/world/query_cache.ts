@@ -59,11 +59,15 @@ export function inDocument(selector: string): Element[] {
   return known.get(selector) ?? [];
 }
 
+/** Attaching a root is no mutation, so the probe counts those. `null` if it does not answer. */
+export function attachedRoots(): number | null {
+  const counted = askProbe().roots;
+  return counted === null ? null : counted + adoptedRoots();
+}
+
 export function shadowRoots(): ShadowRoot[] {
-  // Attaching a root is no mutation, so the probe counts those.
-  const counted = dropOutdated() ? askProbe().roots : null;
-  if (counted === null) return [...roots(document)];
-  const attached = counted + adoptedRoots();
+  const attached = dropOutdated() ? attachedRoots() : null;
+  if (attached === null) return [...roots(document)];
   if (shadows?.attached !== attached) {
     shadows = { roots: [...roots(document)], attached };
     for (const root of shadows.roots) observeRoot(root);

@@ -268,6 +268,13 @@ function bind(group: Unbound[], earlier: Binding[]): void {
   }
 }
 
+/** Whether only a change inside `block` could make the element another control than it is. */
+export function isIdentifiedWithin({ element, isActionable }: RefRequest, block: Element): boolean {
+  const { record, row, form } = byNode.get(element)?.identity ?? {};
+  const isInside = (part: { element: WeakRef<Element> }): boolean => contains(block, part.element.deref() ?? null);
+  return !isActionable || (!!record?.isRepeated && isInside(record) && (!row || isInside(row)) && !form?.purpose);
+}
+
 /** The node that a ref was last bound to, fresh or not. */
 export function nodeOf(id: number): Node | undefined {
   return byId.get(id)?.node.deref();

@@ -86,6 +86,29 @@ const BY_INPUT_TYPE = new Map(
   }),
 );
 
+/** The tags to which `implicitRole` gives a role by more than their name. */
+const SOMETIMES = Object.entries({
+  'a, area': 'link',
+  input: `textbox combobox ${[...BY_INPUT_TYPE.values()].join(' ')}`,
+  select: 'listbox combobox',
+  'img, svg': 'img',
+  'header, footer': 'banner contentinfo sectionheader sectionfooter',
+  aside: 'complementary',
+  section: 'region',
+  li: 'listitem',
+  'div, span': 'textbox combobox',
+  'body, [contenteditable]': 'textbox',
+  tr: 'row',
+  'td, th': 'cell gridcell rowheader columnheader',
+});
+
+/** A selector for every element that may have one of these roles, and some more. */
+export function selectorOfRoles(roles: string[]): string {
+  if (roles.includes('generic') || roles.includes('none')) return '*';
+  const tags = [...BY_TAG, ...SOMETIMES].filter(([, own]) => own.split(' ').some((role) => roles.includes(role)));
+  return ['[role]', ...tags.map(([tag]) => tag)].join();
+}
+
 export function roleOf(element: Element): string {
   const explicit = element
     .getAttribute('role')

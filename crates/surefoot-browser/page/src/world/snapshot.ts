@@ -12,6 +12,7 @@ import {
   shadowOf,
 } from './dom';
 import { passwordValues } from './field';
+import { KeptLines } from './kept_lines';
 import { scrollState } from './line';
 import { inDocument, isLongPage } from './query_cache';
 import { idOf, nodeOf, type OwnAction } from './refs';
@@ -32,13 +33,13 @@ let visited = new WeakSet<Element>();
 let entered = new WeakSet<Element>();
 let shownIds: number[] = [];
 let gone: number[] = [];
-let kept: WeakRef<Element>[] = [];
+let followed: WeakRef<Element>[] = [];
 const possibleHosts = new Set<Element>();
 const examined = new WeakSet<Element>();
 
 /** Keeps an element in every later snapshot, such as one that was found or acted on far down a long page. */
 export function keepInSnapshots(element: Element): void {
-  kept = [...kept.filter((each) => each.deref() !== element).slice(-30), new WeakRef(element)];
+  followed = [...followed.filter((each) => each.deref() !== element).slice(-30), new WeakRef(element)];
 }
 
 function withAncestors(elements: Iterable<Element | null | undefined>): Set<Element> {
@@ -54,9 +55,9 @@ function elementsToPin(touched: Set<Element>): Set<Element> {
   const always = inDocument(ALWAYS)
     .filter((each) => each.matches(':not([popover]), :popover-open'))
     .slice(0, 30);
-  const all = withAncestors([...touched, ...always, ...onTop, focused(), ...kept.map((each) => each.deref())]);
+  const all = withAncestors([...touched, ...always, ...onTop, focused(), ...followed.map((each) => each.deref())]);
   // A small changed part is of no use without its content.
-  for (const element of [...touched, ...always, ...kept.flatMap((each) => each.deref() ?? [])]) {
+  for (const element of [...touched, ...always, ...followed.flatMap((each) => each.deref() ?? [])]) {
     const whole = element.closest('tr, li') ?? element;
     const inside = whole.childElementCount < 30 ? whole.getElementsByTagName('*') : [];
     if (inside.length < 60) for (const each of inside) all.add(each);
@@ -102,7 +103,8 @@ function isStillShown(id: number): boolean {
   return !!node?.isConnected && !!element && isRendered(element);
 }
 
-export function snapshot(own: OwnAction | null): DocumentSnapshot {
+/** With `mayReuse`, a block that is out of view keeps its lines for as long as nothing is seen to change it. */
+export function snapshot(own: OwnAction | null, mayReuse = true): DocumentSnapshot {
   const { touched, added } = takeChanges();
   const visitedBefore = visited;
   const enteredBefore = entered;
@@ -124,6 +126,8 @@ export function snapshot(own: OwnAction | null): DocumentSnapshot {
       revealed.add(element);
       return !changed.has(element);
     };
+  } else {
+    options.kept = new KeptLines(mayReuse);
   }
   const { lines, isPartial } = walk(pageRoot(), options);
   if (isPartial) gone = [...gone, ...shownIds.filter((id) => id && !isStillShown(id))].slice(-PAGE_QUOTA);

@@ -28,6 +28,11 @@ export function hasWords(text: string, words: string): boolean {
     : spaced(text).includes(spaced(words));
 }
 
+/** Its letters and digits in one case, for a test that punctuation, spaces and icons must not affect. */
+export function bareLetters(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]+|\p{Extended_Pictographic}/gu, '').toUpperCase();
+}
+
 const SYMBOL = String.raw`(?:[\s×\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\p{Extended_Pictographic}]|\ufe0f)`;
 const OUTER_SYMBOLS = new RegExp(`^${SYMBOL}{1,9}|${SYMBOL}{1,9}$`, 'gu');
 

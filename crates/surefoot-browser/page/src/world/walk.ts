@@ -21,6 +21,7 @@ import {
 import { hasShownLabel } from './field';
 import { frameIds } from './frames';
 import { guessName } from './guess';
+import type { KeptLines } from './kept_lines';
 import { areasOf, describeField, isUnloadedFrame, ownScrollState, statesOf, urlOf } from './line';
 import { type Gap, gapLine, joinShortTexts, LineWriter, nameByText, setContent, soleControl } from './line_writer';
 import { BoldRows, isStruck, statesByClass, swatchColour } from './marks';
@@ -56,6 +57,7 @@ export interface WalkOptions {
   /** Shown with a ref even if it is a plain wrapper. */
   subject?: Element;
   own?: OwnAction | null;
+  kept?: KeptLines;
   /** Called for each element that is visited; says whether it had been skipped by the walk before. */
   wasSkipped?: (element: Element, parent: Element | null) => boolean;
   onEnter?: (element: Element) => void;
@@ -91,6 +93,17 @@ interface Scope {
   inLabel: boolean;
   /** In code or a poem, where a line break means something. */
   keepsBreaks: boolean;
+}
+
+/** An element that is laid out. */
+interface Measured {
+  element: Element;
+  style: CSSStyleDeclaration;
+  display: string;
+  box: DOMRect;
+  isEmpty: boolean;
+  inView: boolean;
+  revealed: boolean;
 }
 
 export interface Walked {
@@ -183,16 +196,19 @@ class Walker {
 
   visit(element: Element, parent: Element | null, writer: LineWriter, outer: Scope): void {
     const tag = element.localName;
-    if (SILENT.has(tag) || this.seen.has(element)) return;
+    if (SILENT.has(tag)) return;
+    if (this.seen.has(element) || element.hasAttribute('aria-owns')) this.options.kept?.spoil();
+    if (this.seen.has(element)) return;
     if (tag === 'br') {
       writer.write(' ', null, outer);
       return;
     }
     this.seen.add(element);
     this.visits++;
+    this.options.kept?.note(element);
     const revealed = this.options.wasSkipped?.(element, parent) ?? false;
     const style = styleOf(element);
-    const { display, position } = style;
+    const { display } = style;
     if (!isLaidOut(element, display) && !hasShownLabel(element)) return;
     if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.options.subject) return;
 
@@ -204,6 +220,47 @@ class Walker {
       for (const child of unclippedChildren(element)) this.visit(child, element, writer, outer);
       return;
     }
+    const inView = isEmpty
+      ? outer.inView
+      : box.bottom > 0 && box.top < this.height && box.right > 0 && box.left < this.width;
+    const seen: Measured = { element, style, display, box, isEmpty, inView, revealed };
+    const { kept } = this.options;
+    if (inView) kept?.spoil();
+    const isBlock = !inView && !isEmpty && !/inline|cell/.test(display) && !outer.inControl && !outer.inClickable;
+    const setting = kept && isBlock && element.firstElementChild && kept.settingOf(element, box, keyOf(outer));
+    const lines = setting ? this.keptOrNew(kept, seen, parent, setting, writer, outer) : this.read(seen, writer, outer);
+    if (lines) writer.push(...lines);
+  }
+
+  private keptOrNew(
+    kept: KeptLines,
+    seen: Measured,
+    parent: Element | null,
+    setting: unknown[],
+    writer: LineWriter,
+    outer: Scope,
+  ): Line[] | null {
+    const known = kept.find(seen.element, parent, setting);
+    const inside = known?.reading.elements ?? [];
+    if (known && this.visits + inside.length < this.options.quota && !inside.some((each) => this.seen.has(each))) {
+      this.visits += inside.length;
+      for (const each of inside) this.seen.add(each);
+      return kept.reuse(known, seen.element, this.requests);
+    }
+    const block = kept.begin(seen.element, setting);
+    const lines = this.read(seen, writer, outer);
+    kept.end(block, lines);
+    return lines;
+  }
+
+  /** Gives a block's lines. What runs on in the line around it is written to `writer` instead. */
+  private read(
+    { element, style, display, box, isEmpty, inView, revealed }: Measured,
+    writer: LineWriter,
+    outer: Scope,
+  ): Line[] | null {
+    const tag = element.localName;
+    const { position } = style;
     if (position !== 'static' && position !== 'relative' && this.layers.length < MAX_LAYERS)
       this.layers.push([element, box]);
     if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.options.onPossibleHost?.(element);
@@ -213,9 +270,7 @@ class Walker {
       inClickable: outer.inClickable,
       domDepth: outer.domDepth + 1,
       isVisible: style.visibility === 'visible',
-      inView: isEmpty
-        ? outer.inView
-        : box.bottom > 0 && box.top < this.height && box.right > 0 && box.left < this.width,
+      inView,
       revealed,
       hasPointer: isPointerCursor(style),
       inLabel: outer.inLabel || (tag === 'label' && namesItsControl(element)),
@@ -229,6 +284,7 @@ class Walker {
     const around = { hasOwnPointer: scope.hasPointer && !outer.hasPointer, inClickable: outer.inClickable };
     const isClickable = mayBeClickable && looksClickable(element, style, box, around);
     const scroll = display === 'inline' || element === this.body ? undefined : ownScrollState(element, style);
+    if (scroll || position === 'fixed' || position === 'sticky' || role === 'iframe') this.options.kept?.spoil();
     const isTooDeep =
       outer.lineDepth >=
       MAX_LINE_DEPTH * (CONTROLS.has(role) || role === 'heading' || role === 'iframe' || isClickable ? 2 : 1);
@@ -239,16 +295,16 @@ class Walker {
       if (scroll) line.states?.push(scroll);
       if (isStruck(style)) line.states?.push('struck');
       if (role.endsWith('dialog') && (role !== ownRole || isModal(element))) line.isModal = true;
-      this.describe(element, line, box, isClickable, writer, scope);
-    } else {
-      const mark = isStruck(style) && element.textContent.trim() ? '~~' : '';
-      if (!isEmpty && !element.firstChild && scope.isVisible) writer.write(signOf(element, scope), null, scope);
-      this.flatten(element, display, mark, writer, scope);
+      const described = this.describe(element, line, box, isClickable, scope);
+      return described && [described];
     }
+    const mark = isStruck(style) && element.textContent.trim() ? '~~' : '';
+    if (!isEmpty && !element.firstChild && scope.isVisible) writer.write(signOf(element, scope), null, scope);
+    return this.flatten(element, display, mark, writer, scope);
   }
 
   /** A wrapper leaves no line of its own, unless it is a card that keeps controls with their text. `mark` goes around its text. */
-  private flatten(element: Element, display: string, mark: string, writer: LineWriter, scope: Scope): void {
+  private flatten(element: Element, display: string, mark: string, writer: LineWriter, scope: Scope): Line[] | null {
     if (
       display.startsWith('inline') ||
       display === 'contents' ||
@@ -261,45 +317,35 @@ class Walker {
       writer.write(gap + mark, null, scope);
       this.visitContent(element, writer, scope);
       writer.write(mark + gap, null, scope);
-      return;
+      return null;
     }
     const isInList = scope.lineDepth < MAX_LINE_DEPTH && hasSimilarSibling(element);
     const inner = new LineWriter();
     this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + Number(isInList) });
     inner.endLine();
     const lines = element === this.body ? inner.lines : joinShortTexts(inner.lines);
-    if (
-      isInList &&
-      lines.length > 1 &&
-      lines.some((line) => CONTROLS.has(line.role) || (line.role === 'generic' && line.hasRef))
-    ) {
-      writer.push({
+    const hasControl = (line: Line): boolean => CONTROLS.has(line.role) || (line.role === 'generic' && !!line.hasRef);
+    if (!isInList || lines.length < 2 || !lines.some(hasControl)) return lines;
+    const { inView, revealed } = scope;
+    return [
+      {
         role: 'generic',
         id: idOf(element),
         children: lines,
         states: this.marksOfRecord(element, scope),
-        inView: scope.inView,
-        revealed: scope.revealed,
-      });
-    } else {
-      writer.push(...lines);
-    }
+        inView,
+        revealed,
+      },
+    ];
   }
 
-  private describe(
-    element: Element,
-    line: Line,
-    box: DOMRect,
-    isClickable: boolean,
-    writer: LineWriter,
-    scope: Scope,
-  ): void {
+  private describe(element: Element, line: Line, box: DOMRect, isClickable: boolean, scope: Scope): Line | null {
     const { role } = line;
     const isControl = CONTROLS.has(role) || isClickable;
     line.name = nameOf(element, role);
     if (role === 'img' && document.contentType.startsWith('image/')) line.name ||= document.title;
     if (role === 'img') line.children = areasOf(element);
-    if (role === 'img' && !line.name && !line.children && !isClickable && element !== this.options.subject) return;
+    if (role === 'img' && !line.name && !line.children && !isClickable && element !== this.options.subject) return null;
     if (scope.inView) line.inView = true;
     if (scope.revealed) line.revealed = true;
     if (role === 'link') line.url = urlOf(element);
@@ -323,10 +369,7 @@ class Walker {
 
     const control =
       isClickable && element !== this.options.subject && box.height < MAX_FRAME_HEIGHT && soleControl(line);
-    if (control) {
-      writer.push(control);
-      return;
-    }
+    if (control) return control;
     const isBare = !line.name && !line.text && !line.children;
     const takesGuess = FIELDS.has(role)
       ? !line.name
@@ -355,15 +398,17 @@ class Walker {
       const receive = (id: number): void => {
         line.id = id;
       };
-      this.requests.push({ element, role, name, isActionable, receive });
+      const request = { element, role, name, isActionable, receive };
+      this.requests.push(request);
+      this.options.kept?.noteRequest(request);
       if (isControl && scope.inView) this.controlsInView.push([element, box, line]);
     } else if (isBare && !role.endsWith('cell') && !role.endsWith('header')) {
-      return;
+      return null;
     } else {
       line.id = idOf(element);
     }
     if (!line.states?.length) line.states = undefined;
-    writer.push(line);
+    return line;
   }
 
   private addMarks(
@@ -422,6 +467,7 @@ class Walker {
       } else if (child instanceof Element) {
         if (!this.options.pinned?.has(child) && this.shouldSkip(child, gap, scope)) {
           this.isPartial = true;
+          this.options.kept?.spoil();
           gap ??= { first: child, last: child, count: 0, below: 0 };
           gap.last = child;
           gap.count++;
@@ -463,6 +509,10 @@ class Walker {
     if (isBelow && gap) gap.below++;
     return (isBelow || bottom < -this.height * SCREENS_AROUND) && !LANDMARKS.has(roleOf(child));
   }
+}
+
+function keyOf({ lineDepth, domDepth, hasPointer, inLabel, keepsBreaks }: Scope): string {
+  return `${lineDepth} ${domDepth} ${hasPointer} ${inLabel} ${keepsBreaks}`;
 }
 
 /** An SVG with text in it is a diagram, unless it says that it is one picture. */

@@ -25,16 +25,17 @@ const observed = new WeakSet<Node>();
 const observer = new MutationObserver(note);
 const listeners: [string, (event: Event) => void][] = [];
 
-let recordListener = (_records: MutationRecord[]): void => {};
+type RecordListener = (records: MutationRecord[], version: number) => void;
+const recordListeners: RecordListener[] = [];
 
-export function onRecords(listener: typeof recordListener): void {
-  recordListener = listener;
+export function onRecords(listener: RecordListener): void {
+  recordListeners.push(listener);
 }
 
 function note(records: MutationRecord[]): void {
   if (!records.length) return;
   count++;
-  recordListener(records);
+  for (const listener of recordListeners) listener(records, count);
   changes.any = true;
   const touch = (node: Node | null): void => {
     const element = node instanceof Element ? node : node?.parentElement;

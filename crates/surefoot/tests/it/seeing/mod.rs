@@ -10,6 +10,7 @@ mod find;
 mod folds;
 mod forgery;
 mod inspecting;
+mod kept;
 mod odd_pages;
 #[cfg(unix)]
 mod oracle;
