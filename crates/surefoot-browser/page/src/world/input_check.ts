@@ -9,16 +9,18 @@ interface InputCheck {
   accepts: (receiver: Element | null) => boolean;
   delivery: InputDelivery;
   hasMoved: boolean;
-  expires: number;
+  armedAt: number;
 }
 
 /** A person may be using the same window, so a check that the host forgot expires. */
 const EXPIRY_MS = 5000;
+/** Input that was made this long before a check was armed is not that action's. */
+const LEFTOVER_MS = 100;
 
 let armed: InputCheck | null = null;
 
 export function arm(input: InputCheck['input'], accepts: InputCheck['accepts']): void {
-  armed = { input, accepts, delivery: 'unseen', hasMoved: false, expires: performance.now() + EXPIRY_MS };
+  armed = { input, accepts, delivery: 'unseen', hasMoved: false, armedAt: performance.now() };
 }
 
 export function armKeys(target: Element): void {
@@ -38,13 +40,18 @@ export function disarm(): void {
   armed = null;
 }
 
+function stop(event: Event): void {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
 function check(event: Event, input: InputCheck['input'], receiver: () => Element | null): void {
-  if (!event.isTrusted || armed?.input !== input || performance.now() > armed.expires) return;
-  if (armed.delivery === 'unseen') armed.delivery = armed.accepts(receiver()) ? 'hit' : 'missed';
-  if (armed.delivery === 'missed') {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  }
+  if (!event.isTrusted) return;
+  const current = armed?.input === input && performance.now() < armed.armedAt + EXPIRY_MS ? armed : null;
+  // After a crash, Chromium can keep a press in its queue, and deliver it with the next input, even to a later document.
+  const isLeftover = event.timeStamp <= 0 || (!!current && event.timeStamp < current.armedAt - LEFTOVER_MS);
+  if (current?.delivery === 'unseen' && !isLeftover) current.delivery = current.accepts(receiver()) ? 'hit' : 'missed';
+  if (isLeftover || current?.delivery === 'missed') stop(event);
 }
 
 capture(['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'], (event) =>

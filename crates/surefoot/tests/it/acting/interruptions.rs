@@ -97,3 +97,19 @@ async fn a_crash_during_a_call_is_called_a_crash_and_reloading_mends_it() {
     bench.click("button").await.is("refused").has_code("crashed");
     bench.call("browser_reload", json!({})).await.succeeds().says("button \"Load\"");
 }
+
+/// The browser is started through a script that puts an old press after each move of the pointer.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_press_that_the_browser_delivers_late_does_nothing() {
+    let page = r#"<button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
+    let (site, world) = (crate::support::Site::serve(&[("/", page)]).await, crate::support::World::new());
+    let press = r#"s/"id":[0-9]*/"id":900001/; s/"mouseMoved"/"mousePressed","button":"left","clickCount":1,"timestamp":'$(date +%s)'/"#;
+    let release = "s/900001/900002/; s/mousePressed/mouseReleased/";
+    let script =
+        format!(r#"sed -u -z '/mouseMoved/{{p; {press}; p; {release}}}' <&3 | "$browser" "$@" 3<&0 </dev/null"#);
+    let agent = world.agent_with_wrapped_browser(&script).await;
+    agent.open(&site.url("/")).await.succeeds();
+    agent.click("button").await.succeeds().says("POST /api/pay");
+    assert_eq!(site.posts_to("/api/pay").len(), 1);
+}
