@@ -96,6 +96,7 @@ impl Browser {
                     self.front_tabs.cover_popup(&self.root, popup.isolated_context());
                 }
             }
+            Event::Crashed if page.is_none() => self.isolated_contexts.note_crash(session),
             Event::FrameBeganDownload { suggested_name, .. } if self.is_attached() => {
                 if let Some(page) = page {
                     page.downloads.began_in_users_browser(suggested_name);

@@ -79,6 +79,11 @@ impl IsolatedContexts {
         Arc::clone(own.map_or(&self.profile_connections, |(_, connections)| connections))
     }
 
+    pub(super) fn note_crash(&self, session: &Session) {
+        self.profile_connections.note_crash(session);
+        self.known.lock().iter().for_each(|(_, connections)| connections.note_crash(session));
+    }
+
     fn find(&self, is_wanted: impl Fn(&IsolatedContext) -> bool) -> Option<IsolatedContext> {
         self.known.lock().iter().map(|(context, _)| context).find(|context| is_wanted(context)).cloned()
     }

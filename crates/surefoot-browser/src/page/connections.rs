@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::Error;
 use crate::cdp::runtime::Evaluate;
-use crate::cdp::target::{AttachToTarget, CloseTarget, CreateTarget};
+use crate::cdp::target::{AttachToTarget, CloseTarget, CreateTarget, DetachFromTarget};
 use crate::cdp::{ProtocolErrorKind, Session};
 use crate::model::in_flight::{InFlight, origin_of};
 use crate::model::network::{NetworkEvent, Progress, Resource};
@@ -32,6 +32,8 @@ const CLOSE_IDLE: &str = "location.href === 'about:blank' ? null : import('chrom
     .then(() => true, () => false)";
 const HELPER_TIMEOUT: Duration = Duration::from_secs(5);
 const HELPER_RECHECK: Duration = Duration::from_millis(10);
+/// A write goes after this long, however busy its origin is.
+const MAX_DELAY: Duration = Duration::from_millis(600);
 /// For one write. A helper may crash or hang as any page may, which says nothing of the next one.
 const MAX_HELPER_STARTS: usize = 3;
 
@@ -40,6 +42,8 @@ pub struct Connections {
     root: Session,
     context: Option<String>,
     helper: Mutex<Helper>,
+    /// The session of the latest helper, and when that was ready.
+    started: parking_lot::Mutex<Option<(Session, Instant)>>,
     in_flight: watch::Sender<InFlight>,
 }
 
@@ -66,7 +70,21 @@ enum HelperAnswer {
 
 impl Connections {
     pub fn new(root: Session, context: Option<String>) -> Self {
-        Self { root, context, helper: Mutex::new(Helper::NotStarted), in_flight: watch::Sender::default() }
+        let helper = Mutex::new(Helper::NotStarted);
+        Self { root, context, helper, started: parking_lot::Mutex::default(), in_flight: watch::Sender::default() }
+    }
+
+    /// The browser never answers for a page that has crashed, so the next write would wait for it in vain.
+    pub fn note_crash(&self, session: &Session) {
+        if self.started.lock().take_if(|(helper, _)| helper.id == session.id).is_some() {
+            self.root.send(DetachFromTarget { session_id: session.id.to_string() });
+            session.abandon(&Error::Crashed);
+        }
+    }
+
+    /// The time that a helper took to start does not count, since the requests that were queued meanwhile leave only then.
+    fn deadline_of_write(&self, paused_at: Instant) -> Instant {
+        self.started.lock().as_ref().map_or(paused_at, |(_, ready_at)| paused_at.max(*ready_at)) + MAX_DELAY
     }
 
     pub(super) async fn turn(&self) -> Turn<'_> {
@@ -114,7 +132,10 @@ impl Connections {
             let session = self.root.sibling(attached.session_id);
             loop {
                 match close_idle_through(&session).await {
-                    HelperAnswer::Closed => return Helper::Running(session),
+                    HelperAnswer::Closed => {
+                        *self.started.lock() = Some((session.clone(), Instant::now()));
+                        return Helper::Running(session);
+                    }
                     HelperAnswer::Unable => return Helper::Unavailable,
                     HelperAnswer::Dead => return Helper::NotStarted,
                     HelperAnswer::Loading => tokio::time::sleep(HELPER_RECHECK).await,
@@ -130,14 +151,16 @@ impl Connections {
 }
 
 impl Turn<'_> {
-    /// Leaves `origin` with no idle connection, unless it stays busy until the deadline.
-    pub async fn clear(&mut self, origin: &str, deadline: Instant) {
+    /// Leaves `origin` with no idle connection, unless it stays busy for long after `paused_at`.
+    pub async fn clear(&mut self, origin: &str, paused_at: Instant) {
+        let connections = self.connections;
+        let deadline = || connections.deadline_of_write(paused_at);
         loop {
-            self.connections.wait_for_recent_requests(origin, deadline).await;
+            self.connections.wait_for_recent_requests(origin, deadline()).await;
             let began = Instant::now();
             self.close_idle().await;
             // Images and the like are not paused, so one may have begun while the connections were being closed.
-            if !self.connections.in_flight.borrow().has_changed_since(origin, began) || Instant::now() >= deadline {
+            if !self.connections.in_flight.borrow().has_changed_since(origin, began) || Instant::now() >= deadline() {
                 return;
             }
         }

@@ -17,8 +17,6 @@ use crate::model::in_flight::origin_of;
 use crate::model::network::Resource;
 use crate::script::methods;
 
-/// A write goes after this long, however busy its origin is.
-const MAX_DELAY: Duration = Duration::from_millis(600);
 /// For the browser to say that a write has its connection.
 const LEAVING_WAIT: Duration = Duration::from_millis(100);
 
@@ -93,7 +91,7 @@ impl PausedRequests {
         if is_write || is_behind_write {
             self.queued.fetch_add(1, Ordering::Relaxed);
             self.connections.update(|all| all.queue(&paused.network_id, &paused.origin, is_write));
-            tokio::spawn(Arc::clone(self).send_in_turn(paused, is_write, Instant::now() + MAX_DELAY));
+            tokio::spawn(Arc::clone(self).send_in_turn(paused, is_write, Instant::now()));
         } else {
             // Its own event may come only after it has left.
             self.connections.update(|all| all.begin(&paused.network_id, &paused.origin));
@@ -114,12 +112,12 @@ impl PausedRequests {
         });
     }
 
-    async fn send_in_turn(self: Arc<Self>, paused: Paused, is_write: bool, deadline: Instant) {
+    async fn send_in_turn(self: Arc<Self>, paused: Paused, is_write: bool, paused_at: Instant) {
         let id = paused.network_id.clone();
         let origin = paused.origin.clone();
         let mut turn = self.connections.turn().await;
         if is_write {
-            turn.clear(&origin, deadline).await;
+            turn.clear(&origin, paused_at).await;
         }
         self.connections.update(|all| all.release(&id, &origin));
         paused.resume();
