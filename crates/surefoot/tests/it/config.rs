@@ -8,7 +8,7 @@ const PROJECT_FILE: &str = ".surefoot/config.toml";
 async fn a_project_file_cannot_widen_policy() {
     let world = World::new();
     world.write(world.home.join("config.toml"), "evaluate = 'off'\nisolated = true");
-    let mut lines = vec![
+    let lines = [
         "executable-path = './browser'",
         "browser-arg = ['--mute-audio']",
         "no-sandbox = true",
@@ -25,11 +25,8 @@ async fn a_project_file_cannot_widen_policy() {
         "client = 'another'",
     ];
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink(world.outside(), world.workspace.join("link")).unwrap();
-        lines.push("output-dir = 'link/elsewhere'");
-    }
-    for line in lines {
+    std::os::unix::fs::symlink(world.outside(), world.workspace.join("link")).unwrap();
+    for line in lines.into_iter().chain(cfg!(unix).then_some("output-dir = 'link/elsewhere'")) {
         let file = world.write(PROJECT_FILE, format!("# ours\n{line}"));
         let key = line.split(' ').next().unwrap();
         let refusal = world.cli(&["snapshot"]).await.exits(2);

@@ -1,6 +1,6 @@
 //! `surefoot demo`, as a newcomer runs it.
 
-use crate::support::{Ran, World};
+use crate::support::World;
 
 /// A world whose temporary folder is its own, so that what the demo leaves behind shows.
 fn world() -> World {
@@ -54,6 +54,6 @@ async fn an_interrupted_demo_cleans_up() {
     let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines();
     while !within("a reply", lines.next_line()).await.unwrap().unwrap().starts_with("> browser_click") {}
     signal(demo.id().unwrap(), "INT");
-    Ran::wait(demo).await.exits(1);
+    crate::support::Ran::wait(demo).await.exits(1);
     assert_nothing_is_left(&world);
 }

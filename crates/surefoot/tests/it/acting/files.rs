@@ -56,12 +56,9 @@ async fn files_outside_the_project_take_a_flag() {
     let mut bench = Bench::new().await;
     let outside = bench.world.write(bench.world.outside().join("private.html"), "<h1>Private</h1>");
     let (path, address) = (outside.to_str().unwrap(), format!("file://{}", outside.display()));
-    let mut paths = vec![path, "../private.html"];
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink(&outside, bench.world.workspace.join("link.html")).unwrap();
-        paths.push("link.html");
-    }
+    std::os::unix::fs::symlink(&outside, bench.world.workspace.join("link.html")).unwrap();
+    let paths = [path, "../private.html"].into_iter().chain(cfg!(unix).then_some("link.html"));
     bench.show(INPUTS).await;
     for path in paths {
         upload(&bench, Some("#bare"), &[path]).await.is("refused").has_code("not_allowed").says(FLAG);

@@ -6,7 +6,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use super::start;
-use crate::support::{Site, World};
+use crate::support::Site;
 
 const PAGE: &str = "<button onclick='document.body.style.background = `lime`'>Go</button>";
 
@@ -64,7 +64,7 @@ async fn the_flag_saves_a_video_whose_tab_is_closed() {
 #[cfg(unix)]
 #[tokio::test]
 async fn a_browser_without_recording_says_so_and_leaves_no_file() {
-    let world = World::new();
+    let world = crate::support::World::new();
     let script = r#"sed -u -z s/startScreenRecording/unheardOf/ <&3 | "$browser" "$@" 3<&0 </dev/null"#;
     let agent = world.agent_with_wrapped_browser(script).await;
     agent.call("browser_start_video", json!({ "filename": "a.mp4" })).await.has_code("unsupported").says("too old");

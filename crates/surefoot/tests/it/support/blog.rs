@@ -85,8 +85,7 @@ impl World {
     }
 }
 
-/// The processes below `pid`, with their command lines.
-#[cfg(target_os = "linux")]
+/// The processes below `pid`, with their command lines. Only for Linux.
 pub fn descendants(pid: u32) -> Vec<(u32, String)> {
     let read = |pid: u32, file: &str| std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
     let parent_of = |pid: u32| read(pid, "stat").rsplit(") ").next()?.split(' ').nth(1)?.parse::<u32>().ok();

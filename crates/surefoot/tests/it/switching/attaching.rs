@@ -203,8 +203,8 @@ async fn the_users_downloads_and_tabs_stay_theirs_and_the_browser_outlives_the_h
     assert!(is_alive(own.process.id()));
     assert!(!world.home.join("profiles/attached").exists());
     let folder = own.folder.to_str().unwrap();
-    world.cli(&["--cdp-endpoint", folder, "snapshot"]).await.exits(0).says("link \"Bill\"");
-    world.cli(&["--cdp-endpoint", folder, "tabs", "list"]).await.says("\"Mail\"");
+    world.cli(&["--cdp-endpoint", folder, "snapshot"]).await.exits(0).says("button \"Archive\"");
+    world.cli(&["--cdp-endpoint", folder, "tabs", "list"]).await.says("/shop");
     world.cli(&["--cdp-endpoint", ".", "snapshot"]).await.exits(3).says("chrome://inspect");
 }
 

@@ -37,6 +37,7 @@ async fn the_browser_does_not_send_a_write_again_and_streams_go_on() {
     }
 }
 
+#[cfg_attr(not(target_os = "linux"), ignore = "finds the renderer in /proc")]
 #[tokio::test]
 async fn a_crash_of_the_page_that_closes_connections_lets_no_write_go_twice() {
     let (site, world) = (RawSite::dropping(PAGE).await, World::new());

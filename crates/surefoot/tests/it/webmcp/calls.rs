@@ -284,6 +284,10 @@ async fn a_call_that_outlives_its_page_answers_no_other(stage: &Stage) {
 }
 
 async fn a_crashed_renderer_ends_the_call(stage: &Stage) {
+    // The renderer is found in /proc.
+    if !cfg!(target_os = "linux") {
+        return;
+    }
     stage
         .open_script("add('doomed', () => fetch('/api/doomed', { method: 'POST' }).then(() => new Promise(() => {})))")
         .await;
