@@ -8,6 +8,7 @@
 //! of which calls anything.
 
 mod capture;
+mod check;
 mod code_version;
 mod connections;
 mod console;
@@ -17,10 +18,13 @@ mod dialogs;
 mod downloads;
 mod elements;
 mod emulation;
+mod errors;
 mod evaluate;
 mod events;
 mod frames;
 mod held_writes;
+mod http_cache;
+mod inspect;
 mod interception;
 mod lists;
 mod liveness;
@@ -31,13 +35,16 @@ mod overrides;
 mod paused_requests;
 mod popups;
 mod request_log;
+mod resource;
 mod screen;
 mod scripts;
 mod setup;
 mod snapshots;
+mod source_maps;
 mod submits;
 mod survey;
 mod tools;
+mod video;
 mod watched;
 mod world;
 
@@ -47,6 +54,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 pub use self::capture::Capture;
+pub use self::check::Check;
 use self::code_version::CodeVersions;
 pub(crate) use self::connections::{Connections, HELPER_URL};
 pub use self::console::{Console, ConsoleMessage};
@@ -55,11 +63,15 @@ pub use self::cookies::{Cookies, TabCookie};
 pub use self::dialogs::Dialogs;
 pub use self::downloads::Downloads;
 pub use self::elements::Elements;
+pub(crate) use self::emulation::EmulatedDevice;
 use self::emulation::Emulation;
+pub use self::errors::Errors;
 pub(crate) use self::evaluate::acting_function;
 pub use self::frames::Frames;
 pub use self::held_writes::{HeldWrite, HeldWrites, WriteApprover};
-pub use self::interception::{Blocked, Interception};
+use self::http_cache::HttpCache;
+pub use self::inspect::{Component, Inspection, Inspector, Origin, StyleNote, Styled};
+pub use self::interception::{Blocked, Interception, ProjectFile, ProjectFiles};
 pub(crate) use self::interception::{refused_socket, socket_filter};
 pub use self::lists::{List, Lists};
 pub(crate) use self::liveness::Liveness;
@@ -76,9 +88,13 @@ pub use self::scripts::Numbers;
 use self::scripts::Scripts;
 pub(crate) use self::setup::{IsolatedContext, PageOptions};
 pub use self::snapshots::{Snapshot, Snapshots};
+pub use self::source_maps::{Source, SourceMaps};
 pub use self::submits::{BeforeSubmit, Submits};
 pub use self::survey::Survey;
 pub use self::tools::{FrameFailure, Invocation, PageTool, ToolAnswer, ToolCalls, Tools};
+pub use self::video::{
+    MAX_VIDEO_BYTES, MAX_VIDEO_TIME, Video, VideoCut, VideoError, VideoFormat, VideoRecording, VideoState,
+};
 use self::watched::Changes;
 pub(crate) use self::world::World;
 use crate::cdp::Session;
@@ -96,7 +112,10 @@ pub struct Page {
     pub dialogs: Arc<Dialogs>,
     pub downloads: Arc<Downloads>,
     pub screen: Arc<Screen>,
+    pub video: Video,
     pub console: Arc<Console>,
+    pub errors: Errors,
+    pub source_maps: SourceMaps,
     pub overrides: Arc<Overrides>,
     pub cookies: Cookies,
 
@@ -109,6 +128,7 @@ pub struct Page {
     pub content: Content,
     pub locators: Locators,
     pub elements: Elements,
+    pub inspector: Inspector,
     pub lists: Lists,
     pub submits: Submits,
     pub survey: Survey,
@@ -118,6 +138,7 @@ pub struct Page {
     pub(crate) liveness: Arc<Liveness>,
     pub(crate) scripts: Arc<Scripts>,
     pub(crate) emulation: Emulation,
+    pub(crate) http_cache: HttpCache,
     pub(crate) mouse: Mouse,
     pub(crate) popups: Popups,
     paused_requests: Arc<PausedRequests>,

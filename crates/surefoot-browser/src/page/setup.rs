@@ -5,9 +5,10 @@ use std::sync::{Arc, Weak};
 use surefoot_core::origin::Policy;
 
 use super::{
-    Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Frames,
-    HeldWrites, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers, Overrides, Page, PausedRequests,
-    Popups, RequestLog, Screen, Scripts, Snapshots, Submits, Survey, TabEvent, ToolCalls, Tools,
+    Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Errors,
+    Frames, HeldWrites, HttpCache, Inspector, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers,
+    Overrides, Page, PausedRequests, Popups, RequestLog, Screen, Scripts, Snapshots, SourceMaps, Submits, Survey,
+    TabEvent, ToolCalls, Tools, Video,
 };
 use crate::cdp::{self, Session};
 
@@ -53,6 +54,7 @@ impl Page {
             page.set_up(&page.session);
             if let Some(opener) = &opener {
                 page.overrides.set(opener.overrides.get());
+                page.http_cache.inherit(&opener.http_cache);
             }
             page.emulation.set_up_tab(viewport);
         }
@@ -97,15 +99,20 @@ impl Page {
             number,
             downloads: Arc::new(Downloads::new(&events, &changes)),
             screen: Arc::new(Screen::new(&scripts, &root)),
+            video: Video::new(&scripts),
             cookies: Cookies::new(&root, &session, isolated_context.as_ref().map(|context| context.id.clone())),
             held_writes: Arc::new(held_writes),
             snapshots: Snapshots::new(&scripts, &tools),
             content: Content::new(&scripts),
             locators: Locators::new(&scripts, &overrides),
             elements: Elements::new(&scripts),
+            inspector: Inspector::new(&scripts),
             lists: Lists::new(&scripts),
             submits: Submits::new(&scripts, &code_versions),
             survey: Survey::new(&scripts, &tools, &root),
+            errors: Errors::new(&scripts),
+            source_maps: SourceMaps::new(&frames, &liveness, &interception),
+            http_cache: HttpCache::new(&frames, opener.is_none() && !frames.is_blank()),
             emulation: Emulation::new(&frames),
             mouse: Mouse::new(&scripts, &changes),
             popups: Popups::new(&changes),
@@ -153,6 +160,7 @@ impl Page {
         self.set_up(session);
         self.console.set_up_frame(session);
         self.overrides.set_up_frame(session);
+        self.http_cache.set_up_frame(session);
         self.emulation.set_up_frame(session);
     }
 

@@ -4,17 +4,21 @@ pub mod approvals;
 pub mod attached;
 pub mod conditions;
 pub mod console;
+pub mod cookie_values;
 pub mod files;
 pub mod halt;
 pub mod leases;
 pub mod logins;
 pub mod origins;
+pub mod page_errors;
+pub mod project_pages;
 pub mod recording;
 pub mod secrets;
 pub mod sites;
 pub mod takeover;
 pub mod targets;
 pub mod uploads;
+pub mod videos;
 
 use std::sync::Arc;
 

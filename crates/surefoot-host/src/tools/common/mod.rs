@@ -2,7 +2,6 @@
 
 mod calendar;
 pub mod choose;
-pub mod cookie_values;
 pub mod enter_secret;
 pub mod enter_text;
 pub mod keys;
@@ -13,5 +12,6 @@ mod popup;
 pub mod read_back;
 pub mod set_value;
 mod slider;
+pub mod subjects;
 pub mod toggle;
 pub mod visit;
