@@ -49,7 +49,7 @@ pub async fn check(run: &Run) -> Result<(), ToolError> {
 pub async fn is_proven(run: &Run) -> bool {
     let Some((success, tab)) = run.loaded.program.success.as_ref().zip(run.tabs.page()) else { return false };
     let variables = run.variables(&Variables::new());
-    let found = evaluate::find(&success.expression(), &variables, evaluate::PageAccess::Page(&tab), None).await;
+    let found = evaluate::find(&success.expression(), &variables, evaluate::PageAccess::Page(&tab), run.work()).await;
     let commits = run.commits.lock();
     let proof = proof::of(&commits.progress.commits, &commits.baseline, found.has_asked_site());
     found.holds() && !commits.progress.commits.is_empty() && matches!(proof, Proof::Verified)
