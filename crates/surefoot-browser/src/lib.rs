@@ -55,10 +55,10 @@ pub use page::{Check, Component, Inspection, Origin, StyleNote, Styled};
 pub use page::{MAX_VIDEO_BYTES, MAX_VIDEO_TIME, VideoCut, VideoError, VideoFormat, VideoRecording, VideoState};
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
-    ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
-    ListLook, ListOption, ListPlace, ListView, Matches, Overlay, PageEffect, PageWork, Passages, PresetField, Problem,
-    Purpose, RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason,
-    UnnamedField,
+    ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Gesture,
+    GestureKind, Hit, InputDelivery, ListLook, ListOption, ListPlace, ListView, Matches, Overlay, PageEffect, PageWork,
+    Passages, Picker, PresetField, Problem, Purpose, RefDescription, Scrolled, Selection, Shown, Spot, ToolForm,
+    ToolHints, ToolRejection, ToolSource, UnfitReason, UnnamedField,
 };
 pub use script::{
     Cause, Concealment, Difference, ElementFacts, Findings, HiddenMatch, LayoutFault, LayoutFinding, NameSource,
@@ -70,7 +70,7 @@ pub mod parts {
     pub use crate::browser::{IsolatedContexts, Storage, Visits};
     pub use crate::page::{
         Console, Content, Cookies, Dialogs, Downloads, Elements, Errors, Frames, HeldWrites, Inspector, Interception,
-        Lists, Locators, Network, Overrides, RequestLog, Screen, Snapshots, SourceMaps, Submits, Survey, ToolCalls,
-        Tools, Video,
+        Lists, Locators, Network, Overrides, Person, RequestLog, Screen, Snapshots, SourceMaps, Submits, Survey,
+        ToolCalls, Tools, Video,
     };
 }

@@ -83,6 +83,11 @@ pub enum AdminCommand {
         id: String,
         is_done: bool,
     },
+    /// Opens `url` in a new tab, and records what a person does there as the program `name`.
+    Teach {
+        name: String,
+        url: String,
+    },
     /// Starts a run for a fleet's worker, and answers at once.
     BeginAttempt(Box<Attempt>),
     /// Its evidence has the run's `claim` if that waits for a grant, and otherwise `run` and `progress`.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::actions::action_row;
-use crate::columns::{sql_id, sql_limit};
+use crate::columns::{Json, sql_id, sql_limit};
 use crate::{ActionRow, Journal, Result, RunRow, runs};
 
 /// How many ids one call looks through.
@@ -31,6 +31,13 @@ pub struct Filter {
 pub struct ProjectAction {
     pub project: String,
     pub action: ActionRow,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FoundRun {
+    pub row: RunRow,
+    pub key: Option<String>,
+    pub input: Option<serde_json::Value>,
 }
 
 /// Newest first.
@@ -82,15 +89,10 @@ impl Journal {
         self.search("actions", sql, filter, (before, limit), project_action, |project_action| project_action.action.id)
     }
 
-    /// Each run comes with its key, if it has one.
-    pub fn search_runs(
-        &self,
-        filter: &Filter,
-        before: Option<u64>,
-        limit: usize,
-    ) -> Result<SearchPage<(RunRow, Option<String>)>> {
+    /// A program's run comes with its key, if it has one, and its input.
+    pub fn search_runs(&self, filter: &Filter, before: Option<u64>, limit: usize) -> Result<SearchPage<FoundRun>> {
         let sql =
-            "SELECT runs.*, key, concat_ws(' ', 'r' || id, json_quote(goal), receipt, json_quote(key), input) AS words
+            "SELECT runs.*, key, input, concat_ws(' ', 'r' || id, json_quote(goal), receipt, json_quote(key), input) AS words
              FROM runs LEFT JOIN program_runs ON run = id
              WHERE id < :before AND id >= :oldest AND :project IN ('', runs.project) AND :profile IN ('', profile)
              AND (:a = '' OR words LIKE :a ESCAPE '!') AND (:b = '' OR words LIKE :b ESCAPE '!')
@@ -98,8 +100,11 @@ impl Journal {
              AND (NOT :writes OR EXISTS (
                  SELECT 1 FROM actions WHERE actions.run = runs.id AND json_array_length(actions.receipt, '$.writes')))
              ORDER BY id DESC LIMIT :limit";
-        let read = |row: &Row| Ok((runs::run_row(row)?, row.get("key")?));
-        self.search("runs", sql, filter, (before, limit), read, |(run, _)| run.id)
+        let read = |row: &Row| {
+            let input = row.get::<_, Option<Json<_>>>("input")?.map(|input| input.0);
+            Ok(FoundRun { row: runs::run_row(row)?, key: row.get("key")?, input })
+        };
+        self.search("runs", sql, filter, (before, limit), read, |run| run.row.id)
     }
 
     fn search<T>(
@@ -117,8 +122,8 @@ impl Journal {
             let Some(newest) = below(before.map_or(i64::MAX, sql_id))? else {
                 return Ok(SearchPage { found: Vec::new(), before: None });
             };
-let [a, b, c] = filter.patterns();
-let oldest = newest - IDS_PER_SEARCH;
+            let [a, b, c] = filter.patterns();
+            let oldest = newest - IDS_PER_SEARCH;
             let parameters = named_params! {
                 ":before": newest + 1, ":oldest": oldest, ":project": filter.project, ":profile": filter.profile, ":a": a,
                 ":b": b, ":c": c, ":outcome": filter.outcome, ":writes": filter.only_writes, ":limit": sql_limit(limit),
@@ -137,6 +142,11 @@ let oldest = newest - IDS_PER_SEARCH;
              AND NOT EXISTS (SELECT 1 FROM program_runs WHERE program_runs.run = actions.run) ORDER BY id DESC LIMIT ?"
         );
         self.read(|db| db.prepare_cached(sql)?.query_map([sql_limit(limit)], project_action)?.collect())
+    }
+
+    /// Differs after any change to the journal, for as long as it is open.
+    pub fn change_count(&self) -> Result<u64> {
+        self.read(|db| Ok(db.total_changes()))
     }
 
     /// Each project and profile that the latest actions were taken in.

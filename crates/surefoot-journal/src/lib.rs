@@ -28,7 +28,7 @@ use rusqlite::{Connection, TransactionBehavior};
 pub use actions::{ActionRow, NewAction};
 pub use admission::{Admission, CONTENT_HOLD_MS, HOLD_MS, IdempotencyKey, Intent};
 pub use error::{JournalError, Result};
-pub use history::{Filter, ProjectAction, SearchPage};
+pub use history::{Filter, FoundRun, ProjectAction, SearchPage};
 pub use keys::UsedKey;
 pub use open::Opened;
 pub use pins::Pin;

@@ -4,6 +4,7 @@
 //! stays flat, and an edit to the original cannot change what runs.
 
 mod amount;
+pub mod batch;
 mod boolean;
 mod cell;
 mod columns;

@@ -349,6 +349,8 @@ export type SubmitBaseline = {
   feedback: Feedback;
   /** Its inline scripts, and the handlers of the control and its form. */
   sources: Array<string>;
+  /** The label and value of each field that goes with the control. */
+  fields: Array<[string, string]>;
 };
 
 /** What one document saw of an action, once it had settled. */
@@ -585,6 +587,42 @@ export type PagerState = {
   /** It is part of a row, and so is no pager. */
   isInRow: boolean;
 };
+
+/** What is at a point: the control there, or else the element itself. */
+export type Spot = {
+  line: Line;
+  area: Rectangle;
+  text: string;
+  picker: Picker | null;
+  /** For an iframe element: its frame, and the same point in that frame's viewport. */
+  inside: [string, Point] | null;
+};
+
+/** A list or a calendar that the browser draws outside the page, so that no picture has it. */
+export type Picker = {
+  /** `select`, or an input's type. */
+  kind: string;
+  /** For a select, the number of its chosen option. */
+  value: string;
+  /** Each option's label, and whether it can be chosen. */
+  options: Array<[string, boolean]>;
+};
+
+export type Gesture = {
+  /** Nothing if the element has gone since. */
+  element: number | null;
+  what: GestureKind;
+};
+
+/** Focus and typing have reached the page. Any other gesture was kept from it, for the host to do. */
+export type GestureKind =
+  | { kind: 'focused' }
+  | { kind: 'typed'; text: string }
+  | { kind: 'click' }
+  | { kind: 'doubleClick' }
+  | { kind: 'rightClick' }
+  | { kind: 'key'; key: string; isOnControl: boolean }
+  | { kind: 'choose'; labels: Array<string> };
 
 export type ToolOffer = {
   origin: string;
@@ -952,6 +990,11 @@ export interface ExtraMethods {
   scrollList: (element: number | null, look: ListLook, toTop: boolean) => Awaitable<boolean>;
   pagerState: (element: number) => Awaitable<PagerState | null | undefined>;
   likelyPager: () => Awaitable<string | null | undefined>;
+  spotAt: (x: number, y: number) => Awaitable<Spot | null | undefined>;
+  lineOf: (element: number) => Awaitable<Line>;
+  answerPicker: (element: number, value: string) => Awaitable<void>;
+  takeGestures: (endsTyping: boolean) => Awaitable<Array<Gesture>>;
+  stopTakingGestures: () => Awaitable<void>;
   readStorage: (area: StorageArea, key: string | null, maxChars: number) => Awaitable<Array<[string, string]>>;
   changeStorage: (area: StorageArea, key: string | null, value: string | null) => Awaitable<boolean>;
 }

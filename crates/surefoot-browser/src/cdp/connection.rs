@@ -224,7 +224,7 @@ mod tests {
         );
         theirs.write_all(&[b"\xff\xfe\0", odd.as_bytes()].concat()).await.unwrap();
         assert_eq!(reply.await.unwrap().product, "a\u{fffd}");
-        assert!(matches!(heard.recv().await.unwrap(), Event::DialogClosed { is_accepted: true }));
+        assert!(matches!(heard.recv().await.unwrap(), Event::DialogClosed { is_accepted: true, .. }));
 
         drop(theirs);
         assert!(matches!(orphan.await, Err(Error::BrowserGone)));

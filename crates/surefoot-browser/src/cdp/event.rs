@@ -27,6 +27,7 @@ pub enum Event {
     DialogOpened(Dialog),
     DialogClosed {
         is_accepted: bool,
+        answer: String,
     },
     FileChooserOpened {
         frame: String,

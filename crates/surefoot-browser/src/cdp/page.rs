@@ -224,7 +224,9 @@ struct Fields {
     backend_node_id: Option<u64>,
     r#type: String,
     message: String,
+    default_prompt: String,
     result: bool,
+    user_input: String,
 }
 
 pub(super) fn event(name: &str, params: Params) -> Option<Event> {
@@ -253,9 +255,10 @@ fn small_event(name: &str, fields: Fields) -> Option<Event> {
         "javascriptDialogOpening" => Event::DialogOpened(Dialog {
             kind: DialogKind::named(&fields.r#type),
             message: fields.message,
+            default_answer: fields.default_prompt,
             url: fields.url,
         }),
-        "javascriptDialogClosed" => Event::DialogClosed { is_accepted: fields.result },
+        "javascriptDialogClosed" => Event::DialogClosed { is_accepted: fields.result, answer: fields.user_input },
         "fileChooserOpened" => Event::FileChooserOpened { frame: fields.frame_id, node: fields.backend_node_id? },
         _ => Event::Frame(frame_event(name, fields)?),
     })

@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout};
 
 use super::navigate::STUCK_AFTER;
 use super::{Action, Navigation, PersonInput};
+use crate::cdp::dom::SetFileInputFiles;
 use crate::cdp::page::{BringToFront, Close, GetNavigationHistory};
 use crate::cdp::target::CloseTarget;
 use crate::script::{Point, PointTarget, WheelTurn, methods};
@@ -241,7 +242,19 @@ impl InputLock<'_> {
     }
 
     pub async fn relay(&self, input: &PersonInput) -> Result<()> {
-        input.relay(&self.page.session, &self.page.liveness).await
+        input.relay(self.page).await
+    }
+
+    /// Gives a person's files to the chooser that is open, and closes it. Returns whether one was open.
+    pub async fn relay_files(&self, files: Vec<String>) -> Result<bool> {
+        let Page { scripts, liveness, dialogs, .. } = self.page;
+        let Some(chooser) = dialogs.chooser() else { return Ok(false) };
+        dialogs.dismiss_chooser();
+        if !files.is_empty() {
+            let session = scripts.world(&chooser.frame).await?.session;
+            liveness.race(session.run(SetFileInputFiles { files, backend_node_id: chooser.node })).await?;
+        }
+        Ok(true)
     }
 
     /// Closes the tab, whatever state its script is in. Fails with [`Error::Dialog`] if the page asks whether to leave.

@@ -1,15 +1,16 @@
 //! A person's mouse and keyboard, passed on as they are: nothing is aimed, waited for or recorded.
 
 use serde::Deserialize;
+use surefoot_core::target::Ref;
 use ts_rs::TS;
 
 use super::chord::Key;
+use crate::cdp::Command;
 use crate::cdp::input::{CONTROL, InsertText, META, MouseButton, MouseEvent, MouseEventKind, SetComposition};
-use crate::cdp::page::HandleDialog;
-use crate::cdp::{AnyCommand, Command, Session};
+use crate::cdp::page::{GetNavigationHistory, HandleDialog, NavigateToHistoryEntry, Reload};
 use crate::launch::platform::IS_MAC;
-use crate::page::Liveness;
-use crate::{Error, Result};
+use crate::script::methods;
+use crate::{Error, Page, Problem, Result};
 
 /// What the console sends. `modifiers` and `buttons` are the protocol's bits.
 #[derive(Clone, Deserialize, TS)]
@@ -50,6 +51,15 @@ pub enum PersonInput {
         accept: bool,
         text: String,
     },
+    /// The answer to a [`crate::Picker`], for the element with this ref.
+    Pick {
+        target: String,
+        value: String,
+    },
+    /// Through the tab's history. 0 reloads.
+    Go {
+        steps: isize,
+    },
 }
 
 #[derive(Clone, Copy, Deserialize, TS)]
@@ -66,18 +76,21 @@ impl PersonInput {
         match self {
             Self::Mouse { phase, .. } => matches!(phase, Phase::Down),
             Self::Key { is_down, key, .. } => *is_down && matches!(key.as_str(), "Enter" | "Tab"),
+            Self::Pick { .. } | Self::Go { .. } => true,
             _ => false,
         }
     }
 
-    pub(super) async fn relay(&self, session: &Session, liveness: &Liveness) -> Result<()> {
-        if matches!(self, Self::Dialog { .. }) {
-            return session.run(self.command()).await;
-        }
-        // Behind a dialog, input would queue up and land later.
-        let sent = match liveness.check() {
-            Ok(()) => liveness.race(session.run(self.command())).await,
-            Err(error) => Err(error),
+    pub(super) async fn relay(&self, page: &Page) -> Result<()> {
+        let liveness = &page.liveness;
+        let sent = match self {
+            // These also work while the page does not answer.
+            Self::Dialog { .. } | Self::Go { .. } => return self.send(page).await,
+            // Behind a dialog, input would queue up and land later.
+            _ => match liveness.check() {
+                Ok(()) => liveness.race(self.send(page)).await,
+                Err(error) => Err(error),
+            },
         };
         match sent {
             Err(Error::Dialog | Error::Closed) => Ok(()),
@@ -85,8 +98,8 @@ impl PersonInput {
         }
     }
 
-    fn command(&self) -> AnyCommand {
-        match self.clone() {
+    async fn send(&self, page: &Page) -> Result<()> {
+        let command = match self.clone() {
             Self::Mouse { phase, x, y, button, buttons, clicks, modifiers } => {
                 let kind = match phase {
                     Phase::Move => MouseEventKind::Move,
@@ -105,6 +118,24 @@ impl PersonInput {
             Self::Compose { text } => SetComposition::new(&text).into_any(),
             Self::Text { text } => InsertText { text }.into_any(),
             Self::Dialog { accept, text } => HandleDialog { accept, prompt_text: Some(text) }.into_any(),
-        }
+            Self::Pick { target, value } => {
+                let target = Ref::parse(&target).ok_or(Problem::Unknown)?;
+                return page.scripts.ask_about(target, &methods::answer_picker(target.element, &value)).await;
+            }
+            // A page that asks whether to leave holds back the answer to these two.
+            Self::Go { steps: 0 } => {
+                page.session.send(Reload { ignore_cache: false });
+                return Ok(());
+            }
+            Self::Go { steps } => {
+                let history = page.session.call(GetNavigationHistory {}).await?;
+                let entry = history.current_index.checked_add_signed(steps).and_then(|at| history.entries.get(at));
+                if let Some(entry) = entry.filter(|entry| entry.url != "about:blank") {
+                    page.session.send(NavigateToHistoryEntry { entry_id: entry.id });
+                }
+                return Ok(());
+            }
+        };
+        page.session.run(command).await
     }
 }

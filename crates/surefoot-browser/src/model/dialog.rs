@@ -4,6 +4,8 @@
 pub struct Dialog {
     pub kind: DialogKind,
     pub message: String,
+    /// What a prompt's field starts with.
+    pub default_answer: String,
     /// Of the frame that raised it.
     pub url: String,
 }

@@ -1,9 +1,9 @@
 //! A tab's open dialog and file chooser.
 
 use super::watched::{Changes, Watched};
-use crate::Dialog;
 use crate::cdp::Session;
 use crate::cdp::page::HandleDialog;
+use crate::{Dialog, DialogKind};
 
 pub struct Dialogs {
     state: Watched<State>,
@@ -13,6 +13,7 @@ pub struct Dialogs {
 struct State {
     dialog: Option<Dialog>,
     chooser: Option<FileChooser>,
+    last_answer: Option<(bool, Option<String>)>,
     has_stayed: bool,
     accepts_leaving: bool,
 }
@@ -32,6 +33,13 @@ impl Dialogs {
     /// Whether the present document's "leave this page?" is accepted without asking anybody.
     pub fn set_accepts_leaving(&self, accepts: bool) {
         self.state.update(|state| state.accepts_leaving = accepts);
+    }
+
+    /// Whether the last dialog was accepted, whoever answered it, and a prompt's text. Each answer is given once.
+    pub fn take_last_answer(&self) -> Option<(bool, Option<String>)> {
+        self.state
+            .read(|state| state.last_answer.is_some())
+            .then(|| self.state.update(|state| state.last_answer.take()))?
     }
 
     pub(crate) fn dialog(&self) -> Option<Dialog> {
@@ -72,11 +80,14 @@ impl Dialogs {
     }
 
     /// Gives the dialog that was open.
-    pub(super) fn closed(&self, is_accepted: bool) -> Option<Dialog> {
+    pub(super) fn closed(&self, is_accepted: bool, answer: String) -> Option<Dialog> {
         self.state.update(|state| {
             let dialog = state.dialog.take()?;
             if dialog.is_leave_prompt() {
                 state.has_stayed = !is_accepted;
+            } else {
+                let has_text = is_accepted && dialog.kind == DialogKind::Prompt;
+                state.last_answer = Some((is_accepted, has_text.then_some(answer)));
             }
             Some(dialog)
         })

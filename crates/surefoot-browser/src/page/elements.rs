@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use surefoot_core::snapshot::Node;
 use surefoot_core::target::Ref;
 
 use super::scripts::Scripts;
@@ -26,6 +27,12 @@ impl Elements {
         let mut control = self.scripts.ask_about(target, &methods::prepare(target.element, Purpose::Inspect)).await?;
         control.line.document = target.document;
         Ok(control)
+    }
+
+    /// The element's own line, even if it wraps a field.
+    pub async fn line(&self, target: Ref) -> Result<Node> {
+        let line = self.scripts.ask_about(target, &methods::line_of(target.element)).await?;
+        Ok(Node { document: target.document, ..line })
     }
 
     pub async fn describe(&self, target: Ref) -> Result<ElementDescription> {

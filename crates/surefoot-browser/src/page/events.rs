@@ -33,8 +33,8 @@ impl Page {
             Event::DownloadRequested => self.downloads.expect(),
             Event::FrameBeganDownload { frame, .. } => self.frame_event(&FrameEvent::BecameDownload { frame }, session),
             Event::DialogOpened(dialog) => self.dialogs.opened(dialog, session),
-            Event::DialogClosed { is_accepted } => {
-                if self.dialogs.closed(is_accepted).is_some_and(|dialog| dialog.is_leave_prompt()) {
+            Event::DialogClosed { is_accepted, answer } => {
+                if self.dialogs.closed(is_accepted, answer).is_some_and(|dialog| dialog.is_leave_prompt()) {
                     self.frame_event(&FrameEvent::LeavePromptAnswered { is_leaving: is_accepted }, session);
                 }
             }

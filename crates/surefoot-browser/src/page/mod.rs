@@ -33,6 +33,7 @@ mod mouse;
 mod network;
 mod overrides;
 mod paused_requests;
+mod person;
 mod popups;
 mod request_log;
 mod resource;
@@ -74,13 +75,14 @@ pub use self::inspect::{Component, Inspection, Inspector, Origin, StyleNote, Sty
 pub use self::interception::{Blocked, Interception, ProjectFile, ProjectFiles};
 pub(crate) use self::interception::{refused_socket, socket_filter};
 pub use self::lists::{List, Lists};
-pub(crate) use self::liveness::Liveness;
+use self::liveness::Liveness;
 pub use self::locator::Locators;
 use self::mouse::Mouse;
 pub use self::mouse::Position;
 pub use self::network::Network;
 pub use self::overrides::{ClientOverrides, Overrides};
 use self::paused_requests::PausedRequests;
+pub use self::person::Person;
 use self::popups::Popups;
 pub use self::request_log::{LoggedRequest, RequestDetails, RequestLog};
 pub use self::screen::{Screen, Screencast, ScreencastFrame};
@@ -130,6 +132,7 @@ pub struct Page {
     pub elements: Elements,
     pub inspector: Inspector,
     pub lists: Lists,
+    pub person: Person,
     pub submits: Submits,
     pub survey: Survey,
     pub tools: Arc<Tools>,

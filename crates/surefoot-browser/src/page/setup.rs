@@ -7,8 +7,8 @@ use surefoot_core::origin::Policy;
 use super::{
     Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Errors,
     Frames, HeldWrites, HttpCache, Inspector, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers,
-    Overrides, Page, PausedRequests, Popups, RequestLog, Screen, Scripts, Snapshots, SourceMaps, Submits, Survey,
-    TabEvent, ToolCalls, Tools, Video,
+    Overrides, Page, PausedRequests, Person, Popups, RequestLog, Screen, Scripts, Snapshots, SourceMaps, Submits,
+    Survey, TabEvent, ToolCalls, Tools, Video,
 };
 use crate::cdp::{self, Session};
 
@@ -108,6 +108,7 @@ impl Page {
             elements: Elements::new(&scripts),
             inspector: Inspector::new(&scripts),
             lists: Lists::new(&scripts),
+            person: Person::new(&scripts),
             submits: Submits::new(&scripts, &code_versions),
             survey: Survey::new(&scripts, &tools, &root),
             errors: Errors::new(&scripts),

@@ -23,6 +23,8 @@ pub struct BeforeSubmit {
     pub feedback: Feedback,
     /// Empty unless a developer is working on the page.
     pub code: CodeVersion,
+    /// The label and value of each field that goes with the control.
+    pub fields: Vec<(String, String)>,
     /// The frame of the control.
     frame: Option<String>,
 }
@@ -40,13 +42,14 @@ impl Submits {
         let url_under_development = url.filter(code::is_under_development);
         let wants_code = url_under_development.is_some();
         let frame = control.and_then(|control| frames.read(|tree| tree.frame_of_document(control.document).cloned()));
-        let mut before = BeforeSubmit { frame, code: self.code_versions.current(), feedback: Feedback::default() };
+        let mut before = BeforeSubmit { frame, code: self.code_versions.current(), ..BeforeSubmit::default() };
         let mut sources = Vec::new();
         for world in self.worlds_around(&before).await.iter().filter(|_| wants_code || wants_feedback) {
             let element = control.filter(|control| control.document == world.document).map(|control| control.element);
             let call = methods::before_submit(element, wants_feedback, wants_code);
             if let Ok(baseline) = self.scripts.ask(world, &call).await {
                 before.feedback.extend(baseline.feedback);
+                before.fields.extend(baseline.fields);
                 sources.extend(baseline.sources);
             }
         }

@@ -5,7 +5,7 @@
 use serde_json::Value;
 use surefoot_core::declared_tools::Document;
 use surefoot_core::evidence::feedback::Feedback;
-use surefoot_core::snapshot::Extent;
+use surefoot_core::snapshot::{Extent, Node};
 use surefoot_core::target::{Locator, Step};
 use surefoot_core::tool::values::Area;
 use surefoot_core::tool::values::Direction;
@@ -197,6 +197,12 @@ methods! {
     fn scroll_list(element: Option<u64>, look: &ListLook, to_top: bool) -> bool;
     fn pager_state(element: u64) -> Option<PagerState>;
     fn likely_pager() -> Option<String>;
+
+    fn spot_at(x: f64, y: f64) -> Option<Spot>;
+    fn line_of(element: u64) -> Node;
+    fn answer_picker(element: u64, value: &str) -> ();
+    fn take_gestures(ends_typing: bool) -> Vec<Gesture>;
+    fn stop_taking_gestures() -> ();
 
     fn read_storage(area: Area, key: Option<&str>, max_chars: usize) -> Vec<(String, String)>;
     fn change_storage(area: Area, key: Option<&str>, value: Option<&str>) -> bool;

@@ -107,6 +107,7 @@ declare! {
         FieldState, Checked, Chips, FieldError, Choice, Selection, Chosen, ListOption, CalendarClick,
         ElementDescription, UnnamedField, Container, Overlay, PresetField,
         ListLook, CardShape, ListView, ListPlace, PagerState,
+        Spot, Picker, Gesture, GestureKind,
         ToolOffer, ToolListing, ListedTool, ToolHints, ToolForm, ToolSource, ToolRejection,
         ToolStart, PolyfillAnswer, PolyfillStatus, FormCheck, FormState, FormSubmission,
     snapshot::Node, snapshot::Extent, evidence::control::Submitter, evidence::feedback::Feedback,

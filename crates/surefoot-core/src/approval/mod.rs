@@ -5,7 +5,7 @@ mod question;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::question::{Guard, Question, fields_of_body, fields_of_value, shown_fields};
+pub use self::question::{Guard, Question, fields_for_history, fields_of_body, fields_of_value, shown_fields};
 use crate::encode::clip;
 use crate::origin::Pattern;
 

@@ -8,11 +8,13 @@ use ts_rs::TS;
 use crate::credentials::{HIDDEN, is_credential, redact_fields};
 use crate::encode::{Encoder, clip};
 use crate::members::Members;
+use crate::sensitive::{is_sensitive, redact_cards};
 
 const MAX_FIELDS: usize = 100;
 const MAX_VALUE_BYTES: usize = 10_000;
 const MAX_SHOWN_BYTES: usize = 300;
 const MAX_FIELDS_SHOWN: usize = 50;
+const MAX_STORED_BYTES: usize = 2000;
 
 /// These names are public. Every text is redacted. The fields are the page's words, not yet encoded.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -137,6 +139,16 @@ pub fn shown_fields(all: &[(String, String)], encoder: &Encoder) -> Vec<(String,
         fields.insert(0, ("(cut short)".into(), "There is more than 100 fields of 10,000 bytes can show.".into()));
     }
     fields
+}
+
+/// What the journal keeps of a submit's fields, so that a person can tell later what it had. Empty ones are left out.
+pub fn fields_for_history(all: &[(String, String)], encoder: &Encoder) -> Value {
+    let kept = |(name, value): (String, String)| {
+        let value = if is_sensitive(&name) { HIDDEN.into() } else { redact_cards(&value) };
+        json!([clip(&redact_cards(&name), MAX_SHOWN_BYTES), clip(&value, MAX_STORED_BYTES)])
+    };
+    let filled = shown_fields(all, encoder).into_iter().filter(|(_, value)| !value.is_empty());
+    filled.take(MAX_FIELDS_SHOWN).map(kept).collect()
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ pub const VISION: Bundle = Bundle::restricted("vision", "The mouse, by coordinat
 pub const STORAGE: Bundle = Bundle::restricted("storage", "Cookies and web storage. Needs --caps.");
 pub const NETWORK: Bundle = Bundle::restricted("network", "Mock requests; go offline. Needs --caps.");
 pub const SITES: Bundle = Bundle::open("sites", "Find sites with WebMCP tools; check a page's.");
-pub const PERSON: Bundle = Bundle::open("person", "Ask a person to pass a login or a captcha.");
+pub const PERSON: Bundle = Bundle::open("person", "Ask a person to pass a login or a captcha, or to point.");
 
 pub const BUNDLES: &[&Bundle] =
     &[&MOVE, &WINDOW, &LOGS, &TESTING, &PDF, &DEVTOOLS, &CONFIG, &VISION, &STORAGE, &NETWORK, &SITES, &PERSON];

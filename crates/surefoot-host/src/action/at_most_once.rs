@@ -1,6 +1,7 @@
 //! The journal's answer to a submit, and how a repeat is told of the first.
 
 use serde_json::Value;
+use surefoot_core::approval::fields_for_history;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Outcome;
 use surefoot_core::status::SubmitState;
@@ -17,6 +18,7 @@ use crate::result::explain::invalid;
 use crate::result::{ToolResult, wording};
 use crate::state::State;
 use crate::state::caller::Caller;
+use crate::state::journal::SENT_FIELDS;
 use crate::state::submits::PendingAck;
 use crate::support::clock;
 use crate::support::digest::hex_digest;
@@ -70,6 +72,9 @@ pub(super) async fn begin(
     let id = call.state.journal.next_id().await?;
     let mut action = journal_row::new_action(cx, id);
     action.receipt.outcome = Outcome::Uncertain;
+    if let Some(fields) = admitted.map(|admitted| &admitted.before.fields).filter(|fields| !fields.is_empty()) {
+        action.arguments[SENT_FIELDS] = fields_for_history(fields, &cx.tab.encoder());
+    }
     loop {
         let finished = call.state.submits.finished.notified();
         let intent = Intent {

@@ -152,9 +152,10 @@ async fn attempt(
     tab.page.interception.await_applied().await;
 
     let recorder = call.recorder(context);
+    let seen_before = call.seen_before.lock().take();
     let recorded = match &recorder {
-        Some(recorder) => Box::pin(recorder.before()).await,
-        None => None,
+        Some(recorder) if seen_before.is_none() => Box::pin(recorder.before()).await,
+        _ => seen_before,
     };
     let repair_gate = task.as_ref().and_then(|task| task.repair_gate());
     let gate = call.gate.or(repair_gate.as_deref());

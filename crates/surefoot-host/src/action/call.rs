@@ -1,10 +1,11 @@
 //! One call of a tool, with all that it may use.
 
+use parking_lot::Mutex;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::tool::{ToolCall, ToolKind};
 
 use crate::result::BUDGET_BYTES;
-use crate::services::recording::Recorder;
+use crate::services::recording::{Before, Recorder};
 use crate::services::secrets::give::{self, NamedSecret};
 use crate::services::{Services, origins, takeover};
 use crate::state::State;
@@ -30,6 +31,8 @@ pub struct Call<'a> {
     pub gate: Option<&'a dyn SubmitGate>,
     /// The texts among the arguments that came from a run's input or from a page. Such a text never names a secret.
     pub data_texts: Vec<String>,
+    /// Set for what a person has done already, to what the recorder saw before they did.
+    pub seen_before: Mutex<Option<Before>>,
 }
 
 impl<'a> std::ops::Deref for Call<'a> {
@@ -53,6 +56,7 @@ impl<'a> Call<'a> {
             snapshot_may_be_stale: false,
             gate: None,
             data_texts: Vec::new(),
+            seen_before: Mutex::default(),
         }
     }
 

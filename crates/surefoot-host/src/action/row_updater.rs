@@ -164,6 +164,11 @@ impl RowTask {
                 return;
             }
             let writes = self.current();
+            // A person's finding stands, unless the site itself says otherwise.
+            let is_answered = |write: &Write| matches!(write.state, WriteState::Accepted | WriteState::Rejected);
+            if self.submits.settled_by_person.lock().contains(&self.id) && !main_writes(&writes).all(is_answered) {
+                continue;
+            }
             self.tell_of_endings(&conclusion.receipt, &writes);
             conclusion.revise(writes, was_uncertain);
             let is_unacknowledged = conclusion.submit_state == SubmitState::Unacknowledged;
@@ -246,5 +251,6 @@ impl Conclusion {
 impl Drop for RowTask {
     fn drop(&mut self) {
         self.submits.followed.lock().remove(&self.id);
+        self.submits.settled_by_person.lock().remove(&self.id);
     }
 }

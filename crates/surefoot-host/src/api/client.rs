@@ -26,8 +26,8 @@ use crate::tools::navigate::Navigate;
 
 pub struct Client {
     host: Host,
-    settings: Settings,
-    session: Arc<Session>,
+    pub(super) settings: Settings,
+    pub(super) session: Arc<Session>,
     acks: Arc<Acks>,
 }
 
@@ -79,6 +79,11 @@ impl Client {
         let caller = Caller::new(&self.settings, &self.session, CancellationToken::new());
         let status = host_tools::run::status(&self.host.state, &self.host.runner, &caller, id, BUDGET_BYTES).await;
         self.host.reply(status.unwrap_or_else(|error| ToolResult::of_error("run", error)), &self.settings)
+    }
+
+    /// What a person does in the console for this client's project is done with this client's settings.
+    pub fn lend_settings_to_console(&self) {
+        self.host.clients.remember_for_console(&self.settings);
     }
 
     /// How far a long call of this client has come, in words.
@@ -138,6 +143,7 @@ impl Client {
             let answers = services.approvals.questions.untold_answers(self.session.id);
             let notices = [state.journal.take_notices(), greeting, self.session.take_notices(), answers].concat();
             result.events.extend(notices.into_iter().map(Event::Notice));
+            services.console.tell_pointed(caller, &mut result);
         }
         result.receipt.evidence.page_tools = tools::page_tool::listed_for_client(&self.settings, &self.session);
         result

@@ -11,6 +11,7 @@ use surefoot_core::encode::clip;
 use surefoot_core::settings::Settings;
 
 use super::client::Client;
+use super::teaching::Lessons;
 use crate::programs::run::runner::Runner;
 use crate::reply::Reply;
 use crate::result::ToolResult;
@@ -28,6 +29,7 @@ pub struct Host {
     pub(super) services: Services,
     pub(super) runner: Arc<Runner>,
     pub(super) clients: Arc<KnownClients>,
+    pub(super) lessons: Arc<Lessons>,
 }
 
 #[derive(Default)]
@@ -36,6 +38,8 @@ pub(super) struct KnownClients {
     named: Mutex<HashMap<(String, String), Arc<Session>>>,
     /// The settings that each project's latest client came with.
     projects: Mutex<HashMap<String, Settings>>,
+    /// Those with which a person opened the console there. They go before an agent's.
+    for_console: Mutex<HashMap<String, Settings>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -59,7 +63,13 @@ impl Host {
     pub fn open(home: &Path) -> Self {
         let state = State::open(home);
         let services = Services::open(&state);
-        Self { runner: Runner::new(&state, &services), state, services, clients: Arc::default() }
+        Self {
+            runner: Runner::new(&state, &services),
+            state,
+            services,
+            clients: Arc::default(),
+            lessons: Arc::default(),
+        }
     }
 
     /// A client with a `name` lasts between connections, as the command line does. A person knows it by its `label`.
@@ -115,12 +125,16 @@ impl Host {
 
 impl KnownClients {
     pub fn remember_project(&self, settings: &Settings) {
-        let mut projects = self.projects.lock();
-        let key = settings.project_key();
-        if projects.len() >= MAX_PROJECTS && !projects.contains_key(&key) {
-            projects.clear();
-        }
-        projects.insert(key, settings.clone());
+        remember(&mut self.projects.lock(), settings);
+    }
+
+    pub fn remember_for_console(&self, settings: &Settings) {
+        remember(&mut self.for_console.lock(), settings);
+    }
+
+    /// `None` for a project of which this host has had no client.
+    pub fn known_settings(&self, project: &str) -> Option<Settings> {
+        self.for_console.lock().get(project).cloned().or_else(|| self.projects.lock().get(project).cloned())
     }
 
     pub fn projects(&self) -> Vec<String> {
@@ -129,10 +143,18 @@ impl KnownClients {
 
     /// For a project that only the journal knows, these are defaults that name it and lead to no files.
     pub fn settings_of(&self, project: &str, home: &Path) -> Settings {
-        self.projects.lock().get(project).cloned().unwrap_or_else(|| Settings {
+        self.known_settings(project).unwrap_or_else(|| Settings {
             workspace: if Path::new(project).is_absolute() { project.into() } else { home.join("no-project") },
             project: Some(project.to_owned()),
             ..Settings::default()
         })
     }
+}
+
+fn remember(projects: &mut HashMap<String, Settings>, settings: &Settings) {
+    let key = settings.project_key();
+    if projects.len() >= MAX_PROJECTS && !projects.contains_key(&key) {
+        projects.clear();
+    }
+    projects.insert(key, settings.clone());
 }

@@ -9,6 +9,7 @@ mod greeting;
 mod host;
 mod host_tools;
 mod output_folder;
+mod teaching;
 
 pub use self::check_browser::{BrowserReport, check_browser};
 pub use self::client::Client;

@@ -16,6 +16,7 @@ use ts_rs::TS;
 use super::discover;
 use super::store::{LoadedProgram, ProgramStore, proposal_of, shown};
 use crate::result::ToolResult;
+use crate::support::digest::hex_digest;
 
 const TOOL: &str = "program";
 
@@ -88,11 +89,18 @@ pub async fn review(
     Ok(result)
 }
 
-/// A file with a mistake is left out: `program check` tells of those.
+/// A file with a mistake is among them only if its program was enabled, and so can no longer run.
 pub async fn changes(store: &ProgramStore, settings: &Settings) -> Result<Vec<ProgramChange>, ToolError> {
     let mut changes = Vec::new();
     for (name, is_proposed) in store.all(settings).into_keys().flat_map(|name| [(name.clone(), false), (name, true)]) {
-        let Ok((path, loaded)) = candidate(store, settings, &name, is_proposed) else { continue };
+        let (path, loaded) = match candidate(store, settings, &name, is_proposed) {
+            Ok(found) => found,
+            Err(_) if is_proposed => continue,
+            Err(error) => {
+                changes.extend(broken(store, settings, name, error).await?);
+                continue;
+            }
+        };
         let pin = store.pin_of(&path).await?;
         if pin.as_ref().is_none_or(|pin| pin.hash != loaded.hash) {
             changes.push(ProgramChange {
@@ -106,10 +114,31 @@ pub async fn changes(store: &ProgramStore, settings: &Settings) -> Result<Vec<Pr
                 is_python: loaded.python.is_some(),
                 hash: loaded.hash.clone(),
                 diffs: diffs(settings, &loaded, pin),
+                mistakes: Vec::new(),
             });
         }
     }
     Ok(changes)
+}
+
+async fn broken(
+    store: &ProgramStore,
+    settings: &Settings,
+    name: String,
+    error: ToolError,
+) -> Result<Option<ProgramChange>, ToolError> {
+    let Some(path) = store.path_of(settings, &name) else { return Ok(None) };
+    let mistakes = if error.details.is_empty() { vec![error.message] } else { error.details };
+    Ok(store.pin_of(&path).await?.map(|pin| ProgramChange {
+        hash: hex_digest(&[&pin.path, &mistakes.concat()]),
+        path: pin.path,
+        project: settings.project_key(),
+        name,
+        origins: pin.origins,
+        was_enabled: true,
+        mistakes,
+        ..ProgramChange::default()
+    }))
 }
 
 pub async fn enable(
@@ -159,8 +188,8 @@ pub async fn disable(store: &ProgramStore, settings: &Settings, name: &str) -> R
     ))
 }
 
-/// Something that a person could enable.
-#[derive(Serialize, TS)]
+/// Something that a person could enable, or has to mend.
+#[derive(Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ProgramChange {
     pub path: String,
@@ -173,6 +202,7 @@ pub struct ProgramChange {
     is_python: bool,
     hash: String,
     diffs: Vec<String>,
+    mistakes: Vec<String>,
 }
 
 /// The program's own path, and the content that would be enabled.

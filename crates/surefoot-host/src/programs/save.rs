@@ -81,6 +81,7 @@ pub async fn prepare<'a>(
         reads: call.settings.reads.clone(),
         guard: guard.as_deref(),
         success: &encoder.redact(success),
+        input_names: kept.input_names,
     };
     let recorded =
         record::program(header, actions).ok_or_else(|| unsaved("nothing was done in it. Finish it without save."))?;
@@ -135,7 +136,10 @@ pub async fn write(
     if !recorded.input.is_empty() {
         result.note(format!("this task's input was {}", clip(&encoder.json(&recorded.input.clone().into()), 1500)));
     }
-    for (secret, origin) in &recorded.secrets {
+    let is_missing = |secret: &str| !call.services.secrets.is_set(settings, secret);
+    for (secret, origin) in
+        recorded.secrets.iter().filter(|(secret, _)| !call.session.is_person() || is_missing(secret))
+    {
         result.note(format!(
             "a password was left out: a person sets it with `surefoot secret set {secret} --origin {}`",
             encoder.inline(origin)
@@ -159,7 +163,9 @@ pub async fn write(
     }
     Box::pin(check_draft::check(runner, call, &path, &task.profile, recorded, result)).await;
     let flag = if existing.is_some() { " --proposed" } else { "" };
-    result.note(format!("it runs once a person has read it and run `surefoot program enable {name}{flag}`"));
+    if !call.session.is_person() {
+        result.note(format!("it runs once a person has read it and run `surefoot program enable {name}{flag}`"));
+    }
     result.add_evidence("saved", files::shown(&path, settings));
     result.add_evidence("input", recorded.input.clone());
     Ok(())

@@ -10,6 +10,7 @@ const NOTHING_SHOWN: &str = "The page shows nothing. If it may still be starting
 
 pub fn sections(result: &ToolResult) -> Sections {
     let headline = result.has_headline.then(|| result.receipt.headline());
+    let events = result.events.iter().map(|each| format!("- {}", event(each)));
     // There is no point in waiting for a page that broke as it started.
     let is_worth_showing = |tree: &&Tree| !tree.text.is_empty() || result.receipt.code != Some(Code::PageError);
     Sections::from([
@@ -20,7 +21,7 @@ pub fn sections(result: &ToolResult) -> Sections {
         (Section::PageTools, result.page_tools.iter().map(Line::to_string).collect()),
         (Section::Changes, result.changes.iter().flat_map(|tree| with_advice(tree.text.clone(), tree)).collect()),
         (Section::Snapshot, result.snapshots.iter().filter(is_worth_showing).flat_map(snapshot).collect()),
-        (Section::Events, result.events.iter().map(|each| format!("- {}", event(each))).collect()),
+        (Section::Events, events.chain(result.pointed.iter().cloned()).collect()),
     ])
 }
 

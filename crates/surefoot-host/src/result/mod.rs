@@ -44,6 +44,8 @@ pub struct ToolResult {
     pub changes: Vec<Tree>,
     pub snapshots: Vec<Tree>,
     pub events: Vec<Event>,
+    /// What a person has pointed at, with their notes.
+    pub pointed: Vec<String>,
     pub images: Vec<Image>,
 }
 
@@ -65,6 +67,7 @@ impl ToolResult {
             changes: Vec::new(),
             snapshots: Vec::new(),
             events: Vec::new(),
+            pointed: Vec::new(),
             images: Vec::new(),
         }
     }

@@ -1,14 +1,19 @@
-//! Where the console is served, and whether a person is looking at it.
+//! Where the console is served, whether a person is looking at it, and what they have pointed at.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde_json::Value;
 use surefoot_core::error::{Code, ToolError};
+use surefoot_core::settings::ImageResponses;
 use tokio::time::Instant;
 use url::Url;
 
+use crate::result::ToolResult;
 use crate::state::caller::Caller;
+use crate::state::tab::Tab;
 
 /// A console that is in view asks for news far more often than this.
 const PRESENCE: Duration = Duration::from_secs(3);
@@ -18,11 +23,15 @@ const CLIENT_WAIT: Duration = Duration::from_secs(25);
 /// Left of a call's time, to act once the answer has come.
 const ACTING_TIME: Duration = Duration::from_secs(10);
 
+const MAX_POINTED: usize = 20;
+
 #[derive(Default)]
 pub struct ConsoleState {
     /// Zero while no console is served.
     port: AtomicU16,
     seen_at: Mutex<Option<Instant>>,
+    /// What no agent has been told yet, oldest first.
+    pointed: Mutex<Vec<(Arc<Tab>, ToolResult)>>,
 }
 
 impl ConsoleState {
@@ -45,6 +54,38 @@ impl ConsoleState {
 
     pub fn note_presence(&self) {
         *self.seen_at.lock() = Some(Instant::now());
+    }
+
+    pub fn keep_pointed(&self, tab: &Arc<Tab>, told: ToolResult) {
+        let mut pointed = self.pointed.lock();
+        if pointed.len() >= MAX_POINTED {
+            pointed.remove(0);
+        }
+        pointed.push((Arc::clone(tab), told));
+    }
+
+    pub fn pointed_in(&self, tab: &Tab) -> usize {
+        self.pointed.lock().iter().filter(|(own, _)| own.page.number == tab.page.number).count()
+    }
+
+    /// Adds what was pointed at in the client's own tabs, and in the result's tab if no client has that.
+    pub fn tell_pointed(&self, caller: &Caller, result: &mut ToolResult) {
+        let is_for_caller = |(tab, _): &mut (Arc<Tab>, ToolResult)| match tab.client() {
+            Some(client) => client.id == caller.session.id,
+            None => result.receipt.tab == Some(tab.name()),
+        };
+        let all: Vec<_> = self.pointed.lock().extract_if(.., is_for_caller).map(|(_, told)| told).collect();
+        let evidence: Vec<Value> = all.iter().map(|told| told.receipt.evidence.values.clone().into()).collect();
+        if !evidence.is_empty() {
+            result.add_evidence("pointed", evidence);
+        }
+        for told in all {
+            let lines = told.output.iter().map(ToString::to_string).collect::<Vec<_>>();
+            result.pointed.extend(lines);
+            if caller.settings.image_responses == ImageResponses::Allow {
+                result.images.extend(told.images);
+            }
+        }
     }
 
     /// Until when a client's call waits for a person. With nobody in sight, the agent first has to fetch one.

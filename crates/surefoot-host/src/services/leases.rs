@@ -36,7 +36,8 @@ impl Leases {
 
     /// Takes the lease, or says who has it.
     pub fn claim(&self, tab: &Tab, caller: &Caller, task: Option<&Arc<Task>>) -> Result<(), ToolError> {
-        if caller.session.is_person() {
+        // A person needs a lease only for the task in which they teach, and only until they have taken its tab.
+        if caller.session.is_person() && (task.is_none() || tab.takeover().is_some()) {
             return Ok(());
         }
         let claimant = caller.holder(task);

@@ -1,9 +1,10 @@
-//! A person takes a tab, uses it with their own mouse and keyboard, and hands it back. Their input is not recorded.
+//! A person takes a tab, uses it with their own mouse and keyboard, and hands it back. Their input is not recorded here.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_browser::PersonInput;
+use surefoot_browser::{InputLock, MouseButton, PersonInput, Phase, Spot};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
 use tokio::time::{Instant, timeout};
@@ -21,7 +22,8 @@ use crate::state::tabs::Tabs;
 const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
 /// An action that is under way ends within this.
 const ACTION_WAIT: Duration = Duration::from_secs(45);
-const PASSWORD_WAIT: Duration = Duration::from_secs(1);
+/// A page that is busy does not keep the person's input waiting for longer.
+const PAGE_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Takeovers {
     tabs: Arc<Tabs>,
@@ -40,16 +42,16 @@ impl Takeovers {
         }
     }
 
-    pub async fn take(self: &Arc<Self>, tab: Arc<Tab>) {
-        if tab.takeover().is_some() {
-            return;
+    pub async fn take(self: &Arc<Self>, tab: Arc<Tab>) -> Arc<Takeover> {
+        if let Some(takeover) = tab.takeover() {
+            return takeover;
         }
         let takeover = tab.begin_takeover();
         tab.tell(format!("A person has taken {} over. ask_person waits until they hand it back.", tab.name()));
         for question in self.approvals.questions.open().iter().filter(|question| question.is_about(&tab)) {
             question.decide(Answer::Lapsed);
         }
-        tokio::spawn(Arc::clone(self).hand_back_when_left(Arc::clone(&tab), takeover));
+        tokio::spawn(Arc::clone(self).hand_back_when_left(Arc::clone(&tab), Arc::clone(&takeover)));
         // What the agent's last action sends is still that action's.
         if let Ok(_lock) = timeout(ACTION_WAIT, tab.page.lock_input()).await
             && tab.takeover().is_some()
@@ -57,6 +59,7 @@ impl Takeovers {
             tab.page.network.set_private(true);
         }
         self.add_to_history(&tab, format!("a person took {} over", tab.name())).await;
+        takeover
     }
 
     pub async fn hand_back(&self, tab: &Arc<Tab>) {
@@ -95,7 +98,7 @@ impl Takeovers {
     async fn add_to_history(&self, tab: &Tab, summary: String) {
         let receipt = Receipt::new("take_over", Outcome::Verified, summary);
         let receipt = Receipt { tab: Some(tab.name()), profile: Some(tab.profile.name.clone()), ..receipt };
-        self.journal.insert_person_action(&tab.project(), tab.task_id(), receipt).await;
+        self.journal.insert_person_action(&tab.project(), tab.task_id(), receipt, serde_json::json!({})).await;
     }
 }
 
@@ -120,34 +123,59 @@ pub fn decline(tab: &Tab) {
     tab.tell(format!("A person declined to take {} over.", tab.name()));
 }
 
-/// Passes the person's input on to the page.
-pub async fn relay(tab: &Tab, inputs: &[PersonInput]) -> Result<(), ToolError> {
+/// Passes the person's input on to the page. A press that would open one of the browser's own pickers is given back as
+/// its spot, for the console to show the picker.
+pub async fn relay(tab: &Tab, input: &PersonInput) -> Result<Option<Spot>, ToolError> {
+    let input_lock = lock_for_person(tab).await?;
+    match *input {
+        PersonInput::Mouse { phase: Phase::Down, button: MouseButton::Left, x, y, .. } => {
+            if let Ok(Ok(Some(spot))) = timeout(PAGE_WAIT, tab.page.person.spot_at((x, y))).await
+                && spot.picker.is_some()
+            {
+                return Ok(Some(spot));
+            }
+        }
+        PersonInput::Go { steps: 0 } if input_lock.came_by_post() => {
+            let message = "reloading would send the form that led here once more. Go back instead.";
+            return Err(ToolError::refused(Code::NotAllowed, message));
+        }
+        _ => {}
+    }
+    if input.may_submit() {
+        learn_passwords(tab).await;
+    }
+    input_lock.relay(input).await.map(|()| None).map_err(|error| tab.explain(&error))
+}
+
+/// Without files, it cancels the chooser.
+pub async fn relay_files(tab: &Tab, files: &[PathBuf]) -> Result<(), ToolError> {
+    let files = files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
+    match lock_for_person(tab).await?.relay_files(files).await.map_err(|error| tab.explain(&error))? {
+        true => Ok(()),
+        false => Err(ToolError::refused(Code::NoDialog, "the page no longer asks for a file. Press its button again.")),
+    }
+}
+
+async fn lock_for_person(tab: &Tab) -> Result<InputLock<'_>, ToolError> {
     let not_taken =
         || ToolError::refused(Code::TabInUse, format!("{} has been handed back. Take it over again.", tab.name()));
     *tab.takeover().ok_or_else(not_taken)?.used_at.lock() = Instant::now();
-    let input_lock = timeout(ACTION_WAIT, tab.page.lock_input()).await.map_err(|_| not_taken())?;
-    for input in inputs {
-        if input.may_submit() {
-            learn_passwords(tab).await;
-        }
-        input_lock.relay(input).await.map_err(|error| tab.explain(&error))?;
-    }
-    Ok(())
+    timeout(ACTION_WAIT, tab.page.lock_input()).await.map_err(|_| not_taken())
 }
 
 fn shares(tab: &Tab, takeover: &Arc<Takeover>) -> bool {
     tab.takeover().is_some_and(|own| Arc::ptr_eq(&own, takeover))
 }
 
-fn answer_request(tab: &Tab, is_done: bool) {
+pub fn answer_request(tab: &Tab, is_done: bool) {
     if let Some(request) = &*tab.takeover_request.lock() {
         request.answer.send_replace(Some(is_done));
     }
 }
 
 /// So that no reply or receipt shows what the person typed into a password field.
-async fn learn_passwords(tab: &Tab) {
-    if let Ok(Ok(passwords)) = timeout(PASSWORD_WAIT, tab.page.content.passwords()).await {
+pub async fn learn_passwords(tab: &Tab) {
+    if let Ok(Ok(passwords)) = timeout(PAGE_WAIT, tab.page.content.passwords()).await {
         tab.add_passwords(&passwords);
     }
 }

@@ -5,11 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use serde_json::Value;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::Receipt;
 use surefoot_journal::{Journal, JournalError, NewAction, PRUNE_BATCH};
 
 use crate::support::clock;
+
+/// The key under which a stored action's arguments have the fields that went with it.
+pub const SENT_FIELDS: &str = "sentFields";
 
 const PRUNE_EVERY_MS: i64 = 60 * 60 * 1000;
 /// How long a change that must not be lost waits for a disk that is full.
@@ -111,13 +115,18 @@ impl JournalHandle {
     }
 
     /// Puts what a person did in the history. If that fails, it was done all the same.
-    pub async fn insert_person_action(self: &Arc<Self>, project: &str, run: Option<u64>, mut receipt: Receipt) {
+    pub async fn insert_person_action(
+        self: &Arc<Self>,
+        project: &str,
+        run: Option<u64>,
+        mut receipt: Receipt,
+        arguments: Value,
+    ) {
         let Ok(id) = self.next_id().await else { return };
         receipt.id = Some(format!("a{id}"));
         receipt.task = run.map(|run| format!("r{run}"));
         let profile = receipt.profile.clone().unwrap_or_default();
-        let action =
-            NewAction { id, project: project.to_owned(), profile, run, arguments: serde_json::json!({}), receipt };
+        let action = NewAction { id, project: project.to_owned(), profile, run, arguments, receipt };
         let at = clock::now();
         _ = self.with(move |journal| journal.insert_action(&action, at)).await;
     }

@@ -1,5 +1,7 @@
 //! What was done by hand in a task, so that it can become a program, and the form in which the journal keeps that.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use surefoot_core::program::record::RecordedAction;
@@ -25,6 +27,9 @@ pub struct Recording {
     pub said: Vec<String>,
     /// It has been kept since the task began, and nothing was left out for lack of room.
     pub is_whole: bool,
+    /// What a person who teaches has called the inputs.
+    #[serde(skip)]
+    pub input_names: BTreeMap<String, Option<String>>,
     /// The document whose sources are among the origins.
     #[serde(skip)]
     pub sources_read_from: Option<u64>,

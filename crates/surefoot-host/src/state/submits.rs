@@ -25,6 +25,8 @@ pub struct OpenSubmits {
     pub awaiting_ack: Mutex<HashSet<u64>>,
     /// Actions whose rows this host may yet change, each with its call's cancellation.
     pub followed: Mutex<HashMap<u64, CancellationToken>>,
+    /// Those of them that a person has settled meanwhile.
+    pub settled_by_person: Mutex<HashSet<u64>>,
     /// The code of the pages on which the latest submits were made. After a restart, a repeat is refused whatever its code.
     code: Mutex<VecDeque<(u64, CodeVersion)>>,
 }

@@ -67,9 +67,10 @@ pub struct Takeover {
     pub ended: CancellationToken,
 }
 
-/// An agent's request that a person take its tab.
+/// An agent's request that a person take its tab, or point at something there.
 pub struct TakeoverRequest {
     pub reason: String,
+    pub is_for_pointing: bool,
     /// Unix milliseconds.
     pub at: i64,
     /// Whether the person did, once they have answered.
@@ -77,8 +78,8 @@ pub struct TakeoverRequest {
 }
 
 impl TakeoverRequest {
-    pub fn new(reason: String) -> Arc<Self> {
-        Arc::new(Self { reason, at: clock::now(), answer: watch::Sender::new(None) })
+    pub fn new(reason: String, is_for_pointing: bool) -> Arc<Self> {
+        Arc::new(Self { reason, is_for_pointing, at: clock::now(), answer: watch::Sender::new(None) })
     }
 
     pub fn is_open(&self) -> bool {

@@ -15,6 +15,7 @@ use super::caller::Caller;
 use super::journal::JournalHandle;
 use super::recording::Recording;
 use super::session::Session;
+use super::tab::Tab;
 use super::tabs::Tabs;
 use super::task::Task;
 use crate::support::clock;
@@ -33,6 +34,10 @@ impl Tasks {
 
     pub fn get(&self, id: u64) -> Option<Arc<Task>> {
         self.open.lock().get(&id).cloned()
+    }
+
+    pub fn is_run_at_work_in(&self, tab: &Tab) -> bool {
+        tab.task_id().and_then(|id| self.get(id)).is_some_and(|task| task.is_driven_by_run())
     }
 
     pub fn insert(&self, task: &Arc<Task>) {

@@ -22,6 +22,9 @@ const MAX_REASON_BYTES: usize = 500;
 pub struct AskPerson {
     /// What the person should do in the tab, such as "Sign in to the shop". Without it, the call only waits.
     pub reason: Option<String>,
+    /// Ask them to point at an element instead. The reply has its ref, a picture and their note.
+    #[serde(default)]
+    pub point: bool,
 }
 
 impl Tool for AskPerson {
@@ -29,12 +32,12 @@ impl Tool for AskPerson {
         bundle: Some(&bundles::PERSON),
         command: Some("ask-person"),
         positionals: &["reason"],
-        examples: &["ask-person 'Sign in to the shop'"],
+        examples: &["ask-person 'Sign in to the shop'", "ask-person 'Which button looks wrong?' --point"],
         step_role: StepRole::NoStep,
         ..Definition::new::<Self>(
             "ask_person",
             ToolKind::Act,
-            "Ask a person to take the tab over in the console, and wait until they hand it back. Call again to keep waiting.",
+            "Ask a person to take the tab over in the console, or to point at an element, and wait until they have. Call again to keep waiting.",
         )
     };
 }
@@ -51,6 +54,8 @@ impl Handler for AskPerson {
         }
         let reason = self.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
         let reason = reason.map(|reason| clip(&tab.encoder().redact(reason), MAX_REASON_BYTES).into_owned());
+        let reason = reason.or_else(|| (self.point && tab.takeover_request.lock().is_none()).then(String::new));
+        let has_pointed = || call.services.console.pointed_in(tab) > 0;
         let known = tab
             .takeover_request
             .lock()
@@ -58,8 +63,9 @@ impl Handler for AskPerson {
             .filter(|request| reason.as_ref().is_none_or(|reason| *reason == request.reason));
         let (was_asked_before, request) = match (known, reason) {
             (Some(known), _) => (true, Some(known)),
+            (None, _) if self.point && has_pointed() => (false, None),
             (None, None) if !is_taken => (false, None),
-            (None, reason) => (is_taken, Some(TakeoverRequest::new(reason.unwrap_or_default()))),
+            (None, reason) => (is_taken, Some(TakeoverRequest::new(reason.unwrap_or_default(), self.point))),
         };
         let mut summary = format!("no person has {name}");
         if let Some(request) = request {
@@ -83,12 +89,16 @@ impl Handler for AskPerson {
                     ));
                 }
                 None => {
+                    let deed = if request.is_for_pointing { "pointed in" } else { "taken" };
                     let message = format!(
-                        "nobody has taken {name} yet. Tell the user to open `surefoot console`, and call again."
+                        "nobody has {deed} {name} yet. Tell the user to open `surefoot console`, and call again."
                     );
                     return Err(ToolError::refused(Code::AwaitingPerson, message));
                 }
             };
+        }
+        if has_pointed() {
+            summary = format!("a person has pointed in {name}");
         }
         call.check_origin(&context)?;
         let mut result = ToolResult::of(Receipt::new(call.tool(), Outcome::Verified, summary));

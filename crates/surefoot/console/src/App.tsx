@@ -1,14 +1,16 @@
 // The frame around the views: navigation, the state of the host, and stopping everything.
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Overview } from './api';
+import { RunFile } from './files/RunFile';
 import { History } from './history/History';
-import { RunPage } from './history/RunPage';
-import { Frame, type Message, route, useDeed, useIsInView, useLoaded, useRoute } from './hooks';
+import { Frame, type Message, useDeed, useIsInView, useKeptFocus, useLoaded } from './hooks';
 import { ask, Locked } from './host';
 import { Live } from './live/Live';
 import { countNeeds, Needs, useChanges } from './needs/Needs';
+import { Order } from './Order';
 import { Icon, type IconName, Logo, Notice } from './parts';
+import { route, useRoute } from './route';
 import { applyTheme, currentTheme, THEMES } from './theme';
 import { Tools } from './tools/Tools';
 import { capital } from './words';
@@ -16,10 +18,12 @@ import { capital } from './words';
 const VIEWS: [IconName, string][] = [
   ['needs', 'Needs you'],
   ['live', 'Live'],
+  ['files', 'Run a file'],
   ['history', 'History'],
   ['tools', 'Page tools'],
 ];
 const MESSAGE_MS = 5000;
+const ERROR_MS = 12_000;
 
 const loadOverview = (): Promise<Overview> => ask('overview', { isInView: !document.hidden });
 const pace = (): number => (document.hidden ? 3000 : 500);
@@ -48,27 +52,24 @@ export function App(): VNode {
 }
 
 function Console({ overview, isDown, reload }: { overview: Overview; isDown: boolean; reload: () => void }): VNode {
-  const [named, ...rest] = useRoute();
+  const { parts, visit } = useRoute();
+  const [named, ...rest] = parts;
   const view = VIEWS.find(([name]) => name === named)?.[0] ?? 'needs';
   const [message, tell] = useState<Message | null>(null);
   const changes = useChanges();
   const frame = useMemo(() => ({ tell, refresh: () => void [reload(), changes.reload()] }), [reload, changes.reload]);
   const count = countNeeds(overview, changes.waiting);
-  const main = useRef<HTMLElement>(null);
   const [knownPid, setKnownPid] = useState(overview.pid);
+  useKeptFocus();
 
   useEffect(() => {
     document.title = `${count ? `(${count}) ` : ''}surefoot`;
   }, [count]);
   useEffect(() => {
-    const timer = message?.isError === false ? setTimeout(() => tell(null), MESSAGE_MS) : 0;
+    const timer = message ? setTimeout(() => tell(null), message.isError ? ERROR_MS : MESSAGE_MS) : 0;
     return () => clearTimeout(timer);
   }, [message]);
-  // The control that had the focus often goes with what it decided.
-  useEffect(() => {
-    if (message && document.activeElement === document.body)
-      main.current?.querySelector('h1')?.focus({ preventScroll: true });
-  });
+  useEffect(() => tell((shown) => (shown?.isError ? null : shown)), [view]);
 
   return (
     <Frame.Provider value={frame}>
@@ -89,7 +90,7 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
           </nav>
           <Controls isHalted={overview.isHalted} isDown={isDown} />
         </header>
-        <main ref={main}>
+        <main>
           <div role="status" class="banners">
             {isDown && (
               <p class="callout warn">
@@ -114,6 +115,7 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
                 <span>
                   <strong>Everything is stopped.</strong> No agent or program can act until you let work go on.
                 </span>
+                <Order label="Let work go on" isOff={isDown} work={() => ask('halt', { isHalted: false })} />
               </p>
             )}
             {overview.journalError && <p class="callout bad">{capital(overview.journalError)}</p>}
@@ -121,10 +123,8 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
           <div class="view" inert={isDown} key={overview.pid}>
             {view === 'needs' && <Needs overview={overview} changes={changes} />}
             {view === 'live' && <Live overview={overview} chosen={rest[0]} />}
-            {view === 'history' && rest.length < 2 && <History kind={rest[0]} news={overview.lastAction} />}
-            {view === 'history' && rest.length >= 2 && (
-              <RunPage key={rest.join()} project={rest[0] ?? ''} id={Number(rest[1])} />
-            )}
+            {view === 'files' && <RunFile />}
+            {view === 'history' && <History key={visit} parts={rest} news={overview.historyVersion} />}
             {view === 'tools' && <Tools tabs={overview.tabs} chosen={rest[0]} />}
           </div>
           <div class="toasts" aria-live="polite">
@@ -143,17 +143,18 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
   );
 }
 
+/** What undoes the stop is elsewhere, so no second press can. */
 function Controls({ isHalted, isDown }: { isHalted: boolean; isDown: boolean }): VNode {
-  const [isBusy, run] = useDeed();
+  const [, run] = useDeed();
   return (
     <div class="controls">
       <button
         type="button"
-        class={isHalted ? 'primary' : 'danger'}
-        disabled={isBusy || isDown}
-        onClick={() => run(() => ask('halt', { isHalted: !isHalted }))}
+        class="danger"
+        aria-disabled={isHalted || isDown}
+        onClick={() => run(() => ask('halt', { isHalted: true }))}
       >
-        {isHalted ? 'Let work go on' : 'Stop everything'}
+        Stop everything
       </button>
       <select aria-label="Theme" onChange={(event) => applyTheme(event.currentTarget.value)}>
         {THEMES.map((theme) => (

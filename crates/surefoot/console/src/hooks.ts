@@ -1,26 +1,16 @@
 import { createContext } from 'preact';
 import { useCallback, useContext, useEffect, useRef, useState } from 'preact/hooks';
 
+/** A press that was meant for something else, or only once, lands within this. */
+export const STEADY_MS = 500;
+
 export interface Message {
   text: string;
   isError: boolean;
 }
 
 /** What the frame around the views does for them. */
-export const Frame = createContext({ tell: (_message: Message): void => {}, refresh: (): void => {} });
-
-/** The parts of an address such as `#/live/t3`. */
-export function useRoute(): string[] {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    const follow = (): void => setHash(location.hash);
-    addEventListener('hashchange', follow);
-    return () => removeEventListener('hashchange', follow);
-  }, []);
-  return [...new URLSearchParams(hash.slice(2).replaceAll('/', '&')).keys()];
-}
-
-export const route = (...parts: (string | number)[]): string => `#/${parts.map(encodeURIComponent).join('/')}`;
+export const Frame = createContext({ tell: (_message: Message | null): void => {}, refresh: (): void => {} });
 
 export interface Loaded<T> {
   value?: T;
@@ -55,20 +45,26 @@ export function useLoaded<T>(load: () => Promise<T>, every?: () => number): Load
   return { ...state, reload: useCallback(() => again.current(), []) };
 }
 
-/** Does something at the host, says how it went, and shows the new state. */
+/** Does one thing at a time at the host, says how it went, and shows the new state. */
 export function useDeed(): [isBusy: boolean, run: (work: () => Promise<unknown>, done?: string) => Promise<void>] {
   const { tell, refresh } = useContext(Frame);
   const [isBusy, setBusy] = useState(false);
+  const isUnderWay = useRef(false);
   const run = async (work: () => Promise<unknown>, done?: string): Promise<void> => {
+    if (isUnderWay.current) return;
+    isUnderWay.current = true;
     setBusy(true);
+    const pause = new Promise((resolve) => setTimeout(resolve, STEADY_MS));
     try {
       await work();
-      if (done) tell({ text: done, isError: false });
+      tell(done ? { text: done, isError: false } : null);
     } catch (error) {
       tell({ text: (error as Error).message, isError: true });
     }
-    setBusy(false);
     refresh();
+    await pause;
+    isUnderWay.current = false;
+    setBusy(false);
   };
   return [isBusy, run];
 }
@@ -81,4 +77,24 @@ export function useIsInView(): boolean {
     return () => document.removeEventListener('visibilitychange', follow);
   }, []);
   return isInView;
+}
+
+/** The control that has the focus often goes with what it decided. The view's heading then takes the focus. */
+export function useKeptFocus(): void {
+  useEffect(() => {
+    let last: Element | null = null;
+    const note = (event: FocusEvent): void => {
+      last = event.target as Element;
+    };
+    const observer = new MutationObserver(() => {
+      if (last?.isConnected !== false || document.activeElement !== document.body) return;
+      document.querySelector('h1')?.focus({ preventScroll: true });
+    });
+    observer.observe(document.body, { childList: true, subtree: true });
+    addEventListener('focusin', note);
+    return () => {
+      observer.disconnect();
+      removeEventListener('focusin', note);
+    };
+  }, []);
 }

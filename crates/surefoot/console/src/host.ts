@@ -1,8 +1,14 @@
-// The way to the host. The token is kept for this tab alone, and goes only to a server that shows it knows it.
+// The way to the host. The token is kept only while a tab is open, and goes only to a server that shows it knows it.
 import type { Answers, RequestFields, RequestName, ScreencastFrame } from './api';
+import { route } from './route';
 
 const KEPT = 'token';
 const ANSWER_WAIT_MS = 60_000;
+/** For what reads or writes a file of up to 256 MiB. */
+const FILE_WAIT_MS = 660_000;
+const OTHER_TAB_WAIT_MS = 1500;
+/** The requests that change nothing. Any other is an order. */
+const READS = /^(overview|picture|programs|places|receipts|runs?|tools|projects|batch(es)?|draft|spot|videos)$/;
 
 /** The host does not answer. */
 export class Unreachable extends Error {}
@@ -10,8 +16,9 @@ export class Unreachable extends Error {}
 export class Locked extends Error {}
 
 let token: Promise<string> | undefined;
+const otherTabs = new BroadcastChannel('token');
 
-async function post(path: string, body: string, headers = {}, signal = AbortSignal.timeout(ANSWER_WAIT_MS)) {
+async function post(path: string, body: BodyInit, headers = {}, signal = AbortSignal.timeout(ANSWER_WAIT_MS)) {
   try {
     return await fetch(path, { method: 'POST', body, headers, signal });
   } catch {
@@ -24,11 +31,26 @@ async function post(path: string, body: string, headers = {}, signal = AbortSign
 export async function readAddress(): Promise<void> {
   const given = new URLSearchParams(location.hash.slice(1));
   if (!given.has('token') && !given.has('ticket')) return;
-  history.replaceState(null, '', '/');
+  history.replaceState(null, '', given.has('tab') ? `/${route('live', given.get('tab') ?? '')}` : '/');
   const redeemed = given.has('ticket') ? await post('/ticket', given.get('ticket') ?? '').catch(() => null) : null;
   const found = redeemed?.ok ? await redeemed.text() : given.get('token');
   if (found) sessionStorage.setItem(KEPT, found);
   token = undefined;
+}
+
+/** A new tab gets the token from an open one. That one first makes sure that the host still is what serves this address. */
+export async function shareToken(): Promise<void> {
+  const given = new Promise((resolve) => {
+    otherTabs.onmessage = async ({ data }: MessageEvent<string>) => {
+      if (!data) return provenToken().then((own) => otherTabs.postMessage(own), resolve);
+      if (!sessionStorage.getItem(KEPT)) sessionStorage.setItem(KEPT, data);
+      resolve(data);
+    };
+    setTimeout(resolve, OTHER_TAB_WAIT_MS);
+  });
+  if (sessionStorage.getItem(KEPT)) return;
+  otherTabs.postMessage('');
+  await given;
 }
 
 async function provenToken(): Promise<string> {
@@ -40,14 +62,14 @@ async function provenToken(): Promise<string> {
   return kept;
 }
 
-async function send(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+async function send(path: string, body: object, signal?: AbortSignal, more = {}): Promise<Response> {
   token ??= provenToken();
   const bearer = await token.catch((error) => {
     token = undefined;
     throw error;
   });
-  const headers = { authorization: `Bearer ${bearer}`, 'content-type': 'application/json' };
-  const response = await post(path, JSON.stringify(body), headers, signal);
+  const headers = { authorization: `Bearer ${bearer}`, 'content-type': 'application/json', ...more };
+  const response = await post(path, body instanceof Blob ? body : JSON.stringify(body), headers, signal);
   if (response.ok) return response;
   if (response.status === 401) throw new Locked();
   if (response.status !== 409) throw new Error(await response.text());
@@ -56,7 +78,28 @@ async function send(path: string, body: object, signal?: AbortSignal): Promise<R
 }
 
 export async function ask<Name extends RequestName>(name: Name, fields: RequestFields<Name>): Promise<Answers[Name]> {
-  return (await send('/api', { ask: name, ...fields })).json();
+  const body = { ask: name, ...fields };
+  return READS.test(name) ? (await send('/api', body)).json() : order('/api', body, ANSWER_WAIT_MS);
+}
+
+/** It carries an id, so the host does it once even if the browser or a tunnel sends it again. */
+export async function order<Answer>(path: string, body: object, waitMs = FILE_WAIT_MS): Promise<Answer> {
+  return (await send(path, body, AbortSignal.timeout(waitMs), { 'idempotency-key': crypto.randomUUID() })).json();
+}
+
+/** Gives the id under which the host keeps the file. */
+export async function upload(file: File): Promise<string> {
+  return (await send(`/upload/${encodeURIComponent(file.name)}`, file, AbortSignal.timeout(FILE_WAIT_MS))).json();
+}
+
+export async function resultsOf(batch: string): Promise<Blob> {
+  return (await send(`/rows/${batch}/results`, {}, AbortSignal.timeout(FILE_WAIT_MS))).blob();
+}
+
+export function download(file: Blob, name: string): void {
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), ANSWER_WAIT_MS);
 }
 
 /** Resolves when the stream ends. */

@@ -1,7 +1,8 @@
 import { render } from 'preact';
 import { ASK, channel, TELL } from '../../../surefoot-browser/page/src/channel';
 import { App } from './App';
-import { readAddress } from './host';
+import { readAddress, shareToken } from './host';
+import { ignoreSecondClicks } from './Order';
 import { Notice } from './parts';
 import { applyTheme } from './theme';
 
@@ -23,5 +24,8 @@ if (isDriven()) {
 } else {
   // An address that is pasted over this one differs only in its fragment.
   addEventListener('hashchange', readAddress);
-  readAddress().then(() => render(<App />, document.body));
+  ignoreSecondClicks();
+  readAddress()
+    .then(shareToken)
+    .then(() => render(<App />, document.body));
 }

@@ -5,6 +5,7 @@ export type ConsoleRequest =
   | { ask: 'overview'; isInView: boolean }
   | { ask: 'picture'; id: string }
   | { ask: 'answer'; id: string; decision: Decision }
+  | { ask: 'withdraw'; id: string }
   | { ask: 'settle'; project: string; id: string; isDone: boolean }
   | { ask: 'programs' }
   | { ask: 'enable'; project: string; name: string; isProposed: boolean; hash: string }
@@ -20,18 +21,27 @@ export type ConsoleRequest =
   | { ask: 'run'; project: string; id: number }
   | { ask: 'videos'; project: string; id: number }
   | { ask: 'tools'; tab: string }
-  | { ask: 'callTool'; tab: string; name: string; input: { [key in string]: JsonValue } };
+  | { ask: 'callTool'; tab: string; name: string; input: { [key in string]: JsonValue } }
+  | { ask: 'projects' }
+  | { ask: 'batches'; text: string }
+  | { ask: 'batch'; id: string; status: string; text: string; from: number }
+  | { ask: 'teach'; project: string; name: string; url: string }
+  | { ask: 'draft'; tab: string; pointed: string | null }
+  | { ask: 'saveDraft'; tab: string; answers: DraftAnswers }
+  | { ask: 'spot'; tab: string; x: number; y: number }
+  | { ask: 'point'; tab: string; target: string; note: string };
 
 /** The answer to each request. */
 export type Answers = {
   overview: Overview;
   picture: string | null;
   answer: null;
+  withdraw: null;
   settle: ConsoleReply;
   programs: Array<ProgramChange>;
   enable: ConsoleReply;
   takeOver: null;
-  input: null;
+  input: SpotInfo | null;
   handBack: null;
   decline: null;
   stopRun: ConsoleReply;
@@ -43,6 +53,14 @@ export type Answers = {
   videos: Array<[string, string | null]>;
   tools: PageTools;
   callTool: ConsoleReply;
+  projects: Array<ProjectInfo>;
+  batches: Array<Batch>;
+  batch: BatchPage;
+  teach: string;
+  draft: Draft;
+  saveDraft: ConsoleReply;
+  spot: SpotInfo | null;
+  point: null;
 };
 
 /** For a request that the command line could have made too. */
@@ -55,14 +73,19 @@ export type ConsoleReply = {
 export type Overview = {
   pid: number;
   isHalted: boolean;
+  /** A tab is open, or the history has something. */
+  hasBeenUsed: boolean;
   /** Why the journal cannot be read. */
   journalError: string | null;
   questions: Array<OpenQuestion>;
+  /** Approved, and not sent until their agents call again. */
+  unusedApprovals: Array<OpenQuestion>;
   tabs: Array<TabInfo>;
   runs: Array<LiveRun>;
   uncertainActions: Array<ActionInfo>;
   uncertainRuns: Array<RunInfo>;
-  lastAction: number;
+  /** Differs whenever the history does. */
+  historyVersion: number;
 };
 
 export type OpenQuestion = {
@@ -103,20 +126,35 @@ export type TabInfo = {
   holder: string | null;
   task: number | null;
   isBusy: boolean;
+  /** Since its last action. */
+  idleMs: number;
+  isInRun: boolean;
   isTaken: boolean;
   isWatched: boolean;
   hasCrashed: boolean;
+  hasChooser: boolean;
+  /** How many of the things that a person pointed at its agent has yet to hear of. */
+  pointed: number;
+  lesson: LessonInfo | null;
   dialog: DialogInfo | null;
   takeoverRequest: TakeoverRequestInfo | null;
 };
 
-export type DialogInfo = { kind: string; message: string };
+export type DialogInfo = { kind: string; message: string; defaultAnswer: string };
 
-export type TakeoverRequestInfo = { reason: string; at: number };
+export type TakeoverRequestInfo = { isForPointing: boolean; reason: string; at: number };
 
 export type LiveRun = { id: number; project: string; program: string; step: string | null; isWaiting: boolean };
 
-export type ActionInfo = { project: string; at: number; isSettled: boolean; arguments: JsonValue; receipt: Receipt };
+export type ActionInfo = {
+  project: string;
+  at: number;
+  isSettled: boolean;
+  arguments: JsonValue;
+  /** What its form had, or what a person was shown. */
+  fields: Array<[string, string]>;
+  receipt: Receipt;
+};
 
 /** A run or a task. */
 export type RunInfo = {
@@ -132,7 +170,6 @@ export type RunInfo = {
   ended: number | null;
   receipt: Receipt | null;
   key: string | null;
-  /** Left out of lists. */
   input: JsonValue | null;
   /** The step whose commit may have taken effect. */
   uncertainStep: string | null;
@@ -150,7 +187,7 @@ export type PageTools = { tools: Array<OfferedTool>; lint: LintReport };
 
 export type OfferedTool = { fullName: string; offer: DeclaredTool };
 
-/** Something that a person could enable. */
+/** Something that a person could enable, or has to mend. */
 export type ProgramChange = {
   path: string;
   project: string;
@@ -162,6 +199,7 @@ export type ProgramChange = {
   isPython: boolean;
   hash: string;
   diffs: Array<string>;
+  mistakes: Array<string>;
 };
 
 /** An empty field matches everything. */
@@ -283,7 +321,9 @@ export type PersonInput =
   | { kind: 'key'; isDown: boolean; key: string; code: string; keyCode: number; text: string; modifiers: number }
   | { kind: 'compose'; text: string }
   | { kind: 'text'; text: string }
-  | { kind: 'dialog'; accept: boolean; text: string };
+  | { kind: 'dialog'; accept: boolean; text: string }
+  | { kind: 'pick'; target: string; value: string }
+  | { kind: 'go'; steps: number };
 
 export type Phase = 'move' | 'down' | 'up';
 
@@ -296,5 +336,94 @@ export type ScreencastFrame = {
   width: number;
   height: number;
 };
+
+/** A project that a client has come from, with the enabled programs that take input. */
+export type ProjectInfo = { project: string; programs: Array<ProgramInfo> };
+
+export type ProgramInfo = { name: string; description: string; input: JsonValue };
+
+export type BatchPage = {
+  batch: Batch;
+  rows: Array<BatchRow>;
+  /** Where the rows go on, if they do. */
+  next: number | null;
+};
+
+export type Batch = {
+  id: string;
+  project: string;
+  program: string;
+  file: string;
+  isDry: boolean;
+  total: number;
+  began: number;
+  /** Nothing while it runs, and if its command was killed. */
+  ended: number | null;
+  isRunning: boolean;
+  /** The fields that came from columns. */
+  fields: Array<string>;
+  keyFields: Array<string>;
+  resultFields: Array<string>;
+  /** How many rows have each status. */
+  counts: { [key in string]: number };
+  /** How many of those that succeeded had done so in an earlier batch. */
+  earlier: number;
+  /** A person may settle these later. */
+  uncertainRuns: Array<string>;
+  hasFailedTooOften: boolean;
+};
+
+/** A [`Line`] as it is read back. */
+export type BatchRow = {
+  row: number;
+  status: string;
+  run: string | null;
+  code: string | null;
+  message: string | null;
+  key: string;
+  input: { [key in string]: JsonValue };
+  result: JsonValue;
+};
+
+export type LessonInfo = { name: string; steps: Array<LessonStep> };
+
+export type LessonStep = { outcome: Outcome; summary: string };
+
+/** What the person is asked about. */
+export type Draft = {
+  /** Each input's name, and what it was this time. */
+  inputs: Array<[string, JsonValue]>;
+  /** The name and origin of each secret that stands for a typed password. */
+  secrets: Array<[string, string]>;
+  /** What the page said after the last write, as far as every run will show it. */
+  suggestions: Array<string>;
+  /** The same of the text that was pointed at. */
+  pointed: string | null;
+};
+
+export type DraftAnswers = {
+  /** A new name for each input. Without one, the value is the same in every run. */
+  names: { [key in string]: string | null };
+  /** The words that show that it worked. */
+  shows: string;
+  /** The passwords to keep, by their secrets' names. */
+  passwords: { [key in string]: string };
+};
+
+/** What is at a point of a tab's picture. All its texts are the page's. */
+export type SpotInfo = { target: string; label: string; text: string; area: Rectangle; picker: Picker | null };
+
+/** A list or a calendar that the browser draws outside the page, so that no picture has it. */
+export type Picker = {
+  /** `select`, or an input's type. */
+  kind: string;
+  /** For a select, the number of its chosen option. */
+  value: string;
+  /** Each option's label, and whether it can be chosen. */
+  options: Array<[string, boolean]>;
+};
+
+/** In CSS pixels. */
+export type Rectangle = { x: number; y: number; width: number; height: number };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;

@@ -1,16 +1,17 @@
 // The small pieces that every view is made of. Whatever they are given is shown as text.
 import type { ComponentChildren, VNode } from 'preact';
 import logo from '../icon.svg';
-import type { JsonValue, Outcome, RunStatus, Write } from './api';
+import type { JsonValue, Write } from './api';
 import { capital, ending, place, shown, visible, withoutRefs } from './words';
 
 type Children = { children?: ComponentChildren };
 export type Tone = 'good' | 'plain' | 'info' | 'warn' | 'bad';
 
-const TONES: Record<Outcome | RunStatus | Write['state'], Tone> = {
+const TONES: Record<string, Tone> = {
   verified: 'good',
   succeeded: 'good',
   accepted: 'good',
+  ready: 'good',
   delivered: 'info',
   running: 'info',
   refused: 'plain',
@@ -28,6 +29,10 @@ const ICONS = {
   live: 'M3 5h18v12H3zM9 21h6M12 17v4',
   history: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2',
   tools: 'M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14',
+  files: 'M4 4h16v16H4zM4 10h16M4 15h16M10 4v16',
+  back: 'M19 12H5M11 6l-6 6 6 6',
+  forward: 'M5 12h14M13 6l6 6-6 6',
+  reload: 'M19.5 12a7.5 7.5 0 1 1-2.4-5.5M19 3v5h-5',
   done: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M8 12.5l3 3 5-6',
 };
 export type IconName = keyof typeof ICONS;
@@ -49,8 +54,9 @@ export function Badge({ tone, children }: { tone: Tone } & Children): VNode {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function Verdict({ of }: { of: Outcome | RunStatus }): VNode {
-  return <Badge tone={TONES[of]}>{capital(of)}</Badge>;
+/** Of a receipt, a run or a row. */
+export function Verdict({ of }: { of: string }): VNode {
+  return <Badge tone={TONES[of] ?? 'plain'}>{capital(of.replace('_', ' '))}</Badge>;
 }
 
 export function Heading({ title, about, children }: { title: string; about: string } & Children): VNode {
@@ -92,6 +98,26 @@ export function Trouble({ error }: { error?: Error }): VNode | null {
       {capital(error.message)}
     </p>
   ) : null;
+}
+
+/** Its child is the control. */
+export function Field({ label, hint, children }: { label: string; hint?: string } & Children): VNode {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is among its children.
+    <label class="field">
+      <span class="clipped">
+        {label} {hint && <span class="muted">{hint}</span>}
+      </span>
+      {children}
+    </label>
+  );
+}
+
+/** The host marks code with backticks. */
+export function withCode(text: string): (string | VNode)[] {
+  return capital(text)
+    .split('`')
+    .map((part, at) => (at % 2 ? <code key={part}>{part}</code> : part));
 }
 
 /** A fact with no value is left out. */
@@ -140,7 +166,7 @@ export function Writes({ of }: { of: Write[] }): VNode {
           <code>
             {[write.method, place(write.url), write.operation].flatMap((part) => (part ? visible(part) : [])).join(' ')}
           </code>
-          <Badge tone={TONES[write.state]}>{ending(write)}</Badge>
+          <Badge tone={TONES[write.state] ?? 'plain'}>{ending(write)}</Badge>
           {write.side && <span class="muted">side request</span>}
           {write.reason && <span class="muted">{visible(write.reason)}</span>}
         </li>

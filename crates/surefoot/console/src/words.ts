@@ -44,3 +44,15 @@ export function ending(write: Write): string {
   if (wasKeptBack(write)) return write.state === 'pending' ? 'kept back' : 'not approved, not sent';
   return `${write.status ?? write.error ?? (write.state === 'accepted' ? 'handed to the socket' : 'no answer')}`;
 }
+
+/** The values that tell one run or row from another, on one line. */
+export const inBrief = (values: JsonValue[]): string =>
+  visible(
+    values
+      .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
+      .filter(Boolean)
+      .join(' · '),
+  );
+
+/** The key of a file's row is a hash, which tells a person nothing. */
+export const ownKey = (key: string | null): string | null => (/(^|:)row:/.test(key ?? '') ? null : key);

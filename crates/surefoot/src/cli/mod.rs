@@ -103,6 +103,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
         }
         Some(("run", own)) => return run::run(shell()?, own).await,
         Some(("console", _)) => return person::console(shell()?).await,
+        Some(("teach", own)) => return person::teach(shell()?, own).await,
         Some(("approve", own)) => return person::approve(shell()?, own).await,
         Some(("settle", own)) => return person::settle(shell()?, own).await,
         Some((command, own)) => {

@@ -1,4 +1,4 @@
-//! What only a person does: `console`, `approve` and `settle`.
+//! What only a person does: `console`, `teach`, `approve` and `settle`.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::json;
@@ -11,10 +11,18 @@ use super::call::Shell;
 use super::grammar::with_settings;
 use super::output::{Exit, Failure, note};
 use super::{fleet, programs, run};
+use crate::link::Link;
 
-pub fn commands() -> [Command; 3] {
+pub fn commands() -> [Command; 4] {
     let console = Command::new("console")
         .about("Open the page on which you watch, approve and take over. With --json, only print its url.");
+    let teach = Command::new("teach")
+        .about("Do a job once yourself, and have it saved as a program. With --json, only print the console's url.")
+        .after_help("Example:\n  surefoot teach send-reminder https://mail.example.com")
+        .args([
+            Arg::new("name").value_name("NAME").required(true).help("What the program is to be called"),
+            Arg::new("url").value_name("URL").required(true).help("The page on which the job starts"),
+        ]);
     let deny = Arg::new("deny").long("deny").action(ArgAction::SetTrue).requires("id");
     let always = Arg::new("always").long("always").action(ArgAction::SetTrue).requires("id").conflicts_with("deny");
     let revoke = Arg::new("revoke").long("revoke").value_name("NAME").conflicts_with("id");
@@ -33,16 +41,37 @@ pub fn commands() -> [Command; 3] {
             .value_parser(["done", "not-done"])
             .help("done: its work is there. not-done: it is not, so it may be sent again"),
     ]);
-    [console, approve, fleet::flags::with_own(settle)].map(|command| command.defer(with_settings))
+    [console, teach, approve, fleet::flags::with_own(settle)].map(|command| command.defer(with_settings))
 }
 
 pub async fn console(shell: Shell) -> Result<Exit, Failure> {
+    open_console(&shell, shell.link(), None).await
+}
+
+pub async fn teach(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let link = shell.link();
+    let word = |name: &str| matches.get_one::<String>(name).cloned().unwrap_or_default();
+    let reply = link.admin(AdminCommand::Teach { name: word("name"), url: word("url") }).await;
+    let Some(tab) = reply.receipt.tab.clone() else { return Ok(programs::print(&link, reply, shell.output).await?) };
+    if !shell.output.is_json {
+        note(&format!(
+            "{} What you click and type there is kept, except for passwords.\n\
+             Do the job once, in its window or in the console's picture. Then press \"I am done\" in the console.",
+            reply.body()
+        ));
+    }
+    open_console(&shell, link, Some(&tab)).await
+}
+
+/// With a tab, it opens on that tab's live picture.
+async fn open_console(shell: &Shell, link: Link, tab: Option<&str>) -> Result<Exit, Failure> {
     let reply = link.open_console().await;
     let Some(ConsoleLinks { url, ticket_url }) = reply.receipt.evidence.console.clone() else {
         return Ok(programs::print(&link, reply, shell.output).await?);
     };
     link.close().await;
+    let [url, ticket_url] =
+        [url, ticket_url].map(|url| tab.map_or_else(|| url.clone(), |tab| format!("{url}&tab={tab}")));
     shell.output.print(&url, &json!({ "url": url }))?;
     if !shell.output.is_json {
         note(match has_desktop() && open::that_detached(ticket_url).is_ok() {

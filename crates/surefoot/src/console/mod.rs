@@ -1,7 +1,10 @@
 //! Serves the console from the host's process. Its port and token are kept in the home, so that an open page finds the
 //! next host too.
 
+mod orders;
 mod routes;
+mod rows;
+mod uploads;
 
 use std::io::Write;
 use std::net::Ipv4Addr;
@@ -17,6 +20,9 @@ use surefoot_host::{Console, Host};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use self::orders::Orders;
+use self::rows::RunningFiles;
+use self::uploads::Uploads;
 use crate::home::Home;
 use crate::loopback::{self, random_token};
 use crate::platform;
@@ -38,9 +44,13 @@ struct Address {
     token: String,
 }
 
-struct Served {
+pub struct Served {
     address: Address,
+    home: Home,
     console: Console,
+    orders: Orders,
+    uploads: Uploads,
+    running_files: Arc<RunningFiles>,
     /// Each gives the token once. Other users can read the command line that opens a browser.
     tickets: Mutex<Vec<(String, Instant)>>,
     closing: CancellationToken,
@@ -80,7 +90,16 @@ impl Server {
         let (listener, address) = self.listen().await?;
         let console = self.host.console(address.port);
         let closing = self.closing.clone();
-        let served = Arc::new(Served { address, console, tickets: Mutex::default(), closing: closing.clone() });
+        let served = Arc::new(Served {
+            address,
+            home: self.home.clone(),
+            console,
+            orders: Orders::default(),
+            uploads: Uploads::new(self.home.path()),
+            running_files: Arc::default(),
+            tickets: Mutex::default(),
+            closing: closing.clone(),
+        });
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let serving = axum::serve(listener, routes::router(Arc::clone(&served)));
         tokio::spawn(serving.with_graceful_shutdown(closing.cancelled_owned()).into_future());

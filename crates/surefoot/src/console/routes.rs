@@ -11,12 +11,15 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use surefoot_core::error::ToolError;
 use surefoot_host::ConsoleRequest;
+use tokio::io::AsyncReadExt;
 
-use super::Served;
+use super::rows::RunFile;
+use super::{Served, orders};
 use crate::loopback;
 
 const FILES: &[(&str, &str, &str)] = &[
@@ -43,11 +46,17 @@ const FRAME_GAP: Duration = Duration::from_millis(40);
 
 type Shared = State<Arc<Served>>;
 
-/// A body is at most 2 MB, which is the library's own limit.
+/// Except for an upload, a body is at most 2 MB, which is the library's own limit.
 pub fn router(served: Arc<Served>) -> Router {
     let guarded = Router::new()
         .route("/api", post(api))
+        .route("/rows", post(run_file))
+        .route("/rows/{batch}/stop", post(stop_file))
+        .route("/chooser/{tab}", post(answer_chooser))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(&served), orders::once))
         .route("/screen/{tab}", post(screen))
+        .route("/upload/{name}", post(upload))
+        .route("/rows/{batch}/results", post(results))
         .route_layer(middleware::from_fn_with_state(Arc::clone(&served), check_token));
     FILES
         .iter()
@@ -96,13 +105,51 @@ fn refusal(error: &ToolError) -> Response {
     (StatusCode::CONFLICT, Json(body)).into_response()
 }
 
+fn answered(result: Result<impl Serialize, ToolError>) -> Response {
+    result.map_or_else(|error| refusal(&error), |answer| Json(answer).into_response())
+}
+
 async fn api(State(served): Shared, Json(request): Json<ConsoleRequest>) -> Response {
-    // It goes on to its end even if the page hangs up.
-    match tokio::spawn(async move { served.console.answer(request).await }).await {
-        Ok(Ok(answer)) => Json(answer).into_response(),
-        Ok(Err(error)) => refusal(&error),
-        Err(_) => (StatusCode::INTERNAL_SERVER_ERROR, "A bug in surefoot; host.log says where.\n").into_response(),
+    if matches!(request, ConsoleRequest::Halt { is_halted: true }) {
+        served.running_files.stop_all();
     }
+    answered(served.console.answer(request).await)
+}
+
+async fn upload(State(served): Shared, Path(name): Path<String>, body: Body) -> Response {
+    answered(served.uploads.add(name, body).await)
+}
+
+async fn answer_chooser(State(served): Shared, Path(tab): Path<String>, Json(uploads): Json<Vec<String>>) -> Response {
+    let path_of = |id: &String| served.uploads.get(id).map(|upload| upload.folder.path().join(&upload.name));
+    match uploads.iter().map(path_of).collect::<Result<Vec<_>, _>>() {
+        Ok(files) => answered(served.console.give_files(&tab, &files).await),
+        Err(error) => refusal(&error),
+    }
+}
+
+async fn run_file(State(served): Shared, Json(order): Json<RunFile>) -> Response {
+    let started = async {
+        let settings = served.console.settings_for_work(&order.project)?;
+        served.running_files.start(&served.home, &settings, served.uploads.get(&order.upload)?, &order).await
+    };
+    answered(started.await)
+}
+
+async fn stop_file(State(served): Shared, Path(batch): Path<String>) -> Response {
+    answered(served.running_files.stop(&batch))
+}
+
+async fn results(State(served): Shared, Path(batch): Path<String>) -> Response {
+    let file = match served.console.results(&batch).await {
+        Ok(file) => tokio::fs::File::from_std(file),
+        Err(error) => return refusal(&error),
+    };
+    let chunks = futures_util::stream::try_unfold(file, async |mut file| {
+        let mut chunk = Vec::with_capacity(64 << 10);
+        file.read_buf(&mut chunk).await.map(|bytes| (bytes > 0).then_some((chunk, file)))
+    });
+    ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], Body::from_stream(chunks)).into_response()
 }
 
 /// One frame a line, for as long as the page reads them.

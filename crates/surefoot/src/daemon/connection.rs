@@ -85,7 +85,10 @@ impl Connection {
                 .start(id, command.tool().into(), |client, cancel| async move { client.admin(command, cancel).await }),
             ToHost::Console { id } => {
                 let daemon = Arc::clone(&self.daemon);
-                self.start(id, "console".into(), |_, _| async move { console_reply(&daemon).await })
+                self.start(id, "console".into(), |client, _| async move {
+                    client.lend_settings_to_console();
+                    console_reply(&daemon).await
+                })
             }
             ToHost::Cancel { id } => {
                 let running = self.running.get(&id).map(|(_, cancel)| cancel);

@@ -3,8 +3,10 @@
 import type { ExtraMethods } from '../messages.generated';
 import { countChain, ifValid, locateChain } from './chain';
 import { locatorOf, locatorOfFrame } from './describe';
+import { stopTakingGestures, takeGestures } from './gestures';
 import { likelyPager, pagerState, scrollList, takeRows, viewList } from './list';
 import { acceptsDrop, awaitHold, awaitSorting, boxesOf, centreOf, expectDrag, isDragging, prepareAt } from './pointer';
+import { answerPicker, spotAt } from './spot';
 import { changeStorage, readStorage } from './storage';
 import { methods, shared } from './world';
 
@@ -28,6 +30,11 @@ const extras: ExtraMethods = {
   scrollList,
   pagerState,
   likelyPager,
+  spotAt,
+  lineOf: (id) => shared.candidate(shared.freshElement(id)).line,
+  answerPicker,
+  takeGestures,
+  stopTakingGestures,
   readStorage,
   changeStorage,
   expectFrame: shared.expectFrame,

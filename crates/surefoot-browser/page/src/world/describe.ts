@@ -39,7 +39,10 @@ function labelOf(element: Element, role: string): string {
 }
 
 export function fieldsAround(id: number | null): [string, string][] {
-  const control = id === null ? (focused() ?? pageRoot()) : freshElement(id);
+  return fieldsWith(id === null ? (focused() ?? pageRoot()) : freshElement(id));
+}
+
+export function fieldsWith(control: Element): [string, string][] {
   // What was typed and then folded away is sent all the same.
   const isFolded = (field: Element): boolean => !!field.closest('details') && !!currentValue(field);
   return sentWith(control, `${NATIVE_FIELD}, ${DRAWN_FIELD}`)

@@ -1,5 +1,6 @@
 // What a page says about a submit: its error and success messages, and the fields that it marks.
 import type { Feedback, FeedbackMessage, MarkedField, SubmitBaseline, Tone } from '../messages.generated';
+import { fieldsWith } from './describe';
 import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
 import { currentValue, errorOf, FIELD, isPassword } from './field';
 import { guessName } from './guess';
@@ -132,13 +133,18 @@ function inlineCode(control: Node | undefined): string[] {
 
 /** Notes what is there already, so that `feedback` can tell what the submit brought. */
 export function beforeSubmit(control: number | null, wantsFeedback: boolean, wantsCode: boolean): SubmitBaseline {
-  const sources = wantsCode ? inlineCode(control === null ? undefined : nodeOf(control)) : [];
+  const element = control === null ? undefined : nodeOf(control);
+  const sources = wantsCode ? inlineCode(element) : [];
   const none: Feedback = { messages: [], marked: [], values: [], hasEmptyPassword: false };
-  if (!wantsFeedback) return { feedback: none, sources };
+  if (!wantsFeedback) return { feedback: none, sources, fields: [] };
   const fields = shownFields();
   const said = messages();
   earlierTexts = new WeakMap(said.map(([element, { text }]) => [element, text]));
   earlierMarks = new WeakMap(fields.filter(isMarkedInvalid).map((field) => [field, reasonFor(field)]));
   const hasEmptyPassword = fields.some((field) => isPassword(field) && !currentValue(field));
-  return { feedback: { ...none, messages: said.map(([, message]) => message), hasEmptyPassword }, sources };
+  return {
+    feedback: { ...none, messages: said.map(([, message]) => message), hasEmptyPassword },
+    sources,
+    fields: element instanceof Element ? fieldsWith(element) : [],
+  };
 }

@@ -16,6 +16,7 @@ interface InputCheck {
 const EXPIRY_MS = 5000;
 
 let armed: InputCheck | null = null;
+let lastAimed: Event | null = null;
 
 export function arm(input: InputCheck['input'], accepts: InputCheck['accepts']): void {
   armed = { input, accepts, delivery: 'unseen', hasMoved: false, expires: performance.now() + EXPIRY_MS };
@@ -34,13 +35,19 @@ export function hasPointer(): boolean {
   return armed?.hasMoved ?? false;
 }
 
+/** Whether this event began the input that the host had announced, and so is not a person's. */
+export const wasAimed = (event: Event): boolean => event === lastAimed;
+
 export function disarm(): void {
   armed = null;
 }
 
 function check(event: Event, input: InputCheck['input'], receiver: () => Element | null): void {
   if (!event.isTrusted || armed?.input !== input || performance.now() > armed.expires) return;
-  if (armed.delivery === 'unseen') armed.delivery = armed.accepts(receiver()) ? 'hit' : 'missed';
+  if (armed.delivery === 'unseen') {
+    armed.delivery = armed.accepts(receiver()) ? 'hit' : 'missed';
+    lastAimed = event;
+  }
   if (armed.delivery === 'missed') {
     event.preventDefault();
     event.stopImmediatePropagation();

@@ -1,6 +1,7 @@
 // What the bundles that are sent on demand may use. They must share this one's refs and shadow roots.
 
 import { begin, describeControl } from './act';
+import { clickables } from './clickable';
 import { clippersOf, cutOf, isEmpty, within } from './clipping';
 import { selectorOf, whyNotDrawn, whyOutOfReach } from './concealment';
 import {
@@ -18,9 +19,11 @@ import {
   shadowOf,
   styleOf,
 } from './dom';
-import { checkedOf, currentValue, isDisabled, isPassword } from './field';
-import { ownerOf, pointThrough } from './frames';
+import { announceChange } from './edit';
+import { checkedOf, currentValue, isDisabled, isPassword, kindOf } from './field';
+import { frameIds, ownerOf, pointThrough } from './frames';
 import { guessName } from './guess';
+import { wasAimed } from './input_check';
 import { candidate, freshElement, Refusal, refreshRefs } from './locate';
 import { hiddenName } from './match';
 import { nameOf } from './name';
@@ -28,12 +31,13 @@ import { queryAll } from './query_cache';
 import { nodeOf } from './refs';
 import { CONTROLS, levelOf, roleOf } from './role';
 import { expectFrame, nextFrame, settle } from './settle';
-import { lineOf } from './snapshot';
+import { keepInSnapshots, lineOf } from './snapshot';
 import * as table from './table';
 import { clip, collapse } from './text';
 import { capture, version } from './watch';
 
 export const shared = {
+  announceChange,
   begin,
   CONTROLS,
   candidate,
@@ -41,6 +45,7 @@ export const shared = {
   refreshRefs,
   checkedOf,
   childrenOf,
+  clickables,
   closest,
   collapse,
   contains,
@@ -48,12 +53,16 @@ export const shared = {
   describeControl,
   elementAt,
   expectFrame,
+  focused,
+  frameIds,
   freshElement,
   guessName,
   hiddenName,
   isDisabled,
   isPassword,
   isRendered,
+  keepInSnapshots,
+  kindOf,
   levelOf,
   nameOf,
   nodeOf,
@@ -67,13 +76,13 @@ export const shared = {
   settle,
   shadowOf,
   table,
+  wasAimed,
 
   // For inspecting and checking.
   byIds,
   clip,
   clippersOf,
   cutOf,
-  focused,
   isEmpty,
   lineOf,
   nextFrame,

@@ -124,6 +124,8 @@ pub struct SubmitBaseline {
     pub feedback: Feedback,
     /// Its inline scripts, and the handlers of the control and its form.
     pub sources: Vec<String>,
+    /// The label and value of each field that goes with the control.
+    pub fields: Vec<(String, String)>,
 }
 
 /// What one document saw of an action, once it had settled.

@@ -12,6 +12,8 @@ mod repair;
 mod success;
 mod write;
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
 use super::FORMAT;
@@ -19,10 +21,11 @@ use crate::interpolation::OPEN;
 use crate::sites::origin_of;
 
 pub use self::action::{Control, Entry, Purpose, RecordedAction, WriteKind};
+pub use self::inputs::identifier;
 pub use self::parameterize::Parameterizer;
 pub use self::prune::without_dead_ends;
 pub use self::repair::{propose, replacement};
-pub use self::success::suggest_success;
+pub use self::success::{lasting_words, suggest_success};
 
 /// What a task was begun with.
 #[derive(Default)]
@@ -35,6 +38,8 @@ pub struct Header<'a> {
     pub reads: Vec<String>,
     pub guard: Option<&'a str>,
     pub success: &'a str,
+    /// A person's names for the inputs. One that has `None` is no input: its value is the same in every run.
+    pub input_names: BTreeMap<String, Option<String>>,
 }
 
 pub struct Recorded {
@@ -66,6 +71,7 @@ pub fn program(header: Header, actions: Vec<RecordedAction>) -> Option<Recorded>
         });
         ids.push(id);
     }
+    parameterizer.rename(&header.input_names);
     parameterizer.keep_spellings_in(header.success);
     let success = parameterizer.condition(header.success);
     let mut steps: Vec<Value> = actions.iter().map(|action| parameterizer.step(action)).collect();

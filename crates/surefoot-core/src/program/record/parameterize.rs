@@ -93,6 +93,17 @@ impl Parameterizer {
         self.inputs.iter().find(is_same)
     }
 
+    /// An input whose new name is `None` is dropped, so its value stays in the steps.
+    pub fn rename(&mut self, names: &BTreeMap<String, Option<String>>) {
+        let apply = |text: &mut String, prefix: &str| match text.strip_prefix(prefix).and_then(|name| names.get(name)) {
+            Some(new) => new.as_ref().map(|new| *text = format!("{prefix}{new}")).is_some(),
+            None => true,
+        };
+        self.inputs.retain_mut(|input| apply(&mut input.name, ""));
+        self.values.retain_mut(|(expression, _)| apply(expression, "input."));
+        self.users.retain_mut(|expression| apply(expression, "input."));
+    }
+
     /// A number loses its spelling, so one that a condition has as `12.50` stays a text.
     pub fn keep_spellings_in(&mut self, condition: &str) {
         for input in &mut self.inputs {

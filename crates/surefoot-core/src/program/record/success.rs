@@ -8,6 +8,11 @@ const MAX_CHARS: usize = 100;
 
 /// `said` has the most telling texts first, and `values` are what the task entered.
 pub fn suggest_success(said: &[String], values: &[String]) -> Option<String> {
+    Some(format!("shows('{}')", escaped(&lasting_words(said, values)?, '\'')))
+}
+
+/// The words of that suggestion.
+pub fn lasting_words(said: &[String], values: &[String]) -> Option<String> {
     let has_value = |text: &str| values.iter().any(|value| value.chars().count() >= MIN_CHARS && text.contains(value));
     let is_news = |text: &&String| {
         let is_progress =
@@ -24,8 +29,7 @@ pub fn suggest_success(said: &[String], values: &[String]) -> Option<String> {
         parts.rev().max_by_key(|part| (has_value(part), part.contains(' ')))
     });
     // A text that is only a value is also shown by a page that has not saved it.
-    let best = parts.min_by_key(|part| values.contains(part))?;
-    Some(format!("shows('{}')", escaped(&best, '\'')))
+    parts.min_by_key(|part| values.contains(part))
 }
 
 /// The sentences of a text, cut where it has a number or a time that the next run will not have.

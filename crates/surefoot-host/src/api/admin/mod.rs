@@ -45,6 +45,12 @@ pub async fn execute(host: &Host, caller: &Caller<'_>, command: AdminCommand) ->
         }
         AdminCommand::Revoke { operation } => approve::revoke(&services.approvals.allowed, &operation),
         AdminCommand::Settle { id, is_done } => settle::settle(state, runner, caller, &id, is_done).await,
+        AdminCommand::Teach { name, url } => {
+            let tab = Box::pin(super::teaching::begin(host, settings, &name, &url)).await?.name();
+            let mut result = ToolResult::saying("teach", format!("Recording {name} in {tab}."));
+            result.receipt.tab = Some(tab);
+            Ok(result)
+        }
         AdminCommand::BeginAttempt(attempt) => fleet::begin(runner, caller, *attempt).await,
         AdminCommand::FollowAttempt { run, attempt, message } => {
             fleet::answer_worker(runner, caller, &run, &attempt, message).await

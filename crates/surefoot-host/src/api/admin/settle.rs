@@ -2,7 +2,7 @@
 
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::write::main_writes;
-use surefoot_core::receipt::{Outcome, Receipt, WriteState};
+use surefoot_core::receipt::{Outcome, Receipt, Write};
 use surefoot_core::status::SubmitState;
 
 use crate::programs::run::runner::Runner;
@@ -28,16 +28,19 @@ pub async fn settle(
     let (Some(mut stored), run) = found else {
         return Err(ToolError::refused(Code::NotFound, format!("this project has no receipt a{id}.")));
     };
-    let is_pending = main_writes(&stored.receipt.writes).any(|write| write.state == WriteState::Pending);
+    let is_held = main_writes(&stored.receipt.writes).any(Write::is_held);
     let obstacle = match (run, stored.submit_state) {
         (Some(run), _) => Some(format!("is a step of a program. Settle its run, r{}", run.row.id)),
         (_, SubmitState::Settled) => Some("is not in doubt, so there is nothing to settle".into()),
         (_, SubmitState::InFlight) => Some("has not ended yet".into()),
-        _ if is_followed && is_pending => Some("still waits for an answer. Close its tab to give that up".into()),
+        _ if is_followed && is_held => Some("has not been sent: it waits for your approval. Approve or deny it".into()),
         _ => None,
     };
     if let Some(obstacle) = obstacle {
         return Err(ToolError::refused(Code::NotAllowed, format!("a{id} {obstacle}.")));
+    }
+    if state.submits.is_followed(id) {
+        state.submits.settled_by_person.lock().insert(id);
     }
     // A submit that is settled as done still blocks an equal one, since the agent may not know that it happened.
     let (outcome, code, finding, submit_state) = match is_done {

@@ -8,12 +8,12 @@ use serde_json::Value;
 use surefoot_core::credentials::redact_fields;
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
-use surefoot_journal::{Filter, Journal, JournalError, ProgramRun, ProjectAction, RunRow};
+use surefoot_journal::{Filter, FoundRun, Journal, JournalError, ProgramRun, ProjectAction, RunRow};
 
 use super::messages::{ActionInfo, Redacted, RunHistory, RunInfo, SearchPage};
 use crate::result::explain::invalid;
 use crate::services::secrets::Secrets;
-use crate::state::journal::JournalHandle;
+use crate::state::journal::{JournalHandle, SENT_FIELDS};
 
 const PAGE_SIZE: usize = 50;
 /// After this a search gives what it has, and says where to go on.
@@ -36,7 +36,11 @@ pub async fn runs(
     filter: Filter,
     before: Option<u64>,
 ) -> Result<SearchPage<RunInfo>, ToolError> {
-    search(journal, filter, before, Journal::search_runs, |(run, key)| run_info(run, key)).await
+    search(journal, filter, before, Journal::search_runs, |FoundRun { row, key, input }| RunInfo {
+        input,
+        ..run_info(row, key)
+    })
+    .await
 }
 
 async fn search<T: Send + 'static, Shown>(
@@ -77,8 +81,10 @@ pub async fn run(handle: &Arc<JournalHandle>, project: String, id: u64) -> Resul
     })
 }
 
-pub fn action(ProjectAction { project, action }: ProjectAction) -> ActionInfo {
+pub fn action(ProjectAction { project, mut action }: ProjectAction) -> ActionInfo {
+    let fields = action.arguments.as_object_mut().and_then(|arguments| arguments.shift_remove(SENT_FIELDS));
     ActionInfo {
+        fields: fields.and_then(|fields| serde_json::from_value(fields).ok()).unwrap_or_default(),
         project,
         at: action.at,
         is_settled: action.submit_state.is_settled(),

@@ -41,8 +41,7 @@ pub async fn call(
     name: String,
     input: Map<String, Value>,
 ) -> Result<ToolResult, ToolError> {
-    let is_in_run = tab.task_id().and_then(|id| state.tasks.get(id)).is_some_and(|task| task.is_driven_by_run());
-    if is_in_run && tab.takeover().is_none() {
+    if state.tasks.is_run_at_work_in(&tab) && tab.takeover().is_none() {
         return Err(ToolError::refused(Code::TabInUse, "a run is at work in this tab. Take the tab over first."));
     }
     let tool = CallPageTool { name: Some(name), input: Some(input), find: None };

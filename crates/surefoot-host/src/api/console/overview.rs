@@ -6,33 +6,33 @@ use surefoot_core::error::Code;
 use surefoot_journal::ProjectAction;
 
 use super::history;
-use super::messages::{DialogInfo, LiveRun, OpenQuestion, Overview, TabInfo, TakeoverRequestInfo};
+use super::messages::{DialogInfo, LessonInfo, LiveRun, OpenQuestion, Overview, TabInfo, TakeoverRequestInfo};
 use crate::api::host::Host;
 use crate::programs::run::run_state::RunState;
 use crate::programs::run::{Run, fleet};
 use crate::services::approvals::questions::PendingQuestion;
 use crate::state::tab::Tab;
-use crate::state::tasks::Tasks;
 
 const MAX_UNCERTAIN: usize = 50;
 
-pub async fn of(Host { state, services, runner, .. }: &Host, is_in_view: bool) -> Overview {
+pub async fn of(host: &Host, is_in_view: bool) -> Overview {
+    let Host { state, services, runner, .. } = host;
     if is_in_view {
         services.console.note_presence();
     }
     let stored = state.journal.with(|journal| {
         // A fleet's row is settled in the fleet.
         let runs = journal.uncertain_runs(fleet::ATTEMPT_HASH_PREFIX, MAX_UNCERTAIN)?;
-        Ok((journal.uncertain_actions(MAX_UNCERTAIN)?, runs, journal.last_action_id()?))
+        Ok((journal.uncertain_actions(MAX_UNCERTAIN)?, runs, (journal.change_count()?, journal.last_action_id()?)))
     });
     // Approving and taking over need no journal.
-    let (journal_error, (mut actions, runs, last_action)) = match stored.await {
+    let (journal_error, (mut actions, runs, (history_version, last_action))) = match stored.await {
         Ok(stored) => (None, stored),
         Err(error) => (Some(error.message), Default::default()),
     };
     let mut tabs = state.all_tabs();
     tabs.retain(|tab| !services.console.is_console(&tab.page.status().url));
-    let tabs = join_all(tabs.iter().map(|tab| describe_tab(&state.tasks, tab, is_in_view))).await;
+    let tabs = join_all(tabs.iter().map(|tab| describe_tab(host, tab, is_in_view))).await;
     // An action whose write is held is among the questions.
     actions.retain(|ProjectAction { action, .. }| {
         !(action.receipt.code == Some(Code::AwaitingApproval) && state.submits.is_followed(action.id))
@@ -40,14 +40,16 @@ pub async fn of(Host { state, services, runner, .. }: &Host, is_in_view: bool) -
     Overview {
         pid: std::process::id(),
         is_halted: services.halt.is_on(),
+        has_been_used: last_action > 0 || !tabs.is_empty(),
         journal_error,
         questions: services.approvals.questions.open().iter().map(|asked| describe_question(asked)).collect(),
+        unused_approvals: services.approvals.questions.unused().iter().map(|asked| describe_question(asked)).collect(),
         tabs,
         runs: runner.all_live().iter().map(|run| describe_run(run)).collect(),
         // A question is not redacted again: it shows what would be sent, as it is.
         uncertain_actions: history::redacted(&services.secrets, &actions.into_iter().map(history::action).collect()),
         uncertain_runs: history::redacted(&services.secrets, &runs.into_iter().map(history::program_run).collect()),
-        last_action,
+        history_version,
     }
 }
 
@@ -71,7 +73,8 @@ fn describe_run(run: &Run) -> LiveRun {
     }
 }
 
-async fn describe_tab(tasks: &Tasks, tab: &Tab, is_in_view: bool) -> TabInfo {
+async fn describe_tab(host: &Host, tab: &Tab, is_in_view: bool) -> TabInfo {
+    let tasks = &host.state.tasks;
     let caption = if is_in_view { tab.page.screen.current_title().await } else { None };
     let status = tab.page.status();
     let encoder = tab.encoder();
@@ -88,12 +91,26 @@ async fn describe_tab(tasks: &Tasks, tab: &Tab, is_in_view: bool) -> TabInfo {
         holder: program.map(|name| format!("program {name}")).or(client),
         task: tab.task_id(),
         is_busy: tab.page.is_busy(),
+        idle_ms: tab.used_at().elapsed().as_millis() as u64,
+        is_in_run: tasks.is_run_at_work_in(tab),
+        has_chooser: status.has_chooser,
+        pointed: host.services.console.pointed_in(tab),
+        lesson: host
+            .lessons
+            .of(tab)
+            .map(|lesson| LessonInfo { name: lesson.name.clone(), steps: lesson.steps.lock().clone() }),
         is_taken: tab.takeover().is_some(),
         is_watched: tab.page.screen.is_watched(),
         has_crashed: status.has_crashed,
-        dialog: status
-            .dialog
-            .map(|dialog| DialogInfo { message: shown(&dialog.message, 2000), kind: dialog.kind.name().into() }),
-        takeover_request: request.map(|request| TakeoverRequestInfo { reason: request.reason.clone(), at: request.at }),
+        dialog: status.dialog.map(|dialog| DialogInfo {
+            message: shown(&dialog.message, 2000),
+            default_answer: shown(&dialog.default_answer, 2000),
+            kind: dialog.kind.name().into(),
+        }),
+        takeover_request: request.map(|request| TakeoverRequestInfo {
+            reason: request.reason.clone(),
+            is_for_pointing: request.is_for_pointing,
+            at: request.at,
+        }),
     }
 }

@@ -256,7 +256,9 @@ async fn finish(
         }
         (None, _) => {
             result.receipt.outcome = Outcome::Delivered;
-            result.note("it has no success condition, so nothing was checked");
+            if asked.success.is_none() {
+                result.note("it has no success condition, so nothing was checked");
+            }
         }
     }
     if !uncertain.is_empty() {

@@ -12,7 +12,7 @@ pub mod questions;
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_core::approval::{Decision, Question};
+use surefoot_core::approval::{Decision, Question, fields_for_history};
 use surefoot_core::encode::Encoder;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::receipt::{Outcome, Receipt};
@@ -24,7 +24,7 @@ use self::questions::{Answer, PendingQuestion, Questions, Subject};
 use super::console::ConsoleState;
 use crate::state::State;
 use crate::state::caller::{Caller, LONGEST_WAIT, Wait, Waiter};
-use crate::state::journal::JournalHandle;
+use crate::state::journal::{JournalHandle, SENT_FIELDS};
 use crate::state::numbers::Numbers;
 use crate::state::tab::{Tab, TabContext};
 use crate::support::digest::hex_digest;
@@ -167,7 +167,7 @@ impl Approvals {
         {
             asked.decide(Answer::Lapsed);
         }
-        let Question { id, action, project, profile, tab, url, run, .. } = asked.question.clone();
+        let Question { id, action, project, profile, tab, url, run, fields, .. } = asked.question.clone();
         // Another answer may have come while the page was read.
         self.find(&id)?;
         if asked.decide(wanted) != wanted {
@@ -180,7 +180,8 @@ impl Approvals {
         let for_good = if operation.is_some() { " for good" } else { "" };
         let receipt = Receipt::new(TOOL, outcome, format!("a person {verb} {id}{for_good}: {action}"));
         let receipt = Receipt { code, tab, url, profile: Some(profile), ..receipt };
-        self.journal.insert_person_action(&project, run.and_then(|run| number_in(&run, 'r')), receipt).await;
+        let shown = serde_json::json!({ SENT_FIELDS: fields_for_history(&fields, &Encoder::default()) });
+        self.journal.insert_person_action(&project, run.and_then(|run| number_in(&run, 'r')), receipt, shown).await;
         operation.map_or(Ok(()), |name| self.allowed.add(name))
     }
 }

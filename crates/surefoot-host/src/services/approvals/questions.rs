@@ -16,6 +16,7 @@ use crate::support::clock;
 
 /// How long an answer waits for the call that it is for.
 const ANSWER_LASTS: Duration = Duration::from_secs(600);
+const PICK_UP_TIME: Duration = Duration::from_secs(1);
 const MAX_KEPT: usize = 500;
 
 #[derive(Default)]
@@ -107,7 +108,7 @@ impl PendingQuestion {
     }
 
     /// Makes the question lapse, even if it was approved, unless that approval has let a write go.
-    fn revoke(&self) {
+    pub fn revoke(&self) {
         if self.decide(Answer::Lapsed) == Answer::Granted && !self.question.is_held {
             self.answer.send_replace(Answer::Lapsed);
         }
@@ -161,6 +162,15 @@ impl Questions {
 
     pub fn open(&self) -> Vec<Arc<PendingQuestion>> {
         self.all().into_iter().filter(|asked| asked.answer() == Answer::Open).collect()
+    }
+
+    /// The approvals that no call has come for, though one that was waiting would have by now.
+    pub fn unused(&self) -> Vec<Arc<PendingQuestion>> {
+        let is_unused = |asked: &Arc<PendingQuestion>| {
+            let is_usable = asked.answer() == Answer::Granted && !asked.question.is_held && !asked.has_lost_its_page();
+            is_usable && asked.ends() + PICK_UP_TIME < Instant::now() + ANSWER_LASTS
+        };
+        self.all().into_iter().filter(is_unused).collect()
     }
 
     pub fn by_id(&self, id: &str) -> Option<Arc<PendingQuestion>> {

@@ -63,6 +63,14 @@ pub struct Observed<'a> {
     pub traffic: &'a Traffic,
 }
 
+impl Before {
+    /// For a field that was named before a person typed `text` into it.
+    pub fn with_text(mut self, text: &str) -> Self {
+        self.action.arguments.insert("text".into(), text.into());
+        self
+    }
+}
+
 impl Recorder<'_> {
     /// Before an action, while its targets are still there to be named.
     pub async fn before(&self) -> Option<Before> {

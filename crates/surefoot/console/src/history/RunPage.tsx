@@ -2,9 +2,11 @@
 import { render, type VNode } from 'preact';
 import { useCallback } from 'preact/hooks';
 import type { RunHistory } from '../api';
-import { route, useDeed, useLoaded } from '../hooks';
-import { ask } from '../host';
+import { useDeed, useLoaded } from '../hooks';
+import { ask, download } from '../host';
+import { Order } from '../Order';
 import { Facts, Heading, Trouble, Values, Verdict } from '../parts';
+import { route } from '../route';
 import { duration, moment, phrase, projectName, shown, visible } from '../words';
 import { ReceiptRow, Timeline } from './Timeline';
 import { videoFigures, videoOf } from './videos';
@@ -16,8 +18,8 @@ export function RunPage({ project, id }: { project: string; id: number }): VNode
     useCallback(() => ask('run', { project, id }), [project, id]),
     pace,
   );
-  const [isBusy, deed] = useDeed();
-  const stop = () => deed(() => ask('stopRun', { project, id: `r${id}` }), `Stopped r${id}.`);
+  const [, deed] = useDeed();
+  const stop = () => ask('stopRun', { project, id: `r${id}` });
   return (
     <div class="column">
       <p>
@@ -28,9 +30,7 @@ export function RunPage({ project, id }: { project: string; id: number }): VNode
         <Report record={value}>
           <div class="buttons">
             {value.run.ended === null && (
-              <button type="button" class="danger" disabled={isBusy} onClick={stop}>
-                Stop r{id}
-              </button>
+              <Order label={`Stop r${id}`} style="danger" work={stop} done={`Stopped r${id}.`} />
             )}
             <button type="button" onClick={() => deed(() => save(value, project))}>
               Export as HTML
@@ -95,11 +95,9 @@ async function save(record: RunHistory, project: string): Promise<void> {
     ?.replaceWith(...videoFigures(videos, inert));
   const head = [
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
-    `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; media-src data:">`,
+    `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src data:">`,
     `<title>surefoot run r${record.run.id}</title><style>${style}</style>`,
   ];
   const file = new Blob([`<!doctype html><html lang="en">${head.join('')}${main.outerHTML}`], { type: 'text/html' });
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement('a'), { href, download: `surefoot-r${record.run.id}.html` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  download(file, `surefoot-r${record.run.id}.html`);
 }

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import type { ActionInfo, Receipt } from '../api';
-import { route } from '../hooks';
 import { Badge, Facts, Values, Verdict, Writes } from '../parts';
+import { route } from '../route';
 import { clock, counted, day, phrase, projectName, wasKeptBack } from '../words';
 import { placeInVideo, videoOf } from './videos';
 
 /** What a person did has no input to set against what was read. */
-const PERSONAL = ['approve', 'take_over'];
+const PERSONAL = ['approve', 'take_over', 'halt', 'point'];
 
 export function Timeline<T>({ of, at, row }: { of: T[]; at: (each: T) => number; row: (each: T) => VNode }): VNode {
   return (
@@ -53,8 +53,10 @@ export function ReceiptRow({
   isInRun?: boolean;
   isOpen?: boolean;
 }): VNode {
-  const { receipt, project } = action;
+  const { receipt, project, fields } = action;
   const isPersonal = PERSONAL.includes(receipt.tool);
+  const { note } = (isPersonal ? action.arguments : {}) as { note?: string };
+  const where = [projectName(project), receipt.profile && `profile ${receipt.profile}`, receipt.tab];
   const sent = receipt.writes.filter((write) => !wasKeptBack(write)).length;
   const run = !isInRun && receipt.task && <a href={route('history', project, receipt.task.slice(1))}>{receipt.task}</a>;
   return (
@@ -65,17 +67,28 @@ export function ReceiptRow({
           {isPersonal ? <Badge tone="plain">Person</Badge> : <Verdict of={receipt.outcome} />}
           <span class="grow">
             {phrase(
-              receipt.tool === 'browser_navigate' && !receipt.code ? `navigate to ${receipt.url}` : receipt.summary,
+              /^navigate t\d+$/.test(receipt.summary) || (receipt.tool === 'browser_navigate' && !receipt.code)
+                ? `navigate to ${receipt.url}`
+                : receipt.summary,
             )}
           </span>
           <span class="muted">{[sent && counted(sent, 'write'), receipt.id].filter(Boolean).join(' · ')}</span>
         </summary>
         <div class="detail stack">
           {!isPersonal && <Evidence asked={action.arguments} receipt={receipt} />}
+          {fields.length > 0 && (
+            <div class="pair">
+              <div class="wide">
+                <h3>{isPersonal ? 'Shown to the person' : 'In its form'}</h3>
+                <Values of={fields} none="" />
+              </div>
+            </div>
+          )}
           <Facts
             of={[
+              ['Note', note],
               ['Page', receipt.url],
-              ['Where', [projectName(project), `profile ${receipt.profile}`, receipt.tab].filter(Boolean).join(' · ')],
+              ['Where', where.filter(Boolean).join(' · ') || 'Every project'],
               ['Video', placeInVideo(receipt)],
               ['Run', run],
               ['Code', receipt.code],

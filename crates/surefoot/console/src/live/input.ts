@@ -1,5 +1,5 @@
 // Passes what a person does over the picture on to the tab, in order.
-import type { PersonInput } from '../api';
+import type { PersonInput, SpotInfo } from '../api';
 import { ask } from '../host';
 
 const BUTTONS = ['left', 'middle', 'right'] as const;
@@ -11,29 +11,35 @@ interface Relay {
   /** In the tab's own pixels. */
   pageWidth: () => number;
   leave: () => void;
+  /** For a press that would open one of the browser's own. */
+  showPicker: (spot: SpotInfo) => void;
   complain: (text: string) => void;
 }
 
 const isMove = (input?: PersonInput): boolean => input?.kind === 'mouse' && input.phase === 'move' && !input.buttons;
 
+let sending = Promise.resolve();
+
+/** What ends the person's input, such as handing the tab back, must not overtake it. */
+export const inputHasArrived = (): Promise<void> => sending;
+
 /** One request at a time. What comes meanwhile goes with the next. */
-function queueFor({ tab, complain }: Relay): (input: PersonInput) => void {
+function queueFor({ tab, showPicker, complain }: Relay): (input: PersonInput) => void {
   const waiting: PersonInput[] = [];
-  let isSending = false;
-  return async (input) => {
+  const sendWaiting = async (): Promise<void> => {
+    const inputs = waiting.splice(0);
+    if (!inputs.length) return;
+    const picker = await ask('input', { tab, inputs }).catch((error: Error) => {
+      // The rest was meant for a page that had got this.
+      waiting.length = 0;
+      if (!inputs.every(isMove)) complain(error.message);
+    });
+    if (picker) showPicker(picker);
+  };
+  return (input) => {
     if (isMove(input) && isMove(waiting.at(-1))) waiting.pop();
     waiting.push(input);
-    if (isSending) return;
-    isSending = true;
-    while (waiting.length) {
-      const inputs = waiting.splice(0);
-      await ask('input', { tab, inputs }).catch((error: Error) => {
-        // The rest was meant for a page that had got this.
-        waiting.length = 0;
-        if (!inputs.every(isMove)) complain(error.message);
-      });
-    }
-    isSending = false;
+    sending = sending.then(sendWaiting);
   };
 }
 

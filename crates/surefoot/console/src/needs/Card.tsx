@@ -1,17 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useId, useRef } from 'preact/hooks';
 import { useDeed } from '../hooks';
-
-/** A click that was meant for another card lands within this. */
-const STEADY_MS = 500;
-
-export interface Choice {
-  label: string;
-  style?: 'primary' | 'danger';
-  work: () => Promise<unknown>;
-  /** What to say once it is done. */
-  done?: string;
-}
+import { type Choice, useIsSteady } from '../Order';
 
 interface Props {
   title: string;
@@ -27,14 +17,7 @@ interface Props {
 export function Card({ title, source, badge, advice, choices, children }: Props): VNode {
   const [isBusy, run] = useDeed();
   const [card, id] = [useRef<HTMLElement>(null), useId()];
-  const [top, setTop] = useState<number>();
-  const [steadyAt, setSteadyAt] = useState<number>();
-  useLayoutEffect(() => setTop(card.current?.offsetTop));
-  useEffect(() => {
-    const timer = setTimeout(() => setSteadyAt(top), STEADY_MS);
-    return () => clearTimeout(timer);
-  }, [top]);
-  const isReady = !isBusy && top !== undefined && steadyAt === top;
+  const isReady = useIsSteady(card) && !isBusy;
   return (
     <article class="card" ref={card} aria-labelledby={id}>
       <header>

@@ -2,14 +2,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Overview, ProgramChange } from '../api';
-import { route, useLoaded } from '../hooks';
+import { useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Empty, Heading } from '../parts';
+import { route } from '../route';
 import { counted } from '../words';
 import { ProgramCard } from './Program';
 import { QuestionCard } from './Question';
 import { TakeoverCard } from './Takeover';
 import { UncertainAction, UncertainRun } from './Uncertain';
+import { HeldTab, UnusedApproval } from './Waiting';
 
 const PUT_ASIDE = 'put-aside';
 const MAX_PUT_ASIDE = 200;
@@ -39,9 +41,12 @@ export function useChanges(): Changes {
 
 const askingForPerson = (overview: Overview) => overview.tabs.filter((tab) => tab.takeoverRequest && !tab.isTaken);
 
+const held = (overview: Overview) => overview.tabs.filter((tab) => tab.isTaken);
+
 export function countNeeds(overview: Overview, changes: ProgramChange[]): number {
-  const { questions, uncertainActions, uncertainRuns } = overview;
-  return [questions, askingForPerson(overview), uncertainActions, uncertainRuns, changes].flat().length;
+  const { questions, unusedApprovals, uncertainActions, uncertainRuns } = overview;
+  const tabs = [...askingForPerson(overview), ...held(overview)];
+  return [questions, unusedApprovals, tabs, uncertainActions, uncertainRuns, changes].flat().length;
 }
 
 function Group({ title, cards }: { title: string; cards: VNode[] }): VNode | null {
@@ -51,6 +56,27 @@ function Group({ title, cards }: { title: string; cards: VNode[] }): VNode | nul
       {cards}
     </section>
   ) : null;
+}
+
+function FirstSteps(): VNode {
+  return (
+    <section class="panel padded stack first-steps">
+      <h2>Nothing has happened here yet</h2>
+      <div>
+        <h3>Connect an agent</h3>
+        <p class="muted">Run this in your project's folder, restart the agent, and ask it to open a page.</p>
+        <pre>surefoot setup claude-code</pre>
+        <p class="muted">It also takes claude-desktop, codex, cursor, vscode and gemini.</p>
+      </div>
+      <div>
+        <h3>Or do without one</h3>
+        <p class="muted">
+          <a href={route('live')}>Teach a job</a> by doing it once yourself, then{' '}
+          <a href={route('files')}>run a file</a> of rows through it.
+        </p>
+      </div>
+    </section>
+  );
 }
 
 export function Needs({ overview, changes }: { overview: Overview; changes: Changes }): VNode {
@@ -66,7 +92,8 @@ export function Needs({ overview, changes }: { overview: Overview; changes: Chan
           {counted(tabs.length, 'tab')} open, {counted(runs.length, 'run')} going on
         </a>
       </Heading>
-      {!count && (
+      {!count && !overview.hasBeenUsed && <FirstSteps />}
+      {!count && overview.hasBeenUsed && (
         <Empty icon="done" title="All clear">
           Approvals, uncertain writes and programs to enable show up here. The setting <code>--approve</code> says what
           you are asked about.
@@ -74,8 +101,15 @@ export function Needs({ overview, changes }: { overview: Overview; changes: Chan
       )}
       <Group title="To approve" cards={questions.map((each) => <QuestionCard key={each.id} question={each} />)} />
       <Group
-        title="To take over"
+        title="To help with"
         cards={askingForPerson(overview).map((tab) => <TakeoverCard key={tab.name} tab={tab} />)}
+      />
+      <Group
+        title="To carry on"
+        cards={[
+          ...overview.unusedApprovals.map((each) => <UnusedApproval key={each.id} question={each} />),
+          ...held(overview).map((tab) => <HeldTab key={tab.name} tab={tab} />),
+        ]}
       />
       <Group
         title="To check on the site"

@@ -26,6 +26,20 @@ function Diff({ text }: { text: string }): VNode {
 
 export function ProgramCard({ change, putAside }: { change: ProgramChange; putAside: () => void }): VNode {
   const { project, name, isProposed, hash } = change;
+  const notNow = { label: 'Not now', work: async () => putAside() };
+  if (change.mistakes.length) {
+    return (
+      <Card
+        title={`Program ${name} cannot run`}
+        source={[projectName(project)]}
+        badge={<Badge tone="bad">Broken</Badge>}
+        advice="It was enabled, and its file has had a mistake since. Correct that, or undo the edit."
+        choices={[notNow]}
+      >
+        <pre class="callout bad">{change.mistakes.join('\n')}</pre>
+      </Card>
+    );
+  }
   const enable = () => ask('enable', { project, name, isProposed, hash });
   return (
     <Card
@@ -35,10 +49,7 @@ export function ProgramCard({ change, putAside }: { change: ProgramChange; putAs
         <Badge tone="info">{isProposed ? 'Proposed change' : change.wasEnabled ? 'Changed' : 'Not enabled'}</Badge>
       }
       advice="Once it is enabled, agents can run exactly this. Any edit switches it off."
-      choices={[
-        { label: 'Not now', work: async () => putAside() },
-        { label: 'Enable', style: 'primary', work: enable, done: `Enabled ${name}.` },
-      ]}
+      choices={[notNow, { label: 'Enable', style: 'primary', work: enable, done: `Enabled ${name}.` }]}
     >
       {change.isPython && <p class="callout warn">Its Python runs with your rights on this machine.</p>}
       <Facts

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { useCallback } from 'preact/hooks';
 import type { Decision, OpenQuestion } from '../api';
-import { route, useLoaded } from '../hooks';
+import { useLoaded } from '../hooks';
 import { ask } from '../host';
 import { Badge, Facts, Values } from '../parts';
+import { route } from '../route';
 import { age, phrase, place, projectName, visible } from '../words';
 import { Card } from './Card';
 

@@ -1,19 +1,20 @@
 import type { VNode } from 'preact';
 import type { TabInfo } from '../api';
-import { route } from '../hooks';
 import { ask } from '../host';
 import { Badge, Facts } from '../parts';
+import { route } from '../route';
 import { age, place, projectName, visible } from '../words';
 import { Card } from './Card';
 
 export function TakeoverCard({ tab }: { tab: TabInfo }): VNode {
-  const takeOver = async (): Promise<void> => {
-    await ask('takeOver', { tab: tab.name });
+  const isForPointing = tab.takeoverRequest?.isForPointing;
+  const show = async (): Promise<void> => {
+    if (!isForPointing) await ask('takeOver', { tab: tab.name });
     location.hash = route('live', tab.name);
   };
   return (
     <Card
-      title={visible(tab.takeoverRequest?.reason || 'Take a tab over')}
+      title={visible(tab.takeoverRequest?.reason || (isForPointing ? 'Point at what you mean' : 'Take a tab over'))}
       source={[
         tab.holder ?? 'An agent',
         projectName(tab.project),
@@ -21,10 +22,10 @@ export function TakeoverCard({ tab }: { tab: TabInfo }): VNode {
         tab.name,
       ]}
       badge={<Badge tone="info">Asks for help</Badge>}
-      advice="The words above are the agent's. Check the address before you sign in."
+      advice={`The words above are the agent's.${isForPointing ? '' : ' Check the address before you sign in.'}`}
       choices={[
         { label: 'Decline', work: () => ask('decline', { tab: tab.name }) },
-        { label: 'Take over', style: 'primary', work: takeOver },
+        { label: isForPointing ? 'Point' : 'Take over', style: 'primary', work: show },
       ]}
     >
       <Facts

@@ -1,11 +1,12 @@
 // Work that may have taken effect. Only a look at the site can tell.
 import type { VNode } from 'preact';
-import type { ActionInfo, RunInfo } from '../api';
-import { route } from '../hooks';
+import type { ActionInfo, JsonValue, RunInfo } from '../api';
 import { ask } from '../host';
+import type { Choice } from '../Order';
 import { Facts, Values, Verdict, Writes } from '../parts';
-import { age, phrase, place, projectName } from '../words';
-import { Card, type Choice } from './Card';
+import { route } from '../route';
+import { age, ownKey, phrase, place, projectName } from '../words';
+import { Card } from './Card';
 
 const ADVICE = 'Look on the site first. If you say that it is not there, it may be sent again.';
 
@@ -27,7 +28,7 @@ export function UncertainRun({ run }: { run: RunInfo }): VNode {
   return (
     <Card
       title={`Did program ${run.goal} take effect?`}
-      source={[run.key && `Key ${run.key}`, projectName(project), age(run.began), id]}
+      source={[ownKey(run.key) && `Key ${run.key}`, projectName(project), age(run.began), id]}
       badge={<Verdict of="uncertain" />}
       advice={ADVICE}
       choices={findings(project, id)}
@@ -45,8 +46,17 @@ export function UncertainRun({ run }: { run: RunInfo }): VNode {
   );
 }
 
-export function UncertainAction({ action: { project, at, receipt } }: { action: ActionInfo }): VNode {
+export function UncertainAction({ action }: { action: ActionInfo }): VNode {
+  const { project, at, receipt, fields } = action;
   const id = receipt.id ?? '';
+  const steps = (
+    <a key="steps" href={`${route('history')}?${new URLSearchParams({ project, upTo: id.slice(1) })}`}>
+      See what led to {id}
+    </a>
+  );
+  // A page tool has no form. Its input is among the arguments.
+  const { input, ...asked } = action.arguments as Record<string, JsonValue>;
+  const values = fields.length ? fields : Object.entries(input ?? asked);
   return (
     <Card
       title="An action may have taken effect"
@@ -61,8 +71,10 @@ export function UncertainAction({ action: { project, at, receipt } }: { action: 
           ['Account', `Profile ${receipt.profile}`],
           ['Page', receipt.url && place(receipt.url)],
           ['Sent', receipt.writes.length > 0 && <Writes key="writes" of={receipt.writes} />],
+          ['Steps', steps],
         ]}
       />
+      <Values of={values} none="No value is known to have gone with it." />
     </Card>
   );
 }

@@ -12,6 +12,10 @@ interface Field {
   name: string;
   about: string;
   isRequired: boolean;
+  /** It takes null too, which no text stands for. */
+  isNullable: boolean;
+  /** It takes a text too. */
+  takesText: boolean;
   kind: 'text' | 'password' | 'number' | 'choice' | 'json';
   choices: [label: string, value: JsonValue][];
   hint: string;
@@ -33,20 +37,46 @@ function choicesOf(schema: Members, type?: JsonValue): Field['choices'] {
 function fieldsOf(root: JsonValue): Field[] {
   const { properties, required } = members(root);
   return Object.entries(members(properties)).map(([name, given]) => {
-    const schema = members(given);
-    const type = items(schema.type).find((each) => each !== 'null') ?? schema.type;
+    const own = members(given);
+    const forms = [own, ...items(own.oneOf ?? own.anyOf).map(members)];
+    const types = forms.flatMap((form) => form.type ?? []);
+    const [type, ...others] = types.filter((each) => each !== 'null');
+    const schema = others.length ? own : { ...forms.find((form) => form.type === type), ...own };
     const choices = choicesOf(schema, type);
     let kind: Field['kind'] = 'json';
     if (choices.length) kind = 'choice';
     else if (type === 'string') kind = /passw|passphrase|secret/i.test(name) ? 'password' : 'text';
     else if (type === 'number' || type === 'integer') kind = 'number';
     const hint = schema.default === undefined ? text(schema.format) : shown(schema.default);
-    return { name, about: text(schema.description), isRequired: items(required).includes(name), kind, choices, hint };
+    const isNullable = types.includes('null') || own.nullable === true;
+    const isRequired = items(required).includes(name);
+    return {
+      name,
+      about: text(schema.description),
+      isRequired,
+      isNullable,
+      takesText: types.includes('string'),
+      kind,
+      choices,
+      hint,
+    };
   });
 }
 
-function parse({ name, kind, choices }: Field, typed: string): JsonValue {
+/** The first whole number, outside any string, that a page's script would get with other digits. */
+function inexactIn(json: string): string | undefined {
+  const numbers = json.replace(/"(\\.|[^"\\])*"/g, '').match(/(?<![\d.])[1-9]\d{15,}(?![\d.eE])/g);
+  return numbers?.find((digits) => `${Number(digits)}` !== digits);
+}
+
+function parse({ name, kind, choices, takesText }: Field, typed: string): JsonValue {
   if (kind === 'choice') return choices[Number(typed)]?.[1] ?? null;
+  const inexact = (kind === 'number' || kind === 'json') && inexactIn(typed);
+  if (inexact && kind === 'number' && takesText) return typed;
+  if (inexact) {
+    const cause = `${name}: the page would get ${inexact} as ${Number(inexact)}, so nothing was sent.`;
+    throw new Error(`${cause} Its tool has to take so large a number as a string.`);
+  }
   if (kind === 'number') return Number(typed);
   if (kind !== 'json') return typed;
   try {
@@ -59,7 +89,8 @@ function parse({ name, kind, choices }: Field, typed: string): JsonValue {
 /** Its `name` is the field's number, since a page's own could mask a member of the form. */
 function Control({ field, name }: { field: Field; name: string }): VNode {
   const id = useId();
-  const common = { id, name, required: field.isRequired, 'aria-describedby': `${id}-about` };
+  const [isNull, setNull] = useState(false);
+  const common = { id, name, required: field.isRequired, disabled: isNull, 'aria-describedby': `${id}-about` };
   return (
     <div class="field">
       <label for={id}>
@@ -79,6 +110,12 @@ function Control({ field, name }: { field: Field; name: string }): VNode {
       ) : (
         <input {...common} type={field.kind as 'text'} step="any" placeholder={field.hint} autocomplete="off" />
       )}
+      {field.isNullable && (
+        <label class="tick muted">
+          <input type="checkbox" name={`${name}-null`} onChange={(event) => setNull(event.currentTarget.checked)} />
+          Send null
+        </label>
+      )}
       <p id={`${id}-about`} class="muted">
         {field.about}
       </p>
@@ -93,9 +130,13 @@ export function SchemaForm(props: { schema: JsonValue; isBusy: boolean; submit: 
     event.preventDefault();
     if (props.isBusy) return;
     const data = new FormData(event.currentTarget as HTMLFormElement);
-    const filled = fields.map((field, at) => [field, `${data.get(`f${at}`)}`] as const).filter(([, typed]) => typed);
+    const entry = (field: Field, at: number): [string, JsonValue][] => {
+      if (data.has(`f${at}-null`)) return [[field.name, null]];
+      const typed = `${data.get(`f${at}`)}`;
+      return typed ? [[field.name, parse(field, typed)]] : [];
+    };
     try {
-      props.submit(Object.fromEntries(filled.map(([field, typed]) => [field.name, parse(field, typed)])));
+      props.submit(Object.fromEntries(fields.flatMap(entry)));
       setError(undefined);
     } catch (error) {
       setError(error as Error);

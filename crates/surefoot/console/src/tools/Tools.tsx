@@ -1,18 +1,25 @@
 // A page's WebMCP tools: what each takes, what it gives, and what its author should fix.
 import type { VNode } from 'preact';
-import { useCallback, useState } from 'preact/hooks';
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import type { ConsoleReply, Finding, JsonValue, OfferedTool, TabInfo } from '../api';
-import { route, useDeed, useLoaded } from '../hooks';
+import { useDeed, useLoaded } from '../hooks';
 import { ask } from '../host';
-import { NoTabs, titleOf } from '../live/Live';
-import { Badge, Empty, Heading, Trouble, Verdict, Writes } from '../parts';
+import { NoTabs, titleOf, useTab } from '../live/tabs';
+import { Badge, Empty, Heading, Trouble, Verdict, Writes, withCode } from '../parts';
+import { route } from '../route';
 import { capital, counted, phrase, shown, visible } from '../words';
 import { SchemaForm } from './SchemaForm';
 
 const KINDS = { script: 'Script', form: 'Fills a form', autosubmit_form: 'Submits a form' };
 
 export function Tools({ tabs, chosen }: { tabs: TabInfo[]; chosen?: string }): VNode {
-  const tab = tabs.find((each) => each.name === chosen) ?? tabs.at(-1);
+  const tab = useTab(tabs, chosen);
+  const [reply, show] = useState<ConsoleReply>();
+  const outcome = (
+    <div role="status" class="stack">
+      {reply && <Outcome reply={reply} />}
+    </div>
+  );
   return (
     <>
       <Heading title="Page tools" about="What a page offers to agents through WebMCP. A call from here is a real one.">
@@ -30,16 +37,32 @@ export function Tools({ tabs, chosen }: { tabs: TabInfo[]; chosen?: string }): V
           </select>
         )}
       </Heading>
-      {tab ? <Inspector key={tab.name} tab={tab} /> : <NoTabs icon="tools" />}
+      {tab ? (
+        <Inspector key={tab.name} tab={tab} reply={reply} show={show}>
+          {outcome}
+        </Inspector>
+      ) : reply ? (
+        outcome
+      ) : (
+        <NoTabs icon="tools" />
+      )}
     </>
   );
 }
 
-function Inspector({ tab: { name, url } }: { tab: TabInfo }): VNode {
-  // Another address has other tools.
-  const { value, error, reload } = useLoaded(useCallback(() => ask('tools', { tab: name }), [name, url]));
+interface InspectorProps extends Pick<TrialProps, 'show'> {
+  tab: TabInfo;
+  reply?: ConsoleReply;
+  children: VNode;
+}
+
+function Inspector({ tab: { name, url }, reply, show, children }: InspectorProps): VNode {
+  // Another address has other tools, and a call may have changed them.
+  const { value, error, reload } = useLoaded(useCallback(() => ask('tools', { tab: name }), [name, url, reply]));
   const [chosen, choose] = useState('');
   const tool = value?.tools.find((each) => each.fullName === chosen) ?? value?.tools[0];
+  // A tool that the page adds later does not take the place of the one on show.
+  useEffect(() => (tool ? choose(tool.fullName) : undefined), [tool?.fullName]);
   const again = (
     <button type="button" onClick={reload}>
       Look again
@@ -48,8 +71,9 @@ function Inspector({ tab: { name, url } }: { tab: TabInfo }): VNode {
   return (
     <div class="stack" aria-busy={!value && !error}>
       <Trouble error={error} />
+      {!tool && children}
       {value && !tool && (
-        <Empty icon="tools" title="This page offers no tools">
+        <Empty icon="tools" title={reply ? 'The page now has no tools' : 'This page offers no tools'}>
           Agents use its controls instead. A page offers a tool with <code>document.modelContext.registerTool</code>, or
           with <code>toolname</code> on a form.
         </Empty>
@@ -69,7 +93,10 @@ function Inspector({ tab: { name, url } }: { tab: TabInfo }): VNode {
               </button>
             ))}
           </nav>
-          <Trial key={tool.fullName} tab={name} tool={tool} reload={reload} />
+          <div class="stack">
+            <Trial key={tool.fullName} tab={name} tool={tool} show={show} />
+            {children}
+          </div>
         </div>
       )}
       {value ? <Lint {...value.lint} again={again} /> : error && <p>{again}</p>}
@@ -77,32 +104,45 @@ function Inspector({ tab: { name, url } }: { tab: TabInfo }): VNode {
   );
 }
 
+/** Parsing would round a long number, so a text that has one stays as the page wrote it. */
 function pretty(output: JsonValue): string {
   try {
-    return shown(typeof output === 'string' ? JSON.parse(output) : output);
+    return shown(typeof output === 'string' && !/\d{16}/.test(output) ? JSON.parse(output) : output);
   } catch {
     return shown(output);
   }
 }
 
-function Trial({
-  tab,
-  tool: { fullName, offer },
-  reload,
-}: {
+/** It outlasts the tool, the page and the tab, any of which the call may have ended. */
+function Outcome({ reply: { receipt, details } }: { reply: ConsoleReply }): VNode {
+  const { output } = receipt.evidence;
+  const box = useRef<HTMLElement>(null);
+  useEffect(() => void box.current?.scrollIntoView({ block: 'nearest' }), [receipt]);
+  const complaints = receipt.outcome === 'refused' ? details.join('\n') : '';
+  return (
+    <section ref={box} class="panel padded stack result" aria-label="Last call">
+      <h2 class="name">
+        <Verdict of={receipt.outcome} /> {phrase(receipt.summary)}
+      </h2>
+      <pre>{visible(output === undefined ? complaints : pretty(output))}</pre>
+      {receipt.writes.length > 0 && <Writes of={receipt.writes} />}
+    </section>
+  );
+}
+
+interface TrialProps {
   tab: string;
   tool: OfferedTool;
-  reload: () => void;
-}): VNode {
+  show: (reply?: ConsoleReply) => void;
+}
+
+function Trial({ tab, tool: { fullName, offer }, show }: TrialProps): VNode {
   const [isBusy, run] = useDeed();
-  const [reply, setReply] = useState<ConsoleReply>();
   const call = (input: Record<string, JsonValue>) =>
     run(async () => {
-      setReply(undefined);
-      setReply(await ask('callTool', { tab, name: fullName, input }));
-      reload();
+      show(undefined);
+      show(await ask('callTool', { tab, name: fullName, input }));
     });
-  const output = reply?.receipt.evidence.output;
   return (
     <section class="panel padded stack" aria-label="Tool">
       <div>
@@ -116,26 +156,8 @@ function Trial({
         <p class="muted">{visible(offer.description)}</p>
       </div>
       <SchemaForm schema={offer.inputSchema} isBusy={isBusy} submit={call} />
-      <div role="status" class="stack">
-        {reply && (
-          <div class="result stack">
-            <h3 class="name">
-              <Verdict of={reply.receipt.outcome} /> {phrase(reply.receipt.summary)}
-            </h3>
-            <pre>{visible(output === undefined ? reply.details.join('\n') : pretty(output))}</pre>
-            {reply.receipt.writes.length > 0 && <Writes of={reply.receipt.writes} />}
-          </div>
-        )}
-      </div>
     </section>
   );
-}
-
-/** A finding marks code with backticks. */
-function withCode(text: string): (string | VNode)[] {
-  return capital(text)
-    .split('`')
-    .map((part, at) => (at % 2 ? <code key={part}>{part}</code> : part));
 }
 
 function Lint(props: { errors: number; warnings: number; findings: Finding[]; again: VNode }): VNode {

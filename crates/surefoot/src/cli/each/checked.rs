@@ -17,7 +17,7 @@ use surefoot_rows::matching::{Context, History, Matched, MatchedRow, match_rows}
 use surefoot_rows::{InputContract, InvalidFile, RedactInput, Row};
 
 use super::memory::Memory;
-use super::{attachments, flags};
+use super::{attachments, flags, for_console};
 use crate::cli::call::Shell;
 use crate::cli::output::{Exit, Failure, Output, note};
 use crate::cli::{programs, run};
@@ -136,7 +136,8 @@ pub async fn check(
         note(&format!("{}: {text}", checked.file.display()));
     }
     if is_check {
-        return match print_rows(&mut checked, &redact_input, output) {
+        let most = if for_console::is_on(matches) { for_console::MAX_ROWS_SHOWN } else { usize::MAX };
+        return match print_rows(&mut checked, &redact_input, most, output) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Break(Exit::Success)),
         };
@@ -194,14 +195,14 @@ fn reject(invalid: &InvalidFile, output: Output) -> io::Result<Exit> {
 }
 
 /// One at a time, also as JSON, since there may be a million.
-fn print_rows(checked: &mut CheckedRows, redact_input: RedactInput<'_>, output: Output) -> io::Result<()> {
+fn print_rows(checked: &mut CheckedRows, redact_input: RedactInput<'_>, most: usize, output: Output) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     let encoder = Encoder::default();
     let total = checked.total;
     if output.is_json {
         write!(out, r#"{{"total":{total},"notes":{},"rows":["#, encoder.json(&json!(checked.notes)))?;
     }
-    for (index, row) in checked.matched.rows.read()?.enumerate() {
+    for (index, row) in checked.matched.rows.read()?.take(most).enumerate() {
         let MatchedRow { row: Row { number, input, .. }, earlier } = row?;
         let run = earlier.and_then(|earlier| Some(earlier.known.last_run()?.id.clone()));
         let run = run.map(|run| match output.is_json {

@@ -27,6 +27,7 @@ pub fn arguments() -> Vec<Arg> {
             .action(ArgAction::SetTrue)
             .help("Print each row's input, and run nothing")
             .help_heading("Rows"),
+        super::for_console::argument(),
         flag("key-column", "COLUMN", "A column that identifies a row; may be repeated. Default: the row's whole input")
             .action(ArgAction::Append),
         flag("duplicates", "WHAT", "What to do with a row that is identical to an earlier one")

@@ -3,6 +3,7 @@
 mod attachments;
 pub mod checked;
 pub mod flags;
+mod for_console;
 pub mod memory;
 mod on_host;
 pub mod report;
@@ -24,7 +25,12 @@ use super::call::Shell;
 use super::output::{Exit, Failure};
 use crate::platform;
 
-pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+pub async fn run(mut shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
+    let signals = StopSignals::default();
+    if for_console::is_on(matches) {
+        shell.config.settings = for_console::listen(signals.drain.clone())?;
+        shell.config.client = "the console".into();
+    }
     let link = shell.link();
     let pace = flags::pace(matches, 1);
     let is_dry = matches.get_flag("dry-run");
@@ -36,8 +42,13 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         Break(exit) => return Ok(exit),
     };
     let mut report = Report::new(&shell, matches, &program, &mut checked)?;
+    if for_console::is_on(matches) {
+        let id = report
+            .batch_id()
+            .ok_or_else(|| anyhow!("the home cannot keep this batch. Check that its disk has room"))?;
+        shell.output.print(id, &serde_json::json!({ "began": id }))?;
+    }
     let bar = report.bar.clone();
-    let signals = StopSignals::default();
     let can_be_edited = checked.can_be_edited();
     let note = checked.matched.note.clone();
     let runner = OnHost { link: &link, program: &program.name, is_dry, can_be_edited, note, bar: bar.clone() };

@@ -14,6 +14,7 @@ use surefoot_core::error::Code;
 use surefoot_core::program::Program;
 use surefoot_core::settings::Settings;
 use surefoot_rows::Row;
+use surefoot_rows::batch::{Batch, Batches, OpenBatch};
 use surefoot_rows::matching::MatchedRow;
 use surefoot_rows::results::{Format, Line, Results};
 
@@ -43,6 +44,8 @@ pub struct Report<'a> {
     /// The lines to come of rows that this command leaves alone.
     others: Peekable<Box<dyn Iterator<Item = io::Result<MatchedRow>>>>,
     can_be_edited: bool,
+    /// For the console's history. The rows go on without it if the home cannot keep it.
+    kept: Option<OpenBatch>,
 }
 
 /// It is drawn only on a terminal. What is said through it is printed anywhere.
@@ -91,16 +94,32 @@ impl<'a> Report<'a> {
         if path.canonicalize().is_ok_and(|results| file.canonicalize().is_ok_and(|rows| rows == results)) {
             return Err(Failure::Usage("--results names the file of rows itself. Name another.".into()));
         }
-        let result_fields =
-            program.result["properties"].as_object().filter(|_| !is_dry).into_iter().flat_map(Map::keys);
+        let result_fields: Vec<String> = program.result["properties"]
+            .as_object()
+            .filter(|_| !is_dry)
+            .into_iter()
+            .flat_map(Map::keys)
+            .cloned()
+            .collect();
         let unwritable = || format!("cannot write {} (close it if it is open, or pass --results)", path.display());
         let output = shell.config.settings.output_folder();
         if path.starts_with(&output) {
             surefoot_host::create_output_folder(&output).with_context(unwritable)?;
         }
-        let results =
-            Results::create(&path, format, matched.note.layout.fields.clone(), result_fields.cloned().collect())
-                .with_context(unwritable)?;
+        let results = Results::create(&path, format, matched.note.layout.fields.clone(), result_fields.clone())
+            .with_context(unwritable)?;
+        let batch = Batch {
+            project: shell.config.settings.project_key(),
+            program: program.name.clone(),
+            file: file.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            is_dry,
+            total: *total,
+            fields: matched.note.layout.fields.clone(),
+            key_fields: matched.note.layout.key_fields.clone(),
+            result_fields,
+            ..Batch::default()
+        };
+        let kept = Batches::of(shell.home.path()).begin(batch).ok();
         let bar = ProgressLine::new(*total);
         let notes = notes.clone();
         let others: Box<dyn Iterator<Item = _>> = Box::new(matched.others.read()?);
@@ -119,7 +138,12 @@ impl<'a> Report<'a> {
             unsuccessful,
             others,
             can_be_edited,
+            kept,
         })
+    }
+
+    pub fn batch_id(&self) -> Option<&str> {
+        self.kept.as_ref().map(|kept| kept.batch.id.as_str())
     }
 
     /// Prints the summary, with `more` in its JSON.
@@ -131,6 +155,10 @@ impl<'a> Report<'a> {
     ) -> Result<Exit, Failure> {
         self.bar.clear();
         let stop_reason = stop_reason.and_then(|stop_reason| Ok(self.write_others(u64::MAX).map(|()| stop_reason)?));
+        if let Some(mut kept) = self.kept.take() {
+            kept.batch.has_failed_too_often = matches!(stop_reason, Ok(Some(StopReason::Failures)));
+            _ = kept.end();
+        }
         let incomplete = || format!("{} is not complete. The same command does what is left", self.path.display());
         let (exit, text, mut json) = self.summary(stop_reason.with_context(incomplete)?);
         for (name, value) in more.iter() {
@@ -150,7 +178,7 @@ impl<'a> Report<'a> {
     }
 
     fn write(&mut self, row: &Row, RowResult { status, run, code, message, result, .. }: &RowResult) -> io::Result<()> {
-        self.results.write(&Line {
+        let line = Line {
             row: row.number,
             status: &name(*status),
             run: run.as_deref(),
@@ -159,7 +187,25 @@ impl<'a> Report<'a> {
             key: &row.key,
             input: &self.program.redact_input(&row.input).0,
             result,
-        })
+        };
+        if let Some(kept) = &mut self.kept {
+            _ = kept.rows.write(&line);
+        }
+        self.results.write(&line)
+    }
+
+    fn update_kept(&mut self, RowResult { status, run, is_earlier, .. }: &RowResult) {
+        let Some(kept) = &mut self.kept else { return };
+        let batch = &mut kept.batch;
+        *batch.counts.entry(name(*status)).or_default() += 1;
+        batch.earlier = self.earlier;
+        if *status == Status::Uncertain && batch.uncertain_runs.len() < MAX_ROWS_PRINTED {
+            batch.uncertain_runs.extend(run.clone());
+        }
+        // The rows that are not run now come by the thousand in a moment.
+        if (!is_earlier && *status != Status::NotRun) || batch.counts.values().sum::<u64>().is_power_of_two() {
+            _ = kept.save();
+        }
     }
 
     fn count(&self, status: Status) -> u64 {
@@ -236,7 +282,9 @@ impl Observer for Report<'_> {
             self.bar.0.set_message(format!(", {bad} failed or uncertain"));
         }
         self.write_others(row.number)?;
-        self.write(row, row_result)
+        self.write(row, row_result)?;
+        self.update_kept(row_result);
+        Ok(())
     }
 }
 
