@@ -110,7 +110,8 @@ export class Home {
       async call(name, args, signal) {
         try {
           const result = await client.callTool({ name, arguments: args }, undefined, { signal });
-          return { ...result._meta['surefoot/receipt'], isDone: !result.isError, text: result.content[0].text };
+          const images = result.content.filter(({ type }) => type === 'image').length;
+          return { ...result._meta['surefoot/receipt'], isDone: !result.isError, text: result.content[0].text, images };
         } catch (error) {
           return { outcome: 'lost', isDone: false, text: error.message };
         }

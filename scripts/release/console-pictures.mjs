@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Stages a morning's work, and takes a picture of every view of the console: wide in both themes, and narrow.
+// Stages a morning's work, and takes a picture of every view of the console: wide and narrow, in both themes.
 // They go to target/console-pictures, and the one that the README shows to docs.
 import { fileURLToPath } from 'node:url';
 import { Scene } from '../../crates/surefoot/console/test/scene.mjs';
@@ -12,7 +12,8 @@ const { page, site } = scene;
 
 async function shoot(name) {
   for (const [look, colorScheme, width] of [
-    ['narrow', 'light', 390],
+    ['narrow-light', 'light', 375],
+    ['narrow-dark', 'dark', 375],
     ['dark', 'dark', 1280],
     ['light', 'light', 1280],
   ]) {
@@ -71,6 +72,56 @@ try {
   await scene.press('Call tool');
   await scene.sees('inDays');
   await shoot('tools');
+
+  await scene.visit('/book');
+  await scene.show('Live');
+  await scene.press('Point');
+  await scene.clickInPicture('book');
+  await page.getByLabel('Your note').fill('This should be green');
+  await shoot('point');
+  await scene.press('Teach a job');
+  await page.getByLabel('Name').fill('book-room');
+  await page.getByLabel('Page where it starts').fill(`${site.url}/book`);
+  await shoot('teach-start');
+  await scene.press('Start recording');
+  await scene.sees('Recording book-room');
+  await scene.clickInPicture('guest');
+  await scene.type('Ada Lovelace', 'correct-horse');
+  await scene.clickInPicture('room');
+  await page.getByLabel('Your choice').selectOption({ label: 'Barn' });
+  await shoot('teach');
+  await scene.press('OK');
+  await scene.sees('Select');
+  await scene.clickInPicture('book');
+  await scene.press('I am done');
+  await scene.sees('What changes');
+  await scene.clickInPicture({ x: 260, y: 215 });
+  await shoot('teach-review');
+  await scene.press('Save');
+  await scene.sees('Read it and enable it');
+  await shoot('teach-saved');
+
+  scene.write('../home/config.toml', "project = 'field-notes'");
+  await scene.command('console');
+  await scene.command('program', 'enable', 'publish');
+  await scene.show('Run a file');
+  await shoot('file-empty');
+  const titles = 'title\nWrens in the hedge\nNobody\nA heron at dawn\n';
+  await scene.choose('File of rows', 'march.csv', `${titles}Nobody\n`);
+  await scene.sees('1 mistake');
+  await shoot('file-mistakes');
+  await scene.choose('File of rows', 'march.csv', titles);
+  await scene.sees('3 rows checked');
+  await shoot('file-checked');
+  await scene.press('Run 3 rows');
+  await scene.sees('2 succeeded, 1 failed');
+  await shoot('file-done');
+  await scene.show('History');
+  await page.getByRole('link', { name: 'Files' }).click();
+  await shoot('files');
+  await page.getByRole('link', { name: 'march.csv' }).click();
+  await page.locator('summary').first().click();
+  await shoot('batch');
 } finally {
   await scene.close();
 }

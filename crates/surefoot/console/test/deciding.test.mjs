@@ -6,7 +6,7 @@ test(
   'a person approves and denies, and the site gets only what was approved',
   inScene("approve = 'writes'", async (scene) => {
     const { page, site } = scene;
-    await scene.sees('All clear');
+    await scene.sees('surefoot setup claude-code');
     await scene.audit();
 
     await scene.draft('<b>First</b>');
@@ -63,7 +63,7 @@ test(
     scene.program('Publishes at once.');
     await scene.card('Changed').locator('.added', { hasText: 'Publishes at once.' }).waitFor();
     await scene.press('Enable', scene.card('Changed'));
-    await scene.sees('All clear');
+    await scene.sees('Nothing is waiting.');
 
     site.isBroken = true;
     assert.equal((await scene.run('Lost')).evidence.run.status, 'waiting');
@@ -77,6 +77,8 @@ test(
     scene.program('Publishes later.');
     await scene.card('Changed').waitFor();
     await scene.audit();
+    scene.program('Publishes: [');
+    await scene.card('Program publish cannot run').getByText('publish.yaml:').waitFor();
     scene.program('Publishes at once.');
 
     await scene.press('It is there', scene.card('Did program publish take effect?'));
@@ -94,7 +96,7 @@ test(
     await scene.press(`Stop ${waiting}`);
     await until('the run to stop', hasStopped(waiting));
     const halted = (await scene.run('Halted')).evidence.run.id;
-    await scene.press('Stop everything');
+    await scene.page.getByRole('button', { name: 'Stop everything' }).dblclick({ delay: 80 });
     await until('everything to stop', hasStopped(halted));
     assert.equal((await scene.agent.call('browser_navigate', { url: site.url })).code, 'halted');
     assert.equal((await scene.run('Refused')).code, 'halted');
@@ -105,7 +107,72 @@ test(
       ['Lost', 'By hand', 'By hand'],
     );
     await scene.show('History');
+    await scene.sees('A person stopped everything');
+    await scene.sees('A person let work go on');
     await scene.page.getByRole('link', { name: 'Runs' }).click();
     await scene.page.getByRole('link', { name: 'Program publish · Halted' }).waitFor();
+  }),
+);
+
+test(
+  'what a person approves or settles shows its values, then and in the history',
+  inScene("approve = 'writes'\ntimeout-navigation = 2000", async (scene) => {
+    const { page, site } = scene;
+    await scene.visit('/book');
+    await scene.does('task', { action: 'begin', goal: 'Book a room' });
+    await scene.does('browser_type', { target: 'textbox "Guest"', text: 'Ada' });
+    await scene.show('Live');
+    await scene.press('Take over');
+    await scene.clickInPicture({ x: 700, y: 150 });
+    await page.keyboard.type(' Lovelace');
+    await scene.press('Hand back');
+    await page.getByRole('button', { name: 'Take over' }).waitFor();
+
+    await scene.show('Needs you');
+    const cancel = new AbortController();
+    const first = scene.agent.call('browser_click', { target: 'button "Book"' }, cancel.signal);
+    await until('the question', async () => (await scene.overview()).questions.length);
+    cancel.abort();
+    await first;
+    await scene.press('Approve', scene.card('Ada Lovelace'));
+    await scene.card('Approved, not sent').getByText('Ada Lovelace').waitFor();
+    await page.getByRole('heading', { name: 'Needs you' }).and(page.locator(':focus')).waitFor();
+    assert.deepEqual(site.posts, []);
+    assert.equal((await scene.click('Book')).outcome, 'delivered');
+    assert.equal(site.sent('/bookings')[0].guest, 'Ada Lovelace');
+    await scene.does('task', { action: 'finish' });
+
+    await scene.show('History');
+    await page.getByLabel('Search').fill('lovelace');
+    await until('both receipts', async () => (await page.locator('summary').count()) === 2);
+    await page.locator('summary').first().click();
+    await page
+      .getByRole('link', { name: /^r\d+$/ })
+      .first()
+      .click();
+    assert.match(
+      await scene.download('Export as HTML'),
+      /Shown to the person.*Ada Lovelace.*In its form.*Ada Lovelace/s,
+    );
+    await page.goBack();
+    assert.equal(await page.getByLabel('Search').inputValue(), 'lovelace');
+
+    await scene.show('Needs you');
+    site.answers = new Promise(() => {});
+    for (const title of ['Herons', 'Owls']) {
+      await scene.does('browser_tabs', { action: 'new' });
+      await scene.draft(title);
+      const saving = scene.click('Save draft');
+      await scene.press('Approve', scene.card('Request held'));
+      assert.equal((await saving).outcome, 'uncertain');
+    }
+    await scene.card('Owls').getByRole('link', { name: 'See what led to' }).click();
+    await page.locator('details[open]').getByText('Owls').waitFor();
+    await page.goBack();
+    await scene.press('It is there', scene.card('Owls'));
+    await scene.sees('as done.');
+    await scene.does('browser_tabs', { action: 'close' });
+    await scene.press('It is not there', scene.card('Herons'));
+    await scene.sees('All clear');
   }),
 );

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { kill } from '../../../../scripts/lib/rig.mjs';
-import { inScene, until } from './scene.mjs';
+import { inScene, onlyInChromium, until } from './scene.mjs';
 
 function isRed(image) {
   const context = new OffscreenCanvas(1, 1).getContext('2d');
@@ -38,6 +38,8 @@ test(
     assert.equal(await picture.evaluate(isRed), false);
     await scene.does('browser_click', { target: 'button "Paint"', tab: first });
     await until('the paint', () => picture.evaluate(isRed));
+    await scene.does('browser_tabs', { action: 'new', url: `${scene.site.url}/login` });
+    await page.getByRole('link', { name: 'Sign in' }).waitFor();
     await until('one tab to be watched', async () => (await watched()) === first);
     await scene.audit();
     await scene.show('History');
@@ -49,7 +51,10 @@ test(
     await scene.sees('The host has restarted.');
     await scene.sees('Click button "Paint"');
 
-    const stranger = await page.context().newPage();
+    const another = await page.context().newPage();
+    await another.goto(page.url());
+    await another.getByText('Click button "Paint"').waitFor();
+    const stranger = await page.context().browser().newPage({ colorScheme: null });
     await stranger.goto(page.url());
     await stranger.getByText('This page is locked').waitFor();
   }),
@@ -57,6 +62,7 @@ test(
 
 test(
   'a person takes a tab over to sign in, and nothing that they type is kept',
+  onlyInChromium,
   inScene("approve = 'writes'", async (scene) => {
     const { page, agent, site } = scene;
     await scene.visit('/login');
@@ -96,6 +102,7 @@ test(
     await page.keyboard.press('Escape');
     await page.getByRole('button', { name: 'Hand back' }).and(page.locator(':focus')).waitFor();
     await scene.sees('/session');
+    await until('the button', () => page.getByRole('button', { name: 'Hand back' }).isEnabled());
     await page.keyboard.press('Enter');
     let back = await waiting;
     while (back.code === 'awaiting_person') back = await askPerson();
@@ -112,5 +119,100 @@ test(
     const stored = kept.map((name) => readFileSync(join(home, name), 'utf8')).join();
     assert.match(stored, /a person took t\d+ over/);
     assert.doesNotMatch(stored, /Editor_|horse/);
+  }),
+);
+
+test(
+  'in a tab that is taken over, history, pickers, files and prompts work',
+  inScene('', async (scene) => {
+    const { page, site } = scene;
+    await scene.visit('/book');
+    await scene.show('Live');
+    await scene.press('Take over');
+    const address = (path) => page.locator('.address', { hasText: new RegExp(`${path}$`) }).waitFor();
+    await scene.clickInPicture('about');
+    await address('/red');
+    await scene.press('Back');
+    await address('/book');
+    await scene.press('Forward');
+    await address('/red');
+    await scene.press('Back');
+    await address('/book');
+    const reloaded = site.visits.length + 1;
+    await scene.press('Reload');
+    await until('the reload', () => site.visits.slice(reloaded - 1).includes('/book'));
+
+    const answered = () => page.locator('.asking').waitFor({ state: 'detached' });
+    await scene.clickInPicture('room');
+    await page.getByLabel('Your choice').selectOption({ label: 'Cabin' });
+    await scene.audit();
+    await scene.press('OK');
+    await answered();
+    await scene.clickInPicture('day');
+    await page.getByLabel('Your choice').fill('2027-03-09');
+    await scene.press('OK');
+    await answered();
+    await scene.clickInPicture('file');
+    await scene.choose('Your file', 'voucher.txt', 'Ten off');
+    await scene.press('Give it to the page');
+    await answered();
+    await scene.clickInPicture('wish');
+    await page.getByLabel('Your answer').and(page.locator(':focus')).waitFor();
+    assert.equal(await page.getByLabel('Your answer').inputValue(), 'None');
+    await page.keyboard.type('A view\n');
+    await answered();
+
+    await page.setViewportSize({ width: 375, height: 800 });
+    await scene.press('Zoom');
+    const picture = page.getByRole('img', { name: /shows now/ });
+    assert.ok(await picture.evaluate((image) => image.width === image.naturalWidth));
+    assert.ok(await page.locator('.address').evaluate((line) => line.scrollWidth <= line.clientWidth));
+    await scene.clickInPicture('book');
+    await address('/bookings');
+    await scene.press('Reload');
+    await scene.sees('would send the form');
+    assert.deepEqual(site.sent('/bookings'), [
+      { voucher: 'Ten off', wish: 'A view', guest: '', password: '', room: 'Cabin', day: '2027-03-09' },
+    ]);
+
+    await scene.show('Needs you');
+    await page.locator('.toast').waitFor({ state: 'detached', timeout: 3000 });
+    await scene.press('Show the tab', scene.card('Taken over'));
+    await page.getByRole('button', { name: 'Hand back' }).dblclick({ delay: 150 });
+    await page.getByRole('button', { name: 'Take over', disabled: false }).waitFor();
+    await scene.does('browser_snapshot', {});
+  }),
+);
+
+test(
+  'the agent gets what a person points at, with their note',
+  inScene('', async (scene) => {
+    const { page, agent } = scene;
+    await scene.visit('/book');
+    const asked = agent.call('ask_person', { reason: 'Which one?', point: true });
+    await scene.press('Point', scene.card('Which one?'));
+    await scene.clickInPicture('book');
+    await scene.sees('You point at button "Book"');
+    assert.equal(await page.getByLabel('Your note').inputValue(), '');
+    await page.getByLabel('Your note').fill('Make it green');
+    await scene.audit();
+    await scene.press('Send to the agent');
+    const { text, evidence, images } = await asked;
+    assert.match(text, /pointed at button "Book" \[ref=\w+\].*\n- Their note: "Make it green"\n[\s\S]*background/);
+    assert.equal(images, 1);
+    assert.deepEqual(scene.site.posts, []);
+    await scene.does('browser_click', { target: evidence.pointed[0].target });
+    assert.equal(scene.site.sent('/bookings').length, 1);
+
+    await scene.visit('/forged');
+    await scene.press('Point');
+    await page.getByLabel('Point in the picture').press('ArrowDown');
+    await page.keyboard.press('Enter');
+    await scene.press('Send to the agent');
+    await scene.sees('with its next reply');
+    const told = await scene.does('browser_wait_for', { text: 'Pay' });
+    assert.match(told.text, /Pay Eve[\s\S]*^- They wrote no note/m);
+    assert.doesNotMatch(told.text, /^- Their note/m);
+    assert.doesNotMatch((await scene.does('browser_wait_for', { text: 'Pay' })).text, /pointed/);
   }),
 );

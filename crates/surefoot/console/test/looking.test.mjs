@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { inScene, until } from './scene.mjs';
 
@@ -32,7 +31,7 @@ test(
       .filter({ hasText: /^POST .*\/posts200$/ })
       .waitFor();
     await page.getByLabel('With writes').uncheck();
-    await page.getByLabel('Search').fill('% "SURE" title');
+    await page.getByLabel('Search').fill('% "SURE" type');
     await until('the typing', async () =>
       /^[^|]*Type into textbox "Title"[^|]*$/.test((await rows.allInnerTexts()).join('|')),
     );
@@ -46,11 +45,15 @@ test(
     await page.getByRole('link', { name: 'Post <script>' }).click();
     await counts(6);
     await scene.audit();
-    const [download] = await Promise.all([page.waitForEvent('download'), scene.press('Export as HTML')]);
-    const file = readFileSync(await download.path(), 'utf8');
+    const file = await scene.download('Export as HTML');
     assert.match(file, /Post &lt;script&gt;[\s\S]*100% "sure"[\s\S]*\/posts/);
     assert.doesNotMatch(file, /<script|correct-horse|tok-12345| src=| href=/);
     assert.ok(!file.includes(scene.home.project));
+    const reader = await page.context().newPage();
+    reader.on('console', (line) => scene.faults.push(line.text()));
+    await reader.setContent(file);
+    await reader.screenshot();
+    await reader.close();
 
     await scene.visit('/new');
     await scene.show('Page tools');
@@ -72,6 +75,45 @@ test(
 );
 
 test(
+  'a page tool is called once, with what was typed, and its outcome stays',
+  inScene('', async (scene) => {
+    const { page, site } = scene;
+    await scene.visit('/pay');
+    await scene.show('Page tools');
+    const outcome = page.getByRole('region', { name: 'Last call' });
+    await page.getByLabel('invoice').fill('9007199254740993');
+    await scene.does('browser_tabs', { action: 'new', url: `${site.url}/new` });
+    await page.getByRole('option', { name: 'New post' }).waitFor({ state: 'attached' });
+    await page.getByLabel('Send null').check();
+    await scene.press('Call tool');
+    await scene.sees('would get 9007199254740993 as 9007199254740992');
+
+    await page.getByLabel('invoice').fill('0');
+    await scene.press('Call tool');
+    await outcome.getByText('No such invoice.').first().waitFor();
+    assert.doesNotMatch(await outcome.innerText(), /Somewhere|ref=/);
+
+    await page.getByLabel('invoice').fill('9007199254740991');
+    const sending = page.waitForRequest((request) => request.postData()?.includes('callTool'));
+    await page.getByRole('button', { name: 'Call tool' }).dblclick({ delay: 200 });
+    await outcome.getByText('9007199254740991').waitFor();
+    const order = await sending;
+    const again = await fetch(order.url(), { method: 'POST', headers: order.headers(), body: order.postData() });
+    assert.match(await again.text(), /paid/);
+
+    await page.getByLabel('Send null').uncheck();
+    await page.getByLabel('memo').fill('last');
+    await scene.press('Call tool');
+    await scene.sees('The page now has no tools');
+    await outcome.getByText('/payments').waitFor();
+    assert.deepEqual(site.sent('/payments'), [
+      { invoice: '9007199254740991', memo: 'null' },
+      { invoice: '9007199254740991', memo: '"last"' },
+    ]);
+  }),
+);
+
+test(
   "a run's export has its video, and each step's time in it",
   inScene('save-video = "640x360"', async (scene) => {
     const { page } = scene;
@@ -81,8 +123,7 @@ test(
     await scene.show('History');
     await page.getByRole('link', { name: 'Runs' }).click();
     await page.getByRole('link', { name: 'publish' }).click();
-    const [download] = await Promise.all([page.waitForEvent('download'), scene.press('Export as HTML')]);
-    const file = readFileSync(await download.path(), 'utf8');
+    const file = await scene.download('Export as HTML');
     assert.match(file, /Publish[\s\S]*0:\d\d in video-t\d/);
     assert.ok(!file.includes(scene.home.project));
 

@@ -4,10 +4,17 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { Home } from '../../../../scripts/lib/rig.mjs';
-import { openSite } from './site.mjs';
+import { lineAt, openSite } from './site.mjs';
 
 const DEADLINE_MS = 60_000;
+const TAB_WIDTH = 1280;
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
+
+/** The path of a Firefox, for the person to use in place of Chromium. */
+const FIREFOX = process.env.CONSOLE_FIREFOX;
+// Playwright 1.66 sends a command that Firefox 157 lacks, so CONSOLE_PLAYWRIGHT may name the index.mjs of 1.60.
+const { firefox } = await import(process.env.CONSOLE_PLAYWRIGHT ?? 'playwright-core');
+export const onlyInChromium = { skip: !!FIREFOX };
 
 export class Scene {
   home = new Home();
@@ -28,11 +35,15 @@ export class Scene {
     this.site = await openSite();
     this.write('../home/config.toml', config);
     const found = (await this.command('doctor')).checks.find((check) => check.name === 'browser');
-    this.#browser = await chromium.launch({ executablePath: / at (.+?), head/.exec(found.detail)[1] });
+    this.#browser = await (FIREFOX
+      ? firefox.launch({ channel: 'moz-firefox', executablePath: FIREFOX })
+      : chromium.launch({ executablePath: / at (.+?), head/.exec(found.detail)[1] }));
     this.url = (await this.command('console')).url;
-    const context = await this.#browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-GB' });
+    // Firefox ESR cannot be told a colour scheme.
+    const looks = { viewport: { width: 1280, height: 800 }, locale: 'en-GB', colorScheme: FIREFOX ? null : 'light' };
+    const context = await this.#browser.newContext(looks);
     context.setDefaultTimeout(DEADLINE_MS);
-    await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+    if (!FIREFOX) await context.grantPermissions(['clipboard-read', 'clipboard-write']);
     this.page = await context.newPage();
     this.page.on('pageerror', (error) => this.faults.push(error.message));
     this.page.on('console', (line) => /Content Security|Trusted/.test(line.text()) && this.faults.push(line.text()));
@@ -116,8 +127,51 @@ export class Scene {
     return within.getByRole('button', { name, exact: true }).click();
   }
 
+  /** The text of the file that the button saves. */
+  async download(button) {
+    if (!FIREFOX) {
+      const [saved] = await Promise.all([this.page.waitForEvent('download'), this.press(button)]);
+      return readFileSync(await saved.path(), 'utf8');
+    }
+    // Playwright reports no download of a blob in Firefox, so the file is read as the page offers it.
+    const offer = await this.page.evaluateHandle(() => {
+      const [{ promise, resolve }, create] = [Promise.withResolvers(), URL.createObjectURL];
+      URL.createObjectURL = (file) => {
+        resolve(file.text());
+        return create(file);
+      };
+      return { promise };
+    });
+    await this.press(button);
+    return offer.evaluate(({ promise }) => promise);
+  }
+
   sees(text) {
     return this.page.getByText(text).first().waitFor();
+  }
+
+  /** Clicks in the live picture, at a line of `/book` or at a point of the tab. */
+  async clickInPicture(where, options) {
+    const { x, y } = typeof where === 'string' ? lineAt(where) : where;
+    const surface = this.page.getByLabel(/Your mouse and keyboard|Point in the picture/);
+    await surface.waitFor();
+    const picture = this.page.getByRole('img', { name: /shows now/ });
+    await until('the picture', () => picture.evaluate((image) => image.naturalWidth > 0));
+    const scale = (await surface.boundingBox()).width / TAB_WIDTH;
+    await surface.click({ position: { x: x * scale, y: y * scale }, ...options });
+  }
+
+  /** Types the texts into one field after another. */
+  async type(...texts) {
+    for (const [index, text] of texts.entries()) {
+      if (index) await this.page.keyboard.press('Tab');
+      await this.page.keyboard.type(text);
+    }
+  }
+
+  /** Gives the page's file input a file of this name and text. */
+  choose(label, name, text) {
+    return this.page.getByLabel(label).setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
   }
 
   /** What the console's page itself would be told. */
@@ -131,11 +185,11 @@ export class Scene {
   /** axe-core finds no serious fault in either theme, and nothing sticks out of a narrow window. */
   async audit() {
     await this.page.evaluate(AXE);
-    for (const [colorScheme, width] of [
-      ['dark', 380],
+    for (const [theme, width] of [
+      ['dark', 375],
       ['light', 1280],
     ]) {
-      await this.page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+      await this.page.evaluate((own) => Object.assign(document.documentElement.dataset, own), { theme });
       await this.page.setViewportSize({ width, height: 800 });
       const { violations } = await this.page.evaluate(() => globalThis.axe.run());
       const serious = violations.filter(({ impact }) => /serious|critical/.test(impact));
@@ -147,6 +201,10 @@ export class Scene {
         await this.page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
         `wider than ${width}`,
       );
+      await this.page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+      const stop = await this.page.getByRole('button', { name: 'Stop everything' }).boundingBox();
+      assert.ok(stop.y >= 0 && stop.y < 800, `Stop is out of sight at ${width}`);
+      await this.page.evaluate(() => scrollTo(0, 0));
     }
   }
 }
