@@ -10,6 +10,8 @@ pub enum Error {
     BrowserGone,
     #[error("the tab has closed")]
     Closed,
+    #[error("the extension has left the tab")]
+    Disconnected(Disconnect),
     #[error("the tab has crashed")]
     Crashed,
     #[error("a dialog is open")]
@@ -20,7 +22,7 @@ pub enum Error {
     Unresponsive,
     #[error("the control cannot be used")]
     Problem(Box<Problem>),
-    /// With the call that was stopped, such as `click()` or `setting value`, if that is known.
+    /// With the call that was stopped, such as `click()`, if that is known.
     #[error("the script may have a side effect")]
     SideEffect(Option<String>),
     /// The text is the page's.
@@ -28,6 +30,28 @@ pub enum Error {
     Threw(String),
     #[error(transparent)]
     Protocol(#[from] ProtocolError),
+}
+
+/// Why the extension's debugger has left a tab that may still be open. Mirrors `Disconnect` in the extension.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Disconnect {
+    Cancelled,
+    Unshared,
+    /// The tab went to one of the browser's own pages.
+    ForbiddenPage,
+    /// The page got a frame of another extension's.
+    OtherExtension,
+    /// The connection to the extension ended.
+    #[serde(other)]
+    Lost,
+}
+
+impl Disconnect {
+    /// The extension fails a tab's paused writes before it leaves. If the browser drops it instead, they are sent.
+    pub fn may_send_held_writes(self) -> bool {
+        self != Self::Unshared
+    }
 }
 
 impl Error {

@@ -17,6 +17,7 @@ mod browser;
 mod cdp;
 mod download;
 mod error;
+pub mod extension;
 mod input;
 mod launch;
 #[cfg(test)]
@@ -33,11 +34,11 @@ pub use cdp::json::decode as decode_json;
 pub use cdp::socket::AttachError;
 pub use cdp::{ProtocolError, ProtocolErrorKind};
 pub use download::{Download, DownloadState, create_output_folder};
-pub use error::{Error, Result};
+pub use error::{Disconnect, Error, Result};
 pub use input::{
     Action, ActionResult, Chord, HarmlessChord, InputLock, KeyError, Navigation, PersonInput, Phase, Pointer,
 };
-pub use launch::{LaunchError, LaunchOptions};
+pub use launch::{LaunchError, LaunchOptions, remove_profile, snap_folder_of};
 pub use model::dialog::{Dialog, DialogKind};
 pub use model::entered::Entered;
 pub use model::errors::NotedError;

@@ -136,7 +136,7 @@ impl Display for KeyError {
         match self {
             Self::UnknownKey(name) => write!(
                 f,
-                "no key is called {name:?}.{} Keys are such as Enter, ArrowLeft, a or Control+a; browser_type enters text.",
+                "no key is called {name:?}.{} Keys are such as Enter, ArrowLeft, a or ControlOrMeta+a; browser_type enters text.",
                 suggest::hint(name, Chord::key_names())
             ),
             Self::UnknownModifier(name) => {
@@ -152,6 +152,7 @@ impl From<CutOff> for WriteError {
             CutOff::PageLeft => "the page left before the answer",
             CutOff::TabCrashed => "the tab crashed",
             CutOff::TabClosed => "the tab went away",
+            CutOff::ExtensionLeft => "the extension left the tab",
         };
         Self::Other(words.into())
     }

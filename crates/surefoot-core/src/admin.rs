@@ -40,6 +40,11 @@ pub enum AdminCommand {
     Disable {
         program: String,
     },
+    /// Gives the evidence `output`, which is the program as a Playwright test. It fails if some of it has no such form.
+    Export {
+        program: String,
+        input: Map<String, Value>,
+    },
     /// As `run` with `start`, but it stops before the first possible commit, and the program need not be enabled.
     DryRun {
         program: String,
@@ -100,6 +105,11 @@ pub enum AdminCommand {
     ReloadSecrets,
     /// About the profile that the client's settings name.
     Profile(ProfileCommand),
+    /// Writes the extension out and listens for it. Gives the evidence `extension`.
+    Extension {
+        /// The name of a browser profile whose pairing ends.
+        forget: Option<String>,
+    },
 }
 
 /// Paths are absolute.
@@ -108,6 +118,10 @@ pub enum AdminCommand {
 pub enum ProfileCommand {
     /// Gives the evidence `profile_state`.
     Inspect,
+    /// Brings the tab of this name to the front, for the person to use.
+    Raise {
+        tab: String,
+    },
     /// With `force`, also while other clients have tabs in the profile.
     Close {
         force: bool,
@@ -130,7 +144,21 @@ impl AdminCommand {
     pub fn tool(&self) -> &'static str {
         match self {
             Self::ReloadSecrets | Self::Profile(_) => "profile",
+            Self::Extension { .. } => "extension",
             _ => "program",
         }
     }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExtensionState {
+    /// The one to load in the browser.
+    pub folder: PathBuf,
+    pub profiles: Vec<PairedProfile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PairedProfile {
+    pub name: String,
+    pub connected: bool,
 }

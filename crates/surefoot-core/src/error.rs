@@ -56,7 +56,7 @@ macro_rules! codes {
 
 codes! {
     UnknownTool = "unknown_tool": "No tool has that name.",
-    Unsupported = "unsupported": "Playwright MCP has that tool and surefoot does not, or the browser is too old for it; the message says what to use.",
+    Unsupported = "unsupported": "surefoot lacks that tool of Playwright MCP's, the browser is too old for it, or a part of a program has no form in Playwright. The message says what to use.",
     InvalidArguments = "invalid_arguments": "An argument is missing, unknown or of the wrong shape.",
     InvalidCondition = "invalid_condition": "A condition does not parse, or could not be evaluated.",
     NotAllowed = "not_allowed": "A setting forbids it; the message names the flag.",
@@ -125,6 +125,7 @@ codes! {
     Timeout = "timeout": "The time allowed ran out.",
     Unresponsive = "unresponsive": "The page's script is busy and does not answer.",
     Crashed = "crashed": "The tab or the browser died.",
+    Disconnected = "disconnected": "The extension has left the tab. The message says why.",
     HostLost = "host_lost": "The host died during the call.",
     HostUnavailable = "host_unavailable": "The host could not be started or reached.",
     TooManyCalls = "too_many_calls": "The client has too many calls running.",

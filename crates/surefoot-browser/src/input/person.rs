@@ -4,11 +4,10 @@ use serde::Deserialize;
 use surefoot_core::target::Ref;
 use ts_rs::TS;
 
-use super::chord::Key;
+use super::chord::{IS_MAC, Key};
 use crate::cdp::Command;
 use crate::cdp::input::{CONTROL, InsertText, META, MouseButton, MouseEvent, MouseEventKind, SetComposition};
 use crate::cdp::page::{GetNavigationHistory, HandleDialog, NavigateToHistoryEntry, Reload};
-use crate::launch::platform::IS_MAC;
 use crate::script::methods;
 use crate::{Error, Page, Problem, Result};
 

@@ -85,8 +85,10 @@ impl NotedError {
     }
 
     fn identity(&self) -> String {
-        let request = self.request.as_ref().map(|request| request.name(""));
-        format!("{:?} {} {request:?} {:?}", self.kind, self.message, self.stack.first())
+        match &self.request {
+            Some(request) => format!("{} {}", request.name(""), self.message),
+            None => format!("{:?} {} {:?}", self.kind, self.message, self.stack.first()),
+        }
     }
 }
 
@@ -106,6 +108,7 @@ impl ErrorLog {
             ThrownKind::Uncaught | ThrownKind::Hidden => PageErrorKind::Uncaught,
             ThrownKind::Rejection => PageErrorKind::Rejection,
             ThrownKind::Logged => PageErrorKind::Logged,
+            ThrownKind::Request => return self.place_request(&thrown, top),
         };
         // Another site's frame is the agent's business once the agent acts in it.
         let site = if thrown.is_acted_on && thrown.origin != "null" { &thrown.origin } else { top.url };
@@ -122,6 +125,15 @@ impl ErrorLog {
             is_own,
             ..NotedError::new(kind, top)
         });
+    }
+
+    fn place_request(&mut self, thrown: &Thrown, top: &Top) {
+        let is_unplaced = |error: &&mut NotedError| {
+            error.stack.is_empty() && error.request.as_ref().is_some_and(|request| request.url == thrown.message)
+        };
+        if let Some(error) = self.errors.iter_mut().rfind(is_unplaced) {
+            error.stack = Place::all_in(&thrown.stack).into_iter().filter(|place| place.is_of_site(top.url)).collect();
+        }
     }
 
     pub fn note_network_event(&mut self, event: &NetworkEvent, top: &Top) {
@@ -182,10 +194,11 @@ impl ErrorLog {
             return;
         }
         if self.errors.len() >= MAX_ERRORS {
-            // The first of a flood is its likeliest cause, so it is the later ones that make room.
-            let is_spare = |other: &NotedError| other.is_told || other.generation != error.generation || !other.is_own;
-            let spare = self.errors.iter().position(is_spare);
-            let spare = spare.or_else(|| self.errors.iter().rposition(|other| !other.is_uncaught()));
+            // Conditions ask for the uncaught ones. The first of a flood is its likeliest cause, so later ones make room.
+            let is_minor = |other: &NotedError| !(other.is_own && other.is_uncaught());
+            let spare = self.errors.iter().position(|other| is_minor(other) && other.is_told);
+            let spare = spare.or_else(|| self.errors.iter().rposition(is_minor));
+            let spare = spare.or_else(|| self.errors.iter().position(|other| other.is_told));
             self.errors.remove(spare.unwrap_or(MAX_ERRORS - 1));
         }
         self.errors.push_back(error);

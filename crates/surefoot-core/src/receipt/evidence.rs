@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::{
     ConsoleLinks, ListedPageTool, PageError, ProfileState, ProgramSummary, Receipt, RunOrTask, RunSummary, ToolEntry,
 };
+use crate::admin::ExtensionState;
 use crate::approval::Question;
 use crate::lint::Finding;
 use crate::program::fleet::Claim;
@@ -106,6 +107,7 @@ evidence! {
     findings: Vec<Finding> = "findings",
 
     profile_state: ProfileState = "profileState",
+    extension: ExtensionState = "extension",
     console: ConsoleLinks = "console",
 }
 

@@ -82,6 +82,7 @@ pub fn command() -> Command {
         .subcommands([super::profile::command(), super::secret::command()])
         .subcommand(super::programs::command())
         .subcommand(super::run::command())
+        .subcommand(super::test::command())
         .subcommands(super::person::commands())
         .subcommand(super::fleet::flags::worker())
         .subcommand(call.defer(with_settings))
@@ -95,7 +96,7 @@ pub fn command() -> Command {
             Command::new("install-browser").hide(true).arg(Arg::new("any").num_args(0..).allow_hyphen_values(true)),
         )
         .subcommand(super::demo::command())
-        .subcommand(super::setup::command())
+        .subcommands([super::setup::command(), super::extension::command()])
         .subcommands([host, doctor.defer(with_settings), completions, reference])
 }
 

@@ -13,6 +13,9 @@ mod config;
 #[cfg(unix)]
 mod daemon;
 mod demo;
+#[cfg(target_os = "linux")]
+mod desktop;
+mod developing;
 mod fixture;
 mod http;
 mod journal;

@@ -12,16 +12,18 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
+use tokio_rustls::rustls::pki_types::PrivateKeyDer;
+use tokio_rustls::rustls::{ServerConfig, crypto};
 use tokio_tungstenite::tungstenite::handshake::server::Request;
 
 use crate::support::{Agent, Site, World, is_alive, until};
 
 /// A browser with a data folder, downloads and tabs of its own.
-struct Own {
+pub struct Own {
     process: Child,
-    folder: PathBuf,
-    port: u16,
-    path: String,
+    pub folder: PathBuf,
+    pub port: u16,
+    pub path: String,
 }
 
 /// As Chrome with its own switch for remote debugging: only the WebSocket, and only after consent.
@@ -35,7 +37,11 @@ struct Relay {
 
 impl Own {
     async fn start(world: &World, url: &str) -> Self {
-        let folder = world.outside().join("own");
+        Self::start_with(world, "own", &[url]).await
+    }
+
+    pub async fn start_with(world: &World, name: &str, arguments: &[&str]) -> Self {
+        let folder = world.outside().join(name);
         let downloads = json!({ "download": { "default_directory": folder.join("Downloads") } });
         world.write(folder.join("Default/Preferences"), downloads.to_string());
         let installed = ["chromium", "chromium-browser", "google-chrome"].map(String::from);
@@ -43,7 +49,10 @@ impl Own {
             --disable-component-update --disable-popup-blocking --disable-features=PreloadTopChromeWebUI";
         let process = std::env::var("SUREFOOT_EXECUTABLE_PATH").into_iter().chain(installed).find_map(|program| {
             let mut command = Command::new(program);
-            command.args(switches.split_whitespace()).arg(format!("--user-data-dir={}", folder.display())).arg(url);
+            command
+                .args(switches.split_whitespace())
+                .arg(format!("--user-data-dir={}", folder.display()))
+                .args(arguments);
             command.stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().ok()
         });
         let mut own = Self { process: process.expect("a browser"), folder, port: 0, path: String::new() };
@@ -55,7 +64,7 @@ impl Own {
     }
 
     /// Opens a tab as its user would, and gives its id.
-    async fn open(&self, url: &str) -> Value {
+    pub async fn open(&self, url: &str) -> Value {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
         let answer = client.put(format!("http://127.0.0.1:{}/json/new?{url}", self.port)).send().await.unwrap();
         serde_json::from_str::<Value>(&answer.text().await.unwrap()).unwrap()["id"].take()
@@ -197,4 +206,56 @@ async fn the_users_downloads_and_tabs_stay_theirs_and_the_browser_outlives_the_h
     world.cli(&["--cdp-endpoint", folder, "snapshot"]).await.exits(0).says("link \"Bill\"");
     world.cli(&["--cdp-endpoint", folder, "tabs", "list"]).await.says("\"Mail\"");
     world.cli(&["--cdp-endpoint", ".", "snapshot"]).await.exits(3).says("chrome://inspect");
+}
+
+/// Serves the browser's port through TLS, with a new certificate for `localhost`. Gives the port and the certificate.
+#[allow(deprecated)] // As in the product, ring is the provider.
+async fn behind_tls(own: &Own) -> (u16, String) {
+    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+    let config = ServerConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
+    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let config = config.with_single_cert(vec![made.cert.der().clone()], key).unwrap();
+    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (port, upstream) = (listener.local_addr().unwrap().port(), own.port);
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            let secured = acceptor.accept(stream);
+            tokio::spawn(async move {
+                let (mut near, mut far) = (secured.await?, TcpStream::connect(("127.0.0.1", upstream)).await?);
+                tokio::io::copy_bidirectional(&mut near, &mut far).await
+            });
+        }
+    });
+    (port, made.cert.pem())
+}
+
+#[tokio::test]
+async fn a_hosted_browser_is_reached_through_tls_only_with_a_trusted_certificate() {
+    let (site, world) = (Site::serve(&[("/mail", MAIL)]).await, World::new());
+    let own = Own::start(&world, "about:blank").await;
+    let (port, certificate) = behind_tls(&own).await;
+    let socket = format!("wss://localhost:{port}{}?token=Kxqzr", own.path);
+    let untrusted = world.agent_with(&["--cdp-endpoint", &socket]).await;
+    tabs(&untrusted)
+        .await
+        .has_code("no_browser")
+        .says("no secure connection")
+        .says("SSL_CERT_FILE")
+        .never_says("Kxqzr");
+    world.cli(&["host", "stop"]).await.exits(0);
+
+    let file = world.write(world.outside().join("trusted.pem"), certificate);
+    let world = world.with("SSL_CERT_FILE", file.to_str().unwrap());
+    let other_name = world.agent_with(&["--cdp-endpoint", &socket.replace("localhost", "127.0.0.1")]).await;
+    tabs(&other_name).await.has_code("no_browser").says("not valid for name");
+    // The browser's own answer to /json/version names a plain ws: address.
+    for endpoint in [socket, format!("https://localhost:{port}")] {
+        let agent = world.agent_with(&["--cdp-endpoint", &endpoint]).await;
+        agent.open(&site.url("/mail")).await.succeeds();
+        agent.click("button \"Archive\"").await.says("POST /api/archive");
+        agent.call("browser_file_upload", json!({ "paths": ["a.txt"] })).await.is("refused").says("hosted browser");
+    }
+    assert_eq!(site.posts_to("/api/archive").len(), 2);
 }
