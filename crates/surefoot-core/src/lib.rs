@@ -21,6 +21,7 @@ pub mod machine;
 pub mod members;
 
 pub mod origin;
+pub mod outline;
 pub mod permit;
 pub mod program;
 pub mod rank;

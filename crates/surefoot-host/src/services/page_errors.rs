@@ -15,6 +15,9 @@ use crate::state::tab::Tab;
 
 const MAX_MESSAGE_BYTES: usize = 300;
 const MAX_FILE_BYTES: usize = 150;
+/// Of a line of source.
+pub const MAX_CODE_BYTES: usize = 140;
+const MAX_CALLERS: usize = 2;
 /// For source maps. A development server may make a map only when it is asked for.
 const LOCAL_MAP_TIME: Duration = Duration::from_secs(4);
 const REMOTE_MAP_TIME: Duration = Duration::from_millis(300);
@@ -35,12 +38,22 @@ pub async fn describe(tab: &Tab, errors: &[NotedError], began: Instant, settings
     let encoder = encoder(tab).await;
     let deadline = map_deadline(tab);
     let page_url = tab.page.status().url;
+    let is_local = tab.page.errors.is_page_local();
     for error in errors {
-        let place = tab.page.source_maps.first_own(&error.stack, deadline).await;
+        let wants_callers = is_local && error.request.is_none();
+        let most = if wants_callers { 1 + MAX_CALLERS } else { 1 };
+        let mut frames = tab.page.source_maps.own_frames(&error.stack, most, deadline).await.into_iter().map(|place| {
+            let at = encoder.redact(&place_name(&place, &page_url, settings)).into_owned();
+            (at, place.code.map(|code| in_one_line(&code, MAX_CODE_BYTES, &encoder)))
+        });
+        let (at, code) = frames.next().unzip();
         let new = PageError {
             kind: error.kind,
             message: message(error, &page_url, &encoder),
-            at: place.map(|place| encoder.redact(&place_name(&place, &page_url, settings)).into_owned()),
+            at,
+            code: code.flatten(),
+            // A caller with no source is a line of a bundle, or the page's own markup.
+            callers: frames.filter_map(|(at, code)| Some(format!("{at} | {}", code?))).collect(),
             count: error.count,
             is_caused: error.is_caused_since(began),
         };
@@ -87,11 +100,15 @@ pub fn place_name(place: &Place, page_url: &str, settings: &Settings) -> String 
 
 fn message(error: &NotedError, page_url: &str, encoder: &Encoder) -> String {
     let request = error.request.clone().map(|request| format!("{}: ", request.redacted(encoder).name(page_url)));
-    let whole = request.unwrap_or_default() + &error.message;
-    let redacted = encoder.redact(&redact_fields(&whole)).split_whitespace().collect::<Vec<_>>().join(" ");
-    clip(&redacted, MAX_MESSAGE_BYTES).into_owned()
+    in_one_line(&(request.unwrap_or_default() + &error.message), MAX_MESSAGE_BYTES, encoder)
 }
 
-async fn encoder(tab: &Tab) -> Encoder {
+/// Redacts a page's text, and cuts it to length.
+pub fn in_one_line(text: &str, max_bytes: usize, encoder: &Encoder) -> String {
+    let redacted = encoder.redact(&redact_fields(text)).split_whitespace().collect::<Vec<_>>().join(" ");
+    clip(&redacted, max_bytes).into_owned()
+}
+
+pub async fn encoder(tab: &Tab) -> Encoder {
     timeout(REDACTION_TIME, cookie_values::encoder_if_possible(tab)).await.unwrap_or_else(|_| tab.encoder())
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -17,8 +16,8 @@ use surefoot_core::tool::{Definition, Tool, ToolKind, bundles};
 use tokio::time::Instant;
 
 use super::common::output_file;
-use crate::action::broker::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::result::ToolResult;
 use crate::services::{cookie_values, page_errors};
 use crate::state::tab::Tab;
@@ -55,7 +54,6 @@ impl Tool for ConsoleMessages {
     };
 }
 
-#[async_trait]
 impl ReadHandler for ConsoleMessages {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         let file = output_file::destination(call, self.filename.as_deref())?;
@@ -81,7 +79,7 @@ impl ReadHandler for ConsoleMessages {
             lines.splice(..0, lost_errors(call, tab, &lines).await);
         }
         // These lines tell of every error, so no note has to repeat one.
-        if tab.holder().is_none_or(|holder| holder.client == call.session.id) {
+        if !tab.is_held_by_other(call.session.id) {
             tab.page.errors.take_untold(Instant::now());
         }
         match file {
@@ -107,8 +105,11 @@ async fn merged(call: &Call<'_>, tab: &Tab, messages: &[&ConsoleMessage], encode
     for message in messages {
         let own: Vec<_> = message.stack.iter().filter(|place| place.is_of_site(&page_url)).cloned().collect();
         let is_own = !own.is_empty() || message.stack.is_empty();
-        let place =
-            if is_own { tab.page.source_maps.first_own(&own, deadline).await } else { message.stack.first().cloned() };
+        let place = if is_own {
+            tab.page.source_maps.own_frames(&own, 1, deadline).await.pop()
+        } else {
+            message.stack.first().cloned()
+        };
         let name = place.map(|place| page_errors::place_name(&place, &page_url, call.settings));
         let at = name.map(|name| format!(" @ {}", encoder.inline(&redact_fields(&name)))).unwrap_or_default();
         let kind = encoder.inline(&message.kind.to_uppercase());

@@ -10,7 +10,7 @@ use surefoot_core::tool::values::{ImageType, Scale};
 use surefoot_core::tool::{Tool, ToolCall};
 
 use super::messages::SpotInfo;
-use crate::action::broker::ReadHandler;
+use crate::action::handlers::ReadHandler;
 use crate::action::call::Call;
 use crate::api::catalog;
 use crate::api::host::Host;

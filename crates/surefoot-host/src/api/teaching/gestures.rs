@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use serde_json::{Value, json};
 use surefoot_browser::{Control, Gesture, GestureKind, PersonInput, Phase, Spot};
 use surefoot_core::error::{Code, ToolError};
@@ -15,7 +14,8 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Lesson, call};
-use crate::action::broker::{self, ActionHandler};
+use crate::action::broker;
+use crate::action::handlers::ActionHandler;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
 use crate::api::catalog;
@@ -181,7 +181,6 @@ impl Lesson {
     }
 }
 
-#[async_trait]
 impl ActionHandler for Done<'_> {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         match *self {
