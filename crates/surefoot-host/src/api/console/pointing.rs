@@ -10,8 +10,8 @@ use surefoot_core::tool::values::{ImageType, Scale};
 use surefoot_core::tool::{Tool, ToolCall};
 
 use super::messages::SpotInfo;
-use crate::action::handlers::ReadHandler;
 use crate::action::call::Call;
+use crate::action::handlers::ReadHandler;
 use crate::api::catalog;
 use crate::api::host::Host;
 use crate::result::ToolResult;
@@ -59,7 +59,7 @@ pub async fn point(
         note => format!("Their note: {}", encoder.quote(note)),
     });
     result.output.extend(inspect(host, caller, tab, target).await.output);
-    let picture = tab.page.screen.capture(Some(element), false, ImageType::Png, Scale::default(), true).await;
+    let picture = tab.page.screenshot(Some(element), false, ImageType::Png, Scale::default(), true).await;
     result.images.extend(picture.ok().and_then(|capture| capture.inline));
     result.add_evidence("target", target);
     result.add_evidence("note", note.as_str());

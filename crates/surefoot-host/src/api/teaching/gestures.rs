@@ -15,9 +15,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Lesson, call};
 use crate::action::broker;
-use crate::action::handlers::ActionHandler;
 use crate::action::call::Call;
 use crate::action::context::ActionContext;
+use crate::action::handlers::ActionHandler;
 use crate::api::catalog;
 use crate::api::host::Host;
 use crate::services::recording::{Before, Recorder};

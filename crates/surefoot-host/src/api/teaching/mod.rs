@@ -187,7 +187,7 @@ impl Lesson {
 /// The person sees each result, so no reply counts as lost.
 async fn call(client: &Client, tool: &str, arguments: Value) -> Reply {
     let arguments = arguments.as_object().cloned().unwrap_or_default();
-    let reply = Box::pin(client.call(tool, arguments, CancellationToken::new())).await;
+    let reply = Box::pin(client.call(tool, arguments, Duration::ZERO, CancellationToken::new())).await;
     client.acknowledge();
     reply
 }
