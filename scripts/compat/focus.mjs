@@ -4,50 +4,16 @@
 //
 // Needs `npm ci`, and Debian's xvfb, openbox, xterm and xdotool. It starts a display of its own.
 // SUREFOOT_BIN names the binary (default: the release build).
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import { comesTrue, focusedWindow, openDesktop, start, xdotool } from '../lib/desktop.mjs';
 import { breachesOf, homeFor, resultsIn, servePosts, startRows } from '../lib/posts.mjs';
 import { begin, end, refOf, serve } from '../lib/rig.mjs';
 
 const { rows, parallel } = begin({ rows: 20, parallel: 4 });
-const WAIT_MS = 30_000;
 const KEY_INTERVAL_MS = 20;
 /** A tab that is not being drawn makes one. */
 const MIN_FRAMES_A_SECOND = 10;
-
-async function start(program, ...args) {
-  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'] });
-  process.once('exit', () => child.kill());
-  await once(child, 'spawn').catch(() => Promise.reject(new Error(`There is no ${program}. Install it.`)));
-  return child;
-}
-
-const xdotool = async (...args) => (await promisify(execFile)('xdotool', args, { timeout: WAIT_MS })).stdout.trim();
-
-async function comesTrue(holds) {
-  for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; await sleep(50)) {
-    if (
-      await Promise.resolve()
-        .then(holds)
-        .catch(() => false)
-    )
-      return true;
-  }
-  return false;
-}
-
-async function openDesktop() {
-  const screen = await start('Xvfb', '-displayfd', '1', '-screen', '0', '1400x900x24');
-  process.env.DISPLAY = `:${Number.parseInt((await once(screen.stdout, 'data'))[0], 10)}`;
-  process.env.XDG_SESSION_TYPE = 'x11';
-  delete process.env.WAYLAND_DISPLAY;
-  await start('openbox');
-  if (!(await comesTrue(() => xdotool('get_num_desktops')))) throw new Error('openbox did not start.');
-}
 
 /** Types into whichever window has the focus, as a keyboard does, until `work` ends. Gives what was typed. */
 async function typeDuring(work) {
@@ -114,7 +80,7 @@ async function main() {
   const home = await homeFor(origin);
   const file = join(home.project, 'typed.txt');
   await start('xterm', '-e', 'sh', '-c', 'stty -icanon; exec cat >"$0"', file);
-  const hasFocus = async () => (await xdotool('getwindowfocus', 'getwindowname')) === 'sh';
+  const hasFocus = async () => (await focusedWindow()) === 'sh';
   if (!(await comesTrue(async () => existsSync(file) && (await hasFocus())))) throw new Error('xterm did not start.');
 
   const work = runRows(home, arrivals).then(async (breaches) => [...breaches, ...(await workBehind(home))]);
@@ -126,7 +92,7 @@ async function main() {
   );
 
   home.start('profile', 'login', 'work', `${origin}/new`);
-  const isRaised = await comesTrue(async () => /Chrom|Edge/.test(await xdotool('getwindowfocus', 'getwindowname')));
+  const isRaised = await comesTrue(async () => /Chrom|Edge/.test(await focusedWindow()));
   if (!isRaised) breaches.push('profile login did not come forward');
   for (const breach of breaches) console.log(`BREACH: ${breach}`);
   return breaches.length ? 1 : 0;

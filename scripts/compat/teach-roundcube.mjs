@@ -2,7 +2,7 @@
 // A person with only the console teaches Roundcube to send a mail, runs a file of ten rows, and finds why one failed.
 // The mail server must then have each good row once. It needs what real-apps.mjs does for Roundcube.
 import assert from 'node:assert/strict';
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Scene, until } from '../../crates/surefoot/console/test/scene.mjs';
@@ -15,7 +15,6 @@ const BAD = 6;
 
 async function teach(scene, site) {
   const { page } = scene;
-  const step = (text) => page.getByRole('list', { name: 'Steps' }).getByText(text).waitFor();
   await scene.show('Live');
   await scene.press('Teach a job');
   await page.getByLabel('Name').fill('send-mail');
@@ -24,9 +23,9 @@ async function teach(scene, site) {
   // The places are those of Roundcube 1.6 in a tab of 1280 by 720.
   await scene.clickInPicture({ x: 660, y: 265 });
   await scene.type('clerk', `${PASSWORD}\n`);
-  await step('Press Enter');
+  await scene.recorded('Press Enter');
   await scene.clickInPicture({ x: 42, y: 90 });
-  await step('"Compose"');
+  await scene.recorded('"Compose"');
   await scene.clickInPicture({ x: 500, y: 129 });
   await page.keyboard.type('al@example.test');
   await scene.clickInPicture({ x: 500, y: 169 });
@@ -34,7 +33,7 @@ async function teach(scene, site) {
   await scene.clickInPicture({ x: 500, y: 400 });
   await page.keyboard.type('Please pay invoice 7.');
   await scene.clickInPicture({ x: 130, y: 694 });
-  await step('"Send"');
+  await scene.recorded('"Send"');
   assert.deepEqual(site.stored(), ['al@example.test|Payment overdue']);
 
   await scene.press('I am done');
@@ -44,7 +43,7 @@ async function teach(scene, site) {
   await page.getByLabel('SEND_MAIL_PASSWORD').fill(PASSWORD);
   await scene.press('Save');
   await page.getByRole('link', { name: 'Read it and enable it' }).click();
-  console.log(readFileSync(join(scene.home.project, '.surefoot/programs/send-mail.yaml'), 'utf8'));
+  console.log(scene.programText('send-mail'));
   await scene.press('Enable');
   await scene.sees('Enabled send-mail.');
 }
@@ -59,7 +58,9 @@ async function runFile(scene, site) {
     await until(`row ${ended}`, async () => (await scene.page.locator('summary.entry').count()) >= ended);
   }
   await scene.sees('10 rows: 9 succeeded, 1 failed');
-  console.log(await scene.page.locator('summary', { hasText: 'Failed' }).innerText());
+  const failed = await scene.page.locator('summary', { hasText: 'Failed' }).innerText();
+  console.log(failed);
+  assert.match(failed, /^Row 8.*guest\.6-at-example\.test.*at least one recipient/s);
   assert.deepEqual(site.stored().slice(1), rows.toSpliced(BAD, 1).map(roundcube.recordOf));
 }
 

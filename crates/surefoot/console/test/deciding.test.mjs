@@ -93,6 +93,9 @@ test(
     const hasStopped = (id) => async () =>
       (await scene.does('run', { action: 'status', id })).evidence.run.status === 'stopped';
     await scene.show('Live');
+    const placeOf = (name) => scene.page.getByRole('button', { name }).boundingBox();
+    const [takeOver, stop] = [await placeOf('Take over'), await placeOf(`Stop ${waiting}`)];
+    assert.ok(stop.y > takeOver.y + takeOver.height, 'Stop is where Take over was');
     await scene.press(`Stop ${waiting}`);
     await until('the run to stop', hasStopped(waiting));
     const halted = (await scene.run('Halted')).evidence.run.id;
@@ -129,13 +132,19 @@ test(
     await page.getByRole('button', { name: 'Take over' }).waitFor();
 
     await scene.show('Needs you');
-    const cancel = new AbortController();
-    const first = scene.agent.call('browser_click', { target: 'button "Book"' }, cancel.signal);
-    await until('the question', async () => (await scene.overview()).questions.length);
-    cancel.abort();
-    await first;
-    await scene.press('Approve', scene.card('Ada Lovelace'));
-    await scene.card('Approved, not sent').getByText('Ada Lovelace').waitFor();
+    const approveLate = async () => {
+      const cancel = new AbortController();
+      const call = scene.agent.call('browser_click', { target: 'button "Book"' }, cancel.signal);
+      await until('the question', async () => (await scene.overview()).questions.length);
+      cancel.abort();
+      await call;
+      await scene.press('Approve', scene.card('Ada Lovelace'));
+      await scene.card('Approved, not sent').getByText('Ada Lovelace').waitFor();
+    };
+    await approveLate();
+    await scene.press('Take the approval back');
+    await scene.sees('All clear');
+    await approveLate();
     await page.getByRole('heading', { name: 'Needs you' }).and(page.locator(':focus')).waitFor();
     assert.deepEqual(site.posts, []);
     assert.equal((await scene.click('Book')).outcome, 'delivered');
@@ -144,7 +153,7 @@ test(
 
     await scene.show('History');
     await page.getByLabel('Search').fill('lovelace');
-    await until('both receipts', async () => (await page.locator('summary').count()) === 2);
+    await until('two approvals and the click', async () => (await page.locator('summary').count()) === 3);
     await page.locator('summary').first().click();
     await page
       .getByRole('link', { name: /^r\d+$/ })

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { inScene, until } from './scene.mjs';
 
@@ -13,7 +15,12 @@ test(
     await scene.command('program', 'enable', 'publish');
     await page.reload();
 
-    await scene.choose('File of rows', 'posts.csv', 'heading\nOwls\n');
+    scene.write('huge.csv', '');
+    const huge = join(scene.home.project, 'huge.csv');
+    truncateSync(huge, 256 * 2 ** 20 + 1);
+    await page.getByLabel('File of rows').setInputFiles(huge);
+    await page.getByRole('alert').getByText('it is over 256 MiB. Split it.').waitFor();
+    await scene.drop('posts.csv', 'heading\nOwls\n');
     await page.getByRole('alert').getByText('title').waitFor();
     await scene.choose('File of rows', '-posts ä.csv', 'title\nOwls\nNobody\nHerons\nOwls\n');
     await page.getByRole('alert').getByText('Row 5').waitFor();
@@ -50,6 +57,7 @@ test(
     scene.write('more.csv', 'title\nWrens\n');
     await scene.command('run', 'publish', '--each', 'more.csv');
     await page.getByRole('link', { name: /Uncertain.*Program publish · Wrens/ }).waitFor();
+    assert.deepEqual(titles(), ['Owls', 'Herons', 'Wrens']);
     await scene.show('Needs you');
     await scene.press('It is there', scene.card('Wrens'));
     await scene.show('History');

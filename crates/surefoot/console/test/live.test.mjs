@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { kill } from '../../../../scripts/lib/rig.mjs';
 import { inScene, onlyInChromium, until } from './scene.mjs';
@@ -44,6 +42,11 @@ test(
     await scene.audit();
     await scene.show('History');
     await until('no tab to be watched', async () => (await watched()) === '');
+    await scene.does('browser_click', { target: 'button "Paint"', tab: first });
+    await page.reload();
+    await scene.show('Live');
+    await picture.waitFor();
+    await scene.show('History');
 
     kill((await scene.home.processes()).host);
     await scene.sees('The host has stopped.');
@@ -53,7 +56,7 @@ test(
 
     const another = await page.context().newPage();
     await another.goto(page.url());
-    await another.getByText('Click button "Paint"').waitFor();
+    await another.getByText('Click button "Paint"').first().waitFor();
     const stranger = await page.context().browser().newPage({ colorScheme: null });
     await stranger.goto(page.url());
     await stranger.getByText('This page is locked').waitFor();
@@ -105,7 +108,10 @@ test(
     await until('the button', () => page.getByRole('button', { name: 'Hand back' }).isEnabled());
     await page.keyboard.press('Enter');
     let back = await waiting;
-    while (back.code === 'awaiting_person') back = await askPerson();
+    await until('the hand-back', async () => {
+      if (back.code === 'awaiting_person') back = await askPerson();
+      return back.code !== 'awaiting_person';
+    });
     assert.match(back.text, /handed t\d+ back[\s\S]*Welcome back/);
     assert.doesNotMatch((await scene.does('browser_network_requests', {})).text, /session/);
 
@@ -114,9 +120,7 @@ test(
     await scene.show('Needs you');
     await scene.press('Deny', scene.card('Still asked'));
     assert.equal((await asked).code, 'denied');
-    const home = join(scene.home.project, '../home');
-    const kept = readdirSync(home).filter((name) => /^(journal|host\.log)/.test(name));
-    const stored = kept.map((name) => readFileSync(join(home, name), 'utf8')).join();
+    const stored = scene.stored();
     assert.match(stored, /a person took t\d+ over/);
     assert.doesNotMatch(stored, /Editor_|horse/);
   }),

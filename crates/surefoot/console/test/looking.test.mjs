@@ -49,9 +49,7 @@ test(
     assert.match(file, /Post &lt;script&gt;[\s\S]*100% "sure"[\s\S]*\/posts/);
     assert.doesNotMatch(file, /<script|correct-horse|tok-12345| src=| href=/);
     assert.ok(!file.includes(scene.home.project));
-    const reader = await page.context().newPage();
-    reader.on('console', (line) => scene.faults.push(line.text()));
-    await reader.setContent(file);
+    const reader = await scene.openExport(file);
     await reader.screenshot();
     await reader.close();
 
@@ -102,13 +100,22 @@ test(
     assert.match(await again.text(), /paid/);
 
     await page.getByLabel('Send null').uncheck();
-    await page.getByLabel('memo').fill('last');
-    await scene.press('Call tool');
-    await scene.sees('The page now has no tools');
-    await outcome.getByText('/payments').waitFor();
+    const payLast = async (memo) => {
+      await page.getByLabel('memo').fill(memo);
+      await scene.press('Call tool');
+      await scene.sees('The page now has no tools');
+      await outcome.getByText('/payments').waitFor();
+    };
+    await payLast('move on');
+    await scene.show('History');
+    await scene.visit('/pay');
+    await scene.show('Page tools');
+    await page.getByLabel('invoice').fill('7');
+    await payLast('last');
     assert.deepEqual(site.sent('/payments'), [
       { invoice: '9007199254740991', memo: 'null' },
-      { invoice: '9007199254740991', memo: '"last"' },
+      { invoice: '9007199254740991', memo: '"move on"' },
+      { invoice: '7', memo: '"last"' },
     ]);
   }),
 );
@@ -127,8 +134,7 @@ test(
     assert.match(file, /Publish[\s\S]*0:\d\d in video-t\d/);
     assert.ok(!file.includes(scene.home.project));
 
-    const reader = await page.context().newPage();
-    await reader.setContent(file);
+    const reader = await scene.openExport(file);
     await until('the video', async () => (await reader.locator('video').evaluate((video) => video.videoWidth)) === 640);
   }),
 );

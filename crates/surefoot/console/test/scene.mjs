@@ -1,6 +1,6 @@
 // A person at the console, in a browser that Playwright drives, beside an agent on a small site.
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { Home } from '../../../../scripts/lib/rig.mjs';
@@ -146,6 +146,14 @@ export class Scene {
     return offer.evaluate(({ promise }) => promise);
   }
 
+  /** Shows an exported file in a new tab. Whatever its own policy blocks is a fault. */
+  async openExport(html) {
+    const reader = await this.page.context().newPage();
+    reader.on('console', (line) => this.faults.push(line.text()));
+    await reader.setContent(html);
+    return reader;
+  }
+
   sees(text) {
     return this.page.getByText(text).first().waitFor();
   }
@@ -172,6 +180,36 @@ export class Scene {
   /** Gives the page's file input a file of this name and text. */
   choose(label, name, text) {
     return this.page.getByLabel(label).setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+  }
+
+  /** Drops a file on the page, as from a file manager. */
+  async drop(name, content) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ([name, content]) => {
+        const dragged = new DataTransfer();
+        dragged.items.add(new File([content], name));
+        return dragged;
+      },
+      [name, content],
+    );
+    await this.page.locator('.drop').dispatchEvent('drop', { dataTransfer });
+  }
+
+  /** The journal and the host's log, as text. */
+  stored() {
+    const home = join(this.home.project, '../home');
+    const names = readdirSync(home).filter((name) => /^(journal|host\.log)/.test(name));
+    return names.map((name) => readFileSync(join(home, name), 'utf8')).join();
+  }
+
+  /** The draft or program of this name, as text. */
+  programText(name) {
+    return readFileSync(join(this.home.project, `.surefoot/programs/${name}.yaml`), 'utf8');
+  }
+
+  /** Waits until the recording lists a step with this text. */
+  recorded(text) {
+    return this.page.getByRole('list', { name: 'Steps' }).getByText(text).waitFor();
   }
 
   /** What the console's page itself would be told. */

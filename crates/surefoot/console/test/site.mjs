@@ -36,10 +36,11 @@ const PAY = `<script>
     execute: async ({ invoice, memo }) => {
       if (invoice === 0) throw new Error('No such invoice.');
       await post('/payments', { invoice, memo: JSON.stringify(memo) });
-      if (memo === 'last') setTimeout(() => (location = '/posts'));
+      if (memo === 'move on') setTimeout(() => (location = '/posts'));
+      if (memo === 'last') setTimeout(() => gone.abort());
       return { paid: invoice };
     },
-  });
+  }, { signal: gone.signal });
 </script><button>Somewhere in the snapshot</button>`;
 
 /** The lines of `/book`, from the top. Each is 60 pixels high, so that a test can click one in the picture. */

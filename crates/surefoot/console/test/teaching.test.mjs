@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { inScene, until } from './scene.mjs';
@@ -14,7 +14,6 @@ test(
     await page.getByLabel('Page where it starts').fill(`${site.url}/book`);
     await scene.press('Start recording');
     await scene.sees('is recorded, except for passwords');
-    const step = (text) => page.getByRole('list', { name: 'Steps' }).getByText(text).waitFor();
 
     await scene.clickInPicture('guest');
     await page.keyboard.type('Ada Lovelacx');
@@ -23,15 +22,15 @@ test(
     await scene.clickInPicture('room');
     await page.getByLabel('Your choice').selectOption({ label: 'Barn' });
     await scene.press('OK');
-    await step('combobox "Room"');
+    await scene.recorded('combobox "Room"');
     await scene.clickInPicture('day');
     await page.getByLabel('Your choice').fill('2027-03-09');
     await scene.press('OK');
     await page.locator('.asking').waitFor({ state: 'detached' });
     await scene.clickInPicture('breakfast');
-    await step('checkbox "Breakfast"');
+    await scene.recorded('checkbox "Breakfast"');
     await scene.clickInPicture('book', { clickCount: 2 });
-    await step('Click button "Book"');
+    await scene.recorded('Click button "Book"');
     await scene.audit();
     const booking = { voucher: '', wish: '', password: 'correct-horse', day: '2027-03-09', breakfast: 'on' };
     assert.deepEqual(site.sent('/bookings'), [{ ...booking, guest: 'Ada Lovelace', room: 'Barn' }]);
@@ -50,11 +49,9 @@ test(
     await scene.press('Save');
     await scene.sees('a replay reached the commit');
 
-    const draft = readFileSync(join(scene.home.project, '.surefoot/programs/book-room.yaml'), 'utf8');
+    const draft = scene.programText('book-room');
     assert.match(draft, /input\.full_name[\s\S]*<secret>BOOK_ROOM_PASSWORD<\/secret>/);
-    const home = join(scene.home.project, '../home');
-    const kept = readdirSync(home).filter((name) => /^(journal|host\.log)/.test(name));
-    assert.doesNotMatch(draft + kept.map((name) => readFileSync(join(home, name), 'utf8')), /horse/);
+    assert.doesNotMatch(draft + scene.stored(), /horse/);
 
     await page.getByRole('link', { name: 'Read it and enable it' }).click();
     await scene.press('Enable', scene.card('book-room'));
@@ -69,11 +66,11 @@ test(
     await scene.clickInPicture('wish');
     await page.getByLabel('Your answer').fill('A view');
     await scene.press('OK');
-    await step('Accept dialog');
+    await scene.recorded('Accept dialog');
     await scene.clickInPicture('file');
     await scene.choose('Your file', 'voucher.txt', 'Ten off');
     await scene.press('Give it to the page');
-    await step('Upload "voucher.txt');
+    await scene.recorded('Upload "voucher.txt');
     await scene.press('Discard');
     await scene.sees('Nothing was saved.');
     assert.deepEqual(readdirSync(join(scene.home.project, '.surefoot/programs')), ['book-room.yaml']);

@@ -75,8 +75,10 @@ export function Screen({
   else if (isTaken && hasChooser) prompt = <Chooser tab={name} />;
   else if (isTaken && picker)
     prompt = <Picker key={picker.target} tab={name} spot={picker} close={() => setPicker(null)} />;
-  const hasKeyboard = isUsable && !prompt;
-  useEffect(() => (hasKeyboard ? surface.current?.focus({ preventScroll: true }) : undefined), [hasKeyboard]);
+  const takeKeyboard = (): void => (prompt ? undefined : surface.current?.focus({ preventScroll: true }));
+  useEffect(takeKeyboard, [isUsable]);
+  // A prompt goes only with the host's next news. By then the person may have moved the focus themselves.
+  useEffect(() => (document.activeElement?.matches('body, h1') ? takeKeyboard() : undefined), [!prompt]);
   return (
     <div class="stage">
       {picture ? (

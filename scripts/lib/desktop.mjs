@@ -1,0 +1,41 @@
+// A display of the script's own, with a mouse and a keyboard. Needs Debian's xvfb, openbox and xdotool.
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+const WAIT_MS = 30_000;
+
+export async function start(program, ...args) {
+  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'] });
+  process.once('exit', () => child.kill());
+  await once(child, 'spawn').catch(() => Promise.reject(new Error(`There is no ${program}. Install it.`)));
+  return child;
+}
+
+export const xdotool = async (...args) =>
+  (await promisify(execFile)('xdotool', args, { timeout: WAIT_MS })).stdout.trim();
+
+/** Its title. */
+export const focusedWindow = () => xdotool('getwindowfocus', 'getwindowname');
+
+export async function comesTrue(holds) {
+  for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; await sleep(50)) {
+    if (
+      await Promise.resolve()
+        .then(holds)
+        .catch(() => false)
+    )
+      return true;
+  }
+  return false;
+}
+
+export async function openDesktop() {
+  const screen = await start('Xvfb', '-displayfd', '1', '-screen', '0', '1400x900x24');
+  process.env.DISPLAY = `:${Number.parseInt((await once(screen.stdout, 'data'))[0], 10)}`;
+  process.env.XDG_SESSION_TYPE = 'x11';
+  delete process.env.WAYLAND_DISPLAY;
+  await start('openbox');
+  if (!(await comesTrue(() => xdotool('get_num_desktops')))) throw new Error('openbox did not start.');
+}
