@@ -79,6 +79,7 @@ try {
   await scene.clickInPicture('book');
   await page.getByLabel('Your note').fill('This should be green');
   await shoot('point');
+  await scene.press('Point');
   await scene.press('Teach a job');
   await page.getByLabel('Name').fill('book-room');
   await page.getByLabel('Page where it starts').fill(`${site.url}/book`);
@@ -98,7 +99,7 @@ try {
   await scene.clickInPicture({ x: 260, y: 215 });
   await shoot('teach-review');
   await scene.press('Save');
-  await scene.sees('Read it and enable it');
+  await scene.sees('Its replay did not get through');
   await shoot('teach-saved');
 
   scene.write('../home/config.toml', "project = 'field-notes'");

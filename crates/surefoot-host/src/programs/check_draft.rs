@@ -28,22 +28,27 @@ pub async fn check(
     recorded: &Recorded,
     result: &mut ToolResult,
 ) {
-    let lines = replay(runner, caller, path, profile, recorded).await.unwrap_or_else(|error| {
+    let (has_passed, lines) = replay(runner, caller, path, profile, recorded).await.unwrap_or_else(|error| {
         let cause = format!("the draft could not be checked: {}", error.message);
-        std::iter::once(cause).chain(error.details).collect()
+        (false, std::iter::once(cause).chain(error.details).collect())
     });
+    // An agent reads the lines. The console has to know whether to warn the person who taught.
+    if caller.session.is_person() {
+        result.add_evidence("hasPassedReplay", has_passed);
+    }
     for line in lines {
         result.note(line.trim_start_matches("- "));
     }
 }
 
+/// Whether the replay went as far as it may, and what to say of it.
 async fn replay(
     runner: &Arc<Runner>,
     caller: &Caller<'_>,
     path: &Path,
     profile: &str,
     recorded: &Recorded,
-) -> Result<Vec<String>, ToolError> {
+) -> Result<(bool, Vec<String>), ToolError> {
     let loaded = runner.store.load(caller.settings, path)?;
     if recorded.input.values().any(|value| value.as_str().is_some_and(|text| text.contains(HIDDEN))) {
         return Err(ToolError::refused(Code::InvalidInput, "a sensitive value was not kept when the host restarted."));
@@ -73,7 +78,8 @@ async fn replay(
     } else {
         String::new()
     };
-    Ok(match (run.row.status, ending.code) {
+    let has_passed = run.row.status == RunStatus::Succeeded || ending.code == Some(Code::DryRun);
+    let lines = match (run.row.status, ending.code) {
         (RunStatus::Succeeded, _) => vec!["checked: a replay did all its steps".into()],
         (_, Some(Code::DryRun)) => {
             vec![format!("checked: a replay reached the commit at {step}, and stopped before it{later}")]
@@ -87,5 +93,6 @@ async fn replay(
             let cause = format!("a replay with this task's input broke, and committed nothing: {}", ending.summary);
             std::iter::once(cause).chain(details).collect()
         }
-    })
+    };
+    Ok((has_passed, lines))
 }

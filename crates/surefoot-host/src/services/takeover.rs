@@ -66,7 +66,7 @@ impl Takeovers {
     pub async fn hand_back(&self, tab: &Arc<Tab>) {
         let Some(takeover) = tab.takeover() else { return };
         let mut shared = self.tabs.of(&tab.profile);
-        shared.retain(|other| shares(other, &takeover) && other.page.number != tab.page.number);
+        shared.retain(|other| other.is_in(&takeover) && other.page.number != tab.page.number);
         shared.push(Arc::clone(tab));
         for tab in &shared {
             learn_passwords(tab).await;
@@ -85,7 +85,7 @@ impl Takeovers {
     async fn hand_back_when_left(self: Arc<Self>, tab: Arc<Tab>, takeover: Arc<Takeover>) {
         let _work = self.activity.begin_work();
         let is_in_use = || {
-            let is_open = self.tabs.of(&tab.profile).iter().any(|tab| shares(tab, &takeover));
+            let is_open = self.tabs.of(&tab.profile).iter().any(|tab| tab.is_in(&takeover));
             is_open && takeover.used_at.lock().elapsed() < IDLE_LIMIT
         };
         while is_in_use() {
@@ -162,10 +162,6 @@ async fn lock_for_person(tab: &Tab) -> Result<InputLock<'_>, ToolError> {
         || ToolError::refused(Code::TabInUse, format!("{} has been handed back. Take it over again.", tab.name()));
     *tab.takeover().ok_or_else(not_taken)?.used_at.lock() = Instant::now();
     timeout(ACTION_WAIT, tab.page.lock_input()).await.map_err(|_| not_taken())
-}
-
-fn shares(tab: &Tab, takeover: &Arc<Takeover>) -> bool {
-    tab.takeover().is_some_and(|own| Arc::ptr_eq(&own, takeover))
 }
 
 pub fn answer_request(tab: &Tab, is_done: bool) {

@@ -212,6 +212,11 @@ impl Tab {
         self.takeover.lock().clone().filter(|takeover| !takeover.ended.is_cancelled())
     }
 
+    /// Whether this is the takeover that is going on here. A tab shares it with its popups.
+    pub fn is_in(&self, takeover: &Arc<Takeover>) -> bool {
+        self.takeover().is_some_and(|own| Arc::ptr_eq(&own, takeover))
+    }
+
     pub fn begin_takeover(&self) -> Arc<Takeover> {
         let takeover = Takeover { used_at: Mutex::new(Instant::now()), ended: CancellationToken::new() };
         Arc::clone(self.takeover.lock().insert(Arc::new(takeover)))

@@ -21,6 +21,7 @@ const TONES: Record<string, Tone> = {
   uncertain: 'warn',
   unknown: 'warn',
   failed: 'bad',
+  some_failed: 'bad',
   rejected: 'bad',
 };
 

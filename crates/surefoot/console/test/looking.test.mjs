@@ -92,12 +92,9 @@ test(
     assert.doesNotMatch(await outcome.innerText(), /Somewhere|ref=/);
 
     await page.getByLabel('invoice').fill('9007199254740991');
-    const sending = page.waitForRequest((request) => request.postData()?.includes('callTool'));
+    await scene.repeatOrders('callTool');
     await page.getByRole('button', { name: 'Call tool' }).dblclick({ delay: 200 });
     await outcome.getByText('9007199254740991').waitFor();
-    const order = await sending;
-    const again = await fetch(order.url(), { method: 'POST', headers: order.headers(), body: order.postData() });
-    assert.match(await again.text(), /paid/);
 
     await page.getByLabel('Send null').uncheck();
     const payLast = async (memo) => {

@@ -146,6 +146,17 @@ export class Scene {
     return offer.evaluate(({ promise }) => promise);
   }
 
+  /** Sends every order that has this text twice, as a tunnel may. The page gets the second answer. */
+  repeatOrders(text) {
+    return this.page.evaluate((text) => {
+      const send = fetch;
+      globalThis.fetch = async (path, options) => {
+        if (`${options?.body}`.includes(text)) await send(path, options);
+        return send(path, options);
+      };
+    }, text);
+  }
+
   /** Shows an exported file in a new tab. Whatever its own policy blocks is a fault. */
   async openExport(html) {
     const reader = await this.page.context().newPage();
@@ -166,6 +177,8 @@ export class Scene {
     const picture = this.page.getByRole('img', { name: /shows now/ });
     await until('the picture', () => picture.evaluate((image) => image.naturalWidth > 0));
     const scale = (await surface.boundingBox()).width / TAB_WIDTH;
+    // In Firefox, Playwright does not scroll a zoomed picture to the point.
+    await surface.evaluate((own, top) => own.closest('.zoomed')?.scrollTo({ top }), y - 100);
     await surface.click({ position: { x: x * scale, y: y * scale }, ...options });
   }
 

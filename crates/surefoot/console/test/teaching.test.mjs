@@ -48,6 +48,7 @@ test(
     await page.getByLabel('Ada Lovelace').fill('Full name');
     await scene.press('Save');
     await scene.sees('a replay reached the commit');
+    await scene.sees('It runs once you have enabled it');
 
     const draft = scene.programText('book-room');
     assert.match(draft, /input\.full_name[\s\S]*<secret>BOOK_ROOM_PASSWORD<\/secret>/);

@@ -64,8 +64,7 @@ pub struct LessonStep {
 
 impl Lessons {
     pub fn of(&self, tab: &Tab) -> Option<Arc<Lesson>> {
-        let takeover = tab.takeover()?;
-        self.0.lock().iter().find(|lesson| Arc::ptr_eq(&lesson.takeover, &takeover)).cloned()
+        self.0.lock().iter().find(|lesson| tab.is_in(&lesson.takeover)).cloned()
     }
 
     pub fn find(&self, tab: &Tab) -> Result<Arc<Lesson>, ToolError> {
@@ -73,7 +72,7 @@ impl Lessons {
     }
 }
 
-/// Opens the page in a new tab, which it gives, and records there from now on.
+/// Opens the page in a new tab, and records there from now on. Taking that tab brings its window forward.
 pub async fn begin(host: &Host, settings: &Settings, name: &str, url: &str) -> Result<Arc<Tab>, ToolError> {
     if !program::is_name(name) {
         return Err(invalid(format!("a program's name is {NAME_RULE}, such as send-reminder.")));
@@ -167,7 +166,7 @@ impl Lesson {
 
     fn tabs(&self) -> Vec<Arc<Tab>> {
         let mut tabs = self.host.state.tabs.of(&self.first_tab.profile);
-        tabs.retain(|tab| tab.takeover().is_some_and(|own| Arc::ptr_eq(&own, &self.takeover)));
+        tabs.retain(|tab| tab.is_in(&self.takeover));
         tabs
     }
 

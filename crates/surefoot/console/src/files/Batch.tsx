@@ -21,6 +21,7 @@ function statusOf(batch: Batch): string {
   if (batch.isRunning) return 'running';
   const worst = ['uncertain', 'failed'].find((status) => batch.counts[status]);
   const good = (batch.counts.succeeded ?? 0) + (batch.counts.ready ?? 0);
+  if (worst === 'failed' && good) return 'some_failed';
   return worst ?? (good < batch.total ? 'stopped' : batch.isDry ? 'ready' : 'succeeded');
 }
 

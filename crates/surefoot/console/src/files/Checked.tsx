@@ -24,28 +24,26 @@ export function Checked({ check, isBrief, children }: Props): VNode {
   if (!check) return <p class="muted">Checking the file</p>;
   if (check instanceof Error) return <Trouble error={check} />;
   if ('text' in check) return <Mistakes {...check} />;
-  const { total, notes, rows } = check;
-  const columns = [...new Set(rows.flatMap(({ input }) => Object.keys(input)))];
-  const hasEarlier = rows.some(({ earlier }) => earlier);
-  if (isBrief) {
-    return (
-      <section class="group" aria-label="Checked rows">
-        <div class="heading">
-          <h2>{counted(total, 'row')} checked, and no mistake found</h2>
-          {children}
-        </div>
-      </section>
-    );
-  }
+  const { total, rows } = check;
   return (
     <section class="group" aria-label="Checked rows">
       <div class="heading">
         <h2>
           {counted(total, 'row')} checked, and no mistake found
-          {total > rows.length && `. These are the first ${rows.length}`}
+          {!isBrief && total > rows.length && `. These are the first ${rows.length}`}
         </h2>
         {children}
       </div>
+      {!isBrief && <Rows {...check} />}
+    </section>
+  );
+}
+
+function Rows({ notes, rows }: Extract<Check, { total: number }>): VNode {
+  const columns = [...new Set(rows.flatMap(({ input }) => Object.keys(input)))];
+  const hasEarlier = rows.some(({ earlier }) => earlier);
+  return (
+    <>
       {notes.map((note) => (
         <p key={note} class="callout info">
           {capital(note)}
@@ -75,9 +73,12 @@ export function Checked({ check, isBrief, children }: Props): VNode {
         </table>
       </div>
       <p class="muted">A dry run goes through each row up to its commit, and sends nothing.</p>
-    </section>
+    </>
   );
 }
+
+/** As code, a flag is not broken at its hyphens, and looks like the hint beside its option. */
+const markFlags = (text: string): string => (text.includes('`') ? text : text.replace(/(?<= )--[a-z-]+/g, '`$&`'));
 
 function Mistakes({ text, problems, problemCount = 0 }: Extract<Check, { text: string }>): VNode {
   if (!problems) return <Trouble error={new Error(text)} />;
@@ -93,7 +94,7 @@ function Mistakes({ text, problems, problemCount = 0 }: Extract<Check, { text: s
             <Badge tone="bad">{row ? `Row ${row}` : 'File'}</Badge>
             <span class="grow">
               {column && <strong>{visible(column)}: </strong>}
-              {withCode(message)}
+              {withCode(markFlags(message))}
             </span>
           </li>
         ))}

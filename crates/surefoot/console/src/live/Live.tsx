@@ -6,11 +6,12 @@ import { ask } from '../host';
 import { Order } from '../Order';
 import { Heading, Verdict } from '../parts';
 import { route } from '../route';
-import { Lesson, Saved } from '../teach/Lesson';
+import { Lesson } from '../teach/Lesson';
+import { Saved } from '../teach/Saved';
 import { StartLesson } from '../teach/Start';
 import { counted, projectName } from '../words';
+import { AgentsWindow } from './AgentsWindow';
 import { NoTabs, titleOf, useTab } from './tabs';
-import { AgentsWindow } from './Window';
 
 function holderOf(tab: TabInfo): string {
   if (tab.isTaken) return 'you';
@@ -78,7 +79,7 @@ export function Live({ overview: { tabs, runs }, chosen }: { overview: Overview;
 function Running({ run }: { run: LiveRun }): VNode {
   const id = `r${run.id}`;
   return (
-    <li class="row">
+    <li class="row running">
       <Verdict of={run.isWaiting ? 'waiting' : 'running'} />
       <span class="grow">
         <a href={route('history', run.project, run.id)}>Program {run.program}</a>{' '}

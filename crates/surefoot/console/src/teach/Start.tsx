@@ -32,7 +32,7 @@ export function StartLesson({ close }: { close: () => void }): VNode {
           Do it once, for real, and it becomes a program. What you click and type is recorded, except for passwords.
         </p>
       </div>
-      <div class="fields">
+      <div class="fields filling">
         <Field label="Name">
           <input ref={first} name="name" required placeholder="send-reminder" autocomplete="off" />
         </Field>
