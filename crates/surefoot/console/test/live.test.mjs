@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { kill } from '../../../../scripts/lib/rig.mjs';
 import { inScene, onlyInChromium, until } from './scene.mjs';
+import { lineAt } from './site.mjs';
 
 function isRed(image) {
   const context = new OffscreenCanvas(1, 1).getContext('2d');
@@ -171,7 +172,10 @@ test(
     const picture = page.getByRole('img', { name: /shows now/ });
     assert.ok(await picture.evaluate((image) => image.width === image.naturalWidth));
     assert.ok(await page.locator('.address').evaluate((line) => line.scrollWidth <= line.clientWidth));
-    await scene.clickInPicture('book');
+    // In Firefox, Playwright would scroll to the picture's middle and not to the point.
+    await picture.evaluate((image) => image.scrollIntoView({ block: 'end', inline: 'start' }));
+    const corner = await picture.boundingBox();
+    await page.mouse.click(corner.x + lineAt('book').x, corner.y + lineAt('book').y);
     await address('/bookings');
     await scene.press('Reload');
     await scene.sees('would send the form');

@@ -177,8 +177,6 @@ export class Scene {
     const picture = this.page.getByRole('img', { name: /shows now/ });
     await until('the picture', () => picture.evaluate((image) => image.naturalWidth > 0));
     const scale = (await surface.boundingBox()).width / TAB_WIDTH;
-    // In Firefox, Playwright does not scroll a zoomed picture to the point.
-    await surface.evaluate((own, top) => own.closest('.zoomed')?.scrollTo({ top }), y - 100);
     await surface.click({ position: { x: x * scale, y: y * scale }, ...options });
   }
 
