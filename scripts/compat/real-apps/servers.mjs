@@ -6,6 +6,11 @@ import { createServer } from 'node:net';
 import { until } from '../../lib/fleet.mjs';
 
 const started = [];
+const isRunning = (child) => child.pid && child.exitCode === null && child.signalCode === null;
+// A script that is interrupted does not get as far as `stopAll`.
+process.once('exit', () => {
+  for (const child of started.filter(isRunning)) process.kill(-child.pid);
+});
 
 export async function freePort() {
   const server = createServer();
@@ -27,7 +32,7 @@ export function start(command, args, env) {
 }
 
 export async function stopAll() {
-  for (const child of started.splice(0).filter((each) => each.exitCode === null)) {
+  for (const child of started.splice(0).filter(isRunning)) {
     process.kill(-child.pid);
     await once(child, 'exit', { signal: AbortSignal.timeout(30_000) });
   }
