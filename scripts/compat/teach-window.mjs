@@ -6,7 +6,7 @@
 import assert from 'node:assert/strict';
 import { Scene, until } from '../../crates/surefoot/console/test/scene.mjs';
 import { lineAt } from '../../crates/surefoot/console/test/site.mjs';
-import { comesTrue, focusedWindow, openDesktop, start, xdotool } from '../lib/desktop.mjs';
+import { openDesktop, start, waitForFocus, xdotool } from '../lib/desktop.mjs';
 import { begin, end } from '../lib/rig.mjs';
 
 /** Gives what clicks a line of the page. The page ends where its window does. */
@@ -25,9 +25,9 @@ async function teach(scene) {
   const { page, site } = scene;
   await scene.command('open', `${site.url}/new`, '--headed');
   await start('xterm', '-T', 'terminal');
-  assert.ok(await comesTrue(async () => (await focusedWindow()) === 'terminal'), 'xterm did not start');
+  await waitForFocus(/^terminal$/);
   await page.goto((await scene.command('teach', 'book-room', `${site.url}/book`, '--headed')).url);
-  assert.ok(await comesTrue(async () => /^· Field Notes/.test(await focusedWindow())), 'the tab did not come forward');
+  await waitForFocus(/^· Field Notes/);
 
   const click = await mouseFor(scene);
   await click('guest');

@@ -18,7 +18,7 @@ const SHOP: &str = r#"<title>Shop</title><a href="/bill">Bill</a><a href="/note"
         execute: () => fetch('/api/order', { method: 'POST' }).then(() => 'Ordered') })</script>"#;
 const PAY: &str = r#"<title>Pay</title><button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
 
-const LIKE: &str = r#"<button onclick="fetch('/api/like', { method: 'POST', body: location.search }).catch(() => fetch('/failed'))">Like</button>"#;
+const LIKE: &str = r#"<button onclick="fetch('/api/like', { method: 'POST', body: location.pathname }).catch(() => fetch('/failed'))">Like</button>"#;
 
 async fn tabs(agent: &Agent) -> Answer {
     agent.call("browser_tabs", json!({ "action": "list" })).await
@@ -50,7 +50,9 @@ async fn the_agent_works_in_tabs_of_its_own_and_sees_another_only_while_it_is_sh
     agent.snapshot().await.never_says("Private");
 
     agent.open(&site.url("/shop")).await.succeeds();
+    agent.call("browser_start_video", json!({ "filename": "pay.mp4" })).await.succeeds();
     agent.click(r#"button "Pay""#).await.says("POST").says("/api/pay");
+    agent.call("browser_stop_video", json!({})).await.succeeds().says("(pay.mp4)");
     agent.call("page_tool", json!({ "name": "order" })).await.succeeds().says("Ordered");
     world.write("scan.txt", "A receipt");
     agent.call("browser_file_upload", json!({ "target": "input", "paths": ["scan.txt"] })).await.succeeds();
@@ -94,10 +96,13 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
     agent.click("button").await.is("refused").says("resend");
     agent.close().await;
 
-    site.page("/like", LIKE);
     let agent = world.agent_with(&["--extension", "--approve", "writes"]).await;
+    let open_post = async |number: usize| {
+        site.page(&format!("/post/{number}"), &LIKE.replace(">Like<", &format!(">Like post {number}<")));
+        agent.open(&site.url(&format!("/post/{number}"))).await.succeeds();
+    };
     for (count, is_host) in [(1, false), (2, true)] {
-        agent.open(&site.url(&format!("/like?{count}"))).await.succeeds();
+        open_post(count).await;
         agent.click("button").await.says("kept back POST /api/like");
         if is_host {
             world.kill_host().await
@@ -109,7 +114,7 @@ async fn either_side_may_restart_and_nothing_is_sent_twice_or_unapproved() {
         tabs(&agent).await.succeeds();
     }
     assert!(site.posts_to("/api/like").is_empty());
-    agent.open(&site.url("/like?again")).await.succeeds();
+    open_post(3).await;
     let held = agent.click("button").await;
     world.cli(&["approve", &held.question()]).await.exits(0).says("sent POST /api/like: 200");
     assert_eq!((site.posts_to("/api/pay").len(), site.posts_to("/api/like").len()), (1, 1));
