@@ -162,6 +162,7 @@
 
   // src/tabs.ts
   var POPUP_MS = 1e4;
+  var GROUP = "surefoot";
   var BLANK_WAIT_MS = 3e3;
   var RECHECK_MS = 10;
   var announced = /* @__PURE__ */ new Map();
@@ -190,7 +191,7 @@
     if (target) emit("Target.targetInfoChanged", { targetInfo: Object.assign(target, { url, title }) });
   }
   function markShared(tabId) {
-    if (access.tabs[tabId] === "shared") chrome.action.setBadgeText({ tabId, text: "SEEN" }).catch(() => {
+    if (access.tabs[tabId] === "shared") chrome.action.setBadgeText({ tabId, text: "\u2713" }).catch(() => {
     });
   }
   async function share(tab) {
@@ -209,10 +210,15 @@
   }
   async function addToGroup(tab) {
     const { windowId } = await chrome.tabs.get(tab);
-    const known = access.group === void 0 ? void 0 : await chrome.tabGroups.get(access.group).catch(() => void 0);
+    const [known] = await chrome.tabGroups.query({ title: GROUP });
     const place = known ? { groupId: known.id } : { createProperties: { windowId } };
-    access.group = await chrome.tabs.group({ tabIds: tab, ...place });
-    await chrome.tabGroups.update(access.group, { title: "surefoot", color: "green" });
+    const group = await chrome.tabs.group({ tabIds: tab, ...place });
+    await chrome.tabGroups.update(group, { title: GROUP, color: "green" });
+  }
+  async function closeTab(tab) {
+    if (access.tabs[tab] === "own") await chrome.tabs.ungroup(tab).catch(() => {
+    });
+    await chrome.tabs.remove(tab);
   }
   async function adopt(tab, openerId) {
     access.tabs[tab] = "own";
@@ -290,7 +296,7 @@
   };
   var AT_ONCE = {
     "Browser.getVersion": async () => ({ product: /\w*Chrome\/[\d.]+/.exec(navigator.userAgent)?.[0] ?? "" }),
-    "Target.closeTarget": async ({ targetId }) => chrome.tabs.remove(find(targetId)[0]),
+    "Target.closeTarget": async ({ targetId }) => closeTab(find(targetId)[0]),
     "Target.getTargetInfo": async ({ targetId }) => ({ targetInfo: find(targetId)[1] }),
     // The host asks only to learn which tab is in front.
     async "Target.getTargets"() {

@@ -2,7 +2,7 @@
 import { type Command, emit, type Params, Refusal } from './protocol';
 import { enter, enteredTabs, forward, leave, sessionOf, tabOf } from './sessions';
 import { pairing } from './stored';
-import { announceAll, find, openTab, targetInFront } from './tabs';
+import { announceAll, closeTab, find, openTab, targetInFront } from './tabs';
 
 export const host = { isAtWork: false };
 
@@ -37,7 +37,7 @@ const ONE_AT_A_TIME: Record<string, (params: Params) => Promise<unknown>> = {
 
 const AT_ONCE: Record<string, (params: Params) => Promise<unknown>> = {
   'Browser.getVersion': async () => ({ product: /\w*Chrome\/[\d.]+/.exec(navigator.userAgent)?.[0] ?? '' }),
-  'Target.closeTarget': async ({ targetId }) => chrome.tabs.remove(find(targetId)[0]),
+  'Target.closeTarget': async ({ targetId }) => closeTab(find(targetId)[0]),
   'Target.getTargetInfo': async ({ targetId }) => ({ targetInfo: find(targetId)[1] }),
   // The host asks only to learn which tab is in front.
   async 'Target.getTargets'() {

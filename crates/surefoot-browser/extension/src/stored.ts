@@ -15,7 +15,7 @@ export interface Pairing {
 interface Access {
   /** The tabs that the agent can see, by id. Its own are those that it opened. */
   tabs: Record<number, 'own' | 'shared'>;
-  group?: number;
+
   /** The session of each paused write, by the request's id. */
   paused: Record<string, chrome.debugger.DebuggerSession>;
 }

@@ -5,6 +5,7 @@ import { access, save } from './stored';
 
 /** A shared tab's popup is the agent's only if it comes so soon after the agent's input. */
 const POPUP_MS = 10_000;
+const GROUP = 'surefoot';
 const BLANK_WAIT_MS = 3000;
 const RECHECK_MS = 10;
 
@@ -51,7 +52,7 @@ export function noteChanged(tab: number, { url = '', title = '' }: chrome.tabs.T
 
 /** A navigation clears a tab's own badge. */
 function markShared(tabId: number): void {
-  if (access.tabs[tabId] === 'shared') chrome.action.setBadgeText({ tabId, text: 'SEEN' }).catch(() => {});
+  if (access.tabs[tabId] === 'shared') chrome.action.setBadgeText({ tabId, text: '✓' }).catch(() => {});
 }
 
 export async function share(tab: number): Promise<void> {
@@ -73,11 +74,16 @@ export async function withdraw(tabId: number, reason?: Disconnect): Promise<void
 
 async function addToGroup(tab: number): Promise<void> {
   const { windowId } = await chrome.tabs.get(tab);
-  const known =
-    access.group === undefined ? undefined : await chrome.tabGroups.get(access.group).catch(() => undefined);
+  const [known] = await chrome.tabGroups.query({ title: GROUP });
   const place = known ? { groupId: known.id } : { createProperties: { windowId } };
-  access.group = await chrome.tabs.group({ tabIds: tab, ...place });
-  await chrome.tabGroups.update(access.group, { title: 'surefoot', color: 'green' });
+  const group = await chrome.tabs.group({ tabIds: tab, ...place });
+  await chrome.tabGroups.update(group, { title: GROUP, color: 'green' });
+}
+
+/** A group that closes with its last tab would stay in the bookmarks bar. */
+export async function closeTab(tab: number): Promise<void> {
+  if (access.tabs[tab] === 'own') await chrome.tabs.ungroup(tab).catch(() => {});
+  await chrome.tabs.remove(tab);
 }
 
 async function adopt(tab: number, openerId?: string): Promise<Target | undefined> {

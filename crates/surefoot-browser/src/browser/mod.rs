@@ -167,7 +167,9 @@ impl Browser {
         // Only a page's outer "tab" target knows, and it shares nothing with the page but its address and title.
         let tabs = self.root.call(GetTargets { filter: only(&[TargetKind::Tab]) }).await.ok()?.target_infos;
         let in_front = tabs.into_iter().find(|tab| tab.is_in_front())?;
-        self.pages().iter().rfind(|page| page.frames.url() == in_front.url).map(|page| page.number)
+        // Our extension does name the page.
+        let by_address = || self.pages().into_iter().rfind(|page| page.frames.url() == in_front.url);
+        self.tabs.by_target(&in_front.target_id).or_else(by_address).map(|page| page.number)
     }
 
     /// Asks first, so that cookies reach the disk, and kills what is left after a while. Somebody else's browser is

@@ -48,7 +48,10 @@ pub async fn choose(call: &Call<'_>, need: TabRequirement) -> Result<TabContext,
     let current = slot.lock().clone().filter(|tab| need != TabRequirement::New && Arc::ptr_eq(&tab.profile, &profile));
     let mut tab = match current {
         Some(tab) if tab.is_open() => return Ok(TabContext { tab, task }),
-        Some(gone) => successor(call, &gone, &reachable, need).inspect_err(|_| *slot.lock() = None)?,
+        // A repeated action would land in another tab, so it is refused until the agent has looked at one.
+        Some(gone) => successor(call, &gone, &reachable, need).inspect_err(|_| {
+            slot.lock().take_if(|_| call.request.definition.kind.reads_tab());
+        })?,
         None => None,
     };
     if tab.is_none() && need != TabRequirement::New {

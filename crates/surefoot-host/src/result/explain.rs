@@ -41,7 +41,7 @@ pub fn browser_error(error: &Error, encoder: &Encoder) -> ToolError {
 pub fn disconnect(cause: Disconnect) -> &'static str {
     match cause {
         Disconnect::Cancelled => "the user has disconnected the extension. Ask them before you go on.",
-        Disconnect::Unshared => "the user has stopped sharing the tab. Ask them before you go on.",
+        Disconnect::Unshared => "the user has stopped sharing the tab, or disconnected. Ask them before you go on.",
         Disconnect::ForbiddenPage => "the tab went to a page that the browser keeps extensions out of. Open a new tab.",
         Disconnect::OtherExtension => {
             "the browser took the extension out of the tab, as it does when another extension such as a password \

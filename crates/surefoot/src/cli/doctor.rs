@@ -123,6 +123,9 @@ async fn check_host(home: &Home) -> Result<String> {
 }
 
 async fn check_browser(config: &Config, home: &Home) -> Result<String> {
+    if config.settings.attach.endpoint == Some(surefoot_core::context::Endpoint::Extension) {
+        return Ok("your own, through the extension".into());
+    }
     if config.settings.attach.endpoint.is_some() {
         return Ok("not tried, since a connection to --cdp-endpoint may ask for consent or cost money".into());
     }

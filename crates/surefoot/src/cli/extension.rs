@@ -63,6 +63,7 @@ pub async fn check(home: &Home, config: &Config) -> Option<anyhow::Result<String
         Ok(state) if is_wanted && !state.profiles.iter().any(|profile| profile.connected) => {
             Err(anyhow!("no paired browser is connected. Open it, or run `surefoot extension`"))
         }
+        Ok(state) if is_wanted => Ok(pairings(&state.profiles).trim_end().replace('\n', " ")),
         Ok(state) => Ok(summary(&state.profiles).replace('\n', " ")),
         Err(reply) => Err(anyhow!(reply.receipt.summary)),
     })
@@ -104,14 +105,18 @@ fn steps(ExtensionState { folder, profiles }: &ExtensionState) -> String {
     )
 }
 
-fn summary(profiles: &[PairedProfile]) -> String {
+fn pairings(profiles: &[PairedProfile]) -> String {
     let line = |PairedProfile { name, connected }: &PairedProfile| {
         format!("{name} is paired{}.\n", if *connected { "" } else { ", and its browser is not running" })
     };
+    profiles.iter().map(line).collect()
+}
+
+fn summary(profiles: &[PairedProfile]) -> String {
     let advice = match profiles {
         [] => "No browser profile is paired.",
         [_] => "Add --extension to surefoot's flags to use it.",
         _ => "Add --extension --extension-profile NAME to surefoot's flags to use one.",
     };
-    profiles.iter().map(line).collect::<String>() + advice
+    pairings(profiles) + advice
 }

@@ -118,6 +118,9 @@ fn remove(shell: &Shell, store: &SecretStore, matches: &ArgMatches, changes: &mu
     let name: String = required(matches, "name")?;
     shell.home.prepare()?;
     if !store.remove(&name).map_err(anyhow::Error::msg)? {
+        if shell.config.settings.secret_commands.contains_key(&name) {
+            return Err(anyhow!("{name} comes from a command in your config.toml. Remove it there.").into());
+        }
         let hint = suggest::hint(&name, store.list().unwrap_or_default().keys().map(String::as_str));
         return Err(anyhow!("there is no secret {name:?}.{hint} `surefoot secret list` gives the names.").into());
     }

@@ -22,7 +22,8 @@ pub async fn value(secret: &SecretCommand, settings: &Settings, home: &Path) -> 
     command.envs(secret.variables.iter().map(|(name, value)| (name, &value.0)));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
     let mut child = command.spawn().map_err(|error| {
-        format!("{program} cannot be started ({}). Its full path in config.toml may help.", error.kind())
+        let advice = if Path::new(program).is_absolute() { "" } else { " Its full path in config.toml may help." };
+        format!("{program} cannot be started ({}).{advice}", error.kind())
     })?;
     let run = async {
         let mut bytes = Vec::new();

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Bench;
+use crate::support::{Site, World, until};
 
 #[tokio::test]
 async fn a_dialog_is_reported_and_blocks_the_page_until_it_is_answered() {
@@ -59,7 +60,7 @@ async fn a_leave_page_prompt_is_reported_and_can_be_declined() {
     bench.click("a").await.says("beforeunload");
     let browser = bench.world.browser_pids().await[0];
     bench.world.cli(&["host", "stop"]).await.exits(0);
-    crate::support::until("the browser to end", async || !crate::support::is_alive(browser)).await;
+    until("the browser to end", async || !crate::support::is_alive(browser)).await;
 }
 
 #[tokio::test]
@@ -103,7 +104,7 @@ async fn a_crash_during_a_call_is_called_a_crash_and_reloading_mends_it() {
 #[tokio::test]
 async fn a_press_that_the_browser_delivers_late_does_nothing() {
     let page = r#"<button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
-    let (site, world) = (crate::support::Site::serve(&[("/", page)]).await, crate::support::World::new());
+    let (site, world) = (Site::serve(&[("/", page)]).await, World::new());
     let press = r#"s/"id":[0-9]*/"id":900001/; s/"mouseMoved"/"mousePressed","button":"left","clickCount":1,"timestamp":'$(date +%s)'/"#;
     let release = "s/900001/900002/; s/mousePressed/mouseReleased/";
     let script =
@@ -112,4 +113,24 @@ async fn a_press_that_the_browser_delivers_late_does_nothing() {
     agent.open(&site.url("/")).await.succeeds();
     agent.click("button").await.succeeds().says("POST /api/pay");
     assert_eq!(site.posts_to("/api/pay").len(), 1);
+}
+
+#[tokio::test]
+async fn an_action_for_a_tab_that_has_closed_never_lands_in_another() {
+    let page = r#"<button onclick="fetch('/api/pay', { method: 'POST' })">Pay</button>"#;
+    let site = Site::serve(&[]).await;
+    site.page("/closes", "<script>fetch('/api/close', { method: 'POST' }).then(() => close())</script>");
+    site.page("/opens", &format!("{page}<a href=/closes target=_blank>Open</a>"));
+    let world = World::new();
+    let (agent, gate) = (world.agent().await, site.gate("/api/close"));
+    agent.open(&site.url("/opens")).await.succeeds();
+    agent.click("a").await.succeeds();
+    agent.call("browser_tabs", json!({ "action": "select", "index": 1 })).await.succeeds();
+    gate.release();
+    for _ in 0..3 {
+        agent.click(r#"button "Pay""#).await.is("refused");
+    }
+    assert!(site.posts_to("/api/pay").is_empty());
+    until("the first tab", async || agent.snapshot().await.text.contains("Pay")).await;
+    agent.click(r#"button "Pay""#).await.succeeds();
 }
