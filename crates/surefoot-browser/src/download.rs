@@ -68,7 +68,6 @@ fn copy(source: &Path, folder: &Path, name: &str) -> io::Result<DownloadState> {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             created => {
                 let bytes = io::copy(&mut std::fs::File::open(source)?, &mut created?)?;
-
                 return Ok(DownloadState::Saved { path, bytes });
             }
         }

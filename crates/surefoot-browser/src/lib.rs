@@ -15,6 +15,7 @@
 
 mod browser;
 mod cdp;
+mod disk;
 mod download;
 mod error;
 pub mod extension;
@@ -33,6 +34,7 @@ pub use cdp::input::MouseButton;
 pub use cdp::json::decode as decode_json;
 pub use cdp::socket::AttachError;
 pub use cdp::{ProtocolError, ProtocolErrorKind};
+pub use disk::replace_file;
 pub use download::{Download, DownloadState, create_output_folder};
 pub use error::{Disconnect, Error, Result};
 pub use input::{

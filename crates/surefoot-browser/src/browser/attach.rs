@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::events::is_tab;
 use super::{Browser, Owner};
-use crate::cdp::page::Enable;
+
 use crate::cdp::socket::{self, AttachError};
 use crate::cdp::target::{AttachToTarget, DetachFromTarget, SetDiscoverTargets, TargetInfo};
 use crate::extension::Link;
@@ -142,7 +142,5 @@ impl Browser {
 /// Somebody else's browser does not pause a new tab. If it navigates with commands unanswered, Chromium gives those to the
 /// next document too, which then runs our scripts twice, or crashes.
 pub(super) async fn wait_for_set_up(page: &Page) -> Result<()> {
-    // Commands are answered in order, and this one changes nothing.
-    let last = page.liveness.race(page.session.run(Enable {}));
-    timeout(ANSWER_TIMEOUT, last).await.map_err(|_| Error::Unresponsive)?
+    timeout(ANSWER_TIMEOUT, page.await_set_up()).await.map_err(|_| Error::Unresponsive)?
 }

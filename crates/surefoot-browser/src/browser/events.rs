@@ -7,7 +7,6 @@ use surefoot_core::origin::Policy;
 use super::hidden_tab::HIDDEN_TAB_URL;
 use super::{Browser, staging_folder};
 use crate::cdp::fetch::{ContinueRequest, FailReason, FailRequest};
-use crate::cdp::page::Enable;
 use crate::cdp::runtime::RunIfWaiting;
 use crate::cdp::target::{CloseTarget, DetachFromTarget, TargetEvent, TargetInfo, TargetKind};
 use crate::cdp::{Command, Event, Listener, Session};
@@ -171,8 +170,7 @@ impl Browser {
     /// A renderer that dies takes its unanswered commands with it. A tab whose set-up went that way would report no
     /// navigation and lack our scripts for good, and setting it up again would come too late for its next document.
     fn drop_if_set_up_is_lost(&self, page: &Arc<Page>) {
-        // Commands are answered in order, and this one changes nothing.
-        let last = page.session.run(Enable {});
+        let set_up = page.await_set_up();
         let end = if self.is_attached() {
             DetachFromTarget { session_id: page.session.id.to_string() }.into_any()
         } else {
@@ -180,7 +178,7 @@ impl Browser {
         };
         let (root, tabs, page) = (self.root.clone(), Arc::clone(&self.tabs), Arc::clone(page));
         tokio::spawn(async move {
-            let is_lost = match page.liveness.race(last).await {
+            let is_lost = match set_up.await {
                 Err(Error::Protocol(error)) => error.kind == ProtocolErrorKind::Crashed,
                 answer => matches!(answer, Err(Error::Crashed)),
             };

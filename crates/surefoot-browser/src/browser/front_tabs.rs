@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use super::hidden_tab::HIDDEN_TAB_URL;
+use super::hidden_tab::open_unlisted;
 use crate::Result;
 use crate::cdp::Session;
 use crate::cdp::runtime::Evaluate;
-use crate::cdp::target::{ActivateTarget, AttachToTarget, CreateTarget, GetTargetInfo};
+use crate::cdp::target::{ActivateTarget, CreateTarget, GetTargetInfo};
 
 const NOTICE: &str = "document.title = 'surefoot';
     document.body.style = 'font: 16px/1.5 system-ui; max-width: 36em; margin: 4em auto';
@@ -28,15 +28,8 @@ impl FrontTabs {
             return Ok(());
         }
 
-        let tab = CreateTarget {
-            url: HIDDEN_TAB_URL,
-            new_window: true,
-            background: true,
-            browser_context_id,
-            ..Default::default()
-        };
-        let target = root.call(tab).await?.target_id;
-        let session = root.sibling(root.call(AttachToTarget::new(&target)).await?.session_id);
+        let place = CreateTarget { new_window: true, browser_context_id, ..Default::default() };
+        let (target, session) = open_unlisted(root, place).await?;
         session.send(Evaluate::new(NOTICE));
         known.insert(name, target);
         Ok(())

@@ -28,6 +28,13 @@ pub struct HiddenTab<'a> {
     pub session: Session,
 }
 
+/// Opens a blank tab in the background, where `place` says. Gives its target, and a session in it.
+pub async fn open_unlisted(root: &Session, place: CreateTarget) -> Result<(String, Session)> {
+    let target = root.call(CreateTarget { url: HIDDEN_TAB_URL, background: true, ..place }).await?.target_id;
+    let session = root.sibling(root.call(AttachToTarget::new(&target)).await?.session_id);
+    Ok((target, session))
+}
+
 impl HiddenTabs {
     pub fn new(root: &Session) -> Self {
         Self { root: root.clone(), sessions: Mutex::default() }
@@ -44,9 +51,7 @@ impl HiddenTabs {
 
     /// For a page of the browser's own, whose requests are left alone.
     pub async fn open_for_browser_page(&self) -> Result<HiddenTab<'_>> {
-        let create = CreateTarget { url: HIDDEN_TAB_URL, background: true, ..CreateTarget::default() };
-        let target = self.root.call(create).await?.target_id;
-        let session = self.root.sibling(self.root.call(AttachToTarget::new(&target)).await?.session_id);
+        let (target, session) = open_unlisted(&self.root, CreateTarget::default()).await?;
         self.sessions.lock().insert(session.id.clone());
         Ok(HiddenTab { owner: self, target, session })
     }

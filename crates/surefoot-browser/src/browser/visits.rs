@@ -2,12 +2,13 @@
 //! find that long after the visit.
 
 use std::collections::HashSet;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use surefoot_core::storage_state::web_origin;
+
+use crate::disk::replace_file;
 
 const FILE: &str = "surefoot-origins.json";
 const MAX_ORIGINS: usize = 500;
@@ -60,7 +61,5 @@ fn add(profile: &Path, origin: String) -> std::io::Result<()> {
     origins.retain(|other| *other != origin);
     origins.drain(..origins.len().saturating_sub(MAX_ORIGINS - 1));
     origins.push(origin);
-    let mut file = tempfile::NamedTempFile::new_in(profile)?;
-    file.write_all(&serde_json::to_vec(&VisitsFile { version: 1, origins })?)?;
-    file.persist(profile.join(FILE)).map(drop).map_err(|error| error.error)
+    replace_file(&profile.join(FILE), &serde_json::to_vec(&VisitsFile { version: 1, origins })?)
 }

@@ -1,7 +1,9 @@
 //! The extension's folder, which a browser loads as it is.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
+
+use crate::disk::replace_file;
 
 /// A manifest takes only numbers.
 pub(super) const VERSION: &str = concat!(
@@ -21,13 +23,6 @@ const FILES: [(&str, &str); 3] = [
 
 pub fn write_files(folder: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
-    FILES.iter().try_for_each(|(name, text)| replace(folder, name, text))?;
-    replace(folder, "manifest.json", &MANIFEST.replace("0.0.0", VERSION))
-}
-
-/// The browser may read a file at any moment. Only its user can.
-pub(super) fn replace(folder: &Path, name: &str, text: &str) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(folder.join(name)).map(drop).map_err(|error| error.error)
+    FILES.iter().try_for_each(|(name, text)| replace_file(&folder.join(name), text.as_bytes()))?;
+    replace_file(&folder.join("manifest.json"), MANIFEST.replace("0.0.0", VERSION).as_bytes())
 }

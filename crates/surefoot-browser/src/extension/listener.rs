@@ -23,6 +23,7 @@ use tokio_tungstenite::{WebSocketStream, accept_hdr_async_with_config};
 
 use super::files::{self, VERSION};
 use crate::cdp::socket;
+use crate::disk::replace_file;
 
 const ADDRESS_FILE: &str = "host.json";
 const GREETING_TIMEOUT: Duration = Duration::from_secs(5);
@@ -89,7 +90,7 @@ impl Listener {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let port = socket.local_addr()?.port();
         let address = Address { port, version: VERSION, extension_token: token()?, host_token: token()? };
-        files::replace(folder, ADDRESS_FILE, &serde_json::to_string(&address)?)?;
+        replace_file(&folder.join(ADDRESS_FILE), &serde_json::to_vec(&address)?)?;
         Ok(Self { folder: folder.to_owned(), socket, address, greetings: JoinSet::new() })
     }
 
@@ -115,7 +116,7 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        _ = files::replace(&self.folder, ADDRESS_FILE, "{}");
+        _ = replace_file(&self.folder.join(ADDRESS_FILE), b"{}");
     }
 }
 

@@ -1,7 +1,6 @@
 //! What a tab looks like: PDFs, and a screencast for a person who watches.
 
 use std::sync::Arc;
-
 use std::time::Duration;
 
 use parking_lot::Mutex;

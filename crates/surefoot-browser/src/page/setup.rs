@@ -154,6 +154,13 @@ impl Page {
         self.frames.learn_existing(session);
     }
 
+    /// Sends at once, and resolves when all that was sent before has been answered.
+    pub(crate) fn await_set_up(&self) -> impl Future<Output = crate::Result<()>> + use<> {
+        // Commands are answered in order, and this one changes nothing.
+        let (last, liveness) = (self.session.run(cdp::page::Enable {}), Arc::clone(&self.liveness));
+        async move { liveness.race(last).await }
+    }
+
     /// A frame from another site has a process and a session of its own.
     pub(crate) fn attach_frame(&self, session: &Session, frame: &str) {
         self.frames.update(|tree| tree.move_to(frame, &session.id));

@@ -19,7 +19,6 @@ use crate::reply::Reply;
 use crate::result::{BUDGET_BYTES, Event, ToolResult};
 use crate::services::{attached, videos};
 use crate::state::caller::Caller;
-
 use crate::state::session::Session;
 use crate::tools;
 use crate::tools::navigate::Navigate;

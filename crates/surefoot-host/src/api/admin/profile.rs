@@ -42,9 +42,7 @@ async fn perform(host_state: &State, caller: &Caller<'_>, command: ProfileComman
             format!("Looked at profile {name}.")
         }
         ProfileCommand::Raise { tab } => {
-            let found = host_state.tabs.of(&profile).into_iter().find(|open| open.name() == tab);
-            let closed = || ToolError::refused(Code::NoTab, "that tab has been closed.");
-            found.ok_or_else(closed)?.page.screen.bring_to_front();
+            crate::state::tabs::by_name(&tab, &host_state.tabs.of(&profile))?.page.screen.bring_to_front();
             format!("Raised {tab}.")
         }
         ProfileCommand::Close { force } => {

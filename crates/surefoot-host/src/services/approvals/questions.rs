@@ -149,9 +149,9 @@ impl PendingQuestion {
             (Answer::Granted, false) => format!("A person approved {id}: {action}. Make that call again to send it."),
             (Answer::Denied, _) => format!("A person denied {id}, so {action} was not sent."),
             (Answer::Lapsed, true) if self.may_have_been_let_go() => {
- format!("{id} has lapsed, but the browser may have sent {action} when the extension left the tab. Check on the site.")
-}
-(Answer::Lapsed, _) => format!("{id} has lapsed, so {action} was not sent."),
+                format!("{id} has lapsed, but the browser may have sent {action} when the extension left the tab. Check on the site.")
+            }
+            (Answer::Lapsed, _) => format!("{id} has lapsed, so {action} was not sent."),
         })
     }
 }

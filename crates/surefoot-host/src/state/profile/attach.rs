@@ -43,7 +43,7 @@ impl Profile {
         if let Some(name) = self.paired_name() {
             return self.await_extension(name, settings, numbers).await;
         }
-        let wait = settings.attach.timeout.filter(|ms| (1..LONGEST_WAIT_MS).contains(ms)).unwrap_or(LONGEST_WAIT_MS);
+        let wait = wait_ms(settings, LONGEST_WAIT_MS);
         let connected = async {
             let mut attempt = self.connecting.0.lock().await;
             if let Some(browser) = self.running() {
@@ -88,7 +88,7 @@ impl Profile {
                 "the extension in the browser profile {name} has not connected. Ask the user to open that browser, and to check that the extension is on."
             ))
         };
-        let wait = settings.attach.timeout.filter(|ms| (1..LONGEST_WAIT_MS).contains(ms)).unwrap_or(EXTENSION_WAIT_MS);
+        let wait = wait_ms(settings, EXTENSION_WAIT_MS);
         let connected =
             timeout_at(Instant::now() + Duration::from_millis(wait), connected).await.unwrap_or_else(absent);
         connected.map_err(|message: String| ToolError::refused(Code::NoBrowser, message))
@@ -99,4 +99,8 @@ async fn connect(endpoint: Endpoint, settings: Settings, numbers: Arc<Numbers>) 
     let browser = Browser::attach(&endpoint, &settings, numbers).await.map_err(|error| error.to_string())?;
     super::launch::apply_context(&browser).await?;
     Ok(browser)
+}
+
+fn wait_ms(settings: &Settings, usual: u64) -> u64 {
+    settings.attach.timeout.filter(|ms| (1..LONGEST_WAIT_MS).contains(ms)).unwrap_or(usual)
 }
