@@ -18,8 +18,6 @@ use crate::state::journal::JournalHandle;
 use crate::state::tab::{Tab, Takeover};
 use crate::state::tabs::Tabs;
 
-/// A tab that a person has forgotten goes back by itself.
-const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
 /// An action that is under way ends within this.
 const ACTION_WAIT: Duration = Duration::from_secs(45);
 /// A page that is busy does not keep the person's input waiting for longer.
@@ -86,7 +84,7 @@ impl Takeovers {
         let _work = self.activity.begin_work();
         let is_in_use = || {
             let is_open = self.tabs.of(&tab.profile).iter().any(|tab| tab.is_in(&takeover));
-            is_open && takeover.used_at.lock().elapsed() < IDLE_LIMIT
+            is_open && takeover.used_at.lock().elapsed() < *takeover.idle_limit.lock()
         };
         while is_in_use() {
             if timeout(Duration::from_secs(1), takeover.ended.cancelled()).await.is_ok() {

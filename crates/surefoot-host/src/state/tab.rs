@@ -1,6 +1,7 @@
 //! A tab as the host knows it.
 
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use surefoot_browser::{Error, Page};
@@ -61,9 +62,15 @@ pub struct SubmitHistory {
     pub refusals: Vec<String>,
 }
 
+/// A tab that a person has forgotten goes back by itself.
+const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
+
 /// A person's use of a tab. The tab shares it with the popups that it opens meanwhile, as a sign-in often does.
 pub struct Takeover {
     pub used_at: Mutex<Instant>,
+    /// It ends after this long without input.
+    pub idle_limit: Mutex<Duration>,
+
     pub ended: CancellationToken,
 }
 
@@ -218,7 +225,11 @@ impl Tab {
     }
 
     pub fn begin_takeover(&self) -> Arc<Takeover> {
-        let takeover = Takeover { used_at: Mutex::new(Instant::now()), ended: CancellationToken::new() };
+        let takeover = Takeover {
+            used_at: Mutex::new(Instant::now()),
+            idle_limit: Mutex::new(IDLE_LIMIT),
+            ended: CancellationToken::new(),
+        };
         Arc::clone(self.takeover.lock().insert(Arc::new(takeover)))
     }
 }

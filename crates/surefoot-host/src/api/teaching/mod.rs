@@ -32,6 +32,8 @@ pub use self::draft::{Draft, DraftAnswers};
 
 /// How often the pages are asked what the person has done.
 const POLL: Duration = Duration::from_millis(40);
+/// No agent waits for a lesson's tab, and its end loses the steps, so it outlasts a meeting or a night.
+const IDLE_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_LESSONS: usize = 8;
 const MAX_STEPS_SHOWN: usize = 500;
 
@@ -106,6 +108,7 @@ pub async fn begin(host: &Host, settings: &Settings, name: &str, url: &str) -> R
         }
     };
     let takeover = host.services.takeovers.take(Arc::clone(&tab)).await;
+    *takeover.idle_limit.lock() = IDLE_LIMIT;
     // The recorder tells a commit by its requests.
     tab.page.network.set_private(false);
     let lesson = Arc::new(Lesson {
