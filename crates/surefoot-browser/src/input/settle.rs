@@ -113,6 +113,7 @@ impl<'a> Settling<'a> {
             if self.page.frames.is_between_documents() {
                 return Err(Error::Unresponsive);
             }
+            let arrived_code = self.traffic.arrived_code();
             match self.collect_reports(moment).await {
                 Err(Error::Replaced) if Instant::now() < self.clock.navigation_deadline(self.limits) => {
                     _ = self.page.liveness.wait_until(Instant::now() + EVENT_LAG, || false).await;
@@ -126,7 +127,12 @@ impl<'a> Settling<'a> {
             if now > round_began + BLANK_RECHECK || self.traffic.has_pending_code() {
                 self.clock.busy_at = Some(now);
             }
-            let is_quiet = self.top_report().is_some() && self.next_deadline(Writes::Awaited).is_none();
+            // A page cannot tell that it waits for an `import()`, so its report may be from before that module ran.
+            let has_new_code = moment == Moment::BrowserQuiet && self.traffic.arrived_code() != arrived_code;
+            let may_run_more =
+                has_new_code && now < self.page.frames.main(|top| self.clock.work_deadline(top, self.limits));
+            let is_quiet =
+                !may_run_more && self.top_report().is_some() && self.next_deadline(Writes::Awaited).is_none();
             if is_quiet && self.may_yet_show() {
                 self.clock.blank_at = Some(now);
                 _ = self.page.content.next_change(BLANK_RECHECK).await;

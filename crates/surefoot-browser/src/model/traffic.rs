@@ -238,6 +238,11 @@ impl Traffic {
         !self.pending_code().is_empty()
     }
 
+    /// How many scripts and styles have arrived.
+    pub(crate) fn arrived_code(&self) -> usize {
+        self.log.lock().requests.iter().filter(|each| each.kind == RequestKind::Code && each.is_done).count()
+    }
+
     /// The addresses of the scripts and styles that have not arrived.
     pub(super) fn pending_code(&self) -> Vec<String> {
         let is_pending = |each: &&TrackedRequest| each.kind == RequestKind::Code && !each.is_done;

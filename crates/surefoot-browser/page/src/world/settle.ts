@@ -7,6 +7,8 @@ import { capture, version } from './watch';
 const MAX_ANIMATION_MS = 1000;
 /** A frame that is off screen may never be drawn. */
 const FRAME_MS = 100;
+/** A document that has just shown an animation is being drawn, so its frame comes even on a busy machine. */
+const FRAME_AFTER_ANIMATION_MS = 1000;
 const PIPELINE_FRAMES = 5;
 const DRAWING_MS = 3000;
 const QUICK_LOAD_MS = 500;
@@ -42,10 +44,10 @@ export function nextTask(): Promise<void> {
   });
 }
 
-export async function nextFrame(): Promise<void> {
+export async function nextFrame(timeoutMs = FRAME_MS): Promise<void> {
   await new Promise((resolve) => {
     requestAnimationFrame(resolve);
-    setTimeout(resolve, FRAME_MS);
+    setTimeout(resolve, timeoutMs);
   });
   await nextTask();
 }
@@ -113,6 +115,7 @@ export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
   const deadline = performance.now() + ms;
   let { steps } = askProbe();
   let framesLeft = isLoad ? 1 : 3;
+  let hasAnimated = false;
   for (;;) {
     await nextTask();
     const activity = askProbe();
@@ -124,13 +127,14 @@ export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
       // The browser tells of a rejection in a task that it queues only after this code has gone on.
       await nextTask();
       // Events that end an animation are sent with the next frame.
-      needsFrame ||= animations.length > 0;
+      hasAnimated ||= animations.length > 0;
     } else if (activity.steps === steps) {
       const observersMayRun = activity.watchesLayout && drawnVersion !== version() && framesLeft-- > 0;
-      if (!needsFrame && !observersMayRun) return activity;
+      if (!needsFrame && !hasAnimated && !observersMayRun) return activity;
       needsFrame = false;
       drawnVersion = version();
-      await nextFrame();
+      await nextFrame(hasAnimated && window === top ? FRAME_AFTER_ANIMATION_MS : FRAME_MS);
+      hasAnimated = false;
       // Intersection observers are told in a task after the frame.
       await nextTask();
     }
