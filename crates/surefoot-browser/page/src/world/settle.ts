@@ -114,8 +114,8 @@ function progress(ms: number, animations: Animation[]): Promise<void> {
 export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
   const deadline = performance.now() + ms;
   let { steps } = askProbe();
-  let framesLeft = isLoad ? 1 : 3;  let hasAnimated = false;
-
+  let framesLeft = isLoad ? 1 : 3;
+  let hasAnimated = false;
   for (;;) {
     await nextTask();
     const activity = askProbe();
@@ -126,15 +126,14 @@ export async function settle(ms: number, isLoad: boolean): Promise<Activity> {
       await progress(left, animations);
       // The browser tells of a rejection in a task that it queues only after this code has gone on.
       await nextTask();
-            // Events that end an animation are sent with the next frame.
+      // Events that end an animation are sent with the next frame.
       hasAnimated ||= animations.length > 0;
-
     } else if (activity.steps === steps) {
       const observersMayRun = activity.watchesLayout && drawnVersion !== version() && framesLeft-- > 0;
       if (!needsFrame && !hasAnimated && !observersMayRun) return activity;
       needsFrame = false;
       drawnVersion = version();
-            await nextFrame(hasAnimated && window === top ? FRAME_AFTER_ANIMATION_MS : FRAME_MS);
+      await nextFrame(hasAnimated && window === top ? FRAME_AFTER_ANIMATION_MS : FRAME_MS);
       hasAnimated = false;
       // Intersection observers are told in a task after the frame.
       await nextTask();
