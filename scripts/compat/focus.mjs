@@ -5,59 +5,16 @@
 //
 // Needs `npm ci`, and Debian's chromium, xvfb, openbox, xterm and xdotool. It starts a display of its own.
 // SUREFOOT_BIN names the binary (default: the release build).
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import { comesTrue, hasFocus, openDesktop, start, stopPrograms, waitForFocus, xdotool } from '../lib/desktop.mjs';
 import { breachesOf, homeFor, resultsIn, servePosts, startRows } from '../lib/posts.mjs';
 import { begin, end, refOf, serve } from '../lib/rig.mjs';
 
 const { rows, parallel } = begin({ rows: 20, parallel: 4 });
-const WAIT_MS = 30_000;
 const KEY_INTERVAL_MS = 20;
 /** A tab that is not being drawn makes one. */
 const MIN_FRAMES_A_SECOND = 10;
-
-const programs = [];
-
-async function start(program, ...args) {
-  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'] });
-  process.once('exit', () => child.kill());
-  await once(child, 'spawn').catch(() => Promise.reject(new Error(`There is no ${program}. Install it.`)));
-  programs.push(child);
-  return child;
-}
-
-async function stopPrograms() {
-  await Promise.all(programs.splice(0).map((child) => child.kill() && once(child, 'exit')));
-}
-
-const xdotool = async (...args) => (await promisify(execFile)('xdotool', args, { timeout: WAIT_MS })).stdout.trim();
-
-async function comesTrue(holds) {
-  for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; await sleep(50)) {
-    if (
-      await Promise.resolve()
-        .then(holds)
-        .catch(() => false)
-    )
-      return true;
-  }
-  return false;
-}
-
-async function openDesktop() {
-  const screen = await start('Xvfb', '-displayfd', '1', '-screen', '0', '1400x900x24');
-  process.env.DISPLAY = `:${Number.parseInt((await once(screen.stdout, 'data'))[0], 10)}`;
-  process.env.XDG_SESSION_TYPE = 'x11';
-  delete process.env.WAYLAND_DISPLAY;
-  await start('openbox');
-  if (!(await comesTrue(() => xdotool('get_num_desktops')))) throw new Error('openbox did not start.');
-  // The desktop stays until this script ends.
-  programs.length = 0;
-}
 
 /** Types into whichever window has the focus, as a keyboard does, until `work` ends. Gives what was typed. */
 async function typeDuring(work) {
@@ -117,12 +74,6 @@ async function workBehind(home, isolatedContext) {
   if (!(frames >= MIN_FRAMES_A_SECOND)) breaches.push('a tab behind another is not being drawn');
   if (presses !== 1) breaches.push(`a button in a frame of another site was pressed ${presses} times`);
   return breaches;
-}
-
-const hasFocus = async (title) => title.test(await xdotool('getwindowfocus', 'getwindowname'));
-
-async function waitForFocus(title) {
-  if (!(await comesTrue(() => hasFocus(title)))) throw new Error(`No window named ${title} came forward.`);
 }
 
 /** Chromium raises its window for a popup. The notice has to be back in front, or each click would raise it again. */

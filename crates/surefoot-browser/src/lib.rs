@@ -15,6 +15,7 @@
 
 mod browser;
 mod cdp;
+mod disk;
 mod download;
 mod error;
 pub mod extension;
@@ -33,6 +34,7 @@ pub use cdp::input::MouseButton;
 pub use cdp::json::decode as decode_json;
 pub use cdp::socket::AttachError;
 pub use cdp::{ProtocolError, ProtocolErrorKind};
+pub use disk::replace_file;
 pub use download::{Download, DownloadState, create_output_folder};
 pub use error::{Disconnect, Error, Result};
 pub use input::{
@@ -56,10 +58,10 @@ pub use page::{Check, Component, Inspection, Origin, StyleNote, Styled};
 pub use page::{MAX_VIDEO_BYTES, MAX_VIDEO_TIME, VideoCut, VideoError, VideoFormat, VideoRecording, VideoState};
 pub use script::{
     ActionReport, BrowserPrompt, CalendarClick, Candidate, Checked, Chips, Choice, Chosen, Container, Control,
-    ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Hit, InputDelivery,
-    ListLook, ListOption, ListPlace, ListView, Matches, Overlay, PageEffect, PageWork, Passages, PresetField, Problem,
-    Purpose, RefDescription, Scrolled, Selection, Shown, ToolForm, ToolHints, ToolRejection, ToolSource, UnfitReason,
-    UnnamedField,
+    ControlKind, ElementDescription, FieldError, FieldState, FormCheck, FormState, FormSubmission, Gesture,
+    GestureKind, Hit, InputDelivery, ListLook, ListOption, ListPlace, ListView, Matches, Overlay, PageEffect, PageWork,
+    Passages, Picker, PresetField, Problem, Purpose, RefDescription, Scrolled, Selection, Shown, Spot, ToolForm,
+    ToolHints, ToolRejection, ToolSource, UnfitReason, UnnamedField,
 };
 pub use script::{
     Cause, Concealment, Difference, ElementFacts, Findings, HiddenMatch, LayoutFault, LayoutFinding, NameSource,
@@ -71,7 +73,7 @@ pub mod parts {
     pub use crate::browser::{IsolatedContexts, Storage, Visits};
     pub use crate::page::{
         Console, Content, Cookies, Dialogs, Downloads, Elements, Errors, Frames, HeldWrites, Inspector, Interception,
-        Lists, Locators, Network, Overrides, RequestLog, Screen, Snapshots, SourceMaps, Submits, Survey, ToolCalls,
-        Tools, Video,
+        Lists, Locators, Network, Overrides, Person, RequestLog, Screen, Snapshots, SourceMaps, Submits, Survey,
+        ToolCalls, Tools, Video,
     };
 }

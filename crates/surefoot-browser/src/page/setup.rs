@@ -7,8 +7,8 @@ use surefoot_core::origin::Policy;
 use super::{
     Changes, CodeVersions, Connections, Console, Content, Cookies, Dialogs, Downloads, Elements, Emulation, Errors,
     Frames, HeldWrites, HttpCache, Inspector, Interception, Lists, Liveness, Locators, Mouse, Network, Numbers,
-    Overrides, Page, PausedRequests, Popups, RequestLog, Screen, Scripts, Snapshots, SourceMaps, Submits, Survey,
-    TabEvent, ToolCalls, Tools, Video,
+    Overrides, Page, PausedRequests, Person, Popups, RequestLog, Screen, Scripts, Snapshots, SourceMaps, Submits,
+    Survey, TabEvent, ToolCalls, Tools, Video,
 };
 use crate::cdp::{self, Session};
 
@@ -109,6 +109,7 @@ impl Page {
             elements: Elements::new(&scripts),
             inspector: Inspector::new(&scripts),
             lists: Lists::new(&scripts),
+            person: Person::new(&scripts),
             submits: Submits::new(&scripts, &code_versions),
             survey: Survey::new(&scripts, &tools, &root),
             errors: Errors::new(&scripts),
@@ -152,6 +153,13 @@ impl Page {
         session.send(cdp::page::SetInterceptFileChooser { enabled: true });
         session.send(cdp::target::SetAutoAttach::to_children());
         self.frames.learn_existing(session);
+    }
+
+    /// Sends at once, and resolves when all that was sent before has been answered.
+    pub(crate) fn await_set_up(&self) -> impl Future<Output = crate::Result<()>> + use<> {
+        // Commands are answered in order, and this one changes nothing.
+        let (last, liveness) = (self.session.run(cdp::page::Enable {}), Arc::clone(&self.liveness));
+        async move { liveness.race(last).await }
     }
 
     /// A frame from another site has a process and a session of its own.

@@ -19,15 +19,14 @@ use crate::reply::Reply;
 use crate::result::{BUDGET_BYTES, Event, ToolResult};
 use crate::services::{attached, videos};
 use crate::state::caller::Caller;
-
 use crate::state::session::Session;
 use crate::tools;
 use crate::tools::navigate::Navigate;
 
 pub struct Client {
     host: Host,
-    settings: Settings,
-    session: Arc<Session>,
+    pub(super) settings: Settings,
+    pub(super) session: Arc<Session>,
     acks: Arc<Acks>,
 }
 
@@ -87,6 +86,11 @@ impl Client {
         self.host.reply(status.unwrap_or_else(|error| ToolResult::of_error("run", error)), &self.settings)
     }
 
+    /// What a person does in the console for this client's project is done with this client's settings.
+    pub fn lend_settings_to_console(&self) {
+        self.host.clients.remember_for_console(&self.settings);
+    }
+
     /// How far a long call of this client has come, in words.
     pub fn progress(&self) -> Option<String> {
         self.session.progress.lock().clone()
@@ -144,6 +148,7 @@ impl Client {
             let answers = services.approvals.questions.untold_answers(self.session.id);
             let notices = [state.journal.take_notices(), greeting, self.session.take_notices(), answers].concat();
             result.events.extend(notices.into_iter().map(Event::Notice));
+            services.console.tell_pointed(caller, &mut result);
         }
         result.receipt.evidence.page_tools = tools::page_tool::listed_for_client(&self.settings, &self.session);
         result

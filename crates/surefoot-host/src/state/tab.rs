@@ -1,6 +1,7 @@
 //! A tab as the host knows it.
 
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use surefoot_browser::{Error, Page};
@@ -61,15 +62,22 @@ pub struct SubmitHistory {
     pub refusals: Vec<String>,
 }
 
+/// A tab that a person has forgotten goes back by itself.
+const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
+
 /// A person's use of a tab. The tab shares it with the popups that it opens meanwhile, as a sign-in often does.
 pub struct Takeover {
     pub used_at: Mutex<Instant>,
+    /// It ends after this long without input.
+    pub idle_limit: Mutex<Duration>,
+
     pub ended: CancellationToken,
 }
 
-/// An agent's request that a person take its tab.
+/// An agent's request that a person take its tab, or point at something there.
 pub struct TakeoverRequest {
     pub reason: String,
+    pub is_for_pointing: bool,
     /// Unix milliseconds.
     pub at: i64,
     /// Whether the person did, once they have answered.
@@ -77,8 +85,8 @@ pub struct TakeoverRequest {
 }
 
 impl TakeoverRequest {
-    pub fn new(reason: String) -> Arc<Self> {
-        Arc::new(Self { reason, at: clock::now(), answer: watch::Sender::new(None) })
+    pub fn new(reason: String, is_for_pointing: bool) -> Arc<Self> {
+        Arc::new(Self { reason, is_for_pointing, at: clock::now(), answer: watch::Sender::new(None) })
     }
 
     pub fn is_open(&self) -> bool {
@@ -211,8 +219,17 @@ impl Tab {
         self.takeover.lock().clone().filter(|takeover| !takeover.ended.is_cancelled())
     }
 
+    /// Whether this is the takeover that is going on here. A tab shares it with its popups.
+    pub fn is_in(&self, takeover: &Arc<Takeover>) -> bool {
+        self.takeover().is_some_and(|own| Arc::ptr_eq(&own, takeover))
+    }
+
     pub fn begin_takeover(&self) -> Arc<Takeover> {
-        let takeover = Takeover { used_at: Mutex::new(Instant::now()), ended: CancellationToken::new() };
+        let takeover = Takeover {
+            used_at: Mutex::new(Instant::now()),
+            idle_limit: Mutex::new(IDLE_LIMIT),
+            ended: CancellationToken::new(),
+        };
         Arc::clone(self.takeover.lock().insert(Arc::new(takeover)))
     }
 }

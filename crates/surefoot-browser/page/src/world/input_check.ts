@@ -18,6 +18,7 @@ const EXPIRY_MS = 5000;
 const LEFTOVER_MS = 100;
 
 let armed: InputCheck | null = null;
+let lastAimed: Event | null = null;
 
 export function arm(input: InputCheck['input'], accepts: InputCheck['accepts']): void {
   armed = { input, accepts, delivery: 'unseen', hasMoved: false, armedAt: performance.now() };
@@ -36,6 +37,9 @@ export function hasPointer(): boolean {
   return armed?.hasMoved ?? false;
 }
 
+/** Whether this event began the input that the host had announced, and so is not a person's. */
+export const wasAimed = (event: Event): boolean => event === lastAimed;
+
 export function disarm(): void {
   armed = null;
 }
@@ -50,7 +54,10 @@ function check(event: Event, input: InputCheck['input'], receiver: () => Element
   const current = armed?.input === input && performance.now() < armed.armedAt + EXPIRY_MS ? armed : null;
   // After a crash, Chromium can keep a press in its queue, and deliver it with the next input, even to a later document.
   const isLeftover = event.timeStamp <= 0 || (!!current && event.timeStamp < current.armedAt - LEFTOVER_MS);
-  if (current?.delivery === 'unseen' && !isLeftover) current.delivery = current.accepts(receiver()) ? 'hit' : 'missed';
+  if (current?.delivery === 'unseen' && !isLeftover) {
+    current.delivery = current.accepts(receiver()) ? 'hit' : 'missed';
+    lastAimed = event;
+  }
   if (isLeftover || current?.delivery === 'missed') stop(event);
 }
 
