@@ -32,6 +32,9 @@ class Site(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.encode())
 
+    def log_message(self, format: str, *args: object) -> None:
+        """Keeps the log out of the terminal in which the guides' commands run."""
+
 
 if __name__ == "__main__":
     server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8765), Site)
