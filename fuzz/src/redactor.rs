@@ -1,4 +1,4 @@
-//! A secret is found in every spelling that docs/logins.md names.
+//! A secret is found in every spelling that docs/reference/logins.md names.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};

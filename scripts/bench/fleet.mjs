@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-// Measures the sizing table of docs/fleet.md: one worker, Temporal's dev server and a site that answers at once, all
-// on this machine. A row opens a form, types, submits, and asks the site twice.
+// Measures the fleet's tables in docs/performance.md: one worker, Temporal's dev server and a site that answers at
+// once, all on this machine. A row opens a form, types, submits, and asks the site twice.
 //
 // Needs `npm ci`. SUREFOOT_BIN names a binary with the feature `fleet` (default: the release build).
 import { readdirSync, readFileSync, statSync } from 'node:fs';

@@ -26,7 +26,7 @@ const ASPECTS = ['errors', 'writes', 'page', 'result'];
 const ALL_CAPS = 'config,pdf,network,storage,testing,vision,devtools';
 
 const { values: options } = parseArgs({ options: { only: { type: 'string' }, verbose: { type: 'boolean' } } });
-const manual = readFileSync(new URL('../../../docs/playwright.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../../docs/reference/playwright.md', import.meta.url), 'utf8');
 const rows = [...manual.slice(manual.indexOf('\n## Differences')).matchAll(/^\| `([a-z-]+)` \|(.*)/gm)];
 const listed = new Map(rows.map(([, id, text]) => [id, text]));
 const record = { called: new Set(), isVerbose: options.verbose };

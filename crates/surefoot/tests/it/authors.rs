@@ -8,7 +8,7 @@ use surefoot_core::lint::RULES;
 
 use crate::support::{Site, World};
 
-const MANUAL: &str = include_str!("../../../../docs/webmcp-for-authors.md");
+const MANUAL: &str = include_str!("../../../../docs/reference/page-tool-checks.md");
 const FORM: &str = r#"toolname=send_note tooldescription="Writes to the shop." toolautosubmit"#;
 
 /// A sound registration, but for `changes`.

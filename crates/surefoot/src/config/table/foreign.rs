@@ -1,5 +1,5 @@
 //! Playwright MCP's flags that are no settings of ours. Each is translated, noted as having no effect, or refused with
-//! what to use instead. Help does not list them; docs/playwright.md does.
+//! what to use instead. Help does not list them; docs/reference/playwright.md does.
 
 use super::{Given, InProject, Setting, Shape};
 

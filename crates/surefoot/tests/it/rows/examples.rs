@@ -1,4 +1,4 @@
-//! `examples/expenses`, as docs/rows.md and docs/python.md run it.
+//! `examples/expenses`: its programs and its script, which docs/reference/python.md names.
 
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};

@@ -76,7 +76,7 @@ async fn the_page_can_call_its_own_tools(stage: &Stage) {
 
 /// The manual has a page, then calls, each with its reply. Ids and refs differ from run to run.
 async fn the_manuals_example_works(stage: &Stage) {
-    let manual = include_str!("../../../../../docs/page-tools.md");
+    let manual = include_str!("../../../../../docs/reference/page-tools.md");
     let blocks = |language: &'static str| {
         manual.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
     };
