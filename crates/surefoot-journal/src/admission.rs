@@ -6,7 +6,7 @@ use crate::actions::{self, ActionRow, NewAction, select_actions};
 use crate::columns::{Json, sql_id};
 use crate::{Durability, Journal, Result};
 
-/// How long an unsettled action refuses an equal one.
+/// How long an unsettled action refuses an equal one. An uncertain one does so until it is settled.
 pub const HOLD_MS: i64 = 24 * 60 * 60 * 1000;
 /// How long an accepted submit refuses one with the same content.
 pub const CONTENT_HOLD_MS: i64 = 10 * 60 * 1000;
@@ -51,6 +51,7 @@ impl Journal {
     /// Stores the intent as in flight, durably, or says why the submit must not be sent.
     pub fn admit(&self, intent: &Intent, now: i64) -> Result<Admission> {
         self.write(Durability::Synced, |db| {
+            assign_hold_since(db, intent.fingerprint.as_deref(), now.saturating_sub(HOLD_MS))?;
             db.execute_batch("SAVEPOINT admission")?;
             admit(db, intent, now)
         })
@@ -63,7 +64,7 @@ impl Journal {
 
     /// The action that would now block a submit with this fingerprint. It is only a hint: `admit` decides.
     pub fn blocking_action(&self, fingerprint: &str, now: i64) -> Result<Option<ActionRow>> {
-        let sql = select_actions!("WHERE fingerprint = ? AND holds AND at > ?");
+        let sql = select_actions!("WHERE fingerprint = ? AND holds AND (at > ? OR standing = 'doubtful')");
         let oldest = now.saturating_sub(HOLD_MS);
         self.read(|db| db.prepare_cached(sql)?.query_row((fingerprint, oldest), actions::action_row).optional())
     }
@@ -108,8 +109,7 @@ fn admit(db: &Connection, intent: &Intent, now: i64) -> rusqlite::Result<Admissi
             return Ok(used_key()?.unwrap_or(Admission::BadResend));
         }
     }
-    db.prepare_cached("UPDATE actions SET holds = 0 WHERE fingerprint = ? AND holds AND at <= ?")?
-        .execute((fingerprint, now.saturating_sub(HOLD_MS)))?;
+
     let inserted = db
         .prepare_cached(
             "INSERT INTO actions (id, project, profile, run, at, fingerprint, key, arguments_hash, arguments, receipt,
@@ -162,10 +162,18 @@ fn by_key(db: &Connection, project: &str, key: &IdempotencyKey) -> rusqlite::Res
 
 /// Gives the hold to the newest unsettled action with this fingerprint, after one of them changed its standing.
 pub fn assign_hold(db: &Connection, fingerprint: Option<&str>) -> rusqlite::Result<()> {
+    assign_hold_since(db, fingerprint, i64::MIN)
+}
+
+/// An action from `oldest` or before gets the hold only if it is uncertain.
+fn assign_hold_since(db: &Connection, fingerprint: Option<&str>, oldest: i64) -> rusqlite::Result<()> {
     let Some(fingerprint) = fingerprint else { return Ok(()) };
     let newest: Option<i64> = db
-        .prepare_cached("SELECT id FROM actions WHERE fingerprint = ? AND unsettled ORDER BY at DESC, id DESC LIMIT 1")?
-        .query_row([fingerprint], |row| row.get(0))
+        .prepare_cached(
+            "SELECT id FROM actions WHERE fingerprint = ? AND unsettled AND (at > ? OR standing = 'doubtful')
+             ORDER BY at DESC, id DESC LIMIT 1",
+        )?
+        .query_row((fingerprint, oldest), |row| row.get(0))
         .optional()?;
     db.prepare_cached("UPDATE actions SET holds = 0 WHERE fingerprint = ? AND holds AND id IS NOT ?")?
         .execute((fingerprint, newest))?;

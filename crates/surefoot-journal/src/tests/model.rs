@@ -32,7 +32,8 @@ impl Action {
     }
 
     fn guards(&self, now: i64) -> bool {
-        !self.seen_standing().is_settled() && now - self.at < HOLD_MS
+        self.seen_standing() == SubmitState::Uncertain
+            || (!self.seen_standing().is_settled() && now - self.at < HOLD_MS)
     }
 }
 
@@ -146,7 +147,10 @@ fn play(steps: Vec<Step>) {
             assert_eq!(journal.action("blog", id).unwrap().map(|stored| stored.submit_state), submit_state, "a{id}");
         }
         let listed: Vec<u64> = journal.unsettled("blog", now, 99).unwrap().iter().map(|stored| stored.id).collect();
-        let guarding = actions.iter().rev().filter(|old| old.guards(now) && old.submit_state != SubmitState::InFlight);
+        let guarding = actions
+            .iter()
+            .rev()
+            .filter(|old| old.guards(now) && now - old.at < HOLD_MS && old.submit_state != SubmitState::InFlight);
         assert_eq!(listed, guarding.map(|old| old.id).collect::<Vec<_>>());
     }
 }

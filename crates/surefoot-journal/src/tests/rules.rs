@@ -13,8 +13,18 @@ fn one_resend_buys_one_send() {
     assert_eq!(resend(5, 1), ("equal", 4));
     journal.withdraw(4).unwrap();
     assert_eq!(admit(&journal, &intent(6, "f")), ("equal", 1));
-    assert_eq!(brief(journal.admit(&intent(7, "f"), HOLD_MS - 1).unwrap()), ("equal", 1));
-    assert_eq!(journal.admit(&intent(8, "f"), HOLD_MS).unwrap(), Admission::Admitted);
+}
+
+#[test]
+fn a_lost_reply_holds_for_a_day_and_an_uncertain_submit_for_good() {
+    let (_folder, journal) = fresh();
+    for (id, fingerprint, state) in [(1, "lost", SubmitState::Unacknowledged), (2, "unknown", SubmitState::Uncertain)] {
+        admit(&journal, &intent(id, fingerprint));
+        journal.finish(id, &receipt(id), state).unwrap();
+    }
+    assert_eq!(brief(journal.admit(&intent(3, "lost"), HOLD_MS - 1).unwrap()), ("equal", 1));
+    assert_eq!(journal.admit(&intent(4, "lost"), HOLD_MS).unwrap(), Admission::Admitted);
+    assert_eq!(brief(journal.admit(&intent(5, "unknown"), 400 * HOLD_MS).unwrap()), ("equal", 2));
 }
 
 #[test]
