@@ -10,6 +10,8 @@ use super::{LaunchError, LaunchOptions, places, snap};
 
 /// Playwright starts a browser with these, so the cookies in its profiles can be read with no others.
 const PLAIN_KEY_SWITCHES: [&str; 2] = ["--password-store=basic", "--use-mock-keychain"];
+/// A browser that a person starts leaves this in its folder, whose cookies then need the system's key. Playwright's does not.
+const ORDINARY_USE_FILE: &str = "First Run";
 
 /// As the client gave them, before any default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -63,7 +65,8 @@ pub fn data_folder(
 }
 
 pub fn arguments(settings: &Settings) -> Vec<String> {
-    let keys = PLAIN_KEY_SWITCHES.iter().filter(|_| settings.user_data_dir.is_some()).map(ToString::to_string);
+    let has_plain_key = settings.user_data_dir.as_ref().is_some_and(|folder| !folder.join(ORDINARY_USE_FILE).exists());
+    let keys = PLAIN_KEY_SWITCHES.iter().filter(|_| has_plain_key).map(ToString::to_string);
     keys.chain(settings.browser_args.iter().cloned()).collect()
 }
 
@@ -93,5 +96,19 @@ impl LaunchOptions {
         // Loopback goes through the proxy too, unless a later rule exempts it.
         let rules = std::iter::once("<-loopback>").chain(self.context.proxy_bypass.iter().map(String::as_str));
         vec![format!("--proxy-server={server}"), format!("--proxy-bypass-list={}", rules.collect::<Vec<_>>().join(";"))]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_of_an_ordinary_browser_keeps_its_key() {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = Settings { user_data_dir: Some(folder.path().into()), ..Settings::default() };
+        assert_eq!(arguments(&settings), PLAIN_KEY_SWITCHES);
+        std::fs::write(folder.path().join(ORDINARY_USE_FILE), "").unwrap();
+        assert!(arguments(&settings).is_empty());
     }
 }
