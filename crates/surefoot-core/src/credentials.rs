@@ -12,7 +12,8 @@ use crate::sensitive::{of_name, patterns, redact_cards};
 /// A shorter value, such as `true`, is a setting whatever its name.
 const MIN_STORED_CHARS: usize = 8;
 
-/// Patterns with their replacements. Group 1 is a field's name and all up to its value. The text may be cut anywhere.
+/// Patterns with their replacements. Group 1 is kept: a field's name and all up to its value, or the start of a JSON
+/// Web Token. The text may be cut anywhere.
 static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
     let (long, short) = patterns();
     let name = |other: &str| format!("(?i-u:{other}*(?:{long}){other}*|{short})");
@@ -23,6 +24,7 @@ static FIELDS: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
         (format!(r"((?:^|[?&#]){in_form}=)[^&#\r\n]+"), HIDDEN.to_owned()),
         (format!(r#"(; name="{in_json}"\r?\n\r?\n)[^\r\n]+"#), HIDDEN.to_owned()),
         (r"(://[^/:@\s]*:)[^/@\s]+@".to_owned(), format!("{HIDDEN}@")),
+        (r"(?-u:(eyJ)[\w-]{8,}\.eyJ[\w.-]+)".to_owned(), HIDDEN.to_owned()),
     ]
     .into_iter()
     .filter_map(|(pattern, replacement)| Some((Regex::new(&pattern).ok()?, format!("${{1}}{replacement}"))))
@@ -101,6 +103,7 @@ mod tests {
             ),
             (r#"{"a":{"access_token":"cut he"#, r#"{"a":{"access_token":"(hidden)""#),
             (r#"{"größe:password":"x","pin":-1.5}"#, r#"{"größe:password":"(hidden)","pin":"(hidden)"}"#),
+            (r#"{"jwt":"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln"}"#, r#"{"jwt":"eyJ(hidden)"}"#),
             ("http://ada:x1@a.test:80/b@c", "http://ada:(hidden)@a.test:80/b@c"),
             ("user%5Bpassword%5D=x+y&passenger=2&pw=z", "user%5Bpassword%5D=(hidden)&passenger=2&pw=(hidden)"),
             ("https://a.test/in?api_key=k#id_token=t", "https://a.test/in?api_key=(hidden)#id_token=(hidden)"),
