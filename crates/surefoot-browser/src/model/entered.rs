@@ -21,6 +21,10 @@ impl Entered {
         &self.texts
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = Ref> {
+        self.fields.iter().copied().flatten()
+    }
+
     pub(super) fn is_carried_by(&self, request: &Request) -> bool {
         !request.carried(&self.texts).is_empty()
     }

@@ -60,7 +60,13 @@ impl ReadHandler for Check {
 
         let mut check = tab.page.begin_check().await.map_err(explain)?;
         let own = check.size.0;
-        let mut widths = if given.is_empty() { [&USUAL_WIDTHS[..], &[own]].concat() } else { given.to_vec() };
+        // An application may rebuild its form at another width, and lose what was typed.
+        let keeps_width = given.is_empty() && has_unsent_text(tab).await;
+        let mut widths = match given {
+            [] if keeps_width => vec![own],
+            [] => [&USUAL_WIDTHS[..], &[own]].concat(),
+            given => given.to_vec(),
+        };
         // The tab's own width comes first, since that needs no resize.
         widths.sort_by_key(|width| (*width != own, *width));
         widths.dedup();
@@ -90,9 +96,25 @@ impl ReadHandler for Check {
         if let Some(compared) = compared {
             compared.tell(call, naming, &mut result)?;
         }
+        if keeps_width {
+            result.note(
+                "Other widths were skipped, since a resize can lose typed text. Give widths to check them anyway.",
+            );
+        }
         report.print(call.budget, &mut result);
         Ok(result)
     }
+}
+
+async fn has_unsent_text(tab: &Tab) -> bool {
+    let entered = tab.page.network.entered();
+    let fields: Vec<_> = entered.fields().collect();
+    for field in fields {
+        if tab.page.elements.value(field).await.is_ok_and(|value| value.as_str().is_some_and(|text| !text.is_empty())) {
+            return true;
+        }
+    }
+    false
 }
 
 /// One width needs no list.

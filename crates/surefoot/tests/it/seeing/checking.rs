@@ -41,6 +41,7 @@ async fn faults_are_found_at_their_widths_and_the_tab_is_left_as_it_was() {
         <input aria-label=Note><div style='height: 3000px'></div><iframe title=Map src={other}/map></iframe><script>startShop()</script>";
     stage.show(&format!("{HEAD}{faults}")).await;
     stage.agent.type_into("textbox \"Note\"", "Hello").await.succeeds();
+    check(&stage, json!({})).await.says("at 1280 px").says("Other widths were skipped");
     let state = "[document.body.clientWidth, innerHeight, scrollY, document.activeElement.value, document.documentElement.outerHTML]";
     let before = stage.site.ask(&format!("scrollTo(0, 900), {state}")).await;
     let found = check(&stage, json!({ "widths": [375, 1280], "baseline": "shop.png" })).await.succeeds();
