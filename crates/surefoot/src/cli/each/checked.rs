@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use clap::ArgMatches;
 use serde_json::{Map, Value, json};
@@ -13,6 +14,7 @@ use surefoot_core::program::Program;
 use surefoot_core::program::rows::{KnownRow, Layout};
 use surefoot_core::receipt::Outcome;
 use surefoot_host::{Reply, catalog};
+use surefoot_rows::batch::Batches;
 use surefoot_rows::matching::{Context, History, Matched, MatchedRow, match_rows};
 use surefoot_rows::{InputContract, InvalidFile, RedactInput, Row};
 
@@ -25,6 +27,8 @@ use crate::link::Link;
 
 /// A run's key has room for this and for the row's own part.
 const MAX_PREFIX_BYTES: usize = 140;
+/// Of the home's batches, so many are searched for one that is still running.
+const MAX_RECENT_BATCHES: usize = 500;
 
 pub struct CheckedRows {
     pub file: PathBuf,
@@ -88,6 +92,14 @@ pub async fn check(
     if program.input.is_null() {
         return Err(Failure::Usage(format!("{name} takes no input, so a row has nothing to give it.")));
     }
+    if !is_check && !is_dry && was_edited_while_running(shell, &name, &file) {
+        let message = format!(
+            "{} has changed while another command is running its rows, so a corrected row could be sent twice. Stop that command or let it end, and then run this again.",
+            file.display()
+        );
+        let refusal = Reply::of_error("run", &ToolError::refused(Code::Unsettled, message));
+        return Ok(Break(programs::print(link, refusal, output).await?));
+    }
 
     let validate =
         |input: &Value| program.accept(input.as_object().cloned().unwrap_or_default()).err().unwrap_or_default();
@@ -144,6 +156,18 @@ pub async fn check(
         };
     }
     Ok(Continue((program, hash, checked)))
+}
+
+/// The journal cannot tell of a row that the other command has yet to start.
+fn was_edited_while_running(shell: &Shell, program: &str, file: &Path) -> bool {
+    let saved = file.metadata().and_then(|metadata| metadata.modified()).ok();
+    let Some(saved) = saved.and_then(|time| time.duration_since(UNIX_EPOCH).ok()) else { return false };
+    let project = shell.config.settings.project_key();
+    Batches::of(shell.home.path()).all().take(MAX_RECENT_BATCHES).any(|batch| {
+        (batch.is_running && !batch.is_dry && u128::from(batch.began.unsigned_abs()) < saved.as_millis())
+            && (batch.project == project && batch.program == program)
+            && file.file_name().is_some_and(|name| name.to_string_lossy() == batch.file)
+    })
 }
 
 /// A row that has been sent no longer needs its files.

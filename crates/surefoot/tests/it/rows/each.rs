@@ -68,6 +68,9 @@ async fn rows_outlast_ctrl_c_and_a_killed_host() {
     let mut command = world.command(&each(&[])).spawn().unwrap();
     let mut said = BufReader::new(command.stderr.take().unwrap()).lines();
     store.until_stored("slow-1").await;
+    world.write("rows.csv", "title\nslow-1\nslow-2\nslow-blind\nlast, corrected\n");
+    world.cli(&each(&[])).await.exits(3).says("another command is running its rows");
+    world.write("rows.csv", "title\nslow-1\nslow-2\nslow-blind\nlast\n");
     signal(command.id().unwrap(), "INT");
     assert!(within("a word on Ctrl-C", said.next_line()).await.unwrap().unwrap().starts_with("Starting no more rows"));
     store.releases.send_replace(());
