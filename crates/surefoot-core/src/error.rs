@@ -70,7 +70,7 @@ codes! {
     NotFound = "not_found": "Nothing matches the target, or there is no such file, page tool, task or receipt.",
     Ambiguous = "ambiguous": "More than one element or page tool matches.",
     Stale = "stale": "The page, element, record or page tool is no longer what the agent saw.",
-    LoginChanged = "login_changed": "Another tab replaced the login cookie of this page's site.",
+    LoginChanged = "login_changed": "Another tab replaced the login of this page's site.",
     Hidden = "hidden": "The control is not shown, or cannot be reached by the pointer.",
     Covered = "covered": "Something lies over the control.",
     Disabled = "disabled": "The control is disabled.",

@@ -351,6 +351,8 @@ export type SubmitBaseline = {
   sources: Array<string>;
   /** The label and value of each field that goes with the control. */
   fields: Array<[string, string]>;
+  /** How often another tab has replaced a login in local storage since this document was loaded. */
+  loginReplacements: number;
 };
 
 /** What one document saw of an action, once it had settled. */

@@ -25,6 +25,8 @@ pub struct BeforeSubmit {
     pub code: CodeVersion,
     /// The label and value of each field that goes with the control.
     pub fields: Vec<(String, String)>,
+    /// How often another tab has replaced a login in local storage since the page was loaded.
+    pub login_replacements: u32,
     /// The frame of the control.
     frame: Option<String>,
 }
@@ -50,6 +52,7 @@ impl Submits {
             if let Ok(baseline) = self.scripts.ask(world, &call).await {
                 before.feedback.extend(baseline.feedback);
                 before.fields.extend(baseline.fields);
+                before.login_replacements += baseline.login_replacements;
                 sources.extend(baseline.sources);
             }
         }

@@ -156,6 +156,9 @@ impl ActionContext<'_> {
             let admitted = Box::pin(read_page_before(self, &fingerprint, &submit)).await?;
             if !is_repeatable {
                 let is_harmless = submit.control.is_sign_in() || submit.control.is_search();
+                if !is_harmless {
+                    logins::check_stored(self.tab, admitted.before.login_replacements)?;
+                }
                 at_most_once::begin(self, (!is_harmless).then_some((&fingerprint, &admitted))).await?;
             }
             self.traffic.set_submit(&fingerprint, submit.control);

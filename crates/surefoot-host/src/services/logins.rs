@@ -1,6 +1,7 @@
 //! Notices when one tab replaces the login that another was loaded with.
 //!
-//! This is a heuristic: it knows only cookies, and skips those seen to rotate. A task's `guard` is the guarantee.
+//! This is a heuristic: it skips cookies that are seen to rotate, and the page script judges tokens in local storage.
+//! A task's `guard` is the guarantee.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -88,11 +89,24 @@ pub fn check(tab: &Tab) -> Result<(), ToolError> {
     let replaced = tab.submits.lock().login_replaced.take();
     match replaced.filter(|(document, _)| *document == tab.page.frames.document()) {
         None => Ok(()),
-        Some((_, by)) => Err(ToolError::refused(
-            Code::LoginChanged,
-            format!(
-                "t{by} replaced this site's login cookie after this page was loaded, so it might act as another account. Reload and check who is signed in, or repeat the call to go ahead."
-            ),
-        )),
+        Some((_, by)) => Err(refusal(&format!("t{by}"))),
     }
+}
+
+/// Refuses once for each further count of `replacements`, which the page script keeps.
+pub fn check_stored(tab: &Tab, replacements: u32) -> Result<(), ToolError> {
+    let seen = (tab.page.frames.document(), replacements);
+    if replacements == 0 || tab.submits.lock().stored_login_refused.replace(seen) == Some(seen) {
+        return Ok(());
+    }
+    Err(refusal("another tab"))
+}
+
+fn refusal(by: &str) -> ToolError {
+    ToolError::refused(
+        Code::LoginChanged,
+        format!(
+            "{by} replaced this site's login after this page was loaded, so it might act as another account. Reload and check who is signed in, or repeat the call to go ahead."
+        ),
+    )
 }

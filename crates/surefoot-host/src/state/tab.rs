@@ -50,6 +50,8 @@ pub struct SubmitHistory {
     /// Set when another tab has replaced this tab's login: the document whose next submit is refused, and that tab's
     /// number.
     pub login_replaced: Option<(Option<u64>, u64)>,
+    /// The document, and its count of replaced logins in local storage, for which a submit was last refused.
+    pub stored_login_refused: Option<(Option<u64>, u32)>,
     /// Of the last submit, which a dialog's OK continues.
     pub last_fingerprint: String,
     /// Of the last submit that wrote, if its result is uncertain. A "Retry" button repeats that one.

@@ -123,6 +123,24 @@ async fn a_replaced_login_refuses_once_and_a_refreshed_one_never() {
 }
 
 #[tokio::test]
+async fn a_login_in_local_storage_counts_as_replaced_only_for_another_account() {
+    let (site, world) = (blog().await, World::new());
+    let sign_in = "<script>const [sub, iat] = location.search.slice(1).split('-');
+        localStorage.access_token = `eyJhbGciOiJub25lIn0.${btoa(JSON.stringify({ sub, iat })).replace(/=/g, '')}.x`</script>Hello";
+    site.page("/in", sign_in);
+    let (writer, other, url) = (world.agent().await, world.agent().await, site.url("/script?to=/api/publish"));
+    other.open(&site.url("/in?ann-1")).await;
+    writer.compose(&url, "post").await;
+
+    other.open(&site.url("/in?ann-2")).await;
+    writer.publish(json!({})).await.succeeds();
+    other.open(&site.url("/in?bob-3")).await;
+    writer.publish(json!({})).await.is("refused").has_code("login_changed");
+    assert_eq!(site.published("post"), 1);
+    writer.publish(json!({})).await.succeeds();
+}
+
+#[tokio::test]
 async fn a_profile_lasts_and_an_isolated_one_goes_with_its_client() {
     let (site, world) = (Site::serve(&[]).await, World::new());
     set_cookie_at(&site, "/login");

@@ -1,4 +1,5 @@
 // What a page says about a submit: its error and success messages, and the fields that it marks.
+
 import type { Feedback, FeedbackMessage, MarkedField, SubmitBaseline, Tone } from '../messages.generated';
 import { fieldsWith } from './describe';
 import { byIds, closest, contains, isRendered, selfAndAncestors } from './dom';
@@ -8,6 +9,7 @@ import { nameOf } from './name';
 import { everywhere } from './query_cache';
 import { nodeOf } from './refs';
 import { roleOf } from './role';
+import { loginReplacements } from './stored_login';
 import { submitterFor } from './submitter';
 import { clip, collapse } from './text';
 import { LIVE, wasDrawnIn } from './transient';
@@ -136,7 +138,7 @@ export function beforeSubmit(control: number | null, wantsFeedback: boolean, wan
   const element = control === null ? undefined : nodeOf(control);
   const sources = wantsCode ? inlineCode(element) : [];
   const none: Feedback = { messages: [], marked: [], values: [], hasEmptyPassword: false };
-  if (!wantsFeedback) return { feedback: none, sources, fields: [] };
+  if (!wantsFeedback) return { feedback: none, sources, fields: [], loginReplacements: 0 };
   const fields = shownFields();
   const said = messages();
   earlierTexts = new WeakMap(said.map(([element, { text }]) => [element, text]));
@@ -146,5 +148,6 @@ export function beforeSubmit(control: number | null, wantsFeedback: boolean, wan
     feedback: { ...none, messages: said.map(([, message]) => message), hasEmptyPassword },
     sources,
     fields: element instanceof Element ? fieldsWith(element) : [],
+    loginReplacements: loginReplacements(),
   };
 }

@@ -119,6 +119,7 @@ pub struct Scrolled {
 
 /// A document just before a submit.
 #[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct SubmitBaseline {
     #[ts(type = "Feedback")]
     pub feedback: Feedback,
@@ -126,6 +127,8 @@ pub struct SubmitBaseline {
     pub sources: Vec<String>,
     /// The label and value of each field that goes with the control.
     pub fields: Vec<(String, String)>,
+    /// How often another tab has replaced a login in local storage since this document was loaded.
+    pub login_replacements: u32,
 }
 
 /// What one document saw of an action, once it had settled.
