@@ -6,9 +6,12 @@ mod body;
 mod cdp;
 mod encoder;
 mod growth;
+mod origin;
 mod program;
 mod redactor;
+mod request;
 mod rows;
+mod stack;
 mod target;
 
 use std::sync::LazyLock;
@@ -18,9 +21,13 @@ static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("FUZZ_T
     "cdp" => cdp::check,
     "encoder" => encoder::check,
     "growth" => growth::check,
+    "ods" => rows::check_ods,
+    "origin" => origin::check,
     "program" => program::check,
     "redactor" => redactor::check,
-    "rows" => rows::check_file,
+    "request" => request::check,
+    "rows" | "xls" => rows::check_file,
+    "stack" => stack::check,
     "table" => rows::check_round_trip,
     "target" => target::check,
     "workbook" => rows::check_sheet,

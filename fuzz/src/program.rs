@@ -1,7 +1,7 @@
 //! A program or a secrets file is read as it was written, or its mistakes have a place in it.
 
 use surefoot_core::encode::Encoder;
-use surefoot_core::program::Program;
+use surefoot_core::program::{Program, playwright};
 use surefoot_core::secret::dotenv;
 use surefoot_core::text;
 
@@ -13,7 +13,12 @@ pub fn check(bytes: &[u8]) {
     }
     let Ok(source) = text::decode(bytes) else { return };
     match Program::parse("p", &source, surefoot_host::catalog::all()) {
-        Ok(program) => assert!(!program.origins.is_empty()),
+        Ok(program) => {
+            assert!(!program.origins.is_empty());
+            let input = ["title", "name"].map(|name| (name.to_owned(), source.to_string().into()));
+            let exported = playwright::export(&program, &input.into_iter().collect());
+            assert!(!exported.source.contains(['\r', '\u{2028}', '\u{2029}']), "a text ends a line of the test");
+        }
         Err(mistakes) => {
             assert!(!mistakes.is_empty());
             for mistake in mistakes {

@@ -27,6 +27,17 @@ pub fn check_sheet(bytes: &[u8]) {
     check_file(&workbook(bytes));
 }
 
+/// The input is a table's markup, as in [`check_sheet`].
+pub fn check_ods(bytes: &[u8]) {
+    let start = r#"<office:document-content><office:body><office:spreadsheet><table:table table:name="S">"#;
+    let end = "</table:table></office:spreadsheet></office:body></office:document-content>";
+    check_file(&archive([
+        ("mimetype", "application/vnd.oasis.opendocument.spreadsheet".into()),
+        ("META-INF/manifest.xml", "<manifest:manifest/>".into()),
+        ("content.xml", [start.as_bytes(), bytes, end.as_bytes()].concat()),
+    ]));
+}
+
 pub fn check_round_trip(bytes: &[u8]) {
     let cells: [String; 4] = texts(bytes);
     no_formula_is_written(&cells[0]);
@@ -112,15 +123,19 @@ fn workbook(sheet: &[u8]) -> Vec<u8> {
         format!(r#"<workbook xmlns:r="{kind}"><sheets><sheet name="S" sheetId="1" r:id="r"/></sheets></workbook>"#);
     let styles = r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts><cellXfs>
         <xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="164"/><xf numFmtId="9"/></cellXfs></styleSheet>"#;
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in [
+    archive([
         ("_rels/.rels", relation("officeDocument", "xl/workbook.xml").into_bytes()),
         ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/1.xml").into_bytes()),
         ("xl/workbook.xml", listed.into_bytes()),
         ("xl/styles.xml", styles.into()),
         ("xl/sharedStrings.xml", "<sst><si><t>title</t></si><si><t>price</t></si><si><t>at</t></si></sst>".into()),
         ("xl/worksheets/1.xml", ["<worksheet>".as_bytes(), sheet, b"</worksheet>"].concat()),
-    ] {
+    ])
+}
+
+fn archive<const N: usize>(files: [(&str, Vec<u8>); N]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in files {
         let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
         archive.start_file(name, stored).unwrap();
         archive.write_all(&content).unwrap();

@@ -23,8 +23,11 @@ for target in $targets; do
     echo "== $target"
     mkdir -p "$out/corpus/$target"
     inputs=(-max_total_time="$seconds" "$out/corpus/$target" "fuzz/seeds/$target")
+    length=1024
+    # The smallest file of that format.
+    if [ "$target" = xls ]; then length=8192; fi
     if [ -f "$seconds" ]; then inputs=("$seconds"); fi
-    FUZZ_TARGET=$target "$out/debug/surefoot-fuzz" -dict=fuzz/words.dict -max_len=1024 -timeout=10 -rss_limit_mb=1024 \
+    FUZZ_TARGET=$target "$out/debug/surefoot-fuzz" -dict=fuzz/words.dict -max_len="$length" -timeout=10 -rss_limit_mb=1024 \
         -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$out/$target-" "${inputs[@]}" || failed+=("$target")
 done
 [ ${#failed[@]} = 0 ] || fail "Failed: ${failed[*]}"
