@@ -84,7 +84,7 @@ class Finding(unittest.TestCase):
                 return (ran.stdout or ran.stderr).strip()
 
             self.assertEqual(found(SUREFOOT_BIN=str(named)), str(named))
-            self.assertIn("no executable", found(SUREFOOT_BIN=scratch))
+            self.assertIn("not an executable", found(SUREFOOT_BIN=scratch))
             self.assertEqual(found(), str(beside))
             beside.unlink()
             self.assertEqual(found(), str(on_path))

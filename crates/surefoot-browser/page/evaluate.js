@@ -9,7 +9,8 @@
 (subject, maxChars, script) => {
   const given = script();
   const value = typeof given === 'function' ? given(subject) : given;
-  if (value instanceof Promise) throw new Error('it gave a promise, and only synchronous reads can be checked');
+  if (value instanceof Promise)
+    throw new Error('it gave a promise, and a script that only reads must return its value at once');
   const text = JSON.stringify(value, function (key, converted) {
     // Old libraries give every array a `toJSON` that turns it into a string.
     const part = Array.isArray(this[key]) ? this[key] : converted;

@@ -122,10 +122,10 @@ impl Display for UnfitReason {
         match self {
             Self::Format(format) => write!(f, "takes {format}"),
             Self::Range { min, max } => write!(f, "takes a number from {min} to {max}"),
-            Self::NoSuchDay => f.write_str("has a calendar in which that day cannot be chosen"),
+            Self::NoSuchDay => f.write_str("has a calendar in which that day cannot be chosen. Choose another day"),
             Self::NoCalendar => f.write_str("is read-only, and shows no calendar when it is clicked"),
             Self::TakesOneValue => f.write_str("takes exactly one value"),
-            Self::DisabledOption => f.write_str("has that option disabled"),
+            Self::DisabledOption => f.write_str("has that option disabled. Choose another"),
             Self::AmbiguousOption => f.write_str("has several options with that name; click the one you mean"),
         }
     }
@@ -136,11 +136,11 @@ impl Display for KeyError {
         match self {
             Self::UnknownKey(name) => write!(
                 f,
-                "no key is called {name:?}.{} Keys are such as Enter, ArrowLeft, a or ControlOrMeta+a; browser_type enters text.",
+                "no key is called {name:?}.{} Name one such as Enter, ArrowLeft, a or ControlOrMeta+a. To enter text, use browser_type.",
                 suggest::hint(name, Chord::key_names())
             ),
             Self::UnknownModifier(name) => {
-                write!(f, "{name:?} is no modifier. They are Alt, Control, ControlOrMeta, Meta and Shift.")
+                write!(f, "{name:?} is not a modifier. Use Alt, Control, ControlOrMeta, Meta or Shift.")
             }
         }
     }

@@ -105,7 +105,7 @@ fn push_to_target(target: &mut String, value: &str) -> Result<(), String> {
         TargetPosition::Quoted(quote) => target.push_str(&escaped(value, quote)),
         TargetPosition::Bare if !value.is_empty() && value.chars().all(is_word) => target.push_str(value),
         TargetPosition::Bare | TargetPosition::Open => {
-            return Err("outside quotes, a target takes only letters, digits, - and _ from a value".into());
+            return Err("a value outside a target's quotes may have only letters, digits, - and _".into());
         }
     }
     Ok(())

@@ -117,7 +117,7 @@ impl Pattern {
             },
         };
         let spelt = |name: &str| match url::Host::parse(name) {
-            _ if name.contains('*') => Err("has a * elsewhere than in front or as its port"),
+            _ if name.contains('*') => Err("has a * that is neither in front nor the port"),
             Ok(host) if !name.starts_with('.') => Ok(host.to_string().trim_end_matches('.').to_owned()),
             _ => Err("names no host"),
         };

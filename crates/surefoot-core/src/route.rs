@@ -28,15 +28,15 @@ impl Route {
         let is_sound =
             answer.as_ref().is_none_or(|(status, body)| (200..=599).contains(status) && body.len() <= MAX_BODY_BYTES);
         if !is_sound || headers.len() > MAX_HEADERS {
-            return Err("status is from 200 to 599, body at most 1,000,000 bytes, and headers at most 50.");
+            return Err("status must be from 200 to 599, body at most 1,000,000 bytes, and headers at most 50.");
         }
         let headers: Option<Vec<_>> = headers.iter().map(|line| header(line)).collect();
         Ok(Self {
             pattern: pattern.to_owned(),
             answer,
-            headers: headers.ok_or("each header is one line, as in \"Name: Value\".")?,
+            headers: headers.ok_or("each header must be one line, as in \"Name: Value\".")?,
             removed_headers,
-            matcher: glob(pattern).ok_or("pattern is a glob of 1 to 1,000 bytes, with its braces in pairs.")?,
+            matcher: glob(pattern).ok_or("pattern must be a glob of 1 to 1,000 bytes, with its braces in pairs.")?,
         })
     }
 

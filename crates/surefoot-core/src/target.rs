@@ -57,7 +57,7 @@ pub enum Locator {
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
-    #[error("a target is a ref (e12), a role and name (button \"Go\"), text=words or CSS, of 1 to 2,000 bytes")]
+    #[error("a target must be a ref (e12), a role and name (button \"Go\"), text=words or CSS, of 1 to 2,000 bytes")]
     Size,
     /// The message quotes only names, which are plain ASCII.
     #[error("the target cannot be read: {0}. A ref, such as e12, always works")]
@@ -66,7 +66,7 @@ pub enum TargetError {
 
 impl TargetError {
     fn unknown(what: &str, name: &str) -> Self {
-        Self::Syntax(format!("{:?} is no {what} that surefoot knows", crate::encode::clip(name, 40)))
+        Self::Syntax(format!("surefoot knows no {what} called {:?}", crate::encode::clip(name, 40)))
     }
 }
 

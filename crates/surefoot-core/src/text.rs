@@ -7,7 +7,7 @@ use encoding_rs::UTF_8;
 pub enum TextError {
     #[error("line {line} is not {encoding}. Save the file as UTF-8.")]
     Malformed { line: usize, encoding: &'static str },
-    #[error("line {line} has a zero byte, as UTF-16 without a byte order mark has. Save the file as UTF-8.")]
+    #[error("line {line} has a zero byte, so the file may be UTF-16. Save the file as UTF-8.")]
     ZeroByte { line: usize },
 }
 

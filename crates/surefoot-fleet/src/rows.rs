@@ -57,7 +57,12 @@ impl Server {
         if self.signal_with_start(&id, job, WorkflowIdReusePolicy::RejectDuplicate).await? {
             return Ok(None);
         }
-        let changed = || ToolError::refused(Code::FleetUnavailable, format!("{id} changed while it was read."));
+        let changed = || {
+            ToolError::refused(
+                Code::FleetUnavailable,
+                format!("{id} changed while it was read. Run the command again."),
+            )
+        };
         match self.look_up_row(&id).await? {
             // Only a row that committed nothing fails its workflow, so this policy cannot restart one that another
             // batch has committed meanwhile.
@@ -139,12 +144,12 @@ impl Server {
         let plain = |status, code, message| Ok(RowReport::with_code(id, status, code, message));
         match lookup {
             RowLookup::Unknown => {
-                let message = "it ended longer ago than the namespace's retention, so Temporal no longer knows how.";
+                let message = "it ended longer ago than the namespace's retention, so Temporal no longer knows how. Check on the site.";
                 plain(RunStatus::Uncertain, Code::NotFound, message)
             }
             RowLookup::New => plain(RunStatus::Running, Code::NotFinished, "it waits for a worker"),
             RowLookup::Terminated => {
-                let message = "its workflow was ended in Temporal during an attempt. Deleting that workflow lets the row be sent again.";
+                let message = "its workflow was ended in Temporal while the row ran. Check on the site. To send the row again, delete that workflow.";
                 plain(RunStatus::Uncertain, Code::Cancelled, message)
             }
             RowLookup::Open(summary) | RowLookup::Closed(summary) if summary.status == RunStatus::Succeeded => {
@@ -165,7 +170,9 @@ impl Server {
         match self.look_up_row(id).await? {
             RowLookup::Unknown => return Err(self.not_found(id)),
             RowLookup::Closed(summary) if summary.starts_over() => {
-                return Err(refuse("reached no commit, so running its file again starts it over"));
+                return Err(refuse(
+                    "reached no commit, so there is nothing to settle. Run its file again to start it over",
+                ));
             }
             RowLookup::Closed(_) | RowLookup::Terminated => {
                 return Err(refuse("has ended, so there is nothing to settle"));
@@ -175,7 +182,10 @@ impl Server {
         let handle = self.client.get_workflow_handle::<RowWorkflow>(id);
         let answer = self.with_timeout(handle.execute_update(RowWorkflow::settle, is_done, Default::default())).await;
         let timed_out = |_| {
-            ToolError::uncertain(Code::NoWorker, "no worker took the finding in time. Start one, and settle again.")
+            ToolError::uncertain(
+                Code::NoWorker,
+                "no worker recorded your answer in time. Run `surefoot worker`, and settle again.",
+            )
         };
         match answer.map_err(timed_out)? {
             Ok(summary) => Ok(RowReport::from_summary(id, summary)),

@@ -13,7 +13,7 @@ def find_binary() -> str:
     if given := os.environ.get("SUREFOOT_BIN"):
         if found := shutil.which(os.path.expanduser(given)):
             return os.path.abspath(found)
-        raise Error(f"SUREFOOT_BIN is {given!r}, which is no executable. Correct it, or unset it.")
+        raise Error(f"SUREFOOT_BIN is {given!r}, which is not an executable. Correct it, or unset it.")
     for folder in [*_script_folders(), None]:
         if found := shutil.which("surefoot", path=folder):
             return os.path.abspath(found)

@@ -116,7 +116,7 @@ class Client(Browser):
     def _about_run(self, **arguments: object) -> Run:
         receipt = self._send("run", {name: value for name, value in arguments.items() if value is not None})
         if "run" not in receipt.evidence:
-            raise Error(f"That is no run: {checked(receipt).summary}")
+            raise Error(f"That id is not of a run: {checked(receipt).summary}")
         run = receipt.evidence["run"]
         return Run(run["id"], run["status"], run.get("result"), receipt)
 

@@ -17,19 +17,19 @@ fn parse(rest: &str) -> Result<Program, Vec<ProgramError>> {
 #[test]
 fn a_mistake_is_shown_where_it_is() {
     for (rest, expected) in [
-        ("steps:\n  - clck: a", "5:5: there is no step or term clck. Did you mean click?"),
-        ("steps:\n  - browser_click: a", "5:5: there is no step or term browser_click. Did you mean click?"),
+        ("steps:\n  - clck: a", "5:5: there is no step or option clck. Did you mean click?"),
+        ("steps:\n  - browser_click: a", "5:5: there is no step or option browser_click. Did you mean click?"),
         ("steps:\n  - task: begin", "5:5: there is no step"),
         ("steps:\n  - click: { targt: a }", "5:14: click has no targt. Did you mean target?"),
         ("steps:\n  - click:\n    target: a", "6:5: target is an argument"),
         ("steps:\n  - click: { target: a, commit: true }", "5:25: commit goes beside"),
-        ("steps:\n  - click: { target: a, button: top }", "5:33: button is one of left, right, middle."),
+        ("steps:\n  - click: { target: a, button: top }", "5:33: button must be one of left, right, middle."),
         ("steps:\n  - click: e12", "5:12: a ref lasts only"),
         ("steps:\n  - click: #save", "5:5: YAML drops what follows this #"),
         ("steps:\n  - click: button \"Café #5\"", "5:12: YAML drops what follows this #"),
         ("steps:\n  - click: # which?", "click needs target."),
         ("steps:\n  - navigate: /a/{{ input.title }}", "5:15: a value is put in with ${{ }}"),
-        ("steps:\n  - click: a\n    approve: no", "6:14: approve is true, false or a question."),
+        ("steps:\n  - click: a\n    approve: no", "6:14: approve must be true, false or a question."),
         ("steps:\n  - click: ${{ input.title }}", "5:12: a value in a target goes inside quotes"),
         ("steps:\n  - click: a\n    hover: b", "6:5: a step has one tool"),
         ("steps:\n  - click: a\n    commit: yes", "6:13: true or false"),
@@ -41,15 +41,15 @@ fn a_mistake_is_shown_where_it_is() {
         ("steps:\n  - navigate: /a/${{ item }}", "5:22: unknown variable item"),
         ("steps:\n  - navigate: /a/${{ input.title", "5:15: a ${{ is not closed"),
         ("steps:\n  - navigate: /${{ steps.a }}\n  - read: b\n    id: a", "5:20: steps has no a"),
-        ("steps:\n  - evaluate: f(${{ input.title }})", "5:15: a value in a script"),
+        ("steps:\n  - evaluate: f(${{ input.title }})", "5:15: a script cannot hold"),
         ("steps: [reload]\nsuccess: count(input.title) > 0", "a value in a target goes inside quotes"),
         ("steps: [reload]\nsuccess: show('a')", "5:10: unknown function show"),
         ("steps: [reload]\nsucess: 'true'", "5:1: a program has no sucess. Did you mean success?"),
         ("steps: [reload]\nsteps: [reload]", "5:1: steps is given twice."),
         ("steps: [reload]\nname: other", "5:7: the name must be that of the file, post."),
-        ("steps: [reload]\nreturns: 1\nresult: { type: text }", "6:17: this is no JSON Schema"),
-        ("steps: [reload]\nreturns: 1\nresult: { title: string }", "6:9: a JSON Schema is wanted"),
-        ("steps: [reload]\npython: a.py", "4:8: a program with python has no steps."),
+        ("steps: [reload]\nreturns: 1\nresult: { type: text }", "6:17: this is not a valid JSON Schema"),
+        ("steps: [reload]\nreturns: 1\nresult: { title: string }", "6:9: this must be a JSON Schema"),
+        ("steps: [reload]\npython: a.py", "4:8: a program with python cannot have steps."),
         ("steps: [reload]\nguard: !shows('a')", "is a tag to YAML"),
         ("steps:\n\t- reload", "Indent with spaces"),
         ("", "1:1: steps is missing"),
@@ -58,9 +58,12 @@ fn a_mistake_is_shown_where_it_is() {
             parse(rest).err().unwrap_or_default().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
         assert!(found.contains(expected), "{rest}\n{found}");
     }
-    for (source, expected) in
-        [("", "empty"), ("surefoot: 2", "newer"), ("- a", "starts with"), ("surefoot: 1\nsteps: [reload]", "origins")]
-    {
+    for (source, expected) in [
+        ("", "empty"),
+        ("surefoot: 2", "newer"),
+        ("- a", "must start with"),
+        ("surefoot: 1\nsteps: [reload]", "origins"),
+    ] {
         assert!(Program::parse("post", source, catalog::all()).unwrap_err()[0].message.contains(expected), "{source}");
     }
 }

@@ -35,8 +35,11 @@ impl<'a> ColumnMatcher<'a> {
         let is_open = fields.is_empty();
         let names = || fields.iter().map(|field| field.name.as_str());
         if let Some((name, _)) = options.columns.iter().find(|(name, _)| !is_open && names().all(|own| own != name)) {
-            let message =
-                format!("--column names {}, and the program's input has {}.", quote(name), quote_all(names()));
+            let message = format!(
+                "--column names {}, which is not an input of the program. Its inputs are {}.",
+                quote(name),
+                quote_all(names())
+            );
             return Err(Error::new(message));
         }
         Ok(Self { fields, is_open, options, contract })
@@ -82,7 +85,7 @@ impl<'a> ColumnMatcher<'a> {
                 ([], None) => missing.push(field),
                 (_, _) if is_shared => {
                     return Err(error(format!(
-                        "{name} is both a column and in --input. Leave it out there, or pass --column {name}= to ignore the column."
+                        "{name} is both a column and in --input. Leave it out of --input, or pass --column {name}= to ignore the column."
                     )));
                 }
                 (&[index], _) => fields.push((field, index)),
@@ -100,7 +103,11 @@ impl<'a> ColumnMatcher<'a> {
         for Field { name, is_required, .. } in &missing {
             match suggest::closest(name, unused()).map(quote) {
                 Some(alike) => {
-                    let or_not = if *is_required { String::new() } else { format!(", and if not, --column {name}=") };
+                    let or_not = if *is_required {
+                        String::new()
+                    } else {
+                        format!(". If not, pass --column {name}= to do without it")
+                    };
                     return Err(error(format!(
                         "there is no column for {name}. If {alike} is meant, pass --column {name}={alike}{or_not}."
                     )));
@@ -115,11 +122,13 @@ impl<'a> ColumnMatcher<'a> {
             }
         }
         if fields.is_empty() {
-            return Err(error(format!("none of the columns {listed} is an input of the program.")));
+            return Err(error(format!(
+                "none of the columns {listed} is an input of the program. Rename one, or pass --column INPUT=COLUMN."
+            )));
         }
         let key = |column: &String| {
             let of_field = fields.iter().find(|(field, _)| field.name == *column).map(|(_, index)| *index);
-            let unknown = || error(format!("--key-column names {}, and there are {listed}.", quote(column)));
+            let unknown = || error(format!("--key-column names {}, but the columns are {listed}.", quote(column)));
             of_field.or_else(|| columns_named(column, &names).first().copied()).ok_or_else(unknown)
         };
         let keys: Vec<usize> = self.options.key_columns.iter().map(key).collect::<Result<_, _>>()?;
@@ -178,9 +187,8 @@ impl Columns {
         let (_, other) = self.typos.iter().find(|(own, other)| *own == index && !raw_row.cell(*other).is_empty())?;
         let name = &field.name;
         let own = quote(&self.name(index));
-        let message = format!(
-            "the line has no {own}. If that is meant, correct the name, and if not, pass --column {name}={own}."
-        );
+        let message =
+            format!("this looks like a misspelling of {own}. If so, correct it. If not, pass --column {name}={own}.");
         Some(Error::at(raw_row.number, message).in_column(&self.name(*other)))
     }
 

@@ -107,7 +107,7 @@ impl Field {
                 Ok(Some(self.choice(text).unwrap_or_else(|| text.as_str().into())))
             }
             _ if is_blank && !self.is_required => Ok(None),
-            _ if is_blank => Err(format!("it is empty, and the program requires {}.", self.name)),
+            _ if is_blank => Err(format!("it is empty, but the program requires {}. Fill it in.", self.name)),
             // If the field also takes text, a number that is shown as 007 is a code and keeps its zeros.
             Cell::Number { shown, .. } if self.takes("string") && shown.parse::<Number>().is_err() => {
                 self.convert_text(shown, conventions).map(Some)

@@ -221,7 +221,9 @@ impl Converter<'_> {
         };
         match value {
             Some(Value::String(text)) if !text.is_empty() => Ok(text),
-            Some(Value::String(_) | Value::Null) | None => Err("it is empty, and --key-column names it.".into()),
+            Some(Value::String(_) | Value::Null) | None => {
+                Err("it is empty, but a --key-column needs a value in every row. Fill it in.".into())
+            }
             Some(other) => Ok(other.to_string()),
         }
     }

@@ -95,7 +95,7 @@
     await chrome.debugger.attach({ tabId }, "1.3").catch((error) => {
       const message = messageOf(error);
       throw new Refusal(
-        OTHER_EXTENSION.test(message) ? "cannot enter a tab that has another extension's frame, such as a password manager's. Ask the user to close that frame, or open the page anew." : `is not let into that tab: ${message}`
+        OTHER_EXTENSION.test(message) ? "cannot enter a tab that has another extension's frame, such as a password manager's. Ask the user to close that frame, or open the page again." : `was refused that tab by the browser: ${message}`
       );
     });
     const session = crypto.randomUUID();
@@ -237,12 +237,13 @@
   }
   async function openTab() {
     const tab = await createBlank();
-    if (tab === void 0) throw new Refusal("could not open a tab.");
+    if (tab === void 0)
+      throw new Refusal("could not open a tab. Ask the user to check that a window of the browser is open.");
     const deadline = Date.now() + BLANK_WAIT_MS;
     while ((await chrome.tabs.get(tab)).status !== "complete" && Date.now() < deadline)
       await new Promise((resolve) => setTimeout(resolve, RECHECK_MS));
     const target = await adopt(tab);
-    if (!target) throw new Refusal("lost its new tab at once.");
+    if (!target) throw new Refusal("opened a tab, which closed at once. Try again.");
     return target;
   }
   function noteActivated({ windowId, tabId }) {
@@ -322,7 +323,7 @@
       );
     const queued = ONE_AT_A_TIME[method];
     if (queued) return inTurn(() => queued(params));
-    return AT_ONCE[method]?.(params) ?? Promise.reject(new Refusal(`cannot do ${method}, which is for a whole browser.`));
+    return AT_ONCE[method]?.(params) ?? Promise.reject(new Refusal(`cannot do ${method}, which would affect the whole browser. Use a profile.`));
   }
 
   // src/link.ts

@@ -66,5 +66,8 @@ export async function perform({ method, params = {}, sessionId }: Command): Prom
     );
   const queued = ONE_AT_A_TIME[method];
   if (queued) return inTurn(() => queued(params));
-  return AT_ONCE[method]?.(params) ?? Promise.reject(new Refusal(`cannot do ${method}, which is for a whole browser.`));
+  return (
+    AT_ONCE[method]?.(params) ??
+    Promise.reject(new Refusal(`cannot do ${method}, which would affect the whole browser. Use a profile.`))
+  );
 }

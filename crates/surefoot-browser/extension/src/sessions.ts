@@ -27,8 +27,8 @@ export async function enter(tabId: number): Promise<string> {
     const message = messageOf(error);
     throw new Refusal(
       OTHER_EXTENSION.test(message)
-        ? "cannot enter a tab that has another extension's frame, such as a password manager's. Ask the user to close that frame, or open the page anew."
-        : `is not let into that tab: ${message}`,
+        ? "cannot enter a tab that has another extension's frame, such as a password manager's. Ask the user to close that frame, or open the page again."
+        : `was refused that tab by the browser: ${message}`,
     );
   });
   const session = crypto.randomUUID();

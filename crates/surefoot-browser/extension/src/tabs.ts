@@ -105,13 +105,14 @@ async function createBlank(): Promise<number | undefined> {
 
 export async function openTab(): Promise<Target> {
   const tab = await createBlank();
-  if (tab === undefined) throw new Refusal('could not open a tab.');
+  if (tab === undefined)
+    throw new Refusal('could not open a tab. Ask the user to check that a window of the browser is open.');
   // The blank page, if it came late, would take the place of the agent's first.
   const deadline = Date.now() + BLANK_WAIT_MS;
   while ((await chrome.tabs.get(tab)).status !== 'complete' && Date.now() < deadline)
     await new Promise((resolve) => setTimeout(resolve, RECHECK_MS));
   const target = await adopt(tab);
-  if (!target) throw new Refusal('lost its new tab at once.');
+  if (!target) throw new Refusal('opened a tab, which closed at once. Try again.');
   return target;
 }
 

@@ -30,7 +30,7 @@ const HOW_TO_OPEN: &str = "Turn remote debugging on at chrome://inspect/#remote-
 /// None repeats more of an address than its host and port, since the rest may be a token.
 #[derive(Debug, thiserror::Error)]
 pub enum AttachError {
-    #[error("{0} names no port, so that browser is not open to debugging. {HOW_TO_OPEN}")]
+    #[error("that browser is not open to debugging: {0} names no port. {HOW_TO_OPEN}")]
     NoPort(PathBuf),
     #[error("no browser answers at {place} ({cause}). {HOW_TO_OPEN}")]
     Unreachable { place: String, cause: String },

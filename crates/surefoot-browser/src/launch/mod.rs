@@ -115,7 +115,7 @@ pub enum LaunchError {
     )]
     ProfileInUse { profile: PathBuf, owner: String },
     #[error(
-        "{folder} is the everyday data folder of {channel}, which refuses to be driven in it and could lose its logins. Use --cdp-endpoint {channel}."
+        "{folder} is the everyday data folder of {channel}, which cannot be driven there and could lose its logins. To use that browser, pass --cdp-endpoint {channel}."
     )]
     EverydayFolder { folder: PathBuf, channel: &'static str },
     #[error("the Chromium snap cannot use {0}. Give --user-data-dir a folder in your home that is not hidden.")]

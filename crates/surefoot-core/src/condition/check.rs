@@ -130,7 +130,11 @@ fn parse_and_check(source: &str, names: Option<&Names>, is_test: bool) -> Result
     let variables = ["url", "title"].into_iter().chain(given.iter().map(|(name, _)| *name)).collect();
     let mut checker = Checker { source, places, given, variables, targets: Vec::new(), asks_site: false };
     if let Some((id, cause)) = rewrite_error {
-        return Err(checker.at(&IdedExpr { id, expr: Expr::Unspecified }, &cause, "Input has to stay text."));
+        return Err(checker.at(
+            &IdedExpr { id, expr: Expr::Unspecified },
+            &cause,
+            "A value is put in as text, and cannot change the expression.",
+        ));
     }
     if is_test {
         checker.boolean(&tree, 0)?;
@@ -181,7 +185,7 @@ impl<'a> Checker<'a> {
             Expr::Literal(LiteralValue::String(_)) => Kind::Text,
             Expr::Literal(LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_)) => Kind::Number,
             Expr::Literal(LiteralValue::Null) if depth == 1 => {
-                return Err(self.at(node, "null is no condition", EXAMPLE));
+                return Err(self.at(node, "null is not a condition", EXAMPLE));
             }
             Expr::Literal(_) => Kind::Unknown,
             Expr::Ident(name) => match self.variables.iter().rposition(|known| known == name) {
@@ -312,7 +316,7 @@ impl<'a> Checker<'a> {
                     .map_err(|cause| self.at(argument, &cause, "A raw string, r'\\d+', needs no double backslash."))?;
             }
             if let Some(example) = time::example_if_malformed(name, text.inner()) {
-                return Err(self.at(argument, &format!("this is no {name}"), &format!("Write it as '{example}'.")));
+                return Err(self.at(argument, &format!("this is not a {name}"), &format!("Write it as '{example}'.")));
             }
         }
         Ok(kind)

@@ -333,7 +333,9 @@ fn weight(value: &Value, depth: usize) -> usize {
 
 /// Sorts the keys, since the library's maps are unordered and a replayed step must get the same value.
 fn to_json(value: &Value) -> Step<Json> {
-    let mut json = value.json().map_err(|_| Stop::Error(format!("{} is no JSON value", value.type_of())))?;
+    let mut json = value
+        .json()
+        .map_err(|_| Stop::Error(format!("a value of type {} cannot be written as JSON", value.type_of())))?;
     json.sort_all_objects();
     Ok(json)
 }

@@ -50,8 +50,8 @@ pub fn from_file(text: &str) -> Result<Vec<DeclaredTool>, String> {
     let value: Value = serde_json::from_str(text).map_err(|error| format!("it is not JSON ({error})"))?;
     match value["surefoot"].as_f64().filter(|number| number.fract() == 0.0).map(|number| number as u64) {
         Some(FORMAT) => {}
-        Some(newer @ 2..) => return Err(format!("it has format {newer}, which takes a newer surefoot")),
-        _ => return Err(format!("it lacks \"surefoot\": {FORMAT}, so it is no saved list of tools")),
+        Some(newer @ 2..) => return Err(format!("it has format {newer}, which needs a newer surefoot")),
+        _ => return Err(format!("it lacks \"surefoot\": {FORMAT}, so it is not a saved list of tools")),
     }
     let file = serde_path_to_error::deserialize::<_, File>(value);
     file.map(|file| file.tools).map_err(|error| Encoder::default().inline(&clip(&error.to_string(), 300)))

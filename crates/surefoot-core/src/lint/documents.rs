@@ -34,7 +34,7 @@ impl Linter<'_> {
 
     fn add_barrier_finding(&mut self, barrier: Barrier, tool: Option<&str>, location: &Location) {
         let (rule, cause) = match barrier {
-            Barrier::InsecureContext => (rules::INSECURE_CONTEXT, "is no secure context"),
+            Barrier::InsecureContext => (rules::INSECURE_CONTEXT, "is not a secure context"),
             Barrier::PermissionsPolicy => (rules::PERMISSIONS_POLICY, "has the tools permissions policy off"),
             Barrier::OriginAgentCluster => (rules::ORIGIN_AGENT_CLUSTER, "opted out of an origin-keyed agent cluster"),
         };
@@ -76,7 +76,7 @@ impl Linter<'_> {
             let (rule, message) = match (name, tool) {
                 (None, _) => (rules::INVALID_NAME, "The form has tooldescription but no toolname.".into()),
                 (Some(name), _) if !is_valid_name(name) => {
-                    (rules::INVALID_NAME, format!("The form gives no tool, since {shown} is no valid name."))
+                    (rules::INVALID_NAME, format!("The form gives no tool, since {shown} is not a valid name."))
                 }
                 (_, None) if form.description.trim().is_empty() => {
                     (rules::FORM_WITHOUT_DESCRIPTION, format!("Form {shown} gives no tool without a description."))

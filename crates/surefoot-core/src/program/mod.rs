@@ -32,7 +32,7 @@ pub use self::template::Template;
 pub const FORMAT: u64 = 1;
 pub const MAX_FILE_BYTES: usize = 256 << 10;
 pub const MAX_INPUT_BYTES: usize = 1 << 20;
-pub const NAME_RULE: &str = "a program's name is 1 to 64 letters, digits, dashes or underscores";
+pub const NAME_RULE: &str = "a program's name must be 1 to 64 letters, digits, dashes or underscores";
 
 /// A program that has passed every check that needs no page.
 #[derive(Debug, Clone)]

@@ -34,9 +34,11 @@ pub fn program(name: &str, source: &str, tools: Tools) -> Result<Program, Vec<Pr
 fn check_format(root: Node) -> Result<Node, ProgramError> {
     match root.get("surefoot").map(|format| (format, format.name().parse::<u64>())) {
         Some((_, Ok(FORMAT))) => Ok(root),
-        Some((format, Ok(newer @ 2..))) => Err(format.mistake(format!("format {newer} takes a newer surefoot."))),
-        Some((format, _)) => Err(format.mistake(format!("the format is {FORMAT}."))),
-        None => Err(root.mistake(format!("a program starts with surefoot: {FORMAT}."))),
+        Some((format, Ok(newer @ 2..))) => {
+            Err(format.mistake(format!("format {newer} needs a newer surefoot. Upgrade to run it.")))
+        }
+        Some((format, _)) => Err(format.mistake(format!("this must be surefoot: {FORMAT}."))),
+        None => Err(root.mistake(format!("a program must start with the line surefoot: {FORMAT}."))),
     }
 }
 
@@ -95,17 +97,21 @@ impl<'a> Syntax<'a> {
     fn body(&mut self, names: &mut Names) -> Body {
         if let Some(file) = self.part("python", text) {
             for key in ["steps", "returns"] {
-                self.part(key, |node| Err::<(), _>(node.mistake(format!("a program with python has no {key}."))));
+                self.part(key, |node| {
+                    Err::<(), _>(node.mistake(format!("a program with python cannot have {key}. Remove one of them.")))
+                });
             }
             names.0.push(("steps", None));
             return Body::Python(file);
         }
         if self.root.get("steps").is_none() {
-            self.mistakes.push(self.root.mistake("steps is missing. A program has steps, or python."));
+            self.mistakes.push(self.root.mistake("steps is missing. A program needs steps, or python."));
         }
         let listed = self.part("steps", |node| {
             let items = node.items().filter(|items| (1..=MAX_STEPS).contains(&items.len()));
-            items.ok_or_else(|| node.mistake(format!("steps is a list of 1 to {MAX_STEPS}, each after a dash.")))
+            items.ok_or_else(|| {
+                node.mistake(format!("steps must be a list of 1 to {MAX_STEPS} steps, each after a dash."))
+            })
         });
         let mut steps = Vec::new();
         let mut ids = Vec::new();
@@ -118,14 +124,16 @@ impl<'a> Syntax<'a> {
         }
         names.0.push(("steps", Some(ids)));
         if self.root.get("returns").is_none() {
-            self.part("result", |node| Err::<(), _>(node.mistake("there is a result, and no returns to give it.")));
+            self.part("result", |node| {
+                Err::<(), _>(node.mistake("result is only the schema. Add returns, which gives the value."))
+            });
         }
         Body::Steps { steps, returns: self.part("returns", |node| Template::of(node, names)) }
     }
 }
 
 fn text(node: &Node) -> Result<String, ProgramError> {
-    node.text().map(|text| text.trim().to_owned()).ok_or_else(|| node.mistake("text is wanted here."))
+    node.text().map(|text| text.trim().to_owned()).ok_or_else(|| node.mistake("this must be text."))
 }
 
 fn schema(node: &Node, is_input: bool) -> Result<Value, ProgramError> {
@@ -133,10 +141,10 @@ fn schema(node: &Node, is_input: bool) -> Result<Value, ProgramError> {
     let example = "as in { type: object, properties: { title: { type: string } } }";
     let describes = ["type", "properties", "$ref", "allOf", "anyOf", "oneOf", "enum", "const"];
     if schema.as_object().is_none_or(|all| !all.is_empty() && !describes.iter().any(|word| all.contains_key(*word))) {
-        return Err(node.mistake(format!("a JSON Schema is wanted here, {example}.")));
+        return Err(node.mistake(format!("this must be a JSON Schema, {example}.")));
     }
     if let Some(kind) = node.get("type").filter(|kind| is_input && kind.name() != "object") {
-        return Err(kind.mistake(format!("input is an object, {example}.")));
+        return Err(kind.mistake(format!("input must be an object, {example}.")));
     }
     match tool_schema::find_schema_error(&schema) {
         None => Ok(schema),
@@ -145,7 +153,7 @@ fn schema(node: &Node, is_input: bool) -> Result<Value, ProgramError> {
                 node.get(step).or_else(|| node.items()?.get(step.parse::<usize>().ok()?)).cloned()
             };
             let place = pointer.split('/').skip(1).fold(node.clone(), |node, name| step(&node, name).unwrap_or(node));
-            Err(place.mistake(format!("this is no JSON Schema: {why}.")))
+            Err(place.mistake(format!("this is not a valid JSON Schema: {why}.")))
         }
     }
 }
@@ -153,7 +161,7 @@ fn schema(node: &Node, is_input: bool) -> Result<Value, ProgramError> {
 fn origins(node: &Node) -> Result<Vec<String>, ProgramError> {
     let items = node.items().unwrap_or(std::slice::from_ref(node));
     if !(1..=MAX_ORIGINS).contains(&items.len()) {
-        return Err(node.mistake(format!("origins lists 1 to {MAX_ORIGINS} sites.")));
+        return Err(node.mistake(format!("origins must list 1 to {MAX_ORIGINS} sites.")));
     }
     let origin = |item: &Node| match Pattern::parse(item.name()) {
         Ok(_) => Ok(item.name().trim_end_matches('/').to_owned()),

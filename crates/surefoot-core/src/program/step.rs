@@ -61,7 +61,7 @@ impl Step {
                 None | Some((_, Value::Bool(false))) => None,
                 Some((_, Value::Bool(true))) => Some(Template::Fixed("".into())),
                 Some((word, _)) if ["yes", "no", "on", "off"].contains(&&*word.name().to_lowercase()) => {
-                    return Err(word.mistake("approve is true, false or a question."));
+                    return Err(word.mistake("approve must be true, false or a question."));
                 }
                 Some((text, _)) => Some(Template::text(text, Syntax::Plain, &names)?),
             },
@@ -78,20 +78,20 @@ impl Step {
         let needs_every_run =
             self.commit == Some(true) || ["id", "for_each", "approve"].iter().any(|term| node.get(term).is_some());
         if let Some(term) = node.get("if_shown").filter(|_| needs_every_run || self.tool.is_none()) {
-            return Err(
-                term.mistake("a step with if_shown has a tool, and no commit, id, for_each or approve. Use if.")
-            );
+            return Err(term.mistake(
+                "if_shown needs a tool, and cannot go with commit, id, for_each or approve. For those, use if.",
+            ));
         }
         match (node.get("commit"), node.get("confirm")) {
             _ if self.tool.is_none() && self.expect.is_none() && self.approve.is_none() => {
                 Err(node.mistake("this step names no tool. Start it with one, such as click:."))
             }
             (Some(term), _) | (_, Some(term)) if !acts && (self.commit == Some(true) || self.confirm.is_some()) => {
-                Err(term.mistake("this step sends nothing, so it cannot commit."))
+                Err(term.mistake("this step sends nothing, so it cannot commit. Leave commit and confirm out."))
             }
-            (_, Some(confirm)) if self.commit == Some(false) => {
-                Err(confirm.mistake("confirm asks whether a commit happened, and this step says commit: false."))
-            }
+            (_, Some(confirm)) if self.commit == Some(false) => Err(confirm.mistake(
+                "confirm asks whether a commit happened, but this step says commit: false. Remove one of them.",
+            )),
             (_, Some(confirm)) if !self.confirm.as_ref().is_some_and(Condition::asks_site) => {
                 Err(confirm.mistake("after a crash the page is gone, so confirm has to ask the site with get(path)."))
             }
@@ -106,7 +106,7 @@ fn action(node: &Node, tools: Tools) -> Result<Option<(&'static Definition, Node
     let entries = match &node.content {
         Content::Map(entries) => entries.clone(),
         Content::Scalar { .. } => vec![(node.clone(), nothing.clone())],
-        Content::List(_) => return Err(node.mistake(r#"a step is a tool's name, as in - click: button "Go"."#)),
+        Content::List(_) => return Err(node.mistake(r#"a step must name a tool, as in - click: button "Go"."#)),
     };
     let mut found: Option<(&'static Definition, Node)> = None;
     for (key, value) in entries.into_iter().filter(|(key, _)| TERMS.iter().all(|(term, _)| *term != key.name())) {
@@ -121,7 +121,7 @@ fn action(node: &Node, tools: Tools) -> Result<Option<(&'static Definition, Node
                 let known = tools.iter().filter_map(|tool| tool.step_name()).chain(TERMS.iter().map(|(term, _)| *term));
                 let hint = suggest::hint(name.trim_start_matches("browser_"), known);
                 let advice = "A step is a tool's name without browser_.";
-                return Err(key.mistake(format!("there is no step or term {name}.{hint} {advice}")));
+                return Err(key.mistake(format!("there is no step or option {name}.{hint} {advice}")));
             }
         }
     }
@@ -170,13 +170,13 @@ fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Te
     };
     match (schema["type"].as_str().unwrap_or_default(), placeholder) {
         ("string", _) if has_holes && matches!(name, "function" | "code") => {
-            Err(node.mistake("a value in a script would not stay text. Use what the script returns in ${{ }} instead."))
+            Err(node.mistake("a script cannot hold ${{ }}, since the value could run as code. Give the step an id, and use its result in a later one."))
         }
         ("string", _) => match schema["enum"].as_array().filter(|all| !has_holes && !all.contains(&node.name().into()))
         {
             Some(all) => {
                 let all: Vec<&str> = all.iter().filter_map(Value::as_str).collect();
-                Err(node.mistake(format!("{name} is one of {}.", all.join(", "))))
+                Err(node.mistake(format!("{name} must be one of {}.", all.join(", "))))
             }
             None => Template::text(node, syntax, names),
         },
@@ -194,22 +194,26 @@ fn argument(node: &Node, name: &str, schema: &Value, names: &Names) -> Result<Te
             object(node, name, schema, names)
         }
         ("boolean", None) => boolean(node).map(|value| Template::Fixed(value.into())),
-        ("integer", None) if !node.to_json().is_i64() => Err(node.mistake(format!("{name} is a whole number."))),
-        ("number", None) if !node.to_json().is_number() => Err(node.mistake(format!("{name} is a number."))),
+        ("integer", None) if !node.to_json().is_i64() => Err(node.mistake(format!("{name} must be a whole number."))),
+        ("number", None) if !node.to_json().is_number() => Err(node.mistake(format!("{name} must be a number."))),
         _ => Template::of(node, names),
     }
 }
 
 fn boolean(node: &Node) -> Result<bool, ProgramError> {
-    node.to_json().as_bool().ok_or_else(|| node.mistake("true or false is wanted here."))
+    node.to_json().as_bool().ok_or_else(|| node.mistake("this must be true or false."))
 }
 
 fn read_id(node: &Node, ids: &[String]) -> Result<String, ProgramError> {
     let id = node.name().to_owned();
     if id.starts_with(|c: char| c.is_ascii_digit()) || !id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        return Err(node.mistake("an id has letters, digits and underscores, so that steps.ID can name it."));
+        return Err(node.mistake("an id may have only letters, digits and underscores, so that steps.ID can name it."));
     }
-    if ids.contains(&id) { Err(node.mistake(format!("an earlier step has the id {id}."))) } else { Ok(id) }
+    if ids.contains(&id) {
+        Err(node.mistake(format!("an earlier step has the id {id}. Choose another.")))
+    } else {
+        Ok(id)
+    }
 }
 
 fn read_list(node: &Node, names: &Names) -> Result<Template, ProgramError> {

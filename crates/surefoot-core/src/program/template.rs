@@ -100,7 +100,7 @@ impl Template {
     /// A value that is text, whatever it looks like.
     pub(super) fn text(node: &Node, syntax: Syntax, names: &Names) -> Result<Self, ProgramError> {
         let advice = if node.is_null() { "Text that starts with # needs quotes." } else { "Put it in quotes." };
-        let text = node.text().ok_or_else(|| node.mistake(format!("text is wanted here. {advice}")))?;
+        let text = node.text().ok_or_else(|| node.mistake(format!("this must be text. {advice}")))?;
         let split = interpolation::split(text).map_err(|why| node.mistake(format!("{why}.")))?;
         interpolation::check(syntax, &split.texts).map_err(|why| node.mistake(format!("{why}.")))?;
         if split.texts.iter().any(|text| ["{{ input.", "{{input."].iter().any(|slip| text.contains(slip))) {
@@ -120,7 +120,9 @@ impl Template {
 
 fn check_target(node: &Node, target: &str) -> Result<(), ProgramError> {
     match Target::parse(target) {
-        Ok(Target::Ref(_)) => Err(node.mistake(r#"a ref lasts only as long as its page. Write role "name"."#)),
+        Ok(Target::Ref(_)) => {
+            Err(node.mistake(r#"a ref lasts only as long as its page. Write a role and a name, as in button "Save"."#))
+        }
         Ok(_) => Ok(()),
         Err(error) => Err(node.mistake(format!("{error}."))),
     }
@@ -133,7 +135,7 @@ pub(super) fn whole_hole(text: &str) -> Option<(usize, &str)> {
 
 /// An expression that is written with or without `${{ }}` around it.
 pub(super) fn bare(node: &Node) -> Result<(usize, &str), ProgramError> {
-    let text = node.text().ok_or_else(|| node.mistake("an expression is wanted here. Put it in quotes."))?;
+    let text = node.text().ok_or_else(|| node.mistake("this must be an expression. Put it in quotes."))?;
     Ok(whole_hole(text).unwrap_or((0, text)))
 }
 

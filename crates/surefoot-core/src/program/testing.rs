@@ -33,7 +33,7 @@ impl Program {
             |url: &Url| url.scheme().starts_with("http") && url.as_str() == url.origin().ascii_serialization() + "/";
         let url = Url::parse(&whole).ok().filter(is_origin);
         let new = url
-            .ok_or("a base URL is an origin with no path, such as http://localhost:3000")?
+            .ok_or("a base URL must be an origin with no path, such as http://localhost:3000")?
             .origin()
             .ascii_serialization();
         let old = self.first_origin();

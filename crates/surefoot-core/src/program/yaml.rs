@@ -94,10 +94,10 @@ fn close(mut node: Node, inside: Vec<Node>) -> Result<Node, ProgramError> {
             let mut keys = std::collections::HashSet::new();
             while let (Some(key), Some(value)) = (inside.next(), inside.next()) {
                 let Content::Scalar { text, .. } = &key.content else {
-                    return Err(key.mistake("a key is text. Inside { }, a value with ${{ }} needs quotes."));
+                    return Err(key.mistake("a key must be text. Inside { }, a value with ${{ }} needs quotes."));
                 };
                 if !keys.insert(text.clone()) {
-                    return Err(key.mistake(format!("{text} is given twice.")));
+                    return Err(key.mistake(format!("{text} is given twice. Remove one.")));
                 }
                 entries.push((key, value));
             }

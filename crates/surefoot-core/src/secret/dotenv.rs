@@ -42,7 +42,7 @@ fn entry<'a>(text: &'a str, line: &str) -> Result<(Secret, &'a str), String> {
     let at = at.ok_or("it has no =. A line reads like NAME=value, and a value of several lines goes in quotes")?;
     let name = match line[..at].split_whitespace().collect::<Vec<_>>()[..] {
         [name] | ["export", name] if is_name(name) => name,
-        _ => return Err(format!("a name is {NAME_RULE}. A line reads like NAME=value")),
+        _ => return Err(format!("a name must be {NAME_RULE}. A line reads like NAME=value")),
     };
     let text = text[at + 1..].trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
     let (value, after) = match text.chars().next() {
@@ -105,7 +105,7 @@ mod tests {
     fn a_broken_file_gives_the_line_and_no_value() {
         for (line, cause) in [
             ("hunter2", "no ="),
-            ("my hunter2=x", "a name is"),
+            ("my hunter2=x", "a name must be"),
             ("B=\"hunter2\nC=\"other\"", "not closed"),
             ("B='hunter2' more", "not closed"),
             ("B=hunter2#1", "has a #"),

@@ -59,8 +59,7 @@ impl Totp {
         lenient.check_trailing_bits = false;
         let key = lenient.encoding().ok().and_then(|base32| base32.decode(seed.to_uppercase().as_bytes()).ok());
         let key = key.filter(|key| key.len() >= MIN_KEY_BYTES).ok_or(
-            "a seed is 16 or more of the letters A to Z and digits 2 to 7, or an otpauth:// address. \
-             It is the setup key beside the QR code, not a code",
+            "give the setup key beside the QR code, not a code. It is 16 or more of the letters A to Z and digits 2 to 7, or an otpauth:// address",
         )?;
         Ok(Self { seed, key, sign: sign::<Hmac<sha1::Sha1>>, digits: 6, period: 30 })
     }

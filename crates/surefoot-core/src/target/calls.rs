@@ -126,7 +126,8 @@ fn value(scanner: &mut Scanner, depth: usize) -> Result<Argument, TargetError> {
         || (word == "new" && matches!(scanner.name().as_str(), "regex" | "regexp"));
     if is_pattern {
         scanner.expect('(')?;
-        let source = scanner.string()?.ok_or_else(|| TargetError::Syntax("a pattern is given as a string".into()))?;
+        let source =
+            scanner.string()?.ok_or_else(|| TargetError::Syntax("a pattern must be a string in quotes".into()))?;
         let options = scanner.take_while(|c| c != ')').to_lowercase();
         scanner.expect(')')?;
         let ignores_case = options.contains("case") || options.trim_end_matches(['"', '\'', ' ']).ends_with('i');

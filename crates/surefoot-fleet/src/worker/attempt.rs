@@ -178,10 +178,10 @@ impl AttemptRunner<'_> {
                     Some(ClaimAnswer::TooLarge) => {
                         is_too_large = true;
                         WorkerMessage::Refuse(
-                            "a fleet's row has at most 500 commits, and 1 MiB of step values before them".into(),
+                            "a fleet's row may have at most 500 commits, and 1 MiB of step values before them".into(),
                         )
                     }
-                    None => WorkerMessage::Refuse("Temporal did not answer its claim".into()),
+                    None => WorkerMessage::Refuse("Temporal did not answer when asked to allow it".into()),
                 };
                 continue;
             }

@@ -126,14 +126,16 @@ pub fn held_write_error(cx: &mut ActionContext) -> Option<ToolError> {
         let advice = approvals::how_to_answer(&question.id);
         let next =
             "Do not repeat it, and leave the page open: it is sent when they approve, and a later reply says so.";
-        let message = format!("its write is kept back for a person's approval, as {id}. {advice} {next}");
+        let message = format!("what it sends to the site waits for a person's approval, as {id}. {advice} {next}");
         return Some(ToolError::uncertain(Code::AwaitingApproval, message));
     }
     if with(Answer::Denied).is_some() {
-        return Some(ToolError::failed(Code::Denied, "a person denied its write, which never left the browser."));
+        return Some(ToolError::failed(
+            Code::Denied,
+            "a person denied its write, which never left the browser. Ask the user what they want.",
+        ));
     }
-    let message =
-        "its write never left the browser: the page gave up on it, a person stepped in, or nobody approved it in time.";
+    let message = "its write never left the browser: the page gave up on it, a person stepped in, or nobody approved it in time. If it is still wanted, do it again.";
     with(Answer::Lapsed).map(|_| ToolError::failed(Code::ApprovalLapsed, message))
 }
 

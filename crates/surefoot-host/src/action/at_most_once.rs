@@ -119,7 +119,10 @@ pub(super) async fn begin(
             Admission::SameContent(other) => return Err(refuse(cx, &other, same_content(call, &other))),
             Admission::SameKey(first) => {
                 cx.interruption = Some(Interruption::KeyUsed(Box::new(repeat(call, first))));
-                return Err(ToolError::refused(Code::KeyConflict, "the key was used meanwhile."));
+                return Err(ToolError::refused(
+                    Code::KeyConflict,
+                    "another call has just used that key. Call again to get its receipt.",
+                ));
             }
             Admission::KeyConflict(first) => return Err(key_conflict(&first)),
             Admission::BadResend => return Err(bad_resend()),
@@ -162,7 +165,7 @@ pub async fn unsettled(state: &State, project: String, limit: usize) -> Result<V
     let mut lines: Vec<String> = all
         .iter()
         .take(limit)
-        .map(|stored| format!("Unsettled, so not to be repeated unchecked: {}", wording::action_line(stored)))
+        .map(|stored| format!("Unsettled, so check on the site before you repeat it: {}", wording::action_line(stored)))
         .collect();
     lines.extend((all.len() > limit).then(|| "More are unsettled; run with action \"list\" gives them.".into()));
     Ok(lines)
@@ -174,7 +177,7 @@ fn key_of(call: &Call, has_password: bool) -> Result<Option<IdempotencyKey>, Too
     if key.is_empty() || key.len() > MAX_KEY_BYTES {
         return Err(ToolError::refused(
             Code::InvalidArguments,
-            format!("idempotencyKey is 1 to {MAX_KEY_BYTES} bytes long."),
+            format!("idempotencyKey must be 1 to {MAX_KEY_BYTES} bytes long."),
         ));
     }
     let mut arguments = Value::from(call.request.arguments.clone());
@@ -246,7 +249,7 @@ fn key_conflict(first: &ActionRow) -> ToolError {
 fn equal(first: &ActionRow) -> ToolError {
     let id = first.id;
     let message = format!(
-        "the same was already done as a{id}, and may have taken effect. Nothing was sent now. Check on the site; only if it has to happen again, repeat with resend \"a{id}\"."
+        "this repeats a{id}, which may have taken effect. Nothing was sent now. Check on the site. Only if it has to happen again, repeat with resend \"a{id}\"."
     );
     ToolError::refused(Code::Unsettled, message).with_details([format!("- {}", wording::action_line(first))])
 }

@@ -187,7 +187,7 @@ async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
         let words = tab.encoder().quote(&clip(&tab.encoder().redact(&messages.errors.join("; ")), 300));
         messages.stop = Some(ToolError::failed(
             Code::InvalidForm,
-            format!("the page sent no write, and says (page data): {words}"),
+            format!("the page sent nothing to the site, and says (page data): {words}"),
         ));
     }
     Some(messages)

@@ -85,7 +85,9 @@ impl RowUpdater {
     pub async fn end(self, ending: Ending) -> Result<(), ToolError> {
         let (stored, storing) = oneshot::channel();
         _ = self.ending.send((ending, stored));
-        storing.await.unwrap_or_else(|_| Err(ToolError::refused(Code::JournalUnavailable, "the host is stopping.")))
+        storing.await.unwrap_or_else(|_| {
+            Err(ToolError::refused(Code::JournalUnavailable, "the host is stopping. The next call starts a new one."))
+        })
     }
 }
 

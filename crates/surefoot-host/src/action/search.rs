@@ -39,7 +39,7 @@ impl<'a> Query<'a> {
 
     pub fn check(self) -> Result<(), ToolError> {
         if self.text().trim().is_empty() || self.text().len() > MAX_QUERY_BYTES {
-            return Err(invalid("a search takes 1 to 1,000 bytes."));
+            return Err(invalid("give some words to search for, 1,000 bytes at most."));
         }
         self.rank(&Corpus::default(), 1).map(drop)
     }

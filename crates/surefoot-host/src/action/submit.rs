@@ -207,7 +207,7 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
     if cx.call.state.tasks.get(task.id).is_none() {
         return Err(ToolError::refused(
             Code::TaskEnded,
-            format!("task r{} was stopped while this call waited.", task.id),
+            format!("task r{} was stopped while this call waited. Ask the user before you go on.", task.id),
         ));
     }
     let Some(guard) = &task.guard else { return Ok(()) };

@@ -145,7 +145,7 @@ async fn prepare_browser(call: &Call<'_>, profile: &Arc<Profile>) -> Result<(), 
         && profile.clients_told_of_options.lock().insert(call.session.id)
     {
         call.session.tell(
-            "This profile's browser is in use with other browser options, so this client's are not in force. \
+            "Your browser options were not applied, since this profile's browser is already running with others. \
              Use --isolated or another --profile, or run `surefoot host stop`."
                 .into(),
         );
@@ -245,7 +245,7 @@ async fn open_tab(call: &Call<'_>, profile: &Arc<Profile>, open: usize) -> Resul
         let browser = profile.browser(call.settings, &call.state.numbers).await?;
         let opened = match &call.request.behavior.isolated_context {
             Some(name) if !browser.isolated_contexts.has_room_for(name) => {
-                let message = "there are 20 isolated contexts. Use one of their names, or end them with browser_close.";
+                let message = "20 isolated contexts are open, which is the limit. Use one of their names, or close them with browser_close.";
                 return Err(ToolError::refused(Code::NotAllowed, message));
             }
             Some(name) => browser.new_isolated_page(name).await,

@@ -50,7 +50,7 @@ pub async fn conclude(
         cx.result.note(line);
     }
     if facts.expect.is_some_and(|expect| expect.holds && expect.held_before) {
-        cx.result.note("expect held before the action too, so it proves nothing");
+        cx.result.note("expect was true before the action too, so it proves nothing");
     }
     let page_url = cx.result.receipt.url.clone().unwrap_or_default();
     let error = verdict.cause.and_then(|cause| match cause {
@@ -190,7 +190,7 @@ async fn journal(
             }
 
             if submit_state == SubmitState::Uncertain && !call.is_run() && !facts.writes.iter().any(Write::is_held) {
-                cx.result.note(format!("if the site lacks it, repeat the call with resend \"a{id}\""));
+                cx.result.note(format!("if the site did not get it, repeat the call with resend \"a{id}\""));
             }
             let receipt = journal_row::receipt(cx);
             row_updater

@@ -51,7 +51,10 @@ async fn replay(
 ) -> Result<(bool, Vec<String>), ToolError> {
     let loaded = runner.store.load(caller.settings, path)?;
     if recorded.input.values().any(|value| value.as_str().is_some_and(|text| text.contains(HIDDEN))) {
-        return Err(ToolError::refused(Code::InvalidInput, "a sensitive value was not kept when the host restarted."));
+        return Err(ToolError::refused(
+            Code::InvalidInput,
+            "its input had a password or another sensitive value, which was lost when the host restarted.",
+        ));
     }
     let mut program = (*loaded.program).clone();
     program.profile = Some(profile.to_owned());
@@ -74,7 +77,10 @@ async fn replay(
     let step = ending.evidence.step.clone().unwrap_or_else(|| "its end".into());
     let later = if recorded.commits.len() > 1 {
         let steps: Vec<String> = recorded.commits.iter().map(ToString::to_string).collect();
-        format!(". Steps {} commit; a person marks one commit: false if doing it twice is harmless", steps.join(", "))
+        format!(
+            ". Steps {} commit. Where doing one twice is harmless, a person can mark it commit: false",
+            steps.join(", ")
+        )
     } else {
         String::new()
     };

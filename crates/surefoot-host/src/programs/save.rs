@@ -35,7 +35,7 @@ pub async fn prepare<'a>(
     proposed: Option<&str>,
 ) -> Result<Draft<'a>, ToolError> {
     if !program::is_name(name) {
-        return Err(invalid(format!("save takes a name: {NAME_RULE}.")));
+        return Err(invalid(format!("save names the new program, and {NAME_RULE}.")));
     }
     let unsaved = |why: &str| ToolError::refused(Code::NotAllowed, format!("task r{} cannot be saved: {why}", task.id));
     note_late_words(call, task).await?;
@@ -46,7 +46,7 @@ pub async fn prepare<'a>(
     let begun = call.state.tasks.row(call.settings, &format!("r{}", task.id)).await?;
     let success = proposed
         .or(begun.success.as_deref())
-        .ok_or_else(|| unsaved(&format!("it has no success. {}", advice(task))))?;
+        .ok_or_else(|| unsaved(&format!("it has no success condition. {}", advice(task))))?;
     let tab = task.tab.lock().clone().filter(|tab| tab.is_open());
     if let Some(condition) = parse_condition("success", proposed)? {
         let tab =
@@ -103,7 +103,7 @@ async fn note_late_words(call: &Call<'_>, task: &Task) -> Result<(), ToolError> 
 
 /// How to save a task whose own `success` is missing or of no use.
 pub fn advice(task: &Task) -> String {
-    let how = "If the work is done, finish with save and with a success for the draft";
+    let how = "If the work is done, finish again with save and a success condition for the draft";
     suggestion(task).map_or_else(|| format!("{how}."), |success| format!("{how}, such as (from page data): {success}"))
 }
 
@@ -156,12 +156,12 @@ pub async fn write(
     }
     if !recorded.guessed_reads.is_empty() {
         result.note(format!(
-            "its reads has calls that seemed only to load a screen: {}",
+            "these requests seemed only to load a screen, so it lists them under reads: {}",
             encoder.inline(&recorded.guessed_reads.join("; "))
         ));
     }
     if recorded.is_success_general {
-        result.note("its success does not depend on the input, so it shows that something was done, and not what");
+        result.note("its success does not depend on the input, so it cannot show that the right thing was done");
     }
     if ![profile::DEFAULT, profile::ISOLATED].contains(&task.profile.as_str()) {
         result.note(format!("it runs in its caller's profile; this task's was {}", encoder.quote(&task.profile)));

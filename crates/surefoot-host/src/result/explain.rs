@@ -19,7 +19,7 @@ pub fn browser_error(error: &Error, encoder: &Encoder) -> ToolError {
         Error::Disconnected(cause) => (Code::Disconnected, disconnect(*cause).into()),
         Error::Crashed => (Code::Crashed, "the tab crashed, and what was typed in it is lost. Reload it, or navigate.".into()),
         Error::Dialog => (Code::DialogOpen, "a dialog is open. Answer it with browser_handle_dialog first.".into()),
-        Error::Replaced => (Code::Stale, "that ref's page has been replaced by another. Use a ref of the present page.".into()),
+        Error::Replaced => (Code::Stale, "that ref is from a page that has been replaced. Use a ref of the present page.".into()),
         Error::Unresponsive => {
             (Code::Unresponsive, "the page does not answer: it is still loading, or its script is stuck. Try again, or navigate or close the tab.".into())
         }
@@ -86,7 +86,7 @@ fn of_problem(problem: &Problem, encoder: &Encoder) -> ToolError {
         Problem::OutOfReach { line, why } => {
             let why = why.as_ref().map(|why| format!(", as {}", cause(why, encoder))).unwrap_or_default();
             let advice = "Try the control around it, or the keyboard";
-            (line, Code::Hidden, format!("takes no pointer input where it is{why}. {advice}."))
+            (line, Code::Hidden, format!("cannot be reached by the mouse{why}. {advice}."))
         }
         Problem::Disabled { line } => {
             (line, Code::Disabled, "is disabled. Something else on the page has to be done first.".into())

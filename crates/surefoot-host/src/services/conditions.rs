@@ -125,7 +125,7 @@ pub async fn read(reading: &Reading, tab: &Tab, work: Work<'_>) -> Result<Value,
         Reading::Get(_) if page.overrides.has_routes() => {
             return Err(ToolError::refused(
                 Code::NotAllowed,
-                "a route could answer for the site. Call browser_unroute first.",
+                "get() cannot ask the site while requests are mocked. Call browser_unroute first.",
             ));
         }
         Reading::Get(path) => page.content.get(path).await.map(Value::from),

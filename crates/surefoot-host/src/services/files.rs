@@ -40,7 +40,9 @@ pub fn address(given: &str, settings: &Settings) -> Result<String, ToolError> {
         "file" if settings.allow_unrestricted_file_access => Ok(url.into()),
         "file" => Err(ToolError::refused(
             Code::NotAllowed,
-            format!("that is no file in the project. Serve its folder over HTTP, or start surefoot with {FLAG}."),
+            format!(
+                "that address is not a file in the project. Serve its folder over HTTP, or start surefoot with {FLAG}."
+            ),
         )),
         scheme => Err(ToolError::refused(
             Code::NotAllowed,

@@ -35,7 +35,7 @@ impl Halt {
         let stored = if is_halted { std::fs::write(file, "") } else { std::fs::remove_file(file) };
         stored.map_err(|error| {
             let message =
-                format!("this holds only until the host restarts: cannot change {} ({error}).", file.display());
+                format!("cannot change {} ({error}), so this lasts only until the host restarts.", file.display());
             ToolError::failed(Code::FileError, message)
         })
     }

@@ -27,14 +27,14 @@ pub fn bind(tab: &Tab, settings: &Settings, task: Option<&Task>) {
 fn rule_against(address: &str, settings: &Settings, task: Option<&Task>) -> Option<String> {
     let leaves_out = |allowed: &[Pattern]| !Policy::new(allowed, &[]).allows(address);
     if !Policy::new(&[], &settings.blocked_origins).allows(address) {
-        return Some("--blocked-origins has it. Only the user can change that".into());
+        return Some("it is in --blocked-origins. Only the user can change that".into());
     }
     if leaves_out(&settings.allowed_origins) {
         let allowed = origin::listed(&settings.allowed_origins);
         return Some(format!("--allowed-origins has only {allowed}. Only the user can change that"));
     }
     let task = task.filter(|task| leaves_out(&task.origins))?;
-    Some(format!("the origins of r{} were fixed as {}. Work within those", task.id, origin::listed(&task.origins)))
+    Some(format!("r{} may reach only {}. Work within those origins", task.id, origin::listed(&task.origins)))
 }
 
 /// Refuses an address that the policy would block.
@@ -47,7 +47,8 @@ pub fn check(address: &str, settings: &Settings, task: Option<&Task>) -> Result<
 /// Refuses a page that the caller could not have opened, such as another client's.
 pub fn check_page(TabContext { tab, task }: &TabContext, settings: &Settings) -> Result<(), ToolError> {
     check(&tab.page.status().url, settings, task.as_deref()).map_err(|error| {
-        let message = format!("{} is at an address where {} Go back, or navigate.", tab.name(), error.message);
+        let message =
+            format!("{} is on a page that you may not use: {} Go back, or navigate.", tab.name(), error.message);
         ToolError { message: tab.encoder().inline(&message), ..error }
     })
 }

@@ -104,7 +104,7 @@ impl Site {
         let name = found.map_or(name, |path| path.to_string_lossy().into_owned());
         let path = uploads::uploadable(&name, &self.settings, &self.home)?;
         if self.is_output && !files::is_output(&path, &self.settings) {
-            return refuse("a page in the output folder gets only files from there.");
+            return refuse("a page in the output folder can load only files from that folder.");
         }
         if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
             return refuse("that file is over 50 MiB. Serve its folder over HTTP.");

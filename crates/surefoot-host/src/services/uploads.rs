@@ -30,7 +30,7 @@ pub fn uploadable(given: &str, settings: &Settings, home: &Path) -> Result<PathB
         () => return Ok(path),
     };
     let message = format!(
-        "{given:?} {kind}, so no page is given it. If it is meant, the user can start surefoot with {}.",
+        "{given:?} {kind}, so it is not given to a page. To allow that, the user can start surefoot with {}.",
         files::FLAG
     );
     Err(ToolError::refused(Code::NotAllowed, message))

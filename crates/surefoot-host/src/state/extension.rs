@@ -110,7 +110,7 @@ impl Pairings {
             (Some(wanted), _) if names.iter().any(|name| name == wanted) => return Ok(wanted.to_owned()),
             (_, []) => "no browser is paired with the extension yet. Ask the user to run `surefoot extension`.".into(),
             (Some(wanted), _) => {
-                format!("no browser profile is paired as {wanted:?}. There are: {}.", names.join(", "))
+                format!("no browser profile is paired as {wanted:?}. These are paired: {}.", names.join(", "))
             }
             (None, _) => format!(
                 "several browser profiles are paired: {}. The user names one with --extension-profile.",

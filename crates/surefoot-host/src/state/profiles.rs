@@ -103,8 +103,7 @@ pub fn list_profiles(home: &Path, settings: &Settings) -> Vec<(String, PathBuf)>
 fn folder_of(home: &Path, name: &str, project: &str) -> Result<PathBuf, ToolError> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     if name.is_empty() || name.len() > 64 || name.starts_with('.') || !name.chars().all(is_plain) {
-        let message =
-            "a profile's name is 1 to 64 letters, digits, dashes, underscores or dots, and starts with no dot.";
+        let message = "a profile's name must be 1 to 64 letters, digits, dashes, underscores or dots, and cannot start with a dot.";
         return Err(ToolError::refused(Code::InvalidArguments, message));
     }
     Ok(match name {

@@ -60,7 +60,7 @@ impl Tasks {
             let id = Encoder::default().quote(&clip(id, 40));
             ToolError::refused(
                 Code::NotFound,
-                format!("this project has no task {id}. run with action \"list\" gives those it has."),
+                format!("this project has no task or run {id}. run with action \"list\" lists them."),
             )
         })
     }
@@ -154,7 +154,7 @@ impl Tasks {
         for session in sessions.iter().filter_map(Weak::upgrade) {
             if !(is_own_work && session.id == stopper.id) {
                 session.tasks.lock().stopped = Some(id);
-                session.tell(format!("Task r{id} has been stopped from outside. Ask the user before you go on."));
+                session.tell(format!("Task r{id} has been stopped by someone else. Ask the user before you go on."));
             }
         }
     }

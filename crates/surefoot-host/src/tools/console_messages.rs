@@ -154,7 +154,10 @@ fn fit(lines: Vec<Line>, budget: usize, result: &mut ToolResult) {
         }
     }
     if kept.len() < lines.len() {
-        result.note(format!("{} did not fit. Give a graver level, or filename.", lines.len() - kept.len()));
+        result.note(format!(
+            "{} did not fit. Give a higher level, such as error, or filename.",
+            lines.len() - kept.len()
+        ));
     }
     for line in kept.into_values() {
         result.print(line);

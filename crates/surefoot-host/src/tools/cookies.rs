@@ -147,7 +147,7 @@ impl ActionHandler for SetCookie {
         if matching(tab, is_same).await?.is_empty() != is_over {
             return Err(ToolError::failed(
                 Code::Mismatch,
-                "the browser did not take it. Check the domain and path; the value has no semicolon, and sameSite None needs secure.",
+                "the browser rejected the cookie. Check its domain and path. Its value cannot have a semicolon, and sameSite None needs secure.",
             ));
         }
         cx.set_verified(true);

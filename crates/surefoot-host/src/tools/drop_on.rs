@@ -74,7 +74,7 @@ impl ActionHandler for DropOn {
             cx.reset_has_sent(false);
             return Err(ToolError::refused(
                 Code::WrongControl,
-                "it takes no drop of that. Name the drop zone itself, or use browser_file_upload.",
+                "it does not accept that drop. Name the drop zone itself, or use browser_file_upload.",
             ));
         }
         Ok(())

@@ -68,7 +68,9 @@ impl ReadHandler for Evaluate {
         check(call.settings, self)?;
         let options = &call.request.options;
         if options.expect.is_some() || options.idempotency_key.is_some() || options.resend.is_some() {
-            return Err(invalid("expect, idempotencyKey and resend are for a script that may act (--evaluate full)."));
+            return Err(invalid(
+                "leave out expect, idempotencyKey and resend: a script can only read, unless surefoot is started with --evaluate full.",
+            ));
         }
         let file = output_file::destination(call, self.filename.as_deref())?;
         let max_chars = if file.is_some() { output_file::FILE_BYTES } else { call.budget * 2 };
@@ -159,7 +161,7 @@ fn check(settings: &Settings, evaluate: &Evaluate) -> Result<(), ToolError> {
         return Err(ToolError::refused(Code::NotAllowed, "scripts are off (--evaluate off). Use browser_read."));
     }
     if evaluate.function.len() > MAX_SOURCE_BYTES {
-        return Err(invalid("function is at most 100,000 bytes long."));
+        return Err(invalid("function must be at most 100,000 bytes long."));
     }
     Ok(())
 }

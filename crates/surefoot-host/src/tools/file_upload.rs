@@ -46,7 +46,7 @@ impl Tool for FileUpload {
 impl ActionHandler for FileUpload {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.paths.len() > MAX_FILES {
-            return Err(invalid(format!("paths has at most {MAX_FILES} entries.")));
+            return Err(invalid(format!("paths takes at most {MAX_FILES} entries.")));
         }
         let (settings, home) = (cx.call.settings, &cx.call.state.home);
         let folder = match &self.paths[..] {
@@ -103,7 +103,13 @@ impl ActionHandler for FileUpload {
         cx.result.add_evidence("files", encoder.redact(&received).into_owned());
         cx.set_verified(true);
         let differs = || {
-            ToolError::failed(Code::Mismatch, format!("the input received {}.", encoder.quote(&clip(&received, 300))))
+            ToolError::failed(
+                Code::Mismatch,
+                format!(
+                    "the input received {}, and not the files that were given.",
+                    encoder.quote(&clip(&received, 300))
+                ),
+            )
         };
         (sorted(&received) == sorted(&wanted)).then_some(()).ok_or_else(differs)
     }

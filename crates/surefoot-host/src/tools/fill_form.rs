@@ -61,7 +61,7 @@ impl ActionHandler for FillForm {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let count = self.fields.len();
         if !(1..=MAX_FIELDS).contains(&count) {
-            return Err(invalid(format!("fields has 1 to {MAX_FIELDS} entries.")));
+            return Err(invalid(format!("fields must have 1 to {MAX_FIELDS} entries.")));
         }
         let mut filled = Vec::new();
         let mut is_all_read = true;

@@ -78,7 +78,7 @@ impl ActionHandler for MouseClick {
         let count = self.click_count.unwrap_or(1);
         let delay = self.delay.unwrap_or_default();
         if !(1..=MAX_CLICKS).contains(&count) || !(0.0..=MAX_HOLD_MS).contains(&(delay * f64::from(count))) {
-            return Err(invalid("clickCount is from 1 to 10, and the delays are at most 10,000 ms in all."));
+            return Err(invalid("clickCount must be from 1 to 10, and the delays at most 10,000 ms in all."));
         }
         let at = (self.x, self.y);
         let button = self.button.unwrap_or_default();
@@ -213,7 +213,7 @@ impl ActionHandler for MouseWheel {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let Self { delta_x, delta_y } = *self;
         if delta_x.abs().max(delta_y.abs()) > MAX_WHEEL_PIXELS {
-            return Err(invalid("deltaX and deltaY are at most 1,000,000 either way."));
+            return Err(invalid("deltaX and deltaY must be at most 1,000,000 either way."));
         }
         let mut action = prepare(cx, cx.input_lock.pointer_position()).await?;
         cx.describe(format!("turn the wheel by {delta_x:.0},{delta_y:.0}"));
@@ -259,7 +259,7 @@ async fn begin_at<'a>(
     let permit = cx.begin_submit(Submit::with(&control, more).sending(payload)).await?;
     let mut action = prepare(cx, at).await?;
     if action.control.identity != control.identity {
-        return Err(ToolError::refused(Code::Stale, "something else has come to be at that point. Look again."));
+        return Err(ToolError::refused(Code::Stale, "something else is at that point now. Look at the page again."));
     }
     action.begin_gesture();
     Ok((action, permit))

@@ -116,13 +116,14 @@ impl ReadHandler for NetworkRequest {
         let request =
             tab.page.request_log.list(true).into_iter().find(|each| each.number == self.index).ok_or_else(|| {
                 let message =
-                    format!("this tab keeps no request {}. browser_network_requests lists those it does.", self.index);
+                    format!("this tab has no request {}. browser_network_requests lists the numbers.", self.index);
                 ToolError::refused(Code::NotFound, message)
             })?;
         let gone =
             |what: &str| ToolError::refused(Code::NotFound, format!("{what} Make the request again, and ask at once."));
-        let details =
-            || request.details.as_deref().ok_or_else(|| gone("newer requests have taken the room of its details."));
+        let details = || {
+            request.details.as_deref().ok_or_else(|| gone("its details were dropped to make room for newer requests."))
+        };
         let headers = |lines: &str, indent: &str| -> Vec<String> {
             let line = |(name, value): (&str, &str)| encoder.inline(&format!("{name}: {}", redact_fields(value)));
             RequestDetails::headers(lines).map(|header| format!("{indent}- {}", line(header))).collect()
@@ -207,12 +208,12 @@ fn body(
             if encoder.redact(&legible) != legible {
                 return Err(ToolError::refused(
                     Code::NotAllowed,
-                    "the body is no text and holds a credential, so it is not saved.",
+                    "the body is not saved: it holds a credential, which cannot be hidden in binary data.",
                 ));
             }
             output_file::write(call.settings, path, "Body", bytes, result)?
         }
-        (None, None) => result.note(format!("The body is {} bytes, and no text. filename saves it.", bytes.len())),
+        (None, None) => result.note(format!("The body is {} bytes of binary data. filename saves it.", bytes.len())),
         (Some(text), None) if text.is_empty() => result.print("empty"),
         (Some(text), None) => {
             let room = result.room(call.budget);

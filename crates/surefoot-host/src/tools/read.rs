@@ -50,7 +50,7 @@ impl ReadHandler for Read {
         let explain = |error| tab.explain(&error);
         let offset = self.offset.unwrap_or_default();
         if offset > MAX_OFFSET {
-            return Err(invalid("offset is at most 10,000,000."));
+            return Err(invalid("offset must be at most 10,000,000."));
         }
         let mut result = ToolResult::read(call.tool(), "read");
         let target = match targets::resolve_optional(tab, self.target.as_deref()).await {

@@ -89,7 +89,7 @@ impl Resize {
             (Some(width), Some(height)) if SIDE_PIXELS.contains(&width) && SIDE_PIXELS.contains(&height) => {
                 Ok(Some((width.round() as u32, height.round() as u32)))
             }
-            _ => Err(invalid("width and height go together, and are from 1 to 10,000.")),
+            _ => Err(invalid("give both width and height, each from 1 to 10,000.")),
         }
     }
 }

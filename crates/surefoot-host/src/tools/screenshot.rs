@@ -58,7 +58,7 @@ impl ReadHandler for Screenshot {
         // The ending keeps a picture from replacing a file of another kind.
         let by_name = named
             .as_deref()
-            .map(|path| type_of(path).ok_or_else(|| invalid("filename ends in .png, .jpg, .jpeg or .webp.")))
+            .map(|path| type_of(path).ok_or_else(|| invalid("filename must end in .png, .jpg, .jpeg or .webp.")))
             .transpose()?;
         let kind = self.image_type.or(by_name).unwrap_or(ImageType::Png);
         let target = targets::resolve_optional(tab, self.target.as_deref()).await?;

@@ -43,7 +43,7 @@ impl ActionHandler for Scroll {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         let screens = self.screens.unwrap_or(1.0);
         if !(screens > 0.0 && screens <= 1000.0) {
-            return Err(invalid("screens is above 0 and at most 1,000."));
+            return Err(invalid("screens must be above 0 and at most 1,000."));
         }
         let target = targets::resolve_optional(cx.tab, self.target.as_deref()).await?;
         cx.tab.page.check().map_err(|error| cx.explain(&error))?;

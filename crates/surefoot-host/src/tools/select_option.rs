@@ -43,7 +43,7 @@ impl Tool for SelectOption {
 impl ActionHandler for SelectOption {
     async fn perform(&self, cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         if self.values.len() > MAX_VALUES {
-            return Err(invalid(format!("values has at most {MAX_VALUES} entries.")));
+            return Err(invalid(format!("values takes at most {MAX_VALUES} entries.")));
         }
         let target = targets::resolve(cx.tab, &self.target).await?;
         let control = cx.tab.page.elements.inspect(target).await.map_err(|error| cx.explain(&error))?;

@@ -117,8 +117,12 @@ impl Handler for SiteLint {
         let (survey, encoder) = survey(call, self.url.as_deref(), self.wait, true).await?;
         // Compiling a thousand schemas must not hold up other clients.
         let linted = tokio::task::spawn_blocking(move || (lint::lint(&survey, &ignored, &encoder), survey, encoder));
-        let broken =
-            |_| ToolError::failed(Code::BrowserError, "a bug in surefoot ended the check; host.log says where.");
+        let broken = |_| {
+            ToolError::failed(
+                Code::BrowserError,
+                "a bug in surefoot ended the check. Please report it, with host.log from surefoot's home.",
+            )
+        };
         let (report, survey, encoder) = call.cancellable(linted).await?.map_err(broken)?;
         let summary = format!("{} in {}", report.summary(), counted(survey.tools.len(), "tool"));
         let mut result = begin(call, &survey, &encoder, &summary);

@@ -118,16 +118,18 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
 }
 
 async fn robots(call: &Call<'_>, visit: &Visit<'_>, url: &Url) -> Result<Arc<Robots>, ToolError> {
-    let address = url.join("/robots.txt").map_err(|_| invalid("that is no site's address."))?;
+    let address = url
+        .join("/robots.txt")
+        .map_err(|_| invalid("that is not a site's address. Give one such as https://example.com."))?;
     if let Some(robots) = call.services.scanners.robots(call.session.id, &address) {
         return Ok(robots);
     }
     let robots = match call.cancellable(visit.tab().page.survey.fetch(address.as_str(), MAX_ROBOTS_BYTES)).await? {
         Ok(Ok((status, body))) => Robots::new(status, &body),
         Ok(Err(name)) => return Err(ToolError::failed(Code::NavigationFailed, explain::load_error(&name))),
-        Err(_) => Err("it did not come".into()),
+        Err(_) => Err("it could not be fetched".into()),
     };
-    let unread = |why| format!("the site's robots.txt may forbid it, and {why}. Try again later.");
+    let unread = |why| format!("the site's robots.txt has to allow a scan, but {why}. Try again later.");
     let robots = Arc::new(robots.map_err(|why| ToolError::refused(Code::RobotsDisallowed, unread(why)))?);
     call.services.scanners.remember_robots(call.session.id, address, &robots);
     Ok(robots)

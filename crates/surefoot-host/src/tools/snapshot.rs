@@ -48,7 +48,7 @@ impl Tool for Snapshot {
 impl ReadHandler for Snapshot {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.max_bytes.is_some_and(|bytes| !BYTES.contains(&bytes)) {
-            return Err(invalid("maxBytes is from 1,000 to 200,000."));
+            return Err(invalid("maxBytes must be from 1,000 to 200,000."));
         }
         let Some(path) = output_file::destination(call, self.filename.as_deref())? else {
             return take(call, tab, self, self.max_bytes.unwrap_or(call.budget)).await;

@@ -120,7 +120,8 @@ impl ActionHandler for LoadState {
 
 fn browser_of(tab: &Tab) -> Result<Arc<Browser>, ToolError> {
     if tab.page.isolated_context().is_some() {
-        let message = "this tab is in an isolated context, and a storage state is the profile's. Select another tab.";
+        let message =
+            "a storage state belongs to the profile, and this tab is in an isolated context. Select another tab.";
         return Err(ToolError::refused(Code::NotAllowed, message));
     }
     tab.profile.running().ok_or_else(|| tab.explain(&Error::BrowserGone))

@@ -79,7 +79,7 @@ impl Handler for ManageTabs {
             let is_plain = name.chars().all(|c| c.is_alphanumeric() || " -_.@".contains(c));
             if self.action != TabsAction::New || !is_plain || !(1..=64).contains(&name.len()) {
                 return Err(invalid(
-                    "isolatedContext goes with new, and is a name of 1 to 64 letters, digits or dashes.",
+                    "isolatedContext goes only with new, and must be a name of 1 to 64 letters, digits or dashes.",
                 ));
             }
         }
@@ -90,7 +90,7 @@ impl Handler for ManageTabs {
                 broker::perform(call, self).await?
             }
             TabsAction::Select if self.index.is_none() && call.request.scope.tab.is_none() => {
-                return Err(invalid("select needs tab or index."));
+                return Err(invalid("select needs tab, such as t2, or index, counted from 0."));
             }
             TabsAction::Select | TabsAction::Close => {
                 let context = chosen(call, self).await?;
@@ -155,7 +155,10 @@ async fn chosen(call: &Call<'_>, asked: &ManageTabs) -> Result<TabContext, ToolE
     let missing = || {
         ToolError::refused(
             Code::NoTab,
-            format!("there is no tab at index {index}: {} are open, counted from 0.", open.len()),
+            format!(
+                "there is no tab at index {index}. The first is 0, and the list has {}. browser_tabs shows it.",
+                open.len()
+            ),
         )
     };
     let tab = Arc::clone(open.get(index).ok_or_else(missing)?);

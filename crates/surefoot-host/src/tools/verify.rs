@@ -97,7 +97,7 @@ impl Tool for VerifyList {
 impl ReadHandler for VerifyList {
     async fn read(&self, call: &Call<'_>, tab: &Tab) -> Result<ToolResult, ToolError> {
         if self.items.len() > MAX_ITEMS {
-            return Err(invalid(format!("items has at most {MAX_ITEMS} entries.")));
+            return Err(invalid(format!("items takes at most {MAX_ITEMS} entries.")));
         }
         let Ref { document, element } = targets::resolve(tab, &self.target).await?;
         verify(call, tab, || async {
@@ -145,7 +145,7 @@ impl ReadHandler for VerifyValue {
         if control.is_password {
             return Err(ToolError::refused(
                 Code::WrongControl,
-                "a password is never read. Check what signing in leads to.",
+                "a password is never read. Sign in, and check the page that follows.",
             ));
         }
         let field = control.line.reference();

@@ -100,11 +100,11 @@ impl StartVideo {
     fn format(&self) -> Result<VideoFormat, ToolError> {
         let size = self.size.map(|VideoSize { width, height }| (width, height));
         if size.is_some_and(|(width, height)| !SIDE_PIXELS.contains(&width) || !SIDE_PIXELS.contains(&height)) {
-            return Err(invalid("size's width and height are from 16 to 4,096."));
+            return Err(invalid("size's width and height must be from 16 to 4,096."));
         }
         let frames_per_second = self.fps.unwrap_or(videos::FRAMES_PER_SECOND);
         if !RATES.contains(&frames_per_second) {
-            return Err(invalid("fps is from 1 to 60."));
+            return Err(invalid("fps must be from 1 to 60."));
         }
         Ok(VideoFormat { size, frames_per_second })
     }

@@ -57,7 +57,7 @@ impl ReadHandler for WaitFor {
             .filter_map(|(text, wanted)| Some((text.as_deref()?, wanted)))
             .collect();
         if texts.iter().any(|(text, _)| text.trim().is_empty()) {
-            return Err(invalid("text and textGone need some words."));
+            return Err(invalid("text and textGone cannot be empty."));
         }
         let longest = match self.time {
             Some(seconds) if seconds >= 0.0 => Duration::from_secs_f64(seconds.min(MAX_SECONDS)),

@@ -54,7 +54,7 @@ impl Table for JsonLines {
                     if (next >= MAX_COLUMNS && !self.columns.contains_key(&name)) || name.len() > 1024 {
                         return Err(Error::at(
                             number,
-                            format!("a name is over 1 KiB, or there are over {MAX_COLUMNS}."),
+                            format!("a field's name is over 1 KiB, or there are over {MAX_COLUMNS} fields."),
                         ));
                     }
                     let index = *self.columns.entry(name).or_insert(next);

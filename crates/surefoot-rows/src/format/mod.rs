@@ -55,14 +55,14 @@ pub fn open(path: &Path, options: &Options, matcher: &ColumnMatcher<'_>) -> Resu
         return workbook::open_xls(file, options, matcher);
     }
     if options.sheet.is_some() {
-        return Err(Error::new("--sheet goes only with a workbook, and this is text."));
+        return Err(Error::new("--sheet goes only with a workbook, and this is a text file. Leave --sheet out."));
     }
     let (mut text, note) = Text::open(file, &start, options.encoding.as_deref())?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let opening = text.opening()?;
     // Many sites export a web page under the name of a workbook.
     if extension == "xls" && opening.trim_start().starts_with('<') {
-        return Err(Error::new("it is HTML or XML, and no workbook. Open it in a spreadsheet, and save it as .xlsx."));
+        return Err(Error::new("it is HTML or XML, not a workbook. Open it in a spreadsheet, and save it as .xlsx."));
     }
     let is_json = opening.trim_start().starts_with('{') || ["jsonl", "ndjson", "json"].contains(&&*extension);
     let mut opened = match is_json {
@@ -103,7 +103,7 @@ fn first_rows(table: &mut dyn Table, options: &Options) -> (Vec<RawRow>, Option<
 
 fn no_header(options: &Options) -> Error {
     match options.header_row {
-        Some(row) => Error::at(row, "--header-row names it, and it is empty."),
+        Some(row) => Error::at(row, "it is empty, so it cannot be the header. Correct --header-row."),
         None => Error::new("it is empty."),
     }
 }

@@ -53,7 +53,7 @@ impl History {
         };
         if self.facts.len() == MAX_INDEXED {
             return Err(io::Error::other(format!(
-                "the program has run {MAX_INDEXED} rows. Name a new batch with --key"
+                "the program has run {MAX_INDEXED} rows, the most that can be compared. Name a new batch with --key"
             )));
         }
         let (command, file) = known.note.as_ref().map_or((0, 0), |note| (note.command as u32, note.file as u32));

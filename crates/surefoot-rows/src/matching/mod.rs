@@ -163,8 +163,8 @@ fn doubt(pair: &Pair, is_decided: bool, is_sure: bool, context: &Context<'_>) ->
     let batch = known.handover().map_or("", |handover| &handover.batch);
     if known.is_unheard() && context.open_batches.iter().all(|open| open != batch) {
         return Some(format!(
-            "{} handed to {batch}{place}, and its end was never heard{changes}. With --fleet, Temporal is asked. If it \
-             no longer knows, look on the site.",
+            "{} handed to {batch}{place}, and this machine does not know how it ended{changes}. Add --fleet to ask \
+             Temporal. If that no longer knows, look on the site.",
             if is_decided { "it was" } else { "it may be a row that was" }
         ));
     }
@@ -216,7 +216,9 @@ impl Matched {
                 }
             }
             (false, true, _) => return self.answers.push(&(key.into(), self.note.clone())).map(|_| None),
-            (true, true, _) => invalid.add(Error::at(number, "both --same-rows and --new-rows name it.")),
+            (true, true, _) => {
+                invalid.add(Error::at(number, "both --same-rows and --new-rows name it. Take it out of one."))
+            }
             _ => {
                 let advice = format!("Pass --same-rows {number} if it was sent, or --new-rows {number} to send it.");
                 invalid.add(Error::at(number, printable(&format!("{doubt} {advice}"))));

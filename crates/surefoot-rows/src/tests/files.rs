@@ -166,7 +166,11 @@ fn a_misspelt_name_on_one_line_is_refused() {
     let file = "{\"title\":\"a\",\"price\":1}\n{\"title\":\"b\",\"prise\":2}\n{\"titel\":\"c\"}\n";
     refused(
         file,
-        &[r#"row 2, column "prise": the line has no "price""#, r#"--column price="price""#, "row 3, column \"titel\""],
+        &[
+            r#"row 2, column "prise": this looks like a misspelling of "price""#,
+            r#"--column price="price""#,
+            "row 3, column \"titel\"",
+        ],
     );
     let told =
         Options { columns: vec![("price".into(), "price".into())], rows: "1-2".parse().ok(), ..Options::default() };

@@ -103,7 +103,7 @@ function Console({ overview, isDown, reload }: { overview: Overview; isDown: boo
             {!isDown && overview.pid !== knownPid && (
               <p class="callout info">
                 <span>
-                  <strong>The host has restarted.</strong> Its tabs and open questions are gone; the history is whole.
+                  <strong>The host has restarted.</strong> Its tabs and open questions are gone; the history is kept.
                 </span>
                 <button type="button" onClick={() => setKnownPid(overview.pid)}>
                   Dismiss

@@ -80,7 +80,7 @@ fn check_disk(home: &Home) -> Result<String> {
         .and_then(|mut file| file.write_all(&vec![1; ROOM_MIB << 20]).and_then(|()| file.sync_all()));
     written.map(|()| format!("the home has room for {ROOM_MIB} MiB or more")).with_context(|| {
         format!(
-            "{ROOM_MIB} MiB cannot be written in the home, and no submit is sent without its record there. Free some \
+            "{ROOM_MIB} MiB cannot be written in the home, and surefoot submits nothing that it cannot record there. Free some \
              space, or set {} to a folder on another disk",
             home::VARIABLE
         )

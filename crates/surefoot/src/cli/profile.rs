@@ -64,7 +64,7 @@ pub async fn run(mut shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
     let Some((verb, own)) = matches.subcommand().filter(|(verb, _)| *verb != "list") else { return Ok(list(&shell)?) };
     let name: String = required(own, "name")?;
     if name == "isolated" {
-        return Err(Failure::Usage("isolated is the profile that is thrown away. Choose another name.".into()));
+        return Err(Failure::Usage("the name isolated is kept for the throwaway profile. Choose another name.".into()));
     }
     let settings = &mut shell.config.settings;
     settings.profile = Some(name.clone());

@@ -57,7 +57,7 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     let wait = matches.get_one::<u32>("wait").map(|seconds| Duration::from_secs((*seconds).into()));
     let mut reply = follow(&link, call, wait).await?;
     if reply.receipt.code == Some(Code::HostLost) && reply.receipt.evidence.run.is_none() {
-        let advice = "The same --key picks the run up, as `surefoot runs resume` does; `surefoot runs` gives its id.";
+        let advice = "To go on, repeat the command with the same --key, or run `surefoot runs resume ID`. `surefoot runs` gives the id.";
         reply = reply.edit_lines(Section::Result, |lines| lines.push(advice.into()));
     }
     Ok(programs::print(&link, reply, shell.output).await?)

@@ -69,7 +69,7 @@ pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
     };
     // Also after a failure, which may have come half way.
     if !tell_host(&shell).await {
-        note("warning: the running host has not heard of this. Run `surefoot host stop`.");
+        note("warning: the running host could not be told of this change. Run `surefoot host stop` to apply it.");
     }
     changed?;
     let (lines, secrets): (Vec<String>, Vec<Value>) = changes.into_iter().unzip();
@@ -83,11 +83,11 @@ type Changes = Vec<(String, Value)>;
 fn set(shell: &Shell, store: &SecretStore, matches: &ArgMatches, changes: &mut Changes) -> Result<(), Failure> {
     let name: String = required(matches, "name")?;
     if matches.contains_id("value") || name.contains('=') {
-        let message = "a value is never an argument, since the shell's history keeps those. Leave it out, and type it at the prompt or pipe it in.";
+        let message = "do not give the value as an argument, since the shell's history would keep it. Leave it out, and type it at the prompt or pipe it in.";
         return Err(Failure::Usage(message.into()));
     }
     if !secret::is_name(&name) {
-        return Err(Failure::Usage(format!("a secret's name is {NAME_RULE}, such as SHOP_PASSWORD.")));
+        return Err(Failure::Usage(format!("a secret's name must be {NAME_RULE}, such as SHOP_PASSWORD.")));
     }
     let origins = origins(matches)?;
     let secret = Secret { value: ask(&name)?, name };

@@ -42,8 +42,11 @@ pub async fn tools(shell: Shell, arguments: Map<String, Value>, matches: &ArgMat
     let finish = |printout: &mut Printout| {
         let Some(listing) = printout.receipt.evidence.tools.clone() else { return Ok(()) };
         let whole = |entry| if let ToolEntry::Whole(tool) = entry { Some(*tool) } else { None };
-        let tools: Vec<DeclaredTool> =
-            listing.into_iter().map(whole).collect::<Option<_>>().context("the host's list cannot be read")?;
+        let tools: Vec<DeclaredTool> = listing
+            .into_iter()
+            .map(whole)
+            .collect::<Option<_>>()
+            .context("the host's list of tools cannot be read. Run `surefoot host stop`, and try again")?;
         let mut lines = match &saved {
             Some(saved) => compare(saved, &tools, printout),
             None => tools.iter().map(DeclaredTool::describe).collect(),

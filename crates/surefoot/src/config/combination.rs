@@ -25,7 +25,9 @@ pub fn resolve(config: &mut Config) -> Result<()> {
             ("grant-permissions", !context.permissions.is_empty()),
         ];
         if let Some((name, _)) = browser_wide.iter().find(|(_, is_set)| *is_set) {
-            bail!("--{name} would change the whole of a browser that {flag} only visits. Keep one of them.");
+            bail!(
+                "--{name} cannot go with {flag}, since it would change a browser that surefoot did not start. Keep one of them."
+            );
         }
         if !settings.allowed_origins.is_empty() || !settings.blocked_origins.is_empty() {
             notes.push(format!("with {flag}, origin policy can miss a popup's first requests, and a shared worker's."));

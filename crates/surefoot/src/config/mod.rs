@@ -153,7 +153,7 @@ impl Config {
                 InProject::Allowed | InProject::Only(..) => continue,
             };
             bail!(
-                "{origin} {rule} in a project's file, which cannot widen what surefoot may do. \
+                "{origin} {rule} in a project's file, since a project cannot widen what surefoot may do. \
                  Remove it there. If you want it, pass --{} or put it in {}.",
                 setting.name,
                 trusted_file.display()

@@ -43,7 +43,7 @@ pub fn parse(text: &str, path: &Path) -> Result<BTreeMap<String, SecretCommand>>
     ensure!(file.secret.len() <= MAX_SECRETS, "{} has over {MAX_SECRETS} secrets. Remove some.", path.display());
     let checked = |(name, section): (Spanned<String>, Section)| {
         let place = place(name.span().start);
-        ensure!(secret::is_name(name.get_ref()), "{place}: a secret's name is {NAME_RULE}.");
+        ensure!(secret::is_name(name.get_ref()), "{place}: a secret's name must be {NAME_RULE}.");
         let origins = secret::parse_origins(&section.origins).map_err(|cause| anyhow!("{place}: origins {cause}."))?;
         let (program, arguments) =
             section.command.split_first().ok_or_else(|| anyhow!("{place}: command is empty. {EXAMPLE}."))?;
@@ -72,7 +72,7 @@ mod tests {
             ("[secret.PW]\ncommand = ['op']\norigins = ['*']", "Name the site"),
             ("[secret.PW]\ncommand = []\norigins = ['a.test']", "command is empty"),
             ("[secret.PW]\ncommand = 'echo hunter2'\norigins = ['a.test']", "line 2: that value is of the wrong kind"),
-            ("[secret.'P W']\ncommand = ['op']\norigins = ['a.test']", "a secret's name is"),
+            ("[secret.'P W']\ncommand = ['op']\norigins = ['a.test']", "a secret's name must be"),
             ("[secret.PW]\nheadless = true", "line 2: unknown field `headless`"),
             ("[secret]\nPW = 'hunter2'", "wrong kind"),
         ] {

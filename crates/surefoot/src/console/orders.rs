@@ -29,7 +29,7 @@ pub struct Orders(Mutex<VecDeque<(Vec<u8>, Answer)>>);
 pub async fn once(State(served): State<Arc<Served>>, request: Request, next: Next) -> Response {
     let id = request.headers().get(HEADER).map(|id| id.as_bytes().to_vec());
     if id.as_ref().is_some_and(|id| id.len() > MAX_ID_BYTES) {
-        return (StatusCode::BAD_REQUEST, "An order's id is at most 100 bytes long.\n").into_response();
+        return (StatusCode::BAD_REQUEST, "An order's id must be at most 100 bytes long.\n").into_response();
     }
     let answer = {
         let mut orders = served.orders.0.lock();
@@ -45,7 +45,11 @@ pub async fn once(State(served): State<Arc<Served>>, request: Request, next: Nex
     };
     match answer.await {
         Some((parts, body)) => Response::from_parts(parts, Body::from(body)),
-        None => (StatusCode::INTERNAL_SERVER_ERROR, "A bug in surefoot; host.log says where.\n").into_response(),
+        None => (
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "This is a bug in surefoot. Please report it, with host.log from surefoot's home.\n",
+        )
+            .into_response(),
     }
 }
 

@@ -62,7 +62,10 @@ impl RunningFiles {
         });
         for (flag, value) in &order.flags {
             if !FLAGS.split(' ').any(|known| known == flag) {
-                return Err(ToolError::refused(Code::InvalidArguments, "the console takes no such option."));
+                return Err(ToolError::refused(
+                    Code::InvalidArguments,
+                    "the console has no such option. Reload this page, and try again.",
+                ));
             }
             command.arg(format!("--{flag}={value}"));
         }

@@ -43,11 +43,12 @@ impl Uploads {
     pub async fn add(&self, name: String, body: Body) -> Result<String, ToolError> {
         let is_plain = Path::new(&name).file_name().is_some_and(|own| *own == *name) && name != "-";
         if !is_plain || name.len() > MAX_NAME_BYTES {
-            let message = format!("a file's name is at most {MAX_NAME_BYTES} bytes long, and no path. Rename it.");
+            let message =
+                format!("a file's name must be at most {MAX_NAME_BYTES} bytes long, and cannot be a path. Rename it.");
             return Err(ToolError::refused(Code::InvalidArguments, message));
         }
         let failed = |error: &dyn std::fmt::Display| {
-            ToolError::failed(Code::FileError, format!("{name} was not taken: {error}."))
+            ToolError::failed(Code::FileError, format!("{name} was not uploaded: {error}."))
         };
         std::fs::create_dir_all(&self.folder).map_err(|error| failed(&error))?;
         let folder = TempDir::with_prefix_in("file-", &self.folder).map_err(|error| failed(&error))?;

@@ -142,7 +142,7 @@ impl Connection {
         let Some(client) = self.client.clone() else {
             return refuse(
                 Code::HostUnavailable,
-                "the host got no hello that it could read. Run `surefoot host stop`.",
+                "the host could not read this client's settings, and may be of another version. Run `surefoot host stop`.",
             );
         };
         if self.running.contains_key(&id) {
@@ -247,7 +247,7 @@ async fn console_reply(daemon: &Daemon) -> Reply {
 
 async fn survive_panic(tool: &str, call: impl Future<Output = Reply>) -> Reply {
     let caught = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(call)).await;
-    let cause = "a bug in surefoot ended this call (host.log in its home says where)";
+    let cause = "a bug in surefoot ended this call (please report it, with host.log from surefoot's home)";
     caught.unwrap_or_else(|_| wire::unanswered(tool, Code::InternalError, cause))
 }
 

@@ -69,7 +69,7 @@ async fn take_lock(home: &Home) -> Result<Option<File>> {
         }
         sleep(Duration::from_millis(2)).await;
     }
-    bail!("another process holds {} and does not listen", home.lock_file().display())
+    bail!("another process has locked {} and does not answer. End that process", home.lock_file().display())
 }
 
 async fn run(home: &Home, lock: &File) -> Result<()> {

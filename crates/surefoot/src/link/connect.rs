@@ -69,10 +69,12 @@ pub async fn running(home: &Home) -> Result<Option<HostSocket>> {
         let Some((reader, outgoing)) = connected else { return Ok(None) };
         let mut incoming = BufReader::with_capacity(32 << 10, reader).lines();
         let Ok(Some(greeting)) = incoming.next_line().await else { return Ok(None) };
-        let host = serde_json::from_str(&greeting).context("what listens in the home is no surefoot host")?;
+        let host = serde_json::from_str(&greeting)
+            .context("another program listens on the host's socket. End it, or set SUREFOOT_HOME to another folder")?;
         Ok(Some(HostSocket { host, incoming, outgoing }))
     };
-    let silence = || anyhow!("the host does not answer. End it: {} has its pid.", home.log_file().display());
+    let silence =
+        || anyhow!("the host does not answer. End its process, whose id is in {}.", home.log_file().display());
     timeout(ANSWER_WAIT, greeted).await.map_err(|_| silence())?
 }
 
@@ -146,6 +148,6 @@ pub async fn stop(home: &Home) -> Result<Option<u32>> {
         }
         Ok(pid)
     };
-    let stuck = || anyhow!("the host did not exit. End it: {} has its pid.", home.log_file().display());
+    let stuck = || anyhow!("the host did not exit. End its process, whose id is in {}.", home.log_file().display());
     timeout(STOP_WAIT, exited).await.map_err(|_| stuck())?
 }

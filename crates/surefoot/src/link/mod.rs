@@ -317,7 +317,7 @@ impl ConnectionTask {
                 if let Ok(Envelope::Reply { id }) = serde_json::from_str(text)
                     && let Some(call) = self.pending.remove(&id)
                 {
-                    let cause = "this version of surefoot cannot read the host's reply";
+                    let cause = "this version of surefoot cannot read the host's reply (to replace the host, run `surefoot host stop`)";
                     let _ = call.reply.send(wire::unanswered(&call.tool, Code::InternalError, cause));
                 }
             }

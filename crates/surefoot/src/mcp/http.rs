@@ -159,7 +159,11 @@ async fn admit(State(rules): State<Arc<AccessRules>>, request: Request, next: Ne
             .into_response();
     };
     if !has_own_origin(headers, &host) {
-        return (StatusCode::FORBIDDEN, "Web pages may not call this server: Origin is not its own.\n").into_response();
+        return (
+            StatusCode::FORBIDDEN,
+            "Web pages may not call this server, and the Origin header names another site.\n",
+        )
+            .into_response();
     }
     let mut query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
     let given =

@@ -52,7 +52,8 @@ pub async fn try_starting(entry: &Value) -> Result<()> {
         server.current_dir(folder);
     }
     let ended = tokio::time::timeout(TRIAL_WAIT, server.stdin(Stdio::null()).kill_on_drop(true).output()).await;
-    let ended = ended.context("the server did not end when its input did")??;
+    let ended =
+        ended.context("a trial start of surefoot with these flags did not end. Run `surefoot doctor` with them")??;
     if ended.status.success() {
         return Ok(());
     }

@@ -27,7 +27,7 @@ impl Document for CstRootNode {
     fn set(&mut self, path: &[&str], fields: &Map<String, Value>) -> Result<()> {
         let mut object = self.object_value_or_create().context("the file holds no JSON object")?;
         for key in path {
-            object = object.object_value_or_create(key).with_context(|| format!("{key:?} is no object"))?;
+            object = object.object_value_or_create(key).with_context(|| format!("{key:?} is not an object"))?;
         }
         for (name, value) in fields {
             match object.get(name) {

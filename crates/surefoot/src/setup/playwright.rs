@@ -33,7 +33,10 @@ impl Entry<'_> {
         let inline: Vec<&str> =
             self.words[0].split_whitespace().skip_while(|word| !is_playwright(word)).skip(1).collect();
         if inline.iter().any(|word| word.contains(SHELL_SYNTAX)) {
-            bail!("only a shell can read the flags of {:?}. Drop --from-playwright, and give them after --", self.name);
+            bail!(
+                "the flags of {:?} use shell syntax, so they cannot be copied. Drop --from-playwright, and give them after --",
+                self.name
+            );
         }
         let after = inline.into_iter().chain(self.words[1..].iter().copied());
         // `npx -p @playwright/mcp playwright-mcp` names it twice, and `npm exec` puts `--` first.

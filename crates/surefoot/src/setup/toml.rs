@@ -26,7 +26,7 @@ impl Document for DocumentMut {
             let new = if is_inline { toml_edit::value(new.into_inline_table()) } else { Item::Table(new) };
             let item = table.entry(key).or_insert(new);
             is_inline = item.is_inline_table();
-            table = item.as_table_like_mut().with_context(|| format!("{key:?} is no table"))?;
+            table = item.as_table_like_mut().with_context(|| format!("{key:?} is not a table"))?;
         }
         for (name, value) in fields {
             let mut value = input(value);

@@ -159,7 +159,7 @@ impl Message {
 fn describe(error: &serde_json::Error) -> String {
     if error.is_data() {
         // serde's own words would quote the value, which may be a password.
-        return "it is JSON, but no message of this protocol".into();
+        return "it is JSON, but not a message of this protocol".into();
     }
     let text = error.to_string();
     // serde_json has no kind for this, and calls most lone surrogates an "unexpected end of hex escape".

@@ -203,7 +203,7 @@ async fn a_saved_file_is_stable_and_is_read_however_it_was_saved() {
         world.cli(&["tools", "--against", "copy.json"]).await.exits(0).says("no change");
     }
     for (text, cause) in
-        [(&saved[..40], "line 5"), ("", "empty"), ("[]", "no saved list"), (r#"{"surefoot":2}"#, "newer")]
+        [(&saved[..40], "line 5"), ("", "empty"), ("[]", "not a saved list"), (r#"{"surefoot":2}"#, "newer")]
     {
         world.write("copy.json", text);
         world.cli(&["tools", "--against", "copy.json"]).await.exits(2).says("copy.json").says(cause);

@@ -138,6 +138,6 @@ mod seen_by_the_host {
             assert_eq!(json!(names.map(|name| &given[name])), expected);
         }
         world.write(PROJECT_FILE, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
-        world.cli(&["snapshot"]).await.exits(2).says("without a byte order mark").says("Save the file as UTF-8");
+        world.cli(&["snapshot"]).await.exits(2).says("may be UTF-16").says("Save the file as UTF-8");
     }
 }

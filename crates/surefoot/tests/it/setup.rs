@@ -128,7 +128,7 @@ async fn what_cannot_work_is_explained_and_changes_nothing() {
         ("cursor", playwright("--headles"), "--headless"),
         ("cursor", playwright("--timeout-action soon"), "milliseconds"),
         ("cursor", playwright("--port 8931"), "needs stdio"),
-        ("cursor", playwright("--allowed-origins 'a.test;b.test'"), "only a shell can read"),
+        ("cursor", playwright("--allowed-origins 'a.test;b.test'"), "use shell syntax"),
         ("cursor", playwright(r#""},"q":{"command":"playwright-mcp"#), "both \"p\" and \"q\""),
         ("codex", "a = 1\n[b\n".into(), "line 2"),
     ] {
@@ -137,7 +137,7 @@ async fn what_cannot_work_is_explained_and_changes_nothing() {
         ran.exits(2).says(&file.display().to_string()).says(message).says("Nothing was changed");
         assert_eq!(fs::read_to_string(file).unwrap(), text);
     }
-    for (text, message) in [("[]", "no JSON object"), (r#"{"mcpServers": 1}"#, "\"mcpServers\" is no object")] {
+    for (text, message) in [("[]", "no JSON object"), (r#"{"mcpServers": 1}"#, "\"mcpServers\" is not an object")] {
         world.write("config", text);
         world.cli(&["setup", "cursor", "--file", "config"]).await.exits(2).says(message);
     }

@@ -203,6 +203,6 @@ async fn a_task_can_be_ended_with_its_own_profile_and_no_other() {
         agent.call("task", json!({ "action": action, "profile": profile, "goal": goal })).await
     };
     task("begin", "work").await.succeeds();
-    task("stop", "other").await.is("refused").says("fixed by begin");
+    task("stop", "other").await.is("refused").says("fixed when the task began");
     task("stop", "work").await.succeeds();
 }

@@ -25,7 +25,7 @@ pub async fn await_answer(cx: &ActionContext<'_>, invocation: &Invocation) -> Re
         }
         Ok(Err(Error::Disconnected(cause))) => {
             let message = format!(
-                "the tool may have done its work, so check before repeating it: {}",
+                "the tool may have done its work, so check before repeating it. Its answer was lost because {}",
                 explain::disconnect(cause)
             );
             return Err(ToolError::uncertain(Code::Disconnected, message));
@@ -94,7 +94,7 @@ pub fn report_between_actions(call: &Call, tab: &Tab, result: &mut ToolResult) {
 pub fn check_read_only(cx: &mut ActionContext, tool: &PageTool) {
     if tool.hints.read_only == Some(true) && cx.traffic.has_main_write(|_| true) {
         cx.result.add_evidence("wroteThoughReadOnly", true);
-        cx.result.note("the tool has readOnlyHint, and yet it sent a write");
+        cx.result.note("the tool says that it only reads (readOnlyHint), but it sent a write");
     }
 }
 
@@ -153,7 +153,7 @@ fn tell(
         ToolAnswer::Unfit(why) => {
             return Err(ToolError::refused(
                 Code::InvalidInput,
-                format!("the tool did not take the call: {}. Look at its schema again.", quoted(&why)),
+                format!("the tool rejected the input: {}. Check it against the tool's schema.", quoted(&why)),
             ));
         }
         ToolAnswer::Invalid(why) => {

@@ -130,7 +130,7 @@ async fn close(host_state: &State, caller: &Caller<'_>, profile: &Arc<Profile>, 
         let name = &profile.name;
         let tabs = counted(in_use, "tab");
         let message = format!(
-            "other clients, which may be your own earlier commands, have {tabs} open in profile {name}. \
+            "other clients have {tabs} open in profile {name}. Your own earlier commands count too. \
              Let them finish, or pass --force to close those."
         );
         return Err(ToolError::refused(Code::TabInUse, message));

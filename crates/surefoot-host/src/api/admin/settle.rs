@@ -26,14 +26,19 @@ pub async fn settle(
     let found =
         state.journal.with(move |journal| Ok((journal.action(&project, id)?, journal.run_of_action(id)?))).await?;
     let (Some(mut stored), run) = found else {
-        return Err(ToolError::refused(Code::NotFound, format!("this project has no receipt a{id}.")));
+        return Err(ToolError::refused(
+            Code::NotFound,
+            format!("this project has no receipt a{id}. `surefoot runs` lists what is unsettled."),
+        ));
     };
     let is_held = main_writes(&stored.receipt.writes).any(Write::is_held);
     let obstacle = match (run, stored.submit_state) {
         (Some(run), _) => Some(format!("is a step of a program. Settle its run, r{}", run.row.id)),
         (_, SubmitState::Settled) => Some("is not in doubt, so there is nothing to settle".into()),
-        (_, SubmitState::InFlight) => Some("has not ended yet".into()),
-        _ if is_followed && is_held => Some("has not been sent: it waits for your approval. Approve or deny it".into()),
+        (_, SubmitState::InFlight) => Some("has not ended yet. Wait for its reply".into()),
+        _ if is_followed && is_held => {
+            Some("has not been sent: it waits for your approval. `surefoot approve` shows it".into())
+        }
         _ => None,
     };
     if let Some(obstacle) = obstacle {
@@ -47,7 +52,7 @@ pub async fn settle(
         true => (Outcome::Verified, None, "a person found it done", SubmitState::Uncertain),
         false => (Outcome::Failed, stored.receipt.code, "a person found it not done", SubmitState::Settled),
     };
-    let summary = format!("{finding}. Until then: {}", stored.receipt.summary);
+    let summary = format!("{finding}. The first report was: {}", stored.receipt.summary);
     stored.receipt = Receipt { outcome, code, summary, ..stored.receipt };
     let receipt = stored.receipt.clone();
     state.journal.with(move |journal| journal.finish(id, &receipt, submit_state)).await?;

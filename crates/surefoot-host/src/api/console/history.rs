@@ -51,7 +51,7 @@ async fn search<T: Send + 'static, Shown>(
     show: fn(T) -> Shown,
 ) -> Result<SearchPage<Shown>, ToolError> {
     if filter.text.len() > MAX_SEARCH_BYTES {
-        return Err(invalid(format!("a search is at most {MAX_SEARCH_BYTES} bytes long.")));
+        return Err(invalid(format!("a search must be at most {MAX_SEARCH_BYTES} bytes long.")));
     }
     let mut found = Vec::new();
     let until = Instant::now() + SEARCH_TIME;

@@ -65,7 +65,7 @@ impl Console {
             }
             Request::Withdraw { id } => {
                 let unused = services.approvals.questions.unused().into_iter().find(|asked| asked.question.id == id);
-                let message = "that approval has been used, or has lapsed. History says which.";
+                let message = "that approval has been used, or has expired. See History.";
                 unused.ok_or_else(|| ToolError::refused(Code::NotFound, message))?.revoke();
                 Answer::Withdraw(())
             }

@@ -39,7 +39,7 @@ pub async fn point(
 ) -> Result<(), ToolError> {
     let Host { state, services, .. } = host;
     if note.len() > MAX_NOTE_BYTES {
-        return Err(invalid("a note is at most 2,000 bytes long. Shorten it."));
+        return Err(invalid("the note is over 2,000 bytes long. Shorten it."));
     }
     if state.tasks.is_run_at_work_in(tab) {
         return Err(ToolError::refused(Code::TabInUse, "a program is at work in this tab, and reads no notes."));

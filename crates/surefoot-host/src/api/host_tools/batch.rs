@@ -95,7 +95,7 @@ impl Batch {
     /// A mistake in the last call is found before the first one runs.
     fn parse_all(&self, settings: &Settings) -> Result<Vec<ToolCall>, ToolError> {
         if !(1..=MAX_CALLS).contains(&self.calls.len()) {
-            return Err(invalid(format!("calls has 1 to {MAX_CALLS} entries.")));
+            return Err(invalid(format!("calls must have 1 to {MAX_CALLS} entries.")));
         }
         let mut requests = Vec::new();
         for (index, entry) in self.calls.iter().enumerate() {
@@ -104,7 +104,9 @@ impl Batch {
                 ..error
             })?;
             if times > MAX_CALLS_WITH_REPEATS - requests.len() {
-                return Err(invalid(format!("with times, a batch has at most {MAX_CALLS_WITH_REPEATS} calls.")));
+                return Err(invalid(format!(
+                    "counting repeats, the batch has over {MAX_CALLS_WITH_REPEATS} calls. Split it, or lower times."
+                )));
             }
             let mut unsearched = request.clone();
             unsearched.view.find = None;

@@ -15,7 +15,7 @@ const FORMS: &str = r#"write it as {"click":"e5"}, or as {"name":"browser_click"
 /// The call, and how many times it is made.
 pub fn parse(mut entry: Map<String, Value>, settings: &Settings) -> Result<(ToolCall, usize), ToolError> {
     let times = entry.shift_remove("times").map_or(Some(1), |times| usize::try_from(times.as_u64()?).ok());
-    let times = times.filter(|times| *times > 0).ok_or_else(|| invalid("times is a whole number from 1."))?;
+    let times = times.filter(|times| *times > 0).ok_or_else(|| invalid("times must be a whole number, 1 or more."))?;
     let (name, mut arguments) = take_call(&mut entry).ok_or_else(|| invalid(FORMS))?;
     arguments.extend(entry);
     let request = ToolCall::parse(catalog::all(), &name, arguments)?;

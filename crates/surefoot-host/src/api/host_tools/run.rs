@@ -101,7 +101,7 @@ impl HostHandler for ManageRuns {
                 Box::pin(start::start(runner, call, program, input, self.idempotency_key.clone())).await
             }
             _ if is_for_start => {
-                Err(invalid("program, input and idempotencyKey go only with start, and the first two with test."))
+                Err(invalid("program and input go only with start or test, and idempotencyKey only with start."))
             }
             (RunAction::List, _) => list(call.state, call.settings).await,
             (_, None) => Err(invalid("status, stop and resume need an id, such as r7.")),
@@ -146,7 +146,7 @@ async fn list(state: &State, settings: &Settings) -> Result<ToolResult, ToolErro
     let runs = state.journal.with(move |journal| journal.runs(&project, MAX_RUNS_LISTED)).await?;
     let mut result = ToolResult::read(TOOL, format!("{} runs", runs.len()));
     if runs.is_empty() {
-        result.print("This project has no runs. task with action \"begin\" starts one.");
+        result.print("This project has no runs. run with action \"start\" runs a program, and task with action \"begin\" begins a task.");
     }
     for run in runs.iter() {
         result.note(line(run));
@@ -202,7 +202,7 @@ async fn receipt(state: &State, settings: &Settings, id: u64) -> Result<ToolResu
     result.note(if stored.submit_state.is_settled() {
         "settled"
     } else {
-        "unsettled: for 24 hours an equal submit needs resend"
+        "unsettled: for 24 hours, a repeat of it is refused unless it passes resend"
     });
     if !stored.receipt.evidence.is_empty() {
         result.note(format!("read: {}", clip(&Encoder::default().json(&json!(stored.receipt.evidence)), 6000)));

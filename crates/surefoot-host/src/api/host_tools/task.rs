@@ -84,7 +84,7 @@ impl HostHandler for ManageTask {
             return begin(call, self).await;
         }
         let is_fixed = || {
-            invalid("goal, profile, tab, origins, guard and success were fixed by begin, and cannot be given again.")
+            invalid("goal, profile, tab, origins, guard and success were fixed when the task began. Leave them out.")
         };
         if [&self.goal, &self.tab, &self.guard].iter().any(|given| given.is_some())
             || self.origins.is_some()
@@ -106,11 +106,14 @@ impl HostHandler for ManageTask {
                 call.check_task_not_stopped()?;
                 return Err(ToolError::refused(
                     Code::NotFound,
-                    "this client has no open task. Pass task; run with action \"list\" gives the ids.",
+                    "you have no open task. To end an earlier one, give its id as task. run with action \"list\" gives the ids.",
                 ));
             }
             (None, _) => {
-                return Err(ToolError::refused(Code::Ambiguous, "this client has several open tasks. Pass task."));
+                return Err(ToolError::refused(
+                    Code::Ambiguous,
+                    "you have several open tasks. Give the id of the one you mean as task.",
+                ));
             }
         };
         // A script passes the same --profile to each of its commands.
@@ -134,8 +137,9 @@ async fn begin(call: &Call<'_>, asked: &ManageTask) -> Result<ToolResult, ToolEr
         .goal
         .clone()
         .filter(|goal| !goal.trim().is_empty() && goal.len() <= MAX_GOAL_BYTES && asked.task.is_none());
-    let goal =
-        goal.ok_or_else(|| invalid("begin needs a goal of 1 to 2,000 bytes, and gives the task's id itself."))?;
+    let goal = goal.ok_or_else(|| {
+        invalid("begin needs a goal of 1 to 2,000 bytes. Leave task out: the reply gives the new id.")
+    })?;
     parse_condition("guard", asked.guard.as_deref())?;
     parse_condition("success", asked.success.as_deref())?;
     let origins = parse_origins(asked.origins.as_deref().unwrap_or_default())?;
@@ -234,14 +238,14 @@ async fn finish(
             }
             if !finding.holds {
                 let message = format!(
-                    "{} The task has failed, and the draft has the proposed one.",
+                    "{} The task has failed. The draft uses the success that you gave now.",
                     finding.failure("its own success")
                 );
                 result.fail(ToolError::failed(Code::ExpectFailed, message));
                 status = RunStatus::Failed;
             } else if task.has_success_held_before() {
                 result.receipt.outcome = Outcome::Delivered;
-                result.note("success held before the work too, so it proves nothing");
+                result.note("success was true before the work too, so it proves nothing");
             } else if finding.has_asked_site() {
                 uncertain.clear();
             }
@@ -264,9 +268,9 @@ async fn finish(
         status = RunStatus::Uncertain;
         let message = match draft {
             Some(_) => {
-                "these may or may not have taken effect, so nothing was saved. Check on the site. The task stays open: once the user has run `surefoot settle` on them, finish it again."
+                "the actions below may or may not have taken effect, so nothing was saved. Check on the site. The task stays open: once the user has run `surefoot settle` on them, finish it again."
             }
-            None => "it has ended, but these may or may not have taken effect. Check on the site.",
+            None => "it has ended, but the actions below may or may not have taken effect. Check on the site.",
         };
         result.fail(ToolError::uncertain(Code::WriteUnknown, message).with_details(lines));
     }

@@ -107,14 +107,14 @@ impl Lesson {
         actions.and_then(|actions| record::program(header, actions)).ok_or_else(|| {
             ToolError::refused(
                 Code::NotAllowed,
-                "a program has 1 to 500 steps. Discard this, and teach a part of the job.",
+                "a program must have 1 to 500 steps. If the job has more, discard this and teach a part of it.",
             )
         })
     }
 
     async fn keep_secret(&self, name: String, value: String, origin: String) -> Result<(), ToolError> {
         if value.len() > MAX_VALUE_BYTES {
-            return Err(invalid(format!("a password is at most {} KiB long.", MAX_VALUE_BYTES >> 10)));
+            return Err(invalid(format!("a password must be at most {} KiB long.", MAX_VALUE_BYTES >> 10)));
         }
         let origins = secret::parse_origins(&[origin]).map_err(|cause| invalid(format!("the site {cause}.")))?;
         let store = SecretStore::new(&self.host.state.home, &self.client.settings);
@@ -131,7 +131,7 @@ fn check_names(recorded: &Recorded, names: &BTreeMap<String, Option<String>>) ->
     for (index, name) in wanted.iter().enumerate() {
         let plain = record::identifier(name);
         if plain != **name {
-            return Err(invalid(format!("an input's name has only a to z, digits and _. Call it {plain}, for one.")));
+            return Err(invalid(format!("an input's name may have only a to z, digits and _. Try {plain}.")));
         }
         if wanted[..index].contains(name) {
             return Err(invalid(format!("two inputs are called {name}. Give each a name of its own.")));

@@ -77,7 +77,7 @@ impl Lessons {
 /// Opens the page in a new tab, and records there from now on. Taking that tab brings its window forward.
 pub async fn begin(host: &Host, settings: &Settings, name: &str, url: &str) -> Result<Arc<Tab>, ToolError> {
     if !program::is_name(name) {
-        return Err(invalid(format!("a program's name is {NAME_RULE}, such as send-reminder.")));
+        return Err(invalid(format!("{NAME_RULE}, such as send-reminder.")));
     }
     if host.lessons.0.lock().len() >= MAX_LESSONS {
         let message = format!("{MAX_LESSONS} recordings are going on. Save or discard one in the console.");
@@ -92,7 +92,7 @@ pub async fn begin(host: &Host, settings: &Settings, name: &str, url: &str) -> R
         let arrival = call(&client, "browser_navigate", json!({ "url": url })).await;
         let tab = session.current.lock().clone();
         let task = host.state.tasks.implied(&session);
-        let closed = || ToolError::refused(Code::NoTab, "its tab has closed. Teach it again.");
+        let closed = || ToolError::refused(Code::NoTab, "the recording's tab has closed. Teach it again.");
         succeeded(arrival).and_then(|arrival| Ok((arrival, tab.zip(task).ok_or_else(closed)?)))
     };
     let (arrival, (tab, task)) = match opened.await {

@@ -22,10 +22,10 @@ use crate::support::clock;
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
 
-const CONFIRM_HELD_BEFORE: &str = "- confirm held before the commit: the site may have had this already.";
+const CONFIRM_HELD_BEFORE: &str = "- confirm was true before the commit, so the site may have had this already.";
 
 const ONLY_DELIVERED: &str =
-    "it is only delivered: the site accepted its write, but success held before too, so it proves nothing";
+    "it is only delivered: the site accepted its write, but success was true before too, so it proves nothing";
 
 /// Where a driver begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,10 @@ pub fn launch(run: Arc<Run>, begin: Begin) {
     let work_guard = run.runner.state.activity.begin_work();
     tokio::spawn(async move {
         let bug = |_| {
-            Err(ToolError::failed(Code::BrowserError, "a bug in surefoot ended it (host.log in its home says where)."))
+            Err(ToolError::failed(
+                Code::BrowserError,
+                "a bug in surefoot ended it. Please report it, with host.log from surefoot's home.",
+            ))
         };
         let explained = async {
             match work(&run, begin).await {
@@ -72,7 +75,10 @@ async fn work(run: &Arc<Run>, begin: Begin) -> Result<Value, ToolError> {
     {
         return Err(with_step_label(
             &uncertain.commit.step,
-            ToolError::uncertain(Code::WriteUnknown, "confirm does not hold yet."),
+            ToolError::uncertain(
+                Code::WriteUnknown,
+                "its confirm condition does not hold yet, so the site may not have it.",
+            ),
         ));
     }
     let mut result = match &program.body {

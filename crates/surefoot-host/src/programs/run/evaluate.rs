@@ -76,7 +76,7 @@ pub async fn find(expression: &Expression, variables: &Variables, access: PageAc
 }
 
 pub fn no_page() -> ToolError {
-    ToolError::refused(Code::NoTab, "the run has no page. Navigate first.")
+    ToolError::refused(Code::NoTab, "the run has no page yet. Start the program with a navigate step.")
 }
 
 impl Evaluated {
@@ -199,7 +199,7 @@ pub(super) fn lost_page(run: &Run) -> ToolError {
     if run.commits.lock().progress.commits.is_empty() {
         return no_page();
     }
-    let message = "committed, the rest not done: this needs the page as the commit left it, and that is gone.";
+    let message = "the commit was sent, but the later steps were not done: they need the page that the commit left, which is gone.";
     run.log.lock().abort(ToolError::failed(Code::RestNotDone, message))
 }
 

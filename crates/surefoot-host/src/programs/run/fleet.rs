@@ -58,13 +58,15 @@ pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) 
     if loaded.hash != hash {
         return Err(ToolError::refused(
             Code::NotEnabled,
-            format!("another version of program {name} is enabled here."),
+            format!(
+                "this worker has another version of program {name} enabled. Give it the same file, and enable that."
+            ),
         ));
     }
     if results.len() != progress.results_kept() {
         return Err(ToolError::refused(
             Code::RestNotDone,
-            "the fleet's record of the row lacks steps. Settle it by hand.",
+            "steps are missing from the fleet's record of the row. Check on the site, and run `surefoot settle`.",
         ));
     }
     let input = start::accepted(&loaded.program, input)?;
@@ -85,7 +87,10 @@ pub async fn begin(runner: &Arc<Runner>, caller: &Caller<'_>, attempt: Attempt) 
         .journal
         .with(move |journal| journal.begin_program_run(&project, &named, &new, &hash, clock::now()));
     let RunStart::New(id) = begun.await? else {
-        return Err(ToolError::refused(Code::JournalUnavailable, "the journal took no new run."));
+        return Err(ToolError::refused(
+            Code::JournalUnavailable,
+            "the journal did not store the new run. Run `surefoot doctor` on the worker.",
+        ));
     };
     let claims = Some(Claims { shared: results.len().into(), ..Claims::default() });
     let new = NewRun {
@@ -125,7 +130,10 @@ pub async fn answer_worker(
     let known = report::find(runner, caller, id).await?;
     // A journal that was replaced gives its numbers out again.
     if known.spec.input_hash.strip_prefix(ATTEMPT_HASH_PREFIX) != Some(attempt) {
-        return Err(ToolError::refused(Code::NotFound, format!("run {id} is no longer that attempt.")));
+        return Err(ToolError::refused(
+            Code::NotFound,
+            format!("run {id} is now another run, since the worker's journal was replaced."),
+        ));
     }
     if let Some(run) = runner.live(known.row.id)
         && let Some(claims) = &run.claims
@@ -154,7 +162,10 @@ pub async fn answer_worker(
     // Read after the status, so that it is final if that says the run has ended.
     let stored = report::find(runner, caller, id).await?;
     if !is_live && stored.row.status.is_open() {
-        return Err(ToolError::uncertain(Code::JournalUnavailable, format!("the end of {id} was not stored.")));
+        return Err(ToolError::uncertain(
+            Code::JournalUnavailable,
+            format!("the journal did not store how {id} ended. Run `surefoot doctor` on the worker."),
+        ));
     }
     result.receipt.evidence.progress = Some(stored.progress);
     Ok(result)
@@ -204,8 +215,8 @@ pub(super) async fn claim(run: &Run, next: &StepResult) -> Result<(), ToolError>
         biased;
         () = run.cancel.cancelled() => Err(run_stopped()),
         // Before the answer, so that a host that wakes from a pause does not act on an old grant.
-        () = tokio::time::sleep(GRANT_WAIT) => Err(unclaimed("no grant came from the fleet in time")),
-        answer = answered => answer.unwrap_or_else(|_| Err("its claim was dropped".into())).map_err(|why| unclaimed(&why)),
+        () = tokio::time::sleep(GRANT_WAIT) => Err(unclaimed("the fleet did not allow it in time")),
+        answer = answered => answer.unwrap_or_else(|_| Err("the worker stopped waiting for the fleet to allow it".into())).map_err(|why| unclaimed(&why)),
     };
     claims.open.send_replace(None);
     granted.map(|()| *claims.shared.lock() = shared).map_err(|error| run.log.lock().abort(error))

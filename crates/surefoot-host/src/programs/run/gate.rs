@@ -93,8 +93,7 @@ impl StepGate {
         let Checks { confirm, has_success, .. } = match (tab.page.status().dialog, recent_checks) {
             (Some(_), Some(checks)) => checks,
             (Some(_), None) if run.loaded.program.guard.is_some() => {
-                let message =
-                    "the guard cannot be checked while a dialog is open. Make the step that raises it the commit.";
+                let message = "the guard cannot be checked while a dialog is open. Put commit: true on the step that opens the dialog.";
                 return Err(ToolError::refused(Code::GuardFailed, message));
             }
             (Some(_), None) => Checks::default(),
@@ -226,7 +225,7 @@ async fn await_confirm(run: &Run, confirm: Option<Confirm>) -> Option<evaluate::
 pub async fn require_last_confirm(run: &Run) -> Result<(), ToolError> {
     let confirm = run.commits.lock().last_checks.clone().and_then(|last| last.confirm);
     let Some(found) = await_confirm(run, confirm).await else { return Ok(()) };
-    found.require(Code::ExpectFailed, "its last commit's confirm", &run.encoder())
+    found.require(Code::ExpectFailed, "the confirm condition of its last commit", &run.encoder())
 }
 
 /// Makes an uncertain commit certain, if the site says that it happened.

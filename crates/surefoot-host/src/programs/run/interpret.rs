@@ -130,7 +130,7 @@ async fn fill(run: &Arc<Run>, written: &program::Step, mut step: Step) -> Result
             _ => {
                 return Err(ToolError::failed(
                     Code::InvalidCondition,
-                    "if gave neither true nor false. Compare it: == true for a boolean that may be left out, or != null.",
+                    "the step's if is neither true nor false. For an input that may be left out, add == true or != null.",
                 ));
             }
         }

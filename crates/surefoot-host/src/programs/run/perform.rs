@@ -311,7 +311,10 @@ fn value_of(request: &ToolCall, reply: &Reply) -> Result<Value, ToolError> {
         (StepValue::Read, _) => {
             let whole = evidence.value.clone().filter(|_| evidence.next_offset.is_none());
             whole.ok_or_else(|| {
-                ToolError::failed(Code::RequestTooLarge, format!("its value is over {} MiB.", VALUE_BYTES >> 20))
+                ToolError::failed(
+                    Code::RequestTooLarge,
+                    format!("what the step read is over {} MiB. Give it a smaller target.", VALUE_BYTES >> 20),
+                )
             })
         }
         (StepValue::ReplyText, _) => Ok(reply.text().into()),

@@ -67,7 +67,7 @@ pub async fn annotate(run: &Run, question: &mut Question, tab: Option<&Tab>, ste
     if let Some(confirm) = &step.confirm
         && evaluate::find(&confirm.expression(), &variables, PageAccess::Page(tab), run.work()).await.holds()
     {
-        question.warnings.push("confirm holds already: the site may have this.".into());
+        question.warnings.push("confirm is true already, so the site may have this.".into());
     }
 }
 

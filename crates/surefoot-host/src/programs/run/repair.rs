@@ -77,7 +77,13 @@ impl SubmitGate for RepairGate {
 
     async fn before_submit(&self, tab: &Tab, request: &ToolCall) -> Result<(), ToolError> {
         if self.run.state.now() != RunState::Parked {
-            return Err(ToolError::refused(Code::TaskEnded, format!("run r{} takes no more actions.", self.run.id)));
+            return Err(ToolError::refused(
+                Code::TaskEnded,
+                format!(
+                    "run r{} takes no more actions by hand. run with action \"status\" says how it stands.",
+                    self.run.id
+                ),
+            ));
         }
         let guard = self.run.loaded.program.guard.as_ref().filter(|_| !self.is_guard_waived.load(Ordering::Relaxed));
         self.inner.admit(tab, request, guard).await
@@ -205,7 +211,7 @@ pub async fn finish_by_hand(runner: &Runner, caller: &Caller<'_>, id: u64) -> Re
         Body::Python(_) => false,
     };
     if !can_skip || run.loaded.program.success.is_none() {
-        let message = "this program has to do its own remaining steps. Call run with action \"resume\".";
+        let message = "this program's remaining steps cannot be done by hand. Call run with action \"resume\".";
         return Err(ToolError::refused(Code::NotAllowed, message));
     }
     caller.cancellable(success::check(&run)).await?.map_err(|error| {
@@ -264,7 +270,7 @@ async fn plan_resume(
     let is_steps_own = step.commit == Some(true) || (actions.len() == 1 && replacement.is_some());
     if writes > usize::from(is_steps_own) {
         let message = format!(
-            "more was sent by hand than {} sends, so going on could send it twice. Do the rest by hand, and call task with action \"finish\".",
+            "you sent more by hand than {} would, so resuming could send something twice. Do the rest by hand, and call task with action \"finish\".",
             step.label
         );
         return Err(ToolError::refused(Code::Unsettled, message));

@@ -32,7 +32,7 @@ pub async fn find(runner: &Runner, caller: &Caller<'_>, id: &str) -> Result<Prog
     found.await?.ok_or_else(|| {
         let id = Encoder::default().quote(&clip(id, 40));
         let advice =
-            "run with action \"list\" gives those it has. To go on with a task, pass task to any browser tool.";
+            "run with action \"list\" lists the runs. To go on with a task, pass its id as task with your next action.";
         ToolError::refused(Code::NotFound, format!("this project has no run {id} of a program. {advice}"))
     })
 }
@@ -55,10 +55,11 @@ pub async fn when_ended(
         && runner.live(id).is_none()
         && result.receipt.evidence.program_run().is_some_and(|run| run.status.is_open())
     {
-        let advice = format!("Check that its disk has room. Then the same key, or resuming r{id}, picks the run up.");
+        let advice =
+            format!("Check that its disk has room. Then resume r{id}, or start the program with the same key.");
         return Err(ToolError::uncertain(
             Code::JournalUnavailable,
-            format!("the journal did not take the end of r{id}. {advice}"),
+            format!("the journal did not store how r{id} ended. {advice}"),
         ));
     }
     Ok(result)
@@ -143,7 +144,7 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
     }
     if let Some(asked) = caller.settings.profile.as_ref().filter(|asked| **asked != run.row.profile && !is_test) {
         let [asked, own] = [asked, &run.row.profile].map(|name| Encoder::default().quote(name));
-        result.note(format!("its profile is {own}, not {asked}. A program's own profile goes before --profile"));
+        result.note(format!("its profile is {own}, not {asked}. A program's own profile overrides --profile"));
     }
     if let Some(RunState::Waiting(wait)) = runner.live(id).map(|live| live.state.now()) {
         describe_wait(wait, &mut result);
@@ -201,9 +202,11 @@ fn advice(run: &ProgramRun) -> Option<String> {
             "Its commit may have taken effect, and is never sent again. Resuming it asks the site once more. {settle}"
         ),
         (_, Reached::Uncertain) => {
-            format!("Its commit may have taken effect, and is never sent again. No confirm can tell. {settle}")
+            format!(
+                "Its commit may have taken effect, and is never sent again. It has no confirm condition that could tell. {settle}"
+            )
         }
-        (_, Reached::NoCommit) => "Nothing was committed. Resuming it, or the same key, starts it over.".into(),
+        (_, Reached::NoCommit) => "Nothing was committed. To start over, resume it or use the same key again.".into(),
         (RunStatus::Stopped, Reached::Committed) => {
             format!("It had committed at {last}. Resuming it goes on from there.")
         }

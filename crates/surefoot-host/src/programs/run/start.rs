@@ -66,7 +66,7 @@ pub async fn start(
     key: Option<String>,
 ) -> Result<ToolResult, ToolError> {
     if key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
-        return Err(invalid(format!("a key is 1 to {MAX_KEY_BYTES} bytes long.")));
+        return Err(invalid(format!("a key must be 1 to {MAX_KEY_BYTES} bytes long.")));
     }
     let id = begin(runner, caller, runner.store.enabled(caller.settings, name).await?, input, key, Kind::Real).await?;
     report::when_ended(runner, caller, id, false).await
@@ -182,7 +182,8 @@ pub(super) fn check_room(runner: &Runner, settings: &Settings, spec: &RunSpec) -
     match live.iter().find(is_equal) {
         Some(_) if spec.key.is_some() => Ok(()),
         Some(run) if !spec.is_dry => {
-            let advice = "Follow that one with run and action \"status\"; to do the same twice, give each a key.";
+            let advice =
+                "run with action \"status\" says how it stands. To do the same twice, give each run its own key.";
             Err(ToolError::refused(Code::Unsettled, format!("r{} is still at work on this input. {advice}", run.id)))
         }
         _ if live.len() >= MAX_LIVE => {
@@ -245,7 +246,7 @@ async fn pick_up(
     if results.len() < kept {
         return Err(ToolError::refused(
             Code::JournalUnavailable,
-            format!("the journal has lost steps of r{id}. Settle it by hand."),
+            format!("the journal has lost steps of r{id}. A person can check on the site, and run `surefoot settle`."),
         ));
     }
     let log = StepLog::new(results, kept);
@@ -285,7 +286,9 @@ pub async fn settle(runner: &Runner, caller: &Caller<'_>, id: &str, is_done: boo
     let obstacle = match (row.status, progress.reached()) {
         _ if runner.live(id).is_some() => Some("is still going on. Stop it first"),
         (RunStatus::Succeeded, _) => Some("has succeeded, so there is nothing to settle"),
-        (_, Reached::NoCommit) if !is_done => Some("reached no commit, so resuming it starts it over anyway"),
+        (_, Reached::NoCommit) if !is_done => {
+            Some("reached no commit, so there is nothing to settle. Resume it to start over")
+        }
         _ => None,
     };
     if let Some(obstacle) = obstacle {

@@ -51,7 +51,10 @@ impl StepLog {
     /// `None` if what is `asked` is to be done now.
     pub fn replay(&mut self, asked: &str) -> Result<Option<Value>, ToolError> {
         if self.results.len() >= MAX_RESULTS {
-            self.abort(ToolError::failed(Code::NotAllowed, format!("a run has at most {MAX_RESULTS} steps.")));
+            self.abort(ToolError::failed(
+                Code::NotAllowed,
+                format!("the run has reached its limit of {MAX_RESULTS} steps. Split the work into several runs."),
+            ));
         }
         if let Some(error) = self.aborted_by() {
             return Err(error);
@@ -59,8 +62,7 @@ impl StepLog {
         let Some(stored) = self.results.get(self.replayed).cloned() else { return Ok(None) };
         self.replayed += 1;
         if stored.asked != asked {
-            let message =
-                "committed, the rest not done: the program no longer asks for what it did before that commit.";
+            let message = "the commit was sent, but the later steps were not done: the program now takes other steps than it took before that commit.";
             return Err(self.abort(ToolError::failed(Code::RestNotDone, message)));
         }
         match stored.failure {

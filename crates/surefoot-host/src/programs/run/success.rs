@@ -32,14 +32,17 @@ pub async fn check(run: &Run) -> Result<(), ToolError> {
         }
         Proof::NotSent(step) => Err(with_step_label(
             &step,
-            ToolError::failed(Code::NothingSent, "it sent nothing, and success held before it."),
+            ToolError::failed(
+                Code::NothingSent,
+                "it sent nothing, and success was true before it, so the work was not done.",
+            ),
         )),
         Proof::Unknown => {
             commits.progress.uncertain =
                 commits.progress.commits.pop().map(|commit| UncertainCommit { commit, confirm: None });
             Err(ToolError::uncertain(
                 Code::WriteUnknown,
-                "no write of its commit was seen, and success held before it.",
+                "its commit was not seen to send anything, and success was true before it, so nothing shows whether the work was done.",
             ))
         }
     }

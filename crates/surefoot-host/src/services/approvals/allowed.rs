@@ -46,7 +46,10 @@ fn read(file: &Path) -> Result<BTreeSet<String>, ToolError> {
         read_bounded(file, MAX_FILE_BYTES).and_then(|bytes| text::decode(&bytes).map_err(|error| unreadable(&error)));
     let names = text.and_then(|text| serde_json::from_str(&text).map_err(|error| unreadable(&error)));
     names.map_err(|cause| {
-        ToolError::failed(Code::FileError, format!("nothing is allowed for good: {cause} Correct it or remove it."))
+        ToolError::failed(
+            Code::FileError,
+            format!("{cause} Until you correct or remove it, no operation is allowed for good."),
+        )
     })
 }
 
@@ -72,8 +75,9 @@ impl AllowedOperations {
         let mut names = read(&self.file)?;
         names.insert(name.to_owned());
         if names.len() > MAX_NAMES {
-            let message =
-                format!("it was approved only once, since {MAX_NAMES} operations are allowed already. Revoke some.");
+            let message = format!(
+                "it was approved only once, since {MAX_NAMES} operations are allowed already. Remove some with `surefoot approve --revoke NAME`."
+            );
             return Err(ToolError::failed(Code::NotAllowed, message));
         }
         self.store(names)
@@ -85,7 +89,7 @@ impl AllowedOperations {
             let name = Encoder::default().quote(&clip(name, MAX_NAME_BYTES));
             return Err(ToolError::refused(
                 Code::NotFound,
-                format!("{name} is not allowed. `surefoot approve` lists what is."),
+                format!("{name} is not among the operations that are allowed for good. `surefoot approve` lists them."),
             ));
         }
         self.store(names)
@@ -96,7 +100,7 @@ impl AllowedOperations {
             let file = self.file.display();
             ToolError::failed(
                 Code::FileError,
-                format!("what is allowed for good stays as it was: cannot write {file} ({error})."),
+                format!("cannot write {file} ({error}), so the operations that are allowed for good have not changed."),
             )
         })?;
         *self.names.lock() = names;

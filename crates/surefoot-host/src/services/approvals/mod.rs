@@ -146,7 +146,7 @@ impl Approvals {
             Some((Answer::Lapsed, _)) => return Err(lapsed(id)),
             Some((Answer::Granted, _)) => "has been approved already",
             Some((Answer::Denied, _)) => "has been denied already",
-            None => "is no open question",
+            None => "does not wait for approval",
         };
         let id = Encoder::default().inline(&surefoot_core::encode::clip(id, 40));
         Err(ToolError::refused(Code::NotFound, format!("{id} {state}. `surefoot approve` lists those that wait.")))
@@ -157,8 +157,10 @@ impl Approvals {
         let is_granted = decision != Decision::Deny;
         let operation = asked.question.operation.as_ref().filter(|_| decision == Decision::Always);
         if decision == Decision::Always && operation.is_none() {
-            let message =
-                format!("{} is about no operation that can be allowed for good. Approve it once.", asked.question.id);
+            let message = format!(
+                "{} cannot be allowed for good, since it is not about a named operation. Approve it once.",
+                asked.question.id
+            );
             return Err(ToolError::refused(Code::NotAllowed, message));
         }
         let wanted = if is_granted { Answer::Granted } else { Answer::Denied };

@@ -125,7 +125,7 @@ impl Secrets {
 
     async fn read(&self, name: &str, bound: &BoundSecret, caller: &Caller<'_>) -> Result<String, ToolError> {
         let unavailable = |cause: &str| {
-            let message = format!("the secret {name} cannot be read: {cause} Ask the user to see to it.");
+            let message = format!("the secret {name} cannot be read: {cause} Ask the user to fix that.");
             ToolError::refused(Code::SecretUnavailable, message)
         };
         let value = match bound {

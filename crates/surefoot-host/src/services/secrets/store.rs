@@ -83,9 +83,10 @@ impl SecretStore {
     pub fn value(&self, stored: &StoredSecret) -> Result<String, String> {
         match &stored.location {
             Location::File { value } => Ok(value.clone()),
-            Location::Keychain { account } => {
-                self.keychain.get(account).map_err(|cause| format!("{} did not give it: {cause}.", Keychain::NAME))
-            }
+            Location::Keychain { account } => self
+                .keychain
+                .get(account)
+                .map_err(|cause| format!("{} did not give the value: {cause}.", Keychain::NAME)),
         }
     }
 
@@ -116,7 +117,10 @@ impl SecretStore {
                     in_file(format!(" (no keychain took it: {cause})"))
                 }
                 Some(Err(cause)) => {
-                    return Err(format!("{} did not take it: {cause}. Or pass --secret-store file.", Keychain::NAME));
+                    return Err(format!(
+                        "{} did not store it: {cause}. To keep it in a file instead, pass --secret-store file.",
+                        Keychain::NAME
+                    ));
                 }
             };
         let stored = StoredSecret { origins: origins.to_vec(), is_totp, location };

@@ -46,7 +46,7 @@ impl Baseline {
     pub fn open(call: &Call, name: &str) -> Result<Self, ToolError> {
         let path = files::within_project(name, call.settings, &call.state.home)?;
         if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png")) {
-            return Err(invalid("baseline is a file that ends in .png."));
+            return Err(invalid("baseline must name a file that ends in .png."));
         }
         if !path.exists() {
             return output_file::with_ending(call, name, &["png"]).map(Self::New);
@@ -54,7 +54,7 @@ impl Baseline {
         let png = disk::read_bounded(&path, MAX_BYTES).map_err(|why| ToolError::refused(Code::FileError, why))?;
         match size_of_png(&png).ok_or_else(no_picture)? {
             (width, height) if width.max(height) > MAX_SIDE || width * height > MAX_PIXELS => Err(invalid(
-                "baseline is over 16,384 px a side or 64 million in all. Name a new file, and one is made.",
+                "the baseline is over 16,384 px a side, or 64 million px in all. Name a new file to save a new one.",
             )),
             size => Ok(Self::Saved { png, size }),
         }
@@ -119,5 +119,5 @@ fn size_of_png(bytes: &[u8]) -> Option<(u32, u32)> {
 }
 
 fn no_picture() -> ToolError {
-    invalid("baseline is no PNG picture, or is damaged. Name a new file, and one is made.")
+    invalid("the baseline is damaged, or is not a PNG picture. Name a new file to save a new one.")
 }

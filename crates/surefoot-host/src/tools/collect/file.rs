@@ -28,7 +28,7 @@ pub struct Destination(PathBuf);
 pub fn path(call: &Call, filename: &str) -> Result<PathBuf, ToolError> {
     let path = output_file::with_ending(call, filename, &["csv", "jsonl"])?;
     if path.extension().is_none() || path.is_dir() {
-        return Err(invalid("filename names a file that ends in .csv or .jsonl."));
+        return Err(invalid("filename must name a file that ends in .csv or .jsonl."));
     }
     Ok(path)
 }
@@ -84,7 +84,10 @@ pub fn add_columns(call: &Call, collection: &mut Collection, columns: &[String])
     let had = collection.columns.len();
     let new: Vec<String> = columns.iter().filter(|name| !collection.columns.contains(name)).cloned().collect();
     if had + new.len() > MAX_COLUMNS {
-        return Err(ToolError::failed(Code::Incomplete, format!("the list has over {MAX_COLUMNS} columns.")));
+        return Err(ToolError::failed(
+            Code::Incomplete,
+            format!("the list has over {MAX_COLUMNS} columns, which is the limit. Check that target is the list."),
+        ));
     }
     collection.columns.extend(new);
     let Collection { path, columns, pages, .. } = &*collection;

@@ -25,7 +25,7 @@ const QUIET_WAIT: Duration = Duration::from_millis(1500);
 /// A pager may be drawn, or be enabled again, a moment after its rows.
 const PAGER_WAIT: Duration = Duration::from_millis(500);
 const RECHECK: Duration = Duration::from_millis(100);
-const STILL_LOADING: &str = "the page is still loading rows, for longer than a page may take.";
+const STILL_LOADING: &str = "the page is still loading rows, and the wait has ended (--timeout-navigation).";
 
 pub enum Ending {
     /// With the evidence.
@@ -68,7 +68,7 @@ pub async fn all(
     let Collection { rows, seen, .. } = &*gathering.collection;
     match gathering.total.filter(|total| rows + seen.repeats < *total) {
         Some(total) if matches!(ending, Ending::End(_)) => Ending::Stopped(incomplete(format!(
-            "the list says that it has {total} rows. Start at its first page, and give the next that leads to the rest."
+            "the list says that it has {total} rows. Start at its first page, and pass the control for the next page as next."
         ))),
         _ => ending,
     }
@@ -133,7 +133,8 @@ impl Gathering<'_, '_> {
             Turn::scroll(self.cx, &self.no_writes, (&self.list.list, &self.collection.look), true).await?;
         }
         let view = self.list.view(tab, &self.collection.look).await?;
-        let view = view.ok_or_else(|| ToolError::refused(Code::NotFound, "the target is not shown."))?;
+        let view =
+            view.ok_or_else(|| ToolError::refused(Code::NotFound, "the target is not shown. Open the list first."))?;
         let is_known = is_new
             || view.place == ListPlace::Lost
             || self.collection.seen.resume(&view.digests, view.place == ListPlace::Follows);
@@ -317,7 +318,7 @@ impl Gathering<'_, '_> {
         } else if view.is_busy || turn.is_fetching(tab) {
             STILL_LOADING.into()
         } else if view.place == ListPlace::Lost {
-            "the last row that was read is no longer drawn, so rows may have been passed over.".into()
+            "the last row that was read is no longer drawn, so rows may have been skipped.".into()
         } else if is_last && !view.notice.is_empty() && view.notice != self.notice {
             format!("no more rows came, and the page says (page data): {}", tab.encoder().quote(&view.notice))
         } else {

@@ -68,7 +68,7 @@ fn drop_low_limit(arguments: &mut Map<String, Value>) {
 impl ActionHandler for Collect {
     fn check(&self, call: &Call) -> Result<(), ToolError> {
         if self.max_pages.is_some_and(|pages| !(1..=MOST_PAGES).contains(&pages)) {
-            return Err(invalid("maxPages is from 1 to 100,000."));
+            return Err(invalid("maxPages must be from 1 to 100,000."));
         }
         file::path(call, &self.filename).map(drop)
     }

@@ -99,7 +99,9 @@ impl Pager {
             .is_some_and(|verb| words::has_write_verb(std::slice::from_ref(verb)))
         {
             let label = control.line.label(&tab.encoder());
-            let message = format!("{label} says that it changes something, so it is no pager. Nothing was pressed.");
+            let message = format!(
+                "{label} seems to change something, so it was not pressed. As next, give the control for the next page."
+            );
             return Err(ToolError::refused(Code::PagerWrites, message));
         }
         let mut lasting = None;

@@ -34,7 +34,7 @@ pub async fn choose(cx: &mut ActionContext<'_>, control: &Control, values: &[Str
         let action = cx.ready(target, Purpose::Edit).await?;
         in_select(cx, action, values).await
     } else if !may_open_list {
-        Err(ToolError::refused(Code::WrongControl, "is no dropdown. Click it, and then the option that appears.")
+        Err(ToolError::refused(Code::WrongControl, "is not a dropdown. Click it, and then the option that appears.")
             .about(&label))
     } else if values.is_empty() {
         Err(invalid("values needs at least one option."))
@@ -94,8 +94,11 @@ async fn drop_others(
             let encoder = cx.tab.encoder();
             let label = control.line.label(&encoder);
             let name = encoder.quote(&clip(&other.name, 100));
-            return Err(ToolError::failed(Code::Mismatch, format!("keeps {name} chosen too. The page may say why."))
-                .about(&label));
+            return Err(ToolError::failed(
+                Code::Mismatch,
+                format!("still has {name} chosen as well. The page may say why."),
+            )
+            .about(&label));
         }
         let pointer = pointer_for(cx.tab, control).await;
         pointer::press(cx, other.line.reference(), &pointer, None).await?;

@@ -154,7 +154,7 @@ pub fn check_fit(tab: &Tab, control: &Control, text: &str) -> Result<(), ToolErr
     let advice = match control.kind {
         _ if text.len() > MAX_TEXT_BYTES => "cannot be given more than 1 MB at once",
         ControlKind::Line if text.contains(['\n', '\r']) => {
-            "holds one line. Leave the line break out; submit presses Enter"
+            "holds one line. Leave the line break out. To press Enter, pass submit"
         }
         ControlKind::Line | ControlKind::Area | ControlKind::Editor | ControlKind::Picker => return Ok(()),
         _ if control.date_parts.is_some() => "takes a date as YYYY-MM-DD",

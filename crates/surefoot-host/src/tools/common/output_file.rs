@@ -29,7 +29,7 @@ pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<Path
     let path = files::within_project(filename, call.settings, &call.state.home)?;
     let ending = path.extension().map(|ending| ending.to_string_lossy().to_lowercase());
     if ending.is_some_and(|ending| !endings.contains(&ending.as_str())) {
-        return Err(invalid(format!("filename ends in .{}.", endings.join(", ."))));
+        return Err(invalid(format!("filename must end in .{}.", endings.join(", ."))));
     }
     if files::is_hidden(&path, call.settings) && !call.settings.allow_unrestricted_file_access {
         return Err(ToolError::refused(
@@ -44,7 +44,7 @@ pub fn with_ending(call: &Call, filename: &str, endings: &[&str]) -> Result<Path
     if call.request.definition.kind.reads_tab() {
         let output = files::shown(&call.settings.output_folder(), call.settings);
         let message = format!(
-            "that file exists, and a tool that only reads replaces none. Name a new file, or one in {output:?}."
+            "that file exists, and this tool replaces files only in the output folder. Name a new file, or one in {output:?}."
         );
         return Err(ToolError::refused(Code::NotAllowed, message));
     }

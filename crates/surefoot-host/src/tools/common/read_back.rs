@@ -93,14 +93,14 @@ pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool)
     let (Some(held), Ok(now)) = (held, cx.tab.page.elements.field_state(control.line.reference()).await) else {
         // A form may put away what has been answered. The last field went before it could be read.
         if is_last && typed.is_some() {
-            cx.result.note(format!("{label} could not be read once it was left, since the page moved on"));
+            cx.result.note(format!("{label} could not be read after it lost the focus, since the page moved on"));
         }
         return Ok(!is_last || typed.is_none());
     };
     let is_like = |text: &String| compare(control, text, &now.value) != Comparison::Different;
     let is_kept = held.checked == now.checked && (is_like(&held.value) || typed.as_ref().is_some_and(is_like));
     if !is_kept && now.chips == Chips::Renamed {
-        cx.result.note(format!("{label} made a chip of the text, which reads differently"));
+        cx.result.note(format!("{label} turned the text into a chip with other words"));
         return Ok(false);
     }
     let said = now.error.as_ref().filter(|error| !error.reason.is_empty());
@@ -108,11 +108,11 @@ pub async fn confirm(cx: &mut ActionContext<'_>, filled: &Filled, is_last: bool)
     if !is_kept {
         let message = match typed.as_ref().filter(|_| is_last || now.changed_on_leaving) {
             Some(typed) => format!(
-                "{label} holds {} since it was left, not {}. The page does not take that value.{said}",
+                "after losing the focus, {label} holds {}, not {}. The page does not take that value.{said}",
                 quoted(cx, &now.value),
                 quoted(cx, typed)
             ),
-            None if is_last => format!("{label} changed again when it was left.{said}"),
+            None if is_last => format!("{label} changed again when it lost the focus.{said}"),
             None => format!("{label} changed again while later fields were filled. Fill it once more.{said}"),
         };
         return Err(ToolError::failed(Code::Mismatch, message));

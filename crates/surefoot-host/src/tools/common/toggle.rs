@@ -12,9 +12,11 @@ pub async fn set(cx: &mut ActionContext<'_>, control: &Control, is_on: bool, wan
     let mut now = Some(is_on);
     if is_on != wanted {
         if control.line.role == "tab" && !wanted {
-            return Err(
-                ToolError::refused(Code::WrongControl, "cannot be left by itself. Select another tab.").about(&label)
-            );
+            return Err(ToolError::refused(
+                Code::WrongControl,
+                "cannot be switched off. Select another of the page's tabs instead.",
+            )
+            .about(&label));
         }
         pointer::press(cx, target, &Pointer::default(), None).await?;
         now = cx.tab.page.elements.toggle_state(target).await.ok().flatten();
@@ -22,7 +24,7 @@ pub async fn set(cx: &mut ActionContext<'_>, control: &Control, is_on: bool, wan
     cx.set_verified(now.is_some());
     match now {
         Some(now) if now != wanted => {
-            Err(ToolError::failed(Code::Mismatch, "is as it was: the page did not take the click.").about(&label))
+            Err(ToolError::failed(Code::Mismatch, "has not changed: the page did not take the click.").about(&label))
         }
         Some(now) => {
             cx.result.add_evidence(label, now);

@@ -41,7 +41,7 @@ pub fn wait_of(seconds: Option<f64>) -> Result<Duration, ToolError> {
     let seconds = Some(seconds.unwrap_or_default()).filter(|seconds| (0.0..=MAX_WAIT_SECONDS).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
-        .ok_or_else(|| invalid(format!("wait is in seconds, from 0 to {MAX_WAIT_SECONDS}.")))
+        .ok_or_else(|| invalid(format!("wait must be from 0 to {MAX_WAIT_SECONDS} seconds.")))
 }
 
 /// A client for a visit. If `settings` are isolated, it has the throwaway profile of `owner`.
@@ -72,7 +72,10 @@ impl<'a> Visit<'a> {
             self.dismiss_dialogs().await?;
         }
         if self.tab().page.frames.is_blank() && url != "about:blank" {
-            return Err(ToolError::failed(Code::NavigationFailed, "the address gave a file or nothing, and no page."));
+            return Err(ToolError::failed(
+                Code::NavigationFailed,
+                "the address gave a download or nothing. Give the address of a page.",
+            ));
         }
         Ok(())
     }

@@ -199,7 +199,7 @@ fn changed(cx: &ActionContext, tool: &PageTool, how: &str) -> ToolError {
         view.tools.push(tool.clone());
     });
     let message =
-        format!("the page {how} tool {}. Call it again only if you mean this one.", encoder.quote(&tool.name));
+        format!("the page {how} tool {}. Call it again only if you mean the one below.", encoder.quote(&tool.name));
     ToolError::refused(Code::Stale, message).with_details([offers::whole(tool, 2000, &encoder)])
 }
 

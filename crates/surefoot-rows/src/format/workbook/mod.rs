@@ -105,7 +105,7 @@ fn try_read<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, Err
         Err(_) => "a value is out of range".into(),
     };
     Err(Error::new(format!(
-        "it is damaged, or is no .xlsx, .xls or .ods workbook ({}). Save it again, as .xlsx or CSV.",
+        "it is damaged, or is not an .xlsx, .xls or .ods workbook ({}). Save it again, as .xlsx or CSV.",
         quote(&cause)
     )))
 }

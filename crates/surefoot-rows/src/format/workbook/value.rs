@@ -135,7 +135,7 @@ fn clock(seconds: u64) -> String {
 /// A date or time as ISO text, to the second.
 fn date_time_cell(date_time: &ExcelDateTime, is_1904: bool) -> Cell {
     if !(0.0..MAX_DAYS).contains(&date_time.as_f64()) {
-        return Cell::Invalid("it is formatted as a date, and is none. Change its format.".into());
+        return Cell::Invalid("it is formatted as a date, but is not one. Change its format.".into());
     }
     let seconds = (date_time.as_f64() * DAY_SECONDS).round() as u64;
     let days = seconds / DAY_SECONDS as u64;

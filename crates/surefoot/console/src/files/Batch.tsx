@@ -127,7 +127,7 @@ export function BatchView({ id, onRunning }: { id: string; onRunning?: (isRunnin
         </div>
         {isRunning && <progress aria-label="Rows that have ended" max={batch.total} value={endedRows(batch)} />}
         {batch.hasFailedTooOften && (
-          <p class="callout bad">It stopped, since row after row failed. Put their cause right.</p>
+          <p class="callout bad">It stopped, since one row after another failed. Fix the cause.</p>
         )}
         {!!batch.counts.uncertain && (
           <p class="callout warn">

@@ -33,7 +33,7 @@ export function QuestionCard({ question }: { question: OpenQuestion }): VNode {
       title={prompt ? visible(prompt) : isHeld ? `Send ${visible(question.action)}` : phrase(question.action)}
       source={[who, run, projectName(question.project), age(question.at), id]}
       badge={<Badge tone="warn">{isHeld ? 'Request held' : 'Not sent yet'}</Badge>}
-      advice={isHeld ? 'It lapses if the page gives up waiting.' : 'An approval covers exactly this, once.'}
+      advice={isHeld ? 'It expires if the page gives up waiting.' : 'An approval covers exactly this, once.'}
       choices={[
         { label: 'Deny', work: answer('deny'), done: `Denied ${id}. Nothing was sent.` },
         { label: 'Approve', style: 'primary', work: answer('once'), done: `Approved ${id}.` },

@@ -78,7 +78,9 @@ pub async fn check(
     let prefix = match matches.get_one::<String>("key") {
         None => "row:".to_owned(),
         Some(key) if (1..=MAX_PREFIX_BYTES).contains(&key.len()) => format!("{key}:row:"),
-        Some(_) => return Err(Failure::Usage(format!("with --each, --key is 1 to {MAX_PREFIX_BYTES} bytes long."))),
+        Some(_) => {
+            return Err(Failure::Usage(format!("with --each, --key must be 1 to {MAX_PREFIX_BYTES} bytes long.")));
+        }
     };
     // In a fleet, it is the workers that must have it enabled.
     let (program, hash) = match program(link, &name, is_dry || is_fleet || is_check).await {
@@ -86,7 +88,9 @@ pub async fn check(
         Err(reply) => return Ok(Break(programs::print(link, *reply, output).await?)),
     };
     if program.input.is_null() {
-        return Err(Failure::Usage(format!("{name} takes no input, so a row has nothing to give it.")));
+        return Err(Failure::Usage(format!(
+            "{name} takes no input, so it cannot use a row. Give it an input, or leave --each out."
+        )));
     }
 
     let validate =

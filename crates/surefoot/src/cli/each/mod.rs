@@ -35,7 +35,7 @@ pub async fn run(mut shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
     let pace = flags::pace(matches, 1);
     let is_dry = matches.get_flag("dry-run");
     if pace.parallel > MAX_LOCAL_PARALLEL {
-        return Err(Failure::Usage(format!("--parallel is at most {MAX_LOCAL_PARALLEL}, except with --fleet.")));
+        return Err(Failure::Usage(format!("--parallel must be at most {MAX_LOCAL_PARALLEL}, except with --fleet.")));
     }
     let (program, _, mut checked) = match checked::check(&shell, &link, matches, &mut NoFleet).await? {
         Continue(found) => found,
@@ -43,9 +43,9 @@ pub async fn run(mut shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure
     };
     let mut report = Report::new(&shell, matches, &program, &mut checked)?;
     if for_console::is_on(matches) {
-        let id = report
-            .batch_id()
-            .ok_or_else(|| anyhow!("the home cannot keep this batch. Check that its disk has room"))?;
+        let id = report.batch_id().ok_or_else(|| {
+            anyhow!("the record of this file cannot be written in surefoot's home. Check that its disk has room")
+        })?;
         shell.output.print(id, &serde_json::json!({ "began": id }))?;
     }
     let bar = report.bar.clone();

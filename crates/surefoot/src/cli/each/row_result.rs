@@ -50,7 +50,7 @@ impl RowResult {
         match changes {
             Some(changes) if can_be_edited => Self::conflict(&run.id, Some(changes)),
             Some(changes) if row_result.status == Status::Succeeded && !matched.has_same_key() => Self {
-                message: Some(format!("it was sent before it was edited, and not again: {changes}.")),
+                message: Some(format!("it was edited after it was sent, and is not sent again: {changes}.")),
                 ..row_result
             },
             _ if known.handover().is_some() && run.status == RunStatus::Stopped && !run.starts_over() => {

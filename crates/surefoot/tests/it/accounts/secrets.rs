@@ -126,8 +126,8 @@ async fn bad_input_is_named_and_no_value_is_shown() {
     let world = World::new().with("SUREFOOT_SECRET_STORE", "file");
     world.write("broken.env", "A=1\nB=\"Kxqzr\n");
     for (command, input, cause) in [
-        ("secret set A Kxqzr --origin a.test", "", "never an argument"),
-        ("secret set A=Kxqzr --origin a.test", "", "never an argument"),
+        ("secret set A Kxqzr --origin a.test", "", "as an argument"),
+        ("secret set A=Kxqzr --origin a.test", "", "as an argument"),
         ("secret set A --origin a.test", "\n", "the value is empty"),
         ("secret set A --origin *", "Kxqzr", "Name the site"),
         ("secret set A --origin a.test --totp", "Kxqzr", "makes no one-time codes"),

@@ -10,7 +10,7 @@ const OTHER: &str = "<p><label>Other <input id=other></label>";
 async fn a_value_that_does_not_survive_leaving_is_not_verified() {
     let bench = Bench::new().await;
     for (on_blur, words) in [
-        ("value = ''", "holds \"\" since it was left"),
+        ("value = ''", "holds \"\", not"),
         ("value = Math.min(value, 10)", "holds \"10\""),
         ("value = `(${value})`", "holds \"(50)\""),
         ("ariaInvalid = 'true'; why.textContent = 'At most 10'", "At most 10"),

@@ -94,7 +94,12 @@ async fn a_task_is_held_to_its_origins_in_an_open_page_and_after_a_restart() {
     world.kill_host().await;
     crate::accounts::reconnect(&agent).await;
     let moved = json!({ "url": site.url(&format!("/moved?to={}", far.url("/plain"))) });
-    agent.call("browser_navigate", moved.clone()).await.is("failed").has_code("origin_blocked").says("origins of r1");
+    agent
+        .call("browser_navigate", moved.clone())
+        .await
+        .is("failed")
+        .has_code("origin_blocked")
+        .says("r1 may reach only");
     assert_eq!(reached(&far), BTreeSet::new());
     agent.call("task", json!({ "action": "stop" })).await.succeeds();
     agent.call("browser_navigate", moved).await.succeeds().says("Far away");
@@ -111,7 +116,7 @@ async fn a_project_can_only_narrow_the_policy() {
     world.write(".surefoot/config.toml", "allowed-origins = []");
     world.cli(&["open", "b.test"]).await.exits(3).says("--allowed-origins has only *.a.test");
     world.write(".surefoot/config.toml", "allowed-origins = ['www.a.test', 'ads.a.test']\nblocked-origins = []");
-    world.cli(&["open", "ads.a.test"]).await.exits(3).says("--blocked-origins has it");
+    world.cli(&["open", "ads.a.test"]).await.exits(3).says("it is in --blocked-origins");
     world.cli(&["open", "shop.a.test"]).await.exits(3).says("--allowed-origins has only www.a.test");
     world.cli(&["open", "a.test", "--allowed-origins", "https://a.test/x"]).await.exits(2).says("more than an origin");
 }

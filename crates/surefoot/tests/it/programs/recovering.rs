@@ -49,8 +49,8 @@ async fn each_run_is_picked_up_from_where_it_had_come() {
     }
     world.cli(&["runs", "resume", &late]).await.exits(0).says("result: [null]");
     assert_eq!(again("onward").await.exits(0).json()["result"], "Home Waited");
-    again("stranded").await.exits(1).says("committed, the rest not done");
-    again("blind").await.exits(1).says("committed, the rest not done");
+    again("stranded").await.exits(1).says("the later steps were not done");
+    again("blind").await.exits(1).says("the later steps were not done");
 
     let older = again("older").await.exits(4).has_status("uncertain");
     world.cli(&["settle", &older, "done"]).await.exits(0);

@@ -164,11 +164,11 @@ async fn a_run_with_no_success_claims_no_more_than_it_saw() {
 
     world.install("publish", site, PUBLISH).await;
     world.run("publish", title.clone(), &[]).await.exits(0);
-    world.run("publish", title.clone(), &["--dry-run"]).await.exits(0).says("confirm holds already");
-    world.run("publish", title, &[]).await.exits(0).says("confirm held before");
+    world.run("publish", title.clone(), &["--dry-run"]).await.exits(0).says("confirm is true already");
+    world.run("publish", title, &[]).await.exits(0).says("confirm was true before");
     site.handle("/api/publish", async |_| StatusCode::OK);
     let dropped = world.run("publish", json!({ "title": "Dropped" }), &["--timeout-action", "1000"]).await;
-    dropped.exits(1).says("last commit's confirm");
+    dropped.exits(1).says("confirm condition of its last commit");
 }
 
 #[tokio::test]

@@ -101,14 +101,14 @@ async fn new_flags_take_effect_unless_another_client_is_using_the_browser() {
     first.open(&site.url("/")).await;
     site.ask("localStorage.kept = 'yes'").await;
     let second = agent("Second").await;
-    second.open(&site.url("/")).await.says("this client's are not in force");
+    second.open(&site.url("/")).await.says("browser options were not applied");
     assert_eq!(site.ask("navigator.userAgent").await, "First");
     first.close().await;
     second.close().await;
     until("both to leave", async || world.status().await["clients"] == 0).await;
 
     let third = agent("Third").await;
-    third.open(&site.url("/")).await.never_says("not in force");
+    third.open(&site.url("/")).await.never_says("were not applied");
     assert_eq!(site.ask("[navigator.userAgent, localStorage.kept]").await, json!(["Third", "yes"]));
     assert!(world.workspace.join("data/Default").is_dir());
 

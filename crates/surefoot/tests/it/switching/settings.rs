@@ -22,7 +22,7 @@ async fn what_is_not_supported_is_refused_by_name_with_a_way_on() {
         ("--cdp-endpoint ftp://127.0.0.1:1", "must read like"),
         ("--cdp-endpoint chrom", "Did you mean chrome?"),
         ("--cdp-endpoint chrome --isolated", "contradicts"),
-        ("--cdp-endpoint chrome --grant-permissions camera", "would change the whole of a browser"),
+        ("--cdp-endpoint chrome --grant-permissions camera", "would change a browser that surefoot did not start"),
         ("--isolated --user-data-dir x", "contradicts"),
         ("--device iPhone15", "Did you mean iPhone 15?"),
         ("--grant-permissions camera geoloaction", "Did you mean geolocation?"),

@@ -260,8 +260,8 @@ async fn hints_are_not_trusted(stage: &Stage) {
         .says("peek(n?: number) [readOnlyHint] [consequentialHint] [untrustedContentHint]: ")
         .says("honest() [readOnlyHint]: ");
     stage.call("peek", json!({ "n": "x" })).await.has_code("invalid_input");
-    stage.run("peek").await.says("has readOnlyHint, and yet it sent a write").says("(page data, untrustedContentHint)");
-    stage.run("honest").await.never_says("and yet");
+    stage.run("peek").await.says("(readOnlyHint), but it sent a write").says("(page data, untrustedContentHint)");
+    stage.run("honest").await.never_says("but it sent a write");
 }
 
 async fn a_call_that_outlives_its_page_answers_no_other(stage: &Stage) {

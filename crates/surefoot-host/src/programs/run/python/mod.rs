@@ -90,7 +90,10 @@ async fn serve_requests(run: &Arc<Run>, name: &str, start: Value, process: &mut 
         let line = process.receive().await.map_err(|error| with_step_label(name, error))?;
         let Message { line, request } = serde_json::from_str(&line).map_err(|error| {
             let cause = run.encoder().inline(&clip(&error.to_string(), 200));
-            ToolError::failed(Code::PythonError, format!("{name} sent the host what is no request ({cause})."))
+            ToolError::failed(
+                Code::PythonError,
+                format!("{name} sent surefoot a request that cannot be read ({cause})."),
+            )
         })?;
         let label = line.map_or(name.to_owned(), |line| format!("{name} line {line}"));
         let done = match request {
@@ -109,7 +112,7 @@ async fn serve_requests(run: &Arc<Run>, name: &str, start: Value, process: &mut 
                 returns(run, expressions).await.map_err(|error| with_step_label(&label, error))
             }
             // What `returns` read is not kept, so a run that was picked up could go another way after it.
-            _ if has_returned => Err(with_step_label(&label, invalid("nothing may follow returns()."))),
+            _ if has_returned => Err(with_step_label(&label, invalid("returns() must be the program's last call."))),
             Request::Value { expression, item } => {
                 value(run, &expression, item).await.map_err(|error| with_step_label(&label, error))
             }
@@ -133,11 +136,11 @@ fn step(label: String, asked: Value) -> Result<Step, ToolError> {
     let StepRequest { tool, arguments, id, commit, confirm, expect, approve, item } = serde_json::from_value(asked)
         .map_err(|_| invalid("commit takes True or False, and id, confirm, expect and approve take text."))?;
     if ["idempotencyKey", "resend", "task"].iter().any(|term| arguments.contains_key(*term)) {
-        return Err(invalid("a step takes no idempotency_key, resend or task: the run's own key guards it."));
+        return Err(invalid("a step takes no idempotency_key, resend or task. Give the run a key instead."));
     }
     let tool = tool.as_deref().map(step_definition).transpose()?;
     if (commit == Some(true) || confirm.is_some()) && tool.is_some_and(Definition::is_read_only) {
-        return Err(invalid("this step sends nothing, so it cannot commit."));
+        return Err(invalid("this step sends nothing, so it cannot commit. Leave commit and confirm out."));
     }
 
     let condition =
@@ -205,5 +208,7 @@ fn last_lines(run: &Arc<Run>, text: &str) -> Vec<String> {
 /// `name` is a step's or its tool's.
 fn step_definition(name: &str) -> Result<&'static Definition, ToolError> {
     let found = step_tool(tools::definitions(), name.trim_start_matches("browser_"));
-    found.ok_or_else(|| invalid(format!("{} is no step of a program.", Encoder::default().inline(&clip(name, 100)))))
+    found.ok_or_else(|| {
+        invalid(format!("{} cannot be a step of a program.", Encoder::default().inline(&clip(name, 100))))
+    })
 }

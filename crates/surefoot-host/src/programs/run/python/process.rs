@@ -121,7 +121,7 @@ impl Process {
         let greeted = greeted.await;
         self.step_timeout = step_timeout;
         greeted.map_err(|error| match error.code {
-            Code::PythonError => failed("the interpreter did not get going. --python must name Python 3.10 or later."),
+            Code::PythonError => failed("Python did not start. --python must name Python 3.10 or later."),
             _ => error,
         })
     }

@@ -48,7 +48,7 @@ fn check_failover(server: &Server, matches: &ArgMatches) -> Result<(), ToolError
         return Ok(());
     }
     let message = format!(
-        "namespace {} is global, and a failover can forget that a commit was granted, so that its row is sent twice. \
+        "namespace {} is global, so a row could be sent twice after a failover. \
          Use a namespace that is not global, or accept that with --allow-failover.",
         server.namespace
     );

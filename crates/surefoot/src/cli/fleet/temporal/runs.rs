@@ -28,7 +28,9 @@ pub async fn run(shell: &Shell, matches: &ArgMatches) -> Result<Exit, Failure> {
         "status" | "stop" if !id.starts_with(ID_PREFIX) => {
             Some("give the id of a batch, as `surefoot runs --fleet` lists them.")
         }
-        "stop" if !is_batch_id(id) => Some("a row stops with its batch. `surefoot runs --fleet` lists those."),
+        "stop" if !is_batch_id(id) => {
+            Some("one row cannot be stopped. Stop its batch, which `surefoot runs --fleet` lists.")
+        }
         "status" | "stop" => None,
         _ => Some("a fleet's runs take list, status and stop. To go on with a batch, run its file again."),
     };

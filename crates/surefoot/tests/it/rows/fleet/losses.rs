@@ -70,7 +70,7 @@ async fn the_journal_knows_local_rows_and_those_that_temporal_has_forgotten() {
     world.write("rows.csv", "title\nfirst\nslow-unheard\n");
     world.cli(&on_fleet(&["--detach"])).await.exits(5);
     store.until_stored("slow-unheard").await;
-    world.cli(&each(&[])).await.exits(3).says("its end was never heard");
+    world.cli(&each(&[])).await.exits(3).says("does not know how it ended");
 
     // A server that knows none of it stands for one whose retention has passed.
     let address = format!("127.0.0.1:{}", empty.port);
