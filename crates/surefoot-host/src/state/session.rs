@@ -129,6 +129,10 @@ impl Session {
         !self.is_gone.load(Ordering::Relaxed)
     }
 
+    pub fn is_command_line(&self) -> bool {
+        self.kind == SessionKind::Named
+    }
+
     pub fn is_person(&self) -> bool {
         self.kind == SessionKind::Person
     }

@@ -177,7 +177,8 @@ async fn list(call: &Call<'_>) -> Result<(Vec<Line>, Vec<Value>), ToolError> {
     };
     let mut lines = Vec::new();
     if open.is_empty() {
-        lines.push(Line::Text("No open tabs. Open one with browser_navigate.".into()));
+        let opener = if call.session.is_command_line() { "`surefoot open URL`" } else { "browser_navigate" };
+        lines.push(Line::Text(format!("No open tabs. Open one with {opener}.")));
     }
     let mut listed = Vec::new();
     for (index, tab) in open.iter().enumerate().take(MAX_LISTED) {

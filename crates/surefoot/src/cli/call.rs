@@ -10,7 +10,9 @@ use serde_json::{Map, Value};
 use surefoot_core::error::Code;
 use surefoot_core::receipt::{Image, Receipt};
 use surefoot_core::settings::Settings;
+use surefoot_host::Reply;
 
+use super::advice;
 use super::output::{Exit, Output, note};
 use crate::config::Config;
 use crate::home::Home;
@@ -43,11 +45,26 @@ pub async fn run(shell: Shell, tool: &str, arguments: Map<String, Value>) -> Res
     run_with(shell, tool, arguments, |_| Ok(())).await
 }
 
+/// For a user who has named tools and their arguments, and so is answered with those names.
+pub async fn run_in_tools_words(shell: Shell, tool: &str, arguments: Map<String, Value>) -> Result<Exit> {
+    perform(shell, tool, arguments, std::convert::identity, |_| Ok(())).await
+}
+
 /// `finish` may rework the reply before it is printed.
 pub async fn run_with(
+    shell: Shell,
+    tool: &str,
+    arguments: Map<String, Value>,
+    finish: impl FnOnce(&mut Printout) -> Result<()>,
+) -> Result<Exit> {
+    perform(shell, tool, arguments, advice::for_shell, finish).await
+}
+
+async fn perform(
     Shell { home, config, output }: Shell,
     tool: &str,
     arguments: Map<String, Value>,
+    reword: fn(Reply) -> Reply,
     finish: impl FnOnce(&mut Printout) -> Result<()>,
 ) -> Result<Exit> {
     let interruption = platform::interruption()?;
@@ -65,6 +82,7 @@ pub async fn run_with(
         }
     };
 
+    let reply = reword(reply);
     let mut printout = Printout { text: reply.text().to_owned(), receipt: reply.receipt };
     finish(&mut printout)?;
     let mut exit = Exit::of(&printout.receipt);

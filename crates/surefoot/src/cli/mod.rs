@@ -1,5 +1,6 @@
 //! The command line: it reads the arguments and hands over to the front end that they name.
 
+mod advice;
 mod call;
 mod demo;
 mod doctor;
@@ -119,6 +120,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             return match command {
                 "tools" => tools_and_lint::tools(shell()?, arguments, own).await,
                 "lint" => tools_and_lint::lint(shell()?, arguments, own).await,
+                "call" | "batch" => Ok(call::run_in_tools_words(shell()?, &tool, arguments).await?),
                 _ => Ok(call::run(shell()?, &tool, arguments).await?),
             };
         }

@@ -113,7 +113,7 @@ async fn enable(link: &Link, program: String, own: &ArgMatches, output: Output) 
 
 pub async fn print(link: &Link, reply: Reply, output: Output) -> Result<Exit> {
     let mut json = super::call::receipt_json(&reply.receipt)?;
-    let text = reply.body();
+    let text = super::advice::for_shell(reply.clone()).body();
     json["text"] = text.as_str().into();
     if output.try_print(&text, &json).is_ok() {
         link.acknowledge();

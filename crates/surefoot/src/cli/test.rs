@@ -144,7 +144,8 @@ impl Status {
 impl Tested {
     fn text(&self) -> String {
         let head = format!("{} {} ({:.1} s)", self.status.as_str(), self.name, self.took.as_secs_f64());
-        let details = self.reply.body().lines().map(|line| format!("\n  {line}")).collect::<String>();
+        let body = super::advice::for_shell(self.reply.clone()).body();
+        let details = body.lines().map(|line| format!("\n  {line}")).collect::<String>();
         if self.status == Status::Passed { head } else { head + &details }
     }
 
