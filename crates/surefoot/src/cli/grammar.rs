@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
-use super::tools;
+use super::{surplus, tools};
 use crate::config::Entry;
 use crate::config::table::{SETTINGS, Setting, Shape};
 use crate::wire::VERSION;
@@ -40,7 +40,8 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<ArgMatches, cl
         }
         leading.push(word);
     }
-    command.try_get_matches_from(leading.into_iter().chain(words))
+    leading.extend(words);
+    command.try_get_matches_from(&leading).map_err(|error| surplus::with_tips(error, self::command(), &leading))
 }
 
 pub fn command() -> Command {

@@ -19,6 +19,7 @@ mod run;
 mod secret;
 mod setup;
 mod sites;
+mod surplus;
 mod test;
 mod tools;
 mod tools_and_lint;
