@@ -13,7 +13,7 @@ import { Shell } from './shell.mjs';
 const PRACTICE_PORT = /\b876\d\b/g;
 /** Receipts, refs, runs and tabs are numbered as they come. */
 const ID = /\b(?:[art]|(?:f\d+)?e)\d+\b/g;
-const SHOWS_FAILURE = /^(failed|refused|No row was run)/m;
+const SHOWS_FAILURE = /^(failed|refused|No row was run|Found \d+ fault)/m;
 
 for (const page of ['docs/first-task.md', ...pagesIn('docs/guides')]) {
   test(`${page} can be followed`, { skip: process.platform === 'win32' }, async (context) => {

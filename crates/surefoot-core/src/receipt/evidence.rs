@@ -60,6 +60,8 @@ evidence! {
     page_errors: Vec<PageError> = "pageErrors",
     /// How many errors of other sites there were beside those.
     other_sites_errors: usize = "otherSitesErrors",
+    /// How many regions of the page differ from a check's baseline.
+    changed_regions: usize = "changedRegions",
     /// What a person is asked.
     question: Question = "question",
     /// The receipts of a batch.

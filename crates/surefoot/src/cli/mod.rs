@@ -2,6 +2,7 @@
 
 mod advice;
 mod call;
+mod check;
 mod demo;
 mod doctor;
 mod each;
@@ -121,6 +122,7 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             return match command {
                 "tools" => tools_and_lint::tools(shell()?, arguments, own).await,
                 "lint" => tools_and_lint::lint(shell()?, arguments, own).await,
+                "check" => Ok(check::run(shell()?, &tool, arguments).await?),
                 "call" | "batch" => Ok(call::run_in_tools_words(shell()?, &tool, arguments).await?),
                 _ => Ok(call::run(shell()?, &tool, arguments).await?),
             };

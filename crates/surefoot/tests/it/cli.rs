@@ -40,6 +40,26 @@ async fn usage_errors_exit_with_2_and_are_json_when_asked() {
 }
 
 #[tokio::test]
+async fn a_check_that_finds_a_fault_or_a_change_exits_with_1() {
+    let page = |body: &str| format!("<html lang=en><title>Shop</title><main>{body}</main>");
+    let (site, world) = (Site::serve(&[]).await, World::new());
+    let check = async |body: &str, flags: &[&str]| {
+        site.page("/", &page(body));
+        world.cli(&["open", &site.url("/")]).await.exits(0);
+        world.cli(&[&["check", "--widths", "1280", "--json"], flags].concat()).await
+    };
+    let faults = |ran: &Ran| ran.json()["evidence"]["value"].as_u64().unwrap();
+    let baseline = ["--baseline", "shop.png"];
+
+    // A slow machine can make a web vital poor, which is a fault too.
+    let sound = check("<h1>Tea</h1>", &baseline).await;
+    assert_eq!(sound.code, Some(i32::from(faults(&sound) > 0)), "{sound:#?}");
+    let changed = check("<h1>Coffee</h1>", &baseline).await.exits(1);
+    assert_ne!(changed.json()["evidence"]["changedRegions"].as_u64().unwrap(), 0);
+    assert_ne!(faults(&check("<p style='width: 2000px'>Wide</p>", &[]).await.exits(1)), 0);
+}
+
+#[tokio::test]
 async fn help_has_examples_and_completions_have_flags() {
     let world = World::new();
     world.cli(&["--help"]).await.exits(0).says("--executable-path").says("page-tool");

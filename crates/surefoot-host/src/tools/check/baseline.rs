@@ -86,6 +86,7 @@ impl Compared {
                 return write(&path, "Baseline", &base64, result);
             }
         };
+        result.receipt.evidence.changed_regions = Some(count);
         let scope = match is_whole {
             true if size.1 >= MAX_SIDE => "the page's top 16,384 px",
             true => "the page",

@@ -39,6 +39,7 @@ impl Tool for Check {
     const DEFINITION: Definition = Definition {
         command: Some("check"),
         examples: &["check", "check --widths '[320, 1440]' --baseline home.png"],
+        help: "It exits with 1 if it finds a fault, or a change since the baseline.\n",
         normalize,
         step_value: StepValue::ReplyText,
         ..Definition::new::<Self>(
