@@ -2,6 +2,8 @@
 
 pub mod explain;
 mod parts;
+#[cfg(test)]
+mod tests;
 pub mod wording;
 
 use serde_json::Value;

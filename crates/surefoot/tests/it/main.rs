@@ -20,6 +20,8 @@ mod fixture;
 mod http;
 mod journal;
 mod mcp;
+#[cfg(unix)]
+mod messages;
 mod no_browser;
 mod once;
 mod policy;

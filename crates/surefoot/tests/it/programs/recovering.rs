@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::json;
 
 use super::{PUBLISH, Press};
+use crate::messages::Sheet;
 use crate::support::{Ran, World};
 
 #[tokio::test]
@@ -49,7 +50,11 @@ async fn each_run_is_picked_up_from_where_it_had_come() {
     }
     world.cli(&["runs", "resume", &late]).await.exits(0).says("result: [null]");
     assert_eq!(again("onward").await.exits(0).json()["result"], "Home Waited");
-    again("stranded").await.exits(1).says("the later steps were not done");
+    let stranded = again("stranded").await.exits(1).json();
+    let [code, summary] = ["code", "summary"].map(|name| stranded[name].as_str().unwrap());
+    let mut sheet = Sheet::new("runs_after_a_crash", &world);
+    sheet.add("$ surefoot run stranded, whose host died during its commit", &format!("[{code}]"), summary);
+    sheet.compare();
     again("blind").await.exits(1).says("the later steps were not done");
 
     let older = again("older").await.exits(4).has_status("uncertain");

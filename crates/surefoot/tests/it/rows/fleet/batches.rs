@@ -82,14 +82,16 @@ async fn what_keeps_rows_from_running_is_named() {
 
     let refused = async |arguments: &[&str], namespace: &str, code: &str, text: &str| {
         let ran = Ran::of(desk.command(arguments).env("TEMPORAL_NAMESPACE", namespace)).await;
-        assert_eq!(ran.exits(3).says(text).json()["code"], code);
+        let ran = ran.exits(3).says(text);
+        assert_eq!(ran.json()["code"], code);
+        (arguments.join(" "), ran)
     };
     // Nothing else can listen on a port that is bound.
     let unused = tokio::net::TcpSocket::new_v4().unwrap();
     unused.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let nowhere = unused.local_addr().unwrap().to_string();
     let flags = [on_fleet(&["--temporal", &nowhere]), on_fleet(&[]), on_fleet(&["--profile", "work"])];
-    tokio::join!(
+    let refusals = tokio::join!(
         refused(&flags[0], "default", "fleet_unavailable", "no Temporal server answers"),
         refused(&["worker", "--json"], "typo", "no_namespace", "has no namespace"),
         refused(&["worker", "--profile", "work", "--json"], "default", "not_found", "has no profile work"),
@@ -103,6 +105,11 @@ async fn what_keeps_rows_from_running_is_named() {
         ),
         refused(&["runs", "stop", "fleet/0123", "--json"], "default", "not_found", "runs --fleet"),
     );
+    let mut sheet = crate::messages::Sheet::new("fleet", &desk);
+    for (command, ran) in <[_; 7]>::from(refusals) {
+        sheet.ran(&command, &ran);
+    }
+    sheet.compare();
     assert!(store.site.requests().is_empty());
 }
 
