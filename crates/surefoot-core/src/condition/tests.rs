@@ -140,7 +140,10 @@ fn mistakes_are_found_before_anything_runs() {
         ("'a' in url", ".contains("),
         ("url.length > 1", "has no field length"),
         ("shows(3)", "shows takes text"),
-        ("timestamp('2024-01-31') < timestamp(0)", "this is no timestamp at 1:11. Write it as '2024-01-31T14:30:00Z'."),
+        (
+            "timestamp('2024-01-31') < timestamp(0)",
+            "this is not a timestamp at 1:11. Write it as '2024-01-31T14:30:00Z'.",
+        ),
         ("duration('2d') > duration('1h')", "this is not a duration"),
         ("timestamp(0) > '2024-01-31'", "compares a timestamp with text at 1:14. Convert with timestamp()."),
         ("timestamp(1) - timestamp(0) > 60", "compares a duration with a number"),
