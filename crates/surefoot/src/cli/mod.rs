@@ -1,6 +1,8 @@
 //! The command line: it reads the arguments and hands over to the front end that they name.
 
+mod advice;
 mod call;
+mod check;
 mod demo;
 mod doctor;
 mod each;
@@ -18,6 +20,7 @@ mod run;
 mod secret;
 mod setup;
 mod sites;
+mod surplus;
 mod test;
 mod tools;
 mod tools_and_lint;
@@ -119,6 +122,8 @@ async fn dispatch(matches: &ArgMatches, output: Output) -> Result<Exit, Failure>
             return match command {
                 "tools" => tools_and_lint::tools(shell()?, arguments, own).await,
                 "lint" => tools_and_lint::lint(shell()?, arguments, own).await,
+                "check" => Ok(check::run(shell()?, &tool, arguments).await?),
+                "call" | "batch" => Ok(call::run_in_tools_words(shell()?, &tool, arguments).await?),
                 _ => Ok(call::run(shell()?, &tool, arguments).await?),
             };
         }
