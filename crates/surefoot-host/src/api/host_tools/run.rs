@@ -202,7 +202,7 @@ async fn receipt(state: &State, settings: &Settings, id: u64) -> Result<ToolResu
     result.note(if stored.submit_state.is_settled() {
         "settled"
     } else {
-        "unsettled: for 24 hours, a repeat of it is refused unless it passes resend"
+        "unsettled: a repeat of it may be refused, unless it passes resend"
     });
     if !stored.receipt.evidence.is_empty() {
         result.note(format!("read: {}", clip(&Encoder::default().json(&json!(stored.receipt.evidence)), 6000)));

@@ -92,7 +92,7 @@ export function ReceiptRow({
               ['Video', placeInVideo(receipt)],
               ['Run', run],
               ['Code', receipt.code],
-              ['Repeats', !action.isSettled && 'An equal submit is refused for 24 hours.'],
+              ['Repeats', !action.isSettled && 'It is unsettled, so an equal submit may be held back.'],
             ]}
           />
         </div>
