@@ -140,7 +140,7 @@ impl Display for KeyError {
                 suggest::hint(name, Chord::key_names())
             ),
             Self::UnknownModifier(name) => {
-                write!(f, "{name:?} is not a modifier. Use Alt, Control, ControlOrMeta, Meta or Shift.")
+                write!(f, "no modifier is called {name:?}. Use Alt, Control, ControlOrMeta, Meta or Shift.")
             }
         }
     }

@@ -87,6 +87,9 @@ impl StorageState {
     /// Comments and trailing commas are allowed.
     pub fn parse(bytes: &[u8]) -> Result<Self, StateError> {
         let text = text::decode(bytes)?;
+        if text.trim_start().starts_with('[') {
+            return Err(StateError::Shape { line: 1, cause: "it is a list".into() });
+        }
         let parsed: Result<Option<Self>, _> = jsonc_parser::parse_to_serde_value(&text, &Default::default());
         let state = parsed.map_err(|error| {
             let line = error.line_display().max(1);
@@ -186,7 +189,7 @@ mod tests {
             (SAVED.replace("1900000000", "1900000000000"), "line 3: expires is in Unix seconds"),
             (SAVED.replace(r#""domain": ".shop.test","#, ""), "line 3: missing field `domain`"),
             (SAVED.replace("https://shop.test/", "shop.test"), "line 4: origin must start with"),
-            (SAVED.replace("\"origins\"", "“origins”"), "line 4: it has U+201C"),
+            (SAVED.replace("\"origins\"", "“origins”"), "line 4: it has a curly quote (U+201C)"),
             (SAVED.replace("localStorage", "localstorage"), "line 4: unknown field `localstorage`"),
             ("{\n\"cookies\": \"sid=é1\"}".into(), "line 2: there is a string in place of"),
         ] {

@@ -33,7 +33,8 @@ pub fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
 /// Text that was copied from a web page or a word processor looks right and is not. Says so, if it is true of a line.
 pub fn lookalike_in(text: &str, line: usize) -> Option<String> {
     let odd = text.lines().nth(line.checked_sub(1)?)?.chars().find(|c| "\u{a0}\u{200b}\u{202f}“”‘’".contains(*c))?;
-    Some(format!("it has U+{:04X}. Retype it with plain spaces and quotes", odd as u32))
+    let kind = if "“”‘’".contains(odd) { "a curly quote" } else { "a special space" };
+    Some(format!("it has {kind} (U+{:04X}). Retype it with plain spaces and quotes", odd as u32))
 }
 
 #[cfg(test)]

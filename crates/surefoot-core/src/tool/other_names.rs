@@ -35,7 +35,7 @@ const REFUSED_TOOLS: &[(&[&str], &str)] = &[
     ),
     (
         &["browser_start_recording", "browser_stop_recording"],
-        "surefoot does not record a person's actions. Use task, which keeps a receipt for each action of the agent",
+        "a person records a job with `surefoot teach`. To record your own, begin a task and finish it with save",
     ),
     (
         &["browser_highlight", "browser_hide_highlight", "browser_annotate"],

@@ -58,6 +58,9 @@ pub fn write_error(write: &Write, page: &str, also: Option<ToolError>) -> ToolEr
         }
         (Some(..500), _) | (None, Some(_)) => "was followed by an error, and may have taken effect all the same".into(),
         (Some(status), _) => format!("ended with {status}, so it may or may not have taken effect"),
+        (None, None) if write.state == WriteState::Pending => {
+            "has no answer yet, so it may or may not have taken effect".into()
+        }
         (None, None) => format!("got no answer ({ending}), so it may or may not have taken effect"),
     };
     let crash = also

@@ -63,7 +63,10 @@ async fn scan(call: &Call<'_>, visit: &Visit<'_>, url: &Url, wait: Duration) -> 
     let tab = visit.tab();
     let robots = robots(call, visit, url).await?;
     if !robots.allows(url) {
-        return Err(ToolError::refused(Code::RobotsDisallowed, "the site's robots.txt forbids it."));
+        return Err(ToolError::refused(
+            Code::RobotsDisallowed,
+            "the site's robots.txt forbids it to be scanned. Open its pages one by one instead.",
+        ));
     }
     let mut result = ToolResult::read(call.tool(), "");
     result.has_headline = true;

@@ -148,13 +148,14 @@ impl Config {
             (setting.apply)(self, &Given { values, base }).map_err(|problem| complaint(origin, &problem))?;
             let Some(trusted_file) = trusted_file else { continue };
             let rule = match setting.in_project {
-                InProject::Only(what, holds) if !holds(&before, self) => format!("may only be {what}"),
-                InProject::Refused => "is not allowed".into(),
+                InProject::Only(what, holds) if !holds(&before, self) => {
+                    format!("in a project's file may only be {what}")
+                }
+                InProject::Refused => "is not allowed in a project's file".into(),
                 InProject::Allowed | InProject::Only(..) => continue,
             };
             bail!(
-                "{origin} {rule} in a project's file, since a project cannot widen what surefoot may do. \
-                 Remove it there. If you want it, pass --{} or put it in {}.",
+                "{origin} {rule}, since a project cannot widen what surefoot may do. Remove it there. If you want it, pass --{} or put it in {}.",
                 setting.name,
                 trusted_file.display()
             );

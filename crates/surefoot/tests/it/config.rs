@@ -41,7 +41,7 @@ async fn a_broken_file_is_named_with_its_line_and_cause() {
     for (contents, message) in [
         (&b"\nviewport-size = 1280x720"[..], "config.toml, line 2"),
         (b"headless = true\nheadless = false", "line 2: duplicate key"),
-        ("headless =\u{a0}true".as_bytes(), "line 1: it has U+00A0"),
+        ("headless =\u{a0}true".as_bytes(), "line 1: it has a special space (U+00A0)"),
         (b"timeout_action = 9", "Did you mean timeout-action?"),
         (b"timeout-action = '5s'", "line 1: timeout-action must be a whole number of milliseconds"),
         (b"timeout-action = 0", "from 1 to"),

@@ -161,8 +161,10 @@ async fn describe(runner: &Runner, caller: &Caller<'_>, id: u64) -> Result<ToolR
             result.note(format!("the result was cut; `surefoot runs status r{id} --json` has all of it"));
         }
     }
-    if let Some(line) = runner.parked(id).and_then(|parked| repair::instructions(&parked)).or_else(|| advice(&run)) {
-        result.print(line);
+    if let Some(next) = runner.parked(id).and_then(|parked| repair::instructions(&parked)).or_else(|| advice(&run)) {
+        for line in next.lines() {
+            result.print(line);
+        }
     }
     if !run.row.status.is_open() {
         let answered = actions.iter().filter(|action| action.submit_state == SubmitState::Unacknowledged);

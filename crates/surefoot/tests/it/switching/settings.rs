@@ -72,7 +72,7 @@ async fn a_broken_config_is_named_with_its_line_and_cause() {
         ("{\"browser\": \"chrome\"}", "browser must hold keys"),
         ("{\n\"outputDir\": \"a\",\n\"outputDir\": \"b\"}", "line 2: outputDir is given again on line 3"),
         ("{\n\"outputDir\": \"a\"\n\"timeouts\": {", "line 3"),
-        ("{\n“outputDir”: 1}", "line 2: it has U+201C"),
+        ("{\n“outputDir”: 1}", "line 2: it has a curly quote (U+201C)"),
         ("{\"outputDir\": [\"a\", \"b\"]}", "must be a single value"),
         ("{\"timeouts\": {\"action\": \"5s\"}}", "timeouts.action must be a whole number"),
         ("{\"browser\": {\"browserName\": \"firefox\"}}", "browser.browserName firefox is not supported"),
