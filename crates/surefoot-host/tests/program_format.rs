@@ -32,7 +32,7 @@ fn a_mistake_is_shown_where_it_is() {
         ("steps:\n  - click: a\n    approve: no", "6:14: approve must be true, false or a question."),
         ("steps:\n  - click: ${{ input.title }}", "5:12: a value in a target goes inside quotes"),
         ("steps:\n  - click: a\n    hover: b", "6:5: a step has one tool"),
-        ("steps:\n  - click: a\n    commit: yes", "6:13: true or false"),
+        ("steps:\n  - click: a\n    commit: yes", "6:13: this must be true or false"),
         ("steps:\n  - click: a\n    confirm: shows('Done')", "6:14: after a crash the page is gone"),
         ("steps:\n  - read: a\n    commit: true", "6:13: this step sends nothing"),
         ("steps:\n  - type: { target: a }", "5:11: type needs text."),

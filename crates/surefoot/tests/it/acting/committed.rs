@@ -81,7 +81,7 @@ async fn a_list_ends_with_just_the_choices_asked_for() {
         assert_eq!(bench.ask(chosen).await, "Reader,Writer");
     }
     show("event.target.ariaSelected = true").await;
-    bench.select("#roles", &["Reader"]).await.is("failed").says("keeps \"Admin\"");
+    bench.select("#roles", &["Reader"]).await.is("failed").says("still has \"Admin\"");
 
     bench
         .show(
