@@ -17,6 +17,8 @@ pub struct Field {
     pub name: String,
     pub title: Option<String>,
     pub is_required: bool,
+    /// An empty cell would then be read as the opposite of what people mean by it in a column of ticks.
+    pub is_true_by_default: bool,
     /// An empty list allows any type.
     types: Vec<String>,
     format: Option<String>,
@@ -73,6 +75,7 @@ impl Field {
             name: name.to_owned(),
             title: text(&property["title"]),
             is_required: false,
+            is_true_by_default: property["default"] == true,
             types: all("type").flat_map(listed).filter_map(|kind| text(&kind)).collect(),
             format: all("format").find_map(text).filter(|format| ["date", "date-time", "time"].contains(&&**format)),
             choices: all("enum").flat_map(listed).chain(all("const").cloned()).collect(),
@@ -105,6 +108,10 @@ impl Field {
             Cell::Invalid(why) => Err(why.clone()),
             Cell::Exact(text) if self.takes("string") && self.format.is_none() => {
                 Ok(Some(self.choice(text).unwrap_or_else(|| text.as_str().into())))
+            }
+
+            _ if is_blank && self.is_true_by_default => {
+                Err("it is empty, which the program would take for true. Write true or false.".into())
             }
             _ if is_blank && !self.is_required => Ok(None),
             _ if is_blank => Err(format!("it is empty, and the program requires {}.", self.name)),

@@ -44,6 +44,9 @@ pub fn read(
     let OpenTable { mut table, header, sheet, mut notes } = format::open(path, options, &matcher)?;
     invalid.sheet = sheet;
     let mut columns = matcher.columns(header)?;
+    for (field, _) in &mut columns.fields {
+        field.is_true_by_default &= !table.names_its_values();
+    }
     let left_out = hidden::left_out(&mut *table, &columns, options, invalid, &mut notes)?;
 
     let mut conventions = Conventions::new(options);

@@ -32,6 +32,10 @@ pub fn open(text: Text) -> Result<OpenTable, Error> {
 }
 
 impl Table for JsonLines {
+    fn names_its_values(&self) -> bool {
+        true
+    }
+
     fn visit(&mut self, visitor: Visitor<'_>) -> Result<(), Error> {
         let charset = self.text.charset;
         let mut reader = self.text.reader()?;

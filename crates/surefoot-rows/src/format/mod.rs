@@ -27,6 +27,11 @@ pub trait Table {
         false
     }
 
+    /// Whether each row names its values, so that one which it lacks was left out on purpose.
+    fn names_its_values(&self) -> bool {
+        false
+    }
+
     /// The rows that are there, though a person who opens the file does not see them.
     fn hidden_rows(&self) -> RowSet {
         RowSet::default()

@@ -22,6 +22,7 @@ fn schema() -> Value {
             "due_date": { "type": "string", "format": "date" },
             "at": { "type": "string", "format": "date-time" },
             "urgent": { "type": "boolean" },
+            "paid": { "type": "boolean", "default": true },
             "size": { "$ref": "#/$defs/size" },
             "tags": { "type": "array" },
         },

@@ -65,6 +65,13 @@ fn an_ambiguous_value_names_the_flag_that_decides_it() {
 }
 
 #[test]
+fn an_empty_cell_never_becomes_true() {
+    refused(table("paid", &["yes", ""]), &["row 3", "would take for true"]);
+    let lines = "{\"title\":\"a\",\"paid\":false}\n{\"title\":\"b\"}";
+    assert_eq!(inputs_with(lines, &Options::default()), json!([{ "title": "a", "paid": false }, { "title": "b" }]));
+}
+
+#[test]
 fn a_damaged_value_is_never_sent() {
     for (column, cell, words) in [
         ("price", "12 kg", "is not a number"),
