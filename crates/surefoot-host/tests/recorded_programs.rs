@@ -242,6 +242,48 @@ fn a_link_that_looks_like_a_command_is_none_if_it_shows_its_form() {
     }
 }
 
+#[test]
+fn a_form_that_was_opened_by_mistake_is_no_commit() {
+    for (wrong, commits) in [("/groups/add/", vec![4]), ("/groups/7/add", vec![2, 6]), ("/add?item=a", vec![2, 6])] {
+        let actions = vec![
+            open("/", "/"),
+            post("link \"Add group\"", "/", wrong),
+            action("navigate_back", json!({}), wrong, "/"),
+            post("link \"Add user\"", "/", "/users/add/"),
+            fill("Name", "Ana", "/users/add/"),
+            RecordedAction { writes: vec![WriteKind::Change], ..post("button \"Save\"", "/users/add/", "/") },
+        ];
+        assert_eq!(drafted(actions, "true").commits, commits, "{wrong}");
+    }
+}
+
+#[test]
+fn a_taught_draft_keeps_corrections_and_no_value_of_its_own() {
+    let mut tick = click("checkbox \"Paid\"", "/add", "/add");
+    (tick.controls[0].entry, tick.controls[0].state) = (Entry::Tick, Some(true));
+    let actions = vec![
+        fill("Number", "INV-010", "/add"),
+        click("textbox \"Note\"", "/add", "/add"),
+        fill("Note", "By post", "/add"),
+        tick,
+        fill("Number", "INV-100", "/add"),
+        post("button \"Save\"", "/add", "/list"),
+    ];
+    let header = Header {
+        name: "add",
+        success: "shows('Added INV-100')",
+        input_names: ["number", "note", "paid"].map(|name| (name.into(), Some(name.into()))).into(),
+        // Its success needs the number.
+        optional_inputs: vec!["note".into(), "number".into()],
+        ..Header::default()
+    };
+    let Recorded { source, input, .. } = record::program(header, actions).unwrap();
+    assert_eq!(Value::from(input), json!({ "note": "By post", "paid": true, "number": "INV-100" }));
+    let schema = Program::parse("add", &source, catalog::all()).unwrap().input;
+    assert_eq!((&schema["required"], &schema["properties"]["paid"]["default"]), (&json!(["number"]), &json!(false)));
+    assert_eq!(source.matches("if: input.note != null").count(), 1, "{source}");
+}
+
 const WRITTEN: &str = r#"surefoot: 1
 origins: [https://shop.test]
 input: { properties: { name: { type: string } } }

@@ -81,6 +81,7 @@ pub async fn prepare<'a>(
         guard: guard.as_deref(),
         success: &encoder.redact(success),
         input_names: kept.input_names,
+        optional_inputs: kept.optional_inputs,
     };
     let recorded =
         record::program(header, actions).ok_or_else(|| unsaved("nothing was done in it. Finish it without save."))?;

@@ -30,6 +30,9 @@ pub struct Recording {
     /// What a person who teaches has called the inputs.
     #[serde(skip)]
     pub input_names: BTreeMap<String, Option<String>>,
+    /// Those of them that may be left out.
+    #[serde(skip)]
+    pub optional_inputs: Vec<String>,
     /// The document whose sources are among the origins.
     #[serde(skip)]
     pub sources_read_from: Option<u64>,

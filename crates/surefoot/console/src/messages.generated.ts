@@ -404,6 +404,8 @@ export type Draft = {
 export type DraftAnswers = {
   /** A new name for each input. Without one, the value is the same in every run. */
   names: { [key in string]: string | null };
+  /** The new names of those that may be left empty. */
+  optional: Array<string>;
   /** The words that show that it worked. */
   shows: string;
   /** The passwords to keep, by their secrets' names. */

@@ -41,7 +41,7 @@ test(
     await Promise.all([page.waitForResponse(/stop$/), scene.press('Stop after this row')]);
     answer();
     await scene.sees('3 rows: 1 succeeded, 2 not run');
-    await scene.press('Run 3 rows');
+    await scene.press('Run what is left');
     await scene.sees('3 rows: 2 succeeded (1 of them earlier), 1 failed');
     await page.locator('summary', { hasText: /Row 3.*Failed.*Nobody.*not on our list/ }).waitFor();
     await scene.audit();

@@ -39,6 +39,7 @@ test(
     await scene.press('I am done');
     await page.getByLabel('Ada Lovelace').fill('room');
     await page.locator('.field', { hasText: '2027-03-09' }).getByLabel('Always this value').check();
+    await page.locator('.field', { hasText: 'Barn' }).getByLabel('May be empty').check();
     await scene.clickInPicture({ x: 260, y: 215 });
     await until('the words', async () => (await page.getByLabel('The page shows').inputValue()) === 'is confirmed');
     await page.getByLabel('BOOK_ROOM_PASSWORD').fill('correct-horse');
@@ -58,10 +59,14 @@ test(
     await scene.press('Enable', scene.card('book-room'));
     await scene.sees('Enabled book-room.');
     await scene.show('Run a file');
-    await scene.choose('File of rows', 'guests.csv', 'Full name,Room,Breakfast\nAl,Cabin,yes\n');
-    await scene.press('Run 1 row');
-    await scene.sees('1 row: 1 succeeded');
-    assert.deepEqual(site.sent('/bookings').slice(1), [{ ...booking, guest: 'Al', room: 'Cabin' }]);
+    await scene.choose('File of rows', 'guests.csv', 'Full name,Room,Breakfast\nAl,Cabin,yes\nBo,,\n');
+    await scene.press('Run 2 rows');
+    await scene.sees('2 rows: 2 succeeded');
+    const { breakfast: _, ...withoutBreakfast } = booking;
+    assert.deepEqual(site.sent('/bookings').slice(1), [
+      { ...booking, guest: 'Al', room: 'Cabin' },
+      { ...withoutBreakfast, guest: 'Bo', room: 'Attic' },
+    ]);
 
     await page.goto((await scene.command('teach', 'other', `${site.url}/book`)).url);
     await scene.clickInPicture('wish');

@@ -1,5 +1,7 @@
 //! Tells a recording's commits from the writes that only load a screen.
 
+use url::Url;
+
 use super::{Purpose, RecordedAction, WriteKind};
 use crate::evidence::words;
 use crate::tool::StepRole;
@@ -46,13 +48,17 @@ pub fn mark(actions: &mut [RecordedAction]) -> Vec<String> {
     reads
 }
 
-/// A link to `/users/add` looks like one that acts. If that very page was then filled in, it only showed a form.
+/// A link to `/users/add` looks like one that acts. It only showed a form if that very page was then filled in, or if
+/// it was left again and its address names nothing that could have been added.
 fn opens_form(action: &RecordedAction, later: &[RecordedAction]) -> bool {
     let address = action.to.split('#').next().unwrap_or_default();
     let ends_in_verb =
         |part: &str| words::is_in("add create new import register upload", &words::last_part(part).to_lowercase());
     let is_forms_address = address.split(['?', '&']).any(|part| ends_in_verb(part.rsplit('=').next().unwrap_or(part)));
-    let is_filled =
-        later.iter().find(|next| !next.is_preset).is_some_and(|next| next.has_input() && next.from == action.to);
-    action.writes.is_empty() && action.has_navigated && is_forms_address && is_filled
+    let next = later.iter().find(|next| !next.is_preset).filter(|next| next.from == action.to);
+    let names_nothing =
+        Url::parse(address).is_ok_and(|url| url.query().is_none() && !url.path().contains(char::is_numeric));
+    let is_filled_or_left =
+        next.is_some_and(|next| next.has_input() || (names_nothing && next.has_navigated && next.writes.is_empty()));
+    action.writes.is_empty() && action.has_navigated && is_forms_address && is_filled_or_left
 }

@@ -40,6 +40,8 @@ pub struct Header<'a> {
     pub success: &'a str,
     /// A person's names for the inputs. One that has `None` is no input: its value is the same in every run.
     pub input_names: BTreeMap<String, Option<String>>,
+    /// The inputs, by those names, that a run may leave out.
+    pub optional_inputs: Vec<String>,
 }
 
 pub struct Recorded {
@@ -99,13 +101,15 @@ pub fn program(header: Header, actions: Vec<RecordedAction>) -> Option<Recorded>
     if let Some(last) = last_commit.filter(|_| success.contains("get(") && !success.contains("steps.")) {
         steps[last]["confirm"] = success.clone().into();
     }
+    let optional: Vec<&String> =
+        header.optional_inputs.iter().filter(|name| skip_without(name, &mut steps, &success)).collect();
     let steps = with_tab_changes(&actions, steps);
 
     let origins = distinct(actions.iter().filter_map(|action| origin_of(&action.to)).chain(header.origins));
     let reads = distinct(header.reads.into_iter().chain(guessed_reads.clone()));
     let program = json!({
         "surefoot": FORMAT, "name": header.name, "description": description, "origins": origins,
-        "reads": (!reads.is_empty()).then_some(reads), "input": parameterizer.schema(),
+        "reads": (!reads.is_empty()).then_some(reads), "input": parameterizer.schema(&optional),
         "guard": guard, "steps": steps, "success": success, "returns": (!returns.is_empty()).then_some(returns),
     });
     Some(Recorded {
@@ -135,6 +139,25 @@ fn as_meant(actions: Vec<RecordedAction>) -> Option<(Vec<RecordedAction>, Vec<St
         actions.insert(0, RecordedAction::navigation(&first.from, first.tab));
     }
     Some((actions, guessed_reads))
+}
+
+/// Makes the steps that use an input depend on its being given. False if the job cannot be done or checked without it.
+fn skip_without(input: &str, steps: &mut [Value], success: &str) -> bool {
+    let expression = format!("input.{input}");
+    let is_in = |text: &str| {
+        let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        text.split(&expression).skip(1).any(|rest| !goes_on(rest))
+    };
+    let using: Vec<&mut Value> = steps.iter_mut().filter(|step| is_in(&step.to_string())).collect();
+    let is_needed =
+        |step: &Value| step["commit"] == true || ["if", "if_shown"].iter().any(|key| step.get(key).is_some());
+    if is_in(success) || using.iter().any(|step| is_needed(step)) {
+        return false;
+    }
+    for step in using {
+        step["if"] = format!("{expression} != null").into();
+    }
+    true
 }
 
 /// After the attribute or the field that was read. Other content is called by its kind, since its words are the value.

@@ -104,6 +104,15 @@ impl Parameterizer {
             Some(new) => new.as_ref().map(|new| *text = format!("{prefix}{new}")).is_some(),
             None => true,
         };
+        // A person has said that these vary, so the value of this once must not stand in for an empty cell.
+        let is_user = |input: &Given| self.users.contains(&format!("input.{}", input.name));
+        for input in self.inputs.iter_mut().filter(|input| names.contains_key(&input.name) && !is_user(input)) {
+            if input.value.is_boolean() {
+                input.schema["default"] = false.into();
+            } else if let Some(schema) = input.schema.as_object_mut() {
+                schema.shift_remove("default");
+            }
+        }
         self.inputs.retain_mut(|input| apply(&mut input.name, ""));
         self.values.retain_mut(|(expression, _)| apply(expression, "input."));
         self.users.retain_mut(|expression| apply(expression, "input."));
@@ -123,12 +132,15 @@ impl Parameterizer {
         }
     }
 
-    pub fn schema(&self) -> Value {
+    pub fn schema(&self, optional: &[&String]) -> Value {
         if self.inputs.is_empty() {
             return Value::Null;
         }
-        let required =
-            self.inputs.iter().filter(|input| input.schema.get("default").is_none()).map(|input| &input.name);
+        let required = self
+            .inputs
+            .iter()
+            .filter(|input| input.schema.get("default").is_none() && !optional.contains(&&input.name))
+            .map(|input| &input.name);
         let properties: Map<String, Value> =
             self.inputs.iter().map(|input| (input.name.clone(), input.schema.clone())).collect();
         json!({ "type": "object", "required": required.collect::<Vec<_>>(), "properties": properties })

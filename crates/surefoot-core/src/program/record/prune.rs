@@ -85,8 +85,10 @@ fn drop_overwritten(kept: &mut Vec<RecordedAction>, action: &RecordedAction) {
     if action.controls.iter().any(|control| control.is_ambiguous) {
         return;
     }
-    let since =
-        kept.iter().rposition(|earlier| earlier.tab != action.tab || !earlier.is_filling()).map_or(0, |at| at + 1);
+    let since = kept
+        .iter()
+        .rposition(|earlier| earlier.tab != action.tab || !(earlier.is_filling() || enters_field(earlier)))
+        .map_or(0, |at| at + 1);
     let again = action.targets();
     let is_overwritten = |target: &str, control: &Control| {
         let is_same_question = |new: &Control| {
@@ -98,7 +100,7 @@ fn drop_overwritten(kept: &mut Vec<RecordedAction>, action: &RecordedAction) {
         control.entry != Entry::Toggle && (again.contains(&target) || action.controls.iter().any(is_same_question))
     };
     let mut earlier = kept.split_off(since);
-    for each in earlier.iter_mut().filter(|each| !each.is_preset && !action.is_preset) {
+    for each in earlier.iter_mut().filter(|each| each.is_filling() && !each.is_preset && !action.is_preset) {
         let gone: Vec<bool> = each
             .targets()
             .into_iter()
@@ -108,6 +110,11 @@ fn drop_overwritten(kept: &mut Vec<RecordedAction>, action: &RecordedAction) {
         each.retain_fields(|place| gone.get(place) != Some(&true));
     }
     kept.extend(earlier.into_iter().filter(|each| !each.controls.is_empty()));
+}
+
+fn enters_field(action: &RecordedAction) -> bool {
+    let is_field = |control: &Control| ["textbox", "searchbox", "spinbutton", "combobox"].contains(&&*control.role);
+    action.clicked().is_some_and(is_field) && !action.has_written && !action.has_navigated
 }
 
 /// What could as well have been done before a form was first sent.

@@ -38,6 +38,8 @@ pub struct Draft {
 pub struct DraftAnswers {
     /// A new name for each input. Without one, the value is the same in every run.
     pub names: BTreeMap<String, Option<String>>,
+    /// The new names of those that may be left empty.
+    pub optional: Vec<String>,
     /// The words that show that it worked.
     pub shows: String,
     /// The passwords to keep, by their secrets' names.
@@ -66,7 +68,7 @@ impl Lesson {
 
     /// The lesson goes on if this is refused.
     pub async fn save(&self, tab: &Arc<Tab>, answers: DraftAnswers) -> Result<Reply, ToolError> {
-        let DraftAnswers { names, shows, passwords } = answers;
+        let DraftAnswers { names, optional, shows, passwords } = answers;
         let recorded = self.recorded().await?;
         check_names(&recorded, &names)?;
         let shows = shows.trim();
@@ -85,6 +87,7 @@ impl Lesson {
             }
         }
         self.task.recording.lock().input_names = names;
+        self.task.recording.lock().optional_inputs = optional;
         *self.task.tab.lock() = Some(Arc::clone(tab));
         let success = format!("shows('{}')", escaped(shows, '\''));
         let finish = json!({ "action": "finish", "save": self.name, "success": success });

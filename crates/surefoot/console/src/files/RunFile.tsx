@@ -18,6 +18,8 @@ interface Work {
   file?: { name: string; chosenAt: number; id: Promise<string> };
   flags: Flags;
   batch?: string;
+  /** This file has been run for real. */
+  hasRun?: boolean;
 }
 
 /** It is still there when the person comes back from another view, as after an approval. */
@@ -70,7 +72,12 @@ export function RunFile(): VNode {
     // An answer about one file must not decide another's rows. What tells rows apart has to stay the same.
     const stays = (flag: string) => /^key/.test(flag) || (given.name === file?.name && !/^(same|new)-rows$/.test(flag));
     const left = Object.fromEntries(Object.entries(flags).filter(([flag]) => stays(flag)));
-    change({ file: { name: given.name, chosenAt: Date.now(), id: upload(given) }, flags: left, batch: undefined });
+    change({
+      file: { name: given.name, chosenAt: Date.now(), id: upload(given) },
+      flags: left,
+      batch: undefined,
+      hasRun: false,
+    });
   };
   const drop = (event: DragEvent): void => {
     event.preventDefault();
@@ -78,7 +85,7 @@ export function RunFile(): VNode {
   };
   const start = (mode: 'dryRun' | 'run') => async (): Promise<void> => {
     const answer = await send(mode);
-    if (answer.began) change({ batch: answer.began });
+    if (answer.began) change({ batch: answer.began, hasRun: work.hasRun || mode === 'run' });
     else setCheck(answer);
   };
   const good = check && 'total' in check ? check : undefined;
@@ -110,7 +117,8 @@ export function RunFile(): VNode {
               </select>
             </Field>
             <p class="muted">
-              {visible(program.description)} Its columns: {visible(columnsOf(program))}.
+              {visible(program.description).replace(/(?<=[\p{L}\p{N}])$/u, '.')} Its columns:{' '}
+              {visible(columnsOf(program))}.
             </p>
           </div>
           <label class="drop">
@@ -140,7 +148,11 @@ export function RunFile(): VNode {
             <div class="buttons">
               <Order label="Dry run" isOff={isRunning} work={start('dryRun')} />
               <Order
-                label={`Run ${counted(good.total, 'row')}`}
+                label={
+                  (work.hasRun && batch) || good.rows.some(({ earlier }) => earlier)
+                    ? 'Run what is left'
+                    : `Run ${counted(good.total, 'row')}`
+                }
                 style="primary"
                 isOff={isRunning}
                 work={start('run')}

@@ -28,8 +28,9 @@ export function Review({ tab, draft: { inputs, secrets, suggestions }, shows, se
         .toLowerCase()
         .replace(/[\s-]+/g, '_');
     const names = Object.fromEntries(inputs.map(([own]) => [own, fixed[own] ? null : nameOf(own)]));
+    const optional = inputs.filter(([own]) => fields.has(`optional ${own}`)).map(([own]) => nameOf(own));
     const passwords = Object.fromEntries(secrets.map(([name]) => [name, `${fields.get(`secret ${name}`)}`]));
-    run(async () => onSaved(await ask('saveDraft', { tab, answers: { names, shows, passwords } })));
+    run(async () => onSaved(await ask('saveDraft', { tab, answers: { names, optional, shows, passwords } })));
   };
   return (
     <form class="stack review" onSubmit={save}>
@@ -45,6 +46,12 @@ export function Review({ tab, draft: { inputs, secrets, suggestions }, shows, se
               <input type="checkbox" onChange={(event) => setFixed({ ...fixed, [own]: event.currentTarget.checked })} />
               Always this value
             </label>
+            {typeof value !== 'boolean' && (
+              <label class="tick muted">
+                <input type="checkbox" name={`optional ${own}`} disabled={fixed[own]} />
+                May be empty
+              </label>
+            )}
           </div>
         ))}
       </fieldset>
