@@ -97,6 +97,7 @@ async function byRows(home, agent) {
     column['Snapshot, ms'] = await timed(agent, 'browser_snapshot', () => ({}), 3);
     const found = await must(agent, 'browser_find', { text: `Item ${size - 1}` });
     column['Find the last row, ms'] = found.ms;
+    column['Find another, ms'] = await timed(agent, 'browser_find', () => ({ text: `Item ${size - 2}` }), 3);
     column['Click in it, ms'] = (await must(agent, 'browser_click', { target: refOf(found, 'button "Pick"') })).ms;
     columns.set(figure(size), { ...column, ...(await memory(home)), ...(await floor(size)) });
   }

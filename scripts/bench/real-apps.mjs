@@ -1,0 +1,100 @@
+#!/usr/bin/env node
+// Times each action of a job in WordPress's editor and in Tryton, through surefoot and through Playwright MCP.
+// It needs what scripts/compat/real-apps.mjs does. The application's own record must have each job once.
+import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { stopAll } from '../compat/real-apps/servers.mjs';
+import * as tryton from '../compat/real-apps/tryton.mjs';
+import * as wordpress from '../compat/real-apps/wordpress.mjs';
+import { Agent, closing, medianOf } from '../lib/agent.mjs';
+import { markdownTable } from '../lib/markdown.mjs';
+import { SERVERS } from '../lib/peers.mjs';
+import { begin, end } from '../lib/rig.mjs';
+
+const { rounds } = begin({ rounds: 3 });
+const PASSWORD = 'a-throw-away-phrase-7';
+const COMPARED = [SERVERS.surefoot, SERVERS.playwright];
+
+/** Each action is its label, a step of a server, and that step's arguments. Both servers take these targets. */
+const JOBS = {
+  WordPress: {
+    app: wordpress,
+    record: (name) => `${name}|News`,
+    actions: (url, name, isFirst) => [
+      ['Open the login', 'open', `${url}/wp-admin/post-new.php`],
+      ['Type the user', 'type', '#user_login', 'admin'],
+      ['Type the password', 'type', '#user_pass', PASSWORD],
+      ['Sign in, which opens the editor', 'click', '#wp-submit'],
+      ...(isFirst ? [['Close the welcome', 'click', 'button[aria-label="Close dialog"]']] : []),
+      ['Type the title', 'type', 'h1[contenteditable]', name],
+      ['Add a block', 'click', '[aria-label="Add default block"]'],
+      ['Type in it', 'type', 'p[contenteditable]', 'Stalls open at ten.'],
+      ['Show the post settings', 'click', 'button[data-label="Post"]'],
+      ...(isFirst ? [['Open the categories', 'click', 'button:text-is("Categories")']] : []),
+      ['Tick a category', 'click', 'label:text-is("News")'],
+      ['Open the publish panel', 'click', '.editor-post-publish-panel__toggle'],
+      ['Publish', 'click', '.editor-post-publish-panel__header .editor-post-publish-button'],
+    ],
+  },
+  Tryton: {
+    app: tryton,
+    record: (name) => `${name}|Basel`,
+    actions: (url, name) => [
+      ['Open the login', 'open', `${url}/`],
+      ['Type the user', 'type', 'input[name="login"]', 'admin'],
+      ['Ask to sign in', 'click', 'button:text-is("Login")'],
+      ['Type the password', 'type', 'input[type="password"]', PASSWORD],
+      ['Sign in', 'click', 'button:text-is("OK")'],
+      ['Open a menu', 'click', '#menu [title="Party"]'],
+      ['Open the list', 'click', '#menu [title="Parties"]'],
+      ['Open the form', 'click', 'button[title="New"] >> visible=true >> nth=0'],
+      ['Type a name', 'type', 'getByLabel("Name:", { exact: true }).first()', name],
+      ['Type a city', 'type', 'getByLabel("City:", { exact: true })', 'Basel'],
+      ['Choose a language', 'choose', 'getByLabel("Language:", { exact: true })', 'German'],
+      ['Save', 'click', 'button[title="Save"]'],
+    ],
+  },
+};
+
+/** The cost of each action, by its label. */
+function play(server, job, site, name, isFirst) {
+  return closing(new Agent(server), async (agent) => {
+    await agent.start();
+    await agent.act('open', 'about:blank');
+    const costs = new Map();
+    for (const [label, ...step] of job.actions(site.url, name, isFirst)) {
+      costs.set(label, await agent.costOf(() => agent.act(...step)));
+    }
+    assert.equal(site.stored().filter((record) => record === job.record(name)).length, 1, `${server.title}: ${name}`);
+    return costs;
+  });
+}
+
+async function measure(title, job, folder) {
+  const site = await job.app.serve(folder, PASSWORD);
+  // This warms the application, and leaves its panels as every later round finds them.
+  await play(SERVERS.surefoot, job, site, 'First', true);
+  const plays = COMPARED.map(() => []);
+  for (let round = 1; round <= rounds; round++) {
+    for (const [at, server] of COMPARED.entries()) {
+      plays[at].push(await play(server, job, site, `Job ${round} of ${at}`, false));
+    }
+  }
+  const median = (own, label) => Math.round(medianOf(own.map((costs) => costs.get(label))).ms).toLocaleString('en');
+  const lines = [...plays[0][0].keys()].map((label) => [label, ...plays.map((own) => median(own, label))]);
+  console.log(`${markdownTable([`${title}, ms`, ...COMPARED.map((server) => server.title)], lines)}\n`);
+}
+
+let code = 0;
+for (const [title, job] of Object.entries(JOBS)) {
+  const folder = mkdtempSync(join(tmpdir(), 'real-app-'));
+  await measure(title, job, folder).catch((error) => {
+    console.error(error);
+    code = 1;
+  });
+  await stopAll();
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+await end(code);
