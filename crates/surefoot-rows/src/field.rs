@@ -109,7 +109,6 @@ impl Field {
             Cell::Exact(text) if self.takes("string") && self.format.is_none() => {
                 Ok(Some(self.choice(text).unwrap_or_else(|| text.as_str().into())))
             }
-
             _ if is_blank && self.is_true_by_default => {
                 Err("it is empty, which the program would take for true. Write true or false.".into())
             }

@@ -13,7 +13,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::events::is_tab;
 use super::{Browser, Owner};
-
 use crate::cdp::socket::{self, AttachError};
 use crate::cdp::target::{AttachToTarget, DetachFromTarget, SetDiscoverTargets, TargetInfo};
 use crate::extension::Link;

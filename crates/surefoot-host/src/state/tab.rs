@@ -70,7 +70,6 @@ pub struct Takeover {
     pub used_at: Mutex<Instant>,
     /// It ends after this long without input.
     pub idle_limit: Mutex<Duration>,
-
     pub ended: CancellationToken,
 }
 

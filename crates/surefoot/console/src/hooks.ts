@@ -12,6 +12,12 @@ export interface Message {
 /** What the frame around the views does for them. */
 export const Frame = createContext({ tell: (_message: Message | null): void => {}, refresh: (): void => {} });
 
+/** Gives a function that shows an error in the frame. It stays the same from one drawing to the next. */
+export function useComplaint(): (error: { message: string }) => void {
+  const { tell } = useContext(Frame);
+  return useCallback(({ message }) => tell({ text: message, isError: true }), [tell]);
+}
+
 export interface Loaded<T> {
   value?: T;
   /** Of the last try. The value is then an earlier one. */

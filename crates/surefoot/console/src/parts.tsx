@@ -114,6 +114,26 @@ export function Field({ label, hint, children }: { label: string; hint?: string 
   );
 }
 
+interface SearchBoxProps {
+  label?: string;
+  placeholder: string;
+  maxLength?: number;
+  text: string;
+  change: (part: { text: string }) => void;
+}
+
+export function SearchBox({ label = 'Search', text, change, ...rest }: SearchBoxProps): VNode {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      {...rest}
+      value={text}
+      onInput={(event) => change({ text: event.currentTarget.value })}
+    />
+  );
+}
+
 /** The host marks code with backticks. */
 export function withCode(text: string): (string | VNode)[] {
   return capital(text)

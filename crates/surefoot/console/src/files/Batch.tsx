@@ -6,7 +6,7 @@ import { Timeline } from '../history/Timeline';
 import { useDeed, useLoaded } from '../hooks';
 import { ask, download, order, resultsOf } from '../host';
 import { Order } from '../Order';
-import { Badge, Empty, Heading, Trouble, Values, Verdict } from '../parts';
+import { Badge, Empty, Heading, SearchBox, Trouble, Values, Verdict } from '../parts';
 import { route, useQuery } from '../route';
 import { capital, clock, counted, inBrief, moment, phrase, projectName, visible } from '../words';
 
@@ -44,13 +44,7 @@ export function Batches(): VNode {
   return (
     <>
       <search class="filters">
-        <input
-          type="search"
-          aria-label="Search"
-          placeholder="Search the names of files and programs"
-          value={text}
-          onInput={(event) => setQuery({ text: event.currentTarget.value })}
-        />
+        <SearchBox placeholder="Search the names of files and programs" text={text} change={setQuery} />
       </search>
       <Trouble error={error} />
       {value?.length === 0 && (
@@ -142,12 +136,11 @@ export function BatchView({ id, onRunning }: { id: string; onRunning?: (isRunnin
         )}
       </div>
       <search class="filters">
-        <input
-          type="search"
-          aria-label="Search the rows"
+        <SearchBox
+          label="Search the rows"
           placeholder="A value, a reason or a row's number"
-          value={text}
-          onInput={(event) => search({ text: event.currentTarget.value })}
+          text={text}
+          change={search}
         />
         <select aria-label="Status" value={status} onChange={(event) => search({ status: event.currentTarget.value })}>
           <option value="">Any status</option>

@@ -107,7 +107,9 @@ export function RunFile(): VNode {
             <Field label="Program">
               <select
                 value={program.id}
-                onChange={(event) => change({ program: event.currentTarget.value, flags: {}, batch: undefined })}
+                onChange={(event) =>
+                  change({ program: event.currentTarget.value, flags: {}, batch: undefined, hasRun: false })
+                }
               >
                 {all.map(({ id, name, project }) => (
                   <option key={id} value={id}>
@@ -149,7 +151,7 @@ export function RunFile(): VNode {
               <Order label="Dry run" isOff={isRunning} work={start('dryRun')} />
               <Order
                 label={
-                  (work.hasRun && batch) || good.rows.some(({ earlier }) => earlier)
+                  work.hasRun || good.rows.some(({ earlier }) => earlier)
                     ? 'Run what is left'
                     : `Run ${counted(good.total, 'row')}`
                 }

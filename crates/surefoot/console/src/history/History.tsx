@@ -5,7 +5,7 @@ import type { ActionInfo, Filter, RunInfo, SearchPage } from '../api';
 import { Batches, BatchPage } from '../files/Batch';
 import { useLoaded } from '../hooks';
 import { ask } from '../host';
-import { Empty, Heading, Trouble, Verdict } from '../parts';
+import { Empty, Heading, SearchBox, Trouble, Verdict } from '../parts';
 import { route, useQuery } from '../route';
 import { capital, clock, inBrief, ownKey, projectName, visible } from '../words';
 import { RunPage } from './RunPage';
@@ -120,13 +120,11 @@ function Search({ isOfRuns, news }: { isOfRuns: boolean; news: number }): VNode 
   return (
     <>
       <search class="filters">
-        <input
-          type="search"
-          aria-label="Search"
+        <SearchBox
           placeholder={isOfRuns ? 'Search programs, goals, keys and input' : 'Search pages, controls and values'}
           maxLength={100}
-          value={filter.text}
-          onInput={(event) => change({ text: event.currentTarget.value })}
+          text={filter.text}
+          change={change}
         />
         {choice('outcome', isOfRuns ? STATUSES : OUTCOMES, capital)}
         {choice('project', projects, projectName)}

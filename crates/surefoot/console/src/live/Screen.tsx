@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ScreencastFrame as Picture, Rectangle, SpotInfo, TabInfo } from '../api';
-import { Frame, useIsInView } from '../hooks';
+import { useComplaint, useIsInView } from '../hooks';
 import { ask, watch } from '../host';
 import { relayInput } from './input';
 import { Chooser, Dialog, Picker } from './Prompts';
@@ -54,7 +54,7 @@ export function Screen({
   children,
 }: Props): VNode {
   const picture = usePicture(name);
-  const { tell } = useContext(Frame);
+  const complain = useComplaint();
   const [picker, setPicker] = useState<SpotInfo | null>(null);
   const surface = useRef<HTMLTextAreaElement>(null);
   const latest = useRef({ picture, leave });
@@ -67,9 +67,9 @@ export function Screen({
       pageWidth: () => latest.current.picture?.width ?? 0,
       leave: () => latest.current.leave(),
       showPicker: setPicker,
-      complain: (text) => tell({ text, isError: true }),
+      complain,
     });
-  }, [name, isUsable, tell]);
+  }, [name, isUsable, complain]);
   let prompt: VNode | null = null;
   if (isTaken && dialog) prompt = <Dialog key={dialog.message} tab={name} dialog={dialog} />;
   else if (isTaken && hasChooser) prompt = <Chooser tab={name} />;
@@ -107,7 +107,7 @@ export function Screen({
 }
 
 function Pointer({ tab, picture: { width, height }, spot, pick }: { tab: string; picture: Picture } & Pointing): VNode {
-  const { tell } = useContext(Frame);
+  const complain = useComplaint();
   const [cross, setCross] = useState({ x: width / 2, y: height / 2 });
   const surface = useRef<HTMLButtonElement>(null);
   useEffect(() => (spot ? undefined : surface.current?.focus({ preventScroll: true })), [spot]);
@@ -116,7 +116,7 @@ function Pointer({ tab, picture: { width, height }, spot, pick }: { tab: string;
     const scale = width / box.width;
     const at = event.detail ? { x: (event.clientX - box.left) * scale, y: (event.clientY - box.top) * scale } : cross;
     setCross(at);
-    ask('spot', { tab, ...at }).then(pick, (error: Error) => tell({ text: error.message, isError: true }));
+    ask('spot', { tab, ...at }).then(pick, complain);
   };
   const move = (event: KeyboardEvent): void => {
     const [x, y] = ARROWS[event.key] ?? [];

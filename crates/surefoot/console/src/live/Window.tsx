@@ -1,8 +1,8 @@
 // One tab: its address, its picture, and what a person can do with it.
 import type { ComponentChildren, VNode } from 'preact';
-import { useContext, useRef, useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { TabInfo } from '../api';
-import { Frame } from '../hooks';
+import { useComplaint } from '../hooks';
 import { ask } from '../host';
 import { Badge, Icon } from '../parts';
 import { visible } from '../words';
@@ -25,7 +25,7 @@ interface Props {
 }
 
 export function Window({ tab, buttons, pointing, advice, children }: Props): VNode {
-  const { tell } = useContext(Frame);
+  const complain = useComplaint();
   const [isZoomed, setZoomed] = useState(false);
   // A long address that wrapped by itself would move the picture under the pointer.
   const [isSpeltOut, setSpeltOut] = useState(false);
@@ -33,7 +33,7 @@ export function Window({ tab, buttons, pointing, advice, children }: Props): VNo
   const go = (steps: number) =>
     inputHasArrived()
       .then(() => ask('input', { tab: tab.name, inputs: [{ kind: 'go', steps }] }))
-      .catch((error: Error) => tell({ text: error.message, isError: true }));
+      .catch(complain);
   const leave = () => header.current?.querySelector<HTMLElement>('.buttons > :last-child')?.focus();
   return (
     <section class={`window ${tab.isTaken ? 'taken' : ''}`} aria-label={`Tab ${tab.name}`}>

@@ -13,7 +13,7 @@ interface Relay {
   leave: () => void;
   /** For a press that would open one of the browser's own. */
   showPicker: (spot: SpotInfo) => void;
-  complain: (text: string) => void;
+  complain: (error: Error) => void;
 }
 
 const isMove = (input?: PersonInput): boolean => input?.kind === 'mouse' && input.phase === 'move' && !input.buttons;
@@ -32,7 +32,7 @@ function queueFor({ tab, showPicker, complain }: Relay): (input: PersonInput) =>
     const picker = await ask('input', { tab, inputs }).catch((error: Error) => {
       // The rest was meant for a page that had got this.
       waiting.length = 0;
-      if (!inputs.every(isMove)) complain(error.message);
+      if (!inputs.every(isMove)) complain(error);
     });
     if (picker) showPicker(picker);
   };

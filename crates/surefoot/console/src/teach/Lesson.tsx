@@ -1,8 +1,8 @@
 // A person does a job in the picture, and then says what varies and what shows that it worked.
 import type { VNode } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ConsoleReply, Draft, LessonInfo, SpotInfo, TabInfo } from '../api';
-import { Frame } from '../hooks';
+import { useComplaint } from '../hooks';
 import { ask } from '../host';
 import { inputHasArrived } from '../live/input';
 import { Window } from '../live/Window';
@@ -21,7 +21,7 @@ export function Lesson({ tab, lesson, onSaved }: Props): VNode {
   const [draft, setDraft] = useState<Draft>();
   const [spot, setSpot] = useState<SpotInfo | null>(null);
   const [shows, setShows] = useState('');
-  const { tell } = useContext(Frame);
+  const complain = useComplaint();
   const review = async (): Promise<void> => {
     await inputHasArrived();
     const made = await ask('draft', { tab: tab.name, pointed: null });
@@ -29,14 +29,9 @@ export function Lesson({ tab, lesson, onSaved }: Props): VNode {
     setShows(made.suggestions[0] ?? '');
   };
   const pick = (picked: SpotInfo | null): void => {
-    const complain = (text: string) => tell({ text, isError: true });
     setSpot(picked);
-    if (!picked?.text) complain('There are no words there. Point at a message or a heading.');
-    else
-      ask('draft', { tab: tab.name, pointed: picked.text }).then(
-        ({ pointed }) => setShows(pointed ?? ''),
-        (error: Error) => complain(error.message),
-      );
+    if (!picked?.text) complain({ message: 'There are no words there. Point at a message or a heading.' });
+    else ask('draft', { tab: tab.name, pointed: picked.text }).then(({ pointed }) => setShows(pointed ?? ''), complain);
   };
   const advice = draft
     ? 'Click the words that show that it worked. Nothing that you click now reaches the page.'
