@@ -22,12 +22,17 @@ test(
         .join();
     await scene.show('Live');
     await scene.sees('No tab is open');
-    await scene.show('History');
     const first = (await scene.visit('/red')).tab;
+    await page.getByRole('img', { name: `What ${first} shows` }).waitFor();
+    await scene.show('History');
+    // The console hears of the second tab only after Live has opened.
+    const liveIsOpen = page.getByRole('heading', { name: 'Live', level: 1 }).waitFor();
+    await page.route('**/api', (held) => liveIsOpen.then(() => held.continue()));
     const second = (await scene.does('browser_tabs', { action: 'new', url: `${scene.site.url}/new` })).tab;
-    assert.equal(await watched(), '');
+    await until('no tab to be watched', async () => (await watched()) === '');
 
     await scene.show('Live');
+    await page.unrouteAll({ behavior: 'wait' });
     await page.getByRole('img', { name: `What ${second} shows` }).waitFor();
     await page
       .getByRole('link', { name: '<img src=x onerror=alert(1)>' })

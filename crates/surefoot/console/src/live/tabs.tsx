@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
 import type { TabInfo } from '../api';
+import { Frame } from '../hooks';
 import { Empty } from '../parts';
 import { place, visible } from '../words';
 
@@ -11,9 +12,13 @@ const idleness = (tab: TabInfo): number => (tab.isTaken ? -2 : tab.isBusy ? -1 :
 /** The tab that was chosen, or else the one that was at work when the view opened. It stays until it closes. */
 export function useTab(tabs: TabInfo[], chosen?: string): TabInfo | undefined {
   const shown = useRef<string | undefined>(undefined);
+  // The list that the view opens with may be seconds old, so the choice holds only from the next one.
+  const firstList = useRef(tabs);
+  const { refresh } = useContext(Frame);
+  useLayoutEffect(refresh, [refresh]);
   const named = (name?: string) => tabs.find((each) => each.name === name);
   const tab = named(chosen) ?? named(shown.current) ?? tabs.toSorted((a, b) => idleness(a) - idleness(b))[0];
-  shown.current = tab?.name;
+  if (chosen || tabs !== firstList.current) shown.current = tab?.name;
   return tab;
 }
 
