@@ -82,7 +82,10 @@ function floor(size) {
     await browser.start();
     const opened = await browser.costOf(() => browser.open(`${site}/?rows=${size}`));
     const click = (round) => browser.costOf(() => browser.click('button').then(() => browser.see('#out', `${round}`)));
-    return { 'Raw CDP: open, ms': opened.ms, 'Raw CDP: click, ms': await medianMs(click) };
+    const column = { 'Raw CDP: open, ms': opened.ms, 'Raw CDP: click, ms': await medianMs(click) };
+    const row = 'tr:last-child';
+    const inRow = await browser.costOf(() => browser.click(`${row} button`).then(() => browser.see(row, 'Picked')));
+    return { ...column, 'Raw CDP: click in the last row, ms': inRow.ms };
   });
 }
 
@@ -98,7 +101,9 @@ async function byRows(home, agent) {
     const found = await must(agent, 'browser_find', { text: `Item ${size - 1}` });
     column['Find the last row, ms'] = found.ms;
     column['Find another, ms'] = await timed(agent, 'browser_find', () => ({ text: `Item ${size - 2}` }), 3);
-    column['Click in it, ms'] = (await must(agent, 'browser_click', { target: refOf(found, 'button "Pick"') })).ms;
+    column['Click in the last row, ms'] = (
+      await must(agent, 'browser_click', { target: refOf(found, 'button "Pick"') })
+    ).ms;
     columns.set(figure(size), { ...column, ...(await memory(home)), ...(await floor(size)) });
   }
   return columns;

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 // Times each action of a job in WordPress's editor and in Tryton, through surefoot and through Playwright MCP.
-// It needs what scripts/compat/real-apps.mjs does. The application's own record must have each job once.
-import assert from 'node:assert/strict';
+// It needs what scripts/compat/real-apps.mjs does. The application's own record says whether a job was stored whole.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -43,7 +42,7 @@ const JOBS = {
     record: (name) => `${name}|Basel`,
     actions: (url, name) => [
       ['Open the login', 'open', `${url}/`],
-      ['Type the user', 'type', 'input[name="login"]', 'admin'],
+      ['Type the user', 'type', '#login', 'admin'],
       ['Ask to sign in', 'click', 'button:text-is("Login")'],
       ['Type the password', 'type', 'input[type="password"]', PASSWORD],
       ['Sign in', 'click', 'button:text-is("OK")'],
@@ -58,6 +57,8 @@ const JOBS = {
   },
 };
 
+const jobName = (round, server) => `Job ${round} of ${server}`;
+
 /** The cost of each action, by its label. */
 function play(server, job, site, name, isFirst) {
   return closing(new Agent(server), async (agent) => {
@@ -67,7 +68,6 @@ function play(server, job, site, name, isFirst) {
     for (const [label, ...step] of job.actions(site.url, name, isFirst)) {
       costs.set(label, await agent.costOf(() => agent.act(...step)));
     }
-    assert.equal(site.stored().filter((record) => record === job.record(name)).length, 1, `${server.title}: ${name}`);
     return costs;
   });
 }
@@ -77,13 +77,17 @@ async function measure(title, job, folder) {
   // This warms the application, and leaves its panels as every later round finds them.
   await play(SERVERS.surefoot, job, site, 'First', true);
   const plays = COMPARED.map(() => []);
-  for (let round = 1; round <= rounds; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [at, server] of COMPARED.entries()) {
-      plays[at].push(await play(server, job, site, `Job ${round} of ${at}`, false));
+      plays[at].push(await play(server, job, site, jobName(round, at), false));
     }
   }
   const median = (own, label) => Math.round(medianOf(own.map((costs) => costs.get(label))).ms).toLocaleString('en');
   const lines = [...plays[0][0].keys()].map((label) => [label, ...plays.map((own) => median(own, label))]);
+  const stored = site.stored();
+  const isStoredOnce = (name) => stored.filter((record) => record === job.record(name)).length === 1;
+  const whole = plays.map((own, at) => own.filter((_, round) => isStoredOnce(jobName(round, at))).length);
+  lines.push(['Jobs stored whole', ...whole.map((count) => `${count} of ${rounds}`)]);
   console.log(`${markdownTable([`${title}, ms`, ...COMPARED.map((server) => server.title)], lines)}\n`);
 }
 
