@@ -84,6 +84,12 @@ impl NotedError {
         matches!(self.kind, PageErrorKind::Uncaught | PageErrorKind::Rejection)
     }
 
+    pub fn is_about(&self, write: &Write) -> bool {
+        let is_same =
+            |own: &Write| own.method == write.method && own.url.split('?').next() == write.url.split('?').next();
+        self.request.as_ref().is_some_and(is_same)
+    }
+
     fn identity(&self) -> String {
         match &self.request {
             Some(request) => format!("{} {}", request.name(""), self.message),
@@ -202,6 +208,13 @@ impl ErrorLog {
             self.errors.remove(spare.unwrap_or(MAX_ERRORS - 1));
         }
         self.errors.push_back(error);
+    }
+
+    /// A write's status is known before the page hears of it, so its error may come after the reply that has it.
+    pub fn note_told_writes(&mut self, writes: &[Write]) {
+        for error in self.open_requests.values_mut() {
+            error.is_told |= writes.iter().any(|write| write.status.is_some() && error.is_about(write));
+        }
     }
 
     /// What the action that began then has caused, and the rest of the present page's errors that are news.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use surefoot_core::origin::is_local;
+use surefoot_core::receipt::Write;
 use tokio::time::{Instant, timeout};
 
 use super::scripts::Scripts;
@@ -42,10 +43,15 @@ impl Errors {
         join_all(unheard.iter().take(MAX_FRAMES).map(|frame| timeout(FRAME_TIMEOUT, scripts.world(frame)))).await;
     }
 
-    /// What the action that began then has caused, and whatever else is news. Each is given only once.
-    pub fn take_untold(&self, began: Instant) -> Vec<NotedError> {
+    /// What the action that began then has caused, and whatever else is news. Each is given only once, and none
+    /// that is about the `writes` which the reply tells of anyway.
+    pub fn take_untold(&self, began: Instant, writes: &[Write]) -> Vec<NotedError> {
         let generation = self.scripts.frames.generation();
-        self.log.lock().take_untold(began, generation)
+        let mut log = self.log.lock();
+        log.note_told_writes(writes);
+        let mut untold = log.take_untold(began, generation);
+        untold.retain(|error| !writes.iter().any(|write| error.is_about(write)));
+        untold
     }
 
     /// The site's own, oldest first, whichever of its pages they came in.

@@ -31,18 +31,14 @@ pub async fn tell(call: &Call<'_>, tab: &Tab, began: Instant, result: &mut ToolR
     if is_local {
         errors.hear_from_all_frames().await;
     }
-    let mut untold = errors.take_untold(began);
-    let is_told_as_write = |error: &NotedError| {
-        let mut writes = result.receipt.writes.iter().map(|write| (&write.method, write.url.split('?').next()));
-        error.request.as_ref().is_some_and(|own| writes.any(|write| write == (&own.method, own.url.split('?').next())))
-    };
+    let mut untold = errors.take_untold(began, &result.receipt.writes);
     // On other people's sites, requests that fail beside the work are an everyday thing.
     let is_noise = |error: &NotedError| match (error.is_own, error.is_caused_since(began)) {
         (true, true) => false,
         (false, false) => true,
         _ => !is_local && !error.is_uncaught(),
     };
-    untold.retain(|error| !is_told_as_write(error) && !is_noise(error));
+    untold.retain(|error| !is_noise(error));
     let has_caused = untold.iter().any(|error| error.is_caused_since(began));
     let (mut own, others): (Vec<_>, Vec<_>) = untold.into_iter().partition(|error| error.is_own);
 

@@ -80,7 +80,7 @@ impl ReadHandler for ConsoleMessages {
         }
         // These lines tell of every error, so no note has to repeat one.
         if !tab.is_held_by_other(call.session.id) {
-            tab.page.errors.take_untold(Instant::now());
+            tab.page.errors.take_untold(Instant::now(), &[]);
         }
         match file {
             Some(path) => output_file::lines(

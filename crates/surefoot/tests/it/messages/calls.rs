@@ -25,7 +25,7 @@ const SENDING: &str = r#"<h1>Post</h1><script>const post = path => fetch(path, {
     <script>mail.setCustomValidity('Give an address')</script>"#;
 
 const LIST: &str = r#"<table><tr><th>Order<tr><td>1<tr><td>2</table><button id=idle>More</button><button id=delete>Delete</button>
-    <button id=writes onclick="fetch('/api/seen', { method: 'POST', body: '{&quot;upTo&quot;:2}' })">Next</button>"#;
+    <button id=writes onclick="fetch('/api/seen', { method: 'POST', body: '{&quot;upTo&quot;:2}' }).catch(() => {})">Next</button>"#;
 
 const TOOLS: &str = r#"<h1>Shop</h1><script>document.modelContext.registerTool({
     name: 'find_books', description: 'Finds books.', execute: () => { throw new Error('The index is down') },
