@@ -27,6 +27,7 @@ use crate::action::call::Call;
 use crate::action::{show, tab_choice};
 use crate::reply::Reply;
 use crate::result::{BUDGET_BYTES, ToolResult};
+use crate::state::caller::run_stopped;
 use crate::state::gate::SubmitGate;
 use crate::state::tab::{Tab, TabContext};
 use crate::tools;
@@ -71,6 +72,8 @@ async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<S
     }
     let mut gate = StepGate::new(run, step.clone(), &asked);
     let output = match Box::pin(perform_now(run, step, &mut gate)).await {
+        // Stopping cuts a wait short, which is not the site's fault.
+        Err(error) if run.cancel.is_cancelled() && is_harmless_timeout(&error, &gate) => Err(run_stopped()),
         Err(error) => Err(drift::notice(run, step, &asked, error).await),
         output => output,
     };
@@ -94,6 +97,10 @@ async fn perform_and_log(run: &Arc<Run>, step: &Step, asked: String) -> Result<S
         }
     }
     output
+}
+
+fn is_harmless_timeout(error: &ToolError, gate: &StepGate) -> bool {
+    error.code == Code::Timeout && error.outcome != Outcome::Uncertain && !gate.is_admitted()
 }
 
 /// For a step that is safe to repeat, and that no replay knows of.

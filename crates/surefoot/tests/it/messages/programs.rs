@@ -66,7 +66,7 @@ const COMMANDS: &str = r#"
 async fn runs_that_do_not_succeed() {
     let (world, site) = (impatient_world(), Site::serve(&[("/", PAGE)]).await);
     site.handle("/list", |_| async { "Post" });
-    let _slow = site.gate("/slow");
+    let slow = site.gate("/slow");
     let write = |name: &str, body: &str| {
         let source = format!("surefoot: 1\norigins: [{}]\n{body}", site.url(""));
         world.write(format!(".surefoot/programs/{name}.yaml"), source);
@@ -84,6 +84,7 @@ async fn runs_that_do_not_succeed() {
     sheet.commands(COMMANDS).await;
     let running = world.cli(&["run", "slow", "--wait", "1", "--json"]).await;
     sheet.ran("run slow --wait 1", &running);
+    slow.reached().await;
     let id = running.json()["id"].as_str().unwrap().to_owned();
     sheet.commands(&format!("run slow\nsettle {id} done\nruns stop {id}\nruns status {id}\nruns stop {id}")).await;
     sheet.commands(&format!("settle {id} not-done")).await;

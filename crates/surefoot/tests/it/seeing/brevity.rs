@@ -111,7 +111,7 @@ async fn a_batch_is_written_in_short_and_tells_only_what_matters() {
     for (entry, cause) in [
         (json!({ "clack": "e1" }), "write it as"),
         (json!({ "click": "text=More", "times": 0 }), "whole number"),
-        (json!({ "click": "text=More", "times": 201 }), "at most 200"),
+        (json!({ "click": "text=More", "times": 201 }), "over 200 calls"),
         (json!({ "type": ["e1", "a", "b"] }), "write it as"),
     ] {
         batch(json!([entry])).await.is("refused").says(cause);
