@@ -51,9 +51,7 @@ async fn a_check_that_finds_a_fault_or_a_change_exits_with_1() {
     let faults = |ran: &Ran| ran.json()["evidence"]["value"].as_u64().unwrap();
     let baseline = ["--baseline", "shop.png"];
 
-    // A slow machine can make a web vital poor, which is a fault too.
-    let sound = check("<h1>Tea</h1>", &baseline).await;
-    assert_eq!(sound.code, Some(i32::from(faults(&sound) > 0)), "{sound:#?}");
+    assert_eq!(faults(&check("<h1>Tea</h1>", &baseline).await.exits(0)), 0);
     let changed = check("<h1>Coffee</h1>", &baseline).await.exits(1);
     assert_ne!(changed.json()["evidence"]["changedRegions"].as_u64().unwrap(), 0);
     assert_ne!(faults(&check("<p style='width: 2000px'>Wide</p>", &[]).await.exits(1)), 0);

@@ -20,7 +20,8 @@ pub struct Report {
     sections: Vec<Section>,
     /// The web vitals, and what was not checked.
     notes: Vec<String>,
-    poor_vitals: usize,
+    /// The other vitals are times, which would make a slow machine a fault of the page.
+    has_poor_shift: bool,
 }
 
 struct Section {
@@ -40,15 +41,15 @@ impl Report {
         wording: OriginWording,
     ) -> Self {
         let [mut layout, mut images, mut access, mut notes] = <[Vec<String>; 4]>::default();
-        let mut poor_vitals = 0;
+        let mut has_poor_shift = false;
         if let Some((_, top)) = documents.first() {
             if top.lacks_viewport && widths.iter().any(|width| *width <= PHONE_PIXELS) {
                 layout.push(r#"the page has no <meta name="viewport">, so a phone shrinks its desktop layout"#.into());
             }
             let measured = vitals(&top.vitals, wording.naming);
-            poor_vitals = measured.iter().filter(|(_, is_poor)| *is_poor).count();
+            has_poor_shift = top.vitals.layout_shift.as_ref().is_some_and(|shift| shift.value > GOOD_SHIFT);
             notes.extend((!measured.is_empty()).then(|| "Web vitals, since the page loaded:".to_owned()));
-            notes.extend(measured.into_iter().map(|(line, _)| format!("- {line}")));
+            notes.extend(measured.into_iter().map(|line| format!("- {line}")));
         }
         for (document, findings) in documents {
             let naming = Naming { document: *document, ..wording.naming };
@@ -82,11 +83,11 @@ impl Report {
             ("Accessibility, by axe-core", access),
         ];
         let sections = sections.into_iter().map(|(title, lines)| Section { title, lines }).collect();
-        Self { widths: listed(widths), sections, notes, poor_vitals }
+        Self { widths: listed(widths), sections, notes, has_poor_shift }
     }
 
     pub fn faults(&self) -> usize {
-        self.sections.iter().map(|section| section.lines.len()).sum::<usize>() + self.poor_vitals
+        self.sections.iter().map(|section| section.lines.len()).sum::<usize>() + usize::from(self.has_poor_shift)
     }
 
     pub fn headline(&self) -> String {
@@ -163,19 +164,18 @@ fn violation_line(Violation { rule, impact, help, detail, subjects, count }: &Vi
     format!("{help} ({rule}, {impact}): {}", named.join(", "))
 }
 
-/// A line for each that was measured, with whether it is poor.
-fn vitals(Vitals { largest_paint, layout_shift, interaction }: &Vitals, naming: Naming) -> Vec<(String, bool)> {
+/// A line for each that was measured.
+fn vitals(Vitals { largest_paint, layout_shift, interaction }: &Vitals, naming: Naming) -> Vec<String> {
     let line = |name: &str, vital: &Option<Vital>, good: f64, verb: &str| {
         let Vital { value, subject, pusher } = vital.as_ref()?;
         let amount = |value: f64| if good < 1.0 { format!("{value:.2}") } else { format!("{value:.0} ms") };
-        let is_poor = *value > good;
         let parts = [
             Some(format!("{name} {}", amount(*value))),
-            is_poor.then(|| format!(", where {} is good", amount(good))),
+            (*value > good).then(|| format!(", where {} is good", amount(good))),
             subject.as_ref().map(|subject| format!(": {verb} {}", naming.subject(subject))),
             pusher.as_ref().map(|pusher| format!(", likely pushed by {}", naming.subject(pusher))),
         ];
-        Some((parts.into_iter().flatten().collect::<String>(), is_poor))
+        Some(parts.into_iter().flatten().collect::<String>())
     };
     let lines = [
         line("LCP", largest_paint, GOOD_PAINT_MS, "painted"),

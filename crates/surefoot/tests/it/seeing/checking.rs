@@ -75,7 +75,8 @@ async fn a_baseline_and_the_vitals_name_what_changed() {
     // The browser counts no shift that comes soon after a resize, so the vitals come before any picture.
     stage.site.ask("advert.style.height = '400px', new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))").await;
     stage.click("button").await;
-    let measured = check(&stage, json!({ "widths": [1280] })).await;
+    // Of the two vitals, only the shift is counted.
+    let measured = check(&stage, json!({ "widths": [1280] })).await.says("Found 1 fault at");
     measured.says("likely pushed by div#advert").says("where 200 ms is good: on button \"Slow\"");
 
     let compare = async |name: &str| check(&stage, json!({ "widths": [1280], "baseline": name })).await;
