@@ -69,6 +69,7 @@ fn parser(property: &Value) -> ValueParser {
     let choices: Vec<String> = choices(property).into_iter().map(str::to_owned).collect();
     match property["type"].as_str().unwrap_or_default() {
         _ if takes_json(property) => ValueParser::new(json),
+        _ if takes_numbers(property) => ValueParser::new(numbers),
         _ if !choices.is_empty() => PossibleValuesParser::new(choices).map(Value::from).into(),
         "boolean" => BoolishValueParser::new().map(Value::from).into(),
         "integer" => ValueParser::new(|text: &str| text.parse::<u64>().map(Value::from).or(Err("not a whole number"))),
@@ -77,6 +78,11 @@ fn parser(property: &Value) -> ValueParser {
         }),
         _ => clap::builder::StringValueParser::new().map(Value::from).into(),
     }
+}
+
+fn numbers(text: &str) -> Result<Value, &'static str> {
+    let number = |part: &str| part.trim().parse::<u64>().or(Err("not whole numbers with commas between them"));
+    text.trim().trim_matches(['[', ']']).split(',').map(number).collect()
 }
 
 /// `-` reads standard input, which spares a shell's quoting.
@@ -122,8 +128,12 @@ fn takes_many(property: &Value) -> bool {
     property["type"] == "array" && property["items"]["type"] == "string"
 }
 
+fn takes_numbers(property: &Value) -> bool {
+    property["type"] == "array" && property["items"]["type"] == "integer"
+}
+
 fn takes_json(property: &Value) -> bool {
-    property["type"] == "object" || (property["type"] == "array" && !takes_many(property))
+    property["type"] == "object" || (property["type"] == "array" && !takes_many(property) && !takes_numbers(property))
 }
 
 pub fn kebab_case(name: &str) -> String {
@@ -175,6 +185,8 @@ mod tests {
             ("click e1 --modifiers Alt --modifiers Shift", json!({"target": "e1", "modifiers": ["Alt", "Shift"]})),
             ("click e1 --idempotency-key 7", json!({"target": "e1", "idempotencyKey": "7"})),
             ("select e1 a,b c", json!({"target": "e1", "values": ["a,b", "c"]})),
+            ("check --widths 375,768", json!({"widths": [375, 768]})),
+            ("check --widths '[375, 768]'", json!({"widths": [375, 768]})),
             ("dialog false", json!({"accept": false})),
             ("wait --time 0.5", json!({"time": 0.5})),
             ("snapshot --max-bytes 900", json!({"maxBytes": 900})),

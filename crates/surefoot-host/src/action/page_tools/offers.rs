@@ -34,6 +34,10 @@ pub fn announce(call: &Call, tab: &Tab, all: bool, result: &mut ToolResult) {
     let new: Vec<&PageTool> = tools.iter().filter(is_new).collect();
     let details = [Detail::Signature, Detail::Name];
     let shown = add_within(result, &new, &details, ANNOUNCEMENT_BYTES, &encoder);
+    // Or the few that changed would pass for all that there are.
+    if !new.is_empty() && new.len() < tools.len() {
+        result.page_tools.push(Line::Note(format!("and {} as before", tools.len() - new.len())));
+    }
 
     let now = by_name(&tools);
     let gone: Vec<&str> =

@@ -38,7 +38,7 @@ pub struct Check {
 impl Tool for Check {
     const DEFINITION: Definition = Definition {
         command: Some("check"),
-        examples: &["check", "check --widths '[320, 1440]' --baseline home.png"],
+        examples: &["check", "check --widths 320,1440 --baseline home.png"],
         help: "It exits with 1 if it finds a fault, or a change since the baseline.\n",
         normalize,
         step_value: StepValue::ReplyText,
@@ -99,7 +99,7 @@ impl ReadHandler for Check {
         }
         if keeps_width {
             result.note(
-                "Other widths were skipped, since a resize can lose typed text. Give widths to check them anyway.",
+                "Other widths were skipped, since a resize can lose typed text. To try them, give widths, such as 375,768.",
             );
         }
         report.print(call.budget, &mut result);

@@ -107,7 +107,6 @@ pub async fn check(
 
     let validate =
         |input: &Value| program.accept(input.as_object().cloned().unwrap_or_default()).err().unwrap_or_default();
-    let redact_input = |input: &Map<String, Value>| program.redact_input(input).0;
     let for_key = |input: &Map<String, Value>| program.without_passwords(input);
     let contract = InputContract { schema: &program.input, shared: &shared, validate: &validate, redact: &for_key };
     let mut rows = match surefoot_rows::check(&file, &flags::options(matches), &contract) {
@@ -154,7 +153,11 @@ pub async fn check(
     }
     if is_check {
         let most = if for_console::is_on(matches) { for_console::MAX_ROWS_SHOWN } else { usize::MAX };
-        return match print_rows(&mut checked, &redact_input, most, output) {
+        let shown = |input: &Map<String, Value>| {
+            let with_defaults = program.accept(input.clone());
+            program.redact_input(with_defaults.as_ref().unwrap_or(input)).0
+        };
+        return match print_rows(&mut checked, &shown, most, output) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Break(Exit::Success)),
         };

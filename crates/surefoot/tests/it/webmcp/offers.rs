@@ -37,7 +37,7 @@ async fn tools_come_and_go(stage: &Stage) {
     stage.run("early").await.has_code("not_found");
     stage.run("late").await.never_says("### Page tools");
     stage.site.ask("add('unannounced')").await;
-    stage.run("unannounced").await.says("> Done");
+    stage.run("unannounced").await.says("> Done").says("- unannounced(): ").says("and 1 as before");
     stage.open("<h1>None</h1>").await.says("no longer offered: late, unannounced");
     stage.list().await.says("The page offers no tools");
 }
