@@ -116,9 +116,11 @@ impl Pattern {
                 port => (name, Port::Only(port)),
             },
         };
-        let spelt = |name: &str| match url::Host::parse(name) {
+        // It is read again without its last dots, since what is left may be a number, or nothing.
+        let host_of = |name: &str| url::Host::parse(url::Host::parse(name)?.to_string().trim_end_matches('.'));
+        let spelt = |name: &str| match host_of(name).map(|host| host.to_string()) {
             _ if name.contains('*') => Err("has a * that is neither in front nor the port"),
-            Ok(host) if !name.starts_with('.') => Ok(host.to_string().trim_end_matches('.').to_owned()),
+            Ok(host) if !host.starts_with('.') => Ok(host),
             _ => Err("names no host"),
         };
         let (host, is_suffix) = match name.strip_prefix("*.") {
@@ -280,6 +282,7 @@ mod tests {
             ("*.shop.test", "https://a.shop.test http://a.b.shop.test", "https://shop.test https://myshop.test"),
             ("127.0.0.1:81", "http://0x7f.1:81 https://127.0.0.1:81", "http://127.0.0.1"),
             ("http://[::1]", "http://[0::1]:80", "http://[::1]:81"),
+            ("0..", "http://0.0.0.0", "http://0.test"),
             ("bücher.test", "https://xn--bcher-kva.test", "https://bucher.test"),
             ("*", "https://a.test:1 http://b.test", "data:,a"),
             ("https://*", "https://a.test:1", "http://a.test"),
@@ -297,7 +300,9 @@ mod tests {
 
     #[test]
     fn what_is_no_origin_is_refused() {
-        for text in ["", "ftp://a.test", "https://a.test/admin", "a.test:x", "a*.test", "u@a.test", "a b", ".a.test"] {
+        for text in
+            ["", "ftp://a.test", "https://a.test/admin", "a.test:x", "a*.test", "u@a.test", "a b", ".a.test", "。"]
+        {
             assert!(Pattern::parse(text).is_err(), "{text}");
         }
     }
