@@ -1,6 +1,8 @@
 // What a person sees of an element and no ARIA says: that it is chosen, unread, struck out, or a colour.
 
+import type { Line } from '../messages.generated';
 import { shownTexts, styleOf } from './dom';
+import { clip, collapse } from './text';
 
 const MAX_SWATCH_PIXELS = 64;
 const MAX_ROWS_COMPARED = 30;
@@ -33,7 +35,7 @@ export function swatchColour(element: Element): string {
 }
 
 /** Finds the rows that stand out in bold, as unread mail does. It remembers each list for one walk. */
-export class BoldRows {
+class BoldRows {
   private readonly hasPlainRow = new Map<Element, boolean>();
 
   has(row: Element): boolean {
@@ -55,4 +57,37 @@ export class BoldRows {
 function startsInBold(row: Element): boolean | undefined {
   const words = shownTexts(row, 6).find((text) => /\p{L}{3}/u.test(text.data))?.parentElement;
   return words ? Number(styleOf(words).fontWeight) >= 600 : undefined;
+}
+
+/** What an empty box stands for, such as the dot of an unread mail or a label's colour. */
+export function signOf(element: Element, around: { inControl: boolean; inClickable: boolean }): string {
+  const label = collapse(element.getAttribute('title') ?? element.getAttribute('aria-label') ?? '');
+  const isOwnColour = !around.inClickable && !!element.getAttribute('style')?.includes('background');
+  const sign = around.inControl ? '' : label || (isOwnColour ? swatchColour(element) : '');
+  return sign && ` (${clip(sign, 60)}) `;
+}
+
+/** For one walk. */
+export class Marks {
+  private readonly boldRows = new BoldRows();
+  private readonly width = innerWidth;
+
+  add(element: Element, { role, states = [] }: Line, box: DOMRect, isControl: boolean, inControl: boolean): void {
+    if (isControl && box.width > 0 && (box.right <= 0 || box.left >= this.width) && !element.matches('input'))
+      states.push('offscreen');
+    if (role === 'row' || role === 'listitem' || (role === 'generic' && isControl)) {
+      states.push(...(this.ofRecord(element, inControl) ?? []).filter((mark) => !states.includes(mark)));
+    } else if (
+      /^(button|tab|option|menuitem)$/.test(role) &&
+      !element.matches('[aria-selected], [aria-pressed], [aria-current], [aria-expanded]')
+    ) {
+      states.push(...statesByClass(element));
+    }
+  }
+
+  ofRecord(element: Element, inControl: boolean): string[] | undefined {
+    const marks = statesByClass(element).filter((mark) => mark === 'unread' || element.ariaSelected === null);
+    if (!marks.length && !inControl && element.childElementCount > 1 && this.boldRows.has(element)) marks.push('bold');
+    return marks.length ? marks : undefined;
+  }
 }

@@ -3,13 +3,13 @@
 
 import type { Line } from '../messages.generated';
 import { clickables, isPointerCursor, looksClickable } from './clickable';
+import { Coverage } from './coverage';
 import { lineName } from './diagram';
 import {
   byIds,
   childrenFrom,
   childrenOf,
   contains,
-  elementAt,
   focused,
   isLaidOut,
   parentOf,
@@ -24,7 +24,7 @@ import { guessName } from './guess';
 import type { KeptLines } from './kept_lines';
 import { areasOf, describeField, isUnloadedFrame, ownScrollState, statesOf, urlOf } from './line';
 import { type Gap, gapLine, joinShortTexts, LineWriter, nameByText, setContent, soleControl } from './line_writer';
-import { BoldRows, isStruck, statesByClass, swatchColour } from './marks';
+import { isStruck, Marks, signOf } from './marks';
 import { isModal, roleOfLayer } from './modal';
 import { generatedText, nameOf, namesItsControl } from './name';
 import { hasSimilarSibling } from './record';
@@ -69,7 +69,6 @@ export interface WalkOptions {
 const MAX_LINE_DEPTH = 24;
 const MAX_DOM_DEPTH = 400;
 const SCREENS_AROUND = 1.5;
-const MAX_LAYERS = 200;
 /** After this many siblings below the view, the rest are not even measured. */
 const LONG_RUN = 40;
 const LINE_ALLOWANCE = 50;
@@ -160,9 +159,8 @@ class Walker {
   private readonly aroundEnd: Set<Node>;
   private readonly seen = new Set<Element>();
   private readonly requests: RefRequest[] = [];
-  private readonly layers: [Element, DOMRect][] = [];
-  private readonly controlsInView: [Element, DOMRect, Line][] = [];
-  private readonly boldRows = new BoldRows();
+  private readonly coverage = new Coverage();
+  private readonly marks = new Marks();
   private readonly active = focused();
   private readonly body = document.body;
   private readonly height = innerHeight;
@@ -175,23 +173,8 @@ class Walker {
   finish(writer: LineWriter): Walked {
     writer.endLine();
     assignRefs(this.requests, this.options.own ?? null);
-    for (const [element, box, line] of this.controlsInView) {
-      if (this.isCovered(element, box)) line.states = [...(line.states ?? []), 'covered'];
-    }
+    this.coverage.markCovered();
     return { lines: writer.lines, isPartial: this.isPartial };
-  }
-
-  /** A hit test is slow, so it is made only under something that is positioned over the page. */
-  private isCovered(element: Element, box: DOMRect): boolean {
-    const x = box.x + box.width / 2;
-    const y = box.y + box.height / 2;
-    const isOver = ([layer, at]: [Element, DOMRect]): boolean =>
-      (layer.matches(':modal') || (x >= at.left && x <= at.right && y >= at.top && y <= at.bottom)) &&
-      at.width * at.height > box.width * box.height * 2 &&
-      !contains(layer, element);
-    const layers = this.layers.filter(isOver);
-    const hit = layers.length ? elementAt(x, y) : null;
-    return !!hit && !hit.closest('label') && layers.some(([layer]) => contains(layer, hit));
   }
 
   visit(element: Element, parent: Element | null, writer: LineWriter, outer: Scope): void {
@@ -261,8 +244,7 @@ class Walker {
   ): Line[] | null {
     const tag = element.localName;
     const { position } = style;
-    if (position !== 'static' && position !== 'relative' && this.layers.length < MAX_LAYERS)
-      this.layers.push([element, box]);
+    if (position !== 'static' && position !== 'relative') this.coverage.addLayer(element, box);
     if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.options.onPossibleHost?.(element);
     const scope: Scope = {
       lineDepth: outer.lineDepth,
@@ -332,7 +314,7 @@ class Walker {
         role: 'generic',
         id: idOf(element),
         children: lines,
-        states: this.marksOfRecord(element, scope),
+        states: this.marks.ofRecord(element, scope.inControl),
         inView,
         revealed,
       },
@@ -387,7 +369,7 @@ class Walker {
       !/[\p{L}\p{N}]/u.test(line.name ?? '') &&
       element.getAttribute('title');
     if (title && title !== line.name) line.text = clip(collapse(title), 60);
-    this.addMarks(element, line, box, isControl, scope);
+    this.marks.add(element, line, box, isControl, scope.inControl);
     const isActionable = isControl || role === 'heading' || role === 'img';
     const isScroller = line.states?.some((state) => state.startsWith('scrollable'));
     if (isActionable || isScroller || CONTAINERS.has(role) || element === this.options.subject) {
@@ -401,7 +383,7 @@ class Walker {
       const request = { element, role, name, isActionable, receive };
       this.requests.push(request);
       this.options.kept?.noteRequest(request);
-      if (isControl && scope.inView) this.controlsInView.push([element, box, line]);
+      if (isControl && scope.inView) this.coverage.addControl(element, box, line);
     } else if (isBare && !role.endsWith('cell') && !role.endsWith('header')) {
       return null;
     } else {
@@ -409,32 +391,6 @@ class Walker {
     }
     if (!line.states?.length) line.states = undefined;
     return line;
-  }
-
-  private addMarks(
-    element: Element,
-    { role, states = [] }: Line,
-    box: DOMRect,
-    isControl: boolean,
-    scope: Scope,
-  ): void {
-    if (isControl && box.width > 0 && (box.right <= 0 || box.left >= this.width) && !element.matches('input'))
-      states.push('offscreen');
-    if (role === 'row' || role === 'listitem' || (role === 'generic' && isControl)) {
-      states.push(...(this.marksOfRecord(element, scope) ?? []).filter((mark) => !states.includes(mark)));
-    } else if (
-      /^(button|tab|option|menuitem)$/.test(role) &&
-      !element.matches('[aria-selected], [aria-pressed], [aria-current], [aria-expanded]')
-    ) {
-      states.push(...statesByClass(element));
-    }
-  }
-
-  private marksOfRecord(element: Element, scope: Scope): string[] | undefined {
-    const marks = statesByClass(element).filter((mark) => mark === 'unread' || element.ariaSelected === null);
-    if (!marks.length && !scope.inControl && element.childElementCount > 1 && this.boldRows.has(element))
-      marks.push('bold');
-    return marks.length ? marks : undefined;
   }
 
   private visitContent(element: Element, writer: LineWriter, scope: Scope): void {
@@ -518,14 +474,6 @@ function keyOf({ lineDepth, domDepth, hasPointer, inLabel, keepsBreaks }: Scope)
 /** An SVG with text in it is a diagram, unless it says that it is one picture. */
 function isPicture(element: Element, role: string): boolean {
   return element.localName === 'svg' && (role === 'img' || !element.querySelector('text'));
-}
-
-/** What an empty box stands for, such as the dot of an unread mail or a label's colour. */
-function signOf(element: Element, scope: Scope): string {
-  const label = collapse(element.getAttribute('title') ?? element.getAttribute('aria-label') ?? '');
-  const isOwnColour = !scope.inClickable && !!element.getAttribute('style')?.includes('background');
-  const sign = scope.inControl ? '' : label || (isOwnColour ? swatchColour(element) : '');
-  return sign && ` (${clip(sign, 60)}) `;
 }
 
 /** A box that is positioned against something further out is not clipped by its parent. */
