@@ -3,6 +3,7 @@
 //! The library reads the values of each format. What it leaves out, such as hidden rows, is read beside it.
 
 mod ods;
+mod panics;
 mod value;
 mod xls;
 mod xlsx;
@@ -13,7 +14,6 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{Data, Range, SheetType, SheetVisible};
 
@@ -99,10 +99,10 @@ fn check_size(file: &File) -> Result<(), Error> {
 
 /// Turns the library's errors into ours, and also its panics, which a damaged file can cause.
 fn try_read<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, Error> {
-    let cause = match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "a value is out of range".into(),
+    let cause = match panics::catch(read) {
+        Some(Ok(value)) => return Ok(value),
+        Some(Err(error)) => error.to_string(),
+        None => "a value is out of range".into(),
     };
     Err(Error::new(format!(
         "it is damaged, or is not an .xlsx, .xls or .ods workbook ({}). Save it again, as .xlsx or CSV.",

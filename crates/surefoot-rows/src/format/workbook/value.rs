@@ -93,7 +93,7 @@ fn formatted(value: f64, code: &str) -> Option<String> {
 /// A damaged format can make the library panic.
 fn with_library(code: &str, format: impl FnOnce() -> Option<String>) -> Option<String> {
     let is_sane = code.chars().count() <= MAX_FORMAT_CHARS;
-    is_sane.then(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(format)).ok().flatten()).flatten()
+    is_sane.then(|| super::panics::catch(format).flatten()).flatten()
 }
 
 fn number_cell(value: f64, look: Look<'_>) -> Cell {

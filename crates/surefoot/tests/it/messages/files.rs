@@ -176,4 +176,11 @@ async fn programs_and_rows() {
     rows.files("rows.jsonl", "run expense --check --each rows.jsonl", JSON_LINES_FILES).await;
     rows.commands(ROW_FLAGS).await;
     rows.compare();
+
+    // A run of numbers that ends before its first column makes the library panic.
+    let mut workbook = include_bytes!("../../../../surefoot-rows/src/tests/fixtures/orders.xls").to_vec();
+    workbook[4781] = 255;
+    world.write("damaged.xls", workbook);
+    let ran = world.cli(&["run", "expense", "--check", "--each", "damaged.xls"]).await.exits(3);
+    assert!(ran.stderr.starts_with("damaged.xls: it is damaged"), "{}", ran.stderr);
 }
