@@ -369,6 +369,8 @@ export type ActionReport = {
   flashes: Array<string>;
   effects: Array<PageEffect>;
   prompts: Array<BrowserPrompt>;
+  /** What the top document says after a submit. Absent if it was not wanted, or the wait went on after it. */
+  feedback: Feedback | null;
   /** It is a new page that shows nothing so far. */
   isStarting: boolean;
   /** What was waited for, and has not ended. */

@@ -76,13 +76,17 @@ impl<'a> Settling<'a> {
     pub async fn run(mut self) -> ActionResult {
         let page = self.page;
         let settled = self.wait_until_quiet().await;
+        let is_report_final = settled.is_ok() && !self.traffic.has_pending_write();
         if matches!(settled, Ok(()) | Err(Error::Closed)) {
             self.wait_for_writes().await;
         }
         let (pending, is_still_working) = self.take_pending();
         let parts = self.reports.iter_mut().map(|(document, report)| (*document, std::mem::take(&mut report.snapshot)));
         let parts = parts.collect();
-        let report = self.take_targets_report();
+        let mut report = self.take_targets_report();
+        if let Some(report) = report.as_mut().filter(|_| !is_report_final || !pending.is_empty()) {
+            report.feedback = None;
+        }
         let snapshot = match settled {
             Ok(()) => page.snapshots.complete(parts).await,
             Err(error) => Err(error),

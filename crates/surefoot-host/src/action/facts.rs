@@ -67,7 +67,9 @@ pub async fn gather(
     }
     let mut messages = PageFeedback::default();
     if is_carried_out && after.is_some_and(|after| after.snapshot.is_ok()) {
-        let read = timeout_at(call.last_moment(), read_feedback(cx)).await;
+        // The page may have said more while `expect` was waited for.
+        let reported = after.filter(|_| expect.is_none()).and_then(|after| after.report.as_ref()?.feedback.clone());
+        let read = timeout_at(call.last_moment(), read_feedback(cx, reported)).await;
         messages = read.ok().flatten().unwrap_or_default();
         error = error.or(messages.stop.take());
     }
@@ -154,11 +156,14 @@ fn error_after_input(cx: &ActionContext, after: &ActionResult) -> Option<ToolErr
 }
 
 /// Weighs what the page says against the writes. `None` if the action was no submit whose messages are worth reading.
-async fn read_feedback(cx: &ActionContext<'_>) -> Option<PageFeedback> {
+async fn read_feedback(cx: &ActionContext<'_>, reported: Option<feedback::Feedback>) -> Option<PageFeedback> {
     let tab = cx.tab;
     let answers = cx.traffic.take_answers();
     let admitted = cx.submit.as_ref().filter(|admitted| admitted.wants_feedback)?;
-    let after = tab.page.submits.feedback_since(&admitted.before).await;
+    let after = match reported {
+        Some(feedback) => feedback,
+        None => tab.page.submits.feedback_since(&admitted.before).await,
+    };
     let earlier_refusals = tab.submits.lock().refusals.clone();
     let submit = feedback::SubmitFeedback {
         before: &admitted.before.feedback,

@@ -25,6 +25,7 @@ import {
   styleOf,
 } from './dom';
 import { editingHosts, editorAround, keepsOwnText, takesParagraphs } from './editor';
+import { feedbackIfWanted, forgetSubmit } from './feedback';
 import {
   checkedOf,
   currentValue,
@@ -271,6 +272,7 @@ function reportOfLoad(activity: Activity, seen: DocumentSnapshot): ActionReport 
     flashes: [],
     effects: [],
     prompts,
+    feedback: null,
   };
 }
 
@@ -293,11 +295,13 @@ function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapsh
     flashes: flashes(),
     effects: [...effects, ...unseenEffects(action)],
     prompts,
+    feedback: feedbackIfWanted(),
   };
 }
 
 export function finish(): void {
   action = null;
+  forgetSubmit();
   disarm();
   stopWatchingDrawing();
   signal('end');

@@ -33,6 +33,7 @@ const MAX_MESSAGE = 400;
 const MAX_VALUE = 10_000;
 
 /** As they were before the submit. A document that came after it has none. */
+let isWanted = false;
 let earlierTexts = new WeakMap<Element, string>();
 let earlierMarks = new WeakMap<Element, string>();
 
@@ -122,6 +123,15 @@ export function feedback(): Feedback {
   };
 }
 
+/** For an action's report, which spares the host a call. A frame's would lack what the top document says. */
+export function feedbackIfWanted(): Feedback | null {
+  return isWanted && window === top ? feedback() : null;
+}
+
+export function forgetSubmit(): void {
+  isWanted = false;
+}
+
 /** The scripts in the markup, and the handlers on the control and its form. */
 function inlineCode(control: Node | undefined): string[] {
   const scripts = [...document.scripts].filter(
@@ -138,6 +148,7 @@ export function beforeSubmit(control: number | null, wantsFeedback: boolean, wan
   const element = control === null ? undefined : nodeOf(control);
   const sources = wantsCode ? inlineCode(element) : [];
   const none: Feedback = { messages: [], marked: [], values: [], hasEmptyPassword: false };
+  isWanted = wantsFeedback;
   if (!wantsFeedback) return { feedback: none, sources, fields: [], loginReplacements: 0 };
   const fields = shownFields();
   const said = messages();

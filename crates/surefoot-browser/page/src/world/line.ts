@@ -84,7 +84,9 @@ export function isUnloadedFrame(owner: Element): boolean {
 
 export function urlOf(element: Element): string | undefined {
   const whole = element.getAttribute('href')?.trim();
-  const href = whole?.startsWith(`${location.origin}/`) ? whole.slice(location.origin.length) : whole;
+  // Reading `location` is slow, and most links are relative.
+  const isOwn = whole?.includes('://') && whole.startsWith(`${location.origin}/`);
+  const href = isOwn ? whole?.slice(location.origin.length) : whole;
   return href && !/^(#(?![/!])|javascript:)/i.test(href) ? clip(href, href.startsWith('data:') ? 30 : 120) : undefined;
 }
 

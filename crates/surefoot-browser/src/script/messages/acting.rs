@@ -148,6 +148,9 @@ pub struct ActionReport {
     pub flashes: Vec<String>,
     pub effects: Vec<PageEffect>,
     pub prompts: Vec<BrowserPrompt>,
+    /// What the top document says after a submit. Absent if it was not wanted, or the wait went on after it.
+    #[ts(type = "Feedback | null")]
+    pub feedback: Option<Feedback>,
     /// It is a new page that shows nothing so far.
     pub(crate) is_starting: bool,
     /// What was waited for, and has not ended.
