@@ -21,7 +21,9 @@ pub fn by_regex(pattern: &str, passages: &[Passage], limit: usize) -> Result<Ran
 pub fn by_part(text: &str, passages: &[Passage], limit: usize) -> Ranking {
     let text = text.trim();
     let pattern = format!("/{}/i", regex::escape(text));
-    (text.chars().count() >= MIN_PART_CHARS)
+    // A sign such as a star is no word, and so is found only here.
+    let has_sign = text.chars().any(|c| !c.is_alphanumeric());
+    (has_sign || text.chars().count() >= MIN_PART_CHARS)
         .then(|| by_regex(&pattern, passages, limit).ok())
         .flatten()
         .unwrap_or_default()

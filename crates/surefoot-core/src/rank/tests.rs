@@ -125,3 +125,11 @@ proptest! {
         prop_assert_eq!(ranking.hits.is_empty(), limit.min(ranking.total) == 0);
     }
 }
+
+#[test]
+fn a_lone_sign_is_found_and_a_lone_letter_is_not() {
+    let passages = flat(&["Inbox", "★ Budget", "Total: 5 €"]);
+    for (text, hits) in [("★", &[1][..]), ("€", &[2]), ("x", &[])] {
+        assert_eq!(by_part(text, &passages, 8).hits, hits, "{text}");
+    }
+}
