@@ -53,7 +53,7 @@ try {
     await scene.show('Needs you');
     for (const [index, [, ...step]] of STEPS.entries()) times[index].push(await page.evaluate(timeInPage, step));
   }
-  console.log(`${(await scene.overview()).lastAction} receipts. Median and slowest of ${rounds}, in ms.`);
+  console.log(`${receipts} receipts. Median and slowest of ${rounds}, in ms.`);
   for (const [index, [name]] of STEPS.entries()) {
     const sorted = times[index].map(([ms]) => Math.round(ms)).sort((a, b) => a - b);
     console.log(`| ${name} | ${sorted[rounds >> 1]} | ${sorted.at(-1)} | ${times[index][0][1]} rows |`);

@@ -14,6 +14,7 @@ import { begin, end } from '../lib/rig.mjs';
 
 const { rounds } = begin({ rounds: 3 });
 const PASSWORD = 'a-throw-away-phrase-7';
+const DRAWING_MS = 5000;
 const COMPARED = [SERVERS.surefoot, SERVERS.playwright];
 
 /** Each action is its label, a step of a server, and that step's arguments. Both servers take these targets. */
@@ -59,6 +60,18 @@ const JOBS = {
 
 const jobName = (round, server) => `Job ${round} of ${server}`;
 
+/** A server may answer before the next target is drawn. Only the call that finds it is charged. */
+async function costOnceThere(agent, step) {
+  const deadline = performance.now() + DRAWING_MS;
+  for (;;) {
+    try {
+      return await agent.costOf(() => agent.act(...step));
+    } catch (error) {
+      if (!/does not match any|nothing matches/.test(error.message) || performance.now() > deadline) throw error;
+    }
+  }
+}
+
 /** The cost of each action, by its label. */
 function play(server, job, site, name, isFirst) {
   return closing(new Agent(server), async (agent) => {
@@ -66,7 +79,7 @@ function play(server, job, site, name, isFirst) {
     await agent.act('open', 'about:blank');
     const costs = new Map();
     for (const [label, ...step] of job.actions(site.url, name, isFirst)) {
-      costs.set(label, await agent.costOf(() => agent.act(...step)));
+      costs.set(label, await costOnceThere(agent, step));
     }
     return costs;
   });
