@@ -32,8 +32,9 @@ const MAX_MESSAGES = 20;
 const MAX_MESSAGE = 400;
 const MAX_VALUE = 10_000;
 
-/** As they were before the submit. A document that came after it has none. */
+/** Whether the submit that is under way wants its messages read. */
 let isWanted = false;
+/** As they were before the submit. A document that came after it has none. */
 let earlierTexts = new WeakMap<Element, string>();
 let earlierMarks = new WeakMap<Element, string>();
 
