@@ -29,6 +29,10 @@ const EXAMPLES: &str = "Examples:
   surefoot profile export work state.json";
 
 pub fn command() -> Command {
+    Command::new("profile").about("Sign in by hand, and manage sets of logins.").defer(complete)
+}
+
+fn complete(command: Command) -> Command {
     let name = || Arg::new("name").value_name("NAME").required(true).help("The profile; default is the project's own");
     let file = || {
         let help = "A storage-state file, as Playwright has them";
@@ -53,8 +57,7 @@ pub fn command() -> Command {
         ]),
         Command::new("remove").about("Delete a profile, with its logins.").args([name(), force()]),
     ];
-    Command::new("profile")
-        .about("Sign in by hand, and manage sets of logins.")
+    command
         .subcommand_required(true)
         .subcommands(commands.map(|command| command.defer(with_settings)))
         .after_help(EXAMPLES)

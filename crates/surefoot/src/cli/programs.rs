@@ -23,6 +23,10 @@ const EXAMPLES: &str = "Examples:
   surefoot program enable publish --proposed";
 
 pub fn command() -> Command {
+    Command::new("program").about("Manage saved programs.").defer(complete)
+}
+
+fn complete(command: Command) -> Command {
     let name = || Arg::new("name").value_name("NAME").required(true).help("Its file's name without .yaml");
     let switch =
         |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
@@ -45,8 +49,7 @@ pub fn command() -> Command {
         Command::new("disable").about("Keep a program from being started.").arg(name()),
         Command::new("schema").about("Print the JSON Schema of a program's file, for an editor."),
     ];
-    Command::new("program")
-        .about("Manage saved programs.")
+    command
         .subcommand_required(true)
         .subcommands(commands.map(|command| command.defer(with_settings)))
         .after_help(EXAMPLES)

@@ -24,9 +24,13 @@ const EXAMPLES: &str = r#"Examples:
   surefoot run publish --each posts.xlsx --key-column id --fleet"#;
 
 pub fn command() -> Command {
+    Command::new("run").about("Run an enabled program, and wait for its end.").defer(complete)
+}
+
+fn complete(command: Command) -> Command {
     let switch =
         |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
-    let run = Command::new("run").about("Run an enabled program, and wait for its end.").after_help(EXAMPLES).args([
+    let run = command.after_help(EXAMPLES).args([
         Arg::new("name").value_name("NAME").required(true).help("`surefoot program list` gives the names"),
         input_flag(),
         Arg::new("key")
@@ -40,7 +44,7 @@ pub fn command() -> Command {
             .value_parser(value_parser!(u32).range(1..))
             .help("Wait this long at most, also for an approval. Default: until it ends or needs one"),
     ]);
-    fleet::flags::with_own(run.args(each::flags::arguments())).defer(with_settings)
+    with_settings(fleet::flags::with_own(run.args(each::flags::arguments())))
 }
 
 pub fn input_flag() -> Arg {

@@ -27,6 +27,10 @@ const EXAMPLES: &str = "Examples:
   surefoot secret import .env SHOP_USER SHOP_PASSWORD --origin https://shop.example.com";
 
 pub fn command() -> Command {
+    Command::new("secret").about("Keep passwords that an agent can type and cannot read.").defer(complete)
+}
+
+fn complete(command: Command) -> Command {
     let name = || Arg::new("name").value_name("NAME").required(true).help("What the agent types in its place");
     let origin = || {
         let help = "Where it may be typed, such as https://example.com or https://*.example.com; may be repeated";
@@ -51,8 +55,7 @@ pub fn command() -> Command {
     ]);
     let list = Command::new("list").about("List the secrets' names and origins, and where each is kept.");
     let remove = Command::new("remove").about("Forget a secret.").arg(name());
-    Command::new("secret")
-        .about("Keep passwords that an agent can type and cannot read.")
+    command
         .subcommand_required(true)
         .subcommands([set, import, list, remove].map(|command| command.defer(with_settings)))
         .after_help(EXAMPLES)

@@ -29,6 +29,10 @@ const EXAMPLES: &str = "Examples:
   surefoot sites forget shop.example.com";
 
 pub fn command() -> Command {
+    Command::new("sites").about("Search the tools that sites were seen to offer.").defer(complete)
+}
+
+fn complete(command: Command) -> Command {
     let number = |name: &'static str, default: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name("N").default_value(default).help(help)
     };
@@ -48,13 +52,12 @@ pub fn command() -> Command {
         Arg::new("all").long("all").action(ArgAction::SetTrue).conflicts_with("url").help("Forget every site"),
     ]);
     let help = "What the tool should do, or part of a site's name. Without it, every site is listed";
-    Command::new("sites")
-        .about("Search the tools that sites were seen to offer.")
+    let command = command
         .arg(Arg::new("query").value_name("QUERY").num_args(1..).help(help))
         .disable_help_subcommand(true)
         .subcommands([scan.defer(with_settings), forget.defer(with_settings)])
-        .after_help(EXAMPLES)
-        .defer(with_settings)
+        .after_help(EXAMPLES);
+    with_settings(command)
 }
 
 fn seconds(text: &str, most: f64) -> Result<f64, String> {

@@ -40,7 +40,11 @@ pub enum Status {
 
 pub fn command() -> Command {
     let about = "Run programs as tests of an application on this machine, each in a new profile.";
-    let test = Command::new("test").about(about).after_help(EXAMPLES).args([
+    Command::new("test").about(about).defer(complete)
+}
+
+fn complete(command: Command) -> Command {
+    let test = command.after_help(EXAMPLES).args([
         Arg::new("names").value_name("NAME").num_args(0..).help("Default: all of the project's programs"),
         Arg::new("base-url").long("base-url").value_name("URL").help("Takes the place of each program's first origin"),
         Arg::new("junit")
@@ -50,7 +54,7 @@ pub fn command() -> Command {
             .help("Write the results as JUnit XML"),
         input_flag(),
     ]);
-    test.defer(with_settings)
+    with_settings(test)
 }
 
 pub async fn run(shell: Shell, matches: &ArgMatches) -> Result<Exit, Failure> {

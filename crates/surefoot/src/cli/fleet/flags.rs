@@ -11,6 +11,10 @@ const EXAMPLES: &str = "Examples:
 Namespace, TLS and API key come from Temporal's own TEMPORAL_ variables and temporal.toml.";
 
 pub fn worker() -> Command {
+    Command::new("worker").about("Take a fleet's rows from Temporal, and run them here.").defer(complete_worker)
+}
+
+fn complete_worker(command: Command) -> Command {
     let flag = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name(value).help(help)
     };
@@ -27,11 +31,7 @@ pub fn worker() -> Command {
             .value_parser(value_parser!(u32).range(..=3600))
             .default_value("60"),
     ];
-    Command::new("worker")
-        .about("Take a fleet's rows from Temporal, and run them here.")
-        .args(flags)
-        .after_help(EXAMPLES)
-        .defer(with_settings)
+    with_settings(command.args(flags).after_help(EXAMPLES))
 }
 
 /// Adds those that the command has, if any.
