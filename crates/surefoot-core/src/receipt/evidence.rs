@@ -29,8 +29,15 @@ macro_rules! evidence {
 
         /// An entry that does not fit its field stays in `values`, so no stored receipt loses anything.
         impl From<Map<String, Value>> for Evidence {
-            fn from(mut values: Map<String, Value>) -> Self {
-                Self { $($field: take(&mut values, $key),)* values }
+            fn from(values: Map<String, Value>) -> Self {
+                let mut evidence = Self::default();
+                for (key, value) in values {
+                    match key.as_str() {
+                        $($key if let Ok(field) = <$type>::deserialize(&value) => evidence.$field = Some(field),)*
+                        _ => _ = evidence.values.insert(key, value),
+                    }
+                }
+                evidence
             }
         }
 
@@ -148,12 +155,6 @@ impl Evidence {
         edit(&mut all);
         *self = all.into();
     }
-}
-
-fn take<T: for<'a> Deserialize<'a>>(values: &mut Map<String, Value>, key: &str) -> Option<T> {
-    let field = T::deserialize(values.get(key)?).ok()?;
-    values.shift_remove(key);
-    Some(field)
 }
 
 impl From<Value> for Download {
