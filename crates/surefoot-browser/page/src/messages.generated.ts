@@ -369,7 +369,7 @@ export type ActionReport = {
   flashes: Array<string>;
   effects: Array<PageEffect>;
   prompts: Array<BrowserPrompt>;
-  /** What the top document says after a submit. Absent if it was not wanted, or the wait went on after it. */
+  /** What the document says after a submit, if that was asked for. */
   feedback: Feedback | null;
   /** It is a new page that shows nothing so far. */
   isStarting: boolean;
@@ -932,9 +932,19 @@ export interface WorldMethods {
   giveSecret: (value: string, append: boolean, isByKey: boolean) => Awaitable<void>;
   beforeSubmit: (control: number | null, wantsFeedback: boolean, wantsCode: boolean) => Awaitable<SubmitBaseline>;
   feedback: () => Awaitable<Feedback>;
-  report: (timeoutMs: number, wantsLines: boolean, cachedSerial: number | null) => Awaitable<ActionReport>;
+  /** Nothing if the top document has just begun to leave. */
+  report: (
+    timeoutMs: number,
+    wantsLines: boolean,
+    wantsFeedback: boolean,
+    cachedSerial: number | null,
+  ) => Awaitable<ActionReport | null | undefined>;
   /** Nothing if the page is slow to load. */
-  reportOnceLoaded: (timeoutMs: number, wantsLines: boolean) => Awaitable<ActionReport | null | undefined>;
+  reportOnceLoaded: (
+    timeoutMs: number,
+    wantsLines: boolean,
+    wantsFeedback: boolean,
+  ) => Awaitable<ActionReport | null | undefined>;
   finish: () => Awaitable<void>;
   holdSockets: (isOn: boolean) => Awaitable<void>;
   /** Lets the page go on with a send that it paused, or has it drop that. */

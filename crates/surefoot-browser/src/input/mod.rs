@@ -120,7 +120,7 @@ impl Drop for Action<'_> {
         self.page.http_cache.after_action();
         // An action that a dialog interrupted goes on when the dialog is answered.
         if self.page.check().is_ok() {
-            for world in &self.worlds {
+            for world in self.worlds.iter().filter(|world| self.page.scripts.is_current(world)) {
                 world.tell(methods::finish());
             }
         }

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use surefoot_core::evidence::feedback::Feedback;
 use tokio::time::Instant;
 
 use crate::model::frames::{Frame, Stage};
@@ -29,6 +30,8 @@ const EVENT_LAG: Duration = Duration::from_millis(20);
 pub struct ActionResult {
     /// From the document that was acted on, if it is still there.
     pub report: Option<ActionReport>,
+    /// What the page says after a submit. `None` if it was not wanted, or has to be asked for again.
+    pub feedback: Option<Feedback>,
     /// The error says why none could be taken.
     pub snapshot: Result<Snapshot>,
     pub has_navigated: bool,
@@ -76,17 +79,16 @@ impl<'a> Settling<'a> {
     pub async fn run(mut self) -> ActionResult {
         let page = self.page;
         let settled = self.wait_until_quiet().await;
-        let is_report_final = settled.is_ok() && !self.traffic.has_pending_write();
+        let had_pending_write = self.traffic.has_pending_write();
         if matches!(settled, Ok(()) | Err(Error::Closed)) {
             self.wait_for_writes().await;
         }
         let (pending, is_still_working) = self.take_pending();
         let parts = self.reports.iter_mut().map(|(document, report)| (*document, std::mem::take(&mut report.snapshot)));
         let parts = parts.collect();
-        let mut report = self.take_targets_report();
-        if let Some(report) = report.as_mut().filter(|_| !is_report_final || !pending.is_empty()) {
-            report.feedback = None;
-        }
+        let is_report_final = settled.is_ok() && !had_pending_write && pending.is_empty();
+        let feedback = self.top_report().filter(|_| is_report_final).and_then(|report| report.feedback.clone());
+        let report = self.take_targets_report();
         let snapshot = match settled {
             Ok(()) => page.snapshots.complete(parts).await,
             Err(error) => Err(error),
@@ -97,6 +99,7 @@ impl<'a> Settling<'a> {
         let has_navigated = page.frames.main(|top| self.clock.has_navigated(top));
         ActionResult {
             report,
+            feedback,
             snapshot,
             has_navigated,
             has_stayed: page.dialogs.has_stayed(),
@@ -120,7 +123,8 @@ impl<'a> Settling<'a> {
             let arrived_code = self.traffic.arrived_code();
             match self.collect_reports(moment).await {
                 Err(Error::Replaced) if Instant::now() < self.clock.navigation_deadline(self.limits) => {
-                    _ = self.page.liveness.wait_until(Instant::now() + EVENT_LAG, || false).await;
+                    let Page { frames, liveness, .. } = self.page;
+                    _ = liveness.wait_until(Instant::now() + EVENT_LAG, || frames.is_between_documents()).await;
                     continue;
                 }
                 // A page that is too busy loading to answer has the rest of its time.
@@ -191,18 +195,24 @@ impl<'a> Settling<'a> {
         Ok(())
     }
 
-    /// The document waits for its own work, at most `until`. `None` if it is slow to load.
+    /// The document waits for its own work, at most `until`. `None` if it is slow to load, or about to leave.
     async fn ask_for_report(&self, world: &World, moment: Moment, until: Instant) -> Result<Option<ActionReport>> {
         let Page { frames, scripts, snapshots, liveness, changes, .. } = self.page;
         scripts.link_frames(world).await;
         let timeout_ms = until.saturating_duration_since(Instant::now()).as_millis() as u64;
         let wants_lines = self.limits.wants_lines;
+        // After a submit in a frame, that frame's messages count too, so those are read together later.
+        let wants_feedback = self.limits.wants_feedback && self.worlds.iter().all(|world| world.frame == frames.top);
         let cached = snapshots.take_cached(world.document);
         let serial = cached.as_ref().map(|cached| cached.serial);
         let asked = async {
             match moment {
-                Moment::NewPageLoading => world.call(&methods::report_once_loaded(timeout_ms, wants_lines)).await,
-                Moment::BrowserQuiet => world.call(&methods::report(timeout_ms, wants_lines, serial)).await.map(Some),
+                Moment::NewPageLoading => {
+                    world.call(&methods::report_once_loaded(timeout_ms, wants_lines, wants_feedback)).await
+                }
+                Moment::BrowserQuiet => {
+                    world.call(&methods::report(timeout_ms, wants_lines, wants_feedback, serial)).await
+                }
             }
         };
         // Once a navigation has begun, the browser does not pass the answer on.

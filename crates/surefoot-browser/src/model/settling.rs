@@ -27,6 +27,8 @@ pub struct Limits {
     pub deadline: Instant,
     /// Without it the page is not walked afterwards, and the snapshot has no lines.
     pub wants_lines: bool,
+    /// The page's messages are to be read along with it, as after a submit.
+    pub wants_feedback: bool,
 }
 
 /// What had not ended when settling did.
@@ -248,7 +250,13 @@ mod tests {
     fn limits() -> Limits {
         let action = Duration::from_secs(5);
         let navigation = Duration::from_secs(60);
-        Limits { action, navigation, deadline: Instant::now() + Duration::from_secs(100), wants_lines: true }
+        Limits {
+            action,
+            navigation,
+            deadline: Instant::now() + Duration::from_secs(100),
+            wants_lines: true,
+            wants_feedback: false,
+        }
     }
 
     fn activity(tab: &Tab) -> Activity<'_> {

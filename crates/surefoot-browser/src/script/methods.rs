@@ -128,9 +128,10 @@ methods! {
     fn give_secret(value: &str, append: bool, is_by_key: bool) -> ();
     fn before_submit(control: Option<u64>, wants_feedback: bool, wants_code: bool) -> SubmitBaseline;
     fn feedback() -> Feedback;
-    fn report(timeout_ms: u64, wants_lines: bool, cached_serial: Option<u64>) -> ActionReport;
+    /// Nothing if the top document has just begun to leave.
+    fn report(timeout_ms: u64, wants_lines: bool, wants_feedback: bool, cached_serial: Option<u64>) -> Option<ActionReport>;
     /// Nothing if the page is slow to load.
-    fn report_once_loaded(timeout_ms: u64, wants_lines: bool) -> Option<ActionReport>;
+    fn report_once_loaded(timeout_ms: u64, wants_lines: bool, wants_feedback: bool) -> Option<ActionReport>;
     fn finish() -> ();
 
     fn hold_sockets(is_on: bool) -> ();

@@ -221,7 +221,8 @@ impl<'a> ActionContext<'a> {
     }
 
     async fn await_quiet(&mut self, action: &mut Action<'_>, wants_lines: bool) -> ActionResult {
-        let limits = || Limits { wants_lines, ..self.call.limits() };
+        let wants_feedback = self.submit.as_ref().is_some_and(|submit| submit.wants_feedback);
+        let limits = || Limits { wants_lines, wants_feedback, ..self.call.limits() };
         let after = loop {
             tokio::select! {
                 biased;

@@ -68,7 +68,7 @@ pub async fn gather(
     let mut messages = PageFeedback::default();
     if is_carried_out && after.is_some_and(|after| after.snapshot.is_ok()) {
         // The page may have said more while `expect` was waited for.
-        let reported = after.filter(|_| expect.is_none()).and_then(|after| after.report.as_ref()?.feedback.clone());
+        let reported = after.filter(|_| expect.is_none()).and_then(|after| after.feedback.clone());
         let read = timeout_at(call.last_moment(), read_feedback(cx, reported)).await;
         messages = read.ok().flatten().unwrap_or_default();
         error = error.or(messages.stop.take());

@@ -57,6 +57,7 @@ pub fn limits(settings: &Settings, deadline: Instant) -> Limits {
         navigation: within_call(settings.navigation_timeout()),
         deadline,
         wants_lines: true,
+        wants_feedback: false,
     }
 }
 

@@ -25,7 +25,7 @@ import {
   styleOf,
 } from './dom';
 import { editingHosts, editorAround, keepsOwnText, takesParagraphs } from './editor';
-import { feedbackIfWanted, forgetSubmit } from './feedback';
+import { feedback } from './feedback';
 import {
   checkedOf,
   currentValue,
@@ -50,7 +50,7 @@ import { beginWatching, expectFrame, isStarting, lacksContent, settle } from './
 import { keepInSnapshots, lineOf, snapshot, snapshotWithoutLines } from './snapshot';
 import { cachedOrNewSnapshot } from './snapshot_cache';
 import { describeSubmit, isForSearch, submitterFor } from './submitter';
-import { flashes, looksBusy, stopWatchingDrawing, watchDrawing } from './transient';
+import { flashes, looksBusy, stopWatchingDrawing, takeLeaving, watchDrawing } from './transient';
 import { capture, version } from './watch';
 
 interface Action extends OwnAction {
@@ -246,11 +246,15 @@ function snapshotAfterAction(wantsLines: boolean, cachedSerial: number | null): 
 export async function report(
   timeoutMs: number,
   wantsLines: boolean,
+  wantsFeedback: boolean,
   cachedSerial: number | null,
-): Promise<ActionReport> {
+): Promise<ActionReport | null> {
   const activity = await settle(timeoutMs, !action);
+  // Reading a page that is about to go would only delay the next one. If it stays, the host asks again.
+  if (takeLeaving() && window === top && !activity.pending.length) return null;
   const seen = snapshotAfterAction(wantsLines, cachedSerial);
-  return action ? reportOfAction(action, activity, seen) : reportOfLoad(activity, seen);
+  const made = action ? reportOfAction(action, activity, seen) : reportOfLoad(activity, seen);
+  return wantsFeedback ? { ...made, feedback: feedback() } : made;
 }
 
 /** For a document that the action led to. */
@@ -295,13 +299,12 @@ function reportOfAction(action: Action, activity: Activity, seen: DocumentSnapsh
     flashes: flashes(),
     effects: [...effects, ...unseenEffects(action)],
     prompts,
-    feedback: feedbackIfWanted(),
+    feedback: null,
   };
 }
 
 export function finish(): void {
   action = null;
-  forgetSubmit();
   disarm();
   stopWatchingDrawing();
   signal('end');

@@ -104,6 +104,12 @@ function spotsAllOver(element: Element): Point[] {
   return spots.filter((spot) => spot.x >= 0 && spot.y >= 0 && spot.x < innerWidth && spot.y < innerHeight);
 }
 
+/** The first nearly always serves, so the rest are found only when it does not. */
+function* spotsToTry(surfaces: Element[], allOver: Element | null): Iterable<Point> {
+  for (const surface of surfaces) yield* spotsOn(surface);
+  if (allOver) yield* spotsAllOver(allOver);
+}
+
 function isMoving(element: Element): boolean {
   return document.getAnimations().some((animation) => {
     const effect = animation.effect as KeyframeEffect | null;
@@ -143,7 +149,7 @@ export function aim(element: Element, accepts: (hit: Element | null) => boolean)
     const anchor = surfaces.find((each) => each.getBoundingClientRect().right > 1) ?? first;
     if (block === 'clear') scrollClearOfBars(anchor);
     else if (block) anchor.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
-    for (const spot of [...surfaces.flatMap(spotsOn), ...(block && block !== 'center' ? [] : spotsAllOver(first))]) {
+    for (const spot of spotsToTry(surfaces, !block || block === 'center' ? first : null)) {
       const hit = elementAt(spot.x, spot.y);
       if (accepts(hit)) return { ...spot, hasScrolled: !!block };
       if (block && hit && !contains(hit, element)) obstacle ??= hit;

@@ -1,5 +1,6 @@
 // Elements that take a click though they have no control's role.
 
+import type { Appearance } from './appearance';
 import { isDiagramItem } from './diagram';
 import { CONTAINERS, roleOf } from './role';
 import { listening } from './watch';
@@ -9,7 +10,7 @@ export const clickables = new WeakSet<Element>();
 
 const LOOKS_LIKE_CONTROL = /(^|[\s_-])(link|btn|button)($|\s)/;
 
-export function isPointerCursor({ cursor }: CSSStyleDeclaration): boolean {
+export function isPointerCursor({ cursor }: Pick<Appearance, 'cursor'>): boolean {
   return cursor === 'pointer' || cursor === 'grab' || cursor === 'move';
 }
 
@@ -20,7 +21,8 @@ export interface Around {
   inClickable: boolean;
 }
 
-export function looksClickable(element: Element, style: CSSStyleDeclaration, box: DOMRect, around: Around): boolean {
+export function looksClickable(element: Element, appearance: Appearance, around: Around): boolean {
+  const { box } = appearance;
   // A listener on something this large handles its children's clicks, or dismisses a menu.
   const isHuge = (): boolean => box.width * box.height > (innerWidth * innerHeight) / 2;
   if (element.namespaceURI !== document.documentElement.namespaceURI && element.localName !== 'svg') {
@@ -32,17 +34,17 @@ export function looksClickable(element: Element, style: CSSStyleDeclaration, box
   const opensPopup = (element.getAttribute('aria-haspopup') ?? 'false') !== 'false';
   const listens = opensPopup || listening.has(element) || element.hasAttribute('onclick');
   const isTabStop = element.hasAttribute('tabindex') && (element as HTMLElement).tabIndex >= 0;
-  if (!listens && !isTabStop && !(around.inClickable && standsOut(element, style))) return false;
+  if (!listens && !isTabStop && !(around.inClickable && standsOut(element, appearance))) return false;
   return (
     !isHuge() && !CONTAINERS.has(roleOf(element)) && !element.querySelector('a[href], button, input, select, textarea')
   );
 }
 
 /** A row's cursor says nothing of what in it does something else. */
-function standsOut(element: Element, style: CSSStyleDeclaration): boolean {
+function standsOut(element: Element, { textDecorationLine }: Appearance): boolean {
   return (
     element.localName === 'a' ||
-    style.textDecorationLine === 'underline' ||
+    textDecorationLine === 'underline' ||
     LOOKS_LIKE_CONTROL.test(element.getAttribute('class') ?? '')
   );
 }

@@ -5,23 +5,32 @@ import { contains, elementAt } from './dom';
 
 const MAX_LAYERS = 200;
 
+export interface ShownControl {
+  element: Element;
+  box: DOMRect;
+  line: Line;
+}
+
 /** For one walk. */
 export class Coverage {
   private readonly layers: [Element, DOMRect][] = [];
-  private readonly controls: [Element, DOMRect, Line][] = [];
+  private readonly controls: ShownControl[] = [];
 
   /** For an element that is positioned over the page. */
   addLayer(element: Element, box: DOMRect): void {
     if (this.layers.length < MAX_LAYERS) this.layers.push([element, box]);
   }
 
-  addControl(element: Element, box: DOMRect, line: Line): void {
-    this.controls.push([element, box, line]);
+  addControl(control: ShownControl): void {
+    this.controls.push(control);
   }
 
   markCovered(): void {
-    for (const [element, box, line] of this.controls) {
-      if (this.isCovered(element, box)) line.states = [...(line.states ?? []), 'covered'];
+    for (const { element, box, line } of this.controls) {
+      // A kept line has the mark of the walk before.
+      if (line.states?.at(-1) === 'covered')
+        line.states = line.states.length > 1 ? line.states.slice(0, -1) : undefined;
+      if (this.layers.length && this.isCovered(element, box)) line.states = [...(line.states ?? []), 'covered'];
     }
   }
 

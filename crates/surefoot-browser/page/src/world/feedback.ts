@@ -32,8 +32,6 @@ const MAX_MESSAGES = 20;
 const MAX_MESSAGE = 400;
 const MAX_VALUE = 10_000;
 
-/** Whether the submit that is under way wants its messages read. */
-let isWanted = false;
 /** As they were before the submit. A document that came after it has none. */
 let earlierTexts = new WeakMap<Element, string>();
 let earlierMarks = new WeakMap<Element, string>();
@@ -124,15 +122,6 @@ export function feedback(): Feedback {
   };
 }
 
-/** For an action's report, which spares the host a call. A frame's would lack what the top document says. */
-export function feedbackIfWanted(): Feedback | null {
-  return isWanted && window === top ? feedback() : null;
-}
-
-export function forgetSubmit(): void {
-  isWanted = false;
-}
-
 /** The scripts in the markup, and the handlers on the control and its form. */
 function inlineCode(control: Node | undefined): string[] {
   const scripts = [...document.scripts].filter(
@@ -149,7 +138,6 @@ export function beforeSubmit(control: number | null, wantsFeedback: boolean, wan
   const element = control === null ? undefined : nodeOf(control);
   const sources = wantsCode ? inlineCode(element) : [];
   const none: Feedback = { messages: [], marked: [], values: [], hasEmptyPassword: false };
-  isWanted = wantsFeedback;
   if (!wantsFeedback) return { feedback: none, sources, fields: [], loginReplacements: 0 };
   const fields = shownFields();
   const said = messages();

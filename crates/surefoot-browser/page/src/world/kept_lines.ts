@@ -1,16 +1,23 @@
-// The lines of blocks that are out of view are kept, so that the walk after an action pays only for what is in view and
-// for what has changed.
+// The lines of blocks are kept, so that the walk after an action builds them again only for what has changed.
+// A style can change a line with no mutation, so a block in view also keeps a check for each thing that was read of it.
 
 import type { Line } from '../messages.generated';
+import type { Coverage, ShownControl } from './coverage';
 import { focused, selfAndAncestors, styleOf } from './dom';
-import { idOf, isIdentifiedWithin, type RefRequest } from './refs';
+import { confirmRef, isIdentifiedWithin, type RefRequest } from './refs';
+import type { Scope } from './scope';
 import { type Reading, Readings } from './unchanged';
+
+/** Whether something that was read of the page is still so. */
+type Check = () => boolean;
 
 interface Kept {
   reading: Reading;
+  checks: Check[];
   /** All else that the lines depend on. */
   setting: unknown[];
   lines: Line[];
+  controls: ShownControl[];
   requests: RefRequest[];
   /** Those of `requests` whose ref also depends on something outside the block. Known from the first reuse. */
   outward?: Set<RefRequest>;
@@ -21,6 +28,8 @@ export interface OpenBlock {
   element: Element;
   setting: unknown[];
   position: number;
+  firstCheck: number;
+  firstControl: number;
   firstRequest: number;
   spoiled: number;
 }
@@ -35,12 +44,26 @@ export function forgetKeptLines(): void {
 const copyTexts = (lines: Line[]): Line[] =>
   lines.map((line) => (line.role === 'text' || line.role === 'term' ? { ...line } : line));
 
+/** Reads what can change with no mutation of the element. In view, its block is reused only while this gives the same. */
+export function tracked<T extends string | boolean | undefined>(
+  lines: KeptLines | undefined,
+  scope: Scope,
+  read: () => T,
+): T {
+  const value = read();
+  if (scope.inView) lines?.require(() => read() === value);
+  return value;
+}
+
 /** For one walk. */
 export class KeptLines {
   private readonly readings = new Readings();
   private readonly aroundFocus = new Set(selfAndAncestors(focused()));
   /** Of every element with a ref in the open blocks, whether it was walked or reused. */
   private readonly requests: RefRequest[] = [];
+  private readonly checks: Check[] = [];
+  private readonly controls: ShownControl[] = [];
+  private readonly now = performance.now();
   private open = 0;
   private spoiled = 0;
 
@@ -64,18 +87,26 @@ export class KeptLines {
   find(element: Element, parent: Element | null, setting: unknown[]): Kept | undefined {
     const block = this.mayReuse ? kept.get(element) : undefined;
     const isSame = block?.setting.every((part, index) => part === setting[index]);
-    return block && isSame && this.readings.stillHolds(block.reading, element, parent) ? block : undefined;
+    const holds = block && isSame && this.readings.stillHolds(block.reading, element, parent);
+    return holds && block.checks.every((check) => check()) ? block : undefined;
   }
 
   /** The refs that have to be checked again are added to `requests`. */
-  reuse(block: Kept, element: Element, requests: RefRequest[]): Line[] {
+  reuse(block: Kept, element: Element, requests: RefRequest[], coverage: Coverage): Line[] {
     block.outward ??= new Set(block.requests.filter((request) => !isIdentifiedWithin(request, element)));
     for (const request of block.requests) {
       if (block.outward.has(request)) requests.push(request);
-      else request.receive(idOf(request.element));
+      else request.receive(confirmRef(request.element, this.now));
       this.noteRequest(request);
     }
-    if (this.open) this.readings.include(block.reading);
+    for (const control of block.controls) {
+      coverage.addControl(control);
+      this.noteControl(control);
+    }
+    if (this.open) {
+      this.readings.include(block.reading);
+      for (const check of block.checks) this.checks.push(check);
+    }
     return copyTexts(block.lines);
   }
 
@@ -85,20 +116,31 @@ export class KeptLines {
       element,
       setting,
       position: this.readings.position,
+      firstCheck: this.checks.length,
+      firstControl: this.controls.length,
       firstRequest: this.requests.length,
       spoiled: this.spoiled,
     };
   }
 
   /** `lines` is `null` for an element that turned out to be no block. */
-  end({ element, setting, position, firstRequest, spoiled }: OpenBlock, lines: Line[] | null): void {
+  end(
+    { element, setting, position, firstCheck, firstControl, firstRequest, spoiled }: OpenBlock,
+    lines: Line[] | null,
+  ): void {
     this.open--;
     if (!lines || spoiled !== this.spoiled) {
       kept.delete(element);
       return;
     }
-    const requests = this.requests.slice(firstRequest);
-    kept.set(element, { reading: this.readings.since(position), setting, lines: copyTexts(lines), requests });
+    kept.set(element, {
+      reading: this.readings.since(position),
+      checks: this.checks.slice(firstCheck),
+      setting,
+      lines: copyTexts(lines),
+      controls: this.controls.slice(firstControl),
+      requests: this.requests.slice(firstRequest),
+    });
   }
 
   note(element: Element): void {
@@ -107,6 +149,15 @@ export class KeptLines {
 
   noteRequest(request: RefRequest): void {
     if (this.open) this.requests.push(request);
+  }
+
+  noteControl(control: ShownControl): void {
+    if (this.open) this.controls.push(control);
+  }
+
+  /** The open blocks are reused only while `check` holds. */
+  require(check: Check): void {
+    if (this.open) this.checks.push(check);
   }
 
   /** The open blocks hold something that can change unnoticed, and so are not kept. */

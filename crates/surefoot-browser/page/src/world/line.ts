@@ -1,6 +1,7 @@
 // One element as a line of a snapshot: its role, name, states and value.
 
 import type { Line } from '../messages.generated';
+import { styleOf } from './dom';
 import { checkedOf, currentValue, isDisabled, isPassword, isReadOnly, kindOf, optionLabel } from './field';
 import { placeholderOf } from './name';
 import { CHECKABLE, CONTROLS, FIELDS, levelOf } from './role';
@@ -107,7 +108,8 @@ export function scrolls(overflow: string): boolean {
   return overflow === 'auto' || overflow === 'scroll';
 }
 
-export function ownScrollState(element: Element, style: CSSStyleDeclaration): string | undefined {
+export function ownScrollState(element: Element): string | undefined {
+  const style = styleOf(element);
   const x = style.overflowX;
   // An axis that scrolls makes the other one `auto` or `hidden`.
   if (x === 'visible') return undefined;

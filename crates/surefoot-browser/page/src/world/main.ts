@@ -146,10 +146,10 @@ const methods = {
   endScroll,
   scrolled,
   report,
-  async reportOnceLoaded(ms: number, wantsLines: boolean): Promise<ActionReport | null> {
+  async reportOnceLoaded(ms: number, wantsLines: boolean, wantsFeedback: boolean): Promise<ActionReport | null> {
     if (!(await loadsSoon())) return null;
     watchDocument();
-    return report(ms, wantsLines, null);
+    return report(ms, wantsLines, wantsFeedback, null);
   },
   finish,
 

@@ -1,6 +1,6 @@
 // What a person sees of an element and no ARIA says: that it is chosen, unread, struck out, or a colour.
 
-import type { Line } from '../messages.generated';
+import type { Appearance } from './appearance';
 import { shownTexts, styleOf } from './dom';
 import { clip, collapse } from './text';
 
@@ -14,8 +14,8 @@ export function statesByClass(element: Element): string[] {
   return [...new Set(words.map(([, word]) => (word === 'unread' ? 'unread' : 'selected')))];
 }
 
-export function isStruck(style: CSSStyleDeclaration): boolean {
-  return style.textDecorationLine.includes('line-through');
+export function isStruck({ textDecorationLine }: Appearance): boolean {
+  return textDecorationLine.includes('line-through');
 }
 
 /** `#rrggbb`, for a small box that shows nothing but its colour. */
@@ -34,23 +34,27 @@ export function swatchColour(element: Element): string {
     : '';
 }
 
-/** Finds the rows that stand out in bold, as unread mail does. It remembers each list for one walk. */
-class BoldRows {
-  private readonly hasPlainRow = new Map<Element, boolean>();
+/** By list. */
+let hasPlainRow = new WeakMap<Element, boolean>();
 
-  has(row: Element): boolean {
-    const list = row.parentElement;
-    const isAlone = !row.previousElementSibling && !row.nextElementSibling;
-    if (!list || isAlone || row.querySelector('th, label') || !startsInBold(row)) return false;
-    if (!this.hasPlainRow.has(list)) {
-      const isPlainRow = (each: Element): boolean =>
-        each.localName === row.localName &&
-        each.childElementCount === row.childElementCount &&
-        startsInBold(each) === false;
-      this.hasPlainRow.set(list, Array.prototype.slice.call(list.children, 0, MAX_ROWS_COMPARED).some(isPlainRow));
-    }
-    return !!this.hasPlainRow.get(list);
+/** For the start of a walk, since each list is compared only once in it. */
+export function forgetComparedRows(): void {
+  hasPlainRow = new WeakMap();
+}
+
+/** Whether a row stands out in bold, as unread mail does. */
+function isBoldRow(row: Element): boolean {
+  const list = row.parentElement;
+  const isAlone = !row.previousElementSibling && !row.nextElementSibling;
+  if (!list || isAlone || row.querySelector('th, label') || !startsInBold(row)) return false;
+  if (!hasPlainRow.has(list)) {
+    const isPlainRow = (each: Element): boolean =>
+      each.localName === row.localName &&
+      each.childElementCount === row.childElementCount &&
+      startsInBold(each) === false;
+    hasPlainRow.set(list, Array.prototype.slice.call(list.children, 0, MAX_ROWS_COMPARED).some(isPlainRow));
   }
+  return !!hasPlainRow.get(list);
 }
 
 /** Initials and icons come first in many rows, and look the same in all. */
@@ -67,27 +71,13 @@ export function signOf(element: Element, around: { inControl: boolean; inClickab
   return sign && ` (${clip(sign, 60)}) `;
 }
 
-/** For one walk. */
-export class Marks {
-  private readonly boldRows = new BoldRows();
-  private readonly width = innerWidth;
+export function marksOfControl(element: Element, role: string): string[] {
+  const mayBeChosen = /^(button|tab|option|menuitem)$/.test(role);
+  const saysItself = (): boolean => element.matches('[aria-selected], [aria-pressed], [aria-current], [aria-expanded]');
+  return mayBeChosen && !saysItself() ? statesByClass(element) : [];
+}
 
-  add(element: Element, { role, states = [] }: Line, box: DOMRect, isControl: boolean, inControl: boolean): void {
-    if (isControl && box.width > 0 && (box.right <= 0 || box.left >= this.width) && !element.matches('input'))
-      states.push('offscreen');
-    if (role === 'row' || role === 'listitem' || (role === 'generic' && isControl)) {
-      states.push(...(this.ofRecord(element, inControl) ?? []).filter((mark) => !states.includes(mark)));
-    } else if (
-      /^(button|tab|option|menuitem)$/.test(role) &&
-      !element.matches('[aria-selected], [aria-pressed], [aria-current], [aria-expanded]')
-    ) {
-      states.push(...statesByClass(element));
-    }
-  }
-
-  ofRecord(element: Element, inControl: boolean): string[] | undefined {
-    const marks = statesByClass(element).filter((mark) => mark === 'unread' || element.ariaSelected === null);
-    if (!marks.length && !inControl && element.childElementCount > 1 && this.boldRows.has(element)) marks.push('bold');
-    return marks.length ? marks : undefined;
-  }
+export function marksOfRecord(element: Element, inControl: boolean): string[] {
+  const marks = statesByClass(element).filter((mark) => mark === 'unread' || element.ariaSelected === null);
+  return !marks.length && !inControl && element.childElementCount > 1 && isBoldRow(element) ? ['bold'] : marks;
 }

@@ -110,6 +110,13 @@ export function idOf(node: Node): number {
   return (byNode.get(node) ?? createBinding(node, null)).id;
 }
 
+/** The ref of an element that was found unchanged at `now`. A countdown in it is measured from then. */
+export function confirmRef(element: Element, now: number): number {
+  const identity = byNode.get(element)?.identity;
+  if (identity) identity.seenAt = now;
+  return idOf(element);
+}
+
 /** Whether the words of its row or card tell it from the controls like it. */
 function isNamedByWords(binding: Binding): boolean {
   const { identity } = binding;

@@ -42,14 +42,14 @@ export function describeSubmit(
 
 /** Search boxes, filters and other rows' fields are left out, so that using one between two tries keeps them equal. */
 function isUnrelated(field: Element, submitter: Element): boolean {
-  const isFilter = field.matches('input') && /^filter\b/i.test(nameOf(field, 'textbox'));
+  const isFilter = (): boolean => field.matches('input') && /^filter\b/i.test(nameOf(field, 'textbox'));
   const [row, ownRow] = [field, submitter].map((each) => each.closest('tr, [role=row]'));
   const isInOtherRow =
     !!row && !!ownRow && row !== ownRow && row.parentElement === ownRow.parentElement && !field.closest('form');
   // A form sends its own search box.
   const { form } = field as HTMLInputElement;
   const isSent = !!form && form.contains(submitter) && !ownRow;
-  return isInOtherRow || ((isFilter || isForSearch(field)) && !isSent);
+  return isInOtherRow || (!isSent && (isFilter() || isForSearch(field)));
 }
 
 /** Only short numbers. Longer ids, and those with letters, may be a session's, and new with each try. */

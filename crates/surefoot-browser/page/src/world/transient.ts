@@ -17,6 +17,7 @@ const MAX_ELEMENTS = 60;
 const SCRIPT_START_MS = 1000;
 
 let isWatching = false;
+let isLeaving = false;
 let messages = new Set<string>();
 let elements = new Set<Element>();
 
@@ -40,6 +41,7 @@ export function watchDrawing(): void {
   messages = new Set();
   elements = new Set();
   isWatching = true;
+  isLeaving = false;
   observer.observe(document, { subtree: true, childList: true, characterData: true });
   navigation.addEventListener('navigate', tellOfLeaving);
 }
@@ -102,8 +104,16 @@ function tellOfLeaving(event: NavigateEvent): void {
     tellHost({ kind: 'download' });
     return;
   }
+  isLeaving = true;
   const shown = drawnTexts();
   if (shown.length) tellHost({ kind: 'leaving', shown });
+}
+
+/** Whether the action has begun to leave this document since the last call. The document may yet stay. */
+export function takeLeaving(): boolean {
+  const was = isLeaving;
+  isLeaving = false;
+  return was;
 }
 
 /** The messages of the last action, and the short texts that it drew. */

@@ -2,9 +2,8 @@
 // quota, becomes a `more` line that can be opened later.
 
 import type { Line } from '../messages.generated';
-import { clickables, isPointerCursor, looksClickable } from './clickable';
-import { Coverage } from './coverage';
-import { lineName } from './diagram';
+import { type Appearance, appearanceOf, hasAppearance } from './appearance';
+import { isPointerCursor, looksClickable } from './clickable';
 import {
   byIds,
   childrenFrom,
@@ -18,31 +17,19 @@ import {
   shadowOf,
   styleOf,
 } from './dom';
+import { ElementLines } from './element_lines';
 import { hasShownLabel } from './field';
-import { frameIds } from './frames';
-import { guessName } from './guess';
-import type { KeptLines } from './kept_lines';
-import { areasOf, describeField, isUnloadedFrame, ownScrollState, statesOf, urlOf } from './line';
-import { type Gap, gapLine, joinShortTexts, LineWriter, nameByText, setContent, soleControl } from './line_writer';
-import { isStruck, Marks, signOf } from './marks';
+import { type KeptLines, tracked } from './kept_lines';
+import { ownScrollState, statesOf } from './line';
+import { type Gap, gapLine, joinShortTexts, LineWriter } from './line_writer';
+import { forgetComparedRows, isStruck, signOf } from './marks';
 import { isModal, roleOfLayer } from './modal';
-import { generatedText, nameOf, namesItsControl } from './name';
+import { generatedText, namesItsControl } from './name';
 import { hasSimilarSibling } from './record';
-import { assignRefs, idOf, type OwnAction, type RefRequest } from './refs';
-import {
-  CHECKABLE,
-  CONTAINERS,
-  CONTROLS,
-  FIELDS,
-  INLINE,
-  isDecoration,
-  isReplacedField,
-  LANDMARKS,
-  NAMED_BY_CONTENT,
-  roleOf,
-} from './role';
+import { idOf, type OwnAction } from './refs';
+import { CONTROLS, editContextOf, FIELDS, INLINE, isDecoration, isReplacedField, LANDMARKS, roleOf } from './role';
+import { keyOf, type Scope, TOP } from './scope';
 import { skipSiblings } from './skip_siblings';
-import { clip, collapse } from './text';
 import { observeRoot } from './watch';
 
 export interface WalkOptions {
@@ -72,34 +59,13 @@ const SCREENS_AROUND = 1.5;
 /** After this many siblings below the view, the rest are not even measured. */
 const LONG_RUN = 40;
 const LINE_ALLOWANCE = 50;
-/** A clickable box that is higher than this is more than the frame of the control in it. */
-const MAX_FRAME_HEIGHT = 80;
-/** Their items are controls of their own, even if a wrapper listens for them all. */
-const ITEM_CONTAINERS = new Set(['menu', 'menubar', 'tablist', 'toolbar', 'tree']);
-
-/** What an element inherits from those around it. */
-interface Scope {
-  lineDepth: number;
-  domDepth: number;
-  isVisible: boolean;
-  inView: boolean;
-  revealed: boolean;
-  hasPointer: boolean;
-  inControl: boolean;
-  /** In an element with no control's role that takes clicks. */
-  inClickable: boolean;
-  /** In a label whose control already shows these words as its name. */
-  inLabel: boolean;
-  /** In code or a poem, where a line break means something. */
-  keepsBreaks: boolean;
-}
+/** Their lines depend on other parts of the page, as a field's does on its label. */
+const NEVER_KEPT_IN_VIEW = new Set(['input', 'select', 'textarea', 'label']);
 
 /** An element that is laid out. */
 interface Measured {
   element: Element;
-  style: CSSStyleDeclaration;
-  display: string;
-  box: DOMRect;
+  appearance: Appearance;
   isEmpty: boolean;
   inView: boolean;
   revealed: boolean;
@@ -109,19 +75,6 @@ export interface Walked {
   lines: Line[];
   isPartial: boolean;
 }
-
-const TOP: Scope = {
-  lineDepth: 0,
-  domDepth: 0,
-  isVisible: true,
-  inView: true,
-  revealed: false,
-  hasPointer: false,
-  inControl: false,
-  inClickable: false,
-  inLabel: false,
-  keepsBreaks: false,
-};
 
 export function walk(root: Element, options: WalkOptions): Walked {
   const walker = new Walker(options);
@@ -158,22 +111,22 @@ class Walker {
   private hasEnded = false;
   private readonly aroundEnd: Set<Node>;
   private readonly seen = new Set<Element>();
-  private readonly requests: RefRequest[] = [];
-  private readonly coverage = new Coverage();
-  private readonly marks = new Marks();
+  private readonly elementLines: ElementLines;
   private readonly active = focused();
   private readonly body = document.body;
   private readonly height = innerHeight;
   private readonly width = innerWidth;
+  private readonly viewport = `${this.width} ${this.height}`;
 
   constructor(private readonly options: WalkOptions) {
     this.aroundEnd = new Set(options.until ? selfAndAncestors(parentOf(options.until)) : []);
+    this.elementLines = new ElementLines(this.visitContent.bind(this), this.width, options.subject, options.kept);
+    forgetComparedRows();
   }
 
   finish(writer: LineWriter): Walked {
     writer.endLine();
-    assignRefs(this.requests, this.options.own ?? null);
-    this.coverage.markCovered();
+    this.elementLines.finish(this.options.own ?? null);
     return { lines: writer.lines, isPartial: this.isPartial };
   }
 
@@ -188,29 +141,40 @@ class Walker {
     }
     this.seen.add(element);
     this.visits++;
-    this.options.kept?.note(element);
+    const { kept, subject } = this.options;
+    kept?.note(element);
+    if (outer.inView && NEVER_KEPT_IN_VIEW.has(tag)) kept?.spoil();
     const revealed = this.options.wasSkipped?.(element, parent) ?? false;
     const style = styleOf(element);
     const { display } = style;
-    if (!isLaidOut(element, display) && !hasShownLabel(element)) return;
-    if (element.ariaHidden === 'true' && isDecoration(element) && element !== this.options.subject) return;
+    if (!isLaidOut(element, display) && !hasShownLabel(element)) {
+      if (outer.inView) kept?.require(() => style.display === display);
+      return;
+    }
+    const isLeftOut = (element.ariaHidden === 'true' && isDecoration(element)) || isReplacedField(element);
+    if (isLeftOut && element !== subject) return;
 
-    if (isReplacedField(element) && element !== this.options.subject) return;
-    const box = element.getBoundingClientRect();
+    const appearance = appearanceOf(element, display);
+    const { box } = appearance;
     const isEmpty = box.width === 0 || box.height === 0;
     // The body's overflow is the viewport's, and clips nothing to the body's own box.
     if (isEmpty && display !== 'contents' && style.overflow === 'hidden' && tag !== 'input' && element !== this.body) {
+      if (outer.inView) kept?.spoil();
       for (const child of unclippedChildren(element)) this.visit(child, element, writer, outer);
       return;
     }
     const inView = isEmpty
       ? outer.inView
       : box.bottom > 0 && box.top < this.height && box.right > 0 && box.left < this.width;
-    const seen: Measured = { element, style, display, box, isEmpty, inView, revealed };
-    const { kept } = this.options;
-    if (inView) kept?.spoil();
-    const isBlock = !inView && !isEmpty && !/inline|cell/.test(display) && !outer.inControl && !outer.inClickable;
-    const setting = kept && isBlock && element.firstElementChild && kept.settingOf(element, box, keyOf(outer));
+    // It may come into view while the block around it stays where it is.
+    if (outer.inView && !inView) kept?.require(() => hasAppearance(element, appearance));
+    const seen: Measured = { element, appearance, isEmpty, inView, revealed };
+    const isBlock = !isEmpty && !/inline|cell/.test(display) && !outer.inControl && !outer.inClickable;
+    const setting =
+      kept &&
+      isBlock &&
+      element.firstElementChild &&
+      kept.settingOf(element, box, `${keyOf(outer)} ${inView} ${this.viewport}`);
     const lines = setting ? this.keptOrNew(kept, seen, parent, setting, writer, outer) : this.read(seen, writer, outer);
     if (lines) writer.push(...lines);
   }
@@ -228,7 +192,7 @@ class Walker {
     if (known && this.visits + inside.length < this.options.quota && !inside.some((each) => this.seen.has(each))) {
       this.visits += inside.length;
       for (const each of inside) this.seen.add(each);
-      return kept.reuse(known, seen.element, this.requests);
+      return kept.reuse(known, seen.element, this.elementLines.requests, this.elementLines.coverage);
     }
     const block = kept.begin(seen.element, setting);
     const lines = this.read(seen, writer, outer);
@@ -238,23 +202,26 @@ class Walker {
 
   /** Gives a block's lines. What runs on in the line around it is written to `writer` instead. */
   private read(
-    { element, style, display, box, isEmpty, inView, revealed }: Measured,
+    { element, appearance, isEmpty, inView, revealed }: Measured,
     writer: LineWriter,
     outer: Scope,
   ): Line[] | null {
     const tag = element.localName;
-    const { position } = style;
-    if (position !== 'static' && position !== 'relative') this.coverage.addLayer(element, box);
+    const { kept } = this.options;
+    const { display, position, box } = appearance;
+    const isLayer = position !== 'static' && position !== 'relative';
+    if (isLayer) this.elementLines.coverage.addLayer(element, box);
+    if (inView) kept?.require(() => hasAppearance(element, appearance) && !editContextOf(element));
     if (!isEmpty && (!element.firstElementChild || tag.includes('-'))) this.options.onPossibleHost?.(element);
     const scope: Scope = {
       lineDepth: outer.lineDepth,
       inControl: outer.inControl,
       inClickable: outer.inClickable,
       domDepth: outer.domDepth + 1,
-      isVisible: style.visibility === 'visible',
+      isVisible: styleOf(element).visibility === 'visible',
       inView,
       revealed,
-      hasPointer: isPointerCursor(style),
+      hasPointer: isPointerCursor(appearance),
       inLabel: outer.inLabel || (tag === 'label' && namesItsControl(element)),
       keepsBreaks: outer.keepsBreaks || tag === 'pre',
     };
@@ -264,9 +231,11 @@ class Walker {
     const mayBeClickable =
       scope.isVisible && !isEmpty && !CONTROLS.has(role) && !outer.inControl && !scope.inLabel && element !== this.body;
     const around = { hasOwnPointer: scope.hasPointer && !outer.hasPointer, inClickable: outer.inClickable };
-    const isClickable = mayBeClickable && looksClickable(element, style, box, around);
-    const scroll = display === 'inline' || element === this.body ? undefined : ownScrollState(element, style);
-    if (scroll || position === 'fixed' || position === 'sticky' || role === 'iframe') this.options.kept?.spoil();
+    const isClickable = mayBeClickable && tracked(kept, scope, () => looksClickable(element, appearance, around));
+    const scroll =
+      display === 'inline' || element === this.body ? undefined : tracked(kept, scope, () => ownScrollState(element));
+    if (scroll || position === 'fixed' || position === 'sticky' || role === 'iframe') kept?.spoil();
+    if (inView && (isLayer || FIELDS.has(role) || role.endsWith('dialog'))) kept?.spoil();
     const isTooDeep =
       outer.lineDepth >=
       MAX_LINE_DEPTH * (CONTROLS.has(role) || role === 'heading' || role === 'iframe' || isClickable ? 2 : 1);
@@ -275,13 +244,15 @@ class Walker {
       const line: Line = { role: INLINE.has(role) ? 'generic' : role, id: 0, states: statesOf(element, role) };
       if (element === this.active && element !== this.body) line.states?.push('active');
       if (scroll) line.states?.push(scroll);
-      if (isStruck(style)) line.states?.push('struck');
+      if (isStruck(appearance)) line.states?.push('struck');
       if (role.endsWith('dialog') && (role !== ownRole || isModal(element))) line.isModal = true;
-      const described = this.describe(element, line, box, isClickable, scope);
+      const described = this.elementLines.complete(element, line, box, isClickable, scope);
       return described && [described];
     }
-    const mark = isStruck(style) && element.textContent.trim() ? '~~' : '';
-    if (!isEmpty && !element.firstChild && scope.isVisible) writer.write(signOf(element, scope), null, scope);
+    const mark = isStruck(appearance) && element.textContent.trim() ? '~~' : '';
+    const isBlank = !isEmpty && !element.firstChild && scope.isVisible;
+    const sign = isBlank ? tracked(kept, scope, () => signOf(element, scope)) : '';
+    writer.write(sign, null, scope);
     return this.flatten(element, display, mark, writer, scope);
   }
 
@@ -301,7 +272,8 @@ class Walker {
       writer.write(mark + gap, null, scope);
       return null;
     }
-    const isInList = scope.lineDepth < MAX_LINE_DEPTH && hasSimilarSibling(element);
+    const isInList =
+      scope.lineDepth < MAX_LINE_DEPTH && tracked(this.options.kept, scope, () => hasSimilarSibling(element));
     const inner = new LineWriter();
     this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + Number(isInList) });
     inner.endLine();
@@ -309,88 +281,17 @@ class Walker {
     const hasControl = (line: Line): boolean => CONTROLS.has(line.role) || (line.role === 'generic' && !!line.hasRef);
     if (!isInList || lines.length < 2 || !lines.some(hasControl)) return lines;
     const { inView, revealed } = scope;
+    const marks = this.elementLines.marksOfRecord(element, scope);
     return [
       {
         role: 'generic',
         id: idOf(element),
         children: lines,
-        states: this.marks.ofRecord(element, scope.inControl),
+        states: marks.length ? marks : undefined,
         inView,
         revealed,
       },
     ];
-  }
-
-  private describe(element: Element, line: Line, box: DOMRect, isClickable: boolean, scope: Scope): Line | null {
-    const { role } = line;
-    const isControl = CONTROLS.has(role) || isClickable;
-    line.name = nameOf(element, role);
-    if (role === 'img' && document.contentType.startsWith('image/')) line.name ||= document.title;
-    if (role === 'img') line.children = areasOf(element);
-    if (role === 'img' && !line.name && !line.children && !isClickable && element !== this.options.subject) return null;
-    if (scope.inView) line.inView = true;
-    if (scope.revealed) line.revealed = true;
-    if (role === 'link') line.url = urlOf(element);
-    if (role === 'iframe' && isUnloadedFrame(element)) line.text = 'not loaded yet; scroll to it';
-    else if (role === 'iframe') line.frame = frameIds.get(element);
-    const total = Number(element.ariaRowCount ?? element.firstElementChild?.ariaSetSize);
-    if (total > 0) line.states?.push(`total=${total}`);
-
-    if (role !== 'iframe' && !isPicture(element, role) && !describeField(element, line)) {
-      const inner = new LineWriter();
-      const inControl =
-        (scope.inControl && !ITEM_CONTAINERS.has(role)) ||
-        (NAMED_BY_CONTENT.has(role) && role !== 'heading') ||
-        (role === 'combobox' && scope.hasPointer && !element.role);
-      const inClickable = (scope.inClickable && !ITEM_CONTAINERS.has(role)) || isClickable;
-      this.visitContent(element, inner, { ...scope, lineDepth: scope.lineDepth + 1, inControl, inClickable });
-      inner.endLine();
-      setContent(line, inner.lines);
-      if (isClickable && element.localName === 'g') nameByText(line);
-    }
-
-    const control =
-      isClickable && element !== this.options.subject && box.height < MAX_FRAME_HEIGHT && soleControl(line);
-    if (control) return control;
-    const isBare = !line.name && !line.text && !line.children;
-    const takesGuess = FIELDS.has(role)
-      ? !line.name
-      : isBare && isControl && !role.endsWith('cell') && !role.endsWith('header');
-    const guess = takesGuess && (lineName(element) || guessName(element, role));
-    if (guess) Object.assign(line, { name: guess, isNameGuessed: true });
-    if (isClickable) clickables.add(element);
-    // An icon that is a character says less than its tooltip.
-    const title =
-      isControl &&
-      !scope.inClickable &&
-      !line.text &&
-      !line.children &&
-      !FIELDS.has(role) &&
-      !/[\p{L}\p{N}]/u.test(line.name ?? '') &&
-      element.getAttribute('title');
-    if (title && title !== line.name) line.text = clip(collapse(title), 60);
-    this.marks.add(element, line, box, isControl, scope.inControl);
-    const isActionable = isControl || role === 'heading' || role === 'img';
-    const isScroller = line.states?.some((state) => state.startsWith('scrollable'));
-    if (isActionable || isScroller || CONTAINERS.has(role) || element === this.options.subject) {
-      line.hasRef = true;
-      // Words with a number beside a field may be a count or a status, which changes while the field stays the same.
-      const isSteady = !guess || !(FIELDS.has(role) || CHECKABLE.has(role)) || !/\d/.test(guess);
-      const name = (isSteady && line.name) || (isClickable ? clip(collapse(element.textContent), 80) : '');
-      const receive = (id: number): void => {
-        line.id = id;
-      };
-      const request = { element, role, name, isActionable, receive };
-      this.requests.push(request);
-      this.options.kept?.noteRequest(request);
-      if (isControl && scope.inView) this.coverage.addControl(element, box, line);
-    } else if (isBare && !role.endsWith('cell') && !role.endsWith('header')) {
-      return null;
-    } else {
-      line.id = idOf(element);
-    }
-    if (!line.states?.length) line.states = undefined;
-    return line;
   }
 
   private visitContent(element: Element, writer: LineWriter, scope: Scope): void {
@@ -400,7 +301,12 @@ class Walker {
     const showsText = scope.isVisible && !scope.inLabel;
     // Generated text matters where it is all that an element shows.
     if (showsText && !element.firstChild && !root) {
-      writer.write(generatedText(element, '::before') + generatedText(element, '::after'), null, scope);
+      const drawn = tracked(
+        this.options.kept,
+        scope,
+        () => generatedText(element, '::before') + generatedText(element, '::after'),
+      );
+      writer.write(drawn, null, scope);
     }
     this.visitNodes(element, childrenOf(element), writer, scope);
     if (!element.hasAttribute('aria-owns')) return;
@@ -465,15 +371,6 @@ class Walker {
     if (isBelow && gap) gap.below++;
     return (isBelow || bottom < -this.height * SCREENS_AROUND) && !LANDMARKS.has(roleOf(child));
   }
-}
-
-function keyOf({ lineDepth, domDepth, hasPointer, inLabel, keepsBreaks }: Scope): string {
-  return `${lineDepth} ${domDepth} ${hasPointer} ${inLabel} ${keepsBreaks}`;
-}
-
-/** An SVG with text in it is a diagram, unless it says that it is one picture. */
-function isPicture(element: Element, role: string): boolean {
-  return element.localName === 'svg' && (role === 'img' || !element.querySelector('text'));
 }
 
 /** A box that is positioned against something further out is not clipped by its parent. */

@@ -148,7 +148,7 @@ pub struct ActionReport {
     pub flashes: Vec<String>,
     pub effects: Vec<PageEffect>,
     pub prompts: Vec<BrowserPrompt>,
-    /// What the top document says after a submit. Absent if it was not wanted, or the wait went on after it.
+    /// What the document says after a submit, if that was asked for.
     #[ts(type = "Feedback | null")]
     pub feedback: Option<Feedback>,
     /// It is a new page that shows nothing so far.

@@ -50,6 +50,44 @@ async fn an_action_reports_what_it_changed_far_out_of_view() {
 }
 
 #[tokio::test]
+async fn an_action_reports_what_it_changed_in_view_with_no_mutation_there() {
+    let stage = Stage::new().await;
+    let row = |n| format!("<li id=r{n}><a href=/{n}>Item {n}</a> <span>Note {n}</span> <i></i></li>");
+    let page = format!(
+        r#"<style>li a, li span, li i {{ display: inline-block; width: 150px; height: 18px }} #r1 {{ font-weight: bold }}</style>
+        {RUN}<ul>{}</ul><nav><button aria-labelledby=caption></button></nav><p id=caption>Open</p>"#,
+        repeated(8, row)
+    );
+    stage.show(&page).await;
+    click_to_run(&stage, "0").await.never_says("Item");
+    for (script, shown) in [
+        (add_rule(r#"#r2 a::after { content: " new" }"#), "Item 2 new"),
+        (add_rule(r#"#r3 i::before { content: "Paid" }"#), "Paid"),
+        (add_rule("#r4 span { text-decoration: line-through }"), "~~Note 4~~"),
+        (add_rule("#r5 span { cursor: pointer }"), "Note 5"),
+        ("r6.querySelector('span').addEventListener('click', () => {})".into(), "Note 6"),
+        (add_rule("#r7 { font-weight: bold }"), "bold"),
+        (add_rule("#r2 a { translate: 5000px }"), "offscreen"),
+        ("caption.textContent = 'Shut'".into(), r#"button "Shut""#),
+    ] {
+        click_to_run(&stage, &script).await.says(shown).never_says("Item 1");
+        click_to_run(&stage, "0").await.never_says("Item");
+    }
+}
+
+#[tokio::test]
+async fn a_page_that_begins_to_leave_and_stays_is_read() {
+    let stage = Stage::new().await;
+    for stay in ["event.preventDefault()", "event.intercept()"] {
+        let script = format!("navigation.onnavigate = event => {{ {stay}; note.textContent = 'Still here' }}");
+        stage
+            .show(&format!("<form action=/next><button>Go</button></form><p id=note></p><script>{script}</script>"))
+            .await;
+        stage.click(r#"button "Go""#).await.says("Still here");
+    }
+}
+
+#[tokio::test]
 async fn a_ref_out_of_view_outlasts_the_agents_own_change_of_the_heading() {
     let stage = Stage::new().await;
     let footer = "<div style='margin-top: 3000px'><div><button>Next</button></div></div>";
