@@ -73,7 +73,7 @@ pub fn command() -> Command {
         .about("A browser host for AI agents: an MCP server and a command line that drive Chromium.")
         .max_term_width(120)
         .args_override_self(true)
-        .arg(Arg::new("json").long("json").global(true).action(ArgAction::SetTrue).help("Print one JSON object"))
+        .arg(switch("json", "Print one JSON object").global(true))
         .arg(port().hide(true))
         .args(server_flags())
         .subcommand_precedence_over_arg(true)
@@ -121,6 +121,11 @@ pub fn with_settings(command: Command) -> Command {
     let is_free = |setting: &&Setting| command.get_arguments().all(|own| own.get_long() != Some(setting.name));
     let flags: Vec<Arg> = SETTINGS.iter().filter(is_free).map(|setting| flag(setting).hide(true)).collect();
     command.args(flags)
+}
+
+/// A flag that takes no value.
+pub fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
 }
 
 fn id(setting: &Setting) -> String {

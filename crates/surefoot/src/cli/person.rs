@@ -1,6 +1,6 @@
 //! What only a person does: `console`, `teach`, `approve` and `settle`.
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::{Arg, ArgMatches, Command};
 use serde_json::json;
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::approval::Decision;
@@ -8,7 +8,7 @@ use surefoot_core::error::Code;
 use surefoot_core::receipt::ConsoleLinks;
 
 use super::call::Shell;
-use super::grammar::with_settings;
+use super::grammar::{switch, with_settings};
 use super::output::{Exit, Failure, note};
 use super::{fleet, programs, run};
 use crate::link::Link;
@@ -23,14 +23,14 @@ pub fn commands() -> [Command; 4] {
             Arg::new("name").value_name("NAME").required(true).help("What the program is to be called"),
             Arg::new("url").value_name("URL").required(true).help("The page on which the job starts"),
         ]);
-    let deny = Arg::new("deny").long("deny").action(ArgAction::SetTrue).requires("id");
-    let always = Arg::new("always").long("always").action(ArgAction::SetTrue).requires("id").conflicts_with("deny");
     let revoke = Arg::new("revoke").long("revoke").value_name("NAME").conflicts_with("id");
     let approve =
         Command::new("approve").about("Approve what waits for you. Without an id, show all that does.").args([
             Arg::new("id").value_name("ID").help("A question such as q3, or the run that asks it, such as r7"),
-            deny.help("Refuse it instead. A run stops"),
-            always.help("Also allow its operation from now on, in every project"),
+            switch("deny", "Refuse it instead. A run stops").requires("id"),
+            switch("always", "Also allow its operation from now on, in every project")
+                .requires("id")
+                .conflicts_with("deny"),
             revoke.help("Ask again about an operation that was allowed with --always"),
         ]);
     let settle = Command::new("settle").about("Say what you found on the site for work that is uncertain.").args([

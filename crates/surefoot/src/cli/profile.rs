@@ -13,7 +13,7 @@ use surefoot_core::storage_state::web_origin;
 use surefoot_host::Reply;
 
 use super::call::Shell;
-use super::grammar::with_settings;
+use super::grammar::{switch, with_settings};
 use super::output::{Exit, Failure, Output, note};
 use super::required;
 use crate::link::Link;
@@ -38,7 +38,7 @@ fn complete(command: Command) -> Command {
         let help = "A storage-state file, as Playwright has them";
         Arg::new("file").value_name("FILE").required(true).value_parser(value_parser!(PathBuf)).help(help)
     };
-    let force = || Arg::new("force").long("force").action(ArgAction::SetTrue).help("Close other clients' tabs in it");
+    let force = || switch("force", "Close other clients' tabs in it");
     let url = Arg::new("url").value_name("URL").required(true).help("Where to sign in");
     let origin = Arg::new("origin").long("origin").value_name("ORIGIN").action(ArgAction::Append);
     let origin = origin.value_parser(|text: &str| web_origin(text).ok_or("give one such as https://example.com"));

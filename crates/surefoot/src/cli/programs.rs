@@ -4,14 +4,14 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use anyhow::Result;
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::{Arg, ArgMatches, Command};
 use surefoot_core::admin::AdminCommand;
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::program::schema::json_schema;
 use surefoot_host::{Reply, Section, catalog};
 
 use super::call::Shell;
-use super::grammar::with_settings;
+use super::grammar::{switch, with_settings};
 use super::output::{Exit, Failure, Output, note};
 use crate::link::Link;
 
@@ -28,8 +28,6 @@ pub fn command() -> Command {
 
 fn complete(command: Command) -> Command {
     let name = || Arg::new("name").value_name("NAME").required(true).help("Its file's name without .yaml");
-    let switch =
-        |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
     let commands = [
         Command::new("list").about("List the programs, and say which are enabled."),
         Command::new("show").about("Print a program.").arg(name()),

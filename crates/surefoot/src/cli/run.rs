@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value};
 use surefoot_core::error::Code;
 use surefoot_host::{Reply, Section};
 use tokio_util::sync::CancellationToken;
 
 use super::call::Shell;
-use super::grammar::with_settings;
+use super::grammar::{switch, with_settings};
 use super::output::{Exit, Failure, note};
 use super::{each, fleet, programs, tools};
 use crate::link::Link;
@@ -28,8 +28,6 @@ pub fn command() -> Command {
 }
 
 fn complete(command: Command) -> Command {
-    let switch =
-        |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
     let run = command.after_help(EXAMPLES).args([
         Arg::new("name").value_name("NAME").required(true).help("`surefoot program list` gives the names"),
         input_flag(),

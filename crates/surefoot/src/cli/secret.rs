@@ -14,7 +14,7 @@ use surefoot_core::{suggest, text};
 use surefoot_host::{SecretStore, StoredSecret};
 
 use super::call::Shell;
-use super::grammar::with_settings;
+use super::grammar::{switch, with_settings};
 use super::output::{Exit, Failure, note};
 use super::required;
 use crate::config::secrets::read_file;
@@ -40,7 +40,7 @@ fn complete(command: Command) -> Command {
         Command::new("set").about("Keep a secret for some origins. The value comes from a prompt, or stdin.").args([
             name(),
             origin(),
-            Arg::new("totp").long("totp").action(ArgAction::SetTrue).help("The value is a seed for one-time codes"),
+            switch("totp", "The value is a seed for one-time codes"),
             // Caught here, or the usage error would print it.
             Arg::new("value").num_args(1..).hide(true),
         ]);

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgMatches, Command, value_parser};
 use serde_json::json;
 
+use super::grammar::switch;
 use super::output::{Exit, Failure, Output};
 use crate::link::connect;
 use crate::setup::clients::{CLIENTS, Client};
@@ -40,10 +41,6 @@ pub fn command() -> Command {
             .help("What the client starts. Default: this program's path, or with --local its name"),
         Arg::new("flags").value_name("FLAGS").num_args(0..).last(true).help("Settings for the server"),
     ])
-}
-
-fn switch(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
 }
 
 pub async fn run(matches: &ArgMatches, workspace: &Path, output: Output) -> Result<Exit, Failure> {

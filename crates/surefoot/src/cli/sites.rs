@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgMatches, Command, value_parser};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use surefoot_core::crawl::Frontier;
@@ -13,7 +13,7 @@ use surefoot_core::lint::counted;
 use surefoot_core::receipt::{Outcome, Receipt};
 
 use super::call::{self, Shell};
-use super::grammar::with_settings;
+use super::grammar::{switch, with_settings};
 use super::output::{Exit, note};
 use crate::link::Link;
 use crate::platform;
@@ -49,7 +49,7 @@ fn complete(command: Command) -> Command {
     ]);
     let forget = Command::new("forget").about("Forget a site's tools, or with --all every site's.").args([
         Arg::new("url").value_name("URL").required_unless_present("all").help("Any address of the site"),
-        Arg::new("all").long("all").action(ArgAction::SetTrue).conflicts_with("url").help("Forget every site"),
+        switch("all", "Forget every site").conflicts_with("url"),
     ]);
     let help = "What the tool should do, or part of a site's name. Without it, every site is listed";
     let command = command

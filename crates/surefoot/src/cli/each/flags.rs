@@ -9,6 +9,7 @@ use surefoot_rows::results::Format;
 use surefoot_rows::{DateOrder, Decimal, Duplicates, HiddenRows, Options, Selection};
 
 use super::schedule::Pace;
+use crate::cli::grammar::switch;
 
 pub const MAX_LOCAL_PARALLEL: usize = 16;
 /// A batch carries the rows that are under way in one of Temporal's payloads.
@@ -22,11 +23,7 @@ pub fn arguments() -> Vec<Arg> {
     };
     let each = flag("each", "FILE", "Run once for each row of a workbook, CSV, TSV or JSON Lines file; - reads stdin");
     let others = [
-        Arg::new("check")
-            .long("check")
-            .action(ArgAction::SetTrue)
-            .help("Print each row's input, and run nothing")
-            .help_heading("Rows"),
+        switch("check", "Print each row's input, and run nothing").help_heading("Rows"),
         super::for_console::argument(),
         flag("key-column", "COLUMN", "A column that identifies a row; may be repeated. Default: the row's whole input")
             .action(ArgAction::Append),

@@ -1,8 +1,8 @@
 //! `surefoot worker`, and the flags that take other commands to a fleet.
 
-use clap::{Arg, ArgAction, Command, value_parser};
+use clap::{Arg, Command, value_parser};
 
-use crate::cli::grammar::with_settings;
+use crate::cli::grammar::{switch, with_settings};
 
 const EXAMPLES: &str = "Examples:
   surefoot worker --temporal temporal.example.com:7233 --profile work --slots 8
@@ -36,8 +36,6 @@ fn complete_worker(command: Command) -> Command {
 
 /// Adds those that the command has, if any.
 pub fn with_own(command: Command) -> Command {
-    let switch =
-        |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
     let flags = match command.get_name() {
         "run" => vec![
             switch("fleet", "Run the rows on the fleet's workers. The same command attaches again").requires("each"),
@@ -67,8 +65,7 @@ fn temporal() -> Arg {
 }
 
 fn allow_failover() -> Arg {
-    let help = "Use a global namespace, although its failover can let a row be sent twice";
-    Arg::new("allow-failover").long("allow-failover").action(ArgAction::SetTrue).help(help)
+    switch("allow-failover", "Use a global namespace, although its failover can let a row be sent twice")
 }
 
 fn name(text: &str) -> Result<String, &'static str> {
