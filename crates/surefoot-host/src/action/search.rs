@@ -49,6 +49,13 @@ impl<'a> Query<'a> {
         text
     }
 
+    /// Whether it has a word in square brackets, as a snapshot writes an element's state.
+    fn names_mark(self) -> bool {
+        let opening = if matches!(self, Self::Pattern(_)) { r"\[" } else { "[" };
+        let mut inner = self.text().split(opening).skip(1).filter_map(|rest| rest.split_once([']', '=', '\\']));
+        inner.any(|(word, _)| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase()))
+    }
+
     fn rank(self, Corpus { passages, headings, .. }: &Corpus, limit: usize) -> Result<Ranking, ToolError> {
         let words = match self {
             Self::Words(words) => words,
@@ -99,7 +106,7 @@ pub async fn search(
         }
         _ => format!("Found {count} match{} for {shown}:", if count == 1 { "" } else { "es" }),
     });
-    note_limits(&documents, result);
+    note_limits(query, &documents, result);
     let pattern = match query {
         Query::Pattern(bare) if !bare.starts_with('/') => format!("/{bare}/"),
         _ => query.text().to_owned(),
@@ -117,7 +124,10 @@ pub async fn search(
 }
 
 /// So that a search which did not reach everything never passes for one that found nothing.
-fn note_limits(documents: &[(u64, Passages)], result: &mut ToolResult) {
+fn note_limits(query: Query<'_>, documents: &[(u64, Passages)], result: &mut ToolResult) {
+    if query.names_mark() {
+        result.note("marks such as [checked] are not searched; a snapshot shows them");
+    }
     if documents.iter().any(|(_, passages)| passages.is_cut) {
         result.note("the page is too long or too deeply nested to search all of it");
     }

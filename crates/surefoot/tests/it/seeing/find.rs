@@ -28,6 +28,17 @@ async fn passages_are_found_in_any_script_and_by_pattern() {
 }
 
 #[tokio::test]
+async fn a_search_for_a_mark_says_that_marks_are_not_searched() {
+    let stage = Stage::new().await;
+    let note = "are not searched";
+    stage.show("<ul><li class=unread>Invoice 52<li>Invoice 53</ul>").await.says("[unread]");
+    stage.find("[unread]").await.says(note);
+    stage.call("browser_find", json!({ "regex": r"\[unread\]" })).await.says(note);
+    stage.call("browser_find", json!({ "regex": "Inv[aeiou]ice" })).await.says("Invoice 52").never_says(note);
+    stage.find("Invoice [52]").await.never_says(note);
+}
+
+#[tokio::test]
 async fn a_hit_comes_with_its_subject_and_the_controls_to_act_on_it() {
     let stage = Stage::new().await;
     let recipes = [("Soup", "leeks"), ("Bread", "rye flour"), ("Salad", "radishes")];
