@@ -42,8 +42,7 @@ export class ElementLines {
   }
 
   marksOfRecord(element: Element, scope: Scope): string[] {
-    const marks = tracked(this.kept, scope, () => marksOfRecord(element, scope.inControl).join());
-    return marks ? marks.split(',') : [];
+    return tracked(this.kept, scope, () => marksOfRecord(element, scope.inControl));
   }
 
   /** `null` if the element turns out to say nothing. */
@@ -106,7 +105,7 @@ export class ElementLines {
       line.hasRef = true;
       // Words with a number beside a field may be a count or a status, which changes while the field stays the same.
       const isSteady = !guess || !(FIELDS.has(role) || CHECKABLE.has(role)) || !/\d/.test(guess);
-      const name = (isSteady && line.name) || (isClickable ? clip(collapse(element.textContent), 80) : '');
+      const name = (isSteady && line.name) || (isClickable ? wordsOfClickable(element) : '');
       const receive = (id: number): void => {
         line.id = id;
       };
@@ -126,6 +125,15 @@ export class ElementLines {
     if (!line.states?.length) line.states = undefined;
     return line;
   }
+}
+
+/** The options of a select are left out, since every row of a list has the same. */
+function wordsOfClickable(element: Element): string {
+  const selects = [...element.querySelectorAll('select')];
+  return clip(
+    collapse(selects.reduce((text, select) => text.replace(select.textContent, ' '), element.textContent)),
+    80,
+  );
 }
 
 /** An SVG with text in it is a diagram, unless it says that it is one picture. */

@@ -44,14 +44,17 @@ export function forgetKeptLines(): void {
 const copyTexts = (lines: Line[]): Line[] =>
   lines.map((line) => (line.role === 'text' || line.role === 'term' ? { ...line } : line));
 
+const isEqual = (one: unknown, other: unknown): boolean =>
+  one === other || (Array.isArray(one) && Array.isArray(other) && one.join() === other.join());
+
 /** Reads what can change with no mutation of the element. In view, its block is reused only while this gives the same. */
-export function tracked<T extends string | boolean | undefined>(
+export function tracked<T extends string | string[] | boolean | undefined>(
   lines: KeptLines | undefined,
   scope: Scope,
   read: () => T,
 ): T {
   const value = read();
-  if (scope.inView) lines?.require(() => read() === value);
+  if (scope.inView) lines?.require(() => isEqual(read(), value));
   return value;
 }
 

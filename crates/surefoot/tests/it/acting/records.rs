@@ -64,6 +64,20 @@ async fn whatever_names_a_row_keeps_its_click_from_another() {
 }
 
 #[tokio::test]
+async fn a_clickable_row_goes_by_its_own_words_and_not_by_its_options() {
+    let bench = Bench::new().await;
+    let options = "<option>Waiting for the customer's answer".repeat(4);
+    let row = format!(
+        "<div style='cursor: pointer' onclick='note(this.lastChild.textContent)'><select>{options}</select><b></b></div>"
+    );
+    let page = bench.show(&list(&row, "row.lastChild.textContent = name")).await;
+    let first = refs_in(&page.text, "generic").remove(0);
+    bench.ask("names.shift(), draw()").await;
+    bench.click(&first).await.is("refused").has_code("stale").says("what was generic \"Alpha\"");
+    assert_eq!(bench.notes().await, json!([]));
+}
+
+#[tokio::test]
 async fn the_agents_own_steps_in_a_nameless_row_make_nothing_stale() {
     let bench = Bench::new().await;
     let row = "<tr><td><input aria-label=Item value=Bolt><td><input aria-label=Count value=1>
