@@ -14,7 +14,7 @@ from types import FrameType, ModuleType
 from typing import Any, BinaryIO
 
 from ._browser import Browser, encode
-from ._replies import Error, Receipt, ToolError, checked, receipt_from
+from ._replies import Receipt, ToolError, checked, receipt_from
 
 TERMS = ["id", "commit", "confirm", "expect", "approve", "item"]
 # What the interpreter printed as it started comes before this line, and is not taken for a request.
@@ -83,6 +83,10 @@ class Program(Browser):
         return frame.f_lineno if frame else None
 
 
+class _UnusableError(Exception):
+    """The file lacks the form of a program, which no traceback would help to mend."""
+
+
 def serve(start: dict[str, Any], replies: BinaryIO, requests: BinaryIO) -> None:
     """Runs the program's `main`, and tells the host how that ended."""
     program = Program(start, replies, requests)
@@ -90,6 +94,8 @@ def serve(start: dict[str, Any], replies: BinaryIO, requests: BinaryIO) -> None:
     program._watch_for_hang()
     try:
         ending = _encode_result(_load(start["file"], start["source"]).main(program))
+    except _UnusableError as error:
+        ending = encode({"request": {"unusable": _encodable(str(error))}})
     except BaseException as error:
         ending = encode({"request": {"raised": _describe(error, program._last)}})
     faulthandler.cancel_dump_traceback_later()
@@ -106,7 +112,7 @@ def _load(file: str, source: str) -> ModuleType:
     exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
     main = getattr(module, "main", None)
     if not callable(main):
-        raise Error(f"{os.path.basename(file)} has no main. Add `def main(program):`, which returns the result.")
+        raise _UnusableError("it has no main. Add `def main(program):`, which returns the result.")
     return module
 
 
@@ -114,7 +120,8 @@ def _encode_result(result: object) -> bytes:
     try:
         return encode({"request": {"result": result}})
     except (TypeError, ValueError) as error:
-        raise Error(f"main returned no JSON ({error}). Return plain values, from a def that is not async.") from None
+        advice = "Return plain values, from a def that is not async."
+        raise _UnusableError(f"main returned no JSON ({error}). {advice}") from None
 
 
 def _describe(error: BaseException, last: Receipt | None) -> dict[str, object]:

@@ -62,6 +62,36 @@ const COMMANDS: &str = r#"
     program enable titled --proposed
 "#;
 
+/// Each is a Python file. One that starts with a space is the rest of a `main` that has opened the page.
+const PYTHON_MISTAKES: &[&str] = &[
+    "def run(program): pass",
+    "def main(program): return {1, 2}",
+    " raise ValueError('no such order')",
+    " program.click('button \"Save\"', commit='yes')",
+    " program.click('button \"Save\"', resend=True)",
+    " program.click('button \"Save\"', confirm=\"shows('Saved')\")",
+    " program.click('button \"Save\"', expect='shows(')",
+    " program.call('browser_snapshot', commit=True)",
+    " program.call('run')",
+    " program.returns(title='title'); program.navigate('/')",
+];
+
+#[tokio::test]
+async fn mistakes_in_python() {
+    let (world, site) = (impatient_world(), Site::serve(&[("/", PAGE)]).await);
+    world.write(".surefoot/programs/post.yaml", format!("surefoot: 1\norigins: [{}]\npython: post.py", site.url("")));
+    let mut sheet = Sheet::new("python", &world).at(&site);
+    for mistake in PYTHON_MISTAKES {
+        let start = if mistake.starts_with(' ') { "def main(program):\n program.navigate('/')\n" } else { "" };
+        world.write(".surefoot/programs/post.py", format!("{start}{mistake}\n"));
+        world.cli(&["program", "enable", "post"]).await.exits(0);
+        let ran = world.cli(&["run", "post", "--json"]).await;
+        sheet.ran(&format!("run post, where post.py has: {}", mistake.trim()), &ran);
+    }
+    sheet.compare();
+    assert!(site.posts_to("/api/save").is_empty());
+}
+
 #[tokio::test]
 async fn runs_that_do_not_succeed() {
     let (world, site) = (impatient_world(), Site::serve(&[("/", PAGE)]).await);

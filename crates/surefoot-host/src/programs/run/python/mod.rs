@@ -41,6 +41,8 @@ enum Request {
         expressions: BTreeMap<String, String>,
     },
     Result(Value),
+    /// Why the file cannot serve as a program.
+    Unusable(String),
     Raised {
         summary: String,
         trace: String,
@@ -100,6 +102,11 @@ async fn serve_requests(run: &Arc<Run>, name: &str, start: Value, process: &mut 
             Request::Result(result) => {
                 process.let_exit().await;
                 return Ok(result);
+            }
+            Request::Unusable(cause) => {
+                process.let_exit().await;
+                let cause = run.encoder().inline(&clip(&cause, 1000));
+                return Err(with_step_label(name, ToolError::failed(Code::PythonError, cause)));
             }
             Request::Raised { summary, trace, is_last_step } => {
                 process.let_exit().await;
