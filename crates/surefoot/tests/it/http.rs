@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
+use crate::messages::Sheet;
 use crate::support::{Agent, World, modern_meta, until, within};
 
 struct Server {
@@ -108,6 +109,29 @@ async fn strangers_are_turned_away_before_anything_starts() {
     assert_eq!(client().get(&server.url).send().await.unwrap().status(), 401);
     assert_eq!(world.host_pid().await, None);
     assert_eq!(server.post(&[("origin", server.url.trim_end_matches("/mcp"))], &call).await.status(), 200);
+}
+
+#[tokio::test]
+async fn refusals_name_their_cause() {
+    let world = World::new();
+    let server = Server::start(&world, &[]).await;
+    let mut sheet = Sheet::new("http", &world);
+    let mut keep = async |request: &str, response: reqwest::Response| {
+        sheet.add(&format!("> {request}"), &format!("[{}]", response.status()), &response.text().await.unwrap());
+    };
+    let call = toolbox(modern_meta(), json!({}));
+    for (header, value) in [("authorization", ""), ("host", "site.example"), ("origin", "https://site.example")] {
+        keep(&format!("POST /mcp with {header}: {value}"), server.post(&[(header, value)], &call).await).await;
+    }
+    for body in ["{", "[]", "{}"] {
+        keep(&format!("POST /mcp {body}"), server.post(&[], body).await).await;
+    }
+    keep("POST /mcp with 5 MiB", server.post(&[], "x".repeat(5 << 20)).await).await;
+    for path in ["/tools", "/sse", "/sse?sessionId=ended"] {
+        let request = client().post(server.url.replace("/mcp", path)).bearer_auth(&server.token).body("{}");
+        keep(&format!("POST {path}"), within("a response", request.send()).await.unwrap()).await;
+    }
+    sheet.compare();
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! What a person is told of a mistake in a file: settings, secrets, programs and rows.
 
+use std::path::Path;
+
 use super::Sheet;
 use crate::support::World;
 
@@ -137,6 +139,16 @@ const ROW_FLAGS: &str = r#"
     run plain --check --each good.csv
 "#;
 
+const WORKBOOK_COMMANDS: &str = "
+    run expense --check --each half.xlsx
+    run expense --check --each half.xls
+    run expense --check --each half.ods
+    run expense --check --each damaged.xls
+    run expense --check --each orders.xlsx
+    run expense --check --each orders.xlsx --sheet March
+    run expense --check --each orders.ods --header-row 99
+";
+
 #[tokio::test]
 async fn settings_and_secrets() {
     let world = World::new().with("SUREFOOT_SECRET_STORE", "file");
@@ -176,11 +188,23 @@ async fn programs_and_rows() {
     rows.files("rows.jsonl", "run expense --check --each rows.jsonl", JSON_LINES_FILES).await;
     rows.commands(ROW_FLAGS).await;
     rows.compare();
+}
 
+#[tokio::test]
+async fn workbooks() {
+    let world = World::new();
+    world.write(".surefoot/programs/expense.yaml", format!("{PROGRAM_HEADER}{EXPENSE}"));
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../surefoot-rows/src/tests/fixtures");
+    for ending in ["xlsx", "xls", "ods"] {
+        let whole = std::fs::read(fixtures.join(format!("orders.{ending}"))).unwrap();
+        world.write(format!("half.{ending}"), &whole[..whole.len() / 2]);
+        world.write(format!("orders.{ending}"), whole);
+    }
     // A run of numbers that ends before its first column makes the library panic.
-    let mut workbook = include_bytes!("../../../../surefoot-rows/src/tests/fixtures/orders.xls").to_vec();
-    workbook[4781] = 255;
-    world.write("damaged.xls", workbook);
-    let ran = world.cli(&["run", "expense", "--check", "--each", "damaged.xls"]).await.exits(3);
-    assert!(ran.stderr.starts_with("damaged.xls: it is damaged"), "{}", ran.stderr);
+    let mut damaged = std::fs::read(fixtures.join("orders.xls")).unwrap();
+    damaged[4781] = 255;
+    world.write("damaged.xls", damaged);
+    let mut sheet = Sheet::new("workbooks", &world);
+    sheet.commands(WORKBOOK_COMMANDS).await;
+    sheet.compare();
 }
