@@ -66,6 +66,7 @@ impl Attribution {
         let origin = is_write.then(|| WriteSource {
             is_form: kind == RequestKind::Page,
             carries_entered,
+            has_entered_value: self.entered.texts().iter().any(|text| request.has_value(text)),
             is_caused: is_caused || kind == RequestKind::Page,
             is_awaited: true,
             is_third_party: request.is_third_party(page_url),

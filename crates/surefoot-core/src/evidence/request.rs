@@ -149,6 +149,18 @@ impl Request {
         texts.iter().filter(|text| is_sent(start(text)) || text.trim() == self.body.text().trim()).collect()
     }
 
+    /// Whether `text` is the whole of one of its values. Unlike [`Self::carried`], this finds a text as short as `5`.
+    pub fn has_value(&self, text: &str) -> bool {
+        let (text, body) = (text.trim(), self.body.text());
+        let is_in_pairs = |pairs: &str| url::form_urlencoded::parse(pairs.as_bytes()).any(|(_, value)| value == text);
+        let is_in_body = match &self.json {
+            Value::Null if body.starts_with("--") => body.contains(&format!("\r\n\r\n{text}\r\n--")),
+            Value::Null => is_in_pairs(body),
+            json => has_leaf(json, text),
+        };
+        is_in_body || self.url.query().is_some_and(is_in_pairs)
+    }
+
     fn is_batch(&self) -> bool {
         self.is_rpc() && self.json.is_array()
     }
@@ -242,6 +254,17 @@ fn site_of(url: &Url) -> Vec<&str> {
 
 pub fn is_same_site(one: &Url, other: &Url) -> bool {
     site_of(one) == site_of(other)
+}
+
+/// An `id` is left out, since each call of JSON-RPC has a small number there.
+fn has_leaf(json: &Value, text: &str) -> bool {
+    match json {
+        Value::String(own) => own == text,
+        Value::Number(own) => own.as_f64() == text.parse().ok(),
+        Value::Array(items) => items.iter().any(|item| has_leaf(item, text)),
+        Value::Object(members) => members.iter().any(|(name, member)| name != "id" && has_leaf(member, text)),
+        Value::Null | Value::Bool(_) => false,
+    }
 }
 
 #[cfg(test)]
@@ -354,5 +377,20 @@ pub(super) mod tests {
         assert_eq!(carried(r#"POST /save {"a":"Gr\u00fc\u00dfe, Ada","b":"<p>One</p><p>Two</p>"}"#), 2);
         assert_eq!(carried("POST /save 5"), 1);
         assert_eq!(carried("POST /save at=1755"), 0);
+    }
+
+    #[test]
+    fn a_short_text_is_found_only_as_a_whole_value() {
+        for (line, wanted) in [
+            (r#"POST /save {"lines":[{"count":5.0}]}"#, true),
+            (r#"POST /save {"count":"5"}"#, true),
+            ("POST /save a=1&count=5", true),
+            ("POST /save?count=5", true),
+            ("POST /save --x\r\nContent-Disposition: form-data; name=\"count\"\r\n\r\n5\r\n--x--", true),
+            ("POST /save at=1755", false),
+            (r#"POST /save {"id":5,"count":55}"#, false),
+        ] {
+            assert_eq!(request(line).has_value("5"), wanted, "{line}");
+        }
     }
 }

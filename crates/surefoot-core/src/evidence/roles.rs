@@ -12,6 +12,8 @@ pub struct WriteSource {
     /// The request is a form's submission, and loads a page.
     pub is_form: bool,
     pub carries_entered: bool,
+    /// One of its values is exactly an entered text. For a short text, that may be chance.
+    pub has_entered_value: bool,
     /// The chain of work that made it began with the action's input.
     pub is_caused: bool,
     /// The page uses the answer. This is assumed until the page script reports otherwise.
@@ -55,12 +57,14 @@ pub fn is_background(source: &WriteSource, control: Option<&Submitter>) -> bool 
 }
 
 fn rank(source: &WriteSource, control: Option<&Submitter>) -> Rank {
-    let WriteSource { request, is_form, carries_entered, is_caused, is_awaited, is_third_party } = source;
+    let WriteSource { request, is_form, carries_entered, has_entered_value, is_caused, is_awaited, is_third_party } =
+        source;
     let background = request.background(!is_awaited);
     let Some(control) = control else {
         // Typing is no submit, but a page may save what is typed. A validation request saves nothing.
         let is_check = ["validate", "check", "verify"].iter().any(|verb| request.is_named_by(verb));
-        let saves = *is_form || (*carries_entered && background.is_none() && !is_third_party && !is_check);
+        let has_text = *carries_entered || (*has_entered_value && *is_caused);
+        let saves = *is_form || (has_text && background.is_none() && !is_third_party && !is_check);
         return if saves { Rank::Certain } else { Rank::Never };
     };
     let is_own = *is_caused && !is_third_party;
@@ -112,7 +116,7 @@ mod tests {
     use super::super::request::tests::{PAGE, request};
     use super::*;
 
-    /// Each write is its status, with `~` if the page ignores the answer, and its request. "Notes" was entered.
+    /// Each write is its status, with `~` if the page ignores the answer, and its request. "Notes" and "5" were entered.
     fn main_ones(label: Option<&str>, lines: &[&str]) -> Vec<usize> {
         let parse = |line: &&str| {
             let (status, line) = line.split_once(' ').unwrap();
@@ -123,6 +127,7 @@ mod tests {
             let source = WriteSource {
                 is_form: false,
                 carries_entered: !request.carried(&["Notes".into()]).is_empty(),
+                has_entered_value: request.has_value("5"),
                 is_caused: true,
                 is_awaited: !status.starts_with('~'),
                 is_third_party: request.is_third_party(PAGE),
@@ -168,6 +173,7 @@ mod tests {
             (None, &["422 POST /a Notes", "500 POST /b"], &[0]),
             (None, &["422 POST /a Notes", "200 POST /a Notes!"], &[1]),
             (None, &["422 POST /validate Notes"], &[]),
+            (None, &["422 POST /stock count=5", "500 POST /b count=55"], &[0]),
         ];
         for (label, lines, wanted) in cases {
             assert_eq!(main_ones(*label, lines), *wanted, "{label:?} {lines:?}");

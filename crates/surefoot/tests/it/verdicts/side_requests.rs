@@ -1,5 +1,7 @@
 //! Requests that an action makes beside its work.
 
+use serde_json::json;
+
 use super::JSON;
 use crate::support::{Site, World};
 
@@ -32,4 +34,25 @@ async fn calls_on_one_endpoint_are_told_apart() {
     agent.click("button \"Delete\"").await.is("uncertain").says("note.delete");
     agent.click("button \"Delete\"").await.held_by();
     assert_eq!(site.posts_to("/rpc").len(), 3);
+}
+
+#[tokio::test]
+async fn a_field_that_saves_a_short_value_is_judged_by_the_answer() {
+    let world = World::new();
+    let agent = world.agent().await;
+    for (status, body, outcome) in [
+        (422, "JSON.stringify({ count: +value })", "failed"),
+        (504, "new URLSearchParams({ count: value })", "uncertain"),
+        (422, "new FormData(form)", "failed"),
+        (200, "JSON.stringify({ count: value })", "verified"),
+        (500, "JSON.stringify({ id: 5, seen: 155 })", "verified"),
+    ] {
+        let save = format!("fetch('/api/stock?status={status}', {{ method: 'POST', body: {body} }})");
+        let site =
+            Site::serve(&[("/", &format!(r#"<form><input name=count aria-label=Count onchange="{save}"></form>"#))])
+                .await;
+        agent.open(&site.url("/")).await;
+        let fields = json!({ "fields": [{ "target": "textbox \"Count\"", "value": "5" }] });
+        agent.call("browser_fill_form", fields).await.is(outcome);
+    }
 }
