@@ -221,7 +221,10 @@ impl<'a> Differ<'a> {
                 return true;
             };
             let (new, to) = added.swap_remove(index);
-            if from != to && !from.is_empty() && !to.is_empty() {
+            // With `+` and no `-`, a row that was only redrawn would look like one more.
+            if from == to && is_item(new) {
+                new.mark = Some('~');
+            } else if from != to && !from.is_empty() && !to.is_empty() {
                 new.mark = Some('~');
                 new.context = Some(Context::Moved { from: from.clone(), to: to.clone() });
             }

@@ -27,6 +27,19 @@ async fn an_action_reports_what_came_changed_and_went() {
 }
 
 #[tokio::test]
+async fn equal_rows_that_are_redrawn_do_not_look_like_more() {
+    let stage = Stage::new().await;
+    let row = "<tr><td>Printer jam<td><button>Close</button></tr>";
+    let page = format!(
+        "<button id=again>Again</button><button id=more>More</button><table><tbody id=rows>{row}{row}</table>
+        <script>again.onclick = () => rows.innerHTML += ''; more.onclick = () => rows.innerHTML += '{row}'</script>"
+    );
+    stage.show(&page).await;
+    stage.click("#again").await.says("\n~ row").never_says("\n+ ");
+    assert_eq!(stage.click("#more").await.text.matches("\n+ row").count(), 1);
+}
+
+#[tokio::test]
 async fn a_new_page_folds_the_regions_that_the_last_one_had() {
     let stage = Stage::new().await;
     for (path, cart) in [("a", 0), ("b", 1)] {
