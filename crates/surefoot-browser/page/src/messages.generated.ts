@@ -303,6 +303,7 @@ export type Control = {
   dateParts: [number, number, number] | null;
   /** What makes two submits equal: role, name, record and visible field values. */
   identity: string;
+  otherWays: Array<OtherWay>;
   origin: string;
   /** Where the form is posted that a click on it, or Enter in it, submits. */
   postsTo: string | null;
@@ -312,6 +313,13 @@ export type Control = {
   point: Point | null;
   /** Set for an iframe element. */
   frame: string | null;
+};
+
+/** What may send the same as a control does: a button after its field, or Enter in a field before its button. */
+export type OtherWay = {
+  /** That of the button, whichever of the two it is. */
+  label: string;
+  identity: string;
 };
 
 /** How a value is put into a control. */

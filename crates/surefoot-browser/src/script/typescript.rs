@@ -102,7 +102,7 @@ declare! {
         Subject, ElementFacts, NameSource, Obstacle, ComponentHint,
         Findings, LayoutFinding, LayoutFault, Violation, Vitals, Vital, Difference, ChangedRegion,
         DocumentSnapshot, Matches, Passages, Hit, Rectangle, Measures,
-        Purpose, Control, ControlKind, Point, AimedPoint, PointTarget, WheelTurn, Scrolled, SubmitBaseline,
+        Purpose, Control, OtherWay, ControlKind, Point, AimedPoint, PointTarget, WheelTurn, Scrolled, SubmitBaseline,
         ActionReport, InputDelivery, PageWork, PageEffect, BrowserPrompt,
         FieldState, Checked, Chips, FieldError, Choice, Selection, Chosen, ListOption, CalendarClick,
         ElementDescription, UnnamedField, Container, Overlay, PresetField,

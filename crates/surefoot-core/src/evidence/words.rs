@@ -11,6 +11,9 @@ const WRITE_VERBS: &str = "accept activate add append apply approve archive assi
 /// Verbs that change something, and are also nouns. They count only at the start of a label.
 const LEADING_WRITE_VERBS: &str =
     "book comment file like mute order place post purchase reply reserve rsvp schedule share sign turn";
+/// These change something, and send no text that was typed.
+const UNDOING_VERBS: &str = "archive cancel clear copy del delete destroy remove reset trash \
+    eliminar löschen supprimer 削除 删除 삭제";
 /// A name that starts with one of these verbs only reads.
 const SEARCH_VERBS: &str = "autocomplete lookup preview search suggest suggestions typeahead";
 /// These read when they start a name. Alone they may be a thing, as in `POST /list`.
@@ -53,6 +56,13 @@ pub fn is_write_label(label: &str) -> bool {
     let words = split(label);
     let leads = |word: &String| is_in(WRITE_VERBS, word) || is_in(LEADING_WRITE_VERBS, word);
     words.len() <= 5 && (words.first().is_some_and(leads) || has_write_verb(&words))
+}
+
+/// Whether a button with this label sends what was typed beside it, as "Add" does and "Clear" does not.
+pub fn is_send_label(label: &str) -> bool {
+    let words = split(label);
+    let is_bare = label == "+" || matches!(&words[..], [only] if is_in("go ok", only));
+    is_bare || (is_write_label(label) && !has_any(UNDOING_VERBS, &words))
 }
 
 /// Whether the name of a procedure plainly only reads, as `party.read` and `fields_view_get` do.

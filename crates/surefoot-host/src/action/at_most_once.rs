@@ -130,14 +130,18 @@ pub(super) async fn begin(
     }
 }
 
+/// The submit with this fingerprint whose repeat is held back, if there is one.
+pub(super) async fn blocking(state: &State, fingerprint: &str) -> Result<Option<ActionRow>, ToolError> {
+    let fingerprint = fingerprint.to_owned();
+    state.journal.with(move |journal| journal.blocking_action(&fingerprint, clock::now())).await
+}
+
 /// Spares a person the question about a submit that [`begin`] would refuse anyway.
 pub(super) async fn refuse_uncertain(cx: &mut ActionContext<'_>, fingerprint: &str) -> Result<(), ToolError> {
     let call = cx.call;
-    let fingerprint = fingerprint.to_owned();
-    let blocking = call.state.journal.with(move |journal| journal.blocking_action(&fingerprint, clock::now())).await?;
     let blocks_this_call =
         |other: &ActionRow| other.submit_state == SubmitState::Uncertain && call.request.options.resend.is_none();
-    match blocking.filter(blocks_this_call) {
+    match blocking(call.state, fingerprint).await?.filter(blocks_this_call) {
         Some(other) if !is_other_work(cx, &other).await? => Err(refuse(cx, &other, equal(&other))),
         _ => Ok(()),
     }

@@ -5,7 +5,7 @@ use surefoot_browser::{BeforeSubmit, Control, Entered, PageTool};
 use surefoot_core::error::{Code, ToolError};
 use surefoot_core::evidence::code::CodeVersion;
 use surefoot_core::evidence::control::Submitter;
-use surefoot_core::evidence::words::without_tokens;
+use surefoot_core::evidence::words::{is_send_label, without_tokens};
 use surefoot_core::permit::SubmitPermit;
 use surefoot_core::sensitive::redact_cards;
 use surefoot_core::target::Ref;
@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use super::context::ActionContext;
 use super::{approval, at_most_once};
 use crate::services::{conditions, logins};
+use crate::state::State;
 use crate::state::tab::Tab;
 use crate::state::task::Task;
 use crate::support::digest::hex_digest;
@@ -24,6 +25,8 @@ pub struct Submit<'a> {
     pub element: Option<Ref>,
     /// What makes two submits equal.
     pub identity: Vec<&'a str>,
+    /// The identities of other inputs that may send the same. It is a repeat of one that is held back.
+    pub other_ways: Vec<[&'a str; 2]>,
     /// Set for the repeat of an earlier submit, in place of `identity`.
     pub fingerprint: Option<String>,
     pub is_upload: bool,
@@ -83,10 +86,18 @@ impl<'a> Submit<'a> {
             control: control.submitter.clone(),
             element: Some(control.line.reference()),
             identity: [&[control.origin.as_str(), &control.identity], more].concat(),
+            other_ways: Vec::new(),
             fingerprint: None,
             is_upload: false,
             payload: Payload::Unknown,
         }
+    }
+
+    /// For a click or Enter, which many pages without a form take for the same.
+    pub fn by_press(control: &'a Control) -> Self {
+        let sending = control.other_ways.iter().filter(|way| is_send_label(&way.label));
+        let other_ways = sending.map(|way| [control.origin.as_str(), &way.identity]).collect();
+        Self { other_ways, ..Self::with(control, &[]) }
     }
 
     /// For one that has no control on the page.
@@ -95,6 +106,7 @@ impl<'a> Submit<'a> {
             control: Submitter::named(label),
             element: None,
             identity: identity.to_vec(),
+            other_ways: Vec::new(),
             fingerprint: None,
             is_upload: false,
             payload: Payload::Unknown,
@@ -107,8 +119,18 @@ impl<'a> Submit<'a> {
 
     fn fingerprint_in(&self, tab: &Tab) -> String {
         let retried = || tab.submits.lock().uncertain_fingerprint.clone().filter(|_| self.control.is_retry());
-        let own = || digest(&[&[tab.profile.identity().as_str()], &self.identity[..]].concat());
-        self.fingerprint.clone().or_else(retried).unwrap_or_else(own)
+        self.fingerprint.clone().or_else(retried).unwrap_or_else(|| fingerprint_of(&self.identity, tab))
+    }
+
+    /// The fingerprint of an earlier submit that went one of its other ways, and whose repeat is held back.
+    async fn held_other_way(&self, tab: &Tab, state: &State) -> Option<String> {
+        for fingerprint in self.other_ways.iter().map(|identity| fingerprint_of(identity, tab)) {
+            // If the journal cannot be read, the submit is refused when its intent is written.
+            if let Ok(Some(_)) = at_most_once::blocking(state, &fingerprint).await {
+                return Some(fingerprint);
+            }
+        }
+        None
     }
 
     /// A digest of the entered text that the fingerprint lacks, such as chips and text from earlier pages. `None` if
@@ -138,7 +160,9 @@ impl<'a> Submit<'a> {
 impl ActionContext<'_> {
     /// When this passes, the intent is on disk. Input that may submit demands the permit.
     pub async fn begin_submit(&mut self, submit: Submit<'_>) -> Result<SubmitPermit, ToolError> {
-        let fingerprint = submit.fingerprint_in(self.tab);
+        let other_way = submit.held_other_way(self.tab, self.call.state).await;
+        let repeats_other_control = other_way.is_some() || submit.control.is_retry();
+        let fingerprint = other_way.unwrap_or_else(|| submit.fingerprint_in(self.tab));
         let is_repeatable =
             self.call.request.behavior.never_writes || self.is_step_that(|step| step.commit == Some(false));
         if !is_repeatable {
@@ -153,7 +177,11 @@ impl ActionContext<'_> {
         }
         // An action that presses several controls is one submit.
         if self.submit.is_none() {
-            let admitted = Box::pin(read_page_before(self, &fingerprint, &submit)).await?;
+            let mut admitted = Box::pin(read_page_before(self, &fingerprint, &submit)).await?;
+            // Another control has another handler, which is no edit of the page.
+            if repeats_other_control {
+                admitted.before.code = CodeVersion::default();
+            }
             if !is_repeatable {
                 let is_harmless = submit.control.is_sign_in() || submit.control.is_search();
                 if !is_harmless {
@@ -180,11 +208,7 @@ async fn read_page_before(
     let url = tab.page.status().url;
     let entered = tab.page.network.entered();
     let wants_feedback = submit.control.is_meant_to_send() || submit.is_upload || !entered.texts().is_empty();
-    let mut before = call.cancellable(tab.page.submits.before(submit.element, wants_feedback)).await?;
-    // A "Retry" button has another handler than the control whose submit it repeats, which is no edit of the page.
-    if submit.control.is_retry() {
-        before.code = CodeVersion::default();
-    }
+    let before = call.cancellable(tab.page.submits.before(submit.element, wants_feedback)).await?;
     let had_success = match cx.task().and_then(Task::unproven_success).filter(|_| wants_feedback) {
         Some(success) => {
             Some(call.cancellable(conditions::check(success, tab, cx.whole_work(), Instant::now())).await?.holds)
@@ -229,6 +253,10 @@ async fn check_task(cx: &mut ActionContext<'_>) -> Result<(), ToolError> {
         Code::GuardFailed,
         format!("{} Put that right, or stop the task.", check_result.failure("the task's guard")),
     ))
+}
+
+fn fingerprint_of(identity: &[&str], tab: &Tab) -> String {
+    digest(&[&[tab.profile.identity().as_str()], identity].concat())
 }
 
 /// Without card numbers, of which there are few enough to find one from its hash.

@@ -190,7 +190,7 @@ async fn journal(
             }
 
             if submit_state == SubmitState::Uncertain && !call.is_run() && !facts.writes.iter().any(Write::is_held) {
-                cx.result.note(format!("if the site did not get it, repeat the call with resend \"a{id}\""));
+                cx.result.note(wording::resend_advice(&cx.result.receipt, id));
             }
             let receipt = journal_row::receipt(cx);
             row_updater

@@ -2,6 +2,7 @@
 
 use surefoot_core::encode::{Encoder, clip};
 use surefoot_core::error::{Code, ToolError};
+use surefoot_core::evidence::write::main_writes;
 use surefoot_core::receipt::{Receipt, Write, WriteState};
 use surefoot_journal::ActionRow;
 
@@ -72,6 +73,20 @@ pub fn write_error(write: &Write, page: &str, also: Option<ToolError>) -> ToolEr
         said.unwrap_or_default()
     );
     ToolError::uncertain(Code::WriteUnknown, message)
+}
+
+/// For a submit whose repeat is held back. A repeat sends all of its writes, also those that the site has accepted.
+pub fn resend_advice(receipt: &Receipt, id: u64) -> String {
+    let how = format!("repeat the call with resend \"a{id}\"");
+    let (accepted, others): (Vec<_>, Vec<_>) =
+        main_writes(&receipt.writes).partition(|write| write.state == WriteState::Accepted);
+    match accepted.first().filter(|_| !others.is_empty()) {
+        Some(write) => {
+            let name = Encoder::default().inline(&write.name(receipt.url.as_deref().unwrap_or_default()));
+            format!("the site accepted {name}, which a repeat sends again. Only if that does no harm, {how}")
+        }
+        None => format!("if the site did not get it, {how}"),
+    }
 }
 
 /// A receipt on one line, with its age and what it sent.

@@ -13,6 +13,7 @@ import type {
 import { ALIGNMENTS, aim, covered, isPartOfWidget, reaches } from './aim';
 import { controlAfter } from './caption';
 import { refuseOutOfReach } from './concealment';
+import { notePress } from './dialog_subject';
 import {
   closest,
   contains,
@@ -43,6 +44,7 @@ import { frameIds, ownerOf, pointThrough } from './frames';
 import { arm, armKeys, delivery, disarm } from './input_check';
 import { freshElement, Refusal, refreshRefs } from './locate';
 import { nameOf } from './name';
+import { buttonsBesideEnter, entersBesideButton } from './other_ways';
 import { signal } from './probe_link';
 import { type OwnAction, stillMatches } from './refs';
 import { isReplacedField, opensPopup, roleOf } from './role';
@@ -74,6 +76,7 @@ const scrollPosition = (): string => `${scrollX} ${scrollY}`;
 export function begin(target: Element | null, isEdit = false): void {
   disarm();
   beginWatching();
+  if (target && !isEdit) notePress(target);
   const before = { version: version(), scroll: scrollPosition() };
   const editors = isEdit && target && takesParagraphs(target) ? editingHosts() : null;
   action = { target, isEdit, edited: [], editors, length: 0, invalid: [], hasSubmitted: false, before };
@@ -123,6 +126,7 @@ export function describeControl(element: Element, point: Point | null): Control 
     dateParts: dateParts && [lineOf(dateParts[0]).id, lineOf(dateParts[1]).id, lineOf(dateParts[2]).id],
     point,
     ...describeSubmit(element, line.role, line.name ?? ''),
+    otherWays: [],
     origin: location.origin,
     isForSearch: isForSearch(element),
     frame: frameIds.get(element) ?? null,
@@ -153,7 +157,7 @@ export function prepare(id: number, purpose: Purpose): Control {
   const role = control.line.role;
   const isUnchanged = (): boolean => version() === seen || stillMatches(element, role, nameOf(element, role));
   arm('pointer', (hit) => accepts(hit) && isUnchanged());
-  return control;
+  return { ...control, otherWays: entersBesideButton(element, control.submitter.label) };
 }
 
 /** For a key press, which goes to whatever has the focus. */
@@ -164,7 +168,7 @@ export function prepareFocused(): Control {
   const control = describeControl(element, null);
   begin(element);
   armKeys(element);
-  return control;
+  return { ...control, otherWays: buttonsBesideEnter(element) };
 }
 
 /** Carries a point out of a child frame, checking that nothing here lies over it. */

@@ -343,6 +343,14 @@ export function submitIdentity(element: Element): string {
   return [keyOf(binding.identity), `${record?.text}`, `${record?.links}`, ...otherNames(binding)].join('\n');
 }
 
+/** The first words of its row or card. Empty where they are its own name, or only a place in the list. */
+export function leadOfRecord(element: Element): string {
+  const { name, record } = byNode.get(element)?.identity ?? {};
+  if (!record?.isRepeated || record.lead === name || isNumbered(record)) return '';
+  // A count, as in a column's title, changes with the very submit.
+  return record.lead.replace(/ ?\(\d+\+?\)/g, '');
+}
+
 export function isInList(element: Element): boolean {
   return !!byNode.get(element)?.identity?.record?.isRepeated;
 }

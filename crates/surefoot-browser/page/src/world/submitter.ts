@@ -1,5 +1,6 @@
 // What using a control would submit, and what that is for.
 import type { Control } from '../messages.generated';
+import { dialogSubject } from './dialog_subject';
 import { closest, isRendered } from './dom';
 import { checkedOf, currentValue, FIELD, hasShownLabel, isPassword, kindOf } from './field';
 import { nameOf } from './name';
@@ -24,10 +25,14 @@ export function describeSubmit(
   const texts = fields.filter((field) => /^(line|area|editor)$/.test(kindOf(field, '')));
   // With no text to send, the page's address is what says which record it is about.
   const subject = texts.some(currentValue) || isInList(submitter) ? [] : idsInAddress();
+  const own = [submitIdentity(submitter), fields.map(valueForIdentity), ...subject];
+  // A dialog that names its row is the same submit, however it was opened.
+  const row = dialogSubject(submitter);
+  if (row && !own.join().includes(row)) own.push(row);
   const button = formsButtonAt(submitter);
   const kind = kindOf(element, role);
   return {
-    identity: JSON.stringify([submitIdentity(submitter), fields.map(valueForIdentity), ...subject]),
+    identity: JSON.stringify(own),
     postsTo: (button && postedTo(button)) ?? null,
     submitter: {
       label:

@@ -48,6 +48,7 @@ pub struct Control {
     pub date_parts: Option<[u64; 3]>,
     /// What makes two submits equal: role, name, record and visible field values.
     pub identity: String,
+    pub other_ways: Vec<OtherWay>,
     pub origin: String,
     /// Where the form is posted that a click on it, or Enter in it, submits.
     pub posts_to: Option<String>,
@@ -58,6 +59,14 @@ pub struct Control {
     pub(crate) point: Option<Point>,
     /// Set for an iframe element.
     pub(crate) frame: Option<String>,
+}
+
+/// What may send the same as a control does: a button after its field, or Enter in a field before its button.
+#[derive(Debug, Clone, Deserialize, TS)]
+pub struct OtherWay {
+    /// That of the button, whichever of the two it is.
+    pub label: String,
+    pub identity: String,
 }
 
 /// How a value is put into a control.

@@ -113,3 +113,96 @@ async fn the_same_button_of_another_record_and_a_later_line_of_a_chat_are_no_rep
         agent.publish(json!({})).await.succeeds();
     }
 }
+
+#[tokio::test]
+async fn enter_and_the_button_after_its_field_are_one_submit_without_a_form() {
+    let row = |name: &str| {
+        format!(
+            r#"<div><span><input aria-label={name} onkeydown="event.key == 'Enter' && add('{name}')"></span>
+            <button onclick="add('{name}')">Add</button><button id=history{name}>History</button></div>"#
+        )
+    };
+    let add = "const add = body => fetch('/api/add?status=504', { method: 'POST', body })";
+    let site = Site::serve(&[("/", &format!("{}{}<script>{add}</script>", row("Milk"), row("Tea")))]).await;
+    let world = World::new();
+    let agent = world.agent().await;
+    let enter = async |text: &str| {
+        agent.call("browser_type", json!({ "target": "textbox \"Milk\"", "text": text, "submit": true })).await
+    };
+    let add_of = async |row: usize| agent.click(&format!("div:nth-of-type({row}) button:first-of-type")).await;
+
+    agent.open(&site.url("/")).await;
+    let by_enter = enter("one").await.is("uncertain");
+    assert_eq!(add_of(1).await.held_by(), by_enter.id());
+    agent.click("#historyMilk").await.succeeds();
+    add_of(2).await.is("uncertain");
+
+    agent.type_into("textbox \"Milk\"", "two").await.succeeds();
+    let by_click = add_of(1).await.is("uncertain");
+    agent.open(&site.url("/")).await;
+    assert_eq!(enter("two").await.held_by(), by_click.id());
+    let sent: Vec<String> = site.posts().into_iter().map(|post| post.body).collect();
+    assert_eq!(sent, ["Milk", "Tea", "Milk"]);
+
+    agent.call("browser_press_key", json!({ "key": "Enter", "resend": by_click.id() })).await.is("uncertain");
+    assert_eq!(site.posts().len(), 4);
+}
+
+#[tokio::test]
+async fn a_dialog_that_rows_share_is_about_the_row_that_opened_it() {
+    // What a row's button runs, and the further control that leads to the dialog.
+    for (open, step) in [("ask.showModal()", None), ("menu.hidden = false", Some("menuitem \"Refund\""))] {
+        let row = |name: &str| format!(r#"<li>{name} <button onclick="who = '{name}'; {open}">Act</button>"#);
+        let page = format!(
+            r#"<ul>{}{}</ul>
+            <div id=menu role=menu hidden><b role=menuitem onclick="menu.hidden = true; ask.showModal()">Refund</b></div>
+            <dialog id=ask><p>Are you sure?</p>
+            <button onclick="fetch('/api/refund?status=504', {{ method: 'POST', body: who }}); ask.close()">Yes</button></dialog>"#,
+            row("Ann"),
+            row("Bob")
+        );
+        let (site, world) = (Site::serve(&[("/", &page)]).await, World::new());
+        let agent = world.agent().await;
+        let refund = async |name: &str| {
+            agent.click(&format!("button \"Act\" in \"{name}\"")).await.succeeds();
+            if let Some(step) = step {
+                agent.click(step).await.succeeds();
+            }
+            agent.click("button \"Yes\"").await
+        };
+        agent.open(&site.url("/")).await;
+        let first = refund("Ann").await.is("uncertain");
+        refund("Bob").await.is("uncertain");
+        agent.open(&site.url("/")).await;
+        assert_eq!(refund("Ann").await.held_by(), first.id());
+        assert_eq!(agent.click("button \"Yes\"").await.held_by(), first.id());
+        let refunded: Vec<String> = site.posts().into_iter().map(|post| post.body).collect();
+        assert_eq!(refunded, ["Ann", "Bob"]);
+    }
+}
+
+#[tokio::test]
+async fn a_dialog_that_comes_back_with_its_address_is_the_same_submit() {
+    let page = r#"<ul><li>Ann <button onclick="location.hash = 'ann'; ask.show()">Refund</button>
+        <li>Bob <button>Refund</button></ul>
+        <dialog id=ask><button onclick="fetch('/api/refund?status=504', { method: 'POST' })">Yes</button></dialog>
+        <script>location.hash && ask.show()</script>"#;
+    let (site, world) = (Site::serve(&[("/", page)]).await, World::new());
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    agent.click("button \"Refund\" in \"Ann\"").await.succeeds();
+    let first = agent.click("button \"Yes\"").await.is("uncertain");
+    agent.call("browser_reload", json!({})).await.succeeds();
+    assert_eq!(agent.click("button \"Yes\"").await.held_by(), first.id());
+}
+
+#[tokio::test]
+async fn the_advice_to_resend_names_what_the_site_has_accepted() {
+    let page = r#"<button onclick="post('/api/create').then(() => post('/api/send?status=422'))">Order</button>
+        <script>const post = to => fetch(to, { method: 'POST' }).then(answer => answer.text())</script>"#;
+    let (site, world) = (Site::serve(&[("/", page)]).await, World::new());
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    let ordered = agent.click("button \"Order\"").await.is("failed");
+    ordered.says("the site accepted POST /api/create, which a repeat sends again").never_says("did not get it");
+}
