@@ -315,10 +315,10 @@ export type Control = {
   frame: string | null;
 };
 
-/** What may send the same as a control does: a button after its field, or Enter in a field before its button. */
+/** An input that may have sent the same as a control would, such as Enter in the field before a button. */
 export type OtherWay = {
-  /** That of the button, whichever of the two it is. */
-  label: string;
+  /** Of a button and Enter, the button's. It says whether the two send the same. */
+  label: string | null;
   identity: string;
 };
 

@@ -26,7 +26,7 @@ pub struct Submit<'a> {
     /// What makes two submits equal.
     pub identity: Vec<&'a str>,
     /// The identities of other inputs that may send the same. It is a repeat of one that is held back.
-    pub other_ways: Vec<[&'a str; 2]>,
+    pub other_ways: Vec<Vec<&'a str>>,
     /// Set for the repeat of an earlier submit, in place of `identity`.
     pub fingerprint: Option<String>,
     pub is_upload: bool,
@@ -82,22 +82,17 @@ impl Payload {
 impl<'a> Submit<'a> {
     /// `more` tells it from other uses of the same control.
     pub fn with(control: &'a Control, more: &[&'a str]) -> Self {
+        let whole = |identity: &'a str| [&[control.origin.as_str(), identity], more].concat();
+        let other_ways = control.other_ways.iter().filter(|way| way.label.as_deref().is_none_or(is_send_label));
         Self {
             control: control.submitter.clone(),
             element: Some(control.line.reference()),
-            identity: [&[control.origin.as_str(), &control.identity], more].concat(),
-            other_ways: Vec::new(),
+            identity: whole(&control.identity),
+            other_ways: other_ways.map(|way| whole(&way.identity)).collect(),
             fingerprint: None,
             is_upload: false,
             payload: Payload::Unknown,
         }
-    }
-
-    /// For a click or Enter, which many pages without a form take for the same.
-    pub fn by_press(control: &'a Control) -> Self {
-        let sending = control.other_ways.iter().filter(|way| is_send_label(&way.label));
-        let other_ways = sending.map(|way| [control.origin.as_str(), &way.identity]).collect();
-        Self { other_ways, ..Self::with(control, &[]) }
     }
 
     /// For one that has no control on the page.

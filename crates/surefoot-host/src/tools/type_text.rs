@@ -4,6 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use surefoot_browser::Chord;
 use surefoot_core::error::ToolError;
+use surefoot_core::evidence::roles::WriteSource;
+use surefoot_core::evidence::write::main_writes;
+use surefoot_core::receipt::WriteState;
 use surefoot_core::tool::{Behavior, Definition, StepRole, Tool, ToolKind};
 
 use super::common::keys;
@@ -56,6 +59,7 @@ impl ActionHandler for Type {
             cx.describe(format!("{}, then Enter", cx.result.receipt.summary));
         }
         field.set(cx, &self.text, self.slowly).await?;
+        note_save_of_earlier_field(cx, &self.text);
         if self.submit {
             if !cx.is_read_back() {
                 cx.result.note("Enter was not pressed, since the text could not be read back");
@@ -65,5 +69,15 @@ impl ActionHandler for Type {
             keys::press(cx, &Chord::enter(), None).await?;
         }
         Ok(())
+    }
+}
+
+/// Many pages save a field when it is left, so a write that went wrong may not be this field's.
+fn note_save_of_earlier_field(cx: &mut ActionContext<'_>, text: &str) {
+    let texts = [text.to_owned()];
+    let has_text = |source: &WriteSource| !source.request.carried(&texts).is_empty() || source.request.has_value(text);
+    let has_gone_wrong = main_writes(&cx.traffic.writes()).any(|write| write.state != WriteState::Accepted);
+    if has_gone_wrong && matches!(cx.call.secret(text), Ok(None)) && !cx.traffic.has_main_write(has_text) {
+        cx.result.note("that write has the text of an earlier field, which the page saved as the focus left it");
     }
 }

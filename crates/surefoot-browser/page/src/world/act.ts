@@ -44,7 +44,7 @@ import { frameIds, ownerOf, pointThrough } from './frames';
 import { arm, armKeys, delivery, disarm } from './input_check';
 import { freshElement, Refusal, refreshRefs } from './locate';
 import { nameOf } from './name';
-import { buttonsBesideEnter, entersBesideButton } from './other_ways';
+import { buttonsBesideEnter, earlierPresses, entersBesideButton, forgetPressesUnlessOf } from './other_ways';
 import { signal } from './probe_link';
 import { type OwnAction, stillMatches } from './refs';
 import { isReplacedField, opensPopup, roleOf } from './role';
@@ -76,6 +76,7 @@ const scrollPosition = (): string => `${scrollX} ${scrollY}`;
 export function begin(target: Element | null, isEdit = false): void {
   disarm();
   beginWatching();
+  if (target) forgetPressesUnlessOf(target);
   if (target && !isEdit) notePress(target);
   const before = { version: version(), scroll: scrollPosition() };
   const editors = isEdit && target && takesParagraphs(target) ? editingHosts() : null;
@@ -126,7 +127,6 @@ export function describeControl(element: Element, point: Point | null): Control 
     dateParts: dateParts && [lineOf(dateParts[0]).id, lineOf(dateParts[1]).id, lineOf(dateParts[2]).id],
     point,
     ...describeSubmit(element, line.role, line.name ?? ''),
-    otherWays: [],
     origin: location.origin,
     isForSearch: isForSearch(element),
     frame: frameIds.get(element) ?? null,
@@ -157,7 +157,11 @@ export function prepare(id: number, purpose: Purpose): Control {
   const role = control.line.role;
   const isUnchanged = (): boolean => version() === seen || stillMatches(element, role, nameOf(element, role));
   arm('pointer', (hit) => accepts(hit) && isUnchanged());
-  return { ...control, otherWays: entersBesideButton(element, control.submitter.label) };
+  control.otherWays.push(
+    ...earlierPresses(element, control.identity),
+    ...entersBesideButton(element, control.submitter.label),
+  );
+  return control;
 }
 
 /** For a key press, which goes to whatever has the focus. */
@@ -168,7 +172,8 @@ export function prepareFocused(): Control {
   const control = describeControl(element, null);
   begin(element);
   armKeys(element);
-  return { ...control, otherWays: buttonsBesideEnter(element) };
+  control.otherWays.push(...buttonsBesideEnter(element));
+  return control;
 }
 
 /** Carries a point out of a child frame, checking that nothing here lies over it. */

@@ -1,9 +1,11 @@
-// Where no form joins them, Enter in a field and a button after it may still send the same text.
+// Other inputs that may send the same as a press does. Where no form joins them, Enter in a field and a button after
+// it may still send the same text.
 
 import type { OtherWay } from '../messages.generated';
 import { hasMoreElementsThan, isRendered, parentOf, selfAndAncestors } from './dom';
 import { currentValue, FIELD, kindOf } from './field';
 import { nameOf } from './name';
+import { submitIdentity } from './refs';
 import { roleOf } from './role';
 import { describeSubmit, submitterFor } from './submitter';
 
@@ -11,6 +13,24 @@ const BUTTON = 'button, [role=button], input:is([type=button], [type=submit])';
 const MAX_CLIMB = 4;
 const MAX_ELEMENTS_AROUND = 200;
 const MAX_WAYS = 3;
+
+/** The control that was pressed last, with its identity at each press since anything else was done. */
+let pressed: { element: Element; name: string; identities: string[] } | null = null;
+
+/** For the start of any action on an element. */
+export function forgetPressesUnlessOf(element: Element): void {
+  if (pressed?.element !== element) pressed = null;
+}
+
+/** A press may itself change a field, as a stepper's does. The next press repeats it all the same. */
+export function earlierPresses(element: Element, identity: string): OtherWay[] {
+  if (!element.matches(BUTTON)) return [];
+  // An app may keep its buttons as it moves to another record.
+  const name = `${location.href} ${submitIdentity(element)}`;
+  const before = pressed?.name === name ? pressed.identities.filter((each) => each !== identity).slice(-MAX_WAYS) : [];
+  pressed = { element, name, identities: [...before, identity] };
+  return before.map((each) => ({ label: null, identity: each }));
+}
 
 function near(element: Element, selector: string): Element[] {
   const ancestors = [...selfAndAncestors(parentOf(element))].slice(0, MAX_CLIMB);

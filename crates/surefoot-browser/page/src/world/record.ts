@@ -114,7 +114,7 @@ export function hasSimilarSibling(element: Element): boolean {
   return isBuiltAlike(element, element.previousElementSibling) || isBuiltAlike(element, element.nextElementSibling);
 }
 
-function isBuiltAlike(one: Element, other: Element | null): boolean {
+export function isBuiltAlike(one: Element, other: Element | null): boolean {
   return (
     one.localName === other?.localName &&
     one.firstElementChild?.localName === other.firstElementChild?.localName &&

@@ -1,12 +1,12 @@
 // What using a control would submit, and what that is for.
 import type { Control } from '../messages.generated';
-import { dialogSubject } from './dialog_subject';
+import { dialogSubjects } from './dialog_subject';
 import { closest, isRendered } from './dom';
 import { checkedOf, currentValue, FIELD, hasShownLabel, isPassword, kindOf } from './field';
 import { nameOf } from './name';
 import { isInList, submitIdentity } from './refs';
 import { CHECKABLE, roleOf } from './role';
-import { sentWith } from './sent_fields';
+import { otherCardTest, sentWith } from './sent_fields';
 import { collapse } from './text';
 
 const MAX_FIELDS = 300;
@@ -16,23 +16,27 @@ export function describeSubmit(
   element: Element,
   role: string,
   name: string,
-): Pick<Control, 'identity' | 'postsTo' | 'submitter'> {
+): Pick<Control, 'identity' | 'otherWays' | 'postsTo' | 'submitter'> {
   const submitter = submitterFor(element);
+  const isInOtherCard = otherCardTest(submitter);
   const fields = sentWith(element, FIELD)
     .slice(0, MAX_FIELDS)
     .filter((field) => isRendered(field) || hasShownLabel(field) || field.matches('[type=file]'))
-    .filter((field) => field === element || !isUnrelated(field, submitter));
+    .filter((field) => field === element || !(isUnrelated(field, submitter) || isInOtherCard(field)));
   const texts = fields.filter((field) => /^(line|area|editor)$/.test(kindOf(field, '')));
   // With no text to send, the page's address is what says which record it is about.
   const subject = texts.some(currentValue) || isInList(submitter) ? [] : idsInAddress();
   const own = [submitIdentity(submitter), fields.map(valueForIdentity), ...subject];
   // A dialog that names its row is the same submit, however it was opened.
-  const row = dialogSubject(submitter);
-  if (row && !own.join().includes(row)) own.push(row);
+  const about = (row: string): string => JSON.stringify(!row || own.join().includes(row) ? own : [...own, row]);
+  // A submit whose row is not certain is stored with none, and so holds back that of any row.
+  const rows = dialogSubjects(submitter);
+  const [identity = '', ...others] = new Set((rows.length === 1 ? [...rows, ''] : ['', ...rows]).map(about));
   const button = formsButtonAt(submitter);
   const kind = kindOf(element, role);
   return {
-    identity: JSON.stringify(own),
+    identity,
+    otherWays: others.map((other) => ({ label: null, identity: other })),
     postsTo: (button && postedTo(button)) ?? null,
     submitter: {
       label:

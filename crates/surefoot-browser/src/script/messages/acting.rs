@@ -61,11 +61,11 @@ pub struct Control {
     pub(crate) frame: Option<String>,
 }
 
-/// What may send the same as a control does: a button after its field, or Enter in a field before its button.
+/// An input that may have sent the same as a control would, such as Enter in the field before a button.
 #[derive(Debug, Clone, Deserialize, TS)]
 pub struct OtherWay {
-    /// That of the button, whichever of the two it is.
-    pub label: String,
+    /// Of a button and Enter, the button's. It says whether the two send the same.
+    pub label: Option<String>,
     pub identity: String,
 }
 

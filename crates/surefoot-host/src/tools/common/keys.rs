@@ -31,8 +31,7 @@ pub async fn press(cx: &mut ActionContext<'_>, chord: &Chord, name: Option<&str>
             &control,
             chord.is_enter() || (control.kind == ControlKind::Other && matches!(name, Some(" " | "Space"))),
         );
-        let mut submit =
-            key.map_or_else(|| Submit::by_press(&control), |key| Submit::with(&control, &[key])).sending(payload);
+        let mut submit = Submit::with(&control, key.as_slice()).sending(payload);
         // A field with no form may send what it holds all the same, as a chat box does.
         submit.control.is_forms_button |= chord.is_enter() && control.kind == ControlKind::Line;
         let permit = cx.begin_submit(submit).await?;

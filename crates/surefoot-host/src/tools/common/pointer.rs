@@ -44,7 +44,8 @@ pub async fn press(
             None => {
                 let payload =
                     Payload::of(&control, control.kind == ControlKind::Other && pointer.button != Button::Right);
-                let permit = earlier_permit.insert(cx.begin_submit(Submit::by_press(&control).sending(payload)).await?);
+                let permit =
+                    earlier_permit.insert(cx.begin_submit(Submit::with(&control, &[]).sending(payload)).await?);
                 if aimed.elapsed() > AIM_LASTS {
                     continue;
                 }

@@ -182,6 +182,77 @@ async fn a_dialog_that_rows_share_is_about_the_row_that_opened_it() {
 }
 
 #[tokio::test]
+async fn a_menu_or_panel_that_stays_open_lets_no_repeat_through() {
+    for role in ["menu", "dialog"] {
+        let row =
+            |name: &str| format!(r#"<li>{name} <button onclick="who = '{name}'; box.hidden = false">Act</button>"#);
+        let remind = "fetch('/api/remind?status=504', { method: 'POST', body: who }); box.hidden = true";
+        let page = format!(
+            r#"<ul>{}</ul><div id=box role={role} hidden><button id=remind onclick="{remind}">Remind</button></div>"#,
+            ["Ann", "Bob", "Cat", "Dan"].map(row).concat()
+        );
+        let (site, world) = (Site::serve(&[("/", &page)]).await, World::new());
+        let agent = world.agent().await;
+        // The rows are pressed in turn, and the box is then about the last.
+        for (rows, outcome) in [
+            (&["Ann"][..], "uncertain"),
+            (&["Bob"], "uncertain"),
+            (&["Cat", "Bob"], "refused"),
+            (&["Cat", "Dan"], "uncertain"),
+            (&["Dan"], "refused"),
+        ] {
+            agent.open(&site.url("/")).await;
+            for name in rows {
+                agent.click(&format!("button \"Act\" in \"{name}\"")).await.succeeds();
+            }
+            agent.click("#remind").await.is(outcome);
+        }
+        let reminded: Vec<String> = site.posts().into_iter().map(|post| post.body).collect();
+        assert_eq!(reminded, ["Ann", "Bob", "Dan"], "{role}");
+    }
+}
+
+#[tokio::test]
+async fn a_repeat_is_known_though_another_card_or_the_page_has_changed_a_field() {
+    let post = |body: &str| format!("fetch('/api/add?status=504', {{ method: 'POST', body: {body} }})");
+    let card = |name: &str| {
+        let post = post("previousSibling.value");
+        format!(
+            r#"<div><h3>{name}</h3><div><textarea id={name}></textarea><button id=post{name} onclick="{post}">Post</button></div></div>"#
+        )
+    };
+    let line = |name: &str, rest: &str| format!("<div><input id={name}>{rest}</div>");
+    let pay = format!(r#"<button id=pay onclick="{}">Pay</button>"#, post("payee.value"));
+    let stepper =
+        format!(r#"<input id=count value=1><button id=more onclick="count.value++; {}">More</button>"#, post("'one'"));
+    let (cards, lines) =
+        (card("ann") + &card("bob"), line("payee", "<i></i>") + &line("amount", &format!("{pay}<i></i>")));
+    let (site, world) =
+        (Site::serve(&[("/cards", &cards), ("/lines", &lines), ("/stepper", &stepper)]).await, World::new());
+    let agent = world.agent().await;
+
+    agent.open(&site.url("/cards")).await;
+    agent.type_into("#ann", "Fine").await.succeeds();
+    let first = agent.click("#postann").await.is("uncertain");
+    agent.type_into("#bob", "Late").await.succeeds();
+    assert_eq!(agent.click("#postann").await.held_by(), first.id());
+
+    agent.open(&site.url("/lines")).await;
+    for payee in ["Ann", "Bob"] {
+        agent.type_into("#payee", payee).await.succeeds();
+        agent.click("#pay").await.is("uncertain");
+    }
+
+    agent.open(&site.url("/stepper")).await;
+    let first = agent.click("#more").await.is("uncertain");
+    for _ in 0..2 {
+        assert_eq!(agent.click("#more").await.held_by(), first.id());
+    }
+    let sent: Vec<String> = site.posts().into_iter().map(|post| post.body).collect();
+    assert_eq!(sent, ["Fine", "Ann", "Bob", "one"]);
+}
+
+#[tokio::test]
 async fn a_dialog_that_comes_back_with_its_address_is_the_same_submit() {
     let page = r#"<ul><li>Ann <button onclick="location.hash = 'ann'; ask.show()">Refund</button>
         <li>Bob <button>Refund</button></ul>

@@ -56,3 +56,16 @@ async fn a_field_that_saves_a_short_value_is_judged_by_the_answer() {
         agent.call("browser_fill_form", fields).await.is(outcome);
     }
 }
+
+#[tokio::test]
+async fn the_save_of_a_field_that_is_left_is_not_blamed_on_the_next() {
+    let save = "fetch('/api/stock?status=422', { method: 'POST', body: JSON.stringify({ count: value }) })";
+    let page =
+        format!(r#"<input aria-label=Bolts onchange="{save}"><input aria-label=Nuts oninput="value > 8 && {save}">"#);
+    let (site, world) = (Site::serve(&[("/", &page)]).await, World::new());
+    let agent = world.agent().await;
+    agent.open(&site.url("/")).await;
+    agent.type_into("textbox \"Bolts\"", "7").await.is("verified");
+    agent.type_into("textbox \"Nuts\"", "8").await.is("failed").says("an earlier field");
+    agent.type_into("textbox \"Nuts\"", "9").await.is("failed").never_says("an earlier field");
+}
