@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
-use crate::messages::Sheet;
 use crate::support::{Agent, World, modern_meta, until, within};
 
 struct Server {
@@ -111,11 +110,12 @@ async fn strangers_are_turned_away_before_anything_starts() {
     assert_eq!(server.post(&[("origin", server.url.trim_end_matches("/mcp"))], &call).await.status(), 200);
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn refusals_name_their_cause() {
     let world = World::new();
     let server = Server::start(&world, &[]).await;
-    let mut sheet = Sheet::new("http", &world);
+    let mut sheet = crate::messages::Sheet::new("http", &world);
     let mut keep = async |request: &str, response: reqwest::Response| {
         sheet.add(&format!("> {request}"), &format!("[{}]", response.status()), &response.text().await.unwrap());
     };
